@@ -1,0 +1,77 @@
+//! Observations and their invariants, with their sources; filtering and grouping.
+
+mod observation;
+mod source;
+mod symbol;
+mod tags;
+pub(crate) mod words;
+
+pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
+pub(crate) use source::{Finding, PassedOver, Skipped, Source, SourceId};
+pub(crate) use symbol::{Strings, Symbol, natural_order};
+pub(crate) use tags::{TagSet, Tags};
+
+/// Measurements read from files, ready to be analysed or exported.
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    pub(crate) observations: Vec<Observation>,
+    pub(crate) strings: Strings,
+    pub(crate) tags: Tags,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) passed_over: Vec<PassedOver>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Dataset {
+    /// Keeps a row, or counts it against its source when its counts are impossible.
+    pub(crate) fn push(&mut self, row: Observation) {
+        let checked = row.check();
+        let source = self.source_mut(row.source);
+        match checked {
+            Ok(()) => {
+                source.observations += 1;
+                self.observations.push(row);
+            }
+            Err(reason) => source.reject(row.line, reason),
+        }
+    }
+
+    pub(crate) fn source_mut(&mut self, id: SourceId) -> &mut Source {
+        &mut self.sources[id.0 as usize]
+    }
+
+    pub(crate) fn add_source(&mut self, source: Source) -> SourceId {
+        self.sources.push(source);
+        SourceId(self.sources.len() as u32 - 1)
+    }
+
+    /// Interns a label. An empty one is unknown.
+    pub(crate) fn label(&mut self, text: &str) -> Option<Symbol> {
+        let text = text.trim();
+        (!text.is_empty()).then(|| self.strings.intern(text))
+    }
+
+    /// The text of a label; empty when unknown.
+    pub(crate) fn text(&self, label: Option<Symbol>) -> &str {
+        label.map_or("", |symbol| self.strings.get(symbol))
+    }
+
+    /// Interns tags, without those whose value is empty.
+    pub(crate) fn tag_set(&mut self, pairs: &[(&str, &str)]) -> TagSet {
+        let pairs: Vec<_> =
+            pairs.iter().filter_map(|(key, value)| Some((self.label(key)?, self.label(value)?))).collect();
+        self.tags.intern(&pairs)
+    }
+
+    /// Every tag key in use, in natural order.
+    pub(crate) fn tag_keys(&self) -> Vec<Symbol> {
+        let mut keys = self.tags.keys();
+        keys.sort_by(|&a, &b| natural_order(self.strings.get(a), self.strings.get(b)));
+        keys
+    }
+
+    pub(crate) fn has_flag(&self, row: &Observation, flag: &str) -> bool {
+        let flags = row.details().flags;
+        flags.is_some_and(|flags| self.strings.get(flags).split(';').any(|word| word == flag))
+    }
+}

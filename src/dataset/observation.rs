@@ -1,0 +1,237 @@
+//! One measurement, whatever file it came from, and the rules that its counts obey.
+
+use serde::Serialize;
+
+use super::{SourceId, Symbol, TagSet};
+
+/// The deepest draft that is read. Real drafters stay under 100.
+pub(crate) const MAX_DEPTH: f32 = 1024.0;
+/// The largest count in one row, low enough that no sum over rows overflows.
+pub(crate) const MAX_COUNT: u64 = 1_000_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Segment {
+    Reasoning,
+    Answer,
+}
+
+/// How a split by segment was obtained, strongest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Basis {
+    #[default]
+    Counted,
+    Estimated,
+    Inferred,
+}
+
+/// What the counts of an observation extend over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Covers {
+    #[default]
+    Request,
+    Batch,
+    Interval,
+    Run,
+}
+
+/// Gives an enum the words that the table format spells it with.
+macro_rules! named {
+    ($kind:ident { $($variant:ident => $name:literal),+ }) => {
+        impl $kind {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),+ }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                [$(Self::$variant),+].into_iter().find(|it| it.name().eq_ignore_ascii_case(name))
+            }
+        }
+    };
+}
+
+named!(Segment { Reasoning => "reasoning", Answer => "answer" });
+named!(Basis { Counted => "counted", Estimated => "estimated", Inferred => "inferred" });
+named!(Covers { Request => "request", Batch => "batch", Interval => "interval", Run => "run" });
+
+/// A request, one segment of a request, a batch, a log interval or a run.
+///
+/// A request split by segment is two rows that share `Details::request`. Their counts and
+/// `decode_s` add up to the request's. What is known only for the whole request (positions,
+/// latencies, events) stands on one of the two.
+///
+/// A row without speculation has `drafted == Some(0)`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Observation {
+    pub source: SourceId,
+    /// From 1; 0 where the format has no lines.
+    pub line: u32,
+    pub covers: Covers,
+
+    /// Loading fills this in from the file name where the file states none.
+    pub config: Option<Symbol>,
+    pub drafter: Option<Symbol>,
+    pub group: Option<Symbol>,
+    /// An id or a hash, never text.
+    pub prompt: Option<Symbol>,
+    pub workload: Option<Symbol>,
+    pub run: Option<Symbol>,
+    /// `YYYY-MM-DD`.
+    pub date: Option<Symbol>,
+    pub tags: TagSet,
+    pub segment: Option<Segment>,
+    pub basis: Basis,
+
+    pub rounds: Option<u64>,
+    pub drafted: Option<u64>,
+    /// Without the bonus token.
+    pub accepted: Option<u64>,
+    /// The depth setting, where the source states one; never drafted / rounds.
+    pub depth: Option<f32>,
+    /// For a batch, the mean over its requests.
+    pub prompt_tokens: Option<u32>,
+    /// For a batch, the sum over its requests.
+    pub output_tokens: Option<u64>,
+    pub max_tokens: Option<u32>,
+    /// Requests in flight together.
+    pub batch: Option<u32>,
+    /// First to last token. For a batch, the sum over its requests.
+    pub decode_s: Option<f64>,
+
+    /// A count was worked out from other figures, and may be off by their rounding.
+    pub estimated: bool,
+    pub simulated: bool,
+    /// Boxed, since most rows of a large table have none of it.
+    pub details: Option<Box<Details>>,
+}
+
+/// The rarer fields of an [`Observation`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Details {
+    pub request: Option<Symbol>,
+    pub verified: Option<u64>,
+    pub cached_tokens: Option<u32>,
+    /// The part of `output_tokens` that was reasoning.
+    pub reasoning_tokens: Option<u64>,
+    /// Rounds that accepted the draft token at each position, from 0. Empty when unknown.
+    pub per_position: Vec<u64>,
+    pub ttft_s: Option<f64>,
+    pub e2e_s: Option<f64>,
+    pub round_ms: Option<f64>,
+    pub events: Option<u64>,
+    pub sequence: Option<u64>,
+    /// Ratios that came with no count to weight them by. Shown as stated, pooled with nothing.
+    pub stated_tokens_per_round: Option<f64>,
+    pub stated_acceptance_rate: Option<f64>,
+    pub stated_tokens_per_s: Option<f64>,
+    /// Words joined by `;`: see [`flag`].
+    pub flags: Option<Symbol>,
+}
+
+/// The words in `Details::flags` that change a figure or its label.
+pub(crate) mod flag {
+    /// `decode_s` is the whole request, prefill included, so the first token counts too.
+    pub const WALL_TIME: &str = "wall_time";
+    /// The draft may be a tree: a position is a depth along the best branch.
+    pub const TREE: &str = "tree";
+    /// The output was seen to repeat itself.
+    pub const LOOPING: &str = "looping";
+}
+
+static NO_DETAILS: Details = Details {
+    request: None,
+    verified: None,
+    cached_tokens: None,
+    reasoning_tokens: None,
+    per_position: Vec::new(),
+    ttft_s: None,
+    e2e_s: None,
+    round_ms: None,
+    events: None,
+    sequence: None,
+    stated_tokens_per_round: None,
+    stated_acceptance_rate: None,
+    stated_tokens_per_s: None,
+    flags: None,
+};
+
+impl Observation {
+    pub fn details(&self) -> &Details {
+        self.details.as_deref().unwrap_or(&NO_DETAILS)
+    }
+
+    pub fn details_mut(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
+
+    pub fn drafted_nothing(&self) -> bool {
+        self.drafted == Some(0)
+    }
+
+    /// Accepted tokens and rounds, for a row that speculated and has both.
+    pub fn accepted_and_rounds(&self) -> Option<(u64, u64)> {
+        let rounds = self.rounds.filter(|&rounds| rounds > 0 && !self.drafted_nothing())?;
+        Some((self.accepted?, rounds))
+    }
+
+    /// Says why the counts cannot all be true.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let details = self.details();
+        let counts = [self.rounds, self.drafted, self.accepted, self.output_tokens];
+        let rare = [details.verified, details.reasoning_tokens, details.events];
+        let mut counts = counts.iter().chain(&rare).flatten().chain(&details.per_position);
+        if counts.any(|&count| count > MAX_COUNT) {
+            return Err("a count is above the limit of 10^12");
+        }
+        if self.depth.is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
+            || details.per_position.len() > MAX_DEPTH as usize
+        {
+            return Err("the depth is outside 0 to 1,024");
+        }
+        let times = [self.decode_s, details.ttft_s, details.e2e_s, details.round_ms];
+        if times.iter().flatten().any(|time| !(0.0..1e12).contains(time)) {
+            return Err("a time is negative or impossibly long");
+        }
+        let accepted = self.accepted.unwrap_or(0);
+        if self.drafted.is_some_and(|drafted| accepted > drafted) {
+            return Err("more tokens accepted than drafted");
+        }
+        let Some(rounds) = self.rounds else { return Ok(()) };
+        let most = accepted.max(self.drafted.unwrap_or(0));
+        if rounds == 0 && most > 0 {
+            return Err("draft tokens without any round");
+        }
+        if most > rounds * MAX_DEPTH as u64 {
+            return Err("over 1,024 draft tokens a round");
+        }
+        if self.depth.is_some_and(|depth| accepted > rounds * depth.ceil() as u64) {
+            return Err("more tokens accepted than depth times rounds");
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_million_rows_fit_in_160_megabytes() {
+        assert!(size_of::<Observation>() <= 168, "{}", size_of::<Observation>());
+    }
+
+    #[test]
+    fn impossible_counts_are_named() {
+        let row = |rounds, drafted, accepted| Observation {
+            rounds: Some(rounds),
+            drafted: Some(drafted),
+            accepted: Some(accepted),
+            ..Observation::default()
+        };
+        assert_eq!(row(10, 30, 30).check(), Ok(()));
+        assert_eq!(row(10, 4, 2).check(), Ok(()), "some steps draft nothing");
+        assert_eq!(row(10, 30, 31).check(), Err("more tokens accepted than drafted"));
+        assert_eq!(row(0, 30, 3).check(), Err("draft tokens without any round"));
+    }
+}

@@ -1,0 +1,92 @@
+//! Where observations came from, what was left out, and what looks suspect.
+
+use serde::Serialize;
+
+/// How many rows are located for each reason. The count covers them all.
+const EXAMPLES: usize = 10;
+
+/// An index into `Dataset::sources`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct SourceId(pub u32);
+
+/// A file that was recognised.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Source {
+    /// From the last component of the input that led to it, with `/` between folders. It is the
+    /// same from any working folder, and names no home folder.
+    pub path: String,
+    pub format: &'static str,
+    pub sha256: String,
+    pub observations: u64,
+    pub skipped: Vec<Skipped>,
+    /// How the file was understood, for `inspect`: column mappings and derived counts.
+    pub notes: Vec<String>,
+}
+
+/// Rows left out for one reason.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Skipped {
+    /// The cause, and the remedy where there is one. It quotes no value, so rows can share it.
+    pub reason: String,
+    pub count: u64,
+    /// The first few lines.
+    pub lines: Vec<u32>,
+    /// A fault, which `--strict` refuses; not a rule such as "copies count once".
+    pub bad: bool,
+}
+
+impl Source {
+    /// Counts a faulty row. `line` is 0 where the format has none.
+    pub fn reject(&mut self, line: u32, reason: &str) {
+        self.skip(line, reason, true);
+    }
+
+    /// Counts a sound row that a rule of the format leaves out.
+    pub fn leave_out(&mut self, line: u32, reason: &str) {
+        self.skip(line, reason, false);
+    }
+
+    pub fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|known| known == note) {
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    fn skip(&mut self, line: u32, reason: &str, bad: bool) {
+        let known = self.skipped.iter().position(|skipped| skipped.reason == reason);
+        let index = known.unwrap_or_else(|| {
+            self.skipped.push(Skipped { reason: reason.into(), count: 0, lines: vec![], bad });
+            self.skipped.len() - 1
+        });
+        let skipped = &mut self.skipped[index];
+        skipped.count += 1;
+        if line > 0 && skipped.lines.len() < EXAMPLES {
+            skipped.lines.push(line);
+        }
+    }
+}
+
+/// A file in an input folder that was not read.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct PassedOver {
+    pub path: String,
+    pub reason: String,
+}
+
+/// Something about the data that a reader must know to trust a figure.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Finding {
+    pub code: &'static str,
+    /// Whole sentences, with names of configs, files, columns and flags between backticks.
+    pub message: String,
+    pub count: u64,
+    /// The config that it qualifies, if only one.
+    pub group: Option<String>,
+    pub config: Option<String>,
+}
+
+impl Finding {
+    pub fn new(code: &'static str, count: u64, message: String) -> Self {
+        Self { code, message, count, group: None, config: None }
+    }
+}

@@ -1,0 +1,80 @@
+//! Wording that messages share in every layer.
+
+/// `12,345`.
+pub(crate) fn thousands(count: u64) -> String {
+    let digits = count.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 prompt`, `2,000 prompts`, `3 batches`.
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", thousands(count))
+}
+
+/// A user's text between backticks, which every renderer shows as inert text.
+pub(crate) fn quoted(name: &str) -> String {
+    let plain: String = name.chars().map(printable).collect();
+    // A look-alike stands in for the backtick, which would end the name early.
+    format!("`{}`", plain.replace('`', "\u{2cb}"))
+}
+
+/// Replaces what would move a terminal's cursor or reorder the text around it.
+pub(crate) fn printable(c: char) -> char {
+    match c {
+        '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
+        _ if c.is_control() => '\u{fffd}',
+        _ => c,
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`; past `most` items, `a, b and 7 more`.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > most.saturating_add(1) {
+        let more = items.len() - most;
+        items.truncate(most);
+        items.push(format!("{} more", thousands(more as u64)));
+    }
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// A column name without case, spaces or punctuation: `TPOT (ms)` and `tpot_ms` are `tpotms`.
+pub(crate) fn folded(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!(counted(1, "prompt"), "1 prompt");
+        assert_eq!(counted(1200, "batch"), "1,200 batches");
+        let letters = |count| ('a'..).take(count).map(String::from);
+        assert_eq!(listed(letters(3), 2), "a, b and c");
+        assert_eq!(listed(letters(5), 2), "a, b and 3 more");
+    }
+
+    #[test]
+    fn a_name_cannot_leave_its_quotes() {
+        assert_eq!(quoted("a`b\n\u{1b}[2J"), "`a\u{2cb}b \u{fffd}[2J`");
+    }
+}

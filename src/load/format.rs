@@ -1,0 +1,28 @@
+//! What a format must provide to be read.
+
+use super::file::InputFile;
+use crate::dataset::{Dataset, SourceId};
+
+/// A recognised file that cannot be read at all, with the cause and the remedy.
+pub(super) struct Unreadable {
+    pub source: SourceId,
+    pub reason: String,
+}
+
+pub(super) trait Format: Sync {
+    /// The name that `inspect` and `report.json` show.
+    fn name(&self) -> &'static str;
+
+    /// A cheap check of the file's head.
+    fn recognises(&self, file: &InputFile) -> bool;
+
+    /// Reads all the files of this format together, since one observation may span several.
+    /// They come sorted by path, each with its entry in `dataset.sources`. `columns` is `--column`:
+    /// pairs of our name and the file's.
+    fn read(
+        &self,
+        files: &[InputFile],
+        columns: &[(String, String)],
+        dataset: &mut Dataset,
+    ) -> Vec<Unreadable>;
+}

@@ -1,0 +1,4 @@
+//! Finds files, recognises them by content and reads them into one dataset.
+
+mod file;
+mod format;

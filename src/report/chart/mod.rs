@@ -1,0 +1,5 @@
+//! Figures, drawn as SVG with plotters.
+
+mod spec;
+
+pub(crate) use spec::*;

@@ -1,0 +1,101 @@
+//! What a figure shows, apart from how it is drawn. Labels are plain text with no markup.
+
+#[derive(Clone, Debug)]
+pub(crate) enum Chart {
+    Whiskers(Whiskers),
+    Plot(Plot),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Axis {
+    /// With its unit.
+    pub title: String,
+    pub scale: Scale,
+    /// Values that the axis must reach even where the data does not.
+    pub include: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Scale {
+    #[default]
+    Linear,
+    /// Linear, with ticks on whole numbers only.
+    Whole,
+    /// Fractions, with ticks such as `40%`.
+    Percent,
+    /// Logarithmic token counts, with ticks such as `64`, `1k`, `8k`.
+    Tokens,
+    /// Logarithmic ratios around 1, with ticks such as `-5%`, `0`, `+10%`; or `0.5×`, `2×` when wide.
+    Ratio,
+    /// Named places at 0, 1, 2 and so on.
+    Categories(Vec<String>),
+}
+
+/// Picks a colour and a marker. A config keeps its own throughout a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ink {
+    /// For baselines and pooled values.
+    #[default]
+    Neutral,
+    Config(usize),
+}
+
+/// A value with its interval, along the value axis.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Mark {
+    pub value: f64,
+    pub interval: Option<(f64, f64)>,
+    /// Projected or merely stated: a hollow marker and a dashed whisker.
+    pub tentative: bool,
+    /// Shown on hovering.
+    pub tooltip: String,
+}
+
+/// One labelled row for each value: configs side by side, or a forest plot.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Whiskers {
+    pub axis: Axis,
+    /// A vertical line, such as "no change".
+    pub reference: Option<f64>,
+    pub rows: Vec<WhiskerRow>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WhiskerRow {
+    /// Starts a new block of rows.
+    pub heading: Option<String>,
+    pub label: String,
+    pub ink: Ink,
+    pub mark: Mark,
+    /// Printed at the end of the row.
+    pub value_text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plot {
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    /// Shaded, labelled ranges of x.
+    pub spans: Vec<(f64, f64, String)>,
+    /// Labelled horizontal lines.
+    pub rules: Vec<(f64, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
+    /// For the legend; a series without a name has no entry.
+    pub name: Option<String>,
+    pub ink: Ink,
+    /// Small faint dots for single prompts: x, y and a tooltip.
+    pub dots: Vec<(f64, f64, String)>,
+    /// Thin faint lines, each joining one prompt's values.
+    pub threads: Vec<Vec<(f64, f64)>>,
+    /// x, low and high.
+    pub band: Vec<(f64, f64, f64)>,
+    pub line: Vec<(f64, f64)>,
+    /// A projection.
+    pub dashed_line: Vec<(f64, f64)>,
+    /// Full markers at an x, with vertical whiskers.
+    pub marks: Vec<(f64, Mark)>,
+}

@@ -1,0 +1,97 @@
+//! What a report says, decided once for every output format.
+//!
+//! Every string here is plain text in which backticks enclose a name (see `words::quoted`).
+//! There is no other markup, so a renderer escapes everything.
+
+use super::chart::Chart;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Document {
+    pub title: String,
+    /// One line under the title: how much data stands behind the report.
+    pub subtitle: String,
+    /// Shown above all else, and inside each figure, when the data is simulated.
+    pub simulated: Option<String>,
+    /// The first screen.
+    pub answers: Vec<Answer>,
+    /// One small table under the answers, also printed in the terminal.
+    pub overview: Option<Table>,
+    pub sections: Vec<Section>,
+    pub footer: String,
+}
+
+/// A claim in bold, then its figures, linked to its evidence.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    pub tone: Tone,
+    /// Without closing punctuation.
+    pub claim: String,
+    /// Follows the claim after a colon, and ends with a full stop.
+    pub detail: String,
+    /// The id of a section.
+    pub section: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Result,
+    CannotTell,
+    Caution,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Block {
+    Heading(String),
+    Paragraph(String),
+    /// A caveat that a skimming reader must not miss.
+    Caution(String),
+    List(Vec<String>),
+    /// Shown as typed, without names in backticks.
+    Command(String),
+    Table(Table),
+    Figure(Figure),
+    /// Closed until the reader opens it. May hold any block, further folds included.
+    Fold {
+        summary: String,
+        blocks: Vec<Block>,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Cell>>,
+    /// Small print under the table.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub title: String,
+    pub numeric: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Cell {
+    pub text: String,
+    /// An interval or a remark, shown fainter: `2.05 to 5.60`. Plain formats put it in brackets.
+    pub aside: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Figure {
+    /// Lower-case words and hyphens, for the anchor and the file name. Renderers number repeats.
+    pub id: String,
+    /// The finding, as a sentence without a full stop. Drawn inside the stand-alone SVG.
+    pub title: String,
+    /// What the marks are, and how many prompts stand behind them.
+    pub caption: String,
+    pub chart: Chart,
+}

@@ -1,0 +1,5 @@
+//! Sentences, figures and pages. Nothing here computes a statistic.
+
+mod chart;
+mod document;
+mod render;

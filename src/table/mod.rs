@@ -1,0 +1,1 @@
+//! The table format, read and written.
