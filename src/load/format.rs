@@ -1,5 +1,7 @@
 //! What a format must provide to be read.
 
+use std::collections::BTreeSet;
+
 use super::file::InputFile;
 use crate::dataset::{Dataset, SourceId};
 
@@ -15,6 +17,17 @@ pub(super) trait Format: Sync {
 
     /// A cheap check of the file's head.
     fn recognises(&self, file: &InputFile) -> bool;
+
+    /// Why a recognised file holds no measurements, such as a table of something else.
+    fn objection(&self, _file: &InputFile, _columns: &[(String, String)]) -> Option<String> {
+        None
+    }
+
+    /// The names in the file's head that `--column` may refer to. By default, its JSON keys.
+    fn column_names(&self, file: &InputFile) -> Vec<String> {
+        let keys = file.head.split("\":").filter_map(|before| Some(before.rsplit_once('"')?.1));
+        keys.collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
+    }
 
     /// Reads all the files of this format together, since one observation may span several.
     /// They come sorted by path, each with its entry in `dataset.sources`. `columns` is `--column`:

@@ -1,0 +1,200 @@
+//! From the inputs on the command line to a list of files, in an order of its own.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::Error;
+use crate::dataset::{PassedOver, natural_order};
+
+/// A file, a folder or `-` for standard input, with the name of its config if the user gave one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// Overrides the config that the files state.
+    pub name: Option<String>,
+    /// A file, a folder or `-`.
+    pub path: PathBuf,
+}
+
+impl Input {
+    /// Reads `PATH` or `NAME=PATH`. An argument that is itself an existing path is not split.
+    pub fn parse(argument: &OsStr) -> Self {
+        let whole = Path::new(argument);
+        let split = argument.to_str().and_then(|text| text.split_once('='));
+        match split.map(|(name, path)| (name.trim(), path)) {
+            Some((name, path)) if !name.is_empty() && !path.is_empty() && !whole.exists() => {
+                Self { name: Some(name.into()), path: path.into() }
+            }
+            _ => Self { name: None, path: whole.into() },
+        }
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+}
+
+pub(super) struct Found {
+    /// Absolute, but for standard input.
+    pub path: PathBuf,
+    /// For `Source::path`.
+    pub shown: String,
+    /// From `NAME=`.
+    pub name: Option<String>,
+    /// The input that led here, made absolute.
+    pub root: PathBuf,
+    /// How many components of `path` are shown.
+    depth: usize,
+}
+
+pub(super) const STDIN: &str = "stdin";
+
+impl Found {
+    /// The user named this very file, so failing to read it is an error.
+    pub fn is_explicit(&self) -> bool {
+        self.path == self.root
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new(STDIN)
+    }
+}
+
+/// Every file once for each name given to it, sorted; and what could not be entered.
+pub(super) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>), Error> {
+    if inputs.iter().filter(|input| input.is_stdin()).count() > 1 {
+        return Err(Error::Usage("standard input (`-`) can be read only once; save it to a file".into()));
+    }
+    let (mut found, mut passed_over) = (Vec::new(), Vec::new());
+    for input in inputs {
+        let root = match input.is_stdin() {
+            true => STDIN.into(),
+            false => absolute(&input.path).map_err(Error::io("read", &input.path))?,
+        };
+        let mut add = |path, depth| {
+            found.push(Found {
+                path,
+                shown: String::new(),
+                name: input.name.clone(),
+                root: root.clone(),
+                depth,
+            });
+        };
+        if !input.is_stdin() && root.is_dir() {
+            fs::read_dir(&root).map_err(Error::io("read", &input.path))?;
+            walk(&root, add, &mut passed_over);
+        } else {
+            add(root.clone(), 1);
+        }
+    }
+    let mut found = each_once(found);
+    tell_apart(&mut found);
+    found.sort_by(|a, b| natural_order(&a.shown, &b.shown));
+    Ok((found, passed_over))
+}
+
+/// Resolves the folders but not the last component, since a link's own name is what the user knows.
+fn absolute(path: &Path) -> io::Result<PathBuf> {
+    fs::metadata(path)?;
+    let path = std::path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => Ok(parent.canonicalize()?.join(name)),
+        _ => path.canonicalize(),
+    }
+}
+
+fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<PassedOver>) {
+    let mut pass = |path: &Path, depth: usize, reason: String| {
+        passed_over.push(PassedOver { path: tail(path, depth + 1), reason });
+    };
+    let hidden =
+        |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut entered = BTreeSet::new();
+    let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {
+                if hidden(&entry) {
+                    pass(entry.path(), entry.depth(), "it is a hidden folder; name it to read it".into());
+                    entries.skip_current_dir();
+                } else if entry.path().canonicalize().is_ok_and(|real| !entered.insert(real)) {
+                    entries.skip_current_dir();
+                }
+            }
+            Ok(entry) if entry.file_type().is_file() => add(entry.path().into(), entry.depth() + 1),
+            Ok(entry) => pass(entry.path(), entry.depth(), "it is not a regular file".into()),
+            Err(error) => {
+                let reason =
+                    error.io_error().map_or("it links to a folder above it".into(), io::Error::to_string);
+                pass(error.path().unwrap_or(root), error.depth(), reason);
+            }
+        }
+    }
+}
+
+/// Of several ways to one file, keeps one for each `NAME=`, or else the most direct.
+fn each_once(found: Vec<Found>) -> Vec<Found> {
+    let mut ways: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
+    for file in found {
+        let real = file.path.canonicalize().ok().filter(|_| !file.is_stdin());
+        ways.entry(real.unwrap_or_else(|| file.path.clone())).or_default().push(file);
+    }
+    let mut kept = Vec::new();
+    for (real, mut ways) in ways {
+        ways.sort_by_key(|way| (Reverse(way.name.clone()), way.depth, way.path != real, way.path.clone()));
+        ways.dedup_by(|later, first| later.name.is_none() || later.name == first.name);
+        kept.extend(ways);
+    }
+    kept
+}
+
+fn tell_apart(found: &mut [Found]) {
+    let paths: Vec<_> = found.iter().map(|file| (components(&file.path), file.depth)).collect();
+    let shown = distinct_tails(&paths);
+    let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
+    shown.iter().for_each(|path| *uses.entry(path).or_default() += 1);
+    for (file, shown) in found.iter_mut().zip(&shown) {
+        file.shown = match &file.name {
+            Some(name) if uses[shown.as_str()] > 1 => format!("{name}={shown}"),
+            _ => shown.clone(),
+        };
+    }
+}
+
+pub(super) fn components(path: &Path) -> Vec<String> {
+    let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    names.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()
+}
+
+fn tail(path: &Path, depth: usize) -> String {
+    joined(&components(path), depth)
+}
+
+fn joined(parts: &[String], depth: usize) -> String {
+    parts[parts.len().saturating_sub(depth)..].join("/")
+}
+
+/// The last components of each path: as many as it asks for, and more until unlike paths differ.
+pub(super) fn distinct_tails(paths: &[(Vec<String>, usize)]) -> Vec<String> {
+    let mut depths: Vec<usize> = paths.iter().map(|path| path.1).collect();
+    loop {
+        let tails: Vec<String> =
+            paths.iter().zip(&depths).map(|(path, &depth)| joined(&path.0, depth)).collect();
+        let mut sharing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        tails.iter().enumerate().for_each(|(index, tail)| sharing.entry(tail).or_default().push(index));
+        let mut grew = false;
+        for set in sharing.values().filter(|set| set.iter().any(|&it| paths[it].0 != paths[set[0]].0)) {
+            for &index in set {
+                grew |= depths[index] < paths[index].0.len();
+                depths[index] += 1;
+            }
+        }
+        if !grew {
+            return tails;
+        }
+    }
+}

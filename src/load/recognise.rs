@@ -1,0 +1,82 @@
+//! Decides from its first bytes what a file is.
+
+use std::io;
+
+use super::FORMATS;
+use super::discover::Found;
+use super::file::InputFile;
+use crate::dataset::words::listed;
+
+pub(super) enum Verdict {
+    /// To be read by this entry of `FORMATS`.
+    Read(usize, InputFile),
+    /// Not a file of measurements.
+    Unrelated(String),
+    Unreadable(String),
+}
+
+/// What the file is, and the column names that it has.
+pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict, Vec<String>) {
+    let opened = match found.is_stdin() {
+        true => InputFile::from_pipe(found.path.clone(), io::stdin().lock()),
+        false => InputFile::new(found.path.clone()),
+    };
+    let mut file = match opened {
+        Ok(file) => file,
+        Err(cause) => return (Verdict::Unreadable(cause.to_string()), Vec::new()),
+    };
+    if let Some(reason) = not_input(found, &file.head) {
+        return (Verdict::Unrelated(reason.into()), Vec::new());
+    }
+    let Some(index) = FORMATS.iter().position(|format| format.recognises(&file)) else {
+        return (
+            Verdict::Unrelated(format!("it is in none of the known formats ({})", known_formats())),
+            Vec::new(),
+        );
+    };
+    let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file) };
+    if let Some(reason) = FORMATS[index].objection(&file, columns) {
+        return (Verdict::Unrelated(reason), names);
+    }
+    file.head = String::new();
+    (Verdict::Read(index, file), names)
+}
+
+pub(super) fn known_formats() -> String {
+    listed(FORMATS.iter().map(|format| format.name().to_owned()), usize::MAX)
+}
+
+fn not_input(found: &Found, head: &str) -> Option<&'static str> {
+    let name = found.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let controls = head.bytes().take(4096).filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
+    if head.trim().is_empty() {
+        Some("it is empty")
+    } else if head.starts_with("PK\u{3}\u{4}") {
+        Some("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
+    } else if controls * 50 > head.len().min(4096) {
+        Some("it is not text; save the measurements as CSV or JSON Lines")
+    } else if is_report(head) || (OUR_PAGES.contains(&name.as_str()) && beside_report(found)) {
+        Some("it is a report that draftfit wrote; give the files that it was made from")
+    } else if !found.is_explicit() && name.ends_with(".md") && (name == "readme.md" || is_prose(head)) {
+        // Its tables would mostly restate the measurements beside it.
+        Some("it is a document; name it to read a table in it")
+    } else {
+        None
+    }
+}
+
+const OUR_PAGES: [&str; 3] = ["report.md", "report.html", "comment.md"];
+
+fn is_report(head: &str) -> bool {
+    let first_key = head.trim_start().strip_prefix('{').map(str::trim_start);
+    first_key.is_some_and(|rest| rest.starts_with("\"schema\"") && rest.contains("\"configs\""))
+}
+
+fn beside_report(found: &Found) -> bool {
+    let path = found.path.with_file_name("report.json");
+    path.is_file() && InputFile::new(path).is_ok_and(|file| is_report(&file.head))
+}
+
+fn is_prose(head: &str) -> bool {
+    head.lines().filter(|line| !line.trim().is_empty() && !line.contains('|')).count() > 3
+}

@@ -1,0 +1,60 @@
+//! The errors for input that was read but will not do.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::recognise::known_formats;
+use crate::Error;
+use crate::dataset::words::{counted, printable};
+use crate::dataset::{Dataset, Skipped, Source};
+
+const MOST_REASONS: usize = 5;
+
+fn place(source: &Source, skipped: &Skipped) -> String {
+    let path: String = source.path.chars().map(printable).collect();
+    skipped.lines.first().map_or(path.clone(), |line| format!("{path}:{line}"))
+}
+
+fn skips(dataset: &Dataset) -> impl Iterator<Item = (&Source, &Skipped)> {
+    dataset.sources.iter().flat_map(|source| source.skipped.iter().map(move |skipped| (source, skipped)))
+}
+
+/// For `--strict`.
+pub(super) fn of_bad_rows(dataset: &Dataset) -> Result<(), Error> {
+    let bad = || skips(dataset).filter(|(_, skipped)| skipped.bad);
+    let Some((source, first)) = bad().next() else { return Ok(()) };
+    let count = counted(bad().map(|(_, skipped)| skipped.count).sum::<u64>(), "bad row");
+    Err(Error::Input(format!(
+        "{}: {}\nThe input has {count}. Without `--strict`, such rows are left out and counted.",
+        place(source, first),
+        first.reason
+    )))
+}
+
+pub(super) fn of_no_observations(dataset: &Dataset) -> Error {
+    let mut reasons: BTreeMap<(&str, &str), (u64, String)> = BTreeMap::new();
+    for (source, skipped) in skips(dataset) {
+        reasons.entry(("row", &skipped.reason)).or_insert_with(|| (0, place(source, skipped))).0 +=
+            skipped.count;
+    }
+    for file in &dataset.passed_over {
+        let path = || file.path.chars().map(printable).collect();
+        reasons.entry(("file", &file.reason)).or_insert_with(|| (0, path())).0 += 1;
+    }
+    let mut reasons: Vec<_> = reasons.into_iter().collect();
+    reasons.sort_by_key(|&((noun, _), (count, _))| (noun == "file", Reverse(count)));
+
+    let mut message = String::from("no usable measurement in the input");
+    for ((noun, reason), (count, place)) in reasons.iter().take(MOST_REASONS) {
+        let likewise = if *count > 1 { format!(" ({})", counted(*count, noun)) } else { String::new() };
+        message.push_str(&format!("\n  {place}: {reason}{likewise}"));
+    }
+    if reasons.len() > MOST_REASONS {
+        message.push_str("\n  `draftfit inspect` lists the rest");
+    }
+    Error::Input(format!(
+        "{message}\nExpected files in a known format ({}). A table needs a header and rows with `accepted`, \
+         and `rounds` or `drafted`.",
+        known_formats()
+    ))
+}

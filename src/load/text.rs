@@ -1,0 +1,229 @@
+//! Stored bytes as a stream of UTF-8 with `\n` line ends.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+/// Generous, since a whole JSON document is often one line.
+const MAX_LINE_BYTES: usize = 256 << 20;
+const BLOCK_BYTES: u64 = 64 << 10;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+type Bytes<'a> = Box<dyn Read + Send + 'a>;
+
+/// Unpacks and decodes `stored`. Bytes that are not UTF-8 or UTF-16 are read as Windows-1252.
+pub(super) fn decode<'a>(stored: Bytes<'a>) -> io::Result<Text<'a>> {
+    let (mut start, mut bytes) = peek(stored)?;
+    if start.starts_with(&GZIP_MAGIC) {
+        (start, bytes) = peek(Box::new(Gunzip(MultiGzDecoder::new(bytes))))?;
+    }
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(unmarked_utf16(&start))
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    Ok(Text::new(Box::new(decoder), MAX_LINE_BYTES))
+}
+
+fn peek(mut bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    let mut start = Vec::new();
+    bytes.by_ref().take(64).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
+}
+
+/// UTF-16 without a byte order mark shows as ASCII with a NUL beside every letter.
+fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
+    let mostly = |zero: usize| {
+        let letters = start.chunks_exact(2).filter(|pair| pair[zero] == 0 && pair[1 - zero] != 0);
+        letters.count() * 3 > start.len()
+    };
+    let marked = Encoding::for_bom(start).is_some();
+    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(zero, _)| !marked && mostly(zero)).map(|it| it.1)
+}
+
+struct Gunzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|cause| {
+            io::Error::new(
+                cause.kind(),
+                format!("its gzip data is damaged or cut short ({cause}); copy it again"),
+            )
+        })
+    }
+}
+
+pub(super) struct Text<'a> {
+    bytes: Bytes<'a>,
+    max_line: usize,
+    /// Read but not yet decoded: the start of a character, or a `\r` that a `\n` may follow.
+    raw: Vec<u8>,
+    ready: Vec<u8>,
+    consumed: usize,
+    line_bytes: usize,
+    /// NULs were seen. They are padding if the file or a line ends or starts there.
+    in_padding: bool,
+    at_line_start: bool,
+    ended: bool,
+}
+
+impl<'a> Text<'a> {
+    fn new(bytes: Bytes<'a>, max_line: usize) -> Self {
+        Self {
+            bytes,
+            max_line,
+            raw: Vec::new(),
+            ready: Vec::new(),
+            consumed: 0,
+            line_bytes: 0,
+            in_padding: false,
+            at_line_start: true,
+            ended: false,
+        }
+    }
+
+    fn refill(&mut self) -> io::Result<()> {
+        self.ready.clear();
+        self.consumed = 0;
+        let mut raw = std::mem::take(&mut self.raw);
+        self.ended = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut raw)? == 0;
+        let whole = raw.len() - if self.ended { 0 } else { unfinished(&raw) };
+        let mut rest = &raw[..whole];
+        self.measure(rest)?;
+        while let Err(error) = str::from_utf8(rest) {
+            let (valid, invalid) = rest.split_at(error.valid_up_to());
+            self.append(valid);
+            self.append(WINDOWS_1252.decode_without_bom_handling(&invalid[..1]).0.as_bytes());
+            rest = &invalid[1..];
+        }
+        self.append(rest);
+        raw.drain(..whole);
+        self.raw = raw;
+        Ok(())
+    }
+
+    fn measure(&mut self, block: &[u8]) -> io::Result<()> {
+        let last_break = memchr::memrchr2(b'\n', b'\r', block);
+        self.line_bytes = last_break.map_or(self.line_bytes + block.len(), |at| block.len() - at - 1);
+        if self.line_bytes <= self.max_line {
+            return Ok(());
+        }
+        let limit = self.max_line >> 20;
+        let message = format!("a line is longer than the limit of {limit} MiB; write one record to a line");
+        Err(io::Error::new(io::ErrorKind::InvalidData, message))
+    }
+
+    fn append(&mut self, mut text: &[u8]) {
+        while let Some(at) = memchr::memchr2(b'\r', 0, text) {
+            self.append_plain(&text[..at]);
+            match &text[at..] {
+                [0, ..] => self.in_padding = true,
+                [_, b'\n', ..] => {}
+                _ => self.append_plain(b"\n"),
+            }
+            text = &text[at + 1..];
+        }
+        self.append_plain(text);
+    }
+
+    fn append_plain(&mut self, text: &[u8]) {
+        let (Some(&first), Some(&last)) = (text.first(), text.last()) else { return };
+        // Dropping NULs from within a line could join two numbers into one.
+        if std::mem::take(&mut self.in_padding) && !self.at_line_start && first != b'\n' {
+            self.ready.push(0);
+        }
+        self.ready.extend_from_slice(text);
+        self.at_line_start = last == b'\n';
+    }
+}
+
+/// How many bytes at the end of a block may mean something else once more have come.
+fn unfinished(block: &[u8]) -> usize {
+    if block.last() == Some(&b'\r') {
+        return 1;
+    }
+    let tail = block.iter().rev().take(3).take_while(|byte| !byte.is_ascii());
+    tail.zip(1..).find(|&(&byte, _)| byte >= 0xc0).map_or(0, |(_, length)| length)
+}
+
+impl BufRead for Text<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.consumed == self.ready.len() && !self.ended {
+            self.refill()?;
+        }
+        Ok(&self.ready[self.consumed..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.consumed += count;
+    }
+}
+
+impl Read for Text<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn text(bytes: &[u8]) -> io::Result<String> {
+        io::read_to_string(decode(Box::new(bytes))?)
+    }
+
+    fn gzip(bytes: &[u8]) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    #[test]
+    fn every_way_to_store_a_text_gives_that_text() {
+        let clean = "config,café\n1,2\n";
+        let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+        let stored: [Vec<u8>; 9] = [
+            "\u{feff}config,café\r\n1,2\r\n".into(),
+            "config,café\r1,2\r".into(),
+            b"config,caf\xe9\n1,2\n".into(),
+            "config,café\n1,2\n\0\0\0".into(),
+            utf16("\u{feff}config,café\r\n1,2\r\n", u16::to_le_bytes),
+            utf16("\u{feff}config,café\n1,2\n", u16::to_be_bytes),
+            utf16(clean, u16::to_le_bytes),
+            gzip(clean.as_bytes()),
+            [gzip("config,café\n".as_bytes()), gzip(b"1,2\n")].concat(),
+        ];
+        for bytes in stored {
+            assert_eq!(text(&bytes).unwrap(), clean, "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn a_character_or_line_end_may_span_two_blocks() {
+        for short in 0..8 {
+            let filler = "x".repeat(BLOCK_BYTES as usize - short);
+            assert_eq!(text(format!("{filler}🦀\r\né").as_bytes()).unwrap(), format!("{filler}🦀\né"));
+        }
+    }
+
+    #[test]
+    fn nuls_inside_a_line_join_nothing() {
+        assert_eq!(text(b"accepted\n12\0\x003\n").unwrap(), "accepted\n12\x003\n");
+    }
+
+    #[test]
+    fn endless_lines_and_cut_archives_are_refused() {
+        let endless = io::read_to_string(Text::new(Box::new(io::repeat(0)), 1 << 20));
+        assert!(endless.unwrap_err().to_string().contains("limit of 1 MiB"));
+        let packed = gzip(b"accepted,rounds\n1,2\n");
+        assert!(text(&packed[..packed.len() - 9]).unwrap_err().to_string().contains("cut short"));
+    }
+}
