@@ -2,4 +2,5 @@
 
 mod chart;
 mod document;
+mod output;
 mod render;

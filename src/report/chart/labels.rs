@@ -1,0 +1,153 @@
+//! The words around and inside a plot, placed so that none covers another.
+
+use super::canvas::{Align, Canvas, Font, Point, dashes, fill, stroke, tint};
+use super::palette::{FAINT, TEXT};
+use super::spec::Series;
+
+/// Centres a title under a horizontal axis, and returns its bottom.
+pub(super) fn axis_title(canvas: &mut Canvas, title: &str, centre: f64, top: f64) -> f64 {
+    let lines = Font::BODY.wrap(title, canvas.width, 4);
+    let half = Font::BODY.widest(&lines) / 2.0;
+    let centre = centre.min(canvas.width - half).max(half);
+    canvas.group(&fill(TEXT), "", |canvas| {
+        canvas.lines(&lines, (centre, top + 3.0), Font::BODY, Align::Centre)
+    });
+    top + Font::BODY.height(&lines) + 5.0
+}
+
+/// Entries in one row, or in as many columns as fit. Returns the bottom.
+pub(super) fn legend(canvas: &mut Canvas, series: &[Series], top: f64) -> f64 {
+    const KEY: f64 = 28.0;
+    const GAP: f64 = 14.0;
+    let entries: Vec<_> = series
+        .iter()
+        .filter_map(|series| Some((series, Font::SMALL.wrap(series.name.as_ref()?, canvas.width - KEY, 4))))
+        .collect();
+    let widths: Vec<f64> = entries.iter().map(|(_, lines)| KEY + Font::SMALL.widest(lines) + GAP).collect();
+    let one_row = widths.iter().sum::<f64>() - GAP <= canvas.width;
+    let column = widths.iter().copied().fold(0.0, f64::max);
+    let (mut x, mut y, mut bottom) = (0.0, top, top);
+    for ((series, lines), width) in entries.iter().zip(widths) {
+        let width = if one_row { width } else { column };
+        if x > 0.0 && x + width - GAP > canvas.width {
+            (x, y) = (0.0, bottom);
+        }
+        key(canvas, series, (x + 11.0, y + Font::SMALL.leading() / 2.0));
+        canvas.group(&fill(TEXT), "", |canvas| canvas.lines(lines, (x + KEY, y), Font::SMALL, Align::Left));
+        bottom = bottom.max(y + Font::SMALL.height(lines).max(Font::SMALL.leading()) + 2.0);
+        x += width;
+    }
+    if entries.is_empty() { top } else { bottom + 8.0 }
+}
+
+/// A small sample of what the series draws.
+fn key(canvas: &mut Canvas, series: &Series, (x, y): Point) {
+    let colour = series.ink.colour();
+    if !series.band.is_empty() {
+        canvas.group(&tint(colour, 0.14), "", |canvas| {
+            canvas.rectangle((x - 11.0, y - 6.0), (x + 11.0, y + 6.0))
+        });
+    }
+    let has_line = !series.line.is_empty() || !series.dashed_line.is_empty();
+    if has_line {
+        let pattern = if series.line.is_empty() { dashes(5.0, 3.5) } else { String::new() };
+        canvas.group(&(stroke(colour, 2.0) + &pattern), "", |canvas| {
+            canvas.path([(x - 11.0, y), (x + 11.0, y)])
+        });
+    }
+    if !has_line || !series.marks.is_empty() || !series.dots.is_empty() {
+        let hollow = !series.marks.is_empty() && series.marks.iter().all(|(_, mark)| mark.tentative);
+        canvas.group(&series.ink.paint(hollow), "", |canvas| series.ink.marker(canvas, (x, y), 3.4));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Area {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Area {
+    fn meets(&self, other: &Self) -> bool {
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
+    }
+
+    fn covers(&self, (x, y): Point) -> bool {
+        (self.left - 4.0..self.right + 4.0).contains(&x) && (self.top - 3.0..self.bottom + 3.0).contains(&y)
+    }
+}
+
+/// Finds room for labels inside a plot: clear of each other, and over as little data as can be.
+pub(super) struct Placer {
+    frame: Area,
+    data: Vec<Point>,
+    taken: Vec<Area>,
+    /// Labels for which there was no room, to be printed under the plot.
+    pub unplaced: Vec<String>,
+}
+
+impl Placer {
+    pub fn new(frame: Area, data: Vec<Point>) -> Self {
+        Self { frame, data, taken: Vec::new(), unplaced: Vec::new() }
+    }
+
+    /// Just above or below a horizontal line.
+    pub fn by_rule(&mut self, canvas: &mut Canvas, label: &str, y: f64) {
+        let Area { left, right, .. } = self.frame;
+        let lines = Font::SMALL.wrap(label, right - left - 8.0, 3);
+        let sides =
+            [(right - 4.0, Align::Right), (left + 4.0, Align::Left), ((left + right) / 2.0, Align::Centre)];
+        let tops = [y - Font::SMALL.height(&lines) - 1.0, y + 1.0];
+        let spots = sides.into_iter().flat_map(|(x, align)| tops.map(|top| ((x, top), align)));
+        self.place(canvas, label, &lines, spots);
+    }
+
+    /// At the top or the foot of a shaded range.
+    pub fn in_span(&mut self, canvas: &mut Canvas, label: &str, from: f64, to: f64) {
+        let Area { left, right, top, bottom } = self.frame;
+        let lines = Font::SMALL.wrap(label, (to - from - 6.0).max(130.0), 4);
+        let (half, height) = (Font::SMALL.widest(&lines) / 2.0, Font::SMALL.height(&lines));
+        let x = ((from + to) / 2.0).min(right - half).max(left + half);
+        let tops = (0..4).map(|lane| f64::from(lane) * (Font::SMALL.leading() + 1.0) + 2.0);
+        let spots = tops.flat_map(|inset| [top + inset, bottom - height - inset]);
+        self.place(canvas, label, &lines, spots.map(|top| ((x, top), Align::Centre)));
+    }
+
+    fn place(
+        &mut self,
+        canvas: &mut Canvas,
+        label: &str,
+        lines: &[String],
+        spots: impl Iterator<Item = (Point, Align)>,
+    ) {
+        if lines.is_empty() {
+            return;
+        }
+        let (width, height) = (Font::SMALL.widest(lines), Font::SMALL.height(lines));
+        let best = spots
+            .map(|((x, top), align)| {
+                let left = match align {
+                    Align::Left => x,
+                    Align::Centre => x - width / 2.0,
+                    Align::Right => x - width,
+                };
+                ((x, top), align, Area { left, top, right: left + width, bottom: top + height })
+            })
+            .filter(|(_, _, area)| area.top >= self.frame.top && area.bottom <= self.frame.bottom)
+            .filter(|(_, _, area)| !self.taken.iter().any(|other| other.meets(area)))
+            .min_by_key(|(_, _, area)| self.data.iter().filter(|&&point| area.covers(point)).count());
+        match best {
+            Some((corner, align, area)) => {
+                self.taken.push(area);
+                let attributes = fill(FAINT) + " class=\"halo\"";
+                canvas.group(&attributes, "", |canvas| canvas.lines(lines, corner, Font::SMALL, align));
+            }
+            None => self.unplaced.push(format!("Also marked: {label}")),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The variables that templates see. Text is as the document has it, and goes through a filter.
+
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use super::inline;
+use crate::error::Error;
+use crate::report::chart::{self, Width};
+use crate::report::document::{self, Document, Tone};
+use crate::report::output::FIGURES;
+
+/// A cell wider than this may wrap.
+const LONG_CELL: usize = 26;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Figures {
+    Inline,
+    /// Not drawn.
+    Linked,
+}
+
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    title: &'a str,
+    subtitle: &'a str,
+    simulated: Option<&'a str>,
+    answers: Vec<Answer<'a>>,
+    overview: Option<Table<'a>>,
+    sections: Vec<Section<'a>>,
+    footer: &'a str,
+    dark_figure_css: String,
+    /// Each figure with the path of its file.
+    #[serde(skip)]
+    pub figures: Vec<(String, &'a document::Figure)>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    tone: &'static str,
+    claim: &'a str,
+    detail: &'a str,
+    /// Absent when the section is, so that no link is broken.
+    evidence: Option<Link>,
+}
+
+#[derive(Serialize)]
+struct Link {
+    id: &'static str,
+    title: &'static str,
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    id: &'static str,
+    title: &'static str,
+    blocks: Vec<Block<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Block<'a> {
+    Heading { text: &'a str },
+    Paragraph { text: &'a str },
+    Caution { text: &'a str },
+    List { items: &'a [String] },
+    Command { text: String },
+    Table(Table<'a>),
+    Figure(Figure<'a>),
+    Fold { summary: &'a str, blocks: Vec<Block<'a>> },
+}
+
+#[derive(Serialize)]
+struct Table<'a> {
+    columns: Vec<Column<'a>>,
+    /// Each has one cell for each column.
+    rows: Vec<Vec<Cell<'a>>>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Column<'a> {
+    title: &'a str,
+    numeric: bool,
+}
+
+#[derive(Serialize)]
+struct Cell<'a> {
+    text: &'a str,
+    aside: Option<&'a str>,
+    numeric: bool,
+    long: bool,
+}
+
+#[derive(Serialize)]
+struct Figure<'a> {
+    id: String,
+    number: usize,
+    title: &'a str,
+    caption: &'a str,
+    path: String,
+    svg: String,
+    phone_svg: String,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(document: &'a Document, figures: Figures) -> Result<Self, Error> {
+        let mut page = Self {
+            title: &document.title,
+            subtitle: &document.subtitle,
+            simulated: document.simulated.as_deref(),
+            answers: document.answers.iter().map(|answer| Answer::new(answer, document)).collect(),
+            overview: document.overview.as_ref().map(Table::new),
+            sections: Vec::new(),
+            footer: &document.footer,
+            dark_figure_css: chart::dark_theme_css(),
+            figures: Vec::new(),
+        };
+        for section in &document.sections {
+            let blocks = page.blocks(&section.blocks, figures)?;
+            page.sections.push(Section { id: section.id, title: section.title, blocks });
+        }
+        Ok(page)
+    }
+
+    fn blocks(&mut self, blocks: &'a [document::Block], figures: Figures) -> Result<Vec<Block<'a>>, Error> {
+        use document::Block as Source;
+        let convert = |block: &'a Source| {
+            Ok(match block {
+                Source::Heading(text) => Block::Heading { text },
+                Source::Paragraph(text) => Block::Paragraph { text },
+                Source::Caution(text) => Block::Caution { text },
+                Source::List(items) => Block::List { items },
+                Source::Command(text) => Block::Command { text: inline::typed(text) },
+                Source::Table(table) => Block::Table(Table::new(table)),
+                Source::Figure(figure) => Block::Figure(self.figure(figure, figures)?),
+                Source::Fold { summary, blocks } => {
+                    Block::Fold { summary, blocks: self.blocks(blocks, figures)? }
+                }
+            })
+        };
+        blocks.iter().map(convert).collect()
+    }
+
+    fn figure(&mut self, figure: &'a document::Figure, figures: Figures) -> Result<Figure<'a>, Error> {
+        let stem = slug(&figure.id);
+        let path_of = |name: &str| format!("{FIGURES}/{name}.svg");
+        let (mut name, mut repeat) = (stem.clone(), 1);
+        while self.figures.iter().any(|(path, _)| *path == path_of(&name)) {
+            repeat += 1;
+            name = format!("{stem}-{repeat}");
+        }
+        self.figures.push((path_of(&name), figure));
+        let draw = |width| match figures {
+            Figures::Inline => {
+                chart::inline(&figure.chart, &inline::plain(&figure.title), self.simulated.is_some(), width)
+            }
+            Figures::Linked => Ok(String::new()),
+        };
+        Ok(Figure {
+            id: format!("figure-{name}"),
+            number: self.figures.len(),
+            title: &figure.title,
+            caption: &figure.caption,
+            path: path_of(&name),
+            svg: draw(Width::Desktop)?,
+            phone_svg: draw(Width::Phone)?,
+        })
+    }
+}
+
+/// Safe as a file name and as an anchor.
+fn slug(id: &str) -> String {
+    let id: String = id.to_ascii_lowercase().chars().take(80).collect();
+    let words: Vec<_> =
+        id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "figure".to_owned() } else { words.join("-") }
+}
+
+impl<'a> Answer<'a> {
+    fn new(answer: &'a document::Answer, document: &Document) -> Self {
+        let section = document.sections.iter().find(|section| section.id == answer.section);
+        Self {
+            tone: match answer.tone {
+                Tone::Result => "result",
+                Tone::CannotTell => "cannot-tell",
+                Tone::Caution => "caution",
+            },
+            claim: &answer.claim,
+            detail: &answer.detail,
+            evidence: section.map(|section| Link { id: section.id, title: section.title }),
+        }
+    }
+}
+
+impl<'a> Table<'a> {
+    fn new(table: &'a document::Table) -> Self {
+        let count = table.rows.iter().map(Vec::len).fold(table.columns.len(), usize::max);
+        let columns: Vec<_> = (0..count)
+            .map(|index| table.columns.get(index))
+            .map(|column| Column {
+                title: column.map_or("", |column| &column.title),
+                numeric: column.is_some_and(|column| column.numeric),
+            })
+            .collect();
+        let cell = |cell: Option<&'a document::Cell>, numeric| {
+            let (text, aside) = cell.map_or(("", None), |cell| (cell.text.as_str(), cell.aside.as_deref()));
+            Cell { text, aside, numeric, long: text.width().max(aside.unwrap_or("").width()) > LONG_CELL }
+        };
+        let row =
+            |row: &'a Vec<_>| (0..count).map(|index| cell(row.get(index), columns[index].numeric)).collect();
+        Self { rows: table.rows.iter().map(row).collect(), columns, notes: &table.notes }
+    }
+}

@@ -1,0 +1,218 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::report::chart::{Axis, Chart, Mark, Plot, Series, WhiskerRow, Whiskers, escaped};
+use crate::report::document::*;
+
+const HOSTILE: &str = "</svg><script>x</script> {{ 7 * 7 }} \"' &lt; a|b\\|c [l](u) *e* _e_ ~s~ @me #26 www.a.org \u{1b}[2J\n# h";
+
+/// A document with `text` in every place that takes a string.
+fn filled_with(text: &str) -> Document {
+    let s = || text.to_owned();
+    let table = Table {
+        columns: vec![Column { title: s(), numeric: false }, Column { title: "n".into(), numeric: true }],
+        rows: vec![vec![Cell { text: s(), aside: Some(s()) }, Cell { text: "1".into(), aside: None }]],
+        notes: vec![s()],
+    };
+    let axis = Axis { title: s(), ..Axis::default() };
+    let mark = Mark { value: 1.0, tooltip: s(), ..Mark::default() };
+    let row = WhiskerRow {
+        heading: Some(s()),
+        label: s(),
+        mark: mark.clone(),
+        value_text: s(),
+        ..WhiskerRow::default()
+    };
+    let series = Series {
+        name: Some(s()),
+        dots: vec![(0.0, 2.0, s())],
+        marks: vec![(0.0, mark)],
+        ..Series::default()
+    };
+    let x = Axis { scale: chart::Scale::Categories(vec![s()]), ..axis.clone() };
+    let plot = Plot {
+        x,
+        y: axis.clone(),
+        series: vec![series],
+        spans: vec![(0.0, 0.2, s())],
+        rules: vec![(1.5, s())],
+    };
+    let figure = |chart| Block::Figure(Figure { id: s(), title: s(), caption: s(), chart });
+    let blocks = vec![
+        Block::Heading(s()),
+        Block::Paragraph(s()),
+        Block::Caution(s()),
+        Block::List(vec![s()]),
+        Block::Command(s()),
+        Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())] },
+        figure(Chart::Whiskers(Whiskers { axis, reference: None, rows: vec![row] })),
+        figure(Chart::Plot(plot)),
+    ];
+    Document {
+        title: s(),
+        subtitle: s(),
+        simulated: Some(s()),
+        answers: vec![Answer { tone: Tone::Result, claim: s(), detail: s(), section: "one" }],
+        overview: Some(table),
+        sections: vec![Section { id: "one", title: "One", blocks }],
+        footer: s(),
+    }
+}
+
+/// The names of a page's tags in order, less those that only hold or wrap text.
+fn skeleton(page: &str) -> Vec<&str> {
+    let names = page.split('<').skip(1).map(|tag| tag.split([' ', '>']).next().unwrap());
+    names.filter(|name| !["code", "text", "title", "g"].contains(&name.trim_start_matches('/'))).collect()
+}
+
+fn cmark(markdown: &str) -> String {
+    let mut child = Command::new("cmark-gfm")
+        .args(["--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("cmark-gfm is installed");
+    child.stdin.take().unwrap().write_all(markdown.as_bytes()).unwrap();
+    String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap()
+}
+
+/// Set `DRAFTFIT_SAMPLES` to a folder to look at the pages.
+#[test]
+fn every_link_has_its_target_and_every_figure_its_file() {
+    for (name, document) in
+        [("usual", sample::usual()), ("crowded", sample::crowded()), ("hostile", filled_with(HOSTILE))]
+    {
+        let files = pages(&document).unwrap();
+        if let Some(folder) = std::env::var_os("DRAFTFIT_SAMPLES") {
+            crate::report::output::write(&std::path::Path::new(&folder).join(name), &files).unwrap();
+        }
+        assert_eq!((&files[0].1, &files[1].1), (&html(&document).unwrap(), &markdown(&document).unwrap()));
+        for (page, opening, closing) in [(&files[0].1, "href=\"#", '"'), (&files[1].1, "](#", ')')] {
+            assert!(page.contains(opening));
+            for link in page.split(opening).skip(1).map(|rest| rest.split(closing).next().unwrap()) {
+                assert_eq!(page.matches(&format!(" id=\"{link}\"")).count(), 1, "{link}");
+            }
+        }
+        assert!(files[2..].iter().all(|(path, _)| files[1].1.contains(&format!("]({path})"))));
+    }
+}
+
+#[test]
+fn repeated_figures_are_numbered_and_carry_their_title_and_label() {
+    let files = pages(&sample::usual()).unwrap();
+    let names: Vec<_> = files.iter().map(|file| file.0.as_str()).collect();
+    assert_eq!(names[..4], ["report.html", "report.md", "figures/configs.svg", "figures/configs-2.svg"]);
+    assert!(files[2].1.contains(">eagle3-k5 yields the most tokens per round</text>"));
+    assert!(files.iter().all(|file| file.1.contains("Simulated data")));
+}
+
+#[test]
+fn hostile_text_adds_no_markup_to_html_or_svg() {
+    let harmless = pages(&filled_with("word")).unwrap();
+    for text in [HOSTILE.to_owned(), crate::dataset::words::quoted(HOSTILE)] {
+        let document = filled_with(&text);
+        let files = pages(&document).unwrap();
+        for ((name, page), (_, expected)) in files.iter().zip(&harmless) {
+            assert!(!page.contains('\u{1b}'), "{name}");
+            if name != MARKDOWN {
+                assert_eq!(skeleton(page), skeleton(expected), "{name}");
+                assert!(page.contains("{{ 7 * 7 }} &quot;"), "{name}");
+            }
+        }
+        assert!(files[2].0.starts_with("figures/svg-script-x-script-7-7-"));
+        assert!(!(super::text(&document) + &text_blocks(&document.sections[0].blocks)).contains('\u{1b}'));
+    }
+}
+
+#[test]
+#[ignore = "needs cmark-gfm"]
+fn hostile_text_stays_text_in_markdown() {
+    let harmless = cmark(&markdown(&filled_with("word")).unwrap());
+    let check = |text: &str| {
+        let page = cmark(&markdown(&filled_with(text)).unwrap());
+        assert_eq!(skeleton(&page), skeleton(&harmless), "{text}");
+        let (page, shown) =
+            (page.replace("<code>", "").replace("</code>", ""), escaped(&inline::plain(text)));
+        for expected in
+            [format!("<h1>{shown}</h1>"), format!("<p>{shown}</p>"), format!("<td>{shown} ({shown})</td>")]
+        {
+            assert!(page.contains(&expected), "{expected} is not in {page}");
+        }
+    };
+    check(HOSTILE);
+    check(&crate::dataset::words::quoted(HOSTILE));
+    let pieces = [
+        "a",
+        "1",
+        "1.",
+        " ",
+        "-",
+        "+",
+        "#",
+        ">",
+        "<",
+        "<b>",
+        "=",
+        "|",
+        "\\",
+        "`",
+        "```",
+        "*",
+        "_",
+        "~",
+        "!",
+        "[",
+        "]",
+        "(u)",
+        ":",
+        "&",
+        "&amp;",
+        "\n",
+        "a@b.org",
+        "http://a.org",
+        "www.a.org",
+        "中",
+    ];
+    let texts = prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..7);
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let outcome = runner.run(&texts, |pieces| {
+        if !inline::plain(&pieces.concat()).trim().is_empty() {
+            check(&pieces.concat());
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn ordinary_markdown_is_left_readable() {
+    let sentence = "-4.1% (95% interval -6.0% to +2.2%) for `a|b_*`, where prompt_tokens < 8k & depth > 2.";
+    assert_eq!(inline::markdown(sentence), sentence);
+    assert_eq!(inline::markdown_cell("`a|b`"), "`a\\|b`");
+    assert_eq!(inline::markdown("ask @me about #26 or GH-7"), "ask `@me` about `#26` or `GH-7`");
+}
+
+#[test]
+fn the_terminal_aligns_by_display_width_and_wraps() {
+    let cell = |text: &str, aside: Option<&str>| Cell { text: text.into(), aside: aside.map(String::from) };
+    let table = Table {
+        columns: vec![
+            Column { title: "Config".into(), numeric: false },
+            Column { title: "Speed".into(), numeric: true },
+        ],
+        rows: vec![
+            vec![cell("`草稿模型`", None), cell("9.5", Some("9 to 10"))],
+            vec![cell("`b`", None), cell("120.0", None)],
+        ],
+        notes: Vec::new(),
+    };
+    let expected =
+        "Config              Speed\n--------  ---------------\n草稿模型    9.5 (9 to 10)\nb         120.0\n";
+    assert_eq!(text_blocks(&[Block::Table(table)]), expected);
+    let summary = text(&sample::usual());
+    assert!(summary.contains("\n? Cannot tell whether depth 7 would be faster: round time"), "{summary}");
+    assert!(summary.lines().all(|line| line.len() <= 100), "{summary}");
+}
