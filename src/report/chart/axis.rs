@@ -17,7 +17,11 @@ impl Scale {
     }
 
     pub(super) fn holds(&self, value: f64) -> bool {
-        value.abs() <= LARGEST && (!self.is_log() || value >= 1.0 / LARGEST)
+        match self {
+            Self::Categories(names) => value > -0.5 && value < names.len() as f64 - 0.5,
+            Self::Tokens | Self::Ratio => (1.0 / LARGEST..=LARGEST).contains(&value),
+            _ => value.abs() <= LARGEST,
+        }
     }
 
     /// To the space in which equal distances look equal.
@@ -86,20 +90,14 @@ impl<'a> Extent<'a> {
 
     /// An axis from left to right, whose labels stay on a canvas of this width.
     pub fn across(self, left: f64, right: f64, canvas_width: f64) -> Ruler<'a> {
-        let mut ruler = self.fit(left, right, |ruler| {
-            let mut edge = f64::NEG_INFINITY;
-            let named = matches!(self.scale, Scale::Categories(_));
-            ruler.ticks.iter().all(|(value, label)| {
-                let width = Font::SMALL.width(label);
-                let (width, gap) = if named { (width.min(76.0), 8.0) } else { (width.max(30.0), 14.0) };
-                let centre = ruler.label_centre(*value, width, canvas_width);
-                let clear = centre - width / 2.0 >= edge + gap;
-                edge = centre + width / 2.0;
-                clear
-            }) && (named
-                || ruler.ticks.len()
-                    <= if self.scale.is_log() || *self.scale == Scale::Whole { 12 } else { 9 })
-        });
+        let most = match self.scale {
+            Scale::Categories(_) => usize::MAX,
+            Scale::Whole => 12,
+            Scale::Tokens if self.high / self.low >= 4.0 => 12,
+            _ => 9,
+        };
+        let mut ruler =
+            self.fit(left, right, |ruler| ruler.ticks.len() <= most && ruler.labels_fit(canvas_width));
         ruler.label_room = match ruler.ticks.as_slice() {
             _ if !matches!(self.scale, Scale::Categories(_)) => canvas_width,
             [first, second, ..] => ruler.at(second.0) - ruler.at(first.0) - 8.0,
@@ -175,6 +173,23 @@ impl Ruler<'_> {
         f64::from(mapped) / ZOOM
     }
 
+    fn labels_fit(&self, canvas_width: f64) -> bool {
+        let mut edge = f64::NEG_INFINITY;
+        self.ticks.iter().all(|(value, label)| {
+            let width = Font::SMALL.width(label);
+            let (width, gap) = match self.extent.scale {
+                // Names wrap, so they need room only for a word or two.
+                Scale::Categories(_) => (width.min(76.0), 8.0),
+                Scale::Whole => (width, 16.0),
+                _ => (width.max(30.0), 14.0),
+            };
+            let centre = self.label_centre(*value, width, canvas_width);
+            let clear = centre - width / 2.0 >= edge + gap;
+            edge = centre + width / 2.0;
+            clear
+        })
+    }
+
     fn label_centre(&self, value: f64, width: f64, canvas_width: f64) -> f64 {
         self.at(value).min(canvas_width - width / 2.0).max(width / 2.0)
     }
@@ -184,10 +199,14 @@ impl Ruler<'_> {
         let mut bottom = top;
         for (value, label) in &self.ticks {
             let centre = self.at(*value);
+            let to_edge = centre.min(canvas.width - centre);
             let room = match self.extent.scale {
-                Scale::Categories(_) => self.label_room.min(2.0 * centre.min(canvas.width - centre)),
+                Scale::Categories(_) => self.label_room.min(2.0 * to_edge.max(38.0)),
                 _ => self.label_room,
             };
+            // A name pushed in from the edge must still end where its place does.
+
+            let room = room.min(to_edge + self.label_room / 2.0);
             let lines = Font::SMALL.wrap(label, room, 4);
             let centre = self.label_centre(*value, Font::SMALL.widest(&lines), canvas.width);
             canvas.lines(&lines, (centre, top), Font::SMALL, Align::Centre);

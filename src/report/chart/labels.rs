@@ -25,17 +25,20 @@ pub(super) fn legend(canvas: &mut Canvas, series: &[Series], top: f64) -> f64 {
         .collect();
     let widths: Vec<f64> = entries.iter().map(|(_, lines)| KEY + Font::SMALL.widest(lines) + GAP).collect();
     let one_row = widths.iter().sum::<f64>() - GAP <= canvas.width;
-    let column = widths.iter().copied().fold(0.0, f64::max);
+    // Columns suit most names; a much longer one spans several.
+    let mut sorted = widths.clone();
+    sorted.sort_by(f64::total_cmp);
+    let usual = sorted.get(sorted.len() / 2).map_or(0.0, |median| 1.5 * median);
+    let column = sorted.into_iter().filter(|&width| width <= usual).fold(KEY, f64::max);
     let (mut x, mut y, mut bottom) = (0.0, top, top);
     for ((series, lines), width) in entries.iter().zip(widths) {
-        let width = if one_row { width } else { column };
         if x > 0.0 && x + width - GAP > canvas.width {
             (x, y) = (0.0, bottom);
         }
         key(canvas, series, (x + 11.0, y + Font::SMALL.leading() / 2.0));
         canvas.group(&fill(TEXT), "", |canvas| canvas.lines(lines, (x + KEY, y), Font::SMALL, Align::Left));
         bottom = bottom.max(y + Font::SMALL.height(lines).max(Font::SMALL.leading()) + 2.0);
-        x += width;
+        x += if one_row { width } else { (width / column).ceil() * column };
     }
     if entries.is_empty() { top } else { bottom + 8.0 }
 }

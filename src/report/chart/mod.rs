@@ -60,9 +60,10 @@ pub(crate) fn standalone(chart: &Chart, title: &str, simulated: Option<&str>) ->
 }
 
 fn notice(canvas: &mut Canvas, text: &str, top: f64) -> f64 {
-    let lines = Font::BOLD.wrap(text, canvas.width, 4);
-    canvas.group(&fill(CAUTION), "", |canvas| canvas.lines(&lines, (0.0, top), Font::BOLD, Align::Left));
-    top + Font::BOLD.height(&lines) + 4.0
+    let font = Font { bold: true, ..Font::SMALL };
+    let lines = font.wrap(text, canvas.width, 4);
+    canvas.group(&fill(CAUTION), "", |canvas| canvas.lines(&lines, (0.0, top), font, Align::Left));
+    top + font.height(&lines) + 4.0
 }
 
 /// Draws from `top` down, and returns the bottom.

@@ -1,7 +1,7 @@
 //! One labelled row for each value.
 
 use super::axis::{Extent, Ruler};
-use super::canvas::{Align, Canvas, Font, fill, stroke};
+use super::canvas::{Align, Canvas, Font, dashes, fill, stroke, tint};
 use super::labels::axis_title;
 use super::palette::{FAINT, GRID, TEXT};
 use super::spec::{WhiskerRow, Whiskers};
@@ -58,6 +58,9 @@ pub(super) fn draw(canvas: &mut Canvas, chart: &Whiskers, top: f64) -> f64 {
                 canvas.lines(&lines, (0.0, y), Font::BOLD, Align::Left);
                 y += Font::BOLD.height(&lines) + 2.0;
             }
+            if columns.stacked && index > 0 && row.heading.is_none() {
+                y += 9.0;
+            }
             let (from, to) = write_row(canvas, row, &columns, y);
             match strips.last_mut() {
                 Some(last) if last.1 == from => last.1 = to,
@@ -67,6 +70,16 @@ pub(super) fn draw(canvas: &mut Canvas, chart: &Whiskers, top: f64) -> f64 {
             y = to;
         }
     });
+    if columns.stacked {
+        canvas.group(&tint(FAINT, 0.07), "", |canvas| {
+            strips.iter().for_each(|&(from, to)| canvas.rectangle((0.0, from), (width, to)));
+        });
+    } else {
+        // Leads the eye from a name to its mark.
+        canvas.group(&(stroke(GRID, 1.0) + &dashes(1.0, 3.0)), "", |canvas| {
+            centres.iter().for_each(|&centre| canvas.path([(left, centre), (right, centre)]));
+        });
+    }
     grid(canvas, &ruler, chart.reference, &strips);
     canvas.group(&stroke(FAINT, 0.8), "", |canvas| canvas.path([(left, y), (right, y)]));
     for (row, centre) in chart.rows.iter().zip(centres) {
@@ -82,7 +95,7 @@ fn write_row(canvas: &mut Canvas, row: &WhiskerRow, columns: &Columns, top: f64)
     let value = Font::SMALL.wrap(&row.value_text, columns.value, 4);
     let (label_height, value_height) = (Font::BODY.height(&label), Font::SMALL.height(&value));
     let height =
-        label_height.max(value_height).max(Font::BODY.leading()) + if columns.stacked { 4.0 } else { 10.0 };
+        label_height.max(value_height).max(Font::BODY.leading()) + if columns.stacked { 0.0 } else { 10.0 };
     let shortened = label.last().is_some_and(|line| line.contains('…'));
     canvas.group("", if shortened { &row.label } else { "" }, |canvas| {
         canvas.lines(&label, (0.0, top + (height - label_height) / 2.0), Font::BODY, Align::Left);
@@ -91,7 +104,7 @@ fn write_row(canvas: &mut Canvas, row: &WhiskerRow, columns: &Columns, top: f64)
         let corner = (canvas.width - 1.0, top + (height - value_height) / 2.0);
         canvas.lines(&value, corner, Font::SMALL, Align::Right);
     });
-    if columns.stacked { (top + height, top + height + 20.0) } else { (top, top + height) }
+    if columns.stacked { (top + height, top + height + 18.0) } else { (top, top + height) }
 }
 
 fn grid(canvas: &mut Canvas, ruler: &Ruler, reference: Option<f64>, strips: &[(f64, f64)]) {

@@ -54,7 +54,10 @@ fn is_live(word: &str) -> bool {
         || word.contains("www.")
         || precedes("@", |_| true)
         || precedes("#", |c| c.is_ascii_digit())
-        || (!word.contains("igh-") && precedes("gh-", |c| c.is_ascii_digit()))
+        || word.match_indices("gh-").any(|(at, _)| {
+            !word[..at].ends_with(char::is_alphanumeric)
+                && word[at + 3..].starts_with(|c: char| c.is_ascii_digit())
+        })
 }
 
 /// Without the backticks.

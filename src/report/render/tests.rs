@@ -62,10 +62,14 @@ fn filled_with(text: &str) -> Document {
     }
 }
 
-/// The names of a page's tags in order, less those that only hold or wrap text.
+/// The names of a page's tags in order, less those whose number depends on the length of a text.
 fn skeleton(page: &str) -> Vec<&str> {
     let names = page.split('<').skip(1).map(|tag| tag.split([' ', '>']).next().unwrap());
-    names.filter(|name| !["code", "text", "title", "g"].contains(&name.trim_start_matches('/'))).collect()
+    names
+        .filter(|name| {
+            !["code", "text", "title", "g", "rect", "polyline"].contains(&name.trim_start_matches('/'))
+        })
+        .collect()
 }
 
 fn cmark(markdown: &str) -> String {
