@@ -39,3 +39,12 @@ pub(super) trait Format: Sync {
         dataset: &mut Dataset,
     ) -> Vec<Unreadable>;
 }
+
+/// For a format whose files stand alone: reads each, and gathers the reasons of those that fail.
+pub(super) fn read_each(
+    files: &[InputFile],
+    mut read: impl FnMut(&InputFile) -> Result<(), String>,
+) -> Vec<Unreadable> {
+    let failure = |file: &InputFile| Some(Unreadable { source: file.source, reason: read(file).err()? });
+    files.iter().filter_map(failure).collect()
+}

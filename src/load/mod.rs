@@ -1,12 +1,18 @@
 //! Finds files, recognises them by content and reads them into one dataset.
 
 mod copies;
+mod counters;
 mod discover;
+mod drafts;
 mod file;
 mod format;
+mod ladder;
 mod naming;
 mod recognise;
+mod record;
 mod refusal;
+mod spec_bench;
+mod streams;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +31,8 @@ use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_ord
 /// A file belongs to the first that recognises it. The table comes last, as almost any JSON is one.
 #[rustfmt::skip]
 const FORMATS: &[&dyn Format] = &[
+    &ladder::Ladder,
+    &spec_bench::SpecBench,
 ];
 
 /// How files are read.
