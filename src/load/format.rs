@@ -24,7 +24,7 @@ pub(super) trait Format: Sync {
     }
 
     /// The names in the file's head that `--column` may refer to. By default, its JSON keys.
-    fn column_names(&self, file: &InputFile) -> Vec<String> {
+    fn column_names(&self, file: &InputFile, _columns: &[(String, String)]) -> Vec<String> {
         let keys = file.head.split("\":").filter_map(|before| Some(before.rsplit_once('"')?.1));
         keys.collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
     }

@@ -13,6 +13,9 @@ mod record;
 mod refusal;
 mod spec_bench;
 mod streams;
+mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +36,7 @@ use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_ord
 const FORMATS: &[&dyn Format] = &[
     &ladder::Ladder,
     &spec_bench::SpecBench,
+    &table::Table,
 ];
 
 /// How files are read.
@@ -80,12 +84,14 @@ type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
 
 impl<'a> Loading<'a> {
     fn run(inputs: &[Input], options: &'a ReadOptions) -> Result<Self, Error> {
+        crate::table::check_renames(&options.columns).map_err(Error::Usage)?;
         let (found, passed_over) = discover::discover(inputs)?;
         let dataset = Dataset { passed_over, ..Dataset::default() };
         let mut loading =
             Self { options, dataset, files: Vec::new(), column_names: BTreeSet::new(), failures: Vec::new() };
         let batches = loading.recognise(found);
         let unreadable = loading.read_batches(&batches);
+        refusal::of_unused_columns(&options.columns, &loading.column_names, &loading.dataset)?;
         loading.remove(unreadable);
 
         let dataset = &mut loading.dataset;

@@ -29,17 +29,21 @@ pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
     let Some(index) = FORMATS.iter().position(|format| format.recognises(&file)) else {
-        return (
-            Verdict::Unrelated(format!("it is in none of the known formats ({})", known_formats())),
-            Vec::new(),
-        );
+        return (Verdict::Unrelated(in_no_format()), Vec::new());
     };
-    let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file) };
+    let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };
     if let Some(reason) = FORMATS[index].objection(&file, columns) {
         return (Verdict::Unrelated(reason), names);
     }
     file.head = String::new();
     (Verdict::Read(index, file), names)
+}
+
+pub(super) fn in_no_format() -> String {
+    format!(
+        "it is in none of the known formats ({}); a table needs a header that names its columns",
+        known_formats()
+    )
 }
 
 pub(super) fn known_formats() -> String {

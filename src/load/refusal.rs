@@ -1,12 +1,13 @@
 //! The errors for input that was read but will not do.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::recognise::known_formats;
 use crate::Error;
-use crate::dataset::words::{counted, printable};
+use crate::dataset::words::{counted, folded, printable, quoted};
 use crate::dataset::{Dataset, Skipped, Source};
+use crate::table::suggestion;
 
 const MOST_REASONS: usize = 5;
 
@@ -17,6 +18,29 @@ fn place(source: &Source, skipped: &Skipped) -> String {
 
 fn skips(dataset: &Dataset) -> impl Iterator<Item = (&Source, &Skipped)> {
     dataset.sources.iter().flat_map(|source| source.skipped.iter().map(move |skipped| (source, skipped)))
+}
+
+/// For a `--column` that names no column of any input.
+pub(super) fn of_unused_columns(
+    columns: &[(String, String)],
+    seen: &BTreeSet<String>,
+    dataset: &Dataset,
+) -> Result<(), Error> {
+    // A key that is nested, or first appears far down, shows only in the note on its mapping.
+    let notes = || dataset.sources.iter().flat_map(|source| &source.notes);
+    let noted = |theirs: &str| {
+        notes().any(|note| note.split('`').skip(1).step_by(2).any(|name| folded(name) == folded(theirs)))
+    };
+    let used = |theirs: &str| seen.iter().any(|name| folded(name) == folded(theirs)) || noted(theirs);
+    match columns.iter().find(|(_, theirs)| !used(theirs)) {
+        Some((ours, theirs)) if !seen.is_empty() => Err(Error::Usage(format!(
+            "{}: no input has a column {}; {}",
+            quoted(&format!("--column {ours}={theirs}")),
+            quoted(theirs),
+            suggestion(theirs, &seen.iter().map(String::as_str).collect::<Vec<_>>())
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// For `--strict`.

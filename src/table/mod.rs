@@ -1,1 +1,71 @@
 //! The table format, read and written.
+//!
+//! A `layout` splits text into records, a `mapping` gives each column its part, and `rows` makes
+//! an observation of each record, with `derive` for what the record leaves out.
+
+mod cell;
+mod date;
+mod delimited;
+mod derive;
+mod field;
+mod json;
+mod layout;
+mod mapping;
+mod names;
+mod number;
+mod record;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod values;
+mod write;
+
+use std::io::{BufRead, Read};
+
+pub(crate) use names::{check_renames, suggestion};
+pub use write::Syntax;
+pub(crate) use write::write;
+
+use self::layout::{Layout, Sample};
+use self::mapping::Mapping;
+use self::names::Renames;
+use self::rows::Rows;
+use crate::dataset::words::counted;
+use crate::dataset::{Dataset, SourceId};
+
+/// How much of a text shows its layout and its habits, such as a decimal comma.
+const HEAD_BYTES: u64 = 256 << 10;
+
+/// The column names of the table that a text starts with, if it starts with one.
+pub(crate) fn header(head: &str, renames: &Renames) -> Option<Vec<String>> {
+    let header = Sample::take(head, Layout::of(head, renames)?).header;
+    (!header.is_empty()).then_some(header)
+}
+
+/// Why a table with these columns cannot hold measurements, and how to map them.
+pub(crate) fn objection(header: &[String], renames: &Renames) -> Option<String> {
+    (!names::suffice(header, renames)).then(|| names::complaint(header, renames))
+}
+
+/// Adds the rows of a table to the dataset. An error is a reason to use none of them.
+pub(crate) fn read(
+    mut text: impl BufRead,
+    renames: &Renames,
+    source: SourceId,
+    dataset: &mut Dataset,
+) -> Result<(), String> {
+    let mut start = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut start).map_err(|cause| cause.to_string())?;
+    let head = String::from_utf8_lossy(&start);
+    let layout = Layout::of(&head, renames).ok_or("it has no header that names its columns")?;
+    if let Layout::Delimited { above: above @ 1.., .. } = layout {
+        dataset
+            .source_mut(source)
+            .note(&format!("the header is below {} of other text", counted(above, "line")));
+    }
+    let mapping = Mapping::new(layout, &Sample::take(&head, layout), renames, dataset);
+    let mut rows = Rows::new(mapping, source, dataset);
+    layout.scan(start.as_slice().chain(text), &mut rows)?;
+    rows.finish();
+    Ok(())
+}

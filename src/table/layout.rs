@@ -1,0 +1,136 @@
+//! Tells from the start of a text whether it is a table, in which syntax, and where its header is.
+
+use std::cmp::Reverse;
+use std::io::BufRead;
+
+use super::delimited::{self, Separator, is_rule};
+use super::json;
+use super::names::{self, Renames};
+use super::record::{Record, Sink};
+
+/// How far down a header is looked for. A Markdown table is found anywhere in the head.
+const TITLE_LINES: usize = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Layout {
+    JsonLines,
+    JsonStream,
+    /// `above` lines come before the header.
+    Delimited {
+        separator: Separator,
+        above: u32,
+    },
+}
+
+impl Layout {
+    pub fn of(head: &str, renames: &Renames) -> Option<Self> {
+        let start = head.trim_start();
+        let opens = |bracket, next: &[char]| {
+            start
+                .strip_prefix(bracket)
+                .is_some_and(|rest: &str| rest.starts_with('\n') || rest.trim_start().starts_with(next))
+        };
+        if opens('[', &['{', '[', '"']) || opens('{', &[]) {
+            return Some(Self::JsonStream);
+        }
+        let is_line =
+            |line: &str| line.starts_with('{') && line.trim_end().trim_end_matches(',').ends_with('}');
+        // The first lines may be comments, or damaged.
+        let lines = start.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '/']));
+        if lines.take(3).any(|line| is_line(line) && !line.contains("}{")) {
+            return Some(Self::JsonLines);
+        }
+        if start.starts_with('{') { Some(Self::JsonStream) } else { delimited_layout(head, renames) }
+    }
+
+    pub fn scan(self, text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
+        match self {
+            Self::JsonLines => json::read_lines(text, sink),
+            Self::JsonStream => json::read_stream(text, sink),
+            Self::Delimited { separator, above } => delimited::read(separator, above, text, sink),
+        }
+    }
+}
+
+/// Prefers the first header that names what is needed, then the one with the most known names.
+fn delimited_layout(head: &str, renames: &Renames) -> Option<Layout> {
+    let mut offset = 0;
+    let lines = head.split_inclusive('\n').zip(0..).map(|(line, above)| {
+        offset += line.len();
+        (above, line.trim(), &head[offset - line.len()..])
+    });
+    let lines: Vec<_> = lines.filter(|(_, line, _)| !line.is_empty()).collect();
+    let mut candidates = Vec::new();
+    for (index, &(above, line, text)) in lines.iter().enumerate() {
+        let below = &lines[index + 1..];
+        let ruled = below.first().is_some_and(|next| is_rule(next.1));
+        for separator in Separator::ALL {
+            let possible = match separator {
+                Separator::Pipe => line.contains('|') && (ruled || index < TITLE_LINES),
+                Separator::Byte(byte) => {
+                    index < TITLE_LINES && (byte == b',' || line.contains(char::from(byte)))
+                }
+                Separator::Spaces => index < TITLE_LINES,
+            };
+            if !possible {
+                continue;
+            }
+            let header = separator.first_row(text);
+            let known = header.iter().filter(|name| names::meaning(name, renames).is_some()).count();
+            let enough = names::suffice(&header, renames);
+            let has_number =
+                |cells: &[String]| cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
+            let is_row = |cells: Vec<String>| cells.len() == header.len() && has_number(&cells);
+            let fits = below.iter().take(3).any(|next| is_row(separator.first_row(next.2)));
+            // Spaces and colons are all over prose and logs.
+            let plausible = match separator {
+                Separator::Spaces | Separator::Byte(b':') => enough && fits && known > 1,
+                _ => enough || known > 1 || (fits && header.len() > 1 && !has_number(&header[..1])),
+            };
+            if plausible {
+                let rank = (enough && fits && known > 1).then_some(Reverse(above));
+                let named = header.iter().filter(|name| !name.is_empty()).count();
+                candidates.push((
+                    (rank, enough, known, named > 1, Reverse(above)),
+                    Layout::Delimited { separator, above },
+                ));
+            }
+        }
+    }
+    candidates.into_iter().min_by_key(|&(merit, _)| Reverse(merit)).map(|(_, layout)| layout)
+}
+
+/// The header and the rows in a file's head, from which its habits are learnt.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub header: Vec<String>,
+    pub records: Vec<Record>,
+}
+
+impl Sample {
+    pub fn take(head: &str, layout: Layout) -> Self {
+        let mut sample = Self::default();
+        if let Layout::Delimited { separator, above } = layout {
+            let start: usize = head.split_inclusive('\n').take(above as usize).map(str::len).sum();
+            sample.header = separator.first_row(&head[start..]);
+        }
+        // A head may end in mid-row. Any real fault is met again when the whole file is read.
+        let _ = layout.scan(head.as_bytes(), &mut sample);
+        sample
+    }
+
+    pub fn values(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.records.iter().flat_map(Record::cells);
+        cells.filter(move |cell| cell.column == column).map(|cell| cell.text)
+    }
+}
+
+impl Sink for Sample {
+    fn row(&mut self, header: &[String], record: &Record) -> Result<(), String> {
+        self.header.extend(header.iter().skip(self.header.len()).cloned());
+        self.records.push(record.clone());
+        Ok(())
+    }
+
+    fn skip(&mut self, _: u32, _: &str, _: bool) {}
+}
