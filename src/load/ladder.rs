@@ -6,7 +6,7 @@ use super::counters::Counters;
 use super::drafts;
 use super::file::InputFile;
 use super::format::{Format, Unreadable, read_each};
-use super::record::{Columns, Json, Lines, Record, Skip, without_non_finite};
+use super::record::{Columns, Json, Lines, Skip, without_non_finite};
 use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Dataset, Finding, Observation};
 

@@ -1,5 +1,6 @@
 //! Finds files, recognises them by content and reads them into one dataset.
 
+mod bench2;
 mod copies;
 mod counters;
 mod discover;
@@ -11,12 +12,14 @@ mod naming;
 mod recognise;
 mod record;
 mod refusal;
+mod repeats;
 mod spec_bench;
 mod streams;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,6 +37,8 @@ use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_ord
 /// A file belongs to the first that recognises it. The table comes last, as almost any JSON is one.
 #[rustfmt::skip]
 const FORMATS: &[&dyn Format] = &[
+    &window::Windows,
+    &bench2::Bench2,
     &ladder::Ladder,
     &spec_bench::SpecBench,
     &table::Table,

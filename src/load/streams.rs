@@ -82,8 +82,8 @@ pub(super) fn describe(
     Ok(())
 }
 
-pub(super) fn finish_reason(streams: &[&Stream], dataset: &Dataset) -> String {
-    dataset.text(agreed(streams.iter().map(|stream| stream.finish_reason)).flatten()).to_owned()
+pub(super) fn finish_reason(streams: &[&Stream]) -> Option<Symbol> {
+    agreed(streams.iter().map(|stream| stream.finish_reason))?
 }
 
 pub(super) fn mean_speed(streams: &[&Stream]) -> Option<f64> {

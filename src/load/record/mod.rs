@@ -72,8 +72,8 @@ impl<'a> Json<'a> {
 
     /// As Python sees it: anything but null, false, zero and what is empty.
     pub fn is_set(self) -> bool {
-        !matches!(self.0, "null" | "false" | "0" | "\"\"")
-            && !(self.0.starts_with(['[', '{']) && self.0[1..self.0.len() - 1].trim().is_empty())
+        let is_empty = self.0.starts_with(['[', '{']) && self.0[1..self.0.len() - 1].trim().is_empty();
+        !(is_empty || matches!(self.0, "null" | "false" | "0" | "\"\""))
     }
 
     pub fn is_text(self, word: &str) -> bool {

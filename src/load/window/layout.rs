@@ -1,0 +1,80 @@
+//! What a file is to its window, from its path and the window's summary.
+
+use std::io;
+use std::path::Path;
+
+use crate::load::file::InputFile;
+use crate::load::record::{Json, Record, without_non_finite};
+
+const CHECKS: [&str; 3] = ["greedy", "identity", "warmup"];
+const CONTROL_PREFIX: &str = "ctl-";
+
+pub(super) enum Part {
+    Summary,
+    Cell(Cell),
+}
+
+pub(super) struct Cell {
+    pub window: String,
+    pub date: String,
+    /// None under `cells/`.
+    pub start: Option<String>,
+    pub role: String,
+    pub name: String,
+}
+
+impl Cell {
+    pub fn is_check(&self) -> bool {
+        CHECKS.contains(&self.name.strip_prefix(CONTROL_PREFIX).unwrap_or(&self.name))
+    }
+
+    /// One server start. Under `cells/`, that is taken to be each role.
+    pub fn run(&self) -> String {
+        format!("{}/{}", self.window, self.start.as_ref().unwrap_or(&self.role))
+    }
+}
+
+/// None for a file that is no part of a window.
+pub(super) fn locate(path: &Path) -> Option<Part> {
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_suffix(".gz").unwrap_or(name).strip_suffix(".json")?;
+    let parent = path.parent()?;
+    let in_cells = parent.ends_with("cells");
+    let window = if in_cells { parent.parent()? } else { parent }.file_name()?.to_string_lossy().into_owned();
+    let date = stamp_date(&window)?;
+    let (start, role, name) = if in_cells {
+        (None, if stem.starts_with(CONTROL_PREFIX) { "control" } else { "profiled" }.to_owned(), stem)
+    } else if stem == "summary" {
+        return Some(Part::Summary);
+    } else {
+        with_starts(path, |starts| {
+            let fits =
+                starts.entries().filter_map(|it| Some((it, stem.strip_prefix(it.0)?.strip_prefix('-')?)));
+            let ((start, entry), cell) = fits.max_by_key(|((start, _), _)| start.len())?;
+            let role = entry.record().and_then(|entry| entry.get("role").label());
+            Some((Some(start.to_owned()), role.as_deref().unwrap_or(start).to_owned(), cell))
+        })??
+    };
+    Some(Part::Cell(Cell { window, date, start, role, name: name.to_owned() }))
+}
+
+/// Reads `starts` from the summary beside a cell's file, which need not be among the inputs.
+pub(super) fn with_starts<T>(cell: &Path, read: impl FnOnce(&Record) -> T) -> Option<T> {
+    let mut paths = ["summary.json", "summary.json.gz"].into_iter().map(|name| cell.with_file_name(name));
+    let text = text_of(&InputFile::new(paths.find(|path| path.is_file())?).ok()?).ok()?;
+    Some(read(&Json::document(&text).ok()?.record()?.get("starts").record()?))
+}
+
+pub(super) fn text_of(file: &InputFile) -> Result<String, String> {
+    let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+    Ok(without_non_finite(&text).into_owned())
+}
+
+/// The date of the first stamp such as `20261026T140500Z`.
+fn stamp_date(name: &str) -> Option<String> {
+    const STAMP: &[u8] = b"00000000T000000Z";
+    let fits =
+        |(&byte, &shape): (&u8, &u8)| if shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
+    let at = name.as_bytes().windows(STAMP.len()).position(|part| part.iter().zip(STAMP).all(fits))?;
+    Some(format!("{}-{}-{}", &name[at..at + 4], &name[at + 4..at + 6], &name[at + 6..at + 8]))
+}
