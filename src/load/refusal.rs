@@ -61,6 +61,10 @@ pub(super) fn of_no_observations(dataset: &Dataset) -> Error {
         reasons.entry(("row", &skipped.reason)).or_insert_with(|| (0, place(source, skipped))).0 +=
             skipped.count;
     }
+    for source in dataset.sources.iter().filter(|source| source.skipped.is_empty()) {
+        let path = || source.path.chars().map(printable).collect();
+        reasons.entry(("file", "it has no rows")).or_insert_with(|| (0, path())).0 += 1;
+    }
     for file in &dataset.passed_over {
         let path = || file.path.chars().map(printable).collect();
         reasons.entry(("file", &file.reason)).or_insert_with(|| (0, path())).0 += 1;

@@ -19,7 +19,7 @@ impl Format for Table {
 
     fn objection(&self, file: &InputFile, columns: &[(String, String)]) -> Option<String> {
         match table::header(&file.head, columns) {
-            Some(header) => table::objection(&header, columns),
+            Some(_) => table::objection(&file.head, columns),
             None => Some(super::recognise::in_no_format()),
         }
     }

@@ -13,13 +13,16 @@ use super::record::{Record, Sink};
 const MAX_KEYS: usize = 10_000;
 const MAX_OBJECT_BYTES: usize = 256 << 20;
 
+/// What starts a comment or a Markdown fence.
+pub(super) const REMARKS: [char; 3] = ['#', '/', '`'];
+
 /// A damaged line costs only itself.
 pub(super) fn read_lines(mut text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
     let (mut objects, mut buffer, mut line) = (Objects::default(), String::new(), 0u32);
     while text.read_line(&mut buffer).map_err(|cause| cause.to_string())? > 0 {
         line = line.saturating_add(1);
         let object = buffer.trim().trim_start_matches('\u{feff}').trim_end_matches(',');
-        if object.starts_with('#') || object.starts_with("//") {
+        if object.starts_with(REMARKS) {
             sink.skip(line, "the line is a comment", false);
         } else if !object.is_empty() {
             objects.take(line, object, sink)?;
@@ -33,6 +36,7 @@ pub(super) fn read_lines(mut text: impl BufRead, sink: &mut impl Sink) -> Result
 pub(super) fn read_stream(mut text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
     let (mut objects, mut object, mut strings) = (Objects::default(), Vec::new(), InString::default());
     let (mut line, mut first_line, mut depth, mut in_array) = (1u32, 1, 0usize, false);
+    let mut in_remark = false;
     loop {
         let block = text.fill_buf().map_err(|cause| cause.to_string())?;
         if block.is_empty() {
@@ -41,6 +45,10 @@ pub(super) fn read_stream(mut text: impl BufRead, sink: &mut impl Sink) -> Resul
         for &byte in block {
             line = line.saturating_add(u32::from(byte == b'\n'));
             match (depth, byte) {
+                (0, _) if in_remark || REMARKS.contains(&char::from(byte)) => {
+                    in_remark = byte != b'\n';
+                    continue;
+                }
                 (0, b'{') => first_line = line,
                 (0, b'[' | b']' | b',' | b' ' | b'\t' | b'\n') => {
                     in_array = byte == b'[' || (in_array && byte != b']');

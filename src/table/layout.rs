@@ -24,7 +24,10 @@ pub(super) enum Layout {
 
 impl Layout {
     pub fn of(head: &str, renames: &Renames) -> Option<Self> {
-        let start = head.trim_start();
+        let mut start = head.trim_start();
+        while start.starts_with(json::REMARKS) {
+            start = start.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+        }
         let opens = |bracket, next: &[char]| {
             start
                 .strip_prefix(bracket)
@@ -35,8 +38,8 @@ impl Layout {
         }
         let is_line =
             |line: &str| line.starts_with('{') && line.trim_end().trim_end_matches(',').ends_with('}');
-        // The first lines may be comments, or damaged.
-        let lines = start.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '/']));
+        // The first line may be damaged.
+        let lines = start.lines().filter(|line| !line.is_empty());
         if lines.take(3).any(|line| is_line(line) && !line.contains("}{")) {
             return Some(Self::JsonLines);
         }
@@ -85,7 +88,13 @@ fn delimited_layout(head: &str, renames: &Renames) -> Option<Layout> {
             // Spaces and colons are all over prose and logs.
             let plausible = match separator {
                 Separator::Spaces | Separator::Byte(b':') => enough && fits && known > 1,
-                _ => enough || known > 1 || (fits && header.len() > 1 && !has_number(&header[..1])),
+                _ => {
+                    let wide = header.len() > 2
+                        && below
+                            .first()
+                            .is_some_and(|next| separator.first_row(next.2).len() == header.len());
+                    enough || known > 1 || ((fits || wide) && header.len() > 1 && !has_number(&header[..1]))
+                }
             };
             if plausible {
                 let rank = (enough && fits && known > 1).then_some(Reverse(above));

@@ -42,9 +42,13 @@ pub(crate) fn header(head: &str, renames: &Renames) -> Option<Vec<String>> {
     (!header.is_empty()).then_some(header)
 }
 
-/// Why a table with these columns cannot hold measurements, and how to map them.
-pub(crate) fn objection(header: &[String], renames: &Renames) -> Option<String> {
-    (!names::suffice(header, renames)).then(|| names::complaint(header, renames))
+/// Why the table that a text starts with cannot hold measurements, and how to map its columns.
+pub(crate) fn objection(head: &str, renames: &Renames) -> Option<String> {
+    let Sample { header, records } = Sample::take(head, Layout::of(head, renames)?);
+    let nested = records.iter().flat_map(record::Record::cells).any(|cell| cell.nested);
+    let flatten =
+        if nested { ". Nested values are not read: write one flat object for each request" } else { "" };
+    (!names::suffice(&header, renames)).then(|| format!("{}{flatten}", names::complaint(&header, renames)))
 }
 
 /// Adds the rows of a table to the dataset. An error is a reason to use none of them.
@@ -63,7 +67,10 @@ pub(crate) fn read(
             .source_mut(source)
             .note(&format!("the header is below {} of other text", counted(above, "line")));
     }
-    let mapping = Mapping::new(layout, &Sample::take(&head, layout), renames, dataset);
+    // A number that the end of the head cuts in two would mislead.
+    let cut = head.rfind('\n').filter(|_| start.len() as u64 == HEAD_BYTES && layout != Layout::JsonStream);
+    let sample = Sample::take(&head[..cut.unwrap_or(head.len())], layout);
+    let mapping = Mapping::new(layout, &sample, renames, dataset);
     let mut rows = Rows::new(mapping, source, dataset);
     layout.scan(start.as_slice().chain(text), &mut rows)?;
     rows.finish();

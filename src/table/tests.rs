@@ -6,7 +6,8 @@ use crate::dataset::{Basis, Covers, Details, Observation, Segment, Source};
 
 fn try_read(text: &str, renames: &[(&str, &str)]) -> Result<Dataset, String> {
     let renames: Vec<_> = renames.iter().map(|&(ours, theirs)| (ours.into(), theirs.into())).collect();
-    if let Some(objection) = objection(&header(text, &renames).ok_or("no table")?, &renames) {
+    header(text, &renames).ok_or("no table")?;
+    if let Some(objection) = objection(text, &renames) {
         return Err(objection);
     }
     let mut dataset = Dataset::default();
@@ -45,7 +46,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "Results:\n\n| config | rounds | accepted | decode_s |\n|:--|--:|--:|--:|\n| `a` | 1,200 | **2,100** | 1.5 |\n| b | 10 | 20 | 12.25 |\n\nThanks!\n",
         "config  rounds  accepted  decode_s\na       1200    2100      1.5\nb       10      20        12.25\n",
         "{\"config\":\"a\",\"rounds\":1200,\"accepted\":2100,\"decode_s\":1.5,\"ttft_s\":NaN}\n\n{\"decode_s\":12.25,\"config\":\"\\u0062\",\"num_drafts\":\"10\",\"accepted\":2e1}\n",
-        "[\n {\"config\": \"a\", \"rounds\": 1200,\n \"accepted\": 2100, \"decode_s\": 1.5, \"text\": \"}\\\"\"},\n {\"config\": \"b\", \"rounds\": 10, \"accepted\": 20, \"decode_s\": 12.25}\n]",
+        "```json\n[\n {\"config\": \"a\", \"rounds\": 1200,\n \"accepted\": 2100, \"decode_s\": 1.5, \"text\": \"}\\\"\"},\n {\"config\": \"b\", \"rounds\": 10, \"accepted\": 20, \"decode_s\": 12.25}\n]\n```",
     ];
     for text in saved {
         let dataset = table(text);
