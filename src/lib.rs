@@ -1,6 +1,9 @@
 //! Speculative-decoding acceptance with error bars that hold.
 
+mod acceptance;
 mod dataset;
+mod model;
+mod stats;
 mod error;
 mod load;
 mod report;

@@ -1,11 +1,18 @@
 //! Observations and their invariants, with their sources; filtering and grouping.
 
+mod filter;
+mod grouping;
+mod key;
 mod observation;
+mod selection;
 mod source;
 mod symbol;
 mod tags;
 pub(crate) mod words;
 
+pub(crate) use grouping::is_setting;
+pub(crate) use key::{Key, Value};
+pub(crate) use selection::Selection;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
 pub(crate) use source::{Finding, PassedOver, Skipped, Source, SourceId};
 pub(crate) use symbol::{Strings, Symbol, natural_order};
@@ -20,6 +27,10 @@ pub struct Dataset {
     pub(crate) sources: Vec<Source>,
     pub(crate) passed_over: Vec<PassedOver>,
     pub(crate) findings: Vec<Finding>,
+    /// An input's own name for a column, and ours, so that `--where` takes either.
+    pub(crate) aliases: Vec<(String, &'static str)>,
+    /// The keys that the groups were split on.
+    pub(crate) grouped_by: Vec<String>,
 }
 
 impl Dataset {

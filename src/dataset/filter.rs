@@ -1,0 +1,81 @@
+//! The conditions of `--where`.
+
+use std::cmp::Ordering;
+
+use foldhash::HashSet;
+
+use super::key::{Key, Value};
+use super::words::{listed, quoted};
+use super::{Dataset, Observation, natural_order};
+
+/// Longer signs first, so that `>=` is not read as `>`.
+const SIGNS: [(&str, fn(Ordering) -> bool); 7] = [
+    (">=", Ordering::is_ge),
+    ("<=", Ordering::is_le),
+    ("!=", Ordering::is_eq),
+    ("==", Ordering::is_eq),
+    ("=", Ordering::is_eq),
+    (">", Ordering::is_gt),
+    ("<", Ordering::is_lt),
+];
+
+pub(super) struct Condition {
+    pub key: Key,
+    /// The text after the sign, whole and then split at commas, each with its number if it is one.
+    wanted: Vec<(String, Option<f64>)>,
+    holds: fn(Ordering) -> bool,
+    negated: bool,
+}
+
+impl Condition {
+    pub fn parse(text: &str, dataset: &Dataset) -> Result<Self, String> {
+        let malformed = || "expected a key, a sign and a value, as in `workload=code` or `prompt_tokens>=8000`";
+        let (name, rest) = text.split_at(text.find(['<', '>', '=', '!']).ok_or_else(malformed)?);
+        let &(sign, holds) = SIGNS.iter().find(|(sign, _)| rest.starts_with(sign)).ok_or_else(malformed)?;
+        let value = rest[sign.len()..].trim();
+        if name.trim().is_empty() || value.is_empty() {
+            return Err(malformed().into());
+        }
+        let key = dataset.key(name.trim())?;
+        let is_equality = !sign.starts_with(['<', '>']);
+        let parts = value.split(',').filter(|_| is_equality);
+        let wanted: Vec<_> =
+            [value].into_iter().chain(parts).map(|part| (part.trim().to_owned(), number(part.trim()))).collect();
+        let is_numeric = |row| matches!(dataset.value(row, key), Value::Number(_));
+        if wanted.iter().all(|it| it.1.is_none()) && dataset.observations.iter().any(is_numeric) {
+            return Err(format!("{} holds numbers, and {} is not one", quoted(name.trim()), quoted(value)));
+        }
+        Ok(Self { key, wanted, holds, negated: sign == "!=" })
+    }
+
+    /// A row without the key passes only `!=`.
+    pub fn passes(&self, row: &Observation, dataset: &Dataset) -> bool {
+        let value = dataset.value(row, self.key);
+        let order = |(text, number): &(String, Option<f64>)| match (value, dataset.value_number(value), number) {
+            (_, Some(have), Some(want)) => have.partial_cmp(want),
+            (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
+            (Value::Word(word), ..) => Some(word.cmp(text)),
+            _ => None,
+        };
+        self.wanted.iter().any(|wanted| order(wanted).is_some_and(self.holds)) != self.negated
+    }
+
+    /// What the key holds, for a condition that no row meets.
+    pub fn choices(&self, dataset: &Dataset) -> String {
+        let values: HashSet<Value> = dataset.observations.iter().map(|row| dataset.value(row, self.key)).collect();
+        let mut values: Vec<_> =
+            values.into_iter().filter(|&it| it != Value::Unknown).map(|it| dataset.value_text(it)).collect();
+        values.sort_by(|a, b| natural_order(a, b));
+        let name = quoted(dataset.key_name(self.key));
+        match &values[..] {
+            [first, .., last] if values.len() > 12 => format!("{name} runs from {} to {}", quoted(first), quoted(last)),
+            _ => format!("{name} holds {}", listed(values.iter().map(|value| quoted(value)), 12)),
+        }
+    }
+}
+
+/// Also `90%`, and `8k` for 8,000.
+fn number(text: &str) -> Option<f64> {
+    let scaled = |suffix, factor: f64| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
+    text.parse().ok().or_else(|| scaled('%', 0.01)).or_else(|| scaled('k', 1000.0)).filter(|x| x.is_finite())
+}

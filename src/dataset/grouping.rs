@@ -1,0 +1,83 @@
+//! Chooses the keys that separate configs which must not be compared.
+
+use foldhash::{HashMap, HashSet};
+
+use super::key::{Key, Value};
+use super::words::folded;
+use super::{Dataset, Observation, Symbol};
+
+/// Names for the target model, the load, the prompt set and the sampling, folded.
+const SETTINGS: [&str; 12] = [
+    "model",
+    "modelid",
+    "targetmodel",
+    "target",
+    "window",
+    "batch",
+    "concurrency",
+    "maxconcurrency",
+    "requestrate",
+    "promptset",
+    "temperature",
+    "topp",
+];
+
+/// Words in the name of a tag that marks a time, a repetition or an outcome, and so is no setting.
+const MARKS: [&str; 26] = [
+    "ts", "time", "timestamp", "tstamp", "datetime", "date", "day", "at", "started", "created", "rep", "repeat",
+    "repetition", "run", "trial", "attempt", "iter", "iteration", "seed", "id", "uuid", "reason", "status", "cell",
+    "cache", "hash",
+];
+
+pub(crate) fn is_setting(name: &str) -> bool {
+    SETTINGS.contains(&folded(name).as_str())
+}
+
+fn is_mark(name: &str) -> bool {
+    name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| MARKS.contains(&word))
+}
+
+/// The keys to split on, for the rows without a group of their own. `configs` holds each row's config.
+pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<Key> {
+    let rows: Vec<(&Observation, Symbol)> =
+        dataset.observations.iter().zip(configs.iter().copied()).filter(|(row, _)| row.group.is_none()).collect();
+    let is_candidate = |&key: &Key| {
+        let name = dataset.key_name(key);
+        // With `--by`, the configs that the files name are a setting like any other.
+        let is_tag = matches!(key, Key::Tag(_)) && !is_mark(name) || name == "config" && !by.is_empty();
+        if by.iter().any(|&other| dataset.key_name(other) == name) {
+            false
+        } else if is_setting(name) {
+            varies(rows.iter().map(|(row, _)| ((), dataset.value(row, key))))
+        } else {
+            let text = |row| Some(dataset.value(row, key)).filter(|&it| dataset.value_number(it).is_none());
+            is_tag && varies(rows.iter().filter_map(|&(row, config)| Some(((config, row.prompt?), text(row)?))))
+        }
+    };
+    let mut candidates: Vec<Key> = dataset.keys().into_iter().filter(is_candidate).collect();
+    candidates.sort_by_key(|&key| !is_setting(dataset.key_name(key)));
+
+    let (mut chosen, mut groups, mut count) = (Vec::new(), vec![0; rows.len()], 1);
+    for key in candidates {
+        let mut numbers: HashMap<(usize, Value), usize> = HashMap::default();
+        let mut number = |part| {
+            let next = numbers.len();
+            *numbers.entry(part).or_insert(next)
+        };
+        let split: Vec<usize> =
+            rows.iter().zip(&groups).map(|((row, _), &group)| number((group, dataset.value(row, key)))).collect();
+        let members: HashSet<_> = split.iter().zip(&rows).map(|(&group, row)| (group, row.1)).collect();
+        let leaves_every_config_alone = members.len() == numbers.len();
+        if numbers.len() > count && !leaves_every_config_alone {
+            (groups, count) = (split, numbers.len());
+            chosen.push(key);
+        }
+    }
+    chosen
+}
+
+/// Whether some place holds two different known values.
+fn varies<P: std::hash::Hash + Eq>(values: impl Iterator<Item = (P, Value)>) -> bool {
+    let mut first = HashMap::default();
+    values.filter(|it| it.1 != Value::Unknown).any(|(place, value)| *first.entry(place).or_insert(value) != value)
+}

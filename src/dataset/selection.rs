@@ -1,0 +1,116 @@
+//! Applies `--by`, `--group` and `--where` to what was read.
+
+use foldhash::HashMap;
+
+use super::filter::Condition;
+use super::key::{Key, Value};
+use super::words::{counted, listed, quoted};
+use super::{Dataset, Finding, Symbol, grouping};
+
+/// The one group of `--group none`. It has a name so that an export reads back pooled.
+const POOLED: &str = "all";
+/// The group of the rows that name none, beside rows that do.
+const UNGROUPED: &str = "other";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    pub by: Vec<String>,
+    /// Empty to choose from the data; `none` alone to pool.
+    pub group: Vec<String>,
+    pub conditions: Vec<String>,
+}
+
+impl Dataset {
+    /// Groups are chosen before filtering, so that a filter never merges them. `config` in a key or
+    /// a condition is the name that the files gave.
+    pub(crate) fn select(&mut self, selection: &Selection) -> Result<(), String> {
+        let by = self.named_keys("--by", &selection.by)?;
+        let configs = if by.is_empty() {
+            let unnamed = self.strings.intern("unnamed");
+            self.observations.iter().map(|row| row.config.unwrap_or(unnamed)).collect()
+        } else {
+            self.labels(&by)
+        };
+        self.assign_groups(&selection.group, &configs, &by)?;
+        let kept = self.rows_meeting(&selection.conditions)?;
+        let mut fates = configs.into_iter().zip(kept);
+        self.observations.retain_mut(|row| {
+            fates.next().is_some_and(|(config, kept)| {
+                row.config = Some(config);
+                kept
+            })
+        });
+        Ok(())
+    }
+
+    fn named_keys(&self, flag: &str, names: &[String]) -> Result<Vec<Key>, String> {
+        names.iter().map(|name| self.key(name).map_err(|cause| format!("{flag}: {cause}"))).collect()
+    }
+
+    fn assign_groups(&mut self, names: &[String], configs: &[Symbol], by: &[Key]) -> Result<(), String> {
+        if matches!(names, [only] if only.eq_ignore_ascii_case("none")) {
+            let pooled = self.label(POOLED);
+            self.observations.iter_mut().for_each(|row| row.group = pooled);
+            return Ok(());
+        }
+        let is_chosen = names.is_empty();
+        let keys = if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
+        self.grouped_by = keys.iter().map(|&key| self.key_name(key).to_owned()).collect();
+        if !keys.is_empty() {
+            for (group, row) in self.labels(&keys).into_iter().zip(&mut self.observations) {
+                row.group = row.group.filter(|_| is_chosen).or(Some(group));
+            }
+        } else if self.observations.iter().any(|row| row.group.is_some()) {
+            let ungrouped = self.label(UNGROUPED);
+            self.observations.iter_mut().for_each(|row| row.group = row.group.or(ungrouped));
+        }
+        Ok(())
+    }
+
+    /// Each row's values under the keys, as one name such as `dense / batch 8`.
+    fn labels(&mut self, keys: &[Key]) -> Vec<Symbol> {
+        let mut known: HashMap<Vec<Value>, Symbol> = HashMap::default();
+        let mut values = Vec::new();
+        let mut labels = Vec::with_capacity(self.observations.len());
+        for index in 0..self.observations.len() {
+            values.clear();
+            values.extend(keys.iter().map(|&key| self.value(&self.observations[index], key)));
+            let label = known.get(&values).copied().unwrap_or_else(|| {
+                let parts: Vec<_> = keys.iter().zip(&values).map(|(&key, &value)| self.part(key, value)).collect();
+                let label = self.strings.intern(&parts.join(" / "));
+                known.insert(values.clone(), label);
+                label
+            });
+            labels.push(label);
+        }
+        labels
+    }
+
+    /// A value that would mean nothing alone comes after its key.
+    fn part(&self, key: Key, value: Value) -> String {
+        let text = self.value_text(value);
+        let is_bare = ["unknown", "true", "false", "on", "off", "yes", "no", "inf"].contains(&&*text.to_lowercase());
+        if is_bare || self.value_number(value).is_some() { format!("{} {text}", self.key_name(key)) } else { text }
+    }
+
+    fn rows_meeting(&mut self, conditions: &[String]) -> Result<Vec<bool>, String> {
+        let mut kept = vec![true; self.observations.len()];
+        for text in conditions {
+            let fault = |cause| format!("--where {}: {cause}", quoted(text));
+            let condition = Condition::parse(text, self).map_err(fault)?;
+            for (kept, row) in kept.iter_mut().zip(&self.observations) {
+                *kept = *kept && condition.passes(row, self);
+            }
+            if !kept.contains(&true) {
+                return Err(fault(format!("no observation is left; {}", condition.choices(self))));
+            }
+        }
+        let removed = kept.iter().filter(|&&kept| !kept).count();
+        if removed > 0 {
+            let flags = listed(conditions.iter().map(|text| quoted(&format!("--where {text}"))), usize::MAX);
+            let message = format!("{flags} left out {} of {}.", counted(removed, "row"), super::words::thousands(kept.len() as u64));
+            self.findings.push(Finding::new("filtered", removed as u64, message));
+        }
+        Ok(kept)
+    }
+}

@@ -1,0 +1,75 @@
+//! The rows of the three-term fit: one prompt at one length, under one config, depth and segment.
+
+use rayon::prelude::*;
+
+use super::row::{Row, by_unit, total};
+use super::study::Study;
+use crate::acceptance::logit_alpha;
+use crate::dataset::{Basis, Segment};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub unit: u32,
+    /// An index into the study's configs.
+    pub config: u32,
+    /// The index of the first config of its group that has the same drafter.
+    pub drafter: u32,
+    /// A rank: equal for equal workloads.
+    pub workload: u32,
+    pub prompt_tokens: Option<u32>,
+    pub segment: Option<Segment>,
+    pub basis: Basis,
+    pub setting: Option<f32>,
+    pub draft_length: Option<f32>,
+    pub logit_alpha: f64,
+}
+
+/// The cells of each config, sorted by unit.
+pub(super) struct Cells {
+    /// Whole requests.
+    pub whole: Vec<Vec<Cell>>,
+    pub by_segment: Vec<Vec<Cell>>,
+}
+
+impl Cells {
+    pub fn of(study: &Study) -> Self {
+        let configs = &study.configs;
+        let of_config = |index: usize| {
+            let config = &configs[index];
+            let drafter = configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
+            let place = (index as u32, drafter.unwrap_or(index) as u32);
+            (cells(study, &config.requests, place), cells(study, &config.segments, place))
+        };
+        let (whole, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
+        Self { whole, by_segment }
+    }
+}
+
+fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell> {
+    let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let cell = |rows: &[Row]| {
+        let [accepted, rounds] = total(rows, Row::kept)?;
+        let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
+        let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
+        let row = &rows[0];
+        Some(Cell {
+            unit: row.unit,
+            config,
+            drafter,
+            workload: study.rank(row.workload),
+            prompt_tokens: row.prompt_tokens.filter(|&tokens| tokens > 0),
+            segment: row.segment,
+            basis: row.basis,
+            setting: row.setting,
+            draft_length: draft_length.map(|length| length as f32),
+            logit_alpha: logit_alpha(accepted, rounds, draft_length),
+        })
+    };
+    let (mut cells, mut sorted) = (Vec::new(), Vec::new());
+    for unit in by_unit(rows) {
+        unit.clone_into(&mut sorted);
+        sorted.sort_by_key(key);
+        cells.extend(sorted.chunk_by(|a, b| key(a) == key(b)).filter_map(cell));
+    }
+    cells
+}

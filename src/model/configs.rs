@@ -1,0 +1,117 @@
+//! Everything that is known of one config by itself.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::cells::Cell;
+use super::length::{ByLength, by_length};
+use super::levels::{Levels, stated_tokens_per_round};
+use super::positions::{Position, positions};
+use super::row::Row;
+use super::saturation::{Saturation, saturation};
+use super::segments::{self, SegmentPair};
+use super::study::{Config, Study};
+use crate::dataset::words::quoted;
+use crate::dataset::{Basis, Finding, flag};
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ConfigResult {
+    #[serde(flatten)]
+    pub levels: Levels,
+    pub group: Option<String>,
+    pub baseline: bool,
+    pub drafter: String,
+    /// The drafter was read from the configs' names, not from a column.
+    pub drafter_assumed: bool,
+    pub depth_setting: Option<f64>,
+    /// Drafts are often shorter than the setting, so a late position may be rarely drafted.
+    pub varying_length: bool,
+    /// Drafts may be trees, where a position is a depth along the best branch.
+    pub tree: bool,
+    /// Times include prefill.
+    pub wall_time: bool,
+    pub saturated: Option<Saturation>,
+    pub by_workload: Vec<Levels>,
+    pub by_segment: Vec<Levels>,
+    pub segment_basis: Option<Basis>,
+    pub segment_pairs: Vec<SegmentPair>,
+    pub by_length: ByLength,
+    pub positions: Vec<Position>,
+    pub stated: Vec<StatedRow>,
+}
+
+/// Ratios that a source gives without counts.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct StatedRow {
+    pub prompt: Option<String>,
+    pub workload: Option<String>,
+    pub prompt_tokens: Option<u32>,
+    pub tokens_per_round: Option<f64>,
+    pub acceptance_rate: Option<f64>,
+    pub decode_tokens_per_s: Option<f64>,
+}
+
+impl ConfigResult {
+    pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
+        let rows = &config.requests;
+        let has_flag = |word| rows.iter().any(|row| study.dataset.has_flag(row, word));
+        Self {
+            levels: Levels::of(study, config.name, rows),
+            group: config.group_name(),
+            baseline: config.is_baseline,
+            drafter: config.drafter.clone(),
+            drafter_assumed: config.is_drafter_assumed,
+            depth_setting: config.setting,
+            varying_length: config.picks_its_length(),
+            tree: has_flag(flag::TREE),
+            wall_time: has_flag(flag::WALL_TIME),
+            saturated: saturation(study, config),
+            by_workload: by_workload(study, rows),
+            by_segment: segments::by_segment(study, config),
+            segment_basis: config.segment_basis(),
+            segment_pairs: segments::pairs(study, config),
+            by_length: by_length(study, config, cells),
+            positions: positions(study, config),
+            stated: rows.iter().filter_map(|row| StatedRow::of(study, row)).collect(),
+        }
+    }
+
+    /// The name for a sentence, with the group where there are several.
+    pub fn quoted(&self) -> String {
+        quoted_in(&self.levels.name, self.group.as_deref())
+    }
+
+    pub(super) fn qualified_by(&self, finding: Finding) -> Finding {
+        Finding { group: self.group.clone(), config: Some(self.levels.name.clone()), ..finding }
+    }
+}
+
+pub(crate) fn quoted_in(name: &str, group: Option<&str>) -> String {
+    group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
+}
+
+/// Rows without a workload come last as `unknown`, so that the parts add up to the whole.
+fn by_workload<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Vec<Levels> {
+    let mut parts = study.split_by_label(rows, |row| row.workload);
+    let unnamed: Vec<Row> = rows.iter().filter(|row| row.workload.is_none()).copied().collect();
+    if !parts.is_empty() && !unnamed.is_empty() {
+        parts.push(("unknown", unnamed));
+    }
+    parts.par_iter().map(|(name, rows)| Levels::of(study, name, rows)).collect()
+}
+
+impl StatedRow {
+    fn of(study: &Study, row: &Row) -> Option<Self> {
+        let details = row.details.as_deref()?;
+        details.stated_tokens_per_round.or(details.stated_acceptance_rate).or(details.stated_tokens_per_s)?;
+        let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
+        Some(Self {
+            prompt: text(row.prompt),
+            workload: text(row.workload),
+            prompt_tokens: row.prompt_tokens,
+            tokens_per_round: stated_tokens_per_round(row),
+            acceptance_rate: details.stated_acceptance_rate,
+            decode_tokens_per_s: details.stated_tokens_per_s,
+        })
+    }
+}

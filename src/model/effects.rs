@@ -1,0 +1,166 @@
+//! Does acceptance depend on prompt length, on the segment, or on depth?
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::cells::{Cell, Cells};
+use super::estimate::{Estimate, Over};
+use super::fit::{Sample, Term};
+use super::refusal::{self, Refusal};
+use super::study::Study;
+use crate::acceptance::{logistic, tokens_per_round};
+use crate::dataset::Basis;
+use crate::stats;
+
+/// A change in tokens per round below this does not matter.
+pub(crate) const FLAT_WITHIN: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trend {
+    Rises,
+    Falls,
+    Flat,
+    CannotTell,
+    NoData,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Effect {
+    pub term: Term,
+    pub group: Option<String>,
+    pub config: Option<String>,
+    /// For a config's depth term: the drafter across whose configs it was fitted.
+    pub drafter: Option<String>,
+    pub verdict: Trend,
+    pub reason: String,
+    /// What to measure, when there is no answer.
+    pub remedy: Option<&'static str>,
+    pub basis: Basis,
+    /// In logit alpha: per doubling of length, from reasoning to answer, or per draft token.
+    pub estimate: Option<Estimate>,
+    pub within_prompts: bool,
+    /// Cells that have the term but could not share a fit with the others.
+    pub cells_left_out: usize,
+    pub span: Option<Span>,
+}
+
+/// The fit at the two ends of what was measured, for a typical prompt.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Span {
+    pub from: End,
+    pub to: End,
+    /// Tokens per round at `to` over that at `from`, with the draft length held fixed.
+    pub ratio: Estimate,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct End {
+    /// Prompt tokens, 0 for reasoning and 1 for answer, or depth.
+    pub at: f64,
+    pub alpha: f64,
+    pub tokens_per_round: f64,
+}
+
+/// The three terms for all configs together, then for each that drafts.
+pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
+    let drafting = study.configs.iter().enumerate().filter(|(_, config)| !config.is_baseline);
+    let scopes = [None].into_iter().chain(drafting.map(|(index, _)| Some(index)));
+    let wanted: Vec<_> = scopes.flat_map(|scope| Term::ALL.map(|term| (scope, term))).collect();
+    let members = |scope: Option<usize>, term| -> Vec<usize> {
+        let belongs = |&other: &usize| {
+            let is_sibling = |own: usize| {
+                let (a, b) = (&study.configs[own], &study.configs[other]);
+                term == Term::Depth && a.group == b.group && a.drafter == b.drafter
+            };
+            !study.configs[other].is_baseline && scope.is_none_or(|own| own == other || is_sibling(own))
+        };
+        (0..study.configs.len()).filter(belongs).collect()
+    };
+    // The configs of a sweep share one fit, as does a lone config with "all together".
+    let mut fits: Vec<_> = wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))).collect();
+    fits.sort();
+    fits.dedup();
+    let fit = |(term, members): &(usize, Vec<usize>)| {
+        let term = Term::ALL[*term];
+        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.whole };
+        effect(study, term, members.iter().flat_map(|&index| &cells[index]))
+    };
+    let fitted: Vec<Effect> = fits.par_iter().map(fit).collect();
+    let labelled = |&(scope, term): &(Option<usize>, Term)| {
+        let members = members(scope, term);
+        let config = scope.map(|index| &study.configs[index]);
+        let drafter = config.filter(|_| members.len() > 1).map(|it| it.drafter.clone());
+        let effect = fitted[fits.binary_search(&(term as usize, members)).ok()?].clone();
+        let group = config.and_then(|it| it.group_name());
+        Some(Effect { group, config: config.map(|it| it.name.to_owned()), drafter, ..effect })
+    };
+    wanted.iter().filter_map(labelled).collect()
+}
+
+fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) -> Effect {
+    let sample = Sample::new(term, cells);
+    let basis = sample.cells.first().filter(|_| term == Term::Segment).map_or(Basis::Counted, |cell| cell.basis);
+    let undecided = |Refusal { lacks_data, reason, remedy }| Effect {
+        term,
+        group: None,
+        config: None,
+        drafter: None,
+        verdict: if lacks_data { Trend::NoData } else { Trend::CannotTell },
+        reason,
+        remedy: Some(remedy),
+        basis,
+        estimate: None,
+        within_prompts: sample.is_within,
+        cells_left_out: sample.left_out,
+        span: None,
+    };
+    let fit = match refusal::fit_or_refuse(study, &sample) {
+        Ok(fit) => fit,
+        Err(refusal) => return undecided(refusal),
+    };
+    let margin = fit.margin(&fit.coefficient(0), &study.resampling);
+    let first_row = |cell: &&Cell| study.configs[cell.config as usize].requests.first().map(Over::of);
+    let over = sample.cells.first().and_then(first_row).unwrap_or(Over::Prompts);
+    let slope = Estimate::around(margin.centre, over, sample.units(), Some(margin), |slope| slope);
+    let span = span(&sample, slope);
+    let (verdict, reason) = judge(slope, span.ratio);
+    let remedy = refusal::remedy(term, false);
+    let effect = undecided(Refusal { lacks_data: false, reason: reason.into(), remedy });
+    let remedy = effect.remedy.filter(|_| verdict == Trend::CannotTell);
+    Effect { verdict, remedy, estimate: Some(slope), span: Some(span), ..effect }
+}
+
+/// `ratio` is the change in tokens per round that `slope` makes over the measured range.
+pub(super) fn judge(slope: Estimate, ratio: Estimate) -> (Trend, &'static str) {
+    let Some(((low, high), (least, most))) = slope.interval().zip(ratio.interval()) else {
+        return (Trend::CannotTell, "the prompts agree exactly, which leaves no spread to judge by");
+    };
+    if least > 1.0 - FLAT_WITHIN && most < 1.0 + FLAT_WITHIN {
+        (Trend::Flat, "the whole interval moves tokens per round by under 5% over the measured range")
+    } else if low > 0.0 {
+        (Trend::Rises, "the whole interval lies above zero")
+    } else if high < 0.0 {
+        (Trend::Falls, "the whole interval lies below zero")
+    } else {
+        (Trend::CannotTell, "the interval holds both no change and a change that would matter")
+    }
+}
+
+fn span(sample: &Sample, slope: Estimate) -> Span {
+    let (low, high) = stats::range(sample.values.iter().copied()).unwrap_or_default();
+    let centre = stats::mean(sample.values.iter().copied());
+    let level = stats::mean(sample.cells.iter().map(|cell| cell.logit_alpha));
+    // A change in alpha shows most in the deepest draft, so "flat" is judged there.
+    let depth = if sample.term == Term::Depth { Some(high) } else { sample.typical_depth() };
+    // Bounded, so that a wild end of an interval stays finite where the depth is unknown.
+    let alpha = |slope: f64, at: f64| logistic((level + slope * (at - centre)).clamp(-20.0, 20.0));
+    let end = |at: f64| {
+        let alpha = alpha(slope.value, at);
+        let depth = if sample.term == Term::Depth { Some(at) } else { depth };
+        let at = if sample.term == Term::PromptTokens { at.exp2().round() } else { at };
+        End { at, alpha, tokens_per_round: tokens_per_round(alpha, depth) }
+    };
+    let ratio = |slope| tokens_per_round(alpha(slope, high), depth) / tokens_per_round(alpha(slope, low), depth);
+    Span { from: end(low), to: end(high), ratio: slope.map(ratio) }
+}

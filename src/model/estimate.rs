@@ -1,0 +1,160 @@
+//! A figure with its interval, and the choice of what that interval resamples.
+
+use serde::Serialize;
+
+use super::row::{Row, by_unit, total};
+use super::study::Study;
+use crate::dataset::Covers;
+use crate::stats::{self, Margin, Method, Resampling};
+
+/// Fewer units than this give no interval and no verdict.
+pub(crate) const FEWEST_UNITS: usize = 5;
+/// A run is a large sum already, so fewer of them will do.
+pub(crate) const FEWEST_RUNS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Estimate {
+    pub value: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub over: Over,
+    pub units: usize,
+    pub method: Option<Method>,
+    pub no_interval: Option<NoInterval>,
+}
+
+/// What an interval resamples, and so what it generalises to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Over {
+    Prompts,
+    Requests,
+    Runs,
+    /// Blocks of neighbouring log lines.
+    Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum NoInterval {
+    TooFew,
+    /// Every unit gives the same value, which says more about the benchmark than about the spread.
+    AllEqual,
+    /// A ratio that the source states without counts.
+    Stated,
+    /// True by definition, as a baseline's one token per round.
+    Exact,
+}
+
+impl Estimate {
+    pub fn bare(value: f64, over: Over, units: usize, why: NoInterval) -> Self {
+        Self { value, low: None, high: None, over, units, method: None, no_interval: Some(why) }
+    }
+
+    /// Maps a margin back through a rising function, and stretches the bounds to hold the value.
+    pub fn around(value: f64, over: Over, units: usize, margin: Option<Margin>, back: impl Fn(f64) -> f64) -> Self {
+        let bare = |why| Self::bare(value, over, units, why);
+        let Some(margin) = margin else { return bare(NoInterval::TooFew) };
+        if !margin.has_spread() {
+            return bare(NoInterval::AllEqual);
+        }
+        let (low, high) = margin.bounds();
+        let (low, high) = (back(low).min(value), back(high).max(value));
+        if !(low.is_finite() && high.is_finite()) {
+            return bare(NoInterval::TooFew);
+        }
+        Self { value, low: Some(low), high: Some(high), over, units, method: Some(margin.method), no_interval: None }
+    }
+
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high)
+    }
+
+    /// The same estimate through a rising function.
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        Self { value: function(self.value), low: self.low.map(&function), high: self.high.map(&function), ..self }
+    }
+}
+
+/// A quantity summed within each unit.
+pub(crate) struct Units<const N: usize> {
+    pub over: Over,
+    pub sums: Vec<[f64; N]>,
+}
+
+impl Over {
+    pub fn of(row: &Row) -> Self {
+        match row.covers {
+            _ if row.prompt.is_some() => Self::Prompts,
+            Covers::Request | Covers::Batch => Self::Requests,
+            Covers::Run => Self::Runs,
+            Covers::Interval => Self::Time,
+        }
+    }
+
+    pub fn fewest(self) -> usize {
+        if self == Self::Runs { FEWEST_RUNS } else { FEWEST_UNITS }
+    }
+}
+
+impl<const N: usize> Units<N> {
+    /// Sums by unit, or by run where there are too few prompts but they were run often.
+    /// `None` when no row has the quantity.
+    pub fn of<'a>(study: &Study<'a>, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Option<Self> {
+        let over = rows.iter().filter(|row| quantity(row).is_some()).map(Over::of).max()?;
+        let units = Self { over, sums: by_unit(rows).filter_map(|rows| total(rows, &quantity)).collect() };
+        let runs = (!units.are_enough()).then(|| Self::by_run(study, rows, &quantity)).flatten();
+        Some(runs.unwrap_or(units))
+    }
+
+    /// `None` unless every row names its run and there are enough of them.
+    pub fn by_run<'a>(study: &Study<'a>, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Option<Self> {
+        rows.iter().all(|row| row.run.is_some()).then_some(())?;
+        let runs = study.split_by_label(rows, |row| row.run);
+        let sums = runs.iter().filter_map(|(_, rows)| total(rows, &quantity)).collect();
+        Some(Self { over: Over::Runs, sums }).filter(Self::are_enough)
+    }
+
+    pub fn are_enough(&self) -> bool {
+        self.sums.len() >= self.over.fewest()
+    }
+
+    pub fn total(&self) -> [f64; N] {
+        self.sums.iter().copied().fold([0.0; N], super::row::add)
+    }
+
+    pub fn margin(&self, statistic: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Option<Margin> {
+        match self.over {
+            _ if !self.are_enough() => None,
+            Over::Runs => stats::student_margin(&self.sums, statistic, resampling),
+            _ => stats::margin(&self.sums, statistic, resampling),
+        }
+    }
+
+    /// The interval of a positive function of the sums, worked out on its logarithm.
+    pub fn positive(&self, function: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Estimate {
+        let margin = self.margin(|sums| function(sums).ln(), resampling);
+        Estimate::around(function(self.total()), self.over, self.sums.len(), margin, f64::exp)
+    }
+}
+
+impl Units<2> {
+    /// The first sum over the second, for counts: at least 0, and at most `ceiling` where one is known.
+    pub fn count_ratio(&self, ceiling: Option<f64>, resampling: &Resampling) -> Estimate {
+        let [above, below] = self.total();
+        let (value, over, units) = (above / below, self.over, self.sums.len());
+        if self.are_enough() && self.sums.iter().all(|[a, b]| (a / b - value).abs() < 1e-12) {
+            return Estimate::bare(value, over, units, NoInterval::AllEqual);
+        }
+        match ceiling.filter(|&ceiling| self.sums.iter().all(|&[a, b]| a <= ceiling * b)) {
+            Some(ceiling) => {
+                let margin = self.margin(|[a, b]| ((a + 0.5) / (ceiling * b - a + 0.5)).ln(), resampling);
+                Estimate::around(value, over, units, margin, |logit| ceiling * crate::acceptance::logistic(logit))
+            }
+            None => {
+                let margin = self.margin(|[a, b]| ((a + 0.5) / b).ln(), resampling);
+                Estimate::around(value, over, units, margin, f64::exp)
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! One file for each question. Results are plain data with their caveats; nothing here does I/O.
+
+mod cells;
+mod configs;
+mod effects;
+mod estimate;
+mod fit;
+mod length;
+mod levels;
+mod positions;
+mod refusal;
+mod requests;
+mod row;
+mod saturation;
+mod segments;
+mod study;
+mod sweep;
+
+pub(crate) use configs::{ConfigResult, quoted_in};
+pub(crate) use effects::{Effect, Trend};
+pub(crate) use estimate::{Estimate, NoInterval, Over};
+pub(crate) use fit::Term;
+pub(crate) use levels::Levels;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::cells::Cells;
+use self::study::Study;
+use crate::dataset::{Dataset, Finding, PassedOver, Source};
+use crate::stats::Resampling;
+
+/// Everything that a report shows. Serialised, it is `report.json`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Analysis {
+    pub schema: u32,
+    pub version: &'static str,
+    #[serde(flatten)]
+    pub resampling: Resampling,
+    /// Some row is simulated, not measured.
+    pub simulated: bool,
+    /// Distinct prompt ids over all configs; unknown without any.
+    pub prompts: Option<usize>,
+    pub grouped_by: Vec<String>,
+    pub configs: Vec<ConfigResult>,
+    pub effects: Vec<Effect>,
+    pub findings: Vec<Finding>,
+    pub sources: Vec<Source>,
+    pub passed_over: Vec<PassedOver>,
+}
+
+pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling) -> Analysis {
+    let joined = requests::join(&dataset.observations);
+    let study = Study::new(dataset, &joined, resampling);
+    let cells = Cells::of(&study);
+    let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(&study, config, cells);
+    let configs: Vec<_> = study.configs.par_iter().zip(&cells.whole).map(of_config).collect();
+    let prompts: foldhash::HashSet<_> = dataset.observations.iter().filter_map(|row| row.prompt).collect();
+    Analysis {
+        schema: 1,
+        version: env!("CARGO_PKG_VERSION"),
+        resampling,
+        simulated: dataset.observations.iter().any(|row| row.simulated),
+        prompts: Some(prompts.len()).filter(|&count| count > 0),
+        grouped_by: dataset.grouped_by.clone(),
+        effects: effects::effects(&study, &cells),
+        findings: saturation::finding(&configs).into_iter().chain(dataset.findings.iter().cloned()).collect(),
+        configs,
+        sources: dataset.sources.clone(),
+        passed_over: dataset.passed_over.clone(),
+    }
+}

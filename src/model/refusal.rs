@@ -1,0 +1,125 @@
+//! When a term cannot be fitted: why, and what to measure instead.
+
+use std::collections::BTreeMap;
+
+use super::estimate::FEWEST_UNITS;
+use super::fit::{Sample, Term};
+use super::study::Study;
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::stats::{self, Regression};
+
+/// In doublings. With less spread than this a slope is an extrapolation.
+const LEAST_LENGTH_SPREAD: f64 = 0.25;
+const FEWEST_EFFECTIVE: f64 = 4.0;
+
+pub(super) struct Refusal {
+    /// The input lacks the term or never varies it, as against having it and not settling it.
+    pub lacks_data: bool,
+    pub reason: String,
+    pub remedy: &'static str,
+}
+
+/// The straight-line fit, if the sample can bear one.
+pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression, Refusal> {
+    let term = sample.term;
+    let refuse = |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
+    let (low, high) = stats::range(sample.values.iter().copied()).ok_or_else(|| refuse(true, absent(study, term)))?;
+    if low == high {
+        return Err(refuse(true, constant(term, low)));
+    }
+    let units = sample.units();
+    if units < FEWEST_UNITS {
+        let reason = format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(units, "prompt"));
+        return Err(refuse(false, reason));
+    }
+    let fit = sample.line();
+    let slope = fit.coefficient(0);
+    if !fit.can_estimate(&slope) {
+        return Err(refuse(false, aliased(study, sample)));
+    }
+    if term == Term::PromptTokens && fit.spread_left(0) < LEAST_LENGTH_SPREAD {
+        let reason = confounding(study, sample).unwrap_or_else(|| {
+            format!("the prompts are too alike in length ({} tokens)", lengths(low, high))
+        });
+        return Err(refuse(false, reason));
+    }
+    let effective = fit.effective_clusters(&slope);
+    if effective < FEWEST_EFFECTIVE {
+        let few = format!("the fit would rest on about {:.0} of the {}", effective.floor().max(1.0), counted(units, "prompt"));
+        let reason = confounding(study, sample).map_or(few.clone(), |cause| format!("{cause}, so {few}"));
+        return Err(refuse(false, reason));
+    }
+    Ok(fit)
+}
+
+pub(super) fn remedy(term: Term, lacks_data: bool) -> &'static str {
+    match (term, lacks_data) {
+        (Term::PromptTokens, true) => "Record `prompt_tokens` for 16 or more prompts that span a tenfold range of lengths.",
+        (Term::PromptTokens, false) => "Run more prompts of one workload, spread over a tenfold range of lengths.",
+        (Term::Segment, true) => "Record the counts of each request by `segment`, on a model that reasons.",
+        (Term::Segment, false) => "Run more prompts, with a budget large enough to reach the answer.",
+        (Term::Depth, true) => "Run the same prompts at a second depth.",
+        (Term::Depth, false) => "Run one drafter at two depths on the same 10 or more prompts.",
+    }
+}
+
+fn absent(study: &Study, term: Term) -> String {
+    let rows = || study.configs.iter().flat_map(|config| &config.requests);
+    match term {
+        _ if rows().all(|row| row.drafted_nothing()) => "nothing was drafted",
+        _ if rows().all(|row| row.kept().is_none()) => "the input has no counts of rounds and accepted tokens",
+        Term::PromptTokens => "the input has no prompt lengths",
+        Term::Segment => "the input does not split counts into reasoning and answer",
+        Term::Depth => "the input has no fixed draft depth",
+    }
+    .into()
+}
+
+fn constant(term: Term, value: f64) -> String {
+    match term {
+        Term::PromptTokens => format!("every prompt has {} tokens", lengths(value, value)),
+        Term::Segment if value == 0.0 => "no request reached its answer".into(),
+        Term::Segment => "no request had reasoning".into(),
+        Term::Depth => format!("only depth {} was run", value as f32),
+    }
+}
+
+fn aliased(study: &Study, sample: &Sample) -> String {
+    let mut first = BTreeMap::new();
+    let mut cells = sample.cells.iter().zip(&sample.values);
+    let is_one_each = cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
+    match (sample.term, is_one_each) {
+        (Term::PromptTokens, true) => "each config ran at one prompt length, so the two cannot be told apart".into(),
+        (Term::Segment, true) => "each config has only one of the two segments".into(),
+        (Term::Depth, true) => "each drafter ran at one depth (a `drafter` column says which configs belong together)".into(),
+        (_, false) => confounding(study, sample).unwrap_or_else(|| "it changes together with the workload".into()),
+    }
+}
+
+/// Names the workloads and their lengths, where they account for much of the spread in length.
+fn confounding(study: &Study, sample: &Sample) -> Option<String> {
+    (sample.term == Term::PromptTokens).then_some(())?;
+    let mut workloads: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
+    for (cell, &value) in sample.cells.iter().zip(&sample.values) {
+        workloads.entry(cell.workload).or_default().push(value);
+    }
+    let squares = |values: &[f64]| {
+        let mean = stats::mean(values.iter().copied());
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+    };
+    let within: f64 = workloads.values().map(|values| squares(values)).sum();
+    (within < 0.75 * squares(&sample.values)).then_some(())?;
+    let rows = || study.configs.iter().flat_map(|config| &config.requests);
+    let mut ranges: Vec<_> = workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
+    ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
+    let described = ranges.into_iter().map(|((low, high), rank)| {
+        let name = rows().find(|row| study.rank(row.workload) == rank).and_then(|row| row.workload);
+        format!("{} {}", name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))), lengths(low, high))
+    });
+    Some(format!("prompt length goes with the workload (in tokens: {})", listed(described, 3)))
+}
+
+fn lengths(low: f64, high: f64) -> String {
+    let [low, high] = [low, high].map(|doublings| thousands(doublings.exp2().round() as u64));
+    if low == high { low } else { format!("{low} to {high}") }
+}

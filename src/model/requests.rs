@@ -1,0 +1,59 @@
+//! Puts the two segments of a request back together.
+
+use foldhash::HashMap;
+
+use crate::dataset::{Observation, Segment};
+
+/// A request whose reasoning and answer came as two rows.
+pub(super) struct Joined {
+    /// Indices of the reasoning and the answer.
+    pub parts: [usize; 2],
+    pub whole: Observation,
+}
+
+pub(super) fn join(observations: &[Observation]) -> Vec<Joined> {
+    let mut waiting = HashMap::default();
+    let mut joined = Vec::new();
+    for (index, row) in observations.iter().enumerate() {
+        let (Some(segment), Some(request)) = (row.segment, row.details().request) else { continue };
+        let key = |segment| (row.group, row.config, row.run, row.date, row.prompt, request, segment);
+        let other = if segment == Segment::Answer { Segment::Reasoning } else { Segment::Answer };
+        match waiting.get_mut(&key(other)).and_then(std::collections::VecDeque::pop_front) {
+            Some(partner) => {
+                let parts = if segment == Segment::Answer { [partner, index] } else { [index, partner] };
+                joined.push(Joined { parts, whole: whole(&observations[parts[0]], &observations[parts[1]]) });
+            }
+            None => waiting.entry(key(segment)).or_default().push_back(index),
+        }
+    }
+    joined
+}
+
+fn whole(reasoning: &Observation, answer: &Observation) -> Observation {
+    let sum = |count: fn(&Observation) -> Option<u64>| Some(count(reasoning)? + count(answer)?);
+    let mut whole = Observation {
+        segment: None,
+        rounds: sum(|row| row.rounds),
+        drafted: sum(|row| row.drafted),
+        accepted: sum(|row| row.accepted),
+        output_tokens: sum(|row| row.output_tokens),
+        decode_s: reasoning.decode_s.zip(answer.decode_s).map(|(first, second)| first + second),
+        prompt_tokens: reasoning.prompt_tokens.or(answer.prompt_tokens),
+        max_tokens: reasoning.max_tokens.or(answer.max_tokens),
+        estimated: reasoning.estimated || answer.estimated,
+        ..reasoning.clone()
+    };
+    let (details, later) = (whole.details_mut(), answer.details());
+    details.reasoning_tokens = reasoning.output_tokens.or(details.reasoning_tokens);
+    details.verified = sum(|row| row.details().verified);
+    details.events = [details.events, later.events].into_iter().flatten().reduce(|a, b| a + b);
+    details.cached_tokens = details.cached_tokens.or(later.cached_tokens);
+    details.ttft_s = details.ttft_s.or(later.ttft_s);
+    details.e2e_s = later.e2e_s.or(details.e2e_s);
+    details.round_ms = details.round_ms.or(later.round_ms);
+    details.flags = details.flags.or(later.flags);
+    let positions = &mut details.per_position;
+    positions.resize(positions.len().max(later.per_position.len()), 0);
+    positions.iter_mut().zip(&later.per_position).for_each(|(sum, count)| *sum += count);
+    whole
+}

@@ -1,0 +1,102 @@
+//! An observation as the model sees it: with its unit of resampling and its depth setting.
+
+use std::ops::Deref;
+
+use crate::dataset::{Covers, Observation};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Row<'a> {
+    pub observation: &'a Observation,
+    /// The prompt, shared between configs. Without one: the request, the run or a block of log lines.
+    pub unit: u32,
+    /// The depth that the drafter was set to; `None` when unknown or when the drafter picks it.
+    pub setting: Option<f32>,
+    /// Whether `output_tokens` includes a first token that `decode_s` does not cover.
+    pub has_prefill_token: bool,
+}
+
+impl Deref for Row<'_> {
+    type Target = Observation;
+
+    fn deref(&self) -> &Observation {
+        self.observation
+    }
+}
+
+impl Row<'_> {
+    /// Accepted tokens and rounds, for a row that speculated.
+    pub fn kept(&self) -> Option<[f64; 2]> {
+        self.accepted_and_rounds().map(|(accepted, rounds)| [accepted as f64, rounds as f64])
+    }
+
+    /// Accepted and drafted tokens, for a row that speculated.
+    pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
+        Some([self.accepted? as f64, self.drafted.filter(|&drafted| drafted > 0)? as f64])
+    }
+
+    /// Output tokens that came from decoding, where the source counts them.
+    pub fn decoded_tokens(&self) -> Option<f64> {
+        let requests = if self.covers == Covers::Batch { self.batch.unwrap_or(1) } else { 1 };
+        let first_tokens = if self.has_prefill_token { requests } else { 0 };
+        Some(self.output_tokens?.saturating_sub(first_tokens.into()) as f64)
+    }
+
+    /// Decoded tokens and the seconds that they took.
+    pub fn timed(&self) -> Option<[f64; 2]> {
+        let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64))?;
+        Some([tokens, self.decode_s?]).filter(|pair| pair.iter().all(|&x| x > 0.0))
+    }
+
+    /// Accepted tokens and every decode step, with a draft or without.
+    pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
+        let accepted = self.accepted? as f64;
+        // A stop token can cut the last round short, which would leave fewer steps than rounds.
+        let steps = (self.decoded_tokens()? - accepted).max(self.rounds.unwrap_or(0) as f64);
+        (steps > 0.0).then_some([accepted, steps])
+    }
+
+    /// Draft tokens a round, as measured, else as set.
+    pub fn draft_length(&self) -> Option<f64> {
+        let measured = || Some(self.drafted? as f64 / self.accepted_and_rounds()?.1 as f64);
+        measured().or(self.setting.map(f64::from))
+    }
+
+    pub fn is_request(&self) -> bool {
+        matches!(self.covers, Covers::Request | Covers::Batch)
+    }
+}
+
+pub(crate) fn add<const N: usize>(left: [f64; N], right: [f64; N]) -> [f64; N] {
+    std::array::from_fn(|column| left[column] + right[column])
+}
+
+/// The sum over the rows that have the quantity, unless none has.
+pub(crate) fn total<'a, const N: usize>(
+    rows: &[Row<'a>],
+    quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
+) -> Option<[f64; N]> {
+    rows.iter().filter_map(quantity).reduce(add)
+}
+
+/// Rows sorted by unit, one unit at a time.
+pub(crate) fn by_unit<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [Row<'a>]> {
+    rows.chunk_by(|a, b| a.unit == b.unit)
+}
+
+/// Splits rows by a key, in the key's order. Rows keep their own order; those without a key go nowhere.
+pub(crate) fn split_by<'a, K: Ord>(
+    rows: &[Row<'a>],
+    key: impl Fn(&Row<'a>) -> Option<K>,
+) -> Vec<(K, Vec<Row<'a>>)> {
+    let mut parts = std::collections::BTreeMap::<K, Vec<Row>>::new();
+    for row in rows {
+        if let Some(key) = key(row) {
+            parts.entry(key).or_default().push(*row);
+        }
+    }
+    parts.into_iter().collect()
+}
+
+pub(crate) fn pooled_tokens_per_round(rows: &[Row]) -> Option<f64> {
+    total(rows, Row::kept).map(|[accepted, rounds]| 1.0 + accepted / rounds)
+}

@@ -1,0 +1,41 @@
+//! Reasoning against answer, prompt by prompt.
+
+use serde::Serialize;
+
+use super::levels::Levels;
+use super::row::{Row, by_unit, pooled_tokens_per_round, split_by};
+use super::study::{Config, Study};
+use crate::dataset::Segment;
+
+/// More lines than this hide each other.
+const MOST_PAIRS: usize = 60;
+
+/// One prompt's tokens per round in each segment.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct SegmentPair {
+    pub prompt: Option<String>,
+    pub reasoning: f64,
+    pub answer: f64,
+}
+
+pub(super) fn by_segment<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Levels> {
+    let parts = split_by(&config.segments, |row| row.segment);
+    parts.iter().map(|(segment, rows)| Levels::of(study, segment.name(), rows)).collect()
+}
+
+/// The prompts that have both segments; of many, an evenly spaced sample.
+pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
+    let pair = |rows: &[Row]| {
+        let level = |segment| {
+            pooled_tokens_per_round(&rows.iter().filter(|row| row.segment == Some(segment)).copied().collect::<Vec<_>>())
+        };
+        Some((rows[0].prompt, level(Segment::Reasoning)?, level(Segment::Answer)?))
+    };
+    let pairs: Vec<_> = by_unit(&config.segments).filter_map(pair).collect();
+    let named = |&(prompt, reasoning, answer): &(Option<_>, f64, f64)| SegmentPair {
+        prompt: prompt.map(|it| study.dataset.strings.get(it).to_owned()),
+        reasoning,
+        answer,
+    };
+    pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS).max(1)).map(named).collect()
+}

@@ -1,0 +1,192 @@
+//! The dataset as configs of rows, in an order that depends on their content alone.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::requests::Joined;
+use super::row::{Row, total};
+use super::sweep;
+use crate::dataset::{Basis, Covers, Dataset, Observation, Symbol, flag, natural_order};
+use crate::stats::Resampling;
+
+pub(crate) struct Study<'a> {
+    pub dataset: &'a Dataset,
+    pub resampling: Resampling,
+    /// By group; in a group baselines come first, then each drafter by depth.
+    pub configs: Vec<Config<'a>>,
+    ranks: Vec<u32>,
+}
+
+pub(crate) struct Config<'a> {
+    pub name: &'a str,
+    /// `None` when there is only one.
+    pub group: Option<&'a str>,
+    pub drafter: String,
+    pub is_drafter_assumed: bool,
+    pub is_baseline: bool,
+    /// The depth setting, when all rows share one.
+    pub setting: Option<f64>,
+    /// Whole requests (or batches, intervals, runs), sorted by unit.
+    pub requests: Vec<Row<'a>>,
+    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest.
+    pub segments: Vec<Row<'a>>,
+}
+
+impl Config<'_> {
+    pub fn group_name(&self) -> Option<String> {
+        self.group.map(str::to_owned)
+    }
+
+    pub fn segment_basis(&self) -> Option<Basis> {
+        self.segments.first().map(|row| row.basis)
+    }
+
+    /// Whether drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
+    pub fn picks_its_length(&self) -> bool {
+        let lengths = |row: &Row| Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]]);
+        total(&self.requests, lengths).is_some_and(|[drafted, full]| drafted < sweep::FULL_DRAFTS * full)
+    }
+}
+
+/// A request, with its two rows if it came split.
+type Entry<'a> = (&'a Observation, Option<&'a Joined>);
+
+impl<'a> Study<'a> {
+    pub(super) fn new(dataset: &'a Dataset, joined: &'a [Joined], resampling: Resampling) -> Self {
+        let mut study = Self { dataset, resampling, configs: Vec::new(), ranks: dataset.strings.ranks() };
+        let mut is_part = vec![false; dataset.observations.len()];
+        joined.iter().flat_map(|it| it.parts).for_each(|index| is_part[index] = true);
+        let unsplit = dataset.observations.iter().zip(is_part).filter(|it| !it.1).map(|(row, _)| (row, None));
+        let mut entries: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
+        for entry in unsplit.chain(joined.iter().map(|it| (&it.whole, Some(it)))) {
+            entries.entry((study.rank(entry.0.group), study.rank(entry.0.config))).or_default().push(entry);
+        }
+        let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
+
+        // Units without a prompt are numbered after all prompts, each config in a range of its own.
+        let mut next_unit = study.ranks.len() as u32 + 1;
+        let mut number = |entries: Vec<Entry<'a>>| {
+            let first_unit = next_unit;
+            next_unit += entries.len() as u32;
+            (entries, first_unit)
+        };
+        let numbered: Vec<_> = entries.into_values().map(&mut number).collect();
+        let mut configs: Vec<_> =
+            numbered.into_par_iter().map(|(entries, first)| study.config(entries, first, has_groups)).collect();
+        for group in configs.chunk_by_mut(|a, b| a.group == b.group) {
+            sweep::assume_drafters(group);
+            group.sort_by(|a, b| {
+                let depths = a.setting.unwrap_or(0.0).total_cmp(&b.setting.unwrap_or(0.0));
+                b.is_baseline.cmp(&a.is_baseline).then_with(|| natural_order(&a.drafter, &b.drafter)).then(depths)
+            });
+        }
+        study.configs = configs;
+        study
+    }
+
+    /// A label's place in natural order; unknown comes first.
+    pub fn rank(&self, label: Option<Symbol>) -> u32 {
+        label.map_or(0, |symbol| self.ranks[symbol.index()] + 1)
+    }
+
+    /// The rows under each value of a label, in natural order. Rows without it go nowhere.
+    pub fn split_by_label(
+        &self,
+        rows: &[Row<'a>],
+        label: impl Fn(&Row) -> Option<Symbol>,
+    ) -> Vec<(&'a str, Vec<Row<'a>>)> {
+        let parts = super::row::split_by(rows, |row| label(row).map(|it| (self.rank(Some(it)), it)));
+        parts.into_iter().map(|((_, symbol), rows)| (self.dataset.strings.get(symbol), rows)).collect()
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &[Config<'a>]> {
+        self.configs.chunk_by(|a, b| a.group == b.group)
+    }
+
+    fn config(&self, mut entries: Vec<Entry<'a>>, first_unit: u32, has_groups: bool) -> Config<'a> {
+        let dataset = self.dataset;
+        self.sort(&mut entries);
+        let units = self.units(&entries, first_unit);
+        let row = |(&(observation, _), unit): (&Entry<'a>, u32)| Row {
+            observation,
+            unit,
+            setting: observation.depth.filter(|&depth| depth > 0.0),
+            has_prefill_token: !dataset.has_flag(observation, flag::WALL_TIME),
+        };
+        let mut requests: Vec<Row> = entries.iter().zip(units).map(row).collect();
+        sweep::infer_settings(&mut requests);
+
+        let mut segments = Vec::new();
+        for (&request, (_, joined)) in requests.iter().zip(&entries) {
+            match joined.map(|it| it.parts.map(|index| &dataset.observations[index])) {
+                Some([reasoning, answer]) => segments.extend([
+                    Row { observation: reasoning, ..request },
+                    Row { observation: answer, has_prefill_token: false, ..request },
+                ]),
+                None => segments.extend(request.segment.map(|_| request)),
+            }
+        }
+        let strongest = segments.iter().map(|row| row.basis).min();
+        segments.retain(|row| Some(row.basis) == strongest);
+
+        let first = entries[0].0;
+        let is_baseline = requests.iter().all(|row| row.drafted_nothing());
+        let drafter = first.drafter.filter(|_| requests.iter().all(|row| row.drafter == first.drafter));
+        Config {
+            name: dataset.text(first.config),
+            group: has_groups.then(|| dataset.text(first.group)),
+            drafter: dataset.text(drafter.or(first.config)).to_owned(),
+            is_drafter_assumed: false,
+            is_baseline,
+            setting: if is_baseline { Some(0.0) } else { shared_setting(&requests) },
+            requests,
+            segments,
+        }
+    }
+
+    /// By prompt, then by content; log lines stay in the order of their log.
+    fn sort(&self, entries: &mut [Entry]) {
+        let content = |row: &Observation| {
+            let place = (row.covers == Covers::Interval).then(|| (row.details().sequence, row.source, row.line));
+            let labels = [row.run, row.date, row.workload, row.details().request].map(|it| self.rank(it));
+            let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens];
+            let seconds = row.decode_s.map(f64::to_bits);
+            (row.covers, labels[0], place, labels, row.prompt_tokens, row.max_tokens, counts, seconds, row.segment)
+        };
+        entries.sort_by_cached_key(|entry| self.rank(entry.0.prompt).wrapping_sub(1));
+        for same_prompt in entries.chunk_by_mut(|a, b| a.0.prompt == b.0.prompt) {
+            same_prompt.sort_by_key(|entry| content(entry.0));
+        }
+    }
+
+    fn units(&self, entries: &[Entry], first_unit: u32) -> Vec<u32> {
+        let lines = entries.iter().filter(|entry| entry.0.covers == Covers::Interval).count();
+        // One request spans neighbouring log lines, so they are resampled in blocks.
+        let blocks = (lines as f64).sqrt().round() as usize;
+        let (mut unit, mut line, mut previous) = (first_unit, 0, None);
+        let unit_of = |(index, &(row, _)): (usize, &Entry)| {
+            if row.prompt.is_some() {
+                return self.rank(row.prompt);
+            }
+            let place = match row.covers {
+                Covers::Interval => {
+                    line += 1;
+                    ((line - 1) * blocks / lines, None)
+                }
+                Covers::Run if row.run.is_some() => (0, row.run),
+                _ => (index, None),
+            };
+            unit += u32::from(previous.replace((row.covers, place)).is_some_and(|it| it != (row.covers, place)));
+            unit
+        };
+        entries.iter().enumerate().map(unit_of).collect()
+    }
+}
+
+/// The setting of the rows that speculated, when they all have the same.
+pub(super) fn shared_setting(rows: &[Row]) -> Option<f64> {
+    let mut settings = rows.iter().filter(|row| !row.drafted_nothing()).map(|row| row.setting);
+    let first = settings.next()??;
+    settings.all(|setting| setting == Some(first)).then_some(first.into())
+}
