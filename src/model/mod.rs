@@ -20,6 +20,7 @@ pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::{Effect, Trend};
 pub(crate) use estimate::{Estimate, NoInterval, Over};
 pub(crate) use fit::Term;
+pub(crate) use length::LengthPoint;
 pub(crate) use levels::Levels;
 use rayon::prelude::*;
 use serde::Serialize;

@@ -107,7 +107,7 @@ impl Design {
     /// One cluster's rows, multiplied by `basis`.
     pub(super) fn dense(&self, rows: Range<usize>, basis: &DMatrix<f64>) -> DMatrix<f64> {
         let mut dense = DMatrix::from_fn(rows.len(), basis.ncols(), |row, to| {
-            self.row(rows.start + row).map(|(column, value)| value * basis[(column, to)]).sum()
+            self.row(rows.start + row).map(|(column, value)| value * basis[(column, to)]).sum::<f64>()
         });
         for mut column in dense.column_iter_mut().filter(|_| self.within) {
             column.add_scalar_mut(-column.mean());

@@ -1,0 +1,127 @@
+//! What the sections share: each config's ink, marks, and a run of blocks for each group.
+
+use super::chart::{Axis, Ink, Mark, Scale};
+use super::document::{Block, Figure, Section, Table};
+use super::numbers::{self, Unit};
+use crate::dataset::words::quoted;
+use crate::model::{Analysis, ConfigResult, Estimate};
+
+/// With more groups than this, all but the first are folded away.
+const OPEN_GROUPS: usize = 3;
+
+pub(super) struct Page<'a> {
+    pub analysis: &'a Analysis,
+    /// The names of the configs that draft, in the order of their inks.
+    inked: Vec<&'a str>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(analysis: &'a Analysis) -> Self {
+        let mut configs: Vec<_> = analysis.configs.iter().filter(|config| !config.baseline).collect();
+        // Across groups, so that a sweep's inks follow its depths whichever group comes first.
+        configs.sort_by(|a, b| a.drafter.cmp(&b.drafter).then(a.depth_setting.unwrap_or(0.0).total_cmp(&b.depth_setting.unwrap_or(0.0))));
+        let mut inked = Vec::new();
+        for name in configs.iter().map(|config| config.levels.name.as_str()) {
+            if !inked.contains(&name) {
+                inked.push(name);
+            }
+        }
+        Self { analysis, inked }
+    }
+
+    pub fn ink(&self, name: &str) -> Ink {
+        self.inked.iter().position(|&known| known == name).map_or(Ink::Neutral, Ink::Config)
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {
+        self.analysis.configs.chunk_by(|a, b| a.group == b.group)
+    }
+
+    pub fn drafting(&self) -> impl Iterator<Item = &'a ConfigResult> + use<'a> {
+        self.analysis.configs.iter().filter(|config| !config.baseline)
+    }
+
+    /// `95% interval`.
+    pub fn interval_name(&self) -> String {
+        format!("{} interval", numbers::confidence(self.analysis.resampling.confidence))
+    }
+
+    /// `95% interval 2.05 to 5.60, 10 prompts`, or why there is none.
+    pub fn support(&self, unit: Unit, estimate: &Estimate) -> String {
+        let units = numbers::units(estimate);
+        match unit.interval(estimate) {
+            Some(interval) => format!("{} {interval}, {units}", self.interval_name()),
+            None => format!("{}, {units}", unit.cell(Some(estimate)).aside.unwrap_or("exactly".into())),
+        }
+    }
+
+    /// The caption's sentence on what whiskers are and what stands behind them.
+    pub fn whiskers<'e>(&self, estimates: impl IntoIterator<Item = &'e Estimate>) -> String {
+        let estimates: Vec<_> = estimates.into_iter().filter(|it| it.interval().is_some()).collect();
+        let (Some(fewest), Some(most)) = (estimates.iter().min_by_key(|it| it.units), estimates.iter().max_by_key(|it| it.units)) else {
+            return "There is too little data for intervals.".into();
+        };
+        let from = if fewest.units < most.units { format!("{} to ", fewest.units) } else { String::new() };
+        format!("Whiskers are {}s {} ({from}{}).", self.interval_name(), numbers::scope(most.over), numbers::units(most))
+    }
+
+    /// The blocks of each group that has any, under its name where there are several groups.
+    pub fn by_group(&self, blocks_of: impl Fn(&'a [ConfigResult]) -> Vec<Block>) -> Vec<Block> {
+        let parts: Vec<_> = self.groups().map(|it| (&it[0].group, blocks_of(it))).filter(|it| !it.1.is_empty()).collect();
+        let open = if parts.len() <= OPEN_GROUPS { OPEN_GROUPS } else { 1 };
+        let titled = |(index, (group, blocks)): (usize, (&Option<String>, Vec<Block>))| match group {
+            None => blocks,
+            Some(name) if index < open => [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat(),
+            Some(name) => vec![fold(format!("Group {}", quoted(name)), blocks)],
+        };
+        parts.into_iter().enumerate().flat_map(titled).collect()
+    }
+}
+
+pub(super) fn section(id: &'static str, title: &'static str, blocks: Vec<Block>) -> Option<Section> {
+    (!blocks.is_empty()).then_some(Section { id, title, blocks })
+}
+
+pub(super) fn fold(summary: impl Into<String>, blocks: Vec<Block>) -> Block {
+    Block::Fold { summary: summary.into(), blocks }
+}
+
+pub(super) fn figure(id: &str, title: String, caption: String, chart: super::chart::Chart) -> Block {
+    Block::Figure(Figure { id: id.into(), title, caption, chart })
+}
+
+/// A table without the columns that hold nothing.
+pub(super) fn table(labels: usize, titles: &[&str], rows: impl IntoIterator<Item = Vec<super::document::Cell>>) -> Table {
+    let mut table = Table { columns: numbers::columns(labels, titles), rows: rows.into_iter().collect(), notes: vec![] };
+    let blank = numbers::unknown();
+    for column in (0..titles.len()).rev() {
+        if table.rows.iter().all(|row| row[column] == blank) {
+            table.columns.remove(column);
+            table.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+        }
+    }
+    table
+}
+
+pub(super) fn axis(title: &str, scale: Scale, include: &[f64]) -> Axis {
+    Axis { title: title.into(), scale, include: include.to_vec() }
+}
+
+/// Plain decoding gives 1, so that is where the axis starts.
+pub(super) fn tokens_axis() -> Axis {
+    axis("Tokens per round", Scale::Linear, &[1.0])
+}
+
+pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
+    Mark {
+        value: estimate.value,
+        interval: estimate.interval(),
+        tentative: estimate.no_interval == Some(crate::model::NoInterval::Stated),
+        tooltip: format!("{label}: {}", unit.full(estimate)),
+    }
+}
+
+/// A name in a table cell, or a dash.
+pub(super) fn name(name: Option<&str>) -> super::document::Cell {
+    name.map_or_else(numbers::unknown, |name| numbers::text(quoted(name)))
+}

@@ -1,0 +1,190 @@
+//! Configurations: each one's level, overall and by workload.
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::{ConfigResult, Estimate, Levels};
+use crate::report::chart::{Chart, WhiskerRow, Whiskers};
+use crate::report::document::{Block, Cell, Section, Table};
+use crate::report::layout::{self, Page, figure, fold, mark, name, table, tokens_axis};
+use crate::report::numbers::{self, Unit, count, short, text};
+
+/// More rows than this make a figure taller than a screen.
+const MOST_ROWS: usize = 30;
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let grouping = match &page.analysis.grouped_by[..] {
+        _ if page.groups().count() < 2 => None,
+        [] => Some("Configs are compared only inside the group that the input gives them.".into()),
+        keys => Some(format!(
+            "Configs are compared only inside a group. These were split with {}; `--group none` pools them.",
+            quoted(&format!("--group {}", keys.join(",")))
+        )),
+    };
+    let groups = page.by_group(|configs| {
+        let figure = levels_figure(page, configs);
+        let blocks = figure.into_iter().chain([Block::Table(levels_table(page, configs))]);
+        blocks.chain(workloads(page, configs)).chain(stated(configs)).collect()
+    });
+    layout::section("configs", "Configurations", grouping.map(Block::Paragraph).into_iter().chain(groups).collect())
+}
+
+fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
+    WhiskerRow {
+        heading: None,
+        label: label.into(),
+        ink: page.ink(&config.levels.name),
+        mark: mark(label, Unit::Tokens, estimate),
+        value_text: Unit::Tokens.full(estimate),
+    }
+}
+
+fn whiskers_figure(page: &Page, id: &str, title: String, rows: Vec<WhiskerRow>, estimates: Vec<&Estimate>) -> Block {
+    let caption = format!("Totals are pooled, so a long answer weighs more than a short one. {}", page.whiskers(estimates));
+    figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
+}
+
+/// The least and the greatest by tokens per round.
+pub(in crate::report) fn extremes<'a>(
+    levels: impl Iterator<Item = &'a Levels>,
+) -> Option<[(&'a Levels, &'a Estimate); 2]> {
+    let mut known: Vec<_> = levels.filter_map(|it| Some((it, it.tokens_per_round.as_ref()?))).collect();
+    known.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+    Some([*known.first()?, *known.last()?])
+}
+
+fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
+    let drafting = || configs.iter().filter(|config| !config.baseline);
+    let [(_, least), (top, most)] = extremes(drafting().map(|config| &config.levels))?;
+    let known: Vec<_> = configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
+    // A lone config is drawn with its workloads.
+    if matches!(configs, [only] if only.by_workload.len() > 1 && only.by_workload.len() < MOST_ROWS) {
+        return None;
+    }
+    let [least, most] = [least, most].map(|it| Unit::Tokens.value(it));
+    let title = match drafting().count() {
+        1 => format!("{} yields {most} tokens per round", quoted(&top.name)),
+        _ if least == most => format!("Every drafter yields {most} tokens per round"),
+        _ => format!("The drafters yield from {least} to {most} tokens per round"),
+    };
+    let rows = known.iter().map(|(config, estimate)| whisker(page, config, &config.levels.name, estimate)).collect();
+    Some(whiskers_figure(page, "configs", title, rows, known.iter().map(|it| it.1).collect()))
+}
+
+pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
+    let remark = if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
+    Cell { text: quoted(&config.levels.name), aside: remark.filter(|&it| it != config.levels.name).map(str::to_owned) }
+}
+
+pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
+    let fixed = config.depth_setting.filter(|_| !config.varying_length);
+    match (fixed, config.levels.depth) {
+        (Some(setting), _) => text(short(setting)),
+        (None, Some(depth)) => Cell { text: short(depth), aside: Some("mean".into()) },
+        (None, None) => numbers::unknown(),
+    }
+}
+
+fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
+    let row = |config: &ConfigResult| {
+        let levels = &config.levels;
+        vec![
+            config_cell(config),
+            depth_cell(config),
+            count(levels.prompts),
+            count(levels.rounds),
+            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
+            Unit::Tokens.cell(levels.accepted_per_round.as_ref().filter(|_| !config.baseline)),
+            Unit::Share.cell(levels.acceptance_rate.as_ref()),
+            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+        ]
+    };
+    let titles = ["Config", "Depth", "Prompts", "Rounds", "Tokens per round", "Accepted per round", "Acceptance rate", "Tokens/s"];
+    let mut table = table(1, &titles, configs.iter().map(row));
+    let any = |has: fn(&ConfigResult) -> bool| configs.iter().any(has);
+    let rated: Vec<_> = configs.iter().filter(|it| it.levels.acceptance_rate.is_some()).map(|it| it.depth_setting).collect();
+    let notes = [
+        (true, format!("Ranges are {}s. Tokens per round counts the target's own token; accepted per round does not.", page.interval_name())),
+        (rated.windows(2).any(|pair| pair[0] != pair[1]), "The acceptance rate falls with depth by construction: do not compare it across depths.".into()),
+        (any(|it| it.wall_time), "Speed is total tokens over total time, and these times include prefill.".into()),
+        (any(|it| it.levels.estimated), "Estimated: some counts were worked out from rounded figures.".into()),
+    ];
+    table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+    table
+}
+
+fn workloads(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+    let mut parts: Vec<_> = configs.iter().flat_map(|config| config.by_workload.iter().map(move |it| (config, it))).collect();
+    if configs.iter().all(|config| config.by_workload.len() < 2) {
+        return vec![];
+    }
+    parts.sort_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
+    let row = |&(config, levels): &(&ConfigResult, &Levels)| {
+        vec![
+            name(Some(&levels.name)),
+            name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
+            count(levels.prompts),
+            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
+            Unit::Share.cell(levels.acceptance_rate.as_ref()),
+            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+        ]
+    };
+    let titles = ["Workload", "Config", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s"];
+    let numbers = Block::Table(table(2, &titles, parts.iter().map(row)));
+    let numbers = if parts.len() > 8 { fold("Each workload in numbers", vec![numbers]) } else { numbers };
+    parts.retain(|(config, _)| !config.baseline);
+    workload_figure(page, configs, &parts).into_iter().chain([numbers]).collect()
+}
+
+fn workload_figure(page: &Page, configs: &[ConfigResult], parts: &[(&ConfigResult, &Levels)]) -> Option<Block> {
+    let drafting: Vec<_> = configs.iter().filter(|config| !config.baseline).collect();
+    // Of a long sweep, the middle config stands for the rest.
+    let shown = if parts.len() < MOST_ROWS { &drafting[..] } else { &drafting[drafting.len() / 2..][..1] };
+    let is_shown = |config: &ConfigResult| shown.iter().any(|it| it.levels.name == config.levels.name);
+    let parts: Vec<_> = parts.iter().filter(|it| is_shown(it.0)).filter_map(|&(config, it)| Some((config, it, it.tokens_per_round.as_ref()?))).collect();
+    let lead = shown.iter().max_by_key(|config| config.levels.accepted).filter(|_| parts.len() < MOST_ROWS)?;
+    let [(hardest, least), (easiest, most)] = extremes(lead.by_workload.iter())?;
+    let (mut rows, mut estimates) = (Vec::new(), Vec::new());
+    if let ([only], Some(all)) = (shown, &lead.levels.tokens_per_round) {
+        rows.push(whisker(page, only, "All workloads", all));
+        estimates.push(all);
+    }
+    for workload in parts.chunk_by(|a, b| a.1.name == b.1.name) {
+        for (index, &(config, levels, estimate)) in workload.iter().enumerate() {
+            let label = if shown.len() > 1 { &config.levels.name } else { &levels.name };
+            let heading = (shown.len() > 1 && index == 0).then(|| levels.name.clone());
+            rows.push(WhiskerRow { heading, ..whisker(page, config, label, estimate) });
+            estimates.push(estimate);
+        }
+    }
+    let title = format!(
+        "{} yields {} tokens per round on {} and {} on {}",
+        quoted(&lead.levels.name),
+        Unit::Tokens.value(most),
+        quoted(&easiest.name),
+        Unit::Tokens.value(least),
+        quoted(&hardest.name),
+    );
+    Some(whiskers_figure(page, "workloads", title, rows, estimates))
+}
+
+fn stated(configs: &[ConfigResult]) -> Option<Block> {
+    let listing: Vec<_> = configs.iter().filter(|it| it.levels.observations > 1 && !it.stated.is_empty()).collect();
+    let rows = listing.iter().flat_map(|config| {
+        config.stated.iter().map(|row| {
+            vec![
+                name(Some(&config.levels.name)),
+                name(row.workload.as_deref()),
+                name(row.prompt.as_deref()),
+                count(row.prompt_tokens),
+                Unit::Tokens.plain_cell(row.tokens_per_round),
+                Unit::Share.plain_cell(row.acceptance_rate),
+                Unit::Amount.plain_cell(row.decode_tokens_per_s),
+            ]
+        })
+    });
+    let titles = ["Config", "Workload", "Prompt", "Prompt tokens", "Tokens per round", "Acceptance rate", "Tokens/s"];
+    let mut table = table(3, &titles, rows);
+    let names = listed(listing.iter().map(|config| quoted(&config.levels.name)), 3);
+    table.notes.push(format!("These figures of {names} came without counts to weight them by, so they are pooled with nothing."));
+    let summary = format!("{} as stated", counted(table.rows.len(), "row"));
+    (!table.rows.is_empty()).then(|| fold(summary, vec![Block::Table(table)]))
+}

@@ -1,0 +1,85 @@
+//! Data: what looks suspect, what was left out, and what was read.
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::{PassedOver, Skipped, Source};
+use crate::report::document::{Block, Section};
+use crate::report::layout::{self, Page, fold, name, table};
+use crate::report::numbers::{self, Unit, count, text};
+
+/// Longer lists are folded away.
+const FEW: usize = 8;
+
+fn folded_if_long(summary: String, length: usize, block: Block) -> Block {
+    if length > FEW { fold(summary, vec![block]) } else { block }
+}
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let analysis = page.analysis;
+    let mut blocks = Vec::new();
+    if !analysis.findings.is_empty() {
+        let messages: Vec<_> = analysis.findings.iter().map(|finding| finding.message.clone()).collect();
+        let (first, rest) = messages.split_at(messages.len().min(FEW));
+        blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
+        blocks.extend((!rest.is_empty()).then(|| fold(format!("{} more", rest.len()), vec![Block::List(rest.to_vec())])));
+        blocks.extend(saturated(page));
+    }
+    let skipped = left_out(&analysis.sources);
+    if !skipped.is_empty() {
+        blocks.push(Block::Heading("Left out".into()));
+        blocks.push(folded_if_long(counted(skipped.len(), "reason"), skipped.len(), Block::List(skipped)));
+    }
+    let row = |source: &Source| {
+        let hash = name(source.sha256.get(..12));
+        vec![name(Some(&source.path)), text(source.format), hash, count(Some(source.observations))]
+    };
+    let sources = Block::Table(table(3, &["File", "Read as", "SHA-256 begins", "Rows"], analysis.sources.iter().map(row)));
+    let files = analysis.sources.len();
+    blocks.extend([Block::Heading("Inputs".into()), folded_if_long(counted(files, "file"), files, sources)]);
+    if !analysis.passed_over.is_empty() {
+        let summary = format!("{} passed over", counted(analysis.passed_over.len(), "file"));
+        blocks.push(fold(summary, vec![Block::List(passed_over(&analysis.passed_over))]));
+    }
+    layout::section("data", "Data", blocks)
+}
+
+fn saturated(page: &Page) -> Option<Block> {
+    let rows = page.drafting().filter_map(|config| {
+        let saturated = config.saturated.as_ref()?;
+        Some(vec![
+            name(config.group.as_deref()),
+            name(Some(&config.levels.name)),
+            text(format!("{} of {}", saturated.requests, config.levels.observations)),
+            Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
+            Unit::Tokens.cell(saturated.tokens_per_round_without.as_ref()),
+        ])
+    });
+    let table = table(2, &["Group", "Config", "Over 90% kept", "Tokens per round with them", "Without them"], rows);
+    let length = table.rows.len();
+    (length > 0).then(|| folded_if_long("With and without those requests".into(), length, Block::Table(table)))
+}
+
+/// `lines 3, 9 and 12`, with an ellipsis where there are more.
+pub(in crate::report) fn lines(skipped: &Skipped) -> Option<String> {
+    let numbers = skipped.lines.iter().map(u32::to_string);
+    match skipped.lines.len() as u64 {
+        0 => None,
+        1 if skipped.count == 1 => Some(format!("line {}", skipped.lines[0])),
+        shown if shown < skipped.count => Some(format!("lines {}, …", numbers.collect::<Vec<_>>().join(", "))),
+        _ => Some(format!("lines {}", listed(numbers, usize::MAX))),
+    }
+}
+
+/// One sentence for each file and reason.
+pub(in crate::report) fn left_out(sources: &[Source]) -> Vec<String> {
+    sources.iter().flat_map(|source| source.skipped.iter().map(move |skipped| skipped_line(source, skipped))).collect()
+}
+
+pub(in crate::report) fn skipped_line(source: &Source, skipped: &Skipped) -> String {
+    let place = lines(skipped).map_or(String::new(), |lines| format!(" ({lines})"));
+    let rows = counted(skipped.count, if skipped.bad { "bad row" } else { "row" });
+    format!("{}: {rows}{place} left out: {}.", quoted(&source.path), skipped.reason.trim_end_matches('.'))
+}
+
+pub(in crate::report) fn passed_over(files: &[PassedOver]) -> Vec<String> {
+    files.iter().map(|file| format!("{}: {}.", quoted(&file.path), numbers::capital(file.reason.trim_end_matches('.')))).collect()
+}

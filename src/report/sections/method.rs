@@ -1,0 +1,23 @@
+//! Method: what the figures mean, and how to get them again.
+
+use crate::dataset::words::thousands;
+use crate::report::document::{Block, Section};
+use crate::report::layout::{self, Page};
+
+pub(in crate::report) fn section(page: &Page, command: &str) -> Option<Section> {
+    let resampling = page.analysis.resampling;
+    let definitions = [
+        "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
+        "Intervals resample whole prompts with a studentised bootstrap, since the rounds of one request are not independent and a repeated request adds little. Above 500 prompts Student's t takes its place. Under 5 there is no interval and no verdict.",
+        "α is the chance that a draft token is kept, given that those before it were. Its logit is fitted by least squares on log₂ prompt length, segment and depth, holding workload and config fixed, with a wild bootstrap over prompts. Fits describe a typical prompt, so they differ a little from pooled totals.",
+        "“Flat” means that the whole interval moves tokens per round by under 5%. “Cannot tell” means that the data allows both no change and one that matters.",
+    ];
+    let made = format!(
+        "Made by draftfit {} with {} resamples and seed {}. With the inputs above in the working folder, this gives the same report:",
+        page.analysis.version,
+        thousands(resampling.resamples as u64),
+        resampling.seed
+    );
+    let blocks = vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), Block::Command(command.into())];
+    layout::section("method", "Method", blocks)
+}

@@ -1,0 +1,8 @@
+//! One file for each section of the report.
+
+pub(super) mod configs;
+pub(super) mod data;
+pub(super) mod depth;
+pub(super) mod length;
+pub(super) mod method;
+pub(super) mod segments;

@@ -1,0 +1,190 @@
+//! The verdict on each of the three terms, in words and as a table.
+
+use super::document::{Answer, Block, Tone};
+use super::layout::{Page, fold, name, table};
+use super::numbers::{self, Unit, capital, length, short, text};
+use crate::dataset::Basis;
+use crate::dataset::words::{counted, listed};
+use crate::model::{Effect, Term, Trend, quoted_in};
+
+impl<'a> Page<'a> {
+    /// A term's fit for all configs together.
+    pub fn overall(&self, term: Term) -> Option<&'a Effect> {
+        self.analysis.effects.iter().find(|effect| effect.term == term && effect.config.is_none())
+    }
+
+    /// A term's fit for each config, or each sweep, that has the term.
+    pub fn each(&self, term: Term) -> Vec<&'a Effect> {
+        let has_it = |it: &&Effect| it.term == term && it.config.is_some() && it.verdict != Trend::NoData;
+        let mut effects: Vec<_> = self.analysis.effects.iter().filter(has_it).collect();
+        effects.dedup_by(|a, b| a.drafter.is_some() && (&a.group, &a.drafter) == (&b.group, &b.drafter));
+        effects
+    }
+
+    /// The fit of a group's only config that has the term, else nothing.
+    pub fn only_in(&self, term: Term, group: &Option<String>) -> Option<&'a Effect> {
+        let effects: Vec<_> = self.each(term).into_iter().filter(|it| &it.group == group).collect();
+        let first = *effects.first()?;
+        effects.iter().all(|it| it.verdict == first.verdict).then_some(first)
+    }
+}
+
+pub(super) fn section_id(term: Term) -> &'static str {
+    match term {
+        Term::PromptTokens => "prompt-length",
+        Term::Segment => "segments",
+        Term::Depth => "depth",
+    }
+}
+
+pub(super) fn subject(term: Term) -> &'static str {
+    match term {
+        Term::PromptTokens => "prompt length",
+        Term::Segment => "reasoning against answer",
+        Term::Depth => "draft depth",
+    }
+}
+
+pub(super) fn claim(term: Term, verdict: Trend) -> &'static str {
+    match (term, verdict) {
+        (Term::PromptTokens, Trend::Rises) => "Acceptance rises with prompt length",
+        (Term::PromptTokens, Trend::Falls) => "Acceptance falls with prompt length",
+        (Term::PromptTokens, Trend::Flat) => "Acceptance holds steady across prompt lengths",
+        (Term::PromptTokens, _) => "Cannot tell whether prompt length matters",
+        (Term::Segment, Trend::Rises) => "Answers draft better than reasoning",
+        (Term::Segment, Trend::Falls) => "Reasoning drafts better than answers",
+        (Term::Segment, Trend::Flat) => "Reasoning and answers draft equally well",
+        (Term::Segment, _) => "Cannot tell whether reasoning and answers differ",
+        (Term::Depth, Trend::Rises) => "Deeper drafts keep each token more often",
+        (Term::Depth, Trend::Falls) => "Deeper drafts keep each token less often",
+        (Term::Depth, Trend::Flat) => "A draft token fares the same at every depth",
+        (Term::Depth, _) => "Cannot tell whether depth changes a draft token's chances",
+    }
+}
+
+pub(super) fn basis_words(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Counted => "counted",
+        Basis::Estimated => "estimated from stream timing",
+        Basis::Inferred => "inferred from token mixes",
+    }
+}
+
+/// The term's line for the first screen, unless the input lacks the term.
+pub(super) fn answer(page: &Page, term: Term) -> Option<Answer> {
+    let effect = page.overall(term).filter(|effect| effect.verdict != Trend::NoData)?;
+    let tone = if effect.verdict == Trend::CannotTell { Tone::CannotTell } else { Tone::Result };
+    let detail = format!("{}{}.", figures(page, effect), exceptions(page, effect));
+    let detail = effect.remedy.map_or(detail.clone(), |remedy| format!("{detail} {remedy}"));
+    Some(Answer { tone, claim: claim(term, effect.verdict).into(), detail, section: section_id(term) })
+}
+
+fn figures(page: &Page, effect: &Effect) -> String {
+    let (Some(span), Some(slope)) = (effect.span, effect.estimate) else { return effect.reason.clone() };
+    let Some(_) = slope.interval() else { return effect.reason.clone() };
+    let change = format!("{}, {}", Unit::Change.value(&span.ratio), page.support(Unit::Change, &span.ratio));
+    let [from, to] = [span.from, span.to].map(|end| Unit::Tokens.plain(end.tokens_per_round));
+    let (start, end) = (span.from.at, span.to.at);
+    match effect.term {
+        Term::PromptTokens if effect.verdict == Trend::CannotTell => format!(
+            "from {} to {} tokens, the change in tokens per round could be anything from {} ({})",
+            length(start),
+            length(end),
+            Unit::Change.interval(&span.ratio).unwrap_or_default(),
+            numbers::units(&slope),
+        ),
+        Term::PromptTokens => {
+            format!("a typical prompt yields {from} tokens per round at {} tokens and {to} at {} ({change})", length(start), length(end))
+        }
+        Term::Segment => format!(
+            "a typical prompt yields {from} tokens per round while reasoning and {to} while answering ({change}; {})",
+            basis_words(effect.basis)
+        ),
+        Term::Depth => format!(
+            "{:.0}% are kept at depth {} and {:.0}% at depth {}, given the token before (at depth {} that is worth {change})",
+            100.0 * span.from.alpha,
+            short(start),
+            100.0 * span.to.alpha,
+            short(end),
+            short(end),
+        ),
+    }
+}
+
+/// Names the configs whose own verdict contradicts the one for all together.
+fn exceptions(page: &Page, overall: &Effect) -> String {
+    let each = page.each(overall.term);
+    let verdicts = [(Trend::Falls, "falls"), (Trend::Rises, "rises"), (Trend::Flat, "is flat")];
+    let others = verdicts.into_iter().filter(|it| it.0 != overall.verdict).filter_map(|(verdict, words)| {
+        let those: Vec<_> = each.iter().filter(|it| it.verdict == verdict).collect();
+        // Among many fits, one in twenty is off by chance.
+        (those.len() * 10 > each.len()).then(|| match &those[..] {
+            [only] => format!("{words} for {}", label(only)),
+            _ => format!("{words} for {} of {}", those.len(), counted(each.len(), "config")),
+        })
+    });
+    match listed(others, 3) {
+        others if others.is_empty() => others,
+        others => format!("; taken one config at a time, it {others}"),
+    }
+}
+
+fn own_name(effect: &Effect) -> Option<&str> {
+    effect.drafter.as_deref().or(effect.config.as_deref())
+}
+
+fn label(effect: &Effect) -> String {
+    quoted_in(own_name(effect).unwrap_or_default(), effect.group.as_deref())
+}
+
+/// The verdict as a paragraph, and each config's fit as a table.
+pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
+    let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else { return Default::default() };
+    let mut opening = vec![Block::Paragraph(format!("{}: {}", answer.claim, answer.detail))];
+    if overall.cells_left_out > 0 {
+        opening.push(Block::Caution(format!(
+            "The fit for all configs together leaves out {}, whose depth is known differently or whose segments have a weaker basis.",
+            counted(overall.cells_left_out, "measurement")
+        )));
+    }
+    let each = page.each(term);
+    let effects: Vec<_> = if each.len() > 1 { [vec![overall], each].concat() } else { vec![overall] };
+    if effects.iter().all(|effect| effect.estimate.is_none()) {
+        return (opening, vec![]);
+    }
+    let (change, slope) = match term {
+        Term::PromptTokens => ("Shortest to longest prompt", "Logit α per doubling"),
+        Term::Segment => ("Reasoning to answer", "Change in logit α"),
+        Term::Depth => ("Worth at the deepest", "Logit α per draft token"),
+    };
+    let row = |effect: &&Effect| {
+        vec![
+            name(effect.group.as_deref()),
+            own_name(effect).map_or(text("All together"), |it| name(Some(it))),
+            text(match effect.verdict {
+                Trend::Rises => "rises",
+                Trend::Falls => "falls",
+                Trend::Flat => "flat",
+                Trend::CannotTell | Trend::NoData => "cannot tell",
+            }),
+            numbers::count(effect.estimate.map(|it| it.units)),
+            Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio)),
+            Unit::Logit.cell(effect.estimate.as_ref()),
+        ]
+    };
+    let mut fits = table(3, &["Group", "Config", "Verdict", "Prompts", change, slope], effects.iter().map(row));
+    let how = if overall.within_prompts { "Each prompt is compared with itself" } else { "Different prompts are compared, so this is an association" };
+    fits.notes.push(format!("{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round."));
+    let mut refusals: Vec<_> = effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason).collect();
+    refusals.sort();
+    refusals.dedup();
+    fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
+    let fits = Block::Table(fits);
+    (opening, vec![if effects.len() > 9 { fold("The fit for each config", vec![fits]) } else { fits }])
+}
+
+/// One line for each term that the input lacks: why, and what to measure.
+pub(super) fn unanswered(page: &Page) -> Vec<String> {
+    let lacking = Term::ALL.into_iter().filter_map(|term| page.overall(term)).filter(|it| it.verdict == Trend::NoData);
+    lacking.map(|it| format!("{}: {}. {}", capital(subject(it.term)), it.reason, it.remedy.unwrap_or_default())).collect()
+}
