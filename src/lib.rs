@@ -1,13 +1,96 @@
-//! Speculative-decoding acceptance with error bars that hold.
+//! Speculative-decoding acceptance with error bars that hold, from the benchmark files you have.
+//!
+//! ```
+//! # fn main() -> Result<(), draftfit::Error> {
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let out = folder.path();
+//! let dataset = draftfit::load(["fixtures/example.csv"], &Default::default())?;
+//! let report = draftfit::analyse(&dataset, &Default::default())?;
+//! println!("{}", report.text());
+//! report.write(out)?;
+//! # assert!(out.join("report.html").exists());
+//! # Ok(())
+//! # }
+//! ```
+
+#![deny(missing_docs)]
+#![forbid(unsafe_code)]
 
 mod acceptance;
+/// The entry point of the binary. It is not part of the library's interface.
+#[doc(hidden)]
+pub mod cli;
 mod dataset;
-mod model;
-mod stats;
 mod error;
 mod load;
+mod model;
+mod options;
 mod report;
+mod simulate;
+mod stats;
 mod table;
+
+use std::ffi::OsStr;
+use std::path::Path;
 
 pub use dataset::Dataset;
 pub use error::Error;
+pub use options::{AnalysisOptions, LoadOptions};
+
+use crate::load::Input;
+use crate::report::{Document, output, render};
+
+/// Reads files and folders. An input is a path, `NAME=PATH` to name its config, or `-` for standard input.
+pub fn load(inputs: impl IntoIterator<Item = impl AsRef<OsStr>>, options: &LoadOptions) -> Result<Dataset, Error> {
+    let inputs: Vec<_> = inputs.into_iter().map(|input| Input::parse(input.as_ref())).collect();
+    let mut dataset = load::read(&inputs, &options.reading())?;
+    dataset.select(&options.selection()).map_err(Error::Usage)?;
+    dataset.arguments.extend(options.flags());
+    Ok(dataset)
+}
+
+/// Answers every question that the dataset can.
+pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, Error> {
+    let words = ["draftfit", "report"].map(String::from).into_iter();
+    let command = options::command_line(words.chain(dataset.arguments.iter().cloned()).chain(options.flags()));
+    let analysis = model::analyse(dataset, options.resampling()?, command);
+    Ok(Report { document: report::document(&analysis), analysis })
+}
+
+/// An analysis, ready to be shown in any format.
+#[derive(Clone, Debug)]
+pub struct Report {
+    analysis: model::Analysis,
+    document: Document,
+}
+
+impl Report {
+    /// The first screen, for a terminal.
+    pub fn text(&self) -> String {
+        render::text(&self.document)
+    }
+
+    /// A page that needs no other file.
+    pub fn html(&self) -> Result<String, Error> {
+        render::html(&self.document)
+    }
+
+    /// Markdown that links to the figures which [`Report::write`] writes.
+    pub fn markdown(&self) -> Result<String, Error> {
+        render::markdown(&self.document)
+    }
+
+    /// Every figure of the report, as in `report.json`.
+    pub fn json(&self) -> Result<String, Error> {
+        let json = serde_json::to_string_pretty(&self.analysis);
+        json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
+    }
+
+    /// Writes `report.html`, `report.md`, `report.json` and `figures/*.svg` into a folder.
+    /// If that fails, the report that was there is left whole.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        let mut files = render::pages(&self.document)?;
+        files.push(("report.json".into(), self.json()?));
+        output::write(folder.as_ref(), &files)
+    }
+}

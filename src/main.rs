@@ -1,1 +1,5 @@
-fn main() {}
+//! The `draftfit` command.
+
+fn main() -> std::process::ExitCode {
+    draftfit::cli::run()
+}

@@ -31,6 +31,10 @@ pub struct Dataset {
     pub(crate) aliases: Vec<(String, &'static str)>,
     /// The keys that the groups were split on.
     pub(crate) grouped_by: Vec<String>,
+    /// The inputs and flags that give this dataset again, without the folders above the inputs.
+    pub(crate) arguments: Vec<String>,
+    /// Where the sources are, so that no output replaces one.
+    pub(crate) files: Vec<std::path::PathBuf>,
 }
 
 impl Dataset {

@@ -35,6 +35,8 @@ use crate::stats::Resampling;
 pub(crate) struct Analysis {
     pub schema: u32,
     pub version: &'static str,
+    /// The command that gives this analysis again.
+    pub command: String,
     #[serde(flatten)]
     pub resampling: Resampling,
     /// Some row is simulated, not measured.
@@ -49,7 +51,7 @@ pub(crate) struct Analysis {
     pub passed_over: Vec<PassedOver>,
 }
 
-pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling) -> Analysis {
+pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling, command: String) -> Analysis {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling);
     let cells = Cells::of(&study);
@@ -59,6 +61,7 @@ pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling) -> Analysis {
     Analysis {
         schema: 1,
         version: env!("CARGO_PKG_VERSION"),
+        command,
         resampling,
         simulated: dataset.observations.iter().any(|row| row.simulated),
         prompts: Some(prompts.len()).filter(|&count| count > 0),

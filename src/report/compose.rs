@@ -5,7 +5,7 @@ use super::layout::{Page, section};
 use super::{sections, summary, terms};
 use crate::model::Analysis;
 
-pub(crate) fn document(analysis: &Analysis, command: &str) -> Document {
+pub(crate) fn document(analysis: &Analysis) -> Document {
     let page = &Page::new(analysis);
     let unanswered = terms::unanswered(page);
     let sections = [
@@ -15,7 +15,7 @@ pub(crate) fn document(analysis: &Analysis, command: &str) -> Document {
         sections::depth::section(page),
         section("not-answered", "Not answered", Vec::from_iter((!unanswered.is_empty()).then_some(Block::List(unanswered)))),
         sections::data::section(page),
-        sections::method::section(page, command),
+        sections::method::section(page),
     ];
     Document {
         title: "Speculative decoding report".into(),

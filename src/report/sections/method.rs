@@ -4,7 +4,7 @@ use crate::dataset::words::thousands;
 use crate::report::document::{Block, Section};
 use crate::report::layout::{self, Page};
 
-pub(in crate::report) fn section(page: &Page, command: &str) -> Option<Section> {
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let resampling = page.analysis.resampling;
     let definitions = [
         "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
@@ -18,6 +18,6 @@ pub(in crate::report) fn section(page: &Page, command: &str) -> Option<Section> 
         thousands(resampling.resamples as u64),
         resampling.seed
     );
-    let blocks = vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), Block::Command(command.into())];
+    let blocks = vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), Block::Command(page.analysis.command.clone())];
     layout::section("method", "Method", blocks)
 }

@@ -1,0 +1,96 @@
+//! Flags that several commands share.
+
+use std::ffi::OsString;
+
+use clap::{Args, ValueEnum};
+
+use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
+
+/// More warnings than this would bury the result; `inspect` lists them all.
+const MOST_WARNINGS: usize = 10;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct Reading {
+    /// What counts as a config, in place of the names in the files
+    #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
+    by: Vec<String>,
+    /// What separates configs that must not be compared; `none` pools [default: chosen from the data]
+    #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
+    group: Vec<String>,
+    /// Keep only such rows, as in 'workload=code,chat' or 'prompt_tokens>=8000'; may be repeated
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
+    /// Read one of our columns from one of yours, as in rounds=n_steps; may be repeated
+    #[arg(long = "column", value_name = "OURS=YOURS", value_parser = column)]
+    columns: Vec<(String, String)>,
+    /// Stop at a bad row, in place of leaving it out and counting it
+    #[arg(long)]
+    strict: bool,
+}
+
+fn column(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').map(|(ours, theirs)| (ours.trim().to_owned(), theirs.trim().to_owned()));
+    pair.filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty()).ok_or("expected OURS=YOURS, as in rounds=n_steps")
+}
+
+impl Reading {
+    pub fn options(self) -> LoadOptions {
+        let Self { by, group, conditions, columns, strict } = self;
+        LoadOptions { columns, by, group, conditions, strict }
+    }
+
+    /// Loads the inputs, and warns of what was left out.
+    pub fn load(self, inputs: &[OsString]) -> Result<Dataset, Error> {
+        let dataset = crate::load(inputs, &self.options())?;
+        warn(&dataset);
+        Ok(dataset)
+    }
+}
+
+pub(super) fn warn(dataset: &Dataset) {
+    let warnings = crate::report::warnings(dataset);
+    warnings.iter().take(MOST_WARNINGS).for_each(|warning| super::tell(&format!("warning: {warning}")));
+    if warnings.len() > MOST_WARNINGS {
+        super::tell(&format!("warning: and {} more; `draftfit inspect` lists them all.", warnings.len() - MOST_WARNINGS));
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Intervals")]
+pub(super) struct Intervals {
+    /// The level of every interval
+    #[arg(long, value_name = "LEVEL", value_parser = fraction, default_value_t = AnalysisOptions::default().confidence)]
+    confidence: f64,
+    /// Bootstrap resamples for each interval
+    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().resamples)]
+    resamples: usize,
+    /// Seeds the resampling
+    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().seed)]
+    seed: u64,
+}
+
+/// `0.02` or `2%`.
+pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
+    let number = match text.trim().strip_suffix('%') {
+        Some(percent) => format!("{}e-2", percent.trim()).parse(),
+        None => text.trim().parse(),
+    };
+    number.ok().filter(|it: &f64| it.is_finite()).ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
+}
+
+impl Intervals {
+    /// Checked here, so that a mistake shows before a large input is read.
+    pub fn options(self) -> Result<AnalysisOptions, Error> {
+        let Self { confidence, resamples, seed } = self;
+        let options = AnalysisOptions { confidence, resamples, seed };
+        options.resampling().map(|_| options)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Print {
+    Text,
+    Markdown,
+    Json,
+}

@@ -1,0 +1,29 @@
+//! `draftfit export`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::arguments::Reading;
+use super::destination;
+use crate::Error;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Files or folders, as for `report`
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<OsString>,
+    /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    let dataset = arguments.reading.load(&arguments.inputs)?;
+    destination::write_table(&dataset, arguments.output.as_deref())?;
+    Ok(ExitCode::SUCCESS)
+}

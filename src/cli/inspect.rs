@@ -1,0 +1,36 @@
+//! `draftfit inspect`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::arguments::Reading;
+use crate::Error;
+use crate::load::{self, Input};
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Files or folders, as for `report`
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<OsString>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    let options = arguments.reading.options();
+    let inputs: Vec<_> = arguments.inputs.iter().map(|input| Input::parse(input)).collect();
+    let mut dataset = load::survey(&inputs, &options.reading())?;
+    let selected = match dataset.observations.is_empty() {
+        true => Err(Error::Input("no usable input".into())),
+        false => dataset.select(&options.selection()).map_err(Error::Usage),
+    };
+    // The listing is most useful just when something is wrong.
+    super::print(&crate::report::inventory(&dataset))?;
+    selected?;
+    match crate::report::warnings(&dataset).first() {
+        Some(warning) if options.strict => Err(Error::Input(format!("--strict: {warning}"))),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

@@ -1,0 +1,70 @@
+//! Arguments, messages and exit codes.
+
+mod arguments;
+mod destination;
+mod export;
+mod inspect;
+mod report;
+mod simulate;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::Error;
+use crate::dataset::words::printable;
+
+const EXAMPLES: &str = "\
+Examples:
+  draftfit report results/                       a report on everything in a folder
+  draftfit report old=main.jsonl new=pr.jsonl    name the configs
+  draftfit inspect results/                      see what was read, and what was not
+
+Exit codes: 0 done; 2 wrong usage or no usable input.";
+
+/// Speculative-decoding acceptance with error bars that hold
+#[derive(Parser)]
+#[command(name = "draftfit", version, after_help = EXAMPLES, max_term_width = 110)]
+enum Command {
+    /// Write a report in HTML, Markdown and JSON, and print its first screen
+    Report(report::Arguments),
+    /// Show what each file was read as, and what was left out and why
+    Inspect(inspect::Arguments),
+    /// Write the observations as one table
+    Export(export::Arguments),
+    /// Write a table of simulated requests from a truth that you state
+    Simulate(simulate::Arguments),
+}
+
+pub fn run() -> ExitCode {
+    let done = match Command::parse() {
+        Command::Report(arguments) => report::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Export(arguments) => export::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
+    };
+    done.unwrap_or_else(|error| {
+        tell(&format!("error: {error}"));
+        ExitCode::from(2)
+    })
+}
+
+/// Writes to standard error, where a failure has no one left to tell.
+fn tell(message: &str) {
+    let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
+    let _ = writeln!(io::stderr(), "{plain}");
+}
+
+/// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write", "standard output")(cause)),
+        _ => Ok(()),
+    }
+}
+
+fn print(text: &str) -> Result<(), Error> {
+    to_stdout(|out| out.write_all(text.as_bytes()))
+}

@@ -1,0 +1,43 @@
+//! `draftfit report`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::arguments::{Intervals, Print, Reading};
+use super::destination;
+use crate::Error;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Files or folders, plain or gzipped; - is standard input, and NAME=PATH names the config
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<OsString>,
+    /// The folder for report.html, report.md, report.json and figures/
+    #[arg(short, long, value_name = "DIR", default_value = "draftfit-report")]
+    output: PathBuf,
+    /// What goes to standard output
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    print: Print,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    intervals: Intervals,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    let options = arguments.intervals.options()?;
+    let dataset = arguments.reading.load(&arguments.inputs)?;
+    let report = crate::analyse(&dataset, &options)?;
+    destination::refuse_input(&arguments.output.join("report.json"), &dataset)?;
+    report.write(&arguments.output)?;
+    super::print(&match arguments.print {
+        Print::Text => report.text(),
+        Print::Markdown => report.markdown()?,
+        Print::Json => report.json()?,
+    })?;
+    super::tell(&format!("\nWrote {}, with report.md and report.json beside it.", arguments.output.join("report.html").display()));
+    Ok(ExitCode::SUCCESS)
+}

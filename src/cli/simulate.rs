@@ -1,0 +1,25 @@
+//! `draftfit simulate`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::destination;
+use crate::Error;
+use crate::simulate::Truth;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    truth: Truth,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    arguments.truth.check().map_err(Error::Usage)?;
+    destination::write_table(&arguments.truth.simulate(), arguments.output.as_deref())?;
+    Ok(ExitCode::SUCCESS)
+}
