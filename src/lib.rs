@@ -41,7 +41,10 @@ use crate::load::Input;
 use crate::report::{Document, output, render};
 
 /// Reads files and folders. An input is a path, `NAME=PATH` to name its config, or `-` for standard input.
-pub fn load(inputs: impl IntoIterator<Item = impl AsRef<OsStr>>, options: &LoadOptions) -> Result<Dataset, Error> {
+pub fn load(
+    inputs: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    options: &LoadOptions,
+) -> Result<Dataset, Error> {
     let inputs: Vec<_> = inputs.into_iter().map(|input| Input::parse(input.as_ref())).collect();
     let mut dataset = load::read(&inputs, &options.reading())?;
     dataset.select(&options.selection()).map_err(Error::Usage)?;
@@ -52,7 +55,8 @@ pub fn load(inputs: impl IntoIterator<Item = impl AsRef<OsStr>>, options: &LoadO
 /// Answers every question that the dataset can.
 pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, Error> {
     let words = ["draftfit", "report"].map(String::from).into_iter();
-    let command = options::command_line(words.chain(dataset.arguments.iter().cloned()).chain(options.flags()));
+    let command =
+        options::command_line(words.chain(dataset.arguments.iter().cloned()).chain(options.flags()));
     let analysis = model::analyse(dataset, options.resampling()?, command);
     Ok(Report { document: report::document(&analysis), analysis })
 }

@@ -64,12 +64,17 @@ impl AnalysisOptions {
     pub(crate) fn resampling(&self) -> Result<Resampling, Error> {
         let Self { confidence, resamples, seed, .. } = *self;
         if !(0.5..=0.999).contains(&confidence) {
-            return Err(Error::Usage(format!("--confidence is a fraction from 0.5 to 0.999, such as 0.95; it was {confidence}")));
+            return Err(Error::Usage(format!(
+                "--confidence is a fraction from 0.5 to 0.999, such as 0.95; it was {confidence}"
+            )));
         }
         // With fewer, the quantile would lie beyond the largest draw.
         let fewest = ((1.0 / (1.0 - confidence)).round() as usize - 1).max(*RESAMPLES.start());
         if !(fewest..=*RESAMPLES.end()).contains(&resamples) {
-            return Err(Error::Usage(format!("--resamples must be from {fewest} to {}; it was {resamples}", RESAMPLES.end())));
+            return Err(Error::Usage(format!(
+                "--resamples must be from {fewest} to {}; it was {resamples}",
+                RESAMPLES.end()
+            )));
         }
         Ok(Resampling { confidence, resamples, seed })
     }
@@ -77,9 +82,14 @@ impl AnalysisOptions {
     /// Those that differ from their defaults.
     pub(crate) fn flags(&self) -> Vec<String> {
         let spelt = |it: &Self| {
-            [("--confidence", it.confidence.to_string()), ("--resamples", it.resamples.to_string()), ("--seed", it.seed.to_string())]
+            [
+                ("--confidence", it.confidence.to_string()),
+                ("--resamples", it.resamples.to_string()),
+                ("--seed", it.seed.to_string()),
+            ]
         };
-        let changed = spelt(self).into_iter().zip(spelt(&Self::default())).filter(|(own, usual)| own != usual);
+        let changed =
+            spelt(self).into_iter().zip(spelt(&Self::default())).filter(|(own, usual)| own != usual);
         changed.flat_map(|((flag, value), _)| [flag.to_owned(), value]).collect()
     }
 }
@@ -87,7 +97,8 @@ impl AnalysisOptions {
 /// The words as a shell reads them back.
 pub(crate) fn command_line(words: impl IntoIterator<Item = String>) -> String {
     let quote = |word: String| {
-        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:%+".contains(c));
+        let is_plain =
+            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:%+".contains(c));
         if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")

@@ -31,7 +31,8 @@ pub(super) struct Reading {
 
 fn column(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').map(|(ours, theirs)| (ours.trim().to_owned(), theirs.trim().to_owned()));
-    pair.filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty()).ok_or("expected OURS=YOURS, as in rounds=n_steps")
+    pair.filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty())
+        .ok_or("expected OURS=YOURS, as in rounds=n_steps")
 }
 
 impl Reading {
@@ -52,7 +53,10 @@ pub(super) fn warn(dataset: &Dataset) {
     let warnings = crate::report::warnings(dataset);
     warnings.iter().take(MOST_WARNINGS).for_each(|warning| super::tell(&format!("warning: {warning}")));
     if warnings.len() > MOST_WARNINGS {
-        super::tell(&format!("warning: and {} more; `draftfit inspect` lists them all.", warnings.len() - MOST_WARNINGS));
+        super::tell(&format!(
+            "warning: and {} more; `draftfit inspect` lists them all.",
+            warnings.len() - MOST_WARNINGS
+        ));
     }
 }
 
@@ -76,7 +80,10 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
         Some(percent) => format!("{}e-2", percent.trim()).parse(),
         None => text.trim().parse(),
     };
-    number.ok().filter(|it: &f64| it.is_finite()).ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
+    number
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
 }
 
 impl Intervals {

@@ -11,7 +11,10 @@ use crate::{Dataset, Error};
 pub(super) fn refuse_input(path: &Path, dataset: &Dataset) -> Result<(), Error> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     if dataset.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == target)) {
-        return Err(Error::Usage(format!("{} is one of the inputs; choose another place with -o", path.display())));
+        return Err(Error::Usage(format!(
+            "{} is one of the inputs; choose another place with -o",
+            path.display()
+        )));
     }
     Ok(())
 }
@@ -21,7 +24,9 @@ pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), 
         return super::to_stdout(|out| table::write(dataset, Syntax::Csv, out));
     };
     refuse_input(path, dataset)?;
-    let is_json = path.extension().is_some_and(|it| ["jsonl", "ndjson", "json"].iter().any(|end| it.eq_ignore_ascii_case(end)));
+    let is_json = path
+        .extension()
+        .is_some_and(|it| ["jsonl", "ndjson", "json"].iter().any(|end| it.eq_ignore_ascii_case(end)));
     let syntax = if is_json { Syntax::JsonLines } else { Syntax::Csv };
     replace(path, |out| table::write(dataset, syntax, out)).map_err(Error::io("write", path))?;
     super::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
@@ -41,5 +46,7 @@ fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io:
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     path.parent().map(fs::create_dir_all).transpose()?;
     let staged = path.with_file_name(format!(".draftfit-{}.partial", std::process::id()));
-    write_to(&staged).and_then(|()| fs::rename(&staged, &path)).inspect_err(|_| drop(fs::remove_file(&staged)))
+    write_to(&staged)
+        .and_then(|()| fs::rename(&staged, &path))
+        .inspect_err(|_| drop(fs::remove_file(&staged)))
 }

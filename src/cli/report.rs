@@ -38,6 +38,9 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
     })?;
-    super::tell(&format!("\nWrote {}, with report.md and report.json beside it.", arguments.output.join("report.html").display()));
+    super::tell(&format!(
+        "\nWrote {}, with report.md and report.json beside it.",
+        arguments.output.join("report.html").display()
+    ));
     Ok(ExitCode::SUCCESS)
 }

@@ -29,7 +29,8 @@ pub(super) struct Condition {
 
 impl Condition {
     pub fn parse(text: &str, dataset: &Dataset) -> Result<Self, String> {
-        let malformed = || "expected a key, a sign and a value, as in `workload=code` or `prompt_tokens>=8000`";
+        let malformed =
+            || "expected a key, a sign and a value, as in `workload=code` or `prompt_tokens>=8000`";
         let (name, rest) = text.split_at(text.find(['<', '>', '=', '!']).ok_or_else(malformed)?);
         let &(sign, holds) = SIGNS.iter().find(|(sign, _)| rest.starts_with(sign)).ok_or_else(malformed)?;
         let value = rest[sign.len()..].trim();
@@ -39,8 +40,11 @@ impl Condition {
         let key = dataset.key(name.trim())?;
         let is_equality = !sign.starts_with(['<', '>']);
         let parts = value.split(',').filter(|_| is_equality);
-        let wanted: Vec<_> =
-            [value].into_iter().chain(parts).map(|part| (part.trim().to_owned(), number(part.trim()))).collect();
+        let wanted: Vec<_> = [value]
+            .into_iter()
+            .chain(parts)
+            .map(|part| (part.trim().to_owned(), number(part.trim())))
+            .collect();
         let is_numeric = |row| matches!(dataset.value(row, key), Value::Number(_));
         if wanted.iter().all(|it| it.1.is_none()) && dataset.observations.iter().any(is_numeric) {
             return Err(format!("{} holds numbers, and {} is not one", quoted(name.trim()), quoted(value)));
@@ -51,24 +55,28 @@ impl Condition {
     /// A row without the key passes only `!=`.
     pub fn passes(&self, row: &Observation, dataset: &Dataset) -> bool {
         let value = dataset.value(row, self.key);
-        let order = |(text, number): &(String, Option<f64>)| match (value, dataset.value_number(value), number) {
-            (_, Some(have), Some(want)) => have.partial_cmp(want),
-            (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
-            (Value::Word(word), ..) => Some(word.cmp(text)),
-            _ => None,
-        };
+        let order =
+            |(text, number): &(String, Option<f64>)| match (value, dataset.value_number(value), number) {
+                (_, Some(have), Some(want)) => have.partial_cmp(want),
+                (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
+                (Value::Word(word), ..) => Some(word.cmp(text)),
+                _ => None,
+            };
         self.wanted.iter().any(|wanted| order(wanted).is_some_and(self.holds)) != self.negated
     }
 
     /// What the key holds, for a condition that no row meets.
     pub fn choices(&self, dataset: &Dataset) -> String {
-        let values: HashSet<Value> = dataset.observations.iter().map(|row| dataset.value(row, self.key)).collect();
+        let values: HashSet<Value> =
+            dataset.observations.iter().map(|row| dataset.value(row, self.key)).collect();
         let mut values: Vec<_> =
             values.into_iter().filter(|&it| it != Value::Unknown).map(|it| dataset.value_text(it)).collect();
         values.sort_by(|a, b| natural_order(a, b));
         let name = quoted(dataset.key_name(self.key));
         match &values[..] {
-            [first, .., last] if values.len() > 12 => format!("{name} runs from {} to {}", quoted(first), quoted(last)),
+            [first, .., last] if values.len() > 12 => {
+                format!("{name} runs from {} to {}", quoted(first), quoted(last))
+            }
             _ => format!("{name} holds {}", listed(values.iter().map(|value| quoted(value)), 12)),
         }
     }

@@ -24,9 +24,32 @@ const SETTINGS: [&str; 12] = [
 
 /// Words in the name of a tag that marks a time, a repetition or an outcome, and so is no setting.
 const MARKS: [&str; 26] = [
-    "ts", "time", "timestamp", "tstamp", "datetime", "date", "day", "at", "started", "created", "rep", "repeat",
-    "repetition", "run", "trial", "attempt", "iter", "iteration", "seed", "id", "uuid", "reason", "status", "cell",
-    "cache", "hash",
+    "ts",
+    "time",
+    "timestamp",
+    "tstamp",
+    "datetime",
+    "date",
+    "day",
+    "at",
+    "started",
+    "created",
+    "rep",
+    "repeat",
+    "repetition",
+    "run",
+    "trial",
+    "attempt",
+    "iter",
+    "iteration",
+    "seed",
+    "id",
+    "uuid",
+    "reason",
+    "status",
+    "cell",
+    "cache",
+    "hash",
 ];
 
 pub(crate) fn is_setting(name: &str) -> bool {
@@ -39,8 +62,12 @@ fn is_mark(name: &str) -> bool {
 
 /// The keys to split on, for the rows without a group of their own. `configs` holds each row's config.
 pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<Key> {
-    let rows: Vec<(&Observation, Symbol)> =
-        dataset.observations.iter().zip(configs.iter().copied()).filter(|(row, _)| row.group.is_none()).collect();
+    let rows: Vec<(&Observation, Symbol)> = dataset
+        .observations
+        .iter()
+        .zip(configs.iter().copied())
+        .filter(|(row, _)| row.group.is_none())
+        .collect();
     let is_candidate = |&key: &Key| {
         let name = dataset.key_name(key);
         // With `--by`, the configs that the files name are a setting like any other.
@@ -51,7 +78,8 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
             varies(rows.iter().map(|(row, _)| ((), dataset.value(row, key))))
         } else {
             let text = |row| Some(dataset.value(row, key)).filter(|&it| dataset.value_number(it).is_none());
-            is_tag && varies(rows.iter().filter_map(|&(row, config)| Some(((config, row.prompt?), text(row)?))))
+            is_tag
+                && varies(rows.iter().filter_map(|&(row, config)| Some(((config, row.prompt?), text(row)?))))
         }
     };
     let mut candidates: Vec<Key> = dataset.keys().into_iter().filter(is_candidate).collect();
@@ -64,8 +92,11 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
             let next = numbers.len();
             *numbers.entry(part).or_insert(next)
         };
-        let split: Vec<usize> =
-            rows.iter().zip(&groups).map(|((row, _), &group)| number((group, dataset.value(row, key)))).collect();
+        let split: Vec<usize> = rows
+            .iter()
+            .zip(&groups)
+            .map(|((row, _), &group)| number((group, dataset.value(row, key))))
+            .collect();
         let members: HashSet<_> = split.iter().zip(&rows).map(|(&group, row)| (group, row.1)).collect();
         let leaves_every_config_alone = members.len() == numbers.len();
         if numbers.len() > count && !leaves_every_config_alone {
@@ -79,5 +110,7 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
 /// Whether some place holds two different known values.
 fn varies<P: std::hash::Hash + Eq>(values: impl Iterator<Item = (P, Value)>) -> bool {
     let mut first = HashMap::default();
-    values.filter(|it| it.1 != Value::Unknown).any(|(place, value)| *first.entry(place).or_insert(value) != value)
+    values
+        .filter(|it| it.1 != Value::Unknown)
+        .any(|(place, value)| *first.entry(place).or_insert(value) != value)
 }

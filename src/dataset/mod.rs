@@ -12,8 +12,8 @@ pub(crate) mod words;
 
 pub(crate) use grouping::is_setting;
 pub(crate) use key::{Key, Value};
-pub(crate) use selection::Selection;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
+pub(crate) use selection::Selection;
 pub(crate) use source::{Finding, PassedOver, Skipped, Source, SourceId};
 pub(crate) use symbol::{Strings, Symbol, natural_order};
 pub(crate) use tags::{TagSet, Tags};

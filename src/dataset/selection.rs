@@ -54,7 +54,8 @@ impl Dataset {
             return Ok(());
         }
         let is_chosen = names.is_empty();
-        let keys = if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
+        let keys =
+            if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
         self.grouped_by = keys.iter().map(|&key| self.key_name(key).to_owned()).collect();
         if !keys.is_empty() {
             for (group, row) in self.labels(&keys).into_iter().zip(&mut self.observations) {
@@ -76,7 +77,8 @@ impl Dataset {
             values.clear();
             values.extend(keys.iter().map(|&key| self.value(&self.observations[index], key)));
             let label = known.get(&values).copied().unwrap_or_else(|| {
-                let parts: Vec<_> = keys.iter().zip(&values).map(|(&key, &value)| self.part(key, value)).collect();
+                let parts: Vec<_> =
+                    keys.iter().zip(&values).map(|(&key, &value)| self.part(key, value)).collect();
                 let label = self.strings.intern(&parts.join(" / "));
                 known.insert(values.clone(), label);
                 label
@@ -89,8 +91,13 @@ impl Dataset {
     /// A value that would mean nothing alone comes after its key.
     fn part(&self, key: Key, value: Value) -> String {
         let text = self.value_text(value);
-        let is_bare = ["unknown", "true", "false", "on", "off", "yes", "no", "inf"].contains(&&*text.to_lowercase());
-        if is_bare || self.value_number(value).is_some() { format!("{} {text}", self.key_name(key)) } else { text }
+        let is_bare =
+            ["unknown", "true", "false", "on", "off", "yes", "no", "inf"].contains(&&*text.to_lowercase());
+        if is_bare || self.value_number(value).is_some() {
+            format!("{} {text}", self.key_name(key))
+        } else {
+            text
+        }
     }
 
     fn rows_meeting(&mut self, conditions: &[String]) -> Result<Vec<bool>, String> {
@@ -108,7 +115,11 @@ impl Dataset {
         let removed = kept.iter().filter(|&&kept| !kept).count();
         if removed > 0 {
             let flags = listed(conditions.iter().map(|text| quoted(&format!("--where {text}"))), usize::MAX);
-            let message = format!("{flags} left out {} of {}.", counted(removed, "row"), super::words::thousands(kept.len() as u64));
+            let message = format!(
+                "{flags} left out {} of {}.",
+                counted(removed, "row"),
+                super::words::thousands(kept.len() as u64)
+            );
             self.findings.push(Finding::new("filtered", removed as u64, message));
         }
         Ok(kept)

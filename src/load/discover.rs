@@ -62,6 +62,15 @@ impl Found {
     pub fn is_stdin(&self) -> bool {
         self.path == Path::new(STDIN)
     }
+
+    /// The input that led here, as it would be typed from the folder where `shown` begins.
+    pub fn argument(&self) -> String {
+        let below = self.path.components().count() - self.root.components().count();
+        let prefix = self.name.as_ref().map_or(String::new(), |name| format!("{name}="));
+        let shown = self.shown.strip_prefix(&prefix).unwrap_or(&self.shown);
+        let root = shown.rsplitn(below + 1, '/').last().unwrap_or(shown);
+        format!("{prefix}{}", if self.is_stdin() { "-" } else { root })
+    }
 }
 
 /// Every file once for each name given to it, sorted; and what could not be entered.

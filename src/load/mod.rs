@@ -105,6 +105,8 @@ impl<'a> Loading<'a> {
         }
         naming::name_configs(dataset, &loading.files);
         copies::count_once(dataset);
+        dataset.files = loading.files.iter().map(|file| file.path.clone()).collect();
+        dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
         dataset
             .passed_over
             .sort_by(|a, b| natural_order(&a.path, &b.path).then_with(|| a.reason.cmp(&b.reason)));

@@ -36,7 +36,8 @@ impl Cells {
         let configs = &study.configs;
         let of_config = |index: usize| {
             let config = &configs[index];
-            let drafter = configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
+            let drafter =
+                configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
             let place = (index as u32, drafter.unwrap_or(index) as u32);
             (cells(study, &config.requests, place), cells(study, &config.segments, place))
         };

@@ -78,7 +78,8 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
         (0..study.configs.len()).filter(belongs).collect()
     };
     // The configs of a sweep share one fit, as does a lone config with "all together".
-    let mut fits: Vec<_> = wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))).collect();
+    let mut fits: Vec<_> =
+        wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))).collect();
     fits.sort();
     fits.dedup();
     let fit = |(term, members): &(usize, Vec<usize>)| {
@@ -100,7 +101,8 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
 
 fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) -> Effect {
     let sample = Sample::new(term, cells);
-    let basis = sample.cells.first().filter(|_| term == Term::Segment).map_or(Basis::Counted, |cell| cell.basis);
+    let basis =
+        sample.cells.first().filter(|_| term == Term::Segment).map_or(Basis::Counted, |cell| cell.basis);
     let undecided = |Refusal { lacks_data, reason, remedy }| Effect {
         term,
         group: None,
@@ -161,6 +163,7 @@ fn span(sample: &Sample, slope: Estimate) -> Span {
         let at = if sample.term == Term::PromptTokens { at.exp2().round() } else { at };
         End { at, alpha, tokens_per_round: tokens_per_round(alpha, depth) }
     };
-    let ratio = |slope| tokens_per_round(alpha(slope, high), depth) / tokens_per_round(alpha(slope, low), depth);
+    let ratio =
+        |slope| tokens_per_round(alpha(slope, high), depth) / tokens_per_round(alpha(slope, low), depth);
     Span { from: end(low), to: end(high), ratio: slope.map(ratio) }
 }

@@ -52,7 +52,13 @@ impl Estimate {
     }
 
     /// Maps a margin back through a rising function, and stretches the bounds to hold the value.
-    pub fn around(value: f64, over: Over, units: usize, margin: Option<Margin>, back: impl Fn(f64) -> f64) -> Self {
+    pub fn around(
+        value: f64,
+        over: Over,
+        units: usize,
+        margin: Option<Margin>,
+        back: impl Fn(f64) -> f64,
+    ) -> Self {
         let bare = |why| Self::bare(value, over, units, why);
         let Some(margin) = margin else { return bare(NoInterval::TooFew) };
         if !margin.has_spread() {
@@ -63,7 +69,15 @@ impl Estimate {
         if !(low.is_finite() && high.is_finite()) {
             return bare(NoInterval::TooFew);
         }
-        Self { value, low: Some(low), high: Some(high), over, units, method: Some(margin.method), no_interval: None }
+        Self {
+            value,
+            low: Some(low),
+            high: Some(high),
+            over,
+            units,
+            method: Some(margin.method),
+            no_interval: None,
+        }
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {
@@ -72,7 +86,12 @@ impl Estimate {
 
     /// The same estimate through a rising function.
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
-        Self { value: function(self.value), low: self.low.map(&function), high: self.high.map(&function), ..self }
+        Self {
+            value: function(self.value),
+            low: self.low.map(&function),
+            high: self.high.map(&function),
+            ..self
+        }
     }
 }
 
@@ -100,7 +119,11 @@ impl Over {
 impl<const N: usize> Units<N> {
     /// Sums by unit, or by run where there are too few prompts but they were run often.
     /// `None` when no row has the quantity.
-    pub fn of<'a>(study: &Study<'a>, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Option<Self> {
+    pub fn of<'a>(
+        study: &Study<'a>,
+        rows: &[Row<'a>],
+        quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
+    ) -> Option<Self> {
         let over = rows.iter().filter(|row| quantity(row).is_some()).map(Over::of).max()?;
         let units = Self { over, sums: by_unit(rows).filter_map(|rows| total(rows, &quantity)).collect() };
         let runs = (!units.are_enough()).then(|| Self::by_run(study, rows, &quantity)).flatten();
@@ -108,7 +131,11 @@ impl<const N: usize> Units<N> {
     }
 
     /// `None` unless every row names its run and there are enough of them.
-    pub fn by_run<'a>(study: &Study<'a>, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Option<Self> {
+    pub fn by_run<'a>(
+        study: &Study<'a>,
+        rows: &[Row<'a>],
+        quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
+    ) -> Option<Self> {
         rows.iter().all(|row| row.run.is_some()).then_some(())?;
         let runs = study.split_by_label(rows, |row| row.run);
         let sums = runs.iter().filter_map(|(_, rows)| total(rows, &quantity)).collect();
@@ -149,7 +176,9 @@ impl Units<2> {
         match ceiling.filter(|&ceiling| self.sums.iter().all(|&[a, b]| a <= ceiling * b)) {
             Some(ceiling) => {
                 let margin = self.margin(|[a, b]| ((a + 0.5) / (ceiling * b - a + 0.5)).ln(), resampling);
-                Estimate::around(value, over, units, margin, |logit| ceiling * crate::acceptance::logistic(logit))
+                Estimate::around(value, over, units, margin, |logit| {
+                    ceiling * crate::acceptance::logistic(logit)
+                })
             }
             None => {
                 let margin = self.margin(|[a, b]| ((a + 0.5) / b).ln(), resampling);

@@ -65,7 +65,9 @@ impl<'c> Sample<'c> {
         cells.sort_by_key(|cell| (cell.unit, term.stratum(cell)));
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
         let spans = |cells: &[&Cell]| {
-            cells.len() > 1 && stats::range(cells.iter().filter_map(|it| term.of(it))).is_some_and(|(a, b)| b - a >= least)
+            cells.len() > 1
+                && stats::range(cells.iter().filter_map(|it| term.of(it)))
+                    .is_some_and(|(a, b)| b - a >= least)
         };
         let varies = |unit: &&[&Cell]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
         let varying: Vec<&[&Cell]> = cells.chunk_by(|a, b| a.unit == b.unit).filter(varies).collect();
@@ -106,9 +108,10 @@ impl<'c> Sample<'c> {
         }
         let mut design = Design::new(first_dummy + dummies.len(), self.is_within);
         for (cell, &value) in self.cells.iter().zip(&self.values) {
-            let controls = others.clone().zip([N, N + 2]).map(|(other, column)| {
-                other.of(cell).map_or((column + 1, 1.0), |value| (column, value))
-            });
+            let controls = others
+                .clone()
+                .zip([N, N + 2])
+                .map(|(other, column)| other.of(cell).map_or((column + 1, 1.0), |value| (column, value)));
             let own = shape(value).into_iter().enumerate();
             let levels = levels(cell).map(|level| (dummies[&level], 1.0));
             design.push(cell.unit, cell.logit_alpha, own.chain(controls).chain(levels));

@@ -46,10 +46,14 @@ pub(crate) struct CurvePoint {
 }
 
 pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> ByLength {
-    let has_both = |row: &&Row| row.prompt_tokens > Some(0) && (row.kept().is_some() || stated_tokens_per_round(row).is_some());
-    let rows: Vec<Row> = config.requests.iter().filter(has_both).filter(|_| !config.is_baseline).copied().collect();
+    let has_both = |row: &&Row| {
+        row.prompt_tokens > Some(0) && (row.kept().is_some() || stated_tokens_per_round(row).is_some())
+    };
+    let rows: Vec<Row> =
+        config.requests.iter().filter(has_both).filter(|_| !config.is_baseline).copied().collect();
     let sample = Sample::new(Term::PromptTokens, cells.iter());
-    let curve = fit_or_refuse(study, &sample).map(|fit| curve(study, &sample, &fit, |x| [x])).unwrap_or_default();
+    let curve =
+        fit_or_refuse(study, &sample).map(|fit| curve(study, &sample, &fit, |x| [x])).unwrap_or_default();
     let binned = cells.len() > MOST_POINTS;
     ByLength { points: if binned { bins(&rows) } else { points(study, &rows) }, binned, curve }
 }
@@ -74,15 +78,19 @@ fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
     let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
     let cells = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
-    let point = |rows: &[Row]| Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? });
-    let mut points: Vec<_> = cells.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
+    let point = |rows: &[Row]| {
+        Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? })
+    };
+    let mut points: Vec<_> =
+        cells.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
     points.sort_by(|a, b| a.prompt_tokens.total_cmp(&b.prompt_tokens));
     points
 }
 
 fn bins(rows: &[Row]) -> Vec<LengthPoint> {
     let (low, high) = stats::range(rows.iter().map(doublings)).unwrap_or_default();
-    let bin = |row: &Row| row.kept().map(|_| ((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as u32);
+    let bin =
+        |row: &Row| row.kept().map(|_| ((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as u32);
     split_by(rows, bin).iter().filter_map(|(_, rows)| pooled(rows)).collect()
 }
 
@@ -98,8 +106,12 @@ pub(super) fn curve<const N: usize>(
     let quantile = fit.margin(&fit.coefficient(0), &study.resampling).quantile;
     // A fit within prompts has no level of its own: it takes the prompts' mean, and that mean's error.
     let prompts = sample.cells.chunk_by(|a, b| a.unit == b.unit);
-    let sums = prompts.map(|cells| [cells.iter().map(|cell| cell.logit_alpha).sum(), cells.len() as f64]).collect();
-    let level = sample.is_within.then(|| Units { over: Over::Runs, sums }.margin(|[sum, count]| sum / count, &study.resampling)).flatten();
+    let sums =
+        prompts.map(|cells| [cells.iter().map(|cell| cell.logit_alpha).sum(), cells.len() as f64]).collect();
+    let level = sample
+        .is_within
+        .then(|| Units { over: Over::Runs, sums }.margin(|[sum, count]| sum / count, &study.resampling))
+        .flatten();
     let depth = sample.typical_depth();
     let point = |step: usize| {
         let at = low + (high - low) * step as f64 / CURVE_STEPS as f64;
@@ -110,8 +122,8 @@ pub(super) fn curve<const N: usize>(
         }
         let logit = fit.value(&contrast) + level.map_or(0.0, |it| it.centre);
         let reach = quantile * errors(&contrast).hypot(level.map_or(0.0, |it| it.standard_error));
-        let [value, low, high] =
-            [logit, logit - reach, logit + reach].map(|logit| tokens_per_round(logistic(logit.min(20.0)), depth));
+        let [value, low, high] = [logit, logit - reach, logit + reach]
+            .map(|logit| tokens_per_round(logistic(logit.min(20.0)), depth));
         CurvePoint { prompt_tokens: at.exp2(), value, low, high }
     };
     (0..=CURVE_STEPS).map(point).collect()

@@ -38,7 +38,8 @@ impl Levels {
             tokens_per_round(study, rows)
         };
         let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
-        let rate = Units::of(study, rows, Row::kept_of_drafted).map(|it| it.count_ratio(Some(1.0), &study.resampling));
+        let rate = Units::of(study, rows, Row::kept_of_drafted)
+            .map(|it| it.count_ratio(Some(1.0), &study.resampling));
         Self {
             name: name.to_owned(),
             observations: rows.len(),
@@ -47,7 +48,10 @@ impl Levels {
             drafted: sum(|row| row.drafted),
             accepted: sum(|row| row.accepted),
             output_tokens: rows.iter().filter_map(|row| row.output_tokens).reduce(u64::saturating_add),
-            depth: lengths.map(|[drafted, rounds]| drafted / rounds).or(shared_setting(rows)).or(is_baseline.then_some(0.0)),
+            depth: lengths
+                .map(|[drafted, rounds]| drafted / rounds)
+                .or(shared_setting(rows))
+                .or(is_baseline.then_some(0.0)),
             estimated: rows.iter().any(|row| row.estimated),
             tokens_per_round,
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
@@ -64,7 +68,9 @@ pub(crate) fn tokens_per_round<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Optio
 
 pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
     let details = row.details();
-    details.stated_tokens_per_round.or_else(|| Some(1.0 + details.stated_acceptance_rate? * f64::from(row.setting?)))
+    details
+        .stated_tokens_per_round
+        .or_else(|| Some(1.0 + details.stated_acceptance_rate? * f64::from(row.setting?)))
 }
 
 fn tokens_per_step<'a>(study: &Study<'a>, rows: &[Row<'a>], per_round: Option<Estimate>) -> Option<Estimate> {

@@ -43,7 +43,8 @@ pub(super) fn positions<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Posit
         let share_of = |earlier| {
             let pair = |row: &Row| {
                 let is_drafted = row.setting.is_none() || position <= reach(row);
-                Some([reaching(row, position), reaching(row, earlier)]).filter(|pair| is_drafted && pair[1] > 0.0)
+                Some([reaching(row, position), reaching(row, earlier)])
+                    .filter(|pair| is_drafted && pair[1] > 0.0)
             };
             Some(Units::of(study, &rows, pair)?.count_ratio(Some(1.0), &study.resampling))
         };

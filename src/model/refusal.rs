@@ -22,14 +22,19 @@ pub(super) struct Refusal {
 /// The straight-line fit, if the sample can bear one.
 pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression, Refusal> {
     let term = sample.term;
-    let refuse = |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
-    let (low, high) = stats::range(sample.values.iter().copied()).ok_or_else(|| refuse(true, absent(study, term)))?;
+    let refuse =
+        |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
+    let (low, high) =
+        stats::range(sample.values.iter().copied()).ok_or_else(|| refuse(true, absent(study, term)))?;
     if low == high {
         return Err(refuse(true, constant(term, low)));
     }
     let units = sample.units();
     if units < FEWEST_UNITS {
-        let reason = format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(units, "prompt"));
+        let reason = format!(
+            "the fit would rest on {}, and an interval needs {FEWEST_UNITS}",
+            counted(units, "prompt")
+        );
         return Err(refuse(false, reason));
     }
     let fit = sample.line();
@@ -45,7 +50,11 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
     }
     let effective = fit.effective_clusters(&slope);
     if effective < FEWEST_EFFECTIVE {
-        let few = format!("the fit would rest on about {:.0} of the {}", effective.floor().max(1.0), counted(units, "prompt"));
+        let few = format!(
+            "the fit would rest on about {:.0} of the {}",
+            effective.floor().max(1.0),
+            counted(units, "prompt")
+        );
         let reason = confounding(study, sample).map_or(few.clone(), |cause| format!("{cause}, so {few}"));
         return Err(refuse(false, reason));
     }
@@ -54,8 +63,12 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
 
 pub(super) fn remedy(term: Term, lacks_data: bool) -> &'static str {
     match (term, lacks_data) {
-        (Term::PromptTokens, true) => "Record `prompt_tokens` for 16 or more prompts that span a tenfold range of lengths.",
-        (Term::PromptTokens, false) => "Run more prompts of one workload, spread over a tenfold range of lengths.",
+        (Term::PromptTokens, true) => {
+            "Record `prompt_tokens` for 16 or more prompts that span a tenfold range of lengths."
+        }
+        (Term::PromptTokens, false) => {
+            "Run more prompts of one workload, spread over a tenfold range of lengths."
+        }
         (Term::Segment, true) => "Record the counts of each request by `segment`, on a model that reasons.",
         (Term::Segment, false) => "Run more prompts, with a budget large enough to reach the answer.",
         (Term::Depth, true) => "Run the same prompts at a second depth.",
@@ -67,7 +80,9 @@ fn absent(study: &Study, term: Term) -> String {
     let rows = || study.configs.iter().flat_map(|config| &config.requests);
     match term {
         _ if rows().all(|row| row.drafted_nothing()) => "nothing was drafted",
-        _ if rows().all(|row| row.kept().is_none()) => "the input has no counts of rounds and accepted tokens",
+        _ if rows().all(|row| row.kept().is_none()) => {
+            "the input has no counts of rounds and accepted tokens"
+        }
         Term::PromptTokens => "the input has no prompt lengths",
         Term::Segment => "the input does not split counts into reasoning and answer",
         Term::Depth => "the input has no fixed draft depth",
@@ -87,12 +102,19 @@ fn constant(term: Term, value: f64) -> String {
 fn aliased(study: &Study, sample: &Sample) -> String {
     let mut first = BTreeMap::new();
     let mut cells = sample.cells.iter().zip(&sample.values);
-    let is_one_each = cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
+    let is_one_each =
+        cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
     match (sample.term, is_one_each) {
-        (Term::PromptTokens, true) => "each config ran at one prompt length, so the two cannot be told apart".into(),
+        (Term::PromptTokens, true) => {
+            "each config ran at one prompt length, so the two cannot be told apart".into()
+        }
         (Term::Segment, true) => "each config has only one of the two segments".into(),
-        (Term::Depth, true) => "each drafter ran at one depth (a `drafter` column says which configs belong together)".into(),
-        (_, false) => confounding(study, sample).unwrap_or_else(|| "it changes together with the workload".into()),
+        (Term::Depth, true) => {
+            "each drafter ran at one depth (a `drafter` column says which configs belong together)".into()
+        }
+        (_, false) => {
+            confounding(study, sample).unwrap_or_else(|| "it changes together with the workload".into())
+        }
     }
 }
 
@@ -110,11 +132,16 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     let within: f64 = workloads.values().map(|values| squares(values)).sum();
     (within < 0.75 * squares(&sample.values)).then_some(())?;
     let rows = || study.configs.iter().flat_map(|config| &config.requests);
-    let mut ranges: Vec<_> = workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
+    let mut ranges: Vec<_> =
+        workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
         let name = rows().find(|row| study.rank(row.workload) == rank).and_then(|row| row.workload);
-        format!("{} {}", name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))), lengths(low, high))
+        format!(
+            "{} {}",
+            name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),
+            lengths(low, high)
+        )
     });
     Some(format!("prompt length goes with the workload (in tokens: {})", listed(described, 3)))
 }

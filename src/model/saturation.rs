@@ -20,7 +20,8 @@ pub(crate) struct Saturation {
 }
 
 pub(super) fn is_saturated(row: &Row) -> bool {
-    row.is_request() && row.kept_of_drafted().is_some_and(|[accepted, drafted]| accepted > SATURATED_ABOVE * drafted)
+    row.is_request()
+        && row.kept_of_drafted().is_some_and(|[accepted, drafted]| accepted > SATURATED_ABOVE * drafted)
 }
 
 pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
@@ -34,7 +35,9 @@ pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<S
 impl ConfigResult {
     /// The share of tokens per round that is owed to saturated requests.
     pub fn saturated_share(&self) -> f64 {
-        let Some((saturated, with)) = self.saturated.as_ref().zip(self.levels.tokens_per_round) else { return 0.0 };
+        let Some((saturated, with)) = self.saturated.as_ref().zip(self.levels.tokens_per_round) else {
+            return 0.0;
+        };
         saturated.tokens_per_round_without.map_or(1.0, |without| 1.0 - without.value / with.value)
     }
 }
@@ -42,14 +45,19 @@ impl ConfigResult {
 /// One finding for all configs, with the figures of the one that it moves most.
 pub(super) fn finding(configs: &[ConfigResult]) -> Option<Finding> {
     let affected = || configs.iter().filter_map(|config| Some((config, config.saturated.as_ref()?)));
-    let (worst, saturated) = affected().max_by(|a, b| a.0.saturated_share().total_cmp(&b.0.saturated_share()))?;
+    let (worst, saturated) =
+        affected().max_by(|a, b| a.0.saturated_share().total_cmp(&b.0.saturated_share()))?;
     let count: usize = affected().map(|it| it.1.requests).sum();
     let all: usize = configs.iter().filter(|it| !it.baseline).map(|it| it.levels.observations).sum();
-    let subject = if configs.len() > 1 { format!("{} gives", worst.quoted()) } else { "the result is".into() };
+    let subject =
+        if configs.len() > 1 { format!("{} gives", worst.quoted()) } else { "the result is".into() };
     let subject = if affected().count() > 1 { format!("where they matter most, {subject}") } else { subject };
     let figures = match (worst.levels.tokens_per_round, saturated.tokens_per_round_without) {
         (Some(with), Some(without)) => {
-            format!("; {subject} {:.2} tokens per round with them and {:.2} without", with.value, without.value)
+            format!(
+                "; {subject} {:.2} tokens per round with them and {:.2} without",
+                with.value, without.value
+            )
         }
         _ => String::new(),
     };

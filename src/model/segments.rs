@@ -27,7 +27,9 @@ pub(super) fn by_segment<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Leve
 pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
     let pair = |rows: &[Row]| {
         let level = |segment| {
-            pooled_tokens_per_round(&rows.iter().filter(|row| row.segment == Some(segment)).copied().collect::<Vec<_>>())
+            pooled_tokens_per_round(
+                &rows.iter().filter(|row| row.segment == Some(segment)).copied().collect::<Vec<_>>(),
+            )
         };
         Some((rows[0].prompt, level(Segment::Reasoning)?, level(Segment::Answer)?))
     };

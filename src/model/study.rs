@@ -44,7 +44,9 @@ impl Config<'_> {
 
     /// Whether drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
     pub fn picks_its_length(&self) -> bool {
-        let lengths = |row: &Row| Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]]);
+        let lengths = |row: &Row| {
+            Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
+        };
         total(&self.requests, lengths).is_some_and(|[drafted, full]| drafted < sweep::FULL_DRAFTS * full)
     }
 }
@@ -72,13 +74,18 @@ impl<'a> Study<'a> {
             (entries, first_unit)
         };
         let numbered: Vec<_> = entries.into_values().map(&mut number).collect();
-        let mut configs: Vec<_> =
-            numbered.into_par_iter().map(|(entries, first)| study.config(entries, first, has_groups)).collect();
+        let mut configs: Vec<_> = numbered
+            .into_par_iter()
+            .map(|(entries, first)| study.config(entries, first, has_groups))
+            .collect();
         for group in configs.chunk_by_mut(|a, b| a.group == b.group) {
             sweep::assume_drafters(group);
             group.sort_by(|a, b| {
                 let depths = a.setting.unwrap_or(0.0).total_cmp(&b.setting.unwrap_or(0.0));
-                b.is_baseline.cmp(&a.is_baseline).then_with(|| natural_order(&a.drafter, &b.drafter)).then(depths)
+                b.is_baseline
+                    .cmp(&a.is_baseline)
+                    .then_with(|| natural_order(&a.drafter, &b.drafter))
+                    .then(depths)
             });
         }
         study.configs = configs;
@@ -148,11 +155,22 @@ impl<'a> Study<'a> {
     /// By prompt, then by content; log lines stay in the order of their log.
     fn sort(&self, entries: &mut [Entry]) {
         let content = |row: &Observation| {
-            let place = (row.covers == Covers::Interval).then(|| (row.details().sequence, row.source, row.line));
+            let place =
+                (row.covers == Covers::Interval).then(|| (row.details().sequence, row.source, row.line));
             let labels = [row.run, row.date, row.workload, row.details().request].map(|it| self.rank(it));
             let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens];
             let seconds = row.decode_s.map(f64::to_bits);
-            (row.covers, labels[0], place, labels, row.prompt_tokens, row.max_tokens, counts, seconds, row.segment)
+            (
+                row.covers,
+                labels[0],
+                place,
+                labels,
+                row.prompt_tokens,
+                row.max_tokens,
+                counts,
+                seconds,
+                row.segment,
+            )
         };
         entries.sort_by_cached_key(|entry| self.rank(entry.0.prompt).wrapping_sub(1));
         for same_prompt in entries.chunk_by_mut(|a, b| a.0.prompt == b.0.prompt) {
@@ -177,7 +195,8 @@ impl<'a> Study<'a> {
                 Covers::Run if row.run.is_some() => (0, row.run),
                 _ => (index, None),
             };
-            unit += u32::from(previous.replace((row.covers, place)).is_some_and(|it| it != (row.covers, place)));
+            unit +=
+                u32::from(previous.replace((row.covers, place)).is_some_and(|it| it != (row.covers, place)));
             unit
         };
         entries.iter().enumerate().map(unit_of).collect()

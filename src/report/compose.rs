@@ -13,14 +13,20 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
         sections::length::section(page),
         sections::segments::section(page),
         sections::depth::section(page),
-        section("not-answered", "Not answered", Vec::from_iter((!unanswered.is_empty()).then_some(Block::List(unanswered)))),
+        section(
+            "not-answered",
+            "Not answered",
+            Vec::from_iter((!unanswered.is_empty()).then_some(Block::List(unanswered))),
+        ),
         sections::data::section(page),
         sections::method::section(page),
     ];
     Document {
         title: "Speculative decoding report".into(),
         subtitle: summary::subtitle(page),
-        simulated: analysis.simulated.then(|| "Simulated data: these figures were not measured on any model.".into()),
+        simulated: analysis
+            .simulated
+            .then(|| "Simulated data: these figures were not measured on any model.".into()),
         answers: summary::answers(page),
         overview: Some(summary::overview(page)),
         sections: sections.into_iter().flatten().collect(),

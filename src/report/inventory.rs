@@ -14,16 +14,25 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     }
     let mut blocks = Vec::new();
     for (index, source) in dataset.sources.iter().enumerate() {
-        let mut names: Vec<_> = configs.get(&index).into_iter().flatten().map(|&it| dataset.text(it)).collect();
+        let mut names: Vec<_> =
+            configs.get(&index).into_iter().flatten().map(|&it| dataset.text(it)).collect();
         names.sort_by(|a, b| natural_order(a, b));
         let of = match names.len() {
             0 => String::new(),
-            count => format!(" of {} {}", if count == 1 { "config" } else { "configs" }, listed(names.into_iter().map(quoted), 12)),
+            count => format!(
+                " of {} {}",
+                if count == 1 { "config" } else { "configs" },
+                listed(names.into_iter().map(quoted), 12)
+            ),
         };
         let read = format!("Read as {}: {}{of}.", source.format, counted(source.observations, "row"));
         let skipped = source.skipped.iter().map(|skipped| {
             let place = data::lines(skipped).map_or(String::new(), |lines| format!(" ({lines})"));
-            format!("Left out {}{place}: {}.", counted(skipped.count, "row"), skipped.reason.trim_end_matches('.'))
+            format!(
+                "Left out {}{place}: {}.",
+                counted(skipped.count, "row"),
+                skipped.reason.trim_end_matches('.')
+            )
         });
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);
@@ -40,7 +49,10 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         ("Passed over".into(), data::passed_over(&dataset.passed_over)),
         (heading, if groups.len() > 1 { groups.into_iter().map(quoted).collect() } else { vec![] }),
         ("Findings".into(), dataset.findings.iter().map(|finding| finding.message.clone()).collect()),
-        ("Keys for --by, --group and --where".into(), Vec::from_iter((!dataset.observations.is_empty()).then_some(keys))),
+        (
+            "Keys for --by, --group and --where".into(),
+            Vec::from_iter((!dataset.observations.is_empty()).then_some(keys)),
+        ),
     ];
     for (heading, items) in lists.into_iter().filter(|list| !list.1.is_empty()) {
         blocks.extend([Block::Heading(heading), Block::List(items)]);
@@ -51,7 +63,11 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
 /// One line for each kind of bad row and each file that could not be read.
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
     let rows = dataset.sources.iter().flat_map(|source| {
-        source.skipped.iter().filter(|skipped| skipped.bad).map(move |skipped| data::skipped_line(source, skipped))
+        source
+            .skipped
+            .iter()
+            .filter(|skipped| skipped.bad)
+            .map(move |skipped| data::skipped_line(source, skipped))
     });
     let files = dataset.findings.iter().filter(|finding| finding.code == "unreadable");
     files.map(|finding| finding.message.clone()).chain(rows).collect()

@@ -19,7 +19,11 @@ impl<'a> Page<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
         let mut configs: Vec<_> = analysis.configs.iter().filter(|config| !config.baseline).collect();
         // Across groups, so that a sweep's inks follow its depths whichever group comes first.
-        configs.sort_by(|a, b| a.drafter.cmp(&b.drafter).then(a.depth_setting.unwrap_or(0.0).total_cmp(&b.depth_setting.unwrap_or(0.0))));
+        configs.sort_by(|a, b| {
+            a.drafter
+                .cmp(&b.drafter)
+                .then(a.depth_setting.unwrap_or(0.0).total_cmp(&b.depth_setting.unwrap_or(0.0)))
+        });
         let mut inked = Vec::new();
         for name in configs.iter().map(|config| config.levels.name.as_str()) {
             if !inked.contains(&name) {
@@ -58,20 +62,30 @@ impl<'a> Page<'a> {
     /// The caption's sentence on what whiskers are and what stands behind them.
     pub fn whiskers<'e>(&self, estimates: impl IntoIterator<Item = &'e Estimate>) -> String {
         let estimates: Vec<_> = estimates.into_iter().filter(|it| it.interval().is_some()).collect();
-        let (Some(fewest), Some(most)) = (estimates.iter().min_by_key(|it| it.units), estimates.iter().max_by_key(|it| it.units)) else {
+        let (Some(fewest), Some(most)) =
+            (estimates.iter().min_by_key(|it| it.units), estimates.iter().max_by_key(|it| it.units))
+        else {
             return "There is too little data for intervals.".into();
         };
         let from = if fewest.units < most.units { format!("{} to ", fewest.units) } else { String::new() };
-        format!("Whiskers are {}s {} ({from}{}).", self.interval_name(), numbers::scope(most.over), numbers::units(most))
+        format!(
+            "Whiskers are {}s {} ({from}{}).",
+            self.interval_name(),
+            numbers::scope(most.over),
+            numbers::units(most)
+        )
     }
 
     /// The blocks of each group that has any, under its name where there are several groups.
     pub fn by_group(&self, blocks_of: impl Fn(&'a [ConfigResult]) -> Vec<Block>) -> Vec<Block> {
-        let parts: Vec<_> = self.groups().map(|it| (&it[0].group, blocks_of(it))).filter(|it| !it.1.is_empty()).collect();
+        let parts: Vec<_> =
+            self.groups().map(|it| (&it[0].group, blocks_of(it))).filter(|it| !it.1.is_empty()).collect();
         let open = if parts.len() <= OPEN_GROUPS { OPEN_GROUPS } else { 1 };
         let titled = |(index, (group, blocks)): (usize, (&Option<String>, Vec<Block>))| match group {
             None => blocks,
-            Some(name) if index < open => [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat(),
+            Some(name) if index < open => {
+                [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat()
+            }
             Some(name) => vec![fold(format!("Group {}", quoted(name)), blocks)],
         };
         parts.into_iter().enumerate().flat_map(titled).collect()
@@ -91,8 +105,13 @@ pub(super) fn figure(id: &str, title: String, caption: String, chart: super::cha
 }
 
 /// A table without the columns that hold nothing.
-pub(super) fn table(labels: usize, titles: &[&str], rows: impl IntoIterator<Item = Vec<super::document::Cell>>) -> Table {
-    let mut table = Table { columns: numbers::columns(labels, titles), rows: rows.into_iter().collect(), notes: vec![] };
+pub(super) fn table(
+    labels: usize,
+    titles: &[&str],
+    rows: impl IntoIterator<Item = Vec<super::document::Cell>>,
+) -> Table {
+    let mut table =
+        Table { columns: numbers::columns(labels, titles), rows: rows.into_iter().collect(), notes: vec![] };
     let blank = numbers::unknown();
     for column in (0..titles.len()).rev() {
         if table.rows.iter().all(|row| row[column] == blank) {

@@ -94,7 +94,11 @@ pub(super) fn count(value: Option<impl TryInto<u64>>) -> Cell {
 
 /// Columns from their titles; the first `labels` hold words and the rest numbers.
 pub(super) fn columns(labels: usize, titles: &[&str]) -> Vec<Column> {
-    titles.iter().enumerate().map(|(index, &title)| Column { title: title.into(), numeric: index >= labels }).collect()
+    titles
+        .iter()
+        .enumerate()
+        .map(|(index, &title)| Column { title: title.into(), numeric: index >= labels })
+        .collect()
 }
 
 /// At most one decimal, and none for a whole number.

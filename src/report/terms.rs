@@ -94,7 +94,11 @@ fn figures(page: &Page, effect: &Effect) -> String {
             numbers::units(&slope),
         ),
         Term::PromptTokens => {
-            format!("a typical prompt yields {from} tokens per round at {} tokens and {to} at {} ({change})", length(start), length(end))
+            format!(
+                "a typical prompt yields {from} tokens per round at {} tokens and {to} at {} ({change})",
+                length(start),
+                length(end)
+            )
         }
         Term::Segment => format!(
             "a typical prompt yields {from} tokens per round while reasoning and {to} while answering ({change}; {})",
@@ -139,7 +143,9 @@ fn label(effect: &Effect) -> String {
 
 /// The verdict as a paragraph, and each config's fit as a table.
 pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
-    let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else { return Default::default() };
+    let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else {
+        return Default::default();
+    };
     let mut opening = vec![Block::Paragraph(format!("{}: {}", answer.claim, answer.detail))];
     if overall.cells_left_out > 0 {
         opening.push(Block::Caution(format!(
@@ -172,10 +178,18 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
             Unit::Logit.cell(effect.estimate.as_ref()),
         ]
     };
-    let mut fits = table(3, &["Group", "Config", "Verdict", "Prompts", change, slope], effects.iter().map(row));
-    let how = if overall.within_prompts { "Each prompt is compared with itself" } else { "Different prompts are compared, so this is an association" };
-    fits.notes.push(format!("{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round."));
-    let mut refusals: Vec<_> = effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason).collect();
+    let mut fits =
+        table(3, &["Group", "Config", "Verdict", "Prompts", change, slope], effects.iter().map(row));
+    let how = if overall.within_prompts {
+        "Each prompt is compared with itself"
+    } else {
+        "Different prompts are compared, so this is an association"
+    };
+    fits.notes.push(format!(
+        "{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round."
+    ));
+    let mut refusals: Vec<_> =
+        effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason).collect();
     refusals.sort();
     refusals.dedup();
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
@@ -185,6 +199,9 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
 
 /// One line for each term that the input lacks: why, and what to measure.
 pub(super) fn unanswered(page: &Page) -> Vec<String> {
-    let lacking = Term::ALL.into_iter().filter_map(|term| page.overall(term)).filter(|it| it.verdict == Trend::NoData);
-    lacking.map(|it| format!("{}: {}. {}", capital(subject(it.term)), it.reason, it.remedy.unwrap_or_default())).collect()
+    let lacking =
+        Term::ALL.into_iter().filter_map(|term| page.overall(term)).filter(|it| it.verdict == Trend::NoData);
+    lacking
+        .map(|it| format!("{}: {}. {}", capital(subject(it.term)), it.reason, it.remedy.unwrap_or_default()))
+        .collect()
 }

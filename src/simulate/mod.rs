@@ -25,10 +25,13 @@ struct Prompt {
 impl Truth {
     pub fn simulate(&self) -> Dataset {
         let mut random = Random::new(self.seed);
-        let prompts: Vec<_> = (0..self.prompts as usize).map(|index| self.prompt(index, &mut random)).collect();
+        let prompts: Vec<_> =
+            (0..self.prompts as usize).map(|index| self.prompt(index, &mut random)).collect();
         let mut dataset = Dataset::default();
         for &depth in &self.depths {
-            let counts = |random: &mut Random| -> Vec<_> { prompts.iter().map(|it| self.request(it, depth, random)).collect() };
+            let counts = |random: &mut Random| -> Vec<_> {
+                prompts.iter().map(|it| self.request(it, depth, random)).collect()
+            };
             let mut requests = counts(&mut random);
             for run in 1..=self.repeats {
                 if run > 1 && !self.identical_repeats {
@@ -45,7 +48,9 @@ impl Truth {
                             prompt: id,
                             workload,
                             prompt_tokens: Some(prompt.tokens),
-                            decode_s: counted.rounds.map(|rounds| (rounds as f64 * round_s * 1e6).round() / 1e6),
+                            decode_s: counted
+                                .rounds
+                                .map(|rounds| (rounds as f64 * round_s * 1e6).round() / 1e6),
                             config: labels.config,
                             drafter: labels.drafter,
                             run: labels.run,
@@ -81,7 +86,8 @@ impl Truth {
             0 => 0,
             _ => (f64::from(low) * (f64::from(high) / f64::from(low)).powf(random.uniform())).round() as u32,
         };
-        let [tokens, reasoning, answer] = [self.prompt_tokens, self.reasoning_tokens, self.answer_tokens].map(&mut draw);
+        let [tokens, reasoning, answer] =
+            [self.prompt_tokens, self.reasoning_tokens, self.answer_tokens].map(&mut draw);
         let middle = (f64::from(self.prompt_tokens.0) * f64::from(self.prompt_tokens.1)).sqrt();
         let doublings = (f64::from(tokens) / middle).log2();
         let workload = index % self.workloads.len();
@@ -107,12 +113,17 @@ impl Truth {
             let logit = prompt.logit
                 + self.segment_effect * f64::from(segment == Some(Segment::Answer))
                 + self.depth_effect * (f64::from(depth) - 1.0);
-            let chances = |lift: f64| Vec::from_iter((0..depth).map(|at| logistic(logit + lift - self.decay * f64::from(at))));
+            let chances = |lift: f64| {
+                Vec::from_iter((0..depth).map(|at| logistic(logit + lift - self.decay * f64::from(at))))
+            };
             let chances = [chances(0.0), chances(EASIER)];
             let (first_token, mut rounds, mut accepted) = (u64::from(index == 0), 0, 0);
             let mut per_position = vec![0; depth as usize];
             while rounds == 0 || first_token + rounds + accepted < length {
-                let kept = chances[usize::from(in_burst)].iter().take_while(|&&chance| random.uniform() < chance).count();
+                let kept = chances[usize::from(in_burst)]
+                    .iter()
+                    .take_while(|&&chance| random.uniform() < chance)
+                    .count();
                 per_position[..kept].iter_mut().for_each(|count| *count += 1);
                 (rounds, accepted) = (rounds + 1, accepted + kept as u64);
                 in_burst ^= self.bursts && random.uniform() < if in_burst { ends } else { begins };

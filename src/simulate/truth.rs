@@ -13,13 +13,25 @@ pub(crate) struct Truth {
     #[arg(long, value_name = "NAME", default_value = "sim", help_heading = "Benchmark")]
     pub drafter: String,
     /// One config for each; 0 is a baseline without speculation
-    #[arg(long, value_name = "K,K", value_delimiter = ',', default_value = "0,2,4,6", help_heading = "Benchmark")]
+    #[arg(
+        long,
+        value_name = "K,K",
+        value_delimiter = ',',
+        default_value = "0,2,4,6",
+        help_heading = "Benchmark"
+    )]
     pub depths: Vec<u32>,
     /// Prompts, the same for every config
     #[arg(long, value_name = "N", default_value_t = 40, help_heading = "Benchmark")]
     pub prompts: u32,
     /// Workloads, which take turns; each is 0.3 logits harder than the one before
-    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', default_value = "code,math,chat", help_heading = "Benchmark")]
+    #[arg(
+        long,
+        value_name = "NAME,NAME",
+        value_delimiter = ',',
+        default_value = "code,math,chat",
+        help_heading = "Benchmark"
+    )]
     pub workloads: Vec<String>,
     /// Prompt lengths, drawn evenly on a log scale
     #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "256-32768", help_heading = "Benchmark")]
@@ -53,7 +65,13 @@ pub(crate) struct Truth {
     #[arg(long, value_name = "TOKENS", help_heading = "Truth, in logits")]
     pub cliff_at: Option<u32>,
     /// The size of that drop
-    #[arg(long, value_name = "X", default_value_t = 1.5, requires = "cliff_at", help_heading = "Truth, in logits")]
+    #[arg(
+        long,
+        value_name = "X",
+        default_value_t = 1.5,
+        requires = "cliff_at",
+        help_heading = "Truth, in logits"
+    )]
     pub cliff_drop: f64,
     /// Change from reasoning to answer
     #[arg(long, value_name = "X", default_value_t = 0.5, help_heading = "Truth, in logits")]
@@ -89,7 +107,8 @@ pub(crate) struct Truth {
 fn span(text: &str) -> Result<(u32, u32), &'static str> {
     let (low, high) = text.split_once('-').unwrap_or((text, text));
     let ends = low.trim().parse().ok().zip(high.trim().parse().ok());
-    ends.filter(|&(low, high)| low <= high && (low > 0 || high == 0)).ok_or("expected a length or a range from 1 up, as in 256-32768")
+    ends.filter(|&(low, high)| low <= high && (low > 0 || high == 0))
+        .ok_or("expected a length or a range from 1 up, as in 256-32768")
 }
 
 impl Truth {
@@ -100,7 +119,15 @@ impl Truth {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let logits = [self.spread, self.length_effect, self.bend, self.cliff_drop, self.segment_effect, self.depth_effect, self.decay];
+        let logits = [
+            self.spread,
+            self.length_effect,
+            self.bend,
+            self.cliff_drop,
+            self.segment_effect,
+            self.depth_effect,
+            self.decay,
+        ];
         let requests = f64::from(self.prompts) * f64::from(self.repeats) * self.depths.len() as f64;
         let tokens = requests * (f64::from(self.reasoning_tokens.1) + f64::from(self.answer_tokens.1));
         let is_repeated = |(index, depth)| self.depths[..index].contains(depth);
@@ -110,11 +137,17 @@ impl Truth {
             (self.depths.iter().any(|&depth| depth as f32 > MAX_DEPTH), "--depths must be at most 1,024"),
             (self.depths.iter().enumerate().any(is_repeated), "--depths names a depth twice; use --repeats"),
             (self.prompts == 0 || self.repeats == 0, "--prompts and --repeats must be at least 1"),
-            (self.prompt_tokens.0 == 0 || self.answer_tokens.0 == 0, "--prompt-tokens and --answer-tokens must be at least 1"),
+            (
+                self.prompt_tokens.0 == 0 || self.answer_tokens.0 == 0,
+                "--prompt-tokens and --answer-tokens must be at least 1",
+            ),
             (!(0.001..=1e6).contains(&self.step_ms), "--step-ms must be from 0.001 to 1,000,000"),
             (!(0.0..=100.0).contains(&self.draft_cost), "--draft-cost must be from 0 to 100"),
             (!(0.0..=1.0).contains(&self.run_noise), "--run-noise must be from 0 to 1"),
-            (requests > 1e7 || tokens > MOST_TOKENS, "that is over 10 million requests or 20 billion tokens; ask for fewer"),
+            (
+                requests > 1e7 || tokens > MOST_TOKENS,
+                "that is over 10 million requests or 20 billion tokens; ask for fewer",
+            ),
         ];
         faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(fault.1.into()))
     }

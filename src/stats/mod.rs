@@ -121,11 +121,17 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The least and the greatest, unless there are none.
 pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
-    values.into_iter().fold(None, |ends, x| Some(ends.map_or((x, x), |(low, high)| (x.min(low), x.max(high)))))
+    values
+        .into_iter()
+        .fold(None, |ends, x| Some(ends.map_or((x, x), |(low, high)| (x.min(low), x.max(high)))))
 }
 
 /// Where a rising function reaches the target between two ends; the nearer end if it never does.
-pub(crate) fn solve_rising(function: impl Fn(f64) -> f64, target: f64, (mut low, mut high): (f64, f64)) -> f64 {
+pub(crate) fn solve_rising(
+    function: impl Fn(f64) -> f64,
+    target: f64,
+    (mut low, mut high): (f64, f64),
+) -> f64 {
     for _ in 0..48 {
         let middle = (low + high) / 2.0;
         if function(middle) < target { low = middle } else { high = middle }
@@ -140,7 +146,8 @@ mod tests {
     #[test]
     fn student_quantiles_match_the_printed_tables() {
         let student = |degrees| Resampling::default().student(degrees);
-        for (degrees, expected) in [(2.0, 4.303), (4.0, 2.776), (30.0, 2.042), (1000.0, 1.962), (1e6, 1.960)] {
+        for (degrees, expected) in [(2.0, 4.303), (4.0, 2.776), (30.0, 2.042), (1000.0, 1.962), (1e6, 1.960)]
+        {
             assert!((student(degrees) - expected).abs() < 5e-4, "{degrees}: {}", student(degrees));
         }
     }

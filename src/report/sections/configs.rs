@@ -24,7 +24,11 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let blocks = figure.into_iter().chain([Block::Table(levels_table(page, configs))]);
         blocks.chain(workloads(page, configs)).chain(stated(configs)).collect()
     });
-    layout::section("configs", "Configurations", grouping.map(Block::Paragraph).into_iter().chain(groups).collect())
+    layout::section(
+        "configs",
+        "Configurations",
+        grouping.map(Block::Paragraph).into_iter().chain(groups).collect(),
+    )
 }
 
 fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
@@ -37,8 +41,17 @@ fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate)
     }
 }
 
-fn whiskers_figure(page: &Page, id: &str, title: String, rows: Vec<WhiskerRow>, estimates: Vec<&Estimate>) -> Block {
-    let caption = format!("Totals are pooled, so a long answer weighs more than a short one. {}", page.whiskers(estimates));
+fn whiskers_figure(
+    page: &Page,
+    id: &str,
+    title: String,
+    rows: Vec<WhiskerRow>,
+    estimates: Vec<&Estimate>,
+) -> Block {
+    let caption = format!(
+        "Totals are pooled, so a long answer weighs more than a short one. {}",
+        page.whiskers(estimates)
+    );
     figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
 }
 
@@ -54,7 +67,8 @@ pub(in crate::report) fn extremes<'a>(
 fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     let drafting = || configs.iter().filter(|config| !config.baseline);
     let [(_, least), (top, most)] = extremes(drafting().map(|config| &config.levels))?;
-    let known: Vec<_> = configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
+    let known: Vec<_> =
+        configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
     // A lone config is drawn with its workloads.
     if matches!(configs, [only] if only.by_workload.len() > 1 && only.by_workload.len() < MOST_ROWS) {
         return None;
@@ -65,13 +79,18 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
         _ if least == most => format!("Every drafter yields {most} tokens per round"),
         _ => format!("The drafters yield from {least} to {most} tokens per round"),
     };
-    let rows = known.iter().map(|(config, estimate)| whisker(page, config, &config.levels.name, estimate)).collect();
+    let rows =
+        known.iter().map(|(config, estimate)| whisker(page, config, &config.levels.name, estimate)).collect();
     Some(whiskers_figure(page, "configs", title, rows, known.iter().map(|it| it.1).collect()))
 }
 
 pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
-    let remark = if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
-    Cell { text: quoted(&config.levels.name), aside: remark.filter(|&it| it != config.levels.name).map(str::to_owned) }
+    let remark =
+        if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
+    Cell {
+        text: quoted(&config.levels.name),
+        aside: remark.filter(|&it| it != config.levels.name).map(str::to_owned),
+    }
 }
 
 pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
@@ -97,22 +116,48 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
             Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
         ]
     };
-    let titles = ["Config", "Depth", "Prompts", "Rounds", "Tokens per round", "Accepted per round", "Acceptance rate", "Tokens/s"];
+    let titles = [
+        "Config",
+        "Depth",
+        "Prompts",
+        "Rounds",
+        "Tokens per round",
+        "Accepted per round",
+        "Acceptance rate",
+        "Tokens/s",
+    ];
     let mut table = table(1, &titles, configs.iter().map(row));
     let any = |has: fn(&ConfigResult) -> bool| configs.iter().any(has);
-    let rated: Vec<_> = configs.iter().filter(|it| it.levels.acceptance_rate.is_some()).map(|it| it.depth_setting).collect();
+    let rated: Vec<_> =
+        configs.iter().filter(|it| it.levels.acceptance_rate.is_some()).map(|it| it.depth_setting).collect();
     let notes = [
-        (true, format!("Ranges are {}s. Tokens per round counts the target's own token; accepted per round does not.", page.interval_name())),
-        (rated.windows(2).any(|pair| pair[0] != pair[1]), "The acceptance rate falls with depth by construction: do not compare it across depths.".into()),
-        (any(|it| it.wall_time), "Speed is total tokens over total time, and these times include prefill.".into()),
-        (any(|it| it.levels.estimated), "Estimated: some counts were worked out from rounded figures.".into()),
+        (
+            true,
+            format!(
+                "Ranges are {}s. Tokens per round counts the target's own token; accepted per round does not.",
+                page.interval_name()
+            ),
+        ),
+        (
+            rated.windows(2).any(|pair| pair[0] != pair[1]),
+            "The acceptance rate falls with depth by construction: do not compare it across depths.".into(),
+        ),
+        (
+            any(|it| it.wall_time),
+            "Speed is total tokens over total time, and these times include prefill.".into(),
+        ),
+        (
+            any(|it| it.levels.estimated),
+            "Estimated: some counts were worked out from rounded figures.".into(),
+        ),
     ];
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
     table
 }
 
 fn workloads(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
-    let mut parts: Vec<_> = configs.iter().flat_map(|config| config.by_workload.iter().map(move |it| (config, it))).collect();
+    let mut parts: Vec<_> =
+        configs.iter().flat_map(|config| config.by_workload.iter().map(move |it| (config, it))).collect();
     if configs.iter().all(|config| config.by_workload.len() < 2) {
         return vec![];
     }
@@ -134,13 +179,22 @@ fn workloads(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     workload_figure(page, configs, &parts).into_iter().chain([numbers]).collect()
 }
 
-fn workload_figure(page: &Page, configs: &[ConfigResult], parts: &[(&ConfigResult, &Levels)]) -> Option<Block> {
+fn workload_figure(
+    page: &Page,
+    configs: &[ConfigResult],
+    parts: &[(&ConfigResult, &Levels)],
+) -> Option<Block> {
     let drafting: Vec<_> = configs.iter().filter(|config| !config.baseline).collect();
     // Of a long sweep, the middle config stands for the rest.
     let shown = if parts.len() < MOST_ROWS { &drafting[..] } else { &drafting[drafting.len() / 2..][..1] };
     let is_shown = |config: &ConfigResult| shown.iter().any(|it| it.levels.name == config.levels.name);
-    let parts: Vec<_> = parts.iter().filter(|it| is_shown(it.0)).filter_map(|&(config, it)| Some((config, it, it.tokens_per_round.as_ref()?))).collect();
-    let lead = shown.iter().max_by_key(|config| config.levels.accepted).filter(|_| parts.len() < MOST_ROWS)?;
+    let parts: Vec<_> = parts
+        .iter()
+        .filter(|it| is_shown(it.0))
+        .filter_map(|&(config, it)| Some((config, it, it.tokens_per_round.as_ref()?)))
+        .collect();
+    let lead =
+        shown.iter().max_by_key(|config| config.levels.accepted).filter(|_| parts.len() < MOST_ROWS)?;
     let [(hardest, least), (easiest, most)] = extremes(lead.by_workload.iter())?;
     let (mut rows, mut estimates) = (Vec::new(), Vec::new());
     if let ([only], Some(all)) = (shown, &lead.levels.tokens_per_round) {
@@ -167,7 +221,8 @@ fn workload_figure(page: &Page, configs: &[ConfigResult], parts: &[(&ConfigResul
 }
 
 fn stated(configs: &[ConfigResult]) -> Option<Block> {
-    let listing: Vec<_> = configs.iter().filter(|it| it.levels.observations > 1 && !it.stated.is_empty()).collect();
+    let listing: Vec<_> =
+        configs.iter().filter(|it| it.levels.observations > 1 && !it.stated.is_empty()).collect();
     let rows = listing.iter().flat_map(|config| {
         config.stated.iter().map(|row| {
             vec![
@@ -181,10 +236,13 @@ fn stated(configs: &[ConfigResult]) -> Option<Block> {
             ]
         })
     });
-    let titles = ["Config", "Workload", "Prompt", "Prompt tokens", "Tokens per round", "Acceptance rate", "Tokens/s"];
+    let titles =
+        ["Config", "Workload", "Prompt", "Prompt tokens", "Tokens per round", "Acceptance rate", "Tokens/s"];
     let mut table = table(3, &titles, rows);
     let names = listed(listing.iter().map(|config| quoted(&config.levels.name)), 3);
-    table.notes.push(format!("These figures of {names} came without counts to weight them by, so they are pooled with nothing."));
+    table.notes.push(format!(
+        "These figures of {names} came without counts to weight them by, so they are pooled with nothing."
+    ));
     let summary = format!("{} as stated", counted(table.rows.len(), "row"));
     (!table.rows.is_empty()).then(|| fold(summary, vec![Block::Table(table)]))
 }

@@ -20,7 +20,10 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let messages: Vec<_> = analysis.findings.iter().map(|finding| finding.message.clone()).collect();
         let (first, rest) = messages.split_at(messages.len().min(FEW));
         blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
-        blocks.extend((!rest.is_empty()).then(|| fold(format!("{} more", rest.len()), vec![Block::List(rest.to_vec())])));
+        blocks.extend(
+            (!rest.is_empty())
+                .then(|| fold(format!("{} more", rest.len()), vec![Block::List(rest.to_vec())])),
+        );
         blocks.extend(saturated(page));
     }
     let skipped = left_out(&analysis.sources);
@@ -32,7 +35,11 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let hash = name(source.sha256.get(..12));
         vec![name(Some(&source.path)), text(source.format), hash, count(Some(source.observations))]
     };
-    let sources = Block::Table(table(3, &["File", "Read as", "SHA-256 begins", "Rows"], analysis.sources.iter().map(row)));
+    let sources = Block::Table(table(
+        3,
+        &["File", "Read as", "SHA-256 begins", "Rows"],
+        analysis.sources.iter().map(row),
+    ));
     let files = analysis.sources.len();
     blocks.extend([Block::Heading("Inputs".into()), folded_if_long(counted(files, "file"), files, sources)]);
     if !analysis.passed_over.is_empty() {
@@ -53,9 +60,11 @@ fn saturated(page: &Page) -> Option<Block> {
             Unit::Tokens.cell(saturated.tokens_per_round_without.as_ref()),
         ])
     });
-    let table = table(2, &["Group", "Config", "Over 90% kept", "Tokens per round with them", "Without them"], rows);
+    let table =
+        table(2, &["Group", "Config", "Over 90% kept", "Tokens per round with them", "Without them"], rows);
     let length = table.rows.len();
-    (length > 0).then(|| folded_if_long("With and without those requests".into(), length, Block::Table(table)))
+    (length > 0)
+        .then(|| folded_if_long("With and without those requests".into(), length, Block::Table(table)))
 }
 
 /// `lines 3, 9 and 12`, with an ellipsis where there are more.
@@ -64,14 +73,19 @@ pub(in crate::report) fn lines(skipped: &Skipped) -> Option<String> {
     match skipped.lines.len() as u64 {
         0 => None,
         1 if skipped.count == 1 => Some(format!("line {}", skipped.lines[0])),
-        shown if shown < skipped.count => Some(format!("lines {}, …", numbers.collect::<Vec<_>>().join(", "))),
+        shown if shown < skipped.count => {
+            Some(format!("lines {}, …", numbers.collect::<Vec<_>>().join(", ")))
+        }
         _ => Some(format!("lines {}", listed(numbers, usize::MAX))),
     }
 }
 
 /// One sentence for each file and reason.
 pub(in crate::report) fn left_out(sources: &[Source]) -> Vec<String> {
-    sources.iter().flat_map(|source| source.skipped.iter().map(move |skipped| skipped_line(source, skipped))).collect()
+    sources
+        .iter()
+        .flat_map(|source| source.skipped.iter().map(move |skipped| skipped_line(source, skipped)))
+        .collect()
 }
 
 pub(in crate::report) fn skipped_line(source: &Source, skipped: &Skipped) -> String {
@@ -81,5 +95,10 @@ pub(in crate::report) fn skipped_line(source: &Source, skipped: &Skipped) -> Str
 }
 
 pub(in crate::report) fn passed_over(files: &[PassedOver]) -> Vec<String> {
-    files.iter().map(|file| format!("{}: {}.", quoted(&file.path), numbers::capital(file.reason.trim_end_matches('.')))).collect()
+    files
+        .iter()
+        .map(|file| {
+            format!("{}: {}.", quoted(&file.path), numbers::capital(file.reason.trim_end_matches('.')))
+        })
+        .collect()
 }

@@ -10,7 +10,8 @@ use crate::report::terms;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let (opening, fits) = terms::blocks(page, Term::Depth);
-    let mut assumed: Vec<_> = page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
+    let mut assumed: Vec<_> =
+        page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
     assumed.sort();
     assumed.dedup();
     let assumption = (!assumed.is_empty()).then(|| {
@@ -19,7 +20,8 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             listed(assumed, 4)
         ))
     });
-    let blocks = [opening, Vec::from_iter(assumption), page.by_group(|configs| positions(page, configs)), fits];
+    let blocks =
+        [opening, Vec::from_iter(assumption), page.by_group(|configs| positions(page, configs)), fits];
     layout::section("depth", "Depth", blocks.concat())
 }
 
@@ -33,7 +35,9 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             name: Some(config.levels.name.clone()),
             ink: page.ink(&config.levels.name),
             line: positions.clone().map(|it| (it.position as f64, it.share.value)).collect(),
-            marks: positions.map(|it| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share))).collect(),
+            marks: positions
+                .map(|it| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share)))
+                .collect(),
             ..Series::default()
         }
     };
@@ -43,14 +47,19 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         "{} keeps its first draft token in {:.0}% of rounds{}",
         quoted(&deepest.levels.name),
         100.0 * first.share.value,
-        later.map_or(String::new(), |it| format!(", and its first {} in {:.0}%", it.position, 100.0 * it.share.value)),
+        later.map_or(String::new(), |it| format!(
+            ", and its first {} in {:.0}%",
+            it.position,
+            100.0 * it.share.value
+        )),
     );
     let mut caption = page.whiskers(shown.iter().flat_map(|config| &config.positions).map(|it| &it.share));
     if shown.iter().any(|config| config.tree) {
         caption += " The source does not record the drafts' shape: for a tree, a position is a depth along the best branch.";
     }
     if shown.iter().any(|config| config.varying_length) {
-        caption += " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
+        caption +=
+            " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
     }
     let chart = Plot {
         x: axis("Position in the draft", Scale::Whole, &[]),
@@ -61,9 +70,18 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let rows = shown.iter().flat_map(|config| {
         config.positions.iter().map(|it| {
             let config = name(Some(&config.levels.name));
-            vec![config, count(Some(it.position)), Unit::Share.cell(Some(&it.share)), Unit::Share.cell(it.conditional.as_ref())]
+            vec![
+                config,
+                count(Some(it.position)),
+                Unit::Share.cell(Some(&it.share)),
+                Unit::Share.cell(it.conditional.as_ref()),
+            ]
         })
     });
-    let numbers = table(1, &["Config", "Position", "Rounds that reach it", "Kept, given the one before"], rows);
-    vec![figure("positions", title, caption, Chart::Plot(chart)), fold("Each position in numbers", vec![Block::Table(numbers)])]
+    let numbers =
+        table(1, &["Config", "Position", "Rounds that reach it", "Kept, given the one before"], rows);
+    vec![
+        figure("positions", title, caption, Chart::Plot(chart)),
+        fold("Each position in numbers", vec![Block::Table(numbers)]),
+    ]
 }

@@ -16,7 +16,9 @@ const FEW_POINTS: usize = 16;
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let (opening, fits) = terms::blocks(page, Term::PromptTokens);
     let groups = page.by_group(|configs| {
-        let varies = |points: &[LengthPoint]| points.windows(2).any(|pair| pair[0].prompt_tokens != pair[1].prompt_tokens);
+        let varies = |points: &[LengthPoint]| {
+            points.windows(2).any(|pair| pair[0].prompt_tokens != pair[1].prompt_tokens)
+        };
         let shown: Vec<_> = configs.iter().filter(|config| !config.by_length.points.is_empty()).collect();
         if !shown.iter().any(|config| varies(&config.by_length.points)) {
             return vec![];
@@ -44,13 +46,26 @@ fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         let (points, curve) = (&config.by_length.points, &config.by_length.curve);
         let are_marks = curve.is_empty() && points.len() <= FEW_POINTS;
         let are_dots = !are_marks && (is_detailed || curve.is_empty());
-        let full_mark = |it: &LengthPoint| Mark { value: it.tokens_per_round, interval: None, tentative: it.stated, tooltip: tooltip(config, it) };
+        let full_mark = |it: &LengthPoint| Mark {
+            value: it.tokens_per_round,
+            interval: None,
+            tentative: it.stated,
+            tooltip: tooltip(config, it),
+        };
         Series {
             name: Some(config.levels.name.clone()),
             ink: page.ink(&config.levels.name),
-            dots: points.iter().filter(|_| are_dots).map(|it| (it.prompt_tokens, it.tokens_per_round, tooltip(config, it))).collect(),
+            dots: points
+                .iter()
+                .filter(|_| are_dots)
+                .map(|it| (it.prompt_tokens, it.tokens_per_round, tooltip(config, it)))
+                .collect(),
             marks: points.iter().filter(|_| are_marks).map(|it| (it.prompt_tokens, full_mark(it))).collect(),
-            band: curve.iter().filter(|_| is_detailed).map(|it| (it.prompt_tokens, it.low, it.high)).collect(),
+            band: curve
+                .iter()
+                .filter(|_| is_detailed)
+                .map(|it| (it.prompt_tokens, it.low, it.high))
+                .collect(),
             line: curve.iter().map(|it| (it.prompt_tokens, it.value)).collect(),
             ..Series::default()
         }
@@ -64,12 +79,19 @@ fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
     };
     let prompts = configs.iter().filter_map(|config| config.levels.prompts).max().unwrap_or(0);
     let points = match configs.iter().any(|config| config.by_length.binned) {
-        _ if has_curves && !is_detailed => format!("Each config rests on up to {}.", counted(prompts, "prompt")),
-        true => format!("Each point pools the prompts of a narrow range of lengths ({} in all).", thousands(prompts as u64)),
+        _ if has_curves && !is_detailed => {
+            format!("Each config rests on up to {}.", counted(prompts, "prompt"))
+        }
+        true => format!(
+            "Each point pools the prompts of a narrow range of lengths ({} in all).",
+            thousands(prompts as u64)
+        ),
         false => format!("Each point is one prompt ({} for a config).", thousands(prompts as u64)),
     };
     let lines = match (has_curves, is_detailed) {
-        (true, true) => format!("Lines are the fit for a typical prompt, and bands its {}.", page.interval_name()),
+        (true, true) => {
+            format!("Lines are the fit for a typical prompt, and bands its {}.", page.interval_name())
+        }
         (true, false) => "Lines are the fit for a typical prompt; their intervals are in the table.".into(),
         (false, _) => "No curve is drawn, since the data cannot support one.".into(),
     };

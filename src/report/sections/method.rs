@@ -18,6 +18,10 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         thousands(resampling.resamples as u64),
         resampling.seed
     );
-    let blocks = vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), Block::Command(page.analysis.command.clone())];
+    let blocks = vec![
+        Block::List(definitions.map(String::from).into()),
+        Block::Paragraph(made),
+        Block::Command(page.analysis.command.clone()),
+    ];
     layout::section("method", "Method", blocks)
 }

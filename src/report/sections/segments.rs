@@ -17,7 +17,8 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let of_basis = |basis| {
             let has_it = |config: &&ConfigResult| !config.baseline && config.segment_basis == Some(basis);
             let shown: Vec<_> = configs.iter().filter(has_it).collect();
-            let figure = shown.iter().any(|config| config.by_segment.len() == 2).then(|| plot(page, &shown, basis));
+            let figure =
+                shown.iter().any(|config| config.by_segment.len() == 2).then(|| plot(page, &shown, basis));
             figure.into_iter().chain((!shown.is_empty()).then(|| numbers(&shown, basis))).collect::<Vec<_>>()
         };
         [Basis::Counted, Basis::Estimated, Basis::Inferred].into_iter().flat_map(of_basis).collect()
@@ -30,7 +31,10 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     let series = |config: &&ConfigResult| {
         let marked = |levels: &Levels| {
             let label = format!("{}, {}", config.levels.name, levels.name);
-            Some((f64::from(levels.name == "answer"), mark(&label, Unit::Tokens, levels.tokens_per_round.as_ref()?)))
+            Some((
+                f64::from(levels.name == "answer"),
+                mark(&label, Unit::Tokens, levels.tokens_per_round.as_ref()?),
+            ))
         };
         let marks: Vec<_> = config.by_segment.iter().filter_map(marked).collect();
         let pairs = config.segment_pairs.iter().filter(|_| is_threaded);
@@ -44,10 +48,21 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         }
     };
     let effect = page.only_in(Term::Segment, &configs[0].group);
-    let title = effect.map_or("Tokens per round while reasoning and while answering", |it| terms::claim(Term::Segment, it.verdict));
-    let estimates = configs.iter().flat_map(|config| &config.by_segment).filter_map(|it| it.tokens_per_round.as_ref());
-    let threads = if is_threaded { "Thin lines join one prompt's two values (60 prompts at most); markers" } else { "Markers" };
-    let caption = format!("{threads} are pooled. {} The split is {}.", page.whiskers(estimates), terms::basis_words(basis));
+    let title = effect.map_or("Tokens per round while reasoning and while answering", |it| {
+        terms::claim(Term::Segment, it.verdict)
+    });
+    let estimates =
+        configs.iter().flat_map(|config| &config.by_segment).filter_map(|it| it.tokens_per_round.as_ref());
+    let threads = if is_threaded {
+        "Thin lines join one prompt's two values (60 prompts at most); markers"
+    } else {
+        "Markers"
+    };
+    let caption = format!(
+        "{threads} are pooled. {} The split is {}.",
+        page.whiskers(estimates),
+        terms::basis_words(basis)
+    );
     let chart = Plot {
         x: axis("Segment", Scale::Categories(vec!["Reasoning".into(), "Answer".into()]), &[]),
         y: tokens_axis(),
@@ -70,7 +85,8 @@ fn numbers(configs: &[&ConfigResult], basis: Basis) -> Block {
             ]
         })
     });
-    let mut table = table(2, &["Config", "Segment", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s"], rows);
+    let mut table =
+        table(2, &["Config", "Segment", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s"], rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
     Block::Table(table)
 }
