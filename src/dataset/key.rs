@@ -78,6 +78,12 @@ impl Dataset {
         COLUMNS.into_iter().filter(used).chain(self.tag_keys().into_iter().map(Key::Tag)).collect()
     }
 
+    pub(crate) fn add_alias(&mut self, theirs: &str, ours: &'static str) {
+        if theirs != ours && !self.aliases.iter().any(|alias| alias.0 == theirs) {
+            self.aliases.push((theirs.to_owned(), ours));
+        }
+    }
+
     /// Finds a key whatever its case and punctuation, or says which there are.
     pub(crate) fn key(&self, name: &str) -> Result<Key, String> {
         let keys = self.keys();

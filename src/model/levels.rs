@@ -20,6 +20,8 @@ pub(crate) struct Levels {
     /// Some count was worked out from rounded figures.
     pub estimated: bool,
     pub tokens_per_round: Option<Estimate>,
+    /// The plain mean of each request's tokens per round, which many scripts print. It is no estimate here.
+    pub mean_of_requests: Option<f64>,
     pub accepted_per_round: Option<Estimate>,
     pub tokens_per_step: Option<Estimate>,
     pub acceptance_rate: Option<Estimate>,
@@ -54,6 +56,10 @@ impl Levels {
                 .or(is_baseline.then_some(0.0)),
             estimated: rows.iter().any(|row| row.estimated),
             tokens_per_round,
+            mean_of_requests: total(rows, |row| {
+                row.kept().map(|[accepted, rounds]| [accepted / rounds, 1.0])
+            })
+            .map(|[sum, count]| 1.0 + sum / count),
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
             tokens_per_step: tokens_per_step(study, rows, tokens_per_round),
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),

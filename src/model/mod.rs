@@ -20,9 +20,10 @@ pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::{Effect, Trend};
 pub(crate) use estimate::{Estimate, NoInterval, Over};
 pub(crate) use fit::Term;
-pub(crate) use length::LengthPoint;
+pub(crate) use length::{ByLength, LengthPoint};
 pub(crate) use levels::Levels;
 use rayon::prelude::*;
+pub(crate) use refusal::NARROW_LENGTHS;
 use serde::Serialize;
 
 use self::cells::Cells;

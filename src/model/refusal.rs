@@ -10,6 +10,8 @@ use crate::stats::{self, Regression};
 
 /// In doublings. With less spread than this a slope is an extrapolation.
 const LEAST_LENGTH_SPREAD: f64 = 0.25;
+/// In doublings. Over less than this, the range is to blame before the workload is.
+pub(crate) const NARROW_LENGTHS: f64 = 2.0;
 const FEWEST_EFFECTIVE: f64 = 4.0;
 
 pub(super) struct Refusal {
@@ -43,7 +45,8 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
         return Err(refuse(false, aliased(study, sample)));
     }
     if term == Term::PromptTokens && fit.spread_left(0) < LEAST_LENGTH_SPREAD {
-        let reason = confounding(study, sample).unwrap_or_else(|| {
+        let is_wide = high - low >= NARROW_LENGTHS;
+        let reason = confounding(study, sample).filter(|_| is_wide).unwrap_or_else(|| {
             format!("the prompts are too alike in length ({} tokens)", lengths(low, high))
         });
         return Err(refuse(false, reason));

@@ -31,11 +31,15 @@ impl Unit {
         match self {
             Self::Tokens => format!("{value:.2}"),
             Self::Amount if value >= 1000.0 => thousands(value.round() as u64),
-            Self::Amount => format!("{value:.*}", under(5.0) + usize::from(value < 10.0)),
-            Self::Share => format!("{:.*}%", under(0.03), 100.0 * value),
+            Self::Amount => format!("{value:.*}", under(0.15 * value) + usize::from(value < 10.0)),
+            Self::Share => format!(
+                "{:.*}%",
+                usize::from(value < 0.1 || reach.is_none_or(|reach| reach < 0.004)),
+                100.0 * value
+            ),
             Self::Change => format!("{}%", signed(100.0 * (value - 1.0), under(0.05))),
             Self::Times => format!("{value:.2}×"),
-            Self::Logit => signed(value, 2 + usize::from(reach.is_some_and(|reach| reach < 0.05))),
+            Self::Logit => signed(value, 2 + under(0.1)),
         }
     }
 

@@ -143,7 +143,7 @@ fn gaps(page: &Page) -> Option<Answer> {
         .into_iter()
         .filter(|&term| page.overall(term).is_some_and(|it| it.verdict == Trend::NoData));
     let subjects = listed(lacking.map(|term| terms::subject(term).to_owned()), 3);
-    let detail = format!("the input has nothing to fit for {subjects}.");
+    let detail = format!("there is no data to test {subjects}.");
     (!subjects.is_empty()).then(|| Answer {
         tone: Tone::CannotTell,
         claim: "Not answered".into(),
@@ -165,15 +165,15 @@ pub(super) fn overview(page: &Page) -> Table {
         vec![
             name(config.group.as_deref()),
             config_cell(config),
-            depth_cell(config),
-            count(config.levels.prompts),
             Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
             Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref()),
+            depth_cell(config),
+            count(config.levels.prompts),
         ]
     };
     table(
         2,
-        &["Group", "Config", "Depth", "Prompts", "Tokens per round", "Tokens/s"],
+        &["Group", "Config", "Tokens per round", "Tokens/s", "Depth", "Prompts"],
         configs.iter().map(row),
     )
 }

@@ -40,7 +40,7 @@ pub(super) fn section_id(term: Term) -> &'static str {
 pub(super) fn subject(term: Term) -> &'static str {
     match term {
         Term::PromptTokens => "prompt length",
-        Term::Segment => "reasoning against answer",
+        Term::Segment => "the reasoning/answer split",
         Term::Depth => "draft depth",
     }
 }
@@ -105,7 +105,7 @@ fn figures(page: &Page, effect: &Effect) -> String {
             basis_words(effect.basis)
         ),
         Term::Depth => format!(
-            "{:.0}% are kept at depth {} and {:.0}% at depth {}, given the token before (at depth {} that is worth {change})",
+            "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {} (in tokens per round at depth {}: {change})",
             100.0 * span.from.alpha,
             short(start),
             100.0 * span.to.alpha,
@@ -161,7 +161,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     let (change, slope) = match term {
         Term::PromptTokens => ("Shortest to longest prompt", "Logit α per doubling"),
         Term::Segment => ("Reasoning to answer", "Change in logit α"),
-        Term::Depth => ("Worth at the deepest", "Logit α per draft token"),
+        Term::Depth => ("Effect at the deepest", "Logit α per draft token"),
     };
     let row = |effect: &&Effect| {
         vec![

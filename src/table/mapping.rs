@@ -79,7 +79,10 @@ impl<'a> Mapping<'a> {
         for (column, claim) in new.zip(claims) {
             let name = &header[column];
             let role = match claim {
-                Some((rank, alias)) if self.wins(rank, alias.field) => self.field_role(name, alias),
+                Some((rank, alias)) if self.wins(rank, alias.field) => {
+                    dataset.add_alias(name, alias.field.name());
+                    self.field_role(name, alias)
+                }
                 _ => {
                     self.other_role(name, claim.map(|(_, alias)| alias.field), sample.values(column), dataset)
                 }

@@ -22,7 +22,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let groups = page.by_group(|configs| {
         let figure = levels_figure(page, configs);
         let blocks = figure.into_iter().chain([Block::Table(levels_table(page, configs))]);
-        blocks.chain(workloads(page, configs)).chain(stated(configs)).collect()
+        blocks.chain(counts(configs)).chain(workloads(page, configs)).chain(stated(configs)).collect()
     });
     layout::section(
         "configs",
@@ -109,7 +109,6 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
             config_cell(config),
             depth_cell(config),
             count(levels.prompts),
-            count(levels.rounds),
             Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
             Unit::Tokens.cell(levels.accepted_per_round.as_ref().filter(|_| !config.baseline)),
             Unit::Share.cell(levels.acceptance_rate.as_ref()),
@@ -120,7 +119,6 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
         "Config",
         "Depth",
         "Prompts",
-        "Rounds",
         "Tokens per round",
         "Accepted per round",
         "Acceptance rate",
@@ -153,6 +151,28 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     ];
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
     table
+}
+
+/// Folded away, unless a mean of requests would tell another story than the totals.
+fn counts(configs: &[ConfigResult]) -> Option<Block> {
+    let counted: Vec<_> = configs.iter().filter(|it| !it.baseline && it.levels.accepted.is_some()).collect();
+    let row = |config: &&ConfigResult| {
+        let levels = &config.levels;
+        let counts =
+            [Some(levels.observations as u64), levels.rounds, levels.drafted, levels.accepted].map(count);
+        let mean = Unit::Tokens.plain_cell(levels.mean_of_requests.filter(|_| levels.observations > 1));
+        [config_cell(config)].into_iter().chain(counts).chain([mean]).collect()
+    };
+    let titles = ["Config", "Observations", "Rounds", "Drafted", "Accepted", "Mean of observations"];
+    let mut table = table(1, &titles, counted.iter().map(row));
+    table.notes.push("Many scripts print the plain mean of tokens per round. It gives a short answer the weight of a long one, so this report divides totals.".into());
+    let misleads = |config: &&ConfigResult| {
+        let figures = config.levels.mean_of_requests.zip(config.levels.tokens_per_round);
+        figures.is_some_and(|(mean, pooled)| (mean / pooled.value - 1.0).abs() > 0.2)
+    };
+    let table = Block::Table(table);
+    (!counted.is_empty())
+        .then(|| if counted.iter().any(misleads) { table } else { fold("The counts", vec![table]) })
 }
 
 fn workloads(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {

@@ -1,8 +1,8 @@
 //! Prompt length: each prompt on a log axis, with the fitted curves.
 
 use crate::dataset::words::{counted, thousands};
-use crate::model::{ConfigResult, LengthPoint, Term, Trend};
-use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
+use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, NARROW_LENGTHS, Term, Trend};
+use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::{Block, Section};
 use crate::report::layout::{self, Page, axis, figure, fold, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count};
@@ -16,11 +16,14 @@ const FEW_POINTS: usize = 16;
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let (opening, fits) = terms::blocks(page, Term::PromptTokens);
     let groups = page.by_group(|configs| {
-        let varies = |points: &[LengthPoint]| {
-            points.windows(2).any(|pair| pair[0].prompt_tokens != pair[1].prompt_tokens)
+        let varies = |config: &&ConfigResult| {
+            let points = &config.by_length.points;
+            let is_wide =
+                points[points.len() - 1].prompt_tokens >= NARROW_LENGTHS.exp2() * points[0].prompt_tokens;
+            is_wide || !config.by_length.curve.is_empty()
         };
         let shown: Vec<_> = configs.iter().filter(|config| !config.by_length.points.is_empty()).collect();
-        if !shown.iter().any(|config| varies(&config.by_length.points)) {
+        if !shown.iter().any(varies) {
             return vec![];
         }
         [plot(page, &shown)].into_iter().chain(numbers(&shown)).collect()
@@ -46,12 +49,6 @@ fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         let (points, curve) = (&config.by_length.points, &config.by_length.curve);
         let are_marks = curve.is_empty() && points.len() <= FEW_POINTS;
         let are_dots = !are_marks && (is_detailed || curve.is_empty());
-        let full_mark = |it: &LengthPoint| Mark {
-            value: it.tokens_per_round,
-            interval: None,
-            tentative: it.stated,
-            tooltip: tooltip(config, it),
-        };
         Series {
             name: Some(config.levels.name.clone()),
             ink: page.ink(&config.levels.name),
@@ -60,7 +57,7 @@ fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
                 .filter(|_| are_dots)
                 .map(|it| (it.prompt_tokens, it.tokens_per_round, tooltip(config, it)))
                 .collect(),
-            marks: points.iter().filter(|_| are_marks).map(|it| (it.prompt_tokens, full_mark(it))).collect(),
+            marks: points.iter().filter(|_| are_marks).map(|it| full_mark(config, it)).collect(),
             band: curve
                 .iter()
                 .filter(|_| is_detailed)
@@ -98,10 +95,37 @@ fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
     let chart = Plot {
         x: axis("Prompt length (tokens, log scale)", Scale::Tokens, &[]),
         y: tokens_axis(),
-        series: configs.iter().map(series).collect(),
+        series: by_workload(configs).unwrap_or_else(|| configs.iter().map(series).collect()),
         ..Plot::default()
     };
     figure("prompt-length", title.into(), format!("{points} {lines}"), Chart::Plot(chart))
+}
+
+/// A lone config without a curve is drawn by workload, which is the usual reason that it has none.
+fn by_workload(configs: &[&ConfigResult]) -> Option<Vec<Series>> {
+    let [config] = configs else { return None };
+    let ByLength { points, curve, .. } = &config.by_length;
+    let are_named = points.iter().all(|point| point.workload.is_some());
+    (curve.is_empty() && are_named && (2..=6).contains(&config.by_workload.len())).then_some(())?;
+    let series = |(index, workload): (usize, &Levels)| {
+        let own = points.iter().filter(|point| point.workload.as_ref() == Some(&workload.name));
+        Series {
+            name: Some(workload.name.clone()),
+            // Ink 0 is the config's own.
+            ink: Ink::Config(index + 1),
+            marks: own.map(|point| full_mark(config, point)).collect(),
+            ..Series::default()
+        }
+    };
+    Some(config.by_workload.iter().enumerate().map(series).collect())
+}
+
+fn full_mark(config: &ConfigResult, point: &LengthPoint) -> (f64, Mark) {
+    let tooltip = tooltip(config, point);
+    (
+        point.prompt_tokens,
+        Mark { value: point.tokens_per_round, interval: None, tentative: point.stated, tooltip },
+    )
 }
 
 /// The points themselves, where they are few enough to read.
