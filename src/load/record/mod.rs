@@ -185,7 +185,9 @@ impl<'a> Record<'a> {
             }
             Some(value)
         };
-        at(path).or_else(nested).unwrap_or(NULL)
+        let in_any_case =
+            || self.0.iter().rev().find(|entry| entry.0.eq_ignore_ascii_case(path)).map(|entry| entry.1);
+        at(path).or_else(nested).or_else(in_any_case).unwrap_or(NULL)
     }
 
     pub fn has(&self, path: &str) -> bool {

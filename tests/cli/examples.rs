@@ -1,0 +1,71 @@
+//! Keeps `reports/` current. `DRAFTFIT_UPDATE=1` rebuilds it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::support::*;
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
+    files
+        .map(|path| (path.strip_prefix(folder).unwrap().to_owned(), fs::read_to_string(&path).unwrap()))
+        .collect()
+}
+
+/// Runs a command whose output is `reports/NAME`.
+fn assert_current(name: &str, arguments: &[&str]) {
+    let (sandbox, committed) = (Sandbox::new(), format!("{ROOT}/reports/{name}"));
+    if env::var_os("DRAFTFIT_UPDATE").is_some() {
+        sandbox.run(&[arguments, &["-o", &committed]].concat());
+    }
+    let outcome = sandbox.run(&[arguments, &["-o", "out"]].concat());
+    assert_ne!(outcome.code, 2, "{}", outcome.stderr);
+    let [fresh, committed] = [&sandbox.path("out"), Path::new(&committed)].map(files);
+    assert!(
+        fresh.keys().eq(committed.keys()),
+        "reports/{name} holds other files; rerun with DRAFTFIT_UPDATE=1"
+    );
+    // The last digits in the JSON depend on the platform's logarithm; the pages round them away.
+    for (path, content) in fresh.iter().filter(|(path, _)| !path.ends_with("report.json")) {
+        assert!(
+            *content == committed[path],
+            "reports/{name}/{} is stale; rerun with DRAFTFIT_UPDATE=1",
+            path.display()
+        );
+    }
+    let [fresh, committed] = [fresh, committed]
+        .map(|files| rounded(serde_json::from_str(&files[Path::new("report.json")]).unwrap()));
+    assert!(fresh == committed, "reports/{name}/report.json is stale; rerun with DRAFTFIT_UPDATE=1");
+}
+
+fn rounded(json: serde_json::Value) -> serde_json::Value {
+    use serde_json::Value::{Array, Number, Object};
+    match json {
+        Number(number) => format!("{:.4}", number.as_f64().unwrap() + 1.234e-7).into(),
+        Array(items) => items.into_iter().map(rounded).collect(),
+        Object(entries) => entries.into_iter().map(|(key, value)| (key, rounded(value))).collect(),
+        other => other,
+    }
+}
+
+#[test]
+fn the_example_report_is_current() {
+    assert_current("example", &["report", &fixture("example.csv")]);
+}
+
+#[test]
+fn the_readmes_command_shows_all_three_terms_as_simulated() {
+    let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
+    let command =
+        readme.lines().find_map(|line| line.strip_prefix("cargo run --release -- report fixtures/")).unwrap();
+    let report = report(&[&fixture(command.split_whitespace().next().unwrap())]);
+    // The defaults of `simulate`: -0.1 a doubling, +0.5 in answers, and decay along the draft.
+    assert_covers(&report.effect("prompt_tokens")["estimate"], -0.1);
+    assert_covers(&report.effect("segment")["estimate"], 0.5);
+    assert_eq!(report.effect("depth")["verdict"], "falls");
+    for page in [&report.text, &report.markdown, &report.html] {
+        assert_says(page, "Simulated data");
+    }
+}
