@@ -17,6 +17,8 @@
 #![forbid(unsafe_code)]
 
 mod acceptance;
+#[cfg(test)]
+mod calibration;
 /// The entry point of the binary. It is not part of the library's interface.
 #[doc(hidden)]
 pub mod cli;

@@ -1,18 +1,20 @@
 //! One file for each question. Results are plain data with their caveats; nothing here does I/O.
 
+pub(crate) mod campaign;
 mod cells;
 mod configs;
 mod effects;
 mod estimate;
+pub(crate) mod findings;
 mod fit;
-mod length;
+pub(crate) mod length;
 mod levels;
 mod positions;
 mod refusal;
 mod requests;
 mod row;
 mod saturation;
-mod segments;
+pub(crate) mod segments;
 mod study;
 mod sweep;
 
@@ -47,6 +49,12 @@ pub(crate) struct Analysis {
     pub grouped_by: Vec<String>,
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
+    #[serde(flatten)]
+    pub lengths: length::Lengths,
+    #[serde(flatten)]
+    pub segments: segments::Segments,
+    #[serde(flatten)]
+    pub campaign: campaign::Campaign,
     pub findings: Vec<Finding>,
     pub sources: Vec<Source>,
     pub passed_over: Vec<PassedOver>,
@@ -68,7 +76,10 @@ pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling, command: String
         prompts: Some(prompts.len()).filter(|&count| count > 0),
         grouped_by: dataset.grouped_by.clone(),
         effects: effects::effects(&study, &cells),
-        findings: saturation::finding(&configs).into_iter().chain(dataset.findings.iter().cloned()).collect(),
+        lengths: length::lengths(&study, &cells, &configs),
+        segments: segments::segments(&study),
+        campaign: campaign::campaign(&study),
+        findings: [findings::findings(&study, &configs), dataset.findings.clone()].concat(),
         configs,
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),

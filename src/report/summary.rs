@@ -4,6 +4,7 @@ use super::document::{Answer, Table, Tone};
 use super::layout::{Page, name, table};
 use super::numbers::{self, Unit, count, short, text};
 use super::sections::configs::{config_cell, depth_cell, extremes};
+use super::sections::{depth, length, over_time, segments};
 use super::terms;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::{ConfigResult, NoInterval, Term, Trend};
@@ -32,7 +33,9 @@ pub(super) fn subtitle(page: &Page) -> String {
 }
 
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
-    let results = Term::ALL.into_iter().filter_map(|term| terms::answer(page, term));
+    let results = [length::answer, segments::answer, depth::answer, over_time::answer]
+        .into_iter()
+        .filter_map(|answer| answer(page));
     let all = [level(page)]
         .into_iter()
         .chain(saturation(page))

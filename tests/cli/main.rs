@@ -1,9 +1,15 @@
 //! Tests through the binary, in one crate so that it links once.
 
+mod campaigns;
 mod corpus;
+mod depth;
 mod examples;
 mod failures;
+mod findings;
 mod planted;
+mod prompt_length;
+mod reference;
+mod segments;
 mod selection;
 mod stability;
 mod support;

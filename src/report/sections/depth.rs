@@ -85,3 +85,7 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         fold("Each position in numbers", vec![Block::Table(numbers)]),
     ]
 }
+
+pub(in crate::report) fn answer(page: &Page) -> Option<crate::report::document::Answer> {
+    terms::answer(page, Term::Depth)
+}

@@ -143,3 +143,7 @@ fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
     let points = table(2, &["Config", "Workload", "Prompt tokens", "Tokens per round"], rows);
     (points.rows.len() <= 4 * FEW_POINTS).then(|| fold("The points in numbers", vec![Block::Table(points)]))
 }
+
+pub(in crate::report) fn answer(page: &Page) -> Option<crate::report::document::Answer> {
+    terms::answer(page, Term::PromptTokens)
+}

@@ -90,3 +90,7 @@ fn numbers(configs: &[&ConfigResult], basis: Basis) -> Block {
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
     Block::Table(table)
 }
+
+pub(in crate::report) fn answer(page: &Page) -> Option<crate::report::document::Answer> {
+    terms::answer(page, Term::Segment)
+}

@@ -128,3 +128,15 @@ pub(super) fn curve<const N: usize>(
     };
     (0..=CURVE_STEPS).map(point).collect()
 }
+
+/// What prompt length does to the configs of a group, taken together.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Lengths {}
+
+pub(super) fn lengths(
+    _study: &Study,
+    _cells: &super::cells::Cells,
+    _configs: &[super::ConfigResult],
+) -> Lengths {
+    Lengths {}
+}

@@ -41,3 +41,11 @@ pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
     };
     pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS).max(1)).map(named).collect()
 }
+
+/// What the input tells of segments beyond their counted levels.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Segments {}
+
+pub(super) fn segments(_study: &Study) -> Segments {
+    Segments {}
+}
