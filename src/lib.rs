@@ -32,22 +32,21 @@ mod simulate;
 mod stats;
 mod table;
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 pub use dataset::Dataset;
 pub use error::Error;
+pub use load::Input;
 pub use options::{AnalysisOptions, LoadOptions};
 
-use crate::load::Input;
 use crate::report::{Document, output, render};
 
-/// Reads files and folders. An input is a path, `NAME=PATH` to name its config, or `-` for standard input.
+/// Reads files and folders, recognising each file by its content.
 pub fn load(
-    inputs: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    inputs: impl IntoIterator<Item = impl Into<Input>>,
     options: &LoadOptions,
 ) -> Result<Dataset, Error> {
-    let inputs: Vec<_> = inputs.into_iter().map(|input| Input::parse(input.as_ref())).collect();
+    let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
     let mut dataset = load::read(&inputs, &options.reading())?;
     dataset.select(&options.selection()).map_err(Error::Usage)?;
     dataset.arguments.extend(options.flags());
@@ -81,7 +80,7 @@ impl Report {
         render::html(&self.document)
     }
 
-    /// Markdown that links to the figures which [`Report::write`] writes.
+    /// Markdown that links to the figures in [`Report::files`].
     pub fn markdown(&self) -> Result<String, Error> {
         render::markdown(&self.document)
     }
@@ -92,11 +91,15 @@ impl Report {
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 
-    /// Writes `report.html`, `report.md`, `report.json` and `figures/*.svg` into a folder.
-    /// If that fails, the report that was there is left whole.
-    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+    /// `report.html`, `report.md`, `report.json` and the figures, each with its relative path.
+    pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
         let mut files = render::pages(&self.document)?;
         files.push(("report.json".into(), self.json()?));
-        output::write(folder.as_ref(), &files)
+        Ok(files)
+    }
+
+    /// Writes [`Report::files`] into a folder. If that fails, the report that was there is left whole.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        output::write(folder.as_ref(), &self.files()?)
     }
 }

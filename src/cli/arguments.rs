@@ -1,10 +1,9 @@
 //! Flags that several commands share.
 
-use std::ffi::OsString;
-
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
+use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
 
 /// More warnings than this would bury the result; `inspect` lists them all.
 const MOST_WARNINGS: usize = 10;
@@ -29,6 +28,10 @@ pub(super) struct Reading {
     strict: bool,
 }
 
+pub(super) fn input() -> impl TypedValueParser<Value = Input> {
+    OsStringValueParser::new().map(|argument| Input::parse(&argument))
+}
+
 fn column(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').map(|(ours, theirs)| (ours.trim().to_owned(), theirs.trim().to_owned()));
     pair.filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty())
@@ -42,7 +45,7 @@ impl Reading {
     }
 
     /// Loads the inputs, and warns of what was left out.
-    pub fn load(self, inputs: &[OsString]) -> Result<Dataset, Error> {
+    pub fn load(self, inputs: Vec<Input>) -> Result<Dataset, Error> {
         let dataset = crate::load(inputs, &self.options())?;
         warn(&dataset);
         Ok(dataset)

@@ -1,6 +1,5 @@
 //! `draftfit export`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,13 +7,13 @@ use clap::Args;
 
 use super::arguments::Reading;
 use super::destination;
-use crate::Error;
+use crate::{Error, Input};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Files or folders, as for `report`
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<OsString>,
+    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    inputs: Vec<Input>,
     /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -23,7 +22,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let dataset = arguments.reading.load(&arguments.inputs)?;
+    let dataset = arguments.reading.load(arguments.inputs)?;
     destination::write_table(&dataset, arguments.output.as_deref())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,27 +1,25 @@
 //! `draftfit inspect`.
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::arguments::Reading;
-use crate::Error;
-use crate::load::{self, Input};
+use crate::load;
+use crate::{Error, Input};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Files or folders, as for `report`
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<OsString>,
+    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    inputs: Vec<Input>,
     #[command(flatten)]
     reading: Reading,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let options = arguments.reading.options();
-    let inputs: Vec<_> = arguments.inputs.iter().map(|input| Input::parse(input)).collect();
-    let mut dataset = load::survey(&inputs, &options.reading())?;
+    let mut dataset = load::survey(&arguments.inputs, &options.reading())?;
     let selected = match dataset.observations.is_empty() {
         true => Err(Error::Input("no usable input".into())),
         false => dataset.select(&options.selection()).map_err(Error::Usage),

@@ -1,6 +1,5 @@
 //! `draftfit report`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,13 +7,13 @@ use clap::Args;
 
 use super::arguments::{Intervals, Print, Reading};
 use super::destination;
-use crate::Error;
+use crate::{Error, Input};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Files or folders, plain or gzipped; - is standard input, and NAME=PATH names the config
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<OsString>,
+    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    inputs: Vec<Input>,
     /// The folder for report.html, report.md, report.json and figures/
     #[arg(short, long, value_name = "DIR", default_value = "draftfit-report")]
     output: PathBuf,
@@ -29,7 +28,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let options = arguments.intervals.options()?;
-    let dataset = arguments.reading.load(&arguments.inputs)?;
+    let dataset = arguments.reading.load(arguments.inputs)?;
     let report = crate::analyse(&dataset, &options)?;
     destination::refuse_input(&arguments.output.join("report.json"), &dataset)?;
     report.write(&arguments.output)?;

@@ -8,8 +8,10 @@ use super::key::{Key, Value};
 use super::words::{listed, quoted};
 use super::{Dataset, Observation, natural_order};
 
+type Test = fn(Ordering) -> bool;
+
 /// Longer signs first, so that `>=` is not read as `>`.
-const SIGNS: [(&str, fn(Ordering) -> bool); 7] = [
+const SIGNS: [(&str, Test); 7] = [
     (">=", Ordering::is_ge),
     ("<=", Ordering::is_le),
     ("!=", Ordering::is_eq),
@@ -23,7 +25,7 @@ pub(super) struct Condition {
     pub key: Key,
     /// The text after the sign, whole and then split at commas, each with its number if it is one.
     wanted: Vec<(String, Option<f64>)>,
-    holds: fn(Ordering) -> bool,
+    holds: Test,
     negated: bool,
 }
 
@@ -54,15 +56,26 @@ impl Condition {
 
     /// A row without the key passes only `!=`.
     pub fn passes(&self, row: &Observation, dataset: &Dataset) -> bool {
+        self.wanted.iter().any(|wanted| self.compares(row, wanted, dataset)) != self.negated
+    }
+
+    /// A value in a list that no row has, which is most likely mistyped.
+    pub fn unmatched(&self, dataset: &Dataset) -> Option<&str> {
+        let is_found = |wanted| dataset.observations.iter().any(|row| self.compares(row, wanted, dataset));
+        let (whole, parts) = self.wanted.split_first()?;
+        let missing = parts.iter().find(|part| parts.len() > 1 && !is_found(part))?;
+        (!is_found(whole)).then_some(&missing.0)
+    }
+
+    fn compares(&self, row: &Observation, (text, number): &(String, Option<f64>), dataset: &Dataset) -> bool {
         let value = dataset.value(row, self.key);
-        let order =
-            |(text, number): &(String, Option<f64>)| match (value, dataset.value_number(value), number) {
-                (_, Some(have), Some(want)) => have.partial_cmp(want),
-                (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
-                (Value::Word(word), ..) => Some(word.cmp(text)),
-                _ => None,
-            };
-        self.wanted.iter().any(|wanted| order(wanted).is_some_and(self.holds)) != self.negated
+        let order = match (value, dataset.value_number(value), number) {
+            (_, Some(have), Some(want)) => have.partial_cmp(want),
+            (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
+            (Value::Word(word), ..) => Some(word.cmp(text)),
+            _ => None,
+        };
+        order.is_some_and(self.holds)
     }
 
     /// What the key holds, for a condition that no row meets.

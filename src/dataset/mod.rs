@@ -4,10 +4,12 @@ mod filter;
 mod grouping;
 mod key;
 mod observation;
+pub(crate) mod requests;
 mod selection;
 mod source;
 mod symbol;
 mod tags;
+mod tidy;
 pub(crate) mod words;
 
 pub(crate) use grouping::is_setting;
@@ -83,6 +85,11 @@ impl Dataset {
         let mut keys = self.tags.keys();
         keys.sort_by(|&a, &b| natural_order(self.strings.get(a), self.strings.get(b)));
         keys
+    }
+
+    pub(crate) fn add_flag(&mut self, index: usize, flag: &str) {
+        let flags = format!("{};{flag}", self.text(self.observations[index].details().flags));
+        self.observations[index].details_mut().flags = self.label(flags.trim_start_matches(';'));
     }
 
     pub(crate) fn has_flag(&self, row: &Observation, flag: &str) -> bool {

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 
 use super::filter::Condition;
 use super::key::{Key, Value};
-use super::words::{counted, listed, quoted};
-use super::{Dataset, Finding, Symbol, grouping};
+use super::requests::{self, Joined};
+use super::words::{counted, listed, quoted, thousands};
+use super::{Dataset, Finding, Symbol, flag, grouping};
 
 /// The one group of `--group none`. It has a name so that an export reads back pooled.
 const POOLED: &str = "all";
@@ -31,8 +32,17 @@ impl Dataset {
         } else {
             self.labels(&by)
         };
+        let is_untouched =
+            selection.by.is_empty() && selection.group.is_empty() && selection.conditions.is_empty();
+        let joined = if is_untouched { vec![] } else { requests::join(&self.observations) };
         self.assign_groups(&selection.group, &configs, &by)?;
-        let kept = self.rows_meeting(&selection.conditions)?;
+        let kept = self.rows_meeting(&selection.conditions, &joined)?;
+        for [reasoning, answer] in joined.iter().map(|request| request.parts) {
+            let place = |index: usize| (kept[index], configs[index], self.observations[index].group);
+            if place(reasoning) != place(answer) {
+                self.add_flag(answer, flag::CONTINUED);
+            }
+        }
         let mut fates = configs.into_iter().zip(kept);
         self.observations.retain_mut(|row| {
             fates.next().is_some_and(|(config, kept)| {
@@ -40,6 +50,8 @@ impl Dataset {
                 kept
             })
         });
+        self.keep_finest_grain();
+        self.separate_reused_ids();
         Ok(())
     }
 
@@ -100,13 +112,22 @@ impl Dataset {
         }
     }
 
-    fn rows_meeting(&mut self, conditions: &[String]) -> Result<Vec<bool>, String> {
+    fn rows_meeting(&mut self, conditions: &[String], joined: &[Joined]) -> Result<Vec<bool>, String> {
         let mut kept = vec![true; self.observations.len()];
         for text in conditions {
             let fault = |cause| format!("--where {}: {cause}", quoted(text));
             let condition = Condition::parse(text, self).map_err(fault)?;
-            for (kept, row) in kept.iter_mut().zip(&self.observations) {
-                *kept = *kept && condition.passes(row, self);
+            let mut passes: Vec<_> =
+                self.observations.iter().map(|row| condition.passes(row, self)).collect();
+            // Only a condition on the segment may cut a request in two.
+            for request in
+                joined.iter().filter(|_| !["segment", "group"].contains(&self.key_name(condition.key)))
+            {
+                request.parts.iter().for_each(|&part| passes[part] = condition.passes(&request.whole, self));
+            }
+            kept.iter_mut().zip(passes).for_each(|(kept, passes)| *kept &= passes);
+            if let Some(value) = condition.unmatched(self).filter(|_| kept.contains(&true)) {
+                return Err(fault(format!("no row has {}; {}", quoted(value), condition.choices(self))));
             }
             if !kept.contains(&true) {
                 return Err(fault(format!("no observation is left; {}", condition.choices(self))));
@@ -115,11 +136,8 @@ impl Dataset {
         let removed = kept.iter().filter(|&&kept| !kept).count();
         if removed > 0 {
             let flags = listed(conditions.iter().map(|text| quoted(&format!("--where {text}"))), usize::MAX);
-            let message = format!(
-                "{flags} left out {} of {}.",
-                counted(removed, "row"),
-                super::words::thousands(kept.len() as u64)
-            );
+            let message =
+                format!("{flags} left out {} of {}.", counted(removed, "row"), thousands(kept.len() as u64));
             self.findings.push(Finding::new("filtered", removed as u64, message));
         }
         Ok(kept)

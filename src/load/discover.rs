@@ -11,25 +11,34 @@ use walkdir::{DirEntry, WalkDir};
 use crate::Error;
 use crate::dataset::{PassedOver, natural_order};
 
-/// A file, a folder or `-` for standard input, with the name of its config if the user gave one.
+/// A file, a folder, or `-` for standard input. Any path converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
-    /// Overrides the config that the files state.
-    pub name: Option<String>,
-    /// A file, a folder or `-`.
-    pub path: PathBuf,
+    pub(crate) name: Option<String>,
+    pub(crate) path: PathBuf,
+}
+
+impl<P: AsRef<Path>> From<P> for Input {
+    fn from(path: P) -> Self {
+        Self { name: None, path: path.as_ref().into() }
+    }
 }
 
 impl Input {
+    /// An input whose config has this name, whatever its files state.
+    pub fn named(name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        Self { name: Some(name.into()), path: path.into() }
+    }
+
     /// Reads `PATH` or `NAME=PATH`. An argument that is itself an existing path is not split.
-    pub fn parse(argument: &OsStr) -> Self {
+    pub(crate) fn parse(argument: &OsStr) -> Self {
         let whole = Path::new(argument);
         let split = argument.to_str().and_then(|text| text.split_once('='));
         match split.map(|(name, path)| (name.trim(), path)) {
             Some((name, path)) if !name.is_empty() && !path.is_empty() && !whole.exists() => {
-                Self { name: Some(name.into()), path: path.into() }
+                Self::named(name, path)
             }
-            _ => Self { name: None, path: whole.into() },
+            _ => whole.into(),
         }
     }
 

@@ -130,7 +130,7 @@ impl<const N: usize> Units<N> {
         Some(runs.unwrap_or(units))
     }
 
-    /// `None` unless every row names its run and there are enough of them.
+    /// `None` unless every row names its run, and enough runs hold the same prompts.
     pub fn by_run<'a>(
         study: &Study<'a>,
         rows: &[Row<'a>],
@@ -138,6 +138,8 @@ impl<const N: usize> Units<N> {
     ) -> Option<Self> {
         rows.iter().all(|row| row.run.is_some()).then_some(())?;
         let runs = study.split_by_label(rows, |row| row.run);
+        let prompts = |rows: &[Row]| Vec::from_iter(by_unit(rows).map(|rows| rows[0].prompt));
+        runs.iter().all(|(_, rows)| prompts(rows) == prompts(&runs[0].1)).then_some(())?;
         let sums = runs.iter().filter_map(|(_, rows)| total(rows, &quantity)).collect();
         Some(Self { over: Over::Runs, sums }).filter(Self::are_enough)
     }

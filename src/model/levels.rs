@@ -26,12 +26,19 @@ pub(crate) struct Levels {
     pub tokens_per_step: Option<Estimate>,
     pub acceptance_rate: Option<Estimate>,
     pub decode_tokens_per_s: Option<Estimate>,
+    /// The batch size that the speed is for.
+    pub batch: Option<u32>,
 }
 
 impl Levels {
     pub fn of<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>]) -> Self {
         let is_baseline = rows.iter().all(|row| row.drafted_nothing());
-        let counted = || rows.iter().filter(|row| is_baseline || !row.drafted_nothing());
+        // The totals come from the same rows as the headline, so that a reader can check one by the others.
+        let has_rounds = rows.iter().any(|row| row.kept().is_some());
+        let is_counted = |row: &&Row| {
+            if has_rounds { row.kept().is_some() } else { is_baseline || !row.drafted_nothing() }
+        };
+        let counted = || rows.iter().filter(is_counted);
         let sum = |count: fn(&Row) -> Option<u64>| counted().filter_map(count).reduce(u64::saturating_add);
         let units = by_unit(rows).count();
         let tokens_per_round = if is_baseline {
@@ -64,6 +71,7 @@ impl Levels {
             tokens_per_step: tokens_per_step(study, rows, tokens_per_round),
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),
             decode_tokens_per_s: speed(study, rows),
+            batch: commonest_batch(rows),
         }
     }
 }

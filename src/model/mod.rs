@@ -11,7 +11,6 @@ pub(crate) mod length;
 mod levels;
 mod positions;
 mod refusal;
-mod requests;
 mod row;
 mod saturation;
 pub(crate) mod segments;
@@ -30,7 +29,7 @@ use serde::Serialize;
 
 use self::cells::Cells;
 use self::study::Study;
-use crate::dataset::{Dataset, Finding, PassedOver, Source};
+use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
 use crate::stats::Resampling;
 
 /// Everything that a report shows. Serialised, it is `report.json`.

@@ -54,11 +54,12 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
     let effective = fit.effective_clusters(&slope);
     if effective < FEWEST_EFFECTIVE {
         let few = format!(
-            "the fit would rest on about {:.0} of the {}",
+            "about {:.0} of the {} would decide the slope",
             effective.floor().max(1.0),
             counted(units, "prompt")
         );
-        let reason = confounding(study, sample).map_or(few.clone(), |cause| format!("{cause}, so {few}"));
+        let reason = confounding(study, sample)
+            .map_or(few.clone(), |cause| format!("{cause}, and once that is allowed for, {few}"));
         return Err(refuse(false, reason));
     }
     Ok(fit)
@@ -73,9 +74,9 @@ pub(super) fn remedy(term: Term, lacks_data: bool) -> &'static str {
             "Run more prompts of one workload, spread over a tenfold range of lengths."
         }
         (Term::Segment, true) => "Record the counts of each request by `segment`, on a model that reasons.",
-        (Term::Segment, false) => "Run more prompts, with a budget large enough to reach the answer.",
+        (Term::Segment, false) => "Keep both segments in one config, and run more prompts to their answer.",
         (Term::Depth, true) => "Run the same prompts at a second depth.",
-        (Term::Depth, false) => "Run one drafter at two depths on the same 10 or more prompts.",
+        (Term::Depth, false) => "Run one drafter at each depth on the same 10 or more prompts.",
     }
 }
 
@@ -146,7 +147,8 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
             lengths(low, high)
         )
     });
-    Some(format!("prompt length goes with the workload (in tokens: {})", listed(described, 3)))
+    let partly = if within > 0.25 * squares(&sample.values) { " partly" } else { "" };
+    Some(format!("prompt length goes{partly} with the workload (in tokens: {})", listed(described, 3)))
 }
 
 fn lengths(low: f64, high: f64) -> String {

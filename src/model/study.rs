@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::requests::Joined;
-use super::row::{Row, total};
+use super::estimate::FEWEST_UNITS;
+use super::row::{Row, by_unit, split_by, total};
 use super::sweep;
+use crate::dataset::requests::Joined;
 use crate::dataset::{Basis, Covers, Dataset, Observation, Symbol, flag, natural_order};
 use crate::stats::Resampling;
 
@@ -29,11 +30,21 @@ pub(crate) struct Config<'a> {
     pub setting: Option<f64>,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
     pub requests: Vec<Row<'a>>,
-    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest.
+    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest
+    /// that has enough prompts.
     pub segments: Vec<Row<'a>>,
+    /// Rows that name a segment on another basis.
+    pub other_basis: usize,
+    /// Empty when no request is split.
+    finest: Vec<Row<'a>>,
 }
 
-impl Config<'_> {
+impl<'a> Config<'a> {
+    /// Every count once: a request's segments where it has them, else the request.
+    pub fn finest(&self) -> &[Row<'a>] {
+        if self.finest.is_empty() { &self.requests } else { &self.finest }
+    }
+
     pub fn group_name(&self) -> Option<String> {
         self.group.map(str::to_owned)
     }
@@ -103,7 +114,7 @@ impl<'a> Study<'a> {
         rows: &[Row<'a>],
         label: impl Fn(&Row) -> Option<Symbol>,
     ) -> Vec<(&'a str, Vec<Row<'a>>)> {
-        let parts = super::row::split_by(rows, |row| label(row).map(|it| (self.rank(Some(it)), it)));
+        let parts = split_by(rows, |row| label(row).map(|it| (self.rank(Some(it)), it)));
         parts.into_iter().map(|((_, symbol), rows)| (self.dataset.strings.get(symbol), rows)).collect()
     }
 
@@ -119,13 +130,17 @@ impl<'a> Study<'a> {
             observation,
             unit,
             setting: observation.depth.filter(|&depth| depth > 0.0),
-            has_prefill_token: !dataset.has_flag(observation, flag::WALL_TIME),
+            has_prefill_token: ![flag::WALL_TIME, flag::CONTINUED]
+                .iter()
+                .any(|it| dataset.has_flag(observation, it)),
         };
         let mut requests: Vec<Row> = entries.iter().zip(units).map(row).collect();
         sweep::infer_settings(&mut requests);
 
-        let mut segments = Vec::new();
+        let (mut segments, mut finest) = (Vec::new(), Vec::new());
+        let has_split = entries.iter().any(|entry| entry.1.is_some());
         for (&request, (_, joined)) in requests.iter().zip(&entries) {
+            let before = segments.len();
             match joined.map(|it| it.parts.map(|index| &dataset.observations[index])) {
                 Some([reasoning, answer]) => segments.extend([
                     Row { observation: reasoning, ..request },
@@ -133,9 +148,16 @@ impl<'a> Study<'a> {
                 ]),
                 None => segments.extend(request.segment.map(|_| request)),
             }
+            match joined {
+                Some(_) => finest.extend(&segments[before..]),
+                None => finest.extend(has_split.then_some(request)),
+            }
         }
-        let strongest = segments.iter().map(|row| row.basis).min();
-        segments.retain(|row| Some(row.basis) == strongest);
+        let bases = split_by(&segments, |row| Some(row.basis));
+        let best =
+            bases.into_iter().min_by_key(|(basis, rows)| (by_unit(rows).count() < FEWEST_UNITS, *basis));
+        let chosen = best.map(|it| it.1).unwrap_or_default();
+        let other_basis = segments.len() - chosen.len();
 
         let first = entries[0].0;
         let is_baseline = requests.iter().all(|row| row.drafted_nothing());
@@ -148,28 +170,39 @@ impl<'a> Study<'a> {
             is_baseline,
             setting: if is_baseline { Some(0.0) } else { shared_setting(&requests) },
             requests,
-            segments,
+            segments: chosen,
+            other_basis,
+            finest,
         }
     }
 
     /// By prompt, then by content; log lines stay in the order of their log.
-    fn sort(&self, entries: &mut [Entry]) {
-        let content = |row: &Observation| {
-            let place =
-                (row.covers == Covers::Interval).then(|| (row.details().sequence, row.source, row.line));
-            let labels = [row.run, row.date, row.workload, row.details().request].map(|it| self.rank(it));
-            let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens];
-            let seconds = row.decode_s.map(f64::to_bits);
+    fn sort(&self, entries: &mut [Entry<'a>]) {
+        let content = |row: &'a Observation| {
+            let details = row.details();
+            let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
+            let labels = [row.run, row.date, row.workload, details.request].map(|it| self.rank(it));
+            let sizes = [row.prompt_tokens, row.max_tokens, row.batch, details.cached_tokens];
+            let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens, details.reasoning_tokens];
+            let stated = [
+                details.stated_tokens_per_round,
+                details.stated_acceptance_rate,
+                details.stated_tokens_per_s,
+            ];
+            let reals =
+                [row.decode_s, row.depth.map(f64::from), details.ttft_s, details.e2e_s, details.round_ms];
+            let bits = |value: Option<f64>| value.map(f64::to_bits);
             (
                 row.covers,
                 labels[0],
                 place,
                 labels,
-                row.prompt_tokens,
-                row.max_tokens,
+                sizes,
                 counts,
-                seconds,
+                reals.map(bits),
+                stated.map(bits),
                 row.segment,
+                &details.per_position,
             )
         };
         entries.sort_by_cached_key(|entry| self.rank(entry.0.prompt).wrapping_sub(1));

@@ -1,26 +1,46 @@
 //! Works out depth settings from counts, and which configs are one drafter at several depths.
 
+use std::collections::BTreeMap;
+
 use super::row::{Row, total};
 use super::study::Config;
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
 pub(super) const FULL_DRAFTS: f64 = 0.9;
 
+/// A fixed depth varies less than this from request to request, as a share of itself.
+const FIXED_WITHIN: f64 = 0.04;
+
 /// Gives a setting to the rows of one config that state none, unless the drafter picks its own length.
 pub(super) fn infer_settings(rows: &mut [Row]) {
     let measured = |row: &Row| row.draft_length().filter(|_| row.depth.is_none() && !row.drafted_nothing());
-    let weighted = |row: &Row| Some([measured(row)? * row.kept()?[1], row.kept()?[1]]);
-    let Some([drafted, rounds]) = total(rows, weighted) else { return };
-    let longest = rows.iter().filter_map(measured).fold(0.0, f64::max).ceil();
-    let is_fixed = drafted / rounds >= FULL_DRAFTS * longest;
-    let is_whole = |length: f64| length >= 0.98 * length.ceil();
-    let lengths: Vec<f64> = rows.iter().filter_map(measured).collect();
-    let is_mixed = 5 * lengths.iter().filter(|&&length| is_whole(length)).count() >= 4 * lengths.len();
+    let mean_of = |rows: &[Row], value: &dyn Fn(f64) -> f64| {
+        let weighted = |row: &Row| Some([value(measured(row)?) * row.kept()?[1], row.kept()?[1]]);
+        total(rows, weighted).map(|[sum, rounds]| sum / rounds)
+    };
+    let Some(pooled) = mean_of(rows, &|length| length) else { return };
+    let deviation = mean_of(rows, &|length| (length - pooled).abs()).unwrap_or_default();
+    let is_fixed =
+        deviation <= FIXED_WITHIN * pooled && (pooled / pooled.round() - 1.0).abs() <= 1.0 - FULL_DRAFTS;
+    let is_mixed = are_several_depths(&rows.iter().filter_map(measured).collect::<Vec<_>>());
     for row in rows.iter_mut().filter(|_| is_fixed || is_mixed) {
         if let Some(length) = measured(row) {
-            row.setting = Some(if is_fixed { longest } else { length.ceil() } as f32);
+            row.setting = Some(if is_mixed { length } else { pooled }.round() as f32);
         }
     }
+}
+
+/// Whether the draft lengths sit on several whole numbers: exactly, or nearly and often on each.
+fn are_several_depths(lengths: &[f64]) -> bool {
+    let mut counts = BTreeMap::<u64, usize>::new();
+    lengths.iter().for_each(|length| *counts.entry(length.round() as u64).or_default() += 1);
+    let is_near =
+        |length: &&f64| (-0.02..=(0.03 * **length).min(0.35)).contains(&(length.round() - **length));
+    let are_near = 10 * lengths.iter().filter(is_near).count() >= 9 * lengths.len();
+    let are_exact = lengths.iter().all(|length| length.fract() == 0.0);
+    counts.len() > 1
+        && !counts.contains_key(&0)
+        && (are_exact || are_near && counts.values().all(|&count| count >= 3))
 }
 
 /// Takes configs of one group whose names differ only in their depth for one drafter, such as `mtp-k*`.

@@ -139,7 +139,11 @@ impl Builder<'_> {
             .next()
             .filter(|cell| !matches!(mapping.columns[cell.column].role, Role::Tag { .. }));
         let labels = [Field::Config, Field::Prompt, Field::Workload].map(|field| values.cell(field));
-        if !verbatim && labels.into_iter().chain([first]).flatten().any(|cell| is_total(cell.text)) {
+        let names_a_prompt = values.cell(Field::Prompt).is_some_and(|cell| !is_total(cell.text));
+        if !verbatim
+            && !names_a_prompt
+            && labels.into_iter().chain([first]).flatten().any(|cell| is_total(cell.text))
+        {
             self.dataset
                 .source_mut(self.source)
                 .leave_out(record.line, "the row is a total or mean of the others");

@@ -60,3 +60,10 @@ fn names_stay_text_and_prompts_stay_out() {
     assert!(!report.html.contains("<script>") && report.html.contains("&lt;script&gt;"));
     assert!(![report.html, report.markdown, report.json.to_string()].concat().contains("secret"));
 }
+
+#[test]
+fn a_config_named_total_is_kept_where_its_rows_name_prompts() {
+    let report = report_on("config,prompt,rounds,accepted\nmean,a,10,12\nTotal,,10,12\n", &[]);
+    assert_eq!(items(&report.json["configs"]).len(), 1);
+    assert_eq!(report.config("mean")["rounds"], 10);
+}

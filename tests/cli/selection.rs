@@ -72,3 +72,68 @@ fn column_works_on_tables_and_on_json_formats_in_any_case() {
     };
     assert_eq!(by_kind(&["--column", "config=KIND"]), by_kind(&["--by", "workload"]));
 }
+
+#[test]
+fn a_mistyped_value_in_a_list_is_refused() {
+    let message = Sandbox::new().write("t.csv", TWO_MODELS).refused(&[
+        "report",
+        "t.csv",
+        "--where",
+        "workload=code,caht",
+    ]);
+    assert_says(&message, "no row has `caht`");
+}
+
+const SPLIT: &str = "\
+request,segment,rounds,accepted,output_tokens,decode_s
+a,reasoning,300,300,601,6
+a,answer,100,200,300,2
+";
+
+#[test]
+fn a_condition_tests_the_whole_request_unless_it_names_the_segment() {
+    assert_eq!(report_on(SPLIT, &["--where", "rounds>=200"]).config("table")["rounds"], 400);
+    // The first token is the reasoning's, wherever the answer goes.
+    assert_near(
+        &report_on(SPLIT, &["--where", "segment=answer"]).config("table")["decode_tokens_per_s"],
+        150.0,
+        1e-9,
+    );
+    assert_near(&report_on(SPLIT, &["--by", "segment"]).config("answer")["decode_tokens_per_s"], 150.0, 1e-9);
+}
+
+#[test]
+fn a_total_beside_its_requests_is_not_counted_again() {
+    let report = report_on("covers,rounds,accepted\nrequest,10,10\nrequest,10,20\nrun,20,30\n", &[]);
+    assert_eq!(report.config("table")["rounds"], 20);
+    assert_eq!(report.finding("mixed_grain")["count"], 1);
+}
+
+#[test]
+fn runs_of_different_prompts_give_no_run_to_run_interval() {
+    let low = |rows| {
+        report_on(&format!("run,prompt,rounds,accepted\n{rows}"), &[]).config("table")["tokens_per_round"]["low"].clone()
+    };
+    assert!(low("1,a,10,10\n2,b,10,20\n3,c,10,15\n").is_null());
+    assert!(low("1,a,10,10\n2,a,10,20\n3,a,10,15\n").is_number());
+}
+
+#[test]
+fn ids_that_start_again_in_each_workload_are_different_prompts() {
+    let report =
+        report_on("workload,prompt,prompt_tokens,rounds,accepted\ncode,1,50,10,10\nchat,1,900,10,20\n", &[]);
+    assert_eq!(report.config("table")["prompts"], 2);
+}
+
+#[test]
+fn a_depth_setting_is_read_from_counts_only_where_it_is_fixed() {
+    let with = |drafted: &[u32]| {
+        let rows: String = drafted.iter().map(|drafted| format!("100,{drafted},150\n")).collect();
+        report_on(&format!("rounds,drafted,accepted\n{rows}"), &[])
+    };
+    assert_eq!(with(&[400, 401, 398]).config("table")["depth_setting"], 4.0);
+    assert_eq!(with(&[1470, 1450, 1490]).config("table")["depth_setting"], 15.0);
+    assert!(with(&[700, 800, 700, 800]).config("table")["depth_setting"].is_null());
+    let adaptive = with(&[4913, 5240, 5577, 5831, 6122, 6395]);
+    assert_eq!(adaptive.effect("depth")["verdict"], "no_data");
+}

@@ -190,9 +190,11 @@ fn workloads(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
             Unit::Share.cell(levels.acceptance_rate.as_ref()),
             Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+            count(levels.batch.filter(|_| parts.iter().any(|it| it.1.batch != levels.batch))),
         ]
     };
-    let titles = ["Workload", "Config", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s"];
+    let titles =
+        ["Workload", "Config", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s", "At batch"];
     let numbers = Block::Table(table(2, &titles, parts.iter().map(row)));
     let numbers = if parts.len() > 8 { fold("Each workload in numbers", vec![numbers]) } else { numbers };
     parts.retain(|(config, _)| !config.baseline);

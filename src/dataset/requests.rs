@@ -2,16 +2,16 @@
 
 use foldhash::HashMap;
 
-use crate::dataset::{Observation, Segment};
+use super::{Observation, Segment};
 
 /// A request whose reasoning and answer came as two rows.
-pub(super) struct Joined {
+pub(crate) struct Joined {
     /// Indices of the reasoning and the answer.
     pub parts: [usize; 2],
     pub whole: Observation,
 }
 
-pub(super) fn join(observations: &[Observation]) -> Vec<Joined> {
+pub(crate) fn join(observations: &[Observation]) -> Vec<Joined> {
     let mut waiting = HashMap::default();
     let mut joined = Vec::new();
     for (index, row) in observations.iter().enumerate() {

@@ -1,0 +1,67 @@
+//! Repairs that need a config's rows side by side. Each leaves a finding.
+
+use foldhash::{HashMap, HashSet};
+
+use super::words::{counted, quoted};
+use super::{Covers, Dataset, Finding, Observation};
+
+impl Dataset {
+    /// A run's total beside its own requests would count them twice, so the finest grain is kept.
+    pub(super) fn keep_finest_grain(&mut self) {
+        let grain = |row: &Observation| row.covers.max(Covers::Batch);
+        let rows = &mut self.observations;
+        if rows.iter().all(|row| grain(row) == grain(&rows[0])) {
+            return;
+        }
+        // Coarse rows with counts beat fine ones without.
+        let merit = |row: &Observation| (row.accepted.is_none(), grain(row));
+        let mut finest = HashMap::default();
+        for row in rows.iter() {
+            let best = finest.entry((row.group, row.config)).or_insert(merit(row));
+            *best = merit(row).min(*best);
+        }
+        let before = rows.len();
+        rows.retain(|row| grain(row) == finest[&(row.group, row.config)].1);
+        let removed = before - rows.len();
+        if removed > 0 {
+            let message = format!(
+                "Left out {} whose config also has finer rows, which may be the same requests. To keep both, give them different config names.",
+                counted(removed, "total")
+            );
+            self.findings.push(Finding::new("mixed_grain", removed as u64, message));
+        }
+    }
+
+    /// Where ids start again in each workload, one id is several prompts: it gets the workload in front.
+    pub(super) fn separate_reused_ids(&mut self) {
+        let mut first: Vec<Option<&Observation>> = Vec::new();
+        let mut reused = HashSet::default();
+        for row in &self.observations {
+            let (Some(prompt), Some(_)) = (row.prompt, row.workload) else { continue };
+            if first.len() <= prompt.index() {
+                first.resize(2 * prompt.index() + 1, None);
+            }
+            let seen = first[prompt.index()].get_or_insert(row);
+            if seen.workload != row.workload && seen.prompt_tokens != row.prompt_tokens {
+                reused.insert(prompt);
+            }
+        }
+        let mut example = None;
+        for index in (0..self.observations.len()).filter(|_| !reused.is_empty()) {
+            let row = &self.observations[index];
+            if row.workload.is_some() && row.prompt.is_some_and(|prompt| reused.contains(&prompt)) {
+                let id = format!("{}/{}", self.text(row.workload), self.text(row.prompt));
+                self.observations[index].prompt = self.label(&id);
+                example = example.into_iter().chain([id]).min();
+            }
+        }
+        self.findings.extend(example.map(|example| {
+            let message = format!(
+                "{} recurred in several workloads with different lengths, and each use was taken for a prompt of its own, such as {}.",
+                counted(reused.len(), "prompt id"),
+                quoted(&example)
+            );
+            Finding::new("reused_ids", reused.len() as u64, message)
+        }));
+    }
+}
