@@ -1,5 +1,6 @@
 //! Tests through the binary, in one crate so that it links once.
 
+mod campaign_fixture;
 mod campaigns;
 mod corpus;
 mod depth;

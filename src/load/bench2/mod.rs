@@ -129,6 +129,7 @@ fn observe(
     streams::describe(&streams, row, dataset)?;
     head.drafts.ok_or(Skip::Rule("the run has no `spec`"))?.fill(row)?;
     (row.config, row.workload, row.date, row.tags) = (head.config, head.workload, head.date, head.tags);
+    row.simulated = head.simulated || requests.iter().any(|request| request.simulated);
     if let Some(reason) = streams::finish_reason(&streams) {
         let key = dataset.strings.intern("finish_reason");
         let tags = [dataset.tags.pairs(row.tags), &[(key, reason)]].concat();

@@ -16,6 +16,7 @@ pub(super) struct RunRow {
     pub tags: TagSet,
     pub drafts: Option<Drafts>,
     pub failed: bool,
+    pub simulated: bool,
     pub picked: Picked,
 }
 
@@ -35,6 +36,7 @@ impl RunRow {
             tags: dataset.tag_set(&std::array::from_fn::<_, 3, _>(|index| (TAGS[index], &*tags[index]))),
             drafts: record.get("spec").record().map(|spec| Drafts::from_spec(&spec)).transpose()?,
             failed: record.get("error").is_set(),
+            simulated: record.get("simulated").is_set(),
             picked: columns.pick(&[record], dataset.source_mut(source)),
         })
     }
@@ -44,6 +46,7 @@ impl RunRow {
 pub(super) struct RequestRow {
     pub stream: Stream,
     pub timing: Timing,
+    pub simulated: bool,
 }
 
 impl RequestRow {
@@ -53,7 +56,11 @@ impl RequestRow {
         source: SourceId,
         dataset: &mut Dataset,
     ) -> Result<Self, Skip> {
-        Ok(Self { stream: Stream::read(record, columns, source, dataset)?, timing: Timing::read(record)? })
+        Ok(Self {
+            stream: Stream::read(record, columns, source, dataset)?,
+            timing: Timing::read(record)?,
+            simulated: record.get("simulated").is_set(),
+        })
     }
 }
 

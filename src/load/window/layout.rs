@@ -60,9 +60,19 @@ pub(super) fn locate(path: &Path) -> Option<Part> {
 
 /// Reads `starts` from the summary beside a cell's file, which need not be among the inputs.
 pub(super) fn with_starts<T>(cell: &Path, read: impl FnOnce(&Record) -> T) -> Option<T> {
-    let mut paths = ["summary.json", "summary.json.gz"].into_iter().map(|name| cell.with_file_name(name));
+    with_summary(cell.parent()?, |summary| Some(read(&summary.get("starts").record()?)))
+}
+
+/// Whether the summary marks the whole window as simulated.
+pub(super) fn is_simulated(path: &Path, cell: &Cell) -> bool {
+    let window = path.ancestors().nth(if cell.start.is_some() { 1 } else { 2 });
+    window.and_then(|it| with_summary(it, |summary| Some(summary.get("simulated").is_set()))) == Some(true)
+}
+
+fn with_summary<T>(window: &Path, read: impl FnOnce(&Record) -> Option<T>) -> Option<T> {
+    let mut paths = ["summary.json", "summary.json.gz"].into_iter().map(|name| window.join(name));
     let text = text_of(&InputFile::new(paths.find(|path| path.is_file())?).ok()?).ok()?;
-    Some(read(&Json::document(&text).ok()?.record()?.get("starts").record()?))
+    read(&Json::document(&text).ok()?.record()?)
 }
 
 pub(super) fn text_of(file: &InputFile) -> Result<String, String> {

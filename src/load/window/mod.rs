@@ -80,6 +80,7 @@ impl Reader<'_> {
             layout::with_starts(&file.path, pick)?
         });
 
+        let is_simulated = whole.get("simulated").is_set() || layout::is_simulated(&file.path, &cell);
         let name = format!("{}/{}", cell.run(), cell.name);
         let mut lines = Lines::new(&text);
         for (repetition, number) in repetitions.into_iter().zip(1..) {
@@ -87,6 +88,7 @@ impl Reader<'_> {
             let record = repetition.record().unwrap_or_default();
             let row = observe(&record, &self.columns, file.source, dataset).and_then(|(mut row, streams)| {
                 label(&cell, number, &streams, &mut row, dataset);
+                row.simulated = is_simulated || record.get("simulated").is_set();
                 let own = self.columns.pick(&[&record, &whole], dataset.source_mut(file.source));
                 let picked =
                     self.columns.merge(&own, &streams.iter().map(|it| &it.picked).collect::<Vec<_>>());

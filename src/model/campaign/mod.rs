@@ -1,12 +1,40 @@
 //! A campaign of many runs: breakdowns, and what moved between dates.
 
+mod breakdown;
+mod pairing;
+mod prompts;
+mod shift;
+mod track;
+
+pub(crate) use breakdown::{Breakdown, By, Slice};
+pub(crate) use prompts::ByPrompt;
+use rayon::prelude::*;
 use serde::Serialize;
+pub(crate) use shift::{Cause, Shift};
 
 use super::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Campaign {}
+pub(crate) struct Campaign {
+    pub breakdowns: Vec<Breakdown>,
+    pub by_prompt: Vec<ByPrompt>,
+    pub shifts: Vec<Shift>,
+}
 
-pub(super) fn campaign(_study: &Study) -> Campaign {
-    Campaign {}
+pub(super) fn campaign(study: &Study) -> Campaign {
+    let tracks = track::tracks(study);
+    let (mut breakdowns, mut shifts) = (Vec::new(), Vec::new());
+    let of_track = |track| {
+        let splits: Vec<_> = By::ALL.into_par_iter().filter_map(|by| by.split(study, track)).collect();
+        let periods = splits.iter().find(|split| split.by.is_time());
+        let shifts = periods.map(|periods| shift::shifts(study, track, periods)).unwrap_or_default();
+        (splits.par_iter().map(|split| Breakdown::of(study, track, split)).collect::<Vec<_>>(), shifts)
+    };
+    for (its_breakdowns, its_shifts) in tracks.par_iter().map(of_track).collect::<Vec<_>>() {
+        breakdowns.extend(its_breakdowns);
+        shifts.extend(its_shifts);
+    }
+    shift::judge(&mut shifts, &study.resampling);
+    let by_prompt = tracks.par_iter().filter_map(|track| ByPrompt::of(study, track)).collect();
+    Campaign { breakdowns, by_prompt, shifts }
 }

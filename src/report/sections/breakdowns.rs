@@ -1,8 +1,129 @@
-//! breakdowns
+//! Levels by batch size, cache state, budget and prompt.
 
-use crate::report::document::Section;
-use crate::report::layout::Page;
+use super::slices::{self, Measure, noun, rounded, value};
+use crate::dataset::words::{counted, thousands};
+use crate::model::campaign::{Breakdown, By, ByPrompt};
+use crate::report::document::{Block, Section};
+use crate::report::layout::{self, Page, fold, name, table};
+use crate::report::numbers::{Unit, capital, count, text};
 
-pub(in crate::report) fn section(_page: &Page) -> Option<Section> {
-    None
+/// A longer list of prompts is folded away.
+const OPEN_PROMPTS: usize = 12;
+/// A hash is known by its first characters.
+const HASH_DIGITS: usize = 12;
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let keyed = [By::Batch, By::CacheState, By::Budget].into_iter().flat_map(|by| by_key(page, by));
+    layout::section("breakdowns", "Breakdowns", keyed.chain(by_prompt(page)).collect())
+}
+
+fn by_key(page: &Page, by: By) -> Vec<Block> {
+    let breakdowns = slices::of(page, by);
+    if breakdowns.is_empty() {
+        return Vec::new();
+    }
+    let speed = (by == By::Batch)
+        .then(|| slices::figure(page, by, &breakdowns, Measure::Speed, speed_title(&breakdowns)));
+    let evidence: Vec<_> = speed.flatten().into_iter().chain(paired(page, by, &breakdowns)).collect();
+    let levels = slices::table(by, &breakdowns);
+    let levels =
+        if evidence.is_empty() { levels } else { fold(format!("Levels by {}", noun(by)), vec![levels]) };
+    [vec![Block::Heading(format!("By {}", noun(by)))], evidence, vec![levels]].concat()
+}
+
+fn speed_title(breakdowns: &[&Breakdown]) -> String {
+    let slows = |breakdown: &&&Breakdown| {
+        let speeds = || breakdown.slices.iter().filter_map(|slice| slice.decode_tokens_per_s?.interval());
+        speeds().next().zip(speeds().next_back()).is_some_and(|(smallest, largest)| largest.1 < smallest.0)
+    };
+    match breakdowns.iter().filter(slows).count() {
+        0 => "A request is not clearly slower in larger batches".into(),
+        all if all == breakdowns.len() => "A request decodes more slowly in larger batches".into(),
+        some => format!(
+            "A request decodes more slowly in larger batches for {some} of {} configs",
+            breakdowns.len()
+        ),
+    }
+}
+
+/// Pooled levels may differ only in their prompts, so the comparison is made on the same ones.
+fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
+    let row = |breakdown: &&Breakdown| {
+        let ratio = breakdown.paired_ratio.as_ref()?;
+        let (first, last) = (breakdown.slices.first()?, breakdown.slices.last()?);
+        Some(vec![
+            name(breakdown.subject.setting.as_deref()),
+            name(Some(&breakdown.subject.config)),
+            text(format!("{} against {}", value(by, &last.name), value(by, &first.name))),
+            Unit::Change.cell(Some(ratio)),
+            count(Some(ratio.units)),
+        ])
+    };
+    let key = capital(noun(by));
+    let titles = ["Setting", "Config", &key, "Change in tokens per round", "Shared prompts"];
+    let mut table = table(3, &titles, breakdowns.iter().filter_map(row));
+    table.notes.push(format!("On the prompts that ran both ways, with the {}.", page.interval_name()));
+    (!table.rows.is_empty()).then_some(Block::Table(table))
+}
+
+fn by_prompt(page: &Page) -> Vec<Block> {
+    let lists = &page.analysis.campaign.by_prompt;
+    let folded = |list: &ByPrompt| {
+        fold(
+            format!("{}: {}", list.subject.quoted(), counted(list.prompts, "prompt")),
+            vec![prompts_table(list)],
+        )
+    };
+    let blocks = match &lists[..] {
+        [] => return Vec::new(),
+        [only] if only.rows.len() <= OPEN_PROMPTS => prompts_table(only),
+        [only] => folded(only),
+        _ => fold(
+            format!("The prompts of {}", counted(lists.len(), "config")),
+            lists.iter().map(folded).collect(),
+        ),
+    };
+    vec![Block::Heading("By prompt".into()), blocks]
+}
+
+fn prompts_table(list: &ByPrompt) -> Block {
+    let has_batches = list.rows.iter().any(|row| row.batch > Some(1));
+    let has_repeats = list.rows.iter().any(|row| row.observations > 1);
+    let rows = list.rows.iter().map(|row| {
+        let is_hash = row.prompt.len() >= 32 && row.prompt.bytes().all(|byte| byte.is_ascii_hexdigit());
+        vec![
+            name(Some(if is_hash { &row.prompt[..HASH_DIGITS] } else { &row.prompt })),
+            name(row.workload.as_deref()),
+            count(row.batch.filter(|_| has_batches)),
+            rounded(row.mean_prompt_tokens),
+            count(row.max_tokens),
+            rounded(row.mean_output_tokens),
+            count(has_repeats.then_some(row.observations)),
+            count(Some(row.rounds)),
+            Unit::Tokens.plain_cell(Some(row.tokens_per_round)),
+        ]
+    });
+    let titles = [
+        "Prompt",
+        "Workload",
+        "Batch",
+        "Length",
+        "Budget",
+        "Output",
+        "Repeats",
+        "Rounds",
+        "Tokens per round",
+    ];
+    let mut table = table(2, &titles, rows);
+    table.notes.push(
+        "Lowest tokens per round first. One prompt has no interval, and one with few rounds is noisy.".into(),
+    );
+    if list.omitted_prompts > 0 {
+        let end = (list.prompts - list.omitted_prompts) / 2;
+        table.notes.push(format!(
+            "These are the {end} lowest and the {end} highest of {} prompts. `draftfit export` lists all.",
+            thousands(list.prompts as u64)
+        ));
+    }
+    Block::Table(table)
 }

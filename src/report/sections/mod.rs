@@ -8,3 +8,4 @@ pub(super) mod length;
 pub(super) mod method;
 pub(super) mod over_time;
 pub(super) mod segments;
+mod slices;

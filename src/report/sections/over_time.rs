@@ -1,12 +1,231 @@
-//! over_time
+//! Levels by date, window and run, and why they moved.
 
-use crate::report::document::Section;
-use crate::report::layout::Page;
+use super::slices::{self, Measure, noun};
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::campaign::{By, Cause, Shift};
+use crate::model::{Estimate, NoInterval};
+use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
+use crate::report::document::{Answer, Block, Section, Tone};
+use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table};
+use crate::report::numbers::{Unit, capital, count, short, text};
 
-pub(in crate::report) fn section(_page: &Page) -> Option<Section> {
-    None
+/// A longer table of shifts is folded away.
+const OPEN_SHIFTS: usize = 6;
+/// One part "explains" a shift when it is at least this share of it.
+const EXPLAINS: f64 = 0.75;
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let shifts = &page.analysis.campaign.shifts;
+    let mut blocks = Vec::new();
+    for by in [By::Date, By::Window, By::Run] {
+        let breakdowns = slices::of(page, by);
+        if breakdowns.is_empty() {
+            continue;
+        }
+        let along: Vec<_> = shifts.iter().filter(|shift| shift.by == by).collect();
+        let levels = slices::table(by, &breakdowns);
+        // A finer key only repeats the picture, unless some config has no coarser one.
+        if !along.is_empty() {
+            blocks.extend(slices::figure(page, by, &breakdowns, Measure::TokensPerRound, title(by, &along)));
+        }
+        blocks.push(fold(format!("Levels by {}", noun(by)), vec![levels]));
+    }
+    if !shifts.is_empty() {
+        blocks.push(Block::Heading("What moved".into()));
+        blocks.push(Block::Paragraph(
+            "A change has three parts. Prompt mix is what came from running other prompts, or the same ones more \
+             or less often. Output length is what came from other budgets. Like for like is the change on the \
+             same prompts at the same budgets: only that part speaks of the drafter or the server."
+                .into(),
+        ));
+        blocks.extend(headline(page).map(|shift| parts_figure(page, shift)));
+        let numbers = shifts_table(page, shifts);
+        blocks.push(if shifts.len() <= OPEN_SHIFTS {
+            numbers
+        } else {
+            fold(format!("All {}", counted(shifts.len(), "shift")), vec![numbers])
+        });
+    }
+    layout::section("over-time", "Over time", blocks)
 }
 
-pub(in crate::report) fn answer(_page: &Page) -> Option<crate::report::document::Answer> {
-    None
+fn title(by: By, shifts: &[&Shift]) -> String {
+    let mut moved: Vec<_> = shifts.iter().filter(|it| it.moved).map(|it| it.subject.quoted()).collect();
+    moved.dedup();
+    let periods = format!("{}s", noun(by));
+    if !moved.is_empty() {
+        format!("Tokens per round clearly moved between {periods} for {}", listed(moved, 3))
+    } else if shifts.iter().all(|it| it.total.no_interval == Some(NoInterval::TooFew)) {
+        format!("Too little data to tell whether tokens per round moved between {periods}")
+    } else {
+        format!("Pooled tokens per round shows no clear change between {periods}")
+    }
+}
+
+/// A like-for-like change matters most, and neighbouring periods say best when it came.
+fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
+    let size = |shift: &Shift| match shift.like_for_like {
+        Some(part) if shift.like_for_like_moved => part.value.ln().abs(),
+        _ => shift.total.value.ln().abs(),
+    };
+    let moved = page.analysis.campaign.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
+    let rank = |shift: &Shift| (shift.like_for_like_moved, shift.consecutive);
+    moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
+}
+
+fn between(shift: &Shift) -> String {
+    match shift.by {
+        By::Date => format!("between {} and {}", shift.from, shift.to),
+        by => format!("between {}s {} and {}", noun(by), quoted(&shift.from), quoted(&shift.to)),
+    }
+}
+
+fn part_name(cause: Cause) -> &'static str {
+    match cause {
+        Cause::PromptMix => "prompt mix",
+        Cause::OutputLength => "output length",
+        Cause::LikeForLike => "like for like",
+    }
+}
+
+fn direction(ratio: &Estimate) -> &'static str {
+    if ratio.value > 1.0 { "rose" } else { "fell" }
+}
+
+/// The part that is nearly all of the shift, if one is.
+fn sole_cause(shift: &Shift) -> Option<Cause> {
+    let cause = *shift.causes.first()?;
+    (shift.part(cause)?.value.ln() / shift.total.value.ln() >= EXPLAINS).then_some(cause)
+}
+
+fn claim(shift: &Shift) -> String {
+    let (who, when) = (shift.subject.quoted(), between(shift));
+    if let Some(part) = shift.like_for_like.filter(|_| !shift.moved) {
+        return format!("Like for like, tokens per round of {who} {} {when}", direction(&part));
+    }
+    let why = match sole_cause(shift) {
+        Some(Cause::PromptMix) => " because the prompts changed",
+        Some(Cause::OutputLength) => " because the budgets changed",
+        Some(Cause::LikeForLike) => ", like for like",
+        None => "",
+    };
+    format!("Tokens per round of {who} {} {when}{why}", direction(&shift.total))
+}
+
+fn explanation(shift: &Shift) -> String {
+    let stated = |cause| Some(format!("{} {}", part_name(cause), Unit::Change.full(shift.part(cause)?)));
+    let is_too_few = |part: &Estimate| part.no_interval == Some(NoInterval::TooFew);
+    match (&shift.prompt_mix, &shift.like_for_like, &shift.unsplit) {
+        (None, ..) => "no prompt is known to have run both times, so the cause is unknown".into(),
+        (_, Some(part), _) | (_, _, Some(part)) if is_too_few(part) => {
+            format!("only {} ran alike both times, too few to tell why", counted(part.units, "prompt"))
+        }
+        (Some(mix), None, _) => format!(
+            "prompt mix {}; every budget changed, so the rest may be output length or like for like",
+            Unit::Change.full(mix)
+        ),
+        _ => {
+            let matters = |&cause: &Cause| match sole_cause(shift) {
+                Some(sole) => cause == sole || cause == Cause::LikeForLike,
+                None => shift.part(cause).is_some_and(|part| part.value != 1.0),
+            };
+            listed(Cause::ALL.into_iter().filter(matters).filter_map(stated), 3)
+        }
+    }
+}
+
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    let shift = headline(page)?;
+    let levels = format!("{} to {}", Unit::Tokens.plain(shift.before), Unit::Tokens.plain(shift.after));
+    let change =
+        format!("{} ({})", Unit::Change.value(&shift.total), page.support(Unit::Change, &shift.total));
+    let depths =
+        shift.depths.map(|[from, to]| format!("; its depth went from {} to {}", short(from), short(to)));
+    Some(Answer {
+        tone: Tone::Result,
+        claim: claim(shift),
+        detail: format!(
+            "overall from {levels}, {change}; {}{}.",
+            explanation(shift),
+            depths.unwrap_or_default()
+        ),
+        section: "over-time",
+    })
+}
+
+fn parts_figure(page: &Page, shift: &Shift) -> Block {
+    let row = |label: &str, ink, estimate: &Estimate| WhiskerRow {
+        heading: None,
+        label: capital(label),
+        ink,
+        mark: mark(label, Unit::Change, estimate),
+        value_text: Unit::Change.full(estimate),
+    };
+    let ink = page.ink(&shift.subject.config);
+    let mut rows = vec![row("whole change", Ink::Neutral, &shift.total)];
+    rows.extend(Cause::ALL.into_iter().filter_map(|it| Some(row(part_name(it), ink, shift.part(it)?))));
+    rows.extend(shift.unsplit.map(|part| row("output length and like for like", ink, &part)));
+    let estimates = Cause::ALL.into_iter().filter_map(|cause| shift.part(cause)).chain([&shift.total]);
+    let caption = format!(
+        "The change in pooled tokens per round, and its parts. {} {} ran both times, {} of them at the same budget.",
+        page.whiskers(estimates),
+        counted(shift.shared_prompts, "prompt"),
+        shift.matched_prompts
+    );
+    let chart =
+        Whiskers { axis: axis("Change in tokens per round", Scale::Ratio, &[]), reference: Some(1.0), rows };
+    figure("shift", claim(shift), caption, Chart::Whiskers(chart))
+}
+
+fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
+    let row = |shift: &Shift| {
+        let mut period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)));
+        period.aside = (!shift.consecutive).then(|| "first to last".into());
+        let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
+        vec![
+            name(shift.subject.setting.as_deref()),
+            name(Some(&shift.subject.config)),
+            period,
+            change(&Some(shift.total)),
+            change(&shift.prompt_mix),
+            change(&shift.output_length),
+            change(&shift.like_for_like),
+            change(&shift.unsplit),
+            count(Some(shift.shared_prompts)),
+        ]
+    };
+    let titles = [
+        "Setting",
+        "Config",
+        "Between",
+        "Change",
+        "Prompt mix",
+        "Output length",
+        "Like for like",
+        "Length and like for like",
+        "Shared prompts",
+    ];
+    let mut table = table(3, &titles, shifts.iter().map(row));
+    table.notes.push(format!(
+        "Changes in tokens per round, each with its {}. The parts compound to the whole: −20% and +25% make 0%.",
+        page.interval_name()
+    ));
+    let mut note = |applies: fn(&Shift) -> bool, words: &str| {
+        table.notes.extend(shifts.iter().any(applies).then(|| words.to_owned()));
+    };
+    note(
+        |it| it.like_for_like.is_none_or(|part| part.no_interval == Some(NoInterval::TooFew)),
+        "A part has an interval only if 5 prompts ran both times at the same budget. Keep a fixed set in every run.",
+    );
+    note(
+        |it| !it.budgets_known && it.like_for_like.is_some(),
+        "Some observations state no budget (`max_tokens`). If theirs changed, that shows as like for like.",
+    );
+    for (shift, [from, to]) in
+        shifts.iter().filter(|it| it.consecutive).filter_map(|it| Some((it, it.depths?)))
+    {
+        let (who, when) = (shift.subject.quoted(), between(shift));
+        table.notes.push(format!("The depth of {who} went from {} to {} {when}.", short(from), short(to)));
+    }
+    Block::Table(table)
 }

@@ -1,0 +1,143 @@
+//! A change between two periods, split into prompt mix, output length and like for like.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::breakdown::{By, Part, Split, mean_depth};
+use super::pairing::{Change, Pairing};
+use super::track::{Subject, Track};
+use crate::model::estimate::Estimate;
+use crate::model::study::Study;
+use crate::stats::Resampling;
+
+/// A change under 2% is no news, however certain.
+const SMALLEST_MOVE: f64 = 0.02;
+/// Half a token in the mean draft is another setting, not drafts shrinking near the budget.
+const DEPTH_CHANGE: f64 = 0.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    PromptMix,
+    OutputLength,
+    LikeForLike,
+}
+
+/// Estimates are ratios of tokens per round, after over before. The three parts multiply to `total`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Shift {
+    pub by: By,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub from: String,
+    pub to: String,
+    /// False for the first period against the last.
+    pub consecutive: bool,
+    pub before: f64,
+    pub after: f64,
+    pub shared_prompts: usize,
+    /// Shared prompts that also ran at the same budget.
+    pub matched_prompts: usize,
+    /// When false, a changed budget may hide in like for like.
+    pub budgets_known: bool,
+    /// Before and after, when they differ.
+    pub depths: Option<[f64; 2]>,
+    pub total: Estimate,
+    pub prompt_mix: Option<Estimate>,
+    pub output_length: Option<Estimate>,
+    pub like_for_like: Option<Estimate>,
+    /// Output length and like for like together, where no prompt kept its budget.
+    pub unsplit: Option<Estimate>,
+    /// The total moved, even allowing for the number of shifts in the report.
+    pub moved: bool,
+    pub like_for_like_moved: bool,
+    /// The parts that clearly pushed the way the total moved, largest first.
+    pub causes: Vec<Cause>,
+    #[serde(skip)]
+    tested: [Option<Change>; 2],
+}
+
+impl Shift {
+    pub fn part(&self, cause: Cause) -> Option<&Estimate> {
+        match cause {
+            Cause::PromptMix => self.prompt_mix.as_ref(),
+            Cause::OutputLength => self.output_length.as_ref(),
+            Cause::LikeForLike => self.like_for_like.as_ref(),
+        }
+    }
+
+    fn find_causes(&self) -> Vec<Cause> {
+        let push = |cause| {
+            let (low, high) = self.part(cause)?.interval()?;
+            let is_clear = if self.total.value > 1.0 { low > 1.0 } else { high < 1.0 };
+            is_clear.then_some((cause, self.part(cause)?.value.ln().abs()))
+        };
+        let mut pushes: Vec<_> = Cause::ALL.into_iter().filter_map(push).collect();
+        pushes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        pushes.into_iter().map(|(cause, _)| cause).collect()
+    }
+}
+
+impl Cause {
+    pub const ALL: [Self; 3] = [Self::PromptMix, Self::OutputLength, Self::LikeForLike];
+}
+
+pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) -> Vec<Shift> {
+    let parts = &periods.parts;
+    let neighbours = parts.windows(2).skip(usize::from(periods.omitted > 0));
+    let mut pairs: Vec<_> = neighbours.map(|pair| (&pair[0], &pair[1], true)).collect();
+    if let [first, _, .., last] = &parts[..] {
+        pairs.push((first, last, false));
+    }
+    let resampling = &study.resampling;
+    let shift = |(from, to, consecutive): (&Part<'a>, &Part<'a>, bool)| {
+        let pairing = Pairing::of(&from.rows, &to.rows)?;
+        let (total, like_for_like) = (pairing.total(resampling), pairing.like_for_like(resampling));
+        let ratio = |change: Option<Change>| change.map(|it| it.ratio);
+        let [before, after] = pairing.levels();
+        let depths = mean_depth(&from.rows).zip(mean_depth(&to.rows));
+        Some(Shift {
+            by: periods.by,
+            subject: track.subject.clone(),
+            from: from.name.clone(),
+            to: to.name.clone(),
+            consecutive,
+            before,
+            after,
+            shared_prompts: pairing.shared,
+            matched_prompts: pairing.matched,
+            budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
+            depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
+            total: total.ratio,
+            prompt_mix: ratio(pairing.prompt_mix(resampling)),
+            output_length: ratio(pairing.output_length(resampling)),
+            like_for_like: ratio(like_for_like),
+            unsplit: ratio(like_for_like.is_none().then(|| pairing.on_shared_prompts(resampling)).flatten()),
+            moved: false,
+            like_for_like_moved: false,
+            causes: Vec::new(),
+            tested: [Some(total), like_for_like],
+        })
+    };
+    pairs.into_par_iter().filter_map(shift).collect()
+}
+
+/// Among many shifts some interval misses by chance, so each is widened for their number (Bonferroni).
+pub(super) fn judge(shifts: &mut [Shift], resampling: &Resampling) {
+    let tests = shifts.iter().flat_map(|it| it.tested).flatten().filter(|it| it.ratio.low.is_some()).count();
+    let strict =
+        Resampling { confidence: 1.0 - (1.0 - resampling.confidence) / tests.max(1) as f64, ..*resampling };
+    let has_moved = |change: Change| {
+        change.ratio.interval().and(change.margin).is_some_and(|margin| {
+            let degrees = change.support as f64 - 1.0;
+            let reach = margin.half_width() * strict.student(degrees) / resampling.student(degrees);
+            margin.centre.abs() > reach && (change.ratio.value - 1.0).abs() >= SMALLEST_MOVE
+        })
+    };
+    for shift in shifts {
+        [shift.moved, shift.like_for_like_moved] = shift.tested.map(|it| it.is_some_and(has_moved));
+        if shift.moved {
+            shift.causes = shift.find_causes();
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The table and the figure of a breakdown, whatever its key.
+
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::model::Estimate;
+use crate::model::campaign::{Breakdown, By, Slice};
+use crate::report::chart::{Chart, Plot, Scale, Series};
+use crate::report::document::{Block, Cell};
+use crate::report::layout::{self, Page, axis, mark, name, tokens_axis};
+use crate::report::numbers::{Unit, capital, count, short, text, unknown};
+
+/// More lines than this cannot be told apart.
+const MOST_LINES: usize = 8;
+
+pub(super) fn noun(by: By) -> &'static str {
+    match by {
+        By::Date => "date",
+        By::Window => "window",
+        By::Run => "run",
+        By::Batch => "batch size",
+        By::CacheState => "cache state",
+        By::Budget => "budget",
+    }
+}
+
+/// Numbers are ours; other values are the user's text.
+pub(super) fn value(by: By, name: &str) -> String {
+    if matches!(by, By::Batch | By::Budget) { name.to_owned() } else { quoted(name) }
+}
+
+pub(super) fn of<'a>(page: &Page<'a>, by: By) -> Vec<&'a Breakdown> {
+    page.analysis.campaign.breakdowns.iter().filter(|it| it.by == by).collect()
+}
+
+pub(super) fn rounded(value: Option<f64>) -> Cell {
+    count(value.map(|value| value.round() as u64))
+}
+
+pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
+    let slices = || breakdowns.iter().flat_map(|it| &it.slices);
+    let depth_varies = breakdowns.iter().any(|breakdown| {
+        let depths = breakdown.slices.iter().filter_map(|slice| slice.depth.map(f64::round));
+        depths.clone().zip(depths.skip(1)).any(|(a, b)| a != b)
+    });
+    let mut batches: Vec<_> = slices().filter_map(|slice| slice.speed_batch).collect();
+    batches.dedup();
+    let row = |breakdown: &Breakdown, slice: &Slice| {
+        vec![
+            name(breakdown.subject.setting.as_deref()),
+            name(Some(&breakdown.subject.config)),
+            text(value(by, &slice.name)),
+            count(slice.prompts),
+            slice.depth.filter(|_| depth_varies).map_or_else(unknown, |depth| text(short(depth))),
+            rounded(slice.mean_output_tokens),
+            Unit::Tokens.cell(slice.tokens_per_round.as_ref()),
+            Unit::Amount.cell(slice.decode_tokens_per_s.as_ref()),
+            count(slice.speed_batch.filter(|_| by != By::Batch && batches.len() > 1)),
+        ]
+    };
+    let key = capital(noun(by));
+    let titles = [
+        "Setting",
+        "Config",
+        &key,
+        "Prompts",
+        "Depth",
+        "Mean output",
+        "Tokens per round",
+        "Tokens/s",
+        "At batch size",
+    ];
+    let rows = breakdowns.iter().flat_map(|it| it.slices.iter().map(|slice| row(it, slice)));
+    let mut table = layout::table(3, &titles, rows);
+    if let (&[size], false) = (&batches[..], by == By::Batch) {
+        table.notes.push(format!("Speeds are at batch size {size}."));
+    }
+    let capped = breakdowns.iter().filter(|it| it.omitted_slices > 0);
+    let capped = listed(
+        capped.map(|it| format!("{} of {}", counted(it.omitted_slices, noun(by)), it.subject.quoted())),
+        3,
+    );
+    if !capped.is_empty() {
+        let kept = if by.is_time() { "the first and the latest" } else { "those with the most observations" };
+        table.notes.push(format!("Not shown: {capped}. The table keeps {kept}; `--where` picks others."));
+    }
+    match breakdowns.iter().map(|it| it.unlabelled as u64).sum() {
+        0 => {}
+        1 => table.notes.push(format!("1 observation states no {} and is not in this table.", noun(by))),
+        many => table.notes.push(format!(
+            "{} observations state no {} and are not in this table.",
+            thousands(many),
+            noun(by)
+        )),
+    }
+    Block::Table(table)
+}
+
+/// What is drawn against the key.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Measure {
+    TokensPerRound,
+    Speed,
+}
+
+impl Measure {
+    fn of(self, slice: &Slice) -> Option<&Estimate> {
+        match self {
+            Self::TokensPerRound => slice.tokens_per_round.as_ref(),
+            Self::Speed => slice.decode_tokens_per_s.as_ref(),
+        }
+    }
+}
+
+/// One line for each config, unless none has two values.
+pub(super) fn figure(
+    page: &Page,
+    by: By,
+    breakdowns: &[&Breakdown],
+    measure: Measure,
+    title: String,
+) -> Option<Block> {
+    let has_a_line = |it: &&&Breakdown| it.slices.iter().filter_map(|slice| measure.of(slice)).count() > 1;
+    let lines: Vec<_> = breakdowns.iter().filter(has_a_line).collect();
+    let drawn = lines.get(..lines.len().clamp(1, MOST_LINES))?;
+    let mut slices: Vec<_> = drawn.iter().flat_map(|it| &it.slices).collect();
+    slices.sort_by_key(|slice| &slice.order);
+    let mut places: Vec<String> = Vec::new();
+    for slice in &slices {
+        if !places.contains(&slice.name) {
+            places.push(slice.name.clone());
+        }
+    }
+    let (unit, y) = match measure {
+        Measure::TokensPerRound => (Unit::Tokens, tokens_axis()),
+        Measure::Speed => (Unit::Amount, axis("Tokens per second of one request", Scale::Linear, &[0.0])),
+    };
+    let series = |breakdown: &&&Breakdown| {
+        let label = breakdown.subject.plain();
+        let marked = |slice: &Slice| {
+            let x = places.iter().position(|name| *name == slice.name)? as f64;
+            Some((x, mark(&format!("{label}, {}", slice.name), unit, measure.of(slice)?)))
+        };
+        let mut marks: Vec<_> = breakdown.slices.iter().filter_map(marked).collect();
+        marks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Series {
+            ink: page.ink(&breakdown.subject.config),
+            name: Some(label),
+            line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
+            marks,
+            ..Series::default()
+        }
+    };
+    let series = drawn.iter().map(series).collect();
+    let mut caption = format!(
+        "Markers are pooled over whatever ran at each {}, so they also move with the prompts. {}",
+        noun(by),
+        page.whiskers(slices.iter().filter_map(|slice| measure.of(slice)))
+    );
+    if lines.len() > drawn.len() {
+        caption +=
+            &format!(" The first {} of {} configs are drawn; the table has all.", drawn.len(), lines.len());
+    }
+    let plot =
+        Plot { x: axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series, ..Plot::default() };
+    Some(layout::figure(&format!("by-{}", noun(by).replace(' ', "-")), title, caption, Chart::Plot(plot)))
+}
