@@ -38,14 +38,36 @@ fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
     alpha
 }
 
-/// The log odds of a kept token against a missed one. The halves keep it finite when every draft
-/// was kept, or none.
+/// The log odds of a kept token against a missed one in one request. What is added to each count
+/// keeps it finite when every draft was kept, or none, and keeps a short request from reading high.
 pub(crate) fn logit_alpha(accepted: f64, rounds: f64, depth: Option<f64>) -> f64 {
-    let misses = depth.map_or(rounds, |depth| {
+    let misses = depth.map_or(rounds + 0.5, |depth| {
         let alpha = alpha(accepted / rounds, depth);
-        rounds * (1.0 - alpha) * tested_per_round(alpha, depth).0
+        rounds * (1.0 - alpha) * tested_per_round(alpha, depth).0 + added_misses(alpha, depth)
     });
-    ((accepted + 0.5) / (misses + 0.5)).ln()
+    ((accepted + 0.5) / misses).ln()
+}
+
+/// The misses to add, beside half a kept token, so that the log odds has no bias of order 1 / rounds.
+/// It would be a half if misses were counted and rounds fixed. But misses are inferred through a
+/// curve, and a request ends at a count of tokens, which lucky rounds reach sooner.
+fn added_misses(alpha: f64, depth: f64) -> f64 {
+    // The terms below diverge at both ends, though their sum does not.
+    let (alpha, depth) = (alpha.clamp(1e-4, 1.0 - 1e-4), depth.max(1.0));
+    // Tokens kept in a round: the mean, the mean square, and the mean's two derivatives in logit alpha.
+    let (mut mean, mut square, mut slope, mut bend, mut reached) = (0.0, 0.0, 0.0, 0.0, 1.0);
+    for position in (1..=depth.ceil() as u32).map(f64::from) {
+        reached *= alpha * (depth + 1.0 - position).min(1.0);
+        let growth = position * (1.0 - alpha);
+        mean += reached;
+        square += reached * (2.0 * position - 1.0);
+        slope += reached * growth;
+        bend += reached * growth * (growth - alpha);
+    }
+    let variance = square - mean * mean;
+    let from_stopping = variance / (slope * (1.0 + mean));
+    let from_curve = -0.5 * variance * bend / slope.powi(3);
+    (from_stopping + from_curve + 0.5 / mean) * mean * (1.0 - alpha) / alpha
 }
 
 #[cfg(test)]
@@ -87,7 +109,32 @@ mod tests {
 
     #[test]
     fn the_logit_is_finite_at_both_ceilings() {
-        assert!((logit_alpha(30.0, 10.0, Some(3.0)) - 61f64.ln()).abs() < 1e-9);
-        assert!((logit_alpha(0.0, 10.0, Some(3.0)) + 21f64.ln()).abs() < 1e-9);
+        // The added misses tend to (2k + 1) / (3k + 3) as alpha nears 1, and to a half as it nears 0.
+        assert!((logit_alpha(30.0, 10.0, Some(3.0)) - (30.5f64 * 12.0 / 7.0).ln()).abs() < 1e-3);
+        assert!((logit_alpha(0.0, 10.0, Some(3.0)) + 21f64.ln()).abs() < 1e-3);
+    }
+
+    #[test]
+    fn the_logit_of_a_40_token_request_is_right_on_average() {
+        for (depth, logit) in [(1, 0.5), (2, 0.5), (2, 1.5), (4, 1.5), (7, 0.0), (7, 2.0)] {
+            let alpha = logistic(logit);
+            // The exact chance of each count of accepted tokens among the requests still running.
+            let (mut running, mut mean) = (vec![1.0], 0.0);
+            for rounds in 1..=40 {
+                let mut next = vec![0.0; running.len() + depth];
+                for (before, chance) in running.iter().enumerate() {
+                    for kept in 0..=depth {
+                        let ends = if kept < depth { 1.0 - alpha } else { 1.0 };
+                        next[before + kept] += chance * alpha.powi(kept as i32) * ends;
+                    }
+                }
+                for (accepted, chance) in next.iter().enumerate().skip(40 - rounds) {
+                    mean += chance * logit_alpha(accepted as f64, rounds as f64, Some(depth as f64));
+                }
+                next.truncate(40 - rounds);
+                running = next;
+            }
+            assert!((mean - logit).abs() < 0.01, "{logit} at {depth}: {mean}");
+        }
     }
 }

@@ -3,6 +3,12 @@
 //! `cargo test` runs each study small. This runs them in full and prints their tables:
 //! `DRAFTFIT_TRIALS=2000 cargo test --lib calibration -- --nocapture`
 
+mod agreement;
+mod coverage;
+mod levels;
+mod population;
+mod reference;
+
 use std::env;
 use std::ops::RangeInclusive;
 

@@ -49,7 +49,7 @@ impl Cells {
 fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell> {
     let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
     let cell = |rows: &[Row]| {
-        let [accepted, rounds] = total(rows, Row::kept)?;
+        let [_, rounds] = total(rows, Row::kept)?;
         let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
         let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
@@ -63,7 +63,7 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
             basis: row.basis,
             setting: row.setting,
             draft_length: draft_length.map(|length| length as f32),
-            logit_alpha: logit_alpha(accepted, rounds, draft_length),
+            logit_alpha: response(rows, draft_length)?,
         })
     };
     let (mut cells, mut sorted) = (Vec::new(), Vec::new());
@@ -73,4 +73,18 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
         cells.extend(sorted.chunk_by(|a, b| key(a) == key(b)).filter_map(cell));
     }
     cells
+}
+
+/// Repeated requests are averaged by their tokens. Adding up their counts would keep the bias of a
+/// short request while thinning out its correction.
+fn response(rows: &[Row], draft_length: Option<f64>) -> Option<f64> {
+    if !rows.iter().all(Row::is_request) {
+        return total(rows, Row::kept).map(|[accepted, rounds]| logit_alpha(accepted, rounds, draft_length));
+    }
+    let weighted = |row: &Row| {
+        let [accepted, rounds] = row.kept()?;
+        let tokens = accepted + rounds;
+        Some([tokens * logit_alpha(accepted, rounds, draft_length.and(row.draft_length())), tokens])
+    };
+    total(rows, weighted).map(|[sum, tokens]| sum / tokens)
 }

@@ -10,6 +10,8 @@ mod fit;
 pub(crate) mod length;
 mod levels;
 mod positions;
+#[cfg(test)]
+pub(crate) mod probe;
 mod refusal;
 mod row;
 mod saturation;

@@ -105,7 +105,7 @@ impl Truth {
         Prompt { tokens, workload, logit, parts }
     }
 
-    /// The counts of each segment. As in the engines, the last round is counted in full.
+    /// The counts of each segment. As in vLLM and llama.cpp, the last round counts in full by default.
     fn request(&self, prompt: &Prompt, depth: u32, random: &mut Random) -> Vec<Observation> {
         let (begins, ends) = BURST_CHANCES;
         let mut in_burst = self.bursts && random.uniform() < begins / (begins + ends);
@@ -124,6 +124,8 @@ impl Truth {
                     .iter()
                     .take_while(|&&chance| random.uniform() < chance)
                     .count();
+                let room = length.saturating_sub(first_token + rounds + accepted + 1);
+                let kept = if self.cut_last_round { kept.min(room as usize) } else { kept };
                 per_position[..kept].iter_mut().for_each(|count| *count += 1);
                 (rounds, accepted) = (rounds + 1, accepted + kept as u64);
                 in_burst ^= self.bursts && random.uniform() < if in_burst { ends } else { begins };

@@ -102,6 +102,9 @@ pub(crate) struct Truth {
     /// Give repeats the same counts, as greedy decoding does
     #[arg(long, help_heading = "Breaking the model's assumptions")]
     pub identical_repeats: bool,
+    /// Count only the tokens of a segment's last round that fit its length
+    #[arg(long, help_heading = "Breaking the model's assumptions")]
+    pub cut_last_round: bool,
 }
 
 fn span(text: &str) -> Result<(u32, u32), &'static str> {
@@ -136,6 +139,12 @@ impl Truth {
             (!logits.iter().all(|it| it.abs() <= 20.0), "an effect must lie between -20 and 20 logits"),
             (self.depths.iter().any(|&depth| depth as f32 > MAX_DEPTH), "--depths must be at most 1,024"),
             (self.depths.iter().enumerate().any(is_repeated), "--depths names a depth twice; use --repeats"),
+            (self.drafter.trim().is_empty(), "--drafter needs a name"),
+            (self.identical_repeats && self.repeats == 1, "--identical-repeats needs --repeats 2 or more"),
+            (
+                self.cliff_at.is_some_and(|at| at <= self.prompt_tokens.0 || at > self.prompt_tokens.1),
+                "--cliff-at must lie inside the range of --prompt-tokens",
+            ),
             (self.prompts == 0 || self.repeats == 0, "--prompts and --repeats must be at least 1"),
             (
                 self.prompt_tokens.0 == 0 || self.answer_tokens.0 == 0,

@@ -1,1 +1,36 @@
-//! reference
+//! The fit against statsmodels, and `simulate` against what it promises.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+#[test]
+fn coefficients_match_statsmodels() {
+    let theirs = fs::read_to_string(fixture("reference/statsmodels.json")).unwrap();
+    let theirs: Value = serde_json::from_str(&theirs).unwrap();
+    let report = report(&[&fixture("reference/requests.csv")]);
+    for term in ["prompt_tokens", "segment", "depth"] {
+        assert_near(&report.effect(term)["estimate"], theirs[term]["coefficient"].as_f64().unwrap(), 1e-8);
+    }
+}
+
+#[test]
+fn simulate_without_flags_writes_the_example() {
+    assert!(Sandbox::new().ok(&["simulate"]) == fs::read_to_string(fixture("example.csv")).unwrap());
+}
+
+#[test]
+fn a_cut_last_round_ends_at_the_stated_length() {
+    let sandbox = Sandbox::new();
+    sandbox.simulate("cut.csv", "--depths 7 --reasoning-tokens 0 --answer-tokens 40 --cut-last-round");
+    assert_eq!(sandbox.report(&["cut.csv"]).config("sim-k7")["output_tokens"], 40 * 40);
+}
+
+#[test]
+fn simulate_refuses_flags_that_would_plant_nothing() {
+    let sandbox = Sandbox::new();
+    assert_says(&sandbox.refused(&["simulate", "--identical-repeats"]), "needs --repeats");
+    assert_says(&sandbox.refused(&["simulate", "--cliff-at", "100000"]), "inside the range");
+}
