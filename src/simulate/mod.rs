@@ -108,7 +108,6 @@ impl Truth {
     /// The counts of each segment. As in vLLM and llama.cpp, the last round counts in full by default.
     fn request(&self, prompt: &Prompt, depth: u32, random: &mut Random) -> Vec<Observation> {
         let (begins, ends) = BURST_CHANCES;
-        let mut in_burst = self.bursts && random.uniform() < begins / (begins + ends);
         let segment_row = |(index, &(segment, length)): (usize, &(Option<Segment>, u64))| {
             let logit = prompt.logit
                 + self.segment_effect * f64::from(segment == Some(Segment::Answer))
@@ -118,6 +117,9 @@ impl Truth {
             };
             let chances = [chances(0.0), chances(EASIER)];
             let (first_token, mut rounds, mut accepted) = (u64::from(index == 0), 0, 0);
+            // Drawn afresh: a segment's last token falls in a burst more often than a round does, so
+            // carrying the state over would make answers easier than the truth states.
+            let mut in_burst = self.bursts && random.uniform() < begins / (begins + ends);
             let mut per_position = vec![0; depth as usize];
             while rounds == 0 || first_token + rounds + accepted < length {
                 let kept = chances[usize::from(in_burst)]

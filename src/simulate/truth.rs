@@ -134,11 +134,15 @@ impl Truth {
         let requests = f64::from(self.prompts) * f64::from(self.repeats) * self.depths.len() as f64;
         let tokens = requests * (f64::from(self.reasoning_tokens.1) + f64::from(self.answer_tokens.1));
         let is_repeated = |(index, depth)| self.depths[..index].contains(depth);
+        let is_unclear = |(index, name): (usize, &String)| {
+            name.trim().is_empty() || self.workloads[..index].contains(name)
+        };
         let faults = [
             (!(self.alpha > 0.0 && self.alpha < 1.0), "--alpha must lie between 0 and 1"),
             (!logits.iter().all(|it| it.abs() <= 20.0), "an effect must lie between -20 and 20 logits"),
             (self.depths.iter().any(|&depth| depth as f32 > MAX_DEPTH), "--depths must be at most 1,024"),
             (self.depths.iter().enumerate().any(is_repeated), "--depths names a depth twice; use --repeats"),
+            (self.workloads.iter().enumerate().any(is_unclear), "--workloads needs names that all differ"),
             (self.drafter.trim().is_empty(), "--drafter needs a name"),
             (self.identical_repeats && self.repeats == 1, "--identical-repeats needs --repeats 2 or more"),
             (

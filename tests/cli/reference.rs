@@ -29,8 +29,9 @@ fn a_cut_last_round_ends_at_the_stated_length() {
 }
 
 #[test]
-fn simulate_refuses_flags_that_would_plant_nothing() {
+fn simulate_refuses_flags_whose_truth_the_table_could_not_show() {
     let sandbox = Sandbox::new();
     assert_says(&sandbox.refused(&["simulate", "--identical-repeats"]), "needs --repeats");
     assert_says(&sandbox.refused(&["simulate", "--cliff-at", "100000"]), "inside the range");
+    assert_says(&sandbox.refused(&["simulate", "--workloads", "a,a"]), "all differ");
 }
