@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cells::Cell;
+use super::findings::saturation::{Saturation, saturation};
 use super::length::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
 use super::row::Row;
-use super::saturation::{Saturation, saturation};
 use super::segments::{self, SegmentPair};
 use super::study::{Config, Study};
 use crate::dataset::words::quoted;

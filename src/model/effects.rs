@@ -7,6 +7,7 @@ use super::cells::{Cell, Cells};
 use super::estimate::{Estimate, Over};
 use super::fit::{Sample, Term};
 use super::refusal::{self, Refusal};
+use super::segments::inferred::{self, Inferred};
 use super::study::Study;
 use crate::acceptance::{logistic, tokens_per_round};
 use crate::dataset::Basis;
@@ -85,7 +86,12 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
         let cells = if term == Term::Segment { &cells.by_segment } else { &cells.whole };
-        effect(study, term, members.iter().flat_map(|&index| &cells[index]))
+        let effect = effect(study, term, members.iter().flat_map(|&index| &cells[index]));
+        if term == Term::Segment && effect.verdict == Trend::NoData {
+            let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
+            return or_inferred(effect, inferred::fit(study, &configs));
+        }
+        effect
     };
     let fitted: Vec<Effect> = fits.par_iter().map(fit).collect();
     let labelled = |&(scope, term): &(Option<usize>, Term)| {
@@ -131,6 +137,31 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
     let effect = undecided(Refusal { lacks_data: false, reason: reason.into(), remedy });
     let remedy = effect.remedy.filter(|_| verdict == Trend::CannotTell);
     Effect { verdict, remedy, estimate: Some(slope), span: Some(span), ..effect }
+}
+
+/// Falls back on the weakest basis, for a segment term that has no other.
+fn or_inferred(lacking: Effect, fit: Option<Result<Inferred, Refusal>>) -> Effect {
+    match fit {
+        None => lacking,
+        Some(Err(Refusal { lacks_data, reason, remedy })) => {
+            let verdict = if lacks_data { Trend::NoData } else { Trend::CannotTell };
+            Effect { verdict, reason, remedy: Some(remedy), basis: Basis::Inferred, ..lacking }
+        }
+        Some(Ok(Inferred { change, span, .. })) => {
+            let (verdict, reason) = judge(change, span.ratio);
+            Effect {
+                verdict,
+                reason: reason.into(),
+                remedy: (verdict == Trend::CannotTell).then_some(inferred::REMEDY),
+                basis: Basis::Inferred,
+                estimate: Some(change),
+                within_prompts: false,
+                cells_left_out: 0,
+                span: Some(span),
+                ..lacking
+            }
+        }
+    }
 }
 
 /// `ratio` is the change in tokens per round that `slope` makes over the measured range.

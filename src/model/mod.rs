@@ -14,7 +14,6 @@ mod positions;
 pub(crate) mod probe;
 mod refusal;
 mod row;
-mod saturation;
 pub(crate) mod segments;
 mod study;
 mod sweep;

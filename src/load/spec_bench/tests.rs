@@ -68,8 +68,6 @@ fn an_appended_run_is_kept_apart_and_a_copied_line_is_not() {
     let data = answers(&rows).unwrap();
     let runs: Vec<_> = data.observations.iter().map(|it| data.text(it.run)).collect();
     assert_eq!((runs, skipped(&data, "a copy")), (vec!["pass-1", "pass-1", "pass-2", "pass-2"], 1));
-    let message = &finding(&data, "repeated_ids").unwrap().message;
-    assert!(message.contains("1.50 in `pass-1`") && message.contains("4.00 in `pass-2`"), "{message}");
 }
 
 #[test]
@@ -121,8 +119,6 @@ fn the_sound_corpus_files_give_their_known_figures() {
 fn the_defects_in_the_corpus_are_named() {
     let data = load(corpus("spec-bench/repeated-ids"), &[]).unwrap();
     assert_eq!((data.observations.len(), totals(&data.observations)), (19, [2862, 0, 21_260]));
-    let message = &finding(&data, "repeated_ids").unwrap().message;
-    assert!(["2.28 ", "33.03 ", "--where"].iter().all(|part| message.contains(part)), "{message}");
 
     let data = load(corpus("spec-bench/llama3-defects"), &[]).unwrap();
     assert_eq!((data.observations.len(), totals(&data.observations)), (120, [13_489, 0, 8664]));

@@ -1,9 +1,130 @@
 //! What makes a config's figures suspect.
 
-use super::ConfigResult;
-use super::study::Study;
-use crate::dataset::Finding;
+mod counts;
+mod extremes;
+mod mixtures;
+mod prompts;
+pub(super) mod saturation;
 
-pub(super) fn findings(_study: &Study, configs: &[ConfigResult]) -> Vec<Finding> {
-    super::saturation::finding(configs).into_iter().collect()
+use rayon::prelude::*;
+
+use super::ConfigResult;
+use super::row::{Row, pooled_tokens_per_round, total};
+use super::study::{Config, Study};
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::dataset::{Finding, Key};
+
+/// When more configs than this share a code, the worst speaks for them all.
+const MOST_APART: usize = 2;
+
+type Check = fn(&Subject) -> Option<Suspicion>;
+
+/// Most serious first.
+const CHECKS: [(&str, Check); 13] = [
+    ("runs_disagree", mixtures::runs_disagree),
+    ("at_ceiling", extremes::at_ceiling),
+    ("at_floor", extremes::at_floor),
+    ("looping", extremes::looping),
+    ("counts_disagree", counts::counts_disagree),
+    ("hidden_variation", mixtures::hidden_variation),
+    ("dominant_prompt", prompts::dominant_prompt),
+    ("saturated", saturation::saturated),
+    ("undrafted_steps", counts::undrafted_steps),
+    ("missing_counts", counts::missing_counts),
+    ("positions_mismatch", counts::positions_mismatch),
+    ("all_equal", prompts::all_equal),
+    ("identical_repeats", prompts::identical_repeats),
+];
+
+/// One config under inspection.
+struct Subject<'s, 'a> {
+    study: &'s Study<'a>,
+    config: &'s Config<'a>,
+    result: &'s ConfigResult,
+    /// The input's columns and tags that hold a setting.
+    settings: &'s [Key],
+}
+
+struct Suspicion {
+    count: usize,
+    /// Ranks the configs that share a code: the worst has the most.
+    weight: f64,
+    message: String,
+}
+
+pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> {
+    let settings = &mixtures::settings(study.dataset);
+    let subjects: Vec<_> = study
+        .configs
+        .iter()
+        .zip(configs)
+        .map(|(config, result)| Subject { study, config, result, settings })
+        .collect();
+    let run = |&(code, check): &(&'static str, Check)| {
+        merged(code, subjects.par_iter().filter_map(|it| Some((it.result, check(it)?))).collect())
+    };
+    CHECKS.par_iter().flat_map_iter(run).collect()
+}
+
+fn merged(code: &'static str, mut found: Vec<(&ConfigResult, Suspicion)>) -> Vec<Finding> {
+    found.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
+    if found.len() > MOST_APART {
+        let others = found.split_off(1);
+        let worst = &mut found[0].1;
+        worst.count += others.iter().map(|it| it.1.count).sum::<usize>();
+        worst.message += &format!(" This also affects {}.", listed(others.iter().map(|it| it.0.quoted()), 2));
+    }
+    let finding = |(config, it): (&ConfigResult, Suspicion)| {
+        config.qualified_by(Finding::new(code, it.count as u64, it.message))
+    };
+    found.into_iter().map(finding).collect()
+}
+
+impl<'a> Subject<'_, 'a> {
+    fn rows(&self) -> &[Row<'a>] {
+        &self.config.requests
+    }
+
+    fn name(&self) -> String {
+        self.result.quoted()
+    }
+
+    /// `3 of 40 requests` of this config.
+    fn some_rows(&self, count: usize) -> String {
+        let noun = if self.rows().iter().all(Row::is_request) { "request" } else { "observation" };
+        format!("{} of {} of {}", thousands(count as u64), counted(self.rows().len(), noun), self.name())
+    }
+
+    fn without(&self, is_suspect: impl Fn(&Row) -> bool) -> Option<f64> {
+        total(self.rows(), |row| row.kept().filter(|_| !is_suspect(row)))
+            .map(|[accepted, rounds]| 1.0 + accepted / rounds)
+    }
+
+    /// A clause with both figures; empty when no other row is left.
+    fn with_and_without(&self, is_suspect: impl Fn(&Row) -> bool) -> String {
+        pooled_tokens_per_round(self.rows())
+            .zip(self.without(is_suspect))
+            .map_or(String::new(), |(with, without)| {
+                format!("; tokens per round is {with:.2} with them and {without:.2} without")
+            })
+    }
+
+    /// The first few rows, by file and line.
+    fn places<'r>(&self, rows: impl IntoIterator<Item = &'r Row<'r>>) -> String {
+        let path = |row: &Row| self.study.dataset.sources[row.source.0 as usize].path.as_str();
+        let mut places: Vec<_> = rows.into_iter().map(|row| (path(row), row.line)).collect();
+        places.sort_unstable();
+        places.dedup();
+        let described = places.iter().enumerate().map(|(index, &(path, line))| match line {
+            0 => quoted(path),
+            _ if index > 0 && places[index - 1].0 == path => format!("line {line}"),
+            _ => format!("{} line {line}", quoted(path)),
+        });
+        listed(described, 3)
+    }
+}
+
+/// What must be equal for two rows of one prompt to be repeats of one request.
+fn conditions(row: &Row) -> impl Ord + Copy + use<> {
+    (row.prompt_tokens, row.max_tokens, row.setting.map(f32::to_bits), row.segment)
 }

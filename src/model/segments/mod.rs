@@ -1,5 +1,16 @@
 //! Reasoning against answer, prompt by prompt.
 
+mod budgets;
+mod gains;
+pub(super) mod inferred;
+mod mix;
+mod modes;
+
+pub(crate) use budgets::LaterTokens;
+pub(crate) use mix::Mix;
+pub(crate) use modes::Mode;
+pub(super) use modes::is_thinking_switch;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::levels::Levels;
@@ -44,8 +55,35 @@ pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
 
 /// What the input tells of segments beyond their counted levels.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Segments {}
+pub(crate) struct Segments {
+    pub segment_mixes: Vec<Mix>,
+    pub segment_gains: Vec<gains::Gain>,
+    pub later_tokens: Vec<LaterTokens>,
+    pub thinking_modes: Vec<Mode>,
+}
 
-pub(super) fn segments(_study: &Study) -> Segments {
-    Segments {}
+pub(super) fn segments(study: &Study) -> Segments {
+    let drafting = || study.configs.par_iter().filter(|config| !config.is_baseline);
+    Segments {
+        segment_mixes: drafting().filter_map(|config| Mix::of(study, config)).collect(),
+        segment_gains: study.groups().flat_map(|group| gains::gains(study, group)).collect(),
+        later_tokens: drafting().flat_map_iter(|config| budgets::later_tokens(study, config)).collect(),
+        thinking_modes: modes::modes(study),
+    }
+}
+
+fn has_both_segments(config: &Config) -> bool {
+    config.segments.iter().any(|row| row.segment != config.segments[0].segment)
+}
+
+/// Accepted tokens and rounds of an average repeat, so that both sides of a pair weigh the same.
+fn mean_kept<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Option<[f64; 2]> {
+    let counted =
+        rows.into_iter().filter_map(|row| row.kept()).map(|[accepted, rounds]| [accepted, rounds, 1.0]);
+    counted.reduce(super::row::add).map(|[accepted, rounds, repeats]| [accepted / repeats, rounds / repeats])
+}
+
+/// Tokens per round of the second pair of accepted tokens and rounds, over that of the first.
+fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> f64 {
+    (1.0 + later_accepted / later_rounds) / (1.0 + accepted / rounds)
 }

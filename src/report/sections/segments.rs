@@ -1,15 +1,19 @@
-//! Reasoning and answer: each prompt's two values, and the pooled level of each.
+//! Reasoning and answer: each one's level and share, which one gained, and what was really compared.
 
 use crate::dataset::Basis;
-use crate::model::{ConfigResult, Levels, Term};
-use crate::report::chart::{Chart, Plot, Scale, Series};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, axis, figure, mark, name, table, tokens_axis};
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::model::segments::{LaterTokens, Mix, Mode};
+use crate::model::{ConfigResult, Levels, Term, quoted_in};
+use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
+use crate::report::document::{Answer, Block, Section, Table, Tone};
+use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count, text};
 use crate::report::terms;
 
 /// With more configs than this, single prompts would hide the pooled values.
 const MOST_THREADED: usize = 3;
+/// Longer tables are folded away.
+const MOST_ROWS: usize = 12;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let (opening, fits) = terms::blocks(page, Term::Segment);
@@ -19,11 +23,62 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             let shown: Vec<_> = configs.iter().filter(has_it).collect();
             let figure =
                 shown.iter().any(|config| config.by_segment.len() == 2).then(|| plot(page, &shown, basis));
-            figure.into_iter().chain((!shown.is_empty()).then(|| numbers(&shown, basis))).collect::<Vec<_>>()
+            figure.into_iter().chain((!shown.is_empty()).then(|| numbers(page, &shown, basis)))
         };
-        [Basis::Counted, Basis::Estimated, Basis::Inferred].into_iter().flat_map(of_basis).collect()
+        let split = [Basis::Counted, Basis::Estimated, Basis::Inferred].into_iter().flat_map(of_basis);
+        split.chain(gains(page, &configs[0].group)).chain(inferred(page, configs)).collect()
     });
-    layout::section("segments", "Reasoning and answer", [opening, groups, fits].concat())
+    let cautions = [different_requests(page), unanswered(page)].into_iter().flatten().map(Block::Caution);
+    let blocks = [opening, cautions.collect(), groups, fits, modes(page), later_tokens(page)];
+    layout::section("segments", "Reasoning and answer", blocks.concat())
+}
+
+fn mixes<'a>(page: &Page<'a>) -> &'a [Mix] {
+    &page.analysis.segments.segment_mixes
+}
+
+fn mix_of<'a>(page: &Page<'a>, config: &ConfigResult) -> Option<&'a Mix> {
+    mixes(page).iter().find(|mix| mix.group == config.group && mix.config == config.levels.name)
+}
+
+fn folded_if_long(summary: &str, table: Table) -> Block {
+    if table.rows.len() > MOST_ROWS { fold(summary, vec![Block::Table(table)]) } else { Block::Table(table) }
+}
+
+/// Both segments were measured, but never in one response.
+fn are_different_requests(page: &Page) -> bool {
+    let shares = || mixes(page).iter().map(|mix| mix.reasoning_share);
+    mixes(page).iter().all(|mix| mix.with_both == 0)
+        && shares().any(|it| it > 0.0)
+        && shares().any(|it| it < 1.0)
+}
+
+fn different_requests(page: &Page) -> Option<String> {
+    are_different_requests(page).then(|| {
+        "No request has both segments, so this compares different requests, not two segments of one response. \
+         If two rows belong to one response, give them the same `request` id."
+            .into()
+    })
+}
+
+fn unanswered(page: &Page) -> Option<String> {
+    let sum = |count: fn(&Mix) -> usize| mixes(page).iter().map(count).sum::<usize>();
+    let (unanswered, cut) = (sum(|mix| mix.unanswered), sum(|mix| mix.cut_by_budget));
+    let names = mixes(page).iter().filter(|mix| mix.unanswered > 0);
+    let cause = match cut {
+        0 => "; a token budget may have run out first".into(),
+        _ if cut == unanswered => " because the token budget ran out".into(),
+        _ => format!(", {} because the token budget ran out", thousands(cut as u64)),
+    };
+    (unanswered > 0).then(|| {
+        format!(
+            "{} of {} never reached the answer (in {}){cause}. The overall figure follows the mix of segments, so \
+             it leans towards reasoning. Raise `max_tokens` to measure whole responses.",
+            thousands(unanswered as u64),
+            counted(sum(|mix| mix.requests), "request"),
+            listed(names.map(|mix| quoted_in(&mix.config, mix.group.as_deref())), 2)
+        )
+    })
 }
 
 fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
@@ -47,10 +102,6 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
             ..Series::default()
         }
     };
-    let effect = page.only_in(Term::Segment, &configs[0].group);
-    let title = effect.map_or("Tokens per round while reasoning and while answering", |it| {
-        terms::claim(Term::Segment, it.verdict)
-    });
     let estimates =
         configs.iter().flat_map(|config| &config.by_segment).filter_map(|it| it.tokens_per_round.as_ref());
     let threads = if is_threaded {
@@ -64,33 +115,194 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         terms::basis_words(basis)
     );
     let chart = Plot {
-        x: axis("Segment", Scale::Categories(vec!["Reasoning".into(), "Answer".into()]), &[]),
+        x: segment_axis(),
         y: tokens_axis(),
         series: configs.iter().map(series).collect(),
         ..Plot::default()
     };
-    figure("segments", title.into(), caption, Chart::Plot(chart))
+    figure("segments", title(page, &configs[0].group), caption, Chart::Plot(chart))
 }
 
-fn numbers(configs: &[&ConfigResult], basis: Basis) -> Block {
+fn segment_axis() -> crate::report::chart::Axis {
+    axis("Segment", Scale::Categories(vec!["Reasoning".into(), "Answer".into()]), &[])
+}
+
+fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     let rows = configs.iter().flat_map(|config| {
-        config.by_segment.iter().map(|levels| {
+        let reasoning = mix_of(page, config).map(|mix| mix.reasoning_share);
+        config.by_segment.iter().map(move |levels| {
             vec![
                 name(Some(&config.levels.name)),
                 text(&levels.name),
                 count(levels.prompts),
+                Unit::Share
+                    .plain_cell(reasoning.map(|it| if levels.name == "answer" { 1.0 - it } else { it })),
                 Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
                 Unit::Share.cell(levels.acceptance_rate.as_ref()),
                 Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
             ]
         })
     });
-    let mut table =
-        table(2, &["Config", "Segment", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s"], rows);
+    let titles = [
+        "Config",
+        "Segment",
+        "Prompts",
+        "Share of tokens",
+        "Tokens per round",
+        "Acceptance rate",
+        "Tokens/s",
+    ];
+    let mut table = table(2, &titles, rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
     Block::Table(table)
 }
 
-pub(in crate::report) fn answer(page: &Page) -> Option<crate::report::document::Answer> {
-    terms::answer(page, Term::Segment)
+fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
+    let gains = page.analysis.segments.segment_gains.iter().filter(|gain| &gain.group == group);
+    let rows = gains.map(|gain| {
+        vec![
+            name(Some(&gain.config)),
+            name(Some(&gain.base)),
+            Unit::Change.cell(gain.reasoning.as_ref()),
+            Unit::Change.cell(gain.answer.as_ref()),
+        ]
+    });
+    let mut table =
+        table(2, &["Config", "Against", "Change while reasoning", "Change while answering"], rows);
+    table.notes.push(
+        "Changes are in tokens per round, on the prompts that both configs ran. A gain that comes from a looser \
+         acceptance rule also changes the output, which counts cannot show."
+            .into(),
+    );
+    (!table.rows.is_empty()).then(|| folded_if_long("Which segment gained", table))
+}
+
+/// The configs that know only how many of their tokens were reasoning.
+fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+    let unsplit = configs.iter().filter(|config| config.by_segment.len() < 2);
+    let is_shown = |mix: &&Mix| mix.with_both > 0 || mix.inferred.is_some();
+    let mixes: Vec<_> = unsplit.filter_map(|config| mix_of(page, config)).filter(is_shown).collect();
+    let fitted = || mixes.iter().filter_map(|mix| Some((&mix.config, mix.inferred.as_ref()?)));
+    let series = fitted().map(|(config, fit)| {
+        let marks =
+            [(0.0, "reasoning", &fit.reasoning), (1.0, "answer", &fit.answer)].map(|(x, segment, level)| {
+                (x, Mark { tentative: true, ..mark(&format!("{config}, {segment}"), Unit::Tokens, level) })
+            });
+        Series {
+            name: Some(config.clone()),
+            ink: page.ink(config),
+            dashed_line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
+            marks: marks.into(),
+            ..Series::default()
+        }
+    });
+    let chart = Plot { x: segment_axis(), y: tokens_axis(), series: series.collect(), ..Plot::default() };
+    let plot = (!chart.series.is_empty()).then(|| {
+        let whiskers = page.whiskers(fitted().map(|(_, fit)| &fit.answer));
+        let caption = format!("Markers are inferred from token mixes, not measured. {whiskers}");
+        figure("segments-inferred", title(page, &configs[0].group), caption, Chart::Plot(chart))
+    });
+    let rows = mixes.iter().map(|mix| {
+        vec![
+            name(Some(&mix.config)),
+            Unit::Share.plain_cell(Some(mix.reasoning_share)),
+            Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.reasoning)),
+            Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.answer)),
+        ]
+    });
+    let titles =
+        ["Config", "Reasoning's share of tokens", "Tokens per round, reasoning", "Tokens per round, answer"];
+    let mut table = table(1, &titles, rows);
+    table.notes.extend(plot.is_some().then(|| {
+        "The split is inferred from token mixes. It compares different requests, so it misleads if prompts that \
+         reason for longer are also harder to draft."
+            .into()
+    }));
+    plot.into_iter().chain((!mixes.is_empty()).then_some(Block::Table(table))).collect()
+}
+
+fn title(page: &Page, group: &Option<String>) -> String {
+    let effect = page.only_in(Term::Segment, group);
+    let neutral = "Tokens per round while reasoning and while answering";
+    effect.map_or(neutral, |it| terms::claim(Term::Segment, it.verdict)).into()
+}
+
+fn mode_name(mode: &Mode) -> String {
+    quoted(&format!("{}={}", mode.tag, mode.value))
+}
+
+fn modes(page: &Page) -> Vec<Block> {
+    let modes = &page.analysis.segments.thinking_modes;
+    let Some(first) = modes.first() else { return vec![] };
+    let rows = modes.iter().map(|mode| {
+        vec![
+            name(mode.group.as_deref()),
+            name(Some(&mode.config)),
+            text(mode_name(mode)),
+            count(Some(mode.tokens_per_round.units)),
+            Unit::Tokens.cell(Some(&mode.tokens_per_round)),
+        ]
+    });
+    let caution = format!(
+        "Requests differ in {}. These are two modes, not two segments of one response: an answer written without \
+         thinking is a different text from one that follows reasoning.",
+        quoted(&first.tag)
+    );
+    let table = table(3, &["Group", "Config", "Mode", "Prompts", "Tokens per round"], rows);
+    vec![Block::Heading("Thinking modes".into()), Block::Caution(caution), folded_if_long("Each mode", table)]
+}
+
+fn later_tokens(page: &Page) -> Vec<Block> {
+    let row = |it: &LaterTokens| {
+        vec![
+            name(it.group.as_deref()),
+            name(Some(&it.config)),
+            text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),
+            count(Some(it.ratio.units)),
+            Unit::Tokens.cell(Some(&it.earlier)),
+            Unit::Tokens.cell(Some(&it.later)),
+            Unit::Change.cell(Some(&it.ratio)),
+        ]
+    };
+    let titles = ["Group", "Config", "Budgets", "Prompts", "Earlier tokens", "Later tokens", "Change"];
+    let mut table = table(3, &titles, page.analysis.segments.later_tokens.iter().map(row));
+    if table.rows.is_empty() {
+        return vec![];
+    }
+    table.notes.push(
+        "Tokens per round, for prompts that filled the shorter budget. Later tokens are the longer run's counts \
+         less the shorter's, which assumes that both begin with the same text."
+            .into(),
+    );
+    vec![Block::Heading("Later tokens".into()), folded_if_long("Each pair of budgets", table)]
+}
+
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    let has_estimate = page.overall(Term::Segment).is_some_and(|effect| effect.estimate.is_some());
+    let of_modes = modes_answer(page).filter(|_| !has_estimate);
+    of_modes.or_else(|| {
+        let answer = terms::answer(page, Term::Segment)?;
+        if !(has_estimate && are_different_requests(page)) {
+            return Some(answer);
+        }
+        let detail = answer.detail.trim_end_matches('.');
+        let detail = format!("{detail}; these are different requests, not two segments of one response.");
+        Some(Answer { detail, ..answer })
+    })
+}
+
+fn modes_answer(page: &Page) -> Option<Answer> {
+    let level =
+        |mode: &Mode| format!("{} with {}", Unit::Tokens.full(&mode.tokens_per_round), mode_name(mode));
+    let figures = match &page.analysis.segments.thinking_modes[..] {
+        [] => return None,
+        [first, second] => format!("tokens per round is {} and {}", level(first), level(second)),
+        [first, ..] => format!("requests differ in {}", quoted(&first.tag)),
+    };
+    Some(Answer {
+        tone: Tone::Result,
+        claim: "Thinking modes were run apart".into(),
+        detail: format!("{figures}; these are two modes, not two segments of one response."),
+        section: "segments",
+    })
 }

@@ -1,0 +1,158 @@
+//! Counts that are missing, or that do not agree with each other.
+
+use super::{Subject, Suspicion};
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::dataset::{Basis, Covers};
+use crate::model::positions::sound_positions;
+use crate::model::row::Row;
+
+/// What a last round, cut short by a stop token, may have lost where the depth is unknown.
+const LONGEST_CUT: f64 = 16.0;
+/// The share by which tokens may be off: a client may count them in the text, and miss control tokens.
+const TOKEN_TOLERANCE: f64 = 0.02;
+/// A round may stream nothing, so a few events may be missing.
+const EVENT_TOLERANCE: f64 = 0.05;
+/// Tokens per step is worth a finding below this share of tokens per round.
+const WELL_BELOW: f64 = 0.9;
+
+/// One half of a split request holds the whole request's events and positions.
+fn is_half(row: &Row) -> bool {
+    row.segment.is_some() && row.basis != Basis::Counted
+}
+
+/// The client's tokens less the server's; 0 where a cut last round or rounding explains the gap.
+fn surplus(row: &Row) -> Option<f64> {
+    let ([accepted, rounds], decoded) = (row.kept()?, row.decoded_tokens()?);
+    let requests = if row.covers == Covers::Batch { row.batch.unwrap_or(1) } else { 1 };
+    let cut = f64::from(requests) * (1.0 + row.setting.map_or(LONGEST_CUT, f64::from));
+    let gap = decoded - accepted - rounds;
+    Some(if gap.abs() > cut + TOKEN_TOLERANCE * decoded { gap } else { 0.0 })
+}
+
+/// Whether the events after the first, which prefill sends, number between `least` and `most`.
+fn events_within(row: &Row, least: f64, most: f64) -> Option<bool> {
+    let events =
+        row.details().events.filter(|_| row.covers == Covers::Request && !is_half(row))? as f64 - 1.0;
+    let slack = |steps: f64| (EVENT_TOLERANCE * steps).max(2.0);
+    Some(least - slack(least) <= events && events <= most + slack(most))
+}
+
+/// One event a round leaves no room for steps without a draft.
+fn every_step_was_a_round(row: &Row) -> bool {
+    row.kept().and_then(|[_, rounds]| events_within(row, rounds, rounds)) == Some(true)
+}
+
+/// Tokens beyond the server's count are a habit of the drafter when most rows have them, and a fault when few do.
+fn skips_steps(subject: &Subject) -> bool {
+    let rows = || subject.rows().iter().filter(|row| surplus(row).is_some());
+    let skipping = rows().filter(|row| surplus(row) > Some(0.0) && !every_step_was_a_round(row)).count();
+    subject.config.picks_its_length()
+        || 2 * skipping >= rows().count()
+        || subject.rows().iter().any(|row| row.drafted_nothing())
+}
+
+pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
+    let skips_steps = skips_steps(subject);
+    let in_tokens = |row: &Row| {
+        surplus(row)
+            .is_some_and(|gap| gap < 0.0 || gap > 0.0 && (!skips_steps || every_step_was_a_round(row)))
+    };
+    // A server may stream a round's tokens one by one, but cannot send fewer events than rounds unmerged.
+    let in_events = |row: &Row| {
+        let counts = row.kept().zip(row.decoded_tokens());
+        counts.and_then(|([_, rounds], tokens)| events_within(row, rounds, tokens)) == Some(false)
+    };
+    let rows: Vec<_> =
+        subject.rows().iter().filter(|row| row.is_request() && (in_tokens(row) || in_events(row))).collect();
+    let gap = |row: &Row| surplus(row).map_or(0.0, f64::abs);
+    let worst = rows.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+    let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens?);
+    let example = if in_tokens(worst) {
+        let first_tokens = output - worst.decoded_tokens()? as u64;
+        format!("{} against {}", counted(first_tokens + rounds + accepted, "token"), thousands(output))
+    } else {
+        format!("{} against {}", counted(rounds, "round"), counted(worst.details().events?, "event"))
+    };
+    let message = format!(
+        "Server and client counts disagree in {}, as far as {example} ({}). Check for other traffic on the server, \
+         or a proxy that merges events.",
+        subject.some_rows(rows.len()),
+        subject.places(rows.iter().copied())
+    );
+    Some(Suspicion { count: rows.len(), weight: rows.len() as f64 / subject.rows().len() as f64, message })
+}
+
+pub(super) fn undrafted_steps(subject: &Subject) -> Option<Suspicion> {
+    let levels = &subject.result.levels;
+    let per_round = levels.tokens_per_round.filter(|_| !subject.config.is_baseline)?.value;
+    let per_step = levels.tokens_per_step.map(|it| it.value).filter(|&it| it < WELL_BELOW * per_round);
+    let (share, figures) = match per_step.filter(|_| skips_steps(subject)) {
+        Some(per_step) => (
+            per_step / per_round,
+            format!(
+                "it yields {per_round:.2} tokens per round but {per_step:.2} per step. Judge its speed by tokens per step"
+            ),
+        ),
+        None => {
+            let length = levels.depth.filter(|&length| length < 1.0 - TOKEN_TOLERANCE)?;
+            let advice =
+                "Its tokens per round counts those steps too, so compare it with others by tokens per step";
+            (length, format!("it drafts {length:.2} tokens a round. {advice}"))
+        }
+    };
+    let message = format!("{} takes steps without a draft: {figures}.", subject.name());
+    Some(Suspicion { count: subject.rows().len(), weight: 1.0 - share, message })
+}
+
+pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
+    const COUNTS: [&str; 6] = ["accepted", "rounds", "drafted", "output_tokens", "prompt_tokens", "decode_s"];
+    let lacks = |row: &Row| {
+        let [accepted, rounds, drafted] =
+            [row.accepted, row.rounds, row.drafted].map(|it| it.is_none() && !row.drafted_nothing());
+        [
+            accepted,
+            rounds,
+            drafted,
+            row.output_tokens.is_none(),
+            row.prompt_tokens.is_none(),
+            row.decode_s.is_none(),
+        ]
+    };
+    let comparable =
+        || subject.rows().iter().filter(|row| subject.config.is_baseline || !row.drafted_nothing());
+    let mut lacking = [0; COUNTS.len()];
+    for row in comparable() {
+        lacking.iter_mut().zip(lacks(row)).for_each(|(count, lacks)| *count += usize::from(lacks));
+    }
+    let all = comparable().count();
+    let patchy: Vec<_> = (0..COUNTS.len()).filter(|&index| (1..all).contains(&lacking[index])).collect();
+    let rows: Vec<_> = comparable().filter(|row| patchy.iter().any(|&index| lacks(row)[index])).collect();
+    (!rows.is_empty()).then(|| Suspicion {
+        count: rows.len(),
+        weight: rows.len() as f64 / all as f64,
+        message: format!(
+            "Unlike the others, {} came without {} ({}). Each figure uses only the rows that have its counts; fill \
+             the gaps so that all describe the same requests.",
+            subject.some_rows(rows.len()),
+            listed(patchy.iter().map(|&index| quoted(COUNTS[index])), COUNTS.len()),
+            subject.places(rows.iter().copied())
+        ),
+    })
+}
+
+pub(super) fn positions_mismatch(subject: &Subject) -> Option<Suspicion> {
+    let has_positions =
+        |row: &&Row| !row.details().per_position.is_empty() && row.kept().is_some() && !is_half(row);
+    let rows: Vec<_> =
+        subject.rows().iter().filter(has_positions).filter(|row| sound_positions(row).is_none()).collect();
+    (!rows.is_empty()).then(|| Suspicion {
+        count: rows.len(),
+        weight: rows.len() as f64 / subject.rows().len() as f64,
+        message: format!(
+            "In {}, the counts by position rise or do not add up to `accepted` ({}), so figures by position leave \
+             them out. Check that `per_position` starts at the first draft token and is no histogram.",
+            subject.some_rows(rows.len()),
+            subject.places(rows.iter().copied())
+        ),
+    })
+}

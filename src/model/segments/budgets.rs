@@ -1,0 +1,73 @@
+//! How a prompt's later tokens fare: its run at a longer budget, less its run at a shorter one.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{mean_kept, second_over_first};
+use crate::model::estimate::{Estimate, Over, Units};
+use crate::model::row::{Row, add, by_unit};
+use crate::model::study::{Config, Study};
+
+/// A run that stopped before this share of its budget ended by itself, and has no later tokens.
+const FILLED: f64 = 0.9;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LaterTokens {
+    pub group: Option<String>,
+    pub config: String,
+    /// The two values of `max_tokens`.
+    pub shorter: u32,
+    pub longer: u32,
+    /// Tokens per round within the shorter budget.
+    pub earlier: Estimate,
+    /// Tokens per round beyond it.
+    pub later: Estimate,
+    pub ratio: Estimate,
+}
+
+pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
+    let mut pairs: BTreeMap<[u32; 2], BTreeMap<u32, [f64; 4]>> = BTreeMap::new();
+    let has_two = |unit: &&[Row]| unit.iter().any(|row| row.max_tokens != unit[0].max_tokens);
+    for unit in by_unit(&config.requests).filter(has_two) {
+        for (budgets, counts) in differences(unit) {
+            let sums = pairs.entry(budgets).or_default().entry(unit[0].unit).or_insert([0.0; 4]);
+            *sums = add(*sums, counts);
+        }
+    }
+    let result = |([shorter, longer], sums): ([u32; 2], BTreeMap<u32, [f64; 4]>)| {
+        let units = Units { over: Over::Prompts, sums: sums.into_values().collect() };
+        let [_, _, accepted, rounds] = units.total();
+        let estimate = |function: fn([f64; 4]) -> f64| units.positive(function, &study.resampling);
+        (accepted >= 0.0 && rounds > 0.0).then(|| LaterTokens {
+            group: config.group_name(),
+            config: config.name.into(),
+            shorter,
+            longer,
+            earlier: estimate(|sums| 1.0 + sums[0] / sums[1]),
+            later: estimate(|sums| 1.0 + sums[2] / sums[3]),
+            ratio: estimate(second_over_first),
+        })
+    };
+    pairs.into_iter().filter_map(result).collect()
+}
+
+/// For each pair of neighbouring budgets: accepted tokens and rounds at the shorter, then what the longer adds.
+fn differences(unit: &[Row]) -> Vec<([u32; 2], [f64; 4])> {
+    let alike = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.batch);
+    let key = |row: &&Row| (alike(row), row.max_tokens);
+    let mut rows: Vec<&Row> =
+        unit.iter().filter(|row| row.covers == crate::dataset::Covers::Request).collect();
+    rows.sort_by_key(key);
+    let budgets: Vec<_> = rows.chunk_by(|a, b| key(a) == key(b)).collect();
+    let difference = |pair: &[&[&Row]]| {
+        let (short, long) = (pair[0], pair[1]);
+        let budgets = [short[0].max_tokens?, long[0].max_tokens?];
+        let (before, after) = (mean_kept(short.iter().copied())?, mean_kept(long.iter().copied())?);
+        let output = short[0].output_tokens.map_or(1.0 + before[0] + before[1], |tokens| tokens as f64);
+        let goes_on = output >= FILLED * f64::from(budgets[0]) && after[0] + after[1] > before[0] + before[1];
+        (goes_on && alike(short[0]) == alike(long[0]))
+            .then_some((budgets, [before[0], before[1], after[0] - before[0], after[1] - before[1]]))
+    };
+    budgets.windows(2).filter_map(difference).collect()
+}

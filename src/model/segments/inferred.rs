@@ -1,0 +1,161 @@
+//! Each segment's tokens per round, from requests that state only how many of their tokens were reasoning.
+//!
+//! Rounds are reasoning tokens / x + answer tokens / y, so rounds per token is a straight line in the
+//! answer's share of the tokens, from 1 / x to 1 / y.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::mix::reasoning_of_all;
+use crate::acceptance::{logistic, logit_alpha};
+use crate::dataset::words::counted;
+use crate::dataset::{MAX_DEPTH, Segment};
+use crate::model::Term;
+use crate::model::effects::{End, Span};
+use crate::model::estimate::{Estimate, FEWEST_UNITS, Over};
+use crate::model::refusal::{self, Refusal};
+use crate::model::row::Row;
+use crate::model::study::{Config, Study};
+use crate::stats::{self, Design, Regression};
+
+/// With a smaller standard deviation of the answer's share, the line's ends are guesses.
+const LEAST_SPREAD: f64 = 0.05;
+const FEWEST_EFFECTIVE: f64 = 4.0;
+pub(in crate::model) const REMEDY: &str = "Record the counts of each request by `segment`, or run prompts of one workload with short and long reasoning.";
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Inferred {
+    /// Tokens per round.
+    pub reasoning: Estimate,
+    pub answer: Estimate,
+    /// In logit alpha, from reasoning to answer.
+    #[serde(skip)]
+    pub change: Estimate,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+struct Point<'r, 'a> {
+    row: &'r Row<'a>,
+    config: usize,
+    answer_share: f64,
+    rounds_per_token: f64,
+}
+
+/// `None` when no request states its reasoning tokens.
+pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result<Inferred, Refusal>> {
+    let mut points = Vec::new();
+    for (index, config) in configs.iter().enumerate() {
+        points.extend(config.requests.iter().filter_map(|row| {
+            let ([reasoning, all], [accepted, rounds]) = (reasoning_of_all(row)?, row.kept()?);
+            let (answer_share, rounds_per_token) = (1.0 - reasoning / all, rounds / (rounds + accepted));
+            Some(Point { row, config: index, answer_share, rounds_per_token })
+        }));
+    }
+    points.iter().any(|point| point.row.segment.is_none()).then_some(())?;
+    let only = [Segment::Reasoning, Segment::Answer].map(|segment| {
+        points.iter().all(|point| point.answer_share == f64::from(segment == Segment::Answer))
+    });
+    if only.contains(&true) {
+        let reason = if only[0] { "no request reached its answer" } else { "no request had reasoning" };
+        let remedy = refusal::remedy(Term::Segment, only[1]);
+        return Some(Err(Refusal { lacks_data: true, reason: reason.into(), remedy }));
+    }
+    let fit = line(study, points).and_then(|(points, line)| ends(study, &points, &line));
+    Some(fit.map_err(|reason| Refusal { lacks_data: false, reason, remedy: REMEDY }))
+}
+
+/// The slope is column 0. Prompt length, workload, config and depth are held fixed.
+fn line<'r, 'a>(
+    study: &Study,
+    mut points: Vec<Point<'r, 'a>>,
+) -> Result<(Vec<Point<'r, 'a>>, Regression), String> {
+    let squares = points.chunk_by(|a, b| a.config == b.config).flat_map(|config| {
+        let mean = stats::mean(config.iter().map(|point| point.answer_share));
+        config.iter().map(move |point| (point.answer_share - mean).powi(2))
+    });
+    let spread = stats::mean(squares).sqrt();
+    points.sort_by_key(|point| point.row.unit);
+    let units = points.chunk_by(|a, b| a.row.unit == b.row.unit).count();
+    if units < FEWEST_UNITS {
+        let units = counted(units, "prompt");
+        return Err(format!("the fit would rest on {units}, and an interval needs {FEWEST_UNITS}"));
+    }
+    if spread < LEAST_SPREAD {
+        return Err(
+            "only token counts are known for each segment, and their mix barely varies within a config"
+                .into(),
+        );
+    }
+    let levels = |point: &Point| {
+        [
+            (Some(point.config), point.row.setting.map_or(0, f32::to_bits)),
+            (None, study.rank(point.row.workload)),
+        ]
+    };
+    let mut dummies = HashMap::default();
+    for level in points.iter().flat_map(levels) {
+        let next = 3 + dummies.len();
+        dummies.entry(level).or_insert(next);
+    }
+    let mut design = Design::new(3 + dummies.len(), false);
+    for point in &points {
+        let length = point.row.prompt_tokens.map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
+        let levels = levels(point).map(|level| (dummies[&level], 1.0));
+        design.push(
+            point.row.unit,
+            point.rounds_per_token,
+            [(0, point.answer_share), length].into_iter().chain(levels),
+        );
+    }
+    let line = Regression::new(design);
+    let slope = line.coefficient(0);
+    if !line.can_estimate(&slope) || line.spread_left(0) < LEAST_SPREAD {
+        return Err(
+            "the mix of reasoning and answer tokens goes with the workload or the prompt length".into()
+        );
+    }
+    if line.effective_clusters(&slope) < FEWEST_EFFECTIVE {
+        return Err(format!(
+            "the mix of reasoning and answer tokens varies in too few of the {units} prompts"
+        ));
+    }
+    Ok((points, line))
+}
+
+fn ends(study: &Study, points: &[Point], line: &Regression) -> Result<Inferred, String> {
+    let lengths: Option<Vec<f64>> = points.iter().map(|point| point.row.draft_length()).collect();
+    let depth = lengths.map(stats::mean);
+    let fewest = 1.0 / (1.0 + depth.unwrap_or(MAX_DEPTH.into()));
+    let centre = stats::mean(points.iter().map(|point| point.answer_share));
+    let level = stats::mean(points.iter().map(|point| point.rounds_per_token));
+    let on_line = |slope: f64, share: f64| level + slope * (share - centre);
+    let slope = line.margin(&line.coefficient(0), &study.resampling);
+    if ![0.0, 1.0].iter().all(|&share| (fewest..=1.0).contains(&on_line(slope.centre, share))) {
+        return Err("the token mixes imply an impossible tokens per round, so more than the mix differs between requests".into());
+    }
+    let tokens = |rounds_per_token: f64| 1.0 / rounds_per_token.clamp(fewest, 1.0);
+    let rounds: f64 = points.iter().filter_map(|point| Some(point.row.kept()?[1])).sum();
+    let logit = |tokens: f64| logit_alpha((tokens - 1.0) * rounds, rounds, depth);
+    let over = Over::of(points[0].row);
+    // Tokens per round falls as rounds per token rises, so each margin is mirrored to map through a rising function.
+    let mirrored = |margin: stats::Margin, back: &dyn Fn(f64) -> f64| {
+        let mirror = stats::Margin { centre: -margin.centre, ..margin };
+        Estimate::around(back(margin.centre), over, line.design().cluster_count(), Some(mirror), |x| back(-x))
+    };
+    let [reasoning, answer] = [0.0, 1.0].map(|share| {
+        let mut typical = line.design().mean_row();
+        typical[0] = share;
+        mirrored(line.margin(&typical, &study.resampling), &tokens)
+    });
+    let at = |slope, share| tokens(on_line(slope, share));
+    let end =
+        |at, level: Estimate| End { at, alpha: logistic(logit(level.value)), tokens_per_round: level.value };
+    let ratio = mirrored(slope, &|slope| at(slope, 1.0) / at(slope, 0.0));
+    Ok(Inferred {
+        reasoning,
+        answer,
+        change: mirrored(slope, &|slope| logit(at(slope, 1.0)) - logit(at(slope, 0.0))),
+        span: Span { from: end(0.0, reasoning), to: end(1.0, answer), ratio },
+    })
+}
