@@ -51,7 +51,7 @@ fn a_looping_request_is_flagged_and_the_result_given_without_it() {
     for code in ["looping", "saturated"] {
         assert_finds(&report, code, "2.27 with them and 1.94 without");
     }
-    assert_finds(&report, "dominant_prompt", "Prompt `p0`");
+    assert_finds(&report, "dominant_prompt", "prompt `p0`");
     assert_eq!(report.config("table")["observations"], 6);
 }
 
@@ -89,8 +89,8 @@ fn many_configs_share_one_finding() {
 
 #[test]
 fn the_flag_that_hidden_variation_names_removes_it() {
-    let row = |i| format!("p{},{},{},100,{}", i / 4, 2 + i % 2 * 2, ["0", "0.7"][i / 2 % 2], 100 + i);
-    let table = table("prompt,depth,temperature,rounds,accepted", 24, row);
+    let row = |i| format!("c,p{},{},{},100,{}", i / 4, 2 + i % 2 * 2, ["0", "0.7"][i / 2 % 2], 100 + i);
+    let table = table("config,prompt,depth,temperature,rounds,accepted", 24, row);
     assert_finds(&report_on(&table, &[]), "hidden_variation", "`--by config,depth --group temperature`");
     assert_eq!(codes(&report_on(&table, &["--by", "config,depth", "--group", "temperature"])), [""; 0]);
 }
@@ -152,5 +152,5 @@ fn an_appended_run_is_found_after_export_and_not_once_filtered() {
 #[ignore = "needs the corpus"]
 fn one_question_carries_a_workload() {
     let report = report(&[&corpus("spec-bench/vicuna-480")]);
-    assert_says(&report.json["findings"].to_string(), "Prompt `386`");
+    assert_says(&report.json["findings"].to_string(), "`qa` (2.32 with prompt `386`, 2.14 without)");
 }

@@ -81,8 +81,8 @@ pub(super) fn runs_disagree(subject: &Subject) -> Option<Suspicion> {
     (prompts >= FEWEST_SHARED && high >= RUNS_APART * low).then_some(())?;
     let [first, second] = runs.map(|run| subject.study.dataset.strings.get(run));
     let message = format!(
-        "Runs of {} disagree, even on their {}: {} yields {:.2} tokens per round and {} {:.2}. All are pooled; keep the \
-         sound one with a filter such as {}.",
+        "Runs of {} disagree, even on their {}: {} yields {:.2} tokens per round and {} {:.2}. All are pooled; see one \
+         alone with a filter such as {}.",
         subject.name(),
         counted(prompts, "shared prompt"),
         quoted(first),

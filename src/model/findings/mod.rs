@@ -92,6 +92,9 @@ impl<'a> Subject<'_, 'a> {
     /// `3 of 40 requests` of this config.
     fn some_rows(&self, count: usize) -> String {
         let noun = if self.rows().iter().all(Row::is_request) { "request" } else { "observation" };
+        if self.rows().len() == 1 {
+            return format!("the only {noun} of {}", self.name());
+        }
         format!("{} of {} of {}", thousands(count as u64), counted(self.rows().len(), noun), self.name())
     }
 

@@ -1,15 +1,19 @@
 //! Results that rest on fewer prompts than they seem to.
 
 use super::{Subject, Suspicion, conditions};
-use crate::dataset::words::{counted, quoted, thousands};
+use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::{FEWEST_UNITS, NoInterval};
 use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
-/// A prompt dominates when it moves tokens per round by this share,
-const DOMINANT_SHIFT: f64 = 0.1;
-/// and this many times as far as any other does.
-const DOMINANT_LEAD: f64 = 3.0;
+/// A prompt that moves tokens per round by less than this share carries nothing.
+const DOMINANT_SHIFT: f64 = 0.05;
+
+/// A dominant prompt holds over half of the variance. Among few, chance alone does that, so the bar rises:
+/// to 0.63 at 10 prompts and 0.76 at 5, a little above Grubbs's 5% limits for an outlier.
+fn dominant_share(prompts: usize) -> f64 {
+    0.5 + 1.3 / prompts as f64
+}
 
 pub(super) fn all_equal(subject: &Subject) -> Option<Suspicion> {
     let level =
@@ -67,9 +71,16 @@ impl<'a> Dominant<'a> {
             without: 1.0 + (accepted - own[0]) / (rounds - own[1]),
         };
         let worst = units.iter().map(leave_out).max_by(|a, b| a.shift().total_cmp(&b.shift()))?;
-        let is_rival =
-            |other: Self| other.row.unit != worst.row.unit && DOMINANT_LEAD * other.shift() > worst.shift();
-        (worst.shift() >= DOMINANT_SHIFT && !units.iter().map(leave_out).any(is_rival)).then_some(worst)
+        let squares: f64 = units.iter().map(|unit| leave_out(unit).shift().powi(2)).sum();
+        let stands_out = worst.shift().powi(2) > dominant_share(units.len()) * squares;
+        (worst.shift() >= DOMINANT_SHIFT && stands_out).then_some(worst)
+    }
+
+    fn name(&self, subject: &Subject) -> String {
+        match self.row.prompt {
+            Some(_) => format!("prompt {}", quoted(subject.study.dataset.text(self.row.prompt))),
+            None => format!("the request at {}", subject.places([&self.row])),
+        }
     }
 
     fn shift(&self) -> f64 {
@@ -78,30 +89,31 @@ impl<'a> Dominant<'a> {
 }
 
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
-    let in_workload = || {
-        (subject.result.by_workload.len() > 1).then_some(())?;
-        let workloads = subject.study.split_by_label(subject.rows(), |row| row.workload);
-        let found = workloads.iter().filter_map(|(name, rows)| {
-            Dominant::among(rows).map(|dominant| (dominant, format!(" on {}", quoted(name))))
-        });
-        found.max_by(|a, b| a.0.shift().total_cmp(&b.0.shift()))
-    };
-    let (dominant, scope) =
-        Dominant::among(subject.rows()).map(|it| (it, String::new())).or_else(in_workload)?;
-    let Dominant { row, with, without } = &dominant;
-    let culprit = match row.prompt {
-        Some(_) => format!("Prompt {}", quoted(subject.study.dataset.text(row.prompt))),
-        None => format!("The request at {}", subject.places([row])),
-    };
+    const REMEDY: &str = "Read the output, and add prompts.";
+    if let Some(it) = Dominant::among(subject.rows()) {
+        let message = format!(
+            "The result of {} leans on {}: tokens per round is {:.2} with it and {:.2} without. {REMEDY}",
+            subject.name(),
+            it.name(subject),
+            it.with,
+            it.without
+        );
+        // A config's own figure matters more than any one workload's.
+        return Some(Suspicion { count: 1, weight: 1.0 + it.shift(), message });
+    }
+    (subject.result.by_workload.len() > 1).then_some(())?;
+    let workloads = subject.study.split_by_label(subject.rows(), |row| row.workload);
+    let mut found: Vec<_> =
+        workloads.iter().filter_map(|(name, rows)| Some((name, Dominant::among(rows)?))).collect();
+    found.sort_by(|a, b| b.1.shift().total_cmp(&a.1.shift()));
+    let weight = found.first()?.1.shift().min(1.0);
+    let described = found.iter().map(|(workload, it)| {
+        format!("{} ({:.2} with {}, {:.2} without)", quoted(workload), it.with, it.name(subject), it.without)
+    });
     let message = format!(
-        "{culprit} carries the result of {}{scope}: tokens per round is {with:.2} with it and {without:.2} without. \
-         Read its output, and add prompts.",
-        subject.name()
+        "Tokens per round of {} leans on one prompt in {}. {REMEDY}",
+        subject.name(),
+        listed(described, 3)
     );
-    // A config's own figure matters more than one workload's.
-    Some(Suspicion {
-        count: 1,
-        weight: dominant.shift() * if scope.is_empty() { 10.0 } else { 1.0 },
-        message,
-    })
+    Some(Suspicion { count: found.len(), weight, message })
 }
