@@ -4,6 +4,7 @@
 //! `DRAFTFIT_TRIALS=2000 cargo test --lib calibration -- --nocapture`
 
 mod agreement;
+mod cliffs;
 mod coverage;
 mod levels;
 mod population;

@@ -3,10 +3,14 @@
 mod bootstrap;
 mod design;
 mod regression;
+mod spline;
+mod step;
 
 pub(crate) use bootstrap::{Sample, margin, student_margin};
 pub(crate) use design::Design;
 pub(crate) use regression::Regression;
+pub(crate) use spline::Spline;
+pub(crate) use step::StepScan;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};

@@ -15,9 +15,9 @@ const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
 pub(crate) struct Regression {
     design: Design,
     /// Columns that span what the design can estimate, scaled so that X'X is the identity in them.
-    basis: DMatrix<f64>,
+    pub(super) basis: DMatrix<f64>,
     coefficients: DVector<f64>,
-    residuals: Vec<f64>,
+    pub(super) residuals: Vec<f64>,
     clusters: OnceCell<Vec<Cluster>>,
 }
 
@@ -42,6 +42,10 @@ impl Regression {
 
     pub fn design(&self) -> &Design {
         &self.design
+    }
+
+    pub fn squared_residuals(&self) -> f64 {
+        self.residuals.iter().map(|residual| residual * residual).sum()
     }
 
     /// The contrast that picks one coefficient.

@@ -1,0 +1,44 @@
+//! Whether the cached share of a prompt moves with its length, so that either may be the cause.
+
+use serde::Serialize;
+
+use super::points::doublings;
+use crate::model::row::{Row, by_unit};
+use crate::model::study::{Config, Study};
+use crate::stats;
+
+const LEAST_CORRELATION: f64 = 0.3;
+/// The least change in the cached share over the measured lengths that is worth a warning.
+const LEAST_CHANGE: f64 = 0.1;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct CacheLink {
+    pub group: Option<String>,
+    pub config: String,
+    /// Of the cached share with log length, over requests.
+    pub correlation: f64,
+}
+
+/// Cached tokens and prompt tokens.
+pub(super) fn cached_of_prompt(row: &Row) -> Option<[f64; 2]> {
+    Some([row.details().cached_tokens?, row.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
+}
+
+pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
+    let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (doublings(row), cached / all));
+    let pairs: Vec<_> = config.requests.iter().filter(|_| !config.is_baseline).filter_map(pair).collect();
+    let (shortest, longest) = stats::range(pairs.iter().map(|it| it.0))?;
+    let means = (stats::mean(pairs.iter().map(|it| it.0)), stats::mean(pairs.iter().map(|it| it.1)));
+    let moment =
+        |of: fn(f64, f64) -> f64| stats::mean(pairs.iter().map(|it| of(it.0 - means.0, it.1 - means.1)));
+    let (xx, xy, yy) = (moment(|x, _| x * x), moment(|x, y| x * y), moment(|_, y| y * y));
+    let correlation = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
+    let cells = by_unit(&config.requests)
+        .flat_map(|rows| rows.chunk_by(|a, b| a.prompt_tokens == b.prompt_tokens))
+        .filter(|rows| rows.iter().any(|row| pair(row).is_some()));
+    let freedom = cells.count() as f64 - 2.0;
+    let t = correlation.abs() * (freedom / (1.0 - correlation * correlation)).sqrt();
+    let matters = longest > shortest && (xy / xx).abs() * (longest - shortest) >= LEAST_CHANGE;
+    (matters && correlation.abs() >= LEAST_CORRELATION && t > study.resampling.student(freedom))
+        .then(|| CacheLink { group: config.group_name(), config: config.name.to_owned(), correlation })
+}

@@ -1,0 +1,220 @@
+//! The fitted curve of one config: straight, bent, or with a cliff.
+
+use nalgebra::DVector;
+use serde::Serialize;
+
+use super::ByLength;
+use crate::acceptance::{logistic, tokens_per_round};
+use crate::model::cells::Cell;
+use crate::model::estimate::{Estimate, FEWEST_UNITS, Over, Units};
+use crate::model::fit::{Sample, Term};
+use crate::model::refusal::fit_or_refuse;
+use crate::model::study::Study;
+use crate::stats::{self, Margin, Regression, Spline, StepScan};
+
+const CURVE_STEPS: usize = 24;
+const FEWEST_LENGTHS_FOR_BEND: usize = 5;
+/// With fewer, the smooth rival of a step passes through every length, and cannot be beaten.
+const FEWEST_LENGTHS_FOR_CLIFF: usize = 6;
+/// In logit alpha.
+const LEAST_CLIFF: f64 = 0.5;
+/// Beyond twice this many prompts, neighbours in length are averaged down to about this many.
+const POOLED_CELLS: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    Straight,
+    Bent,
+    Cliff,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct CurvePoint {
+    pub prompt_tokens: f64,
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Tokens per round at two prompt lengths, by the fit.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Change {
+    pub below: u32,
+    pub above: u32,
+    pub before: f64,
+    pub after: f64,
+    pub ratio: Estimate,
+}
+
+/// A bent curve from the shortest prompt to the longest, and at the median length.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Bend {
+    #[serde(flatten)]
+    pub change: Change,
+    pub middle: CurvePoint,
+}
+
+/// The cells to fit, with what they stand for. Lengths are in doublings.
+struct Evidence<'e> {
+    study: &'e Study<'e>,
+    sample: Sample<'e>,
+    distinct: Vec<f64>,
+    ends: (f64, f64),
+    units: usize,
+}
+
+/// `None` where prompt length is refused.
+pub(super) fn fit(study: &Study, cells: &[Cell]) -> Option<ByLength> {
+    let whole = Sample::new(Term::PromptTokens, cells.iter());
+    let pooled = pooled(&whole);
+    let evidence = Evidence::new(study, whole, pooled.as_deref())?;
+    let line = fit_or_refuse(study, &evidence.sample).ok()?;
+    let straight = || {
+        let curve = Curve::new(&evidence, line, |x| [x]).trace(evidence.grid());
+        ByLength { shape: Some(Shape::Straight), curve, ..ByLength::default() }
+    };
+    Some(evidence.with_cliff().or_else(|| evidence.bent()).unwrap_or_else(straight))
+}
+
+pub(super) fn shared_bend(study: &Study, cells: &[Vec<Cell>]) -> Option<Bend> {
+    let evidence = Evidence::new(study, Sample::new(Term::PromptTokens, cells.iter().flatten()), None)?;
+    fit_or_refuse(study, &evidence.sample).ok()?;
+    evidence.bent()?.bend
+}
+
+/// Means of equally many prompts that are alike in their controls and next to each other in length.
+/// They are independent only where each prompt is one cell.
+fn pooled(sample: &Sample) -> Option<Vec<Cell>> {
+    (sample.cells.len() > 2 * POOLED_CELLS && sample.units() == sample.cells.len()).then_some(())?;
+    let controls = |cell: &Cell| (cell.workload, cell.setting.map(f32::to_bits), cell.segment);
+    let mut cells = sample.cells.clone();
+    cells.sort_by_cached_key(|cell| (controls(cell), cell.prompt_tokens));
+    let size = cells.len() / POOLED_CELLS;
+    let pools = cells.chunk_by(|a, b| controls(a) == controls(b)).flat_map(|alike| {
+        let count = alike.len().div_ceil(size);
+        (0..count).map(move |pool| &alike[pool * alike.len() / count..(pool + 1) * alike.len() / count])
+    });
+    let mean = |pool: &[&Cell]| Cell {
+        logit_alpha: stats::mean(pool.iter().map(|cell| cell.logit_alpha)),
+        ..*pool[pool.len() / 2]
+    };
+    Some(pools.map(mean).collect())
+}
+
+impl<'e> Evidence<'e> {
+    fn new(study: &'e Study, whole: Sample<'e>, pooled: Option<&'e [Cell]>) -> Option<Self> {
+        let (ends, units) = (stats::range(whole.values.iter().copied())?, whole.units());
+        let sample = pooled.map_or(whole, |cells| Sample::new(Term::PromptTokens, cells.iter()));
+        let mut distinct = sample.values.clone();
+        distinct.sort_unstable_by(f64::total_cmp);
+        distinct.dedup();
+        Some(Self { study, sample, distinct, ends, units })
+    }
+
+    fn grid(&self) -> impl Iterator<Item = f64> + Clone {
+        let (low, high) = self.ends;
+        (0..=CURVE_STEPS).map(move |step| low + (high - low) * step as f64 / CURVE_STEPS as f64)
+    }
+
+    fn bent(&self) -> Option<ByLength> {
+        (self.distinct.len() >= FEWEST_LENGTHS_FOR_BEND).then_some(())?;
+        let spline = Spline::<2>::over(&self.distinct);
+        let fit = self.sample.fit(|x| spline.columns(x));
+        let bend = Some(fit.coefficient(1)).filter(|bend| fit.can_estimate(bend))?;
+        let bend = fit.margin(&bend, &self.study.resampling);
+        (bend.has_spread() && bend.centre.abs() > bend.half_width()).then_some(())?;
+        let curve = Curve::new(self, fit, |x| spline.columns(x));
+        let mut points = curve.trace(self.grid().chain([self.distinct[self.distinct.len() / 2]]));
+        let bend = Some(Bend { change: curve.change(self.ends), middle: points.pop()? });
+        Some(ByLength { shape: Some(Shape::Bent), curve: points, bend, ..ByLength::default() })
+    }
+
+    fn with_cliff(&self) -> Option<ByLength> {
+        (self.distinct.len() >= FEWEST_LENGTHS_FOR_CLIFF).then_some(())?;
+        let middle = (self.ends.0 + self.ends.1) / 2.0;
+        let quadratic = self.sample.fit(|x| [x - middle, (x - middle).powi(2)]);
+        let scan = StepScan::new(&quadratic, &self.sample.values, &self.distinct, FEWEST_UNITS)?;
+        let step = Some(scan.best()).filter(|step| step.size.abs() >= LEAST_CLIFF)?;
+        let rival = Spline::<4>::over(&self.distinct);
+        let beats_rival = step.squares < self.sample.fit(|x| rival.columns(x)).squared_residuals();
+        (beats_rival && scan.is_significant(&self.study.resampling)).then_some(())?;
+
+        let shape = |x: f64| [x - middle, (x - middle).powi(2), f64::from(x >= step.at)];
+        let curve = Curve::new(self, self.sample.fit(shape), shape);
+        // Nothing is known of the way down, so the line runs straight from one side to the other.
+        let (below, above) = step.between;
+        let lengths = self.grid().filter(|&x| x < below).chain([below, above]);
+        Some(ByLength {
+            shape: Some(Shape::Cliff),
+            curve: curve.trace(lengths.chain(self.grid().filter(|&x| x > above))),
+            cliff: Some(curve.change(step.between)),
+            ..ByLength::default()
+        })
+    }
+}
+
+/// A fit whose first N columns are `shape` of the length, read with every control at its average.
+struct Curve<'e, F> {
+    evidence: &'e Evidence<'e>,
+    fit: Regression,
+    shape: F,
+    average: DVector<f64>,
+    /// A fit within prompts has no level of its own: it takes the prompts' mean, and that mean's error.
+    level: Option<Margin>,
+    depth: Option<f64>,
+}
+
+impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
+    fn new(evidence: &'e Evidence, fit: Regression, shape: F) -> Self {
+        let Evidence { study, sample, .. } = evidence;
+        let level = || {
+            let sum = |cells: &[&Cell]| [cells.iter().map(|it| it.logit_alpha).sum(), cells.len() as f64];
+            let sums = sample.cells.chunk_by(|a, b| a.unit == b.unit).map(sum).collect();
+            Units { over: Over::Runs, sums }.margin(|[sum, count]| sum / count, &study.resampling)
+        };
+        let (average, level) = (fit.design().mean_row(), sample.is_within.then(level).flatten());
+        Self { evidence, fit, shape, average, level, depth: sample.typical_depth() }
+    }
+
+    fn contrast(&self, at: f64) -> DVector<f64> {
+        let mut contrast = self.average.clone();
+        contrast.rows_mut(0, N).copy_from_slice(&(self.shape)(at));
+        if self.level.is_some() { contrast - &self.average } else { contrast }
+    }
+
+    fn logit(&self, at: f64) -> f64 {
+        self.fit.value(&self.contrast(at)) + self.level.map_or(0.0, |level| level.centre)
+    }
+
+    fn tokens(&self, logit: f64) -> f64 {
+        tokens_per_round(logistic(logit.min(20.0)), self.depth)
+    }
+
+    fn trace(&self, lengths: impl Iterator<Item = f64>) -> Vec<CurvePoint> {
+        let errors = self.fit.standard_errors();
+        let quantile = self.fit.margin(&self.fit.coefficient(0), &self.evidence.study.resampling).quantile;
+        let point = |at: f64| {
+            let error = errors(&self.contrast(at)).hypot(self.level.map_or(0.0, |it| it.standard_error));
+            let [value, low, high] =
+                [0.0, -quantile, quantile].map(|reach| self.tokens(self.logit(at) + reach * error));
+            CurvePoint { prompt_tokens: at.exp2().round(), value, low, high }
+        };
+        lengths.map(point).collect()
+    }
+
+    fn change(&self, (from, to): (f64, f64)) -> Change {
+        let Evidence { study, sample, units, .. } = self.evidence;
+        let margin = self.fit.margin(&(self.contrast(to) - self.contrast(from)), &study.resampling);
+        let middle = (self.logit(from) + self.logit(to)) / 2.0;
+        let ratio = |rise: f64| self.tokens(middle + rise / 2.0) / self.tokens(middle - rise / 2.0);
+        let over = Over::of(&study.configs[sample.cells[0].config as usize].requests[0]);
+        Change {
+            below: from.exp2().round() as u32,
+            above: to.exp2().round() as u32,
+            before: self.tokens(self.logit(from)),
+            after: self.tokens(self.logit(to)),
+            ratio: Estimate::around(ratio(margin.centre), over, *units, Some(margin), ratio),
+        }
+    }
+}

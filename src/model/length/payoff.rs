@@ -1,0 +1,133 @@
+//! Whether speculation still pays at each prompt length, against a baseline timed at that length.
+
+use serde::Serialize;
+
+use super::LengthRange;
+use crate::model::estimate::{Estimate, NoInterval, Units};
+use crate::model::levels::{commonest_batch, speed, tokens_per_round};
+use crate::model::row::{Row, by_unit};
+use crate::model::study::Study;
+
+/// Resampling prompts cannot see that one run had a slower machine, so a verdict allows for it.
+pub(crate) const RUN_NOISE: f64 = 0.06;
+/// A speed-up up to this is level with the baseline.
+const LEVEL: f64 = 1.02;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct AgainstBaseline {
+    pub baseline: String,
+    pub speedup: Estimate,
+    /// The tokens per round at which the config would be as fast as the baseline.
+    pub break_even: Option<Estimate>,
+    pub verdict: Pace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Pace {
+    Faster,
+    Slower,
+    CannotTell,
+}
+
+/// A config that gains at its shortest prompts, and gains nothing from some length on.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Payoff {
+    pub group: Option<String>,
+    pub config: String,
+    /// The typical lengths of the last range that gains, and of the next.
+    pub below: u32,
+    pub above: u32,
+    /// Where tokens per round meets break-even, interpolated between the two.
+    pub meets_at: u32,
+    /// No interval shows both the gain and a loss.
+    pub provisional: bool,
+}
+
+pub(super) fn against<'a>(
+    study: &Study<'a>,
+    rows: &[Row<'a>],
+    baseline: &str,
+    plain: &[Row<'a>],
+) -> Option<AgainstBaseline> {
+    let (batch, first) = (commonest_batch(rows), rows.first()?);
+    let alike = |rows: &[Row<'a>]| -> Vec<Row<'a>> {
+        let is_alike = |row: &&Row| row.batch == batch && row.has_prefill_token == first.has_prefill_token;
+        rows.iter().filter(is_alike).copied().collect()
+    };
+    let (rows, plain) = (alike(rows), alike(plain));
+    let (speedup, break_even) = timed(study, &rows, &plain).or_else(|| stated(study, &rows, &plain))?;
+    let reach = |end: f64| (end / speedup.value).ln().hypot(RUN_NOISE);
+    let verdict = match speedup.interval() {
+        Some((low, _)) if speedup.value.ln() > reach(low) => Pace::Faster,
+        Some((_, high)) if -speedup.value.ln() > reach(high) => Pace::Slower,
+        _ => Pace::CannotTell,
+    };
+    let break_even = break_even.filter(|it| it.value.is_finite() && it.value > 0.0);
+    Some(AgainstBaseline { baseline: baseline.to_owned(), speedup, break_even, verdict })
+}
+
+/// A prompt that both configs ran is one unit, so it is paired.
+fn timed<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<(Estimate, Option<Estimate>)> {
+    let is_timed = |rows: &&[Row]| rows.iter().any(|row| row.timed().is_some());
+    let fewest = by_unit(rows).filter(is_timed).count().min(by_unit(plain).filter(is_timed).count());
+    (fewest > 0).then_some(())?;
+    let mut both = [rows, plain].concat();
+    both.sort_by_key(|row| row.unit);
+    let units = Units::of(study, &both, |row| {
+        let [tokens, seconds] = row.timed()?;
+        let [accepted, rounds] = row.kept().unwrap_or_default();
+        Some(if row.config == plain[0].config {
+            [0.0, 0.0, 0.0, 0.0, tokens, seconds]
+        } else {
+            [tokens, seconds, rounds, (tokens - accepted - rounds).max(0.0), 0.0, 0.0]
+        })
+    })?;
+    let has_enough =
+        |column: usize| units.sums.iter().filter(|it| it[column] > 0.0).count() >= units.over.fewest();
+    let estimate = |function: fn([f64; 6]) -> f64| match has_enough(1) && has_enough(5) {
+        true => units.positive(function, &study.resampling),
+        false => Estimate::bare(function(units.total()), units.over, fewest, NoInterval::TooFew),
+    };
+    let speedup = estimate(|[tokens, seconds, _, _, plain, plain_s]| tokens / seconds / (plain / plain_s));
+    // Round time over the baseline's time per token, less the tokens of steps that drafted nothing.
+    let break_even = estimate(|[_, seconds, rounds, undrafted, plain, plain_s]| {
+        (seconds * plain / plain_s - undrafted) / rounds
+    });
+    Some((speedup, Some(break_even)))
+}
+
+fn stated<'a>(
+    study: &Study<'a>,
+    rows: &[Row<'a>],
+    plain: &[Row<'a>],
+) -> Option<(Estimate, Option<Estimate>)> {
+    let own = speed(study, rows)?;
+    let speedup = Some(own.value / speed(study, plain)?.value).filter(|it| it.is_finite() && *it > 0.0)?;
+    let bare = |value| Estimate::bare(value, own.over, 1, NoInterval::Stated);
+    Some((bare(speedup), tokens_per_round(study, rows).map(|tokens| bare(tokens.value / speedup))))
+}
+
+pub(super) fn payoffs(ranges: &[LengthRange]) -> Vec<Payoff> {
+    ranges.chunk_by(|a, b| (&a.group, &a.config) == (&b.group, &b.config)).filter_map(payoff).collect()
+}
+
+fn payoff(ranges: &[LengthRange]) -> Option<Payoff> {
+    let timed: Vec<_> = ranges.iter().filter_map(|it| Some((it.prompt_tokens, it.speed.as_ref()?))).collect();
+    let (first, last) = (timed.first()?.1, timed.last()?.1);
+    let gains = match first.speedup.interval() {
+        Some(_) => first.verdict == Pace::Faster,
+        None => first.speedup.value > 1.0 + RUN_NOISE,
+    };
+    let turn = timed.iter().rposition(|it| it.1.speedup.value > LEVEL).filter(|_| gains)?;
+    let ((below, before), &(above, after)) = (timed[turn], timed.get(turn + 1)?);
+    let part = (before.speedup.value.ln() / (before.speedup.value / after.speedup.value).ln()).min(1.0);
+    Some(Payoff {
+        group: ranges[0].group.clone(),
+        config: ranges[0].config.clone(),
+        below,
+        above,
+        meets_at: (f64::from(below) * (f64::from(above) / f64::from(below)).powf(part)).round() as u32,
+        provisional: (first.verdict, last.verdict) != (Pace::Faster, Pace::Slower),
+    })
+}

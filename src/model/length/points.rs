@@ -1,0 +1,70 @@
+//! What was measured at each prompt length, before any fit.
+
+use serde::Serialize;
+
+use crate::model::levels::stated_tokens_per_round;
+use crate::model::row::{Row, by_unit, pooled_tokens_per_round, split_by};
+use crate::model::study::Study;
+use crate::stats;
+
+const BINS: f64 = 40.0;
+/// More lengths than this are a cloud of prompts, not the rungs of a benchmark.
+pub(super) const MOST_RUNGS: usize = 24;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LengthPoint {
+    pub prompt: Option<String>,
+    pub workload: Option<String>,
+    pub prompts: usize,
+    pub prompt_tokens: f64,
+    pub tokens_per_round: f64,
+    /// Given by the source without counts.
+    pub stated: bool,
+}
+
+pub(super) fn doublings(row: &Row) -> f64 {
+    f64::from(row.prompt_tokens.unwrap_or(1)).log2()
+}
+
+fn pooled(rows: &[Row]) -> Option<LengthPoint> {
+    let counted = pooled_tokens_per_round(rows);
+    Some(LengthPoint {
+        prompt: None,
+        workload: None,
+        prompts: by_unit(rows).count(),
+        prompt_tokens: stats::mean(rows.iter().map(doublings)).exp2().round(),
+        tokens_per_round: counted.or_else(|| stated_tokens_per_round(&rows[0]))?,
+        stated: counted.is_none(),
+    })
+}
+
+pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
+    let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
+    let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
+    let cells = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
+    let point = |rows: &[Row]| {
+        Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? })
+    };
+    let mut points: Vec<_> =
+        cells.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
+    points.sort_by(|a, b| a.prompt_tokens.total_cmp(&b.prompt_tokens));
+    points
+}
+
+pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
+    let (low, high) = stats::range(rows.iter().map(doublings)).unwrap_or_default();
+    let bin =
+        |row: &Row| row.kept().map(|_| ((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as u32);
+    split_by(rows, bin).iter().filter_map(|(_, rows)| pooled(rows)).collect()
+}
+
+/// One point for each length, where a line may join them: one workload, at a few lengths that span
+/// a doubling. A stated ratio is pooled with nothing, so it must be alone at its length.
+pub(super) fn rungs(rows: &[Row]) -> Option<Vec<LengthPoint>> {
+    let (low, high) = stats::range(rows.iter().map(doublings))?;
+    (high - low >= 1.0 && rows.iter().all(|row| row.workload == rows[0].workload)).then_some(())?;
+    let lengths = split_by(rows, |row| row.prompt_tokens);
+    (lengths.len() <= MOST_RUNGS).then_some(())?;
+    let can_pool = |rows: &[Row]| rows.len() == 1 || rows.iter().all(|row| row.kept().is_some());
+    lengths.iter().map(|(_, rows)| pooled(rows).filter(|_| can_pool(rows))).collect()
+}

@@ -1,0 +1,101 @@
+//! Pooled figures for each range of prompt lengths. The configs of a group share their ranges.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::cache::cached_of_prompt;
+use super::payoff::{self, AgainstBaseline};
+use super::points::doublings;
+use crate::model::estimate::Estimate;
+use crate::model::levels::tokens_per_round;
+use crate::model::row::{Row, by_unit, split_by, total};
+use crate::model::study::{Config, Study};
+use crate::stats;
+
+/// Up to this many clusters of lengths each get a range of their own.
+const MOST_CLUSTERS: usize = 12;
+/// Lengths this close are one rung of a benchmark, give or take a chat template.
+const NEIGHBOURS: f64 = 1.05;
+const WIDEST_CLUSTER: f64 = 1.25;
+const MOST_RANGES: usize = 8;
+const LENGTHS_A_RANGE: usize = 6;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LengthRange {
+    pub group: Option<String>,
+    pub config: String,
+    /// The shortest and longest prompt in the range.
+    pub from: u32,
+    pub to: u32,
+    /// Their geometric mean over the rows.
+    pub prompt_tokens: u32,
+    /// Unknown for totals and stated ratios.
+    pub prompts: Option<usize>,
+    pub tokens_per_round: Option<Estimate>,
+    pub cached_share: Option<f64>,
+    /// Where a baseline was timed in the same range.
+    pub speed: Option<AgainstBaseline>,
+}
+
+pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<LengthRange> {
+    let length = |row: &Row| row.prompt_tokens.filter(|&tokens| tokens > 0);
+    let mut distinct: Vec<u32> = group.iter().flat_map(|it| &it.requests).filter_map(length).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let starts = starts(&distinct);
+    if starts.len() < 2 {
+        return vec![];
+    }
+    let place = |row: &Row| length(row).map(|tokens| starts.partition_point(|&start| start <= tokens));
+    let parts: Vec<_> = group.par_iter().map(|config| (config, split_by(&config.requests, place))).collect();
+    let (baselines, drafting): (Vec<_>, Vec<_>) = parts.iter().partition(|it| it.0.is_baseline);
+    let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
+        // One baseline for all ranges, or a change of baseline would pass for an effect of length.
+        let speeds = baselines.iter().map(|(baseline, plain)| -> Vec<_> {
+            let against = |(place, rows): &(usize, Vec<Row<'a>>)| {
+                let (_, plain) = plain.iter().find(|it| it.0 == *place)?;
+                payoff::against(study, rows, baseline.name, plain)
+            };
+            ranges.par_iter().map(against).collect()
+        });
+        let speeds = speeds.rev().max_by_key(|speeds| speeds.iter().flatten().count()).unwrap_or_default();
+        let with_speed = |(index, (_, rows)): (usize, &(usize, Vec<Row<'a>>))| {
+            range(study, config, rows, speeds.get(index).cloned().flatten())
+        };
+        ranges.par_iter().enumerate().filter_map(with_speed).collect()
+    };
+    drafting.into_iter().flat_map(of_config).collect()
+}
+
+fn range<'a>(
+    study: &Study<'a>,
+    config: &Config,
+    rows: &[Row<'a>],
+    speed: Option<AgainstBaseline>,
+) -> Option<LengthRange> {
+    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
+    let are_prompts = rows.iter().all(|row| row.is_request() && row.accepted.is_some());
+    Some(LengthRange {
+        group: config.group_name(),
+        config: config.name.to_owned(),
+        from: lengths().min()?,
+        to: lengths().max()?,
+        prompt_tokens: stats::mean(rows.iter().map(doublings)).exp2().round() as u32,
+        prompts: are_prompts.then(|| by_unit(rows).count()),
+        tokens_per_round: tokens_per_round(study, rows),
+        cached_share: total(rows, cached_of_prompt).map(|[cached, all]| cached / all),
+        speed,
+    })
+}
+
+/// The first length of each range: the benchmark's own rungs if it has any, else even shares by rank.
+fn starts(distinct: &[u32]) -> Vec<u32> {
+    let within = |factor: f64, a: u32, b: u32| f64::from(b) <= factor * f64::from(a);
+    let clusters: Vec<_> = distinct.chunk_by(|&a, &b| within(NEIGHBOURS, a, b)).collect();
+    let is_narrow = |cluster: &&[u32]| within(WIDEST_CLUSTER, cluster[0], cluster[cluster.len() - 1]);
+    if clusters.len() <= MOST_CLUSTERS && clusters.iter().all(is_narrow) {
+        return clusters.iter().map(|cluster| cluster[0]).collect();
+    }
+    let count = (distinct.len() / LENGTHS_A_RANGE).clamp(2, MOST_RANGES);
+    (0..count).map(|range| distinct[range * distinct.len() / count]).collect()
+}

@@ -1,0 +1,139 @@
+//! Prompt length: the trend, cliffs, crossovers, and whether speculation still pays.
+
+mod figure;
+mod sentences;
+
+use crate::dataset::words::{listed, quoted, thousands};
+use crate::model::length::{LengthRange, Pace, RUN_NOISE};
+use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
+use crate::report::document::{Answer, Block, Section};
+use crate::report::layout::{self, Page, fold, name, table};
+use crate::report::numbers::{Unit, count, text, unknown};
+use crate::report::terms;
+
+/// A longer table is folded.
+const MOST_OPEN_ROWS: usize = 12;
+
+/// The most useful one of a crossover, a cliff and the trend.
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    let lengths = &page.analysis.lengths;
+    let surest = lengths.crossovers.iter().min_by_key(|it| it.provisional);
+    let mut answer = surest
+        .map(sentences::crossover)
+        .or_else(|| Some(sentences::cliff(page, sentences::steepest(lengths.steps.iter())?)))
+        .or_else(|| sentences::trend(page))?;
+    if let Some(link) = lengths.cached_with_length.first() {
+        answer.detail +=
+            &format!(" The cached share {} with length too: run with the cache off.", sentences::moves(link));
+    } else if let ([payoff], 1) = (&lengths.length_payoffs[..], page.drafting().count()) {
+        answer.detail += &format!(" The speed-up ends {}.", sentences::between(payoff.below, payoff.above));
+    }
+    Some(answer)
+}
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let (mut opening, mut fits) = terms::blocks(page, Term::PromptTokens);
+    if let Some(trend) = sentences::trend(page) {
+        // A smooth trend through a cliff would contradict the figure.
+        let is_smooth = page.analysis.lengths.steps.is_empty();
+        opening.splice(..opening.len().min(1), is_smooth.then(|| sentences::paragraph(trend)));
+    }
+    let is_curved = |config: &ConfigResult| config.by_length.bend.is_some();
+    if page.drafting().any(is_curved) || !page.analysis.lengths.steps.is_empty() {
+        let caveat = "These slopes describe a straight line, which misses the bend or cliff drawn above.";
+        fits = vec![fold("The straight-line fit", [vec![Block::Paragraph(caveat.into())], fits].concat())];
+    }
+    let groups = page.by_group(|configs| group(page, configs));
+    layout::section("prompt-length", "Prompt length", [opening, groups, fits].concat())
+}
+
+fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+    let varies = |config: &&ConfigResult| {
+        let by_length = &config.by_length;
+        let (first, last) = (&by_length.points[0], &by_length.points[by_length.points.len() - 1]);
+        let is_wide = last.prompt_tokens >= NARROW_LENGTHS.exp2() * first.prompt_tokens;
+        is_wide || !by_length.curve.is_empty() || !by_length.joined.is_empty()
+    };
+    let shown: Vec<_> = configs.iter().filter(|config| !config.by_length.points.is_empty()).collect();
+    if !shown.iter().any(varies) {
+        return vec![];
+    }
+    let (lengths, group) = (&page.analysis.lengths, &configs[0].group);
+    let ranges: Vec<_> = lengths.length_ranges.iter().filter(|it| &it.group == group).collect();
+    let crossovers = lengths.crossovers.iter().filter(|it| &it.group == group).map(sentences::crossover);
+    let cliffs = lengths.steps.iter().filter(|it| &it.group == group).map(|it| sentences::cliff(page, it));
+    let mut blocks: Vec<_> = crossovers.chain(cliffs).map(sentences::paragraph).collect();
+    let links: Vec<_> = lengths.cached_with_length.iter().filter(|it| &it.group == group).collect();
+    blocks.extend(sentences::cache(&links));
+    blocks.push(figure::plot(page, &shown));
+    let payoffs = lengths.length_payoffs.iter().filter(|it| &it.group == group);
+    blocks.extend(payoffs.map(sentences::payoff));
+    blocks.extend(figure::break_even(page, &ranges));
+    blocks.extend(by_range(page, &ranges));
+    // Where each point is a range of its own, the table above has said it all.
+    if shown.iter().map(|config| config.by_length.points.len()).sum::<usize>() > ranges.len() {
+        blocks.extend(figure::numbers(&shown));
+    }
+    blocks
+}
+
+fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
+    let first = ranges.first()?;
+    let has_several = ranges.iter().any(|range| range.config != first.config);
+    let row = |range: &&LengthRange| {
+        let [from, to] = [range.from, range.to].map(|tokens| thousands(tokens.into()));
+        let speed = range.speed.as_ref();
+        let verdict = speed.filter(|it| it.speedup.interval().is_some()).map(|it| match it.verdict {
+            Pace::Faster => "yes",
+            Pace::Slower => "no",
+            Pace::CannotTell => "cannot tell",
+        });
+        vec![
+            name(Some(&*range.config).filter(|_| has_several)),
+            text(if from == to { from } else { format!("{from} to {to}") }),
+            count(range.prompts),
+            Unit::Tokens.cell(range.tokens_per_round.as_ref()),
+            Unit::Share.plain_cell(range.cached_share),
+            Unit::Tokens.cell(speed.and_then(|it| it.break_even.as_ref())),
+            Unit::Times.cell(speed.map(|it| &it.speedup)),
+            verdict.map_or_else(unknown, text),
+        ]
+    };
+    let titles = [
+        "Config",
+        "Prompt tokens",
+        "Prompts",
+        "Tokens per round",
+        "Cached",
+        "Break-even",
+        "Speed-up",
+        "Pays",
+    ];
+    let mut numbers = table(2, &titles, ranges.iter().map(row));
+    if ranges.iter().filter_map(|it| it.tokens_per_round?.interval()).next().is_some() {
+        numbers.notes.push(format!(
+            "Pooled totals with {}s. Unlike the fit, they do not hold the workload fixed.",
+            page.interval_name()
+        ));
+    }
+    numbers.notes.push(speed_note(ranges));
+    let is_long = numbers.rows.len() > MOST_OPEN_ROWS;
+    let numbers = Block::Table(numbers);
+    Some(if is_long { fold("Each range of lengths in numbers", vec![numbers]) } else { numbers })
+}
+
+fn speed_note(ranges: &[&LengthRange]) -> String {
+    let speeds = || ranges.iter().filter_map(|range| range.speed.as_ref());
+    let baselines = std::collections::BTreeSet::from_iter(speeds().map(|it| quoted(&it.baseline)));
+    if baselines.is_empty() {
+        return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
+    }
+    let verdicts = match speeds().any(|it| it.speedup.interval().is_some()) {
+        true => format!(" “Pays” also allows for {:.0}% of noise between runs.", 100.0 * RUN_NOISE),
+        false => String::new(),
+    };
+    format!(
+        "Break-even is the round time over the time per token of {} in the same range.{verdicts}",
+        listed(baselines, 3)
+    )
+}
