@@ -3,6 +3,10 @@
 //! Alpha is the chance that a draft token is kept, given that those before it were. A depth of
 //! `None` is unknown, and is treated as unlimited.
 
+mod projection;
+
+pub(crate) use projection::Projection;
+
 pub(crate) fn logistic(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }

@@ -5,11 +5,13 @@ use serde::Serialize;
 
 use super::cells::Cell;
 use super::findings::saturation::{Saturation, saturation};
+use super::depth::{Decay, DepthPoint};
 use super::length::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
 use super::row::Row;
 use super::segments::{self, SegmentPair};
+use super::speed::Pace;
 use super::study::{Config, Study};
 use crate::dataset::words::quoted;
 use crate::dataset::{Basis, Finding, flag};
@@ -38,6 +40,11 @@ pub(crate) struct ConfigResult {
     pub by_length: ByLength,
     pub positions: Vec<Position>,
     pub stated: Vec<StatedRow>,
+    /// These three depend on the group's other configs, and are filled in once all are known.
+    #[serde(flatten)]
+    pub pace: Pace,
+    pub depth_curve: Vec<DepthPoint>,
+    pub decay: Option<Decay>,
 }
 
 /// Ratios that a source gives without counts.
@@ -54,7 +61,6 @@ pub(crate) struct StatedRow {
 impl ConfigResult {
     pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
         let rows = &config.requests;
-        let has_flag = |word| rows.iter().any(|row| study.dataset.has_flag(row, word));
         Self {
             levels: Levels::of(study, config.name, rows),
             group: config.group_name(),
@@ -63,8 +69,8 @@ impl ConfigResult {
             drafter_assumed: config.is_drafter_assumed,
             depth_setting: config.setting,
             varying_length: config.picks_its_length(),
-            tree: has_flag(flag::TREE),
-            wall_time: has_flag(flag::WALL_TIME),
+            tree: study.has_flag(config, flag::TREE),
+            wall_time: study.has_flag(config, flag::WALL_TIME),
             saturated: saturation(study, config),
             by_workload: by_workload(study, rows),
             by_segment: segments::by_segment(study, config),
@@ -72,6 +78,9 @@ impl ConfigResult {
             segment_pairs: segments::pairs(study, config),
             by_length: by_length(study, config, cells),
             positions: positions(study, config),
+            pace: Pace::default(),
+            depth_curve: vec![],
+            decay: None,
             stated: rows.iter().filter_map(|row| StatedRow::of(study, row)).collect(),
         }
     }

@@ -14,6 +14,8 @@ use crate::stats::Resampling;
 pub(crate) struct Study<'a> {
     pub dataset: &'a Dataset,
     pub resampling: Resampling,
+    /// How far apart two runs of one config may be in speed, as a share.
+    pub run_noise: f64,
     /// By group; in a group baselines come first, then each drafter by depth.
     pub configs: Vec<Config<'a>>,
     ranks: Vec<u32>,
@@ -67,7 +69,13 @@ type Entry<'a> = (&'a Observation, Option<&'a Joined>);
 
 impl<'a> Study<'a> {
     pub(super) fn new(dataset: &'a Dataset, joined: &'a [Joined], resampling: Resampling) -> Self {
-        let mut study = Self { dataset, resampling, configs: Vec::new(), ranks: dataset.strings.ranks() };
+        let mut study = Self {
+            dataset,
+            resampling,
+            run_noise: super::RUN_NOISE,
+            configs: Vec::new(),
+            ranks: dataset.strings.ranks(),
+        };
         let mut is_part = vec![false; dataset.observations.len()];
         joined.iter().flat_map(|it| it.parts).for_each(|index| is_part[index] = true);
         let unsplit = dataset.observations.iter().zip(is_part).filter(|it| !it.1).map(|(row, _)| (row, None));
@@ -116,6 +124,10 @@ impl<'a> Study<'a> {
     ) -> Vec<(&'a str, Vec<Row<'a>>)> {
         let parts = split_by(rows, |row| label(row).map(|it| (self.rank(Some(it)), it)));
         parts.into_iter().map(|((_, symbol), rows)| (self.dataset.strings.get(symbol), rows)).collect()
+    }
+
+    pub fn has_flag(&self, config: &Config, flag: &str) -> bool {
+        config.requests.iter().any(|row| self.dataset.has_flag(row, flag))
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &[Config<'a>]> {

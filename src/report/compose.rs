@@ -13,6 +13,7 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
         sections::length::section(page),
         sections::segments::section(page),
         sections::depth::section(page),
+        sections::speed::section(page),
         sections::over_time::section(page),
         sections::breakdowns::section(page),
         section(

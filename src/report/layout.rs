@@ -37,6 +37,14 @@ impl<'a> Page<'a> {
         self.inked.iter().position(|&known| known == name).map_or(Ink::Neutral, Ink::Config)
     }
 
+    /// A drafter is drawn in the ink of its shallowest config.
+    pub fn drafter_ink(&self, configs: &[ConfigResult], drafter: &str) -> Ink {
+        configs
+            .iter()
+            .find(|config| config.drafter == drafter)
+            .map_or(Ink::Neutral, |it| self.ink(&it.levels.name))
+    }
+
     pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {
         self.analysis.configs.chunk_by(|a, b| a.group == b.group)
     }
@@ -55,6 +63,7 @@ impl<'a> Page<'a> {
         let units = numbers::units(estimate);
         match unit.interval(estimate) {
             Some(interval) => format!("{} {interval}, {units}", self.interval_name()),
+            None if estimate.no_interval == Some(crate::model::NoInterval::Stated) => "as stated".into(),
             None => format!("{}, {units}", unit.cell(Some(estimate)).aside.unwrap_or("exactly".into())),
         }
     }

@@ -105,12 +105,14 @@ fn figures(page: &Page, effect: &Effect) -> String {
             basis_words(effect.basis)
         ),
         Term::Depth => format!(
-            "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {} (in tokens per round at depth {}: {change})",
+            "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {}. Against a drafter that held the first figure, tokens per round at depth {} differs by {} ({})",
             100.0 * span.from.alpha,
             short(start),
             100.0 * span.to.alpha,
             short(end),
             short(end),
+            Unit::Change.value(&span.ratio),
+            page.support(Unit::Change, &span.ratio),
         ),
     }
 }
@@ -129,7 +131,7 @@ fn exceptions(page: &Page, overall: &Effect) -> String {
     });
     match listed(others, 3) {
         others if others.is_empty() => others,
-        others => format!("; taken one config at a time, it {others}"),
+        others => format!("; fitted separately, the trend {others}"),
     }
 }
 
@@ -161,7 +163,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     let (change, slope) = match term {
         Term::PromptTokens => ("Shortest to longest prompt", "Logit α per doubling"),
         Term::Segment => ("Reasoning to answer", "Change in logit α"),
-        Term::Depth => ("Effect at the deepest", "Logit α per draft token"),
+        Term::Depth => ("Against an unchanged α", "Logit α per draft token"),
     };
     let row = |effect: &&Effect| {
         vec![

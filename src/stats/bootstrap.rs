@@ -41,8 +41,20 @@ pub(crate) fn student_margin<const N: usize>(
     Some(Margin { centre, standard_error, quantile, method: Method::Student })
 }
 
+/// How far the statistic moves without each unit.
+pub(super) fn leave_one_out<'a, const N: usize>(
+    sample: &'a Sample<N>,
+    statistic: &'a impl Fn([f64; N]) -> f64,
+) -> impl Iterator<Item = f64> + 'a {
+    let total: [f64; N] = std::array::from_fn(|column| sample.iter().map(|unit| unit[column]).sum());
+    let value = statistic(total);
+    sample
+        .iter()
+        .map(move |unit| statistic(std::array::from_fn(|column| total[column] - unit[column])) - value)
+}
+
 /// |t| of one resample. One without spread borrows the sample's error.
-fn studentised<'a, const N: usize>(
+pub(super) fn studentised<'a, const N: usize>(
     resample: impl Iterator<Item = (&'a [f64; N], f64)> + Clone,
     statistic: &impl Fn([f64; N]) -> f64,
     sample: &Margin,

@@ -2,12 +2,14 @@
 
 mod bootstrap;
 mod design;
+mod family;
 mod regression;
 mod spline;
 mod step;
 
-pub(crate) use bootstrap::{Sample, margin, student_margin};
+pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use design::Design;
+pub(crate) use family::{Member, joint_margins};
 pub(crate) use regression::Regression;
 pub(crate) use spline::Spline;
 pub(crate) use step::StepScan;
@@ -40,6 +42,11 @@ impl Resampling {
     /// Each estimate starts the stream afresh, so none depends on names, order or threads.
     pub fn stream(&self) -> Random {
         Random::new(self.seed)
+    }
+
+    /// The level for each of so many intervals that must hold together (Šidák).
+    pub fn shared_by(&self, count: usize) -> Self {
+        Self { confidence: self.confidence.powf(1.0 / count.max(1) as f64), ..*self }
     }
 
     /// The two-sided Student quantile.
@@ -130,17 +137,19 @@ pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)>
         .fold(None, |ends, x| Some(ends.map_or((x, x), |(low, high)| (x.min(low), x.max(high)))))
 }
 
-/// Where a rising function reaches the target between two ends; the nearer end if it never does.
-pub(crate) fn solve_rising(
-    function: impl Fn(f64) -> f64,
-    target: f64,
-    (mut low, mut high): (f64, f64),
-) -> f64 {
-    for _ in 0..48 {
-        let middle = (low + high) / 2.0;
-        if function(middle) < target { low = middle } else { high = middle }
+/// Where a function with one valley is least, by golden sections.
+pub(crate) fn least(function: impl Fn(f64) -> f64, (mut low, mut high): (f64, f64)) -> f64 {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    let mut inner = low + GOLDEN * (high - low);
+    let mut value = function(inner);
+    for _ in 0..20 {
+        let other = low + high - inner;
+        let other_value = function(other);
+        let dropped = if other_value < value { std::mem::replace(&mut inner, other) } else { other };
+        value = value.min(other_value);
+        if dropped < inner { low = dropped } else { high = dropped }
     }
-    (low + high) / 2.0
+    inner
 }
 
 #[cfg(test)]

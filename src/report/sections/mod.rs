@@ -9,3 +9,4 @@ pub(super) mod method;
 pub(super) mod over_time;
 pub(super) mod segments;
 mod slices;
+pub(super) mod speed;

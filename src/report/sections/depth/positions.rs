@@ -1,31 +1,13 @@
-//! Depth: how far into the draft rounds get.
+//! How far into the draft rounds get.
 
-use crate::dataset::words::{listed, quoted};
-use crate::model::{ConfigResult, Term};
+use crate::dataset::words::quoted;
+use crate::model::{ConfigResult, Position};
 use crate::report::chart::{Chart, Plot, Scale, Series};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table};
+use crate::report::document::Block;
+use crate::report::layout::{Page, axis, figure, fold, mark, name, table};
 use crate::report::numbers::{Unit, count};
-use crate::report::terms;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
-    let (opening, fits) = terms::blocks(page, Term::Depth);
-    let mut assumed: Vec<_> =
-        page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
-    assumed.sort();
-    assumed.dedup();
-    let assumption = (!assumed.is_empty()).then(|| {
-        Block::Paragraph(format!(
-            "Configs whose names differ only in their depth are taken to be one drafter: {}. A `drafter` column overrides this.",
-            listed(assumed, 4)
-        ))
-    });
-    let blocks =
-        [opening, Vec::from_iter(assumption), page.by_group(|configs| positions(page, configs)), fits];
-    layout::section("depth", "Depth", blocks.concat())
-}
-
-fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let shown: Vec<_> = configs.iter().filter(|config| !config.positions.is_empty()).collect();
     let Some(deepest) = shown.iter().max_by_key(|config| config.positions.len()) else { return vec![] };
     let series = |config: &&ConfigResult| {
@@ -61,6 +43,17 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         caption +=
             " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
     }
+    let conditional = |position: Option<&Position>| Some(position?.conditional?.value);
+    let is_chain = !deepest.tree && !deepest.varying_length;
+    if let Some((first, last)) =
+        conditional(Some(first)).zip(conditional(later)).filter(|(a, b)| is_chain && (a - b).abs() >= 0.05)
+    {
+        caption += &format!(
+            " Given the token before, the chance of being kept goes from {:.0}% to {:.0}% along the draft, so one α for all positions is only an approximation.",
+            100.0 * first,
+            100.0 * last
+        );
+    }
     let chart = Plot {
         x: axis("Position in the draft", Scale::Whole, &[]),
         y: axis("Rounds that reach it", Scale::Percent, &[0.0, 1.0]),
@@ -84,8 +77,4 @@ fn positions(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         figure("positions", title, caption, Chart::Plot(chart)),
         fold("Each position in numbers", vec![Block::Table(numbers)]),
     ]
-}
-
-pub(in crate::report) fn answer(page: &Page) -> Option<crate::report::document::Answer> {
-    terms::answer(page, Term::Depth)
 }

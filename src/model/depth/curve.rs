@@ -1,0 +1,95 @@
+//! Tokens per round at every depth up to twice the deepest that was measured.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::decay::{Decay, DecaySource, decay};
+use crate::acceptance::Projection;
+use crate::model::estimate::{Estimate, Units};
+use crate::model::levels::tokens_per_round;
+use crate::model::row::{Row, split_by};
+use crate::model::study::{Config, Study};
+
+/// No drafter is run deeper, and a curve has a point for each depth.
+const DEEPEST: f32 = 64.0;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct DepthPoint {
+    pub depth: usize,
+    pub tokens_per_round: Estimate,
+    pub measured: bool,
+    /// The measured depth that a projection starts from.
+    pub from: usize,
+    /// Set where decay is unknown, so that the projection errs to one side.
+    pub bound: Option<Bound>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Bound {
+    AtLeast,
+    AtMost,
+}
+
+/// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
+pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPoint>, Option<Decay>) {
+    let whole = |row: &Row| {
+        row.setting
+            .filter(|it| it.fract() == 0.0 && *it <= DEEPEST && !row.drafted_nothing())
+            .map(|it| it as usize)
+    };
+    let mut measured: Vec<_> = sweep.iter().flat_map(|config| split_by(&config.requests, whole)).collect();
+    measured.sort_by_key(|it| it.0);
+    measured.dedup_by(|later, first| {
+        let is_same = later.0 == first.0;
+        if is_same {
+            first.1.append(&mut later.1);
+            first.1.sort_by_key(|row| row.unit);
+        }
+        is_same
+    });
+    let point = |(depth, rows): &(usize, Vec<Row<'a>>)| {
+        Some(DepthPoint {
+            depth: *depth,
+            tokens_per_round: tokens_per_round(study, rows)?,
+            measured: true,
+            from: *depth,
+            bound: None,
+        })
+    };
+    let mut points: Vec<_> = measured.par_iter().filter_map(point).collect();
+    measured.retain(|(_, rows)| rows.iter().any(|row| row.kept().is_some()));
+    let is_chain = !sweep
+        .iter()
+        .any(|config| config.picks_its_length() || study.has_flag(config, crate::dataset::flag::TREE));
+    let Some(deepest) = measured.last().map(|it| it.0).filter(|_| is_chain) else { return (points, None) };
+
+    let decay = decay(&measured);
+    let projection = Projection::new(decay.per_position, 2 * deepest);
+    let project = |depth: usize| {
+        let distance = |from: usize| (depth as f64 / from as f64).ln().abs();
+        let reaching = measured.iter().rev().filter(|it| depth <= 2 * it.0);
+        let (from, rows) = reaching.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)))?;
+        // Each request keeps its tokens, and takes as many rounds as they would need.
+        let moved = |row: &Row| {
+            let [accepted, rounds] = row.kept()?;
+            let kept = projection.accepted_per_round(projection.level(accepted / rounds, *from), depth);
+            let rounds = (accepted + rounds) / (1.0 + kept);
+            Some([kept * rounds, rounds])
+        };
+        let accepted = Units::of(study, rows, moved)?.count_ratio(Some(depth as f64), &study.resampling);
+        let side = if depth > *from { Bound::AtMost } else { Bound::AtLeast };
+        let bound = (decay.from == DecaySource::Assumed).then_some(side);
+        Some(DepthPoint {
+            depth,
+            tokens_per_round: accepted.map(|it| 1.0 + it),
+            measured: false,
+            from: *from,
+            bound,
+        })
+    };
+    let wanted = (1..=2 * deepest).into_par_iter().filter(|&depth| points.iter().all(|it| it.depth != depth));
+    points.extend(wanted.filter_map(project).collect::<Vec<_>>());
+    points.sort_by_key(|point| point.depth);
+    (points, Some(decay))
+}

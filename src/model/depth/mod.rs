@@ -1,0 +1,53 @@
+//! What another depth would give, and which to run.
+
+mod advice;
+mod curve;
+mod decay;
+
+pub(crate) use advice::{DepthAdvice, DepthPace};
+pub(crate) use curve::{Bound, DepthPoint};
+pub(crate) use decay::{Decay, DecaySource};
+
+use super::ConfigResult;
+use super::ratio::Arm;
+use super::speed::baseline;
+use super::study::{Config, Study};
+
+/// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
+pub(super) fn depths<'a>(
+    study: &Study<'a>,
+    group: &[Config<'a>],
+    results: &mut [ConfigResult],
+    arms: &[Option<Arm<'a>>],
+) -> Vec<DepthAdvice> {
+    let (mut advice, mut start) = (Vec::new(), 0);
+    for sweep in group.chunk_by(|a, b| a.is_baseline == b.is_baseline && a.drafter == b.drafter) {
+        let members = start..start + sweep.len();
+        start = members.end;
+        if sweep[0].is_baseline {
+            continue;
+        }
+        let (curve, decay) = curve::curve(study, sweep);
+        for result in &mut results[members.clone()] {
+            let reach = result.depth_setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
+            result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();
+            result.decay = decay;
+        }
+        let timed = |index: usize| {
+            Some((
+                results[index].depth_setting.filter(|it| it.fract() == 0.0)? as usize,
+                &results[index],
+                arms[index].as_ref()?,
+            ))
+        };
+        let own: Vec<_> = members.filter_map(timed).collect();
+        let is_one_load = own.windows(2).all(|pair| pair[0].1.levels.batch == pair[1].1.levels.batch);
+        let off = baseline(group, arms)
+            .filter(|_| own.iter().any(|it| it.1.pace.against.is_some()))
+            .and_then(timed);
+        advice.extend(
+            is_one_load.then(|| advice::advise(study, &[Vec::from_iter(off), own].concat())).flatten(),
+        );
+    }
+    advice
+}

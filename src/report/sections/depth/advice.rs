@@ -1,0 +1,244 @@
+//! The fastest depth of each drafter, in words, as a figure and as a table.
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::depth::{DepthAdvice, DepthPace};
+use crate::model::{ConfigResult, Estimate};
+use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
+use crate::report::document::{Answer, Block, Cell, Tone};
+use crate::report::layout::{Page, axis, figure, fold, mark, name, table};
+use crate::report::numbers::{Unit, text, unknown};
+
+fn setting(depth: usize) -> String {
+    if depth == 0 { "off".into() } else { depth.to_string() }
+}
+
+fn at(advice: &DepthAdvice, depth: usize) -> Option<&DepthPace> {
+    advice.depths.iter().find(|it| it.measured && it.depth == depth)
+}
+
+/// The fastest measured depth that drafts.
+fn best_drafting(advice: &DepthAdvice) -> Option<&DepthPace> {
+    let drafting = advice.depths.iter().filter(|it| it.measured && it.depth > 0);
+    let fastest =
+        || drafting.max_by(|a, b| a.decode_tokens_per_s.value.total_cmp(&b.decode_tokens_per_s.value));
+    at(advice, advice.best_depth).filter(|it| it.depth > 0).or_else(fastest)
+}
+
+fn ties(advice: &DepthAdvice) -> Option<String> {
+    let depths: Vec<_> =
+        advice.tied_depths.iter().filter(|&&depth| depth > 0).map(usize::to_string).collect();
+    let noun = if depths.len() == 1 { "depth" } else { "depths" };
+    let drafting = (!depths.is_empty()).then(|| format!("{noun} {}", listed(depths, 6)));
+    let off = advice.tied_depths.contains(&0).then(|| "not drafting".to_owned());
+    let all = [drafting, off].into_iter().flatten().collect::<Vec<_>>().join(", and ");
+    let verb = match (advice.provisional, advice.tied_depths.len()) {
+        (true, 1) => "is close",
+        (true, _) => "are close",
+        (false, _) => "cannot be told from it",
+    };
+    (!all.is_empty()).then(|| format!("{all} {verb}"))
+}
+
+fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
+    let (best, drafter) = (best_drafting(advice)?, quoted(&advice.drafter));
+    let gain = match best.speedup {
+        Some(speedup) => format!(
+            "{} the speed of the baseline ({})",
+            Unit::Times.value(&speedup),
+            page.support(Unit::Times, &speedup)
+        ),
+        None => format!(
+            "{} tokens per second ({})",
+            Unit::Amount.value(&best.decode_tokens_per_s),
+            page.support(Unit::Amount, &best.decode_tokens_per_s)
+        ),
+    };
+    let is_sweep = advice.depths.iter().filter(|it| it.measured && it.depth > 0).count() > 1;
+    let (claim, gain) = match advice.best_depth {
+        0 if is_sweep => {
+            (format!("Switch {drafter} off"), format!("its best depth, {}, gives {gain}", best.depth))
+        }
+        0 => (format!("Switch {drafter} off"), format!("at depth {} it gives {gain}", best.depth)),
+        depth if is_sweep => (format!("Run {drafter} at depth {depth}"), format!("it gives {gain}")),
+        _ if advice.tied_depths.contains(&0) => (
+            format!("Cannot tell whether {drafter} pays"),
+            format!("at depth {} it gives {gain}", best.depth),
+        ),
+        depth => (format!("Drafting with {drafter} pays"), format!("at depth {depth} it gives {gain}")),
+    };
+    let ties = ties(advice).filter(|_| is_sweep).map_or(String::new(), |ties| match advice.best_depth {
+        0 => format!("; {}", ties.replace("from it", "from not drafting")),
+        _ => format!("; {ties}"),
+    });
+    let next = advice.next_depth.map_or(String::new(), |depth| format!(" Try depth {depth} next."));
+    Some((
+        if advice.provisional { format!("{claim} (provisional)") } else { claim },
+        format!("{gain}{ties}.{next}"),
+    ))
+}
+
+pub(super) fn answer(page: &Page) -> Option<Answer> {
+    let (claim, detail) = match &page.analysis.depth_advice[..] {
+        [] => return None,
+        [only] => sentence(page, only).map(|(claim, detail)| match &only.group {
+            Some(group) => (format!("{claim} in {}", quoted(group)), detail),
+            None => (claim, detail),
+        })?,
+        several => {
+            let mut depths: Vec<_> = several.iter().map(|advice| advice.best_depth).collect();
+            depths.sort();
+            depths.dedup();
+            let label = |advice: &DepthAdvice| match &advice.group {
+                Some(group) if several.iter().filter(|it| it.group == advice.group).count() == 1 => {
+                    quoted(group)
+                }
+                group => crate::model::quoted_in(&advice.drafter, group.as_deref()),
+            };
+            let each = depths.iter().map(|&depth| {
+                let those: Vec<_> =
+                    several.iter().filter(|advice| advice.best_depth == depth).map(label).collect();
+                format!(
+                    "{} for {}",
+                    setting(depth),
+                    if several.len() <= 4 || those.len() == 1 {
+                        listed(those, 4)
+                    } else {
+                        counted(those.len(), "sweep")
+                    }
+                )
+            });
+            let claim = match depths[..] {
+                [0] => "Speculation does not pay in any sweep".into(),
+                [depth] => format!("Depth {depth} is the fastest in every sweep"),
+                _ => "The fastest depth differs between sweeps".into(),
+            };
+            let provisional = if several.iter().any(|it| it.provisional) {
+                " (provisional, for lack of intervals)"
+            } else {
+                ""
+            };
+            (claim, format!("it is {}{provisional}.", listed(each, 5)))
+        }
+    };
+    let tone = if claim.starts_with("Cannot") { Tone::CannotTell } else { Tone::Result };
+    Some(Answer { tone, claim, detail, section: "depth" })
+}
+
+/// One row for each sweep, where there are several.
+pub(super) fn overview(page: &Page) -> Option<Block> {
+    let row = |advice: &DepthAdvice| {
+        let tied = advice.tied_depths.iter().map(|&depth| setting(depth)).collect::<Vec<_>>().join(", ");
+        vec![
+            name(advice.group.as_deref()),
+            name(Some(&advice.drafter)),
+            Cell {
+                text: setting(advice.best_depth),
+                aside: advice.provisional.then(|| "provisional".into()),
+            },
+            if tied.is_empty() { unknown() } else { text(tied) },
+            Unit::Times.cell(best_drafting(advice).and_then(|it| it.speedup.as_ref())),
+            advice.next_depth.map_or(unknown(), |depth| text(setting(depth))),
+        ]
+    };
+    let all = &page.analysis.depth_advice;
+    let titles = ["Group", "Drafter", "Fastest depth", "Tied with it", "Best speed-up", "Try next"];
+    (all.len() > 1).then(|| Block::Table(table(2, &titles, all.iter().map(row))))
+}
+
+pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+    let advice: Vec<_> =
+        page.analysis.depth_advice.iter().filter(|it| it.group == configs[0].group).collect();
+    let sentences = advice
+        .iter()
+        .filter_map(|it| sentence(page, it))
+        .map(|(claim, detail)| Block::Paragraph(format!("{claim}: {detail}")));
+    let mut blocks: Vec<_> = sentences.collect();
+    let sweeps: Vec<_> =
+        advice.into_iter().filter(|it| it.depths.iter().filter(|it| it.depth > 0).count() > 1).collect();
+    if !sweeps.is_empty() {
+        blocks.extend([
+            plot(page, configs, &sweeps),
+            fold("Speed at each depth in numbers", vec![numbers(&sweeps)]),
+        ]);
+    }
+    blocks
+}
+
+fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block {
+    let drafting =
+        |advice: &'_ DepthAdvice| advice.depths.iter().filter(|it| it.depth > 0).cloned().collect::<Vec<_>>();
+    let is_relative = sweeps.iter().flat_map(|it| drafting(it)).all(|it| it.speedup.is_some());
+    let unit = if is_relative { Unit::Times } else { Unit::Amount };
+    let shown =
+        |it: &DepthPace| -> Estimate { it.speedup.filter(|_| is_relative).unwrap_or(it.decode_tokens_per_s) };
+    let series = |advice: &&DepthAdvice| {
+        let depths = drafting(advice);
+        let marked = |it: &DepthPace| {
+            let label = format!(
+                "{}, depth {}{}",
+                advice.drafter,
+                it.depth,
+                if it.measured { "" } else { ", projected" }
+            );
+            let full = mark(&label, unit, &shown(it));
+            (
+                it.depth as f64,
+                if it.measured {
+                    Mark { tentative: false, ..full }
+                } else {
+                    Mark { tentative: true, interval: None, ..full }
+                },
+            )
+        };
+        Series {
+            name: Some(advice.drafter.clone()),
+            ink: if sweeps.len() > 1 { page.drafter_ink(configs, &advice.drafter) } else { Ink::Neutral },
+            dashed_line: depths.iter().map(|it| (it.depth as f64, shown(it).value)).collect(),
+            marks: depths.iter().map(marked).collect(),
+            ..Series::default()
+        }
+    };
+    let peaks = sweeps.iter().map(|advice| match advice.best_depth {
+        0 => format!("{} is no faster than not drafting", quoted(&advice.drafter)),
+        depth => format!("{} is fastest at depth {depth}", quoted(&advice.drafter)),
+    });
+    let measured: Vec<_> =
+        sweeps.iter().flat_map(|it| drafting(it)).filter(|it| it.measured).map(|it| shown(&it)).collect();
+    let mut caption = page.whiskers(&measured);
+    if sweeps.iter().flat_map(|it| &it.depths).any(|it| !it.measured) {
+        caption += " Hollow markers are projected, with round time interpolated; real round times jump where a kernel changes.";
+    }
+    caption += " This holds for this hardware and load only.";
+    let chart = Plot {
+        x: axis("Draft depth (tokens)", Scale::Whole, &[]),
+        y: axis(
+            if is_relative { "Speed over the baseline's" } else { "Tokens per second" },
+            Scale::Linear,
+            &[],
+        ),
+        series: sweeps.iter().map(series).collect(),
+        rules: Vec::from_iter(is_relative.then(|| (1.0, "no speculation".into()))),
+        ..Plot::default()
+    };
+    figure("speed-by-depth", listed(peaks, 2), caption, Chart::Plot(chart))
+}
+
+fn numbers(sweeps: &[&DepthAdvice]) -> Block {
+    let rows = sweeps.iter().flat_map(|advice| {
+        advice.depths.iter().map(|it| {
+            vec![
+                name(Some(&*advice.drafter).filter(|_| sweeps.len() > 1)),
+                Cell { text: setting(it.depth), aside: (!it.measured).then(|| "projected".into()) },
+                Unit::Amount.plain_cell(it.round_ms),
+                Unit::Tokens.plain_cell(it.break_even),
+                Unit::Amount.cell(Some(&it.decode_tokens_per_s)),
+                Unit::Times.cell(it.speedup.as_ref()),
+            ]
+        })
+    });
+    Block::Table(table(
+        1,
+        &["Drafter", "Depth", "Round time (ms)", "Break-even", "Tokens/s", "Speed-up"],
+        rows,
+    ))
+}

@@ -1,0 +1,158 @@
+//! Tokens per round against depth, with measured and projected drawn apart.
+
+use crate::dataset::words::quoted;
+use crate::model::ConfigResult;
+use crate::model::depth::{Bound, DecaySource, DepthPoint};
+use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
+use crate::report::document::{Answer, Block, Tone};
+use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
+use crate::report::numbers::{Unit, count, text};
+
+/// More curves than this make a thicket; the table has them all.
+const MOST_CURVES: usize = 8;
+
+/// The deepest config of each drafter, whose curve holds the others'.
+fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
+    let deepest = configs
+        .chunk_by(|a, b| a.drafter == b.drafter)
+        .filter_map(|sweep| sweep.iter().max_by_key(|it| it.depth_curve.len()));
+    deepest.filter(|config| config.depth_curve.len() > 1).collect()
+}
+
+fn bounded(point: &DepthPoint) -> String {
+    let side = match point.bound {
+        Some(Bound::AtMost) => "at most ",
+        Some(Bound::AtLeast) => "at least ",
+        None if point.measured => "",
+        None => "about ",
+    };
+    format!("{side}{}", Unit::Tokens.value(&point.tokens_per_round))
+}
+
+/// Where no two depths were timed, all that can be said is what they would yield.
+pub(super) fn answer(page: &Page) -> Option<Answer> {
+    let all: Vec<_> = page.groups().flat_map(sweeps).collect();
+    let [config] = all[..] else { return None };
+    let measured: Vec<_> = config.depth_curve.iter().filter(|point| point.measured).collect();
+    let (claim, detail) = match measured[..] {
+        [only] => {
+            let doubled = config.depth_curve.last().filter(|point| !point.measured)?;
+            let other = if only.depth > 1 { only.depth.div_ceil(2) } else { 2 };
+            let detail = format!(
+                "only depth {} was run; depth {} would yield {} tokens per round, at an unknown cost. Time depth {other} on the same prompts.",
+                only.depth,
+                doubled.depth,
+                bounded(doubled)
+            );
+            ("Cannot tell whether another depth would be faster", detail)
+        }
+        [first, .., last] => {
+            let detail = format!(
+                "tokens per round goes from {} at depth {} to {} at depth {}, but deeper rounds cost more. Record `decode_s` too.",
+                bounded(first),
+                first.depth,
+                bounded(last),
+                last.depth
+            );
+            ("Cannot tell which depth is fastest", detail)
+        }
+        [] => return None,
+    };
+    Some(Answer { tone: Tone::CannotTell, claim: claim.into(), detail, section: "depth" })
+}
+
+pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
+    let sweeps = sweeps(configs);
+    let Some(lead) = sweeps.first() else { return vec![] };
+    let series = |config: &&ConfigResult| {
+        let curve = &config.depth_curve;
+        let marked = |point: &DepthPoint| {
+            let label = format!(
+                "{}, depth {}{}",
+                config.drafter,
+                point.depth,
+                if point.measured { "" } else { ", projected" }
+            );
+            let full = mark(&label, Unit::Tokens, &point.tokens_per_round);
+            (
+                point.depth as f64,
+                Mark {
+                    tentative: !point.measured,
+                    interval: full.interval.filter(|_| point.measured),
+                    ..full
+                },
+            )
+        };
+        let band = |point: &DepthPoint| {
+            point.tokens_per_round.interval().map(|(low, high)| (point.depth as f64, low, high))
+        };
+        let is_alone = sweeps.len() == 1 && config.drafter != config.levels.name;
+        Series {
+            name: Some(config.drafter.clone()),
+            ink: if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) },
+            band: curve
+                .iter()
+                .filter(|_| config.decay.is_some() && sweeps.len() <= 3)
+                .filter_map(band)
+                .collect(),
+            dashed_line: curve
+                .iter()
+                .map(|point| (point.depth as f64, point.tokens_per_round.value))
+                .collect(),
+            marks: curve.iter().map(marked).collect(),
+            ..Series::default()
+        }
+    };
+    let (deepest, last) = (
+        lead.depth_curve.iter().rfind(|point| point.measured),
+        &lead.depth_curve[lead.depth_curve.len() - 1],
+    );
+    let title = match deepest.filter(|_| !last.measured) {
+        Some(from) => format!(
+            "{} yields {} tokens per round at depth {}, and would yield {} at {}",
+            quoted(&lead.drafter),
+            bounded(from),
+            from.depth,
+            bounded(last),
+            last.depth
+        ),
+        None => format!(
+            "{} yields {} tokens per round at depth {}",
+            quoted(&lead.drafter),
+            bounded(last),
+            last.depth
+        ),
+    };
+    let measured = sweeps.iter().flat_map(|config| &config.depth_curve).filter(|point| point.measured);
+    let mut caption = page.whiskers(measured.map(|point| &point.tokens_per_round));
+    let has = |source| sweeps.iter().any(|config| config.decay.is_some_and(|decay| decay.from == source));
+    if sweeps.iter().any(|config| config.decay.is_some()) {
+        caption += " Hollow markers are projections: prefer a measured depth, since their intervals leave out the model's own error.";
+    }
+    if has(DecaySource::Assumed) {
+        caption += " Totals at one depth cannot show acceptance fading along the draft, so deeper values are upper limits and shallower ones lower limits.";
+    }
+    if sweeps.len() > MOST_CURVES {
+        caption += &format!(" The first {MOST_CURVES} drafters are drawn.");
+    }
+    let chart = Plot {
+        x: axis("Draft depth (tokens)", Scale::Whole, &[]),
+        y: tokens_axis(),
+        series: sweeps.iter().take(MOST_CURVES).map(series).collect(),
+        ..Plot::default()
+    };
+    let rows = sweeps.iter().flat_map(|config| {
+        config.depth_curve.iter().map(|point| {
+            let source =
+                if point.measured { "measured".into() } else { format!("projected from {}", point.from) };
+            let mut tokens = Unit::Tokens.cell(Some(&point.tokens_per_round));
+            tokens.text = point.bound.map_or(tokens.text, |_| bounded(point));
+            vec![name(Some(&config.drafter)), text(source), count(Some(point.depth)), tokens]
+        })
+    });
+    let numbers = Block::Table(table(2, &["Drafter", "Source", "Depth", "Tokens per round"], rows));
+    vec![
+        figure("tokens-by-depth", title, caption, Chart::Plot(chart)),
+        fold("Tokens per round at each depth in numbers", vec![numbers]),
+    ]
+}

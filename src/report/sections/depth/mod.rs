@@ -1,0 +1,44 @@
+//! Depth: which to run, what others would give, and how far into the draft rounds get.
+
+mod advice;
+mod curve;
+mod positions;
+
+use crate::dataset::words::{listed, quoted};
+use crate::model::Term;
+use crate::report::document::{Answer, Block, Section};
+use crate::report::layout::{self, Page};
+use crate::report::terms;
+
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
+}
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let (verdict, fits) = terms::blocks(page, Term::Depth);
+    let mut assumed: Vec<_> =
+        page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
+    assumed.sort();
+    assumed.dedup();
+    let assumption = (!assumed.is_empty()).then(|| {
+        Block::Paragraph(format!(
+            "Configs whose names differ only in their depth are taken to be one drafter: {}. A `drafter` column overrides this.",
+            listed(assumed, 4)
+        ))
+    });
+    let groups = page.by_group(|configs| {
+        [advice::blocks(page, configs), curve::blocks(page, configs), positions::blocks(page, configs)]
+            .concat()
+    });
+    let heading = (!verdict.is_empty() && !groups.is_empty())
+        .then(|| Block::Heading("Each draft token's chances".into()));
+    let blocks = [
+        Vec::from_iter(advice::overview(page)),
+        Vec::from_iter(assumption),
+        groups,
+        Vec::from_iter(heading),
+        verdict,
+        fits,
+    ];
+    layout::section("depth", "Depth", blocks.concat())
+}

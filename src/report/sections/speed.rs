@@ -1,0 +1,72 @@
+//! Speed: tokens per round over round time, against the baseline.
+
+use super::configs::config_cell;
+use crate::dataset::words::quoted;
+use crate::model::{ConfigResult, NoInterval};
+use crate::report::document::{Block, Section};
+use crate::report::layout::{self, Page, table};
+use crate::report::numbers::Unit;
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let groups = page.by_group(rounds);
+    let opening = "Speed is tokens per round over round time. Drafting pays when a round yields more than its break-even: \
+                   the tokens that the baseline makes in the same time.";
+    let has_baseline = page.drafting().any(|config| config.pace.against.is_some());
+    layout::section(
+        "speed",
+        "Speed",
+        has_baseline.then(|| Block::Paragraph(opening.into())).into_iter().chain(groups).collect(),
+    )
+}
+
+fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
+    let timed: Vec<_> = configs
+        .iter()
+        .filter(|config| config.pace.round_ms.is_some() || config.pace.speedup.is_some())
+        .collect();
+    if timed.is_empty() {
+        return vec![];
+    }
+    // Steps without a draft take time too, so where there are any it is tokens per step that sets the speed.
+    let skips_steps = timed.iter().any(|it| {
+        it.levels
+            .tokens_per_step
+            .zip(it.levels.tokens_per_round)
+            .is_some_and(|(step, round)| step.value < 0.98 * round.value)
+    });
+    let row = |config: &&ConfigResult| {
+        let (levels, pace) = (&config.levels, &config.pace);
+        vec![
+            config_cell(config),
+            Unit::Amount.cell(pace.round_ms.as_ref()),
+            Unit::Tokens.plain_cell(pace.break_even),
+            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
+            Unit::Tokens.cell(levels.tokens_per_step.as_ref().filter(|_| skips_steps)),
+            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+            Unit::Times.cell(pace.speedup.as_ref()),
+        ]
+    };
+    let titles = [
+        "Config",
+        "Round time (ms)",
+        "Break-even",
+        "Tokens per round",
+        "Tokens per step",
+        "Tokens/s",
+        "Speed-up",
+    ];
+    let mut table = table(1, &titles, timed.iter().map(row));
+    table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
+        Some(baseline) => format!("Speed-ups are against {}, and their intervals hold together.", quoted(baseline)),
+        None => "No baseline was timed at this load, so no speed-up is claimed. Run the same prompts with speculation off.".into(),
+    });
+    if timed.iter().any(|it| {
+        !it.baseline && it.pace.round_ms.is_some_and(|it| it.no_interval == Some(NoInterval::Stated))
+    }) {
+        table.notes.push("A round time “as stated” is tokens per round times the time per token. It holds only if both came from the same run.".into());
+    }
+    if skips_steps {
+        table.notes.push("Some steps drafted nothing, so round time is per step, and tokens per step is what must beat break-even.".into());
+    }
+    vec![Block::Table(table)]
+}

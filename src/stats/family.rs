@@ -1,0 +1,139 @@
+//! Intervals that hold together, by the largest |t| over a family of statistics.
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::bootstrap::{leave_one_out, student_margin, studentised};
+use super::{MOST_RESAMPLED, Margin, Method, Resampling};
+
+/// Above this much work for the members' covariance, Šidák's bound stands in for it.
+const MOST_PRODUCTS: usize = 200_000_000;
+
+/// One statistic's data. Members that name the same unit are resampled together.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Member<const N: usize> {
+    /// Ascending.
+    pub units: Vec<u32>,
+    pub sums: Vec<[f64; N]>,
+}
+
+pub(crate) fn joint_margins<const N: usize>(
+    members: &[&Member<N>],
+    statistic: impl Fn([f64; N]) -> f64 + Sync,
+    resampling: &Resampling,
+) -> Vec<Option<Margin>> {
+    let mut margins: Vec<_> =
+        members.par_iter().map(|it| student_margin(&it.sums, &statistic, resampling)).collect();
+    let spread = members
+        .iter()
+        .zip(&margins)
+        .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
+    let spread: Vec<_> = spread.collect();
+    let mut units: Vec<u32> = Vec::new();
+    for (member, _) in &spread {
+        if member.units != units {
+            units.extend(&member.units);
+            units.sort();
+            units.dedup();
+        }
+    }
+    let is_resampled = units.len() <= MOST_RESAMPLED;
+    let joint = if is_resampled {
+        resampling.quantile(largest_resampled(&spread, &units, &statistic, resampling))
+    } else if spread.len() < 2 {
+        0.0
+    } else if spread.len().pow(2) * units.len().max(resampling.resamples * 10) <= MOST_PRODUCTS {
+        resampling.quantile(largest_normal(&spread, &units, &statistic, resampling))
+    } else {
+        resampling.shared_by(spread.len()).student(units.len() as f64 - 1.0)
+    };
+    for margin in margins.iter_mut().flatten() {
+        margin.quantile = margin.quantile.max(joint);
+        margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
+    }
+    margins
+}
+
+fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
+    let mut all = units.iter().enumerate();
+    member.units.iter().filter_map(|unit| all.find(|it| it.1 == unit).map(|it| it.0)).collect()
+}
+
+fn largest_resampled<const N: usize>(
+    members: &[(&Member<N>, Margin)],
+    units: &[u32],
+    statistic: &(impl Fn([f64; N]) -> f64 + Sync),
+    resampling: &Resampling,
+) -> Vec<f64> {
+    let mut random = resampling.stream();
+    let mut resample = |_| {
+        let mut times_drawn = vec![0u16; units.len()];
+        (0..units.len()).for_each(|_| times_drawn[random.below(units.len())] += 1);
+        times_drawn
+    };
+    let resamples: Vec<_> = (0..resampling.resamples).map(&mut resample).collect();
+    let places: Vec<_> = members.iter().map(|(member, _)| places(member, units)).collect();
+    let largest = |times_drawn: &Vec<u16>| {
+        let each = members.iter().zip(&places).filter_map(|((member, margin), places)| {
+            studentised(
+                member.sums.iter().zip(places.iter().map(|&place| times_drawn[place].into())),
+                statistic,
+                margin,
+            )
+        });
+        each.reduce(f64::max)
+    };
+    resamples.par_iter().with_min_len(256).filter_map(largest).collect()
+}
+
+/// Normal draws with the correlation that the members' jackknives show.
+fn largest_normal<const N: usize>(
+    members: &[(&Member<N>, Margin)],
+    units: &[u32],
+    statistic: &(impl Fn([f64; N]) -> f64 + Sync),
+    resampling: &Resampling,
+) -> Vec<f64> {
+    let influence = |(member, _): &(&Member<N>, Margin)| {
+        let mut influence = DVector::zeros(units.len());
+        places(member, units)
+            .into_iter()
+            .zip(leave_one_out(&member.sums, statistic))
+            .for_each(|(place, shift)| influence[place] = shift);
+        influence.normalize()
+    };
+    let influences: Vec<_> = members.par_iter().map(influence).collect();
+    let count = members.len();
+    let eigen = DMatrix::from_fn(count, count, |row, column| influences[row].dot(&influences[column]))
+        .symmetric_eigen();
+    let root = eigen.eigenvectors * DMatrix::from_diagonal(&eigen.eigenvalues.map(|it| it.max(0.0).sqrt()));
+    let mut random = resampling.stream();
+    (0..resampling.resamples)
+        .map(|_| (&root * DVector::from_fn(count, |_, _| random.normal())).amax())
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::Random;
+
+    fn quantile(members: &[Member<2>]) -> f64 {
+        let members: Vec<_> = members.iter().collect();
+        joint_margins(&members, |[sum, count]| sum / count, &Resampling::default())[0].unwrap().quantile
+    }
+
+    #[test]
+    fn independent_members_need_sidaks_quantile_and_copies_need_none() {
+        let mut random = Random::new(3);
+        for count in [300, 3000] {
+            let mut member = |_| Member {
+                units: (0..count).collect(),
+                sums: (0..count).map(|_| [random.normal(), 1.0]).collect(),
+            };
+            let members: Vec<_> = (0..8).map(&mut member).collect();
+            // The normal quantile of 1 - (1 - 0.95^(1/8)) / 2.
+            assert!((quantile(&members) - 2.727).abs() < 0.12, "{}", quantile(&members));
+            assert!((quantile(&vec![members[0].clone(); 8]) - 1.96).abs() < 0.12);
+        }
+    }
+}
