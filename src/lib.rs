@@ -37,7 +37,8 @@ use std::path::Path;
 pub use dataset::Dataset;
 pub use error::Error;
 pub use load::Input;
-pub use options::{AnalysisOptions, LoadOptions};
+pub use model::{Gate, Metric};
+pub use options::{AnalysisOptions, CompareOptions, LoadOptions};
 
 use crate::report::{Document, output, render};
 
@@ -48,17 +49,47 @@ pub fn load(
 ) -> Result<Dataset, Error> {
     let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
     let mut dataset = load::read(&inputs, &options.reading())?;
-    dataset.select(&options.selection()).map_err(Error::Usage)?;
-    dataset.arguments.extend(options.flags());
+    select(&mut dataset, options)?;
     Ok(dataset)
+}
+
+fn select(dataset: &mut Dataset, options: &LoadOptions) -> Result<(), Error> {
+    dataset.arguments.extend(options.flags());
+    dataset.select(&options.selection()).map_err(Error::Usage)
 }
 
 /// Answers every question that the dataset can.
 pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, Error> {
-    let words = ["draftfit", "report"].map(String::from).into_iter();
-    let command =
-        options::command_line(words.chain(dataset.arguments.iter().cloned()).chain(options.flags()));
-    let analysis = model::analyse(dataset, options.resampling()?, command);
+    answer(dataset, options, None)
+}
+
+/// Compares each config with [`AnalysisOptions::base`], which must be set. The report leads with the verdict.
+pub fn compare(
+    dataset: &Dataset,
+    options: &AnalysisOptions,
+    comparing: &CompareOptions,
+) -> Result<Report, Error> {
+    comparing.check()?;
+    answer(dataset, options, Some(comparing))
+}
+
+fn answer(
+    dataset: &Dataset,
+    options: &AnalysisOptions,
+    comparing: Option<&CompareOptions>,
+) -> Result<Report, Error> {
+    if comparing.is_some() || options.base.is_some() {
+        dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
+    }
+    let name = ["draftfit", if comparing.is_some() { "compare" } else { "report" }].map(String::from);
+    let flags = [options.flags(), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
+    let question = model::Question {
+        command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
+        metric: comparing.map(|it| it.metric),
+        gate: comparing.and_then(|it| it.gate),
+        ..options.question()?
+    };
+    let analysis = model::analyse(dataset, question);
     Ok(Report { document: report::document(&analysis), analysis })
 }
 
@@ -72,7 +103,20 @@ pub struct Report {
 impl Report {
     /// The first screen, for a terminal.
     pub fn text(&self) -> String {
-        render::text(&self.document)
+        match self.analysis.metric {
+            Some(_) => report::comparison_text(&self.analysis),
+            None => render::text(&self.document),
+        }
+    }
+
+    /// The outcome of the gate, if one was asked for.
+    pub fn gate(&self) -> Option<Gate> {
+        self.analysis.gate
+    }
+
+    /// The comparisons as a pull-request comment, which needs no image and fits GitHub's limit.
+    pub fn comment(&self) -> Result<String, Error> {
+        report::comment(&self.analysis)
     }
 
     /// A page that needs no other file.
@@ -91,10 +135,13 @@ impl Report {
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 
-    /// `report.html`, `report.md`, `report.json` and the figures, each with its relative path.
+    /// `report.html`, `report.md`, `report.json`, the figures and, for a comparison, `comment.md`, each with its relative path.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
         let mut files = render::pages(&self.document)?;
         files.push(("report.json".into(), self.json()?));
+        if self.analysis.metric.is_some() {
+            files.push(("comment.md".into(), self.comment()?));
+        }
         Ok(files)
     }
 

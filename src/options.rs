@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::dataset::Selection;
 use crate::load::ReadOptions;
+use crate::model::{Metric, Question, RUN_NOISE};
 use crate::stats::Resampling;
 
 const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=99_999;
@@ -33,12 +34,44 @@ pub struct AnalysisOptions {
     pub resamples: usize,
     /// Seeds the resampling. The default is 0.
     pub seed: u64,
+    /// How far apart two runs of one config may be in speed. Verdicts on speed allow for it where an
+    /// arm has under 3 runs. The default is 0.06.
+    pub run_noise: f64,
+    /// The config that the others are compared with. A report chooses one if this is `None`.
+    pub base: Option<String>,
+}
+
+/// What a comparison judges. Start from `CompareOptions::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompareOptions {
+    /// Tests for a loss beyond this fraction, such as 0.02.
+    pub gate: Option<f64>,
+    /// What is judged. Across depths it is always speed.
+    pub metric: Metric,
+}
+
+impl CompareOptions {
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        match self.gate.filter(|margin| !(0.0..1.0).contains(margin)) {
+            Some(margin) => Err(Error::Usage(format!(
+                "--gate is a loss from 0 to under 100%, as in 2% or 0.02; it was {margin}"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let metric = (self.metric == Metric::Speed).then(|| ["--metric".into(), "speed".into()]);
+        let gate = self.gate.map(|margin| ["--gate".into(), margin.to_string()]);
+        metric.into_iter().chain(gate).flatten().collect()
+    }
 }
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
         let Resampling { confidence, resamples, seed } = Resampling::default();
-        Self { confidence, resamples, seed }
+        Self { confidence, resamples, seed, run_noise: RUN_NOISE, base: None }
     }
 }
 
@@ -61,8 +94,13 @@ impl LoadOptions {
 }
 
 impl AnalysisOptions {
-    pub(crate) fn resampling(&self) -> Result<Resampling, Error> {
-        let Self { confidence, resamples, seed, .. } = *self;
+    pub(crate) fn question(&self) -> Result<Question, Error> {
+        let Self { confidence, resamples, seed, run_noise, .. } = *self;
+        if !(0.0..1.0).contains(&run_noise) {
+            return Err(Error::Usage(format!(
+                "--run-noise is a share from 0 to under 100%, as in 6% or 0.06; it was {run_noise}"
+            )));
+        }
         if !(0.5..=0.999).contains(&confidence) {
             return Err(Error::Usage(format!(
                 "--confidence is a fraction from 0.5 to 0.999, such as 0.95; it was {confidence}"
@@ -76,7 +114,8 @@ impl AnalysisOptions {
                 RESAMPLES.end()
             )));
         }
-        Ok(Resampling { confidence, resamples, seed })
+        let resampling = Resampling { confidence, resamples, seed };
+        Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
     }
 
     /// Those that differ from their defaults.
@@ -86,6 +125,8 @@ impl AnalysisOptions {
                 ("--confidence", it.confidence.to_string()),
                 ("--resamples", it.resamples.to_string()),
                 ("--seed", it.seed.to_string()),
+                ("--run-noise", it.run_noise.to_string()),
+                ("--base", it.base.clone().unwrap_or_default()),
             ]
         };
         let changed =

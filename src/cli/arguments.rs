@@ -39,6 +39,10 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Reading {
+    pub fn has_by(&self) -> bool {
+        !self.by.is_empty()
+    }
+
     pub fn options(self) -> LoadOptions {
         let Self { by, group, conditions, columns, strict } = self;
         LoadOptions { columns, by, group, conditions, strict }
@@ -75,6 +79,9 @@ pub(super) struct Intervals {
     /// Seeds the resampling
     #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().seed)]
     seed: u64,
+    /// How far apart two runs of one config may be in speed; allowed for where an arm has under 3 runs
+    #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = AnalysisOptions::default().run_noise)]
+    run_noise: f64,
 }
 
 /// `0.02` or `2%`.
@@ -92,9 +99,9 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 impl Intervals {
     /// Checked here, so that a mistake shows before a large input is read.
     pub fn options(self) -> Result<AnalysisOptions, Error> {
-        let Self { confidence, resamples, seed } = self;
-        let options = AnalysisOptions { confidence, resamples, seed };
-        options.resampling().map(|_| options)
+        let Self { confidence, resamples, seed, run_noise } = self;
+        let options = AnalysisOptions { confidence, resamples, seed, run_noise, base: None };
+        options.question().map(|_| options)
     }
 }
 

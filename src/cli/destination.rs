@@ -1,4 +1,4 @@
-//! Writes a table without ever leaving half of one, or replacing an input.
+//! Writes a report or a table without ever leaving half of one, or replacing an input.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -8,7 +8,13 @@ use crate::dataset::words::counted;
 use crate::table::{self, Syntax};
 use crate::{Dataset, Error};
 
-pub(super) fn refuse_input(path: &Path, dataset: &Dataset) -> Result<(), Error> {
+pub(super) fn write_report(report: &crate::Report, folder: &Path, dataset: &Dataset) -> Result<(), Error> {
+    // The pages carry a marker that keeps them from replacing a user's file; JSON has no place for one.
+    refuse_input(&folder.join("report.json"), dataset)?;
+    report.write(folder)
+}
+
+fn refuse_input(path: &Path, dataset: &Dataset) -> Result<(), Error> {
     let Ok(target) = path.canonicalize() else { return Ok(()) };
     if dataset.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == target)) {
         return Err(Error::Usage(format!(

@@ -1,6 +1,7 @@
 //! Arguments, messages and exit codes.
 
 mod arguments;
+mod compare;
 mod destination;
 mod export;
 mod inspect;
@@ -19,9 +20,10 @@ const EXAMPLES: &str = "\
 Examples:
   draftfit report results/                       a report on everything in a folder
   draftfit report old=main.jsonl new=pr.jsonl    name the configs
+  draftfit compare main.csv pr.csv --gate 2%     fail on a loss of over 2%
   draftfit inspect results/                      see what was read, and what was not
 
-Exit codes: 0 done; 2 wrong usage or no usable input.";
+Exit codes: 0 done or gate passed; 1 gate failed; 2 wrong usage or no usable input; 3 gate inconclusive.";
 
 /// Speculative-decoding acceptance with error bars that hold
 #[derive(Parser)]
@@ -29,6 +31,8 @@ Exit codes: 0 done; 2 wrong usage or no usable input.";
 enum Command {
     /// Write a report in HTML, Markdown and JSON, and print its first screen
     Report(report::Arguments),
+    /// Compare candidates with a base, and optionally gate on a loss
+    Compare(compare::Arguments),
     /// Show what each file was read as, and what was left out and why
     Inspect(inspect::Arguments),
     /// Write the observations as one table
@@ -40,6 +44,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let done = match Command::parse() {
         Command::Report(arguments) => report::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Export(arguments) => export::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),

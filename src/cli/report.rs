@@ -17,6 +17,9 @@ pub(super) struct Arguments {
     /// The folder for report.html, report.md, report.json and figures/
     #[arg(short, long, value_name = "DIR", default_value = "draftfit-report")]
     output: PathBuf,
+    /// The config that the others are compared with [default: the baseline, else the first]
+    #[arg(long, value_name = "NAME")]
+    base: Option<String>,
     /// What goes to standard output
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     print: Print,
@@ -27,11 +30,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let options = arguments.intervals.options()?;
+    let options = crate::AnalysisOptions { base: arguments.base, ..arguments.intervals.options()? };
     let dataset = arguments.reading.load(arguments.inputs)?;
     let report = crate::analyse(&dataset, &options)?;
-    destination::refuse_input(&arguments.output.join("report.json"), &dataset)?;
-    report.write(&arguments.output)?;
+    destination::write_report(&report, &arguments.output, &dataset)?;
     super::print(&match arguments.print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,

@@ -1,6 +1,6 @@
 //! Applies `--by`, `--group` and `--where` to what was read.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::filter::Condition;
 use super::key::{Key, Value};
@@ -55,6 +55,51 @@ impl Dataset {
         Ok(())
     }
 
+    /// Arms of a comparison may differ in a setting, so groups that would part one from the base are undone.
+    pub(crate) fn pool_unless_all_meet(&mut self, base: &str) {
+        let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
+        let base = self.strings.find(base);
+        let meets = |config| {
+            members.iter().any(|&(other, group)| other == config && members.contains(&(base, group)))
+        };
+        if !members.iter().all(|&(config, _)| meets(config)) {
+            let pooled = self.label(POOLED);
+            self.observations.iter_mut().for_each(|row| row.group = pooled);
+            self.grouped_by.clear();
+            self.arguments.extend(["--group", "none"].map(String::from));
+        }
+    }
+
+    /// Says why a config cannot be the base.
+    pub(crate) fn check_base(&self, base: Option<&str>) -> Result<(), String> {
+        let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
+        let mut names: Vec<_> = members.iter().map(|member| self.text(member.0)).collect();
+        names.sort_by(|a, b| super::natural_order(a, b));
+        names.dedup();
+        let known = listed(names.iter().map(|name| quoted(name)), 20);
+        let symbol = base.and_then(|base| self.strings.find(base));
+        match base {
+            _ if names.len() < 2 => Err(format!(
+                "a comparison needs two configs, and the input holds only {known}; add another input, or split it with --by"
+            )),
+            None => Err(format!("say which config is the base, with --base NAME; the input holds {known}")),
+            Some(base) if !names.contains(&base) => {
+                Err(format!("--base: no config is named {}; the input holds {known}", quoted(base)))
+            }
+            Some(base)
+                if !members
+                    .iter()
+                    .any(|&(config, group)| config != symbol && members.contains(&(symbol, group))) =>
+            {
+                Err(format!(
+                    "no other config shares a group with {}; `--group none` compares them all the same",
+                    quoted(base)
+                ))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
     fn named_keys(&self, flag: &str, names: &[String]) -> Result<Vec<Key>, String> {
         names.iter().map(|name| self.key(name).map_err(|cause| format!("{flag}: {cause}"))).collect()
     }
@@ -70,6 +115,9 @@ impl Dataset {
             if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
         self.grouped_by = keys.iter().map(|&key| self.key_name(key).to_owned()).collect();
         if !keys.is_empty() {
+            if is_chosen && self.observations.iter().any(|row| row.group.is_some()) {
+                self.grouped_by.insert(0, "group".into());
+            }
             for (group, row) in self.labels(&keys).into_iter().zip(&mut self.observations) {
                 row.group = row.group.filter(|_| is_chosen).or(Some(group));
             }

@@ -83,10 +83,33 @@ pub(crate) struct Finding {
     /// The config that it qualifies, if only one.
     pub group: Option<String>,
     pub config: Option<String>,
+    /// The group and name of every config that it qualifies.
+    pub configs: Vec<(Option<String>, String)>,
+    /// It may change a conclusion, and so belongs on the first screen.
+    pub serious: bool,
 }
+
+/// Findings that only record what was done.
+const NOTES: [&str; 7] = [
+    "filtered",
+    "duplicate",
+    "ragged_positions",
+    "preempted",
+    "unread_date",
+    "reused_ids",
+    "identical_repeats",
+];
 
 impl Finding {
     pub fn new(code: &'static str, count: u64, message: String) -> Self {
-        Self { code, message, count, group: None, config: None }
+        Self {
+            code,
+            message,
+            count,
+            group: None,
+            config: None,
+            configs: vec![],
+            serious: !NOTES.contains(&code),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Finds files, recognises them by content and reads them into one dataset.
 
+mod arms;
 mod bench2;
 mod copies;
 mod counters;
@@ -26,6 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use discover::Input;
 use rayon::prelude::*;
 
+use self::arms::Arms;
 use self::discover::Found;
 use self::file::InputFile;
 use self::format::Format;
@@ -55,7 +57,25 @@ pub struct ReadOptions {
 
 /// Reads the inputs. Fails when a file that was named cannot be read, or when nothing is usable.
 pub(crate) fn read(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, Error> {
-    let Loading { dataset, failures, .. } = Loading::run(inputs, options)?;
+    checked(Loading::run(inputs, options, None)?)
+}
+
+/// Reads each input as one arm. Also gives the base's name (by default the first arm's) and every arm's.
+pub(crate) fn read_arms(
+    inputs: &[Input],
+    base: Option<String>,
+    options: &ReadOptions,
+) -> Result<(Dataset, String, Vec<String>), Error> {
+    let mut arms = Arms::of(inputs);
+    let named: Vec<_> =
+        inputs.iter().zip(&arms.names).map(|(input, name)| Input::named(name, &input.path)).collect();
+    let mut loading = Loading::run(&named, options, Some(&mut arms))?;
+    let base = base.unwrap_or_else(|| arms.names[0].clone());
+    Arms::match_configs(&base, &mut loading.dataset, &loading.files);
+    Ok((checked(loading)?, base, arms.names))
+}
+
+fn checked(Loading { dataset, failures, options, .. }: Loading) -> Result<Dataset, Error> {
     if let Some(failure) = failures.into_iter().next() {
         return Err(Error::Input(failure));
     }
@@ -70,7 +90,7 @@ pub(crate) fn read(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, E
 
 /// Reads the inputs to describe them: what is unusable is listed with its reason, and is no error.
 pub(crate) fn survey(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, Error> {
-    Ok(Loading::run(inputs, options)?.dataset)
+    Ok(Loading::run(inputs, options, None)?.dataset)
 }
 
 struct Loading<'a> {
@@ -88,7 +108,7 @@ struct Loading<'a> {
 type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
 
 impl<'a> Loading<'a> {
-    fn run(inputs: &[Input], options: &'a ReadOptions) -> Result<Self, Error> {
+    fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
         crate::table::check_renames(&options.columns).map_err(Error::Usage)?;
         let (found, passed_over) = discover::discover(inputs)?;
         let dataset = Dataset { passed_over, ..Dataset::default() };
@@ -102,6 +122,9 @@ impl<'a> Loading<'a> {
         let dataset = &mut loading.dataset;
         if !dataset.observations.is_sorted_by_key(|row| row.source) {
             dataset.observations.sort_by_key(|row| row.source);
+        }
+        if let Some(arms) = arms {
+            arms.prefer_stated(dataset, &mut loading.files);
         }
         naming::name_configs(dataset, &loading.files);
         copies::count_once(dataset);

@@ -192,7 +192,7 @@ fn stems(dataset: &mut Dataset, files: &[Found], contents: &[Contents]) -> Vec<S
 }
 
 /// The components of a path, without the file's extensions. The `.5` of `temp-0.5` is not one.
-fn stem_path(path: &Path) -> Vec<String> {
+pub(super) fn stem_path(path: &Path) -> Vec<String> {
     let mut parts = components(path);
     if let Some(name) = parts.last_mut() {
         let unpacked = name.strip_suffix(".gz").filter(|stem| !stem.is_empty()).unwrap_or(name);

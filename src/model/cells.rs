@@ -19,6 +19,8 @@ pub(crate) struct Cell {
     pub prompt_tokens: Option<u32>,
     pub segment: Option<Segment>,
     pub basis: Basis,
+    /// Some count was worked out from rounded figures.
+    pub is_estimated: bool,
     pub setting: Option<f32>,
     pub draft_length: Option<f32>,
     pub logit_alpha: f64,
@@ -26,8 +28,8 @@ pub(crate) struct Cell {
 
 /// The cells of each config, sorted by unit.
 pub(super) struct Cells {
-    /// Whole requests.
-    pub whole: Vec<Vec<Cell>>,
+    /// Every request: by segment where it is split, so that a change in their mix is no effect of length.
+    pub all: Vec<Vec<Cell>>,
     pub by_segment: Vec<Vec<Cell>>,
 }
 
@@ -39,10 +41,10 @@ impl Cells {
             let drafter =
                 configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
             let place = (index as u32, drafter.unwrap_or(index) as u32);
-            (cells(study, &config.requests, place), cells(study, &config.segments, place))
+            (cells(study, config.finest(), place), cells(study, &config.segments, place))
         };
-        let (whole, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
-        Self { whole, by_segment }
+        let (all, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
+        Self { all, by_segment }
     }
 }
 
@@ -61,6 +63,7 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
             prompt_tokens: row.prompt_tokens.filter(|&tokens| tokens > 0),
             segment: row.segment,
             basis: row.basis,
+            is_estimated: rows.iter().any(|row| row.estimated),
             setting: row.setting,
             draft_length: draft_length.map(|length| length as f32),
             logit_alpha: response(rows, draft_length)?,

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cells::Cell;
-use super::findings::saturation::{Saturation, saturation};
 use super::depth::{Decay, DepthPoint};
+use super::findings::saturation::{Saturation, saturation};
 use super::length::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
@@ -36,6 +36,8 @@ pub(crate) struct ConfigResult {
     pub by_workload: Vec<Levels>,
     pub by_segment: Vec<Levels>,
     pub segment_basis: Option<Basis>,
+    /// Segment rows on another basis, which count in the totals only.
+    pub segments_left_out: usize,
     pub segment_pairs: Vec<SegmentPair>,
     pub by_length: ByLength,
     pub positions: Vec<Position>,
@@ -75,6 +77,7 @@ impl ConfigResult {
             by_workload: by_workload(study, rows),
             by_segment: segments::by_segment(study, config),
             segment_basis: config.segment_basis(),
+            segments_left_out: config.other_basis,
             segment_pairs: segments::pairs(study, config),
             by_length: by_length(study, config, cells),
             positions: positions(study, config),
@@ -91,7 +94,8 @@ impl ConfigResult {
     }
 
     pub(super) fn qualified_by(&self, finding: Finding) -> Finding {
-        Finding { group: self.group.clone(), config: Some(self.levels.name.clone()), ..finding }
+        let (group, name) = (self.group.clone(), self.levels.name.clone());
+        Finding { configs: vec![(group.clone(), name.clone())], group, config: Some(name), ..finding }
     }
 }
 

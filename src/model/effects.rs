@@ -41,6 +41,8 @@ pub(crate) struct Effect {
     /// In logit alpha: per doubling of length, from reasoning to answer, or per draft token.
     pub estimate: Option<Estimate>,
     pub within_prompts: bool,
+    /// The draft length at which `span` is given in tokens per round.
+    pub at_depth: Option<f64>,
     /// Cells that have the term but could not share a fit with the others.
     pub cells_left_out: usize,
     pub span: Option<Span>,
@@ -85,7 +87,7 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
     fits.dedup();
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
-        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.whole };
+        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.all };
         let effect = effect(study, term, members.iter().flat_map(|&index| &cells[index]));
         if term == Term::Segment && effect.verdict == Trend::NoData {
             let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
@@ -107,8 +109,11 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
 
 fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) -> Effect {
     let sample = Sample::new(term, cells);
-    let basis =
-        sample.cells.first().filter(|_| term == Term::Segment).map_or(Basis::Counted, |cell| cell.basis);
+    let basis = match sample.cells.first().filter(|_| term == Term::Segment) {
+        Some(cell) if cell.basis != Basis::Counted => cell.basis,
+        _ if sample.cells.iter().any(|cell| cell.is_estimated) => Basis::Estimated,
+        _ => Basis::Counted,
+    };
     let undecided = |Refusal { lacks_data, reason, remedy }| Effect {
         term,
         group: None,
@@ -120,6 +125,7 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
         basis,
         estimate: None,
         within_prompts: sample.is_within,
+        at_depth: sample.typical_depth().filter(|_| term != Term::Depth),
         cells_left_out: sample.left_out,
         span: None,
     };

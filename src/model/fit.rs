@@ -53,7 +53,10 @@ impl<'c> Sample<'c> {
         let mut cells: Vec<&Cell> = cells.filter(|cell| term.of(cell).is_some()).collect();
         let had = cells.len();
         if term == Term::Segment {
-            let strongest = cells.iter().map(|cell| cell.basis).min();
+            let is_scarce =
+                |basis| cells.iter().filter(|cell| cell.basis == basis).count() < 2 * FEWEST_UNITS;
+            let bases: std::collections::BTreeSet<_> = cells.iter().map(|cell| cell.basis).collect();
+            let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
             cells.retain(|cell| Some(cell.basis) == strongest);
         }
         // Without a depth the response is on another scale.
@@ -71,7 +74,9 @@ impl<'c> Sample<'c> {
         };
         let varies = |unit: &&[&Cell]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
         let varying: Vec<&[&Cell]> = cells.chunk_by(|a, b| a.unit == b.unit).filter(varies).collect();
-        let is_within = varying.len() >= FEWEST_UNITS;
+        // A few ids that recur at another length must not displace all the other prompts.
+        let is_usual = || 2 * varying.iter().map(|unit| unit.len()).sum::<usize>() >= cells.len();
+        let is_within = varying.len() >= FEWEST_UNITS && (term != Term::PromptTokens || is_usual());
         if is_within {
             cells = varying.concat();
         }

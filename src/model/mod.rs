@@ -2,6 +2,7 @@
 
 pub(crate) mod campaign;
 mod cells;
+pub(crate) mod compare;
 mod configs;
 pub(crate) mod depth;
 mod effects;
@@ -22,6 +23,7 @@ mod speed;
 mod study;
 mod sweep;
 
+pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::{Effect, Trend};
 pub(crate) use estimate::{Estimate, NoInterval, Over};
@@ -29,6 +31,8 @@ pub(crate) use fit::Term;
 pub(crate) use length::{ByLength, LengthPoint};
 pub(crate) use levels::Levels;
 pub(crate) use positions::Position;
+pub use ratio::Metric;
+pub(crate) use ratio::Ratio;
 use rayon::prelude::*;
 pub(crate) use refusal::NARROW_LENGTHS;
 use serde::Serialize;
@@ -50,6 +54,7 @@ pub(crate) struct Analysis {
     pub command: String,
     #[serde(flatten)]
     pub resampling: Resampling,
+    pub run_noise: f64,
     /// Some row is simulated, not measured.
     pub simulated: bool,
     /// Distinct prompt ids over all configs; unknown without any.
@@ -58,6 +63,12 @@ pub(crate) struct Analysis {
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
     pub depth_advice: Vec<depth::DepthAdvice>,
+    pub comparisons: Vec<compare::Comparison>,
+    pub rankings: Vec<compare::Ranking>,
+    /// What `compare` was asked to judge; `None` for a report.
+    pub metric: Option<Metric>,
+    pub gate: Option<Gate>,
+    pub gate_results: Vec<compare::GateResult>,
     #[serde(flatten)]
     pub lengths: length::Lengths,
     #[serde(flatten)]
@@ -69,20 +80,51 @@ pub(crate) struct Analysis {
     pub passed_over: Vec<PassedOver>,
 }
 
-pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling, command: String) -> Analysis {
+/// What is asked of a dataset.
+#[derive(Clone, Debug)]
+pub(crate) struct Question {
+    pub resampling: Resampling,
+    pub run_noise: f64,
+    pub base: Option<String>,
+    /// Set for `compare`.
+    pub metric: Option<Metric>,
+    pub gate: Option<f64>,
+    pub command: String,
+}
+
+impl Default for Question {
+    fn default() -> Self {
+        let (resampling, base, metric, gate, command) = Default::default();
+        Self { resampling, run_noise: RUN_NOISE, base, metric, gate, command }
+    }
+}
+
+pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
+    let Question { resampling, run_noise, base, metric, gate, command } = question;
     let joined = requests::join(&dataset.observations);
-    let study = Study::new(dataset, &joined, resampling);
+    let mut study = Study::new(dataset, &joined, resampling);
+    study.run_noise = run_noise;
     let cells = Cells::of(&study);
     let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(&study, config, cells);
-    let mut configs: Vec<_> = study.configs.par_iter().zip(&cells.whole).map(of_config).collect();
-    let mut depth_advice = Vec::new();
+    let mut configs: Vec<_> = study.configs.par_iter().zip(&cells.all).map(of_config).collect();
+    let (mut depth_advice, mut comparisons, mut rankings) = (Vec::new(), Vec::new(), Vec::new());
     for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
         let arms = speed::speed_arms(&study, group);
         for (pace, result) in speed::paces(&study, group, results, &arms).into_iter().zip(&mut *results) {
             result.pace = pace;
         }
         depth_advice.extend(depth::depths(&study, group, results, &arms));
+        // `compare` is about the base, so a group without it has nothing to say.
+        if metric.is_none() || group.iter().any(|config| Some(config.name) == base.as_deref()) {
+            let (compared, ranked) = compare::compare(&study, group, results, &arms, base.as_deref());
+            comparisons.extend(compared);
+            rankings.extend(ranked);
+        }
     }
+    let gated = |(margin, base): (f64, String)| {
+        compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
+    };
+    let gate_results = gate.zip(base).map(gated).unwrap_or_default();
     let prompts: foldhash::HashSet<_> = dataset.observations.iter().filter_map(|row| row.prompt).collect();
     Analysis {
         schema: 1,
@@ -99,6 +141,12 @@ pub(crate) fn analyse(dataset: &Dataset, resampling: Resampling, command: String
         findings: [findings::findings(&study, &configs), dataset.findings.clone()].concat(),
         configs,
         depth_advice,
+        comparisons,
+        rankings,
+        metric,
+        run_noise,
+        gate: gate_results.iter().map(|result| result.outcome).max(),
+        gate_results,
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),
     }

@@ -26,7 +26,7 @@ impl Probe<'_> {
 
     /// A term's slope over all configs, unless it is refused.
     pub fn slope(&self, term: Term) -> Option<Margin> {
-        let cells = if term == Term::Segment { &self.cells.by_segment } else { &self.cells.whole };
+        let cells = if term == Term::Segment { &self.cells.by_segment } else { &self.cells.all };
         let fit = refusal::fit_or_refuse(&self.study, &Sample::new(term, cells.iter().flatten())).ok()?;
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
     }
@@ -35,7 +35,7 @@ impl Probe<'_> {
 #[test]
 fn a_probe_gives_what_the_analysis_reports() {
     let dataset = crate::simulate::Truth::from_flags("--prompts 20").unwrap().simulate();
-    let analysis = super::analyse(&dataset, Resampling::default(), String::new());
+    let analysis = super::analyse(&dataset, Default::default());
     probe(&dataset, |probe| {
         assert_eq!(Some(probe.level()), analysis.configs.last().unwrap().levels.tokens_per_round);
         for term in Term::ALL {

@@ -9,10 +9,15 @@ use super::row::{Row, add, by_unit, split_by, total};
 use super::study::Study;
 use crate::stats::{self, Margin, Member, Method, Resampling};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// What configs are compared on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Metric {
+#[non_exhaustive]
+pub enum Metric {
+    /// 1 + accepted / rounds.
+    #[default]
     TokensPerRound,
+    /// Decode tokens per second, as one user sees them.
     #[serde(rename = "decode_tokens_per_s")]
     Speed,
 }
@@ -29,6 +34,9 @@ pub(crate) struct Arm<'a> {
 pub(crate) struct Ratio {
     /// Candidate over base.
     pub ratio: Estimate,
+    /// The two levels, over the prompts that the ratio is of.
+    pub base_value: f64,
+    pub candidate_value: f64,
     /// 0 when the arms were resampled apart.
     pub paired_prompts: usize,
     /// The bounds that verdicts go by. For speed from under 3 runs an arm, they allow for noise between runs.
@@ -132,17 +140,52 @@ pub(crate) fn ratios<'a>(study: &Study<'a>, pairs: &[(&Arm<'a>, &Arm<'a>)]) -> V
                 Some(_) => (of_pairs(member, margin), member.units.len()),
                 None => apart(study, [base, candidate], member, &shared),
             };
-            let plain = Ratio { ratio, paired_prompts, judged: ratio.interval(), run_noise: None };
+            let [a, b, c, d] = member.sums.iter().copied().fold([0.0; 4], add);
+            let (base_value, candidate_value) =
+                if paired_prompts > 0 { (a / b, c / d) } else { (base.level(), candidate.level()) };
+            let plain = Ratio {
+                ratio,
+                base_value,
+                candidate_value,
+                paired_prompts,
+                judged: ratio.interval(),
+                run_noise: None,
+            };
             match base.metric {
                 Metric::Speed => allow_for_runs(study, plain, [base, candidate], &shared, noise),
                 // Greedy runs repeat exactly, and then the ratio is known exactly.
                 Metric::TokensPerRound if ratio.no_interval == Some(NoInterval::AllEqual) => {
                     Ratio { judged: Some((ratio.value, ratio.value)), ..plain }
                 }
+                Metric::TokensPerRound if are_identical(base, candidate, member) => {
+                    let ratio = Estimate::bare(1.0, ratio.over, ratio.units, NoInterval::AllEqual);
+                    Ratio { ratio, judged: Some((1.0, 1.0)), ..plain }
+                }
                 Metric::TokensPerRound => plain,
             }
         };
     pairs.par_iter().zip(&members).zip(margins).map(ratio).collect()
+}
+
+/// Equal counts on every shared prompt or, without ids, in every request.
+fn are_identical(base: &Arm, candidate: &Arm, member: &Member<4>) -> bool {
+    let counts = |arm: &Arm| {
+        let mut counts: Vec<_> = arm.rows.iter().map(|row| row.accepted_and_rounds()).collect();
+        counts.sort();
+        counts
+    };
+    match &member.sums[..] {
+        [] => {
+            !base.rows.is_empty()
+                && base.rows.len() == candidate.rows.len()
+                && counts(base) == counts(candidate)
+        }
+        few => {
+            few.len() < FEWEST_UNITS
+                && few.len() == by_unit(&base.rows).count()
+                && few.iter().all(|[a, b, c, d]| (a, b) == (c, d))
+        }
+    }
 }
 
 fn of_pairs(member: &Member<4>, margin: Option<Margin>) -> Estimate {
@@ -228,6 +271,7 @@ impl Ratio {
     pub fn inverted(self) -> Self {
         let ratio = self.ratio.map(f64::recip);
         let ratio = Estimate { low: ratio.high, high: ratio.low, ..ratio };
-        Self { ratio, judged: self.judged.map(|(low, high)| (high.recip(), low.recip())), ..self }
+        let judged = self.judged.map(|(low, high)| (high.recip(), low.recip()));
+        Self { ratio, judged, base_value: self.candidate_value, candidate_value: self.base_value, ..self }
     }
 }

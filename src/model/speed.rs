@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::ConfigResult;
 use super::estimate::{Estimate, NoInterval, Units};
 use super::levels::commonest_batch;
-use super::ratio::{Arm, Metric, Ratio, ratios};
+use super::ratio::{Arm, Metric, ratios};
 use super::row::Row;
 use super::study::{Config, Study};
 
@@ -19,8 +19,6 @@ pub(crate) struct Pace {
     /// The tokens per round at which drafting is as fast as not drafting.
     pub break_even: Option<f64>,
     pub speedup: Option<Estimate>,
-    #[serde(skip)]
-    pub ratio: Option<Ratio>,
 }
 
 /// Of a group's baselines, the one with the most timed rows, by its place in the group.
@@ -59,7 +57,7 @@ pub(super) fn paces<'a>(
         let pace = &mut paces[index];
         pace.against = Some(group[base].name.to_owned());
         pace.break_even = pace.round_ms.map(|round| round.value / 1000.0 * base_arm.level());
-        (pace.speedup, pace.ratio) = (Some(ratio.ratio), Some(ratio));
+        pace.speedup = Some(ratio.ratio);
     }
     paces
 }

@@ -8,7 +8,7 @@ use super::estimate::FEWEST_UNITS;
 use super::row::{Row, by_unit, split_by, total};
 use super::sweep;
 use crate::dataset::requests::Joined;
-use crate::dataset::{Basis, Covers, Dataset, Observation, Symbol, flag, natural_order};
+use crate::dataset::{Basis, Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
 use crate::stats::Resampling;
 
 pub(crate) struct Study<'a> {
@@ -18,6 +18,8 @@ pub(crate) struct Study<'a> {
     pub run_noise: f64,
     /// By group; in a group baselines come first, then each drafter by depth.
     pub configs: Vec<Config<'a>>,
+    /// The columns and tags that some row has.
+    pub keys: Vec<Key>,
     ranks: Vec<u32>,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Study<'a> {
             resampling,
             run_noise: super::RUN_NOISE,
             configs: Vec::new(),
+            keys: dataset.keys(),
             ranks: dataset.strings.ranks(),
         };
         let mut is_part = vec![false; dataset.observations.len()];

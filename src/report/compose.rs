@@ -2,14 +2,18 @@
 
 use super::document::{Block, Document};
 use super::layout::{Page, section};
-use super::{sections, summary, terms};
+use super::{comment, sections, summary, terms};
 use crate::model::Analysis;
 
 pub(crate) fn document(analysis: &Analysis) -> Document {
     let page = &Page::new(analysis);
     let unanswered = terms::unanswered(page);
+    let (configs, comparison) = (sections::configs::section(page), sections::comparison::section(page));
+    let is_comparison = analysis.metric.is_some();
+    let (first, second) = if is_comparison { (comparison, configs) } else { (configs, comparison) };
     let sections = [
-        sections::configs::section(page),
+        first,
+        second,
         sections::length::section(page),
         sections::segments::section(page),
         sections::depth::section(page),
@@ -25,14 +29,29 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
         sections::method::section(page),
     ];
     Document {
-        title: "Speculative decoding report".into(),
+        answers: summary::answers(page),
+        overview: is_comparison
+            .then(|| comment::overview(page, false))
+            .flatten()
+            .or_else(|| Some(summary::overview(page))),
+        sections: sections.into_iter().flatten().collect(),
+        ..frame(page)
+    }
+}
+
+/// What stands above and below any content.
+pub(super) fn frame(page: &Page) -> Document {
+    let analysis = page.analysis;
+    Document {
+        title: format!(
+            "Speculative decoding {}",
+            if analysis.metric.is_some() { "comparison" } else { "report" }
+        ),
         subtitle: summary::subtitle(page),
         simulated: analysis
             .simulated
             .then(|| "Simulated data: these figures were not measured on any model.".into()),
-        answers: summary::answers(page),
-        overview: Some(summary::overview(page)),
-        sections: sections.into_iter().flatten().collect(),
         footer: format!("Made with draftfit {}", analysis.version),
+        ..Document::default()
     }
 }

@@ -45,6 +45,10 @@ impl<'a> Page<'a> {
             .map_or(Ink::Neutral, |it| self.ink(&it.levels.name))
     }
 
+    pub fn config(&self, group: &Option<String>, name: &str) -> Option<&'a ConfigResult> {
+        self.analysis.configs.iter().find(|config| &config.group == group && config.levels.name == name)
+    }
+
     pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {
         self.analysis.configs.chunk_by(|a, b| a.group == b.group)
     }

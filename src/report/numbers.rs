@@ -31,12 +31,8 @@ impl Unit {
         match self {
             Self::Tokens => format!("{value:.2}"),
             Self::Amount if value >= 1000.0 => thousands(value.round() as u64),
-            Self::Amount => format!("{value:.*}", under(0.15 * value) + usize::from(value < 10.0)),
-            Self::Share => format!(
-                "{:.*}%",
-                usize::from(value < 0.1 || reach.is_none_or(|reach| reach < 0.004)),
-                100.0 * value
-            ),
+            Self::Amount => format!("{value:.*}", under(10.0) + usize::from(value < 10.0 && under(1.0) == 1)),
+            Self::Share => format!("{:.*}%", under(0.015), 100.0 * value),
             Self::Change => format!("{}%", signed(100.0 * (value - 1.0), under(0.05))),
             Self::Times => format!("{value:.2}×"),
             Self::Logit => signed(value, 2 + under(0.1)),
@@ -144,6 +140,12 @@ pub(super) fn scope(over: Over) -> &'static str {
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",
     }
+}
+
+/// A sentence made to follow a colon.
+pub(super) fn lower(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }
 
 /// The first letter in upper case.

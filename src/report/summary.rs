@@ -1,19 +1,18 @@
 //! The first screen: a few sentences that answer, and one small table.
 
-use super::document::{Answer, Table, Tone};
+use super::document::{Answer, Cell, Table, Tone};
 use super::layout::{Page, name, table};
-use super::numbers::{self, Unit, count, short, text};
-use super::sections::configs::{config_cell, depth_cell, extremes};
-use super::sections::{depth, length, over_time, segments};
-use super::terms;
+use super::numbers::{Unit, count, short, unknown};
+use super::sections::comparison::words;
+use super::sections::configs::{config_cell, depth_cell};
+use super::sections::{data, depth, length, over_time, segments};
+use super::{comment, terms};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::{ConfigResult, NoInterval, Term, Trend};
+use crate::model::{ConfigResult, Estimate, Metric, NoInterval, Term};
 
 const MOST_ANSWERS: usize = 6;
-/// With more configs than this, the table lists groups.
-const MOST_CONFIGS: usize = 12;
-/// Saturated requests earn a place on the first screen when this share of the headline is theirs.
-const SATURATION_MATTERS: f64 = 0.05;
+/// With more configs than this in several groups, the table gives each group's fastest.
+const MOST_CONFIGS: usize = 16;
 
 pub(super) fn subtitle(page: &Page) -> String {
     let analysis = page.analysis;
@@ -32,70 +31,121 @@ pub(super) fn subtitle(page: &Page) -> String {
     [Some(configs), prompts, Some(rows)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+/// In reading order. Where there are too many, those that say "cannot tell" give way first.
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
-    let results = [length::answer, segments::answer, depth::answer, over_time::answer]
-        .into_iter()
-        .filter_map(|answer| answer(page));
-    let all = [level(page)]
-        .into_iter()
-        .chain(saturation(page))
-        .chain(results)
-        .chain(doubts(page))
-        .chain(gaps(page));
-    all.take(MOST_ANSWERS).collect()
+    let advice = depth::answer(page);
+    let (lead, advice) = match page.analysis.metric {
+        Some(_) => (comment::answers(page), None),
+        // The advice on a sweep is its ranking.
+        None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
+        None => (Vec::from_iter(winner(page).or_else(|| levels(page))), advice),
+    };
+    let leading = lead.len();
+    let terms = [length::answer(page), segments::answer(page), advice, over_time::answer(page)];
+    let rest = [saturation(page), doubts(page)].into_iter().chain(terms).chain([gaps(page)]).flatten();
+    let mut answers: Vec<_> = lead.into_iter().chain(rest).collect();
+    while answers.len() > MOST_ANSWERS {
+        let weakest =
+            answers.iter().rposition(|it| it.tone == Tone::CannotTell).filter(|&index| index >= leading);
+        answers.remove(weakest.unwrap_or(answers.len() - 1));
+    }
+    if let Some(trend) =
+        depth::trend(page).filter(|_| answers.len() < MOST_ANSWERS && page.analysis.metric.is_none())
+    {
+        answers.insert(
+            answers.iter().position(|it| it.section == "not-answered").unwrap_or(answers.len()),
+            trend,
+        );
+    }
+    answers
 }
 
-fn level(page: &Page) -> Answer {
-    let answer = |tone, claim: String, detail: String| Answer { tone, claim, detail, section: "configs" };
-    let drafting: Vec<_> = page.drafting().collect();
-    let Some([(lowest, least), (highest, most)]) = extremes(drafting.iter().map(|config| &config.levels))
-    else {
-        return match drafting.iter().find_map(|it| Some((it, it.levels.acceptance_rate?))) {
-            _ if drafting.is_empty() => answer(Tone::CannotTell, "Nothing was drafted".into(), "the input holds only baselines. Add a run with speculation on.".into()),
-            Some((config, rate)) => answer(
-                Tone::Result,
-                format!("{} keeps {} of its draft tokens", config.quoted(), Unit::Share.value(&rate)),
-                format!("{}. Tokens per round needs `rounds`, `depth` or `output_tokens` too.", page.support(Unit::Share, &rate)),
-            ),
-            None => answer(Tone::CannotTell, "Nothing can be pooled".into(), "the input states ratios without counts, which are shown as stated. Record `accepted` and `rounds` for each request.".into()),
-        };
+fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
+    let drafting: Vec<_> = group.iter().filter(|config| !config.baseline).collect();
+    let is_advised = page.analysis.depth_advice.iter().any(|advice| advice.group == group[0].group);
+    is_advised && drafting.len() > 1 && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
+}
+
+/// The ranking of the largest group that has two drafters to rank: by speed where it can be.
+fn winner(page: &Page) -> Option<Answer> {
+    let drafts = |group, name: &str| page.config(group, name).is_some_and(|config| !config.baseline);
+    let rankings = page
+        .analysis
+        .rankings
+        .iter()
+        .filter(|it| it.places.iter().filter(|place| drafts(&it.group, &place.config)).count() > 1);
+    words::ranking(page, rankings.rev().max_by_key(|it| (it.metric == Metric::Speed, it.places.len()))?)
+}
+
+/// The figures themselves, where nothing can be ranked.
+fn levels(page: &Page) -> Option<Answer> {
+    let answer =
+        |tone, claim: String, detail: String| Some(Answer { tone, claim, detail, section: "configs" });
+    let having = |level: fn(&ConfigResult) -> Option<Estimate>| {
+        Vec::from_iter(page.drafting().filter_map(|it| Some((it, level(it)?))))
     };
-    if let [only] = drafting[..] {
-        let claim = format!("{} yields {} tokens per round", only.quoted(), Unit::Tokens.value(most));
-        let rate =
-            only.levels.acceptance_rate.zip(only.levels.depth).map_or(String::new(), |(rate, depth)| {
-                format!(
-                    "; it keeps {} of its draft tokens at depth {}",
-                    Unit::Share.value(&rate),
-                    short(only.depth_setting.unwrap_or(depth))
-                )
-            });
-        let remedy = match most.no_interval {
-            Some(NoInterval::TooFew) => " An interval takes 5 prompts or 3 runs.",
-            _ => "",
-        };
-        return answer(Tone::Result, claim, format!("{}{rate}.{remedy}", page.support(Unit::Tokens, most)));
-    }
-    let described = |levels, estimate| {
-        let config = drafting.iter().find(|config| std::ptr::eq(&config.levels, levels));
-        format!(
-            "{} yields {} ({})",
-            config.map_or(String::new(), |it| it.quoted()),
-            Unit::Tokens.value(estimate),
-            page.support(Unit::Tokens, estimate)
+    let (tokens, rates) = (having(|it| it.levels.tokens_per_round), having(|it| it.levels.acceptance_rate));
+    let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
+        listed(
+            levels.iter().map(|(config, level)| format!("{} for {}", unit.full(level), config.quoted())),
+            3,
         )
     };
-    let claim = format!(
-        "The drafters yield from {} to {} tokens per round",
-        Unit::Tokens.value(least),
-        Unit::Tokens.value(most)
-    );
-    answer(Tone::Result, claim, format!("{} and {}.", described(highest, most), described(lowest, least)))
+    match &tokens[..] {
+        [(config, level)] => answer(Tone::Result, format!("{} yields {} tokens per round", config.quoted(), Unit::Tokens.value(level)), lone(page, config, level)),
+        [first, ..] => {
+            let (claim, why) = match page.groups().all(|group| group.iter().filter(|it| !it.baseline).count() < 2) {
+                true => ("Each group has one drafter, so none is ranked", ""),
+                false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => {
+                    ("No winner can be named", " Deeper drafts always yield more, so only speed can decide: record `decode_s`.")
+                }
+                false => ("No winner can be named", " They differ in both depth and batch size."),
+            };
+            let tone = if first.0.group.is_some() && why.is_empty() { Tone::Result } else { Tone::CannotTell };
+            answer(tone, claim.into(), format!("tokens per round is {}.{why}", each(Unit::Tokens, &tokens)))
+        }
+        [] if !rates.is_empty() => answer(
+            Tone::Result,
+            "Only the acceptance rate is known".into(),
+            format!("it is {}. Tokens per round needs `rounds`, `depth` or `output_tokens` too.", each(Unit::Share, &rates)),
+        ),
+        [] if page.drafting().next().is_none() => {
+            answer(Tone::CannotTell, "Nothing was drafted".into(), "the input holds only baselines. Add a run with speculation on.".into())
+        }
+        [] => answer(
+            Tone::CannotTell,
+            "Nothing can be pooled".into(),
+            "the input states ratios without counts, which the report lists as stated. Record `accepted` and `rounds` for each request.".into(),
+        ),
+    }
+}
+
+fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
+    let rate = config.levels.acceptance_rate.zip(config.depth_setting.or(config.levels.depth));
+    let rate = rate.map(|(rate, depth)| {
+        format!("; it keeps {} of its draft tokens at depth {}", Unit::Share.value(&rate), short(depth))
+    });
+    // With a depth, the advice gives the speed-up.
+    let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
+    let speedup =
+        speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
+    let remedy = if level.no_interval == Some(NoInterval::TooFew) {
+        " An interval takes 5 prompts or 3 runs."
+    } else {
+        ""
+    };
+    format!(
+        "{}{}{}.{remedy}",
+        page.support(Unit::Tokens, level),
+        rate.unwrap_or_default(),
+        speedup.unwrap_or_default()
+    )
 }
 
 fn saturation(page: &Page) -> Option<Answer> {
-    let worst = page.drafting().max_by(|a, b| a.saturated_share().total_cmp(&b.saturated_share()))?;
-    let saturated = worst.saturated.as_ref().filter(|_| worst.saturated_share() >= SATURATION_MATTERS)?;
+    let finding = page.analysis.findings.iter().find(|it| it.code == "saturated" && it.serious)?;
+    let worst = page.config(&finding.group, finding.config.as_ref()?)?;
+    let saturated = worst.saturated.as_ref()?;
     let whose =
         if page.analysis.configs.len() > 1 { format!(" of {}", worst.quoted()) } else { String::new() };
     let requests = format!(
@@ -122,31 +172,44 @@ fn saturation(page: &Page) -> Option<Answer> {
 /// One line for everything else that a reader should know before trusting the figures.
 fn doubts(page: &Page) -> Option<Answer> {
     let analysis = page.analysis;
-    let bad: u64 =
-        analysis.sources.iter().flat_map(|it| &it.skipped).filter(|it| it.bad).map(|it| it.count).sum();
-    let findings: Vec<_> = analysis
-        .findings
-        .iter()
-        .filter(|it| !["saturated", "filtered", "duplicate"].contains(&it.code))
-        .collect();
-    let rows = (bad > 0).then(|| format!("{} left out", counted(bad, "bad row")));
-    let noted = (!findings.is_empty()).then(|| counted(findings.len(), "finding"));
-    let claim = format!("Check the data ({})", listed(rows.into_iter().chain(noted), 2));
-    let first_bad = || {
-        analysis.sources.iter().find_map(|source| {
-            Some(super::sections::data::skipped_line(source, source.skipped.iter().find(|it| it.bad)?))
-        })
+    let bad = || {
+        analysis
+            .sources
+            .iter()
+            .flat_map(|source| source.skipped.iter().filter(|it| it.bad).map(move |it| (source, it)))
     };
-    let detail = findings.first().map(|it| it.message.clone()).or_else(first_bad)?;
-    Some(Answer { tone: Tone::Caution, claim, detail, section: "data" })
+    let findings: Vec<_> =
+        analysis.findings.iter().filter(|it| it.serious && it.code != "saturated").collect();
+    let first = findings
+        .first()
+        .map(|it| it.message.clone())
+        .or_else(|| bad().next().map(|(source, it)| data::skipped_line(source, it)))?;
+    let rows: u64 = bad().map(|it| it.1.count).sum();
+    let tally = [
+        (rows > 0).then(|| format!("{} left out", counted(rows, "bad row"))),
+        (findings.len() > 1).then(|| counted(findings.len(), "finding")),
+    ];
+    let (claim, more) = match listed(tally.into_iter().flatten(), 2) {
+        _ if findings.len() + bad().count() == 1 => ("Check the data".into(), ""),
+        tally => (format!("Check the data ({tally})"), "for one, "),
+    };
+    Some(Answer {
+        tone: Tone::Caution,
+        claim,
+        detail: format!("{more}{}", super::numbers::lower(&first)),
+        section: "data",
+    })
 }
 
 fn gaps(page: &Page) -> Option<Answer> {
-    let lacking = Term::ALL
-        .into_iter()
-        .filter(|&term| page.overall(term).is_some_and(|it| it.verdict == Trend::NoData));
-    let subjects = listed(lacking.map(|term| terms::subject(term).to_owned()), 3);
-    let detail = format!("there is no data to test {subjects}.");
+    let is_open = |term| term != Term::Depth || depth::answer(page).is_none();
+    let subjects = listed(
+        page.lacking()
+            .filter(|effect| is_open(effect.term))
+            .map(|effect| terms::subject(effect.term).to_owned()),
+        3,
+    );
+    let detail = format!("there is no data to test {}.", subjects.replace(" and ", " or "));
     (!subjects.is_empty()).then(|| Answer {
         tone: Tone::CannotTell,
         claim: "Not answered".into(),
@@ -157,46 +220,54 @@ fn gaps(page: &Page) -> Option<Answer> {
 
 pub(super) fn overview(page: &Page) -> Table {
     let configs = &page.analysis.configs;
-    if configs.len() > MOST_CONFIGS && page.groups().count() > 1 {
-        return table(
-            1,
-            &["Group", "Configs", "Prompts a config", "Tokens per round", "Tokens/s"],
-            page.groups().map(group_row),
-        );
-    }
-    let row = |config: &ConfigResult| {
+    let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
+    let row = |config: &ConfigResult| -> Vec<Cell> {
         vec![
             name(config.group.as_deref()),
             config_cell(config),
             Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
-            Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref()),
+            Unit::Share.cell(config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens)),
+            Unit::Amount.cell(
+                config
+                    .levels
+                    .decode_tokens_per_s
+                    .as_ref()
+                    .filter(|_| config.pace.speedup.is_none() || configs.len() <= MOST_CONFIGS),
+            ),
+            config.pace.speedup.as_ref().map_or(unknown(), |it| Unit::Times.cell(Some(it))),
             depth_cell(config),
             count(config.levels.prompts),
         ]
     };
-    table(
-        2,
-        &["Group", "Config", "Tokens per round", "Tokens/s", "Depth", "Prompts"],
-        configs.iter().map(row),
-    )
-}
-
-fn group_row(configs: &[ConfigResult]) -> Vec<super::document::Cell> {
-    let spread = |write: &dyn Fn(f64) -> String, value: fn(&ConfigResult) -> Option<f64>| {
-        let mut values: Vec<f64> = configs.iter().filter_map(value).collect();
-        values.sort_by(f64::total_cmp);
-        let mut ends: Vec<_> =
-            values.first().into_iter().chain(values.last()).map(|&end| write(end)).collect();
-        ends.dedup();
-        if ends.is_empty() { numbers::unknown() } else { text(ends.join(" – ")) }
+    let mut titles = [
+        "Group",
+        "Config",
+        "Tokens per round",
+        "Acceptance rate",
+        "Tokens/s",
+        "Speed-up",
+        "Depth",
+        "Prompts",
+    ];
+    let fastest = |group: &[ConfigResult]| {
+        let ranking = page
+            .analysis
+            .rankings
+            .iter()
+            .find(|it| it.group == group[0].group && it.metric == Metric::Speed)?;
+        let best = ranking
+            .places
+            .iter()
+            .filter_map(|place| page.config(&ranking.group, &place.config))
+            .find(|it| !it.baseline)?;
+        Some(row(best))
     };
-    vec![
-        name(configs[0].group.as_deref()),
-        count(Some(configs.len())),
-        spread(&|prompts| thousands(prompts as u64), |it| Some(it.levels.prompts? as f64)),
-        spread(&|tokens| Unit::Tokens.plain(tokens), |it| {
-            Some(it.levels.tokens_per_round.filter(|_| !it.baseline)?.value)
-        }),
-        spread(&|speed| Unit::Amount.plain(speed), |it| Some(it.levels.decode_tokens_per_s?.value)),
-    ]
+    let is_long = configs.len() > MOST_CONFIGS && page.groups().count() > 1;
+    match page.groups().map(fastest).collect::<Option<Vec<_>>>().filter(|_| is_long) {
+        Some(rows) => {
+            titles[1] = "Fastest drafting";
+            table(2, &titles, rows)
+        }
+        None => table(2, &titles, configs.iter().map(row)),
+    }
 }

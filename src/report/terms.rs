@@ -13,6 +13,17 @@ impl<'a> Page<'a> {
         self.analysis.effects.iter().find(|effect| effect.term == term && effect.config.is_none())
     }
 
+    /// The terms that the input says nothing of, not even in stated figures.
+    pub fn lacking(&self) -> impl Iterator<Item = &'a Effect> {
+        let states_lengths = self.drafting().any(|config| !config.by_length.joined.is_empty());
+        let states_depths =
+            self.drafting().any(|config| config.depth_curve.iter().filter(|it| it.measured).count() > 1);
+        let is_stated =
+            move |term| term == Term::PromptTokens && states_lengths || term == Term::Depth && states_depths;
+        let effects = Term::ALL.into_iter().filter_map(|term| self.overall(term));
+        effects.filter(move |it| it.verdict == Trend::NoData && !is_stated(it.term))
+    }
+
     /// A term's fit for each config, or each sweep, that has the term.
     pub fn each(&self, term: Term) -> Vec<&'a Effect> {
         let has_it = |it: &&Effect| it.term == term && it.config.is_some() && it.verdict != Trend::NoData;
@@ -57,7 +68,7 @@ pub(super) fn claim(term: Term, verdict: Trend) -> &'static str {
         (Term::Segment, _) => "Cannot tell whether reasoning and answers differ",
         (Term::Depth, Trend::Rises) => "Deeper drafts keep each token more often",
         (Term::Depth, Trend::Falls) => "Deeper drafts keep each token less often",
-        (Term::Depth, Trend::Flat) => "A draft token fares the same at every depth",
+        (Term::Depth, Trend::Flat) => "A draft token fares about the same at every depth",
         (Term::Depth, _) => "Cannot tell whether depth changes a draft token's chances",
     }
 }
@@ -85,6 +96,23 @@ fn figures(page: &Page, effect: &Effect) -> String {
     let change = format!("{}, {}", Unit::Change.value(&span.ratio), page.support(Unit::Change, &span.ratio));
     let [from, to] = [span.from, span.to].map(|end| Unit::Tokens.plain(end.tokens_per_round));
     let (start, end) = (span.from.at, span.to.at);
+    let depths: Vec<_> = page.drafting().map(|config| config.depth_setting).collect();
+    let depth = effect.at_depth.filter(|_| depths.windows(2).any(|pair| pair[0] != pair[1]));
+    let typical = format!(
+        "{}a typical prompt",
+        depth.map_or(String::new(), |depth| format!("at depth {}, ", short(depth.round())))
+    );
+    let basis = match page.drafting().filter_map(|config| config.segment_basis).min() {
+        _ if effect.basis == Basis::Counted && effect.term != Term::Segment => String::new(),
+        _ if effect.basis == Basis::Counted => "; rounds counted in each".into(),
+        counted
+            if effect.basis == Basis::Estimated
+                && (effect.term != Term::Segment || counted == Some(Basis::Counted)) =>
+        {
+            "; from estimated counts".into()
+        }
+        _ => format!("; {}", basis_words(effect.basis)),
+    };
     match effect.term {
         Term::PromptTokens if effect.verdict == Trend::CannotTell => format!(
             "from {} to {} tokens, the change in tokens per round could be anything from {} ({})",
@@ -95,14 +123,13 @@ fn figures(page: &Page, effect: &Effect) -> String {
         ),
         Term::PromptTokens => {
             format!(
-                "a typical prompt yields {from} tokens per round at {} tokens and {to} at {} ({change})",
+                "{typical} yields {from} tokens per round at {} tokens and {to} at {} ({change}{basis})",
                 length(start),
                 length(end)
             )
         }
         Term::Segment => format!(
-            "a typical prompt yields {from} tokens per round while reasoning and {to} while answering ({change}; {})",
-            basis_words(effect.basis)
+            "{typical} yields {from} tokens per round while reasoning and {to} while answering ({change}{basis})"
         ),
         Term::Depth => format!(
             "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {}. Against a drafter that held the first figure, tokens per round at depth {} differs by {} ({})",
@@ -201,8 +228,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
 
 /// One line for each term that the input lacks: why, and what to measure.
 pub(super) fn unanswered(page: &Page) -> Vec<String> {
-    let lacking =
-        Term::ALL.into_iter().filter_map(|term| page.overall(term)).filter(|it| it.verdict == Trend::NoData);
+    let lacking = page.lacking();
     lacking
         .map(|it| format!("{}: {}. {}", capital(subject(it.term)), it.reason, it.remedy.unwrap_or_default()))
         .collect()

@@ -1,6 +1,6 @@
 //! The truth that simulated requests are drawn from. Effects are in logit alpha.
 
-use clap::{Args, Command, FromArgMatches};
+use clap::Args;
 
 use crate::dataset::MAX_DEPTH;
 
@@ -116,7 +116,9 @@ fn span(text: &str) -> Result<(u32, u32), &'static str> {
 
 impl Truth {
     /// The truth that these flags of `draftfit simulate` state.
+    #[cfg(test)]
     pub fn from_flags(flags: &str) -> Result<Self, clap::Error> {
+        use clap::{Command, FromArgMatches};
         let command = Self::augment_args(Command::new("simulate").no_binary_name(true));
         Self::from_arg_matches(&command.try_get_matches_from(flags.split_whitespace())?)
     }

@@ -69,3 +69,25 @@ fn the_readmes_command_shows_all_three_terms_as_simulated() {
         assert_says(page, "Simulated data");
     }
 }
+
+#[test]
+fn the_example_comment_is_current_and_in_the_readme() {
+    let [main, candidate] =
+        ["main", "candidate"].map(|arm| format!("{arm}={}", fixture(&format!("pull-request/{arm}.csv"))));
+    assert_current("pull-request", &["compare", &main, &candidate, "--gate", "2%"]);
+    let [readme, comment] = ["README.md", "reports/pull-request/comment.md"]
+        .map(|it| fs::read_to_string(format!("{ROOT}/{it}")).unwrap());
+    for line in comment.lines().skip(1).take_while(|line| !line.starts_with("<details>")) {
+        assert!(readme.contains(line), "the README lacks this line of the example comment: {line}");
+    }
+}
+
+#[test]
+fn the_first_screen_holds_six_sentences_at_most() {
+    for input in ["example.csv", "campaign", "formats"] {
+        let text = Sandbox::new().ok(&["report", &fixture(input)]);
+        let answers =
+            text.lines().filter(|line| line.starts_with(['*', '?', '!']) && !line.contains("Simulated"));
+        assert!((1..=6).contains(&answers.count()), "{text}");
+    }
+}

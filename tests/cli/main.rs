@@ -2,6 +2,8 @@
 
 mod campaign_fixture;
 mod campaigns;
+mod comment;
+mod compare;
 mod corpus;
 mod depth;
 mod examples;

@@ -90,3 +90,36 @@ fn repeats_of_a_prompt_do_not_narrow_the_interval() {
     };
     assert_near(&low(20), low(1).as_f64().unwrap(), 0.005);
 }
+
+#[test]
+fn more_reasoning_in_longer_prompts_is_no_effect_of_length() {
+    let mut table = String::from("prompt,request,prompt_tokens,segment,rounds,drafted,accepted\n");
+    for prompt in 0..24u32 {
+        let (length, reasoning, extra) = (64 << (prompt / 3), 100 + 100 * (prompt / 3), prompt % 3);
+        for (segment, rounds, accepted) in
+            [("reasoning", reasoning, 100 + extra), ("answer", 900 - reasoning, 200 + extra)]
+        {
+            writeln!(
+                table,
+                "p{prompt},r{prompt},{length},{segment},{rounds},{},{}",
+                3 * rounds,
+                rounds * accepted / 100
+            )
+            .unwrap();
+        }
+    }
+    assert_eq!(report_on(&table, &[]).effect("prompt_tokens")["verdict"], "flat");
+}
+
+#[test]
+fn a_few_ids_at_a_second_length_do_not_displace_the_other_prompts() {
+    let row = |prompt: u32, length: u32| {
+        format!("p{prompt},{length},1000,3000,{}\n", 2400 - 100 * length.ilog2() + prompt % 7)
+    };
+    let rows = (0..40)
+        .map(|prompt| row(prompt, 64 << (prompt % 8)))
+        .chain((0..5).map(|prompt| row(prompt, 100 << prompt)));
+    let report =
+        report_on(&format!("prompt,prompt_tokens,rounds,drafted,accepted\n{}", String::from_iter(rows)), &[]);
+    assert_eq!(report.effect("prompt_tokens")["estimate"]["units"], 40);
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Subject, Suspicion, conditions};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Covers, Dataset, Key, Symbol, Value, is_setting, natural_order};
+use crate::dataset::{Covers, Key, Symbol, Value, is_setting, natural_order};
 use crate::model::row::{Row, add, by_unit, total};
 use crate::model::segments::is_thinking_switch;
 
@@ -13,9 +13,9 @@ const RUNS_APART: f64 = 1.5;
 /// On fewer prompts, sampled outputs can differ that much by chance.
 const FEWEST_SHARED: usize = 3;
 
-pub(super) fn settings(dataset: &Dataset) -> Vec<Key> {
+pub(super) fn settings(study: &crate::model::study::Study) -> Vec<Key> {
     let holds_one = |name| name == "drafter" || is_setting(name) || is_thinking_switch(name);
-    dataset.keys().into_iter().filter(|&key| holds_one(dataset.key_name(key))).collect()
+    study.keys.iter().copied().filter(|&key| holds_one(study.dataset.key_name(key))).collect()
 }
 
 pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {

@@ -17,6 +17,9 @@ use crate::dataset::{Finding, Key};
 /// When more configs than this share a code, the worst speaks for them all.
 const MOST_APART: usize = 2;
 
+/// Saturated requests are serious when this share of the headline is theirs.
+const SATURATION_MATTERS: f64 = 0.05;
+
 type Check = fn(&Subject) -> Option<Suspicion>;
 
 /// Most serious first.
@@ -53,7 +56,7 @@ struct Suspicion {
 }
 
 pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> {
-    let settings = &mixtures::settings(study.dataset);
+    let settings = &mixtures::settings(study);
     let subjects: Vec<_> = study
         .configs
         .iter()
@@ -68,14 +71,24 @@ pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> 
 
 fn merged(code: &'static str, mut found: Vec<(&ConfigResult, Suspicion)>) -> Vec<Finding> {
     found.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
+    let mut also = Vec::new();
     if found.len() > MOST_APART {
         let others = found.split_off(1);
+        also.extend(others.iter().map(|it| (it.0.group.clone(), it.0.levels.name.clone())));
         let worst = &mut found[0].1;
         worst.count += others.iter().map(|it| it.1.count).sum::<usize>();
         worst.message += &format!(" This also affects {}.", listed(others.iter().map(|it| it.0.quoted()), 2));
     }
     let finding = |(config, it): (&ConfigResult, Suspicion)| {
-        config.qualified_by(Finding::new(code, it.count as u64, it.message))
+        let mut finding = config.qualified_by(Finding::new(code, it.count as u64, it.message));
+        finding.configs.extend(also.clone());
+        finding.serious &= match code {
+            // Up to 1, the prompt moves a workload's figure and not the config's.
+            "dominant_prompt" => it.weight > 1.0,
+            "saturated" => config.saturated_share() >= SATURATION_MATTERS,
+            _ => true,
+        };
+        finding
     };
     found.into_iter().map(finding).collect()
 }

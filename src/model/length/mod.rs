@@ -10,7 +10,7 @@ mod ranges;
 pub(crate) use cache::CacheLink;
 pub(crate) use crossover::Crossover;
 pub(crate) use curve::{Bend, CurvePoint, Shape};
-pub(crate) use payoff::{Pace, Payoff, RUN_NOISE};
+pub(crate) use payoff::{Pace, Payoff};
 pub(crate) use points::LengthPoint;
 pub(crate) use ranges::LengthRange;
 use serde::Serialize;
@@ -73,7 +73,8 @@ pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cel
     let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
     let fitted = (!are_totals).then(|| curve::fit(study, cells)).flatten();
     let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };
-    let binned = cells.len() > MOST_POINTS;
+    let binned =
+        cells.chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens)).count() > MOST_POINTS;
     let points = if binned { points::bins(&rows) } else { points::points(study, &rows) };
     ByLength { points, binned, ..fitted.unwrap_or_else(unfitted) }
 }
@@ -87,14 +88,14 @@ pub(super) fn lengths(study: &Study, cells: &Cells, configs: &[ConfigResult]) ->
     let length_bend = match drafting[..] {
         [only] => only.by_length.bend,
         _ if drafting.iter().all(|config| config.by_length.bend.is_none()) => None,
-        _ => curve::shared_bend(study, &cells.whole),
+        _ => curve::shared_bend(study, &cells.all),
     };
     let length_ranges: Vec<_> = study.groups().flat_map(|group| ranges::of_group(study, group)).collect();
     Lengths {
         steps: configs.iter().filter_map(step).collect(),
         crossovers: configs.chunk_by(|a, b| a.group == b.group).flat_map(crossover::in_group).collect(),
         length_bend,
-        length_payoffs: payoff::payoffs(&length_ranges),
+        length_payoffs: payoff::payoffs(&length_ranges, study.run_noise),
         length_ranges,
         cached_with_length: study.configs.iter().filter_map(|config| cache::link(study, config)).collect(),
     }

@@ -8,8 +8,6 @@ use crate::model::levels::{commonest_batch, speed, tokens_per_round};
 use crate::model::row::{Row, by_unit};
 use crate::model::study::Study;
 
-/// Resampling prompts cannot see that one run had a slower machine, so a verdict allows for it.
-pub(crate) const RUN_NOISE: f64 = 0.06;
 /// A speed-up up to this is level with the baseline.
 const LEVEL: f64 = 1.02;
 
@@ -57,7 +55,7 @@ pub(super) fn against<'a>(
     };
     let (rows, plain) = (alike(rows), alike(plain));
     let (speedup, break_even) = timed(study, &rows, &plain).or_else(|| stated(study, &rows, &plain))?;
-    let reach = |end: f64| (end / speedup.value).ln().hypot(RUN_NOISE);
+    let reach = |end: f64| (end / speedup.value).ln().hypot(study.run_noise);
     let verdict = match speedup.interval() {
         Some((low, _)) if speedup.value.ln() > reach(low) => Pace::Faster,
         Some((_, high)) if -speedup.value.ln() > reach(high) => Pace::Slower,
@@ -108,16 +106,19 @@ fn stated<'a>(
     Some((bare(speedup), tokens_per_round(study, rows).map(|tokens| bare(tokens.value / speedup))))
 }
 
-pub(super) fn payoffs(ranges: &[LengthRange]) -> Vec<Payoff> {
-    ranges.chunk_by(|a, b| (&a.group, &a.config) == (&b.group, &b.config)).filter_map(payoff).collect()
+pub(super) fn payoffs(ranges: &[LengthRange], run_noise: f64) -> Vec<Payoff> {
+    ranges
+        .chunk_by(|a, b| (&a.group, &a.config) == (&b.group, &b.config))
+        .filter_map(|ranges| payoff(ranges, run_noise))
+        .collect()
 }
 
-fn payoff(ranges: &[LengthRange]) -> Option<Payoff> {
+fn payoff(ranges: &[LengthRange], run_noise: f64) -> Option<Payoff> {
     let timed: Vec<_> = ranges.iter().filter_map(|it| Some((it.prompt_tokens, it.speed.as_ref()?))).collect();
     let (first, last) = (timed.first()?.1, timed.last()?.1);
     let gains = match first.speedup.interval() {
         Some(_) => first.verdict == Pace::Faster,
-        None => first.speedup.value > 1.0 + RUN_NOISE,
+        None => first.speedup.value > 1.0 + run_noise,
     };
     let turn = timed.iter().rposition(|it| it.1.speedup.value > LEVEL).filter(|_| gains)?;
     let ((below, before), &(above, after)) = (timed[turn], timed.get(turn + 1)?);

@@ -45,6 +45,11 @@ pub(crate) fn markdown(document: &Document) -> Result<String, Error> {
     render(MARKDOWN, &Page::new(document, Figures::Linked)?)
 }
 
+/// A pull-request comment.
+pub(crate) fn comment(document: &Document) -> Result<String, Error> {
+    render("comment.md", &Page::new(document, Figures::Linked)?)
+}
+
 fn render(name: &str, page: &Page) -> Result<String, Error> {
     Ok(format!("{}\n\n{}\n", templates::render(name, page)?.trim(), marker(name)))
 }

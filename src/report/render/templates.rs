@@ -6,7 +6,8 @@ use super::context::Page;
 use super::inline;
 use crate::error::Error;
 
-const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 6] = [
+    ("comment.md", include_str!("../../../templates/comment.md")),
     ("report.html", include_str!("../../../templates/report.html")),
     ("blocks.html", include_str!("../../../templates/blocks.html")),
     ("report.css", include_str!("../../../templates/report.css")),

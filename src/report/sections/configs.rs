@@ -150,6 +150,16 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
         ),
     ];
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+    for finding in page.analysis.findings.iter().filter(|finding| finding.serious) {
+        let is_own = |config: &&ConfigResult| {
+            finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))
+        };
+        let names = listed(configs.iter().filter(is_own).map(|config| quoted(&config.levels.name)), 4);
+        table.notes.extend(
+            (!names.is_empty())
+                .then(|| format!("⚠ {names}: see the finding {} under Data.", quoted(finding.code))),
+        );
+    }
     table
 }
 

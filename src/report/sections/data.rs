@@ -17,7 +17,11 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let analysis = page.analysis;
     let mut blocks = Vec::new();
     if !analysis.findings.is_empty() {
-        let messages: Vec<_> = analysis.findings.iter().map(|finding| finding.message.clone()).collect();
+        let messages: Vec<_> = analysis
+            .findings
+            .iter()
+            .map(|finding| format!("{}: {}", quoted(finding.code), finding.message))
+            .collect();
         let (first, rest) = messages.split_at(messages.len().min(FEW));
         blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
         blocks.extend(

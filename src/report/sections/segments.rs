@@ -28,7 +28,10 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let split = [Basis::Counted, Basis::Estimated, Basis::Inferred].into_iter().flat_map(of_basis);
         split.chain(gains(page, &configs[0].group)).chain(inferred(page, configs)).collect()
     });
-    let cautions = [different_requests(page), unanswered(page)].into_iter().flatten().map(Block::Caution);
+    let cautions = [different_requests(page), unanswered(page), other_basis(page)]
+        .into_iter()
+        .flatten()
+        .map(Block::Caution);
     let blocks = [opening, cautions.collect(), groups, fits, modes(page), later_tokens(page)];
     layout::section("segments", "Reasoning and answer", blocks.concat())
 }
@@ -59,6 +62,12 @@ fn different_requests(page: &Page) -> Option<String> {
          If two rows belong to one response, give them the same `request` id."
             .into()
     })
+}
+
+fn other_basis(page: &Page) -> Option<String> {
+    let rows: usize = page.drafting().map(|config| config.segments_left_out).sum();
+    let rows = Some(rows).filter(|&rows| rows > 0).map(|rows| counted(rows, "segment row"))?;
+    Some(format!("This section leaves out {rows} split on another basis than the rest of their config."))
 }
 
 fn unanswered(page: &Page) -> Option<String> {

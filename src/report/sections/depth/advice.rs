@@ -24,6 +24,10 @@ fn best_drafting(advice: &DepthAdvice) -> Option<&DepthPace> {
     at(advice, advice.best_depth).filter(|it| it.depth > 0).or_else(fastest)
 }
 
+fn is_sweep(advice: &DepthAdvice) -> bool {
+    advice.depths.iter().filter(|it| it.measured && it.depth > 0).count() > 1
+}
+
 fn ties(advice: &DepthAdvice) -> Option<String> {
     let depths: Vec<_> =
         advice.tied_depths.iter().filter(|&&depth| depth > 0).map(usize::to_string).collect();
@@ -53,7 +57,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
             page.support(Unit::Amount, &best.decode_tokens_per_s)
         ),
     };
-    let is_sweep = advice.depths.iter().filter(|it| it.measured && it.depth > 0).count() > 1;
+    let is_sweep = is_sweep(advice);
     let (claim, gain) = match advice.best_depth {
         0 if is_sweep => {
             (format!("Switch {drafter} off"), format!("its best depth, {}, gives {gain}", best.depth))
@@ -78,7 +82,11 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
 }
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
-    let (claim, detail) = match &page.analysis.depth_advice[..] {
+    let mut all: Vec<_> = page.analysis.depth_advice.iter().collect();
+    if all.iter().any(|advice| is_sweep(advice)) {
+        all.retain(|advice| is_sweep(advice));
+    }
+    let (claim, detail) = match &all[..] {
         [] => return None,
         [only] => sentence(page, only).map(|(claim, detail)| match &only.group {
             Some(group) => (format!("{claim} in {}", quoted(group)), detail),
@@ -96,19 +104,21 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             };
             let each = depths.iter().map(|&depth| {
                 let those: Vec<_> =
-                    several.iter().filter(|advice| advice.best_depth == depth).map(label).collect();
-                format!(
-                    "{} for {}",
-                    setting(depth),
-                    if several.len() <= 4 || those.len() == 1 {
-                        listed(those, 4)
-                    } else {
-                        counted(those.len(), "sweep")
-                    }
-                )
+                    several.iter().filter(|advice| advice.best_depth == depth).map(|it| label(it)).collect();
+                let whom = if several.len() <= 4 || those.len() == 1 {
+                    listed(those, 4)
+                } else {
+                    counted(those.len(), "sweep")
+                };
+                match depth {
+                    0 => format!("no speculation for {whom}"),
+                    _ if is_sweep(several[0]) => format!("depth {depth} for {whom}"),
+                    _ => format!("drafting at depth {depth} for {whom}"),
+                }
             });
             let claim = match depths[..] {
-                [0] => "Speculation does not pay in any sweep".into(),
+                [0] => "Speculation does not pay anywhere".into(),
+                _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
                 [depth] => format!("Depth {depth} is the fastest in every sweep"),
                 _ => "The fastest depth differs between sweeps".into(),
             };
@@ -117,7 +127,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             } else {
                 ""
             };
-            (claim, format!("it is {}{provisional}.", listed(each, 5)))
+            (claim, format!("the fastest measured is {}{provisional}.", listed(each, 5)))
         }
     };
     let tone = if claim.starts_with("Cannot") { Tone::CannotTell } else { Tone::Result };
@@ -153,8 +163,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         .filter_map(|it| sentence(page, it))
         .map(|(claim, detail)| Block::Paragraph(format!("{claim}: {detail}")));
     let mut blocks: Vec<_> = sentences.collect();
-    let sweeps: Vec<_> =
-        advice.into_iter().filter(|it| it.depths.iter().filter(|it| it.depth > 0).count() > 1).collect();
+    let sweeps: Vec<_> = advice.into_iter().filter(|it| is_sweep(it)).collect();
     if !sweeps.is_empty() {
         blocks.extend([
             plot(page, configs, &sweeps),

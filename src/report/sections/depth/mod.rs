@@ -8,10 +8,24 @@ use crate::dataset::words::{listed, quoted};
 use crate::model::Term;
 use crate::report::document::{Answer, Block, Section};
 use crate::report::layout::{self, Page};
+use crate::report::numbers::short;
 use crate::report::terms;
 
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
+}
+
+/// The depth term in few words, for a first screen that has room beside the advice.
+pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
+    let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
+    let [from, to] =
+        [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
+    let detail = format!(
+        "given the token before, it is kept {} and {to}.",
+        from.replacen(" at", " of the time at", 1)
+    );
+    Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
+        .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {

@@ -4,7 +4,7 @@ mod figure;
 mod sentences;
 
 use crate::dataset::words::{listed, quoted, thousands};
-use crate::model::length::{LengthRange, Pace, RUN_NOISE};
+use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
 use crate::report::document::{Answer, Block, Section};
 use crate::report::layout::{self, Page, fold, name, table};
@@ -116,20 +116,22 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             page.interval_name()
         ));
     }
-    numbers.notes.push(speed_note(ranges));
+    numbers.notes.push(speed_note(page, ranges));
     let is_long = numbers.rows.len() > MOST_OPEN_ROWS;
     let numbers = Block::Table(numbers);
     Some(if is_long { fold("Each range of lengths in numbers", vec![numbers]) } else { numbers })
 }
 
-fn speed_note(ranges: &[&LengthRange]) -> String {
+fn speed_note(page: &Page, ranges: &[&LengthRange]) -> String {
     let speeds = || ranges.iter().filter_map(|range| range.speed.as_ref());
     let baselines = std::collections::BTreeSet::from_iter(speeds().map(|it| quoted(&it.baseline)));
     if baselines.is_empty() {
         return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
     }
     let verdicts = match speeds().any(|it| it.speedup.interval().is_some()) {
-        true => format!(" “Pays” also allows for {:.0}% of noise between runs.", 100.0 * RUN_NOISE),
+        true => {
+            format!(" “Pays” also allows for {:.0}% of noise between runs.", 100.0 * page.analysis.run_noise)
+        }
         false => String::new(),
     };
     format!(

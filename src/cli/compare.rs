@@ -1,0 +1,131 @@
+//! `draftfit compare`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+
+use super::arguments::{self, Intervals, Print, Reading};
+use super::destination;
+use crate::{CompareOptions, Dataset, Error, Gate, Input, Metric, load};
+
+const EXAMPLES: &str = "\
+Examples:
+  draftfit compare main.jsonl pr.jsonl --gate 2%
+  draftfit compare sweep.csv --base baseline
+  draftfit compare main=old/ pr=new/ --print markdown > comment.md
+
+Exit codes: 0 done or gate passed; 1 gate failed; 2 wrong usage or no usable input; 3 gate inconclusive.";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// The base, then the candidates; or one input that holds several configs, with --base
+    #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
+    inputs: Vec<Input>,
+    /// The config that the others are compared with [default: the first input]
+    #[arg(long, value_name = "NAME")]
+    base: Option<String>,
+    /// Test for a loss beyond this margin, as in 2%
+    #[arg(long, value_name = "MARGIN", value_parser = arguments::fraction)]
+    gate: Option<f64>,
+    /// What to judge; across depths it is always speed
+    #[arg(long, value_name = "METRIC", default_value = "tokens-per-round")]
+    metric: Judged,
+    /// Exit with 0 or 1, in place of 3, when the gate is inconclusive
+    #[arg(long, value_name = "OUTCOME", requires = "gate")]
+    on_inconclusive: Option<Fallback>,
+    /// Also write the full report, and comment.md, into this folder
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// What goes to standard output; markdown is the pull-request comment
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    print: Print,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    intervals: Intervals,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Judged {
+    #[value(alias = "tokens_per_round")]
+    TokensPerRound,
+    #[value(alias = "decode_tokens_per_s")]
+    Speed,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Fallback {
+    Pass,
+    Fail,
+}
+
+pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    let mut options = arguments.intervals.options()?;
+    let metric = match arguments.metric {
+        Judged::TokensPerRound => Metric::TokensPerRound,
+        Judged::Speed => Metric::Speed,
+    };
+    let comparing = CompareOptions { gate: arguments.gate, metric };
+    comparing.check()?;
+    let dataset;
+    (dataset, options.base) = read(arguments.inputs, arguments.base, arguments.reading)?;
+    let report = crate::compare(&dataset, &options, &comparing)?;
+    if let Some(folder) = &arguments.output {
+        destination::write_report(&report, folder, &dataset)?;
+    }
+    super::print(&match arguments.print {
+        Print::Text => report.text(),
+        Print::Markdown => report.comment()?,
+        Print::Json => report.json()?,
+    })?;
+    if let Some(folder) = &arguments.output {
+        super::tell(&format!(
+            "\nWrote {}, with the full report beside it.",
+            folder.join("comment.md").display()
+        ));
+    }
+    Ok(ExitCode::from(match (report.gate(), arguments.on_inconclusive) {
+        (None | Some(Gate::Pass), _) | (Some(Gate::Inconclusive), Some(Fallback::Pass)) => 0,
+        (Some(Gate::Fail), _) | (Some(Gate::Inconclusive), Some(Fallback::Fail)) => 1,
+        (Some(Gate::Inconclusive), None) => 3,
+    }))
+}
+
+/// The dataset, and the name of its base.
+fn read(
+    inputs: Vec<Input>,
+    base: Option<String>,
+    reading: Reading,
+) -> Result<(Dataset, Option<String>), Error> {
+    if inputs.len() == 1 || reading.has_by() {
+        return Ok((reading.load(inputs)?, base));
+    }
+    let options = reading.options();
+    let (mut dataset, base, arms) = load::read_arms(&inputs, base, &options.reading())?;
+    crate::select(&mut dataset, &options)?;
+    arguments::warn(&dataset);
+    // An arm that vanished must not leave the others to pass the gate alone.
+    let has_rows = |arm: &&String| {
+        let mut configs = dataset
+            .observations
+            .chunk_by(|a, b| a.config == b.config)
+            .map(|rows| dataset.text(rows[0].config));
+        configs.any(|config| {
+            config
+                .strip_prefix(arm.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-']))
+        })
+    };
+    if let Some(arm) = arms.iter().find(|arm| !has_rows(arm)) {
+        return Err(Error::Input(format!(
+            "{} has no usable rows; `draftfit inspect` shows why",
+            crate::dataset::words::quoted(arm)
+        )));
+    }
+    if options.group.is_empty() {
+        dataset.pool_unless_all_meet(&base);
+    }
+    Ok((dataset, Some(base)))
+}

@@ -1,0 +1,87 @@
+//! For `compare`: each input is an arm, whatever its files state.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Input;
+use super::discover::{Found, components, distinct_tails};
+use crate::dataset::{Dataset, Symbol};
+
+/// One name for each input, all different.
+pub(super) struct Arms {
+    pub names: Vec<String>,
+    /// Names that the user did not give, and which the files may better.
+    chosen: BTreeSet<String>,
+}
+
+impl Arms {
+    pub fn of(inputs: &[Input]) -> Self {
+        let path = |input: &Input| {
+            let mut parts = components(&input.path.canonicalize().unwrap_or(input.path.clone()));
+            if let Some(last) = parts.last_mut().filter(|_| !input.path.is_dir()) {
+                *last = if input.is_stdin() {
+                    "stdin".into()
+                } else {
+                    super::naming::stem_path(&input.path).pop().unwrap_or_default()
+                };
+            }
+            (parts, 1)
+        };
+        let stems = distinct_tails(&inputs.iter().map(path).collect::<Vec<_>>());
+        let (mut names, mut chosen) = (Vec::new(), BTreeSet::new());
+        for (input, stem) in inputs.iter().zip(stems) {
+            let is_taken = |name: &String| {
+                names.contains(name) || inputs.iter().any(|it| it.name.as_ref() == Some(name))
+            };
+            let mut free = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem} ({number})")));
+            let name = input.name.clone().or_else(|| free.find(|name| !is_taken(name))).unwrap_or_default();
+            chosen.extend(input.name.is_none().then(|| name.clone()));
+            names.push(name);
+        }
+        Self { names, chosen }
+    }
+
+    /// Takes the name that an arm's files state, where no other arm has it.
+    pub fn prefer_stated(&mut self, dataset: &Dataset, files: &mut [Found]) {
+        let mut stated: BTreeMap<String, BTreeSet<Option<Symbol>>> = BTreeMap::new();
+        for rows in dataset.observations.chunk_by(|a, b| (a.source, a.config) == (b.source, b.config)) {
+            let arm = files[rows[0].source.0 as usize].name.clone().unwrap_or_default();
+            stated.entry(arm).or_default().insert(rows[0].config);
+        }
+        for (arm, configs) in
+            stated.iter().filter(|(arm, configs)| self.chosen.contains(*arm) && configs.len() == 1)
+        {
+            let Some(&Some(config)) = configs.first() else { continue };
+            let name = dataset.strings.get(config).to_owned();
+            if stated.values().filter(|it| it.contains(&Some(config))).count() == 1
+                && !self.names.contains(&name)
+            {
+                let own = self.names.iter_mut().chain(files.iter_mut().filter_map(|file| file.name.as_mut()));
+                own.filter(|it| *it == arm).for_each(|it| it.clone_from(&name));
+            }
+        }
+    }
+
+    /// Where the base holds several configs, each meets its namesake in the other arms, as a group.
+    pub fn match_configs(base: &str, dataset: &mut Dataset, files: &[Found]) {
+        let arm =
+            |source: crate::dataset::SourceId| files[source.0 as usize].name.as_deref().unwrap_or_default();
+        let of_base: BTreeSet<_> =
+            dataset.observations.iter().filter(|row| arm(row.source) == base).map(|row| row.config).collect();
+        for index in (0..dataset.observations.len()).filter(|_| of_base.len() > 1) {
+            let row = &dataset.observations[index];
+            let name = arm(row.source);
+            let own = dataset
+                .text(row.config)
+                .strip_prefix(name)
+                .unwrap_or_default()
+                .trim_start_matches(['/', '-']);
+            let group = [dataset.text(row.group), own]
+                .into_iter()
+                .filter(|it| !it.is_empty())
+                .collect::<Vec<_>>()
+                .join(" / ");
+            (dataset.observations[index].config, dataset.observations[index].group) =
+                (dataset.label(name), dataset.label(&group));
+        }
+    }
+}

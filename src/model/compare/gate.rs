@@ -1,0 +1,136 @@
+//! Tests each candidate for a loss beyond a margin.
+
+use serde::Serialize;
+
+use super::Comparison;
+use crate::dataset::words::quoted;
+use crate::model::ConfigResult;
+use crate::model::ratio::Metric;
+
+/// A loss is caught four times in five when it lies this many half-widths beyond the margin: (1.96 + 0.84) / 1.96.
+const CAUGHT_AT: f64 = 1.43;
+
+/// The outcome of a test for a loss beyond a margin. The worst candidate decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    /// The interval rules such a loss out.
+    Pass,
+    /// The data cannot show it either way.
+    Inconclusive,
+    /// The interval shows such a loss, or the candidate drafts nothing.
+    Fail,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct GateResult {
+    pub group: Option<String>,
+    pub candidate: String,
+    pub metric: Metric,
+    pub margin: f64,
+    pub outcome: Gate,
+    /// Why, where the interval alone did not decide.
+    pub reason: Option<String>,
+    /// The smallest loss that this sample would fail four times in five.
+    pub detectable_loss: Option<f64>,
+    /// About how many prompts would give a pass or a fail, if the ratio stays as it is.
+    pub prompts_needed: Option<usize>,
+}
+
+/// One result for each config other than the base.
+pub(crate) fn gate(
+    configs: &[ConfigResult],
+    comparisons: &[Comparison],
+    base: &str,
+    margin: f64,
+    wanted: Metric,
+) -> Vec<GateResult> {
+    let mut results = Vec::new();
+    for group in configs.chunk_by(|a, b| a.group == b.group) {
+        let ours = group.iter().find(|config| config.levels.name == base);
+        let unjudged = |candidate: &str, outcome, reason: String| GateResult {
+            group: group[0].group.clone(),
+            candidate: candidate.to_owned(),
+            metric: wanted,
+            margin,
+            outcome,
+            reason: Some(reason),
+            detectable_loss: None,
+            prompts_needed: None,
+        };
+        let Some(ours) = ours else { continue };
+        for candidate in group.iter().filter(|config| config.levels.name != base) {
+            let name = &candidate.levels.name;
+            let find = |metric| {
+                comparisons
+                    .iter()
+                    .find(|it| (&it.group, &it.candidate, it.metric) == (&candidate.group, name, metric))
+            };
+            let metric = if find(Metric::TokensPerRound).is_some_and(|it| !it.comparable) || ours.baseline {
+                Metric::Speed
+            } else {
+                wanted
+            };
+            let result = match find(metric) {
+                _ if candidate.baseline && !ours.baseline => {
+                    unjudged(name, Gate::Fail, format!("{} drafts nothing.", quoted(name)))
+                }
+                Some(comparison) => judge(comparison, margin),
+                None if metric != wanted => unjudged(
+                    name,
+                    Gate::Inconclusive,
+                    "The depths differ, so only speed can be judged. Record `decode_s` in both arms.".into(),
+                ),
+                None if metric == Metric::Speed => unjudged(
+                    name,
+                    Gate::Inconclusive,
+                    "An arm has no timings. Record `decode_s` in both.".into(),
+                ),
+                None => unjudged(
+                    name,
+                    Gate::Inconclusive,
+                    "An arm has no counts of rounds and accepted tokens.".into(),
+                ),
+            };
+            results.push(result);
+        }
+        // A candidate that never ran here may have crashed here.
+        if group.len() == 1 {
+            let mut others: Vec<_> =
+                configs.iter().map(|config| &config.levels.name).filter(|&name| name != base).collect();
+            others.sort();
+            others.dedup();
+            let reason = |name: &str| format!("{} has no rows in this group.", quoted(name));
+            results.extend(others.into_iter().map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
+        }
+    }
+    results
+}
+
+fn judge(comparison: &Comparison, margin: f64) -> GateResult {
+    let (ratio, floor) = (comparison.ratio, 1.0 - margin);
+    let bounds = ratio.judged.filter(|_| comparison.comparable);
+    let blocker =
+        comparison.caveats.iter().find(|caveat| caveat.blocks_gate).map(|caveat| caveat.message.clone());
+    let (outcome, reason) = match bounds {
+        Some((_, high)) if high < floor => (Gate::Fail, None),
+        _ if blocker.is_some() => (Gate::Inconclusive, blocker),
+        Some((low, _)) if low >= floor => (Gate::Pass, None),
+        Some(_) => (Gate::Inconclusive, None),
+        None if !comparison.comparable => (Gate::Inconclusive, Some("The batch sizes differ.".into())),
+        None => (Gate::Inconclusive, Some("An interval takes 5 prompts or 3 runs in each arm.".into())),
+    };
+    let room = (ratio.ratio.value / floor).ln().abs();
+    GateResult {
+        group: comparison.group.clone(),
+        candidate: comparison.candidate.clone(),
+        metric: comparison.metric,
+        margin,
+        outcome,
+        detectable_loss: bounds.map(|(low, high)| 1.0 - floor * (low / high).powf(CAUGHT_AT / 2.0)),
+        prompts_needed: (outcome == Gate::Inconclusive && reason.is_none())
+            .then(|| super::units_needed(&ratio, room))
+            .flatten(),
+        reason,
+    }
+}

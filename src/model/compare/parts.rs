@@ -1,0 +1,139 @@
+//! A comparison by workload, prompt length and segment, and the prompts that moved most.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Side, Verdict};
+use crate::dataset::words::thousands;
+use crate::model::ratio::{Arm, Metric, Ratio, pair, quotient, ratios};
+use crate::model::row::{Row, split_by};
+use crate::model::study::Study;
+
+const MOVERS: usize = 5;
+/// With more parts than this, a breakdown is a list of single prompts.
+const MOST_PARTS: usize = 50;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Part {
+    pub name: String,
+    #[serde(flatten)]
+    pub ratio: Ratio,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Mover {
+    pub prompt: String,
+    pub base: f64,
+    pub candidate: f64,
+    pub ratio: f64,
+}
+
+type Split<'a> = Vec<(String, Vec<Row<'a>>)>;
+
+/// For each kind of part, the parts of each pair. Each kind is a family whose intervals hold together.
+pub(super) fn parts<'a>(
+    study: &Study<'a>,
+    pairs: &[(&Side<'_, 'a>, &Side<'_, 'a>)],
+    metric: Metric,
+) -> [Vec<Vec<Part>>; 3] {
+    let workloads = |side: &Side<'_, 'a>| {
+        study
+            .split_by_label(&side.arm.rows, |row| row.workload)
+            .into_iter()
+            .map(|(name, rows)| (name.to_owned(), rows))
+            .collect()
+    };
+    let lengths = |side: &Side<'_, 'a>| {
+        let ranges = split_by(&side.arm.rows, |row| Some(row.prompt_tokens?.max(64).ilog(4)));
+        ranges.into_iter().map(|(power, rows)| (length_range(power), rows)).collect()
+    };
+    let segments = |side: &Side<'_, 'a>| {
+        split_by(&side.config.segments, |row| row.segment)
+            .into_iter()
+            .map(|(segment, rows)| (segment.name().into(), rows))
+            .collect()
+    };
+    let same_basis =
+        |base: &Side, candidate: &Side| base.config.segment_basis() == candidate.config.segment_basis();
+    [
+        family(study, pairs, metric, &workloads, &|_, _| true),
+        family(study, pairs, metric, &lengths, &|_, _| true),
+        family(study, pairs, metric, &segments, &same_basis),
+    ]
+}
+
+/// Ranges are a factor of four wide, and the first takes all that is shorter.
+fn length_range(power: u32) -> String {
+    let edge = |power: u32| match 4u64.pow(power) {
+        tokens @ ..1024 => tokens.to_string(),
+        tokens => format!("{}k", thousands(tokens / 1024)),
+    };
+    if power == 3 { format!("under {}", edge(4)) } else { format!("{} to {}", edge(power), edge(power + 1)) }
+}
+
+fn family<'r, 'a>(
+    study: &Study<'a>,
+    pairs: &[(&Side<'r, 'a>, &Side<'r, 'a>)],
+    metric: Metric,
+    split: &(dyn Fn(&Side<'r, 'a>) -> Split<'a> + Sync),
+    is_allowed: &dyn Fn(&Side, &Side) -> bool,
+) -> Vec<Vec<Part>> {
+    let mut sides: Vec<&Side> = pairs.iter().flat_map(|pair| [pair.0, pair.1]).collect();
+    sides.sort_by_key(|side| side.config.name);
+    sides.dedup_by_key(|side| side.config.name);
+    let arms_of = |side: &&Side<'r, 'a>| -> Vec<(String, Arm)> {
+        let parts =
+            Some(split(side)).filter(|parts| (2..=MOST_PARTS).contains(&parts.len())).unwrap_or_default();
+        parts.into_iter().filter_map(|(name, rows)| Some((name, Arm::of(study, &rows, metric)?))).collect()
+    };
+    let arms: Vec<_> = sides.par_iter().map(arms_of).collect();
+    let arms = |side: &Side| &arms[sides.partition_point(|it| it.config.name < side.config.name)];
+    let (mut labels, mut members) = (Vec::new(), Vec::new());
+    for (index, &(base, candidate)) in pairs.iter().enumerate().filter(|(_, pair)| is_allowed(pair.0, pair.1))
+    {
+        for (name, ours) in arms(base) {
+            if let Some((_, theirs)) = arms(candidate).iter().find(|part| part.0 == *name) {
+                labels.push((index, name));
+                members.push((ours, theirs));
+            }
+        }
+    }
+    let mut parts = vec![Vec::new(); pairs.len()];
+    for ((index, name), ratio) in labels.into_iter().zip(ratios(study, &members)) {
+        let verdict = if pairs[index].0.is_comparable(pairs[index].1, metric) {
+            Verdict::of(&ratio)
+        } else {
+            Verdict::CannotTell
+        };
+        parts[index].push(Part { name: name.clone(), ratio, verdict });
+    }
+    parts
+}
+
+/// The prompts that lost most, and those that gained most.
+pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>, Vec<Mover>) {
+    let paired = pair(base, candidate);
+    let most = |direction: f64| {
+        let moves = paired.sums.iter().map(|&sums| direction * (quotient(sums) - 1.0)).enumerate();
+        let mut moves: Vec<_> = moves.filter(|it| it.1 > 1e-9).collect();
+        let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if moves.len() > MOVERS {
+            moves.select_nth_unstable_by(MOVERS, order);
+            moves.truncate(MOVERS);
+        }
+        moves.sort_by(order);
+        let mover = |(index, _): (usize, f64)| {
+            let row = &base.rows[base.rows.partition_point(|row| row.unit < paired.units[index])];
+            let [a, b, c, d] = paired.sums[index];
+            Mover {
+                prompt: study.dataset.text(row.prompt).to_owned(),
+                base: a / b,
+                candidate: c / d,
+                ratio: quotient([a, b, c, d]),
+            }
+        };
+        moves.into_iter().map(mover).collect()
+    };
+    (most(-1.0), most(1.0))
+}

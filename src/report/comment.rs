@@ -1,0 +1,148 @@
+//! The pull-request comment: the verdict, one table, and the rest folded away.
+
+use super::document::{Answer, Block, Document, Section, Table};
+use super::layout::{Page, fold};
+use super::render;
+use super::ruler::Ruler;
+use super::sections::comparison::{tables, words};
+use super::sections::data;
+use crate::Error;
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::{Analysis, Metric};
+
+/// GitHub refuses a longer comment. It is held to in bytes, which are never fewer than characters.
+const MOST_BYTES: usize = 65_536;
+/// With more candidates than this, one sentence counts the verdicts.
+const MOST_VERDICTS: usize = 3;
+/// Of the warnings, so many are never dropped.
+const MOST_WARNINGS: usize = 5;
+
+/// The verdicts and the gate, for a `compare`.
+pub(super) fn answers(page: &Page) -> Vec<Answer> {
+    let pairs = page.pairs();
+    let verdicts: Vec<_> = match pairs.len() {
+        ..=MOST_VERDICTS => pairs.iter().filter_map(|pair| words::verdict(page, pair)).collect(),
+        _ => Vec::from_iter(words::tally(page, &pairs)),
+    };
+    let is_alone = |it: &&crate::model::compare::Ranking| it.places.len() > 2 && page.groups().count() == 1;
+    let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| words::ranking(page, it));
+    verdicts.into_iter().chain(words::gate(page)).chain(ranking).collect()
+}
+
+/// A lone candidate by its parts, else one row for each candidate; with text whiskers if asked.
+pub(super) fn overview(page: &Page, has_whiskers: bool) -> Option<Table> {
+    let pairs = page.pairs();
+    let leads: Vec<_> = pairs.iter().filter_map(|pair| words::leading(page, pair)).collect();
+    if let [only] = leads[..] {
+        let parts = tables::kinds(only).into_iter().flat_map(|kind| kind.1).map(|part| &part.ratio.ratio);
+        let ruler = Ruler::fitting([&only.ratio.ratio].into_iter().chain(parts));
+        return tables::parts(only, has_whiskers.then_some(&ruler));
+    }
+    let metric =
+        if leads.iter().any(|it| it.metric == Metric::Speed) { Metric::Speed } else { leads.first()?.metric };
+    let shown: Vec<_> = pairs.iter().flatten().copied().filter(|it| it.metric == metric).collect();
+    let ruler = Ruler::fitting(shown.iter().map(|it| &it.ratio.ratio));
+    Some(tables::candidates(page, &shown, has_whiskers.then_some(&ruler)))
+}
+
+fn warnings(page: &Page) -> Vec<String> {
+    let analysis = page.analysis;
+    let bad_rows = analysis.sources.iter().flat_map(|source| {
+        source.skipped.iter().filter(|it| it.bad).map(move |it| data::skipped_line(source, it))
+    });
+    let gates = analysis.gate_results.iter().filter(|_| analysis.gate_results.len() > 1);
+    let reasons = gates.filter_map(|it| {
+        Some(format!("{}{}: {}", quoted(&it.candidate), words::in_group(&it.group), it.reason.as_ref()?))
+    });
+    tables::caveats(analysis.comparisons.iter()).into_iter().chain(reasons).chain(bad_rows).collect()
+}
+
+/// What may be dropped, most useful first, each with its name.
+fn details(page: &Page) -> Vec<(String, Block)> {
+    let pairs = page.pairs();
+    let mut details = Vec::new();
+    let mut add = |name: String, blocks: Vec<Block>| {
+        details.extend((!blocks.is_empty()).then(|| (name.clone(), fold(name, blocks))))
+    };
+    for pair in &pairs {
+        let Some(lead) = words::leading(page, pair) else { continue };
+        let whom = format!("{}{}", quoted(&lead.candidate), words::in_group(&lead.group));
+        for comparison in
+            pair.iter().filter(|it| it.comparable && (pairs.len() > 1 || it.metric != lead.metric))
+        {
+            let name = format!("{whom}: {} in detail", words::metric_name(comparison.metric));
+            let ruler = Ruler::fitting([&comparison.ratio.ratio]);
+            add(name, Vec::from_iter(tables::parts(comparison, Some(&ruler)).map(Block::Table)));
+        }
+        add(
+            format!("{whom}: prompts that moved most"),
+            Vec::from_iter(tables::movers(lead).map(Block::Table)),
+        );
+    }
+    let findings: Vec<_> = page.analysis.findings.iter().map(|finding| finding.message.clone()).collect();
+    add(
+        format!("{} on the data", counted(findings.len(), "finding")),
+        Vec::from_iter((!findings.is_empty()).then_some(Block::List(findings))),
+    );
+    let method = format!(
+        "Ranges are {}s from a bootstrap over whole prompts; those of one kind of row hold together. Tokens per round is 1 + accepted / rounds, from totals. “Same” is within 2%.",
+        page.interval_name()
+    );
+    add("Method".into(), vec![Block::Paragraph(method), Block::Command(page.analysis.command.clone())]);
+    details
+}
+
+/// The comment's content, with the first `kept` of its optional parts; the table is the first of them.
+fn document(page: &Page, details: &[(String, Block)], kept: usize) -> Document {
+    let mut warnings = warnings(page);
+    if warnings.len() > MOST_WARNINGS {
+        let more = counted(warnings.split_off(MOST_WARNINGS).len(), "more warning");
+        warnings.push(format!("The full report has {more}."));
+    }
+    let (shown, dropped) = details.split_at(kept.saturating_sub(1));
+    let names = (kept == 0)
+        .then(|| "the table".to_owned())
+        .into_iter()
+        .chain(dropped.iter().map(|it| format!("“{}”", it.0)));
+    let notice = Some(listed(names, 2)).filter(|it| !it.is_empty()).map(|names| {
+        Block::Paragraph(format!(
+            "Left out to fit GitHub's limit on comments: {names}. The full report has everything."
+        ))
+    });
+    let blocks = warnings
+        .into_iter()
+        .map(Block::Caution)
+        .chain(shown.iter().map(|it| it.1.clone()))
+        .chain(notice)
+        .collect();
+    Document {
+        answers: answers(page),
+        overview: overview(page, true).filter(|_| kept > 0),
+        sections: vec![Section { id: "details", title: "Details", blocks }],
+        ..super::compose::frame(page)
+    }
+}
+
+pub(crate) fn comment(analysis: &Analysis) -> Result<String, Error> {
+    let page = &Page::new(analysis);
+    let details = details(page);
+    let rendered = |kept| render::comment(&document(page, &details, kept));
+    let whole = rendered(details.len() + 1)?;
+    if whole.len() <= MOST_BYTES {
+        return Ok(whole);
+    }
+    let counts: Vec<_> = (1..=details.len()).collect();
+    rendered(counts.partition_point(|&kept| rendered(kept).is_ok_and(|text| text.len() <= MOST_BYTES)))
+}
+
+/// The comment's first part, for a terminal.
+pub(crate) fn comparison_text(analysis: &Analysis) -> String {
+    let page = &Page::new(analysis);
+    let head = render::text(&document(page, &[], 1));
+    let warnings = warnings(page);
+    if warnings.is_empty() {
+        head
+    } else {
+        format!("{head}\n{}", render::text_blocks(&[Block::List(warnings)]))
+    }
+}

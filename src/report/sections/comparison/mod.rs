@@ -1,0 +1,154 @@
+//! Comparison: each candidate against its base, as a forest plot and as tables.
+
+pub(in crate::report) mod tables;
+pub(in crate::report) mod words;
+
+use words::{level_unit, metric_name};
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::Metric;
+use crate::model::compare::{Comparison, Verdict};
+use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
+use crate::report::document::{Block, Section};
+use crate::report::layout::{self, Page, axis, figure, fold, mark};
+use crate::report::numbers::capital;
+
+/// With more candidates than this, their breakdowns are folded together.
+const OPEN_PAIRS: usize = 2;
+
+impl<'a> Page<'a> {
+    /// The comparisons of each candidate with its base, in the configs' order.
+    pub(in crate::report) fn pairs(&self) -> Vec<Vec<&'a Comparison>> {
+        let mut pairs: Vec<Vec<&Comparison>> = Vec::new();
+        for comparison in &self.analysis.comparisons {
+            let key = |it: &'a Comparison| (&it.group, &it.base, &it.candidate);
+            match pairs.iter_mut().find(|pair| key(pair[0]) == key(comparison)) {
+                Some(pair) => pair.push(comparison),
+                None => pairs.push(vec![comparison]),
+            }
+        }
+        pairs
+    }
+}
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let all = page.pairs();
+    let groups = page.by_group(|configs| {
+        let group = &configs[0].group;
+        let pairs: Vec<_> = all.iter().filter(|pair| &pair[0].group == group).collect();
+        let mut blocks = Vec::new();
+        for metric in [Metric::Speed, Metric::TokensPerRound] {
+            let own: Vec<_> =
+                pairs.iter().copied().flatten().copied().filter(|it| it.metric == metric).collect();
+            if own.is_empty()
+                || own.iter().all(|it| !it.comparable)
+                    && pairs.iter().copied().flatten().any(|it| it.comparable)
+            {
+                continue;
+            }
+            blocks.extend([forest(page, &own), Block::Table(tables::candidates(page, &own, None))]);
+            let ranking = page
+                .analysis
+                .rankings
+                .iter()
+                .find(|it| &it.group == group && it.metric == metric && it.places.len() > 2);
+            blocks.extend(ranking.map(|it| {
+                fold(format!("Ranking by {}", metric_name(metric)), vec![Block::Table(tables::ranking(it))])
+            }));
+        }
+        let caveats = tables::caveats(pairs.iter().copied().flatten().copied());
+        blocks.extend(
+            (!caveats.is_empty())
+                .then(|| [Block::Heading("Not comparable".into()), Block::List(caveats)])
+                .into_iter()
+                .flatten(),
+        );
+        let details: Vec<_> = pairs.iter().filter_map(|pair| details(page, pair)).collect();
+        blocks.extend(if details.len() > OPEN_PAIRS {
+            vec![fold("Each candidate by workload, length and prompt", details)]
+        } else {
+            details
+        });
+        blocks
+    });
+    layout::section("comparison", "Comparison", groups)
+}
+
+fn details(page: &Page, pair: &[&Comparison]) -> Option<Block> {
+    let lead = words::leading(page, pair)?;
+    let tables = [tables::parts(lead, None), tables::movers(lead)];
+    let blocks: Vec<_> = tables.into_iter().flatten().map(Block::Table).collect();
+    let summary = format!(
+        "{} against {} in detail ({})",
+        quoted(&lead.candidate),
+        quoted(&lead.base),
+        metric_name(lead.metric)
+    );
+    (!blocks.is_empty()).then(|| fold(summary, blocks))
+}
+
+/// One row for each candidate; a lone candidate gets a row for each part too.
+fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
+    let first = comparisons[0];
+    let unit = tables::shared_unit(comparisons);
+    let has_one_base = comparisons.iter().all(|it| it.base == first.base);
+    let row = |comparison: &Comparison, heading: Option<&str>, label: &str, ratio| WhiskerRow {
+        heading: heading.map(str::to_owned),
+        label: label.into(),
+        ink: page.ink(&comparison.candidate),
+        mark: mark(label, unit, ratio),
+        value_text: unit.full(ratio),
+    };
+    let label = |it: &Comparison| {
+        if has_one_base { it.candidate.clone() } else { format!("{} over {}", it.candidate, it.base) }
+    };
+    let mut rows: Vec<_> = comparisons.iter().map(|it| row(it, None, &label(it), &it.ratio.ratio)).collect();
+    let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.ratio.ratio).collect();
+    if let [only] = comparisons {
+        for (kind, parts) in tables::kinds(only).into_iter().filter(|kind| kind.1.len() <= 12) {
+            rows.extend(
+                parts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, it)| row(only, (index == 0).then_some(kind), &it.name, &it.ratio.ratio)),
+            );
+            estimates.extend(parts.iter().map(|it| &it.ratio.ratio));
+        }
+    }
+    let base = if has_one_base { quoted(&first.base) } else { "the base".into() };
+    let words = match first.metric {
+        Metric::Speed => ["faster", "slower", "as fast", "not told apart"],
+        Metric::TokensPerRound => ["better", "worse", "the same", "not told apart"],
+    };
+    let tally = [Verdict::Better, Verdict::Worse, Verdict::Same, Verdict::CannotTell]
+        .into_iter()
+        .zip(words)
+        .filter_map(|(verdict, word)| {
+            match comparisons.iter().filter(|it| it.verdict == verdict).collect::<Vec<_>>()[..] {
+                [] => None,
+                [only] => Some(format!("{} is {word}", quoted(&only.candidate))),
+                ref several => Some(format!("{} are {word}", counted(several.len(), "config"))),
+            }
+        });
+    let title = format!("In {} against {base}, {}", metric_name(first.metric), listed(tally, 4));
+    let paired = if comparisons.iter().all(|it| it.ratio.paired_prompts > 0) {
+        "Each prompt is compared with itself."
+    } else {
+        "Not every pair shares its prompts."
+    };
+    let together = if rows.len() > 1 { " The intervals of each block hold together." } else { "" };
+    let caption = format!("{paired} {}{together}", page.whiskers(estimates));
+    let title_of_axis = format!(
+        "{} over {}",
+        capital(metric_name(first.metric)),
+        if has_one_base { "the base's" } else { "each base's" }
+    );
+    let chart =
+        Whiskers { axis: axis(&title_of_axis, Scale::Ratio, &[0.98, 1.02]), reference: Some(1.0), rows };
+    let id = if level_unit(first.metric) == crate::report::numbers::Unit::Amount {
+        "speed-ratios"
+    } else {
+        "token-ratios"
+    };
+    figure(id, title, caption, Chart::Whiskers(chart))
+}

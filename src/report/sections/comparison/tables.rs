@@ -1,0 +1,182 @@
+//! The tables of a comparison, shared by the page, the comment and the terminal.
+
+use super::words::{gate_name, level_unit, metric_name, ratio_unit, verdict_name};
+use crate::dataset::words::quoted;
+use crate::model::Ratio;
+use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
+use crate::report::document::{Cell, Table};
+use crate::report::layout::{Page, name, table};
+use crate::report::numbers::{Unit, capital, count, text, unknown};
+use crate::report::ruler::Ruler;
+
+pub(in crate::report) fn shared_unit(comparisons: &[&Comparison]) -> Unit {
+    if comparisons.iter().any(|it| ratio_unit(&it.ratio.ratio) == Unit::Times) {
+        Unit::Times
+    } else {
+        Unit::Change
+    }
+}
+
+pub(in crate::report) fn kinds(comparison: &Comparison) -> [(&'static str, &[Part]); 3] {
+    [
+        ("Workload", &comparison.by_workload),
+        ("Prompt tokens", &comparison.by_length),
+        ("Segment", &comparison.by_segment),
+    ]
+}
+
+/// The cells that every row of ratios ends in.
+fn figures(
+    comparison: &Comparison,
+    unit: Unit,
+    ratio: &Ratio,
+    verdict: Verdict,
+    ruler: Option<&Ruler>,
+) -> Vec<Cell> {
+    let level = level_unit(comparison.metric);
+    vec![
+        count(Some(ratio.paired_prompts).filter(|&shared| shared > 0)),
+        level.plain_cell(Some(ratio.base_value)),
+        level.plain_cell(Some(ratio.candidate_value)),
+        unit.cell(Some(&ratio.ratio)),
+        ruler.map_or(unknown(), |ruler| text(ruler.whisker(&ratio.ratio))),
+        text(if comparison.comparable { verdict_name(verdict) } else { "not comparable" }),
+    ]
+}
+
+fn noise_note(ratio: &Ratio) -> Option<String> {
+    let noise = 100.0 * ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some())?;
+    Some(format!(
+        "With under 3 runs an arm, verdicts on speed allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out."
+    ))
+}
+
+/// One row for each comparison, all of one metric.
+pub(in crate::report) fn candidates(
+    page: &Page,
+    comparisons: &[&Comparison],
+    ruler: Option<&Ruler>,
+) -> Table {
+    let unit = shared_unit(comparisons);
+    let varies =
+        |key: fn(&Comparison) -> Option<&str>| comparisons.iter().any(|it| key(it) != key(comparisons[0]));
+    let (has_groups, has_bases) = (varies(|it| it.group.as_deref()), varies(|it| Some(&it.base)));
+    let row = |it: &&Comparison| {
+        let gate = page.analysis.gate_results.iter().find(|gate| {
+            (&gate.group, &gate.candidate, gate.metric) == (&it.group, &it.candidate, it.metric)
+        });
+        let labels = [
+            name(it.group.as_deref().filter(|_| has_groups)),
+            name(Some(&it.candidate)),
+            name(Some(&*it.base).filter(|_| has_bases)),
+        ];
+        let needed = match it.prompts_needed {
+            Some(needed) => text(crate::report::numbers::units(&crate::model::Estimate {
+                units: needed,
+                ..it.ratio.ratio
+            })),
+            None if it.needs_runs => text("3 runs an arm"),
+            None => unknown(),
+        };
+        let last = [needed, gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)))];
+        [labels.to_vec(), figures(it, unit, &it.ratio, it.verdict, ruler), last.to_vec()].concat()
+    };
+    let (metric, scale) =
+        (capital(metric_name(comparisons[0].metric)), ruler.map_or(String::new(), Ruler::scale));
+    let titles = [
+        "Group",
+        "Candidate",
+        "Against",
+        "Shared prompts",
+        "Base",
+        &metric,
+        "Change",
+        &scale,
+        "Verdict",
+        "Would settle it",
+        "Gate",
+    ];
+    let mut table = table(3, &titles, comparisons.iter().map(row));
+    table.notes.extend(comparisons.iter().find_map(|it| noise_note(&it.ratio)));
+    table
+}
+
+/// All prompts, then each workload, length range and segment. `None` without a ruler or any part.
+pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -> Option<Table> {
+    let unit = shared_unit(&[comparison]);
+    let row = |label: String, ratio, verdict| {
+        [vec![text(label)], figures(comparison, unit, ratio, verdict, ruler)].concat()
+    };
+    let mut rows = vec![row("all".into(), &comparison.ratio, comparison.verdict)];
+    for (kind, parts) in kinds(comparison) {
+        let label = |part: &Part| match kind {
+            "Workload" => quoted(&part.name),
+            "Segment" => part.name.clone(),
+            _ => format!("{} tokens", part.name),
+        };
+        rows.extend(parts.iter().map(|part| row(label(part), &part.ratio, part.verdict)));
+    }
+    (rows.len() > 1 || ruler.is_some()).then(|| {
+        let (metric, scale) =
+            (capital(metric_name(comparison.metric)), ruler.map_or(String::new(), Ruler::scale));
+        let titles = [
+            &metric,
+            "Prompts",
+            &quoted(&comparison.base),
+            &quoted(&comparison.candidate),
+            "Change",
+            &scale,
+            "Verdict",
+        ];
+        let mut table = table(1, &titles, rows);
+        table.notes.extend(noise_note(&comparison.ratio).filter(|_| ruler.is_some()));
+        table
+    })
+}
+
+pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
+    let unit = level_unit(comparison.metric);
+    let row = |it: &Mover| {
+        vec![
+            name(Some(&it.prompt)),
+            unit.plain_cell(Some(it.base)),
+            unit.plain_cell(Some(it.candidate)),
+            Unit::Change.plain_cell(Some(it.ratio)),
+        ]
+    };
+    let rows = comparison.lost_most.iter().chain(comparison.gained_most.iter().rev()).map(row);
+    let mut table =
+        table(1, &["Prompt", &quoted(&comparison.base), &quoted(&comparison.candidate), "Change"], rows);
+    table.notes.push("The prompts that lost and gained most. Single prompts are noisy: these are places to look, not results.".into());
+    (!table.rows.is_empty()).then_some(table)
+}
+
+pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
+    let rows = ranking.places.iter().map(|place| {
+        let standing = match place.of_best {
+            _ if ranking.provisional => unknown(),
+            None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => text("best"),
+            _ => text(if place.tied_for_best { "tied for best" } else { "behind" }),
+        };
+        vec![name(Some(&place.config)), standing, Unit::Change.cell(place.of_best.as_ref())]
+    });
+    let mut table = table(2, &["Config", "Standing", "Against the first"], rows);
+    table.notes.push(
+        "These intervals hold over all pairs of configs, since the first was picked by looking.".into(),
+    );
+    table
+}
+
+/// Each caveat once. A sweep's differences in depth are its point, so they are left to the tables.
+pub(in crate::report) fn caveats<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Vec<String> {
+    let all: Vec<_> = comparisons.flat_map(|it| it.caveats.iter().map(move |caveat| (it, caveat))).collect();
+    let is_sweep =
+        all.iter().filter(|it| it.1.code == "depth").any(|it| it.0.candidate != all[0].0.candidate);
+    let mut messages = Vec::new();
+    for (_, caveat) in all.iter().filter(|it| !(is_sweep && it.1.code == "depth")) {
+        if !messages.contains(&caveat.message) {
+            messages.push(caveat.message.clone());
+        }
+    }
+    messages
+}

@@ -1,0 +1,301 @@
+//! A comparison, a ranking and a gate in sentences.
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::compare::{Comparison, GateResult, Ranking, Verdict};
+use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
+use crate::report::document::{Answer, Tone};
+use crate::report::layout::Page;
+use crate::report::numbers::{Unit, confidence, lower};
+
+pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
+    match metric {
+        Metric::TokensPerRound => "tokens per round",
+        Metric::Speed => "tokens per second",
+    }
+}
+
+pub(in crate::report) fn level_unit(metric: Metric) -> Unit {
+    if metric == Metric::Speed { Unit::Amount } else { Unit::Tokens }
+}
+
+/// Large gains read better as multiples.
+pub(in crate::report) fn ratio_unit(ratio: &Estimate) -> Unit {
+    if ratio.value >= 1.25 { Unit::Times } else { Unit::Change }
+}
+
+pub(in crate::report) fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Better => "better",
+        Verdict::Worse => "worse",
+        Verdict::Same => "same",
+        Verdict::CannotTell => "cannot tell",
+    }
+}
+
+pub(in crate::report) fn gate_name(gate: Gate) -> &'static str {
+    match gate {
+        Gate::Pass => "pass",
+        Gate::Inconclusive => "inconclusive",
+        Gate::Fail => "fail",
+    }
+}
+
+pub(in crate::report) fn in_group(group: &Option<String>) -> String {
+    group.as_ref().map_or(String::new(), |group| format!(" in {}", quoted(group)))
+}
+
+/// `4.1% fewer tokens per round than`, `2.43× the tokens per second of`.
+fn relative(ratio: &Estimate, metric: Metric) -> String {
+    match ratio_unit(ratio) {
+        Unit::Times => format!("{} the {} of", Unit::Times.value(ratio), metric_name(metric)),
+        unit => {
+            let (size, side) = (unit.value(ratio), if ratio.value < 1.0 { "fewer" } else { "more" });
+            format!("{} {side} {} than", size.trim_start_matches(['+', '−']), metric_name(metric))
+        }
+    }
+}
+
+fn support(page: &Page, comparison: &Comparison) -> String {
+    let (ratio, shared) = (&comparison.ratio.ratio, comparison.ratio.paired_prompts);
+    let support = page.support(ratio_unit(ratio), ratio);
+    match ratio.over {
+        _ if ratio.no_interval == Some(NoInterval::Stated) => support,
+        Over::Prompts if shared > 0 => support.replace(" prompt", " shared prompt"),
+        _ => format!("{support} an arm"),
+    }
+}
+
+/// The comparison that a pair is judged by: speed where it was asked for, or where depths differ.
+pub(in crate::report) fn leading<'a>(page: &Page, pair: &[&'a Comparison]) -> Option<&'a Comparison> {
+    let wanted = page.analysis.metric.unwrap_or(Metric::TokensPerRound);
+    pair.iter().copied().min_by_key(|it| (!it.comparable, it.metric != wanted))
+}
+
+fn more_units(estimate: &Estimate, needed: usize) -> String {
+    crate::report::numbers::units(&Estimate { units: needed, ..*estimate })
+}
+
+/// `pair` holds the comparisons of one candidate with its base.
+pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<Answer> {
+    let lead = leading(page, pair)?;
+    let (ratio, metric) = (&lead.ratio.ratio, metric_name(lead.metric));
+    let (base, candidate) = (quoted(&lead.base) + &in_group(&lead.group), quoted(&lead.candidate));
+    let unit = level_unit(lead.metric);
+    let levels =
+        format!("{} against {}", unit.plain(lead.ratio.candidate_value), unit.plain(lead.ratio.base_value));
+    let change = format!("{levels} ({}, {})", ratio_unit(ratio).value(ratio), support(page, lead));
+    let speed =
+        pair.iter().find(|it| it.metric == Metric::Speed && lead.metric != Metric::Speed && it.comparable);
+    // More tokens per round is no win unless speed follows.
+    let slower = speed.filter(|it| {
+        it.ratio.ratio.value < 1.0 && (it.verdict == Verdict::Worse || lead.verdict == Verdict::Better)
+    });
+    let (mut claim, mut detail) = match lead.verdict {
+        Verdict::Better | Verdict::Worse => (
+            format!("{candidate} yields {} {base}", relative(ratio, lead.metric)),
+            format!("{levels} ({})", support(page, lead)),
+        ),
+        Verdict::Same if ratio.value == 1.0 && ratio.interval().is_none() => (
+            format!("{candidate} yields exactly the {metric} of {base}"),
+            format!("{} in both, with the same counts throughout", unit.plain(lead.ratio.base_value)),
+        ),
+        Verdict::Same => (format!("{candidate} yields the same {metric} as {base}, within 2%"), change),
+        Verdict::CannotTell if !lead.comparable => {
+            (format!("Cannot rank {candidate} against {base}"), format!("{metric} is {change}"))
+        }
+        Verdict::CannotTell => {
+            (format!("Cannot tell {candidate} from {base}"), format!("{metric} is {change}"))
+        }
+    };
+    if let Some(speed) = speed {
+        claim += match slower.map(|it| it.verdict) {
+            Some(Verdict::Worse) => ", but is slower",
+            Some(_) => ", but is no faster",
+            None => "",
+        };
+        claim = if lead.verdict == Verdict::Worse {
+            claim.replace(", but is slower", ", and is slower")
+        } else {
+            claim
+        };
+        let ratio = &speed.ratio.ratio;
+        let excludes_none = ratio.interval().is_some_and(|(low, high)| low > 1.0 || high < 1.0);
+        let doubt = if speed.verdict == Verdict::CannotTell && excludes_none {
+            ", within the noise between runs"
+        } else {
+            ""
+        };
+        detail += &format!("; speed is {}{doubt}", ratio_unit(ratio).full(ratio));
+    }
+    let next = match (lead.prompts_needed, lead.metric) {
+        _ if page.analysis.gate.is_some() && lead.comparable => String::new(),
+        (Some(needed), _) => format!(" About {} would settle it.", more_units(ratio, needed)),
+        _ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 runs of each.".into(),
+        (_, Metric::TokensPerRound) if !lead.comparable => {
+            " The depths differ, so only speed can decide: record `decode_s`.".into()
+        }
+        _ if !lead.comparable => " The batch sizes differ.".into(),
+        _ => String::new(),
+    };
+    let tone = match lead.verdict {
+        _ if slower.is_some() => Tone::Caution,
+        Verdict::Worse => Tone::Caution,
+        Verdict::CannotTell => Tone::CannotTell,
+        Verdict::Better | Verdict::Same => Tone::Result,
+    };
+    Some(Answer { tone, claim, detail: format!("{detail}.{next}"), section: "comparison" })
+}
+
+/// Many candidates in one sentence.
+pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Answer> {
+    let leads: Vec<_> = pairs.iter().filter_map(|pair| leading(page, pair)).collect();
+    let is_slower = |pair: &[&Comparison]| {
+        pair.iter().any(|it| it.metric == Metric::Speed && it.verdict == Verdict::Worse)
+    };
+    let standing = |pair: &Vec<&Comparison>| {
+        if is_slower(pair) { Some(Verdict::Worse) } else { Some(leading(page, pair)?.verdict) }
+    };
+    let counts = [Verdict::Better, Verdict::Worse, Verdict::Same, Verdict::CannotTell]
+        .map(|verdict| pairs.iter().filter(|pair| standing(pair) == Some(verdict)).count());
+    let words = ["better", "worse", "the same", "not told apart"];
+    let parts = counts
+        .iter()
+        .zip(words)
+        .filter(|it| *it.0 > 0)
+        .map(|(&count, word)| format!("{count} {} {word}", if count == 1 { "is" } else { "are" }));
+    let best = leads.iter().max_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))?;
+    let ratio = &best.ratio.ratio;
+    Some(Answer {
+        tone: if counts[1] > 0 { Tone::Caution } else { Tone::Result },
+        claim: format!(
+            "Of {} against {}, {}",
+            counted(pairs.len(), "candidate"),
+            quoted(&best.base),
+            listed(parts, 4)
+        ),
+        detail: format!(
+            "the highest, {}{}, yields {} the base ({}).",
+            quoted(&best.candidate),
+            in_group(&best.group),
+            relative(ratio, best.metric),
+            support(page, best)
+        ),
+        section: "comparison",
+    })
+}
+
+pub(in crate::report) fn gate(page: &Page) -> Option<Answer> {
+    let (outcome, results) = (page.analysis.gate?, &page.analysis.gate_results);
+    let deciding: Vec<&GateResult> = results.iter().filter(|it| it.outcome == outcome).collect();
+    let first = deciding
+        .iter()
+        .max_by(|a, b| a.detectable_loss.unwrap_or(1.0).total_cmp(&b.detectable_loss.unwrap_or(1.0)))?;
+    let (margin, metric) = (confidence(first.margin), metric_name(first.metric));
+    let whom = match results.len() {
+        1 => String::new(),
+        count if count == deciding.len() => " for every candidate".into(),
+        _ => format!(
+            " for {}",
+            listed(deciding.iter().map(|it| quoted(&it.candidate) + &in_group(&it.group)), 2)
+        ),
+    };
+    let comparison =
+        page.analysis.comparisons.iter().find(|it| {
+            (&it.group, &it.candidate, it.metric) == (&first.group, &first.candidate, first.metric)
+        });
+    let noise = comparison.and_then(|it| it.ratio.run_noise);
+    let mut detail = match (&first.reason, outcome) {
+        (Some(reason), _) if results.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
+        (Some(reason), _) => lower(reason),
+        (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}."),
+        (None, Gate::Fail) => format!("the loss in {metric} is over {margin}{whom}."),
+        (None, Gate::Inconclusive) => {
+            format!("a loss of over {margin} in {metric} is neither shown nor ruled out{whom}.")
+        }
+    };
+    if let Some(loss) = first.detectable_loss.filter(|_| first.reason.is_none()) {
+        detail += &format!(" This sample catches a loss of {} or more.", Unit::Share.plain(loss));
+    }
+    match (first.prompts_needed.zip(comparison), noise) {
+        (Some((needed, comparison)), _) => {
+            detail += &format!(" About {} would settle it.", more_units(&comparison.ratio.ratio, needed))
+        }
+        (None, Some(noise)) if first.reason.is_none() => {
+            let remedy =
+                if outcome == Gate::Inconclusive { "; time 3 runs of each to measure it" } else { "" };
+            detail += &format!(" That allows {:.0}% for noise between runs{remedy}.", 100.0 * noise);
+        }
+        _ => {}
+    }
+    let tone = [(Gate::Pass, Tone::Result), (Gate::Fail, Tone::Caution)]
+        .into_iter()
+        .find(|it| it.0 == outcome)
+        .map_or(Tone::CannotTell, |it| it.1);
+    let verb = if outcome == Gate::Inconclusive {
+        "is inconclusive"
+    } else if outcome == Gate::Pass {
+        "passes"
+    } else {
+        "fails"
+    };
+    Some(Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" })
+}
+
+/// Who leads a group, and whether that is more than luck.
+pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answer> {
+    let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
+    let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
+    let behind = next.of_best?.map(f64::recip);
+    let lead = Estimate { low: behind.high, high: behind.low, ..behind };
+    let margin = format!(
+        "{} {} ({})",
+        relative(&lead, ranking.metric),
+        quoted(&next.config),
+        page.support(ratio_unit(&lead), &lead)
+    );
+    let tied: Vec<_> =
+        ranking.places.iter().filter(|it| it.tied_for_best).map(|it| quoted(&it.config)).collect();
+    let (name, is_speed) = (quoted(&best.config), ranking.metric == Metric::Speed);
+    let tokens =
+        |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
+    let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
+        format!(", at {} tokens per round against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
+    });
+    let levels = if is_speed { levels } else { levels.replace(" tokens per round", "") };
+    let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
+        (1, false) if is_speed => (
+            Tone::Result,
+            format!("{name} is the fastest of {all}{place}"),
+            format!("it yields {margin}{levels}."),
+        ),
+        (1, false) => (
+            Tone::Result,
+            format!("{name} accepts the most of {all}{place}"),
+            format!("it yields {margin}{levels}. Speed was not compared."),
+        ),
+        (_, true) => (
+            Tone::CannotTell,
+            format!("No winner can be named among {all}{place}"),
+            format!("{name} yields {margin}{levels}, and an interval takes 5 prompts or 3 runs."),
+        ),
+        (_, false) => {
+            let prize = if is_speed { "fastest" } else { "the most tokens per round" };
+            let noise = if is_speed && lead.low > Some(1.0) {
+                " Two runs of one config can differ by as much."
+            } else {
+                ""
+            };
+            let figures = if lead.value == 1.0 {
+                "their counts are the same".into()
+            } else {
+                format!("{name} yields {margin}{levels}")
+            };
+            (
+                Tone::CannotTell,
+                format!("{} are tied for {prize}{place}", listed(tied, 3)),
+                format!("{figures}.{noise}"),
+            )
+        }
+    };
+    Some(Answer { tone, claim, detail, section: "comparison" })
+}
