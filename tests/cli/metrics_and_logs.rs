@@ -1,0 +1,1 @@
+//! metrics_and_logs
