@@ -1,18 +1,23 @@
 //! Everything that is known of one config by itself.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cells::Cell;
 use super::depth::{Decay, DepthPoint};
+use super::estimate::NoInterval;
 use super::findings::saturation::{Saturation, saturation};
 use super::length::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
 use super::row::Row;
 use super::segments::{self, SegmentPair};
+use super::serving::{Serving, serving};
 use super::speed::Pace;
 use super::study::{Config, Study};
+use super::totals::{NoiseFloor, noise_floor};
 use crate::dataset::words::quoted;
 use crate::dataset::{Basis, Finding, flag};
 
@@ -32,6 +37,12 @@ pub(crate) struct ConfigResult {
     pub tree: bool,
     /// Times include prefill.
     pub wall_time: bool,
+    /// The formats that its rows came from.
+    #[serde(skip)]
+    pub formats: BTreeSet<&'static str>,
+    /// Only where tokens per round has no interval.
+    pub noise_floor: Option<NoiseFloor>,
+    pub serving: Serving,
     pub saturated: Option<Saturation>,
     pub by_workload: Vec<Levels>,
     pub by_segment: Vec<Levels>,
@@ -63,8 +74,17 @@ pub(crate) struct StatedRow {
 impl ConfigResult {
     pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
         let rows = &config.requests;
+        let levels = Levels::of(study, config.name, rows);
+        let has_no_interval =
+            levels.tokens_per_round.is_some_and(|it| it.no_interval == Some(NoInterval::TooFew));
         Self {
-            levels: Levels::of(study, config.name, rows),
+            levels,
+            formats: rows
+                .iter()
+                .filter_map(|row| Some(study.dataset.sources.get(row.source.0 as usize)?.format))
+                .collect(),
+            noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
+            serving: serving(study, config),
             group: config.group_name(),
             baseline: config.is_baseline,
             drafter: config.drafter.clone(),

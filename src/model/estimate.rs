@@ -32,6 +32,8 @@ pub(crate) enum Over {
     Runs,
     /// Blocks of neighbouring log lines.
     Time,
+    /// Requests, from the mean and deviation that a source states.
+    StatedSpread,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -126,6 +128,13 @@ impl<const N: usize> Units<N> {
     ) -> Option<Self> {
         let over = rows.iter().filter(|row| quantity(row).is_some()).map(Over::of).max()?;
         let units = Self { over, sums: by_unit(rows).filter_map(|rows| total(rows, &quantity)).collect() };
+        let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
+        if over == Over::Runs
+            && by_unit(rows).any(|run| Some(workloads(run)) != by_unit(rows).next().map(workloads))
+        {
+            // Totals of different workloads are parts of one run, not repeats of it.
+            return Some(Self { over, sums: vec![units.total()] });
+        }
         let runs = (!units.are_enough()).then(|| Self::by_run(study, rows, &quantity)).flatten();
         Some(runs.unwrap_or(units))
     }

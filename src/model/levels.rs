@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::estimate::{Estimate, NoInterval, Over, Units};
 use super::row::{Row, by_unit, split_by, total};
 use super::study::{Study, shared_setting};
+use super::totals::stated_speed;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Levels {
@@ -106,6 +107,15 @@ fn one_plus_accepted<'a>(
 }
 
 pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
+    if let Some((margin, requests)) = stated_speed(study, rows, &study.resampling) {
+        return Some(Estimate::around(
+            margin.centre.exp(),
+            Over::StatedSpread,
+            requests,
+            Some(margin),
+            f64::exp,
+        ));
+    }
     let batch = commonest_batch(rows);
     let units = Units::of(study, rows, |row| row.timed().filter(|_| row.batch == batch));
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));

@@ -19,9 +19,11 @@ mod ratio;
 mod refusal;
 mod row;
 pub(crate) mod segments;
+pub(crate) mod serving;
 mod speed;
 mod study;
 mod sweep;
+mod totals;
 
 pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, quoted_in};

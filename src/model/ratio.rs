@@ -7,6 +7,7 @@ use super::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
 use super::levels::{self, commonest_batch};
 use super::row::{Row, add, by_unit, split_by, total};
 use super::study::Study;
+use super::totals::stated_speed;
 use crate::stats::{self, Margin, Member, Method, Resampling};
 
 /// What configs are compared on.
@@ -202,27 +203,49 @@ fn apart<'a>(
     resampling: &Resampling,
 ) -> (Estimate, usize) {
     let value = arms[1].level() / arms[0].level();
-    let [Some(base), Some(candidate)] = arms.map(|arm| Units::of(study, &arm.rows, |row| arm.sums(row)))
-    else {
+    if arms.iter().any(|arm| arm.rows.is_empty()) {
         return (Estimate::bare(value, Over::Requests, 1, NoInterval::Stated), 0);
-    };
+    }
+    let [base, candidate] = arms.map(|arm| Alone::of(study, arm, resampling));
     let margin = difference(&base, &candidate, resampling);
     let shares_all = arms.iter().all(|arm| by_unit(&arm.rows).count() == member.units.len());
     if margin.is_none() && !member.units.is_empty() {
         return (of_pairs(member, None), member.units.len());
     }
-    let units = base.sums.len().min(candidate.sums.len());
+    let units = base.units.min(candidate.units);
     let estimate = Estimate::around(value, base.over.max(candidate.over), units, margin, f64::exp);
     (estimate, if shares_all { member.units.len() } else { 0 })
 }
 
+/// One arm's log level, with its own interval if it has one.
+struct Alone {
+    margin: Option<Margin>,
+    over: Over,
+    units: usize,
+}
+
+impl Alone {
+    fn of<'a>(study: &Study<'a>, arm: &Arm<'a>, resampling: &Resampling) -> Self {
+        let stated = stated_speed(study, &arm.rows, resampling).filter(|_| arm.metric == Metric::Speed);
+        match (stated, Units::of(study, &arm.rows, |row| arm.sums(row))) {
+            (Some((margin, units)), _) => Self { margin: Some(margin), over: Over::StatedSpread, units },
+            (None, Some(units)) => Self::over(&units, resampling),
+            (None, None) => Self { margin: None, over: Over::Requests, units: 0 },
+        }
+    }
+
+    fn over(units: &Units<2>, resampling: &Resampling) -> Self {
+        let margin = units.margin(|[above, below]| (above / below).ln(), resampling);
+        Self { margin, over: units.over, units: units.sums.len() }
+    }
+}
+
 /// The log ratio of two independent levels: Welch's interval for runs, else their own half-widths combined.
-fn difference(base: &Units<2>, candidate: &Units<2>, resampling: &Resampling) -> Option<Margin> {
-    let level = |units: &Units<2>| units.margin(|[above, below]| (above / below).ln(), resampling);
-    let (a, b) = (level(base)?, level(candidate)?);
+fn difference(base: &Alone, candidate: &Alone, resampling: &Resampling) -> Option<Margin> {
+    let (a, b) = (base.margin?, candidate.margin?);
     let standard_error = a.standard_error.hypot(b.standard_error);
-    let share = |margin: Margin, units: &Units<2>| {
-        (margin.standard_error / standard_error).powi(4) / (units.sums.len() - 1) as f64
+    let share = |margin: Margin, arm: &Alone| {
+        (margin.standard_error / standard_error).powi(4) / (arm.units - 1) as f64
     };
     let (quantile, method) = match (base.over, candidate.over) {
         _ if standard_error == 0.0 => (0.0, Method::Student),
@@ -248,10 +271,11 @@ fn allow_for_runs<'a>(
     }
     let own = ratio.interval().map(|(low, high)| (high / low).ln() / 2.0);
     let around = |reach: f64| (ratio.value / reach.exp(), ratio.value * reach.exp());
-    let [base, candidate] = arms.map(|arm| Units::by_run(study, &arm.rows, |row| arm.sums(row)));
-    let runs = base
-        .zip(candidate)
-        .and_then(|(a, b)| Some((difference(&a, &b, resampling)?, a.sums.len().min(b.sums.len()))));
+    let [base, candidate] = arms.map(|arm| {
+        Units::by_run(study, &arm.rows, |row| arm.sums(row)).map(|it| Alone::over(&it, resampling))
+    });
+    let runs =
+        base.zip(candidate).and_then(|(a, b)| Some((difference(&a, &b, resampling)?, a.units.min(b.units))));
     match runs {
         Some((margin, units)) if margin.half_width() > own.unwrap_or(0.0) => {
             let margin = Margin { centre: ratio.value.ln(), ..margin };

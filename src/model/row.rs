@@ -11,8 +11,8 @@ pub(crate) struct Row<'a> {
     pub unit: u32,
     /// The depth that the drafter was set to; `None` when unknown or when the drafter picks it.
     pub setting: Option<f32>,
-    /// Whether `output_tokens` includes a first token that `decode_s` does not cover.
-    pub has_prefill_token: bool,
+    /// How many of `output_tokens` came from prefill, which `decode_s` does not cover: one for each request.
+    pub first_tokens: u32,
 }
 
 impl Deref for Row<'_> {
@@ -36,9 +36,7 @@ impl Row<'_> {
 
     /// Output tokens that came from decoding, where the source counts them.
     pub fn decoded_tokens(&self) -> Option<f64> {
-        let requests = if self.covers == Covers::Batch { self.batch.unwrap_or(1) } else { 1 };
-        let first_tokens = if self.has_prefill_token { requests } else { 0 };
-        Some(self.output_tokens?.saturating_sub(first_tokens.into()) as f64)
+        Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
     }
 
     /// Decoded tokens and the seconds that they took.

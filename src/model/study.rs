@@ -129,6 +129,23 @@ impl<'a> Study<'a> {
         parts.into_iter().map(|((_, symbol), rows)| (self.dataset.strings.get(symbol), rows)).collect()
     }
 
+    /// A figure that a source states for a row, held as a numeric tag.
+    pub fn stated(&self, row: &Observation, name: &str) -> Option<f64> {
+        let key = Key::Tag(self.dataset.strings.find(name)?);
+        self.dataset.value_number(self.dataset.value(row, key))
+    }
+
+    fn first_tokens(&self, row: &Observation) -> u32 {
+        match row.covers {
+            _ if [flag::WALL_TIME, flag::CONTINUED].iter().any(|it| self.dataset.has_flag(row, it)) => 0,
+            Covers::Request => 1,
+            Covers::Batch => row.batch.unwrap_or(1),
+            Covers::Interval | Covers::Run => {
+                self.stated(row, "requests").map_or(1, |requests| requests as u32)
+            }
+        }
+    }
+
     pub fn has_flag(&self, config: &Config, flag: &str) -> bool {
         config.requests.iter().any(|row| self.dataset.has_flag(row, flag))
     }
@@ -145,9 +162,7 @@ impl<'a> Study<'a> {
             observation,
             unit,
             setting: observation.depth.filter(|&depth| depth > 0.0),
-            has_prefill_token: ![flag::WALL_TIME, flag::CONTINUED]
-                .iter()
-                .any(|it| dataset.has_flag(observation, it)),
+            first_tokens: self.first_tokens(observation),
         };
         let mut requests: Vec<Row> = entries.iter().zip(units).map(row).collect();
         sweep::infer_settings(&mut requests);
@@ -159,7 +174,7 @@ impl<'a> Study<'a> {
             match joined.map(|it| it.parts.map(|index| &dataset.observations[index])) {
                 Some([reasoning, answer]) => segments.extend([
                     Row { observation: reasoning, ..request },
-                    Row { observation: answer, has_prefill_token: false, ..request },
+                    Row { observation: answer, first_tokens: 0, ..request },
                 ]),
                 None => segments.extend(request.segment.map(|_| request)),
             }

@@ -56,7 +56,7 @@ pub(crate) enum Block {
     /// Shown as typed, without names in backticks.
     Command(String),
     Table(Table),
-    Figure(Figure),
+    Figure(Box<Figure>),
     /// Closed until the reader opens it. May hold any block, further folds included.
     Fold {
         summary: String,

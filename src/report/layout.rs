@@ -4,7 +4,7 @@ use super::chart::{Axis, Ink, Mark, Scale};
 use super::document::{Block, Figure, Section, Table};
 use super::numbers::{self, Unit};
 use crate::dataset::words::quoted;
-use crate::model::{Analysis, ConfigResult, Estimate};
+use crate::model::{Analysis, ConfigResult, Estimate, Over};
 
 /// With more groups than this, all but the first are folded away.
 const OPEN_GROUPS: usize = 3;
@@ -66,7 +66,11 @@ impl<'a> Page<'a> {
     pub fn support(&self, unit: Unit, estimate: &Estimate) -> String {
         let units = numbers::units(estimate);
         match unit.interval(estimate) {
-            Some(interval) => format!("{} {interval}, {units}", self.interval_name()),
+            Some(interval) => match estimate.over {
+                Over::Runs => format!("{} {interval} from run to run, {units}", self.interval_name()),
+                Over::Time => format!("{} {interval} over time, {units}", self.interval_name()),
+                _ => format!("{} {interval}, {units}", self.interval_name()),
+            },
             None if estimate.no_interval == Some(crate::model::NoInterval::Stated) => "as stated".into(),
             None => format!("{}, {units}", unit.cell(Some(estimate)).aside.unwrap_or("exactly".into())),
         }
@@ -114,7 +118,7 @@ pub(super) fn fold(summary: impl Into<String>, blocks: Vec<Block>) -> Block {
 }
 
 pub(super) fn figure(id: &str, title: String, caption: String, chart: super::chart::Chart) -> Block {
-    Block::Figure(Figure { id: id.into(), title, caption, chart })
+    Block::Figure(Box::new(Figure { id: id.into(), title, caption, chart }))
 }
 
 /// A table without the columns that hold nothing.

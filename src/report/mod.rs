@@ -4,6 +4,7 @@ mod chart;
 mod comment;
 mod compose;
 mod document;
+mod grain;
 mod inventory;
 mod layout;
 mod numbers;

@@ -125,7 +125,7 @@ pub(super) fn confidence(level: f64) -> String {
 pub(super) fn units(estimate: &Estimate) -> String {
     let noun = match estimate.over {
         Over::Prompts => "prompt",
-        Over::Requests => "request",
+        Over::Requests | Over::StatedSpread => "request",
         Over::Runs => "run",
         Over::Time => "log block",
     };
@@ -137,6 +137,7 @@ pub(super) fn scope(over: Over) -> &'static str {
     match over {
         Over::Prompts => "over prompts",
         Over::Requests => "over requests, which have no ids and so are not paired",
+        Over::StatedSpread => "over requests, from the spread that the source states",
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",
     }

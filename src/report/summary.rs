@@ -8,7 +8,7 @@ use super::sections::configs::{config_cell, depth_cell};
 use super::sections::{data, depth, length, over_time, segments};
 use super::{comment, terms};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::{ConfigResult, Estimate, Metric, NoInterval, Term};
+use crate::model::{ConfigResult, Estimate, Metric, Term};
 
 const MOST_ANSWERS: usize = 6;
 /// With more configs than this in several groups, the table gives each group's fastest.
@@ -129,11 +129,7 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
     let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
     let speedup =
         speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
-    let remedy = if level.no_interval == Some(NoInterval::TooFew) {
-        " An interval takes 5 prompts or 3 runs."
-    } else {
-        ""
-    };
+    let remedy = super::grain::remedy(config).map_or(String::new(), |remedy| format!(" {remedy}"));
     format!(
         "{}{}{}.{remedy}",
         page.support(Unit::Tokens, level),

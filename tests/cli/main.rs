@@ -16,6 +16,7 @@ mod reference;
 mod responses;
 mod segments;
 mod selection;
+mod serving;
 mod stability;
 mod support;
 mod totals;

@@ -50,7 +50,7 @@ pub(super) fn against<'a>(
 ) -> Option<AgainstBaseline> {
     let (batch, first) = (commonest_batch(rows), rows.first()?);
     let alike = |rows: &[Row<'a>]| -> Vec<Row<'a>> {
-        let is_alike = |row: &&Row| row.batch == batch && row.has_prefill_token == first.has_prefill_token;
+        let is_alike = |row: &&Row| row.batch == batch && (row.first_tokens > 0) == (first.first_tokens > 0);
         rows.iter().filter(is_alike).copied().collect()
     };
     let (rows, plain) = (alike(rows), alike(plain));

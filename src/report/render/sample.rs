@@ -25,7 +25,7 @@ fn mark(value: f64, half: f64) -> Mark {
 
 fn figure(id: &str, title: &str, chart: Chart) -> Block {
     let caption = "Whiskers and bands are 95% intervals, from resampling 40 prompts.".into();
-    Block::Figure(Figure { id: id.into(), title: title.into(), caption, chart })
+    Block::Figure(Box::new(Figure { id: id.into(), title: title.into(), caption, chart }))
 }
 
 fn answer(tone: Tone, claim: &str, detail: &str, section: &'static str) -> Answer {

@@ -40,7 +40,7 @@ fn filled_with(text: &str) -> Document {
         spans: vec![(0.0, 0.2, s())],
         rules: vec![(1.5, s())],
     };
-    let figure = |chart| Block::Figure(Figure { id: s(), title: s(), caption: s(), chart });
+    let figure = |chart| Block::Figure(Box::new(Figure { id: s(), title: s(), caption: s(), chart }));
     let blocks = vec![
         Block::Heading(s()),
         Block::Paragraph(s()),

@@ -79,9 +79,28 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
         _ if least == most => format!("Every drafter yields {most} tokens per round"),
         _ => format!("The drafters yield from {least} to {most} tokens per round"),
     };
-    let rows =
-        known.iter().map(|(config, estimate)| whisker(page, config, &config.levels.name, estimate)).collect();
-    Some(whiskers_figure(page, "configs", title, rows, known.iter().map(|it| it.1).collect()))
+    let row = |(config, estimate): &(&ConfigResult, &Estimate)| {
+        let mut row = whisker(page, config, &config.levels.name, estimate);
+        if let Some(floor) = config.noise_floor {
+            let [value, low, high] = [estimate.value, floor.low, floor.high].map(|it| Unit::Tokens.plain(it));
+            row.value_text = format!("{value} (noise floor {low} to {high})");
+            (row.mark.interval, row.mark.tentative) = (Some((floor.low, floor.high)), true);
+        }
+        row
+    };
+    let mut figure = whiskers_figure(
+        page,
+        "configs",
+        title,
+        known.iter().map(row).collect(),
+        known.iter().map(|it| it.1).collect(),
+    );
+    if let Block::Figure(figure) = &mut figure
+        && configs.iter().any(|config| config.noise_floor.is_some())
+    {
+        figure.caption += " A dashed whisker is a noise floor, not an interval: a difference inside it is noise, and one outside it may be too.";
+    }
+    Some(figure)
 }
 
 pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
@@ -150,6 +169,9 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
         ),
     ];
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+    let remedies: std::collections::BTreeSet<_> =
+        configs.iter().filter_map(crate::report::grain::remedy).collect();
+    table.notes.extend(remedies);
     for finding in page.analysis.findings.iter().filter(|finding| finding.serious) {
         let is_own = |config: &&ConfigResult| {
             finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))

@@ -9,5 +9,6 @@ pub(super) mod length;
 pub(super) mod method;
 pub(super) mod over_time;
 pub(super) mod segments;
+pub(super) mod serving;
 mod slices;
 pub(super) mod speed;

@@ -8,7 +8,7 @@ use crate::report::layout::{self, Page, table};
 use crate::report::numbers::Unit;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
-    let groups = page.by_group(rounds);
+    let groups = page.by_group(|configs| [rounds(configs), super::serving::blocks(configs)].concat());
     let opening = "Speed is tokens per round over round time. Drafting pays when a round yields more than its break-even: \
                    the tokens that the baseline makes in the same time.";
     let has_baseline = page.drafting().any(|config| config.pace.against.is_some());

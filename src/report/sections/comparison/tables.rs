@@ -2,8 +2,8 @@
 
 use super::words::{gate_name, level_unit, metric_name, ratio_unit, verdict_name};
 use crate::dataset::words::quoted;
-use crate::model::Ratio;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
+use crate::model::{Metric, Ratio};
 use crate::report::document::{Cell, Table};
 use crate::report::layout::{Page, name, table};
 use crate::report::numbers::{Unit, capital, count, text, unknown};
@@ -98,6 +98,16 @@ pub(in crate::report) fn candidates(
     ];
     let mut table = table(3, &titles, comparisons.iter().map(row));
     table.notes.extend(comparisons.iter().find_map(|it| noise_note(&it.ratio)));
+    let is_reweighted = |it: &&Comparison| {
+        let levels = page.config(&it.group, &it.candidate).map(|config| &config.levels);
+        let pooled = levels.and_then(|levels| {
+            if it.metric == Metric::Speed { levels.decode_tokens_per_s } else { levels.tokens_per_round }
+        });
+        pooled.is_some_and(|pooled| (pooled.value / it.ratio.candidate_value - 1.0).abs() > 0.005)
+    };
+    if comparisons.iter().any(is_reweighted) {
+        table.notes.push("These levels count each shared prompt once, however often it ran, so they differ from the pooled ones.".into());
+    }
     table
 }
 

@@ -262,6 +262,10 @@ pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answe
         format!(", at {} tokens per round against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
     });
     let levels = if is_speed { levels } else { levels.replace(" tokens per round", "") };
+    let remedy = ranking
+        .places
+        .iter()
+        .find_map(|place| crate::report::grain::remedy(page.config(&ranking.group, &place.config)?));
     let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
         (1, false) if is_speed => (
             Tone::Result,
@@ -276,7 +280,10 @@ pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answe
         (_, true) => (
             Tone::CannotTell,
             format!("No winner can be named among {all}{place}"),
-            format!("{name} yields {margin}{levels}, and an interval takes 5 prompts or 3 runs."),
+            format!(
+                "{name} yields {margin}{levels}. {}",
+                remedy.unwrap_or("An interval takes 5 prompts or 3 runs.".into())
+            ),
         ),
         (_, false) => {
             let prize = if is_speed { "fastest" } else { "the most tokens per round" };

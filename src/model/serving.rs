@@ -1,0 +1,180 @@
+//! Latency, throughput and energy, and how each request's counts are spread.
+
+use serde::Serialize;
+
+use super::levels::commonest_batch;
+use super::row::{Row, split_by};
+use super::study::{Config, Study};
+use crate::dataset::Covers;
+use crate::stats;
+
+/// Percentiles cannot be pooled, so each run's are listed, up to this many runs.
+const MOST_RUNS: usize = 12;
+
+type Read = fn(&Row) -> Option<f64>;
+
+/// Each quantity's name, which is also the ending of the tags that state it, and its value in a request.
+const QUANTITIES: [(&str, Read); 9] = [
+    ("ttft_ms", |row| row.details().ttft_s.map(|seconds| 1000.0 * seconds)),
+    ("tpot_ms", |row| row.timed().map(|[tokens, seconds]| 1000.0 * seconds / tokens)),
+    ("itl_ms", |_| None),
+    ("e2e_ms", |row| row.details().e2e_s.map(|seconds| 1000.0 * seconds)),
+    ("user_tokens_per_s", |row| {
+        Some(row.output_tokens? as f64 / row.details().e2e_s.filter(|&it| it > 0.0)?)
+    }),
+    ("drafted", |row| row.kept_of_drafted().map(|[_, drafted]| drafted)),
+    ("accepted", |row| row.kept().or(row.kept_of_drafted()).map(|[accepted, _]| accepted)),
+    ("rate", |row| row.kept_of_drafted().map(|[accepted, drafted]| accepted / drafted)),
+    ("length", |row| row.kept().map(|[accepted, rounds]| 1.0 + accepted / rounds)),
+];
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Serving {
+    pub spreads: Vec<Spread>,
+    pub requests_per_s: Option<f64>,
+    /// Of the whole server, over all users.
+    pub output_tokens_per_s: Option<f64>,
+    pub mean_concurrency: Option<f64>,
+    pub tokens_per_joule: Option<f64>,
+    /// For each GPU.
+    pub power_w: Option<f64>,
+}
+
+/// One quantity over requests.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Spread {
+    pub quantity: &'static str,
+    /// As the source states it, for one run.
+    pub stated: bool,
+    pub run: Option<String>,
+    pub requests: Option<usize>,
+    pub mean: Option<f64>,
+    pub min: Option<f64>,
+    pub p50: Option<f64>,
+    pub p90: Option<f64>,
+    pub p95: Option<f64>,
+    pub p99: Option<f64>,
+    pub max: Option<f64>,
+}
+
+pub(super) fn serving(study: &Study, config: &Config) -> Serving {
+    let batch = commonest_batch(&config.requests);
+    let rows = || config.requests.iter().filter(|row| row.batch == batch);
+    let runs: Vec<&Row> = rows().filter(|row| row.covers == Covers::Run).take(MOST_RUNS).collect();
+    let spreads_of = |&(quantity, read): &(&'static str, Read)| {
+        let measured =
+            measured(quantity, rows().filter(|row| row.covers == Covers::Request).filter_map(read).collect());
+        let label = |index: usize| {
+            let name =
+                runs[index].run.or(runs[index].workload).map(|it| study.dataset.strings.get(it).to_owned());
+            (runs.len() > 1).then(|| name.unwrap_or_else(|| format!("run {}", index + 1)))
+        };
+        let each_run =
+            runs.iter().enumerate().filter_map(|(index, row)| stated(study, row, quantity, label(index)));
+        measured.into_iter().chain(each_run).collect::<Vec<_>>()
+    };
+    Serving {
+        spreads: QUANTITIES.iter().flat_map(spreads_of).collect(),
+        ..rates(study, &Vec::from_iter(rows().filter(|row| row.tags != Default::default()).copied()))
+    }
+}
+
+/// TensorRT-LLM's rule: the value at ⌊n·q⌋ of the sorted list, without interpolation.
+fn measured(quantity: &'static str, mut values: Vec<f64>) -> Option<Spread> {
+    let (min, max) = stats::range(values.iter().copied()).filter(|_| values.len() > 1)?;
+    let (count, mean) = (values.len(), stats::mean(values.iter().copied()));
+    let mut from = 0;
+    let [p50, p90, p95, p99] = [50, 90, 95, 99].map(|percent| {
+        let rank = count * percent / 100;
+        let value = *values[from..].select_nth_unstable_by(rank - from, f64::total_cmp).1;
+        from = rank;
+        Some(value)
+    });
+    let (mean, min, max) = (Some(mean), Some(min), Some(max));
+    Some(Spread {
+        quantity,
+        stated: false,
+        run: None,
+        requests: Some(count),
+        mean,
+        min,
+        p50,
+        p90,
+        p95,
+        p99,
+        max,
+    })
+}
+
+fn stated(study: &Study, row: &Row, quantity: &'static str, run: Option<String>) -> Option<Spread> {
+    let figures = ["mean", "min", "p50", "p90", "p95", "p99", "max"]
+        .map(|it| study.stated(row, &format!("{it}_{quantity}")));
+    let [mean, min, p50, p90, p95, p99, max] = Some(figures).filter(|it| it.iter().any(Option::is_some))?;
+    let requests = study.stated(row, "requests").map(|count| count as usize);
+    Some(Spread { quantity, stated: true, run, requests, mean, min, p50, p90, p95, p99, max })
+}
+
+/// The server's rates, averaged over runs by their durations. The requests of a run share their tags.
+fn rates(study: &Study, rows: &[Row]) -> Serving {
+    let tags = [
+        "duration_s",
+        "request_throughput",
+        "output_throughput",
+        "mean_concurrency",
+        "tokens_per_joule",
+        "energy_j",
+        "power_w",
+    ];
+    if tags.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
+        return Serving::default();
+    }
+    let mut runs: Vec<_> =
+        split_by(rows, |row| Some((study.rank(row.run), study.stated(row, "duration_s").map(f64::to_bits))));
+    // Totals are a run each, even when they took equally long.
+    runs = runs
+        .into_iter()
+        .flat_map(|(key, rows)| {
+            if rows[0].is_request() {
+                vec![(key, rows)]
+            } else {
+                rows.iter().map(|&row| (key, vec![row])).collect()
+            }
+        })
+        .collect();
+    let average = |rate: &dyn Fn(&[Row], Option<f64>) -> Option<f64>| {
+        let weighted = runs.iter().map(|(_, rows)| {
+            let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);
+            rate(rows, duration).map(|rate| [rate * duration.unwrap_or(1.0), duration.unwrap_or(1.0)])
+        });
+        weighted
+            .flatten()
+            .reduce(super::row::add)
+            .map(|[sum, weight]| sum / weight)
+            .filter(|it| it.is_finite())
+    };
+    let tag = |rows: &[Row], name| study.stated(&rows[0], name);
+    let sum = |rows: &[Row], value: Read| rows.iter().map(value).sum::<Option<f64>>();
+    let tokens = |rows: &[Row]| sum(rows, |row| Some(row.output_tokens? as f64));
+    let requests =
+        |rows: &[Row]| if rows[0].is_request() { Some(rows.len() as f64) } else { tag(rows, "requests") };
+    let busy_s = |rows: &[Row]| {
+        sum(rows, |row| row.details().e2e_s)
+            .or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
+    };
+    Serving {
+        spreads: vec![],
+        requests_per_s: average(&|rows, duration| {
+            tag(rows, "request_throughput").or_else(|| Some(requests(rows)? / duration?))
+        }),
+        output_tokens_per_s: average(&|rows, duration| {
+            tag(rows, "output_throughput").or_else(|| Some(tokens(rows)? / duration?))
+        }),
+        mean_concurrency: average(&|rows, duration| {
+            tag(rows, "mean_concurrency").or_else(|| Some(busy_s(rows)? / duration?))
+        }),
+        tokens_per_joule: average(&|rows, _| {
+            tag(rows, "tokens_per_joule").or_else(|| Some(tokens(rows)? / tag(rows, "energy_j")?))
+        }),
+        power_w: average(&|rows, _| tag(rows, "power_w")),
+    }
+}

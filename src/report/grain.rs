@@ -1,0 +1,37 @@
+//! What to run for an interval, or for a better one, given where the counts came from.
+
+use crate::model::{ConfigResult, NoInterval, Over};
+
+/// How each engine gives counts for every request, by the start of a format's name.
+const FINER: [(&str, &str); 6] = [
+    ("vllm", "start vLLM with `--per-request-spec-decode-metrics summary`"),
+    ("sglang", "send `\"return_spec_tokens_details\": true` to SGLang"),
+    ("trtllm", "add `--request_json` to `trtllm-bench`"),
+    ("llama", "save the `timings` of each response"),
+    (
+        "prometheus",
+        "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)",
+    ),
+    (
+        "counters",
+        "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)",
+    ),
+];
+
+/// A sentence for a config whose tokens per round has no interval over prompts.
+pub(super) fn remedy(config: &ConfigResult) -> Option<String> {
+    let level =
+        config.levels.tokens_per_round.or(config.levels.acceptance_rate).filter(|_| !config.baseline)?;
+    let known = FINER.iter().find(|(start, _)| config.formats.iter().any(|format| format.starts_with(start)));
+    let finer = known.map_or("record counts for each request", |it| it.1);
+    match (level.over, level.no_interval) {
+        (Over::Prompts | Over::Requests, Some(NoInterval::TooFew)) => {
+            Some("An interval takes 5 prompts.".into())
+        }
+        (Over::Prompts | Over::Requests, None | Some(NoInterval::AllEqual)) => None,
+        (Over::Runs, Some(NoInterval::TooFew)) => {
+            Some(format!("For an interval, repeat the run 3 times, or {finer}."))
+        }
+        _ => Some(format!("For an interval over prompts, {finer}.")),
+    }
+}

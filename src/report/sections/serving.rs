@@ -1,0 +1,76 @@
+//! The server's throughput and energy, and percentiles over requests.
+
+use super::configs::config_cell;
+use crate::model::ConfigResult;
+use crate::model::serving::Spread;
+use crate::report::document::{Block, Cell};
+use crate::report::layout::{fold, name, table};
+use crate::report::numbers::{Unit, count, text};
+
+/// Each quantity's title and unit, and whether it is a time.
+fn described(quantity: &str) -> (&'static str, Unit, bool) {
+    match quantity {
+        "ttft_ms" => ("Time to first token (ms)", Unit::Amount, true),
+        "tpot_ms" => ("Inter-token latency (ms)", Unit::Amount, true),
+        "itl_ms" => ("Gap between chunks (ms)", Unit::Amount, true),
+        "e2e_ms" => ("End-to-end latency (ms)", Unit::Amount, true),
+        "user_tokens_per_s" => ("Tokens/s for a user, with prefill", Unit::Amount, true),
+        "drafted" => ("Drafted tokens", Unit::Amount, false),
+        "accepted" => ("Accepted tokens", Unit::Amount, false),
+        "rate" => ("Acceptance rate", Unit::Share, false),
+        _ => ("Tokens per round", Unit::Tokens, false),
+    }
+}
+
+pub(super) fn blocks(configs: &[ConfigResult]) -> Vec<Block> {
+    let times = spreads(configs, true).map(|it| fold("Latency over requests", vec![it]));
+    let counts = spreads(configs, false).map(|it| fold("Drafts over requests", vec![it]));
+    [rates(configs), times, counts].into_iter().flatten().collect()
+}
+
+fn rates(configs: &[ConfigResult]) -> Option<Block> {
+    let row = |config: &ConfigResult| {
+        let it = &config.serving;
+        let rates =
+            [it.output_tokens_per_s, it.requests_per_s, it.mean_concurrency, it.tokens_per_joule, it.power_w];
+        let cells = rates.map(|rate| Unit::Amount.plain_cell(rate));
+        rates
+            .iter()
+            .any(Option::is_some)
+            .then(|| [config_cell(config)].into_iter().chain(cells).collect::<Vec<_>>())
+    };
+    let titles =
+        ["Config", "Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts a GPU"];
+    let mut table = table(1, &titles, configs.iter().filter_map(row));
+    table.notes.push("Server tokens/s adds up all users. At a fixed request rate it follows the load, so it can hide a large gain for each user.".into());
+    (!table.rows.is_empty()).then_some(Block::Table(table))
+}
+
+fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
+    let mut all: Vec<(&ConfigResult, &Spread)> =
+        configs.iter().flat_map(|config| config.serving.spreads.iter().map(move |it| (config, it))).collect();
+    all.retain(|(_, spread)| described(spread.quantity).2 == are_times);
+    let order: Vec<_> = all.iter().map(|it| it.1.quantity).collect();
+    all.sort_by_key(|it| order.iter().position(|&quantity| quantity == it.1.quantity));
+    let row = |&(config, it): &(&ConfigResult, &Spread)| {
+        let (title, unit, _) = described(it.quantity);
+        let labels = [
+            Cell { aside: it.stated.then(|| "as stated".into()), ..text(title) },
+            name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
+            name(it.run.as_deref()),
+            count(it.requests),
+        ];
+        labels
+            .into_iter()
+            .chain(
+                [it.mean, it.min, it.p50, it.p90, it.p95, it.p99, it.max].map(|value| unit.plain_cell(value)),
+            )
+            .collect()
+    };
+    let titles = ["Quantity", "Config", "Run", "Requests", "Mean", "Min", "p50", "p90", "p95", "p99", "Max"];
+    let mut table = table(3, &titles, all.iter().map(row));
+    if all.iter().any(|it| !it.1.stated) {
+        table.notes.push("A percentile q is the value at ⌊n·q⌋ of the sorted requests, as in TensorRT-LLM. These describe this sample, and have no intervals.".into());
+    }
+    (!all.is_empty()).then_some(Block::Table(table))
+}
