@@ -33,9 +33,9 @@ def logit_alpha(accepted: int, rounds: int, depth: int) -> float:
     return math.log((accepted + 0.5) / misses)
 
 
-def cells(rows: pd.DataFrame, extra_keys: list[str]) -> pd.DataFrame:
-    """One response for each prompt and config: its runs, averaged by their tokens."""
-    keys = ["prompt", "workload", "prompt_tokens", "config", "depth", *extra_keys]
+def cells(rows: pd.DataFrame) -> pd.DataFrame:
+    """One response for each prompt, config and segment: its runs, averaged by their tokens."""
+    keys = ["prompt", "workload", "prompt_tokens", "config", "depth", "segment"]
     runs = rows.groupby([*keys, "run"], as_index=False)[["accepted", "rounds"]].sum()
     runs["tokens"] = runs.accepted + runs.rounds
     runs["weighted"] = runs.tokens * list(map(logit_alpha, runs.accepted, runs.rounds, runs.depth))
@@ -55,12 +55,13 @@ def fit(data: pd.DataFrame, controls: str) -> dict[str, float]:
 
 
 def terms() -> dict[str, dict[str, float]]:
-    rows = pd.read_csv(FOLDER / "requests.csv").query("depth > 0")
-    whole, split = cells(rows, []), cells(rows, ["segment"])
+    data = cells(pd.read_csv(FOLDER / "requests.csv").query("depth > 0"))
     return {
-        "prompt_tokens": fit(whole.assign(x=np.log2(whole.prompt_tokens)), "config + workload"),
-        "segment": fit(split.assign(x=(split.segment == "answer") * 1.0), "config + prompt"),
-        "depth": fit(whole.assign(x=whole.depth), "prompt"),
+        "prompt_tokens": fit(
+            data.assign(x=np.log2(data.prompt_tokens)), "segment + config + workload"
+        ),
+        "segment": fit(data.assign(x=(data.segment == "answer") * 1.0), "config + prompt"),
+        "depth": fit(data.assign(x=data.depth), "segment + prompt"),
     }
 
 

@@ -6,7 +6,7 @@ use super::run;
 use crate::acceptance::logistic;
 use crate::model::Term;
 use crate::simulate::Truth;
-use crate::stats::{mean, solve_rising};
+use crate::stats::mean;
 
 /// Tokens per round at the last depth, from the plain totals of so many thousand fresh prompts.
 pub(super) fn level(truth: &Truth, thousands: u64) -> f64 {
@@ -35,18 +35,15 @@ pub(super) fn slope(truth: &Truth, term: Term) -> f64 {
 fn slope_with_bursts(truth: &Truth, term: Term) -> f64 {
     let grid = || (0..24).map(|step| (f64::from(step) + 0.5) / 24.0);
     let ratio = |(low, high): (u32, u32)| f64::from(high) / f64::from(low);
-    let middle = |span: (u32, u32)| f64::from(span.0) * ratio(span).sqrt();
-    let [reasoning, answer] = [truth.reasoning_tokens, truth.answer_tokens].map(middle);
     let [shallow, deep] = truth.depths[..] else { panic!("expected two depths") };
 
     let tokens = |logit: f64, depth: u32| (0..=depth as i32).map(|at| logistic(logit).powi(at)).sum::<f64>();
-    // Logit alpha of the reasoning, the answer and the whole request.
+    // Logit alpha of the reasoning and the answer.
     let logits = |logit: f64, depth: u32| {
         let logit = logit + truth.depth_effect * f64::from(depth - 1);
-        let [first, second] = [logit, logit + truth.segment_effect]
-            .map(|logit| 0.8 * tokens(logit, depth) + 0.2 * tokens(logit + 2.0, depth));
-        let whole = (reasoning + answer) / (reasoning / first + answer / second);
-        [first, second, whole].map(|target| solve_rising(|it| tokens(it, depth), target, (-10.0, 10.0)))
+        [logit, logit + truth.segment_effect]
+            .map(|logit| 0.8 * tokens(logit, depth) + 0.2 * tokens(logit + 2.0, depth))
+            .map(|target| solve_rising(|it| tokens(it, depth), target, (-10.0, 10.0)))
     };
     let doublings = || grid().map(|share| (share - 0.5) * ratio(truth.prompt_tokens).log2());
     let variance = mean(doublings().map(|it| it * it));
@@ -56,10 +53,19 @@ fn slope_with_bursts(truth: &Truth, term: Term) -> f64 {
             + truth.length_effect * doublings;
         let [low, high] = [shallow, deep].map(|depth| logits(logit, depth));
         match term {
-            Term::PromptTokens => (low[2] + high[2]) / 2.0 * doublings / variance,
+            Term::PromptTokens => (mean(low) + mean(high)) / 2.0 * doublings / variance,
             Term::Segment => (low[1] - low[0] + high[1] - high[0]) / 2.0,
-            Term::Depth => (high[2] - low[2]) / f64::from(deep - shallow),
+            Term::Depth => (mean(high) - mean(low)) / f64::from(deep - shallow),
         }
     };
     mean(doublings().flat_map(|at| grid().map(move |share| (at, share))).map(of_prompt))
+}
+
+/// Where a rising function reaches the target between two ends, by halving.
+fn solve_rising(function: impl Fn(f64) -> f64, target: f64, (mut low, mut high): (f64, f64)) -> f64 {
+    for _ in 0..48 {
+        let middle = (low + high) / 2.0;
+        if function(middle) < target { low = middle } else { high = middle }
+    }
+    (low + high) / 2.0
 }

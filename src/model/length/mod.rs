@@ -109,6 +109,6 @@ pub(crate) fn cliff_in(
 ) -> Option<(u32, u32)> {
     let joined = super::requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling);
-    let cliff = curve::fit(&study, &Cells::of(&study).whole[0])?.cliff?;
+    let cliff = curve::fit(&study, &Cells::of(&study).all[0])?.cliff?;
     Some((cliff.below, cliff.above))
 }
