@@ -53,6 +53,29 @@ pub fn load(
     Ok(dataset)
 }
 
+/// Reads each input as one arm of a comparison, whatever its files state. The first is the base.
+/// A lone input, or [`LoadOptions::by`], is read as [`load`] does.
+pub fn load_arms(
+    inputs: impl IntoIterator<Item = impl Into<Input>>,
+    options: &LoadOptions,
+) -> Result<Dataset, Error> {
+    let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
+    if inputs.len() < 2 {
+        return load(inputs, options);
+    }
+    let mut arms = load::Arms::of(&inputs);
+    let mut dataset = load::read_arms(&inputs, &mut arms, options.by.is_empty(), &options.reading())?;
+    select(&mut dataset, options)?;
+    arms.check_all_have_rows(&dataset)?;
+    if options.by.is_empty() {
+        dataset.base = arms.base(&dataset);
+        if options.group.is_empty() {
+            dataset.pool_unless_all_meet();
+        }
+    }
+    Ok(dataset)
+}
+
 fn select(dataset: &mut Dataset, options: &LoadOptions) -> Result<(), Error> {
     dataset.arguments.extend(options.flags());
     dataset.select(&options.selection()).map_err(Error::Usage)
@@ -63,7 +86,8 @@ pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, E
     answer(dataset, options, None)
 }
 
-/// Compares each config with [`AnalysisOptions::base`], which must be set. The report leads with the verdict.
+/// Compares each config with [`AnalysisOptions::base`], or else with the first input of [`load_arms`].
+/// The report leads with the verdict.
 pub fn compare(
     dataset: &Dataset,
     options: &AnalysisOptions,
@@ -78,6 +102,7 @@ fn answer(
     options: &AnalysisOptions,
     comparing: Option<&CompareOptions>,
 ) -> Result<Report, Error> {
+    let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
     if comparing.is_some() || options.base.is_some() {
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
     }

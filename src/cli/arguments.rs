@@ -39,10 +39,6 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Reading {
-    pub fn has_by(&self) -> bool {
-        !self.by.is_empty()
-    }
-
     pub fn options(self) -> LoadOptions {
         let Self { by, group, conditions, columns, strict } = self;
         LoadOptions { columns, by, group, conditions, strict }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::arguments::{self, Intervals, Print, Reading};
 use super::destination;
-use crate::{CompareOptions, Dataset, Error, Gate, Input, Metric, load};
+use crate::{CompareOptions, Error, Gate, Input, Metric};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -69,8 +69,9 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     };
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;
-    let dataset;
-    (dataset, options.base) = read(arguments.inputs, arguments.base, arguments.reading)?;
+    options.base = arguments.base;
+    let dataset = crate::load_arms(arguments.inputs, &arguments.reading.options())?;
+    arguments::warn(&dataset);
     let report = crate::compare(&dataset, &options, &comparing)?;
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &dataset)?;
@@ -91,41 +92,4 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         (Some(Gate::Fail), _) | (Some(Gate::Inconclusive), Some(Fallback::Fail)) => 1,
         (Some(Gate::Inconclusive), None) => 3,
     }))
-}
-
-/// The dataset, and the name of its base.
-fn read(
-    inputs: Vec<Input>,
-    base: Option<String>,
-    reading: Reading,
-) -> Result<(Dataset, Option<String>), Error> {
-    if inputs.len() == 1 || reading.has_by() {
-        return Ok((reading.load(inputs)?, base));
-    }
-    let options = reading.options();
-    let (mut dataset, base, arms) = load::read_arms(&inputs, base, &options.reading())?;
-    crate::select(&mut dataset, &options)?;
-    arguments::warn(&dataset);
-    // An arm that vanished must not leave the others to pass the gate alone.
-    let has_rows = |arm: &&String| {
-        let mut configs = dataset
-            .observations
-            .chunk_by(|a, b| a.config == b.config)
-            .map(|rows| dataset.text(rows[0].config));
-        configs.any(|config| {
-            config
-                .strip_prefix(arm.as_str())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-']))
-        })
-    };
-    if let Some(arm) = arms.iter().find(|arm| !has_rows(arm)) {
-        return Err(Error::Input(format!(
-            "{} has no usable rows; `draftfit inspect` shows why",
-            crate::dataset::words::quoted(arm)
-        )));
-    }
-    if options.group.is_empty() {
-        dataset.pool_unless_all_meet(&base);
-    }
-    Ok((dataset, Some(base)))
 }

@@ -35,6 +35,8 @@ pub struct Dataset {
     pub(crate) grouped_by: Vec<String>,
     /// The inputs and flags that give this dataset again, without the folders above the inputs.
     pub(crate) arguments: Vec<String>,
+    /// The config that a comparison starts from, unless another is named.
+    pub(crate) base: Option<String>,
     /// Where the sources are, so that no output replaces one.
     pub(crate) files: Vec<std::path::PathBuf>,
 }

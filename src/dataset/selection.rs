@@ -56,9 +56,9 @@ impl Dataset {
     }
 
     /// Arms of a comparison may differ in a setting, so groups that would part one from the base are undone.
-    pub(crate) fn pool_unless_all_meet(&mut self, base: &str) {
+    pub(crate) fn pool_unless_all_meet(&mut self) {
         let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
-        let base = self.strings.find(base);
+        let base = self.base.as_ref().and_then(|base| self.strings.find(base));
         let meets = |config| {
             members.iter().any(|&(other, group)| other == config && members.contains(&(base, group)))
         };

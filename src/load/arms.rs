@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Input;
 use super::discover::{Found, components, distinct_tails};
+use crate::Error;
+use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Symbol};
 
 /// One name for each input, all different.
-pub(super) struct Arms {
-    pub names: Vec<String>,
+pub(crate) struct Arms {
+    pub(super) names: Vec<String>,
+    /// For each arm, the indices of its sources.
+    sources: Vec<Vec<usize>>,
     /// Names that the user did not give, and which the files may better.
     chosen: BTreeSet<String>,
 }
@@ -37,11 +41,11 @@ impl Arms {
             chosen.extend(input.name.is_none().then(|| name.clone()));
             names.push(name);
         }
-        Self { names, chosen }
+        Self { names, chosen, sources: vec![] }
     }
 
     /// Takes the name that an arm's files state, where no other arm has it.
-    pub fn prefer_stated(&mut self, dataset: &Dataset, files: &mut [Found]) {
+    pub(super) fn prefer_stated(&mut self, dataset: &Dataset, files: &mut [Found]) {
         let mut stated: BTreeMap<String, BTreeSet<Option<Symbol>>> = BTreeMap::new();
         for rows in dataset.observations.chunk_by(|a, b| (a.source, a.config) == (b.source, b.config)) {
             let arm = files[rows[0].source.0 as usize].name.clone().unwrap_or_default();
@@ -61,8 +65,41 @@ impl Arms {
         }
     }
 
+    pub(super) fn find_sources(&mut self, inputs: &[Input], files: &[Found]) {
+        let of_input = |input: &Input| {
+            let root = input.path.canonicalize().ok();
+            let is_its = |file: &Found| {
+                file.name == input.name && (input.name.is_some() || file.root.canonicalize().ok() == root)
+            };
+            (0..files.len()).filter(|&index| is_its(&files[index])).collect()
+        };
+        self.sources = inputs.iter().map(of_input).collect();
+    }
+
+    /// An arm that vanished must not leave the others to pass a gate alone.
+    pub fn check_all_have_rows(&self, dataset: &Dataset) -> Result<(), Error> {
+        let mut has_rows = vec![false; dataset.sources.len()];
+        dataset.observations.iter().for_each(|row| has_rows[row.source.0 as usize] = true);
+        match self.sources.iter().position(|sources| !sources.iter().any(|&index| has_rows[index])) {
+            Some(arm) => Err(Error::Input(format!(
+                "{} has no usable rows; `draftfit inspect` shows why",
+                quoted(&self.names[arm])
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The config of the first arm.
+    pub fn base(&self, dataset: &Dataset) -> Option<String> {
+        let row = dataset
+            .observations
+            .iter()
+            .find(|row| self.sources[0].binary_search(&(row.source.0 as usize)).is_ok())?;
+        Some(dataset.text(row.config).to_owned())
+    }
+
     /// Where the base holds several configs, each meets its namesake in the other arms, as a group.
-    pub fn match_configs(base: &str, dataset: &mut Dataset, files: &[Found]) {
+    pub(super) fn match_configs(base: &str, dataset: &mut Dataset, files: &[Found]) {
         let arm =
             |source: crate::dataset::SourceId| files[source.0 as usize].name.as_deref().unwrap_or_default();
         let of_base: BTreeSet<_> =

@@ -27,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use discover::Input;
 use rayon::prelude::*;
 
-use self::arms::Arms;
+pub(crate) use self::arms::Arms;
 use self::discover::Found;
 use self::file::InputFile;
 use self::format::Format;
@@ -60,19 +60,25 @@ pub(crate) fn read(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, E
     checked(Loading::run(inputs, options, None)?)
 }
 
-/// Reads each input as one arm. Also gives the base's name (by default the first arm's) and every arm's.
+/// Reads each input as one arm. Without `are_configs` the files keep the configs that they state.
 pub(crate) fn read_arms(
     inputs: &[Input],
-    base: Option<String>,
+    arms: &mut Arms,
+    are_configs: bool,
     options: &ReadOptions,
-) -> Result<(Dataset, String, Vec<String>), Error> {
-    let mut arms = Arms::of(inputs);
-    let named: Vec<_> =
-        inputs.iter().zip(&arms.names).map(|(input, name)| Input::named(name, &input.path)).collect();
-    let mut loading = Loading::run(&named, options, Some(&mut arms))?;
-    let base = base.unwrap_or_else(|| arms.names[0].clone());
-    Arms::match_configs(&base, &mut loading.dataset, &loading.files);
-    Ok((checked(loading)?, base, arms.names))
+) -> Result<Dataset, Error> {
+    if !are_configs {
+        let loading = Loading::run(inputs, options, None)?;
+        arms.find_sources(inputs, &loading.files);
+        return checked(loading);
+    }
+    let named = |arms: &Arms| {
+        Vec::from_iter(inputs.iter().zip(&arms.names).map(|(input, name)| Input::named(name, &input.path)))
+    };
+    let mut loading = Loading::run(&named(arms), options, Some(arms))?;
+    arms.find_sources(&named(arms), &loading.files);
+    Arms::match_configs(&arms.names[0], &mut loading.dataset, &loading.files);
+    checked(loading)
 }
 
 fn checked(Loading { dataset, failures, options, .. }: Loading) -> Result<Dataset, Error> {

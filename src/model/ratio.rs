@@ -90,6 +90,13 @@ impl<'a> Arm<'a> {
     }
 }
 
+/// Whether two rows of one prompt id are the same request. A chat template may add a few tokens.
+pub(crate) fn is_same_request(a: &Row, b: &Row, by_budget: bool) -> bool {
+    let is_near =
+        a.prompt_tokens.zip(b.prompt_tokens).is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a.min(b) / 20));
+    is_near && (!by_budget || a.max_tokens == b.max_tokens)
+}
+
 /// For each shared prompt: the base's two sums, then the candidate's.
 pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
     let mut paired = Member::default();
@@ -106,9 +113,16 @@ pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
         let is_one = |rows: &[Row]| rows.iter().all(|row| variant(row) == variant(&rows[0]));
         let matched = (!is_one(ours) || !is_one(theirs)).then(|| {
             let (ours, theirs) = (split_by(ours, variant), split_by(theirs, variant));
-            let shared = ours
-                .iter()
-                .filter_map(|(key, rows)| Some(joined(rows, &theirs.iter().find(|it| it.0 == *key)?.1)));
+            let shared = ours.iter().filter_map(|(key, rows)| {
+                Some(joined(
+                    rows,
+                    &theirs
+                        .iter()
+                        .find(|it| it.0 == *key)
+                        .or_else(|| theirs.iter().find(|it| is_same_request(&rows[0], &it.1[0], true)))?
+                        .1,
+                ))
+            });
             shared.reduce(add)
         });
         paired.units.push(ours[0].unit);
@@ -209,7 +223,9 @@ fn apart<'a>(
     let [base, candidate] = arms.map(|arm| Alone::of(study, arm, resampling));
     let margin = difference(&base, &candidate, resampling);
     let shares_all = arms.iter().all(|arm| by_unit(&arm.rows).count() == member.units.len());
-    if margin.is_none() && !member.units.is_empty() {
+    // Run-to-run intervals hold only for the prompts that were run, so those must be the same.
+    let is_by_run = [&base, &candidate].iter().any(|arm| arm.over == Over::Runs) && !shares_all;
+    if (margin.is_none() || is_by_run) && !member.units.is_empty() {
         return (of_pairs(member, None), member.units.len());
     }
     let units = base.units.min(candidate.units);

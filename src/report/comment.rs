@@ -54,7 +54,17 @@ fn warnings(page: &Page) -> Vec<String> {
     let reasons = gates.filter_map(|it| {
         Some(format!("{}{}: {}", quoted(&it.candidate), words::in_group(&it.group), it.reason.as_ref()?))
     });
-    tables::caveats(analysis.comparisons.iter()).into_iter().chain(reasons).chain(bad_rows).collect()
+    let is_compared = |group: &Option<String>| analysis.comparisons.iter().any(|it| &it.group == group);
+    let idle = page.groups().map(|configs| &configs[0].group).filter(|group| !is_compared(group));
+    let idle = Some(listed(idle.flatten().map(|group| quoted(group)), 3)).filter(|names| !names.is_empty());
+    let idle =
+        idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
+    tables::caveats(analysis.comparisons.iter())
+        .into_iter()
+        .chain(idle)
+        .chain(reasons)
+        .chain(bad_rows)
+        .collect()
 }
 
 /// What may be dropped, most useful first, each with its name.

@@ -74,7 +74,7 @@ fn a_loss_of_a_tenth_fails_with_its_size() {
     assert_eq!(code, 1);
     assert_near(&by(&report, "tokens_per_round")["ratio"], 0.9, 0.002);
     assert_says(&report.text, "fewer tokens per round than `main`");
-    assert_says(&report.text, "This sample catches a loss of 2.");
+    assert_says(&report.text, "would reliably fail is 2.");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_broken_drafter_does_not_pass() {
 
     let (code, report) = gate(&Vec::from_iter(prompts(40).into_iter().filter(|it| it.2 > 70)));
     assert_eq!(code, 3, "it crashed on its hard prompts");
-    assert_says(&report.text, "`pr` lacks 4 prompts of `main`");
+    assert_says(&report.text, "`pr` lacks 4 prompts");
 }
 
 #[test]
@@ -255,4 +255,55 @@ fn real_speed_ups_match_their_recomputed_values() {
     assert_near(&ratio, 1.43, 0.005);
     assert_near(&ratio["low"], 1.34, 0.015);
     assert_near(&ratio["high"], 1.54, 0.015);
+}
+
+#[test]
+fn a_break_on_some_prompts_does_not_hide_in_the_totals() {
+    let with = |change: fn(Request) -> Request| {
+        Vec::from_iter(prompts(40).into_iter().map(|it| if it.2 < 90 { change(it) } else { it }))
+    };
+    for (candidate, words) in [
+        (with(|it| (it.0, 6, 0)), "accepts next to nothing"),
+        (with(|it| (it.0, 6, 4)), "under a quarter as much"),
+        (prompts(40)[1..].to_vec(), "its hardest among them"),
+    ] {
+        let (code, report) = gate(&candidate);
+        assert_eq!(code, 3, "{words}");
+        assert_says(&report.text, words);
+    }
+    let base = table(&prompts(40), 4, 20.0);
+    let (code, report) = compare(
+        &format!("config,{}", base.replace("\np", "\nx,p")),
+        &format!("config,{}x,p0,code,0,150,0,1\n", base.replace("\np", "\nx,p")),
+        &["--gate", "2%"],
+    );
+    assert_eq!(code, 3);
+    assert_says(&report.text, "`pr` drafts nothing on 1 request");
+    assert_eq!(
+        gate(&[&prompts(40)[..3], &prompts(40)[4..]].concat()).0,
+        0,
+        "one ordinary prompt may be missing"
+    );
+}
+
+#[test]
+fn lengths_a_token_apart_are_paired() {
+    let arm = |long, accepted| {
+        let rows =
+            (0..10).map(|it| format!("{it},100,100,{}\n{it},{long},100,{}\n", 150 + it, accepted + it));
+        format!("prompt,prompt_tokens,rounds,accepted\n{}", String::from_iter(rows))
+    };
+    assert_eq!(compare(&arm(4000, 150), &arm(4001, 60), &["--gate", "2%"]).0, 1);
+}
+
+#[test]
+fn a_candidate_absent_from_a_group_does_not_pass() {
+    let rows = |group, config| {
+        String::from_iter((0..8).map(|it| format!("{group},{config},{it},100,{}\n", 100 + it)))
+    };
+    let parts = [("a", "base"), ("a", "x"), ("a", "y"), ("b", "base"), ("b", "x")]
+        .map(|(group, config)| rows(group, config));
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", format!("group,config,prompt,rounds,accepted\n{}", parts.concat()));
+    assert_eq!(sandbox.run(&["compare", "t.csv", "--base", "base", "--gate", "2%"]).code, 3);
 }

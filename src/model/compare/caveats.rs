@@ -8,11 +8,9 @@ use serde::Serialize;
 use super::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Key, Value, is_setting, natural_order};
-use crate::model::row::{Row, by_unit, total};
+use crate::model::ratio::Metric;
 use crate::model::study::Study;
 
-/// A prompt has become saturated when it went from under the first rate to over the second.
-const SATURATES: (f64, f64) = (0.75, 0.9);
 /// A gap in prompts, or a share of them newly saturated, that may hide a broken drafter.
 pub(super) const SUSPECT_SHARE: f64 = 0.05;
 
@@ -25,24 +23,20 @@ pub(crate) struct Caveat {
     pub blocks_gate: bool,
 }
 
-/// The rows of each prompt in the base and in the candidate; either may be empty.
-fn side_by_side<'r, 'a>(
-    base: &'r [Row<'a>],
-    candidate: &'r [Row<'a>],
-) -> impl Iterator<Item = [&'r [Row<'a>]; 2]> {
-    let (mut ours, mut theirs) = (by_unit(base).peekable(), by_unit(candidate).peekable());
-    std::iter::from_fn(move || {
-        let unit = ours.peek().into_iter().chain(theirs.peek()).map(|rows| rows[0].unit).min()?;
-        Some(
-            [&mut ours, &mut theirs]
-                .map(|side| side.next_if(|rows| rows[0].unit == unit).unwrap_or_default()),
-        )
-    })
+impl Caveat {
+    pub(super) fn blocking(code: &'static str, count: usize, message: String) -> Self {
+        Self { code, message, count, blocks_gate: true }
+    }
 }
 
-pub(super) fn caveats(study: &Study, base: &Side, candidate: &Side) -> Vec<Caveat> {
+pub(super) fn caveats<'a>(
+    study: &Study<'a>,
+    base: &Side<'_, 'a>,
+    candidate: &Side<'_, 'a>,
+    metric: Metric,
+) -> Vec<Caveat> {
     let names = [base, candidate].map(|side| quoted(side.config.name));
-    let mut caveats = Vec::new();
+    let mut caveats = super::coverage::caveats(study, base, candidate, &names);
     let mut add =
         |code, count, blocks_gate, message| caveats.push(Caveat { code, message, count, blocks_gate });
     let [ours, theirs] = &names;
@@ -63,16 +57,36 @@ pub(super) fn caveats(study: &Study, base: &Side, candidate: &Side) -> Vec<Cavea
             ),
         );
     }
-    prompts(study, base, candidate, &names, &mut add);
-    if is_newly_saturated(base, candidate) {
+    let lengths = base
+        .result
+        .levels
+        .depth
+        .zip(candidate.result.levels.depth)
+        .filter(|_| !depths_differ(base.result, candidate.result));
+    if let Some((a, b)) = lengths.filter(|(a, b)| (a / b).ln().abs() > 0.03) {
         add(
-            "saturated",
+            "draft_length",
             1,
-            true,
+            false,
             format!(
-                "{theirs} keeps over 90% of its drafts where {ours} does not. Check its output for loops."
+                "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
             ),
         );
+    }
+    for (side, name) in [base, candidate].into_iter().zip(&names).filter(|_| metric == Metric::Speed) {
+        let others =
+            side.config.requests.iter().filter(|row| row.timed().is_some()).count() - side.arm.rows.len();
+        if others > 0 {
+            add(
+                "mixed_batches",
+                others,
+                true,
+                format!(
+                    "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
+                    counted(others, "request")
+                ),
+            );
+        }
     }
     let steps = |side: &Side| {
         Some(side.result.levels.tokens_per_step?.value / side.result.levels.tokens_per_round?.value)
@@ -98,101 +112,6 @@ pub(super) fn caveats(study: &Study, base: &Side, candidate: &Side) -> Vec<Cavea
         add(code, 1, false, format!("The {name} is {a} for {ours} and {b} for {theirs}{effect}."));
     }
     caveats
-}
-
-fn prompts(
-    study: &Study,
-    base: &Side,
-    candidate: &Side,
-    names: &[String; 2],
-    add: &mut impl FnMut(&'static str, usize, bool, String),
-) {
-    let (a, b) = (&base.arm.rows, &candidate.arm.rows);
-    let [ours, theirs] = names;
-    if a.iter().chain(b).any(|row| row.prompt.is_none()) {
-        let are_requests = a.iter().chain(b).all(Row::is_request);
-        let is_short = are_requests && (b.len() as f64) < (1.0 - SUSPECT_SHARE) * a.len() as f64;
-        let sizes = if is_short {
-            format!(" {theirs} has {} against {}.", counted(b.len(), "request"), a.len())
-        } else {
-            String::new()
-        };
-        return add(
-            "unpaired",
-            1,
-            is_short,
-            format!(
-                "Without prompt ids nothing is paired, so a difference may come from the prompts.{sizes}"
-            ),
-        );
-    }
-    let (mut only, mut other_length, mut shared) = ([Vec::new(), Vec::new()], Vec::new(), 0);
-    for [ours, theirs] in side_by_side(a, b) {
-        let is_near = |a: &Row, b: &Row| {
-            a.prompt_tokens.zip(b.prompt_tokens).is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a / 20))
-        };
-        match (ours.first(), theirs.first()) {
-            (Some(first), Some(_)) => {
-                shared += 1;
-                // Rows are sorted by length within a run, so the ends stand for the rest.
-                let is_matched = |row: &Row| theirs.iter().any(|other| is_near(row, other));
-                other_length.extend(
-                    first.prompt.filter(|_| !is_matched(first) || !is_matched(&ours[ours.len() - 1])),
-                );
-            }
-            (one, other) => only[usize::from(one.is_none())].extend(one.or(other).and_then(|row| row.prompt)),
-        }
-    }
-    let ids = |prompts: &[_]| listed(prompts.iter().map(|&it| quoted(study.dataset.strings.get(it))), 3);
-    let is_apart = shared < crate::model::estimate::FEWEST_UNITS && only.iter().any(|it| !it.is_empty());
-    let fate = if is_apart {
-        "Too few are shared to pair, so a difference may come from the prompts"
-    } else {
-        "Only shared prompts are compared"
-    };
-    for (code, prompts, has, lacks) in
-        [("only_in_base", &only[0], ours, theirs), ("only_in_candidate", &only[1], theirs, ours)]
-    {
-        let blocks =
-            code == "only_in_base" && prompts.len() as f64 > SUSPECT_SHARE * (shared + prompts.len()) as f64;
-        if !prompts.is_empty() {
-            add(
-                code,
-                prompts.len(),
-                blocks,
-                format!(
-                    "{lacks} lacks {} of {has} ({}). {fate}.",
-                    counted(prompts.len(), "prompt"),
-                    ids(prompts)
-                ),
-            );
-        }
-    }
-    if !other_length.is_empty() {
-        let count = other_length.len();
-        let message = format!(
-            "The prompt length differs between the arms for {} ({}). Check that the ids name the same prompts.",
-            counted(count, "id"),
-            ids(&other_length)
-        );
-        add("other_length", count, count as f64 > SUSPECT_SHARE * shared as f64, message);
-    }
-}
-
-fn is_newly_saturated(base: &Side, candidate: &Side) -> bool {
-    let rate = |rows: &[Row]| total(rows, Row::kept_of_drafted).map(|[accepted, drafted]| accepted / drafted);
-    let Some((before, after)) = rate(&base.arm.rows).zip(rate(&candidate.arm.rows)) else { return false };
-    let (mut shared, mut net) = (0.0, 0.0);
-    for (a, b) in side_by_side(&base.arm.rows, &candidate.arm.rows).filter_map(|[a, b]| rate(a).zip(rate(b)))
-    {
-        let saturates = |from: f64, to: f64| f64::from(from < SATURATES.0 && to > SATURATES.1);
-        (shared, net) = (shared + 1.0, net + saturates(a, b) - saturates(b, a));
-    }
-    // A shallower draft keeps a larger share by construction.
-    let is_alike = !depths_differ(base.result, candidate.result);
-    let is_perfect = after > 0.995 && before < 0.98;
-    is_perfect
-        || is_alike && (net > SUSPECT_SHARE * shared || after > SATURATES.1 && before < SATURATES.1 - 0.05)
 }
 
 /// The settings that both arms state and that differ, with the values of each.

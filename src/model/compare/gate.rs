@@ -95,14 +95,15 @@ pub(crate) fn gate(
             results.push(result);
         }
         // A candidate that never ran here may have crashed here.
-        if group.len() == 1 {
-            let mut others: Vec<_> =
-                configs.iter().map(|config| &config.levels.name).filter(|&name| name != base).collect();
-            others.sort();
-            others.dedup();
-            let reason = |name: &str| format!("{} has no rows in this group.", quoted(name));
-            results.extend(others.into_iter().map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
-        }
+        let mut absent: Vec<_> = configs
+            .iter()
+            .map(|config| &config.levels.name)
+            .filter(|&name| group.iter().all(|it| it.levels.name != *name))
+            .collect();
+        absent.sort();
+        absent.dedup();
+        let reason = |name: &str| format!("{} has no rows in this group.", quoted(name));
+        results.extend(absent.into_iter().map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
     }
     results
 }
@@ -127,7 +128,9 @@ fn judge(comparison: &Comparison, margin: f64) -> GateResult {
         metric: comparison.metric,
         margin,
         outcome,
-        detectable_loss: bounds.map(|(low, high)| 1.0 - floor * (low / high).powf(CAUGHT_AT / 2.0)),
+        detectable_loss: bounds
+            .filter(|_| reason.is_none() && ratio.ratio.interval().is_some())
+            .map(|(low, high)| 1.0 - floor * (low / high).powf(CAUGHT_AT / 2.0)),
         prompts_needed: (outcome == Gate::Inconclusive && reason.is_none())
             .then(|| super::units_needed(&ratio, room))
             .flatten(),

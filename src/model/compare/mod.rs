@@ -1,6 +1,7 @@
 //! Candidates against a base: which is better, by how much, and what was not comparable.
 
 mod caveats;
+mod coverage;
 mod gate;
 mod parts;
 
@@ -60,6 +61,8 @@ pub(crate) struct Ranking {
     pub provisional: bool,
     /// Best first.
     pub places: Vec<Place>,
+    /// Configs at another batch size.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -175,32 +178,33 @@ fn compare_pairs<'a>(
     let overall =
         ratios(study, &Vec::from_iter(pairs.iter().map(|(base, candidate)| (base.arm, candidate.arm))));
     let [workloads, lengths, segments] = parts::parts(study, pairs, metric);
-    let comparison = |(index, (&(base, candidate), ratio)): (usize, (&(&Side, &Side), Ratio))| {
-        let comparable = base.is_comparable(candidate, metric);
-        let verdict = if comparable { Verdict::of(&ratio) } else { Verdict::CannotTell };
-        // It is settled by an interval that excludes no change, or by one that fits within `SAME_WITHIN`.
-        let change = ratio.ratio.value.ln().abs();
-        let needed = (comparable && verdict == Verdict::CannotTell)
-            .then(|| units_needed(&ratio, change.max(SAME_WITHIN - change)));
-        let (lost_most, gained_most) = parts::movers(study, base.arm, candidate.arm);
-        Comparison {
-            group: base.config.group_name(),
-            base: base.config.name.to_owned(),
-            candidate: candidate.config.name.to_owned(),
-            metric,
-            ratio,
-            verdict,
-            comparable,
-            prompts_needed: needed.flatten(),
-            needs_runs: needed == Some(None),
-            caveats: caveats::caveats(study, base, candidate),
-            by_workload: workloads[index].clone(),
-            by_length: lengths[index].clone(),
-            by_segment: segments[index].clone(),
-            gained_most,
-            lost_most,
-        }
-    };
+    let comparison =
+        |(index, (&(base, candidate), ratio)): (usize, (&(&Side<'_, 'a>, &Side<'_, 'a>), Ratio))| {
+            let comparable = base.is_comparable(candidate, metric);
+            let verdict = if comparable { Verdict::of(&ratio) } else { Verdict::CannotTell };
+            // It is settled by an interval that excludes no change, or by one that fits within `SAME_WITHIN`.
+            let change = ratio.ratio.value.ln().abs();
+            let needed = (comparable && verdict == Verdict::CannotTell)
+                .then(|| units_needed(&ratio, change.max(SAME_WITHIN - change)));
+            let (lost_most, gained_most) = parts::movers(study, base.arm, candidate.arm);
+            Comparison {
+                group: base.config.group_name(),
+                base: base.config.name.to_owned(),
+                candidate: candidate.config.name.to_owned(),
+                metric,
+                ratio,
+                verdict,
+                comparable,
+                prompts_needed: needed.flatten(),
+                needs_runs: needed == Some(None),
+                caveats: caveats::caveats(study, base, candidate, metric),
+                by_workload: workloads[index].clone(),
+                by_length: lengths[index].clone(),
+                by_segment: segments[index].clone(),
+                gained_most,
+                lost_most,
+            }
+        };
     pairs.par_iter().zip(overall).enumerate().map(comparison).collect()
 }
 
@@ -219,8 +223,12 @@ fn units_needed(ratio: &Ratio, reach: f64) -> Option<usize> {
 }
 
 fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Option<Ranking> {
+    let peers = |side: &Side| sides.iter().filter(|other| side.is_comparable(other, metric)).count();
+    let usual = sides.iter().rev().max_by_key(|side| peers(side))?;
+    let (sides, others): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.is_comparable(usual, metric));
     let are_comparable = sides.iter().all(|a| sides.iter().all(|b| a.is_comparable(b, metric)));
-    (sides.len() > 1 && are_comparable).then_some(())?;
+    // Among several depths, a ranking of one depth's configs would pass for a ranking of all.
+    (sides.len() > 1 && are_comparable && (others.is_empty() || metric == Metric::Speed)).then_some(())?;
     let standings = rank(study, &Vec::from_iter(sides.iter().map(|side| side.arm)));
     let place = |it: &super::ranking::Standing| Place {
         config: sides[it.arm].config.name.to_owned(),
@@ -232,5 +240,6 @@ fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Opt
         metric,
         provisional: standings.iter().filter_map(|it| it.of_best).any(|it| it.judged.is_none()),
         places: standings.iter().map(place).collect(),
+        left_out: others.iter().map(|side| side.config.name.to_owned()).collect(),
     })
 }

@@ -40,14 +40,15 @@ pub(super) fn depths<'a>(
                 arms[index].as_ref()?,
             ))
         };
-        let own: Vec<_> = members.filter_map(timed).collect();
-        let is_one_load = own.windows(2).all(|pair| pair[0].1.levels.batch == pair[1].1.levels.batch);
+        let mut own: Vec<_> = members.filter_map(timed).collect();
+        let batches: Vec<_> = own.iter().map(|it| it.1.levels.batch).collect();
+        let usual =
+            batches.iter().rev().max_by_key(|&batch| batches.iter().filter(|&other| other == batch).count());
+        own.retain(|it| Some(&it.1.levels.batch) == usual);
         let off = baseline(group, arms)
             .filter(|_| own.iter().any(|it| it.1.pace.against.is_some()))
             .and_then(timed);
-        advice.extend(
-            is_one_load.then(|| advice::advise(study, &[Vec::from_iter(off), own].concat())).flatten(),
-        );
+        advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat()));
     }
     advice
 }

@@ -75,6 +75,11 @@ pub(in crate::report) fn candidates(
                 units: needed,
                 ..it.ratio.ratio
             })),
+            None if it.needs_runs
+                && it.ratio.ratio.interval().is_some_and(|(low, high)| low < 1.0 && 1.0 < high) =>
+            {
+                text("more prompts and runs")
+            }
             None if it.needs_runs => text("3 runs an arm"),
             None => unknown(),
         };

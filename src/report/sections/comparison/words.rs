@@ -97,7 +97,10 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
         ),
         Verdict::Same if ratio.value == 1.0 && ratio.interval().is_none() => (
             format!("{candidate} yields exactly the {metric} of {base}"),
-            format!("{} in both, with the same counts throughout", unit.plain(lead.ratio.base_value)),
+            format!(
+                "{} in both, with the same counts wherever both drafted",
+                unit.plain(lead.ratio.base_value)
+            ),
         ),
         Verdict::Same => (format!("{candidate} yields the same {metric} as {base}, within 2%"), change),
         Verdict::CannotTell if !lead.comparable => {
@@ -127,6 +130,20 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
         };
         detail += &format!("; speed is {}{doubt}", ratio_unit(ratio).full(ratio));
     }
+    let losses =
+        lead.by_workload.iter().filter(|it| it.verdict == Verdict::Worse && lead.verdict != Verdict::Worse);
+    let loss = losses.min_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value));
+    if let Some(part) = loss {
+        detail += &format!(
+            "; on {} alone it is worse, {}",
+            quoted(&part.name),
+            Unit::Change.full(&part.ratio.ratio)
+        );
+    }
+    let is_suspect = lead.caveats.iter().any(|caveat| caveat.blocks_gate);
+    if is_suspect {
+        claim = format!("{claim}, but see the warnings");
+    }
     let next = match (lead.prompts_needed, lead.metric) {
         _ if page.analysis.gate.is_some() && lead.comparable => String::new(),
         (Some(needed), _) => format!(" About {} would settle it.", more_units(ratio, needed)),
@@ -138,7 +155,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
         _ => String::new(),
     };
     let tone = match lead.verdict {
-        _ if slower.is_some() => Tone::Caution,
+        _ if slower.is_some() || loss.is_some() || is_suspect => Tone::Caution,
         Verdict::Worse => Tone::Caution,
         Verdict::CannotTell => Tone::CannotTell,
         Verdict::Better | Verdict::Same => Tone::Result,
@@ -204,17 +221,25 @@ pub(in crate::report) fn gate(page: &Page) -> Option<Answer> {
             (&it.group, &it.candidate, it.metric) == (&first.group, &first.candidate, first.metric)
         });
     let noise = comparison.and_then(|it| it.ratio.run_noise);
+    let judged =
+        comparison.and_then(|it| it.ratio.judged).filter(|(low, high)| low < high && results.len() == 1);
+    let bounds = judged.map_or(String::new(), |(low, high)| {
+        format!(", as the change lies between {} and {}", Unit::Change.plain(low), Unit::Change.plain(high))
+    });
     let mut detail = match (&first.reason, outcome) {
         (Some(reason), _) if results.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
         (Some(reason), _) => lower(reason),
-        (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}."),
+        (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}{bounds}."),
         (None, Gate::Fail) => format!("the loss in {metric} is over {margin}{whom}."),
         (None, Gate::Inconclusive) => {
-            format!("a loss of over {margin} in {metric} is neither shown nor ruled out{whom}.")
+            format!("a loss of over {margin} in {metric} is neither shown nor ruled out{whom}{bounds}.")
         }
     };
     if let Some(loss) = first.detectable_loss.filter(|_| first.reason.is_none()) {
-        detail += &format!(" This sample catches a loss of {} or more.", Unit::Share.plain(loss));
+        detail += &format!(
+            " The smallest loss that this sample would reliably fail is {}.",
+            Unit::Share.plain(loss)
+        );
     }
     match (first.prompts_needed.zip(comparison), noise) {
         (Some((needed, comparison)), _) => {
@@ -303,6 +328,12 @@ pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answe
                 format!("{figures}.{noise}"),
             )
         }
+    };
+    let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);
+    let detail = if others.is_empty() {
+        detail
+    } else {
+        format!("{detail} Not ranked, at another batch size: {others}.")
     };
     Some(Answer { tone, claim, detail, section: "comparison" })
 }

@@ -74,7 +74,17 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
         0 => format!("; {}", ties.replace("from it", "from not drafting")),
         _ => format!("; {ties}"),
     });
-    let next = advice.next_depth.map_or(String::new(), |depth| format!(" Try depth {depth} next."));
+    let lengths = &page.analysis.lengths;
+    let is_own = |group: &Option<String>, name: &str| {
+        *group == advice.group && advice.depths.iter().any(|it| it.config.as_deref() == Some(name))
+    };
+    let turns = lengths.steps.iter().any(|it| is_own(&it.group, &it.config))
+        || lengths.length_payoffs.iter().any(|it| is_own(&it.group, &it.config));
+    let next = match advice.next_depth {
+        _ if turns => " That is an average over prompt lengths that fare very differently: ask of each range with `--where`.".into(),
+        Some(depth) => format!(" Try depth {depth} next."),
+        None => String::new(),
+    };
     Some((
         if advice.provisional { format!("{claim} (provisional)") } else { claim },
         format!("{gain}{ties}.{next}"),

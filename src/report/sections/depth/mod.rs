@@ -20,10 +20,8 @@ pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
-    let detail = format!(
-        "given the token before, it is kept {} and {to}.",
-        from.replacen(" at", " of the time at", 1)
-    );
+    let detail =
+        format!("in a fit over all configs, its chance given the token before goes from {from} to {to}.");
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
         .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }

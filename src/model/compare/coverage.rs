@@ -1,0 +1,227 @@
+//! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
+
+use super::caveats::{Caveat, SUSPECT_SHARE};
+use super::{Side, depths_differ};
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::estimate::FEWEST_UNITS;
+use crate::model::ratio::is_same_request;
+use crate::model::row::{Row, by_unit, pooled_tokens_per_round, total};
+use crate::model::study::Study;
+
+/// A prompt has become saturated when it went from under the first rate to over the second.
+const SATURATES: (f64, f64) = (0.75, 0.9);
+/// A drafter has died on a prompt when tokens per round went from over the first to under the second.
+const DIES: (f64, f64) = (1.5, 1.05);
+/// An output has collapsed when it is shorter by this factor.
+const COLLAPSES: f64 = 4.0;
+
+/// One prompt's rows in the base and in the candidate; either may be empty.
+type Both<'r, 'a> = [&'r [Row<'a>]; 2];
+
+struct Prompts<'r, 'a> {
+    study: &'r Study<'a>,
+    names: &'r [String; 2],
+    shared: Vec<Both<'r, 'a>>,
+    /// In the base alone, and in the candidate alone.
+    only: [Vec<&'r [Row<'a>]>; 2],
+}
+
+pub(super) fn caveats<'a>(
+    study: &Study<'a>,
+    base: &Side<'_, 'a>,
+    candidate: &Side<'_, 'a>,
+    names: &[String; 2],
+) -> Vec<Caveat> {
+    let mut prompts = Prompts { study, names, shared: vec![], only: Default::default() };
+    let [mut ours, mut theirs] = [base, candidate]
+        .map(|side| by_unit(&side.config.requests).filter(|rows| rows[0].prompt.is_some()).peekable());
+    while let Some(unit) = ours.peek().into_iter().chain(theirs.peek()).map(|rows| rows[0].unit).min() {
+        match [&mut ours, &mut theirs].map(|side| side.next_if(|rows| rows[0].unit == unit)) {
+            [Some(a), Some(b)] => prompts.shared.push([a, b]),
+            [a, b] => prompts.only[usize::from(a.is_none())].extend(a.or(b)),
+        }
+    }
+    let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
+    let broken = both_draft
+        .then(|| [prompts.stopped(base, candidate), prompts.dead(), prompts.saturated(base, candidate)]);
+    let gaps = [
+        prompts.unpaired(base, candidate),
+        prompts.missing(),
+        prompts.extra(),
+        prompts.unmatched(),
+        prompts.collapsed(),
+    ];
+    broken.into_iter().flatten().chain(gaps).flatten().collect()
+}
+
+impl<'r, 'a> Prompts<'r, 'a> {
+    /// `3 prompts (`a`, `b` and `c`)`.
+    fn described(&self, prompts: &[&[Row]], noun: &str) -> String {
+        let ids = prompts.iter().map(|rows| quoted(self.study.dataset.text(rows[0].prompt)));
+        format!("{} ({})", counted(prompts.len(), noun), listed(ids, 3))
+    }
+
+    /// The prompts that changed one way, and how many more they are than those that changed back:
+    /// sampling moves prompts both ways.
+    fn changed(
+        &self,
+        value: impl Fn(&[Row]) -> Option<f64>,
+        has_changed: impl Fn(f64, f64) -> bool,
+    ) -> (Vec<&'r [Row<'a>]>, f64) {
+        let (mut found, mut back) = (Vec::new(), 0.0);
+        for [a, b] in &self.shared {
+            let Some((before, after)) = value(a).zip(value(b)) else { continue };
+            found.extend(has_changed(before, after).then_some(*a));
+            back += f64::from(has_changed(after, before));
+        }
+        let excess = found.len() as f64 - back - 2.0 * f64::sqrt(2.0 * back);
+        (found, excess)
+    }
+
+    fn is_suspect(&self, count: f64) -> bool {
+        count > SUSPECT_SHARE * self.shared.len() as f64
+    }
+
+    fn stopped(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
+        let idle = |side: &Side| side.config.requests.iter().filter(|row| row.drafted_nothing()).count();
+        let share = |side: &Side| idle(side) as f64 / side.config.requests.len() as f64;
+        let allowed = if idle(base) == 0 { 0.0 } else { SUSPECT_SHARE };
+        let [ours, theirs] = self.names;
+        let message = format!(
+            "{theirs} drafts nothing on {}, against {} for {ours}. Tokens per round leaves those out.",
+            counted(idle(candidate), "request"),
+            idle(base)
+        );
+        (share(candidate) > share(base) + allowed)
+            .then(|| Caveat::blocking("stopped_drafting", idle(candidate), message))
+    }
+
+    fn dead(&self) -> Option<Caveat> {
+        let (dead, excess) = self.changed(pooled_tokens_per_round, |from, to| from > DIES.0 && to < DIES.1);
+        let [ours, theirs] = self.names;
+        (excess > 0.0).then(|| {
+            Caveat::blocking(
+                "dead_prompts",
+                dead.len(),
+                format!(
+                    "{theirs} accepts next to nothing on {} where {ours} does well.",
+                    self.described(&dead, "prompt")
+                ),
+            )
+        })
+    }
+
+    fn saturated(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
+        let rate =
+            |rows: &[Row]| total(rows, Row::kept_of_drafted).map(|[accepted, drafted]| accepted / drafted);
+        let (before, after) = rate(&base.config.requests).zip(rate(&candidate.config.requests))?;
+        let (found, excess) = self.changed(rate, |from, to| from < SATURATES.0 && to > SATURATES.1);
+        // A shallower draft keeps a larger share by construction.
+        let is_alike = !depths_differ(base.result, candidate.result);
+        let is_saturated = after > 0.995 && before < 0.98
+            || is_alike && (self.is_suspect(excess) || after > SATURATES.1 && before < SATURATES.1 - 0.05);
+        let [ours, theirs] = self.names;
+        let message = format!(
+            "{theirs} keeps over 90% of its drafts where {ours} does not. Check its output for loops."
+        );
+        is_saturated.then(|| Caveat::blocking("saturated", found.len().max(1), message))
+    }
+
+    fn collapsed(&self) -> Option<Caveat> {
+        let tokens = |row: &Row| {
+            Some([row.decoded_tokens().or(row.kept().map(|[accepted, rounds]| accepted + rounds))?, 1.0])
+        };
+        let (short, excess) = self.changed(
+            |rows| total(rows, tokens).map(|[sum, count]| sum / count),
+            |from, to| COLLAPSES * to < from,
+        );
+        let [ours, theirs] = self.names;
+        self.is_suspect(excess).then(|| {
+            let message = format!("{theirs} writes under a quarter as much as {ours} on {}, so they weigh little in its totals.", self.described(&short, "prompt"));
+            Caveat::blocking("short_outputs", short.len(), message)
+        })
+    }
+
+    fn unpaired(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
+        let [a, b] = [base, candidate]
+            .map(|side| Vec::from_iter(side.config.requests.iter().filter(|row| row.prompt.is_none())));
+        let count = Some(a.len() + b.len()).filter(|&count| count > 0)?;
+        let are_requests = a.iter().chain(&b).all(|row| row.is_request());
+        if !self.shared.is_empty() {
+            let message = format!("The pairing leaves out {} without a prompt id.", counted(count, "row"));
+            return Some(Caveat {
+                blocks_gate: self.is_suspect(count as f64),
+                ..Caveat::blocking("unpaired", count, message)
+            });
+        }
+        let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
+        let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
+        let sizes = if is_short {
+            format!(" {} has {} against {ours}.", self.names[1], counted(theirs, "request"))
+        } else {
+            String::new()
+        };
+        let message = format!(
+            "Without prompt ids nothing is paired, so a difference may come from the prompts.{sizes}"
+        );
+        Some(Caveat { blocks_gate: is_short, ..Caveat::blocking("unpaired", count, message) })
+    }
+
+    fn one_sided(&self, code: &'static str, side: usize, remark: &str, blocks: bool) -> Option<Caveat> {
+        let prompts = Some(&self.only[side]).filter(|it| !it.is_empty())?;
+        let is_apart = self.shared.len() < FEWEST_UNITS;
+        let fate = if is_apart {
+            "Too few are shared to pair, so a difference may come from the prompts"
+        } else {
+            "Only shared prompts are compared"
+        };
+        let message = format!(
+            "{} lacks {} of {}{remark}. {fate}.",
+            self.names[1 - side],
+            self.described(prompts, "prompt"),
+            self.names[side]
+        );
+        Some(Caveat { blocks_gate: blocks || is_apart, ..Caveat::blocking(code, prompts.len(), message) })
+    }
+
+    /// Even a few are suspect when they are the hardest or the longest, which is where a drafter crashes.
+    fn missing(&self) -> Option<Caveat> {
+        let missing = Some(&self.only[0]).filter(|it| !it.is_empty())?;
+        let leads = |measure: &dyn Fn(&[Row]) -> Option<f64>| {
+            let Some(most) = missing.iter().filter_map(|rows| measure(rows)).reduce(f64::max) else {
+                return false;
+            };
+            let ahead = self.shared.iter().filter(|both| measure(both[0]) >= Some(most)).count();
+            ahead == 0 && !self.shared.is_empty()
+        };
+        let remark = match () {
+            () if leads(&|rows| pooled_tokens_per_round(rows).map(f64::recip)) => ", its hardest among them",
+            () if leads(&|rows| rows[0].prompt_tokens.map(f64::from)) => ", its longest among them",
+            () => "",
+        };
+        let are_many = missing.len() as f64 > SUSPECT_SHARE * (self.shared.len() + missing.len()) as f64;
+        self.one_sided("only_in_base", 0, remark, are_many || !remark.is_empty())
+    }
+
+    fn extra(&self) -> Option<Caveat> {
+        self.one_sided("only_in_candidate", 1, "", false)
+    }
+
+    /// Prompts that the base ran at a length, or at one of several budgets, that the candidate did not.
+    fn unmatched(&self) -> Option<Caveat> {
+        let lacks_one = |[ours, theirs]: &&Both| {
+            let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
+            let variants =
+                ours.chunk_by(|a, b| (a.prompt_tokens, a.max_tokens) == (b.prompt_tokens, b.max_tokens));
+            variants
+                .map(|rows| &rows[0])
+                .any(|row| !theirs.iter().any(|other| is_same_request(row, other, has_budgets)))
+        };
+        let found: Vec<_> = self.shared.iter().filter(lacks_one).map(|both| both[0]).collect();
+        let [ours, theirs] = self.names;
+        (!found.is_empty()).then(|| {
+            let message = format!("For {}, {ours} has a prompt length or budget that {theirs} lacks. Check that the ids name the same requests.", self.described(&found, "id"));
+            Caveat { blocks_gate: self.is_suspect(found.len() as f64), ..Caveat::blocking("other_length", found.len(), message) }
+        })
+    }
+}
