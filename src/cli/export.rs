@@ -23,6 +23,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let dataset = arguments.reading.load(arguments.inputs)?;
+    if dataset.observations.is_empty() {
+        let message = "the input holds only cache counters, which a table cannot hold; use `draftfit report`";
+        return Err(Error::Input(message.into()));
+    }
     destination::write_table(&dataset, arguments.output.as_deref())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! Observations and their invariants, with their sources; filtering and grouping.
 
+mod cache;
 mod filter;
 mod grouping;
 mod key;
@@ -12,6 +13,7 @@ mod tags;
 mod tidy;
 pub(crate) mod words;
 
+pub(crate) use cache::CacheSnapshot;
 pub(crate) use grouping::is_setting;
 pub(crate) use key::{Key, Value};
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
@@ -24,6 +26,7 @@ pub(crate) use tags::{TagSet, Tags};
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
     pub(crate) observations: Vec<Observation>,
+    pub(crate) caches: Vec<CacheSnapshot>,
     pub(crate) strings: Strings,
     pub(crate) tags: Tags,
     pub(crate) sources: Vec<Source>,
@@ -53,6 +56,10 @@ impl Dataset {
             }
             Err(reason) => source.reject(row.line, reason),
         }
+    }
+
+    pub(crate) fn has_cache_counts(&self) -> bool {
+        self.caches.iter().any(|snapshot| snapshot.counts.is_ok())
     }
 
     pub(crate) fn source_mut(&mut self, id: SourceId) -> &mut Source {

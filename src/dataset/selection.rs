@@ -79,6 +79,9 @@ impl Dataset {
         let known = listed(names.iter().map(|name| quoted(name)), 20);
         let symbol = base.and_then(|base| self.strings.find(base));
         match base {
+            _ if names.is_empty() => {
+                Err("the input holds only cache counters, and no config to compare".into())
+            }
             _ if names.len() < 2 => Err(format!(
                 "a comparison needs two configs, and the input holds only {known}; add another input, or split it with --by"
             )),

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::drafts::Drafts;
 use super::record::{Record, Skip, count};
 
-const ROUNDS: &str = "vllm:spec_decode_num_drafts_total";
-const DRAFTED: &str = "vllm:spec_decode_num_draft_tokens_total";
-const ACCEPTED: &str = "vllm:spec_decode_num_accepted_tokens_total";
-const PER_POSITION: &str = "vllm:spec_decode_num_accepted_tokens_per_pos_total";
+pub(super) const ROUNDS: &str = "vllm:spec_decode_num_drafts_total";
+pub(super) const DRAFTED: &str = "vllm:spec_decode_num_draft_tokens_total";
+pub(super) const ACCEPTED: &str = "vllm:spec_decode_num_accepted_tokens_total";
+pub(super) const PER_POSITION: &str = "vllm:spec_decode_num_accepted_tokens_per_pos_total";
 
 pub(super) const RESET: Skip = Skip::Rule("a counter went down, so the server restarted meanwhile");
 
@@ -28,8 +28,26 @@ impl Counters {
 
     /// `series` is `name` or `name{label="value",...}`.
     pub fn insert(&mut self, series: &str, value: Option<f64>) {
+        self.replace(series, value.unwrap_or(f64::NAN));
+    }
+
+    /// Inserts, and gives the value that the series had.
+    pub fn replace(&mut self, series: &str, value: f64) -> Option<f64> {
         let (name, labels) = series.split_once('{').unwrap_or((series, ""));
-        self.0.entry(name.trim().into()).or_default().insert(parse_labels(labels), value.unwrap_or(f64::NAN));
+        self.0.entry(name.trim().into()).or_default().insert(parse_labels(labels), value)
+    }
+
+    /// Makes a name known, so that its series count from zero.
+    pub fn declare(&mut self, name: &str) {
+        self.0.entry(name.into()).or_default();
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn series(&self, name: &str) -> impl Iterator<Item = (&Labels, f64)> + use<'_> {
+        self.0.get(name).into_iter().flatten().map(|(labels, &value)| (labels, value))
     }
 
     /// The change in each label set. It is taken before any sum, where one engine's gain could hide

@@ -14,7 +14,7 @@ use crate::dataset::{Dataset, Finding, MAX_DEPTH, Observation};
 const FULL_DEPTH: f64 = 0.95;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Drafts {
+pub(crate) struct Drafts {
     pub rounds: Option<u64>,
     pub drafted: Option<u64>,
     pub accepted: Option<u64>,
@@ -23,7 +23,7 @@ pub(super) struct Drafts {
 
 impl Drafts {
     /// From a `spec` object, which holds changes in the counters.
-    pub fn from_spec(spec: &Record) -> Result<Self, Skip> {
+    pub(super) fn from_spec(spec: &Record) -> Result<Self, Skip> {
         const POSITIONS: &str = "accepted_per_position";
         let keys = ["rounds", "proposed_tokens", "accepted_tokens"];
         if keys.iter().any(|key| spec.get(key).number().is_some_and(|change| change < 0.0)) {

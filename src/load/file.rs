@@ -50,6 +50,10 @@ impl InputFile {
         Ok(file)
     }
 
+    pub fn head_is_whole(&self) -> bool {
+        (self.head.len() as u64) < HEAD_BYTES
+    }
+
     fn stored(&self) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(match &self.piped {
             Some(bytes) => Box::new(bytes.as_slice()),

@@ -9,6 +9,8 @@ mod drafts;
 mod file;
 mod format;
 mod ladder;
+mod logs;
+pub(crate) mod metrics;
 mod naming;
 mod recognise;
 mod record;
@@ -43,6 +45,11 @@ const FORMATS: &[&dyn Format] = &[
     &bench2::Bench2,
     &ladder::Ladder,
     &spec_bench::SpecBench,
+    &metrics::Prometheus,
+    &metrics::CountersJson,
+    &logs::VLLM,
+    &logs::SGLANG,
+    &logs::LLAMA_CPP,
     &table::Table,
 ];
 
@@ -88,7 +95,7 @@ fn checked(Loading { dataset, failures, options, .. }: Loading) -> Result<Datase
     if options.strict {
         refusal::of_bad_rows(&dataset)?;
     }
-    if dataset.observations.is_empty() {
+    if dataset.observations.is_empty() && !dataset.has_cache_counts() {
         return Err(refusal::of_no_observations(&dataset));
     }
     Ok(dataset)

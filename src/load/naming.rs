@@ -208,7 +208,7 @@ pub(super) fn stem_path(path: &Path) -> Vec<String> {
 }
 
 /// `eagle-r2` and `eagle_run_3` are `eagle`.
-fn without_marks(name: &str) -> String {
+pub(super) fn without_marks(name: &str) -> String {
     let mut kept = String::new();
     let mut rest = name;
     while !rest.is_empty() {

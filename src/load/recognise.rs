@@ -54,7 +54,8 @@ fn not_input(found: &Found, head: &str) -> Option<&'static str> {
     let name = found.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let controls = head.bytes().take(4096).filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
     if head.trim().is_empty() {
-        Some("it is empty")
+        // A scrape that got no answer leaves an empty file, and its instance is missing.
+        (!name.ends_with(".prom")).then_some("it is empty")
     } else if head.starts_with("PK\u{3}\u{4}") {
         Some("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
     } else if controls * 50 > head.len().min(4096) {

@@ -1,5 +1,6 @@
 //! One file for each question. Results are plain data with their caveats; nothing here does I/O.
 
+pub(crate) mod cache;
 pub(crate) mod campaign;
 mod cells;
 pub(crate) mod compare;
@@ -77,6 +78,7 @@ pub(crate) struct Analysis {
     pub segments: segments::Segments,
     #[serde(flatten)]
     pub campaign: campaign::Campaign,
+    pub cache: Option<cache::Cache>,
     pub findings: Vec<Finding>,
     pub sources: Vec<Source>,
     pub passed_over: Vec<PassedOver>,
@@ -140,6 +142,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         lengths: length::lengths(&study, &cells, &configs),
         segments: segments::segments(&study),
         campaign: campaign::campaign(&study),
+        cache: cache::cache(dataset),
         findings: [findings::findings(&study, &configs), dataset.findings.clone()].concat(),
         configs,
         depth_advice,

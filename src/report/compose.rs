@@ -7,6 +7,9 @@ use crate::model::Analysis;
 
 pub(crate) fn document(analysis: &Analysis) -> Document {
     let page = &Page::new(analysis);
+    if analysis.configs.is_empty() {
+        return cache_only(page);
+    }
     let unanswered = terms::unanswered(page);
     let (configs, comparison) = (sections::configs::section(page), sections::comparison::section(page));
     let is_comparison = analysis.metric.is_some();
@@ -20,6 +23,7 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
         sections::speed::section(page),
         sections::over_time::section(page),
         sections::breakdowns::section(page),
+        sections::cache::section(page),
         section(
             "not-answered",
             "Not answered",
@@ -35,6 +39,25 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
             .flatten()
             .or_else(|| Some(summary::overview(page))),
         sections: sections.into_iter().flatten().collect(),
+        ..frame(page)
+    }
+}
+
+/// For input with cache counters and nothing on drafts.
+fn cache_only(page: &Page) -> Document {
+    let command = Block::Command(page.analysis.command.clone());
+    let again =
+        Block::Paragraph("With the inputs above in the working folder, this gives the same report:".into());
+    let method = section("method", "Method", vec![again, command]);
+    Document {
+        title: "Prefix cache report".into(),
+        subtitle: sections::cache::subtitle(page).unwrap_or_default(),
+        answers: [sections::cache::answer(page), summary::doubts(page)].into_iter().flatten().collect(),
+        overview: sections::cache::instances(page),
+        sections: [sections::cache::section(page), sections::data::section(page), method]
+            .into_iter()
+            .flatten()
+            .collect(),
         ..frame(page)
     }
 }

@@ -5,7 +5,7 @@ use super::layout::{Page, name, table};
 use super::numbers::{Unit, count, short, unknown};
 use super::sections::comparison::words;
 use super::sections::configs::{config_cell, depth_cell};
-use super::sections::{data, depth, length, over_time, segments};
+use super::sections::{cache, data, depth, length, over_time, segments};
 use super::{comment, terms};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::{ConfigResult, Estimate, Metric, Term};
@@ -41,7 +41,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         None => (Vec::from_iter(winner(page).or_else(|| levels(page))), advice),
     };
     let leading = lead.len();
-    let terms = [length::answer(page), segments::answer(page), advice, over_time::answer(page)];
+    let terms =
+        [length::answer(page), segments::answer(page), advice, over_time::answer(page), cache::answer(page)];
     let rest = [saturation(page), doubts(page)].into_iter().chain(terms).chain([gaps(page)]).flatten();
     let mut answers: Vec<_> = lead.into_iter().chain(rest).collect();
     while answers.len() > MOST_ANSWERS {
@@ -166,7 +167,7 @@ fn saturation(page: &Page) -> Option<Answer> {
 }
 
 /// One line for everything else that a reader should know before trusting the figures.
-fn doubts(page: &Page) -> Option<Answer> {
+pub(super) fn doubts(page: &Page) -> Option<Answer> {
     let analysis = page.analysis;
     let bad = || {
         analysis

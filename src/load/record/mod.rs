@@ -16,7 +16,7 @@ use crate::dataset::Source;
 
 /// Why a record gives no observation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Skip {
+pub(crate) enum Skip {
     Bad(Cow<'static, str>),
     /// The record is sound, but a rule of the format leaves it out.
     Rule(&'static str),

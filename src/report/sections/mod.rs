@@ -1,6 +1,7 @@
 //! One file for each section of the report.
 
 pub(super) mod breakdowns;
+pub(super) mod cache;
 pub(super) mod comparison;
 pub(super) mod configs;
 pub(super) mod data;

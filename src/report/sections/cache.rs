@@ -1,0 +1,135 @@
+//! Fleet cache: each instance's prefix-cache hit rate, and what dilutes the pooled one.
+
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::cache::{Cache, HEAVY, Instance};
+use crate::report::chart::{Chart, Ink, Mark, Scale, WhiskerRow, Whiskers};
+use crate::report::document::{Answer, Block, Section, Table, Tone};
+use crate::report::layout::{self, Page, axis, figure, fold, name, table};
+use crate::report::numbers::{Unit, count, text, unknown};
+
+const ID: &str = "fleet-cache";
+/// A larger fleet is drawn by its busiest instances.
+const MOST_DRAWN: usize = 32;
+
+fn diluting(cache: &Cache) -> Vec<&Instance> {
+    cache.instances.iter().filter(|it| it.dilutes).collect()
+}
+
+fn queries<'a>(instances: impl IntoIterator<Item = &'a Instance>) -> f64 {
+    instances.into_iter().filter_map(|it| it.queries).sum::<u64>() as f64
+}
+
+/// `8 instances`, or `7 of 8 instances`.
+fn answering(cache: &Cache) -> String {
+    let all = counted(cache.instances.len(), "instance");
+    match cache.instances.iter().filter(|it| it.missing.is_none()).count() {
+        known if known < cache.instances.len() => format!("{known} of {all}"),
+        _ => all,
+    }
+}
+
+fn claim(cache: &Cache) -> String {
+    let [pooled, undiluted] =
+        [cache.pooled_hit_rate, cache.undiluted_hit_rate].map(|rate| Some(Unit::Share.plain(rate?)));
+    match (pooled.zip(undiluted), diluting(cache).len()) {
+        (None, _) => "The prefix cache was never queried".into(),
+        (Some((pooled, _)), 0) => format!("The prefix cache's hit rate is {pooled}"),
+        (Some((pooled, undiluted)), count) => {
+            let verb = if count == 1 { "dilutes" } else { "dilute" };
+            format!("{} {verb} the cache hit rate from {undiluted} to {pooled}", counted(count, "instance"))
+        }
+    }
+}
+
+/// One server's cache is a side matter beside its drafts.
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    let cache = page.analysis.cache.as_ref()?;
+    let diluting = diluting(cache);
+    (page.analysis.configs.is_empty() || cache.instances.len() > 1).then_some(())?;
+    let detail = match diluting.len() {
+        _ if cache.pooled_hit_rate.is_none() => "prefix caching is off, or no request has come.".into(),
+        0 if cache.instances.len() == 1 => format!("that is for {} alone.", quoted(&cache.instances[0].name)),
+        0 => format!("that is pooled over {}, and none dilutes it.", answering(cache)),
+        count => format!(
+            "{} {} {} of the queries of {}, with fewer hits than the rest.",
+            listed(diluting.iter().map(|it| quoted(&it.name)), 3),
+            if count == 1 { "makes" } else { "make" },
+            Unit::Share.plain(queries(diluting.iter().copied()) / queries(&cache.instances)),
+            answering(cache)
+        ),
+    };
+    Some(Answer { tone: Tone::Result, claim: claim(cache), detail, section: ID })
+}
+
+pub(in crate::report) fn subtitle(page: &Page) -> Option<String> {
+    let cache = page.analysis.cache.as_ref()?;
+    Some(format!("{} from {}", answering(cache), counted(page.analysis.sources.len(), "file")))
+}
+
+pub(in crate::report) fn instances(page: &Page) -> Option<Table> {
+    let row = |it: &Instance| {
+        let remark = match &it.missing {
+            Some(reason) => text(format!("missing ({reason})")),
+            None if it.dilutes => text("dilutes"),
+            None => unknown(),
+        };
+        vec![
+            name(Some(&it.name)),
+            remark,
+            count(it.queries),
+            count(it.hits),
+            Unit::Share.plain_cell(it.hit_rate()),
+        ]
+    };
+    let rows = page.analysis.cache.as_ref()?.instances.iter().map(row);
+    Some(table(2, &["Instance", "Remark", "Queries", "Hits", "Hit rate"], rows))
+}
+
+pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+    let cache = page.analysis.cache.as_ref()?;
+    let numbers = Block::Table(instances(page)?);
+    if cache.pooled_hit_rate.is_none() || cache.instances.len() == 1 {
+        let blocks = vec![Block::Paragraph(format!("{}.", claim(cache))), numbers];
+        let has_news = cache.pooled_hit_rate.is_some() || page.analysis.configs.is_empty();
+        return layout::section(ID, "Prefix cache", blocks).filter(|_| has_news);
+    }
+    let rule = format!(
+        "An instance dilutes the pooled rate when it has over {HEAVY} times the fleet's mean queries, or the others' \
+         median, and a lower hit rate than the rest. Instances that only prefill often do: they see long, cold prompts."
+    );
+    let blocks = vec![drawn(cache), Block::Paragraph(rule), fold("Counts by instance", vec![numbers])];
+    layout::section(ID, "Fleet cache", blocks)
+}
+
+fn drawn(cache: &Cache) -> Block {
+    let row = |label: &str, ink, rate: Option<f64>| {
+        let value_text = Unit::Share.plain(rate?);
+        let mark = Mark { value: rate?, tooltip: format!("{label}: {value_text}"), ..Mark::default() };
+        Some(WhiskerRow { heading: None, label: label.into(), ink, mark, value_text })
+    };
+    let mut shown: Vec<_> = cache.instances.iter().filter(|it| it.hit_rate().is_some()).collect();
+    let mut caption = format!(
+        "Each mark is hits over queries, from the counters of {}. These are full counts, so there is no interval.",
+        answering(cache)
+    );
+    if shown.len() > MOST_DRAWN {
+        shown.sort_by_key(|it| std::cmp::Reverse(it.queries));
+        shown.truncate(MOST_DRAWN);
+        caption.push_str(&format!(" The {MOST_DRAWN} busiest are drawn."));
+    }
+    let of = |dilutes: bool| -> Vec<_> {
+        let instances = shown.iter().filter(|it| it.dilutes == dilutes);
+        instances.filter_map(|it| row(&it.name, Ink::Config(dilutes.into()), it.hit_rate())).collect()
+    };
+    let undiluted = cache.undiluted_hit_rate.filter(|_| !diluting(cache).is_empty());
+    let pooled = [("All instances", cache.pooled_hit_rate), ("Without the diluting", undiluted)];
+    let pooled = pooled.into_iter().filter_map(|(label, rate)| row(label, Ink::Neutral, rate)).collect();
+    let mut rows = Vec::new();
+    for (heading, mut block) in [("Instances", of(false)), ("Diluting", of(true)), ("Pooled", pooled)] {
+        block.iter_mut().take(1).for_each(|first| first.heading = Some(heading.into()));
+        rows.extend(block);
+    }
+    let chart =
+        Whiskers { axis: axis("Prefix-cache hit rate", Scale::Percent, &[0.0]), reference: None, rows };
+    figure("hit-rates", claim(cache), caption, Chart::Whiskers(chart))
+}
