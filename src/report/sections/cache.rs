@@ -51,11 +51,10 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         0 if cache.instances.len() == 1 => format!("that is for {} alone.", quoted(&cache.instances[0].name)),
         0 => format!("that is pooled over {}, and none dilutes it.", answering(cache)),
         count => format!(
-            "{} {} {} of the queries of {}, with fewer hits than the rest.",
+            "{} {} {} of all queries, at a lower hit rate than the rest.",
             listed(diluting.iter().map(|it| quoted(&it.name)), 3),
-            if count == 1 { "makes" } else { "make" },
-            Unit::Share.plain(queries(diluting.iter().copied()) / queries(&cache.instances)),
-            answering(cache)
+            if count == 1 { "has" } else { "have" },
+            Unit::Share.plain(queries(diluting.iter().copied()) / queries(&cache.instances))
         ),
     };
     Some(Answer { tone: Tone::Result, claim: claim(cache), detail, section: ID })
