@@ -148,6 +148,7 @@ fn a_restart_is_a_run_and_another_model_is_a_config() {
 #[test]
 fn sglang_lines_are_weighted_and_llama_cpp_statistics_are_subtracted() {
     assert_eq!(totals_of(&sample("sglang/server.log")), [10 + 40, 0, 20 + 40]);
+    assert_eq!(totals_of(&sample("sglang/server.log").replace(' ', "\u{a0}")), [50, 0, 60]);
     let log = sample("llama-cpp/server.log");
     assert_eq!(totals_of(&log), [9, 27, 15]);
     assert_eq!(totals_of(&log.repeat(2)), [9, 27, 15]);

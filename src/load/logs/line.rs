@@ -10,8 +10,11 @@ use crate::load::record::Skip;
 pub(super) const CUT_SHORT: Skip =
     Skip::bad("a figure is missing; the line may have been cut short or wrapped");
 
-/// Removes a terminal's escape sequences.
-pub(in crate::load) fn without_colour(line: &str) -> Cow<'_, str> {
+/// Removes a terminal's escape sequences, and the no-break spaces of text copied from a page.
+pub(in crate::load) fn plain_text(line: &str) -> Cow<'_, str> {
+    if line.contains('\u{a0}') {
+        return plain_text(&line.replace('\u{a0}', " ")).into_owned().into();
+    }
     let Some((plain, rest)) = line.split_once("\u{1b}[") else { return line.into() };
     let parts =
         rest.split("\u{1b}[").map(|it| it.split_once(|c| ('@'..='~').contains(&c)).map_or("", |it| it.1));

@@ -7,7 +7,7 @@ mod sglang;
 mod starts;
 mod vllm;
 
-pub(super) use self::line::without_colour;
+pub(super) use self::line::plain_text;
 use self::starts::Starts;
 use super::file::InputFile;
 use super::format::{Format, Unreadable, read_each};
@@ -41,13 +41,15 @@ impl<E: Engine> Format for Log<E> {
     }
 
     fn recognises(&self, file: &InputFile) -> bool {
-        let wrote = |line: &str| E::wrote(&without_colour(line));
+        let wrote = |line: &str| E::wrote(&plain_text(line));
         let in_head = file.head.lines().any(wrote);
         if is_json_data(&file.head) || !in_head && file.head_is_whole() {
             return false;
         }
-        // A table may quote a log line, and is too long to search for nothing.
-        if Table.recognises(file) && Table.objection(file, &[]).is_none() {
+        // A table may quote a log line below its header, but a log line can itself pass for a header.
+        let is_header = |line: &str| line.to_lowercase().contains("accept") && !wrote(line);
+        let may_be_table = !in_head || file.head.trim_start().lines().next().is_some_and(is_header);
+        if may_be_table && Table.recognises(file) && Table.objection(file, &[]).is_none() {
             return false;
         }
         let lines = |text| std::io::BufRead::lines(text).map_while(Result::ok);
@@ -69,7 +71,7 @@ impl<E: Engine> Format for Log<E> {
             let source = dataset.source_mut(file.source);
             note_unused_columns(columns, source);
             let read = file.for_each_line(|number, line| {
-                if let Err(skip) = engine.read(number, &without_colour(line), &mut starts) {
+                if let Err(skip) = engine.read(number, &plain_text(line), &mut starts) {
                     skip.count_against(source, number);
                 }
             });

@@ -1,7 +1,7 @@
 //! Prometheus's text format.
 
 use super::scrape::{Scrape, engine_name, is_wanted};
-use crate::load::logs::without_colour;
+use crate::load::logs::plain_text;
 
 impl Scrape {
     /// Reads the text of `/metrics`. Other text may surround it, but a series that is needed must be sound.
@@ -12,7 +12,7 @@ impl Scrape {
     }
 
     fn read_line(&mut self, number: u64, line: &str) -> Result<(), String> {
-        let line = without_colour(line);
+        let line = plain_text(line);
         let name = name(&line);
         match sample(&line) {
             Some((series, value)) => {
@@ -31,7 +31,7 @@ pub(super) fn is_exposition(head: &str) -> bool {
     if !["vllm", "sglang", "llamacpp", "trtllm"].iter().any(|engine| head.contains(engine)) {
         return false;
     }
-    let lines = || head.lines().filter(|line| !line.trim().is_empty()).map(without_colour);
+    let lines = || head.lines().filter(|line| !line.trim().is_empty()).map(plain_text);
     let is_pure = lines().take(20).all(|line| line.starts_with('#') || sample(&line).is_some());
     let tells = |name| is_wanted(name) || is_pure && engine_name(name).is_some();
     let lines: Vec<_> = lines().collect();
