@@ -18,6 +18,11 @@ pub(super) trait Format: Sync {
     /// A cheap check of the file's head.
     fn recognises(&self, file: &InputFile) -> bool;
 
+    /// The same, for a format whose files are known only once `--column` has named their keys.
+    fn recognises_with(&self, file: &InputFile, _columns: &[(String, String)]) -> bool {
+        self.recognises(file)
+    }
+
     /// Why a recognised file holds no measurements, such as a table of something else.
     fn objection(&self, _file: &InputFile, _columns: &[(String, String)]) -> Option<String> {
         None

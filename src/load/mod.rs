@@ -16,6 +16,7 @@ mod recognise;
 mod record;
 mod refusal;
 mod repeats;
+pub(crate) mod responses;
 mod spec_bench;
 mod streams;
 mod table;
@@ -50,6 +51,7 @@ const FORMATS: &[&dyn Format] = &[
     &logs::VLLM,
     &logs::SGLANG,
     &logs::LLAMA_CPP,
+    &responses::Responses,
     &table::Table,
 ];
 

@@ -28,7 +28,7 @@ pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict
     if let Some(reason) = not_input(found, &file.head) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
-    let Some(index) = FORMATS.iter().position(|format| format.recognises(&file)) else {
+    let Some(index) = FORMATS.iter().position(|format| format.recognises_with(&file, columns)) else {
         return (Verdict::Unrelated(in_no_format()), Vec::new());
     };
     let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };

@@ -62,6 +62,10 @@ impl<'a> Json<'a> {
         }
     }
 
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
     pub fn is_null(self) -> bool {
         self.0 == "null"
     }
