@@ -68,6 +68,15 @@ impl<'a> Reading<'a> {
             let is_explained = !self.dataset.source_mut(self.source).skipped.is_empty();
             return if is_explained { Ok(false) } else { Err(super::NO_PAIR.into()) };
         };
+        let says_nothing =
+            |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.details().e2e_s).is_none();
+        if !path.is_empty() && place.rows.iter().all(says_nothing) {
+            return Err(format!(
+                "its requests at {} have neither drafts nor a decode time, and ratios without counts are not \
+                 read; save `draft_n` and `draft_n_accepted`, or the whole reply, for each request",
+                quoted(&path)
+            ));
+        }
         Ok(self.keep(&path, place))
     }
 
@@ -87,7 +96,7 @@ impl<'a> Reading<'a> {
                 }
                 let sites = sites::find(value, self.keys);
                 if sites.is_empty() && record.get("error").is_set() {
-                    self.skip(line, &Skip::Rule("the request failed"));
+                    self.skip(line, &sites::FAILED);
                 } else if sites.is_empty() {
                     let reason = if record.has("choices") { NO_COUNTS } else { super::NO_PAIR };
                     self.skip(line, &Skip::bad(reason));

@@ -10,6 +10,8 @@ use crate::load::record::{Json, Record, Skip, count, total};
 
 const DEEPEST: usize = 24;
 pub(super) const WARM_UP: Skip = Skip::Rule("it is a warm-up");
+pub(super) const FAILED: Skip = Skip::Rule("the request failed");
+const UNCOUNTED: Skip = Skip::Rule("it has no draft counts, unlike the objects beside it");
 const SNAPSHOT: Skip = Skip::Rule("it is a reading before or after; save the difference of the two");
 
 /// An object with counts, and what surrounds it.
@@ -29,6 +31,11 @@ pub(super) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
+    fn new(place: Json<'a>, record: Rc<Record<'a>>, reply: Result<Reply, Skip>) -> Self {
+        let (path, names) = (String::new(), Vec::new());
+        Self { place, path, names, records: vec![record], own: None, reply, restated: false }
+    }
+
     pub fn own(&self) -> &[Rc<Record<'a>>] {
         &self.records[..self.own.unwrap_or(self.records.len())]
     }
@@ -60,20 +67,22 @@ fn walk<'a>(value: Json<'a>, keys: &Keys, depth: usize) -> Vec<Site<'a>> {
         return Vec::new();
     }
     if let Some(items) = value.items() {
-        let mut sites: Vec<_> = items.into_iter().flat_map(|item| walk(item, keys, depth + 1)).collect();
+        let found: Vec<_> = items.iter().map(|&item| walk(item, keys, depth + 1)).collect();
+        let holds_measurements = found.iter().flatten().any(|site| site.own.is_none());
+        let mut sites = Vec::new();
+        for (item, found) in items.into_iter().zip(found) {
+            let gap = (holds_measurements && found.is_empty()).then(|| item.record()).flatten();
+            sites.extend(gap.map(|record| {
+                let skip = if record.get("error").is_set() { FAILED } else { UNCOUNTED };
+                Site::new(item, Rc::new(record), Err(skip))
+            }));
+            sites.extend(found);
+        }
         sites.iter_mut().for_each(|site| site.under("[]"));
         return sites;
     }
     let Some(record) = value.record().map(Rc::new) else { return Vec::new() };
-    let site = |reply| Site {
-        place: value,
-        path: String::new(),
-        names: Vec::new(),
-        records: vec![record.clone()],
-        own: None,
-        reply,
-        restated: false,
-    };
+    let site = |reply| Site::new(value, record.clone(), reply);
     let mut reply = Reply::default();
     let outcome = engines::read(&record, &mut reply);
     let is_remapped = keys.mapped().iter().any(|(_, path)| record.has(path) && !reply.key.ends_with(path));

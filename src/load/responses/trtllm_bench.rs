@@ -10,7 +10,7 @@ pub(super) fn recognises(record: &Record) -> bool {
 pub(super) fn read(record: &Record, reply: &mut Reply) -> Result<(), Skip> {
     (reply.engine, reply.key) = (Some(Engine::TrtllmBench), "decode_iteration".into());
     if record.get("error_tokens").is_set() {
-        return Err(Skip::Rule("the request failed"));
+        return Err(super::sites::FAILED);
     }
     let iterations = record.count::<u64>(&["decode_iteration"])?;
     let tokens = record.count::<u64>(&["num_total_output_tokens", "output_tokens"])?;
