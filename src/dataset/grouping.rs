@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::key::{Key, Value};
 use super::words::folded;
-use super::{Dataset, Observation, Symbol};
+use super::{Covers, Dataset, Observation, Symbol};
 
 /// Names for the target model, the load, the prompt set and the sampling, folded.
-const SETTINGS: [&str; 12] = [
+const SETTINGS: [&str; 13] = [
     "model",
     "modelid",
     "targetmodel",
@@ -17,10 +17,14 @@ const SETTINGS: [&str; 12] = [
     "concurrency",
     "maxconcurrency",
     "requestrate",
+    "burstiness",
     "promptset",
     "temperature",
     "topp",
 ];
+
+/// The settings that say what a benchmark asked of the server.
+const LOADS: [&str; 2] = ["requestrate", "promptset"];
 
 /// Words in the name of a tag that marks a time, a repetition or an outcome, and so is no setting.
 const MARKS: [&str; 26] = [
@@ -68,6 +72,21 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
         .zip(configs.iter().copied())
         .filter(|(row, _)| row.group.is_none())
         .collect();
+    let runs = benchmark_runs(dataset, &rows);
+    let must_split = |key: Key, groups: &[usize]| {
+        let name = folded(dataset.key_name(key));
+        let values = || runs.iter().map(|&at| (groups[at], rows[at], dataset.value(rows[at].0, key)));
+        // Runs of one config under different settings are not repeats of one another.
+        let mut first = HashMap::default();
+        let mixes_runs =
+            values().any(|(group, row, value)| *first.entry((group, row.1)).or_insert(value) != value);
+        // Nor is a baseline any measure for a run under another load.
+        let with_baseline: HashSet<_> =
+            values().filter(|it| it.1.0.drafted_nothing()).map(|it| it.0).collect();
+        let beside_baseline = values().filter(|it| with_baseline.contains(&it.0)).map(|it| (it.0, it.2));
+        is_setting(&name) && mixes_runs || LOADS.contains(&name.as_str()) && varies(beside_baseline)
+    };
+    let one_group = vec![0; rows.len()];
     let is_candidate = |&key: &Key| {
         let name = dataset.key_name(key);
         // With `--by`, the configs that the files name are a setting like any other.
@@ -75,7 +94,7 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
         if by.iter().any(|&other| dataset.key_name(other) == name) {
             false
         } else if is_setting(name) {
-            varies(rows.iter().map(|(row, _)| ((), dataset.value(row, key))))
+            varies(rows.iter().map(|(row, _)| ((), dataset.value(row, key)))) || must_split(key, &one_group)
         } else {
             let text = |row| Some(dataset.value(row, key)).filter(|&it| dataset.value_number(it).is_none());
             is_tag
@@ -99,12 +118,23 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
             .collect();
         let members: HashSet<_> = split.iter().zip(&rows).map(|(&group, row)| (group, row.1)).collect();
         let leaves_every_config_alone = members.len() == numbers.len();
-        if numbers.len() > count && !leaves_every_config_alone {
+        if numbers.len() > count && (!leaves_every_config_alone || must_split(key, &groups)) {
             (groups, count) = (split, numbers.len());
             chosen.push(key);
         }
     }
     chosen
+}
+
+/// The places of the rows that are a run's total, or stand in for one.
+fn benchmark_runs(dataset: &Dataset, rows: &[(&Observation, Symbol)]) -> Vec<usize> {
+    let requests = dataset.strings.find("requests");
+    let is_run = |row: &Observation| match row.covers {
+        Covers::Run => true,
+        Covers::Request => requests.is_some_and(|key| dataset.tags.value(row.tags, key).is_some()),
+        Covers::Batch | Covers::Interval => false,
+    };
+    (0..rows.len()).filter(|&index| is_run(rows[index].0)).collect()
 }
 
 /// Whether some place holds two different known values.

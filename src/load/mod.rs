@@ -23,6 +23,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod totals;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -46,6 +47,15 @@ const FORMATS: &[&dyn Format] = &[
     &bench2::Bench2,
     &ladder::Ladder,
     &spec_bench::SpecBench,
+    &totals::VllmBench,
+    &totals::SglangBench,
+    &totals::TrtllmReport,
+    &totals::SpecdecBench,
+    &totals::Speculators,
+    // After the JSON, which is the more exact when a run was saved both ways.
+    &totals::Terminal::Vllm,
+    &totals::Terminal::Sglang,
+    &totals::OfflineExample,
     &metrics::Prometheus,
     &metrics::CountersJson,
     &logs::VLLM,

@@ -47,7 +47,9 @@ pub(super) fn in_no_format() -> String {
 }
 
 pub(super) fn known_formats() -> String {
-    listed(FORMATS.iter().map(|format| format.name().to_owned()), usize::MAX)
+    let mut seen = std::collections::BTreeSet::new();
+    let names = FORMATS.iter().map(|format| format.name()).filter(|&name| seen.insert(name));
+    listed(names.map(String::from), usize::MAX)
 }
 
 fn not_input(found: &Found, head: &str) -> Option<&'static str> {

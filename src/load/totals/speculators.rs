@@ -1,0 +1,151 @@
+//! `acceptance.csv` and `perf_results.csv`, from the evaluation scripts of speculators.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::reading::{Reading, Results, number};
+use super::total::Total;
+use crate::dataset::Dataset;
+use crate::dataset::words::{folded, quoted};
+use crate::load::drafts::Drafts;
+use crate::load::file::InputFile;
+use crate::load::format::{Format, Unreadable};
+use crate::load::record::{Skip, count};
+
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+const COUNTS: [&str; 3] = ["num_drafts", "num_draft_tokens", "num_accepted_tokens"];
+/// Shares may have been rounded on their way through a spreadsheet.
+const SHARE_STEP: f64 = 0.01;
+
+pub(in crate::load) struct Speculators;
+
+impl Format for Speculators {
+    fn name(&self) -> &'static str {
+        "speculators"
+    }
+
+    fn recognises(&self, file: &InputFile) -> bool {
+        file.head.lines().take(20).any(|line| separator(line).is_some())
+    }
+
+    fn read(
+        &self,
+        files: &[InputFile],
+        columns: &[(String, String)],
+        dataset: &mut Dataset,
+    ) -> Vec<Unreadable> {
+        Reading::new(columns, dataset).each(files, |file, _, _| read_file(file))
+    }
+}
+
+/// The separator of a line that is the header.
+fn separator(line: &str) -> Option<char> {
+    SEPARATORS.into_iter().find(|&separator| {
+        let names: Vec<_> = line.split(separator).take(2048).map(folded).collect();
+        let has = |name: &str| names.contains(&folded(name));
+        has("subset") && (COUNTS.into_iter().all(has) || has("target_rate") && has("itl_median_ms"))
+    })
+}
+
+fn read_file(file: &InputFile) -> Result<Results, String> {
+    let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+    let mut lines = (1u32..).zip(text.lines());
+    let header = lines.find_map(|(_, line)| Some((line, separator(line)?)));
+    let (header, separator) = header.ok_or("its header is missing")?;
+    let cells = |line: &str| {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(separator as u8).has_headers(false).trim(Trim::All).buffer_capacity(1024);
+        builder.from_reader(line.as_bytes()).records().next().and_then(Result::ok).unwrap_or_default()
+    };
+    let names: Vec<_> = cells(header).iter().map(folded).collect();
+    let (mut results, mut counted) = (Results::new(), BTreeSet::new());
+    for (line, text) in lines.filter(|(_, text)| *text != header && !folded(text).is_empty()) {
+        let row = Row { names: &names, cells: cells(text) };
+        if row.cells.len() < names.len() && row.text("num_accepted_tokens").is_none() {
+            results.push((line, Err(Skip::bad("the row has too few cells"))));
+            continue;
+        }
+        let is_load_level = names.contains(&folded("target_rate"));
+        if is_load_level {
+            results.push((line, row.load_level()));
+        }
+        // Every load level repeats the counts of its subset's whole sweep.
+        let counts = ["subset", COUNTS[0], COUNTS[2]].map(|name| row.text(name).map(String::from));
+        if !is_load_level || counts[1].is_some() && counted.insert(counts) {
+            results.push((line, row.acceptance()));
+        }
+    }
+    Ok(results)
+}
+
+struct Row<'a> {
+    names: &'a [String],
+    cells: StringRecord,
+}
+
+impl Row<'_> {
+    fn text(&self, name: &str) -> Option<&str> {
+        let name = folded(name);
+        self.cells.get(self.names.iter().position(|it| *it == name)?).filter(|cell| !cell.is_empty())
+    }
+
+    fn number(&self, name: &str) -> Result<Option<f64>, Skip> {
+        let fault = || Skip::Bad(format!("{} is not a plain number", quoted(name)).into());
+        let cell = self.text(name).filter(|cell| !cell.eq_ignore_ascii_case("nan"));
+        cell.map(|cell| number(&cell.replace(',', ".")).ok_or_else(fault)).transpose()
+    }
+
+    fn count(&self, name: &str) -> Result<Option<u64>, Skip> {
+        // The scripts write one decimal, so three digits after a mark are thousands.
+        let is_grouped = |cell: &&str| cell.rsplit_once([',', '.']).is_some_and(|it| it.1.len() == 3);
+        let grouped =
+            self.text(name).filter(is_grouped).and_then(|cell| number(&cell.replace([',', '.'], "")));
+        let value = if grouped.is_some() { grouped } else { self.number(name)? };
+        value.map(|value| count(value, name)).transpose()
+    }
+
+    fn subset(&self) -> Total {
+        let mut total = Total { workload: self.text("subset").map(String::from), ..Total::default() };
+        total.setting("prompt_set", self.text("subset"));
+        total
+    }
+
+    fn acceptance(&self) -> Result<Total, Skip> {
+        let mut total = self.subset();
+        let [rounds, drafted, accepted] = COUNTS.map(|name| self.count(name));
+        let drafts = Drafts { rounds: rounds?, drafted: drafted?, accepted: accepted?, ..Drafts::default() };
+        let shares =
+            (0..).map_while(|position| self.number(&format!("acceptance_at_pos_{position}")).transpose());
+        let shares = shares.collect::<Result<Vec<_>, _>>()?;
+        let is_rounded = shares.iter().all(|share| ((share * 1e4).round() - share * 1e4).abs() < 1e-6);
+        total.count(
+            drafts,
+            self.number("acceptance_length")?,
+            &shares,
+            if is_rounded { SHARE_STEP } else { 0.0 },
+        )?;
+        Ok(total)
+    }
+
+    fn load_level(&self) -> Result<Total, Skip> {
+        let mut total = self.subset();
+        total.setting(
+            "request_rate",
+            self.number("target_rate")?.map(|it| it.to_string()).or(self.text("strategy").map(String::from)),
+        );
+        total.figure("request_throughput", self.number("rps_median")?);
+        total.figure("output_throughput", self.number("output_tps_median")?);
+        total.figure("p50_e2e_ms", self.number("latency_median_s")?.map(|seconds| 1000.0 * seconds));
+        total.figure("p50_ttft_ms", self.number("ttft_median_ms")?);
+        // Its inter-token latency is for each token, not each chunk.
+        let token_ms = self.number("itl_median_ms")?.filter(|&it| it > 0.0);
+        total.figure("p50_tpot_ms", token_ms);
+        total.stated_tokens_per_s = token_ms.map(|it| 1000.0 / it);
+        total
+            .notes
+            .push("each load level gives a speed; a subset's draft counts cover all levels and count once");
+        Ok(total)
+    }
+}

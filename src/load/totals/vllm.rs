@@ -1,0 +1,83 @@
+//! The JSON that `vllm bench serve --save-result` writes.
+
+use super::chunks::{self, Gaps};
+use super::reading::{Reading, starts_with_keys, text};
+use super::total::Total;
+use crate::dataset::Dataset;
+use crate::load::drafts::Drafts;
+use crate::load::file::InputFile;
+use crate::load::format::{Format, Unreadable};
+use crate::load::record::{Record, Skip, iso_date};
+
+pub(super) const NAME: &str = "vllm-bench";
+
+pub(in crate::load) struct VllmBench;
+
+impl Format for VllmBench {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, file: &InputFile) -> bool {
+        starts_with_keys(file, &["model_id", "completed", "output_throughput"])
+    }
+
+    fn read(
+        &self,
+        files: &[InputFile],
+        columns: &[(String, String)],
+        dataset: &mut Dataset,
+    ) -> Vec<Unreadable> {
+        Reading::new(columns, dataset).json(files, read_run)
+    }
+}
+
+/// What vLLM's benchmark and SGLang's, which descends from it, write alike.
+pub(super) fn served(record: &Record) -> Result<Total, Skip> {
+    let mut total = Total {
+        batch: record.count(&["max_concurrency"])?,
+        input_tokens: record.count(&["total_input_tokens"])?,
+        output_tokens: record.count(&["total_output_tokens"])?,
+        ..Total::default()
+    };
+    total.served(record.count(&["completed"])?, record.count(&["failed"])?)?;
+    total.request_rate(record.get("request_rate").number());
+    total.figure("duration_s", record.get("duration").number());
+    for name in ["request_throughput", "output_throughput"] {
+        total.figure(name, record.get(name).number());
+    }
+    record.entries().for_each(|(name, value)| total.latency(name, value.number()));
+    Ok(total)
+}
+
+fn read_run(record: &Record) -> Result<Total, Skip> {
+    let mut total = served(record)?;
+    total.label = text(record.get("label"));
+    total.date = text(record.get("date")).and_then(|stamp| date(&stamp));
+    total.setting("model", text(record.get("model_id")));
+    total.setting("burstiness", record.get("burstiness").number());
+    total.setting("temperature", record.get("temperature").number());
+
+    if record.entries().any(|(key, value)| key.starts_with("spec_decode_") && !value.is_null()) {
+        let drafts = Drafts {
+            rounds: record.count(&["spec_decode_num_drafts"])?,
+            drafted: record.count(&["spec_decode_draft_tokens"])?,
+            accepted: record.count(&["spec_decode_accepted_tokens"])?,
+            ..Drafts::default()
+        };
+        let shares = record.get("spec_decode_per_position_acceptance_rates").items().unwrap_or_default();
+        let shares: Vec<_> = shares.into_iter().map(|share| share.number().unwrap_or(f64::NAN)).collect();
+        total.count(drafts, record.get("spec_decode_acceptance_length").number(), &shares, 0.0)?;
+        total.verified = record.count(&["spec_decode_verified_tokens"])?;
+    } else {
+        total.without_counts();
+    }
+    chunks::add_requests(record, Gaps::OneForEachChunk, &mut total);
+    Ok(total)
+}
+
+/// From `20260304-100000`.
+fn date(stamp: &str) -> Option<String> {
+    let dashed = format!("{}-{}-{}", stamp.get(..4)?, stamp.get(4..6)?, stamp.get(6..8)?);
+    iso_date(&dashed).or(iso_date(stamp)).map(String::from)
+}
