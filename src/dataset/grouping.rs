@@ -102,7 +102,9 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
         }
     };
     let mut candidates: Vec<Key> = dataset.keys().into_iter().filter(is_candidate).collect();
-    candidates.sort_by_key(|&key| !is_setting(dataset.key_name(key)));
+    // Burstiness says least of a group, so it names one only when no other setting does.
+    candidates
+        .sort_by_key(|&key| (!is_setting(dataset.key_name(key)), dataset.key_name(key) == "burstiness"));
 
     let (mut chosen, mut groups, mut count) = (Vec::new(), vec![0; rows.len()], 1);
     for key in candidates {

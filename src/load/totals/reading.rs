@@ -52,18 +52,17 @@ impl<'a> Reading<'a> {
                 Ok(Total { picked: columns.pick(&[&record], source), ..read(&record)? })
             };
             let mut results = Results::new();
-            let mut rest = text.as_ref();
+            let mut rest = after_remarks(&text);
             while !rest.trim().is_empty() {
                 let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
                 if let Some(Ok(value)) = values.next() {
                     let value = Json::document(value.get())?;
                     let items = value.items().unwrap_or_else(|| vec![value]);
                     results.extend(items.into_iter().map(|item| (lines.of(item), total(item))));
-                    rest = &rest[values.byte_offset()..];
+                    rest = after_remarks(&rest[values.byte_offset()..]);
                     continue;
                 }
                 // An appended result starts a line, so the next one may be whole.
-                rest = rest.trim_start();
                 let line = text[..text.len() - rest.len()].matches('\n').count() + 1;
                 results.push((line as u32, Err(NOT_JSON)));
                 rest = rest.find("\n{").map_or("", |at| &rest[at..]);
@@ -208,15 +207,28 @@ fn tell_depths_apart(totals: &mut [&mut Total]) {
     }
 }
 
+/// Passes over comment lines, and the fences of a result that was pasted from a thread.
+fn after_remarks(text: &str) -> &str {
+    let mut text = text.trim_start();
+    while ["```", "#", "//"].iter().any(|mark| text.starts_with(mark)) {
+        text = text.split_once('\n').map_or("", |it| it.1.trim_start());
+    }
+    text
+}
+
 fn is_json_with(file: &InputFile, keys: &[&str]) -> bool {
     let has = |key: &&str| file.head.contains(&format!("\"{key}\""));
-    file.head.trim_start().starts_with(['{', '[']) && keys.iter().all(has)
+    after_remarks(&file.head).starts_with(['{', '[']) && keys.iter().all(has)
 }
 
 /// Whether one of the file's first objects has every key at its top level, even if it is cut short.
 pub(super) fn starts_with_keys(file: &InputFile, keys: &[&str]) -> bool {
     let test = |record: &Record| keys.iter().all(|key| record.entries().any(|entry| entry.0 == *key));
-    let first = || file.head.trim_start_matches(|c: char| c == '[' || c.is_whitespace()).replace('\n', " ");
+    let first = || {
+        after_remarks(&file.head)
+            .trim_start_matches(|c: char| c == '[' || c.is_whitespace())
+            .replace('\n', " ")
+    };
     is_json_with(file, keys) && (Record::any_leading(&first(), test) || Record::any_leading(&file.head, test))
 }
 
@@ -224,12 +236,12 @@ pub(super) fn text(value: Json) -> Option<String> {
     value.label().map(String::from)
 }
 
-/// A line without its colour codes.
+/// A line without its colour codes and no-break spaces.
 pub(super) fn plain(line: &str) -> String {
     let mut parts = line.split('\u{1b}');
     let first = parts.next().unwrap_or_default();
     let after_code = |part| str::split_once(part, |c: char| c.is_ascii_alphabetic()).map_or("", |it| it.1);
-    std::iter::once(first).chain(parts.map(after_code)).collect()
+    std::iter::once(first).chain(parts.map(after_code)).collect::<String>().replace('\u{a0}', " ")
 }
 
 /// The two sides of `label:   12.5`.

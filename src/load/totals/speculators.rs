@@ -99,9 +99,11 @@ impl Row<'_> {
 
     fn count(&self, name: &str) -> Result<Option<u64>, Skip> {
         // The scripts write one decimal, so three digits after a mark are thousands.
-        let is_grouped = |cell: &&str| cell.rsplit_once([',', '.']).is_some_and(|it| it.1.len() == 3);
-        let grouped =
-            self.text(name).filter(is_grouped).and_then(|cell| number(&cell.replace([',', '.'], "")));
+        let is_mark = |c: char| matches!(c, ',' | '.' | '\'') || c.is_whitespace();
+        let cell = self.text(name).unwrap_or_default();
+        let whole = cell.strip_suffix(".0").or(cell.strip_suffix(",0")).unwrap_or(cell);
+        let is_grouped = whole.split(is_mark).skip(1).all(|digits| digits.len() == 3);
+        let grouped = number(&whole.replace(is_mark, "")).filter(|_| is_grouped);
         let value = if grouped.is_some() { grouped } else { self.number(name)? };
         value.map(|value| count(value, name)).transpose()
     }
