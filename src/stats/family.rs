@@ -9,6 +9,12 @@ use super::{MOST_RESAMPLED, Margin, Method, Resampling};
 /// Above this much work for the members' covariance, Šidák's bound stands in for it.
 const MOST_PRODUCTS: usize = 200_000_000;
 
+/// The quantile stays within this multiple of Šidák's. Resamples that miss a lone outlier have a tiny
+/// error and a huge |t|, so without a cap one badly hurt unit hides a loss that all the units show.
+const MOST_INFLATION: f64 = 1.5;
+/// With fewer units the cap costs coverage, as an outlier is then too large a part of the sample.
+const CAPPED_FROM: usize = 8;
+
 /// One statistic's data. Members that name the same unit are resampled together.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Member<const N: usize> {
@@ -47,8 +53,14 @@ pub(crate) fn joint_margins<const N: usize>(
     } else {
         resampling.shared_by(spread.len()).student(units.len() as f64 - 1.0)
     };
-    for margin in margins.iter_mut().flatten() {
-        margin.quantile = margin.quantile.max(joint);
+    let sidak = resampling.shared_by(spread.len());
+    for (margin, member) in margins.iter_mut().zip(members) {
+        let Some(margin) = margin else { continue };
+        let cap = match member.units.len() {
+            ..CAPPED_FROM => f64::INFINITY,
+            units => MOST_INFLATION * sidak.student(units as f64 - 1.0),
+        };
+        margin.quantile = margin.quantile.max(joint.min(cap));
         margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
     }
     margins
@@ -120,6 +132,18 @@ mod tests {
     fn quantile(members: &[Member<2>]) -> f64 {
         let members: Vec<_> = members.iter().collect();
         joint_margins(&members, |[sum, count]| sum / count, &Resampling::default())[0].unwrap().quantile
+    }
+
+    #[test]
+    fn a_lone_outlier_widens_the_quantile_by_half_and_no_more_unless_units_are_few() {
+        let value = |unit: u32| if unit == 0 { 65.0 } else { 12.0 + f64::from(unit % 3) };
+        let member = |count| Member {
+            units: (0..count).collect(),
+            sums: (0..count).map(|it| [value(it), 1.0]).collect(),
+        };
+        // Student's t with 19 degrees of freedom is 2.093, and with 6 it is 2.447.
+        assert!((quantile(&[member(20)]) - 1.5 * 2.093).abs() < 1e-3);
+        assert!(quantile(&[member(7)]) > 2.0 * 2.447);
     }
 
     #[test]
