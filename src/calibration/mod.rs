@@ -5,6 +5,7 @@
 
 mod agreement;
 mod cliffs;
+mod comparisons;
 mod coverage;
 mod levels;
 mod population;

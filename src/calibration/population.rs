@@ -37,7 +37,6 @@ fn slope_with_bursts(truth: &Truth, term: Term) -> f64 {
     let ratio = |(low, high): (u32, u32)| f64::from(high) / f64::from(low);
     let [shallow, deep] = truth.depths[..] else { panic!("expected two depths") };
 
-    let tokens = |logit: f64, depth: u32| (0..=depth as i32).map(|at| logistic(logit).powi(at)).sum::<f64>();
     // Logit alpha of the reasoning and the answer.
     let logits = |logit: f64, depth: u32| {
         let logit = logit + truth.depth_effect * f64::from(depth - 1);
@@ -68,4 +67,26 @@ fn solve_rising(function: impl Fn(f64) -> f64, target: f64, (mut low, mut high):
         if function(middle) < target { low = middle } else { high = middle }
     }
     (low + high) / 2.0
+}
+
+/// Tokens per round over endless outputs, at the first depth, for prompts that differ only by `spread` and `lopsided`.
+fn endless_level(truth: &Truth) -> f64 {
+    let centre = (truth.alpha / (1.0 - truth.alpha)).ln();
+    let lifts = if truth.lopsided { [0.0, 0.0, 0.0, 2.0] } else { [0.0; 4] };
+    let logits = (0..400).flat_map(|step| {
+        let offset = truth.spread * Normal::standard().inverse_cdf((f64::from(step) + 0.5) / 400.0);
+        lifts.map(|lift| centre + offset + lift)
+    });
+    mean(logits.map(|logit| tokens(logit, truth.depths[0]).recip())).recip()
+}
+
+/// The truth with its alpha lowered until it loses this share of [`endless_level`].
+pub(super) fn losing(truth: &Truth, loss: f64) -> Truth {
+    let with = |alpha| Truth { alpha, ..truth.clone() };
+    let target = (1.0 - loss) * endless_level(truth);
+    with(solve_rising(|alpha| endless_level(&with(alpha)), target, (0.0, truth.alpha)))
+}
+
+fn tokens(logit: f64, depth: u32) -> f64 {
+    (0..=depth as i32).map(|at| logistic(logit).powi(at)).sum()
 }

@@ -1,24 +1,28 @@
 //! Single results of the model, for studies that cannot afford a whole analysis in every trial.
 
+use std::cell::OnceCell;
+
 use super::cells::Cells;
+use super::compare::Verdict;
 use super::fit::{Sample, Term};
+use super::ratio::{Arm, ratios};
 use super::study::Study;
-use super::{Estimate, levels, refusal, requests};
+use super::{Estimate, Gate, Metric, Ratio, levels, ranking, refusal, requests};
 use crate::dataset::Dataset;
 use crate::stats::{Margin, Resampling};
 
 pub(crate) struct Probe<'a> {
     study: Study<'a>,
-    cells: Cells,
+    cells: OnceCell<Cells>,
 }
 
 pub(crate) fn probe<T>(dataset: &Dataset, look: impl FnOnce(&Probe) -> T) -> T {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, Resampling::default());
-    look(&Probe { cells: Cells::of(&study), study })
+    look(&Probe { study, cells: OnceCell::new() })
 }
 
-impl Probe<'_> {
+impl<'a> Probe<'a> {
     /// Tokens per round of the last config, which is the deepest.
     pub fn level(&self) -> Estimate {
         levels::tokens_per_round(&self.study, &self.study.configs.last().unwrap().requests).unwrap()
@@ -26,9 +30,39 @@ impl Probe<'_> {
 
     /// A term's slope over all configs, unless it is refused.
     pub fn slope(&self, term: Term) -> Option<Margin> {
-        let cells = if term == Term::Segment { &self.cells.by_segment } else { &self.cells.all };
+        let cells = self.cells.get_or_init(|| Cells::of(&self.study));
+        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.all };
         let fit = refusal::fit_or_refuse(&self.study, &Sample::new(term, cells.iter().flatten())).ok()?;
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
+    }
+
+    /// Each later config over the first.
+    pub fn ratios(&self, metric: Metric) -> Vec<Ratio> {
+        let arms = self.arms(metric);
+        ratios(&self.study, &Vec::from_iter(arms[1..].iter().map(|arm| (&arms[0], arm))))
+    }
+
+    /// How many configs are tied for the most tokens per round.
+    pub fn tied_for_best(&self) -> usize {
+        let arms = self.arms(Metric::TokensPerRound);
+        ranking::rank(&self.study, &Vec::from_iter(&arms)).iter().filter(|it| it.is_tied).count()
+    }
+
+    fn arms(&self, metric: Metric) -> Vec<Arm<'a>> {
+        self.study.configs.iter().map(|it| Arm::of(&self.study, &it.requests, metric).unwrap()).collect()
+    }
+}
+
+pub(crate) fn is_told_apart(ratio: &Ratio) -> bool {
+    matches!(Verdict::of(ratio), Verdict::Better | Verdict::Worse)
+}
+
+/// The gate's outcome where no caveat blocks it.
+pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
+    match ratio.judged {
+        Some((_, high)) if high < 1.0 - margin => Gate::Fail,
+        Some((low, _)) if low >= 1.0 - margin => Gate::Pass,
+        _ => Gate::Inconclusive,
     }
 }
 
