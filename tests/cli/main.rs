@@ -20,3 +20,4 @@ mod serving;
 mod stability;
 mod support;
 mod totals;
+mod workflow;
