@@ -27,6 +27,7 @@ mod error;
 mod load;
 mod model;
 mod options;
+mod record;
 mod report;
 mod simulate;
 mod stats;

@@ -30,16 +30,12 @@ pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), 
         return super::to_stdout(|out| table::write(dataset, Syntax::Csv, out));
     };
     refuse_input(path, dataset)?;
-    let is_json = path
-        .extension()
-        .is_some_and(|it| ["jsonl", "ndjson", "json"].iter().any(|end| it.eq_ignore_ascii_case(end)));
-    let syntax = if is_json { Syntax::JsonLines } else { Syntax::Csv };
-    replace(path, |out| table::write(dataset, syntax, out)).map_err(Error::io("write", path))?;
+    replace(path, |out| table::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
     super::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
     Ok(())
 }
 
-fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub(super) fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let write_to = |path: &Path| {
         let mut file = BufWriter::new(File::create(path)?);
         write(&mut file)?;

@@ -5,7 +5,9 @@ mod compare;
 mod destination;
 mod export;
 mod inspect;
+mod record;
 mod report;
+mod scrape;
 mod simulate;
 
 use std::io::{self, Write};
@@ -37,6 +39,10 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Write the observations as one table
     Export(export::Arguments),
+    /// Send prompts to a live server, and record its counts by position and segment
+    Record(Box<record::Arguments>),
+    /// Save /metrics from each instance, for a fleet view or a before and after pair
+    Scrape(scrape::Arguments),
     /// Write a table of simulated requests from a truth that you state
     Simulate(simulate::Arguments),
 }
@@ -47,6 +53,8 @@ pub fn run() -> ExitCode {
         Command::Compare(arguments) => compare::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Export(arguments) => export::run(arguments),
+        Command::Record(arguments) => record::run(*arguments),
+        Command::Scrape(arguments) => scrape::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
     };
     done.unwrap_or_else(|error| {

@@ -137,6 +137,8 @@ pub(crate) mod flag {
     pub const CONTINUED: &str = "continued";
     /// The draft may be a tree: a position is a depth along the best branch.
     pub const TREE: &str = "tree";
+    /// Other requests moved the counters that this row was read from.
+    pub const OTHER_TRAFFIC: &str = "other_traffic";
     /// The output was seen to repeat itself.
     pub const LOOPING: &str = "looping";
 }

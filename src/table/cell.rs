@@ -40,7 +40,7 @@ pub(super) fn is_prompt_text(value: &str) -> bool {
         || value.chars().filter(|c| !c.is_ascii()).count() > 4
 }
 
-pub(super) fn short_hash(text: &str) -> String {
+pub(crate) fn short_hash(text: &str) -> String {
     Sha256::digest(text)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

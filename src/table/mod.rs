@@ -22,9 +22,10 @@ mod write;
 
 use std::io::{BufRead, Read};
 
+pub(crate) use cell::short_hash;
 pub(crate) use names::{check_renames, suggestion};
 pub use write::Syntax;
-pub(crate) use write::write;
+pub(crate) use write::{append, write};
 
 use self::layout::{Layout, Sample};
 use self::mapping::Mapping;

@@ -21,6 +21,16 @@ pub enum Syntax {
     JsonLines,
 }
 
+impl Syntax {
+    /// By a file's extension; CSV unless it says JSON.
+    pub(crate) fn of(path: &std::path::Path) -> Self {
+        let is_json = path
+            .extension()
+            .is_some_and(|it| ["jsonl", "ndjson", "json"].iter().any(|end| it.eq_ignore_ascii_case(end)));
+        if is_json { Self::JsonLines } else { Self::Csv }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Value<'a> {
@@ -53,13 +63,17 @@ enum Column {
 
 /// Writes the rows in the dataset's order, with the columns that some row has.
 pub(crate) fn write(dataset: &Dataset, syntax: Syntax, out: &mut dyn Write) -> io::Result<()> {
-    let table = Table::new(dataset);
-    let mut out = BufWriter::new(out);
-    match syntax {
-        Syntax::Csv => table.write_csv(&mut out)?,
-        Syntax::JsonLines => table.write_json_lines(&mut out)?,
-    }
-    out.flush()
+    Table::new(dataset, false).write(syntax, true, out)
+}
+
+/// Writes rows that others will follow, so with every column. All must have the same tags.
+pub(crate) fn append(
+    dataset: &Dataset,
+    syntax: Syntax,
+    is_first: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    Table::new(dataset, true).write(syntax, is_first, out)
 }
 
 struct Table<'a> {
@@ -70,10 +84,10 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn new(dataset: &'a Dataset) -> Self {
+    fn new(dataset: &'a Dataset, has_every_field: bool) -> Self {
         let verbatim = dataset.observations.iter().map(|row| would_change(dataset, row)).collect();
         let mut table = Self { dataset, columns: Vec::new(), verbatim };
-        let mut fields = table.fields_in_use();
+        let mut fields = if has_every_field { FIELDS.to_vec() } else { table.fields_in_use() };
         if !names::suffice(&fields.iter().map(|field| field.name().into()).collect::<Vec<_>>(), &[]) {
             // Such columns are only recognised as a table when they have `flags`.
             table.verbatim.fill(true);
@@ -102,15 +116,26 @@ impl<'a> Table<'a> {
         FIELDS.into_iter().filter(in_use).collect()
     }
 
-    fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    fn write(&self, syntax: Syntax, has_header: bool, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        match syntax {
+            Syntax::Csv => self.write_csv(has_header, &mut out)?,
+            Syntax::JsonLines => self.write_json_lines(&mut out)?,
+        }
+        out.flush()
+    }
+
+    fn write_csv(&self, has_header: bool, out: impl Write) -> io::Result<()> {
         let mut out = csv::Writer::from_writer(out);
         // Unwrapped, so that the caller can tell a closed pipe from a full disk.
         let cause = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),
         };
-        out.write_record(self.columns.iter().map(|(name, _)| neutralised(name).into_owned()))
-            .map_err(cause)?;
+        if has_header {
+            out.write_record(self.columns.iter().map(|(name, _)| neutralised(name).into_owned()))
+                .map_err(cause)?;
+        }
         for row in 0..self.verbatim.len() {
             for &(_, column) in &self.columns {
                 let value = self.value(row, column);

@@ -26,6 +26,32 @@ impl Scrape {
     }
 }
 
+/// A scrape, with what shows whether other requests shared the server.
+pub(crate) struct Reading {
+    pub scrape: Scrape,
+    /// Output tokens since the server started.
+    pub generated: Option<f64>,
+    pub running: Option<f64>,
+}
+
+impl Reading {
+    pub fn of(text: &str) -> Result<Self, String> {
+        let sum = |names: &[&str]| {
+            let wanted = text.lines().filter(|line| names.contains(&name(line)));
+            wanted.filter_map(|line| Some(sample(line)?.1)).reduce(|a, b| a + b)
+        };
+        Ok(Self {
+            scrape: Scrape::parse(text)?,
+            generated: sum(&[
+                "vllm:generation_tokens_total",
+                "sglang:generation_tokens_total",
+                "llamacpp:tokens_predicted_total",
+            ]),
+            running: sum(&["vllm:num_requests_running", "llamacpp:requests_processing"]),
+        })
+    }
+}
+
 /// Whether the text has a series that is read, or begins as a scrape does and has one of an engine.
 pub(super) fn is_exposition(head: &str) -> bool {
     if !["vllm", "sglang", "llamacpp", "trtllm"].iter().any(|engine| head.contains(engine)) {

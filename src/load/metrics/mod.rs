@@ -8,6 +8,7 @@ pub(crate) mod scrape;
 
 use std::io;
 
+pub(crate) use self::exposition::Reading;
 use self::json::Saved;
 use self::scrape::Scrape;
 use super::file::InputFile;

@@ -33,7 +33,7 @@ pub(crate) struct Scrape {
     /// Gauges and creation times, which are never subtracted or summed.
     readings: Counters,
     /// Some series, kept or not, is an engine's.
-    from_engine: bool,
+    pub from_engine: bool,
 }
 
 /// The name under which an engine's series is kept. Exporters may turn its colon into an underscore.

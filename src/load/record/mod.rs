@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 
 pub(super) use self::columns::{Columns, Picked};
 use crate::dataset::Source;
+pub(super) use crate::dataset::words::unix_date;
 
 /// Why a record gives no observation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -228,17 +229,6 @@ pub(super) fn iso_date(time: &str) -> Option<&str> {
     let fits =
         |(at, byte): (usize, u8)| if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() };
     time.get(..10).filter(|date| date.bytes().enumerate().all(fits))
-}
-
-/// The UTC date of a Unix time, by Hinnant's `civil_from_days`.
-pub(super) fn unix_date(seconds: f64) -> Option<String> {
-    let days = (1.0..1e11).contains(&seconds).then_some(seconds as u64 / 86_400 + 719_468)?;
-    let (era, day_of_era) = (days / 146_097, days % 146_097);
-    let year = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
-    let from_march = (5 * day_of_year + 2) / 153;
-    let (month, day) = ((from_march + 2) % 12 + 1, day_of_year - (153 * from_march + 2) / 5 + 1);
-    Some(format!("{:04}-{month:02}-{day:02}", era * 400 + year + u64::from(month <= 2)))
 }
 
 impl<'a> Visitor<'a> for &mut Record<'a> {

@@ -59,16 +59,34 @@ pub(super) fn at_ceiling(subject: &Subject) -> Option<Suspicion> {
     })
 }
 
+pub(super) fn other_traffic(subject: &Subject) -> Option<Suspicion> {
+    flagged(
+        subject,
+        flag::OTHER_TRAFFIC,
+        "Other traffic shared the server's counters",
+        "Record again while the server is idle.",
+    )
+}
+
 pub(super) fn looping(subject: &Subject) -> Option<Suspicion> {
-    let loops = |row: &Row| subject.study.dataset.has_flag(row, flag::LOOPING);
-    let count = subject.rows().iter().filter(|row| loops(row)).count();
+    flagged(
+        subject,
+        flag::LOOPING,
+        "The output loops",
+        "Check the chat template and run those prompts again.",
+    )
+}
+
+fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<Suspicion> {
+    let is_flagged = |row: &Row| subject.study.dataset.has_flag(row, flag);
+    let count = subject.rows().iter().filter(|row| is_flagged(row)).count();
     (count > 0).then(|| Suspicion {
         count,
         weight: count as f64 / subject.rows().len() as f64,
         message: format!(
-            "The output loops in {}{}. Check the chat template and run those prompts again.",
+            "{fault} in {}{}. {remedy}",
             subject.some_rows(count),
-            subject.with_and_without(loops)
+            subject.with_and_without(is_flagged)
         ),
     })
 }

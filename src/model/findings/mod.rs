@@ -23,11 +23,12 @@ const SATURATION_MATTERS: f64 = 0.05;
 type Check = fn(&Subject) -> Option<Suspicion>;
 
 /// Most serious first.
-const CHECKS: [(&str, Check); 13] = [
+const CHECKS: [(&str, Check); 14] = [
     ("runs_disagree", mixtures::runs_disagree),
     ("at_ceiling", extremes::at_ceiling),
     ("at_floor", extremes::at_floor),
     ("looping", extremes::looping),
+    ("other_traffic", extremes::other_traffic),
     ("counts_disagree", counts::counts_disagree),
     ("hidden_variation", mixtures::hidden_variation),
     ("dominant_prompt", prompts::dominant_prompt),

@@ -1,0 +1,173 @@
+//! HTTP to one server. The API key goes to that server alone, and into no message.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use ureq::http::Uri;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::{Agent, Proxy};
+
+use crate::Error;
+
+/// Of an error's body, this much is shown.
+const EXCERPT: usize = 300;
+const MOST_METRICS_BYTES: u64 = 64 << 20;
+
+/// Why a request gave no usable reply.
+#[derive(Clone, Debug)]
+pub(crate) enum Failure {
+    Status {
+        code: u16,
+        body: String,
+        retry_after: Option<Duration>,
+    },
+    /// No connection, a time-out, or a stream that broke off.
+    Transport(String),
+    /// A complete reply that cannot be counted.
+    Unusable(String),
+}
+
+impl Failure {
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Transport(_) | Self::Status { code: 408 | 429 | 500.., .. })
+    }
+
+    /// No other request would fare better.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Status { code: 300..=399 | 401 | 403..=405, .. })
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self::Status { code, body, .. } = self else {
+            let (Self::Transport(cause) | Self::Unusable(cause)) = self else { return Ok(()) };
+            return out.write_str(cause);
+        };
+        let remedy = match code {
+            300..=399 => "; redirects are not followed, so give the final URL",
+            401 | 403 => "; put the API key in DRAFTFIT_API_KEY",
+            404 | 405 => "; check the URL and --model",
+            _ => "",
+        };
+        write!(out, "HTTP {code}{}{body}{remedy}", if body.is_empty() { "" } else { ": " })
+    }
+}
+
+pub(crate) struct Client {
+    agent: Agent,
+    /// The URL without `/v1` or anything after it.
+    root: String,
+    key: Option<String>,
+}
+
+impl Client {
+    pub fn new(
+        url: &str,
+        key: Option<String>,
+        timeout: Duration,
+        authority: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+        let uri = url
+            .parse::<Uri>()
+            .ok()
+            .filter(|it| matches!(it.scheme_str(), Some("http" | "https")) && it.query().is_none());
+        let uri = uri.ok_or_else(|| {
+            Error::Usage("expected a URL without a query, such as http://localhost:8000".into())
+        })?;
+        if uri.authority().is_some_and(|it| it.as_str().contains('@')) {
+            return Err(Error::Usage("the URL holds a password; put the API key in DRAFTFIT_API_KEY".into()));
+        }
+        if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(Error::Usage("the API key holds a space or a control character".into()));
+        }
+        let mut root = url.trim_end_matches('/');
+        for ending in ["/metrics", "/chat/completions", "/v1"] {
+            root = root.strip_suffix(ending).unwrap_or(root);
+        }
+        let mut tls = TlsConfig::builder();
+        if let Some(path) = authority {
+            tls = tls.root_certs(certificates(path)?);
+        }
+        // A proxy would read the key in plain HTTP; through HTTPS it only relays.
+        let proxy = Proxy::try_from_env().filter(|_| uri.scheme_str() == Some("https"));
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(proxy)
+            .tls_config(tls.build());
+        let config =
+            config.timeout_global(Some(timeout)).timeout_connect(Some(timeout.min(Duration::from_secs(10))));
+        let agent = config.user_agent(concat!("draftfit/", env!("CARGO_PKG_VERSION"))).build().into();
+        Ok(Self { agent, root: root.to_owned(), key })
+    }
+
+    /// The host, port and path, for a file name.
+    pub fn instance(&self) -> String {
+        let place = self.root.split_once("://").map_or(&*self.root, |it| it.1);
+        place.chars().map(|c| if c.is_ascii_alphanumeric() || ".-".contains(c) { c } else { '_' }).collect()
+    }
+
+    pub fn get(&self, path: &str, timeout: Duration) -> Result<String, Failure> {
+        let mut request = self.agent.get(format!("{}{path}", self.root));
+        if let Some(key) = &self.key {
+            request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        let mut text = String::new();
+        let body = self.body(request.config().timeout_global(Some(timeout)).build().call())?;
+        body.take(MOST_METRICS_BYTES)
+            .read_to_string(&mut text)
+            .map_err(|cause| Failure::Transport(cause.to_string()))?;
+        Ok(text)
+    }
+
+    pub fn chat(&self, body: &serde_json::Value) -> Result<impl BufRead + use<>, Failure> {
+        let mut request =
+            self.agent.post(format!("{}/v1/chat/completions", self.root)).content_type("application/json");
+        if let Some(key) = &self.key {
+            request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        self.body(request.send(body.to_string()))
+    }
+
+    fn body(
+        &self,
+        response: Result<ureq::http::Response<ureq::Body>, ureq::Error>,
+    ) -> Result<impl BufRead + use<>, Failure> {
+        let response = response.map_err(|cause| Failure::Transport(self.excerpt(&cause.to_string())))?;
+        let code = response.status().as_u16();
+        let wait = response.headers().get("retry-after").and_then(|it| it.to_str().ok()?.trim().parse().ok());
+        let mut body = BufReader::new(response.into_body().into_reader());
+        if (200..300).contains(&code) {
+            return Ok(body);
+        }
+        let mut bytes = Vec::new();
+        // The status is the news; a body that breaks off only makes the excerpt shorter.
+        let _ = body.by_ref().take(64 << 10).read_to_end(&mut bytes);
+        let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let message = [&json["error"]["message"], &json["message"], &json["error"]]
+            .into_iter()
+            .find_map(|it| it.as_str());
+        let body = self.excerpt(message.unwrap_or(&String::from_utf8_lossy(&bytes)));
+        Err(Failure::Status { code, body, retry_after: wait.map(Duration::from_secs) })
+    }
+
+    /// A server's words on one line. Some repeat the key that they reject.
+    pub fn excerpt(&self, text: &str) -> String {
+        let text = self.key.as_ref().map_or(text.to_owned(), |key| text.replace(key, "[API key]"));
+        text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(EXCERPT).collect()
+    }
+}
+
+fn certificates(path: &Path) -> Result<RootCerts, Error> {
+    let pem = std::fs::read(path).map_err(Error::io("read", path))?;
+    let found: Vec<_> = parse_pem(&pem)
+        .filter_map(|item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None })
+        .collect();
+    match found.is_empty() {
+        true => Err(Error::Usage(format!("{} holds no PEM certificate", path.display()))),
+        false => Ok(RootCerts::new_with_certs(&found)),
+    }
+}

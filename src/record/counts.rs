@@ -1,0 +1,124 @@
+//! A request's counts, from the best source that its reply offers.
+
+use super::client::Failure;
+use super::rounds::{self, Round};
+use super::stream::Stream;
+use crate::dataset::{Observation, flag};
+use crate::load::metrics::Reading;
+use crate::load::responses::reply::Engine;
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CountsFrom {
+    Trace,
+    Reply(Engine),
+    Metrics,
+    Chunks,
+}
+
+impl CountsFrom {
+    /// For the recording's `counts_from` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trace => "llama-cpp-trace",
+            Self::Reply(engine) => engine.format(),
+            Self::Metrics => "metrics",
+            Self::Chunks => "chunks",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Trace => "llama.cpp's per-token timings",
+            Self::Reply(Engine::LlamaCpp) => "llama.cpp's timings for each request",
+            Self::Reply(Engine::Vllm) => "vLLM's per-request metrics",
+            Self::Reply(Engine::Sglang) => "SGLang's per-request details",
+            Self::Reply(_) => "TensorRT-LLM's per-request counts",
+            Self::Metrics => "/metrics, before and after each request",
+            Self::Chunks => "the sizes of streamed chunks, so they are estimates: merged chunks inflate them",
+        }
+    }
+}
+
+pub(super) struct Counts {
+    pub from: CountsFrom,
+    pub row: Observation,
+    pub rounds: Option<Vec<Round>>,
+    pub flags: Vec<&'static str>,
+}
+
+/// The counts in the reply itself, if it has any.
+pub(super) fn in_reply(stream: &Stream) -> Option<Counts> {
+    let counted = stream.reply.clone().finish().ok().filter(|it| !it.assumed_baseline)?;
+    let engine = stream.reply.engine?;
+    let adds_up = |rounds: &Vec<Round>| {
+        let sum = |of: fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
+        (sum(|it| it.drafted), sum(|it| it.accepted)) == (counted.row.drafted, counted.row.accepted)
+    };
+    let rounds = rounds::rounds(stream).filter(adds_up);
+    let from = if engine == Engine::LlamaCpp && rounds.is_some() {
+        CountsFrom::Trace
+    } else {
+        CountsFrom::Reply(engine)
+    };
+    Some(Counts { from, row: counted.row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] })
+}
+
+/// The change in the server's counters, if it has any that count drafts.
+pub(super) fn in_metrics(
+    stream: &Stream,
+    before: &Reading,
+    after: &Reading,
+) -> Result<Option<Counts>, Failure> {
+    if after.scrape.is_v0() {
+        return Ok(None);
+    }
+    let change = after
+        .scrape
+        .since(&before.scrape)
+        .map_err(|_| Failure::Transport("the server restarted during the request".into()))?;
+    let Some(drafts) = change.drafts().map_err(|skip| Failure::Unusable(skip.reason().into()))? else {
+        return Ok(None);
+    };
+    let mut row = Observation {
+        rounds: drafts.rounds,
+        drafted: drafts.drafted,
+        accepted: drafts.accepted,
+        estimated: change.is_estimated(),
+        ..Observation::default()
+    };
+    if row.rounds == Some(0) {
+        (row.rounds, row.drafted, row.accepted) = (None, Some(0), Some(0));
+    } else {
+        row.details_mut().per_position = drafts.per_position;
+    }
+    // A stop token can cut the last round, so the server may count up to one draft more than it sent.
+    let slack = row.drafted.zip(row.rounds).map_or(16, |(drafted, rounds)| drafted.div_ceil(rounds));
+    let served = after.generated.zip(before.generated).map(|(after, before)| (after - before) as u64);
+    let counted = row.rounds.zip(row.accepted).map(|(rounds, accepted)| 1 + rounds + accepted);
+    let has_more = stream.output_tokens.is_some_and(|own| served.max(counted) > Some(own + slack));
+    let flags = Vec::from_iter((has_more || before.running > Some(0.0)).then_some(flag::OTHER_TRAFFIC));
+    Ok(Some(Counts { from: CountsFrom::Metrics, row, rounds: None, flags }))
+}
+
+/// Takes each chunk after the first for one step of the engine.
+pub(super) fn in_chunks(stream: &Stream) -> Result<Counts, Failure> {
+    let tokens = stream.output_tokens.or(stream.chunks.last().and_then(|chunk| chunk.tokens));
+    let tokens = tokens.ok_or_else(|| {
+        Failure::Unusable("the reply has neither draft counts nor `usage`, so nothing can be counted".into())
+    })?;
+    let rounds = (stream.chunks.len() as u64).saturating_sub(1);
+    let accepted = tokens.saturating_sub(1 + rounds);
+    // A stop token, or a character of several tokens, arrives with no chunk of its own.
+    let row = match accepted <= 2 + tokens / 50 {
+        true => Observation { drafted: Some(0), accepted: Some(0), ..Observation::default() },
+        false if rounds == 0 => {
+            return Err(Failure::Unusable(
+                "the whole reply came in one chunk; a proxy may be buffering it".into(),
+            ));
+        }
+        false => Observation { rounds: Some(rounds), accepted: Some(accepted), ..Observation::default() },
+    };
+    let row = Observation { estimated: true, output_tokens: Some(tokens), ..row };
+    Ok(Counts { from: CountsFrom::Chunks, row, rounds: None, flags: vec![] })
+}

@@ -1,0 +1,250 @@
+//! The recording on disk: each request is appended as it finishes, and a later run takes up where this one stopped.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, OpenOptions};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::prompts::Prompt;
+use super::server::Measured;
+use super::{Settings, Totals};
+use crate::Error;
+use crate::dataset::words::{quoted, unix_date};
+use crate::dataset::{Dataset, Observation};
+use crate::load::{self, ReadOptions};
+use crate::table::{self, Syntax};
+
+/// A tag that every recording has, and no other table.
+const MARK: &str = "counts_from";
+
+pub(super) struct Journal<'a> {
+    path: PathBuf,
+    file: File,
+    settings: &'a Settings,
+    is_empty: bool,
+    /// The requests on disk.
+    done: BTreeSet<String>,
+    /// The depth that earlier runs recorded.
+    depth: Option<f32>,
+    pub totals: Totals,
+}
+
+fn request_id(prompt: &Prompt, repeat: u32) -> String {
+    format!("{}-r{repeat}", prompt.id)
+}
+
+impl Settings {
+    /// What must not change on resuming: the column, its flag and its value.
+    fn columns(&self) -> [(&'static str, &'static str, String); 7] {
+        let or = |value: Option<String>, absent: &str| value.unwrap_or_else(|| absent.into());
+        let extra = (!self.extra.is_empty())
+            .then(|| table::short_hash(&serde_json::Value::from(self.extra.clone()).to_string()));
+        // A server may give the model's whole path, which would name the user in a report.
+        let model = self.model.as_deref().map(|it| {
+            if Path::new(it).is_absolute() { it.rsplit(['/', '\\']).next().unwrap_or(it) } else { it }
+        });
+        [
+            ("config", "--config", self.config.trim().to_owned()),
+            ("max_tokens", "--max-tokens", self.max_tokens.to_string()),
+            ("batch", "--concurrency", self.concurrency.to_string()),
+            ("model", "--model", or(model.filter(|it| !it.is_empty()).map(str::to_owned), "unstated")),
+            ("temperature", "--temperature", self.temperature.to_string()),
+            ("seed", "--seed", or(self.seed.map(|it| it.to_string()), "unset")),
+            ("extra_hash", "--extra", or(extra, "unset")),
+        ]
+    }
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(path: &Path, settings: &'a Settings, prompts: &[Prompt]) -> Result<Self, Error> {
+        path.parent().map(fs::create_dir_all).transpose().map_err(Error::io("write", path))?;
+        let file = OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)
+            .map_err(Error::io("write", path))?;
+        if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            return Err(Error::Usage(format!("another draftfit is recording to {}", path.display())));
+        }
+        let mut journal = Self {
+            path: path.into(),
+            file,
+            settings,
+            is_empty: true,
+            done: BTreeSet::new(),
+            depth: None,
+            totals: Totals::default(),
+        };
+        if journal.drop_torn_end()? {
+            journal.resume(prompts)?;
+        }
+        Ok(journal)
+    }
+
+    /// Cuts off a request that a kill or a full disk left half written. True if any request is left.
+    fn drop_torn_end(&mut self) -> Result<bool, Error> {
+        let mut bytes = Vec::new();
+        self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let first = lines.first().copied().unwrap_or_default();
+        let is_torn_start = !first.ends_with('\n')
+            && ["{\"config\":", "config,drafter,group,"]
+                .iter()
+                .any(|it| first.starts_with(it) || it.starts_with(first));
+        if !first.contains(MARK) && !is_torn_start {
+            return Err(Error::Usage(format!(
+                "{} exists and is not a recording; choose another file with -o",
+                self.path.display()
+            )));
+        }
+        let is_csv = !first.starts_with('{');
+        let cells = |line: &str| {
+            csv::ReaderBuilder::new()
+                .has_headers(false)
+                .from_reader(line.as_bytes())
+                .into_records()
+                .next()
+                .and_then(Result::ok)
+        };
+        let column = cells(first).and_then(|header| header.iter().position(|name| name == "e2e_s"));
+        // Only a request's last row has its end-to-end time.
+        let closes = |line: &str| match is_csv {
+            true => column
+                .zip(cells(line))
+                .is_some_and(|(column, cells)| cells.get(column).is_some_and(|it| it.parse::<f64>().is_ok())),
+            false => line.contains("\"e2e_s\":"),
+        };
+        while lines.last().is_some_and(|line| !line.ends_with('\n') || !closes(line)) {
+            lines.pop();
+        }
+        let length =
+            bytes.split_inclusive(|&byte| byte == b'\n').take(lines.len()).map(<[u8]>::len).sum::<usize>();
+        self.file.set_len(length as u64).map_err(Error::io("write", &self.path))?;
+        Ok(length > 0)
+    }
+
+    fn resume(&mut self, prompts: &[Prompt]) -> Result<(), Error> {
+        let dataset = load::read(
+            &[self.path.as_path().into()],
+            &ReadOptions { strict: true, ..ReadOptions::default() },
+        )?;
+        for (column, flag, wanted) in self.settings.columns() {
+            let key = dataset.key(column).map_err(Error::Input)?;
+            let mut stored =
+                dataset.observations.iter().map(|row| dataset.value_text(dataset.value(row, key)));
+            if let Some(stored) = stored.find(|stored| *stored != wanted) {
+                return Err(self.refusal(&format!(
+                    "{flag} was {} and is now {}",
+                    quoted(&stored),
+                    quoted(&wanted)
+                )));
+            }
+        }
+        let hashes: BTreeMap<&str, &str> =
+            prompts.iter().map(|prompt| (&*prompt.id, &*prompt.hash)).collect();
+        let hash = dataset.key("content_hash").map_err(Error::Input)?;
+        for row in &dataset.observations {
+            let id = dataset.text(row.prompt);
+            if hashes.get(id).copied() != Some(&dataset.value_text(dataset.value(row, hash))) {
+                return Err(self.refusal(&format!(
+                    "its prompt {} is not in --prompts, or has other text there",
+                    quoted(id)
+                )));
+            }
+            self.done.insert(dataset.text(row.details().request).to_owned());
+            self.depth = self.depth.or(row.depth);
+            self.totals.add(row);
+        }
+        self.is_empty = false;
+        Ok(())
+    }
+
+    fn refusal(&self, cause: &str) -> Error {
+        Error::Usage(format!(
+            "cannot resume {}: {cause}. Use the same settings, or another file with -o",
+            self.path.display()
+        ))
+    }
+
+    pub fn has(&self, prompt: &Prompt, repeat: u32) -> bool {
+        self.done.contains(&request_id(prompt, repeat))
+    }
+
+    /// A server restarted with another drafter is another config, whatever the flags say.
+    pub fn check_server(&self, measured: &Measured) -> Result<(), Error> {
+        let row = &measured.rows[0];
+        match self.depth.zip(row.depth).filter(|(then, now)| then != now) {
+            Some((then, now)) => {
+                Err(self.refusal(&format!("the server drafted at depth {then}, and now drafts at {now}")))
+            }
+            None if self.done.len() >= 3 && self.totals.drafting == 0 && row.depth.is_some() => {
+                Err(self.refusal("the server drafted nothing, and now drafts"))
+            }
+            None if self.depth.is_some()
+                && self.totals.idle == 0
+                && row.drafted_nothing()
+                && row.output_tokens > Some(8) =>
+            {
+                Err(self.refusal("the server drafted, and now drafts nothing"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn append(&mut self, prompt: &Prompt, repeat: u32, measured: &Measured) -> Result<(), Error> {
+        let (mut dataset, settings) = (Dataset::default(), self.settings);
+        let (columns, repeat_text) = (settings.columns(), repeat.to_string());
+        let own = [
+            ("repeat", &*repeat_text),
+            ("content_hash", &prompt.hash),
+            (MARK, measured.from.name()),
+            (
+                "finish_reason",
+                measured.finish_reason.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or("unstated"),
+            ),
+        ];
+        let tags = dataset.tag_set(&Vec::from_iter(columns[3..].iter().map(|it| (it.0, &*it.2)).chain(own)));
+        for counted in &measured.rows {
+            let mut row = Observation {
+                config: dataset.label(&settings.config),
+                drafter: settings.drafter.as_deref().and_then(|name| dataset.label(name)),
+                prompt: dataset.label(&prompt.id),
+                workload: prompt.workload.as_deref().and_then(|name| dataset.label(name)),
+                date: dataset.label(&today()),
+                max_tokens: Some(settings.max_tokens),
+                batch: Some(settings.concurrency),
+                tags,
+                ..counted.clone()
+            };
+            row.details_mut().request = dataset.label(&request_id(prompt, repeat));
+            row.details_mut().flags = dataset.label(&measured.flags.join(";"));
+            self.totals.add(&row);
+            dataset.observations.push(row);
+        }
+        let mut bytes = Vec::new();
+        let written = table::append(&dataset, Syntax::of(&self.path), self.is_empty, &mut bytes);
+        written
+            .and_then(|()| self.file.write_all(&bytes))
+            .and_then(|()| self.file.sync_data())
+            .map_err(Error::io("write", &self.path))?;
+        self.is_empty = false;
+        Ok(())
+    }
+}
+
+impl Drop for Journal<'_> {
+    /// An empty file would pass for a recording that failed to read.
+    fn drop(&mut self) {
+        if self.file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+fn today() -> String {
+    unix_date(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0.0, |it| it.as_secs_f64()))
+        .unwrap_or_default()
+}

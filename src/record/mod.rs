@@ -1,0 +1,167 @@
+//! Observations from a live, OpenAI-compatible server.
+
+mod client;
+mod counts;
+mod journal;
+pub(crate) mod prompts;
+mod rounds;
+mod server;
+mod stream;
+mod text;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc;
+
+pub(crate) use client::{Client, Failure};
+pub(crate) use counts::CountsFrom;
+pub(crate) use server::listed_model;
+
+use self::journal::Journal;
+use self::prompts::Prompt;
+use self::server::{Measured, Server};
+use crate::Error;
+use crate::dataset::Observation;
+
+/// After so many failures in a row the server is taken to be gone.
+const MOST_IN_A_ROW: usize = 3;
+/// None of the user's prompts, whose prefix would stay in the cache.
+const WARM_UP: (&str, u32) =
+    ("Count from one to forty in words, and then count from one to forty again.", 48);
+
+pub(crate) struct Settings {
+    pub config: String,
+    pub drafter: Option<String>,
+    pub depth: Option<u32>,
+    pub model: Option<String>,
+    pub max_tokens: u32,
+    pub temperature: f64,
+    pub seed: Option<u64>,
+    pub extra: serde_json::Map<String, serde_json::Value>,
+    pub repeats: u32,
+    pub warmup: u32,
+    pub concurrency: u32,
+    pub retries: u32,
+}
+
+/// Of the rows on disk.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub rounds: u64,
+    pub accepted: u64,
+    pub drafting: usize,
+    pub idle: usize,
+}
+
+impl Totals {
+    fn add(&mut self, row: &Observation) {
+        let (accepted, rounds) = row.accepted_and_rounds().unwrap_or_default();
+        (self.accepted, self.rounds) = (self.accepted + accepted, self.rounds + rounds);
+        *if row.drafted_nothing() { &mut self.idle } else { &mut self.drafting } += 1;
+    }
+}
+
+pub(crate) enum Event<'a> {
+    Started {
+        done: usize,
+        of: usize,
+    },
+    /// After the first reply.
+    Probed {
+        from: CountsFrom,
+        drafts: bool,
+    },
+    Recorded {
+        totals: Totals,
+        flags: &'a [&'static str],
+    },
+    Failed {
+        prompt: &'a str,
+        failure: &'a Failure,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub totals: Totals,
+    pub recorded: usize,
+    pub failed: usize,
+    pub retries: u32,
+    /// Why the remaining requests were not sent.
+    pub stopped_by: Option<Failure>,
+}
+
+pub(crate) fn record(
+    client: &Client,
+    settings: &Settings,
+    prompts: &[Prompt],
+    path: &Path,
+    mut tell: impl FnMut(Event),
+) -> Result<Outcome, Error> {
+    let mut journal = Journal::open(path, settings, prompts)?;
+    // Repeat by repeat, so that an unfinished recording holds as many prompts as it can.
+    let all = (1..=settings.repeats).flat_map(|repeat| prompts.iter().map(move |prompt| (prompt, repeat)));
+    let jobs: Vec<_> = all.filter(|&(prompt, repeat)| !journal.has(prompt, repeat)).collect();
+    let of = prompts.len() * settings.repeats as usize;
+    tell(Event::Started { done: of - jobs.len(), of });
+
+    let (server, mut outcome, mut is_probed) = (Server::new(client, settings), Outcome::default(), false);
+    let mut probe = |measured: &Measured, journal: &Journal, tell: &mut dyn FnMut(Event)| {
+        if !std::mem::replace(&mut is_probed, true) {
+            journal.check_server(measured)?;
+            tell(Event::Probed { from: measured.from, drafts: !measured.rows[0].drafted_nothing() });
+        }
+        Ok::<_, Error>(())
+    };
+    for _ in (0..settings.warmup).filter(|_| !jobs.is_empty()) {
+        let measured = server.measure(&Prompt::of_text(WARM_UP.0), WARM_UP.1, 1).0;
+        probe(
+            &measured.map_err(|failure| Error::Input(format!("the warm-up request failed: {failure}")))?,
+            &journal,
+            &mut tell,
+        )?;
+    }
+
+    let (next, is_stopped, (sender, results)) =
+        (AtomicUsize::new(0), AtomicBool::new(false), mpsc::sync_channel(0));
+    std::thread::scope(|scope| {
+        for sender in vec![sender; jobs.len().min(settings.concurrency as usize)] {
+            let (jobs, server, next, is_stopped) = (&jobs, &server, &next, &is_stopped);
+            scope.spawn(move || {
+                while let Some(&(prompt, repeat)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                    if is_stopped.load(Ordering::Relaxed)
+                        || sender
+                            .send((prompt, repeat, server.measure(prompt, settings.max_tokens, repeat)))
+                            .is_err()
+                    {
+                        break;
+                    }
+                }
+            });
+        }
+        let mut in_a_row = 0;
+        for (prompt, repeat, (measured, retries)) in results {
+            outcome.retries += retries;
+            match measured {
+                Ok(measured) => {
+                    probe(&measured, &journal, &mut tell)?;
+                    journal.append(prompt, repeat, &measured)?;
+                    (outcome.recorded, in_a_row) = (outcome.recorded + 1, 0);
+                    tell(Event::Recorded { totals: journal.totals, flags: &measured.flags });
+                }
+                Err(failure) => {
+                    tell(Event::Failed { prompt: &prompt.id, failure: &failure });
+                    // A prompt that is too long fails by itself, and says nothing of the server.
+                    (outcome.failed, in_a_row) =
+                        (outcome.failed + 1, in_a_row + usize::from(failure.is_passing()));
+                    if failure.is_final() || in_a_row >= MOST_IN_A_ROW {
+                        is_stopped.store(true, Ordering::Relaxed);
+                        outcome.stopped_by = Some(failure);
+                    }
+                }
+            }
+        }
+        Ok::<_, Error>(())
+    })?;
+    Ok(Outcome { totals: journal.totals, ..outcome })
+}

@@ -1,0 +1,224 @@
+//! Sends one prompt, with retries, and learns on the way what the server offers.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::client::{Client, Failure};
+use super::counts::{self, Counts, CountsFrom};
+use super::prompts::Prompt;
+use super::stream::{self, Stream};
+use super::{Settings, rounds};
+use crate::dataset::{Observation, flag};
+use crate::load::metrics::Reading;
+
+const QUICK: Duration = Duration::from_secs(10);
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Counters may move a moment after the reply ends, so they are read again up to this often.
+const METRICS_POLLS: u32 = 10;
+
+/// A finished request.
+pub(crate) struct Measured {
+    pub from: CountsFrom,
+    /// One row, or reasoning and answer; without labels.
+    pub rows: Vec<Observation>,
+    pub flags: Vec<&'static str>,
+    pub finish_reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Learnt {
+    /// An index into `extensions()`, once a request has got through.
+    dialect: Option<usize>,
+    from: Option<CountsFrom>,
+    depth: Option<f32>,
+}
+
+pub(super) struct Server<'a> {
+    client: &'a Client,
+    settings: &'a Settings,
+    learnt: Mutex<Learnt>,
+}
+
+/// Fields that ask for counts, most first: a strict server refuses those that it does not know.
+fn extensions() -> [Value; 4] {
+    let usage = json!({"include_usage": true, "continuous_usage_stats": true});
+    [
+        json!({"stream_options": usage, "timings_per_token": true, "return_spec_tokens_details": true}),
+        json!({"stream_options": usage}),
+        json!({"stream_options": {"include_usage": true}}),
+        json!({}),
+    ]
+}
+
+/// The model that a server lists first. A proxy may hide the route, but a server that is down is an error.
+pub(crate) fn listed_model(client: &Client) -> Result<Option<String>, crate::Error> {
+    match client.get("/v1/models", QUICK) {
+        Ok(text) => Ok(serde_json::from_str::<Value>(&text).unwrap_or_default()["data"][0]["id"]
+            .as_str()
+            .map(str::to_owned)),
+        Err(Failure::Transport(cause)) => {
+            Err(crate::Error::Input(format!("cannot reach the server: {cause}; check --url")))
+        }
+        Err(_) => Ok(None),
+    }
+}
+
+impl<'a> Server<'a> {
+    pub fn new(client: &'a Client, settings: &'a Settings) -> Self {
+        Self {
+            client,
+            settings,
+            learnt: Mutex::new(Learnt { depth: settings.depth.map(|it| it as f32), ..Learnt::default() }),
+        }
+    }
+
+    fn learnt(&self) -> std::sync::MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// Also gives the number of retries.
+    pub fn measure(&self, prompt: &Prompt, max_tokens: u32, repeat: u32) -> (Result<Measured, Failure>, u32) {
+        let mut retries = 0;
+        loop {
+            match self.attempt(prompt, max_tokens, repeat) {
+                Err(failure) if failure.is_passing() && retries < self.settings.retries => {
+                    let asked =
+                        if let Failure::Status { retry_after, .. } = failure { retry_after } else { None };
+                    std::thread::sleep(asked.unwrap_or(FIRST_WAIT * (1 << retries.min(8))).min(LONGEST_WAIT));
+                    retries += 1;
+                }
+                outcome => return (outcome, retries),
+            }
+        }
+    }
+
+    fn attempt(&self, prompt: &Prompt, max_tokens: u32, repeat: u32) -> Result<Measured, Failure> {
+        let known = self.learnt().from;
+        let wants_metrics =
+            self.settings.concurrency == 1 && known.is_none_or(|from| from == CountsFrom::Metrics);
+        let before = match wants_metrics.then(|| self.metrics()) {
+            Some(Err(failure)) if known.is_some() => return Err(failure),
+            reading => reading.and_then(Result::ok),
+        };
+        let stream = self.send(prompt, max_tokens, repeat)?;
+        let own = counts::in_reply(&stream);
+        let counts = match (own, before, known) {
+            (Some(counts), ..) => counts,
+            // These engines leave their counts out of a reply that drafted nothing.
+            (None, _, Some(from @ (CountsFrom::Reply(_) | CountsFrom::Trace))) => {
+                let counts = Some(counts::in_chunks(&stream)?).filter(|it| it.row.drafted_nothing());
+                let counts = counts.ok_or_else(|| {
+                    Failure::Transport("the reply lacks the draft counts that earlier ones had".into())
+                })?;
+                Counts { from, row: Observation { estimated: false, ..counts.row }, ..counts }
+            }
+            (None, Some(before), _) => {
+                match counts::in_metrics(&stream, &before, &self.settled(&before, &stream)?)? {
+                    Some(counts) => counts,
+                    None => counts::in_chunks(&stream)?,
+                }
+            }
+            (None, None, _) => counts::in_chunks(&stream)?,
+        };
+        self.finish(counts, stream)
+    }
+
+    fn metrics(&self) -> Result<Reading, Failure> {
+        Reading::of(&self.client.get("/metrics", QUICK)?).map_err(Failure::Unusable)
+    }
+
+    fn settled(&self, before: &Reading, stream: &Stream) -> Result<Reading, Failure> {
+        let wanted = before.generated.zip(stream.output_tokens).map(|(before, own)| before + own as f64);
+        for _ in 1..METRICS_POLLS {
+            let after = self.metrics()?;
+            if after.generated >= wanted && after.running <= before.running {
+                return Ok(after);
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        self.metrics()
+    }
+
+    fn send(&self, prompt: &Prompt, max_tokens: u32, repeat: u32) -> Result<Stream, Failure> {
+        let (settings, dialect) = (self.settings, self.learnt().dialect);
+        let mut refusal = None;
+        for (index, mut body) in
+            extensions().into_iter().enumerate().filter(|it| dialect.is_none_or(|known| known == it.0))
+        {
+            let seed = settings.seed.map(|seed| seed.wrapping_add((repeat - 1).into()));
+            let own = [
+                ("model", json!(settings.model)),
+                ("messages", prompt.messages.clone()),
+                ("stream", json!(true)),
+                ("max_tokens", json!(max_tokens)),
+                ("temperature", json!(settings.temperature)),
+                ("seed", json!(seed)),
+            ];
+            let extra = settings.extra.iter().map(|(key, value)| (key.as_str(), value.clone()));
+            own.into_iter()
+                .filter(|it| !it.1.is_null())
+                .chain(extra)
+                .for_each(|(key, value)| body[key] = value);
+            let sent = Instant::now();
+            match self.client.chat(&body) {
+                Err(failure @ Failure::Status { code: 400 | 422, .. }) => refusal = Some(failure),
+                reply => {
+                    let reply = reply?;
+                    self.learnt().dialect = Some(index);
+                    return stream::read(reply, sent, self.client);
+                }
+            }
+        }
+        Err(refusal.unwrap_or(Failure::Unusable("no request was sent".into())))
+    }
+
+    fn finish(
+        &self,
+        Counts { from, mut row, rounds, mut flags }: Counts,
+        stream: Stream,
+    ) -> Result<Measured, Failure> {
+        let seen = rounds.as_deref().and_then(rounds::usual_depth).map(|depth| depth as f32);
+        let mut learnt = self.learnt();
+        // A reply that drafted nothing may lack the counts that later ones will have.
+        if !row.drafted_nothing() || from != CountsFrom::Chunks {
+            learnt.from = Some(from);
+        }
+        learnt.depth = learnt.depth.or(seen);
+        row.depth = row.depth.or(learnt.depth).filter(|_| !row.drafted_nothing());
+        drop(learnt);
+        if let Some(rounds) = &rounds {
+            rounds::count(rounds, &mut row);
+        }
+        let small = |count: Option<u64>| count.and_then(|count| count.try_into().ok());
+        let arrivals =
+            stream.chunks.first().zip(stream.chunks.last()).map(|(first, last)| (first.at_s, last.at_s));
+        let rounded = |seconds: f64| (seconds * 1e6).round() / 1e6;
+        row.prompt_tokens = small(stream.prompt_tokens).or(row.prompt_tokens);
+        row.output_tokens = stream.output_tokens.or(row.output_tokens);
+        row.decode_s =
+            row.decode_s.or(arrivals.map(|(first, last)| last - first)).map(rounded).filter(|&it| it > 0.0);
+        // llama.cpp sends a chunk for each token, which says nothing of rounds.
+        let has_events = !matches!(
+            from,
+            CountsFrom::Trace
+                | CountsFrom::Chunks
+                | CountsFrom::Reply(crate::load::responses::reply::Engine::LlamaCpp)
+        );
+        let details = row.details_mut();
+        details.cached_tokens = small(stream.cached_tokens).or(details.cached_tokens);
+        (details.ttft_s, details.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
+        details.events = has_events.then_some(stream.chunks.len() as u64);
+        row.check()
+            .map_err(|cause| Failure::Unusable(format!("the server's counts are impossible: {cause}")))?;
+        flags.extend(stream.is_looping.then_some(flag::LOOPING));
+        Ok(Measured {
+            from,
+            rows: rounds::by_segment(row, &stream, rounds.as_deref()),
+            flags,
+            finish_reason: stream.finish_reason,
+        })
+    }
+}

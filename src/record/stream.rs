@@ -1,0 +1,143 @@
+//! Reads a streamed reply into chunks. The text is held only until this returns.
+
+use std::io::{BufRead, Read};
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::client::{Client, Failure};
+use super::text;
+use crate::load::responses::reply::Reply;
+
+const MOST_LINE_BYTES: u64 = 64 << 20;
+
+/// A chunk that brought tokens.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Chunk {
+    /// Since the request was sent.
+    pub at_s: f64,
+    /// Output tokens so far, where the server says.
+    pub tokens: Option<u64>,
+    /// llama.cpp's running totals: drafted, accepted, and decode milliseconds.
+    pub trace: Option<(u64, u64, f64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Stream {
+    pub chunks: Vec<Chunk>,
+    /// How many of the chunks, from the first, are reasoning.
+    pub reasoning: usize,
+    pub reply: Reply,
+    pub prompt_tokens: Option<u64>,
+    pub cached_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub reasoning_tokens: Option<u64>,
+    /// vLLM's drafted and accepted tokens in each round.
+    pub per_round: Option<Vec<(u64, u64)>>,
+    pub finish_reason: Option<String>,
+    pub is_looping: bool,
+    pub e2e_s: f64,
+}
+
+#[derive(Default)]
+struct Reader {
+    stream: Stream,
+    output: text::Output,
+}
+
+pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Result<Stream, Failure> {
+    let (mut reader, mut line, mut has_events) = (Reader::default(), Vec::new(), false);
+    loop {
+        line.clear();
+        let length = body.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line);
+        if length.map_err(|cause| Failure::Transport(format!("the stream broke off: {cause}")))? == 0 {
+            break;
+        }
+        let line = String::from_utf8_lossy(&line);
+        // llama.cpp has sent errors under a field of their own.
+        let Some((field, data)) = line.split_once(':').filter(|it| ["data", "error"].contains(&it.0)) else {
+            continue;
+        };
+        has_events = true;
+        match data.trim() {
+            "" => continue,
+            "[DONE]" => break,
+            _ => {}
+        }
+        let event: Value = serde_json::from_str(data)
+            .map_err(|_| Failure::Transport("the stream broke off inside an event".into()))?;
+        if field == "error" || !event["error"].is_null() || event["object"] == "error" {
+            let message = [&event["error"]["message"], &event["message"], &event["error"]]
+                .into_iter()
+                .find_map(Value::as_str);
+            return Err(Failure::Transport(format!(
+                "an error in mid-stream: {}",
+                client.excerpt(message.unwrap_or("no message"))
+            )));
+        }
+        reader.stream.reply.absorb(data.trim()).map_err(Failure::Unusable)?;
+        reader.take(&event, sent.elapsed().as_secs_f64());
+    }
+    let Reader { mut stream, output } = reader;
+    match stream.finish_reason.as_deref() {
+        None if !has_events => {
+            return Err(Failure::Unusable(
+                "the reply is not an event stream; the server must support `stream`".into(),
+            ));
+        }
+        None | Some("abort" | "error") => {
+            return Err(Failure::Transport("the stream ended before the reply was finished".into()));
+        }
+        Some(_) => {}
+    }
+    (stream.reasoning, stream.is_looping, stream.e2e_s) =
+        (output.reasoning_chunks(), output.is_looping(), sent.elapsed().as_secs_f64());
+    Ok(stream)
+}
+
+impl Reader {
+    fn take(&mut self, event: &Value, at_s: f64) {
+        let (stream, choice, usage, timings) =
+            (&mut self.stream, &event["choices"][0], &event["usage"], &event["timings"]);
+        let stated = [
+            (&mut stream.prompt_tokens, &usage["prompt_tokens"]),
+            (&mut stream.cached_tokens, &usage["prompt_tokens_details"]["cached_tokens"]),
+            (&mut stream.output_tokens, &usage["completion_tokens"]),
+            (
+                &mut stream.reasoning_tokens,
+                usage
+                    .get("reasoning_tokens")
+                    .unwrap_or(&usage["completion_tokens_details"]["reasoning_tokens"]),
+            ),
+        ];
+        stated.into_iter().for_each(|(known, value)| *known = value.as_u64().or(*known));
+        stream.finish_reason = choice["finish_reason"]
+            .as_str()
+            .map(|it| it.chars().take(32).collect())
+            .or(stream.finish_reason.take());
+        let list = |key: &str| {
+            serde_json::from_value::<Vec<u64>>(event["metrics"]["speculative_decoding"][key].clone()).ok()
+        };
+        if let Some((drafted, accepted)) = list("per_step_drafted").zip(list("per_step_accepted")) {
+            stream.per_round = Some(drafted.into_iter().zip(accepted).collect());
+        }
+
+        let delta = &choice["delta"];
+        let thought = delta["reasoning"].as_str().or(delta["reasoning_content"].as_str()).unwrap_or_default();
+        let content = delta["content"].as_str().unwrap_or_default();
+        let has_calls = delta["tool_calls"].as_array().is_some_and(|calls| !calls.is_empty());
+        let before = stream.chunks.iter().rev().find_map(|chunk| chunk.tokens).unwrap_or(0);
+        let listed = choice["token_ids"].as_array().map(|ids| before + ids.len() as u64);
+        let tokens = timings["predicted_n"].as_u64().or(usage["completion_tokens"].as_u64()).or(listed);
+        let has_text = !thought.is_empty() || !content.is_empty() || has_calls;
+        // A closing chunk with a total adds a step only to a stream that has counted all along.
+        let is_counting = stream.chunks.last().is_none_or(|last| last.tokens.is_some());
+        if has_text || is_counting && tokens > Some(before) && (choice.is_object() || timings.is_object()) {
+            let count = |key: &str| timings[key].as_u64().unwrap_or(0);
+            let trace =
+                timings["predicted_ms"].as_f64().map(|ms| (count("draft_n"), count("draft_n_accepted"), ms));
+            stream.chunks.push(Chunk { at_s, tokens, trace });
+            self.output.push(thought, content);
+        }
+    }
+}
