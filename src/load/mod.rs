@@ -11,6 +11,7 @@ mod format;
 mod ladder;
 mod logs;
 pub(crate) mod metrics;
+mod model_name;
 mod naming;
 mod recognise;
 mod record;
@@ -47,10 +48,10 @@ const FORMATS: &[&dyn Format] = &[
     &bench2::Bench2,
     &ladder::Ladder,
     &spec_bench::SpecBench,
-    &totals::VllmBench,
-    &totals::SglangBench,
-    &totals::TrtllmReport,
-    &totals::SpecdecBench,
+    &totals::VLLM_BENCH,
+    &totals::SGLANG_BENCH,
+    &totals::TRTLLM_REPORT,
+    &totals::SPECDEC_BENCH,
     &totals::Speculators,
     // After the JSON, which is the more exact when a run was saved both ways.
     &totals::Terminal::Vllm,

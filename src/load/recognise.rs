@@ -64,12 +64,23 @@ fn not_input(found: &Found, head: &str) -> Option<&'static str> {
         Some("it is not text; save the measurements as CSV or JSON Lines")
     } else if is_report(head) || (OUR_PAGES.contains(&name.as_str()) && beside_report(found)) {
         Some("it is a report that draftfit wrote; give the files that it was made from")
+    } else if !found.is_explicit() && is_licence(&name) {
+        Some(LICENCE)
     } else if !found.is_explicit() && name.ends_with(".md") && (name == "readme.md" || is_prose(head)) {
         // Its tables would mostly restate the measurements beside it.
         Some("it is a document; name it to read a table in it")
     } else {
         None
     }
+}
+
+pub(super) const LICENCE: &str = "it is a licence";
+
+fn is_licence(name: &str) -> bool {
+    let stem = name.trim_end_matches(".txt").trim_end_matches(".md");
+    let is_data = [".csv", ".tsv", ".json", ".log", ".prom"].iter().any(|ending| stem.contains(ending));
+    !is_data
+        && matches!(stem.split(['-', '_', '.']).next(), Some("license" | "licence" | "copying" | "notice"))
 }
 
 const OUR_PAGES: [&str; 3] = ["report.md", "report.html", "comment.md"];

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::recognise::known_formats;
+use super::recognise::{LICENCE, known_formats};
 use crate::Error;
 use crate::dataset::words::{counted, folded, printable, quoted};
 use crate::dataset::{Dataset, Skipped, Source};
@@ -65,7 +65,7 @@ pub(super) fn of_no_observations(dataset: &Dataset) -> Error {
         let path = || source.path.chars().map(printable).collect();
         reasons.entry(("file", "it has no rows")).or_insert_with(|| (0, path())).0 += 1;
     }
-    for file in &dataset.passed_over {
+    for file in dataset.passed_over.iter().filter(|file| file.reason != LICENCE) {
         let path = || file.path.chars().map(printable).collect();
         reasons.entry(("file", &file.reason)).or_insert_with(|| (0, path())).0 += 1;
     }

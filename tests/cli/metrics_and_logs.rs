@@ -185,3 +185,11 @@ fn real_logs_are_pooled_by_their_counts() {
     assert_near(&report.config("qwen38-int4")["tokens_per_round"], 1.0 + 8272.0 / 5412.0, 1e-9);
     assert_near(&report.config("qwen38-nvfp4")["tokens_per_round"], 1.0 + 8104.0 / 5463.0, 1e-9);
 }
+
+#[test]
+fn a_licence_is_no_failed_table() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run/LICENSE", "AS IS, WITHOUT WARRANTY, EXPRESS OR\nIMPLIED, INCLUDING, BUT\n");
+    let message = sandbox.write("run/idle.prom", engine(0, 0, 0)).refused(&["report", "run"]);
+    assert!(message.contains("idle.prom") && !message.contains("LICENSE"), "{message}");
+}

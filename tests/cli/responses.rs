@@ -102,3 +102,52 @@ fn a_reply_without_counts_names_the_flag() {
     let message = Sandbox::new().write("a.json", reply).refused(&["export", "a.json"]);
     assert_says(&message, "--per-request-spec-decode-metrics");
 }
+
+#[test]
+fn a_runs_stated_rounds_correct_a_last_step_without_a_draft() {
+    // Steps are 11 − 1 − 4 = 6 in each request, but the second drafted only 5 tokens.
+    let request = |id, drafted| json!({"prompt_id": id, "timings": {"predicted_n": 11, "draft_n": drafted, "draft_n_accepted": 4}});
+    let rounds_given = |stated: u32| {
+        let total = json!({"num_drafts": stated, "draft_tokens": 11, "accepted_tokens": 8});
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "run.json",
+            json!({"runs": [request(1, 6), request(2, 5)], "metrics_delta": total}).to_string(),
+        );
+        Vec::from_iter(export(&sandbox, &["run.json"]).iter().map(|row| row["rounds"].as_u64().unwrap()))
+    };
+    assert_eq!(rounds_given(11), [6, 5]);
+    assert_eq!(rounds_given(9), [6, 6]);
+}
+
+#[test]
+fn a_pasted_reply_is_read_and_its_models_folders_are_not() {
+    let reply = json!({"model": "/home/SECRET/m.gguf", "timings": {"predicted_n": 11, "draft_n": 6, "draft_n_accepted": 4}});
+    for text in
+        [format!("# my run\n{reply}\n"), format!("```json\n{reply:#}\n```\n"), format!("```\n{reply}\n```")]
+    {
+        let sandbox = Sandbox::new();
+        let rows = export(sandbox.write("reply.json", &text), &["reply.json", "--strict"]);
+        assert_eq!(
+            (rows.len(), &rows[0]["accepted"], &rows[0]["model"]),
+            (1, &json!(4), &json!("m.gguf")),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_unknown_number_does_not_hide_a_records_engine() {
+    let unknowns = [
+        ("trtllm/requests.json", "\"num_input_tokens\":20"),
+        ("aiperf/profile_export.jsonl", "\"request_start_ns\":1000000000"),
+    ];
+    for (name, stated) in unknowns {
+        let text = std::fs::read_to_string(fixture(&format!("engines/{name}"))).unwrap();
+        let unknown = format!("{}:NaN", stated.split_once(':').unwrap().0);
+        let sandbox = Sandbox::new();
+        let rows =
+            export(sandbox.write("run.json", text.replacen(stated, &unknown, 1)), &["run.json", "--strict"]);
+        assert_eq!((&rows[0]["rounds"], &rows[0]["accepted"]), (&json!(4), &json!(6)), "{name}");
+    }
+}

@@ -242,3 +242,14 @@ fn only_the_real_sharegpt_run_meets_its_baseline() {
     assert_eq!(Vec::from_iter(met), ["nospec-sharegpt", "spec-sharegpt"]);
     assert_says(&report.text, "3.27× the speed of the baseline");
 }
+
+#[test]
+fn a_quoted_cell_of_speculators_may_hold_a_line_break() {
+    let table = text("speculators/acceptance.csv");
+    let (rows, report) = read_one(&table.replace("qa,", "\"short\nqa\","));
+    assert_eq!((rows.len(), counts(&report)), (2, [2100, 6300, 4140]));
+    assert!(column(&rows, "workload").iter().any(|name| name.starts_with("short")));
+    let sandbox = Sandbox::new();
+    sandbox.write("open.csv", table.replace("qa,", "\n\"qa,"));
+    assert_says(&sandbox.refused(&["report", "open.csv"]), "a quote on line 3 is not closed");
+}

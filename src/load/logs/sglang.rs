@@ -4,6 +4,7 @@ use super::Engine;
 use super::line::{CUT_SHORT, Seen, after, count, number, setting};
 use super::starts::{Settings, Starts};
 use crate::dataset::{Observation, Source};
+use crate::load::model_name::model_name;
 use crate::load::record::{Skip, iso_date};
 
 const DEFAULT_STEPS: u32 = 40;
@@ -67,9 +68,9 @@ fn settings(arguments: &str) -> Settings {
     // The count of draft tokens includes the root.
     let chain = value("speculative_num_draft_tokens").map(|tokens| tokens - 1.0).filter(|_| !tree);
     Settings {
-        model: text("model_path"),
+        model: model_name(&text("model_path")),
         method: text("speculative_algorithm"),
-        draft_model: text("speculative_draft_model_path"),
+        draft_model: model_name(&text("speculative_draft_model_path")),
         depth: chain.or_else(|| value("speculative_num_steps")),
         tree,
         faked: false,

@@ -5,6 +5,7 @@ use super::line::{CUT_SHORT, Seen, after, count, number, numbers, setting};
 use super::rounds::Printed;
 use super::starts::{Settings, Starts};
 use crate::dataset::{MAX_DEPTH, Observation, Source};
+use crate::load::model_name::model_name;
 use crate::load::record::Skip;
 
 const METRICS: &str = "SpecDecoding metrics:";
@@ -82,9 +83,9 @@ fn settings(text: &str, close: char) -> Settings {
     let depth = setting(draft, "num_spec_tokens").or_else(|| setting(draft, "num_speculative_tokens"));
     let owned = |text, key| setting(text, key).unwrap_or_default().to_owned();
     Settings {
-        model: owned(target, "model"),
+        model: model_name(&owned(target, "model")),
         method: owned(draft, "method"),
-        draft_model: owned(draft, "model"),
+        draft_model: model_name(&owned(draft, "model")),
         depth: depth.and_then(|depth| depth.parse().ok()),
         ..Settings::default()
     }

@@ -13,7 +13,7 @@ use self::json::Saved;
 use self::scrape::Scrape;
 use super::file::InputFile;
 use super::format::{Format, Unreadable, read_each};
-use super::record::{Columns, Json, Picked, without_non_finite};
+use super::record::{Columns, Json, Picked, after_remarks, without_non_finite, without_remarks};
 use crate::dataset::Dataset;
 use crate::dataset::words::quoted;
 
@@ -77,11 +77,15 @@ impl Format for CountersJson {
 
     fn recognises(&self, file: &InputFile) -> bool {
         let has = |word: &&str| file.head.contains(word);
-        let may_hold = file.head.trim_start().starts_with(['{', '['])
+        let may_hold = after_remarks(&file.head).starts_with(['{', '['])
             && ["vllm", "sglang", "llamacpp", "trtllm", "\"draft_batches\""].iter().any(has)
             // Counts for each request are worth more than the totals beside them.
             && !["\"draft_n\"", "\"spec_verify_ct\"", "\"num_spec_steps\""].iter().any(has);
-        may_hold && Json::document(&without_non_finite(&file.head)).ok().and_then(Saved::find).is_some()
+        may_hold
+            && Json::document(&without_non_finite(&without_remarks(&file.head)))
+                .ok()
+                .and_then(Saved::find)
+                .is_some()
     }
 
     fn read(
@@ -91,7 +95,8 @@ impl Format for CountersJson {
         dataset: &mut Dataset,
     ) -> Vec<Unreadable> {
         read(files, columns, dataset, |file, text, dataset| {
-            let text = without_non_finite(text);
+            let text = without_remarks(text);
+            let text = without_non_finite(&text);
             let document = Json::document(&text)?;
             let saved = Saved::find(document).ok_or("it holds no single set of counters")?;
             let source = dataset.source_mut(file.source);

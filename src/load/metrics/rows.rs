@@ -8,6 +8,7 @@ use super::scrape::{RESTARTED, Scrape};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{CacheSnapshot, Covers, Dataset, Finding, Observation};
 use crate::load::discover::distinct_tails;
+use crate::load::model_name::model_name;
 use crate::load::naming::{stem_path, without_marks};
 use crate::load::record::{Columns, Skip, total};
 
@@ -147,7 +148,7 @@ impl Reader<'_> {
     ) -> Result<Vec<Observation>, Skip> {
         let source = snapshot.file.source;
         let mut row = Observation { source, covers: Covers::Run, ..Observation::default() };
-        let models = Vec::from_iter(scrape.models()).join(", ");
+        let models = Vec::from_iter(scrape.models().into_iter().map(model_name)).join(", ");
         row.tags = self.dataset.tag_set(&[("model", &models)]);
         self.columns.apply(&snapshot.picked, &mut row, self.dataset)?;
         let Some(mut drafts) = scrape.drafts()? else {

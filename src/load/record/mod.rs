@@ -1,6 +1,7 @@
 //! JSON objects read in place: a value is parsed only when asked for, so prompt and output text is never copied.
 
 mod columns;
+mod remarks;
 #[cfg(test)]
 pub(super) mod testing;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 pub(super) use self::columns::{Columns, Picked};
+pub(super) use self::remarks::{after_remarks, is_remark, without_remarks};
 use crate::dataset::Source;
 pub(super) use crate::dataset::words::unix_date;
 
@@ -197,6 +199,11 @@ impl<'a> Record<'a> {
 
     pub fn has(&self, path: &str) -> bool {
         !self.get(path).is_null()
+    }
+
+    /// Whether the key is there, even with an unknown value.
+    pub fn names(&self, key: &str) -> bool {
+        self.entries().any(|entry| entry.0 == key)
     }
 
     /// The count at the first of `paths` that has a number.

@@ -5,7 +5,8 @@ use super::reply::{Engine, Reply};
 use crate::load::record::{Record, Skip};
 
 pub(super) fn recognises(record: &Record) -> bool {
-    record.has("metadata.request_start_ns") && (record.has("metrics") || record.has("error"))
+    let metadata = record.get("metadata").record().unwrap_or_default();
+    metadata.names("request_start_ns") && (record.has("metrics") || record.has("error"))
 }
 
 pub(super) fn read(record: &Record, reply: &mut Reply) -> Result<(), Skip> {
@@ -36,7 +37,7 @@ pub(super) fn read(record: &Record, reply: &mut Reply) -> Result<(), Skip> {
 /// A prompt is one turn of one conversation.
 pub(super) fn prompt(record: &Record) -> Option<String> {
     let conversation = record.get("metadata.conversation_id").label()?;
-    Some(format!("{conversation}/{}", record.get("metadata.turn_index").label()?))
+    Some(format!("{conversation}/{}", record.get("metadata.turn_index").number()?))
 }
 
 fn seconds(metrics: &Record, name: &str) -> Result<Option<f64>, Skip> {

@@ -6,7 +6,9 @@ use serde_json::value::RawValue;
 
 use super::reply::Reply;
 use crate::load::file::InputFile;
-use crate::load::record::{Json, Lines, NOT_JSON, Record, Skip, without_non_finite};
+use crate::load::record::{
+    Json, Lines, NOT_JSON, Record, Skip, after_remarks, is_remark, without_non_finite, without_remarks,
+};
 
 pub(super) enum Item<'a> {
     Value(Json<'a>),
@@ -39,17 +41,18 @@ pub(super) fn for_each(file: &InputFile, mut each: impl FnMut(u32, Item)) -> Res
         file.for_each_line(|line, text| {
             text.strip_prefix("data:").into_iter().for_each(|data| each(line, Item::Event(data.trim())));
         })
-    } else if is_json_lines(&head) {
+    } else if is_json_lines(after_remarks(&head)) {
         file.for_each_line(|line, text| {
-            if split(text.trim_end().trim_end_matches(','), |_, value| each(line, Item::Value(value)))
-                .is_err()
+            if !is_remark(text)
+                && split(text.trim_end().trim_end_matches(','), |_, value| each(line, Item::Value(value)))
+                    .is_err()
             {
                 each(line, Item::Damaged(NOT_JSON));
             }
         })
     } else {
         let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
-        return split(&text, |line, value| each(line, Item::Value(value)));
+        return split(&without_remarks(&text), |line, value| each(line, Item::Value(value)));
     };
     outcome.map_err(|cause| cause.to_string())
 }

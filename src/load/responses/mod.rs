@@ -11,6 +11,7 @@ mod keys;
 mod numbered;
 mod reading;
 pub(crate) mod reply;
+mod run_rounds;
 mod sites;
 mod trtllm_bench;
 
@@ -18,7 +19,7 @@ use self::keys::{Count, Keys, outline};
 use self::reading::Reading;
 use super::file::InputFile;
 use super::format::{Format, Unreadable};
-use super::record::Columns;
+use super::record::{Columns, after_remarks};
 use crate::dataset::Dataset;
 use crate::dataset::words::{listed, quoted};
 use crate::table;
@@ -61,11 +62,11 @@ impl Format for Responses {
         if documents::is_event_stream(&file.head) {
             return true;
         }
-        let start = file.head.trim_start().trim_start_matches(['[', ' ', '\n', '\t']);
+        let start = after_remarks(&file.head).trim_start_matches(['[', ' ', '\n', '\t']);
         if !start.starts_with('{') {
             return false;
         }
-        let (outline, keys) = (outline(&file.head), Keys::new(columns));
+        let (outline, keys) = (outline(after_remarks(&file.head)), Keys::new(columns));
         let marks =
             |nested: bool| outline.iter().any(|&(depth, key)| (depth > 1) == nested && keys.marks(key));
         let has = |name| outline.contains(&(1, name));
@@ -82,7 +83,7 @@ impl Format for Responses {
     }
 
     fn objection(&self, file: &InputFile, columns: &[(String, String)]) -> Option<String> {
-        let (outline, keys) = (outline(&file.head), Keys::new(columns));
+        let (outline, keys) = (outline(after_remarks(&file.head)), Keys::new(columns));
         if documents::is_event_stream(&file.head)
             || is_engines(&outline)
             || outline.iter().any(|it| keys.marks(it.1))

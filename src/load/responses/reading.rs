@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::context::{CONFIG, Labels, Scope, describe};
 use super::documents::{self, Item, Streamed};
 use super::keys::{Count, Keys};
-use super::numbered;
-use super::reply::{Engine, NO_COUNTS, Reply, drafted_nothing};
+use super::reply::{Engine, NO_COUNTS, ROUNDS_ARE_STEPS, Reply, drafted_nothing};
 use super::sites::{self, Site, is_summary};
+use super::{numbered, run_rounds};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Dataset, Finding, Observation, SourceId, Symbol};
 use crate::load::file::InputFile;
+use crate::load::model_name::model_name;
 use crate::load::record::{Columns, Json, Record, Skip, unix_date};
 
 /// The measurements at one path.
@@ -180,7 +181,11 @@ impl<'a> Reading<'a> {
         [row.prompt, row.workload, row.run, row.date] =
             [labels.prompt, labels.workload, labels.run, labels.date].map(&mut label);
         let configs = labels.configs.map(&mut label);
-        let tags: Vec<_> = labels.tags.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        let mut tags = labels.tags;
+        for (_, value) in tags.iter_mut().filter(|(key, _)| key.contains("model") || key.ends_with("path")) {
+            *value = model_name(value);
+        }
+        let tags: Vec<_> = tags.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
         row.tags = dataset.tag_set(&tags);
         let picked = self.columns.pick(records, dataset.source_mut(self.source));
         self.columns.apply(&picked, row, dataset)?;
@@ -246,7 +251,14 @@ impl<'a> Reading<'a> {
                 listed(readings, 6)
             ));
         }
-        let chosen = places.remove_entry(&path);
+        let mut chosen = places.remove_entry(&path);
+        if let Some((_, place)) = chosen.as_mut().filter(|it| it.1.notes.contains(ROUNDS_ARE_STEPS)) {
+            let mut restating = places.values().filter(|other| other.totals() == totals);
+            if restating.any(|other| run_rounds::settle(&mut place.rows, &other.rows)) {
+                place.notes.remove(ROUNDS_ARE_STEPS);
+                place.notes.insert(run_rounds::SETTLED);
+            }
+        }
         for (other, place) in &places {
             let reason = match place.totals() == totals {
                 true => format!("{} repeats the counts in {}", quoted(other), quoted(&path)),

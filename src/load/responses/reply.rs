@@ -31,6 +31,9 @@ pub(super) const NO_COUNTS: &str = "the reply has no draft counts; start vLLM wi
     `--per-request-spec-decode-metrics summary` (and stream with `include_usage`), send SGLang \
     `return_spec_tokens_details`, or set `per_request_spec_decode_stats` for trtllm-serve";
 
+pub(super) const ROUNDS_ARE_STEPS: &str =
+    "`rounds` is `output_tokens` − 1 − `accepted`, which includes steps without a draft";
+
 /// Feed it a response, or the chunks of one in order, and then [`Reply::finish`] it. It keeps no text.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reply {
@@ -155,7 +158,7 @@ fn derive_rounds(
         }
         Some(tokens) => {
             row.rounds = Some(tokens.saturating_sub(accepted).max(least.unwrap_or(1)));
-            Ok(Some("`rounds` is `output_tokens` − 1 − `accepted`, which includes steps without a draft"))
+            Ok(Some(ROUNDS_ARE_STEPS))
         }
         None if drafted.is_none() => Err("`rounds` and `drafted` are both missing"),
         None => {

@@ -4,7 +4,7 @@ use super::reply::{Engine, Reply};
 use crate::load::record::{Record, Skip};
 
 pub(super) fn recognises(record: &Record) -> bool {
-    record.has("decode_iteration") && record.has("num_input_tokens")
+    record.names("decode_iteration") && record.names("num_input_tokens")
 }
 
 pub(super) fn read(record: &Record, reply: &mut Reply) -> Result<(), Skip> {

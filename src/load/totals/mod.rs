@@ -13,9 +13,9 @@ mod trtllm;
 mod vllm;
 
 pub(super) use self::offline::OfflineExample;
-pub(super) use self::sglang::SglangBench;
-pub(super) use self::specdec::SpecdecBench;
+pub(super) use self::sglang::SGLANG_BENCH;
+pub(super) use self::specdec::SPECDEC_BENCH;
 pub(super) use self::speculators::Speculators;
 pub(super) use self::terminal::Terminal;
-pub(super) use self::trtllm::TrtllmReport;
-pub(super) use self::vllm::VllmBench;
+pub(super) use self::trtllm::TRTLLM_REPORT;
+pub(super) use self::vllm::VLLM_BENCH;

@@ -10,11 +10,38 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Finding, Observation, Source, SourceId};
 use crate::load::drafts;
 use crate::load::file::InputFile;
-use crate::load::format::{Unreadable, read_each};
-use crate::load::record::{Columns, Json, Lines, NOT_JSON, Record, Skip, without_non_finite};
+use crate::load::format::{Format, Unreadable, read_each};
+use crate::load::record::{Columns, Json, Lines, NOT_JSON, Record, Skip, after_remarks, without_non_finite};
 
 /// A file's results, each with the line on which it starts.
 pub(super) type Results = Vec<(u32, Result<Total, Skip>)>;
+
+/// A format whose results are JSON objects.
+pub(in crate::load) struct JsonResults {
+    pub(super) name: &'static str,
+    /// A result has every key of one of these lists.
+    pub(super) marks: &'static [&'static [&'static str]],
+    pub(super) read_run: fn(&Record) -> Result<Total, Skip>,
+}
+
+impl Format for JsonResults {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn recognises(&self, file: &InputFile) -> bool {
+        self.marks.iter().any(|keys| starts_with_keys(file, keys))
+    }
+
+    fn read(
+        &self,
+        files: &[InputFile],
+        columns: &[(String, String)],
+        dataset: &mut Dataset,
+    ) -> Vec<Unreadable> {
+        Reading::new(columns, dataset).json(files, self.read_run)
+    }
+}
 
 pub(super) struct Reading<'a> {
     columns: Columns<'a>,
@@ -42,7 +69,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Reads files of JSON objects: one, a list of them, or several in a row.
-    pub fn json(self, files: &[InputFile], read: fn(&Record) -> Result<Total, Skip>) -> Vec<Unreadable> {
+    fn json(self, files: &[InputFile], read: fn(&Record) -> Result<Total, Skip>) -> Vec<Unreadable> {
         self.each(files, |file, columns, source| {
             let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
             let text = without_non_finite(&text);
@@ -207,23 +234,14 @@ fn tell_depths_apart(totals: &mut [&mut Total]) {
     }
 }
 
-/// Passes over comment lines, and the fences of a result that was pasted from a thread.
-fn after_remarks(text: &str) -> &str {
-    let mut text = text.trim_start();
-    while ["```", "#", "//"].iter().any(|mark| text.starts_with(mark)) {
-        text = text.split_once('\n').map_or("", |it| it.1.trim_start());
-    }
-    text
-}
-
 fn is_json_with(file: &InputFile, keys: &[&str]) -> bool {
     let has = |key: &&str| file.head.contains(&format!("\"{key}\""));
     after_remarks(&file.head).starts_with(['{', '[']) && keys.iter().all(has)
 }
 
 /// Whether one of the file's first objects has every key at its top level, even if it is cut short.
-pub(super) fn starts_with_keys(file: &InputFile, keys: &[&str]) -> bool {
-    let test = |record: &Record| keys.iter().all(|key| record.entries().any(|entry| entry.0 == *key));
+fn starts_with_keys(file: &InputFile, keys: &[&str]) -> bool {
+    let test = |record: &Record| keys.iter().all(|key| record.names(key));
     let first = || {
         after_remarks(&file.head)
             .trim_start_matches(|c: char| c == '[' || c.is_whitespace())

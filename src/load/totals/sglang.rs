@@ -1,12 +1,9 @@
 //! The lines that SGLang's `bench_serving` appends.
 
 use super::chunks::{self, Gaps};
-use super::reading::{Reading, starts_with_keys, text};
+use super::reading::{JsonResults, text};
 use super::total::{Caveat, Total};
 use super::vllm::served;
-use crate::dataset::Dataset;
-use crate::load::file::InputFile;
-use crate::load::format::{Format, Unreadable};
 use crate::load::record::{Record, Skip};
 
 pub(super) const NAME: &str = "sglang";
@@ -22,26 +19,8 @@ const UNSTATED: Caveat = Caveat {
     text: "There is no `accept_length` in {}, though speculation may have been on. It is not used as a baseline.",
 };
 
-pub(in crate::load) struct SglangBench;
-
-impl Format for SglangBench {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn recognises(&self, file: &InputFile) -> bool {
-        starts_with_keys(file, &["completed", "total_output_tokens_retokenized"])
-    }
-
-    fn read(
-        &self,
-        files: &[InputFile],
-        columns: &[(String, String)],
-        dataset: &mut Dataset,
-    ) -> Vec<Unreadable> {
-        Reading::new(columns, dataset).json(files, read_run)
-    }
-}
+pub(in crate::load) const SGLANG_BENCH: JsonResults =
+    JsonResults { name: NAME, marks: &[&["completed", "total_output_tokens_retokenized"]], read_run };
 
 fn read_run(record: &Record) -> Result<Total, Skip> {
     let mut total = served(record)?;
@@ -52,7 +31,7 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
     // With disaggregated prefill, the settings that matter are the decode server's.
     let server = record.get("server_info.decode.0").or(|| record.get("server_info"));
     let server = server.record().unwrap_or_default();
-    total.setting("model", text(server.get("served_model_name").or(|| server.get("model_path"))));
+    total.model(server.get("served_model_name").or(|| server.get("model_path")).label().as_deref());
     total.drafter = text(server.get("speculative_algorithm")).map(|name| name.to_lowercase());
     if total.drafter.is_some() {
         total.is_tree = server.get("speculative_eagle_topk").number().is_some_and(|width| width > 1.0);

@@ -1,11 +1,9 @@
 //! The acceptance results of `specdec_bench`, which runs SPEED-Bench.
 
-use super::reading::{Reading, starts_with_keys};
+use super::reading::JsonResults;
 use super::total::{Caveat, Total};
-use crate::dataset::{Dataset, MAX_DEPTH};
+use crate::dataset::MAX_DEPTH;
 use crate::load::drafts::Drafts;
-use crate::load::file::InputFile;
-use crate::load::format::{Format, Unreadable};
 use crate::load::record::{Record, Skip, count};
 
 const HISTOGRAM: &str = "Acceptance_Length_Histogram";
@@ -16,26 +14,8 @@ const FIRST_CHUNK: Caveat = Caveat {
            The counts are shown as it states them. Without those, tokens per round would rise in {}.",
 };
 
-pub(in crate::load) struct SpecdecBench;
-
-impl Format for SpecdecBench {
-    fn name(&self) -> &'static str {
-        "specdec-bench"
-    }
-
-    fn recognises(&self, file: &InputFile) -> bool {
-        ["Request_AL", HISTOGRAM].iter().any(|key| starts_with_keys(file, &[key]))
-    }
-
-    fn read(
-        &self,
-        files: &[InputFile],
-        columns: &[(String, String)],
-        dataset: &mut Dataset,
-    ) -> Vec<Unreadable> {
-        Reading::new(columns, dataset).json(files, read_run)
-    }
-}
+pub(in crate::load) const SPECDEC_BENCH: JsonResults =
+    JsonResults { name: "specdec-bench", marks: &[&["Request_AL"], &[HISTOGRAM]], read_run };
 
 fn read_run(record: &Record) -> Result<Total, Skip> {
     let mut total = Total::default();

@@ -5,7 +5,7 @@ use std::io;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::reading::{Reading, Results, number};
+use super::reading::{Reading, Results, number, plain};
 use super::total::Total;
 use crate::dataset::Dataset;
 use crate::dataset::words::{folded, quoted};
@@ -51,18 +51,18 @@ fn separator(line: &str) -> Option<char> {
 
 fn read_file(file: &InputFile) -> Result<Results, String> {
     let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
-    let mut lines = (1u32..).zip(text.lines());
-    let header = lines.find_map(|(_, line)| Some((line, separator(line)?)));
-    let (header, separator) = header.ok_or("its header is missing")?;
-    let cells = |line: &str| {
-        let mut builder = ReaderBuilder::new();
-        builder.delimiter(separator as u8).has_headers(false).trim(Trim::All).buffer_capacity(1024);
-        builder.from_reader(line.as_bytes()).records().next().and_then(Result::ok).unwrap_or_default()
-    };
-    let names: Vec<_> = cells(header).iter().map(folded).collect();
+    let text = plain(&text).replace('\0', "");
+    let mut lines = (0u32..).zip(text.lines());
+    let header = lines.find_map(|(above, line)| Some((above, line, separator(line)?)));
+    let (above, header, separator) = header.ok_or("its header is missing")?;
+    let table = &text[header.as_ptr().addr() - text.as_ptr().addr()..];
+    let mut records = records(table, separator, above)?.into_iter();
+    let header = records.next().unwrap_or_default().1;
+    let names: Vec<_> = header.iter().map(folded).collect();
     let (mut results, mut counted) = (Results::new(), BTreeSet::new());
-    for (line, text) in lines.filter(|(_, text)| *text != header && !folded(text).is_empty()) {
-        let row = Row { names: &names, cells: cells(text) };
+    for (line, cells) in records.filter(|(_, cells)| *cells != header && !folded(cells.as_slice()).is_empty())
+    {
+        let row = Row { names: &names, cells };
         if row.cells.len() < names.len() && row.text("num_accepted_tokens").is_none() {
             results.push((line, Err(Skip::bad("the row has too few cells"))));
             continue;
@@ -78,6 +78,28 @@ fn read_file(file: &InputFile) -> Result<Results, String> {
         }
     }
     Ok(results)
+}
+
+/// Each record with the line on which it starts, below `above` other lines.
+fn records(table: &str, separator: char, above: u32) -> Result<Vec<(u32, StringRecord)>, String> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator as u8).has_headers(false).flexible(true).trim(Trim::All);
+    let mut reader = builder.from_reader(table.as_bytes());
+    let (mut records, mut cells) = (Vec::new(), StringRecord::new());
+    let (mut line, mut start) = (above + 1, 0);
+    let breaks = |text: &str| text.matches('\n').count() as u32;
+    while reader.read_record(&mut cells).map_err(|cause| cause.to_string())? {
+        let end = reader.position().byte() as usize;
+        let written = table.get(start..end).unwrap_or_default();
+        let own = written.trim_start_matches('\n');
+        line += breaks(written) - breaks(own);
+        if own.trim_end().contains('\n') && own.matches('"').count() % 2 == 1 {
+            return Err(format!("a quote on line {line} is not closed; close or remove it"));
+        }
+        records.push((line, cells.clone()));
+        (line, start) = (line + breaks(own), end);
+    }
+    Ok(records)
 }
 
 struct Row<'a> {

@@ -153,7 +153,7 @@ impl Block {
         total.request_rate(
             self.number("Request rate configured (RPS)").or(self.number("Traffic request rate")),
         );
-        total.setting("model", self.echo.model.as_ref());
+        total.model(self.echo.model.as_deref());
         self.echo.numbers.iter().for_each(|(name, value)| total.setting(name, Some(value)));
         for (name, label) in [
             ("duration_s", "Benchmark duration (s)"),

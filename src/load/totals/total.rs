@@ -7,6 +7,7 @@ use super::positions;
 use crate::dataset::words::{counted, thousands};
 use crate::dataset::{Covers, Dataset, Observation, SourceId, flag};
 use crate::load::drafts::Drafts;
+use crate::load::model_name::model_name;
 use crate::load::record::{Picked, Skip};
 use crate::load::streams::digest;
 
@@ -64,6 +65,10 @@ pub(super) struct Total {
 impl Total {
     pub fn setting(&mut self, name: &str, value: Option<impl ToString>) {
         self.settings.extend(value.map(|value| (name.to_owned(), value.to_string())));
+    }
+
+    pub fn model(&mut self, stated: Option<&str>) {
+        self.setting("model", stated.map(model_name));
     }
 
     pub fn figure(&mut self, name: &str, value: Option<f64>) {

@@ -1,11 +1,8 @@
 //! The report that `trtllm-bench --report_json` writes.
 
-use super::reading::{Reading, starts_with_keys, text};
+use super::reading::{JsonResults, text};
 use super::total::{Caveat, Total};
-use crate::dataset::Dataset;
 use crate::load::drafts::Drafts;
-use crate::load::file::InputFile;
-use crate::load::format::{Format, Unreadable};
 use crate::load::record::{Record, Skip, count};
 
 const TWO_STEPS: Caveat = Caveat {
@@ -47,26 +44,8 @@ const STATISTICS: [(&str, &str); 7] = [
     ("max", "maximum"),
 ];
 
-pub(in crate::load) struct TrtllmReport;
-
-impl Format for TrtllmReport {
-    fn name(&self) -> &'static str {
-        "trtllm-report"
-    }
-
-    fn recognises(&self, file: &InputFile) -> bool {
-        starts_with_keys(file, &["engine", "world_info", "performance"])
-    }
-
-    fn read(
-        &self,
-        files: &[InputFile],
-        columns: &[(String, String)],
-        dataset: &mut Dataset,
-    ) -> Vec<Unreadable> {
-        Reading::new(columns, dataset).json(files, read_run)
-    }
-}
+pub(in crate::load) const TRTLLM_REPORT: JsonResults =
+    JsonResults { name: "trtllm-report", marks: &[&["engine", "world_info", "performance"]], read_run };
 
 fn read_run(record: &Record) -> Result<Total, Skip> {
     let mut total = Total::default();
@@ -76,7 +55,7 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
         |mean: Option<f64>, name| mean.map(|it| count((it * requests as f64).round(), name)).transpose();
     total.input_tokens = sum(record.get("request_info.avg_input_length").number(), "avg_input_length")?;
     total.output_tokens = sum(record.get("request_info.avg_output_length").number(), "avg_output_length")?;
-    total.setting("model", text(record.get("engine.model")));
+    total.model(record.get("engine.model").label().as_deref());
     total.figure("duration_s", record.get("performance.total_latency_ms").number().map(|it| it / 1000.0));
     for (name, path) in RATES.iter().chain(&MEANS) {
         total.figure(name, record.get(path).number());

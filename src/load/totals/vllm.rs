@@ -1,36 +1,15 @@
 //! The JSON that `vllm bench serve --save-result` writes.
 
 use super::chunks::{self, Gaps};
-use super::reading::{Reading, starts_with_keys, text};
+use super::reading::{JsonResults, text};
 use super::total::Total;
-use crate::dataset::Dataset;
 use crate::load::drafts::Drafts;
-use crate::load::file::InputFile;
-use crate::load::format::{Format, Unreadable};
 use crate::load::record::{Record, Skip, iso_date};
 
 pub(super) const NAME: &str = "vllm-bench";
 
-pub(in crate::load) struct VllmBench;
-
-impl Format for VllmBench {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn recognises(&self, file: &InputFile) -> bool {
-        starts_with_keys(file, &["model_id", "completed", "output_throughput"])
-    }
-
-    fn read(
-        &self,
-        files: &[InputFile],
-        columns: &[(String, String)],
-        dataset: &mut Dataset,
-    ) -> Vec<Unreadable> {
-        Reading::new(columns, dataset).json(files, read_run)
-    }
-}
+pub(in crate::load) const VLLM_BENCH: JsonResults =
+    JsonResults { name: NAME, marks: &[&["model_id", "completed", "output_throughput"]], read_run };
 
 /// What vLLM's benchmark and SGLang's, which descends from it, write alike.
 pub(super) fn served(record: &Record) -> Result<Total, Skip> {
@@ -54,7 +33,7 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
     let mut total = served(record)?;
     total.label = text(record.get("label"));
     total.date = text(record.get("date")).and_then(|stamp| date(&stamp));
-    total.setting("model", text(record.get("model_id")));
+    total.model(record.get("model_id").label().as_deref());
     total.setting("burstiness", record.get("burstiness").number());
     total.setting("temperature", record.get("temperature").number());
 
