@@ -32,6 +32,7 @@ mod report;
 mod simulate;
 mod stats;
 mod table;
+mod writeup;
 
 use std::path::Path;
 
@@ -84,7 +85,7 @@ fn select(dataset: &mut Dataset, options: &LoadOptions) -> Result<(), Error> {
 
 /// Answers every question that the dataset can.
 pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, Error> {
-    answer(dataset, options, None)
+    answer(dataset, options, None, &AnalysisOptions::default())
 }
 
 /// Compares each config with [`AnalysisOptions::base`], or else with the first input of [`load_arms`].
@@ -95,20 +96,22 @@ pub fn compare(
     comparing: &CompareOptions,
 ) -> Result<Report, Error> {
     comparing.check()?;
-    answer(dataset, options, Some(comparing))
+    answer(dataset, options, Some(comparing), &AnalysisOptions::default())
 }
 
+/// The command in the report names the options that differ from `usual`.
 fn answer(
     dataset: &Dataset,
     options: &AnalysisOptions,
     comparing: Option<&CompareOptions>,
+    usual: &AnalysisOptions,
 ) -> Result<Report, Error> {
     let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
     if comparing.is_some() || options.base.is_some() {
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
     }
     let name = ["draftfit", if comparing.is_some() { "compare" } else { "report" }].map(String::from);
-    let flags = [options.flags(), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
+    let flags = [options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
     let question = model::Question {
         command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
         metric: comparing.map(|it| it.metric),
@@ -116,7 +119,7 @@ fn answer(
         ..options.question()?
     };
     let analysis = model::analyse(dataset, question);
-    Ok(Report { document: report::document(&analysis), analysis })
+    Ok(Report { document: report::document(&analysis), analysis, templates: Default::default() })
 }
 
 /// An analysis, ready to be shown in any format.
@@ -124,9 +127,17 @@ fn answer(
 pub struct Report {
     analysis: model::Analysis,
     document: Document,
+    templates: render::Templates,
 }
 
 impl Report {
+    /// Renders with the templates in a folder, in place of the built-in ones of the same names.
+    pub fn with_templates(self, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let report =
+            serde_json::to_value(&self.analysis).map_err(|cause| Error::Render(cause.to_string()))?;
+        Ok(Self { templates: render::Templates::read(folder.as_ref(), report)?, ..self })
+    }
+
     /// The first screen, for a terminal.
     pub fn text(&self) -> String {
         match self.analysis.metric {
@@ -142,17 +153,17 @@ impl Report {
 
     /// The comparisons as a pull-request comment, which needs no image and fits GitHub's limit.
     pub fn comment(&self) -> Result<String, Error> {
-        report::comment(&self.analysis)
+        report::comment(&self.analysis, &self.templates)
     }
 
     /// A page that needs no other file.
     pub fn html(&self) -> Result<String, Error> {
-        render::html(&self.document)
+        render::html(&self.document, &self.templates)
     }
 
     /// Markdown that links to the figures in [`Report::files`].
     pub fn markdown(&self) -> Result<String, Error> {
-        render::markdown(&self.document)
+        render::markdown(&self.document, &self.templates)
     }
 
     /// Every figure of the report, as in `report.json`.
@@ -161,9 +172,9 @@ impl Report {
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 
-    /// `report.html`, `report.md`, `report.json`, the figures and, for a comparison, `comment.md`, each with its relative path.
+    /// `report.html`, `report.md`, `report.json`, the figures, the tables and, for a comparison, `comment.md`, each with its relative path.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
-        let mut files = render::pages(&self.document)?;
+        let mut files = render::pages(&self.document, &self.templates)?;
         files.push(("report.json".into(), self.json()?));
         if self.analysis.metric.is_some() {
             files.push(("comment.md".into(), self.comment()?));

@@ -118,8 +118,8 @@ impl AnalysisOptions {
         Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
     }
 
-    /// Those that differ from their defaults.
-    pub(crate) fn flags(&self) -> Vec<String> {
+    /// Those that differ from the usual ones.
+    pub(crate) fn flags(&self, usual: &Self) -> Vec<String> {
         let spelt = |it: &Self| {
             [
                 ("--confidence", it.confidence.to_string()),
@@ -129,8 +129,7 @@ impl AnalysisOptions {
                 ("--base", it.base.clone().unwrap_or_default()),
             ]
         };
-        let changed =
-            spelt(self).into_iter().zip(spelt(&Self::default())).filter(|(own, usual)| own != usual);
+        let changed = spelt(self).into_iter().zip(spelt(usual)).filter(|(own, usual)| own != usual);
         changed.flat_map(|((flag, value), _)| [flag.to_owned(), value]).collect()
     }
 }

@@ -66,18 +66,18 @@ pub(super) fn warn(dataset: &Dataset) {
 #[derive(Args)]
 #[command(next_help_heading = "Intervals")]
 pub(super) struct Intervals {
-    /// The level of every interval
-    #[arg(long, value_name = "LEVEL", value_parser = fraction, default_value_t = AnalysisOptions::default().confidence)]
-    confidence: f64,
-    /// Bootstrap resamples for each interval
-    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().resamples)]
-    resamples: usize,
-    /// Seeds the resampling
-    #[arg(long, value_name = "N", default_value_t = AnalysisOptions::default().seed)]
-    seed: u64,
-    /// How far apart two runs of one config may be in speed; allowed for where an arm has under 3 runs
-    #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = AnalysisOptions::default().run_noise)]
-    run_noise: f64,
+    /// The level of every interval [default: 0.95]
+    #[arg(long, value_name = "LEVEL", value_parser = fraction)]
+    confidence: Option<f64>,
+    /// Bootstrap resamples for each interval [default: 1999]
+    #[arg(long, value_name = "N")]
+    resamples: Option<usize>,
+    /// Seeds the resampling [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How far apart two runs of one config may be in speed; allowed for where an arm has under 3 runs [default: 6%]
+    #[arg(long, value_name = "SHARE", value_parser = fraction)]
+    run_noise: Option<f64>,
 }
 
 /// `0.02` or `2%`.
@@ -94,9 +94,14 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
 
 impl Intervals {
     /// Checked here, so that a mistake shows before a large input is read.
-    pub fn options(self) -> Result<AnalysisOptions, Error> {
-        let Self { confidence, resamples, seed, run_noise } = self;
-        let options = AnalysisOptions { confidence, resamples, seed, run_noise, base: None };
+    pub fn options(&self, usual: AnalysisOptions) -> Result<AnalysisOptions, Error> {
+        let options = AnalysisOptions {
+            confidence: self.confidence.unwrap_or(usual.confidence),
+            resamples: self.resamples.unwrap_or(usual.resamples),
+            seed: self.seed.unwrap_or(usual.seed),
+            run_noise: self.run_noise.unwrap_or(usual.run_noise),
+            base: usual.base,
+        };
         options.question().map(|_| options)
     }
 }

@@ -38,6 +38,9 @@ pub(super) struct Arguments {
     /// Also write the full report, and comment.md, into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// A folder of templates that replace the built-in ones of the same names
+    #[arg(long, value_name = "DIR")]
+    templates: Option<PathBuf>,
     /// What goes to standard output; markdown is the pull-request comment
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     print: Print,
@@ -62,7 +65,7 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let mut options = arguments.intervals.options()?;
+    let mut options = arguments.intervals.options(Default::default())?;
     let metric = match arguments.metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
@@ -72,7 +75,10 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     options.base = arguments.base;
     let dataset = crate::load_arms(arguments.inputs, &arguments.reading.options())?;
     arguments::warn(&dataset);
-    let report = crate::compare(&dataset, &options, &comparing)?;
+    let report = arguments
+        .templates
+        .iter()
+        .try_fold(crate::compare(&dataset, &options, &comparing)?, crate::Report::with_templates)?;
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &dataset)?;
     }

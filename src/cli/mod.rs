@@ -9,6 +9,7 @@ mod record;
 mod report;
 mod scrape;
 mod simulate;
+mod templates;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -45,6 +46,8 @@ enum Command {
     Scrape(scrape::Arguments),
     /// Write a table of simulated requests from a truth that you state
     Simulate(simulate::Arguments),
+    /// Write out the built-in templates, to be changed and passed to --templates
+    Templates(templates::Arguments),
 }
 
 pub fn run() -> ExitCode {
@@ -55,6 +58,7 @@ pub fn run() -> ExitCode {
         Command::Export(arguments) => export::run(arguments),
         Command::Record(arguments) => record::run(*arguments),
         Command::Scrape(arguments) => scrape::run(arguments),
+        Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
     };
     done.unwrap_or_else(|error| {

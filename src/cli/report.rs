@@ -7,19 +7,26 @@ use clap::Args;
 
 use super::arguments::{Intervals, Print, Reading};
 use super::destination;
-use crate::{Error, Input};
+use crate::writeup::Writeup;
+use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions, Report};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Files or folders, plain or gzipped; - is standard input, and NAME=PATH names the config
-    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = super::arguments::input())]
     inputs: Vec<Input>,
-    /// The folder for report.html, report.md, report.json and figures/
+    /// The folder for report.html, report.md, report.json, figures/ and tables/
     #[arg(short, long, value_name = "DIR", default_value = "draftfit-report")]
     output: PathBuf,
     /// The config that the others are compared with [default: the baseline, else the first]
     #[arg(long, value_name = "NAME")]
     base: Option<String>,
+    /// A TOML file with inputs, prose and labels; a flag overrides its key
+    #[arg(long, value_name = "FILE")]
+    campaign: Option<PathBuf>,
+    /// A folder of templates that replace the built-in ones of the same names
+    #[arg(long, value_name = "DIR")]
+    templates: Option<PathBuf>,
     /// What goes to standard output
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     print: Print,
@@ -30,9 +37,20 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let options = crate::AnalysisOptions { base: arguments.base, ..arguments.intervals.options()? };
-    let dataset = arguments.reading.load(arguments.inputs)?;
-    let report = crate::analyse(&dataset, &options)?;
+    let writeup = arguments.campaign.as_deref().map(Writeup::read).transpose()?;
+    let usual = writeup.as_ref().map(Writeup::analysis_options).unwrap_or_default();
+    let mut options = arguments.intervals.options(usual)?;
+    options.base = arguments.base.or(options.base);
+    let (dataset, report) = match &writeup {
+        Some(writeup) => write_up(writeup, arguments.inputs, arguments.reading.options(), &options)?,
+        None => {
+            let dataset = arguments.reading.load(arguments.inputs)?;
+            let report = crate::analyse(&dataset, &options)?;
+            (dataset, report)
+        }
+    };
+    let templates = arguments.templates.or(writeup.and_then(|it| it.templates()));
+    let report = templates.iter().try_fold(report, Report::with_templates)?;
     destination::write_report(&report, &arguments.output, &dataset)?;
     super::print(&match arguments.print {
         Print::Text => report.text(),
@@ -44,4 +62,24 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         arguments.output.join("report.html").display()
     ));
     Ok(ExitCode::SUCCESS)
+}
+
+fn write_up(
+    writeup: &Writeup,
+    inputs: Vec<Input>,
+    flags: LoadOptions,
+    options: &AnalysisOptions,
+) -> Result<(Dataset, Report), Error> {
+    let (dressing, has_inputs, given) = (writeup.dressing()?, !inputs.is_empty(), flags.flags());
+    let merged = writeup.load_options(flags);
+    let mut dataset = crate::load(if has_inputs { inputs } else { writeup.inputs()? }, &merged)?;
+    super::arguments::warn(&dataset);
+    writeup.name_configs(&mut dataset, has_inputs || !given.is_empty())?;
+    // The command that is shown holds the file, and only the flags that overrode it.
+    let inputs = dataset.arguments.len() - merged.flags().len();
+    dataset.arguments.truncate(if has_inputs { inputs } else { 0 });
+    dataset.arguments.extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given));
+    let mut report = crate::answer(&dataset, options, None, &writeup.analysis_options())?;
+    dressing.apply(&mut report.document);
+    Ok((dataset, report))
 }

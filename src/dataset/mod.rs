@@ -40,6 +40,9 @@ pub struct Dataset {
     pub(crate) arguments: Vec<String>,
     /// The config that a comparison starts from, unless another is named.
     pub(crate) base: Option<String>,
+    /// What a report calls configs and groups, and which configs it lists first.
+    pub(crate) labels: std::collections::BTreeMap<String, String>,
+    pub(crate) order: Vec<String>,
     /// Where the sources are, so that no output replaces one.
     pub(crate) files: Vec<std::path::PathBuf>,
 }
@@ -80,6 +83,11 @@ impl Dataset {
     /// The text of a label; empty when unknown.
     pub(crate) fn text(&self, label: Option<Symbol>) -> &str {
         label.map_or("", |symbol| self.strings.get(symbol))
+    }
+
+    /// What a report calls a config or a group.
+    pub(crate) fn labelled<'a>(&'a self, name: &'a str) -> &'a str {
+        self.labels.get(name).map_or(name, String::as_str)
     }
 
     /// Interns tags, without those whose value is empty.

@@ -90,8 +90,9 @@ pub(crate) struct Finding {
 }
 
 /// Findings that only record what was done.
-const NOTES: [&str; 7] = [
+const NOTES: [&str; 8] = [
     "filtered",
+    "from_chunks",
     "duplicate",
     "ragged_positions",
     "preempted",

@@ -60,6 +60,16 @@ pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// The nearest of `known` to a name that is not among them, or else all of them.
+pub(crate) fn suggestion(name: &str, kind: &str, known: &[&str]) -> String {
+    let likeness = |other: &str| strsim::jaro_winkler(&folded(name), &folded(other));
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(near) if likeness(near) > 0.85 => format!("did you mean {}?", quoted(near)),
+        Some(_) => format!("the {kind}s are {}", listed(known.iter().map(|name| quoted(name)), 40)),
+        None => format!("there are no {kind}s"),
+    }
+}
+
 /// The UTC date of a Unix time, by Hinnant's `civil_from_days`.
 pub(crate) fn unix_date(seconds: f64) -> Option<String> {
     let days = (1.0..1e11).contains(&seconds).then_some(seconds as u64 / 86_400 + 719_468)?;

@@ -139,6 +139,9 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
                 if hidden(&entry) {
                     pass(entry.path(), entry.depth(), "it is a hidden folder; name it to read it".into());
                     entries.skip_current_dir();
+                } else if holds_our_tables(entry.path()) {
+                    pass(entry.path(), entry.depth(), "it holds the tables of a draftfit report".into());
+                    entries.skip_current_dir();
                 } else if entry.path().canonicalize().is_ok_and(|real| !entered.insert(real)) {
                     entries.skip_current_dir();
                 }
@@ -152,6 +155,11 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
             }
         }
     }
+}
+
+fn holds_our_tables(folder: &Path) -> bool {
+    let index = || fs::read_to_string(folder.join("README.md")).unwrap_or_default();
+    folder.ends_with("tables") && index().contains("<!-- Written by draftfit as tables/README.md")
 }
 
 /// Of several ways to one file, keeps one for each `NAME=`, or else the most direct.

@@ -16,6 +16,7 @@ pub(crate) struct Cell {
     pub drafter: u32,
     /// A rank: equal for equal workloads.
     pub workload: u32,
+    /// Unknown for a total, whose mean length is no prompt's.
     pub prompt_tokens: Option<u32>,
     pub segment: Option<Segment>,
     pub basis: Basis,
@@ -60,7 +61,7 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
             config,
             drafter,
             workload: study.rank(row.workload),
-            prompt_tokens: row.prompt_tokens.filter(|&tokens| tokens > 0),
+            prompt_tokens: row.prompt_tokens.filter(|&tokens| tokens > 0 && row.is_request()),
             segment: row.segment,
             basis: row.basis,
             is_estimated: rows.iter().any(|row| row.estimated),

@@ -9,6 +9,8 @@ use crate::stats::{self, Margin, Method, Resampling};
 
 /// Fewer units than this give no interval and no verdict.
 pub(crate) const FEWEST_UNITS: usize = 5;
+/// An interval that reaches this many times its value is no interval.
+const WIDEST: f64 = 1000.0;
 /// A run is a large sum already, so fewer of them will do.
 pub(crate) const FEWEST_RUNS: usize = 3;
 
@@ -42,6 +44,8 @@ pub(crate) enum NoInterval {
     TooFew,
     /// Every unit gives the same value, which says more about the benchmark than about the spread.
     AllEqual,
+    /// One unit outweighs the rest so far that the interval would say nothing.
+    Unbounded,
     /// A ratio that the source states without counts.
     Stated,
     /// True by definition, as a baseline's one token per round.
@@ -67,9 +71,10 @@ impl Estimate {
             return bare(NoInterval::AllEqual);
         }
         let (low, high) = margin.bounds();
+        let is_logarithmic = back(0.0) == 1.0 && back(1.0) == 1f64.exp();
         let (low, high) = (back(low).min(value), back(high).max(value));
-        if !(low.is_finite() && high.is_finite()) {
-            return bare(NoInterval::TooFew);
+        if !(low.is_finite() && high.is_finite()) || is_logarithmic && high > WIDEST * value {
+            return bare(NoInterval::Unbounded);
         }
         Self {
             value,

@@ -105,6 +105,7 @@ impl Default for Question {
 
 pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let Question { resampling, run_noise, base, metric, gate, command } = question;
+    let base = base.map(|name| dataset.labelled(&name).to_owned());
     let joined = requests::join(&dataset.observations);
     let mut study = Study::new(dataset, &joined, resampling);
     study.run_noise = run_noise;
@@ -130,7 +131,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     };
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
     let prompts: foldhash::HashSet<_> = dataset.observations.iter().filter_map(|row| row.prompt).collect();
-    Analysis {
+    let mut analysis = Analysis {
         schema: 1,
         version: env!("CARGO_PKG_VERSION"),
         command,
@@ -154,5 +155,12 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         gate_results,
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),
+    };
+    let place = |config: &ConfigResult| {
+        dataset.order.iter().position(|name| dataset.labelled(name) == config.levels.name)
+    };
+    for group in analysis.configs.chunk_by_mut(|a, b| a.group == b.group) {
+        group.sort_by_key(|config| place(config).unwrap_or(usize::MAX));
     }
+    analysis
 }

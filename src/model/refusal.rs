@@ -35,7 +35,10 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
     if units < FEWEST_UNITS {
         let reason = format!(
             "the fit would rest on {}, and an interval needs {FEWEST_UNITS}",
-            counted(units, "prompt")
+            counted(
+                units,
+                if study.configs.iter().any(|it| it.requests[0].is_request()) { "prompt" } else { "total" }
+            )
         );
         return Err(refuse(false, reason));
     }
@@ -86,6 +89,9 @@ fn absent(study: &Study, term: Term) -> String {
         _ if rows().all(|row| row.drafted_nothing()) => "nothing was drafted",
         _ if rows().all(|row| row.kept().is_none()) => {
             "the input has no counts of rounds and accepted tokens"
+        }
+        Term::PromptTokens if rows().all(|row| !row.is_request()) => {
+            "the input has totals, not single prompts"
         }
         Term::PromptTokens => "the input has no prompt lengths",
         Term::Segment => "the input does not split counts into reasoning and answer",

@@ -110,6 +110,12 @@ impl<'a> Study<'a> {
                     .then(depths)
             });
         }
+        // Labels come last, since sweeps are told by the names in the files.
+        for config in &mut configs {
+            config.drafter = dataset.labelled(&config.drafter).to_owned();
+            (config.name, config.group) =
+                (dataset.labelled(config.name), config.group.map(|it| dataset.labelled(it)));
+        }
         study.configs = configs;
         study
     }

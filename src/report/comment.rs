@@ -133,10 +133,10 @@ fn document(page: &Page, details: &[(String, Block)], kept: usize) -> Document {
     }
 }
 
-pub(crate) fn comment(analysis: &Analysis) -> Result<String, Error> {
+pub(crate) fn comment(analysis: &Analysis, templates: &render::Templates) -> Result<String, Error> {
     let page = &Page::new(analysis);
     let details = details(page);
-    let rendered = |kept| render::comment(&document(page, &details, kept));
+    let rendered = |kept| render::comment(&document(page, &details, kept), templates);
     let whole = rendered(details.len() + 1)?;
     if whole.len() <= MOST_BYTES {
         return Ok(whole);

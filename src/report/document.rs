@@ -12,6 +12,8 @@ pub(crate) struct Document {
     pub subtitle: String,
     /// Shown above all else, and inside each figure, when the data is simulated.
     pub simulated: Option<String>,
+    /// The user's Markdown.
+    pub intro: Option<String>,
     /// The first screen.
     pub answers: Vec<Answer>,
     /// One small table under the answers, also printed in the terminal.
@@ -55,6 +57,8 @@ pub(crate) enum Block {
     List(Vec<String>),
     /// Shown as typed, without names in backticks.
     Command(String),
+    /// The user's Markdown.
+    Prose(String),
     Table(Table),
     Figure(Box<Figure>),
     /// Closed until the reader opens it. May hold any block, further folds included.

@@ -28,7 +28,7 @@ pub(super) fn remedy(config: &ConfigResult) -> Option<String> {
         (Over::Prompts | Over::Requests, Some(NoInterval::TooFew)) => {
             Some("An interval takes 5 prompts.".into())
         }
-        (Over::Prompts | Over::Requests, None | Some(NoInterval::AllEqual)) => None,
+        (Over::Prompts | Over::Requests, None | Some(NoInterval::AllEqual | NoInterval::Unbounded)) => None,
         (Over::Runs, Some(NoInterval::TooFew)) => {
             Some(format!("For an interval, repeat the run 3 times, or {finer}."))
         }

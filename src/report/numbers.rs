@@ -64,6 +64,7 @@ impl Unit {
         let Some(estimate) = estimate else { return unknown() };
         let remark = match estimate.no_interval {
             Some(NoInterval::TooFew) => Some("no interval"),
+            Some(NoInterval::Unbounded) => Some("unbounded"),
             Some(NoInterval::AllEqual) => Some("all alike"),
             Some(NoInterval::Stated) => Some("as stated"),
             Some(NoInterval::Exact) | None => None,

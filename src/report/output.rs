@@ -9,6 +9,10 @@ use crate::error::Error;
 /// The folder of figures, inside a report's folder.
 pub(crate) const FIGURES: &str = "figures";
 
+pub(crate) const TABLES: &str = "tables";
+/// Lists the CSV files that are ours, since they have no place for a marker.
+pub(crate) const TABLE_INDEX: &str = "tables/README.md";
+
 /// A comment by which a later run knows a file as ours. It holds the path, so a renamed copy is the user's.
 pub(crate) fn marker(path: &str) -> String {
     format!("<!-- Written by draftfit as {path}, and replaced by its next run. -->")
@@ -17,10 +21,14 @@ pub(crate) fn marker(path: &str) -> String {
 /// Writes `files`, each a relative path and its text, under `dir`, and removes our figures that are not
 /// among them. A file whose new text has a [`marker`] never replaces one without.
 pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error> {
+    let tables = our_tables(dir);
     for (name, text) in files {
-        check_target(dir, name, text)?;
+        check_target(dir, name, text, &tables)?;
     }
-    let stale = stale_figures(dir, files)?;
+    let mut stale = stale_figures(dir, files)?;
+    stale.extend(
+        tables.iter().filter(|&name| files.iter().all(|file| file.0 != *name)).map(|name| dir.join(name)),
+    );
     fs::create_dir_all(dir).map_err(Error::io("create the folder", dir))?;
     let mut stage = Stage::new(dir)?;
     let outcome = stage.swap(dir, files, &stale);
@@ -32,7 +40,24 @@ pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error>
     outcome
 }
 
-fn check_target(dir: &Path, name: &str, text: &str) -> Result<(), Error> {
+fn our_tables(dir: &Path) -> Vec<String> {
+    let index = fs::read_to_string(dir.join(TABLE_INDEX))
+        .ok()
+        .filter(|text| text.contains(&marker(TABLE_INDEX)))
+        .unwrap_or_default();
+    let names = index.lines().filter_map(|line| Some(line.strip_prefix("- [")?.split_once(']')?.0));
+    let is_plain = |name: &&str| {
+        name.strip_suffix(".csv")
+            .is_some_and(|stem| stem.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-'))
+    };
+    names
+        .filter(is_plain)
+        .map(|name| format!("{TABLES}/{name}"))
+        .filter(|name| dir.join(name).is_file())
+        .collect()
+}
+
+fn check_target(dir: &Path, name: &str, text: &str, tables: &[String]) -> Result<(), Error> {
     let target = dir.join(name);
     let refuse = |why| Err(Error::Usage(format!("cannot write {}: {why}", target.display())));
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
@@ -41,10 +66,11 @@ fn check_target(dir: &Path, name: &str, text: &str) -> Result<(), Error> {
     if target.is_dir() {
         return refuse("it is a folder. Move it, or choose another output folder");
     }
-    if target.exists()
-        && text.contains(&marker(name))
-        && !is_ours(&target, name).map_err(Error::io("read", &target))?
-    {
+    let is_foreign = || match name.ends_with(".csv") {
+        true => Ok(!tables.iter().any(|table| table == name)),
+        false => Ok(text.contains(&marker(name)) && !is_ours(&target, name)?),
+    };
+    if target.exists() && is_foreign().map_err(Error::io("read", &target))? {
         return refuse(
             "a file of that name is there, and draftfit did not write it. Move it, or choose another output folder",
         );

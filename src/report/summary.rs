@@ -64,7 +64,9 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
 fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
     let drafting: Vec<_> = group.iter().filter(|config| !config.baseline).collect();
     let is_advised = page.analysis.depth_advice.iter().any(|advice| advice.group == group[0].group);
-    is_advised && drafting.len() > 1 && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
+    (is_advised || page.groups().count() == 1 && depth::answer(page).is_some())
+        && drafting.len() > 1
+        && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
 }
 
 /// The ranking of the largest group that has two drafters to rank: by speed where it can be.
@@ -87,23 +89,31 @@ fn levels(page: &Page) -> Option<Answer> {
     };
     let (tokens, rates) = (having(|it| it.levels.tokens_per_round), having(|it| it.levels.acceptance_rate));
     let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
-        listed(
-            levels.iter().map(|(config, level)| format!("{} for {}", unit.full(level), config.quoted())),
-            3,
-        )
+        let figure =
+            |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
+        let name = |config: &ConfigResult| match levels
+            .iter()
+            .filter(|it| it.0.levels.name == config.levels.name)
+            .count()
+        {
+            1 => quoted(&config.levels.name),
+            _ => config.quoted(),
+        };
+        listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
     };
     match &tokens[..] {
         [(config, level)] => answer(Tone::Result, format!("{} yields {} tokens per round", config.quoted(), Unit::Tokens.value(level)), lone(page, config, level)),
         [first, ..] => {
             let (claim, why) = match page.groups().all(|group| group.iter().filter(|it| !it.baseline).count() < 2) {
-                true => ("Each group has one drafter, so none is ranked", ""),
+                true => ("No two drafters ran alike, so none is ranked", ""),
                 false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => {
                     ("No winner can be named", " Deeper drafts always yield more, so only speed can decide: record `decode_s`.")
                 }
                 false => ("No winner can be named", " They differ in both depth and batch size."),
             };
-            let tone = if first.0.group.is_some() && why.is_empty() { Tone::Result } else { Tone::CannotTell };
-            answer(tone, claim.into(), format!("tokens per round is {}.{why}", each(Unit::Tokens, &tokens)))
+            let remedy = super::grain::remedy(first.0).filter(|_| why.is_empty()).map_or(String::new(), |it| format!(" {it}"));
+let tone = if first.0.group.is_some() && why.is_empty() { Tone::Result } else { Tone::CannotTell };
+            answer(tone, claim.into(), format!("tokens per round is {}.{why}{remedy}", each(Unit::Tokens, &tokens)))
         }
         [] if !rates.is_empty() => answer(
             Tone::Result,
@@ -217,6 +227,8 @@ fn gaps(page: &Page) -> Option<Answer> {
 
 pub(super) fn overview(page: &Page) -> Table {
     let configs = &page.analysis.configs;
+    let mixes_batches =
+        page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
     let row = |config: &ConfigResult| -> Vec<Cell> {
         vec![
@@ -233,6 +245,7 @@ pub(super) fn overview(page: &Page) -> Table {
             ),
             config.pace.speedup.as_ref().map_or(unknown(), |it| Unit::Times.cell(Some(it))),
             depth_cell(config),
+            count(config.levels.batch.filter(|_| mixes_batches)),
             count(config.levels.prompts),
         ]
     };
@@ -244,6 +257,7 @@ pub(super) fn overview(page: &Page) -> Table {
         "Tokens/s",
         "Speed-up",
         "Depth",
+        "Batch",
         "Prompts",
     ];
     let fastest = |group: &[ConfigResult]| {

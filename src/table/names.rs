@@ -94,11 +94,6 @@ pub(crate) fn check_renames(renames: &Renames) -> Result<(), String> {
     Ok(())
 }
 
-/// The nearest of `known` to a name that is not among them, or else all of them.
 pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
-    let likeness = |other: &str| strsim::jaro_winkler(&folded(name), &folded(other));
-    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(near) if likeness(near) > 0.85 => format!("did you mean {}?", quoted(near)),
-        _ => format!("the columns are {}", listed(known.iter().map(|name| quoted(name)), 40)),
-    }
+    crate::dataset::words::suggestion(name, "column", known)
 }

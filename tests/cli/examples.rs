@@ -91,3 +91,19 @@ fn the_first_screen_holds_six_sentences_at_most() {
         assert!((1..=6).contains(&answers.count()), "{text}");
     }
 }
+
+#[test]
+fn the_campaign_writeup_is_current_and_has_every_section() {
+    assert_current("campaign", &["report", "--campaign", &fixture("campaign.toml")]);
+    let page = fs::read_to_string(format!("{ROOT}/reports/campaign/report.md")).unwrap();
+    for id in "configs comparison prompt-length segments depth speed over-time breakdowns fleet-cache data method"
+        .split(' ')
+    {
+        assert_says(&page, &format!("<a id=\"{id}\">"));
+    }
+}
+
+#[test]
+fn the_report_on_the_real_recording_is_current() {
+    assert_current("recording", &["report", "--campaign", &fixture("recording/campaign.toml")]);
+}

@@ -23,3 +23,4 @@ mod stability;
 mod support;
 mod totals;
 mod workflow;
+mod writeup;

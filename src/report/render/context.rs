@@ -4,6 +4,7 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::inline;
+use super::prose::Prose;
 use crate::error::Error;
 use crate::report::chart::{self, Width};
 use crate::report::document::{self, Document, Tone};
@@ -24,6 +25,7 @@ pub(super) struct Page<'a> {
     title: &'a str,
     subtitle: &'a str,
     simulated: Option<&'a str>,
+    intro: Option<Prose>,
     answers: Vec<Answer<'a>>,
     overview: Option<Table<'a>>,
     sections: Vec<Section<'a>>,
@@ -64,6 +66,7 @@ enum Block<'a> {
     Caution { text: &'a str },
     List { items: &'a [String] },
     Command { text: String },
+    Prose(Prose),
     Table(Table<'a>),
     Figure(Figure<'a>),
     Fold { summary: &'a str, blocks: Vec<Block<'a>> },
@@ -108,6 +111,7 @@ impl<'a> Page<'a> {
             title: &document.title,
             subtitle: &document.subtitle,
             simulated: document.simulated.as_deref(),
+            intro: document.intro.as_deref().map(Prose::new),
             answers: document.answers.iter().map(|answer| Answer::new(answer, document)).collect(),
             overview: document.overview.as_ref().map(Table::new),
             sections: Vec::new(),
@@ -131,6 +135,7 @@ impl<'a> Page<'a> {
                 Source::Caution(text) => Block::Caution { text },
                 Source::List(items) => Block::List { items },
                 Source::Command(text) => Block::Command { text: inline::typed(text) },
+                Source::Prose(text) => Block::Prose(Prose::new(text)),
                 Source::Table(table) => Block::Table(Table::new(table)),
                 Source::Figure(figure) => Block::Figure(self.figure(figure, figures)?),
                 Source::Fold { summary, blocks } => {

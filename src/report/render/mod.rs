@@ -2,13 +2,16 @@
 
 mod context;
 mod inline;
+mod prose;
 #[cfg(test)]
 mod sample;
+mod spreadsheet;
 mod templates;
 mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use templates::{BUILT_IN, Templates};
 pub(crate) use terminal::{text, text_blocks};
 
 use super::chart;
@@ -20,36 +23,37 @@ use context::{Figures, Page};
 const HTML: &str = "report.html";
 const MARKDOWN: &str = "report.md";
 
-/// `report.html`, `report.md` and `figures/*.svg`: each one's relative path and text.
-pub(crate) fn pages(document: &Document) -> Result<Vec<(String, String)>, Error> {
+/// `report.html`, `report.md`, `figures/*.svg` and `tables/*.csv`: each one's relative path and text.
+pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(String, String)>, Error> {
     let page = Page::new(document, Figures::Inline)?;
     let mut files = Vec::new();
     for name in [HTML, MARKDOWN] {
-        files.push((name.to_owned(), render(name, &page)?));
+        files.push((name.to_owned(), render(name, &page, templates)?));
     }
     let simulated = document.simulated.as_deref().map(inline::plain);
     for (path, figure) in &page.figures {
         let svg = chart::standalone(&figure.chart, &inline::plain(&figure.title), simulated.as_deref())?;
         files.push((path.clone(), format!("{svg}\n{}\n", marker(path))));
     }
+    files.extend(spreadsheet::files(document));
     Ok(files)
 }
 
 /// One self-contained page.
-pub(crate) fn html(document: &Document) -> Result<String, Error> {
-    render(HTML, &Page::new(document, Figures::Inline)?)
+pub(crate) fn html(document: &Document, templates: &Templates) -> Result<String, Error> {
+    render(HTML, &Page::new(document, Figures::Inline)?, templates)
 }
 
 /// GitHub's Markdown, which links to the figures that [`pages`] gives.
-pub(crate) fn markdown(document: &Document) -> Result<String, Error> {
-    render(MARKDOWN, &Page::new(document, Figures::Linked)?)
+pub(crate) fn markdown(document: &Document, templates: &Templates) -> Result<String, Error> {
+    render(MARKDOWN, &Page::new(document, Figures::Linked)?, templates)
 }
 
 /// A pull-request comment.
-pub(crate) fn comment(document: &Document) -> Result<String, Error> {
-    render("comment.md", &Page::new(document, Figures::Linked)?)
+pub(crate) fn comment(document: &Document, templates: &Templates) -> Result<String, Error> {
+    render("comment.md", &Page::new(document, Figures::Linked)?, templates)
 }
 
-fn render(name: &str, page: &Page) -> Result<String, Error> {
-    Ok(format!("{}\n\n{}\n", templates::render(name, page)?.trim(), marker(name)))
+fn render(name: &str, page: &Page, templates: &Templates) -> Result<String, Error> {
+    Ok(format!("{}\n\n{}\n", templates::render(name, page, templates)?.trim(), marker(name)))
 }

@@ -175,6 +175,7 @@ pub(super) fn with_names(names: &[String]) -> Document {
         title: "Speculative decoding: autumn drafters".into(),
         subtitle: format!("{} configs, 40 prompts, 61,204 rounds", names.len()),
         simulated: Some("Simulated data: these figures describe no real model.".into()),
+        intro: None,
         answers: vec![
             answer(
                 Tone::Result,

@@ -1,12 +1,15 @@
 //! The built-in tera templates, and the filters that they use.
 
+use std::path::Path;
+
 use tera::{Context, Kwargs, State, Tera, Value};
 
 use super::context::Page;
 use super::inline;
+use crate::dataset::words::suggestion;
 use crate::error::Error;
 
-const BUILT_IN: [(&str, &str); 6] = [
+pub(crate) const BUILT_IN: [(&str, &str); 6] = [
     ("comment.md", include_str!("../../../templates/comment.md")),
     ("report.html", include_str!("../../../templates/report.html")),
     ("blocks.html", include_str!("../../../templates/blocks.html")),
@@ -15,7 +18,50 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("blocks.md", include_str!("../../../templates/blocks.md")),
 ];
 
-pub(super) fn render(name: &str, page: &Page) -> Result<String, Error> {
+/// The user's replacements for built-in templates. The default has none.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Templates {
+    own: Vec<(&'static str, String)>,
+    /// `report.json`, which only a user's template may need.
+    report: Option<serde_json::Value>,
+}
+
+impl Templates {
+    pub fn read(folder: &Path, report: serde_json::Value) -> Result<Self, Error> {
+        let entries = folder.read_dir().map_err(Error::io("read", folder))?;
+        let mut names =
+            Vec::from_iter(entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()));
+        names.retain(|name| {
+            !name.starts_with('.')
+                && name != "README.md"
+                && [".html", ".md", ".css"].iter().any(|end| name.ends_with(end))
+        });
+        names.sort();
+        let known = BUILT_IN.map(|template| template.0);
+        let read = |name: &String| {
+            let path = folder.join(name);
+            let mistyped = || {
+                Error::Usage(format!(
+                    "{} replaces no template; {}",
+                    path.display(),
+                    suggestion(name, "template", &known)
+                ))
+            };
+            let name = known.into_iter().find(|known| known == name).ok_or_else(mistyped)?;
+            let text = std::fs::read_to_string(&path).map_err(Error::io("read", &path))?;
+            Ok((name, text.trim_start_matches('\u{feff}').to_owned()))
+        };
+        match names.iter().map(read).collect::<Result<Vec<_>, Error>>()? {
+            own if own.is_empty() => Err(Error::Usage(format!(
+                "{} holds no template; `draftfit templates` writes them",
+                folder.display()
+            ))),
+            own => Ok(Self { own, report: Some(report) }),
+        }
+    }
+}
+
+pub(super) fn render(name: &str, page: &Page, templates: &Templates) -> Result<String, Error> {
     let failed = |cause: tera::Error| Error::Render(format!("cannot render {name}: {cause}"));
     let mut tera = Tera::new();
     tera.register_filter("html", |text: &str, _: Kwargs, _: &State| Value::safe_string(&inline::html(text)));
@@ -28,6 +74,11 @@ pub(super) fn render(name: &str, page: &Page) -> Result<String, Error> {
     ] {
         tera.register_filter(filter, move |text: &str, _: Kwargs, _: &State| convert(text));
     }
-    tera.add_raw_templates(BUILT_IN).map_err(failed)?;
-    tera.render(name, &Context::from_serialize(page).map_err(failed)?).map_err(failed)
+    let chosen = BUILT_IN.map(|(name, text)| {
+        (name, templates.own.iter().find(|own| own.0 == name).map_or(text, |own| &own.1))
+    });
+    tera.add_raw_templates(chosen).map_err(failed)?;
+    let mut context = Context::from_serialize(page).map_err(failed)?;
+    context.insert("report", &templates.report);
+    tera.render(name, &context).map_err(failed)
 }

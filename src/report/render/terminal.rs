@@ -34,7 +34,7 @@ pub(crate) fn text_blocks(blocks: &[Block]) -> String {
             let width = heading.lines().map(UnicodeWidthStr::width).max().unwrap_or(0);
             format!("{heading}{}\n", "=".repeat(width.min(COLUMNS)))
         }
-        Block::Paragraph(text) => wrapped(text, ""),
+        Block::Paragraph(text) | Block::Prose(text) => wrapped(text, ""),
         Block::Caution(text) => wrapped(text, "! "),
         Block::List(items) => items.iter().map(|item| wrapped(item, "- ")).collect(),
         Block::Command(text) => typed(text).lines().map(|line| format!("    {line}\n")).collect(),

@@ -55,6 +55,7 @@ fn filled_with(text: &str) -> Document {
         title: s(),
         subtitle: s(),
         simulated: Some(s()),
+        intro: None,
         answers: vec![Answer { tone: Tone::Result, claim: s(), detail: s(), section: "one" }],
         overview: Some(table),
         sections: vec![Section { id: "one", title: "One", blocks }],
@@ -89,11 +90,17 @@ fn every_link_has_its_target_and_every_figure_its_file() {
     for (name, document) in
         [("usual", sample::usual()), ("crowded", sample::crowded()), ("hostile", filled_with(HOSTILE))]
     {
-        let files = pages(&document).unwrap();
+        let files = pages(&document, &Default::default()).unwrap();
         if let Some(folder) = std::env::var_os("DRAFTFIT_SAMPLES") {
             crate::report::output::write(&std::path::Path::new(&folder).join(name), &files).unwrap();
         }
-        assert_eq!((&files[0].1, &files[1].1), (&html(&document).unwrap(), &markdown(&document).unwrap()));
+        assert_eq!(
+            (&files[0].1, &files[1].1),
+            (
+                &html(&document, &Default::default()).unwrap(),
+                &markdown(&document, &Default::default()).unwrap()
+            )
+        );
         for (page, opening, closing) in [(&files[0].1, "href=\"#", '"'), (&files[1].1, "](#", ')')] {
             assert!(page.contains(opening));
             for link in page.split(opening).skip(1).map(|rest| rest.split(closing).next().unwrap()) {
@@ -106,7 +113,7 @@ fn every_link_has_its_target_and_every_figure_its_file() {
 
 #[test]
 fn repeated_figures_are_numbered_and_carry_their_title_and_label() {
-    let files = pages(&sample::usual()).unwrap();
+    let files = pages(&sample::usual(), &Default::default()).unwrap();
     let names: Vec<_> = files.iter().map(|file| file.0.as_str()).collect();
     assert_eq!(names[..4], ["report.html", "report.md", "figures/configs.svg", "figures/configs-2.svg"]);
     assert!(files[2].1.contains(">eagle3-k5 yields the most tokens per round</text>"));
@@ -115,10 +122,10 @@ fn repeated_figures_are_numbered_and_carry_their_title_and_label() {
 
 #[test]
 fn hostile_text_adds_no_markup_to_html_or_svg() {
-    let harmless = pages(&filled_with("word")).unwrap();
+    let harmless = pages(&filled_with("word"), &Default::default()).unwrap();
     for text in [HOSTILE.to_owned(), crate::dataset::words::quoted(HOSTILE)] {
         let document = filled_with(&text);
-        let files = pages(&document).unwrap();
+        let files = pages(&document, &Default::default()).unwrap();
         for ((name, page), (_, expected)) in files.iter().zip(&harmless) {
             assert!(!page.contains('\u{1b}'), "{name}");
             if name != MARKDOWN {
@@ -134,9 +141,9 @@ fn hostile_text_adds_no_markup_to_html_or_svg() {
 #[test]
 #[ignore = "needs cmark-gfm"]
 fn hostile_text_stays_text_in_markdown() {
-    let harmless = cmark(&markdown(&filled_with("word")).unwrap());
+    let harmless = cmark(&markdown(&filled_with("word"), &Default::default()).unwrap());
     let check = |text: &str| {
-        let page = cmark(&markdown(&filled_with(text)).unwrap());
+        let page = cmark(&markdown(&filled_with(text), &Default::default()).unwrap());
         assert_eq!(skeleton(&page), skeleton(&harmless), "{text}");
         let (page, shown) =
             (page.replace("<code>", "").replace("</code>", ""), escaped(&inline::plain(text)));

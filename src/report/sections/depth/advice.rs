@@ -82,7 +82,8 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
         || lengths.length_payoffs.iter().any(|it| is_own(&it.group, &it.config));
     let next = match advice.next_depth {
         _ if turns => " That is an average over prompt lengths that fare very differently: ask of each range with `--where`.".into(),
-        Some(depth) => format!(" Try depth {depth} next."),
+        Some(_) if !is_sweep => " No other depth was timed.".into(),
+Some(depth) => format!(" Try depth {depth} next."),
         None => String::new(),
     };
     Some((

@@ -13,10 +13,10 @@ const MOST_CURVES: usize = 8;
 
 /// The deepest config of each drafter, whose curve holds the others'.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
-    let deepest = configs
-        .chunk_by(|a, b| a.drafter == b.drafter)
-        .filter_map(|sweep| sweep.iter().max_by_key(|it| it.depth_curve.len()));
-    deepest.filter(|config| config.depth_curve.len() > 1).collect()
+    let mut sweeps: Vec<_> = configs.iter().filter(|config| config.depth_curve.len() > 1).collect();
+    sweeps.sort_by_key(|config| (&config.drafter, std::cmp::Reverse(config.depth_curve.len())));
+    sweeps.dedup_by_key(|config| &config.drafter);
+    sweeps
 }
 
 fn bounded(point: &DepthPoint) -> String {

@@ -1,0 +1,35 @@
+//! `draftfit templates`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use crate::Error;
+use crate::report::render::BUILT_IN;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The folder to write them to; keep those that you change, and pass it to --templates
+    #[arg(short, long, value_name = "DIR", default_value = "draftfit-templates")]
+    output: PathBuf,
+}
+
+pub(super) fn run(Arguments { output }: Arguments) -> Result<ExitCode, Error> {
+    let is_edited = |(name, text): &&(&str, &str)| {
+        std::fs::read(output.join(name)).is_ok_and(|there| there != text.as_bytes())
+    };
+    if let Some((name, _)) = BUILT_IN.iter().find(is_edited) {
+        return Err(Error::Usage(format!(
+            "{} differs from the built-in one; choose another folder with -o",
+            output.join(name).display()
+        )));
+    }
+    for (name, text) in BUILT_IN {
+        let path = output.join(name);
+        super::destination::replace(&path, |out| out.write_all(text.as_bytes()))
+            .map_err(Error::io("write", &path))?;
+    }
+    super::tell(&format!("Wrote {} templates to {}.", BUILT_IN.len(), output.display()));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,98 @@
+//! A user's Markdown, with raw HTML shown as text and nothing that runs or is fetched.
+
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
+use serde::Serialize;
+
+use crate::dataset::words::printable;
+
+const DIALECT: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
+
+#[derive(Serialize)]
+pub(super) struct Prose {
+    html: String,
+    markdown: String,
+}
+
+impl Prose {
+    pub fn new(source: &str) -> Self {
+        let source: String = source
+            .chars()
+            .filter(|&c| c != '\r')
+            .map(|c| if "\n\t".contains(c) { c } else { printable(c) })
+            .collect();
+        let events = inert(Parser::new_ext(&source, DIALECT));
+        let (mut html, mut markdown) = (String::new(), String::new());
+        pulldown_cmark::html::push_html(&mut html, events.iter().cloned());
+        let code_block_token_count =
+            pulldown_cmark_to_cmark::calculate_code_block_token_count(&events).unwrap_or(3).max(3);
+        let options = pulldown_cmark_to_cmark::Options {
+            list_token: '-',
+            code_block_token_count,
+            ..Default::default()
+        };
+        let written = pulldown_cmark_to_cmark::cmark_with_options(
+            events.into_iter().scan(false, escaped),
+            &mut markdown,
+            DIALECT,
+            options,
+        );
+        Self {
+            html,
+            markdown: if written.is_ok() { markdown } else { super::inline::markdown_fence(&source) },
+        }
+    }
+}
+
+fn is_safe(address: &str) -> bool {
+    let start = address.split(['/', '?', '#']).next().unwrap_or_default();
+    let scheme = start.split_once(':').map(|it| it.0.to_ascii_lowercase());
+    let is_plain =
+        !address.contains(|c: char| c.is_whitespace() || "<>\\".contains(c)) && !start.contains('&');
+    is_plain && scheme.is_none_or(|scheme| ["http", "https", "mailto"].contains(&scheme.as_str()))
+}
+
+fn inert<'a>(events: impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
+    // For each open link, whether it was kept. One inside another never is.
+    let mut links: Vec<bool> = Vec::new();
+    let lower = |level| HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6);
+    let convert = |event| match event {
+        // An image would be fetched, so it becomes a link.
+        Event::Start(Tag::Link { dest_url, link_type, .. } | Tag::Image { dest_url, link_type, .. }) => {
+            let dest_url =
+                if link_type == LinkType::Email { format!("mailto:{dest_url}").into() } else { dest_url };
+            let is_kept = is_safe(&dest_url) && !links.contains(&true);
+            links.push(is_kept);
+            is_kept.then(|| {
+                Event::Start(Tag::Link {
+                    link_type: LinkType::Inline,
+                    dest_url,
+                    title: "".into(),
+                    id: "".into(),
+                })
+            })
+        }
+        Event::End(TagEnd::Link | TagEnd::Image) => links.pop()?.then_some(Event::End(TagEnd::Link)),
+        Event::Html(html) | Event::InlineHtml(html) => Some(Event::Text(html.replace('\n', " ").into())),
+        Event::Start(Tag::HtmlBlock) => Some(Event::Start(Tag::Paragraph)),
+        Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::Paragraph)),
+        // The page's own headings take the first two levels.
+        Event::Start(Tag::Heading { level, .. }) => {
+            Some(Event::Start(Tag::Heading { level: lower(level), id: None, classes: vec![], attrs: vec![] }))
+        }
+        Event::End(TagEnd::Heading(level)) => Some(Event::End(TagEnd::Heading(lower(level)))),
+        other => Some(other),
+    };
+    events.filter_map(convert).collect()
+}
+
+/// The writer escapes only a text's first character, so text outside code is escaped here and passed as it stands.
+fn escaped<'a>(is_code: &mut bool, event: Event<'a>) -> Option<Event<'a>> {
+    *is_code ^= matches!(event, Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock));
+    let escape = |c: char| "\\`*_[]<>&|~#".contains(c).then_some('\\').into_iter().chain([c]);
+    Some(match event {
+        Event::Text(text) if !*is_code => {
+            Event::InlineHtml(text.chars().flat_map(escape).collect::<String>().into())
+        }
+        other => other,
+    })
+}

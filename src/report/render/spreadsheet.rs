@@ -1,0 +1,104 @@
+//! Each table as a CSV file that is safe to open in a spreadsheet, and an index of them.
+
+use super::inline;
+use crate::report::document::{Block, Cell, Document, Table};
+use crate::report::output::{TABLE_INDEX, TABLES, marker};
+
+/// Excel reads a file as UTF-8 only when it starts with this.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub(super) fn files(document: &Document) -> Vec<(String, String)> {
+    let (mut files, mut index) = (
+        Vec::new(),
+        String::from("# Tables\n\nThe report's tables, in its order and as it rounds them.\n\n"),
+    );
+    if let Some(notice) = &document.simulated {
+        index += &format!("**{}**\n\n", inline::markdown(notice));
+    }
+    for section in &document.sections {
+        let mut tables = Vec::new();
+        gather(&section.blocks, section.title, &mut tables);
+        for ((place, table), number) in tables.into_iter().zip(1..) {
+            let name = format!("{}-{number}.csv", section.id);
+            index += &format!("- [{name}]({name}): {}\n", inline::markdown(&place));
+            files.push((format!("{TABLES}/{name}"), csv(table, document.simulated.is_some())));
+        }
+    }
+    files.push((TABLE_INDEX.into(), format!("{index}\n{}\n", marker(TABLE_INDEX))));
+    files
+}
+
+/// Each table with the headings that it stands under.
+fn gather<'a>(blocks: &'a [Block], above: &str, tables: &mut Vec<(String, &'a Table)>) {
+    let mut place = above.to_owned();
+    for block in blocks {
+        match block {
+            Block::Heading(heading) => place = format!("{above}; {heading}"),
+            Block::Table(table) => tables.push((place.clone(), table)),
+            // A folded group follows the open one, and is no part of it.
+            Block::Fold { summary, blocks } if summary.starts_with("Group ") => {
+                gather(blocks, &format!("{above}; {summary}"), tables)
+            }
+            Block::Fold { summary, blocks } => gather(blocks, &format!("{place}; {summary}"), tables),
+            _ => {}
+        }
+    }
+}
+
+/// `−4.1%`, `1,204` or `2.43×` as a spreadsheet reads them.
+fn number(text: &str) -> Option<String> {
+    let plain = text.trim_start_matches('+').trim_end_matches('×').replace('−', "-").replace(',', "");
+    plain.trim_end_matches('%').parse::<f64>().is_ok_and(f64::is_finite).then_some(plain)
+}
+
+fn inert(text: &str) -> String {
+    match inline::plain(text) {
+        dash if dash == "–" => String::new(),
+        formula if formula.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{formula}"),
+        plain => plain,
+    }
+}
+
+/// The value, its two bounds and any remark.
+fn parts(cell: &Cell, is_numeric: bool) -> [String; 4] {
+    let aside = cell.aside.as_deref().unwrap_or_default();
+    let value = number(&cell.text).filter(|_| is_numeric).unwrap_or_else(|| inert(&cell.text));
+    match aside.split_once(" to ").and_then(|(low, high)| number(low).zip(number(high))) {
+        Some((low, high)) => [value, low, high, String::new()],
+        None => [value, String::new(), String::new(), inert(aside)],
+    }
+}
+
+fn csv(table: &Table, is_simulated: bool) -> String {
+    let mut columns: Vec<Vec<String>> = Vec::new();
+    for (index, column) in table.columns.iter().enumerate() {
+        let cells: Vec<_> = table
+            .rows
+            .iter()
+            .map(|row| row.get(index).map(|cell| parts(cell, column.numeric)).unwrap_or_default())
+            .collect();
+        for (part, ending) in ["", " low", " high", " note"].into_iter().enumerate() {
+            if part == 0 || cells.iter().any(|cell| !cell[part].is_empty()) {
+                columns.push(
+                    [inert(&column.title) + ending]
+                        .into_iter()
+                        .chain(cells.iter().map(|cell| cell[part].clone()))
+                        .collect(),
+                );
+            }
+        }
+    }
+    columns.extend(
+        is_simulated.then(|| [vec!["Simulated".into()], vec!["true".into(); table.rows.len()]].concat()),
+    );
+    let quote = |cell: &String| {
+        if cell.contains([',', '"', ';']) {
+            format!("\"{}\"", cell.replace('"', "\"\""))
+        } else {
+            cell.clone()
+        }
+    };
+    let line =
+        |row: usize| columns.iter().map(|column| quote(&column[row])).collect::<Vec<_>>().join(",") + "\n";
+    [BYTE_ORDER_MARK.to_owned()].into_iter().chain((0..=table.rows.len()).map(line)).collect()
+}

@@ -1,0 +1,237 @@
+//! The campaign file: inputs, prose and presentation for one report.
+
+mod keys;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::keys::OneOrMore;
+use crate::dataset::words::{quoted, suggestion};
+use crate::report::{Dressing, SECTIONS};
+use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
+
+type Name = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Contents {
+    title: Option<String>,
+    intro: Option<String>,
+    base: Option<Name>,
+    paths: OneOrMore<Name>,
+    inputs: BTreeMap<Name, OneOrMore<Name>>,
+    #[serde(rename = "where")]
+    conditions: OneOrMore<String>,
+    by: OneOrMore<String>,
+    group: OneOrMore<String>,
+    columns: BTreeMap<String, String>,
+    strict: bool,
+    order: Vec<Name>,
+    labels: BTreeMap<Name, Name>,
+    sections: Option<Vec<Name>>,
+    notes: BTreeMap<Name, String>,
+    templates: Option<PathBuf>,
+    confidence: Option<f64>,
+    resamples: Option<usize>,
+    seed: Option<u64>,
+    run_noise: Option<f64>,
+}
+
+pub(crate) struct Writeup {
+    path: PathBuf,
+    text: String,
+    contents: Contents,
+}
+
+impl Writeup {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        let text = if is_garbled { encoding_rs::WINDOWS_1252.decode(&bytes).0 } else { text }.into_owned();
+        let mut writeup = Self { path: path.into(), text, contents: Contents::default() };
+        let malformed = |cause: toml::de::Error| {
+            writeup.fault(cause.span().map_or(0, |span| span.start), cause.message())
+        };
+        if let Some((at, cause)) = keys::mistyped(toml::from_str(&writeup.text).map_err(malformed)?) {
+            return Err(writeup.fault(at, &cause));
+        }
+        writeup.contents = toml::from_str(&writeup.text).map_err(malformed)?;
+        Ok(writeup)
+    }
+
+    fn fault(&self, offset: usize, cause: &str) -> Error {
+        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Error::Usage(format!("{} line {line}: {}", self.path.display(), cause.trim_end()))
+    }
+
+    fn unknown(&self, name: &Name, kind: &str, known: &[&str]) -> Error {
+        self.fault(
+            name.span().start,
+            &format!(
+                "there is no {kind} {}; {}",
+                quoted(name.get_ref()),
+                suggestion(name.get_ref(), kind, known)
+            ),
+        )
+    }
+
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    pub fn inputs(&self) -> Result<Vec<Input>, Error> {
+        let mut inputs = Vec::new();
+        for pattern in &self.contents.paths.0 {
+            inputs.extend(self.matches(pattern)?.into_iter().map(Input::from));
+        }
+        for (name, patterns) in &self.contents.inputs {
+            if patterns.0.is_empty() {
+                return Err(
+                    self.fault(name.span().start, &format!("{} lists no path", quoted(name.get_ref())))
+                );
+            }
+            for pattern in &patterns.0 {
+                inputs.extend(
+                    self.matches(pattern)?.into_iter().map(|path| Input::named(name.get_ref(), path)),
+                );
+            }
+        }
+        if inputs.is_empty() {
+            Err(self.fault(0, "it names no input; add `paths = [\"results\"]` or an `[inputs]` table"))
+        } else {
+            Ok(inputs)
+        }
+    }
+
+    fn matches(&self, pattern: &Name) -> Result<Vec<PathBuf>, Error> {
+        let (text, fault) = (pattern.get_ref(), |cause: String| self.fault(pattern.span().start, &cause));
+        let literal = self.folder().join(text);
+        if literal.exists() {
+            return Ok(vec![literal]);
+        }
+        let whole = Path::new(&glob::Pattern::escape(&self.folder().to_string_lossy())).join(text);
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let found = glob::glob_with(&whole.to_string_lossy(), options)
+            .map_err(|cause| fault(format!("{}: {}", quoted(text), cause.msg)))?;
+        let found = found.collect::<Result<Vec<_>, _>>().map_err(|cause| fault(cause.to_string()))?;
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        // The first part of the pattern that is not there, against what is.
+        let folder = literal.ancestors().find(|it| it.is_dir()).unwrap_or(self.folder());
+        let wanted = literal
+            .strip_prefix(folder)
+            .ok()
+            .and_then(|rest| rest.iter().next())
+            .unwrap_or_default()
+            .to_string_lossy();
+        let names: BTreeSet<_> = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.file_name().to_string_lossy().into_owned())
+            .collect();
+        let hint = suggestion(&wanted, "name", &Vec::from_iter(names.iter().map(String::as_str)));
+        Err(fault(format!("{} matches nothing (paths start from this file's folder); {hint}", quoted(text))))
+    }
+
+    /// The file's options, where the flags have none.
+    pub fn load_options(&self, flags: LoadOptions) -> LoadOptions {
+        let own = &self.contents;
+        let or =
+            |flag: Vec<String>, key: &OneOrMore<String>| if flag.is_empty() { key.0.clone() } else { flag };
+        let keys = |list: Vec<String>| {
+            list.iter().flat_map(|it| it.split(',')).map(|key| key.trim().to_owned()).collect()
+        };
+        let columns = own
+            .columns
+            .clone()
+            .into_iter()
+            .filter(|column| flags.columns.iter().all(|flag| flag.0 != column.0));
+        LoadOptions {
+            columns: columns.chain(flags.columns.clone()).collect(),
+            by: keys(or(flags.by, &own.by)),
+            group: keys(or(flags.group, &own.group)),
+            conditions: or(flags.conditions, &own.conditions),
+            strict: flags.strict || own.strict,
+        }
+    }
+
+    pub fn analysis_options(&self) -> AnalysisOptions {
+        let (own, usual) = (&self.contents, AnalysisOptions::default());
+        AnalysisOptions {
+            confidence: own.confidence.unwrap_or(usual.confidence),
+            resamples: own.resamples.unwrap_or(usual.resamples),
+            seed: own.seed.unwrap_or(usual.seed),
+            run_noise: own.run_noise.unwrap_or(usual.run_noise),
+            base: own.base.as_ref().map(|base| base.get_ref().clone()),
+        }
+    }
+
+    pub fn templates(&self) -> Option<PathBuf> {
+        self.contents.templates.as_ref().map(|path| self.folder().join(path))
+    }
+
+    /// Gives the dataset its labels and order. With flags that change the configs, names that are gone are let pass.
+    pub fn name_configs(&self, dataset: &mut Dataset, are_flags_given: bool) -> Result<(), Error> {
+        let members: foldhash::HashSet<_> =
+            dataset.observations.iter().map(|row| (row.config, row.group)).collect();
+        let configs: BTreeSet<&str> = members.iter().map(|member| dataset.text(member.0)).collect();
+        let groups: BTreeSet<&str> =
+            members.iter().filter_map(|member| member.1).map(|group| dataset.strings.get(group)).collect();
+        let own = &self.contents;
+        let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
+        for (name, known) in of_configs.chain(own.labels.keys().map(|name| (name, &configs | &groups))) {
+            if !known.contains(name.get_ref().as_str()) && !are_flags_given {
+                return Err(self.unknown(name, "config", &Vec::from_iter(known)));
+            }
+        }
+        let mut taken: BTreeSet<&str> =
+            (&configs | &groups).into_iter().filter(|&name| !own.labels.contains_key(name)).collect();
+        if let Some(label) = own
+            .labels
+            .values()
+            .find(|label| label.get_ref().trim().is_empty() || !taken.insert(label.get_ref().trim()))
+        {
+            return Err(self.fault(
+                label.span().start,
+                &format!("the label {} is empty or already in use", quoted(label.get_ref())),
+            ));
+        }
+        dataset.labels = own
+            .labels
+            .iter()
+            .map(|(name, label)| (name.get_ref().clone(), label.get_ref().trim().to_owned()))
+            .collect();
+        dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
+        Ok(())
+    }
+
+    pub fn dressing(&self) -> Result<Dressing, Error> {
+        let id = |name: &Name| {
+            let section = SECTIONS.iter().find(|section| section.0 == name.get_ref().replace('_', "-"));
+            section
+                .map(|it| it.0)
+                .ok_or_else(|| self.unknown(name, "section", &SECTIONS.map(|section| section.0)))
+        };
+        let own = &self.contents;
+        Ok(Dressing {
+            title: own.title.clone(),
+            intro: own.intro.clone(),
+            sections: own.sections.as_ref().map(|names| names.iter().map(id).collect()).transpose()?,
+            notes: own
+                .notes
+                .iter()
+                .map(|(name, note)| Ok((id(name)?, note.clone())))
+                .collect::<Result<_, Error>>()?,
+        })
+    }
+}
