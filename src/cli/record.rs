@@ -13,7 +13,7 @@ use super::tell;
 use crate::Error;
 use crate::dataset::flag;
 use crate::dataset::words::{counted, quoted, thousands};
-use crate::record::{self, Client, Event, Outcome, Settings, Totals};
+use crate::record::{self, Client, CountsFrom, Event, Outcome, Settings, Totals};
 
 const KEY_VARIABLES: [&str; 2] = ["DRAFTFIT_API_KEY", "OPENAI_API_KEY"];
 /// Fields of the request that flags set, and that the recording relies on.
@@ -122,13 +122,19 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         .config
         .or(output.file_stem().map(|stem| stem.to_string_lossy().into_owned()))
         .unwrap_or_default();
-    if config.trim().is_empty() || config.contains(char::is_control) {
-        return Err(Error::Usage("--config must be a name on one line".into()));
+    let names =
+        [("--config", Some(&config)), ("--drafter", drafter.as_ref()), ("--model", arguments.model.as_ref())];
+    for (flag, name) in names {
+        if name.is_some_and(|name| name.trim().is_empty() || name.contains(char::is_control)) {
+            return Err(Error::Usage(format!("{flag} must be a name on one line")));
+        }
     }
     let prompts = record::prompts::read(&arguments.prompts)?;
+    // An empty DRAFTFIT_API_KEY keeps a key that is meant for OpenAI from being sent.
     let key = KEY_VARIABLES
         .into_iter()
-        .find_map(|name| Some((name, std::env::var(name).ok().filter(|key| !key.trim().is_empty())?)));
+        .find_map(|name| Some((name, std::env::var(name).ok()?)))
+        .filter(|(_, key)| !key.trim().is_empty());
     let client = Client::new(
         &arguments.url,
         key.as_ref().map(|it| it.1.trim().to_owned()),
@@ -160,8 +166,9 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             .unwrap_or(ProgressStyle::default_bar()),
     );
     let mut flagged = BTreeMap::new();
-    let outcome =
-        record::record(&client, &settings, &prompts, &output, |event| show(event, &bar, &mut flagged));
+    let outcome = record::record(&client, &settings, &prompts, &output, |event| {
+        show(event, &settings, &bar, &mut flagged)
+    });
     bar.finish_and_clear();
     summarise(outcome?, &flagged, &output)
 }
@@ -173,7 +180,7 @@ fn estimate(totals: Totals) -> String {
     }
 }
 
-fn show(event: Event, bar: &ProgressBar, flagged: &mut BTreeMap<&'static str, usize>) {
+fn show(event: Event, settings: &Settings, bar: &ProgressBar, flagged: &mut BTreeMap<&'static str, usize>) {
     let say = |message: String| bar.suspend(|| tell(&message));
     match event {
         Event::Started { done, of } => {
@@ -188,11 +195,15 @@ fn show(event: Event, bar: &ProgressBar, flagged: &mut BTreeMap<&'static str, us
             bar.set_position(done as u64);
             bar.reset_eta();
         }
-        Event::Probed { from, drafts } => {
+        Event::CountsFrom(from) => {
             say(format!("Counts come from {}.", from.description()));
-            if !drafts {
-                say("The server drafted nothing. Unless it starts to, this is recorded as a baseline for speed.".into());
+            if from == CountsFrom::Chunks && settings.concurrency > 1 {
+                say("A server's /metrics would give exact counts, but only with --concurrency 1.".into());
             }
+        }
+        Event::DraftedNothing => {
+            say("The server drafted nothing. Unless it starts to, this is recorded as a baseline for speed."
+                .into());
         }
         Event::Recorded { totals, flags } => {
             flags.iter().for_each(|flag| *flagged.entry(flag).or_default() += 1);

@@ -57,7 +57,11 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
         }
     }
     let fetch = |client: &Client| {
-        let text = client.get("/metrics", timeout)?;
+        let text = client.get("/metrics", timeout).map_err(|failure| match failure {
+            // The remedies for a chat request do not apply.
+            Failure::Status { code, .. } => Failure::Unusable(format!("/metrics answered HTTP {code}")),
+            other => other,
+        })?;
         match Reading::of(&text).is_ok_and(|it| it.scrape.from_engine) {
             true => Ok(text),
             false => Err(Failure::Unusable("the reply holds no series of a known engine".into())),

@@ -33,6 +33,12 @@ impl Failure {
         matches!(self, Self::Transport(_) | Self::Status { code: 408 | 429 | 500.., .. })
     }
 
+    pub fn reworded(mut self, reword: impl FnOnce(String) -> String) -> Self {
+        let (Self::Status { body: words, .. } | Self::Transport(words) | Self::Unusable(words)) = &mut self;
+        *words = reword(std::mem::take(words));
+        self
+    }
+
     /// No other request would fare better.
     pub fn is_final(&self) -> bool {
         matches!(self, Self::Status { code: 300..=399 | 401 | 403..=405, .. })
@@ -41,9 +47,9 @@ impl Failure {
 
 impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self::Status { code, body, .. } = self else {
-            let (Self::Transport(cause) | Self::Unusable(cause)) = self else { return Ok(()) };
-            return out.write_str(cause);
+        let (code, body) = match self {
+            Self::Status { code, body, .. } => (code, body),
+            Self::Transport(cause) | Self::Unusable(cause) => return out.write_str(cause),
         };
         let remedy = match code {
             300..=399 => "; redirects are not followed, so give the final URL",

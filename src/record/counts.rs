@@ -5,7 +5,7 @@ use super::rounds::{self, Round};
 use super::stream::Stream;
 use crate::dataset::{Observation, flag};
 use crate::load::metrics::Reading;
-use crate::load::responses::reply::Engine;
+use crate::load::responses::reply::{Engine, Reply};
 
 /// Best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +48,13 @@ pub(super) struct Counts {
 }
 
 /// The counts in the reply itself, if it has any.
-pub(super) fn in_reply(stream: &Stream) -> Option<Counts> {
-    let counted = stream.reply.clone().finish().ok().filter(|it| !it.assumed_baseline)?;
-    let engine = stream.reply.engine?;
+pub(super) fn in_reply(stream: &Stream) -> Result<Option<Counts>, Failure> {
+    let without_counts = Reply::default().finish().err();
+    let (engine, counted) = match (stream.reply.engine, stream.reply.clone().finish()) {
+        (Some(engine), Ok(counted)) if !counted.assumed_baseline => (engine, counted),
+        (_, Err(cause)) if Some(cause) != without_counts => return Err(impossible(cause)),
+        _ => return Ok(None),
+    };
     let adds_up = |rounds: &Vec<Round>| {
         let sum = |of: fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
         (sum(|it| it.drafted), sum(|it| it.accepted)) == (counted.row.drafted, counted.row.accepted)
@@ -61,7 +65,11 @@ pub(super) fn in_reply(stream: &Stream) -> Option<Counts> {
     } else {
         CountsFrom::Reply(engine)
     };
-    Some(Counts { from, row: counted.row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] })
+    Ok(Some(Counts { from, row: counted.row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] }))
+}
+
+pub(super) fn impossible(cause: &str) -> Failure {
+    Failure::Unusable(format!("the server's counts are impossible: {cause}"))
 }
 
 /// The change in the server's counters, if it has any that count drafts.
@@ -96,19 +104,29 @@ pub(super) fn in_metrics(
     let slack = row.drafted.zip(row.rounds).map_or(16, |(drafted, rounds)| drafted.div_ceil(rounds));
     let served = after.generated.zip(before.generated).map(|(after, before)| (after - before) as u64);
     let counted = row.rounds.zip(row.accepted).map(|(rounds, accepted)| 1 + rounds + accepted);
-    let has_more = stream.output_tokens.is_some_and(|own| served.max(counted) > Some(own + slack));
+    // Behind a load balancer, the counters may be those of a replica that never saw the request.
+    if served.zip(stream.output_tokens).is_some_and(|(served, own)| served.saturating_add(1) < own) {
+        return Ok(None);
+    }
+    let has_more =
+        stream.output_tokens.is_some_and(|own| served.max(counted) > Some(own.saturating_add(slack)));
     let flags = Vec::from_iter((has_more || before.running > Some(0.0)).then_some(flag::OTHER_TRAFFIC));
     Ok(Some(Counts { from: CountsFrom::Metrics, row, rounds: None, flags }))
 }
 
-/// Takes each chunk after the first for one step of the engine.
-pub(super) fn in_chunks(stream: &Stream) -> Result<Counts, Failure> {
+/// Takes each chunk after the first for one step of the engine, or for as few as the depth allows.
+pub(super) fn in_chunks(stream: &Stream, depth: Option<u32>) -> Result<Counts, Failure> {
     let tokens = stream.output_tokens.or(stream.chunks.last().and_then(|chunk| chunk.tokens));
     let tokens = tokens.ok_or_else(|| {
         Failure::Unusable("the reply has neither draft counts nor `usage`, so nothing can be counted".into())
     })?;
-    let rounds = (stream.chunks.len() as u64).saturating_sub(1);
-    let accepted = tokens.saturating_sub(1 + rounds);
+    let events = (stream.chunks.len() as u64).saturating_sub(1);
+    let sizes: Option<Vec<u64>> =
+        stream.chunks.windows(2).map(|pair| pair[1].tokens?.checked_sub(pair[0].tokens?)).collect();
+    let sized = sizes.zip(depth.map(u64::from));
+    let rounds =
+        sized.as_ref().map_or(events, |(sizes, depth)| sizes.iter().map(|it| it.div_ceil(depth + 1)).sum());
+    let accepted = tokens.saturating_sub(1).saturating_sub(rounds);
     // A stop token, or a character of several tokens, arrives with no chunk of its own.
     let row = match accepted <= 2 + tokens / 50 {
         true => Observation { drafted: Some(0), accepted: Some(0), ..Observation::default() },
@@ -119,6 +137,13 @@ pub(super) fn in_chunks(stream: &Stream) -> Result<Counts, Failure> {
         }
         false => Observation { rounds: Some(rounds), accepted: Some(accepted), ..Observation::default() },
     };
-    let row = Observation { estimated: true, output_tokens: Some(tokens), ..row };
+    let mut row = Observation { estimated: true, output_tokens: Some(tokens), ..row };
+    if let Some((sizes, depth)) = sized.filter(|_| row.rounds == Some(events)) {
+        let reached: Vec<_> =
+            (1..=depth).map(|kept| sizes.iter().filter(|&&size| size > kept).count() as u64).collect();
+        if reached.iter().sum::<u64>() == accepted {
+            row.details_mut().per_position = reached;
+        }
+    }
     Ok(Counts { from: CountsFrom::Chunks, row, rounds: None, flags: vec![] })
 }

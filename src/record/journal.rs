@@ -11,7 +11,7 @@ use super::server::Measured;
 use super::{Settings, Totals};
 use crate::Error;
 use crate::dataset::words::{quoted, unix_date};
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Dataset, Observation, Segment};
 use crate::load::{self, ReadOptions};
 use crate::table::{self, Syntax};
 
@@ -91,6 +91,7 @@ impl<'a> Journal<'a> {
         let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
         let first = lines.first().copied().unwrap_or_default();
         let is_torn_start = !first.ends_with('\n')
+            && serde_json::from_str::<serde::de::IgnoredAny>(first).is_err()
             && ["{\"config\":", "config,drafter,group,"]
                 .iter()
                 .any(|it| first.starts_with(it) || it.starts_with(first));
@@ -109,7 +110,8 @@ impl<'a> Journal<'a> {
                 .next()
                 .and_then(Result::ok)
         };
-        let column = cells(first).and_then(|header| header.iter().position(|name| name == "e2e_s"));
+        let header = if is_csv { first } else { "" };
+        let column = cells(header).and_then(|header| header.iter().position(|name| name == "e2e_s"));
         // Only a request's last row has its end-to-end time.
         let closes = |line: &str| match is_csv {
             true => column
@@ -117,8 +119,12 @@ impl<'a> Journal<'a> {
                 .is_some_and(|(column, cells)| cells.get(column).is_some_and(|it| it.parse::<f64>().is_ok())),
             false => line.contains("\"e2e_s\":"),
         };
-        while lines.last().is_some_and(|line| !line.ends_with('\n') || !closes(line)) {
-            lines.pop();
+        // One write holds at most a header, a reasoning row and the last row. Anything more is someone's edit.
+        lines.pop_if(|line| !line.ends_with('\n'));
+        lines.pop_if(|line| !closes(line) && line.contains(Segment::Reasoning.name()) && *line != header);
+        lines.pop_if(|line| *line == header && column.is_some());
+        if lines.last().is_some_and(|line| !closes(line)) {
+            return Err(self.refusal("its last row has no `e2e_s`, so another program has changed it"));
         }
         let length =
             bytes.split_inclusive(|&byte| byte == b'\n').take(lines.len()).map(<[u8]>::len).sum::<usize>();
@@ -143,16 +149,25 @@ impl<'a> Journal<'a> {
                 )));
             }
         }
-        let hashes: BTreeMap<&str, &str> =
-            prompts.iter().map(|prompt| (&*prompt.id, &*prompt.hash)).collect();
+        let by_id: BTreeMap<&str, &Prompt> = prompts.iter().map(|prompt| (&*prompt.id, prompt)).collect();
+        let drafter = self.settings.drafter.as_deref().unwrap_or_default().trim();
         let hash = dataset.key("content_hash").map_err(Error::Input)?;
         for row in &dataset.observations {
             let id = dataset.text(row.prompt);
-            if hashes.get(id).copied() != Some(&dataset.value_text(dataset.value(row, hash))) {
+            let is_same = |prompt: &&Prompt| {
+                prompt.hash == *dataset.value_text(dataset.value(row, hash))
+                    && prompt.workload.as_deref().unwrap_or_default() == dataset.text(row.workload)
+            };
+            if !by_id.get(id).is_some_and(is_same) {
                 return Err(self.refusal(&format!(
-                    "its prompt {} is not in --prompts, or has other text there",
+                    "its prompt {} is not in --prompts, or has another text or workload there",
                     quoted(id)
                 )));
+            }
+            if dataset.text(row.drafter) != drafter {
+                let [then, now] = [dataset.text(row.drafter), drafter]
+                    .map(|it| quoted(if it.is_empty() { "unset" } else { it }));
+                return Err(self.refusal(&format!("--drafter was {then} and is now {now}")));
             }
             self.done.insert(dataset.text(row.details().request).to_owned());
             self.depth = self.depth.or(row.depth);

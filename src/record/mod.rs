@@ -66,11 +66,10 @@ pub(crate) enum Event<'a> {
         done: usize,
         of: usize,
     },
+    /// After the first reply, and whenever another source is used.
+    CountsFrom(CountsFrom),
     /// After the first reply.
-    Probed {
-        from: CountsFrom,
-        drafts: bool,
-    },
+    DraftedNothing,
     Recorded {
         totals: Totals,
         flags: &'a [&'static str],
@@ -105,16 +104,24 @@ pub(crate) fn record(
     let of = prompts.len() * settings.repeats as usize;
     tell(Event::Started { done: of - jobs.len(), of });
 
-    let (server, mut outcome, mut is_probed) = (Server::new(client, settings), Outcome::default(), false);
+    let (server, mut outcome, mut sources) = (Server::new(client, settings), Outcome::default(), vec![]);
     let mut probe = |measured: &Measured, journal: &Journal, tell: &mut dyn FnMut(Event)| {
-        if !std::mem::replace(&mut is_probed, true) {
+        let is_first = sources.is_empty();
+        if is_first {
             journal.check_server(measured)?;
-            tell(Event::Probed { from: measured.from, drafts: !measured.rows[0].drafted_nothing() });
+        }
+        if !sources.contains(&measured.from) {
+            sources.push(measured.from);
+            tell(Event::CountsFrom(measured.from));
+        }
+        if is_first && measured.rows[0].drafted_nothing() {
+            tell(Event::DraftedNothing);
         }
         Ok::<_, Error>(())
     };
     for _ in (0..settings.warmup).filter(|_| !jobs.is_empty()) {
-        let measured = server.measure(&Prompt::of_text(WARM_UP.0), WARM_UP.1, 1).0;
+        let (measured, retries) = server.measure(&Prompt::of_text(WARM_UP.0), WARM_UP.1, 1);
+        outcome.retries += retries;
         probe(
             &measured.map_err(|failure| Error::Input(format!("the warm-up request failed: {failure}")))?,
             &journal,

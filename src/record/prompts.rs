@@ -27,6 +27,16 @@ impl Prompt {
         Self { id: id.unwrap_or_else(|| hash.clone()), hash, workload, messages }
     }
 
+    /// A server's message, without what it quotes of this prompt.
+    pub(super) fn unquoted(&self, message: String) -> String {
+        let contents = self.messages.as_array().into_iter().flatten().map(|it| &it["content"]);
+        let parts = contents.clone().filter_map(Value::as_array).flatten().map(|part| &part["text"]);
+        contents
+            .chain(parts)
+            .filter_map(Value::as_str)
+            .fold(message, |it, text| super::text::unquoted(&it, text))
+    }
+
     fn parse(line: &str) -> Result<Self, String> {
         let record: Value = serde_json::from_str(line)
             .map_err(|_| r#"not JSON; write one object to a line, as in {"prompt": "..."}"#)?;

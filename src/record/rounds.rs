@@ -13,6 +13,8 @@ pub(super) struct Round {
     pub accepted: u64,
     /// The output tokens that came before it.
     pub offset: u64,
+    /// A token before it came without a chunk, so it may be several rounds.
+    pub follows_gap: bool,
 }
 
 /// From llama.cpp's running totals, where a rise in drafted tokens opens a round, or from vLLM's lists.
@@ -23,6 +25,7 @@ pub(super) fn rounds(stream: &Stream) -> Option<Vec<Round>> {
                 drafted,
                 accepted,
                 offset: std::mem::replace(offset, offset.saturating_add(accepted).saturating_add(1)),
+                follows_gap: false,
             })
         };
         return Some(listed.iter().scan(1, round).collect());
@@ -37,11 +40,17 @@ pub(super) fn rounds(stream: &Stream) -> Option<Vec<Round>> {
                 drafted: drafted - before.0,
                 accepted: accepted.checked_sub(before.1)?,
                 offset,
+                follows_gap: tokens.saturating_sub(offset) > 1,
             });
         }
         (before, offset) = ((drafted, accepted), tokens);
     }
     Some(rounds)
+}
+
+/// The longest draft that is surely one round's.
+pub(super) fn longest_draft(rounds: &[Round]) -> Option<u64> {
+    rounds.iter().filter(|round| !round.follows_gap).map(|round| round.drafted).max()
 }
 
 /// The depth setting, where most of several rounds drafted the same number of tokens.
@@ -51,20 +60,27 @@ pub(super) fn usual_depth(rounds: &[Round]) -> Option<u64> {
     let middle = *lengths.get(lengths.len() / 2)?;
     // The last two rounds may be short, for want of budget.
     let others = lengths.iter().filter(|&&length| length != middle).count();
-    (lengths.len() >= 4 && others <= (lengths.len() / 10).max(2).min((lengths.len() - 1) / 2))
-        .then_some(middle)
+    (lengths.len() >= 4
+        && longest_draft(rounds) == Some(middle)
+        && others <= (lengths.len() / 10).max(2).min((lengths.len() - 1) / 2))
+    .then_some(middle)
 }
 
-/// Sets a row's counts from its rounds. A rise above the depth is several rounds whose chunks were merged.
+/// Sets a row's counts from its rounds. After a gap, a rise above the depth is several rounds whose chunks were merged.
 pub(super) fn count(rounds: &[Round], row: &mut Observation) {
     let depth = row.depth.map_or(u64::MAX, |depth| (depth as u64).max(1));
     let sum = |of: &dyn Fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
-    (row.rounds, row.drafted, row.accepted) =
-        (sum(&|it| it.drafted.div_ceil(depth).max(1)), sum(&|it| it.drafted), sum(&|it| it.accepted));
+    (row.rounds, row.drafted, row.accepted) = (
+        sum(&|it| if it.follows_gap { it.drafted.div_ceil(depth) } else { 1 }),
+        sum(&|it| it.drafted),
+        sum(&|it| it.accepted),
+    );
     row.estimated = row.rounds != Some(rounds.len() as u64);
+    // Up to the depth, so that a short request has as many positions as the others.
     let longest = rounds
         .iter()
         .map(|round| round.drafted)
+        .chain(row.depth.map(|depth| depth as u64))
         .max()
         .filter(|&it| !row.estimated && it <= 1024)
         .unwrap_or(0);

@@ -12,6 +12,7 @@ use super::stream::{self, Stream};
 use super::{Settings, rounds};
 use crate::dataset::{Observation, flag};
 use crate::load::metrics::Reading;
+use crate::load::responses::reply::Engine;
 
 const QUICK: Duration = Duration::from_secs(10);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -34,6 +35,7 @@ struct Learnt {
     dialect: Option<usize>,
     from: Option<CountsFrom>,
     depth: Option<f32>,
+    has_drafted: bool,
 }
 
 pub(super) struct Server<'a> {
@@ -58,6 +60,7 @@ pub(crate) fn listed_model(client: &Client) -> Result<Option<String>, crate::Err
     match client.get("/v1/models", QUICK) {
         Ok(text) => Ok(serde_json::from_str::<Value>(&text).unwrap_or_default()["data"][0]["id"]
             .as_str()
+            .filter(|id| !id.contains(char::is_control))
             .map(str::to_owned)),
         Err(Failure::Transport(cause)) => {
             Err(crate::Error::Input(format!("cannot reach the server: {cause}; check --url")))
@@ -103,13 +106,16 @@ impl<'a> Server<'a> {
             Some(Err(failure)) if known.is_some() => return Err(failure),
             reading => reading.and_then(Result::ok),
         };
-        let stream = self.send(prompt, max_tokens, repeat)?;
-        let own = counts::in_reply(&stream);
+        let stream = self
+            .send(prompt, max_tokens, repeat)
+            .map_err(|it| it.reworded(|words| prompt.unquoted(words)))?;
+        let (own, in_chunks) =
+            (counts::in_reply(&stream)?, || counts::in_chunks(&stream, self.settings.depth));
         let counts = match (own, before, known) {
             (Some(counts), ..) => counts,
             // These engines leave their counts out of a reply that drafted nothing.
             (None, _, Some(from @ (CountsFrom::Reply(_) | CountsFrom::Trace))) => {
-                let counts = Some(counts::in_chunks(&stream)?).filter(|it| it.row.drafted_nothing());
+                let counts = Some(in_chunks()?).filter(|it| it.row.drafted_nothing());
                 let counts = counts.ok_or_else(|| {
                     Failure::Transport("the reply lacks the draft counts that earlier ones had".into())
                 })?;
@@ -118,10 +124,10 @@ impl<'a> Server<'a> {
             (None, Some(before), _) => {
                 match counts::in_metrics(&stream, &before, &self.settled(&before, &stream)?)? {
                     Some(counts) => counts,
-                    None => counts::in_chunks(&stream)?,
+                    None => in_chunks()?,
                 }
             }
-            (None, None, _) => counts::in_chunks(&stream)?,
+            (None, None, _) => in_chunks()?,
         };
         self.finish(counts, stream)
     }
@@ -181,12 +187,23 @@ impl<'a> Server<'a> {
         stream: Stream,
     ) -> Result<Measured, Failure> {
         let seen = rounds.as_deref().and_then(rounds::usual_depth).map(|depth| depth as f32);
+        let longest = rounds.as_deref().and_then(rounds::longest_draft).map(|length| length as f32);
+        if let Some((given, found)) = self.settings.depth.zip(row.depth.or(longest))
+            && (found > given as f32 || row.depth.is_some_and(|stated| stated != given as f32))
+        {
+            return Err(Failure::Unusable(format!("--depth is {given}, but the server drafts {found}")));
+        }
         let mut learnt = self.learnt();
+        // Without a drafter TensorRT-LLM still states a mean, of one token a step.
+        if (row.drafted, row.accepted) == (None, Some(0)) && !learnt.has_drafted {
+            (row.rounds, row.drafted) = (None, Some(0));
+        }
+        learnt.has_drafted |= !row.drafted_nothing();
         // A reply that drafted nothing may lack the counts that later ones will have.
         if !row.drafted_nothing() || from != CountsFrom::Chunks {
             learnt.from = Some(from);
         }
-        learnt.depth = learnt.depth.or(seen);
+        learnt.depth = learnt.depth.or(seen).map(|depth| depth.max(longest.unwrap_or(depth)));
         row.depth = row.depth.or(learnt.depth).filter(|_| !row.drafted_nothing());
         drop(learnt);
         if let Some(rounds) = &rounds {
@@ -201,18 +218,13 @@ impl<'a> Server<'a> {
         row.decode_s =
             row.decode_s.or(arrivals.map(|(first, last)| last - first)).map(rounded).filter(|&it| it > 0.0);
         // llama.cpp sends a chunk for each token, which says nothing of rounds.
-        let has_events = !matches!(
-            from,
-            CountsFrom::Trace
-                | CountsFrom::Chunks
-                | CountsFrom::Reply(crate::load::responses::reply::Engine::LlamaCpp)
-        );
+        let has_events =
+            !matches!(from, CountsFrom::Trace | CountsFrom::Chunks | CountsFrom::Reply(Engine::LlamaCpp));
         let details = row.details_mut();
         details.cached_tokens = small(stream.cached_tokens).or(details.cached_tokens);
         (details.ttft_s, details.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
         details.events = has_events.then_some(stream.chunks.len() as u64);
-        row.check()
-            .map_err(|cause| Failure::Unusable(format!("the server's counts are impossible: {cause}")))?;
+        row.check().map_err(counts::impossible)?;
         flags.extend(stream.is_looping.then_some(flag::LOOPING));
         Ok(Measured {
             from,

@@ -10,6 +10,7 @@ use super::text;
 use crate::load::responses::reply::Reply;
 
 const MOST_LINE_BYTES: u64 = 64 << 20;
+const UNFINISHED: &str = "the stream ended before the reply was finished";
 
 /// A chunk that brought tokens.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +44,8 @@ pub(super) struct Stream {
 struct Reader {
     stream: Stream,
     output: text::Output,
+    /// The latest running total that a chunk stated.
+    tokens: u64,
 }
 
 pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Result<Stream, Failure> {
@@ -51,7 +54,13 @@ pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Re
         line.clear();
         let length = body.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line);
         if length.map_err(|cause| Failure::Transport(format!("the stream broke off: {cause}")))? == 0 {
-            break;
+            // The counts come last, so a reply that lost only its tail would pass for one without them.
+            return Err(match has_events {
+                true => Failure::Transport(UNFINISHED.into()),
+                false => Failure::Unusable(
+                    "the reply is not an event stream; the server must support `stream`".into(),
+                ),
+            });
         }
         let line = String::from_utf8_lossy(&line);
         // llama.cpp has sent errors under a field of their own.
@@ -72,23 +81,15 @@ pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Re
                 .find_map(Value::as_str);
             return Err(Failure::Transport(format!(
                 "an error in mid-stream: {}",
-                client.excerpt(message.unwrap_or("no message"))
+                reader.output.unquoted(&client.excerpt(message.unwrap_or("no message")))
             )));
         }
         reader.stream.reply.absorb(data.trim()).map_err(Failure::Unusable)?;
         reader.take(&event, sent.elapsed().as_secs_f64());
     }
-    let Reader { mut stream, output } = reader;
-    match stream.finish_reason.as_deref() {
-        None if !has_events => {
-            return Err(Failure::Unusable(
-                "the reply is not an event stream; the server must support `stream`".into(),
-            ));
-        }
-        None | Some("abort" | "error") => {
-            return Err(Failure::Transport("the stream ended before the reply was finished".into()));
-        }
-        Some(_) => {}
+    let Reader { mut stream, output, .. } = reader;
+    if matches!(stream.finish_reason.as_deref(), None | Some("abort" | "error")) {
+        return Err(Failure::Transport(UNFINISHED.into()));
     }
     (stream.reasoning, stream.is_looping, stream.e2e_s) =
         (output.reasoning_chunks(), output.is_looping(), sent.elapsed().as_secs_f64());
@@ -113,7 +114,7 @@ impl Reader {
         stated.into_iter().for_each(|(known, value)| *known = value.as_u64().or(*known));
         stream.finish_reason = choice["finish_reason"]
             .as_str()
-            .map(|it| it.chars().take(32).collect())
+            .map(|it| it.chars().filter(char::is_ascii_graphic).take(24).collect())
             .or(stream.finish_reason.take());
         let list = |key: &str| {
             serde_json::from_value::<Vec<u64>>(event["metrics"]["speculative_decoding"][key].clone()).ok()
@@ -126,8 +127,8 @@ impl Reader {
         let thought = delta["reasoning"].as_str().or(delta["reasoning_content"].as_str()).unwrap_or_default();
         let content = delta["content"].as_str().unwrap_or_default();
         let has_calls = delta["tool_calls"].as_array().is_some_and(|calls| !calls.is_empty());
-        let before = stream.chunks.iter().rev().find_map(|chunk| chunk.tokens).unwrap_or(0);
-        let listed = choice["token_ids"].as_array().map(|ids| before + ids.len() as u64);
+        let before = self.tokens;
+        let listed = choice["token_ids"].as_array().map(|ids| before.saturating_add(ids.len() as u64));
         let tokens = timings["predicted_n"].as_u64().or(usage["completion_tokens"].as_u64()).or(listed);
         let has_text = !thought.is_empty() || !content.is_empty() || has_calls;
         // A closing chunk with a total adds a step only to a stream that has counted all along.
@@ -137,6 +138,7 @@ impl Reader {
             let trace =
                 timings["predicted_ms"].as_f64().map(|ms| (count("draft_n"), count("draft_n_accepted"), ms));
             stream.chunks.push(Chunk { at_s, tokens, trace });
+            self.tokens = tokens.unwrap_or(before);
             self.output.push(thought, content);
         }
     }

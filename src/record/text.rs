@@ -8,6 +8,21 @@ const WINDOW: usize = 20;
 /// Text loops when under this share of its windows are new. Prose and code are above 0.8.
 const FRESH: f64 = 0.3;
 
+/// So many characters in common make a quotation.
+const QUOTATION: usize = 16;
+
+/// Cuts a server's message where it starts to quote `text`, as errors of validation and parsing do.
+pub(super) fn unquoted(message: &str, text: &str) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let length = text.chars().count().min(QUOTATION);
+    let edges: Vec<_> = message.char_indices().map(|it| it.0).chain([message.len()]).collect();
+    // A letter or two turn up in any message.
+    match edges.windows(length + 1).find(|it| length > 3 && text.contains(&message[it[0]..it[length]])) {
+        Some(quotation) => format!("{}[text left out]", &message[..quotation[0]]),
+        None => message.to_owned(),
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Output {
     text: String,
@@ -24,6 +39,10 @@ impl Output {
         if !reasoning.is_empty() {
             self.in_field = self.starts.len();
         }
+    }
+
+    pub fn unquoted(&self, message: &str) -> String {
+        unquoted(message, &self.text)
     }
 
     /// A chunk that spans the boundary goes with its first token. A template may have opened the tag already.
