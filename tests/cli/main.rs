@@ -1,5 +1,6 @@
 //! Tests through the binary, in one crate so that it links once.
 
+mod browser;
 mod campaign_fixture;
 mod campaigns;
 mod comment;

@@ -21,8 +21,10 @@ pub(super) const GRID: Colour = colour("#e4e7eb", "#2b3138");
 pub(super) const CAUTION: Colour = colour("#8a5300", "#e8b459");
 const NEUTRAL: Colour = colour("#69727d", "#aab2bc");
 
+pub(super) const COLOURS: usize = 7;
+
 /// After Okabe and Ito's set for colour-blind readers, with indigo in place of yellow and black.
-const CONFIGS: [Colour; 7] = [
+const CONFIGS: [Colour; COLOURS] = [
     colour("#0072b2", "#4aa8e8"),
     colour("#d55e00", "#f5853f"),
     colour("#009e73", "#2fc79b"),

@@ -4,13 +4,14 @@ use super::Width;
 use super::axis::{Extent, Ruler};
 use super::canvas::{Align, Canvas, Font, Point, dashes, fill, stroke, tint};
 use super::labels::{Area, Placer, axis_title, legend};
-use super::palette::{FAINT, GRID, TEXT};
+use super::palette::{COLOURS, FAINT, GRID, TEXT};
 use super::spec::{Plot, Scale, Series};
 use crate::dataset::words::thousands;
 
 /// More than these would only add ink and bytes, so a sample is drawn, and the figure says so.
 const MOST_DOTS: usize = 1500;
 const MOST_THREADS: usize = 400;
+const MOST_PANELS: usize = 6;
 
 struct Frame<'a> {
     area: Area,
@@ -28,19 +29,44 @@ impl Frame<'_> {
     }
 }
 
+/// More series than there are colours make a thicket, so they are dealt out to panels with the same axes.
 pub(super) fn draw(canvas: &mut Canvas, plot: &Plot, top: f64, width: Width) -> f64 {
-    let top = legend(canvas, &plot.series, top + 2.0);
+    let total = plot.series.len();
+    if total <= COLOURS {
+        let height = if width == Width::Phone { 240.0 } else { 300.0 };
+        return panel(canvas, plot, &plot.series, top, height, width);
+    }
+    let drawn = total.min(MOST_PANELS * COLOURS);
+    let panels = drawn.div_ceil(COLOURS);
+    let which = if drawn < total { format!("first {drawn} of {total}") } else { total.to_string() };
+    let words = format!("The {which} series are split over {panels} panels with the same axes.");
+    let mut bottom = note(canvas, &words, top);
+    for index in 0..panels {
+        let series = &plot.series[index * drawn / panels..(index + 1) * drawn / panels];
+        bottom = panel(canvas, plot, series, bottom + 10.0, 160.0, width);
+    }
+    bottom
+}
+
+fn note(canvas: &mut Canvas, words: &str, top: f64) -> f64 {
+    let lines = Font::SMALL.wrap(words, canvas.width, 4);
+    canvas.group(&fill(FAINT), "", |canvas| canvas.lines(&lines, (0.0, top), Font::SMALL, Align::Left));
+    top + Font::SMALL.height(&lines)
+}
+
+/// Draws `shown` on axes that would hold the whole plot.
+fn panel(canvas: &mut Canvas, plot: &Plot, shown: &[Series], top: f64, height: f64, width: Width) -> f64 {
+    let top = legend(canvas, shown, top + 2.0);
     let title = Font::BODY.wrap(&plot.y.title, canvas.width, 4);
     canvas.group(&fill(TEXT), "", |canvas| canvas.lines(&title, (0.0, top), Font::BODY, Align::Left));
     let top = top + Font::BODY.height(&title) + 4.0;
-    let height = if width == Width::Phone { 240.0 } else { 300.0 };
     let frame = frame(plot, canvas.width, top, top + height);
-    let mut bottom = axes(canvas, plot, &frame);
+    let bottom = axes(canvas, plot, &frame);
 
-    let dodges = dodges(plot, &frame.x);
+    let dodges = dodges(shown, &plot.x.scale, &frame.x);
     // On a continuous axis only the marks step aside; elsewhere the lines that join them follow.
     let discrete = matches!(plot.x.scale, Scale::Categories(_) | Scale::Whole);
-    let shifted = || plot.series.iter().zip(dodges.iter().map(|&dodge| if discrete { dodge } else { 0.0 }));
+    let shifted = || shown.iter().zip(dodges.iter().map(|&dodge| if discrete { dodge } else { 0.0 }));
     let mut notes = Vec::new();
     let mut inked = Vec::new();
     bands(canvas, &frame, shifted().collect());
@@ -50,14 +76,11 @@ pub(super) fn draw(canvas: &mut Canvas, plot: &Plot, top: f64, width: Width) -> 
         for (points, pattern) in [(&series.dashed_line, dashes(5.0, 4.0)), (&series.line, String::new())] {
             let points = frame.trace(points, shift);
             inked.extend(points.windows(2).flat_map(|pair| along(pair[0], pair[1])));
-            let thickness = if plot.series.len() > 8 { 1.3 } else { 2.0 };
-            canvas.group(&(stroke(series.ink.colour(), thickness) + &pattern), "", |canvas| {
-                canvas.path(points)
-            });
+            canvas.group(&(stroke(series.ink.colour(), 2.0) + &pattern), "", |canvas| canvas.path(points));
         }
     }
-    let radius = if width == Width::Phone || plot.series.len() > 8 { 3.0 } else { 3.6 };
-    for (series, dodge) in plot.series.iter().zip(&dodges) {
+    let radius = if width == Width::Phone { 3.0 } else { 3.6 };
+    for (series, dodge) in shown.iter().zip(&dodges) {
         for (x, mark) in &series.marks {
             let Some((x, y)) = frame.at((*x, mark.value), *dodge) else { continue };
             let (low, high) = mark.interval.map_or((y, y), |(low, high)| (frame.y.at(low), frame.y.at(high)));
@@ -73,13 +96,7 @@ pub(super) fn draw(canvas: &mut Canvas, plot: &Plot, top: f64, width: Width) -> 
     for (from, to, label) in spans(plot, &frame) {
         placer.in_span(canvas, label, from, to);
     }
-    for note in placer.unplaced.iter().chain(&notes) {
-        let lines = Font::SMALL.wrap(note, canvas.width, 4);
-        canvas
-            .group(&fill(FAINT), "", |canvas| canvas.lines(&lines, (0.0, bottom), Font::SMALL, Align::Left));
-        bottom += Font::SMALL.height(&lines);
-    }
-    bottom
+    placer.unplaced.iter().chain(&notes).fold(bottom, |top, words| note(canvas, words, top))
 }
 
 fn frame(plot: &Plot, width: f64, top: f64, bottom: f64) -> Frame<'_> {
@@ -107,7 +124,7 @@ fn frame(plot: &Plot, width: f64, top: f64, bottom: f64) -> Frame<'_> {
     let marked = plot.series.iter().filter(|series| !series.marks.is_empty()).count();
     let inset = match plot.x.scale {
         Scale::Categories(_) => 0.0,
-        _ => 10.0 + (3.5 * marked as f64).min(0.04 * width),
+        _ => 10.0 + (3.5 * marked.min(COLOURS) as f64).min(0.04 * width),
     };
     let x = Extent::new(&plot.x, xs, &[]).across(left + inset, width - 1.0 - inset, width);
     Frame { area: Area { left, top, right: width - 1.0, bottom }, x, y }
@@ -234,8 +251,8 @@ fn along(from: Point, to: Point) -> impl Iterator<Item = Point> {
 }
 
 /// How many pixels each series steps aside, so that marks at one x stand next to each other.
-fn dodges(plot: &Plot, ruler: &Ruler) -> Vec<f64> {
-    let places: Vec<Vec<f64>> = (plot.series.iter())
+fn dodges(shown: &[Series], scale: &Scale, ruler: &Ruler) -> Vec<f64> {
+    let places: Vec<Vec<f64>> = (shown.iter())
         .map(|series| {
             series.marks.iter().filter(|(x, _)| ruler.holds(*x)).map(|(x, _)| ruler.at(*x)).collect()
         })
@@ -243,8 +260,8 @@ fn dodges(plot: &Plot, ruler: &Ruler) -> Vec<f64> {
     let collide = |a: usize, b: usize| {
         a != b && places[a].iter().any(|x| places[b].iter().any(|y| (x - y).abs() < 3.0))
     };
-    let same_ink = |a: usize, b: usize| plot.series[a].ink == plot.series[b].ink;
-    let all = 0..plot.series.len();
+    let same_ink = |a: usize, b: usize| shown[a].ink == shown[b].ink;
+    let all = 0..shown.len();
     // The parts of one config, such as measured and projected, share a slot.
     let mut slots: Vec<Vec<usize>> = Vec::new();
     for index in all.clone().filter(|&index| all.clone().any(|other| collide(index, other))) {
@@ -260,7 +277,7 @@ fn dodges(plot: &Plot, ruler: &Ruler) -> Vec<f64> {
     xs.sort_by(f64::total_cmp);
     let gap =
         xs.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap >= 3.0).fold(f64::INFINITY, f64::min);
-    let (widest_step, room) = match &plot.x.scale {
+    let (widest_step, room) = match scale {
         Scale::Categories(_) => (16.0, 0.6 * (ruler.at(0.5) - ruler.at(-0.5))),
         _ => (7.0, (0.6 * gap).clamp(10.0, 40.0)),
     };

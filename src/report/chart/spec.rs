@@ -25,7 +25,7 @@ pub(crate) enum Scale {
     Percent,
     /// Logarithmic token counts, with ticks such as `64`, `1k`, `8k`.
     Tokens,
-    /// Logarithmic ratios around 1, with ticks such as `-5%`, `0`, `+10%`; or `0.5×`, `2×` when wide.
+    /// Logarithmic ratios around 1, with ticks such as `−5%`, `0`, `+10%`; or `0.5×`, `2×` when wide.
     Ratio,
     /// Named places at 0, 1, 2 and so on.
     Categories(Vec<String>),

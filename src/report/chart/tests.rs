@@ -51,6 +51,19 @@ fn hundred_thousand_dots() -> Chart {
     Chart::Plot(plot)
 }
 
+fn many_series(count: usize) -> Chart {
+    let series = |index: usize| Series {
+        name: Some(format!("config {index}")),
+        ink: Ink::Config(index),
+        marks: vec![(1.0, Mark { value: index as f64, tooltip: format!("mark {index}"), ..Mark::default() })],
+        ..Series::default()
+    };
+    Chart::Plot(Plot {
+        series: (0..count).map(series).collect(),
+        ..marked(Scale::Whole, Scale::Linear, vec![])
+    })
+}
+
 fn awkward_charts() -> Vec<Chart> {
     let usual = || mark(3.0, 2.8, 3.2);
     let places = |names: Vec<String>| {
@@ -76,6 +89,7 @@ fn awkward_charts() -> Vec<Chart> {
         forest(Scale::Ratio, LONG, [mark(0.3, 0.0, f64::INFINITY), mark(12.0, 6.0, 40.0)]),
         Chart::Plot(marked(Scale::Tokens, Scale::Percent, vec![(1000.0, mark(1.0, 1.0, 1.0))])),
         Chart::Plot(labelled),
+        many_series(30),
         places(vec![LONG.into(), CHINESE.into(), "short".into()]),
         places((1..=28).map(|day| format!("2026-02-{day:02}")).collect()),
         hundred_thousand_dots(),
@@ -96,10 +110,10 @@ fn ticks_are_round() {
     assert_eq!(labels(Scale::Tokens, 256.0, 65536.0), "256 512 1k 2k 4k 8k 16k 32k 64k");
     assert_eq!(labels(Scale::Tokens, 1000.0, 2000.0), "1,000 1,200 1,400 1,600 1,800 2,000");
     assert_eq!(labels(Scale::Linear, 1.0, 3.9), "1.0 1.5 2.0 2.5 3.0 3.5 4.0");
-    assert_eq!(labels(Scale::Linear, -0.3, 0.3), "-0.3 -0.2 -0.1 0.0 0.1 0.2 0.3");
+    assert_eq!(labels(Scale::Linear, -0.3, 0.3), "−0.3 −0.2 −0.1 0.0 0.1 0.2 0.3");
     assert_eq!(labels(Scale::Whole, 1.0, 3.0), "1 2 3");
     assert_eq!(labels(Scale::Percent, 0.0, 1.0), "0% 20% 40% 60% 80% 100%");
-    assert_eq!(labels(Scale::Ratio, 0.9, 1.15), "-10% -5% 0 +5% +10% +15%");
+    assert_eq!(labels(Scale::Ratio, 0.9, 1.15), "−10% −5% 0 +5% +10% +15%");
     assert_eq!(labels(Scale::Ratio, 0.5, 4.0), "0.5× 1× 2× 4×");
 }
 
@@ -132,6 +146,28 @@ fn a_sample_of_many_dots_is_drawn_and_declared() {
     let drawn = crate::dataset::words::thousands(numbers(&svg, "cx").len() as u64);
     assert!(svg.contains(&format!("sample of {drawn} of the 100,000 dots")));
     assert!(svg.len() < 200_000);
+}
+
+#[test]
+fn many_series_are_split_over_panels_with_the_same_axes() {
+    assert!(!svg(&many_series(7)).contains("panels"));
+    let thirty = svg(&many_series(30));
+    assert!(thirty.contains("The 30 series are split over 5 panels"));
+    assert!((0..30).all(|index| thirty.matches(&format!(">mark {index}<")).count() == 1));
+    // Only the last panel's values reach 20, yet each has that tick.
+    assert_eq!(thirty.matches(">20<").count(), 5);
+    let fifty = svg(&many_series(50));
+    assert!(fifty.contains("The first 42 of 50 series"));
+    assert_eq!(fifty.matches(">mark ").count(), 42);
+}
+
+#[test]
+fn two_long_names_are_written_in_full_on_a_phone() {
+    let chart =
+        forest(Scale::Linear, &format!("{LONG} over {LONG}"), [mark(3.0, 2.8, 3.2), mark(3.0, 2.8, 3.2)]);
+    let Chart::Whiskers(mut chart) = chart else { unreachable!() };
+    chart.rows[0].heading = None;
+    assert!(!inline(&Chart::Whiskers(chart), "", false, Width::Phone).unwrap().contains('…'));
 }
 
 #[test]
@@ -195,6 +231,7 @@ for (const family of ['Liberation Sans', 'DejaVu Sans']) document.querySelectorA
 document.body.textContent = count ? `faults: [${faults.join('; ')}]` : 'no text';
 </script>";
 
+/// Beyond the tests of whole pages: stand-alone files, a wider font, and charts that no simple input gives.
 /// Set `DRAFTFIT_SAMPLES` to a folder to look at the figures.
 #[test]
 #[ignore = "needs chromium"]

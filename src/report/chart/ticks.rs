@@ -63,7 +63,7 @@ fn powers(
 /// With as many decimals as the step needs.
 fn number(value: f64, step: f64) -> String {
     let decimals = (-step.log10() - 1e-6).ceil().max(0.0) as usize;
-    let sign = if value < -step / 2.0 { "-" } else { "" };
+    let sign = if value < -step / 2.0 { "−" } else { "" };
     let size = value.abs();
     match decimals {
         0 if size >= 1e9 && step >= size / 100.0 => format!("{value:.2e}"),

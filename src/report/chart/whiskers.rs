@@ -25,8 +25,7 @@ impl Columns {
         if width - label - beside - 2.0 * GUTTER >= 200.0 {
             return Self { label, value: beside, stacked: false };
         }
-        let value = value.min(0.55 * width);
-        Self { label: width - value - 8.0, value, stacked: true }
+        Self { label: width, value: width, stacked: true }
     }
 }
 
@@ -94,14 +93,21 @@ fn write_row(canvas: &mut Canvas, row: &WhiskerRow, columns: &Columns, top: f64)
     let label = Font::BODY.wrap(&row.label, columns.label, 6);
     let value = Font::SMALL.wrap(&row.value_text, columns.value, 4);
     let (label_height, value_height) = (Font::BODY.height(&label), Font::SMALL.height(&value));
-    let height =
-        label_height.max(value_height).max(Font::BODY.leading()) + if columns.stacked { 0.0 } else { 10.0 };
+    let (height, label_top, value_top) = if columns.stacked {
+        // The value shares the label's last line where there is room.
+        let fits = Font::BODY.widest(label.last()) + 12.0 + Font::SMALL.widest(&value) <= canvas.width;
+        let height = if fits { label_height.max(Font::BODY.leading()) } else { label_height + value_height };
+        (height, 0.0, height - value_height)
+    } else {
+        let height = label_height.max(value_height).max(Font::BODY.leading()) + 10.0;
+        (height, (height - label_height) / 2.0, (height - value_height) / 2.0)
+    };
     let shortened = label.last().is_some_and(|line| line.contains('…'));
     canvas.group("", if shortened { &row.label } else { "" }, |canvas| {
-        canvas.lines(&label, (0.0, top + (height - label_height) / 2.0), Font::BODY, Align::Left);
+        canvas.lines(&label, (0.0, top + label_top), Font::BODY, Align::Left);
     });
     canvas.group(&fill(FAINT), "", |canvas| {
-        let corner = (canvas.width - 1.0, top + (height - value_height) / 2.0);
+        let corner = (canvas.width - 1.0, top + value_top);
         canvas.lines(&value, corner, Font::SMALL, Align::Right);
     });
     if columns.stacked { (top + height, top + height + 18.0) } else { (top, top + height) }

@@ -1,5 +1,6 @@
 //! Levels by batch size, cache state, budget and prompt.
 
+use super::shared::prompt_cell;
 use super::slices::{self, Measure, noun, rounded, value};
 use crate::dataset::words::{counted, thousands};
 use crate::model::campaign::{Breakdown, By, ByPrompt};
@@ -9,8 +10,6 @@ use crate::report::numbers::{Unit, capital, count, text};
 
 /// A longer list of prompts is folded away.
 const OPEN_PROMPTS: usize = 12;
-/// A hash is known by its first characters.
-const HASH_DIGITS: usize = 12;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let keyed = [By::Batch, By::CacheState, By::Budget].into_iter().flat_map(|by| by_key(page, by));
@@ -90,9 +89,8 @@ fn prompts_table(list: &ByPrompt) -> Block {
     let has_batches = list.rows.iter().any(|row| row.batch > Some(1));
     let has_repeats = list.rows.iter().any(|row| row.observations > 1);
     let rows = list.rows.iter().map(|row| {
-        let is_hash = row.prompt.len() >= 32 && row.prompt.bytes().all(|byte| byte.is_ascii_hexdigit());
         vec![
-            name(Some(if is_hash { &row.prompt[..HASH_DIGITS] } else { &row.prompt })),
+            prompt_cell(&row.prompt),
             name(row.workload.as_deref()),
             count(row.batch.filter(|_| has_batches)),
             rounded(row.mean_prompt_tokens),

@@ -1,5 +1,6 @@
 //! Configurations: each one's level, overall and by workload.
 
+use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::{ConfigResult, Estimate, Levels};
 use crate::report::chart::{Chart, WhiskerRow, Whiskers};
@@ -21,7 +22,8 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     };
     let groups = page.by_group(|configs| {
         let figure = levels_figure(page, configs);
-        let blocks = figure.into_iter().chain([Block::Table(levels_table(page, configs))]);
+        let blocks =
+            figure.into_iter().chain([folded_if_long("Each config in numbers", levels_table(page, configs))]);
         blocks.chain(counts(configs)).chain(workloads(page, configs)).chain(stated(configs)).collect()
     });
     layout::section(
@@ -47,9 +49,10 @@ fn whiskers_figure(
     title: String,
     rows: Vec<WhiskerRow>,
     estimates: Vec<&Estimate>,
+    remark: &str,
 ) -> Block {
     let caption = format!(
-        "Totals are pooled, so a long answer weighs more than a short one. {}",
+        "Markers come from totals, so a long answer weighs more than a short one. {}{remark}",
         page.whiskers(estimates)
     );
     figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
@@ -66,7 +69,7 @@ pub(in crate::report) fn extremes<'a>(
 
 fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     let drafting = || configs.iter().filter(|config| !config.baseline);
-    let [(_, least), (top, most)] = extremes(drafting().map(|config| &config.levels))?;
+    let [(bottom, least), (top, most)] = extremes(drafting().map(|config| &config.levels))?;
     let known: Vec<_> =
         configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
     // A lone config is drawn with its workloads.
@@ -76,8 +79,12 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     let [least, most] = [least, most].map(|it| Unit::Tokens.value(it));
     let title = match drafting().count() {
         1 => format!("{} yields {most} tokens per round", quoted(&top.name)),
-        _ if least == most => format!("Every drafter yields {most} tokens per round"),
-        _ => format!("The drafters yield from {least} to {most} tokens per round"),
+        _ if least == most => format!("Every config that drafts yields {most} tokens per round"),
+        _ => format!(
+            "Tokens per round ranges from {least} for {} to {most} for {}",
+            quoted(&bottom.name),
+            quoted(&top.name)
+        ),
     };
     let row = |(config, estimate): &(&ConfigResult, &Estimate)| {
         let mut row = whisker(page, config, &config.levels.name, estimate);
@@ -88,19 +95,13 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
         }
         row
     };
-    let mut figure = whiskers_figure(
-        page,
-        "configs",
-        title,
-        known.iter().map(row).collect(),
-        known.iter().map(|it| it.1).collect(),
-    );
-    if let Block::Figure(figure) = &mut figure
-        && configs.iter().any(|config| config.noise_floor.is_some())
-    {
-        figure.caption += " A dashed whisker is a noise floor, not an interval: a difference inside it is noise, and one outside it may be too.";
-    }
-    Some(figure)
+    let remark = if configs.iter().any(|config| config.noise_floor.is_some()) {
+        " A dashed whisker is a noise floor, not an interval: a difference inside it is noise, and one outside it may be too."
+    } else {
+        ""
+    };
+    let (rows, estimates) = (known.iter().map(row).collect(), known.iter().map(|it| it.1).collect());
+    Some(whiskers_figure(page, "configs", title, rows, estimates, remark))
 }
 
 pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
@@ -271,7 +272,14 @@ fn workload_figure(
         Unit::Tokens.value(least),
         quoted(&hardest.name),
     );
-    Some(whiskers_figure(page, "workloads", title, rows, estimates))
+    let mut remark = String::new();
+    if least.interval().zip(most.interval()).is_some_and(|(least, most)| most.0 <= least.1) {
+        remark += " The two intervals behind the title overlap, so their order may be chance.";
+    }
+    if shown.len() < drafting.len() {
+        remark += &format!(" Only the middle one of {} configs is drawn; the table has all.", drafting.len());
+    }
+    Some(whiskers_figure(page, "workloads", title, rows, estimates, &remark))
 }
 
 fn stated(configs: &[ConfigResult]) -> Option<Block> {

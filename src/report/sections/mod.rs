@@ -11,5 +11,6 @@ pub(super) mod method;
 pub(super) mod over_time;
 pub(super) mod segments;
 pub(super) mod serving;
+mod shared;
 mod slices;
 pub(super) mod speed;

@@ -31,20 +31,25 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         blocks.push(fold(format!("Levels by {}", noun(by)), vec![levels]));
     }
     if !shifts.is_empty() {
-        blocks.push(Block::Heading("What moved".into()));
-        blocks.push(Block::Paragraph(
+        let mut parts = vec![Block::Paragraph(
             "A change has three parts. Prompt mix is what came from running other prompts, or the same ones more \
              or less often. Output length is what came from other budgets. Like for like is the change on the \
              same prompts at the same budgets: only that part speaks of the drafter or the server."
                 .into(),
-        ));
-        blocks.extend(headline(page).map(|shift| parts_figure(page, shift)));
+        )];
+        parts.extend(headline(page).map(|shift| parts_figure(page, shift)));
         let numbers = shifts_table(page, shifts);
-        blocks.push(if shifts.len() <= OPEN_SHIFTS {
+        parts.push(if shifts.len() <= OPEN_SHIFTS {
             numbers
         } else {
             fold(format!("All {}", counted(shifts.len(), "shift")), vec![numbers])
         });
+        if headline(page).is_some() {
+            blocks.push(Block::Heading("What moved".into()));
+            blocks.extend(parts);
+        } else {
+            blocks.push(fold("Each change and its parts", parts));
+        }
     }
     layout::section("over-time", "Over time", blocks)
 }

@@ -1,19 +1,18 @@
 //! Reasoning and answer: each one's level and share, which one gained, and what was really compared.
 
+use super::shared::{commonest_claim, folded_if_long};
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::segments::{LaterTokens, Mix, Mode};
 use crate::model::{ConfigResult, Levels, Term, quoted_in};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
-use crate::report::document::{Answer, Block, Section, Table, Tone};
-use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table, tokens_axis};
+use crate::report::document::{Answer, Block, Section, Tone};
+use crate::report::layout::{self, Page, axis, figure, mark, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count, text};
 use crate::report::terms;
 
 /// With more configs than this, single prompts would hide the pooled values.
 const MOST_THREADED: usize = 3;
-/// Longer tables are folded away.
-const MOST_ROWS: usize = 12;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let (opening, fits) = terms::blocks(page, Term::Segment);
@@ -42,10 +41,6 @@ fn mixes<'a>(page: &Page<'a>) -> &'a [Mix] {
 
 fn mix_of<'a>(page: &Page<'a>, config: &ConfigResult) -> Option<&'a Mix> {
     mixes(page).iter().find(|mix| mix.group == config.group && mix.config == config.levels.name)
-}
-
-fn folded_if_long(summary: &str, table: Table) -> Block {
-    if table.rows.len() > MOST_ROWS { fold(summary, vec![Block::Table(table)]) } else { Block::Table(table) }
 }
 
 /// Both segments were measured, but never in one response.
@@ -119,7 +114,7 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         "Markers"
     };
     let caption = format!(
-        "{threads} are pooled. {} The split is {}.",
+        "{threads} pool all prompts. {} The split between segments is {}.",
         page.whiskers(estimates),
         terms::basis_words(basis)
     );
@@ -163,7 +158,7 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     ];
     let mut table = table(2, &titles, rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
-    Block::Table(table)
+    folded_if_long("Each segment in numbers", table)
 }
 
 fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
@@ -233,7 +228,8 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
 fn title(page: &Page, group: &Option<String>) -> String {
     let effect = page.only_in(Term::Segment, group);
     let neutral = "Tokens per round while reasoning and while answering";
-    effect.map_or(neutral, |it| terms::claim(Term::Segment, it.verdict)).into()
+    let shared = effect.map(|it| terms::claim(Term::Segment, it.verdict).into());
+    shared.or_else(|| commonest_claim(page, Term::Segment, group)).unwrap_or_else(|| neutral.into())
 }
 
 fn mode_name(mode: &Mode) -> String {

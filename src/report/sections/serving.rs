@@ -40,7 +40,7 @@ fn rates(configs: &[ConfigResult]) -> Option<Block> {
             .then(|| [config_cell(config)].into_iter().chain(cells).collect::<Vec<_>>())
     };
     let titles =
-        ["Config", "Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts a GPU"];
+        ["Config", "Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts per GPU"];
     let mut table = table(1, &titles, configs.iter().filter_map(row));
     table.notes.push("Server tokens/s adds up all users. At a fixed request rate it follows the load, so it can hide a large gain for each user.".into());
     (!table.rows.is_empty()).then_some(Block::Table(table))

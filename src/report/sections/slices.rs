@@ -8,9 +8,6 @@ use crate::report::document::{Block, Cell};
 use crate::report::layout::{self, Page, axis, mark, name, tokens_axis};
 use crate::report::numbers::{Unit, capital, count, short, text, unknown};
 
-/// More lines than this cannot be told apart.
-const MOST_LINES: usize = 8;
-
 pub(super) fn noun(by: By) -> &'static str {
     match by {
         By::Date => "date",
@@ -119,8 +116,10 @@ pub(super) fn figure(
     title: String,
 ) -> Option<Block> {
     let has_a_line = |it: &&&Breakdown| it.slices.iter().filter_map(|slice| measure.of(slice)).count() > 1;
-    let lines: Vec<_> = breakdowns.iter().filter(has_a_line).collect();
-    let drawn = lines.get(..lines.len().clamp(1, MOST_LINES))?;
+    let drawn: Vec<_> = breakdowns.iter().filter(has_a_line).collect();
+    if drawn.is_empty() {
+        return None;
+    }
     let mut slices: Vec<_> = drawn.iter().flat_map(|it| &it.slices).collect();
     slices.sort_by_key(|slice| &slice.order);
     let mut places: Vec<String> = Vec::new();
@@ -150,15 +149,11 @@ pub(super) fn figure(
         }
     };
     let series = drawn.iter().map(series).collect();
-    let mut caption = format!(
-        "Markers are pooled over whatever ran at each {}, so they also move with the prompts. {}",
+    let caption = format!(
+        "A marker pools all requests of one {}, so it also moves when the prompts change. {}",
         noun(by),
         page.whiskers(slices.iter().filter_map(|slice| measure.of(slice)))
     );
-    if lines.len() > drawn.len() {
-        caption +=
-            &format!(" The first {} of {} configs are drawn; the table has all.", drawn.len(), lines.len());
-    }
     let plot =
         Plot { x: axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series, ..Plot::default() };
     Some(layout::figure(&format!("by-{}", noun(by).replace(' ', "-")), title, caption, Chart::Plot(plot)))

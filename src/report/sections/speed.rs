@@ -57,7 +57,7 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     ];
     let mut table = table(1, &titles, timed.iter().map(row));
     table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
-        Some(baseline) => format!("Speed-ups are against {}, and their intervals hold together.", quoted(baseline)),
+        Some(baseline) => format!("Speed-ups are against {}, with intervals widened so that all hold at once.", quoted(baseline)),
         None => "No baseline was timed at this load, so no speed-up is claimed. Run the same prompts with speculation off.".into(),
     });
     if timed.iter().any(|it| {

@@ -5,6 +5,7 @@ pub(in crate::report) mod words;
 
 use words::{level_unit, metric_name};
 
+use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::Metric;
 use crate::model::compare::{Comparison, Verdict};
@@ -46,7 +47,19 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             {
                 continue;
             }
-            blocks.extend([forest(page, &own), Block::Table(tables::candidates(page, &own, None))]);
+            let numbers = folded_if_long("Each candidate in numbers", tables::candidates(page, &own, None));
+            blocks.extend([forest(page, &own), numbers]);
+            // The figure of a lone candidate shows its parts; the details below give those of one metric only.
+            if let [only] = own[..]
+                && !pairs
+                    .iter()
+                    .filter_map(|pair| words::leading(page, pair))
+                    .any(|lead| std::ptr::eq(lead, only))
+            {
+                blocks.extend(
+                    tables::parts(only, None).map(|it| fold("Each part in numbers", vec![Block::Table(it)])),
+                );
+            }
             let ranking = page
                 .analysis
                 .rankings
@@ -59,7 +72,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let caveats = tables::caveats(pairs.iter().copied().flatten().copied());
         blocks.extend(
             (!caveats.is_empty())
-                .then(|| [Block::Heading("Not comparable".into()), Block::List(caveats)])
+                .then(|| [Block::Heading("Caveats".into()), Block::List(caveats)])
                 .into_iter()
                 .flatten(),
         );
@@ -115,34 +128,24 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
             estimates.extend(parts.iter().map(|it| &it.ratio.ratio));
         }
     }
-    let base = if has_one_base { quoted(&first.base) } else { "the base".into() };
-    let words = match first.metric {
-        Metric::Speed => ["faster", "slower", "as fast", "not told apart"],
-        Metric::TokensPerRound => ["better", "worse", "the same", "not told apart"],
+    let base = if has_one_base { quoted(&first.base) } else { "the base named in each row".into() };
+    let paired = match comparisons.iter().filter(|it| it.ratio.paired_prompts > 0).count() {
+        0 => "without pairing prompts",
+        all if all == comparisons.len() => "on the same prompts",
+        _ => "on the same prompts where the two share any",
     };
-    let tally = [Verdict::Better, Verdict::Worse, Verdict::Same, Verdict::CannotTell]
-        .into_iter()
-        .zip(words)
-        .filter_map(|(verdict, word)| {
-            match comparisons.iter().filter(|it| it.verdict == verdict).collect::<Vec<_>>()[..] {
-                [] => None,
-                [only] => Some(format!("{} is {word}", quoted(&only.candidate))),
-                ref several => Some(format!("{} are {word}", counted(several.len(), "config"))),
-            }
-        });
-    let title = format!("In {} against {base}, {}", metric_name(first.metric), listed(tally, 4));
-    let paired = if comparisons.iter().all(|it| it.ratio.paired_prompts > 0) {
-        "Each prompt is compared with itself."
-    } else {
-        "Not every pair shares its prompts."
+    let together = match rows.len() {
+        _ if estimates.iter().all(|it| it.interval().is_none()) => "",
+        1 => "",
+        _ if comparisons.len() == 1 => " Those under one heading are widened so that all hold at once.",
+        _ => " They are widened so that all hold at once.",
     };
-    let together = if rows.len() > 1 { " The intervals of each block hold together." } else { "" };
-    let caption = format!("{paired} {}{together}", page.whiskers(estimates));
-    let title_of_axis = format!(
-        "{} over {}",
-        capital(metric_name(first.metric)),
-        if has_one_base { "the base's" } else { "each base's" }
+    let caption = format!(
+        "Markers compare with {base}, {paired}; the solid line is no change. {}{together}",
+        page.whiskers(estimates)
     );
+    let title = title(comparisons, if has_one_base { &base } else { "their bases" });
+    let title_of_axis = format!("{}, relative to the base", capital(metric_name(first.metric)));
     let chart =
         Whiskers { axis: axis(&title_of_axis, Scale::Ratio, &[0.98, 1.02]), reference: Some(1.0), rows };
     let id = if level_unit(first.metric) == crate::report::numbers::Unit::Amount {
@@ -151,4 +154,38 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
         "token-ratios"
     };
     figure(id, title, caption, Chart::Whiskers(chart))
+}
+
+fn title(comparisons: &[&Comparison], base: &str) -> String {
+    let metric = metric_name(comparisons[0].metric);
+    let outcome = |it: &Comparison| it.comparable.then_some(it.verdict);
+    if comparisons.iter().all(|it| outcome(it) == outcome(comparisons[0])) {
+        let (who, yields) = match comparisons {
+            [only] => (quoted(&only.candidate), "yields"),
+            [_, _] => ("both candidates".into(), "yield"),
+            all => (format!("all {}", counted(all.len(), "candidate")), "yield"),
+        };
+        return capital(&match outcome(comparisons[0]) {
+            Some(Verdict::Better) => format!("{who} {yields} more {metric} than {base}"),
+            Some(Verdict::Worse) => format!("{who} {yields} fewer {metric} than {base}"),
+            Some(Verdict::Same) => format!("{who} {yields} about as many {metric} as {base}"),
+            Some(Verdict::CannotTell) => format!("{who} cannot be told from {base} in {metric}"),
+            None => format!("{who} cannot be fairly compared with {base} in {metric}"),
+        });
+    }
+    let outcomes = [
+        (Some(Verdict::Better), "higher"),
+        (Some(Verdict::Worse), "lower"),
+        (Some(Verdict::Same), "about the same"),
+        (Some(Verdict::CannotTell), "not clearly different"),
+        (None, "not comparable"),
+    ];
+    let tally = outcomes.into_iter().filter_map(|(wanted, words)| {
+        match comparisons.iter().filter(|it| outcome(it) == wanted).collect::<Vec<_>>()[..] {
+            [] => None,
+            [only] => Some(format!("{words} for {}", quoted(&only.candidate))),
+            ref several => Some(format!("{words} for {}", counted(several.len(), "candidate"))),
+        }
+    });
+    format!("Against {base}, {metric} is {}", listed(tally, 5))
 }

@@ -8,6 +8,7 @@ use crate::report::document::{Cell, Table};
 use crate::report::layout::{Page, name, table};
 use crate::report::numbers::{Unit, capital, count, text, unknown};
 use crate::report::ruler::Ruler;
+use crate::report::sections::shared::prompt_cell;
 
 pub(in crate::report) fn shared_unit(comparisons: &[&Comparison]) -> Unit {
     if comparisons.iter().any(|it| ratio_unit(&it.ratio.ratio) == Unit::Times) {
@@ -47,7 +48,7 @@ fn figures(
 fn noise_note(ratio: &Ratio) -> Option<String> {
     let noise = 100.0 * ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some())?;
     Some(format!(
-        "With under 3 runs an arm, verdicts on speed allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out."
+        "With under 3 runs of a config, verdicts on speed allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out."
     ))
 }
 
@@ -80,7 +81,7 @@ pub(in crate::report) fn candidates(
             {
                 text("more prompts and runs")
             }
-            None if it.needs_runs => text("3 runs an arm"),
+            None if it.needs_runs => text("3 runs of each"),
             None => unknown(),
         };
         let last = [needed, gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)))];
@@ -153,7 +154,7 @@ pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
     let unit = level_unit(comparison.metric);
     let row = |it: &Mover| {
         vec![
-            name(Some(&it.prompt)),
+            prompt_cell(&it.prompt),
             unit.plain_cell(Some(it.base)),
             unit.plain_cell(Some(it.candidate)),
             Unit::Change.plain_cell(Some(it.ratio)),
@@ -162,7 +163,7 @@ pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
     let rows = comparison.lost_most.iter().chain(comparison.gained_most.iter().rev()).map(row);
     let mut table =
         table(1, &["Prompt", &quoted(&comparison.base), &quoted(&comparison.candidate), "Change"], rows);
-    table.notes.push("The prompts that lost and gained most. Single prompts are noisy: these are places to look, not results.".into());
+    table.notes.push("The prompts with the lowest and the highest change. Single prompts are noisy: these are places to look, not results.".into());
     (!table.rows.is_empty()).then_some(table)
 }
 
@@ -177,7 +178,8 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
     });
     let mut table = table(2, &["Config", "Standing", "Against the first"], rows);
     table.notes.push(
-        "These intervals hold over all pairs of configs, since the first was picked by looking.".into(),
+        "These intervals hold over all pairs of configs, since the leader was picked from the same data."
+            .into(),
     );
     table
 }

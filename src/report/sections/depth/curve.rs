@@ -8,9 +8,6 @@ use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count, text};
 
-/// More curves than this make a thicket; the table has them all.
-const MOST_CURVES: usize = 8;
-
 /// The deepest config of each drafter, whose curve holds the others'.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     let mut sweeps: Vec<_> = configs.iter().filter(|config| config.depth_curve.len() > 1).collect();
@@ -63,7 +60,11 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let sweeps = sweeps(configs);
-    let Some(lead) = sweeps.first() else { return vec![] };
+    let most = |config: &ConfigResult| {
+        let measured = config.depth_curve.iter().filter(|point| point.measured);
+        measured.map(|point| point.tokens_per_round.value).fold(0.0, f64::max)
+    };
+    let Some(lead) = sweeps.iter().max_by(|a, b| most(a).total_cmp(&most(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let curve = &config.depth_curve;
         let marked = |point: &DepthPoint| {
@@ -109,7 +110,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     );
     let title = match deepest.filter(|_| !last.measured) {
         Some(from) => format!(
-            "{} yields {} tokens per round at depth {}, and would yield {} at {}",
+            "{} yields {} tokens per round at depth {}, and would yield {} at depth {}",
             quoted(&lead.drafter),
             bounded(from),
             from.depth,
@@ -124,21 +125,25 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         ),
     };
     let measured = sweeps.iter().flat_map(|config| &config.depth_curve).filter(|point| point.measured);
-    let mut caption = page.whiskers(measured.map(|point| &point.tokens_per_round));
+    let mut caption = format!(
+        "Filled markers are measured. {}",
+        page.whiskers(measured.map(|point| &point.tokens_per_round))
+    );
+    let series: Vec<_> = sweeps.iter().map(series).collect();
     let has = |source| sweeps.iter().any(|config| config.decay.is_some_and(|decay| decay.from == source));
     if sweeps.iter().any(|config| config.decay.is_some()) {
-        caption += " Hollow markers are projections: prefer a measured depth, since their intervals leave out the model's own error.";
+        caption += " Hollow markers are projected. Their intervals leave out the error of the projection's model, so prefer a measured depth.";
+    }
+    if series.iter().any(|it| !it.band.is_empty()) {
+        caption += " Shading joins the intervals at each depth.";
     }
     if has(DecaySource::Assumed) {
         caption += " Totals at one depth cannot show acceptance fading along the draft, so deeper values are upper limits and shallower ones lower limits.";
     }
-    if sweeps.len() > MOST_CURVES {
-        caption += &format!(" The first {MOST_CURVES} drafters are drawn.");
-    }
     let chart = Plot {
         x: axis("Draft depth (tokens)", Scale::Whole, &[]),
         y: tokens_axis(),
-        series: sweeps.iter().take(MOST_CURVES).map(series).collect(),
+        series,
         ..Plot::default()
     };
     let rows = sweeps.iter().flat_map(|config| {

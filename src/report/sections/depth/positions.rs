@@ -9,7 +9,8 @@ use crate::report::numbers::{Unit, count};
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let shown: Vec<_> = configs.iter().filter(|config| !config.positions.is_empty()).collect();
-    let Some(deepest) = shown.iter().max_by_key(|config| config.positions.len()) else { return vec![] };
+    let yielded = |config: &ConfigResult| config.positions.iter().map(|it| it.share.value).sum::<f64>();
+    let Some(lead) = shown.iter().max_by(|a, b| yielded(a).total_cmp(&yielded(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let label = |position| format!("{}, position {position}", config.levels.name);
         let positions = config.positions.iter();
@@ -23,11 +24,11 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             ..Series::default()
         }
     };
-    let first = &deepest.positions[0];
-    let later = deepest.positions.iter().skip(1).take_while(|it| it.share.value >= 0.1).last();
+    let first = &lead.positions[0];
+    let later = lead.positions.iter().skip(1).take_while(|it| it.share.value >= 0.1).last();
     let title = format!(
         "{} keeps its first draft token in {:.0}% of rounds{}",
-        quoted(&deepest.levels.name),
+        quoted(&lead.levels.name),
         100.0 * first.share.value,
         later.map_or(String::new(), |it| format!(
             ", and its first {} in {:.0}%",
@@ -35,7 +36,10 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             100.0 * it.share.value
         )),
     );
-    let mut caption = page.whiskers(shown.iter().flat_map(|config| &config.positions).map(|it| &it.share));
+    let mut caption = format!(
+        "A marker is the share of rounds that keep every draft token up to that position. {}",
+        page.whiskers(shown.iter().flat_map(|config| &config.positions).map(|it| &it.share))
+    );
     if shown.iter().any(|config| config.tree) {
         caption += " The source does not record the drafts' shape: for a tree, a position is a depth along the best branch.";
     }
@@ -44,19 +48,20 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
     }
     let conditional = |position: Option<&Position>| Some(position?.conditional?.value);
-    let is_chain = !deepest.tree && !deepest.varying_length;
+    let is_chain = !lead.tree && !lead.varying_length;
     if let Some((first, last)) =
         conditional(Some(first)).zip(conditional(later)).filter(|(a, b)| is_chain && (a - b).abs() >= 0.05)
     {
         caption += &format!(
-            " Given the token before, the chance of being kept goes from {:.0}% to {:.0}% along the draft, so one α for all positions is only an approximation.",
+            " For {}, a token's chance of being kept, given the one before, goes from {:.0}% to {:.0}% along the draft, so one α for all positions is only an approximation.",
+            quoted(&lead.levels.name),
             100.0 * first,
             100.0 * last
         );
     }
     let chart = Plot {
-        x: axis("Position in the draft", Scale::Whole, &[]),
-        y: axis("Rounds that reach it", Scale::Percent, &[0.0, 1.0]),
+        x: axis("Position in the draft (tokens)", Scale::Whole, &[]),
+        y: axis("Rounds kept this far", Scale::Percent, &[0.0, 1.0]),
         series: shown.iter().map(series).collect(),
         ..Plot::default()
     };
@@ -72,7 +77,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         })
     });
     let numbers =
-        table(1, &["Config", "Position", "Rounds that reach it", "Kept, given the one before"], rows);
+        table(1, &["Config", "Position", "Rounds kept this far", "Kept, given the one before"], rows);
     vec![
         figure("positions", title, caption, Chart::Plot(chart)),
         fold("Each position in numbers", vec![Block::Table(numbers)]),

@@ -8,12 +8,14 @@ use crate::report::chart::{Axis, Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::Block;
 use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count};
+use crate::report::sections::shared::commonest_claim;
 use crate::report::terms;
 
 /// With more configs than this, dots and bands would hide the curves.
 const MOST_CLOUDS: usize = 4;
 /// So few points are drawn as full markers, and listed.
 const FEW_POINTS: usize = 16;
+const UNSETTLED: &str = "These prompts do not settle whether length matters";
 
 fn tooltip(config: &ConfigResult, point: &LengthPoint) -> String {
     let what = match (&point.prompt, &point.workload) {
@@ -42,7 +44,9 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
                 .filter(|_| are_dots)
                 .map(|it| (it.prompt_tokens, it.tokens_per_round, tooltip(config, it)))
                 .collect(),
-            marks: points.iter().filter(|_| are_marks).map(|it| full_mark(config, it)).collect(),
+            marks: (points.iter().filter(|_| are_marks).map(|it| full_mark(config, it)))
+                .chain(curve_ends(config).filter(|_| !is_detailed))
+                .collect(),
             band: curve
                 .iter()
                 .filter(|_| is_detailed)
@@ -73,13 +77,16 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         false if !has_curves && has_joins => {
             "Each point is one row of the input, or one prompt's repeats.".into()
         }
-        false => format!("Each point is one prompt ({} for a config).", thousands(prompts as u64)),
+        false => format!("Each point is one prompt (up to {} per config).", thousands(prompts as u64)),
     };
     let lines = match (has_curves, is_detailed) {
         (true, true) => {
             format!("Lines are the fit for a typical prompt, and bands its {}.", page.interval_name())
         }
-        (true, false) => "Lines are the fit for a typical prompt; their intervals are in the table.".into(),
+        (true, false) => format!(
+            "Lines are the fit for a typical prompt, and whiskers its {} at each end.",
+            page.interval_name()
+        ),
         (false, _) if has_joins => "No curve is fitted.".into(),
         (false, _) => "No curve is drawn, since the data cannot support one.".into(),
     };
@@ -121,6 +128,20 @@ fn full_mark(config: &ConfigResult, point: &LengthPoint) -> (f64, Mark) {
     )
 }
 
+/// Where no dots or bands are drawn, these give a curve its marker, its interval and values to hover over.
+fn curve_ends(config: &ConfigResult) -> impl Iterator<Item = (f64, Mark)> {
+    let curve = &config.by_length.curve;
+    curve.first().into_iter().chain(curve.last()).map(|end| {
+        let [value, low, high] = [end.value, end.low, end.high].map(|it| Unit::Tokens.plain(it));
+        let tokens = thousands(end.prompt_tokens.round() as u64);
+        let tooltip = format!("{}, fitted: {value} ({low} to {high}) at {tokens} tokens", config.levels.name);
+        (
+            end.prompt_tokens,
+            Mark { value: end.value, interval: Some((end.low, end.high)), tentative: false, tooltip },
+        )
+    })
+}
+
 /// The points themselves, where they are few enough to read.
 pub(super) fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
     let rows = configs.iter().flat_map(|config| {
@@ -146,18 +167,18 @@ fn title(page: &Page, configs: &[&ConfigResult]) -> String {
     let all = |shape| configs.iter().all(|config| config.by_length.shape == shape);
     let trend = || match page.only_in(Term::PromptTokens, group).map(|effect| effect.verdict) {
         _ if configs.iter().all(|it| !it.by_length.joined.is_empty()) => {
-            "Tokens per round at each prompt length, without intervals"
+            "Tokens per round at each prompt length, without intervals".into()
         }
-        Some(Trend::CannotTell | Trend::Flat) if all(Some(Shape::Bent)) => sentences::BENDS,
-        Some(Trend::CannotTell) => "These prompts do not settle whether length matters",
-        Some(verdict) => terms::claim(Term::PromptTokens, verdict),
-        None if all(None) => "Tokens per round at each prompt length, as stated",
-        None => "The configs do not share one verdict on prompt length",
+        Some(Trend::CannotTell | Trend::Flat) if all(Some(Shape::Bent)) => sentences::BENDS.into(),
+        Some(Trend::CannotTell) => UNSETTLED.into(),
+        Some(verdict) => terms::claim(Term::PromptTokens, verdict).into(),
+        None if all(None) => "Tokens per round at each prompt length, as stated".into(),
+        None => commonest_claim(page, Term::PromptTokens, group).unwrap_or_else(|| UNSETTLED.into()),
     };
     let lengths = &page.analysis.lengths;
     let crossover = lengths.crossovers.iter().find(|it| &it.group == group).map(sentences::crossover_title);
     let cliff = || sentences::steepest(lengths.steps.iter().filter(|it| &it.group == group));
-    crossover.or_else(|| Some(sentences::cliff_title(cliff()?))).unwrap_or_else(|| trend().into())
+    crossover.or_else(|| Some(sentences::cliff_title(cliff()?))).unwrap_or_else(trend)
 }
 
 /// Where cliffs lie and curves cross. Stretches of one kind that overlap are shaded as one.
@@ -193,12 +214,14 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
     let series = configs.iter().map(|ranges| {
         let config = &ranges[0].0.config;
         let at = |range: &LengthRange| f64::from(range.prompt_tokens);
+        let label =
+            |range: &LengthRange| format!("{config} near {} tokens", thousands(range.prompt_tokens.into()));
         Series {
             name: Some(config.clone()),
             ink: page.ink(config),
             line: ranges.iter().map(|it| (at(it.0), it.1.value)).collect(),
             dashed_line: ranges.iter().map(|it| (at(it.0), it.2.value)).collect(),
-            marks: ranges.iter().map(|it| (at(it.0), mark(config, Unit::Tokens, &it.1))).collect(),
+            marks: ranges.iter().map(|it| (at(it.0), mark(&label(it.0), Unit::Tokens, &it.1))).collect(),
             ..Series::default()
         }
     });

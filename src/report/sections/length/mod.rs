@@ -3,6 +3,7 @@
 mod figure;
 mod sentences;
 
+use super::shared::folded_if_long;
 use crate::dataset::words::{listed, quoted, thousands};
 use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
@@ -10,9 +11,6 @@ use crate::report::document::{Answer, Block, Section};
 use crate::report::layout::{self, Page, fold, name, table};
 use crate::report::numbers::{Unit, count, text, unknown};
 use crate::report::terms;
-
-/// A longer table is folded.
-const MOST_OPEN_ROWS: usize = 12;
 
 /// The most useful one of a crossover, a cliff and the trend.
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
@@ -117,9 +115,7 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
         ));
     }
     numbers.notes.push(speed_note(page, ranges));
-    let is_long = numbers.rows.len() > MOST_OPEN_ROWS;
-    let numbers = Block::Table(numbers);
-    Some(if is_long { fold("Each range of lengths in numbers", vec![numbers]) } else { numbers })
+    Some(folded_if_long("Each range of lengths in numbers", numbers))
 }
 
 fn speed_note(page: &Page, ranges: &[&LengthRange]) -> String {

@@ -169,6 +169,15 @@ pub(super) fn payoff_title(payoffs: &[&Payoff], ranges: &[&LengthRange]) -> Stri
         [_, ..] => format!("The speed-up of {} runs out at long prompts", counted(payoffs.len(), "config")),
         [] if all(Pace::Faster) => "Speculation pays at every length that was timed".into(),
         [] if all(Pace::Slower) => "Speculation is slower at every length that was timed".into(),
-        [] => "Speculation is not shown to pay at every length".into(),
+        [] if all(Pace::CannotTell) => "Cannot tell at any one length whether speculation pays".into(),
+        [] => {
+            let timed = || ranges.iter().filter_map(|it| it.speed.as_ref());
+            let (pace, words) = match timed().any(|it| it.verdict == Pace::Slower) {
+                true => (Pace::Slower, "is clearly slower"),
+                false => (Pace::Faster, "clearly pays"),
+            };
+            let count = timed().filter(|it| it.verdict == pace).count();
+            format!("Speculation {words} at {count} of the {} points that were timed", timed().count())
+        }
     }
 }
