@@ -29,7 +29,9 @@ fn study(flags: &str, find: fn(&Dataset) -> Cliff) -> [Vec<Cliff>; 3] {
 }
 
 fn print(title: &str, rows: &[(String, [Rate; 3])]) {
-    let row = |(name, rates): &(String, [Rate; 3])| [&[name.clone()], &rates.map(Rate::percent)[..]].concat();
+    let row = |(name, rates): &(String, [Rate; 3])| {
+        [std::slice::from_ref(name), &rates.map(Rate::percent)[..]].concat()
+    };
     print_table(
         title,
         &["Truth", "20 prompts", "42 prompts", "80 prompts"],

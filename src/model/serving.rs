@@ -11,6 +11,8 @@ use crate::stats;
 /// Percentiles cannot be pooled, so each run's are listed, up to this many runs.
 const MOST_RUNS: usize = 12;
 
+/// A rate from one run's rows and its duration.
+type Rate<'f> = &'f dyn Fn(&[Row], Option<f64>) -> Option<f64>;
 type Read = fn(&Row) -> Option<f64>;
 
 /// Each quantity's name, which is also the ending of the tags that state it, and its value in a request.
@@ -141,7 +143,7 @@ fn rates(study: &Study, rows: &[Row]) -> Serving {
             }
         })
         .collect();
-    let average = |rate: &dyn Fn(&[Row], Option<f64>) -> Option<f64>| {
+    let average = |rate: Rate| {
         let weighted = runs.iter().map(|(_, rows)| {
             let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);
             rate(rows, duration).map(|rate| [rate * duration.unwrap_or(1.0), duration.unwrap_or(1.0)])

@@ -96,8 +96,9 @@ fn the_first_screen_holds_six_sentences_at_most() {
 fn the_campaign_writeup_is_current_and_has_every_section() {
     assert_current("campaign", &["report", "--campaign", &fixture("campaign.toml")]);
     let page = fs::read_to_string(format!("{ROOT}/reports/campaign/report.md")).unwrap();
-    for id in "configs comparison prompt-length segments depth speed over-time breakdowns fleet-cache data method"
-        .split(' ')
+    for id in
+        "configs comparison prompt-length segments depth speed over-time breakdowns fleet-cache data method"
+            .split(' ')
     {
         assert_says(&page, &format!("<a id=\"{id}\">"));
     }
@@ -106,4 +107,11 @@ fn the_campaign_writeup_is_current_and_has_every_section() {
 #[test]
 fn the_report_on_the_real_recording_is_current() {
     assert_current("recording", &["report", "--campaign", &fixture("recording/campaign.toml")]);
+}
+
+/// Sixteen real prompts once gave a "sharp rise" of +55% whose interval ran from -12%.
+#[test]
+fn the_real_recording_shows_no_step_that_its_interval_denies() {
+    let report = report(&[&fixture("recording/runs")]);
+    assert!(items(&report.json["steps"]).is_empty() && items(&report.json["cached_with_length"]).is_empty());
 }

@@ -57,3 +57,12 @@ fn totals_of_different_workloads_are_not_repeats() {
     assert!(low("run,a,100,100\nrun,b,100,200\nrun,c,100,150\n").is_null());
     assert!(low("run,a,100,100\nrun,a,100,200\nrun,a,100,150\n").is_number());
 }
+
+#[test]
+fn one_stalled_request_gives_no_astronomical_interval() {
+    let rows: String = (0..12)
+        .map(|it| format!("{it},100,150,{}\n", if it == 0 { 18.0 } else { 3.0 + f64::from(it) / 1000.0 }))
+        .collect();
+    let report = report_on(&format!("prompt,rounds,accepted,decode_s\n{rows}"), &[]);
+    assert_eq!(report.config("table")["decode_tokens_per_s"]["no_interval"], "unbounded");
+}

@@ -11,6 +11,9 @@ const LEAST_CORRELATION: f64 = 0.3;
 /// The least change in the cached share over the measured lengths that is worth a warning.
 const LEAST_CHANGE: f64 = 0.1;
 
+/// So few cached tokens are a chat template, whose share falls with length by arithmetic alone.
+const TEMPLATE_TOKENS: u32 = 128;
+
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct CacheLink {
     pub group: Option<String>,
@@ -27,6 +30,8 @@ pub(super) fn cached_of_prompt(row: &Row) -> Option<[f64; 2]> {
 pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
     let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (doublings(row), cached / all));
     let pairs: Vec<_> = config.requests.iter().filter(|_| !config.is_baseline).filter_map(pair).collect();
+    let most = config.requests.iter().filter_map(|row| row.details().cached_tokens).max();
+    most.filter(|&tokens| tokens > TEMPLATE_TOKENS)?;
     let (shortest, longest) = stats::range(pairs.iter().map(|it| it.0))?;
     let means = (stats::mean(pairs.iter().map(|it| it.0)), stats::mean(pairs.iter().map(|it| it.1)));
     let moment =

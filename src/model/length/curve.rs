@@ -145,10 +145,13 @@ impl<'e> Evidence<'e> {
         // Nothing is known of the way down, so the line runs straight from one side to the other.
         let (below, above) = step.between;
         let lengths = self.grid().filter(|&x| x < below).chain([below, above]);
+        let cliff = curve.change(step.between);
+        // A step whose own interval holds no change cannot be told to a reader as one.
+        cliff.ratio.interval().filter(|&(low, high)| low > 1.0 || high < 1.0)?;
         Some(ByLength {
             shape: Some(Shape::Cliff),
             curve: curve.trace(lengths.chain(self.grid().filter(|&x| x > above))),
-            cliff: Some(curve.change(step.between)),
+            cliff: Some(cliff),
             ..ByLength::default()
         })
     }

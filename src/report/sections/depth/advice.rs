@@ -138,7 +138,15 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             } else {
                 ""
             };
-            (claim, format!("the fastest measured is {}{provisional}.", listed(each, 5)))
+            (
+                claim,
+                match depths[..] {
+                    [depth] if depth > 0 && is_sweep(several[0]) => {
+                        format!("that is, in {}{provisional}.", listed(several.iter().map(|it| label(it)), 4))
+                    }
+                    _ => format!("the fastest measured is {}{provisional}.", listed(each, 5)),
+                },
+            )
         }
     };
     let tone = if claim.starts_with("Cannot") { Tone::CannotTell } else { Tone::Result };
