@@ -73,7 +73,8 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;
     options.base = arguments.base;
-    let dataset = crate::load_arms(arguments.inputs, &arguments.reading.options())?;
+    let mut dataset = crate::load_arms(arguments.inputs, &arguments.reading.options())?;
+    dataset.arguments.extend(super::templates::flag(arguments.templates.as_deref()));
     arguments::warn(&dataset);
     let report = arguments
         .templates

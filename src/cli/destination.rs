@@ -9,7 +9,6 @@ use crate::table::{self, Syntax};
 use crate::{Dataset, Error};
 
 pub(super) fn write_report(report: &crate::Report, folder: &Path, dataset: &Dataset) -> Result<(), Error> {
-    // The pages carry a marker that keeps them from replacing a user's file; JSON has no place for one.
     refuse_input(&folder.join("report.json"), dataset)?;
     report.write(folder)
 }

@@ -41,10 +41,12 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let usual = writeup.as_ref().map(Writeup::analysis_options).unwrap_or_default();
     let mut options = arguments.intervals.options(usual)?;
     options.base = arguments.base.or(options.base);
+    let shown = super::templates::flag(arguments.templates.as_deref());
     let (dataset, report) = match &writeup {
-        Some(writeup) => write_up(writeup, arguments.inputs, arguments.reading.options(), &options)?,
+        Some(writeup) => write_up(writeup, arguments.inputs, arguments.reading.options(), &options, &shown)?,
         None => {
-            let dataset = arguments.reading.load(arguments.inputs)?;
+            let mut dataset = arguments.reading.load(arguments.inputs)?;
+            dataset.arguments.extend(shown);
             let report = crate::analyse(&dataset, &options)?;
             (dataset, report)
         }
@@ -69,16 +71,21 @@ fn write_up(
     inputs: Vec<Input>,
     flags: LoadOptions,
     options: &AnalysisOptions,
+    shown: &[String],
 ) -> Result<(Dataset, Report), Error> {
     let (dressing, has_inputs, given) = (writeup.dressing()?, !inputs.is_empty(), flags.flags());
     let merged = writeup.load_options(flags);
     let mut dataset = crate::load(if has_inputs { inputs } else { writeup.inputs()? }, &merged)?;
     super::arguments::warn(&dataset);
-    writeup.name_configs(&mut dataset, has_inputs || !given.is_empty())?;
+    for warning in writeup.name_configs(&mut dataset, has_inputs || !given.is_empty())? {
+        super::tell(&format!("warning: {warning}"));
+    }
     // The command that is shown holds the file, and only the flags that overrode it.
     let inputs = dataset.arguments.len() - merged.flags().len();
     dataset.arguments.truncate(if has_inputs { inputs } else { 0 });
-    dataset.arguments.extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given));
+    dataset
+        .arguments
+        .extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given).chain(shown.to_vec()));
     let mut report = crate::answer(&dataset, options, None, &writeup.analysis_options())?;
     dressing.apply(&mut report.document);
     Ok((dataset, report))

@@ -33,3 +33,9 @@ pub(super) fn run(Arguments { output }: Arguments) -> Result<ExitCode, Error> {
     super::tell(&format!("Wrote {} templates to {}.", BUILT_IN.len(), output.display()));
     Ok(ExitCode::SUCCESS)
 }
+
+/// `--templates` for the command that a report shows, without the folders above it.
+pub(super) fn flag(folder: Option<&std::path::Path>) -> Vec<String> {
+    let name = folder.map(|it| it.file_name().map_or(".".into(), |name| name.to_string_lossy().into_owned()));
+    name.into_iter().flat_map(|name| ["--templates".into(), name]).collect()
+}

@@ -8,9 +8,6 @@ use super::study::{Config, Study};
 use crate::dataset::Covers;
 use crate::stats;
 
-/// Percentiles cannot be pooled, so each run's are listed, up to this many runs.
-const MOST_RUNS: usize = 12;
-
 /// A rate from one run's rows and its duration.
 type Rate<'f> = &'f dyn Fn(&[Row], Option<f64>) -> Option<f64>;
 type Read = fn(&Row) -> Option<f64>;
@@ -32,6 +29,9 @@ const QUANTITIES: [(&str, Read); 9] = [
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Serving {
+    /// The batch size that these figures are for, where the config has several.
+    pub batch: Option<u32>,
+    /// Percentiles cannot be pooled, so those that runs state are listed for each.
     pub spreads: Vec<Spread>,
     pub requests_per_s: Option<f64>,
     /// Of the whole server, over all users.
@@ -60,9 +60,11 @@ pub(crate) struct Spread {
 }
 
 pub(super) fn serving(study: &Study, config: &Config) -> Serving {
-    let batch = commonest_batch(&config.requests);
+    let sizes = || split_by(&config.requests, |row| Some(row.batch));
+    let batch =
+        commonest_batch(&config.requests).or_else(|| sizes().iter().rev().max_by_key(|size| size.1.len())?.0);
     let rows = || config.requests.iter().filter(|row| row.batch == batch);
-    let runs: Vec<&Row> = rows().filter(|row| row.covers == Covers::Run).take(MOST_RUNS).collect();
+    let runs: Vec<&Row> = rows().filter(|row| row.covers == Covers::Run).collect();
     let spreads_of = |&(quantity, read): &(&'static str, Read)| {
         let measured =
             measured(quantity, rows().filter(|row| row.covers == Covers::Request).filter_map(read).collect());
@@ -76,6 +78,7 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
         measured.into_iter().chain(each_run).collect::<Vec<_>>()
     };
     Serving {
+        batch: batch.filter(|_| config.requests.iter().any(|row| row.batch != batch)),
         spreads: QUANTITIES.iter().flat_map(spreads_of).collect(),
         ..rates(study, &Vec::from_iter(rows().filter(|row| row.tags != Default::default()).copied()))
     }
@@ -143,6 +146,10 @@ fn rates(study: &Study, rows: &[Row]) -> Serving {
             }
         })
         .collect();
+    // What a filter leaves of a run's requests cannot be set against the whole run's time or energy.
+    if study.dataset.findings.iter().any(|finding| finding.code == "filtered") {
+        runs.retain(|(_, rows)| !rows[0].is_request());
+    }
     let average = |rate: Rate| {
         let weighted = runs.iter().map(|(_, rows)| {
             let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);
@@ -165,6 +172,7 @@ fn rates(study: &Study, rows: &[Row]) -> Serving {
     };
     Serving {
         spreads: vec![],
+        batch: None,
         requests_per_s: average(&|rows, duration| {
             tag(rows, "request_throughput").or_else(|| Some(requests(rows)? / duration?))
         }),

@@ -40,6 +40,10 @@ pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error>
     outcome
 }
 
+pub(crate) fn holds_report(dir: &Path) -> bool {
+    is_ours(&dir.join(TABLE_INDEX), TABLE_INDEX).unwrap_or(false)
+}
+
 fn our_tables(dir: &Path) -> Vec<String> {
     let index = fs::read_to_string(dir.join(TABLE_INDEX))
         .ok()
@@ -68,6 +72,10 @@ fn check_target(dir: &Path, name: &str, text: &str, tables: &[String]) -> Result
     }
     let is_foreign = || match name.ends_with(".csv") {
         true => Ok(!tables.iter().any(|table| table == name)),
+        // JSON has no place for a marker, but ours always begins the same way.
+        false if name == "report.json" => Ok(!String::from_utf8_lossy(&fs::read(&target)?)
+            .replace('\r', "")
+            .starts_with("{\n  \"schema\": ")),
         false => Ok(text.contains(&marker(name)) && !is_ours(&target, name)?),
     };
     if target.exists() && is_foreign().map_err(Error::io("read", &target))? {

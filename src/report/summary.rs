@@ -236,13 +236,7 @@ pub(super) fn overview(page: &Page) -> Table {
             config_cell(config),
             Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
             Unit::Share.cell(config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens)),
-            Unit::Amount.cell(
-                config
-                    .levels
-                    .decode_tokens_per_s
-                    .as_ref()
-                    .filter(|_| config.pace.speedup.is_none() || configs.len() <= MOST_CONFIGS),
-            ),
+            Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref()),
             config.pace.speedup.as_ref().map_or(unknown(), |it| Unit::Times.cell(Some(it))),
             depth_cell(config),
             count(config.levels.batch.filter(|_| mixes_batches)),

@@ -59,6 +59,11 @@ impl Writeup {
             return Err(writeup.fault(at, &cause));
         }
         writeup.contents = toml::from_str(&writeup.text).map_err(malformed)?;
+        if let Err(cause) = writeup.analysis_options().question() {
+            let cause = cause.to_string().replacen("--run-noise", "run_noise", 1).replacen("--", "", 1);
+            let key = cause.split(' ').next().unwrap_or_default();
+            return Err(writeup.fault(writeup.text.find(&format!("\n{key}")).map_or(0, |at| at + 1), &cause));
+        }
         Ok(writeup)
     }
 
@@ -91,6 +96,7 @@ impl Writeup {
         for pattern in &self.contents.paths.0 {
             inputs.extend(self.matches(pattern)?.into_iter().map(Input::from));
         }
+        let mut owners: BTreeMap<PathBuf, &Name> = BTreeMap::new();
         for (name, patterns) in &self.contents.inputs {
             if patterns.0.is_empty() {
                 return Err(
@@ -98,9 +104,20 @@ impl Writeup {
                 );
             }
             for pattern in &patterns.0 {
-                inputs.extend(
-                    self.matches(pattern)?.into_iter().map(|path| Input::named(name.get_ref(), path)),
-                );
+                for path in self.matches(pattern)? {
+                    if let Some(other) = owners
+                        .insert(path.canonicalize().unwrap_or(path.clone()), name)
+                        .filter(|&other| other != name)
+                    {
+                        let cause = format!(
+                            "{} is an input of {} too, so it would be compared with itself",
+                            path.display(),
+                            quoted(other.get_ref())
+                        );
+                        return Err(self.fault(pattern.span().start, &cause));
+                    }
+                    inputs.push(Input::named(name.get_ref(), path));
+                }
             }
         }
         if inputs.is_empty() {
@@ -121,6 +138,14 @@ impl Writeup {
         let found = glob::glob_with(&whole.to_string_lossy(), options)
             .map_err(|cause| fault(format!("{}: {}", quoted(text), cause.msg)))?;
         let found = found.collect::<Result<Vec<_>, _>>().map_err(|cause| fault(cause.to_string()))?;
+        // A wide pattern also matches this file, and the report of its last run.
+        let is_report =
+            |folder: &Path| crate::report::output::holds_report(folder) && folder != self.folder();
+        let is_own = |path: &PathBuf| {
+            path.canonicalize().ok() == self.path.canonicalize().ok()
+                || path.ancestors().take(3).any(is_report)
+        };
+        let found: Vec<_> = found.into_iter().filter(|path| !is_own(path)).collect();
         if !found.is_empty() {
             return Ok(found);
         }
@@ -180,8 +205,9 @@ impl Writeup {
         self.contents.templates.as_ref().map(|path| self.folder().join(path))
     }
 
-    /// Gives the dataset its labels and order. With flags that change the configs, names that are gone are let pass.
-    pub fn name_configs(&self, dataset: &mut Dataset, are_flags_given: bool) -> Result<(), Error> {
+    /// Gives the dataset its labels and order. Flags may have removed a config, and then its name is a warning.
+    pub fn name_configs(&self, dataset: &mut Dataset, are_flags_given: bool) -> Result<Vec<Error>, Error> {
+        let mut warnings = Vec::new();
         let members: foldhash::HashSet<_> =
             dataset.observations.iter().map(|row| (row.config, row.group)).collect();
         let configs: BTreeSet<&str> = members.iter().map(|member| dataset.text(member.0)).collect();
@@ -190,9 +216,12 @@ impl Writeup {
         let own = &self.contents;
         let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
         for (name, known) in of_configs.chain(own.labels.keys().map(|name| (name, &configs | &groups))) {
-            if !known.contains(name.get_ref().as_str()) && !are_flags_given {
-                return Err(self.unknown(name, "config", &Vec::from_iter(known)));
+            if !known.contains(name.get_ref().as_str()) {
+                warnings.push(self.unknown(name, "config", &Vec::from_iter(known)));
             }
+        }
+        if !warnings.is_empty() && !are_flags_given {
+            return Err(warnings.remove(0));
         }
         let mut taken: BTreeSet<&str> =
             (&configs | &groups).into_iter().filter(|&name| !own.labels.contains_key(name)).collect();
@@ -212,7 +241,7 @@ impl Writeup {
             .map(|(name, label)| (name.get_ref().clone(), label.get_ref().trim().to_owned()))
             .collect();
         dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
-        Ok(())
+        Ok(warnings)
     }
 
     pub fn dressing(&self) -> Result<Dressing, Error> {
@@ -223,10 +252,20 @@ impl Writeup {
                 .ok_or_else(|| self.unknown(name, "section", &SECTIONS.map(|section| section.0)))
         };
         let own = &self.contents;
+        let sections: Option<Vec<_>> =
+            own.sections.as_ref().map(|names| names.iter().map(id).collect()).transpose()?;
+        for name in own.notes.keys() {
+            if sections.as_ref().is_some_and(|shown| id(name).is_ok_and(|id| !shown.contains(&id))) {
+                return Err(self.fault(
+                    name.span().start,
+                    &format!("`sections` hides {}, so this note would not be shown", quoted(name.get_ref())),
+                ));
+            }
+        }
         Ok(Dressing {
             title: own.title.clone(),
             intro: own.intro.clone(),
-            sections: own.sections.as_ref().map(|names| names.iter().map(id).collect()).transpose()?,
+            sections,
             notes: own
                 .notes
                 .iter()

@@ -113,5 +113,8 @@ fn the_report_on_the_real_recording_is_current() {
 #[test]
 fn the_real_recording_shows_no_step_that_its_interval_denies() {
     let report = report(&[&fixture("recording/runs")]);
-    assert!(items(&report.json["steps"]).is_empty() && items(&report.json["cached_with_length"]).is_empty());
+    let is_clear =
+        |ratio: &serde_json::Value| ratio["low"].as_f64() > Some(1.0) || ratio["high"].as_f64() < Some(1.0);
+    assert!(items(&report.json["steps"]).iter().all(|step| is_clear(&step["ratio"])));
+    assert!(items(&report.json["cached_with_length"]).is_empty());
 }

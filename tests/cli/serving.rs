@@ -66,3 +66,13 @@ fn one_stalled_request_gives_no_astronomical_interval() {
     let report = report_on(&format!("prompt,rounds,accepted,decode_s\n{rows}"), &[]);
     assert_eq!(report.config("table")["decode_tokens_per_s"]["no_interval"], "unbounded");
 }
+
+#[test]
+fn a_filter_does_not_halve_the_servers_rates() {
+    let table = "workload,batch,rounds,accepted,output_tokens,ttft_s,duration_s\na,1,10,9,20,1,2\na,1,10,9,20,1,2\nb,8,10,9,20,5,2\n";
+    assert!(
+        report_on(table, &["--where", "workload=a"]).config("table")["serving"]["output_tokens_per_s"]
+            .is_null()
+    );
+    assert_eq!(report_on(table, &["--group", "none"]).config("table")["serving"]["batch"], 1);
+}

@@ -50,6 +50,7 @@ fleet-cache = "No fleet this time."
         Vec::from_iter(report.markdown.lines().filter_map(|it| it.strip_prefix("## "))),
         ["Depth", "Configurations", "Fleet cache", "Method"]
     );
+    assert!(report.markdown.contains("\n\nWe tried **two** drafters.\n\n"));
     assert_eq!(report.json["command"], "draftfit report --campaign campaign.toml");
 
     let overridden =
@@ -68,6 +69,9 @@ fn a_mistake_is_named_with_its_line_and_the_nearest_name() {
         ("inputs = { a = 'rusn/*.csv' }", "did you mean `runs`?"),
         ("labels = { sim-k2 = 'sim-k4' }", "already in use"),
         ("seed = 'one'", "expected"),
+        ("confidence = 95", "confidence is a fraction"),
+        ("inputs = { a = 'runs/*.csv', b = 'runs/old.csv' }", "compared with itself"),
+        ("notes = { depth = 'x' }\nsections = ['speed']", "would not be shown"),
         ("title = 'open", ""),
     ] {
         let message = with_runs(&format!("paths = ['sweep.csv']\n\n{line}\n"))
@@ -79,7 +83,7 @@ fn a_mistake_is_named_with_its_line_and_the_nearest_name() {
 
 #[test]
 fn raw_html_and_script_links_in_prose_stay_inert() {
-    let prose = "a <img src=x onerror=y> &lt;b&gt; [b](javascript:z) [c](JaVaScRiPt&#58;z) ![d](https://example.com/d.png) \\[e\\](javascript:z)\n\n<script>\nz\n</script>";
+    let prose = "a <img src=x onerror=y> &lt;b&gt; [b](javascript:z) [c](JaVaScRiPt&#58;z) ![d](https://example.com/d.png) \\[e\\](javascript:z) wow\\![f](https://example.com/f.png)\n\n<script>\nz\n</script>";
     let report = with_runs(&format!("paths = ['sweep.csv']\n[notes]\ndepth = '''{prose}'''\n")).report(&FILE);
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, pulldown_cmark::Parser::new(&report.markdown));
@@ -97,14 +101,18 @@ fn a_template_can_be_replaced_alone_and_a_broken_one_is_located() {
     let (sandbox, example) = (Sandbox::new(), fixture("pull-request/main.csv"));
     let usual = sandbox.report(&[&example]);
     sandbox.ok(&["templates", "-o", "all"]);
-    assert_eq!(sandbox.report(&[&example, "--templates", "all"]).html, usual.html);
+    let shown = |page: String, folder| page.replace(&format!(" --templates {folder}"), "");
+    assert_eq!(shown(sandbox.report(&[&example, "--templates", "all"]).html, "all"), usual.html);
 
     let own = sandbox.write("one/report.md", "{{ title }}: {{ report.configs[0].name }}\n").report(&[
         &example,
         "--templates",
         "one",
     ]);
-    assert!(own.markdown.starts_with("Speculative decoding report: eagle-k4\n") && own.html == usual.html);
+    assert!(
+        own.markdown.starts_with("Speculative decoding report: eagle-k4\n")
+            && shown(own.html.clone(), "one") == usual.html
+    );
 
     for broken in ["{% if %}", "{{ titel }}"] {
         let message = sandbox.write("one/report.md", format!("fine\n\n{broken}\n")).refused(&[
@@ -143,4 +151,25 @@ fn tables_are_safe_csv_and_never_inputs() {
         &sandbox.write("mine/tables/configs-1.csv", "mine").refused(&["report", "runs", "-o", "mine"]),
         "draftfit did not write it",
     );
+}
+
+#[test]
+fn a_wide_pattern_passes_over_the_last_report_and_the_file_itself() {
+    for pattern in ["**/*.csv", "*"] {
+        let sandbox = with_runs(&format!("paths = '{pattern}'\n"));
+        let run = || sandbox.ok(&[&["report", "-o", "c/out", "--print", "json"], &FILE[..]].concat());
+        assert!(run() == run(), "{pattern}");
+    }
+}
+
+#[test]
+fn a_users_own_report_json_is_not_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/report.json", r#"{"mine":1}"#).refused(&[
+        "report",
+        &fixture("pull-request/main.csv"),
+        "-o",
+        "out",
+    ]);
+    assert_eq!(sandbox.read("out/report.json"), r#"{"mine":1}"#);
 }

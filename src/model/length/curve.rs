@@ -138,7 +138,9 @@ impl<'e> Evidence<'e> {
         let step = Some(scan.best()).filter(|step| step.size.abs() >= LEAST_CLIFF)?;
         let rival = Spline::<4>::over(&self.distinct);
         let beats_rival = step.squares < self.sample.fit(|x| rival.columns(x)).squared_residuals();
-        (beats_rival && scan.is_significant(&self.study.resampling)).then_some(())?;
+        // Every config that drafts gets this search, so they share the chance of a false alarm.
+        let searches = self.study.configs.iter().filter(|config| !config.is_baseline).count();
+        (beats_rival && scan.is_significant(&self.study.resampling.shared_by(searches))).then_some(())?;
 
         let shape = |x: f64| [x - middle, (x - middle).powi(2), f64::from(x >= step.at)];
         let curve = Curve::new(self, self.sample.fit(shape), shape);

@@ -20,26 +20,21 @@ impl Prose {
             .filter(|&c| c != '\r')
             .map(|c| if "\n\t".contains(c) { c } else { printable(c) })
             .collect();
-        let events = inert(Parser::new_ext(&source, DIALECT));
-        let (mut html, mut markdown) = (String::new(), String::new());
+        let parse = |text| Parser::new_ext(text, DIALECT);
+        let events = inert(parse(&source));
+        let mut html = String::new();
         pulldown_cmark::html::push_html(&mut html, events.iter().cloned());
-        let code_block_token_count =
-            pulldown_cmark_to_cmark::calculate_code_block_token_count(&events).unwrap_or(3).max(3);
-        let options = pulldown_cmark_to_cmark::Options {
-            list_token: '-',
-            code_block_token_count,
-            ..Default::default()
+        // The source stands as written if nothing had to be disarmed and it swallows nothing that follows.
+        // Otherwise Markdown gets the HTML too, on one line, which it passes through unread.
+        let followed = format!("{source}\n\n---\n");
+        let is_harmless =
+            !source.contains('<') && parse(&followed).eq(events.into_iter().chain([Event::Rule]));
+        let markdown = if is_harmless {
+            source.trim_end().to_owned()
+        } else {
+            format!("<div>{}</div>", html.trim_end().replace('\n', "&#10;"))
         };
-        let written = pulldown_cmark_to_cmark::cmark_with_options(
-            events.into_iter().scan(false, escaped),
-            &mut markdown,
-            DIALECT,
-            options,
-        );
-        Self {
-            html,
-            markdown: if written.is_ok() { markdown } else { super::inline::markdown_fence(&source) },
-        }
+        Self { html, markdown }
     }
 }
 
@@ -83,16 +78,4 @@ fn inert<'a>(events: impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
         other => Some(other),
     };
     events.filter_map(convert).collect()
-}
-
-/// The writer escapes only a text's first character, so text outside code is escaped here and passed as it stands.
-fn escaped<'a>(is_code: &mut bool, event: Event<'a>) -> Option<Event<'a>> {
-    *is_code ^= matches!(event, Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock));
-    let escape = |c: char| "\\`*_[]<>&|~#".contains(c).then_some('\\').into_iter().chain([c]);
-    Some(match event {
-        Event::Text(text) if !*is_code => {
-            Event::InlineHtml(text.chars().flat_map(escape).collect::<String>().into())
-        }
-        other => other,
-    })
 }

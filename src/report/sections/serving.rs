@@ -58,6 +58,7 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
             Cell { aside: it.stated.then(|| "as stated".into()), ..text(title) },
             name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
             name(it.run.as_deref()),
+            count(config.serving.batch),
             count(it.requests),
         ];
         labels
@@ -67,7 +68,9 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
             )
             .collect()
     };
-    let titles = ["Quantity", "Config", "Run", "Requests", "Mean", "Min", "p50", "p90", "p95", "p99", "Max"];
+    let titles = [
+        "Quantity", "Config", "Run", "At batch", "Requests", "Mean", "Min", "p50", "p90", "p95", "p99", "Max",
+    ];
     let mut table = table(3, &titles, all.iter().map(row));
     if all.iter().any(|it| !it.1.stated) {
         table.notes.push("A percentile q is the value at ⌊n·q⌋ of the sorted requests, as in TensorRT-LLM. These describe this sample, and have no intervals.".into());

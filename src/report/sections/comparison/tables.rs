@@ -87,14 +87,15 @@ pub(in crate::report) fn candidates(
         let last = [needed, gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)))];
         [labels.to_vec(), figures(it, unit, &it.ratio, it.verdict, ruler), last.to_vec()].concat()
     };
-    let (metric, scale) =
-        (capital(metric_name(comparisons[0].metric)), ruler.map_or(String::new(), Ruler::scale));
+    let scale = ruler.map_or(String::new(), Ruler::scale);
+    let measure = if comparisons[0].metric == Metric::Speed { "tokens/s" } else { "tokens per round" };
+    let (of_base, metric) = (format!("Base's {measure}"), format!("Candidate's {measure}"));
     let titles = [
         "Group",
         "Candidate",
         "Against",
         "Shared prompts",
-        "Base",
+        &of_base,
         &metric,
         "Change",
         &scale,

@@ -322,13 +322,23 @@ pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answe
             } else {
                 format!("{name} yields {margin}{levels}")
             };
-            (
-                Tone::CannotTell,
-                format!("{} are tied for {prize}{place}", listed(tied, 3)),
-                format!("{figures}.{noise}"),
-            )
+            // "Tied" would suggest that they are close, which a wide interval does not show.
+            let is_wide = lead.interval().is_some_and(|(low, high)| high / low > 1.25);
+            let claim = match is_wide {
+                true => format!("No winner between {}{place}", listed(tied, 3)),
+                false => format!("{} are tied for {prize}{place}", listed(tied, 3)),
+            };
+            (Tone::CannotTell, claim, format!("{figures}.{noise}"))
         }
     };
+    let is_of_leaders = |it: &&Comparison| {
+        it.group == ranking.group
+            && [&it.base, &it.candidate].iter().all(|&name| [&best.config, &next.config].contains(&name))
+    };
+    let mut caveats = page.analysis.comparisons.iter().filter(is_of_leaders).flat_map(|it| &it.caveats);
+    let differ = caveats.any(|caveat| ["setting", "batch", "budget"].contains(&caveat.code));
+    let detail =
+        if differ { format!("{detail} The two were not run alike: see the caveats.") } else { detail };
     let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);
     let detail = if others.is_empty() {
         detail

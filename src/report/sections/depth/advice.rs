@@ -97,6 +97,9 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     if all.iter().any(|advice| is_sweep(advice)) {
         all.retain(|advice| is_sweep(advice));
     }
+    if all.iter().any(|advice| !advice.provisional) {
+        all.retain(|advice| !advice.provisional);
+    }
     let (claim, detail) = match &all[..] {
         [] => return None,
         [only] => sentence(page, only).map(|(claim, detail)| match &only.group {
@@ -128,13 +131,15 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                 }
             });
             let claim = match depths[..] {
-                [0] => "Speculation does not pay anywhere".into(),
+                [0] => "No drafter was measured faster than its baseline".into(),
                 _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
-                [depth] => format!("Depth {depth} is the fastest in every sweep"),
+                [depth] => format!("Depth {depth} measured fastest in every sweep"),
                 _ => "The fastest depth differs between sweeps".into(),
             };
             let provisional = if several.iter().any(|it| it.provisional) {
                 " (provisional, for lack of intervals)"
+            } else if several.iter().any(|it| !it.tied_depths.is_empty()) {
+                "; some other settings cannot be told from these"
             } else {
                 ""
             };
@@ -232,7 +237,7 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
     });
     let measured: Vec<_> =
         sweeps.iter().flat_map(|it| drafting(it)).filter(|it| it.measured).map(|it| shown(&it)).collect();
-    let mut caption = page.whiskers(&measured);
+    let mut caption = format!("Filled markers are measured. {}", page.whiskers(&measured));
     if sweeps.iter().flat_map(|it| &it.depths).any(|it| !it.measured) {
         caption += " Hollow markers are projected, with round time interpolated; real round times jump where a kernel changes.";
     }
@@ -248,7 +253,12 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
         rules: Vec::from_iter(is_relative.then(|| (1.0, "no speculation".into()))),
         ..Plot::default()
     };
-    figure("speed-by-depth", listed(peaks, 2), caption, Chart::Plot(chart))
+    let title = if sweeps.len() > 2 {
+        format!("The fastest depth of each of {} drafters", sweeps.len())
+    } else {
+        listed(peaks, 2)
+    };
+    figure("speed-by-depth", title, caption, Chart::Plot(chart))
 }
 
 fn numbers(sweeps: &[&DepthAdvice]) -> Block {

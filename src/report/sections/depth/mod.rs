@@ -18,10 +18,13 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
 /// The depth term in few words, for a first screen that has room beside the advice.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
+    // A point or two is not worth the first screen.
+    ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
-    let detail =
-        format!("in a fit over all configs, its chance given the token before goes from {from} to {to}.");
+    let detail = format!(
+        "in a fit over all configs, the chance of keeping a token, given the one before, goes from {from} to {to}."
+    );
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
         .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }
