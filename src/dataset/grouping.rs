@@ -26,6 +26,9 @@ const SETTINGS: [&str; 13] = [
 /// The settings that say what a benchmark asked of the server.
 const LOADS: [&str; 2] = ["requestrate", "promptset"];
 
+/// The tag for the file that a benchmark drew its prompts from.
+pub(crate) const DATASET_FILE: &str = "dataset_file";
+
 /// Words in the name of a tag that marks a time, a repetition or an outcome, and so is no setting.
 const MARKS: [&str; 26] = [
     "ts",
@@ -84,7 +87,13 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
         let with_baseline: HashSet<_> =
             values().filter(|it| it.1.0.drafted_nothing()).map(|it| it.0).collect();
         let beside_baseline = values().filter(|it| with_baseline.contains(&it.0)).map(|it| (it.0, it.2));
-        is_setting(&name) && mixes_runs || LOADS.contains(&name.as_str()) && varies(beside_baseline)
+        // Token totals may differ by chance or by tokenizer, but two named files are two sets of prompts.
+        let file = |row: &Observation| dataset.tags.value(row.tags, dataset.strings.find(DATASET_FILE)?);
+        let mut first_file = HashMap::default();
+        let mut files = values().filter_map(|(group, row, _)| Some((group, file(row.0)?)));
+        name == "promptset" && files.any(|(group, file)| *first_file.entry(group).or_insert(file) != file)
+            || is_setting(&name) && mixes_runs
+            || LOADS.contains(&name.as_str()) && varies(beside_baseline)
     };
     let one_group = vec![0; rows.len()];
     let is_candidate = |&key: &Key| {

@@ -14,7 +14,7 @@ mod tidy;
 pub(crate) mod words;
 
 pub(crate) use cache::CacheSnapshot;
-pub(crate) use grouping::is_setting;
+pub(crate) use grouping::{DATASET_FILE, is_setting};
 pub(crate) use key::{Key, Value};
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
 pub(crate) use selection::Selection;

@@ -30,7 +30,9 @@ impl Dataset {
             let unnamed = self.strings.intern("unnamed");
             self.observations.iter().map(|row| row.config.unwrap_or(unnamed)).collect()
         } else {
-            self.labels(&by)
+            let (places, combinations) = self.combinations(&by);
+            let names = Vec::from_iter(combinations.iter().map(|values| self.name(&by, values, |_| true)));
+            self.intern_each(&places, &names)
         };
         let is_untouched =
             selection.by.is_empty() && selection.group.is_empty() && selection.conditions.is_empty();
@@ -121,7 +123,7 @@ impl Dataset {
             if is_chosen && self.observations.iter().any(|row| row.group.is_some()) {
                 self.grouped_by.insert(0, "group".into());
             }
-            for (group, row) in self.labels(&keys).into_iter().zip(&mut self.observations) {
+            for (group, row) in self.group_labels(&keys, is_chosen).into_iter().zip(&mut self.observations) {
                 row.group = row.group.filter(|_| is_chosen).or(Some(group));
             }
         } else if self.observations.iter().any(|row| row.group.is_some()) {
@@ -131,24 +133,50 @@ impl Dataset {
         Ok(())
     }
 
-    /// Each row's values under the keys, as one name such as `dense / batch 8`.
-    fn labels(&mut self, keys: &[Key]) -> Vec<Symbol> {
-        let mut known: HashMap<Vec<Value>, Symbol> = HashMap::default();
-        let mut values = Vec::new();
-        let mut labels = Vec::with_capacity(self.observations.len());
-        for index in 0..self.observations.len() {
+    /// The distinct combinations of values under the keys, after each row's place among them.
+    fn combinations(&self, keys: &[Key]) -> (Vec<usize>, Vec<Vec<Value>>) {
+        let mut known: HashMap<Vec<Value>, usize> = HashMap::default();
+        let (mut values, mut combinations) = (Vec::new(), Vec::new());
+        let places = Vec::from_iter(self.observations.iter().map(|row| {
             values.clear();
-            values.extend(keys.iter().map(|&key| self.value(&self.observations[index], key)));
-            let label = known.get(&values).copied().unwrap_or_else(|| {
-                let parts: Vec<_> =
-                    keys.iter().zip(&values).map(|(&key, &value)| self.part(key, value)).collect();
-                let label = self.strings.intern(&parts.join(" / "));
-                known.insert(values.clone(), label);
-                label
-            });
-            labels.push(label);
+            values.extend(keys.iter().map(|&key| self.value(row, key)));
+            known.get(&values).copied().unwrap_or_else(|| {
+                known.insert(values.clone(), combinations.len());
+                combinations.push(values.clone());
+                combinations.len() - 1
+            })
+        }));
+        (places, combinations)
+    }
+
+    /// The values that are `shown`, as one name such as `dense / batch 8`.
+    fn name(&self, keys: &[Key], values: &[Value], shown: fn(Value) -> bool) -> String {
+        let parts = keys.iter().zip(values).filter(|(_, value)| shown(**value));
+        Vec::from_iter(parts.map(|(&key, &value)| self.part(key, value))).join(" / ")
+    }
+
+    fn intern_each(&mut self, places: &[usize], names: &[String]) -> Vec<Symbol> {
+        let symbols = Vec::from_iter(names.iter().map(|name| self.strings.intern(name)));
+        places.iter().map(|&place| symbols[place]).collect()
+    }
+
+    /// Each row's group. A name leaves out its unknown parts, unless another group would then share it.
+    fn group_labels(&mut self, keys: &[Key], keeps_stated: bool) -> Vec<Symbol> {
+        let (places, combinations) = self.combinations(keys);
+        let short = Vec::from_iter(combinations.iter().map(|values| {
+            let name = self.name(keys, values, |value| value != Value::Unknown);
+            if name.is_empty() { UNGROUPED.into() } else { name }
+        }));
+        let stated: HashSet<_> =
+            self.observations.iter().filter_map(|row| row.group.filter(|_| keeps_stated)).collect();
+        let mut uses: HashMap<&str, usize> = HashMap::default();
+        for name in short.iter().map(String::as_str).chain(stated.iter().map(|&it| self.strings.get(it))) {
+            *uses.entry(name).or_default() += 1;
         }
-        labels
+        let names = Vec::from_iter(short.iter().zip(&combinations).map(|(short, values)| {
+            if uses[short.as_str()] == 1 { short.clone() } else { self.name(keys, values, |_| true) }
+        }));
+        self.intern_each(&places, &names)
     }
 
     /// A value that would mean nothing alone comes after its key.

@@ -13,6 +13,7 @@ mod logs;
 pub(crate) mod metrics;
 mod model_name;
 mod naming;
+mod overlaps;
 mod recognise;
 mod record;
 mod refusal;
@@ -154,6 +155,7 @@ impl<'a> Loading<'a> {
         }
         naming::name_configs(dataset, &loading.files);
         copies::count_once(dataset);
+        overlaps::count_once(dataset);
         dataset.files = loading.files.iter().map(|file| file.path.clone()).collect();
         dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
         dataset

@@ -33,10 +33,19 @@ pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict
     };
     let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };
     if let Some(reason) = FORMATS[index].objection(&file, columns) {
-        return (Verdict::Unrelated(reason), names);
+        let verdict = if is_benchmark_output(&file.head) { Verdict::Unreadable } else { Verdict::Unrelated };
+        return (verdict(reason), names);
     }
     file.head = String::new();
     (Verdict::Read(index, file), names)
+}
+
+/// JSON or a table that names a serving benchmark's latencies. A script may name them too, but not at its start.
+fn is_benchmark_output(head: &str) -> bool {
+    let head = head.trim_start().to_lowercase();
+    let names = if head.starts_with(['{', '[']) { &head } else { head.lines().next().unwrap_or_default() };
+    let has = |word| names.contains(word);
+    !names.starts_with('#') && has("ttft") && (has("tpot") || has("throughput"))
 }
 
 pub(super) fn in_no_format() -> String {

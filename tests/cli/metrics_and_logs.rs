@@ -193,3 +193,43 @@ fn a_licence_is_no_failed_table() {
     let message = sandbox.write("run/idle.prom", engine(0, 0, 0)).refused(&["report", "run"]);
     assert!(message.contains("idle.prom") && !message.contains("LICENSE"), "{message}");
 }
+
+#[test]
+fn logs_that_overlap_count_once_in_a_config_and_are_reported_across_configs() {
+    for engine in ["vllm", "sglang", "llama-cpp"] {
+        let log = sample(&format!("{engine}/server.log"));
+        let sandbox = Sandbox::new();
+        sandbox.write("in/whole.log", &log).write("in/part.log", log.split_once('\n').unwrap().1);
+        assert_eq!(totals(&sandbox, "x=in"), totals_of(&log), "{engine}");
+        assert_says(&sandbox.report(&["x=in"]).finding("duplicate")["message"].to_string(), "in/part.log");
+        assert_eq!(sandbox.report(&["in"]).finding("same_run")["serious"], true, "{engine}");
+    }
+}
+
+#[test]
+fn logs_of_two_days_are_both_counted() {
+    let log = sample("vllm/server.log");
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.log", &log).write("in/b.log", log.replace("03-04", "03-05"));
+    assert_eq!(totals(&sandbox, "x=in"), [214, 624, 296]);
+}
+
+#[test]
+fn a_run_in_two_formats_counts_once_in_a_config_and_is_reported_across_configs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/requests.csv", "rounds,drafted,accepted\n100,100,70\n200,200,130\n");
+    sandbox.write("in/server.prom", engine(0, 300, 200));
+    assert_eq!(totals(&sandbox, "x=in"), [300, 300, 200]);
+    for input in ["x=in", "in"] {
+        assert_says(&sandbox.report(&[input]).text, "`in/requests.csv` with `in/server.prom`");
+    }
+    sandbox.write("in/requests.csv", "covers,rounds,drafted,accepted\nrun,300,300,200\n");
+    assert_eq!(totals(&sandbox, "x=in"), [300, 300, 200]);
+
+    sandbox.write("in/server.prom", engine(0, 300, 201));
+    assert_eq!(totals(&sandbox, "x=in"), [600, 600, 401]);
+    sandbox
+        .write("in/requests.csv", "covers,rounds,drafted,accepted\nrun,3,3,2\n")
+        .write("in/server.prom", engine(0, 3, 2));
+    assert_eq!(totals(&sandbox, "x=in"), [6, 6, 4], "tiny totals agree by chance");
+}

@@ -253,3 +253,47 @@ fn a_quoted_cell_of_speculators_may_hold_a_line_break() {
     sandbox.write("open.csv", table.replace("qa,", "\n\"qa,"));
     assert_says(&sandbox.refused(&["report", "open.csv"]), "a quote on line 3 is not closed");
 }
+
+fn groups(report: &Report) -> Vec<&str> {
+    let mut groups =
+        Vec::from_iter(items(&report.json["configs"]).iter().filter_map(|it| it["group"].as_str()));
+    groups.sort();
+    groups
+}
+
+#[test]
+fn trtllm_runs_on_different_dataset_files_are_not_rivals() {
+    let run = |path: &str, ms: u32| {
+        edited(
+            "trtllm/report.json",
+            json!({"dataset": {"dataset_path": path}, "performance": {"total_latency_ms": ms}}),
+        )
+    };
+    let chat = run("/home/me/chat.jsonl", 600);
+    let (_, report) = read(&[("a.json", &chat), ("b.json", &run("/home/me/code.jsonl", 700))]);
+    let names = Vec::from_iter(groups(&report).into_iter().map(|it| it.split(',').next().unwrap()));
+    assert_eq!(names, ["chat", "code"]);
+    let (rows, _) = read(&[("a.json", &chat), ("b.json", &run("/data/chat.jsonl", 700))]);
+    assert_eq!(rows[0]["prompt_set"], rows[1]["prompt_set"]);
+}
+
+#[test]
+fn group_names_leave_out_unknown_parts_while_they_stay_distinct() {
+    let names = |rows: &str| {
+        let report =
+            report_on(&format!("model,gpu,rounds,accepted\n{rows}"), &["--group", "model", "--group", "gpu"]);
+        groups(&report).join("; ")
+    };
+    assert_eq!(names("m,g,10,5\nm,,10,6\n,,10,7\n"), "m; m / g; other");
+    assert_eq!(names("x,,10,5\n,x,10,6\n"), "model unknown / x; x / gpu unknown");
+}
+
+#[test]
+fn benchmark_output_that_is_refused_is_a_finding() {
+    let run = bench(json!({}));
+    let renamed = r#"[{"concurrency": 1, "metrics": {"mean_ttft_ms": 250, "mean_tpot_ms": 40}}]"#;
+    let (_, report) = read(&[("run.json", &run), ("off.json", renamed)]);
+    assert_says(&report.text, "`in/off.json` could not be read");
+    let (_, report) = read(&[("run.json", &run), ("plot.py", "import json\nKEYS = ['ttft', 'tpot']\n")]);
+    assert!(!report.has_finding("unreadable"));
+}

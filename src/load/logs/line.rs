@@ -63,15 +63,19 @@ pub(super) fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     Some(value).filter(|value| !["", "None", "null"].contains(value))
 }
 
+pub(super) fn stamp(identity: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    identity.hash(&mut hasher);
+    hasher.finish()
+}
+
 /// Notices what was pasted twice.
 #[derive(Default)]
 pub(super) struct Seen(HashSet<u64>);
 
 impl Seen {
     pub fn once(&mut self, identity: impl Hash) -> Result<(), Skip> {
-        let mut hasher = DefaultHasher::new();
-        identity.hash(&mut hasher);
-        let is_new = self.0.insert(hasher.finish());
+        let is_new = self.0.insert(stamp(identity));
         if is_new { Ok(()) } else { Err(Skip::Rule("it repeats an earlier line, and counts once")) }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Engine;
-use super::line::{CUT_SHORT, Seen, after, count, number, numbers};
+use super::line::{CUT_SHORT, Seen, after, count, number, numbers, stamp};
 use super::rounds::Printed;
 use super::starts::{Entry, Settings, Starts};
 use crate::dataset::{MAX_DEPTH, Observation, Source};
@@ -94,6 +94,12 @@ impl Engine for LlamaCpp {
         let mut seen = Seen::default();
         for request in self.requests {
             let (start, line) = (request.start, request.row.line);
+            if let Observation { decode_s: Some(seconds), output_tokens, drafted, accepted, .. } = request.row
+            {
+                starts
+                    .stamps
+                    .insert(line, stamp((request.task, seconds.to_bits(), output_tokens, drafted, accepted)));
+            }
             match request.observation(drafting.contains(&start), &mut seen, source) {
                 Ok(row) => starts.rows.push(Entry { start, date: None, row }),
                 Err(skip) => skip.count_against(source, line),

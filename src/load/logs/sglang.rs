@@ -1,7 +1,7 @@
 //! SGLang's log: a mean length for each window of decode steps, without counts.
 
 use super::Engine;
-use super::line::{CUT_SHORT, Seen, after, count, number, setting};
+use super::line::{CUT_SHORT, Seen, after, count, number, setting, stamp};
 use super::starts::{Settings, Starts};
 use crate::dataset::{Observation, Source};
 use crate::load::model_name::model_name;
@@ -46,6 +46,7 @@ impl Engine for Sglang {
         let date = line.split('[').skip(1).find_map(iso_date);
         if date.is_some() {
             self.seen.once(line.trim())?;
+            starts.stamps.insert(line_number, stamp(line.trim()));
         }
         let accepted = Some(((length - 1.0) * rounds as f64).round() as u64);
         let row = Observation { rounds: Some(rounds), accepted, estimated: true, ..Observation::default() };

@@ -1,6 +1,6 @@
 //! The server starts in one log, each with its settings and its rows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Covers, Dataset, Finding, Observation, SourceId, flag};
@@ -38,11 +38,13 @@ pub(in crate::load) struct Starts {
     /// The first stands for whatever comes before a start-up line.
     settings: Vec<Settings>,
     pub rows: Vec<Entry>,
+    /// See `Source::stamps`.
+    pub stamps: BTreeMap<u32, u64>,
 }
 
 impl Default for Starts {
     fn default() -> Self {
-        Self { settings: vec![Settings::default()], rows: Vec::new() }
+        Self { settings: vec![Settings::default()], rows: Vec::new(), stamps: BTreeMap::new() }
     }
 }
 
@@ -67,6 +69,7 @@ impl Starts {
     }
 
     pub fn add_to(mut self, dataset: &mut Dataset, source: SourceId) {
+        dataset.source_mut(source).stamps = std::mem::take(&mut self.stamps);
         let path = dataset.source_mut(source).path.clone();
         let used: BTreeSet<_> = self.rows.iter().map(|entry| entry.start).collect();
         let distinct = |of: fn(&Settings) -> String| {

@@ -1,7 +1,7 @@
 //! vLLM's log: one line of counts for each interval in which something was drafted.
 
 use super::Engine;
-use super::line::{CUT_SHORT, Seen, after, count, number, numbers, setting};
+use super::line::{CUT_SHORT, Seen, after, count, number, numbers, setting, stamp};
 use super::rounds::Printed;
 use super::starts::{Settings, Starts};
 use crate::dataset::{MAX_DEPTH, Observation, Source};
@@ -40,6 +40,8 @@ impl Engine for Vllm {
             let prefix = &line[..line.len() - figures.len() - METRICS.len()];
             if prefix.split(' ').any(|word| word.matches(':').count() >= 2) {
                 self.seen.once((self.engine, line.trim()))?;
+                // Without the engine, which an excerpt may not name.
+                starts.stamps.insert(number, stamp(line.trim()));
             }
             starts.push_interval(number, None, row);
         } else if line.contains(THROUGHPUT) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::chunks::Request;
 use super::positions;
 use crate::dataset::words::{counted, thousands};
-use crate::dataset::{Covers, Dataset, Observation, SourceId, flag};
+use crate::dataset::{Covers, DATASET_FILE, Dataset, Observation, SourceId, flag};
 use crate::load::drafts::Drafts;
 use crate::load::model_name::model_name;
 use crate::load::record::{Picked, Skip};
@@ -161,7 +161,8 @@ impl Total {
     }
 
     fn prompt_set(&self) -> Option<String> {
-        let prompts = counted(self.requests?, "prompt");
+        let file = self.settings.get(DATASET_FILE).map_or(String::new(), |file| format!("{file}, "));
+        let prompts = format!("{file}{}", counted(self.requests?, "prompt"));
         Some(match self.input_tokens {
             Some(tokens) => format!("{prompts}, {} tokens", thousands(tokens)),
             None => prompts,

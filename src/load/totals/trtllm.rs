@@ -2,6 +2,7 @@
 
 use super::reading::{JsonResults, text};
 use super::total::{Caveat, Total};
+use crate::dataset::DATASET_FILE;
 use crate::load::drafts::Drafts;
 use crate::load::record::{Record, Skip, count};
 
@@ -56,6 +57,7 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
     total.input_tokens = sum(record.get("request_info.avg_input_length").number(), "avg_input_length")?;
     total.output_tokens = sum(record.get("request_info.avg_output_length").number(), "avg_output_length")?;
     total.model(record.get("engine.model").label().as_deref());
+    total.setting(DATASET_FILE, text(record.get("dataset.dataset_path")).as_deref().and_then(file_stem));
     total.figure("duration_s", record.get("performance.total_latency_ms").number().map(|it| it / 1000.0));
     for (name, path) in RATES.iter().chain(&MEANS) {
         total.figure(name, record.get(path).number());
@@ -93,4 +95,9 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
         total.caveats.push((TWO_STEPS, format!("from {stated:.3} to {corrected:.3}")));
     }
     Ok(total)
+}
+
+/// Without the folders, which differ between machines and may name a user.
+fn file_stem(path: &str) -> Option<&str> {
+    std::path::Path::new(path.rsplit(['/', '\\']).next()?).file_stem()?.to_str()
 }
