@@ -184,3 +184,19 @@ fn situation_10_labels_projections_and_prefers_a_measured_depth() {
     assert_eq!(point(both.config("k8"), 1)["measured"], true);
     assert_within(point(both.config("k8"), 1), 1.8339, 1e-4);
 }
+
+/// In this campaign the easy prompts ran more often, so pooled and paired figures differ by 7%.
+#[test]
+fn projections_lie_on_the_measured_curve_and_levels_in_their_range() {
+    let report = report(&[&fixture("campaign")]);
+    let advice = find(&report.json["depth_advice"], &[("group", "batch 1"), ("drafter", "mtp-k*")]);
+    let speedup = |depth: usize| advice["depths"][depth - 1]["speedup"]["value"].as_f64().unwrap();
+    assert!(speedup(2) < speedup(3) && speedup(3) < speedup(4) && speedup(5) < speedup(4), "{advice:#}");
+    for later in items(&report.json["later_tokens"]) {
+        let depth: f64 = later["config"].as_str().unwrap().rsplit('k').next().unwrap().parse().unwrap();
+        assert!(
+            later["earlier"]["low"].as_f64() >= Some(1.0)
+                && later["earlier"]["high"].as_f64() <= Some(depth + 1.0)
+        );
+    }
+}

@@ -106,13 +106,25 @@ fn between(depth: usize, below: Timed, above: Timed, deepest: &ConfigResult) -> 
     let round_ms = mix(|config| Some(config.pace.round_ms?.value))?;
     let break_even = mix(|config| config.pace.break_even);
     let tokens = deepest.depth_curve.iter().find(|point| point.depth == depth)?.tokens_per_round;
+    // Tokens per round is pooled, while speed-ups are paired and speeds count every step. Each figure is
+    // scaled as its neighbours' are, so that it lies on their curve.
+    let speed = mix(|it| {
+        Some(
+            it.levels.decode_tokens_per_s?.value * it.pace.round_ms?.value
+                / it.levels.tokens_per_round?.value,
+        )
+    })?;
+    let gain =
+        mix(|it| Some(it.pace.speedup?.value * it.pace.break_even? / it.levels.tokens_per_round?.value));
     Some(DepthPace {
         depth,
         config: None,
         measured: false,
         round_ms: Some(round_ms),
-        decode_tokens_per_s: tokens.map(|tokens| 1000.0 * tokens / round_ms),
+        decode_tokens_per_s: tokens.map(|tokens| speed * tokens / round_ms),
         break_even,
-        speedup: break_even.map(|break_even| tokens.map(|tokens| tokens / break_even)),
+        speedup: break_even
+            .zip(gain)
+            .map(|(break_even, gain)| tokens.map(|tokens| gain * tokens / break_even)),
     })
 }

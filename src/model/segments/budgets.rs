@@ -38,15 +38,20 @@ pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
     let result = |([shorter, longer], sums): ([u32; 2], BTreeMap<u32, [f64; 4]>)| {
         let units = Units { over: Over::Prompts, sums: sums.into_values().collect() };
         let [_, _, accepted, rounds] = units.total();
-        let estimate = |function: fn([f64; 4]) -> f64| units.positive(function, &study.resampling);
+        let level = |first: usize| {
+            let sums = units.sums.iter().map(|sums| [sums[first], sums[first + 1]]).collect();
+            Units { over: units.over, sums }
+                .count_ratio(config.setting, &study.resampling)
+                .map(|accepted| 1.0 + accepted)
+        };
         (accepted >= 0.0 && rounds > 0.0).then(|| LaterTokens {
             group: config.group_name(),
             config: config.name.into(),
             shorter,
             longer,
-            earlier: estimate(|sums| 1.0 + sums[0] / sums[1]),
-            later: estimate(|sums| 1.0 + sums[2] / sums[3]),
-            ratio: estimate(second_over_first),
+            earlier: level(0),
+            later: level(2),
+            ratio: units.positive(second_over_first, &study.resampling),
         })
     };
     pairs.into_iter().filter_map(result).collect()
