@@ -26,8 +26,17 @@ pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression
     let term = sample.term;
     let refuse =
         |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
-    let (low, high) =
-        stats::range(sample.values.iter().copied()).ok_or_else(|| refuse(true, absent(study, term)))?;
+    let Some((low, high)) = stats::range(sample.values.iter().copied()) else {
+        let refusal = refuse(true, absent(study, term));
+        let rows = || study.configs.iter().flat_map(|config| &config.requests);
+        let lacks_counts = rows().all(|row| row.kept().is_none()) && !rows().all(|row| row.drafted_nothing());
+        let remedy = if lacks_counts {
+            "Record `accepted` for each request, with `rounds` or `depth`."
+        } else {
+            refusal.remedy
+        };
+        return Err(Refusal { remedy, ..refusal });
+    };
     if low == high {
         return Err(refuse(true, constant(term, low)));
     }

@@ -67,3 +67,9 @@ fn a_config_named_total_is_kept_where_its_rows_name_prompts() {
     assert_eq!(items(&report.json["configs"]).len(), 1);
     assert_eq!(report.config("mean")["rounds"], 10);
 }
+
+#[test]
+fn the_remedy_asks_for_what_is_missing() {
+    let report = report_on("prompt_tokens,drafted,accepted\n100,40,30\n9000,40,10\n", &[]);
+    assert_says(report.effect("prompt_tokens")["remedy"].as_str().unwrap(), "`rounds` or `depth`");
+}
