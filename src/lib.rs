@@ -175,6 +175,7 @@ impl Report {
     /// `report.html`, `report.md`, `report.json`, the figures, the tables and, for a comparison, `comment.md`, each with its relative path.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
         let mut files = render::pages(&self.document, &self.templates)?;
+        files.extend(render::tables(&self.document));
         files.push(("report.json".into(), self.json()?));
         if self.analysis.metric.is_some() {
             files.push(("comment.md".into(), self.comment()?));

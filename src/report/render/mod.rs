@@ -11,6 +11,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use spreadsheet::tables;
 pub(crate) use templates::{BUILT_IN, Templates};
 pub(crate) use terminal::{text, text_blocks};
 
@@ -23,7 +24,7 @@ use context::{Figures, Page};
 const HTML: &str = "report.html";
 const MARKDOWN: &str = "report.md";
 
-/// `report.html`, `report.md`, `figures/*.svg` and `tables/*.csv`: each one's relative path and text.
+/// `report.html`, `report.md` and `figures/*.svg`: each one's relative path and text.
 pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(String, String)>, Error> {
     let page = Page::new(document, Figures::Inline)?;
     let mut files = Vec::new();
@@ -35,7 +36,6 @@ pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(S
         let svg = chart::standalone(&figure.chart, &inline::plain(&figure.title), simulated.as_deref())?;
         files.push((path.clone(), format!("{svg}\n{}\n", marker(path))));
     }
-    files.extend(spreadsheet::files(document));
     Ok(files)
 }
 

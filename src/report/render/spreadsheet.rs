@@ -7,7 +7,8 @@ use crate::report::output::{TABLE_INDEX, TABLES, marker};
 /// Excel reads a file as UTF-8 only when it starts with this.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-pub(super) fn files(document: &Document) -> Vec<(String, String)> {
+/// Each file's relative path and text.
+pub(crate) fn tables(document: &Document) -> Vec<(String, String)> {
     let (mut files, mut index) = (
         Vec::new(),
         String::from("# Tables\n\nThe report's tables, in its order and as it rounds them.\n\n"),
