@@ -99,5 +99,5 @@ fn answers_of_40_tokens() {
     for (name, effect, rate) in whole {
         assert!((effect - 0.5).abs() < 0.02 && rate.meets(TARGET), "{name}: {effect}, {rate:?}");
     }
-    assert!(cut < 0.46, "a cut last round no longer reads low, as docs/calibration.md says it does");
+    assert!(cut < 0.46, "a cut last round no longer reads low, as docs/methods/calibration.md says it does");
 }
