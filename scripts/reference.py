@@ -18,7 +18,7 @@ FOLDER = Path(__file__).resolve().parent.parent / "fixtures" / "reference"
 
 
 def logit_alpha(accepted: int, rounds: int, depth: int) -> float:
-    """The response of one request, as docs/methods/calibration.md defines it."""
+    """The response of one request, as docs/methods.md defines it."""
     mean = Polynomial([0] + [1] * depth)
     square = Polynomial([0] + [2 * j - 1 for j in range(1, depth + 1)])
     per_logit = Polynomial([0, 1, -1])
