@@ -1,6 +1,6 @@
 //! Where observations came from, what was left out, and what looks suspect.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// How many rows are located for each reason. The count covers them all.
 const EXAMPLES: usize = 10;
@@ -87,6 +87,7 @@ pub(crate) struct Finding {
     pub group: Option<String>,
     pub config: Option<String>,
     /// The group and name of every config that it qualifies.
+    #[serde(serialize_with = "named_configs")]
     pub configs: Vec<(Option<String>, String)>,
     /// It may change a conclusion, and so belongs on the first screen.
     pub serious: bool,
@@ -103,6 +104,15 @@ const NOTES: [&str; 8] = [
     "reused_ids",
     "identical_repeats",
 ];
+
+fn named_configs<S: Serializer>(configs: &[(Option<String>, String)], out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Named<'a> {
+        group: &'a Option<String>,
+        config: &'a str,
+    }
+    out.collect_seq(configs.iter().map(|(group, config)| Named { group, config }))
+}
 
 impl Finding {
     pub fn new(code: &'static str, count: u64, message: String) -> Self {

@@ -69,7 +69,7 @@ const FORMATS: &[&dyn Format] = &[
 
 /// How files are read.
 #[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
+pub(crate) struct ReadOptions {
     /// Pairs of draftfit's name for a column and the input's, as in `--column rounds=n_steps`.
     pub columns: Vec<(String, String)>,
     /// Makes a bad row an error, where it would be left out and counted.

@@ -22,7 +22,6 @@ pub(crate) struct Instance {
     pub hits: Option<u64>,
     pub dilutes: bool,
     /// Why the counts are unknown.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub missing: Option<String>,
 }
 

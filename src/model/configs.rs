@@ -50,6 +50,7 @@ pub(crate) struct ConfigResult {
     /// Segment rows on another basis, which count in the totals only.
     pub segments_left_out: usize,
     pub segment_pairs: Vec<SegmentPair>,
+    #[serde(rename = "length_fit")]
     pub by_length: ByLength,
     pub positions: Vec<Position>,
     pub stated: Vec<StatedRow>,

@@ -10,6 +10,7 @@ mod effects;
 mod estimate;
 pub(crate) mod findings;
 mod fit;
+mod json;
 pub(crate) mod length;
 mod levels;
 mod positions;

@@ -41,6 +41,7 @@ pub(crate) struct Ratio {
     /// 0 when the arms were resampled apart.
     pub paired_prompts: usize,
     /// The bounds that verdicts go by. For speed from under 3 runs an arm, they allow for noise between runs.
+    #[serde(serialize_with = "super::json::bounds")]
     pub judged: Option<(f64, f64)>,
     /// That allowance, as a share.
     pub run_noise: Option<f64>,

@@ -24,7 +24,7 @@ use std::io::{BufRead, Read};
 
 pub(crate) use cell::short_hash;
 pub(crate) use names::{check_renames, suggestion};
-pub use write::Syntax;
+pub(crate) use write::Syntax;
 pub(crate) use write::{append, write};
 
 use self::layout::{Layout, Sample};

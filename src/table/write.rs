@@ -13,8 +13,7 @@ use crate::dataset::{Basis, Covers, Dataset, Observation, Symbol};
 
 /// The syntax in which a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Syntax {
+pub(crate) enum Syntax {
     /// Comma-separated values under a header.
     Csv,
     /// One JSON object to a line.

@@ -101,7 +101,7 @@ fn a_planted_decay_is_found_from_depths_and_from_positions() {
             )
             .report(&["sim.csv"]);
         let decay = &report.config("sim-k6")["decay"];
-        assert_eq!(decay["from"], from);
+        assert_eq!(decay["source"], from);
         assert_near(&decay["per_position"], 0.3, 0.02);
     }
 }

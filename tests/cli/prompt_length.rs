@@ -66,7 +66,7 @@ fn a_curve_that_levels_off_is_drawn_and_described_as_bent() {
             .collect()
     });
     let report = report_on(&table, &["--where", "config=full"]);
-    let fit = &report.config("full")["by_length"];
+    let fit = &report.config("full")["length_fit"];
     assert_eq!(fit["shape"], "bent", "{}", report.json["steps"]);
     let curve = items(&fit["curve"]);
     // A straight line in logit alpha starts near 2.8.
@@ -98,7 +98,7 @@ fn stated_ratios_and_totals_cross_provisionally() {
         assert_eq!(crossover["provisional"], true);
         assert_near(&crossover["ranges"][0]["largest_ratio"], 2.295 / 1.584, 1e-6);
         assert_near(&crossover["ranges"][1]["largest_ratio"], 1.557 / 1.090, 1e-6);
-        assert_eq!(items(&report.config("full")["by_length"]["joined"]).len(), 10);
+        assert_eq!(items(&report.config("full")["length_fit"]["joined"]).len(), 10);
         assert_says(&report.text, "provisional, as stated");
     }
 }

@@ -149,6 +149,7 @@ pub(crate) struct Slice {
     pub tokens_per_round: Option<Estimate>,
     pub decode_tokens_per_s: Option<Estimate>,
     /// The one batch size that the speed is from.
+    #[serde(rename = "batch")]
     pub speed_batch: Option<u32>,
 }
 

@@ -41,6 +41,7 @@ pub(crate) struct Shift {
     /// When false, a changed budget may hide in like for like.
     pub budgets_known: bool,
     /// Before and after, when they differ.
+    #[serde(rename = "depth_change", serialize_with = "crate::model::json::before_and_after")]
     pub depths: Option<[f64; 2]>,
     pub total: Estimate,
     pub prompt_mix: Option<Estimate>,

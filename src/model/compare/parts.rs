@@ -24,7 +24,9 @@ pub(crate) struct Part {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Mover {
     pub prompt: String,
+    #[serde(rename = "base_value")]
     pub base: f64,
+    #[serde(rename = "candidate_value")]
     pub candidate: f64,
     pub ratio: f64,
 }

@@ -19,6 +19,7 @@ pub(crate) struct DepthPoint {
     pub tokens_per_round: Estimate,
     pub measured: bool,
     /// The measured depth that a projection starts from.
+    #[serde(rename = "from_depth")]
     pub from: usize,
     /// Set where decay is unknown, so that the projection errs to one side.
     pub bound: Option<Bound>,

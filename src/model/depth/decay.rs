@@ -27,6 +27,7 @@ pub(crate) enum DecaySource {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Decay {
     pub per_position: f64,
+    #[serde(rename = "source")]
     pub from: DecaySource,
 }
 

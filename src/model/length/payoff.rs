@@ -13,6 +13,7 @@ const LEVEL: f64 = 1.02;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct AgainstBaseline {
+    #[serde(rename = "against")]
     pub baseline: String,
     pub speedup: Estimate,
     /// The tokens per round at which the config would be as fast as the baseline.

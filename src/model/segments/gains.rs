@@ -13,6 +13,7 @@ use crate::model::study::{Config, Study};
 pub(crate) struct Gain {
     pub group: Option<String>,
     pub base: String,
+    #[serde(rename = "candidate")]
     pub config: String,
     pub reasoning: Option<Estimate>,
     pub answer: Option<Estimate>,
