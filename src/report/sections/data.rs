@@ -1,17 +1,14 @@
 //! Data: what looks suspect, what was left out, and what was read.
 
+use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{PassedOver, Skipped, Source};
 use crate::report::document::{Block, Section};
 use crate::report::layout::{self, Page, fold, name, table};
 use crate::report::numbers::{self, Unit, count, text};
 
-/// Longer lists are folded away.
-const FEW: usize = 8;
-
-fn folded_if_long(summary: String, length: usize, block: Block) -> Block {
-    if length > FEW { fold(summary, vec![block]) } else { block }
-}
+/// Further findings are folded away.
+const MOST_OPEN_FINDINGS: usize = 8;
 
 pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let analysis = page.analysis;
@@ -22,7 +19,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             .iter()
             .map(|finding| format!("{}: {}", quoted(finding.code), finding.message))
             .collect();
-        let (first, rest) = messages.split_at(messages.len().min(FEW));
+        let (first, rest) = messages.split_at(messages.len().min(MOST_OPEN_FINDINGS));
         blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
         blocks.extend(
             (!rest.is_empty())
@@ -33,7 +30,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     let skipped = left_out(&analysis.sources);
     if !skipped.is_empty() {
         blocks.push(Block::Heading("Left out".into()));
-        blocks.push(folded_if_long(counted(skipped.len(), "reason"), skipped.len(), Block::List(skipped)));
+        blocks.push(folded_if_long(&counted(skipped.len(), "reason"), Block::List(skipped)));
     }
     let row = |source: &Source| {
         let hash = name(source.sha256.get(..12));
@@ -45,7 +42,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         analysis.sources.iter().map(row),
     ));
     let files = analysis.sources.len();
-    blocks.extend([Block::Heading("Inputs".into()), folded_if_long(counted(files, "file"), files, sources)]);
+    blocks.extend([Block::Heading("Inputs".into()), folded_if_long(&counted(files, "file"), sources)]);
     if !analysis.passed_over.is_empty() {
         let summary = format!("{} passed over", counted(analysis.passed_over.len(), "file"));
         blocks.push(fold(summary, vec![Block::List(passed_over(&analysis.passed_over))]));
@@ -66,9 +63,7 @@ fn saturated(page: &Page) -> Option<Block> {
     });
     let table =
         table(2, &["Group", "Config", "Over 90% kept", "Tokens per round with them", "Without them"], rows);
-    let length = table.rows.len();
-    (length > 0)
-        .then(|| folded_if_long("With and without those requests".into(), length, Block::Table(table)))
+    (!table.rows.is_empty()).then(|| folded_if_long("With and without those requests", table))
 }
 
 /// `lines 3, 9 and 12`, with an ellipsis where there are more.

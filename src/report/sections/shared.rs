@@ -1,7 +1,7 @@
 //! Small parts that several sections use.
 
 use crate::model::{Term, Trend};
-use crate::report::document::{Block, Cell, Table};
+use crate::report::document::{Block, Cell};
 use crate::report::layout::{Page, fold, name};
 use crate::report::terms;
 
@@ -10,9 +10,14 @@ const MOST_OPEN_ROWS: usize = 12;
 const HASH_DIGITS: usize = 12;
 
 /// A table with a warning under it stays open.
-pub(super) fn folded_if_long(summary: &str, table: Table) -> Block {
-    let folds = table.rows.len() > MOST_OPEN_ROWS && !table.notes.iter().any(|note| note.starts_with('⚠'));
-    if folds { fold(summary, vec![Block::Table(table)]) } else { Block::Table(table) }
+pub(super) fn folded_if_long(summary: &str, block: impl Into<Block>) -> Block {
+    let block = block.into();
+    let rows = match &block {
+        Block::Table(table) if !table.notes.iter().any(|note| note.starts_with('⚠')) => table.rows.len(),
+        Block::List(items) => items.len(),
+        _ => 0,
+    };
+    if rows > MOST_OPEN_ROWS { fold(summary, vec![block]) } else { block }
 }
 
 pub(super) fn prompt_cell(prompt: &str) -> Cell {
