@@ -4,6 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 /// Why draftfit could not go on. The message names the cause and, where there is one, the remedy.
+///
+/// Kinds and their fields may be added, so match as in `Error::Usage { .. }`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -20,12 +22,15 @@ pub enum Error {
     },
     /// The input holds nothing usable, or holds a bad row in strict mode.
     #[error("{0}")]
+    #[non_exhaustive]
     Input(String),
     /// An option is malformed, or names something that the input lacks.
     #[error("{0}")]
+    #[non_exhaustive]
     Usage(String),
     /// A figure or a template could not be rendered.
     #[error("{0}")]
+    #[non_exhaustive]
     Render(String),
 }
 

@@ -1,20 +1,43 @@
 //! Speculative-decoding acceptance with error bars that hold, from the benchmark files you have.
 //!
+//! [`load`] reads files, [`analyse`] or [`compare`] answers, and the [`Report`] is shown or written.
+//!
 //! ```
-//! # fn main() -> Result<(), draftfit::Error> {
-//! # let folder = tempfile::tempdir().unwrap();
-//! # let out = folder.path();
-//! let dataset = draftfit::load(["fixtures/example.csv"], &Default::default())?;
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! # std::fs::create_dir("results")?;
+//! # std::fs::write("results/k4.csv", "rounds,drafted,accepted\n10,40,25\n30,120,55\n")?;
+//! let dataset = draftfit::load(["results/"], &Default::default())?;
 //! let report = draftfit::analyse(&dataset, &Default::default())?;
 //! println!("{}", report.text());
-//! report.write(out)?;
-//! # assert!(out.join("report.html").exists());
-//! # Ok(())
+//! report.write("draftfit-report")?;
+//! # assert!(std::fs::read_to_string("draftfit-report/report.html")?.contains("3.00"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Options start from their defaults, since they may gain fields. The figures are in [`Report::json`].
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! # for (name, accepted) in [("main.csv", 200), ("pr.csv", 140)] {
+//! #     let rows = (0..8).map(|it| format!("p{it},100,400,{}\n", accepted + 2 * it - 7));
+//! #     std::fs::write(name, format!("prompt,rounds,drafted,accepted\n{}", String::from_iter(rows)))?;
 //! # }
+//! let arms = draftfit::load_arms(["main.csv", "pr.csv"], &Default::default())?;
+//! let mut comparing = draftfit::CompareOptions::default();
+//! comparing.gate = Some(0.02);
+//! let report = draftfit::compare(&arms, &Default::default(), &comparing)?;
+//! let figures: serde_json::Value = serde_json::from_str(&report.json()?)?;
+//! println!("{:?}: {}", report.gate(), figures["comparisons"][0]["ratio"]["value"]);
+//! # assert_eq!(report.gate(), Some(draftfit::Gate::Fail));
+//! # assert!((figures["comparisons"][0]["ratio"]["value"].as_f64().unwrap() - 2.4 / 3.0).abs() < 1e-9);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
+#![warn(unnameable_types)]
 
 mod acceptance;
 #[cfg(test)]
@@ -45,6 +68,9 @@ pub use options::{AnalysisOptions, CompareOptions, LoadOptions};
 use crate::report::{Document, output, render};
 
 /// Reads files and folders, recognising each file by its content.
+///
+/// Nothing is printed. Rows and files that were left out are listed in the report, as `sources[].skipped`
+/// and `passed_over` in its JSON; [`LoadOptions::strict`] makes a bad row an error.
 pub fn load(
     inputs: impl IntoIterator<Item = impl Into<Input>>,
     options: &LoadOptions,
@@ -106,6 +132,9 @@ fn answer(
     comparing: Option<&CompareOptions>,
     usual: &AnalysisOptions,
 ) -> Result<Report, Error> {
+    if dataset.observations.is_empty() && !dataset.has_cache_counts() {
+        return Err(Error::Input("the dataset is empty; fill one with `draftfit::load`".into()));
+    }
     let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
     if comparing.is_some() || options.base.is_some() {
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
@@ -166,13 +195,15 @@ impl Report {
         render::markdown(&self.document, &self.templates)
     }
 
-    /// Every figure of the report, as in `report.json`.
+    /// Every figure of the report, unrounded: `report.json`, which `docs/report.schema.json` in the
+    /// repository describes. Later versions add keys.
     pub fn json(&self) -> Result<String, Error> {
         let json = serde_json::to_string_pretty(&self.analysis);
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 
-    /// `report.html`, `report.md`, `report.json`, the figures, the tables and, for a comparison, `comment.md`, each with its relative path.
+    /// The relative path and the text of `report.html`, `report.md`, `report.json`, each figure, each table
+    /// and, for a comparison, `comment.md`.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
         let mut files = render::pages(&self.document, &self.templates)?;
         files.extend(render::tables(&self.document));
