@@ -1,12 +1,30 @@
 //! Flags that several commands share.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
 
 /// More warnings than this would bury the result; `inspect` lists them all.
 const MOST_WARNINGS: usize = 10;
+
+// What `report` and `compare` both take.
+#[derive(Args)]
+pub(super) struct Reporting {
+    /// A folder of templates that replace the built-in ones of the same names
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub templates: Option<PathBuf>,
+    /// What goes to standard output; for `compare`, markdown is the pull-request comment
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub print: Print,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub intervals: Intervals,
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
@@ -90,6 +108,14 @@ pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|it: &f64| it.is_finite())
         .ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it| (0.001..=1e7).contains(it))
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a positive number of seconds")
 }
 
 impl Intervals {

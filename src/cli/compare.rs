@@ -5,20 +5,18 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
-use super::arguments::{self, Intervals, Print, Reading};
+use super::arguments::{self, Print, Reporting};
 use super::destination;
 use crate::{CompareOptions, Error, Gate, Input, Metric};
 
 const EXAMPLES: &str = "\
 Examples:
-  draftfit compare main.jsonl pr.jsonl --gate 2%
-  draftfit compare sweep.csv --base baseline
-  draftfit compare main=old/ pr=new/ --print markdown > comment.md
-
-Exit codes: 0 done or gate passed; 1 gate failed; 2 wrong usage or no usable input; 3 gate inconclusive.";
+  draftfit compare main.csv pr.csv --gate 2%        # fail on a loss of over 2%
+  draftfit compare sweep.csv --base baseline        # one input with several configs
+  draftfit compare main=old/ pr=new/ --print markdown > comment.md";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", super::EXIT_CODES))]
 pub(super) struct Arguments {
     /// The base, then the candidates; or one input that holds several configs, with --base
     #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
@@ -38,16 +36,8 @@ pub(super) struct Arguments {
     /// Also write the full report, and comment.md, into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// A folder of templates that replace the built-in ones of the same names
-    #[arg(long, value_name = "DIR")]
-    templates: Option<PathBuf>,
-    /// What goes to standard output; markdown is the pull-request comment
-    #[arg(long, value_name = "FORMAT", default_value = "text")]
-    print: Print,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    intervals: Intervals,
+    shared: Reporting,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -65,7 +55,8 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let mut options = arguments.intervals.options(Default::default())?;
+    let Reporting { templates, print, reading, intervals } = arguments.shared;
+    let mut options = intervals.options(Default::default())?;
     let metric = match arguments.metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
@@ -73,17 +64,16 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;
     options.base = arguments.base;
-    let mut dataset = crate::load_arms(arguments.inputs, &arguments.reading.options())?;
-    dataset.arguments.extend(super::templates::flag(arguments.templates.as_deref()));
+    let mut dataset = crate::load_arms(arguments.inputs, &reading.options())?;
+    dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     arguments::warn(&dataset);
-    let report = arguments
-        .templates
+    let report = templates
         .iter()
         .try_fold(crate::compare(&dataset, &options, &comparing)?, crate::Report::with_templates)?;
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &dataset)?;
     }
-    super::print(&match arguments.print {
+    super::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.comment()?,
         Print::Json => report.json()?,

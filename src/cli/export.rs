@@ -5,14 +5,20 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::Reading;
+use super::arguments::{self, Reading};
 use super::destination;
 use crate::{Error, Input};
 
+const EXAMPLES: &str = "\
+Examples:
+  draftfit export results/ -o all.csv
+  draftfit export results/ --where 'workload=code' -o code.jsonl";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Files or folders, as for `report`
-    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]

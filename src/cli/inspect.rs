@@ -4,14 +4,20 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::Reading;
+use super::arguments::{self, Reading};
 use crate::load;
 use crate::{Error, Input};
 
+const EXAMPLES: &str = "\
+Examples:
+  draftfit inspect results/
+  draftfit inspect mine.csv --column rounds=n_steps --strict";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Files or folders, as for `report`
-    #[arg(required = true, value_name = "INPUT", value_parser = super::arguments::input())]
+    #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     #[command(flatten)]
     reading: Reading,

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod compare;
+mod completions;
 mod destination;
 mod export;
 mod inspect;
+mod man;
 mod record;
 mod report;
 mod scrape;
@@ -21,16 +23,21 @@ use crate::dataset::words::printable;
 
 const EXAMPLES: &str = "\
 Examples:
-  draftfit report results/                       a report on everything in a folder
-  draftfit report old=main.jsonl new=pr.jsonl    name the configs
-  draftfit compare main.csv pr.csv --gate 2%     fail on a loss of over 2%
-  draftfit inspect results/                      see what was read, and what was not
+  draftfit simulate | draftfit report -          # try it, on simulated data
+  draftfit report results/                       # a report on everything in a folder
+  draftfit compare main.csv pr.csv --gate 2%     # fail on a loss of over 2%
+  draftfit inspect results/                      # see what was read, and what was not";
 
-Exit codes: 0 done or gate passed; 1 gate failed; 2 wrong usage or no usable input; 3 gate inconclusive.";
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  done, or the gate passed
+  1  the gate failed
+  2  wrong usage, no usable input, or another error
+  3  the gate is inconclusive";
 
 /// Speculative-decoding acceptance with error bars that hold
 #[derive(Parser)]
-#[command(name = "draftfit", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "draftfit", version, after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"), max_term_width = 110)]
 enum Command {
     /// Write a report in HTML, Markdown and JSON, and print its first screen
     Report(report::Arguments),
@@ -48,6 +55,11 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Write out the built-in templates, to be changed and passed to --templates
     Templates(templates::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Arguments),
+    /// Print the manual page, in roff
+    #[command(after_help = man::EXAMPLES)]
+    Man,
 }
 
 pub fn run() -> ExitCode {
@@ -60,6 +72,8 @@ pub fn run() -> ExitCode {
         Command::Scrape(arguments) => scrape::run(arguments),
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
+        Command::Man => man::run(),
     };
     done.unwrap_or_else(|error| {
         tell(&format!("error: {error}"));

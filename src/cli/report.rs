@@ -5,15 +5,24 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::{Intervals, Print, Reading};
+use super::arguments::{self, Print, Reporting};
 use super::destination;
 use crate::writeup::Writeup;
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions, Report};
 
+const EXAMPLES: &str = "\
+Examples:
+  draftfit simulate | draftfit report -                    # try it, on simulated data
+  draftfit report results/ -o writeup                      # everything in a folder
+  draftfit report old=main.csv new=pr.csv --print json     # name the configs
+  draftfit report results/ --where 'prompt_tokens>=8000'   # long prompts only
+  draftfit report --campaign campaign.toml                 # with your title and notes";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Files or folders, plain or gzipped; - is standard input, and NAME=PATH names the config
-    #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = super::arguments::input())]
+    #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     /// The folder for report.html, report.md, report.json, figures/ and tables/
     #[arg(short, long, value_name = "DIR", default_value = "draftfit-report")]
@@ -24,37 +33,30 @@ pub(super) struct Arguments {
     /// A TOML file with inputs, prose and labels; a flag overrides its key
     #[arg(long, value_name = "FILE")]
     campaign: Option<PathBuf>,
-    /// A folder of templates that replace the built-in ones of the same names
-    #[arg(long, value_name = "DIR")]
-    templates: Option<PathBuf>,
-    /// What goes to standard output
-    #[arg(long, value_name = "FORMAT", default_value = "text")]
-    print: Print,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    intervals: Intervals,
+    shared: Reporting,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    let Reporting { templates, print, reading, intervals } = arguments.shared;
     let writeup = arguments.campaign.as_deref().map(Writeup::read).transpose()?;
     let usual = writeup.as_ref().map(Writeup::analysis_options).unwrap_or_default();
-    let mut options = arguments.intervals.options(usual)?;
+    let mut options = intervals.options(usual)?;
     options.base = arguments.base.or(options.base);
-    let shown = super::templates::flag(arguments.templates.as_deref());
+    let shown = super::templates::flag(templates.as_deref());
     let (dataset, report) = match &writeup {
-        Some(writeup) => write_up(writeup, arguments.inputs, arguments.reading.options(), &options, &shown)?,
+        Some(writeup) => write_up(writeup, arguments.inputs, reading.options(), &options, &shown)?,
         None => {
-            let mut dataset = arguments.reading.load(arguments.inputs)?;
+            let mut dataset = reading.load(arguments.inputs)?;
             dataset.arguments.extend(shown);
             let report = crate::analyse(&dataset, &options)?;
             (dataset, report)
         }
     };
-    let templates = arguments.templates.or(writeup.and_then(|it| it.templates()));
+    let templates = templates.or(writeup.and_then(|it| it.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
     destination::write_report(&report, &arguments.output, &dataset)?;
-    super::print(&match arguments.print {
+    super::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
@@ -76,7 +78,7 @@ fn write_up(
     let (dressing, has_inputs, given) = (writeup.dressing()?, !inputs.is_empty(), flags.flags());
     let merged = writeup.load_options(flags);
     let mut dataset = crate::load(if has_inputs { inputs } else { writeup.inputs()? }, &merged)?;
-    super::arguments::warn(&dataset);
+    arguments::warn(&dataset);
     for warning in writeup.name_configs(&mut dataset, has_inputs || !given.is_empty())? {
         super::tell(&format!("warning: {warning}"));
     }

@@ -18,7 +18,8 @@ const MOST_INSTANCES: usize = 4096;
 const EXAMPLES: &str = "\
 Examples:
   draftfit scrape node1:8000 node2:8000 -o fleet && draftfit report fleet
-  draftfit scrape localhost:8000 -o run/before; ./benchmark; draftfit scrape localhost:8000 -o run/after";
+  draftfit scrape localhost:8000 -o run/before     # then run the benchmark
+  draftfit scrape localhost:8000 -o run/after      # then report on run/";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -30,7 +31,7 @@ pub(super) struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// Seconds to wait for an instance
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::record::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::arguments::seconds)]
     timeout: Duration,
     /// A PEM file with the authority that signed the instances' certificates
     #[arg(long, value_name = "FILE")]

@@ -9,7 +9,13 @@ use super::destination;
 use crate::Error;
 use crate::simulate::Truth;
 
+const EXAMPLES: &str = "\
+Examples:
+  draftfit simulate | draftfit report -
+  draftfit simulate --depths 4 --prompts 80 --cliff-at 8000 -o cliff.csv";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]

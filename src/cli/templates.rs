@@ -8,7 +8,13 @@ use clap::Args;
 use crate::Error;
 use crate::report::render::BUILT_IN;
 
+const EXAMPLES: &str = "\
+Examples:
+  draftfit templates -o my-templates
+  draftfit report results/ --templates my-templates";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// The folder to write them to; keep those that you change, and pass it to --templates
     #[arg(short, long, value_name = "DIR", default_value = "draftfit-templates")]

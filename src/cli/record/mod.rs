@@ -1,19 +1,19 @@
 //! `draftfit record`.
 
-use std::collections::BTreeMap;
+mod progress;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
 
+use self::progress::Progress;
+use super::arguments::seconds;
 use super::tell;
 use crate::Error;
-use crate::dataset::flag;
-use crate::dataset::words::{counted, quoted, thousands};
-use crate::record::{self, Client, CountsFrom, Event, Outcome, Settings, Totals};
+use crate::record::{self, Client, Settings};
 
 const KEY_VARIABLES: [&str; 2] = ["DRAFTFIT_API_KEY", "OPENAI_API_KEY"];
 /// Fields of the request that flags set, and that the recording relies on.
@@ -21,11 +21,14 @@ const OWN_FIELDS: [&str; 8] =
     ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "temperature", "seed"];
 
 const EXAMPLES: &str = "\
-The API key is read from DRAFTFIT_API_KEY, else OPENAI_API_KEY. Run the same command again to resume.
+Environment:
+  DRAFTFIT_API_KEY   the API key; set it empty to send none
+  OPENAI_API_KEY     the API key, when that is not set
 
 Examples:
-  draftfit record --url http://localhost:8000 --prompts prompts.jsonl -o runs/eagle-k4.jsonl
-  draftfit record --url https://llm.example/v1 --prompts prompts.jsonl -o runs/thinking.jsonl \\
+  # Run the same command again to resume.
+  draftfit record --url http://localhost:8000 --prompts prompts.jsonl -o k4.jsonl
+  draftfit record --url https://llm.example/v1 --prompts prompts.jsonl -o thinking.jsonl \\
       --max-tokens 4096 --extra '{\"chat_template_kwargs\": {\"enable_thinking\": true}}'";
 
 #[derive(Args)]
@@ -82,14 +85,6 @@ pub(super) struct Arguments {
     /// A PEM file with the authority that signed the server's certificate
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
-}
-
-pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|it| (0.001..=1e7).contains(it))
-        .map(Duration::from_secs_f64)
-        .ok_or("expected a positive number of seconds")
 }
 
 fn extra(text: &str) -> Result<Map<String, Value>, String> {
@@ -161,93 +156,8 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         retries,
     };
 
-    let bar = ProgressBar::new(0).with_style(
-        ProgressStyle::with_template("{bar:30} {pos}/{len}  {eta} left  {msg}")
-            .unwrap_or(ProgressStyle::default_bar()),
-    );
-    let mut flagged = BTreeMap::new();
-    let outcome = record::record(&client, &settings, &prompts, &output, |event| {
-        show(event, &settings, &bar, &mut flagged)
-    });
-    bar.finish_and_clear();
-    summarise(outcome?, &flagged, &output)
-}
-
-fn estimate(totals: Totals) -> String {
-    match totals.rounds {
-        0 => "nothing drafted".into(),
-        rounds => format!("{:.2} tokens per round", 1.0 + totals.accepted as f64 / rounds as f64),
-    }
-}
-
-fn show(event: Event, settings: &Settings, bar: &ProgressBar, flagged: &mut BTreeMap<&'static str, usize>) {
-    let say = |message: String| bar.suspend(|| tell(&message));
-    match event {
-        Event::Started { done, of } => {
-            if done > 0 {
-                say(format!(
-                    "Resuming: {} of {} already recorded.",
-                    thousands(done as u64),
-                    counted(of, "request")
-                ));
-            }
-            bar.set_length(of as u64);
-            bar.set_position(done as u64);
-            bar.reset_eta();
-        }
-        Event::CountsFrom(from) => {
-            say(format!("Counts come from {}.", from.description()));
-            if from == CountsFrom::Chunks && settings.concurrency > 1 {
-                say("A server's /metrics would give exact counts, but only with --concurrency 1.".into());
-            }
-        }
-        Event::DraftedNothing => {
-            say("The server drafted nothing. Unless it starts to, this is recorded as a baseline for speed."
-                .into());
-        }
-        Event::Recorded { totals, flags } => {
-            flags.iter().for_each(|flag| *flagged.entry(flag).or_default() += 1);
-            bar.set_message(estimate(totals));
-            bar.inc(1);
-        }
-        Event::Failed { prompt, failure } => {
-            say(format!("warning: prompt {} failed: {failure}", quoted(prompt)));
-            bar.inc(1);
-        }
-    }
-}
-
-fn summarise(
-    outcome: Outcome,
-    flagged: &BTreeMap<&str, usize>,
-    output: &std::path::Path,
-) -> Result<ExitCode, Error> {
-    let retries = match outcome.retries {
-        0 => String::new(),
-        1 => ", after 1 retry".into(),
-        retries => format!(", after {retries} retries"),
-    };
-    let is_empty = outcome.totals.drafting + outcome.totals.idle == 0;
-    if !is_empty {
-        tell(&format!(
-            "Recorded {} to {}{retries}; in all, {}.",
-            counted(outcome.recorded, "request"),
-            output.display(),
-            estimate(outcome.totals)
-        ));
-    }
-    for (&word, &count) in flagged {
-        let what =
-            if word == flag::LOOPING { "looping output" } else { "other traffic on the server's counters" };
-        tell(&format!("warning: {} flagged for {what}.", counted(count, "request")));
-    }
-    let failed =
-        format!("{} failed; run the same command again to retry", counted(outcome.failed, "request"));
-    match outcome.stopped_by {
-        Some(failure) => return Err(Error::Input(format!("stopped early ({failure}). {failed} and finish"))),
-        None if is_empty => return Err(Error::Input(format!("nothing was recorded: {failed}"))),
-        None if outcome.failed > 0 => tell(&format!("warning: {failed}.")),
-        None => {}
-    }
+    let mut progress = Progress::new(&settings);
+    let outcome = record::record(&client, &settings, &prompts, &output, |event| progress.show(event));
+    progress.finish(outcome, &output)?;
     Ok(ExitCode::SUCCESS)
 }
