@@ -7,6 +7,7 @@ mod comment;
 mod compare;
 mod corpus;
 mod depth;
+mod docs;
 mod engines;
 mod examples;
 mod failures;
