@@ -4,7 +4,7 @@ use super::document::{Answer, Block, Document, Section, Table};
 use super::layout::{Page, fold};
 use super::render;
 use super::ruler::Ruler;
-use super::sections::comparison::{tables, words};
+use super::sections::comparison::{gate, ranking, tables, words};
 use super::sections::data;
 use crate::Error;
 use crate::dataset::words::{counted, listed, quoted};
@@ -25,8 +25,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         _ => Vec::from_iter(words::tally(page, &pairs)),
     };
     let is_alone = |it: &&crate::model::compare::Ranking| it.places.len() > 2 && page.groups().count() == 1;
-    let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| words::ranking(page, it));
-    verdicts.into_iter().chain(words::gate(page)).chain(ranking).collect()
+    let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| ranking::answer(page, it));
+    verdicts.into_iter().chain(gate::answer(page)).chain(ranking).collect()
 }
 
 /// A lone candidate by its parts, else one row for each candidate; with text whiskers if asked.

@@ -1,5 +1,7 @@
 //! Comparison: each candidate against its base, as a forest plot and as tables.
 
+pub(in crate::report) mod gate;
+pub(in crate::report) mod ranking;
 pub(in crate::report) mod tables;
 pub(in crate::report) mod words;
 

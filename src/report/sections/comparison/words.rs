@@ -1,11 +1,11 @@
-//! A comparison, a ranking and a gate in sentences.
+//! A comparison in sentences.
 
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::compare::{Comparison, GateResult, Ranking, Verdict};
+use crate::model::compare::{Comparison, Verdict};
 use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
-use crate::report::numbers::{Unit, confidence, lower};
+use crate::report::numbers::Unit;
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     match metric {
@@ -45,7 +45,7 @@ pub(in crate::report) fn in_group(group: &Option<String>) -> String {
 }
 
 /// `4.1% fewer tokens per round than`, `2.43× the tokens per second of`.
-fn relative(ratio: &Estimate, metric: Metric) -> String {
+pub(super) fn relative(ratio: &Estimate, metric: Metric) -> String {
     match ratio_unit(ratio) {
         Unit::Times => format!("{} the {} of", Unit::Times.value(ratio), metric_name(metric)),
         unit => {
@@ -71,7 +71,7 @@ pub(in crate::report) fn leading<'a>(page: &Page, pair: &[&'a Comparison]) -> Op
     pair.iter().copied().min_by_key(|it| (!it.comparable, it.metric != wanted))
 }
 
-fn more_units(estimate: &Estimate, needed: usize) -> String {
+pub(super) fn more_units(estimate: &Estimate, needed: usize) -> String {
     crate::report::numbers::units(&Estimate { units: needed, ..*estimate })
 }
 
@@ -199,151 +199,4 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
         ),
         section: "comparison",
     })
-}
-
-pub(in crate::report) fn gate(page: &Page) -> Option<Answer> {
-    let (outcome, results) = (page.analysis.gate?, &page.analysis.gate_results);
-    let deciding: Vec<&GateResult> = results.iter().filter(|it| it.outcome == outcome).collect();
-    let first = deciding
-        .iter()
-        .max_by(|a, b| a.detectable_loss.unwrap_or(1.0).total_cmp(&b.detectable_loss.unwrap_or(1.0)))?;
-    let (margin, metric) = (confidence(first.margin), metric_name(first.metric));
-    let whom = match results.len() {
-        1 => String::new(),
-        count if count == deciding.len() => " for every candidate".into(),
-        _ => format!(
-            " for {}",
-            listed(deciding.iter().map(|it| quoted(&it.candidate) + &in_group(&it.group)), 2)
-        ),
-    };
-    let comparison =
-        page.analysis.comparisons.iter().find(|it| {
-            (&it.group, &it.candidate, it.metric) == (&first.group, &first.candidate, first.metric)
-        });
-    let noise = comparison.and_then(|it| it.ratio.run_noise);
-    let judged =
-        comparison.and_then(|it| it.ratio.judged).filter(|(low, high)| low < high && results.len() == 1);
-    let bounds = judged.map_or(String::new(), |(low, high)| {
-        format!(", as the change lies between {} and {}", Unit::Change.plain(low), Unit::Change.plain(high))
-    });
-    let mut detail = match (&first.reason, outcome) {
-        (Some(reason), _) if results.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
-        (Some(reason), _) => lower(reason),
-        (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}{bounds}."),
-        (None, Gate::Fail) => format!("the loss in {metric} is over {margin}{whom}."),
-        (None, Gate::Inconclusive) => {
-            format!("a loss of over {margin} in {metric} is neither shown nor ruled out{whom}{bounds}.")
-        }
-    };
-    if let Some(loss) = first.detectable_loss.filter(|_| first.reason.is_none()) {
-        detail += &format!(
-            " The smallest loss that this sample would reliably fail is {}.",
-            Unit::Share.plain(loss)
-        );
-    }
-    match (first.prompts_needed.zip(comparison), noise) {
-        (Some((needed, comparison)), _) => {
-            detail += &format!(" About {} would settle it.", more_units(&comparison.ratio.ratio, needed))
-        }
-        (None, Some(noise)) if first.reason.is_none() => {
-            let remedy =
-                if outcome == Gate::Inconclusive { "; time 3 runs of each to measure it" } else { "" };
-            detail += &format!(" That allows {:.0}% for noise between runs{remedy}.", 100.0 * noise);
-        }
-        _ => {}
-    }
-    let tone = [(Gate::Pass, Tone::Result), (Gate::Fail, Tone::Caution)]
-        .into_iter()
-        .find(|it| it.0 == outcome)
-        .map_or(Tone::CannotTell, |it| it.1);
-    let verb = if outcome == Gate::Inconclusive {
-        "is inconclusive"
-    } else if outcome == Gate::Pass {
-        "passes"
-    } else {
-        "fails"
-    };
-    Some(Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" })
-}
-
-/// Who leads a group, and whether that is more than luck.
-pub(in crate::report) fn ranking(page: &Page, ranking: &Ranking) -> Option<Answer> {
-    let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
-    let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
-    let behind = next.of_best?.map(f64::recip);
-    let lead = Estimate { low: behind.high, high: behind.low, ..behind };
-    let margin = format!(
-        "{} {} ({})",
-        relative(&lead, ranking.metric),
-        quoted(&next.config),
-        page.support(ratio_unit(&lead), &lead)
-    );
-    let tied: Vec<_> =
-        ranking.places.iter().filter(|it| it.tied_for_best).map(|it| quoted(&it.config)).collect();
-    let (name, is_speed) = (quoted(&best.config), ranking.metric == Metric::Speed);
-    let tokens =
-        |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
-    let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
-        format!(", at {} tokens per round against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
-    });
-    let levels = if is_speed { levels } else { levels.replace(" tokens per round", "") };
-    let remedy = ranking
-        .places
-        .iter()
-        .find_map(|place| crate::report::grain::remedy(page.config(&ranking.group, &place.config)?));
-    let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
-        (1, false) if is_speed => (
-            Tone::Result,
-            format!("{name} is the fastest of {all}{place}"),
-            format!("it yields {margin}{levels}."),
-        ),
-        (1, false) => (
-            Tone::Result,
-            format!("{name} accepts the most of {all}{place}"),
-            format!("it yields {margin}{levels}. Speed was not compared."),
-        ),
-        (_, true) => (
-            Tone::CannotTell,
-            format!("No winner can be named among {all}{place}"),
-            format!(
-                "{name} yields {margin}{levels}. {}",
-                remedy.unwrap_or("An interval takes 5 prompts or 3 runs.".into())
-            ),
-        ),
-        (_, false) => {
-            let prize = if is_speed { "fastest" } else { "the most tokens per round" };
-            let noise = if is_speed && lead.low > Some(1.0) {
-                " Two runs of one config can differ by as much."
-            } else {
-                ""
-            };
-            let figures = if lead.value == 1.0 {
-                "their counts are the same".into()
-            } else {
-                format!("{name} yields {margin}{levels}")
-            };
-            // "Tied" would suggest that they are close, which a wide interval does not show.
-            let is_wide = lead.interval().is_some_and(|(low, high)| high / low > 1.25);
-            let claim = match is_wide {
-                true => format!("No winner between {}{place}", listed(tied, 3)),
-                false => format!("{} are tied for {prize}{place}", listed(tied, 3)),
-            };
-            (Tone::CannotTell, claim, format!("{figures}.{noise}"))
-        }
-    };
-    let is_of_leaders = |it: &&Comparison| {
-        it.group == ranking.group
-            && [&it.base, &it.candidate].iter().all(|&name| [&best.config, &next.config].contains(&name))
-    };
-    let mut caveats = page.analysis.comparisons.iter().filter(is_of_leaders).flat_map(|it| &it.caveats);
-    let differ = caveats.any(|caveat| ["setting", "batch", "budget"].contains(&caveat.code));
-    let detail =
-        if differ { format!("{detail} The two were not run alike: see the caveats.") } else { detail };
-    let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);
-    let detail = if others.is_empty() {
-        detail
-    } else {
-        format!("{detail} Not ranked, at another batch size: {others}.")
-    };
-    Some(Answer { tone, claim, detail, section: "comparison" })
 }

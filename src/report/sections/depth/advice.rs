@@ -207,12 +207,7 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
     let series = |advice: &&DepthAdvice| {
         let depths = drafting(advice);
         let marked = |it: &DepthPace| {
-            let label = format!(
-                "{}, depth {}{}",
-                advice.drafter,
-                it.depth,
-                if it.measured { "" } else { ", projected" }
-            );
+            let label = super::point_label(&advice.drafter, it.depth, it.measured);
             let full = mark(&label, unit, &shown(it));
             (
                 it.depth as f64,

@@ -68,12 +68,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let series = |config: &&ConfigResult| {
         let curve = &config.depth_curve;
         let marked = |point: &DepthPoint| {
-            let label = format!(
-                "{}, depth {}{}",
-                config.drafter,
-                point.depth,
-                if point.measured { "" } else { ", projected" }
-            );
+            let label = super::point_label(&config.drafter, point.depth, point.measured);
             let full = mark(&label, Unit::Tokens, &point.tokens_per_round);
             (
                 point.depth as f64,

@@ -57,3 +57,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
     ];
     layout::section("depth", "Depth", blocks.concat())
 }
+
+fn point_label(drafter: &str, depth: usize, is_measured: bool) -> String {
+    format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" })
+}

@@ -1,12 +1,15 @@
 //! Reasoning and answer: each one's level and share, which one gained, and what was really compared.
 
+mod budgets;
+mod modes;
+
 use super::shared::{commonest_claim, folded_if_long};
 use crate::dataset::Basis;
-use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::segments::{LaterTokens, Mix, Mode};
+use crate::dataset::words::{counted, listed, thousands};
+use crate::model::segments::Mix;
 use crate::model::{ConfigResult, Levels, Term, quoted_in};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
-use crate::report::document::{Answer, Block, Section, Tone};
+use crate::report::document::{Answer, Block, Section};
 use crate::report::layout::{self, Page, axis, figure, mark, name, table, tokens_axis};
 use crate::report::numbers::{Unit, count, text};
 use crate::report::terms;
@@ -31,7 +34,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         .into_iter()
         .flatten()
         .map(Block::Caution);
-    let blocks = [opening, cautions.collect(), groups, fits, modes(page), later_tokens(page)];
+    let blocks = [opening, cautions.collect(), groups, fits, modes::blocks(page), budgets::blocks(page)];
     layout::section("segments", "Reasoning and answer", blocks.concat())
 }
 
@@ -232,59 +235,9 @@ fn title(page: &Page, group: &Option<String>) -> String {
     shared.or_else(|| commonest_claim(page, Term::Segment, group)).unwrap_or_else(|| neutral.into())
 }
 
-fn mode_name(mode: &Mode) -> String {
-    quoted(&format!("{}={}", mode.tag, mode.value))
-}
-
-fn modes(page: &Page) -> Vec<Block> {
-    let modes = &page.analysis.segments.thinking_modes;
-    let Some(first) = modes.first() else { return vec![] };
-    let rows = modes.iter().map(|mode| {
-        vec![
-            name(mode.group.as_deref()),
-            name(Some(&mode.config)),
-            text(mode_name(mode)),
-            count(Some(mode.tokens_per_round.units)),
-            Unit::Tokens.cell(Some(&mode.tokens_per_round)),
-        ]
-    });
-    let caution = format!(
-        "Requests differ in {}. These are two modes, not two segments of one response: an answer written without \
-         thinking is a different text from one that follows reasoning.",
-        quoted(&first.tag)
-    );
-    let table = table(3, &["Group", "Config", "Mode", "Prompts", "Tokens per round"], rows);
-    vec![Block::Heading("Thinking modes".into()), Block::Caution(caution), folded_if_long("Each mode", table)]
-}
-
-fn later_tokens(page: &Page) -> Vec<Block> {
-    let row = |it: &LaterTokens| {
-        vec![
-            name(it.group.as_deref()),
-            name(Some(&it.config)),
-            text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),
-            count(Some(it.ratio.units)),
-            Unit::Tokens.cell(Some(&it.earlier)),
-            Unit::Tokens.cell(Some(&it.later)),
-            Unit::Change.cell(Some(&it.ratio)),
-        ]
-    };
-    let titles = ["Group", "Config", "Budgets", "Prompts", "Earlier tokens", "Later tokens", "Change"];
-    let mut table = table(3, &titles, page.analysis.segments.later_tokens.iter().map(row));
-    if table.rows.is_empty() {
-        return vec![];
-    }
-    table.notes.push(
-        "Tokens per round, for prompts that filled the shorter budget. Later tokens are the longer run's counts \
-         less the shorter's, which assumes that both begin with the same text."
-            .into(),
-    );
-    vec![Block::Heading("Later tokens".into()), folded_if_long("Each pair of budgets", table)]
-}
-
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let has_estimate = page.overall(Term::Segment).is_some_and(|effect| effect.estimate.is_some());
-    let of_modes = modes_answer(page).filter(|_| !has_estimate);
+    let of_modes = modes::answer(page).filter(|_| !has_estimate);
     of_modes.or_else(|| {
         let answer = terms::answer(page, Term::Segment)?;
         if !(has_estimate && are_different_requests(page)) {
@@ -293,21 +246,5 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         let detail = answer.detail.trim_end_matches('.');
         let detail = format!("{detail}; these are different requests, not two segments of one response.");
         Some(Answer { detail, ..answer })
-    })
-}
-
-fn modes_answer(page: &Page) -> Option<Answer> {
-    let level =
-        |mode: &Mode| format!("{} with {}", Unit::Tokens.full(&mode.tokens_per_round), mode_name(mode));
-    let figures = match &page.analysis.segments.thinking_modes[..] {
-        [] => return None,
-        [first, second] => format!("tokens per round is {} and {}", level(first), level(second)),
-        [first, ..] => format!("requests differ in {}", quoted(&first.tag)),
-    };
-    Some(Answer {
-        tone: Tone::Result,
-        claim: "Thinking modes were run apart".into(),
-        detail: format!("{figures}; these are two modes, not two segments of one response."),
-        section: "segments",
     })
 }

@@ -1,0 +1,33 @@
+//! Later tokens against earlier ones, from prompts that ran at two budgets.
+
+use crate::dataset::words::thousands;
+use crate::model::segments::LaterTokens;
+use crate::report::document::Block;
+use crate::report::layout::{Page, name, table};
+use crate::report::numbers::{Unit, count, text};
+use crate::report::sections::shared::folded_if_long;
+
+pub(super) fn blocks(page: &Page) -> Vec<Block> {
+    let row = |it: &LaterTokens| {
+        vec![
+            name(it.group.as_deref()),
+            name(Some(&it.config)),
+            text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),
+            count(Some(it.ratio.units)),
+            Unit::Tokens.cell(Some(&it.earlier)),
+            Unit::Tokens.cell(Some(&it.later)),
+            Unit::Change.cell(Some(&it.ratio)),
+        ]
+    };
+    let titles = ["Group", "Config", "Budgets", "Prompts", "Earlier tokens", "Later tokens", "Change"];
+    let mut table = table(3, &titles, page.analysis.segments.later_tokens.iter().map(row));
+    if table.rows.is_empty() {
+        return vec![];
+    }
+    table.notes.push(
+        "Tokens per round, for prompts that filled the shorter budget. Later tokens are the longer run's counts \
+         less the shorter's, which assumes that both begin with the same text."
+            .into(),
+    );
+    vec![Block::Heading("Later tokens".into()), folded_if_long("Each pair of budgets", table)]
+}

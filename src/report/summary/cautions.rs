@@ -1,0 +1,61 @@
+//! The first screen's warnings about the data.
+
+use crate::dataset::words::{counted, listed, thousands};
+use crate::report::document::{Answer, Tone};
+use crate::report::layout::Page;
+use crate::report::numbers::{Unit, lower};
+use crate::report::sections::data;
+
+pub(super) fn saturation(page: &Page) -> Option<Answer> {
+    let finding = page.analysis.findings.iter().find(|it| it.code == "saturated" && it.serious)?;
+    let worst = page.config(&finding.group, finding.config.as_ref()?)?;
+    let saturated = worst.saturated.as_ref()?;
+    let whose =
+        if page.analysis.configs.len() > 1 { format!(" of {}", worst.quoted()) } else { String::new() };
+    let requests = format!(
+        "{} of {}",
+        thousands(saturated.requests as u64),
+        counted(worst.levels.observations, "request")
+    );
+    let without =
+        saturated.tokens_per_round_without.zip(worst.levels.tokens_per_round).map(|(without, with)| {
+            format!(
+                "tokens per round is {} with them and {} without, so ",
+                Unit::Tokens.value(&with),
+                Unit::Tokens.full(&without)
+            )
+        });
+    Some(Answer {
+        tone: Tone::Caution,
+        claim: format!("{requests}{whose} kept over 90% of the draft tokens"),
+        detail: format!("{}check those outputs for loops.", without.unwrap_or_default()),
+        section: "data",
+    })
+}
+
+/// One line for everything else that a reader should know before trusting the figures.
+pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
+    let analysis = page.analysis;
+    let bad = || {
+        analysis
+            .sources
+            .iter()
+            .flat_map(|source| source.skipped.iter().filter(|it| it.bad).map(move |it| (source, it)))
+    };
+    let findings: Vec<_> =
+        analysis.findings.iter().filter(|it| it.serious && it.code != "saturated").collect();
+    let first = findings
+        .first()
+        .map(|it| it.message.clone())
+        .or_else(|| bad().next().map(|(source, it)| data::skipped_line(source, it)))?;
+    let rows: u64 = bad().map(|it| it.1.count).sum();
+    let tally = [
+        (rows > 0).then(|| format!("{} left out", counted(rows, "bad row"))),
+        (findings.len() > 1).then(|| counted(findings.len(), "finding")),
+    ];
+    let (claim, more) = match listed(tally.into_iter().flatten(), 2) {
+        _ if findings.len() + bad().count() == 1 => ("Check the data".into(), ""),
+        tally => (format!("Check the data ({tally})"), "for one, "),
+    };
+    Some(Answer { tone: Tone::Caution, claim, detail: format!("{more}{}", lower(&first)), section: "data" })
+}

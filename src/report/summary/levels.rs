@@ -1,0 +1,97 @@
+//! The leading sentence where nothing can be ranked: the figures themselves.
+
+use crate::dataset::words::{listed, quoted};
+use crate::model::{ConfigResult, Estimate};
+use crate::report::document::{Answer, Tone};
+use crate::report::grain;
+use crate::report::layout::Page;
+use crate::report::numbers::{Unit, short};
+
+pub(super) fn answer(page: &Page) -> Option<Answer> {
+    let answer =
+        |tone, claim: String, detail: String| Some(Answer { tone, claim, detail, section: "configs" });
+    let having = |level: fn(&ConfigResult) -> Option<Estimate>| {
+        Vec::from_iter(page.drafting().filter_map(|it| Some((it, level(it)?))))
+    };
+    let (tokens, rates) = (having(|it| it.levels.tokens_per_round), having(|it| it.levels.acceptance_rate));
+    let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
+        let figure =
+            |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
+        let name = |config: &ConfigResult| match levels
+            .iter()
+            .filter(|it| it.0.levels.name == config.levels.name)
+            .count()
+        {
+            1 => quoted(&config.levels.name),
+            _ => config.quoted(),
+        };
+        listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
+    };
+    match &tokens[..] {
+        [(config, level)] => answer(
+            Tone::Result,
+            format!("{} yields {} tokens per round", config.quoted(), Unit::Tokens.value(level)),
+            lone(page, config, level),
+        ),
+        [(first, _), ..] => {
+            let is_alone = |group: &[ConfigResult]| group.iter().filter(|it| !it.baseline).count() < 2;
+            let (claim, why) = match page.groups().all(is_alone) {
+                true => ("No two drafters ran alike, so none is ranked", ""),
+                false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
+                    "No winner can be named",
+                    " Deeper drafts always yield more, so only speed can decide: record `decode_s`.",
+                ),
+                false => ("No winner can be named", " They differ in both depth and batch size."),
+            };
+            let remedy = if why.is_empty() { remedy(first) } else { String::new() };
+            let tone = if first.group.is_some() && why.is_empty() { Tone::Result } else { Tone::CannotTell };
+            answer(
+                tone,
+                claim.into(),
+                format!("tokens per round is {}.{why}{remedy}", each(Unit::Tokens, &tokens)),
+            )
+        }
+        [] if !rates.is_empty() => answer(
+            Tone::Result,
+            "Only the acceptance rate is known".into(),
+            format!(
+                "it is {}. Tokens per round needs `rounds`, `depth` or `output_tokens` too.",
+                each(Unit::Share, &rates)
+            ),
+        ),
+        [] if page.drafting().next().is_none() => answer(
+            Tone::CannotTell,
+            "Nothing was drafted".into(),
+            "the input holds only baselines. Add a run with speculation on.".into(),
+        ),
+        [] => answer(
+            Tone::CannotTell,
+            "Nothing can be pooled".into(),
+            "the input states ratios without counts, which the report lists as stated. \
+             Record `accepted` and `rounds` for each request."
+                .into(),
+        ),
+    }
+}
+
+fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
+    let rate = config.levels.acceptance_rate.zip(config.depth_setting.or(config.levels.depth));
+    let rate = rate.map(|(rate, depth)| {
+        format!("; it keeps {} of its draft tokens at depth {}", Unit::Share.value(&rate), short(depth))
+    });
+    // With a depth, the advice gives the speed-up.
+    let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
+    let speedup =
+        speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
+    let remedy = remedy(config);
+    format!(
+        "{}{}{}.{remedy}",
+        page.support(Unit::Tokens, level),
+        rate.unwrap_or_default(),
+        speedup.unwrap_or_default()
+    )
+}
+
+fn remedy(config: &ConfigResult) -> String {
+    grain::remedy(config).map_or(String::new(), |remedy| format!(" {remedy}"))
+}
