@@ -30,7 +30,7 @@ fn page(out: &mut dyn Write) -> io::Result<()> {
         Man::new(command.clone().long_about(DESCRIPTION)).title("DRAFTFIT").date(" ").manual("User Commands");
     man.render_title(out)?;
     man.render_name_section(out)?;
-    man.render_synopsis_section(out)?;
+    synopsis(&command, out)?;
     man.render_description_section(out)?;
     let mut list = Roff::new();
     list.control("SH", ["COMMANDS"]);
@@ -48,10 +48,16 @@ fn section(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let title = format!("DRAFTFIT {}", command.get_name().to_uppercase());
     Roff::new().control("SH", [title.as_str()]).text([roman(about(command) + ".")]).to_writer(out)?;
     let (man, mut body) = (Man::new(command.clone()), Vec::new());
-    man.render_synopsis_section(&mut body)?;
+    synopsis(command, &mut body)?;
     man.render_options_section(&mut body)?;
     closing_help(command, &mut body)?;
     out.write_all(String::from_utf8_lossy(&body).replace("\n.SH ", "\n.SS ").as_bytes())
+}
+
+/// As in the help, since the generator's own lists flags without their values.
+fn synopsis(command: &Command, out: &mut dyn Write) -> io::Result<()> {
+    let usage = command.clone().render_usage().to_string();
+    Roff::new().control("SH", ["SYNOPSIS"]).text([roman(usage.trim_start_matches("Usage: "))]).to_writer(out)
 }
 
 fn about(command: &Command) -> String {
