@@ -32,7 +32,7 @@ pub(crate) struct ConfigResult {
     pub drafter_assumed: bool,
     pub depth_setting: Option<f64>,
     /// Drafts are often shorter than the setting, so a late position may be rarely drafted.
-    pub varying_length: bool,
+    pub varying_depth: bool,
     /// Drafts may be trees, where a position is a depth along the best branch.
     pub tree: bool,
     /// Times include prefill.
@@ -91,7 +91,7 @@ impl ConfigResult {
             drafter: config.drafter.clone(),
             drafter_assumed: config.is_drafter_assumed,
             depth_setting: config.setting,
-            varying_length: config.picks_its_length(),
+            varying_depth: config.picks_its_length(),
             tree: study.has_flag(config, flag::TREE),
             wall_time: study.has_flag(config, flag::WALL_TIME),
             saturated: saturation(study, config),

@@ -23,8 +23,8 @@ const QUANTITIES: [(&str, Read); 9] = [
     }),
     ("drafted", |row| row.kept_of_drafted().map(|[_, drafted]| drafted)),
     ("accepted", |row| row.kept().or(row.kept_of_drafted()).map(|[accepted, _]| accepted)),
-    ("rate", |row| row.kept_of_drafted().map(|[accepted, drafted]| accepted / drafted)),
-    ("length", |row| row.kept().map(|[accepted, rounds]| 1.0 + accepted / rounds)),
+    ("acceptance_rate", |row| row.kept_of_drafted().map(|[accepted, drafted]| accepted / drafted)),
+    ("tokens_per_round", |row| row.kept().map(|[accepted, rounds]| 1.0 + accepted / rounds)),
 ];
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -76,3 +76,11 @@ fn a_filter_does_not_halve_the_servers_rates() {
     );
     assert_eq!(report_on(table, &["--group", "none"]).config("table")["serving"]["batch"], 1);
 }
+
+#[test]
+fn a_length_limit_is_not_taken_for_a_stated_figure() {
+    let table = "covers,rounds,accepted,max_length,mean_rate,max_tokens_per_round\nrun,400,600,2048,8,3.5\n";
+    let spreads = report_on(table, &[]).config("table")["serving"]["spreads"].clone();
+    assert_eq!(items(&spreads).len(), 1, "{spreads}");
+    assert_near(&find(&spreads, &[("quantity", "tokens_per_round")])["max"], 3.5, 0.0);
+}

@@ -24,7 +24,7 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
     let answers = turns.sum::<usize>() as u64;
     total.requests = Some(answers).filter(|&answers| answers > 0);
     let mean = record.get("Average_AL").number();
-    total.figure("mean_length", mean);
+    total.figure("mean_tokens_per_round", mean);
 
     let by_length = histogram(&record.get(HISTOGRAM).record().unwrap_or_default())?;
     let rounds: u64 = by_length.iter().sum();

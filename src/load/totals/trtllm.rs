@@ -32,8 +32,8 @@ const SPREADS: [(&str, &str); 7] = [
     ("tpot_ms", "streaming_metrics.tpot_percentiles"),
     ("drafted", "decoding_stats.num_draft_tokens_percentiles"),
     ("accepted", "decoding_stats.num_accepted_draft_tokens_percentiles"),
-    ("rate", "decoding_stats.draft_acceptance_rate_percentiles"),
-    ("length", "decoding_stats.acceptance_length_percentiles"),
+    ("acceptance_rate", "decoding_stats.draft_acceptance_rate_percentiles"),
+    ("tokens_per_round", "decoding_stats.acceptance_length_percentiles"),
 ];
 const STATISTICS: [(&str, &str); 7] = [
     ("mean", "average"),
@@ -78,7 +78,8 @@ fn read_run(record: &Record) -> Result<Total, Skip> {
     let drafted = sum(mean("mean_drafted"), "num_draft_tokens_percentiles")?;
     let accepted = sum(mean("mean_accepted"), "num_accepted_draft_tokens_percentiles")?;
     let Some((accepted, output)) = accepted.zip(total.output_tokens) else {
-        let length = mean("mean_length").ok_or(Skip::bad("`decoding_stats` has no counts and no length"))?;
+        let length =
+            mean("mean_tokens_per_round").ok_or(Skip::bad("`decoding_stats` has no counts and no length"))?;
         total.stated_length = Some(length);
         return Ok(total);
     };

@@ -34,7 +34,7 @@ pub(crate) struct GateResult {
     /// The smallest loss that this sample would fail four times in five.
     pub detectable_loss: Option<f64>,
     /// About how many prompts would give a pass or a fail, if the ratio stays as it is.
-    pub prompts_needed: Option<usize>,
+    pub units_needed: Option<usize>,
 }
 
 /// One result for each config other than the base.
@@ -56,7 +56,7 @@ pub(crate) fn gate(
             outcome,
             reason: Some(reason),
             detectable_loss: None,
-            prompts_needed: None,
+            units_needed: None,
         };
         let Some(ours) = ours else { continue };
         for candidate in group.iter().filter(|config| config.levels.name != base) {
@@ -131,7 +131,7 @@ fn judge(comparison: &Comparison, margin: f64) -> GateResult {
         detectable_loss: bounds
             .filter(|_| reason.is_none() && ratio.ratio.interval().is_some())
             .map(|(low, high)| 1.0 - floor * (low / high).powf(CAUGHT_AT / 2.0)),
-        prompts_needed: (outcome == Gate::Inconclusive && reason.is_none())
+        units_needed: (outcome == Gate::Inconclusive && reason.is_none())
             .then(|| super::units_needed(&ratio, room))
             .flatten(),
         reason,

@@ -42,7 +42,7 @@ pub(crate) struct Comparison {
     /// False for tokens per round across depths, and for speed across batch sizes: these get no verdict.
     pub comparable: bool,
     /// About how many prompts (or runs, where those are the unit) would settle a `cannot_tell`.
-    pub prompts_needed: Option<usize>,
+    pub units_needed: Option<usize>,
     /// More prompts would not help: it takes 3 runs of each arm.
     pub needs_runs: bool,
     pub caveats: Vec<Caveat>,
@@ -195,7 +195,7 @@ fn compare_pairs<'a>(
                 ratio,
                 verdict,
                 comparable,
-                prompts_needed: needed.flatten(),
+                units_needed: needed.flatten(),
                 needs_runs: needed == Some(None),
                 caveats: caveats::caveats(study, base, candidate, metric),
                 by_workload: workloads[index].clone(),

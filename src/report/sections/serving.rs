@@ -17,7 +17,7 @@ fn described(quantity: &str) -> (&'static str, Unit, bool) {
         "user_tokens_per_s" => ("Tokens/s for a user, with prefill", Unit::Amount, true),
         "drafted" => ("Drafted tokens", Unit::Amount, false),
         "accepted" => ("Accepted tokens", Unit::Amount, false),
-        "rate" => ("Acceptance rate", Unit::Share, false),
+        "acceptance_rate" => ("Acceptance rate", Unit::Share, false),
         _ => ("Tokens per round", Unit::Tokens, false),
     }
 }

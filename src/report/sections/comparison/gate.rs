@@ -48,7 +48,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             Unit::Share.plain(loss)
         );
     }
-    match (first.prompts_needed.zip(comparison), noise) {
+    match (first.units_needed.zip(comparison), noise) {
         (Some((needed, comparison)), _) => {
             detail += &format!(" About {} would settle it.", more_units(&comparison.ratio.ratio, needed))
         }

@@ -71,7 +71,7 @@ pub(in crate::report) fn candidates(
             name(Some(&it.candidate)),
             name(Some(&*it.base).filter(|_| has_bases)),
         ];
-        let needed = match it.prompts_needed {
+        let needed = match it.units_needed {
             Some(needed) => text(crate::report::numbers::units(&crate::model::Estimate {
                 units: needed,
                 ..it.ratio.ratio

@@ -144,7 +144,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     if is_suspect {
         claim = format!("{claim}, but see the warnings");
     }
-    let next = match (lead.prompts_needed, lead.metric) {
+    let next = match (lead.units_needed, lead.metric) {
         _ if page.analysis.gate.is_some() && lead.comparable => String::new(),
         (Some(needed), _) => format!(" About {} would settle it.", more_units(ratio, needed)),
         _ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 runs of each.".into(),

@@ -114,7 +114,7 @@ pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
 }
 
 pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
-    let fixed = config.depth_setting.filter(|_| !config.varying_length);
+    let fixed = config.depth_setting.filter(|_| !config.varying_depth);
     match (fixed, config.levels.depth) {
         (Some(setting), _) => text(short(setting)),
         (None, Some(depth)) => Cell { text: short(depth), aside: Some("mean".into()) },

@@ -43,12 +43,12 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     if shown.iter().any(|config| config.tree) {
         caption += " The source does not record the drafts' shape: for a tree, a position is a depth along the best branch.";
     }
-    if shown.iter().any(|config| config.varying_length) {
+    if shown.iter().any(|config| config.varying_depth) {
         caption +=
             " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
     }
     let conditional = |position: Option<&Position>| Some(position?.conditional?.value);
-    let is_chain = !lead.tree && !lead.varying_length;
+    let is_chain = !lead.tree && !lead.varying_depth;
     if let Some((first, last)) =
         conditional(Some(first)).zip(conditional(later)).filter(|(a, b)| is_chain && (a - b).abs() >= 0.05)
     {
