@@ -8,21 +8,21 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::prompts::Prompt;
 use super::server::Measured;
+use super::torn::{self, Fault, MARK};
 use super::{Settings, Totals};
 use crate::Error;
 use crate::dataset::words::{quoted, unix_date};
-use crate::dataset::{Dataset, Observation, Segment};
+use crate::dataset::{Dataset, Observation};
 use crate::load::{self, ReadOptions};
 use crate::table::{self, Syntax};
-
-/// A tag that every recording has, and no other table.
-const MARK: &str = "counts_from";
 
 pub(super) struct Journal<'a> {
     path: PathBuf,
     file: File,
     settings: &'a Settings,
     is_empty: bool,
+    /// The header that an earlier run wrote, if it is CSV.
+    header: String,
     /// The requests on disk.
     done: BTreeSet<String>,
     /// The depth that earlier runs recorded.
@@ -73,6 +73,7 @@ impl<'a> Journal<'a> {
             file,
             settings,
             is_empty: true,
+            header: String::new(),
             done: BTreeSet::new(),
             depth: None,
             totals: Totals::default(),
@@ -87,47 +88,14 @@ impl<'a> Journal<'a> {
     fn drop_torn_end(&mut self) -> Result<bool, Error> {
         let mut bytes = Vec::new();
         self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
-        let first = lines.first().copied().unwrap_or_default();
-        let is_torn_start = !first.ends_with('\n')
-            && serde_json::from_str::<serde::de::IgnoredAny>(first).is_err()
-            && ["{\"config\":", "config,drafter,group,"]
-                .iter()
-                .any(|it| first.starts_with(it) || it.starts_with(first));
-        if !first.contains(MARK) && !is_torn_start {
-            return Err(Error::Usage(format!(
+        let torn::Whole { length, header } = torn::whole(&bytes).map_err(|fault| match fault {
+            Fault::NoRecording => Error::Usage(format!(
                 "{} exists and is not a recording; choose another file with -o",
                 self.path.display()
-            )));
-        }
-        let is_csv = !first.starts_with('{');
-        let cells = |line: &str| {
-            csv::ReaderBuilder::new()
-                .has_headers(false)
-                .from_reader(line.as_bytes())
-                .into_records()
-                .next()
-                .and_then(Result::ok)
-        };
-        let header = if is_csv { first } else { "" };
-        let column = cells(header).and_then(|header| header.iter().position(|name| name == "e2e_s"));
-        // Only a request's last row has its end-to-end time.
-        let closes = |line: &str| match is_csv {
-            true => column
-                .zip(cells(line))
-                .is_some_and(|(column, cells)| cells.get(column).is_some_and(|it| it.parse::<f64>().is_ok())),
-            false => line.contains("\"e2e_s\":"),
-        };
-        // One write holds at most a header, a reasoning row and the last row. Anything more is someone's edit.
-        lines.pop_if(|line| !line.ends_with('\n'));
-        lines.pop_if(|line| !closes(line) && line.contains(Segment::Reasoning.name()) && *line != header);
-        lines.pop_if(|line| *line == header && column.is_some());
-        if lines.last().is_some_and(|line| !closes(line)) {
-            return Err(self.refusal("its last row has no `e2e_s`, so another program has changed it"));
-        }
-        let length =
-            bytes.split_inclusive(|&byte| byte == b'\n').take(lines.len()).map(<[u8]>::len).sum::<usize>();
+            )),
+            Fault::Edited => self.refusal("its last row has no `e2e_s`, so another program has changed it"),
+        })?;
+        self.header = header;
         self.file.set_len(length as u64).map_err(Error::io("write", &self.path))?;
         Ok(length > 0)
     }
@@ -209,6 +177,22 @@ impl<'a> Journal<'a> {
         }
     }
 
+    /// Rows under a header of another version would put their cells in the wrong columns.
+    fn check_columns(&self, rows: &Dataset) -> Result<(), Error> {
+        if self.header.is_empty() {
+            return Ok(());
+        }
+        let mut table = Vec::new();
+        table::append(rows, Syntax::Csv, true, &mut table).map_err(Error::io("write", &self.path))?;
+        let names = |text: &str| {
+            text.lines().next().map(|line| line.trim_start_matches('\u{feff}').replace("tag:", ""))
+        };
+        if names(&String::from_utf8_lossy(&table)) != names(&self.header) {
+            return Err(self.refusal("its columns are not those that this version of draftfit writes"));
+        }
+        Ok(())
+    }
+
     pub fn append(&mut self, prompt: &Prompt, repeat: u32, measured: &Measured) -> Result<(), Error> {
         let (mut dataset, settings) = (Dataset::default(), self.settings);
         let (columns, repeat_text) = (settings.columns(), repeat.to_string());
@@ -239,6 +223,7 @@ impl<'a> Journal<'a> {
             self.totals.add(&row);
             dataset.observations.push(row);
         }
+        self.check_columns(&dataset)?;
         let mut bytes = Vec::new();
         let written = table::append(&dataset, Syntax::of(&self.path), self.is_empty, &mut bytes);
         written

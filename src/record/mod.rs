@@ -8,6 +8,7 @@ mod rounds;
 mod server;
 mod stream;
 mod text;
+mod torn;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
