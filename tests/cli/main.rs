@@ -14,6 +14,7 @@ mod failures;
 mod findings;
 mod metrics_and_logs;
 mod planted;
+mod promises;
 mod prompt_length;
 mod record;
 mod reference;

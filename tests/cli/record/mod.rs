@@ -1,7 +1,8 @@
 //! `record` and `scrape`, against servers on the loopback interface.
 
-mod engine;
+pub mod engine;
 mod failures;
+mod frozen;
 mod http;
 mod llama_cpp;
 mod privacy;

@@ -1,0 +1,27 @@
+//! What a release promises: its library, flags, stored files, templates and `report.json`.
+//!
+//! The files in `fixtures/compatibility` are frozen. A test here that fails calls for a change to the code.
+
+mod flags;
+mod library;
+mod reports;
+mod schema;
+mod stored;
+mod templates;
+mod validator;
+
+use serde_json::Value;
+
+use crate::support::fixture;
+
+fn frozen(name: &str) -> String {
+    fixture(&format!("compatibility/0.1/{name}"))
+}
+
+fn text(path: &str) -> String {
+    std::fs::read_to_string(path).unwrap_or_else(|cause| panic!("{path}: {cause}"))
+}
+
+fn json(path: &str) -> Value {
+    serde_json::from_str(&text(path)).unwrap()
+}
