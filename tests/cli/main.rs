@@ -12,6 +12,7 @@ mod engines;
 mod examples;
 mod failures;
 mod findings;
+mod install;
 mod metrics_and_logs;
 mod planted;
 mod promises;
