@@ -98,6 +98,12 @@ pub(crate) fn is_same_request(a: &Row, b: &Row, by_budget: bool) -> bool {
     is_near && (!by_budget || a.max_tokens == b.max_tokens)
 }
 
+/// The variant of a prompt among `others` that has the same key, or else is the same request.
+fn partner<K: PartialEq>((key, rows): &(K, Vec<Row>), others: &[(K, Vec<Row>)]) -> Option<usize> {
+    let near = || others.iter().position(|it| is_same_request(&rows[0], &it.1[0], true));
+    others.iter().position(|it| it.0 == *key).or_else(near)
+}
+
 /// For each shared prompt: the base's two sums, then the candidate's.
 pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
     let mut paired = Member::default();
@@ -114,17 +120,11 @@ pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
         let is_one = |rows: &[Row]| rows.iter().all(|row| variant(row) == variant(&rows[0]));
         let matched = (!is_one(ours) || !is_one(theirs)).then(|| {
             let (ours, theirs) = (split_by(ours, variant), split_by(theirs, variant));
-            let shared = ours.iter().filter_map(|(key, rows)| {
-                Some(joined(
-                    rows,
-                    &theirs
-                        .iter()
-                        .find(|it| it.0 == *key)
-                        .or_else(|| theirs.iter().find(|it| is_same_request(&rows[0], &it.1[0], true)))?
-                        .1,
-                ))
-            });
-            shared.reduce(add)
+            // Each side picks its partners, so that swapping the arms gives the same pairs.
+            let forth = (0..ours.len()).filter_map(|at| Some((at, partner(&ours[at], &theirs)?)));
+            let back = (0..theirs.len()).filter_map(|at| Some((partner(&theirs[at], &ours)?, at)));
+            let shared = std::collections::BTreeSet::from_iter(forth.chain(back));
+            shared.into_iter().map(|(a, b)| joined(&ours[a].1, &theirs[b].1)).reduce(add)
         });
         paired.units.push(ours[0].unit);
         paired.sums.push(matched.flatten().unwrap_or_else(|| joined(ours, theirs)));

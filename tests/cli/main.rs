@@ -14,6 +14,7 @@ mod failures;
 mod findings;
 mod install;
 mod metrics_and_logs;
+mod odd_inputs;
 mod planted;
 mod promises;
 mod prompt_length;
