@@ -18,6 +18,7 @@ mod odd_inputs;
 mod planted;
 mod promises;
 mod prompt_length;
+mod properties;
 mod record;
 mod reference;
 mod responses;

@@ -16,18 +16,24 @@ fn file_order_threads_and_folder_change_no_byte() {
     assert!(!first.concat().contains(ROOT));
 }
 
+/// A table holds no cache counters, and no remarks on the files that it was made from.
 #[test]
 fn an_export_reads_back_to_the_same_figures_and_labels() {
     let formats =
         ["ladder.json", "bench2.jsonl", "windows", "spec-bench", "eagle"].map(|it| format!("formats/{it}"));
-    for input in formats.iter().map(|it| fixture(it)).chain([fixture("example.csv")]) {
+    let engines = glob::glob(&format!("{}/*/*", glob::Pattern::escape(&fixture("engines")))).unwrap();
+    let engines = Vec::from_iter(engines.map(|path| path.unwrap().display().to_string()));
+    assert!(engines.len() >= 18);
+    for input in formats.iter().map(|it| fixture(it)).chain([fixture("example.csv")]).chain(engines) {
         let sandbox = Sandbox::new();
-        let direct = sandbox.report(&[&input]).json;
+        let direct = sandbox.report(&[&input, "--resamples", "99"]).json;
         for table in ["all.csv", "all.jsonl"] {
             sandbox.ok(&["export", &input, "-o", table]);
-            let again = sandbox.report(&[table]).json;
-            for key in ["configs", "effects", "simulated"] {
-                assert!(direct[key] == again[key], "{key} of {input} through {table}");
+            let again = sandbox.report(&[table, "--resamples", "99"]).json;
+            for (key, value) in direct.as_object().unwrap() {
+                let is_of_files = ["command", "sources", "passed_over", "grouped_by", "findings", "cache"]
+                    .contains(&&**key);
+                assert!(is_of_files || *value == again[key], "{key} of {input} through {table}");
             }
         }
     }
