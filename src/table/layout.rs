@@ -38,9 +38,13 @@ impl Layout {
         }
         let is_line =
             |line: &str| line.starts_with('{') && line.trim_end().trim_end_matches(',').ends_with('}');
-        // The first line may be damaged.
-        let lines = start.lines().filter(|line| !line.is_empty());
-        if lines.take(3).any(|line| is_line(line) && !line.contains("}{")) {
+        let is_header = |line: &str| {
+            !line.starts_with('{')
+                && b",;\t".iter().any(|&it| names::suffice(&Separator::Byte(it).first_row(line), renames))
+        };
+        // The first line may be damaged. Below a header, a line of JSON is part of a quoted cell.
+        let lines = start.lines().filter(|line| !line.is_empty()).take(3);
+        if lines.take_while(|line| !is_header(line)).any(|line| is_line(line) && !line.contains("}{")) {
             return Some(Self::JsonLines);
         }
         if start.starts_with('{') { Some(Self::JsonStream) } else { delimited_layout(head, renames) }
