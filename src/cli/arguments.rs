@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Args, ValueEnum, ValueHint};
+use clap::{Args, ValueEnum};
 
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
 
@@ -15,7 +15,7 @@ const MOST_WARNINGS: usize = 10;
 #[derive(Args)]
 pub(super) struct Reporting {
     /// A folder of templates that replace the built-in ones of the same names
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[arg(long, value_name = "DIR")]
     pub templates: Option<PathBuf>,
     /// What goes to standard output; for `compare`, markdown is the pull-request comment
     #[arg(long, value_name = "FORMAT", default_value = "text")]

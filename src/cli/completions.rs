@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory};
+use clap::{Arg, Args, CommandFactory, ValueHint};
 use clap_complete::Shell;
 
 use crate::Error;
@@ -21,9 +21,24 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(Arguments { shell }: Arguments) -> Result<ExitCode, Error> {
+    let mut command = super::Command::command().mut_subcommands(|it| it.mut_args(hinted));
     // The generator panics when a write fails, as into a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut super::Command::command(), "draftfit", &mut script);
+    clap_complete::generate(shell, &mut command, "draftfit", &mut script);
     super::to_stdout(|out| out.write_all(&script))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Without a hint, shells offer files for every value, a seed's included.
+fn hinted(argument: Arg) -> Arg {
+    if !argument.get_action().takes_values() || !argument.get_possible_values().is_empty() {
+        return argument;
+    }
+    let hint = match argument.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
+        Some("INPUT") => ValueHint::AnyPath,
+        Some("FILE") => ValueHint::FilePath,
+        Some("DIR") => ValueHint::DirPath,
+        _ => ValueHint::Other,
+    };
+    argument.value_hint(hint)
 }

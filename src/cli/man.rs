@@ -29,6 +29,8 @@ fn page(out: &mut dyn Write) -> io::Result<()> {
     let man =
         Man::new(command.clone().long_about(DESCRIPTION)).title("DRAFTFIT").date(" ").manual("User Commands");
     man.render_title(out)?;
+    // A hyphen at a line's end would pass for part of a flag or a column's name.
+    Roff::new().control("nr", ["HY", "0"]).control("nh", []).to_writer(out)?;
     man.render_name_section(out)?;
     synopsis(&command, out)?;
     man.render_description_section(out)?;

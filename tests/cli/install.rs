@@ -144,12 +144,21 @@ fn real_shells_complete_commands_flags_and_values() {
         ("draftfit insp", "inspect"),
         ("draftfit compare --on-i", "--on-inconclusive"),
         ("draftfit report --print mark", "markdown"),
+        ("draftfit report --campaign camp", "campaign.toml"),
     ];
     let sandbox = Sandbox::new();
+    sandbox.write("campaign.toml", "");
     for (line, wanted) in cases {
         for (name, script) in [("bash", bash(line)), ("fish", fish(line)), ("zsh", zsh(line))] {
             assert_says(&shell(&sandbox, name, &script), wanted);
         }
+    }
+    let line = "draftfit report --base camp";
+    for (name, script) in [("bash", bash(line)), ("fish", fish(line)), ("zsh", zsh(line))] {
+        assert!(
+            !shell(&sandbox, name, &script).contains("campaign.toml"),
+            "{name} offers a file as a config"
+        );
     }
 }
 
@@ -163,6 +172,7 @@ fn man_shows_the_page_without_warnings_and_with_its_examples_as_typed() {
         "draftfit man > draftfit.1; MANWIDTH=120 man --warnings -l draftfit.1 2> warnings",
     );
     assert_eq!(sandbox.read("warnings"), "");
+    assert!(!page.contains("\u{2010}\n"), "a word is hyphenated");
     for (_, help) in helps() {
         paragraph(&help, "Examples:").for_each(|line| assert_says(&page, &one_line(line)));
     }
