@@ -47,6 +47,8 @@ mod calibration;
 pub mod cli;
 mod dataset;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod load;
 mod model;
 mod options;

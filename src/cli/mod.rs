@@ -5,6 +5,8 @@ mod compare;
 mod completions;
 mod destination;
 mod export;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod inspect;
 mod man;
 mod record;
@@ -63,7 +65,11 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let done = match Command::parse() {
+    execute(Command::parse())
+}
+
+fn execute(command: Command) -> ExitCode {
+    let done = match command {
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),

@@ -8,6 +8,8 @@ mod discover;
 mod drafts;
 mod file;
 mod format;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod ladder;
 mod logs;
 pub(crate) mod metrics;

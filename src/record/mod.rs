@@ -2,6 +2,8 @@
 
 mod client;
 mod counts;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod journal;
 pub(crate) mod prompts;
 mod rounds;

@@ -181,7 +181,7 @@ impl<'a> Server<'a> {
         Err(refusal.unwrap_or(Failure::Unusable("no request was sent".into())))
     }
 
-    fn finish(
+    pub(super) fn finish(
         &self,
         Counts { from, mut row, rounds, mut flags }: Counts,
         stream: Stream,

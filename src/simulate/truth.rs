@@ -116,7 +116,7 @@ fn span(text: &str) -> Result<(u32, u32), &'static str> {
 
 impl Truth {
     /// The truth that these flags of `draftfit simulate` state.
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub fn from_flags(flags: &str) -> Result<Self, clap::Error> {
         use clap::{Command, FromArgMatches};
         let command = Self::augment_args(Command::new("simulate").no_binary_name(true));

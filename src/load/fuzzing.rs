@@ -1,0 +1,10 @@
+//! The fuzzer's way into text decoding.
+
+use std::io::{self, Read};
+
+/// Stored bytes as every format sees them.
+pub fn decode(stored: &[u8]) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    super::text::decode(Box::new(stored))?.read_to_end(&mut text)?;
+    Ok(text)
+}
