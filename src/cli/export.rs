@@ -28,10 +28,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let dataset = arguments.reading.load(arguments.inputs)?;
+    let mut dataset = arguments.reading.load(arguments.inputs)?;
     if dataset.observations.is_empty() {
         let message = "the input holds only cache counters, which a table cannot hold; use `draftfit report`";
         return Err(Error::Input(message.into()));
+    }
+    for tag in dataset.rename_unfiltered_tags() {
+        super::tell(&format!(
+            "`{tag}` is written as `unfiltered_{tag}`, since it also covers requests that --where left out."
+        ));
     }
     destination::write_table(&dataset, arguments.output.as_deref())?;
     Ok(ExitCode::SUCCESS)

@@ -121,16 +121,7 @@ fn stated(study: &Study, row: &Row, quantity: &'static str, run: Option<String>)
 
 /// The server's rates, averaged over runs by their durations. The requests of a run share their tags.
 fn rates(study: &Study, rows: &[Row]) -> Serving {
-    let tags = [
-        "duration_s",
-        "request_throughput",
-        "output_throughput",
-        "mean_concurrency",
-        "tokens_per_joule",
-        "energy_j",
-        "power_w",
-    ];
-    if tags.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
+    if crate::dataset::RUN_TAGS.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
         return Serving::default();
     }
     let mut runs: Vec<_> =
