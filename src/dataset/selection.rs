@@ -61,10 +61,9 @@ impl Dataset {
     pub(crate) fn pool_unless_all_meet(&mut self) {
         let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
         let base = self.base.as_ref().and_then(|base| self.strings.find(base));
-        let meets = |config| {
-            members.iter().any(|&(other, group)| other == config && members.contains(&(base, group)))
-        };
-        if !members.iter().all(|&(config, _)| meets(config)) {
+        let meeting: HashSet<_> =
+            members.iter().filter(|member| members.contains(&(base, member.1))).map(|it| it.0).collect();
+        if !members.iter().all(|(config, _)| meeting.contains(config)) {
             let pooled = self.label(POOLED);
             self.observations.iter_mut().for_each(|row| row.group = pooled);
             self.grouped_by.clear();

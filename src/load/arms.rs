@@ -1,6 +1,7 @@
 //! For `compare`: each input is an arm, whatever its files state.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::Input;
 use super::discover::{Found, components, distinct_tails};
@@ -32,10 +33,9 @@ impl Arms {
         };
         let stems = distinct_tails(&inputs.iter().map(path).collect::<Vec<_>>());
         let (mut names, mut chosen) = (Vec::new(), BTreeSet::new());
+        let given: BTreeSet<_> = inputs.iter().filter_map(|input| input.name.as_ref()).collect();
         for (input, stem) in inputs.iter().zip(stems) {
-            let is_taken = |name: &String| {
-                names.contains(name) || inputs.iter().any(|it| it.name.as_ref() == Some(name))
-            };
+            let is_taken = |name: &String| chosen.contains(name) || given.contains(name);
             let mut free = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem} ({number})")));
             let name = input.name.clone().or_else(|| free.find(|name| !is_taken(name))).unwrap_or_default();
             chosen.extend(input.name.is_none().then(|| name.clone()));
@@ -51,28 +51,34 @@ impl Arms {
             let arm = files[rows[0].source.0 as usize].name.clone().unwrap_or_default();
             stated.entry(arm).or_default().insert(rows[0].config);
         }
+        let mut arms_stating: BTreeMap<Option<Symbol>, usize> = BTreeMap::new();
+        stated.values().flatten().for_each(|&config| *arms_stating.entry(config).or_default() += 1);
+        let (mut taken, mut renamed) = (BTreeSet::from_iter(self.names.iter().cloned()), BTreeMap::new());
         for (arm, configs) in
             stated.iter().filter(|(arm, configs)| self.chosen.contains(*arm) && configs.len() == 1)
         {
             let Some(&Some(config)) = configs.first() else { continue };
-            let name = dataset.strings.get(config).to_owned();
-            if stated.values().filter(|it| it.contains(&Some(config))).count() == 1
-                && !self.names.contains(&name)
-            {
-                let own = self.names.iter_mut().chain(files.iter_mut().filter_map(|file| file.name.as_mut()));
-                own.filter(|it| *it == arm).for_each(|it| it.clone_from(&name));
+            let name = dataset.strings.get(config);
+            if arms_stating[&Some(config)] == 1 && taken.insert(name.into()) {
+                taken.remove(arm);
+                renamed.insert(arm, name);
+            }
+        }
+        for arm in self.names.iter_mut().chain(files.iter_mut().filter_map(|file| file.name.as_mut())) {
+            if let Some(&name) = renamed.get(&*arm) {
+                *arm = name.into();
             }
         }
     }
 
     pub(super) fn find_sources(&mut self, inputs: &[Input], files: &[Found]) {
-        let of_input = |input: &Input| {
-            let root = input.path.canonicalize().ok();
-            let is_its = |file: &Found| {
-                file.name == input.name && (input.name.is_some() || file.root.canonicalize().ok() == root)
-            };
-            (0..files.len()).filter(|&index| is_its(&files[index])).collect()
-        };
+        let arm = |name: &Option<String>, root: &Path| name.clone().ok_or_else(|| root.canonicalize().ok());
+        let mut sources: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (index, file) in files.iter().enumerate() {
+            sources.entry(arm(&file.name, &file.root)).or_default().push(index);
+        }
+        let of_input =
+            |input: &Input| sources.get(&arm(&input.name, &input.path)).cloned().unwrap_or_default();
         self.sources = inputs.iter().map(of_input).collect();
     }
 

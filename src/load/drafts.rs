@@ -131,7 +131,10 @@ impl Positions {
 fn add_ragged_positions(files: &[InputFile], dataset: &mut Dataset) {
     let ours: BTreeSet<_> = files.iter().map(|file| file.source).collect();
     let mut configs: HashMap<_, Positions> = HashMap::default();
-    for row in dataset.observations.iter().filter(|row| ours.contains(&row.source)) {
+    // They were read last.
+    let first =
+        dataset.observations.iter().rposition(|row| !ours.contains(&row.source)).map_or(0, |at| at + 1);
+    for row in &dataset.observations[first..] {
         if !row.details().per_position.is_empty() {
             configs.entry((row.group, row.config.ok_or(row.source))).or_default().add(row);
         }

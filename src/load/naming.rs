@@ -7,27 +7,18 @@ use foldhash::{HashMap, HashSet};
 
 use super::discover::{Found, components, distinct_tails};
 use crate::dataset::words::{folded, quoted};
-use crate::dataset::{Dataset, Observation, Symbol, TagSet};
+use crate::dataset::{Dataset, Observation, Symbol, TagSet, is_setting};
 
-/// Tags that are settings, folded. Files that differ in one are not repeats.
-const SETTINGS: &[&str] = &[
-    "model",
-    "modelid",
-    "target",
-    "targetmodel",
-    "draftmodel",
-    "method",
-    "spectype",
-    "dataset",
-    "temperature",
-    "topp",
-    "topk",
-    "concurrency",
-    "maxconcurrency",
-    "requestrate",
-];
+/// Tags that make another config, folded. Those that make another group are the dataset's.
+const CONFIG_SETTINGS: [&str; 5] = ["draftmodel", "method", "spectype", "dataset", "topk"];
 const REPEAT_WORDS: &[&str] = &["repeat", "trial", "run", "rep", "r"];
 const SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
+
+/// Whether files that differ in this tag are not repeats. A prompt set's token total may differ by chance.
+fn parts_repeats(tag: &str) -> bool {
+    let name = folded(tag);
+    CONFIG_SETTINGS.contains(&&*name) || is_setting(tag) && name != "promptset"
+}
 
 /// What a row says of its config. Depth is held as bits, which sort as the numbers do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -58,7 +49,9 @@ impl Contents {
 
     fn settings(&self, dataset: &Dataset) -> impl PartialEq + '_ {
         let pairs = self.tags.iter().flat_map(|&set| dataset.tags.pairs(set)).copied();
-        let is_setting = |key| SETTINGS.contains(&folded(dataset.strings.get(key)).as_str());
+        let mut known = HashMap::default();
+        let mut is_setting =
+            |key| *known.entry(key).or_insert_with(|| parts_repeats(dataset.strings.get(key)));
         let tags: HashSet<_> = pairs.filter(|&(key, _)| is_setting(key)).collect();
         (&self.stated, &self.conditions, tags)
     }

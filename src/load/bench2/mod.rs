@@ -9,6 +9,8 @@ mod segments;
 mod tests;
 mod timing;
 
+use foldhash::HashSet;
+
 use self::rows::RequestRow;
 use self::runs::{Run, Runs};
 use self::segments::{ESTIMATOR_TOLERANCE, Split};
@@ -76,8 +78,9 @@ fn gather(files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> (Run
     let mut unreadable: Vec<Unreadable> = Vec::new();
     loop {
         let (mut runs, failures) = (Runs::default(), unreadable.len());
+        let failed: HashSet<_> = unreadable.iter().map(|it| it.source).collect();
         for file in files {
-            if unreadable.iter().all(|failed| failed.source != file.source) {
+            if !failed.contains(&file.source) {
                 dataset.source_mut(file.source).skipped.clear();
                 let failure = read_file(file, columns, &mut runs, dataset).err();
                 unreadable.extend(

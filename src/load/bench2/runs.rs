@@ -36,6 +36,8 @@ impl Run {
 #[derive(Default)]
 pub(super) struct Runs {
     by_id: HashMap<Symbol, Run>,
+    /// Each request's place in its run.
+    places: HashMap<(Symbol, RequestKey), usize>,
     pub repeats: Repeats,
 }
 
@@ -63,7 +65,8 @@ impl Runs {
         } else {
             let key = (record.get("request_index").number().map(|it| it as u64), label("prompt_sha256"));
             let new = Placed { source, line, row: RequestRow::read(record, columns, source, dataset) };
-            match run.requests.iter_mut().find(|known| known.0 == key) {
+            let place = *self.places.entry((id, key)).or_insert(run.requests.len());
+            match run.requests.get_mut(place) {
                 Some((_, known)) => keep_one(known, new, id, &mut self.repeats, dataset),
                 None => {
                     // Most runs have one request, and a vector would start with room for four.
@@ -77,6 +80,7 @@ impl Runs {
 
     /// Hands over the runs with their ids, in the order of the files.
     pub fn take(&mut self) -> BTreeMap<(SourceId, u32), (Symbol, Run)> {
+        self.places = HashMap::default();
         self.by_id.drain().filter_map(|(id, run)| Some((run.place()?, (id, run)))).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! From snapshots to observations and cache counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Snapshot;
 use super::pairs::{Measurement, measurements};
@@ -231,8 +231,10 @@ fn add_rows(rows: Vec<(&Measurement, Observation)>, dataset: &mut Dataset) {
     }
     let runs = names(named.iter().map(|it| it.0.to_vec()));
     let configs = names(named.iter().map(|it| it.0.iter().map(|part| without_marks(part)).collect()));
+    let mut runs_of: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    configs.iter().zip(&runs).for_each(|(config, run)| _ = runs_of.entry(config).or_default().insert(run));
     for (((_, mut row), run), config) in named.into_iter().zip(&runs).zip(&configs) {
-        let is_repeated = configs.iter().zip(&runs).any(|other| other.0 == config && other.1 != run);
+        let is_repeated = runs_of[config].len() > 1;
         row.config = row.config.or_else(|| dataset.label(if is_repeated { config } else { run }));
         row.run = row.run.or_else(|| is_repeated.then(|| dataset.label(run)).flatten());
         dataset.push(row);
@@ -245,6 +247,10 @@ fn sum(mut row: Observation, other: Observation) -> Observation {
     row.accepted = total([row.accepted, other.accepted]);
     let details = row.details_mut();
     details.verified = total([details.verified, other.details().verified]);
-    details.per_position.iter_mut().zip(&other.details().per_position).for_each(|(sum, count)| *sum += count);
+    details
+        .per_position
+        .iter_mut()
+        .zip(&other.details().per_position)
+        .for_each(|(sum, count)| *sum = sum.saturating_add(*count));
     row
 }

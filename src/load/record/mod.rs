@@ -6,8 +6,10 @@ mod remarks;
 pub(super) mod testing;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 
+use foldhash::HashMap;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -135,7 +137,12 @@ impl<'a> Lines<'a> {
     }
 
     pub fn of(&mut self, value: Json<'a>) -> u32 {
-        let offset = value.0.as_ptr().addr().wrapping_sub(self.rest.as_ptr().addr());
+        self.at(value.0)
+    }
+
+    /// `part` is a slice of the document.
+    pub fn at(&mut self, part: &str) -> u32 {
+        let offset = part.as_ptr().addr().wrapping_sub(self.rest.as_ptr().addr());
         if let Some((before, rest)) = self.rest.split_at_checked(offset) {
             self.line =
                 self.line.saturating_add(memchr::memchr_iter(b'\n', before.as_bytes()).count() as u32);
@@ -146,11 +153,18 @@ impl<'a> Lines<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Record<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
+pub(super) struct Record<'a> {
+    entries: Vec<(Cow<'a, str>, Json<'a>)>,
+    /// The places of each key in lower case, for a record that is too long to search.
+    index: OnceCell<HashMap<String, Vec<usize>>>,
+}
+
+/// A longer record holds measurements by their names, and each of those looks up its settings in it.
+const LONGEST_DESCRIPTION: usize = 256;
 
 impl<'a> Record<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let mut record = Self(Vec::with_capacity(16));
+        let mut record = Self { entries: Vec::with_capacity(16), index: OnceCell::new() };
         let mut parser = serde_json::Deserializer::from_str(text);
         parser.deserialize_map(&mut record).and_then(|()| parser.end()).ok()?;
         Some(record)
@@ -175,12 +189,32 @@ impl<'a> Record<'a> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
-        self.0.iter().map(|(key, value)| (key.as_ref(), *value))
+        self.entries.iter().map(|(key, value)| (key.as_ref(), *value))
+    }
+
+    pub fn is_collection(&self) -> bool {
+        self.entries.len() > LONGEST_DESCRIPTION
+    }
+
+    /// The last value whose key `fits`, which only one that is `key` in some case may do.
+    fn last(&self, key: &str, fits: impl Fn(&str) -> bool) -> Option<Json<'a>> {
+        if !self.is_collection() {
+            return self.entries.iter().rev().find(|entry| fits(&entry.0)).map(|entry| entry.1);
+        }
+        let index = self.index.get_or_init(|| {
+            let mut index: HashMap<_, Vec<_>> = HashMap::default();
+            self.entries()
+                .zip(0..)
+                .for_each(|((key, _), at)| index.entry(key.to_ascii_lowercase()).or_default().push(at));
+            index
+        });
+        let mut entries = index.get(&key.to_ascii_lowercase())?.iter().rev().map(|&at| &self.entries[at]);
+        entries.find(|entry| fits(&entry.0)).map(|entry| entry.1)
     }
 
     /// The value at a key, or at a dotted path such as `usage.prompt_tokens` or `choices.0.index`.
     pub fn get(&self, path: &str) -> Json<'a> {
-        let at = |key: &str| self.0.iter().rev().find(|entry| entry.0 == key).map(|entry| entry.1);
+        let at = |key: &str| self.last(key, |own| own == key);
         let nested = || {
             let (first, rest) = path.split_once('.')?;
             let mut value = at(first)?;
@@ -192,8 +226,7 @@ impl<'a> Record<'a> {
             }
             Some(value)
         };
-        let in_any_case =
-            || self.0.iter().rev().find(|entry| entry.0.eq_ignore_ascii_case(path)).map(|entry| entry.1);
+        let in_any_case = || self.last(path, |own| own.eq_ignore_ascii_case(path));
         at(path).or_else(nested).or_else(in_any_case).unwrap_or(NULL)
     }
 
@@ -247,7 +280,7 @@ impl<'a> Visitor<'a> for &mut Record<'a> {
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
         while let Some((key, value)) = map.next_entry::<Text, &RawValue>()? {
-            self.0.push((key.0, Json(value.get())));
+            self.entries.push((key.0, Json(value.get())));
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::load::streams::digest;
 pub(super) const CONFIG: [&str; 9] =
     ["config", "config_name", "drafter", "method", "mode", "spec_type", "variant", "profile", "label"];
 /// Objects that describe the measurements beside them.
-const SETTINGS: [&str; 8] =
+const DESCRIPTIONS: [&str; 8] =
     ["meta", "metadata", "config", "settings", "params", "args", "sampler", "request"];
 const DEPTH: &str = "depth draft_depth num_speculative_tokens num_spec_tokens spec_draft_n_max n_max draft_max \
     max_draft_len mtp_k spec_k k";
@@ -61,7 +61,7 @@ pub(super) struct Scope<'a>(pub Vec<Rc<Record<'a>>>);
 impl<'a> Scope<'a> {
     pub fn around(records: &[Rc<Record<'a>>]) -> Self {
         let with_settings = |record: &Rc<Record<'a>>| {
-            let settings = SETTINGS.iter().filter_map(|key| record.get(key).record().map(Rc::new));
+            let settings = DESCRIPTIONS.iter().filter_map(|key| record.get(key).record().map(Rc::new));
             [record.clone()].into_iter().chain(settings).collect::<Vec<_>>()
         };
         Self(records.iter().flat_map(with_settings).collect())
@@ -149,7 +149,8 @@ fn add_enclosing_tags(site: &Site, tags: &mut Vec<(String, String)>) {
         ["prompt", "text", "content", "input", "output", "response", "question", "answer"];
     let outer = &site.records[site.own().len()..];
     // The outermost object is the same for all.
-    for (key, value) in outer.iter().rev().skip(1).rev().flat_map(|record| record.entries()) {
+    let describing = outer.iter().rev().skip(1).rev().filter(|record| !record.is_collection());
+    for (key, value) in describing.flat_map(|record| record.entries()) {
         let is_known = CONFIG.contains(&key) || tags.iter().any(|tag| tag.0 == key);
         let is_word = |text: &Cow<str>| text.len() <= 60 && !text.contains(' ') && value.number().is_none();
         if !is_known && !TEXT.iter().any(|word| key.contains(word)) {

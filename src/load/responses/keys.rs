@@ -1,5 +1,7 @@
 //! The names under which harnesses store counts, and a look at the keys in a file's head.
 
+use foldhash::HashSet;
+
 use crate::dataset::words::folded;
 use crate::load::record::{Json, Record};
 
@@ -93,7 +95,7 @@ impl<'a> Keys<'a> {
 
 /// The keys in JSON that may be cut short, each with the number of objects around it.
 pub(super) fn outline(head: &str) -> Vec<(usize, &str)> {
-    let (mut keys, mut depth, mut start, mut escaped) = (Vec::new(), 0usize, None, false);
+    let (mut keys, mut depth, mut start, mut escaped) = (HashSet::default(), 0usize, None, false);
     for (at, byte) in head.bytes().enumerate() {
         match (start, byte) {
             (Some(_), _) if escaped => escaped = false,
@@ -108,7 +110,7 @@ pub(super) fn outline(head: &str) -> Vec<(usize, &str)> {
             _ => {}
         }
     }
+    let mut keys = Vec::from_iter(keys);
     keys.sort_unstable();
-    keys.dedup();
     keys
 }

@@ -36,6 +36,8 @@ const REPLY_KEYS: [&str; 8] = [
     "draft_n",
 ];
 
+const FIRST_ROWS: usize = 32;
+
 const NO_PAIR: &str = "no object in it has a count of accepted tokens beside rounds or drafted tokens; name \
     the keys, as in `--column accepted=KEY --column rounds=KEY`";
 
@@ -70,8 +72,11 @@ impl Format for Responses {
         let marks =
             |nested: bool| outline.iter().any(|&(depth, key)| (depth > 1) == nested && keys.marks(key));
         let has = |name| outline.contains(&(1, name));
-        let is_table =
-            table::header(&file.head, columns).is_some() && table::objection(&file.head, columns).is_none();
+        let names_counts =
+            |head| table::header(head, columns).is_some() && table::objection(head, columns).is_none();
+        // The first rows nearly always settle it.
+        let first_rows = file.head.match_indices('\n').nth(FIRST_ROWS).map(|(at, _)| &file.head[..at]);
+        let is_table = first_rows.is_some_and(names_counts) || names_counts(&file.head);
         if !is_table {
             return is_engines(&outline) || marks(false) || outline.iter().any(|it| it.0 > 1);
         }

@@ -30,7 +30,9 @@ struct Place {
 
 impl Place {
     fn totals(&self) -> [u64; 2] {
-        let sum = |count: fn(&Observation) -> Option<u64>| self.rows.iter().filter_map(count).sum();
+        let sum = |count: fn(&Observation) -> Option<u64>| {
+            self.rows.iter().filter_map(count).fold(0, u64::saturating_add)
+        };
         [sum(|row| row.drafted), sum(|row| row.accepted)]
     }
 }

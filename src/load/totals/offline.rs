@@ -26,7 +26,8 @@ impl Format for OfflineExample {
             labelled(&plain(line))
                 .is_some_and(|(label, value)| label.ends_with(LENGTH) && number(value).is_some())
         };
-        file.head.lines().filter(|line| line.contains(LENGTH)).any(states_length)
+        file.head.contains(LENGTH)
+            && file.head.lines().filter(|line| line.contains(LENGTH)).any(states_length)
     }
 
     fn read(
