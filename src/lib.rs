@@ -52,6 +52,7 @@ pub mod fuzzing;
 mod load;
 mod model;
 mod options;
+mod own_files;
 mod record;
 mod report;
 mod simulate;
@@ -138,6 +139,7 @@ fn answer(
         return Err(Error::Input("the dataset is empty; fill one with `draftfit::load`".into()));
     }
     let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
+    dataset.check_limits().map_err(Error::Input)?;
     if comparing.is_some() || options.base.is_some() {
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
     }

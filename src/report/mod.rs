@@ -13,6 +13,7 @@ pub(crate) mod output;
 pub(crate) mod render;
 mod ruler;
 mod sections;
+mod stand_in;
 mod summary;
 mod terms;
 

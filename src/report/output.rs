@@ -1,67 +1,49 @@
 //! Puts a report's files in place: all of them or none.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::stand_in::StandIn;
 use crate::error::Error;
+use crate::own_files::{FIGURES, SCRATCH, TABLE_INDEX, TABLES, is_ours, tables_in};
 
-/// The folder of figures, inside a report's folder.
-pub(crate) const FIGURES: &str = "figures";
-
-pub(crate) const TABLES: &str = "tables";
-/// Lists the CSV files that are ours, since they have no place for a marker.
-pub(crate) const TABLE_INDEX: &str = "tables/README.md";
-
-/// A comment by which a later run knows a file as ours. It holds the path, so a renamed copy is the user's.
-pub(crate) fn marker(path: &str) -> String {
-    format!("<!-- Written by draftfit as {path}, and replaced by its next run. -->")
-}
-
-/// Writes `files`, each a relative path and its text, under `dir`, and removes our figures that are not
-/// among them. A file whose new text has a [`marker`] never replaces one without.
+/// Writes `files`, each a relative path and its text, under `dir`, and removes our figures and tables
+/// that are not among them. It replaces no file that draftfit did not write.
 pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error> {
-    let tables = our_tables(dir);
-    for (name, text) in files {
-        check_target(dir, name, text, &tables)?;
-    }
-    let mut stale = stale_figures(dir, files)?;
-    stale.extend(
-        tables.iter().filter(|&name| files.iter().all(|file| file.0 != *name)).map(|name| dir.join(name)),
-    );
+    let tables = tables_in(dir);
+    files.iter().try_for_each(|(name, _)| check_target(dir, name, &tables))?;
     fs::create_dir_all(dir).map_err(Error::io("create the folder", dir))?;
-    let mut stage = Stage::new(dir)?;
-    let outcome = stage.swap(dir, files, &stale);
-    // If the last report cannot be put back, the stage holds the only copy of some of it.
-    if outcome.is_ok() || stage.undo() {
-        // What is left over does no harm, and must not turn a written report into a failure.
-        let _ = fs::remove_dir_all(&stage.folder);
+    let names: BTreeSet<&str> = files.iter().map(|file| &*file.0).collect();
+    let (stale, foreign): (Vec<_>, Vec<_>) = (contents(dir).map_err(Error::io("list", dir))?.into_iter())
+        .filter(|name| !names.contains(&**name))
+        .partition(|name| is_ours(dir, name, &tables).unwrap_or(false));
+    // The comment of an earlier comparison stays, since it may be still to be posted.
+    let (stale, kept): (Vec<_>, Vec<_>) = stale.into_iter().partition(|name| name.contains('/'));
+
+    let real = dir.canonicalize().map_err(Error::io("write in", dir))?;
+    let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(&real);
+    let scratch = scratch.map_err(Error::io("write in", dir))?;
+    let name = PathBuf::from(scratch.path().file_name().unwrap_or_default());
+    let mut swap = Swap { shown: dir, dir: real.clone(), scratch: name, steps: Vec::new() };
+    for (index, (name, text)) in files.iter().enumerate() {
+        fs::write(swap.staged("new", index), text).map_err(Error::io("write", dir.join(name)))?;
     }
+    let whole = (files.iter().enumerate().map(|(index, file)| (&*file.0, swap.staged("new", index))))
+        .chain(kept.iter().map(|name| (&**name, real.join(name))));
+    let stand_in = foreign.is_empty().then(|| StandIn::replace(&real, whole)).flatten();
+    swap.dir = stand_in.as_ref().map_or(real, |it| it.original().into());
+    let outcome = swap.run(files, &stale);
+    if outcome.is_err() && !swap.undo() {
+        // It holds the only copy of some of the last report.
+        drop(scratch.keep());
+    }
+    drop(stand_in);
     outcome
 }
 
-pub(crate) fn holds_report(dir: &Path) -> bool {
-    is_ours(&dir.join(TABLE_INDEX), TABLE_INDEX).unwrap_or(false)
-}
-
-fn our_tables(dir: &Path) -> Vec<String> {
-    let index = fs::read_to_string(dir.join(TABLE_INDEX))
-        .ok()
-        .filter(|text| text.contains(&marker(TABLE_INDEX)))
-        .unwrap_or_default();
-    let names = index.lines().filter_map(|line| Some(line.strip_prefix("- [")?.split_once(']')?.0));
-    let is_plain = |name: &&str| {
-        name.strip_suffix(".csv")
-            .is_some_and(|stem| stem.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-'))
-    };
-    names
-        .filter(is_plain)
-        .map(|name| format!("{TABLES}/{name}"))
-        .filter(|name| dir.join(name).is_file())
-        .collect()
-}
-
-fn check_target(dir: &Path, name: &str, text: &str, tables: &[String]) -> Result<(), Error> {
+fn check_target(dir: &Path, name: &str, tables: &BTreeSet<String>) -> Result<(), Error> {
     let target = dir.join(name);
     let refuse = |why| Err(Error::Usage(format!("cannot write {}: {why}", target.display())));
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
@@ -70,15 +52,7 @@ fn check_target(dir: &Path, name: &str, text: &str, tables: &[String]) -> Result
     if target.is_dir() {
         return refuse("it is a folder. Move it, or choose another output folder");
     }
-    let is_foreign = || match name.ends_with(".csv") {
-        true => Ok(!tables.iter().any(|table| table == name)),
-        // JSON has no place for a marker, but ours always begins the same way.
-        false if name == "report.json" => Ok(!String::from_utf8_lossy(&fs::read(&target)?)
-            .replace('\r', "")
-            .starts_with("{\n  \"schema\": ")),
-        false => Ok(text.contains(&marker(name)) && !is_ours(&target, name)?),
-    };
-    if target.exists() && is_foreign().map_err(Error::io("read", &target))? {
+    if target.exists() && !is_ours(dir, name, tables).map_err(Error::io("read", &target))? {
         return refuse(
             "a file of that name is there, and draftfit did not write it. Move it, or choose another output folder",
         );
@@ -86,82 +60,83 @@ fn check_target(dir: &Path, name: &str, text: &str, tables: &[String]) -> Result
     Ok(())
 }
 
-fn is_ours(path: &Path, name: &str) -> io::Result<bool> {
-    Ok(path.is_file() && memchr::memmem::find(&fs::read(path)?, marker(name).as_bytes()).is_some())
+/// What is in `dir` and in its folders of figures and tables, but for scratch files.
+fn contents(dir: &Path) -> io::Result<Vec<String>> {
+    let list = |dir: &Path| -> io::Result<Vec<String>> {
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    };
+    let mut names = Vec::new();
+    for name in list(dir)? {
+        if [FIGURES, TABLES].contains(&&*name) && dir.join(&name).is_dir() {
+            names.extend(list(&dir.join(&name))?.iter().map(|inner| format!("{name}/{inner}")));
+        } else if !name.starts_with(SCRATCH) {
+            names.push(name);
+        }
+    }
+    Ok(names)
 }
 
-fn stale_figures(dir: &Path, files: &[(String, String)]) -> Result<Vec<PathBuf>, Error> {
-    let folder = dir.join(FIGURES);
-    if !folder.is_dir() {
-        return Ok(Vec::new());
-    }
-    let mut stale = Vec::new();
-    for entry in fs::read_dir(&folder).map_err(Error::io("list", &folder))? {
-        let entry = entry.map_err(Error::io("list", &folder))?;
-        let name = format!("{FIGURES}/{}", entry.file_name().to_string_lossy());
-        let current = files.iter().any(|file| file.0 == name);
-        if !current && name.ends_with(".svg") && is_ours(&entry.path(), &name).unwrap_or(false) {
-            stale.push(entry.path());
-        }
-    }
-    Ok(stale)
+/// Replaces files one by one, each in one step, and can put the old ones back.
+struct Swap<'a> {
+    /// The folder as the user named it.
+    shown: &'a Path,
+    dir: PathBuf,
+    /// A folder in `dir`, so that every move is a rename.
+    scratch: PathBuf,
+    /// Each file that was changed, and where its old text is if it had one.
+    steps: Vec<(PathBuf, Option<PathBuf>)>,
 }
 
-/// A scratch folder beside the report, so that every move is a rename.
-struct Stage {
-    folder: PathBuf,
-    moves: Vec<(PathBuf, PathBuf)>,
-}
-
-impl Stage {
-    fn new(dir: &Path) -> Result<Self, Error> {
-        let mut attempt = 0;
-        loop {
-            let folder = dir.join(format!(".draftfit-staging-{attempt}"));
-            match fs::create_dir(&folder) {
-                Ok(()) => return Ok(Self { folder, moves: Vec::new() }),
-                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-                Err(cause) => return Err(Error::io("write in", dir)(cause)),
-            }
-        }
+impl Swap<'_> {
+    fn staged(&self, age: &str, index: usize) -> PathBuf {
+        self.dir.join(&self.scratch).join(format!("{age}-{index}"))
     }
 
-    fn swap(&mut self, dir: &Path, files: &[(String, String)], stale: &[PathBuf]) -> Result<(), Error> {
-        let staged: Vec<_> = (0..files.len()).map(|index| self.folder.join(format!("new-{index}"))).collect();
-        for ((name, text), path) in files.iter().zip(&staged) {
-            fs::write(path, text).map_err(Error::io("write", dir.join(name)))?;
-        }
-        for ((name, _), path) in files.iter().zip(staged) {
-            let target = dir.join(name);
-            let parent = target.parent().unwrap_or(dir);
-            fs::create_dir_all(parent).map_err(Error::io("create the folder", parent))?;
-            if target.symlink_metadata().is_ok() {
-                self.set_aside(&target).map_err(Error::io("replace", &target))?;
-            }
-            self.rename(path, target.clone()).map_err(Error::io("write", target))?;
-        }
-        stale.iter().try_for_each(|path| self.set_aside(path).map_err(Error::io("remove", path)))
+    /// At every step the index lists each table that is there, so that a later run knows it as ours,
+    /// and each page has its figures.
+    fn run(&mut self, files: &[(String, String)], stale: &[String]) -> Result<(), Error> {
+        let (tables, figures): (Vec<_>, Vec<_>) = stale.iter().partition(|name| name.starts_with(TABLES));
+        let mut order = Vec::from_iter(files.iter().map(|file| &*file.0).zip(0..));
+        order.sort_by_key(|&(name, _)| (name != TABLE_INDEX, !name.contains('/')));
+        tables.into_iter().try_for_each(|name| self.remove(name))?;
+        order.into_iter().try_for_each(|(name, index)| self.replace(name, index))?;
+        figures.into_iter().try_for_each(|name| self.remove(name))
     }
 
-    fn set_aside(&mut self, path: &Path) -> io::Result<()> {
-        self.rename(path.to_owned(), self.folder.join(format!("old-{}", self.moves.len())))
-    }
-
-    fn rename(&mut self, from: PathBuf, to: PathBuf) -> io::Result<()> {
-        fs::rename(&from, &to)?;
-        self.moves.push((from, to));
+    fn replace(&mut self, name: &str, index: usize) -> Result<(), Error> {
+        let (target, shown) = (self.dir.join(name), self.shown.join(name));
+        fs::create_dir_all(target.parent().unwrap_or(&self.dir))
+            .map_err(Error::io("create the folder", shown.parent().unwrap_or(self.shown)))?;
+        let old = target.symlink_metadata().is_ok().then(|| self.staged("old", self.steps.len()));
+        if let Some(old) = &old {
+            let saved = fs::hard_link(&target, old).or_else(|_| fs::copy(&target, old).map(drop));
+            saved.map_err(Error::io("replace", &shown))?;
+        }
+        fs::rename(self.staged("new", index), &target).map_err(Error::io("write", shown))?;
+        self.steps.push((target, old));
         Ok(())
     }
 
-    /// Whether every move was undone.
+    fn remove(&mut self, name: &str) -> Result<(), Error> {
+        let (target, old) = (self.dir.join(name), self.staged("old", self.steps.len()));
+        fs::rename(&target, &old).map_err(Error::io("remove", self.shown.join(name)))?;
+        self.steps.push((target, Some(old)));
+        Ok(())
+    }
+
+    /// Whether every step was undone.
     fn undo(&self) -> bool {
-        self.moves.iter().rev().filter(|(from, to)| fs::rename(to, from).is_err()).count() == 0
+        let fails = |(target, old): &&(PathBuf, Option<PathBuf>)| {
+            old.as_ref().map_or_else(|| fs::remove_file(target), |old| fs::rename(old, target)).is_err()
+        };
+        self.steps.iter().rev().filter(fails).count() == 0
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::own_files::marker;
 
     fn ours(name: &str, text: &str) -> (String, String) {
         (name.to_owned(), format!("{text}{}", marker(name)))
@@ -196,9 +171,14 @@ mod tests {
     fn a_failure_halfway_leaves_the_last_report() {
         let dir = tempfile::tempdir().unwrap();
         write(dir.path(), &[ours("report.md", "1"), ours("figures/a.svg", "1")]).unwrap();
-        fs::write(dir.path().join("tables"), "in the way").unwrap();
+        fs::write(dir.path().join("zz"), "in the way").unwrap();
         let before = contents(dir.path());
-        let files = [ours("report.md", "2"), ours("figures/b.svg", "2"), ours("tables/a.csv", "2")];
+        let files = [
+            ours("report.md", "2"),
+            ours("figures/a.svg", "2"),
+            ours("figures/b.svg", "2"),
+            ours("zz/a.csv", "2"),
+        ];
         let error = write(dir.path(), &files).unwrap_err().to_string();
         assert!(error.contains("cannot create the folder"), "{error}");
         assert_eq!(contents(dir.path()), before);

@@ -56,8 +56,7 @@ impl Writeup {
             .map_err(|cause| fault(format!("{}: {}", quoted(text), cause.msg)))?;
         let found = found.collect::<Result<Vec<_>, _>>().map_err(|cause| fault(cause.to_string()))?;
         // A wide pattern also matches this file, and the report of its last run.
-        let is_report =
-            |folder: &Path| crate::report::output::holds_report(folder) && folder != self.folder();
+        let is_report = |folder: &Path| crate::own_files::holds_report(folder) && folder != self.folder();
         let is_own = |path: &PathBuf| {
             path.canonicalize().ok() == self.path.canonicalize().ok()
                 || path.ancestors().take(3).any(is_report)

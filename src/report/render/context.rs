@@ -6,9 +6,9 @@ use unicode_width::UnicodeWidthStr;
 use super::inline;
 use super::prose::Prose;
 use crate::error::Error;
+use crate::own_files::FIGURES;
 use crate::report::chart::{self, Width};
 use crate::report::document::{self, Document, Tone};
-use crate::report::output::FIGURES;
 
 /// A cell wider than this may wrap.
 const LONG_CELL: usize = 26;

@@ -17,8 +17,8 @@ pub(crate) use terminal::{text, text_blocks};
 
 use super::chart;
 use super::document::Document;
-use super::output::marker;
 use crate::error::Error;
+use crate::own_files::marker;
 use context::{Figures, Page};
 
 const HTML: &str = "report.html";

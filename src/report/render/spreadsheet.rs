@@ -1,8 +1,8 @@
 //! Each table as a CSV file that is safe to open in a spreadsheet, and an index of them.
 
 use super::inline;
+use crate::own_files::{TABLE_INDEX, TABLES, marker};
 use crate::report::document::{Block, Cell, Document, Table};
-use crate::report::output::{TABLE_INDEX, TABLES, marker};
 
 /// Excel reads a file as UTF-8 only when it starts with this.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
