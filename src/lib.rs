@@ -49,10 +49,12 @@ mod dataset;
 mod error;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod limits;
 mod load;
 mod model;
 mod options;
 mod own_files;
+mod progress;
 mod record;
 mod report;
 mod simulate;

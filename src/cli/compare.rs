@@ -71,7 +71,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         .iter()
         .try_fold(crate::compare(&dataset, &options, &comparing)?, crate::Report::with_templates)?;
     if let Some(folder) = &arguments.output {
-        destination::write_report(&report, folder, &dataset)?;
+        destination::write_report(&report, folder, &dataset, templates.as_deref())?;
     }
     super::print(&match print {
         Print::Text => report.text(),

@@ -1,34 +1,55 @@
 //! Writes a report or a table without ever leaving half of one, or replacing an input.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use crate::dataset::words::counted;
+use crate::own_files::SCRATCH;
+use crate::report::output;
 use crate::table::{self, Syntax};
-use crate::{Dataset, Error};
+use crate::{Dataset, Error, progress};
 
-pub(super) fn write_report(report: &crate::Report, folder: &Path, dataset: &Dataset) -> Result<(), Error> {
-    refuse_input(&folder.join("report.json"), dataset)?;
-    report.write(folder)
+/// `templates` is the folder that the report's templates came from.
+pub(super) fn write_report(
+    report: &crate::Report,
+    folder: &Path,
+    dataset: &Dataset,
+    templates: Option<&Path>,
+) -> Result<(), Error> {
+    progress::stage("Writing");
+    let files = report.files()?;
+    let templates = templates.into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let inputs = dataset.files.iter().cloned().chain(templates.map(|entry| entry.path()));
+    refuse_inputs(files.iter().map(|file| folder.join(&file.0)), inputs)?;
+    output::write(folder, &files)
 }
 
-fn refuse_input(path: &Path, dataset: &Dataset) -> Result<(), Error> {
-    let Ok(target) = path.canonicalize() else { return Ok(()) };
-    if dataset.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == target)) {
-        return Err(Error::Usage(format!(
+/// Fails if writing to one of `targets` would replace one of `inputs`, by whatever path or link.
+pub(super) fn refuse_inputs(
+    targets: impl IntoIterator<Item = impl AsRef<Path>>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    let has_content = |path: &Path| fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() > 0);
+    let targets = targets.into_iter().filter(|path| has_content(path.as_ref()));
+    let targets = BTreeMap::from_iter(targets.filter_map(|it| Some((it.as_ref().canonicalize().ok()?, it))));
+    let mut inputs = inputs.into_iter().take_while(|_| !targets.is_empty());
+    match inputs.find_map(|input| targets.get(&input.as_ref().canonicalize().ok()?)) {
+        Some(target) => Err(Error::Usage(format!(
             "{} is one of the inputs; choose another place with -o",
-            path.display()
-        )));
+            target.as_ref().display()
+        ))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), Error> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else {
         return super::to_stdout(|out| table::write(dataset, Syntax::Csv, out));
     };
-    refuse_input(path, dataset)?;
+    refuse_inputs([path], &dataset.files)?;
+    progress::stage("Writing");
     replace(path, |out| table::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
     super::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
     Ok(())
@@ -46,7 +67,7 @@ pub(super) fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     path.parent().map(fs::create_dir_all).transpose()?;
-    let staged = path.with_file_name(format!(".draftfit-{}.partial", std::process::id()));
+    let staged = path.with_file_name(format!("{SCRATCH}{}.partial", std::process::id()));
     write_to(&staged)
         .and_then(|()| fs::rename(&staged, &path))
         .inspect_err(|_| drop(fs::remove_file(&staged)))

@@ -20,8 +20,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::Error;
 use crate::dataset::words::printable;
+use crate::{Error, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,7 +65,12 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    execute(Command::parse())
+    let command = Command::parse();
+    // `record` has a bar of its own.
+    if !matches!(command, Command::Record(_)) {
+        progress::watch();
+    }
+    execute(command)
 }
 
 fn execute(command: Command) -> ExitCode {
@@ -81,6 +86,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Completions(arguments) => completions::run(arguments),
         Command::Man => man::run(),
     };
+    progress::finish();
     done.unwrap_or_else(|error| {
         tell(&format!("error: {error}"));
         ExitCode::from(2)
@@ -90,11 +96,12 @@ fn execute(command: Command) -> ExitCode {
 /// Writes to standard error, where a failure has no one left to tell.
 fn tell(message: &str) {
     let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
-    let _ = writeln!(io::stderr(), "{plain}");
+    progress::suspend(|| drop(writeln!(io::stderr(), "{plain}")));
 }
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    progress::finish();
     let mut out = io::BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {

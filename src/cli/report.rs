@@ -55,7 +55,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     };
     let templates = templates.or(writeup.and_then(|it| it.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
-    destination::write_report(&report, &arguments.output, &dataset)?;
+    destination::write_report(&report, &arguments.output, &dataset, templates.as_deref())?;
     super::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,

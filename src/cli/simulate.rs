@@ -26,6 +26,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     arguments.truth.check().map_err(Error::Usage)?;
+    crate::progress::stage("Simulating");
     destination::write_table(&arguments.truth.simulate(), arguments.output.as_deref())?;
     Ok(ExitCode::SUCCESS)
 }

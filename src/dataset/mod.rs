@@ -4,6 +4,7 @@ mod cache;
 mod filter;
 mod grouping;
 mod key;
+mod limits;
 mod observation;
 pub(crate) mod requests;
 mod run_tags;

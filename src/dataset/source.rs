@@ -21,9 +21,9 @@ pub(crate) struct Source {
     pub skipped: Vec<Skipped>,
     /// How the file was understood, for `inspect`: column mappings and derived counts.
     pub notes: Vec<String>,
-    /// While loading: by line, a hash of each log line whose times tell it from every other.
+    /// While loading: in order of line, a hash of each log line whose times tell it from every other.
     #[serde(skip)]
-    pub stamps: std::collections::BTreeMap<u32, u64>,
+    pub stamps: Vec<(u32, u64)>,
 }
 
 /// Rows left out for one reason.

@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
 use crate::dataset::{PassedOver, natural_order};
+use crate::own_files::Recogniser;
 
 /// A file, a folder, or `-` for standard input. Any path converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,6 +62,7 @@ pub(super) struct Found {
 }
 
 pub(super) const STDIN: &str = "stdin";
+pub(super) const OUR_OWN: &str = "draftfit wrote it; give the files that the report was made from";
 
 impl Found {
     /// The user named this very file, so failing to read it is an error.
@@ -70,6 +72,11 @@ impl Found {
 
     pub fn is_stdin(&self) -> bool {
         self.path == Path::new(STDIN)
+    }
+
+    /// A path to the file, even if the shell opened it as standard input.
+    pub fn place(&self) -> PathBuf {
+        if self.is_stdin() { "/dev/stdin".into() } else { self.path.clone() }
     }
 
     /// The input that led here, as it would be typed from the folder where `shown` begins.
@@ -131,16 +138,19 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
     };
     let hidden =
         |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut entered = BTreeSet::new();
+    let (mut entered, mut own) = (BTreeSet::new(), Recogniser::default());
     let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
         match entry {
+            Ok(entry) if entry.depth() > 0 && own.is_ours(entry.path()) => {
+                pass(entry.path(), entry.depth(), OUR_OWN.into());
+                if entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+            }
             Ok(entry) if entry.file_type().is_dir() => {
                 if hidden(&entry) {
                     pass(entry.path(), entry.depth(), "it is a hidden folder; name it to read it".into());
-                    entries.skip_current_dir();
-                } else if holds_our_tables(entry.path()) {
-                    pass(entry.path(), entry.depth(), "it holds the tables of a draftfit report".into());
                     entries.skip_current_dir();
                 } else if entry.path().canonicalize().is_ok_and(|real| !entered.insert(real)) {
                     entries.skip_current_dir();
@@ -155,11 +165,6 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
             }
         }
     }
-}
-
-fn holds_our_tables(folder: &Path) -> bool {
-    let index = || fs::read_to_string(folder.join("README.md")).unwrap_or_default();
-    folder.ends_with("tables") && index().contains("<!-- Written by draftfit as tables/README.md")
 }
 
 /// Of several ways to one file, keeps one for each `NAME=`, or else the most direct.

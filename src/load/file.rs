@@ -6,8 +6,12 @@ use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use super::text;
+use super::pipe::Pipe;
+use super::record::after_remarks;
+use super::text::{self, Text};
 use crate::dataset::SourceId;
+use crate::limits;
+use crate::progress::Pass;
 
 const HEAD_BYTES: u64 = 256 * 1024;
 
@@ -17,36 +21,40 @@ pub(super) struct InputFile {
     pub source: SourceId,
     /// The start of the text, for recognition only: it may end in mid-line, and is empty by `read`.
     pub head: String,
-    /// What came through a pipe, which can be read only once.
-    piped: Option<Vec<u8>>,
+    /// As stored. That of a pipe is known from `prepare` on.
+    pub bytes: u64,
+    longest_line: u64,
+    pipe: Option<Pipe>,
+    read: Pass,
+    hashed: Pass,
 }
 
 impl InputFile {
     pub fn new(path: PathBuf) -> io::Result<Self> {
-        if fs::metadata(&path)?.is_file() {
-            Self::with_head(path, None)
+        let metadata = fs::metadata(&path)?;
+        if metadata.is_file() {
+            Self::with_head(path, metadata.len(), None)
         } else {
             let pipe = File::open(&path)?;
             Self::from_pipe(path, pipe)
         }
     }
 
-    pub fn from_pipe(path: PathBuf, pipe: impl Read) -> io::Result<Self> {
-        const MAX_BYTES: u64 = 1 << 30;
-        let mut bytes = Vec::new();
-        let mut pipe = pipe.take(MAX_BYTES);
-        pipe.read_to_end(&mut bytes)?;
-        if pipe.into_inner().read(&mut [0])? > 0 {
-            return Err(io::Error::other("over 1 GiB came through the pipe; gzip it, or save it to a file"));
-        }
-        Self::with_head(path, Some(bytes))
+    pub fn from_pipe(path: PathBuf, pipe: impl Read + Send + 'static) -> io::Result<Self> {
+        Self::with_head(path, 0, Some(Pipe::new(pipe)))
     }
 
-    fn with_head(path: PathBuf, piped: Option<Vec<u8>>) -> io::Result<Self> {
-        let mut file = Self { path, source: SourceId::default(), head: String::new(), piped };
-        let mut head = Vec::new();
-        file.open()?.take(HEAD_BYTES).read_to_end(&mut head)?;
-        file.head = String::from_utf8_lossy(&head).into_owned();
+    fn with_head(path: PathBuf, bytes: u64, pipe: Option<Pipe>) -> io::Result<Self> {
+        let (source, head, read, hashed) = Default::default();
+        let longest_line = limits::JSON_LINE_BYTES;
+        let mut file = Self { path, source, head, bytes, longest_line, pipe, read, hashed };
+        let mut head = Vec::with_capacity(bytes.min(HEAD_BYTES) as usize);
+        file.text()?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        file.head =
+            String::from_utf8(head).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+        if !after_remarks(&file.head).starts_with(['{', '[']) {
+            file.longest_line = limits::LINE_BYTES;
+        }
         Ok(file)
     }
 
@@ -54,16 +62,43 @@ impl InputFile {
         (self.head.len() as u64) < HEAD_BYTES
     }
 
-    fn stored(&self) -> io::Result<Box<dyn Read + Send + '_>> {
-        Ok(match &self.piped {
-            Some(bytes) => Box::new(bytes.as_slice()),
-            None => Box::new(File::open(&self.path)?),
+    /// Readies a recognised file to be read. A pipe may bring `most_piped` bytes.
+    pub fn prepare(&mut self, most_piped: u64) -> io::Result<()> {
+        self.head = String::new();
+        self.read.reset();
+        self.bytes = self.pipe.as_ref().map_or(Ok(self.bytes), |pipe| pipe.drain(most_piped))?;
+        Ok(())
+    }
+
+    fn stored<'a>(&'a self, pass: &'a Pass) -> io::Result<Box<dyn Read + Send + 'a>> {
+        Ok(match &self.pipe {
+            Some(pipe) => Box::new(Watched { bytes: pipe.reader(), offset: 0, pass }),
+            None => Box::new(Watched { bytes: File::open(&self.path)?, offset: 0, pass }),
         })
+    }
+
+    pub fn text(&self) -> io::Result<Text<'_>> {
+        text::decode(self.stored(&self.read)?, self.longest_line)
     }
 
     /// The whole text, with `\n` line ends and no byte order mark.
     pub fn open(&self) -> io::Result<Box<dyn BufRead + Send + '_>> {
-        Ok(Box::new(text::decode(self.stored()?)?))
+        Ok(Box::new(self.text()?))
+    }
+
+    /// For a format that must hold the text all at once.
+    pub fn whole(&self) -> io::Result<String> {
+        const REMEDY: &str = "this format is held in memory, so split the file";
+        let (mut text, mut bytes) = (self.text()?, Vec::new());
+        while let block @ [_, ..] = text.fill_buf()? {
+            let count = block.len();
+            if (bytes.len() + count) as u64 > limits::DOCUMENT_BYTES {
+                return Err(limits::exceeded("its text", limits::DOCUMENT_BYTES, REMEDY));
+            }
+            bytes.extend_from_slice(block);
+            text.consume(count);
+        }
+        String::from_utf8(bytes).map_err(io::Error::other)
     }
 
     /// Calls `each` with every line that is not blank and its number, from 1.
@@ -81,12 +116,29 @@ impl InputFile {
 
     /// Of the bytes as stored, so that `sha256sum` agrees.
     pub fn sha256(&self) -> io::Result<String> {
-        let (mut stored, mut hasher, mut block) = (self.stored()?, Sha256::new(), vec![0; 64 << 10]);
+        let (mut stored, mut hasher, mut block) =
+            (self.stored(&self.hashed)?, Sha256::new(), vec![0; 64 << 10]);
         loop {
             match stored.read(&mut block)? {
                 0 => return Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
                 count => hasher.update(&block[..count]),
             }
         }
+    }
+}
+
+/// Tells the progress display how far reading has come.
+struct Watched<'a, R> {
+    bytes: R,
+    offset: u64,
+    pass: &'a Pass,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.offset += count as u64;
+        self.pass.reach(self.offset);
+        Ok(count)
     }
 }

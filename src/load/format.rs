@@ -28,6 +28,11 @@ pub(super) trait Format: Sync {
         None
     }
 
+    /// How many bytes of this format may come through a pipe.
+    fn most_piped(&self) -> u64 {
+        crate::limits::PIPE_BYTES
+    }
+
     /// The names in the file's head that `--column` may refer to. By default, its JSON keys.
     fn column_names(&self, file: &InputFile, _columns: &[(String, String)]) -> Vec<String> {
         let keys = file.head.split("\":").filter_map(|before| Some(before.rsplit_once('"')?.1));

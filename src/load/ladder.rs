@@ -1,7 +1,5 @@
 //! The ladder: a JSON array of requests, each with the change in the server's counters.
 
-use std::io;
-
 use super::counters::Counters;
 use super::drafts;
 use super::file::InputFile;
@@ -38,7 +36,7 @@ impl Format for Ladder {
 }
 
 fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
-    let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+    let text = file.whole().map_err(|cause| cause.to_string())?;
     let text = without_non_finite(&text);
     let requests = Json::document(&text)?.items().unwrap_or_default();
     // vLLM exports the draft counters only when it speculates.

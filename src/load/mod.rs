@@ -10,12 +10,14 @@ mod file;
 mod format;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
+mod gzip;
 mod ladder;
 mod logs;
 pub(crate) mod metrics;
 mod model_name;
 mod naming;
 mod overlaps;
+mod pipe;
 mod recognise;
 mod record;
 mod refusal;
@@ -40,9 +42,9 @@ use self::discover::Found;
 use self::file::InputFile;
 use self::format::Format;
 use self::recognise::Verdict;
-use crate::Error;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_order};
+use crate::{Error, progress};
 
 /// A file belongs to the first that recognises it. The table comes last, as almost any JSON is one.
 #[rustfmt::skip]
@@ -104,7 +106,7 @@ pub(crate) fn read_arms(
     checked(loading)
 }
 
-fn checked(Loading { dataset, failures, options, .. }: Loading) -> Result<Dataset, Error> {
+fn checked(Loading { mut dataset, failures, options, .. }: Loading) -> Result<Dataset, Error> {
     if let Some(failure) = failures.into_iter().next() {
         return Err(Error::Input(failure));
     }
@@ -114,7 +116,14 @@ fn checked(Loading { dataset, failures, options, .. }: Loading) -> Result<Datase
     if dataset.observations.is_empty() && !dataset.has_cache_counts() {
         return Err(refusal::of_no_observations(&dataset));
     }
+    // A report that lies among its inputs must not change the next one.
+    dataset.passed_over.retain(|file| file.reason != discover::OUR_OWN);
     Ok(dataset)
+}
+
+/// The text of a file that holds no measurements, decoded as those are.
+pub(crate) fn text_of(path: &std::path::Path) -> std::io::Result<String> {
+    InputFile::new(path.into())?.whole()
 }
 
 /// Reads the inputs to describe them: what is unusable is listed with its reason, and is no error.
@@ -139,12 +148,16 @@ type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
 impl<'a> Loading<'a> {
     fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
         crate::table::check_renames(&options.columns).map_err(Error::Usage)?;
+        progress::stage("Looking at the inputs");
         let (found, passed_over) = discover::discover(inputs)?;
-        let dataset = Dataset { passed_over, ..Dataset::default() };
+        let files = found.iter().map(Found::place).collect();
+        let dataset = Dataset { passed_over, files, ..Dataset::default() };
         let mut loading =
             Self { options, dataset, files: Vec::new(), column_names: BTreeSet::new(), failures: Vec::new() };
         let batches = loading.recognise(found);
+        progress::reading(batches.values().flatten().map(|file| file.bytes).sum());
         let unreadable = loading.read_batches(&batches);
+        progress::stage("Analysing");
         refusal::of_unused_columns(&options.columns, &loading.column_names, &loading.dataset)?;
         loading.remove(unreadable);
 
@@ -158,7 +171,7 @@ impl<'a> Loading<'a> {
         naming::name_configs(dataset, &loading.files);
         copies::count_once(dataset);
         overlaps::count_once(dataset);
-        dataset.files = loading.files.iter().map(|file| file.path.clone()).collect();
+
         dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
         dataset
             .passed_over
@@ -177,7 +190,7 @@ impl<'a> Loading<'a> {
                 Verdict::Read(index, mut file) => {
                     let (path, format) = (found.shown.clone(), FORMATS[index].name());
                     file.source = self.dataset.add_source(Source { path, format, ..Source::default() });
-                    batches.entry((index, found.name.clone())).or_default().push(file);
+                    batches.entry((index, found.name.clone())).or_default().push(*file);
                     self.files.push(found);
                 }
                 Verdict::Unrelated(reason) => self.pass_over(&found, reason, found.is_explicit()),

@@ -28,9 +28,11 @@ fn shared_lines(dataset: &mut Dataset) {
         return;
     }
     let rows = dataset.observations.iter().enumerate();
-    let mut rows: Vec<_> = rows
-        .filter_map(|(at, row)| Some((at, row, *stamps[row.source.0 as usize].get(&row.line)?)))
-        .collect();
+    let stamp = |row: &Observation| {
+        let stamps = &stamps[row.source.0 as usize];
+        Some(stamps[stamps.binary_search_by_key(&row.line, |it| it.0).ok()?].1)
+    };
+    let mut rows: Vec<_> = rows.filter_map(|(at, row)| Some((at, row, stamp(row)?))).collect();
     // A row is best taken from the log that has its start-up lines, and else from the longer one.
     rows.sort_by_key(|(_, row, _)| {
         (row.drafter.is_none(), row.depth.is_none(), Reverse(stamps[row.source.0 as usize].len()))

@@ -2,14 +2,14 @@
 
 use std::io;
 
-use super::FORMATS;
 use super::discover::Found;
 use super::file::InputFile;
+use super::{FORMATS, logs};
 use crate::dataset::words::listed;
 
 pub(super) enum Verdict {
     /// To be read by this entry of `FORMATS`.
-    Read(usize, InputFile),
+    Read(usize, Box<InputFile>),
     /// Not a file of measurements.
     Unrelated(String),
     Unreadable(String),
@@ -18,26 +18,37 @@ pub(super) enum Verdict {
 /// What the file is, and the column names that it has.
 pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict, Vec<String>) {
     let opened = match found.is_stdin() {
-        true => InputFile::from_pipe(found.path.clone(), io::stdin().lock()),
+        true => InputFile::from_pipe(found.path.clone(), io::stdin()),
         false => InputFile::new(found.path.clone()),
     };
-    let mut file = match opened {
+    let file = match opened {
         Ok(file) => file,
         Err(cause) => return (Verdict::Unreadable(cause.to_string()), Vec::new()),
     };
-    if let Some(reason) = not_input(found, &file.head) {
+    if let Some(reason) = not_input(found, &file) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
     let Some(index) = FORMATS.iter().position(|format| format.recognises_with(&file, columns)) else {
         return (Verdict::Unrelated(in_no_format()), Vec::new());
     };
     let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };
-    if let Some(reason) = FORMATS[index].objection(&file, columns) {
-        let verdict = if is_benchmark_output(&file.head) { Verdict::Unreadable } else { Verdict::Unrelated };
-        return (verdict(reason), names);
+    let Some(reason) = FORMATS[index].objection(&file, columns) else {
+        return (prepared(index, file), names);
+    };
+    let named = |name| FORMATS.iter().position(|format| format.name() == name);
+    match logs::beyond_head(&file).map(|name| name.and_then(named)) {
+        Ok(Some(index)) => (prepared(index, file), Vec::new()),
+        Ok(None) if is_benchmark_output(&file.head) => (Verdict::Unreadable(reason), names),
+        Ok(None) => (Verdict::Unrelated(reason), names),
+        Err(cause) => (Verdict::Unreadable(cause.to_string()), names),
     }
-    file.head = String::new();
-    (Verdict::Read(index, file), names)
+}
+
+fn prepared(index: usize, mut file: InputFile) -> Verdict {
+    match file.prepare(FORMATS[index].most_piped()) {
+        Ok(()) => Verdict::Read(index, Box::new(file)),
+        Err(cause) => Verdict::Unreadable(cause.to_string()),
+    }
 }
 
 /// JSON or a table that names a serving benchmark's latencies. A script may name them too, but not at its start.
@@ -61,10 +72,13 @@ pub(super) fn known_formats() -> String {
     listed(names.map(String::from), usize::MAX)
 }
 
-fn not_input(found: &Found, head: &str) -> Option<&'static str> {
+fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
+    let head = file.head.as_str();
     let name = found.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let controls = head.bytes().take(4096).filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
-    if head.trim().is_empty() {
+    if head.trim().is_empty() && !file.head_is_whole() {
+        Some("its first 256 KiB are blank, which is the limit; remove the blank lines")
+    } else if head.trim().is_empty() {
         // A scrape that got no answer leaves an empty file, and its instance is missing.
         (!name.ends_with(".prom")).then_some("it is empty")
     } else if head.starts_with("PK\u{3}\u{4}") {

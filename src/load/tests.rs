@@ -126,7 +126,7 @@ fn a_folder_may_hold_other_things() {
         .unwrap();
     let dataset = folder.read("in");
     assert_eq!((paths(&dataset), configs(&dataset)), (vec!["in/b.csv"], vec!["b"]));
-    assert_eq!(dataset.passed_over.len(), 7);
+    assert_eq!(dataset.passed_over.len(), 6);
     assert_eq!(dataset.findings.iter().map(|finding| finding.code).collect::<Vec<_>>(), ["unreadable"]);
     assert!(folder.error("in in/gpu.csv", &ReadOptions::default()).contains("`time` and `watts`"));
     assert_eq!(survey(&folder.inputs("in/gpu.csv"), &ReadOptions::default()).unwrap().passed_over.len(), 1);

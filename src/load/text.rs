@@ -4,27 +4,28 @@ use std::io::{self, BufRead, Cursor, Read};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
-/// Generous, since a whole JSON document is often one line.
-const MAX_LINE_BYTES: usize = 256 << 20;
+use super::gzip::{self, Expansion};
+use crate::limits;
+
 const BLOCK_BYTES: u64 = 64 << 10;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 /// Unpacks and decodes `stored`. Bytes that are not UTF-8 or UTF-16 are read as Windows-1252.
-pub(super) fn decode<'a>(stored: Bytes<'a>) -> io::Result<Text<'a>> {
+pub(super) fn decode<'a>(stored: Bytes<'a>, longest_line: u64) -> io::Result<Text<'a>> {
     let (mut start, mut bytes) = peek(stored)?;
-    if start.starts_with(&GZIP_MAGIC) {
-        (start, bytes) = peek(Box::new(Gunzip(MultiGzDecoder::new(bytes))))?;
+    let mut expansion = None;
+    if start.starts_with(&gzip::MAGIC) {
+        let unpacked = gzip::unpack(bytes);
+        ((start, bytes), expansion) = (peek(Box::new(unpacked.0))?, Some(unpacked.1));
     }
     let decoder = DecodeReaderBytesBuilder::new()
         .encoding(unmarked_utf16(&start))
         .utf8_passthru(true)
         .strip_bom(true)
         .build(bytes);
-    Ok(Text::new(Box::new(decoder), MAX_LINE_BYTES))
+    Ok(Text { expansion, ..Text::new(Box::new(decoder), longest_line) })
 }
 
 fn peek(mut bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
@@ -43,27 +44,35 @@ fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
     [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|&(zero, _)| !marked && mostly(zero)).map(|it| it.1)
 }
 
-struct Gunzip<R>(MultiGzDecoder<R>);
+/// The bytes since the last line break.
+struct LineLength {
+    bytes: u64,
+    limit: u64,
+}
 
-impl<R: Read> Read for Gunzip<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|cause| {
-            io::Error::new(
-                cause.kind(),
-                format!("its gzip data is damaged or cut short ({cause}); copy it again"),
-            )
-        })
+impl LineLength {
+    fn add(&mut self, block: &[u8]) -> io::Result<()> {
+        let last_break = memchr::memrchr2(b'\n', b'\r', block);
+        self.bytes = last_break.map_or(self.bytes + block.len() as u64, |at| (block.len() - at - 1) as u64);
+        if self.bytes > self.limit {
+            return Err(limits::exceeded("a line", self.limit, "write one record to a line"));
+        }
+        Ok(())
     }
 }
 
 pub(super) struct Text<'a> {
     bytes: Bytes<'a>,
-    max_line: usize,
+    /// Of a gzip file. A reader that keeps only some of the text may take this, and add only that.
+    pub expansion: Option<Expansion>,
+    line: LineLength,
+    /// With its NULs, of which a log that was cut while open may have many.
+    padded_line: LineLength,
     /// Read but not yet decoded: the start of a character, or a `\r` that a `\n` may follow.
     raw: Vec<u8>,
     ready: Vec<u8>,
     consumed: usize,
-    line_bytes: usize,
+
     /// NULs were seen. They are padding if the file or a line ends or starts there.
     in_padding: bool,
     at_line_start: bool,
@@ -71,14 +80,16 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    fn new(bytes: Bytes<'a>, max_line: usize) -> Self {
+    fn new(bytes: Bytes<'a>, longest_line: u64) -> Self {
         Self {
             bytes,
-            max_line,
+            expansion: None,
+            line: LineLength { bytes: 0, limit: longest_line },
+            padded_line: LineLength { bytes: 0, limit: limits::JSON_LINE_BYTES },
             raw: Vec::new(),
             ready: Vec::new(),
             consumed: 0,
-            line_bytes: 0,
+
             in_padding: false,
             at_line_start: true,
             ended: false,
@@ -92,7 +103,10 @@ impl<'a> Text<'a> {
         self.ended = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut raw)? == 0;
         let whole = raw.len() - if self.ended { 0 } else { unfinished(&raw) };
         let mut rest = &raw[..whole];
-        self.measure(rest)?;
+        self.padded_line.add(rest)?;
+        if let Some(expansion) = &mut self.expansion {
+            expansion.add(rest, line_breaks(rest))?;
+        }
         while let Err(error) = str::from_utf8(rest) {
             let (valid, invalid) = rest.split_at(error.valid_up_to());
             self.append(valid);
@@ -102,18 +116,7 @@ impl<'a> Text<'a> {
         self.append(rest);
         raw.drain(..whole);
         self.raw = raw;
-        Ok(())
-    }
-
-    fn measure(&mut self, block: &[u8]) -> io::Result<()> {
-        let last_break = memchr::memrchr2(b'\n', b'\r', block);
-        self.line_bytes = last_break.map_or(self.line_bytes + block.len(), |at| block.len() - at - 1);
-        if self.line_bytes <= self.max_line {
-            return Ok(());
-        }
-        let limit = self.max_line >> 20;
-        let message = format!("a line is longer than the limit of {limit} MiB; write one record to a line");
-        Err(io::Error::new(io::ErrorKind::InvalidData, message))
+        self.line.add(&self.ready)
     }
 
     fn append(&mut self, mut text: &[u8]) {
@@ -124,7 +127,7 @@ impl<'a> Text<'a> {
                 [_, b'\n', ..] => {}
                 _ => self.append_plain(b"\n"),
             }
-            text = &text[at + 1..];
+            text = &text[at + text[at..].iter().take_while(|&&byte| byte == 0).count().max(1)..];
         }
         self.append_plain(text);
     }
@@ -138,6 +141,11 @@ impl<'a> Text<'a> {
         self.ready.extend_from_slice(text);
         self.at_line_start = last == b'\n';
     }
+}
+
+/// Either mark ends a line, and so may the two together.
+fn line_breaks(block: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', block).count().max(memchr::memchr_iter(b'\r', block).count())
 }
 
 /// How many bytes at the end of a block may mean something else once more have come.
@@ -177,7 +185,7 @@ mod tests {
     use super::*;
 
     fn text(bytes: &[u8]) -> io::Result<String> {
-        io::read_to_string(decode(Box::new(bytes))?)
+        io::read_to_string(decode(Box::new(bytes), limits::LINE_BYTES)?)
     }
 
     fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -221,7 +229,7 @@ mod tests {
 
     #[test]
     fn endless_lines_and_cut_archives_are_refused() {
-        let endless = io::read_to_string(Text::new(Box::new(io::repeat(0)), 1 << 20));
+        let endless = io::read_to_string(Text::new(Box::new(io::repeat(b'x')), 1 << 20));
         assert!(endless.unwrap_err().to_string().contains("limit of 1 MiB"));
         let packed = gzip(b"accepted,rounds\n1,2\n");
         assert!(text(&packed[..packed.len() - 9]).unwrap_err().to_string().contains("cut short"));

@@ -168,7 +168,7 @@ impl Client {
 }
 
 fn certificates(path: &Path) -> Result<RootCerts, Error> {
-    let pem = std::fs::read(path).map_err(Error::io("read", path))?;
+    let pem = crate::limits::read_settings(path).map_err(Error::io("read", path))?;
     let found: Vec<_> = parse_pem(&pem)
         .filter_map(|item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None })
         .collect();

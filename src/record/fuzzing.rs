@@ -65,7 +65,7 @@ pub fn resume(recording: &Path) -> bool {
 
 /// Reads a prompts file, and records the first of them.
 pub fn prompts(path: &Path, recording: &Path) -> bool {
-    let (Ok(prompts), settings) = (super::prompts::read(path), settings(None)) else { return false };
+    let (Ok(prompts), settings) = (super::prompts::read(path, 1), settings(None)) else { return false };
     prompts[0].unquoted(format!("the server refused {}", prompts[0].messages));
     record(recording, &settings, &prompts, &measure(SOUND_REPLY, None, &settings).unwrap())
 }

@@ -58,6 +58,12 @@ impl Settings {
 
 impl<'a> Journal<'a> {
     pub fn open(path: &Path, settings: &'a Settings, prompts: &[Prompt]) -> Result<Self, Error> {
+        if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
+            return Err(Error::Usage(format!(
+                "{} is not a regular file, which a recording needs; choose another with -o",
+                path.display()
+            )));
+        }
         path.parent().map(fs::create_dir_all).transpose().map_err(Error::io("write", path))?;
         let file = OpenOptions::new()
             .read(true)

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::Error;
 use crate::table::short_hash;
+use crate::{Error, limits};
 
 pub(crate) struct Prompt {
     /// The user's id, else the hash.
@@ -68,12 +68,8 @@ impl Prompt {
 }
 
 /// Any bad line is an error: it is cheaper to mend before a recording than after.
-pub(crate) fn read(path: &Path) -> Result<Vec<Prompt>, Error> {
-    let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    if is_garbled {
-        return Err(Error::Input(format!("{} is not UTF-8 text; save it as UTF-8", path.display())));
-    }
+pub(crate) fn read(path: &Path, repeats: u32) -> Result<Vec<Prompt>, Error> {
+    let text = crate::load::text_of(path).map_err(Error::io("read", path))?;
     let (mut prompts, mut lines) = (Vec::new(), BTreeMap::new());
     for (line, number) in text.lines().zip(1..).filter(|it| !it.0.trim().is_empty()) {
         let fault = |cause| Error::Input(format!("{} line {number}: {cause}", path.display()));
@@ -84,6 +80,11 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Prompt>, Error> {
             )));
         }
         prompts.push(prompt);
+        if prompts.len() as u64 * u64::from(repeats) > limits::REQUESTS {
+            return Err(fault(
+                "that is over the limit of 10 million requests; use fewer prompts or --repeats".into(),
+            ));
+        }
     }
     if prompts.is_empty() {
         Err(Error::Input(format!("{} holds no prompts", path.display())))

@@ -3,8 +3,11 @@
 use clap::Args;
 
 use crate::dataset::MAX_DEPTH;
+use crate::limits;
 
 const MOST_TOKENS: f64 = 2e10;
+/// Each request holds a count for each position.
+const MOST_POSITIONS: f64 = 2e8;
 
 #[derive(Args, Clone, Debug)]
 #[command(allow_negative_numbers = true)]
@@ -135,6 +138,8 @@ impl Truth {
         ];
         let requests = f64::from(self.prompts) * f64::from(self.repeats) * self.depths.len() as f64;
         let tokens = requests * (f64::from(self.reasoning_tokens.1) + f64::from(self.answer_tokens.1));
+        let depths: f64 = self.depths.iter().copied().map(f64::from).sum();
+        let positions = f64::from(self.prompts) * f64::from(self.repeats) * depths;
         let is_repeated = |(index, depth)| self.depths[..index].contains(depth);
         let is_unclear = |(index, name): (usize, &String)| {
             name.trim().is_empty() || self.workloads[..index].contains(name)
@@ -160,8 +165,12 @@ impl Truth {
             (!(0.0..=100.0).contains(&self.draft_cost), "--draft-cost must be from 0 to 100"),
             (!(0.0..=1.0).contains(&self.run_noise), "--run-noise must be from 0 to 1"),
             (
-                requests > 1e7 || tokens > MOST_TOKENS,
+                requests > limits::REQUESTS as f64 || tokens > MOST_TOKENS,
                 "that is over 10 million requests or 20 billion tokens; ask for fewer",
+            ),
+            (
+                positions > MOST_POSITIONS,
+                "requests times depth is over 200 million; ask for fewer, or lower --depths",
             ),
         ];
         faults.into_iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(fault.1.into()))

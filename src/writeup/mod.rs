@@ -49,7 +49,7 @@ pub(crate) struct Writeup {
 
 impl Writeup {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let bytes = crate::limits::read_settings(path).map_err(Error::io("read", path))?;
         let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
         let text = if is_garbled { encoding_rs::WINDOWS_1252.decode(&bytes).0 } else { text }.into_owned();
         let mut writeup = Self { path: path.into(), text, contents: Contents::default() };

@@ -124,7 +124,8 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             return Err(Error::Usage(format!("{flag} must be a name on one line")));
         }
     }
-    let prompts = record::prompts::read(&arguments.prompts)?;
+    super::destination::refuse_inputs([&output], [&arguments.prompts])?;
+    let prompts = record::prompts::read(&arguments.prompts, repeats)?;
     // An empty DRAFTFIT_API_KEY keeps a key that is meant for OpenAI from being sent.
     let key = KEY_VARIABLES
         .into_iter()

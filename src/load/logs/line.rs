@@ -12,17 +12,42 @@ pub(super) const CUT_SHORT: Skip =
 
 /// Removes a terminal's escape sequences, and the no-break spaces of text copied from a page.
 pub(in crate::load) fn plain_text(line: &str) -> Cow<'_, str> {
-    if line.contains('\u{a0}') {
-        return plain_text(&line.replace('\u{a0}', " ")).into_owned().into();
+    if is_plain(line) {
+        return line.into();
     }
-    let Some((plain, rest)) = line.split_once("\u{1b}[") else { return line.into() };
-    let parts =
-        rest.split("\u{1b}[").map(|it| it.split_once(|c| ('@'..='~').contains(&c)).map_or("", |it| it.1));
-    Cow::Owned([plain].into_iter().chain(parts).collect())
+    let mut plain = String::new();
+    push_plain(&mut plain, line);
+    plain.into()
+}
+
+/// Where an escape sequence or a no-break space may start.
+fn special(text: &str) -> Option<usize> {
+    memchr::memchr2(0x1b, 0xc2, text.as_bytes())
+}
+
+pub(super) fn is_plain(text: &str) -> bool {
+    special(text).is_none()
+}
+
+/// Keeps every line break, even after a sequence that was cut short.
+pub(super) fn push_plain(plain: &mut String, mut text: &str) {
+    while let Some(at) = special(text) {
+        plain.push_str(&text[..at]);
+        if let Some(code) = text[at..].strip_prefix("\u{1b}[") {
+            let end = code.bytes().position(|byte| matches!(byte, b'@'..=b'~' | b'\n' | 0x1b));
+            let rest = &code[end.unwrap_or(code.len())..];
+            text = rest.strip_prefix(|c| ('@'..='~').contains(&c)).unwrap_or(rest);
+        } else {
+            let mut rest = text[at..].chars();
+            plain.extend(rest.next().map(|c| if c == '\u{a0}' { ' ' } else { c }));
+            text = rest.as_str();
+        }
+    }
+    plain.push_str(text);
 }
 
 pub(super) fn after<'a>(line: &'a str, label: &str) -> Option<&'a str> {
-    line.split_once(label).map(|parts| parts.1.trim_start())
+    memchr::memmem::find(line.as_bytes(), label.as_bytes()).map(|at| line[at + label.len()..].trim_start())
 }
 
 /// The finite number that the text starts with, and what follows it.

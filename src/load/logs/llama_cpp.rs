@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Engine;
 use super::line::{CUT_SHORT, Seen, after, count, number, numbers, stamp};
 use super::rounds::Printed;
-use super::starts::{Entry, Settings, Starts};
+use super::starts::{Entry, Settings, Starts, emptying};
 use crate::dataset::{MAX_DEPTH, Observation, Source};
 use crate::load::record::Skip;
 
@@ -37,6 +37,18 @@ pub(in crate::load) struct LlamaCpp {
 impl Engine for LlamaCpp {
     const FORMAT: &'static str = "llama-cpp-log";
     const SILENT: &'static str = "the log has no finished request";
+
+    const SIGNS: &'static [&'static str] = &["slot print_timing:", "draft acceptance"];
+    const MARKS: &'static [&'static str] = &[
+        "print_timing:",
+        "eval time =",
+        "draft acceptance",
+        "acc per pos =",
+        "#gen drafts",
+        "stop processing:",
+        "model '",
+        "speculative",
+    ];
 
     fn wrote(line: &str) -> bool {
         line.contains("slot print_timing:") || is_acceptance(line)
@@ -78,8 +90,10 @@ impl Engine for LlamaCpp {
         } else if let Some(model) = after(line, "loading draft model '") {
             starts.current().draft_model = file_name(model);
         } else if let Some(method) = after(line, "adding speculative implementation '") {
-            let known = &mut starts.current().method;
-            *known = format!("{known}+{}", file_name(method)).trim_start_matches('+').into();
+            let (known, method) = (&mut starts.current().method, file_name(method));
+            if !known.split('+').any(|it| it == method) {
+                *known = format!("{known}+{method}").trim_start_matches('+').into();
+            }
         } else if let Some(depth) = number(line, "- n_max=").filter(|_| line.contains("speculative")) {
             // Several drafters may each have a depth of their own.
             let settings = starts.current();
@@ -92,13 +106,13 @@ impl Engine for LlamaCpp {
         let drafting: BTreeSet<_> =
             self.requests.iter().filter(|it| it.row.drafted > Some(0)).map(|it| it.start).collect();
         let mut seen = Seen::default();
-        for request in self.requests {
+        for request in emptying(self.requests) {
             let (start, line) = (request.start, request.row.line);
             if let Observation { decode_s: Some(seconds), output_tokens, drafted, accepted, .. } = request.row
             {
                 starts
                     .stamps
-                    .insert(line, stamp((request.task, seconds.to_bits(), output_tokens, drafted, accepted)));
+                    .push((line, stamp((request.task, seconds.to_bits(), output_tokens, drafted, accepted))));
             }
             match request.observation(drafting.contains(&start), &mut seen, source) {
                 Ok(row) => starts.rows.push(Entry { start, date: None, row }),

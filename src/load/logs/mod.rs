@@ -4,16 +4,22 @@ mod line;
 mod llama_cpp;
 mod rounds;
 mod sglang;
+mod skim;
 mod starts;
 mod vllm;
 
+use std::io;
+use std::ops::ControlFlow;
+
 pub(super) use self::line::plain_text;
+use self::skim::{Skimmer, Unpacked};
 use self::starts::Starts;
 use super::file::InputFile;
 use super::format::{Format, Unreadable, read_each};
 use super::record::Skip;
 use super::table::Table;
 use crate::dataset::{Dataset, Source};
+use crate::limits;
 
 pub(super) const VLLM: Log<vllm::Vllm> = Log(std::marker::PhantomData);
 pub(super) const SGLANG: Log<sglang::Sglang> = Log(std::marker::PhantomData);
@@ -24,6 +30,11 @@ pub(super) trait Engine: Default {
     const FORMAT: &'static str;
     /// Why a log may have no measurement.
     const SILENT: &'static str;
+
+    /// Every line for which `wrote` holds has one of these.
+    const SIGNS: &'static [&'static str];
+    /// Every line that `read` has a use for has one of these.
+    const MARKS: &'static [&'static str];
 
     fn wrote(line: &str) -> bool;
 
@@ -41,19 +52,19 @@ impl<E: Engine> Format for Log<E> {
     }
 
     fn recognises(&self, file: &InputFile) -> bool {
-        let wrote = |line: &str| E::wrote(&plain_text(line));
-        let in_head = file.head.lines().any(wrote);
-        if is_json_data(&file.head) || !in_head && file.head_is_whole() {
+        let found =
+            |_, line: &str| if E::wrote(line) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        if is_json_data(&file.head) || Skimmer::new(E::SIGNS).skim(&file.head, found).is_continue() {
             return false;
         }
         // A table may quote a log line below its header, but a log line can itself pass for a header.
-        let is_header = |line: &str| line.to_lowercase().contains("accept") && !wrote(line);
-        let may_be_table = !in_head || file.head.trim_start().lines().next().is_some_and(is_header);
-        if may_be_table && Table.recognises(file) && Table.objection(file, &[]).is_none() {
-            return false;
-        }
-        let lines = |text| std::io::BufRead::lines(text).map_while(Result::ok);
-        in_head || file.open().is_ok_and(|text| lines(text).any(|line| wrote(&line)))
+        let is_header = |line: &str| line.to_lowercase().contains("accept") && !E::wrote(&plain_text(line));
+        let may_be_table = file.head.trim_start().lines().next().is_some_and(is_header);
+        !(may_be_table && Table.recognises(file) && Table.objection(file, &[]).is_none())
+    }
+
+    fn most_piped(&self) -> u64 {
+        limits::LOG_PIPE_BYTES
     }
 
     fn column_names(&self, _: &InputFile, _: &[(String, String)]) -> Vec<String> {
@@ -70,10 +81,11 @@ impl<E: Engine> Format for Log<E> {
             let (mut engine, mut starts) = (E::default(), Starts::default());
             let source = dataset.source_mut(file.source);
             note_unused_columns(columns, source);
-            let read = file.for_each_line(|number, line| {
-                if let Err(skip) = engine.read(number, &plain_text(line), &mut starts) {
+            let read = skim::file(file, E::MARKS, (u64::MAX, Unpacked::MarkedLines), |number, line| {
+                if let Err(skip) = engine.read(number, line, &mut starts) {
                     skip.count_against(source, number);
                 }
+                ControlFlow::<()>::Continue(())
             });
             read.map_err(|cause| cause.to_string())?;
             engine.finish(&mut starts, source)?;
@@ -84,6 +96,22 @@ impl<E: Engine> Format for Log<E> {
             Ok(())
         })
     }
+}
+
+/// The format of a log whose head shows nothing of it, as after a long start-up.
+pub(super) fn beyond_head(file: &InputFile) -> io::Result<Option<&'static str>> {
+    fn of<E: Engine>(line: &str) -> Option<&'static str> {
+        E::wrote(line).then_some(E::FORMAT)
+    }
+    if file.head_is_whole() || is_json_data(&file.head) {
+        return Ok(None);
+    }
+    let signs = [vllm::Vllm::SIGNS, sglang::Sglang::SIGNS, llama_cpp::LlamaCpp::SIGNS].concat();
+    skim::file(file, &signs, (limits::LOG_SEARCH_BYTES, Unpacked::Everything), |_, line| {
+        let format =
+            of::<vllm::Vllm>(line).or(of::<sglang::Sglang>(line)).or(of::<llama_cpp::LlamaCpp>(line));
+        format.map_or(ControlFlow::Continue(()), ControlFlow::Break)
+    })
 }
 
 /// JSON, other than a log that a container or a logger wrapped line by line.

@@ -37,27 +37,37 @@ impl Printed<'_> {
         }
         let step = 1 + most.saturating_sub(fewest) / MOST_TRIED;
         let fits: Vec<_> =
-            (fewest..=most).step_by(step as usize).filter(|&it| self.at(it).is_some()).collect();
+            (fewest..=most).step_by(step as usize).filter(|&it| self.slack(it).is_some()).collect();
         let middle = self.at(*fits.get(fits.len() / 2)?)?;
         Some(Recovered { estimated: middle.estimated || fits.len() > 1, ..middle })
     }
 
+    /// The least and the most that each position's count may be.
+    fn ranges(&self, rounds: u64) -> impl Iterator<Item = (u64, u64)> {
+        let bound = move |rate: f64| rate.clamp(0.0, 1.0) * rounds as f64;
+        self.rates
+            .iter()
+            .map(move |rate| (bound(rate - RATE_ERROR).ceil() as u64, bound(rate + RATE_ERROR) as u64))
+    }
+
+    /// The accepted tokens beyond the least counts, and the room for them, if they fit.
+    fn slack(&self, rounds: u64) -> Option<(u64, u64)> {
+        let (spare, room) =
+            self.ranges(rounds).try_fold((self.accepted, 0), |(spare, room), (low, high)| {
+                Some((spare.checked_sub(low)?, room + high.checked_sub(low)?))
+            })?;
+        (spare <= room || self.rates.is_empty()).then_some((spare, room))
+    }
+
     /// Whole counts by position that round to the rates and add up to the accepted tokens, if there are any.
     fn at(&self, rounds: u64) -> Option<Recovered> {
-        let bound = |rate: f64| rate.clamp(0.0, 1.0) * rounds as f64;
-        let range = |rate: &f64| (bound(rate - RATE_ERROR).ceil() as u64, bound(rate + RATE_ERROR) as u64);
-        let ranges: Vec<_> = self.rates.iter().map(range).collect();
-        let mut room = ranges.iter().map(|(low, high)| high.checked_sub(*low)).sum::<Option<u64>>()?;
-        let mut spare = self.accepted.checked_sub(ranges.iter().map(|range| range.0).sum())?;
-        if spare > room && !ranges.is_empty() {
-            return None;
-        }
+        let (mut spare, mut room) = self.slack(rounds)?;
         let estimated = spare > 0 && spare < room;
-        let share = |&(low, high): &(u64, u64)| {
+        let share = |(low, high): (u64, u64)| {
             let extra = (u128::from(spare) * u128::from(high - low)).div_ceil(room.max(1).into()) as u64;
             (spare, room) = (spare - extra, room - (high - low));
             low + extra
         };
-        Some(Recovered { rounds, per_position: ranges.iter().map(share).collect(), estimated })
+        Some(Recovered { rounds, per_position: self.ranges(rounds).map(share).collect(), estimated })
     }
 }

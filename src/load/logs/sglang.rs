@@ -8,6 +8,7 @@ use crate::load::model_name::model_name;
 use crate::load::record::{Skip, iso_date};
 
 const DEFAULT_STEPS: u32 = 40;
+const ARGUMENTS: &str = "server_args=";
 const LENGTH: &str = "accept len:";
 
 #[derive(Default)]
@@ -21,12 +22,15 @@ impl Engine for Sglang {
     const FORMAT: &'static str = "sglang-log";
     const SILENT: &'static str = "no `Decode batch` line has an `accept len`, so speculation was off";
 
+    const SIGNS: &'static [&'static str] = &["Decode batch"];
+    const MARKS: &'static [&'static str] = &[LENGTH, ARGUMENTS];
+
     fn wrote(line: &str) -> bool {
         line.contains("Decode batch") && line.contains("#running-req:")
     }
 
     fn read(&mut self, line_number: u32, line: &str, starts: &mut Starts) -> Result<(), Skip> {
-        if let Some(arguments) = after(line, "server_args=") {
+        if let Some(arguments) = after(line, ARGUMENTS) {
             self.steps = setting(arguments, "decode_log_interval").and_then(|steps| steps.parse().ok());
             starts.begin(settings(arguments));
         }
@@ -45,8 +49,9 @@ impl Engine for Sglang {
         }
         let date = line.split('[').skip(1).find_map(iso_date);
         if date.is_some() {
-            self.seen.once(line.trim())?;
-            starts.stamps.insert(line_number, stamp(line.trim()));
+            let stamp = stamp(line.trim());
+            self.seen.once(stamp)?;
+            starts.stamps.push((line_number, stamp));
         }
         let accepted = Some(((length - 1.0) * rounds as f64).round() as u64);
         let row = Observation { rounds: Some(rounds), accepted, estimated: true, ..Observation::default() };

@@ -1,6 +1,6 @@
 //! The server starts in one log, each with its settings and its rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Covers, Dataset, Finding, Observation, SourceId, flag};
@@ -30,7 +30,8 @@ impl Settings {
 
 pub(in crate::load) struct Entry {
     pub start: usize,
-    pub date: Option<String>,
+    /// `YYYY-MM-DD`.
+    pub date: Option<[u8; 10]>,
     pub row: Observation,
 }
 
@@ -39,12 +40,12 @@ pub(in crate::load) struct Starts {
     settings: Vec<Settings>,
     pub rows: Vec<Entry>,
     /// See `Source::stamps`.
-    pub stamps: BTreeMap<u32, u64>,
+    pub stamps: Vec<(u32, u64)>,
 }
 
 impl Default for Starts {
     fn default() -> Self {
-        Self { settings: vec![Settings::default()], rows: Vec::new(), stamps: BTreeMap::new() }
+        Self { settings: vec![Settings::default()], rows: Vec::new(), stamps: Vec::new() }
     }
 }
 
@@ -65,7 +66,11 @@ impl Starts {
     pub fn push_interval(&mut self, line: u32, date: Option<&str>, mut row: Observation) {
         (row.line, row.covers) = (line, Covers::Interval);
         row.details_mut().sequence = Some(self.rows.len() as u64);
-        self.rows.push(Entry { start: self.index(), date: date.map(String::from), row });
+        self.rows.push(Entry {
+            start: self.index(),
+            date: date.and_then(|it| it.as_bytes().try_into().ok()),
+            row,
+        });
     }
 
     pub fn add_to(mut self, dataset: &mut Dataset, source: SourceId) {
@@ -84,8 +89,10 @@ impl Starts {
             let message = format!("The server in {} was set to fake its acceptance.", quoted(&path));
             dataset.findings.push(Finding::new("faked_acceptance", 1, message));
         }
-        for (index, entries) in self.rows.chunk_by_mut(|a, b| a.start == b.start).enumerate() {
-            let settings = &self.settings[entries[0].start];
+        let mut entries = emptying(self.rows).peekable();
+        for index in 0.. {
+            let Some(start) = entries.peek().map(|entry| entry.start) else { break };
+            let settings = &self.settings[start];
             let drafter = settings.drafter();
             let mut name = Vec::new();
             if models_differ && !drafter.contains(&settings.model) {
@@ -99,10 +106,9 @@ impl Starts {
                 (used.len() > 1).then(|| dataset.label(&format!("{path}, start {}", index + 1))).flatten();
             let tags = dataset.tag_set(&[("model", &settings.model), ("method", &settings.method)]);
             let drafter = dataset.label(&drafter);
-            for entry in entries {
-                let date = entry.date.as_deref().and_then(|date| dataset.label(date));
-                let mut row =
-                    Observation { source, config, run, tags, date, ..std::mem::take(&mut entry.row) };
+            while let Some(entry) = entries.next_if(|entry| entry.start == start) {
+                let date = entry.date.and_then(|date| dataset.label(str::from_utf8(&date).ok()?));
+                let mut row = Observation { source, config, run, tags, date, ..entry.row };
                 if !row.drafted_nothing() {
                     (row.drafter, row.depth, row.simulated) = (drafter, settings.depth, settings.faked);
                 }
@@ -113,4 +119,15 @@ impl Starts {
             }
         }
     }
+}
+
+/// Gives memory back as the items go, so that moving a long log's rows does not hold them twice.
+pub(super) fn emptying<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
+    items.reverse();
+    std::iter::from_fn(move || {
+        if items.len() < items.capacity() / 16 * 15 {
+            items.shrink_to_fit();
+        }
+        items.pop()
+    })
 }

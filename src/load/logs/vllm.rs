@@ -29,6 +29,9 @@ impl Engine for Vllm {
     const SILENT: &'static str = "the log has no `SpecDecoding metrics:` line: speculation was off, no request \
                                   came, or the server ran with `--disable-log-stats` or several API processes";
 
+    const SIGNS: &'static [&'static str] = &[METRICS, V0_METRICS, START, THROUGHPUT];
+    const MARKS: &'static [&'static str] = &[METRICS, V0_METRICS, START, THROUGHPUT, ARGUMENTS];
+
     fn wrote(line: &str) -> bool {
         metrics(line).is_some() || [V0_METRICS, START, THROUGHPUT].iter().any(|mark| line.contains(mark))
     }
@@ -37,11 +40,12 @@ impl Engine for Vllm {
         if let Some(figures) = metrics(line) {
             let row = interval(figures)?;
             // Without a time, two equal lines may be two intervals.
-            let prefix = &line[..line.len() - figures.len() - METRICS.len()];
+            let prefix = line[..line.len() - figures.len()].trim_end().trim_end_matches(METRICS);
             if prefix.split(' ').any(|word| word.matches(':').count() >= 2) {
-                self.seen.once((self.engine, line.trim()))?;
                 // Without the engine, which an excerpt may not name.
-                starts.stamps.insert(number, stamp(line.trim()));
+                let stamp = stamp(line.trim());
+                self.seen.once((self.engine, stamp))?;
+                starts.stamps.push((number, stamp));
             }
             starts.push_interval(number, None, row);
         } else if line.contains(THROUGHPUT) {
@@ -74,7 +78,7 @@ impl Engine for Vllm {
 
 /// What follows the mark, unless it is only a heading.
 fn metrics(line: &str) -> Option<&str> {
-    line.split_once(METRICS).map(|parts| parts.1).filter(|figures| figures.contains("acceptance"))
+    after(line, METRICS).filter(|figures| figures.contains("acceptance"))
 }
 
 /// `close` ends the speculative config, which has a `model` of its own.

@@ -7,7 +7,6 @@ use crate::load::record::{Json, Record};
 
 const TOTALS: [(&str, &str); 3] =
     [("draft_batches", ROUNDS), ("draft_tokens", DRAFTED), ("accepted_tokens", ACCEPTED)];
-const DEEPEST: usize = 8;
 
 type Series = Vec<(String, f64)>;
 
@@ -58,7 +57,7 @@ fn search(value: Json, keys: &mut Vec<String>, found: &mut Vec<(String, Series)>
         found.push((keys.join("."), series));
     }
     for (key, inner) in record.entries() {
-        if keys.len() < DEEPEST {
+        if keys.len() < crate::limits::NESTING {
             keys.push(key.into());
             search(inner, keys, found);
             keys.pop();

@@ -6,8 +6,6 @@ mod pairs;
 mod rows;
 pub(crate) mod scrape;
 
-use std::io;
-
 pub(crate) use self::exposition::Reading;
 use self::json::Saved;
 use self::scrape::Scrape;
@@ -119,7 +117,7 @@ fn read<'a>(
     let (mut snapshots, mut unreadable) = (Vec::new(), Vec::new());
     for file in files {
         unreadable.extend(read_each(std::slice::from_ref(file), |_| {
-            let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string());
+            let text = file.whole().map_err(|cause| cause.to_string());
             let parsed = text.and_then(|text| parse(file, &text, dataset)).and_then(|snapshot| {
                 if snapshot.scrape.as_ref().is_ok_and(Scrape::is_v0) { Err(V0.into()) } else { Ok(snapshot) }
             });

@@ -51,7 +51,7 @@ pub(super) fn for_each(file: &InputFile, mut each: impl FnMut(u32, Item)) -> Res
             }
         })
     } else {
-        let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+        let text = file.whole().map_err(|cause| cause.to_string())?;
         return split(&without_remarks(&text), |line, value| each(line, Item::Value(value)));
     };
     outcome.map_err(|cause| cause.to_string())

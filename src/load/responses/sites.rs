@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::engines::{self, set};
-use super::keys::{Count, Keys};
+use super::keys::{Count, Keys, outline};
 use super::reply::Reply;
 use crate::load::record::{Json, Record, Skip, count, total};
 
-const DEEPEST: usize = 24;
+const TOO_DEEP: Skip =
+    Skip::bad("its counts are nested deeper than the limit of 64 levels; save them nearer the top");
 pub(super) const WARM_UP: Skip = Skip::Rule("it is a warm-up");
 pub(super) const FAILED: Skip = Skip::Rule("the request failed");
 const UNCOUNTED: Skip = Skip::Rule("it has no draft counts, unlike the objects beside it");
@@ -63,8 +64,9 @@ pub(super) fn find<'a>(value: Json<'a>, keys: &Keys) -> Vec<Site<'a>> {
 }
 
 fn walk<'a>(value: Json<'a>, keys: &Keys, depth: usize) -> Vec<Site<'a>> {
-    if depth > DEEPEST {
-        return Vec::new();
+    if depth > crate::limits::NESTING {
+        let has_counts = outline(value.text()).iter().any(|it| keys.marks(it.1));
+        return Vec::from_iter(has_counts.then(|| Site::new(value, Rc::default(), Err(TOO_DEEP))));
     }
     if let Some(items) = value.items() {
         let found: Vec<_> = items.iter().map(|&item| walk(item, keys, depth + 1)).collect();

@@ -1,13 +1,13 @@
 //! What the formats of run totals share: walking a file, naming its runs, and counting each run once.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 
 use serde_json::value::RawValue;
 
 use super::total::{Caveat, Total};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Finding, Observation, Source, SourceId};
+use crate::dataset::{Dataset, Finding, Observation, Source, SourceId, TagSet};
 use crate::load::drafts;
 use crate::load::file::InputFile;
 use crate::load::format::{Format, Unreadable, read_each};
@@ -48,6 +48,8 @@ pub(super) struct Reading<'a> {
     dataset: &'a mut Dataset,
     /// The runs that are counted, by what tells one from another.
     seen: BTreeMap<String, SourceId>,
+    /// The tags of each file's counted runs.
+    counted: BTreeSet<(SourceId, TagSet)>,
     copies: Vec<String>,
     caveats: BTreeMap<Caveat, Vec<String>>,
 }
@@ -55,7 +57,8 @@ pub(super) struct Reading<'a> {
 impl<'a> Reading<'a> {
     pub fn new(columns: &'a [(String, String)], dataset: &'a mut Dataset) -> Self {
         let columns = Columns::new(columns);
-        Self { columns, dataset, seen: BTreeMap::new(), copies: Vec::new(), caveats: BTreeMap::new() }
+        let (seen, counted, copies, caveats) = Default::default();
+        Self { columns, dataset, seen, counted, copies, caveats }
     }
 
     /// Also leaves out the runs that were already read from another form of `format`.
@@ -71,7 +74,7 @@ impl<'a> Reading<'a> {
     /// Reads files of JSON objects: one, a list of them, or several in a row.
     fn json(self, files: &[InputFile], read: fn(&Record) -> Result<Total, Skip>) -> Vec<Unreadable> {
         self.each(files, |file, columns, source| {
-            let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+            let text = file.whole().map_err(|cause| cause.to_string())?;
             let text = without_non_finite(&text);
             let mut lines = Lines::new(&text);
             let mut total = |value: Json| {
@@ -90,8 +93,7 @@ impl<'a> Reading<'a> {
                     continue;
                 }
                 // An appended result starts a line, so the next one may be whole.
-                let line = text[..text.len() - rest.len()].matches('\n').count() + 1;
-                results.push((line as u32, Err(NOT_JSON)));
+                results.push((lines.at(rest), Err(NOT_JSON)));
                 rest = rest.find("\n{").map_or("", |at| &rest[at..]);
             }
             if results.iter().all(|(_, result)| result.as_ref().err() == Some(&NOT_JSON)) {
@@ -148,9 +150,9 @@ impl<'a> Reading<'a> {
         let is_timed = timed.is_some();
         let key = timed.unwrap_or_else(|| counts_in_folder(&row, &path));
         let original = *self.seen.entry(key).or_insert(source);
-        let own_rows = || dataset.observations.iter().rev().take_while(|it| it.source == source);
+
         let is_copy = match original == source {
-            true => is_timed && own_rows().any(|it| it.tags == row.tags),
+            true => is_timed && self.counted.contains(&(source, row.tags)),
             false => is_timed || !is_same_kind(&path, &dataset.sources[original.0 as usize].path),
         };
         if is_copy {
@@ -162,6 +164,7 @@ impl<'a> Reading<'a> {
             return Err(Skip::Rule("the same run is already counted"));
         }
 
+        self.counted.insert((source, row.tags));
         for row in total.rows(row, dataset) {
             dataset.push(row);
         }
@@ -255,11 +258,14 @@ pub(super) fn text(value: Json) -> Option<String> {
 }
 
 /// A line without its colour codes and no-break spaces.
-pub(super) fn plain(line: &str) -> String {
+pub(super) fn plain(line: &str) -> Cow<'_, str> {
+    if !line.contains('\u{1b}') && !line.contains('\u{a0}') {
+        return line.into();
+    }
     let mut parts = line.split('\u{1b}');
     let first = parts.next().unwrap_or_default();
     let after_code = |part| str::split_once(part, |c: char| c.is_ascii_alphabetic()).map_or("", |it| it.1);
-    std::iter::once(first).chain(parts.map(after_code)).collect::<String>().replace('\u{a0}', " ")
+    std::iter::once(first).chain(parts.map(after_code)).collect::<String>().replace('\u{a0}', " ").into()
 }
 
 /// The two sides of `label:   12.5`.

@@ -1,7 +1,6 @@
 //! `acceptance.csv` and `perf_results.csv`, from the evaluation scripts of speculators.
 
 use std::collections::BTreeSet;
-use std::io;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
@@ -42,6 +41,9 @@ impl Format for Speculators {
 
 /// The separator of a line that is the header.
 fn separator(line: &str) -> Option<char> {
+    if !line.to_ascii_lowercase().contains("subset") {
+        return None;
+    }
     SEPARATORS.into_iter().find(|&separator| {
         let names: Vec<_> = line.split(separator).take(2048).map(folded).collect();
         let has = |name: &str| names.contains(&folded(name));
@@ -50,7 +52,7 @@ fn separator(line: &str) -> Option<char> {
 }
 
 fn read_file(file: &InputFile) -> Result<Results, String> {
-    let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+    let text = file.whole().map_err(|cause| cause.to_string())?;
     let text = plain(&text).replace('\0', "");
     let mut lines = (0u32..).zip(text.lines());
     let header = lines.find_map(|(above, line)| Some((above, line, separator(line)?)));

@@ -3,7 +3,7 @@
 use super::reading::{Reading, Results, labelled, number, plain};
 use super::total::Total;
 use super::{sglang, vllm};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, MAX_DEPTH};
 use crate::load::drafts::Drafts;
 use crate::load::file::InputFile;
 use crate::load::format::{Format, Unreadable};
@@ -13,6 +13,8 @@ const BANNER: &str = "= Serving Benchmark Result =";
 const SGLANG_LABEL: &str = "Total generated tokens (retokenized)";
 /// Positions are printed as percentages with two decimals.
 const SHARE_STEP: f64 = 1e-4;
+/// More rows than a block has at the deepest draft, so what follows one that was cut short is not kept.
+const LONGEST_BLOCK: usize = 2 * MAX_DEPTH as usize;
 const CUT_SHORT: Skip = Skip::bad("the block of results is cut short; copy it down to its closing `=====`");
 
 pub(in crate::load) enum Terminal {
@@ -31,7 +33,8 @@ impl Format for Terminal {
     fn recognises(&self, file: &InputFile) -> bool {
         let has = |text| file.head.contains(text);
         // JSON may quote a block, on one line. Progress bars may push the first block past the head.
-        let has_block = file.head.lines().any(|line| line.contains(BANNER) && !line.contains("\\n"));
+        let has_block =
+            has(BANNER) && file.head.lines().any(|line| line.contains(BANNER) && !line.contains("\\n"));
         match self {
             Self::Vllm => has_block && !has(SGLANG_LABEL) || has("Namespace(") && has("bench_type='serve'"),
             Self::Sglang => has_block && has(SGLANG_LABEL),
@@ -94,6 +97,9 @@ fn read_file(file: &InputFile) -> Result<Results, String> {
             close(open.take(), true);
         } else if let Some((block, (label, value))) = open.as_mut().zip(labelled(&text)) {
             block.rows.push((label.into(), value.into()));
+            if block.rows.len() > LONGEST_BLOCK {
+                close(open.take(), false);
+            }
         }
     });
     read.map_err(|cause| cause.to_string())?;

@@ -1,6 +1,5 @@
 //! What a file is to its window, from its path and the window's summary.
 
-use std::io;
 use std::path::Path;
 
 use crate::load::file::InputFile;
@@ -76,7 +75,7 @@ fn with_summary<T>(window: &Path, read: impl FnOnce(&Record) -> Option<T>) -> Op
 }
 
 pub(super) fn text_of(file: &InputFile) -> Result<String, String> {
-    let text = file.open().and_then(io::read_to_string).map_err(|cause| cause.to_string())?;
+    let text = file.whole().map_err(|cause| cause.to_string())?;
     Ok(without_non_finite(&text).into_owned())
 }
 

@@ -48,7 +48,8 @@ impl Templates {
                 ))
             };
             let name = known.into_iter().find(|known| known == name).ok_or_else(mistyped)?;
-            let text = std::fs::read_to_string(&path).map_err(Error::io("read", &path))?;
+            let text = crate::limits::read_settings(&path).and_then(|it| std::io::read_to_string(&it[..]));
+            let text = text.map_err(Error::io("read", &path))?;
             Ok((name, text.trim_start_matches('\u{feff}').to_owned()))
         };
         match names.iter().map(read).collect::<Result<Vec<_>, Error>>()? {

@@ -1,0 +1,52 @@
+//! Refuses a dataset that no report could show, or whose sums would not be exact.
+
+use foldhash::HashSet;
+
+use super::words::{quoted, thousands};
+use super::{Dataset, Symbol};
+use crate::limits;
+
+impl Dataset {
+    pub(crate) fn check_limits(&self) -> Result<(), String> {
+        let (mut configs, mut workloads, mut total) = (HashSet::default(), HashSet::default(), 0u64);
+        let mut last = None;
+        for row in &self.observations {
+            let labels = Some((row.group, row.config, row.workload));
+            if std::mem::replace(&mut last, labels) != labels {
+                configs.insert((row.group, row.config));
+                workloads.extend(row.workload);
+            }
+            let largest = row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
+            total = total.saturating_add(largest.unwrap_or(0));
+        }
+        let groups = HashSet::from_iter(configs.iter().filter_map(|it| it.0));
+        let too_many = |count: usize, noun: &str, limit: usize, names: &HashSet<Symbol>, remedy: &str| {
+            if count <= limit {
+                return Ok(());
+            }
+            let example = quoted(self.text(names.iter().copied().min_by_key(|&it| self.strings.get(it))));
+            let [count, limit] = [count, limit].map(|it| thousands(it as u64));
+            Err(format!(
+                "the input has {count} {noun}, such as {example}, and the limit is {limit}; {remedy}"
+            ))
+        };
+        let fewer_groups = "give `--group` a key with fewer values or `none`, or keep some with `--where`";
+        too_many(groups.len(), "groups", limits::GROUPS, &groups, fewer_groups)?;
+        let names = HashSet::from_iter(configs.iter().filter_map(|it| it.1));
+        let noun = if groups.len() > 1 { "configs over all its groups" } else { "configs" };
+        let fewer_configs = "give `--by` a key with fewer values, make one config of a folder with \
+                             `NAME=FOLDER`, or keep some with `--where`";
+        too_many(configs.len(), noun, limits::CONFIGS, &names, fewer_configs)?;
+        let fewer_workloads =
+            "name a column with fewer values in `--column workload=KEY`, or keep some with `--where`";
+        too_many(workloads.len(), "workloads", limits::WORKLOADS, &workloads, fewer_workloads)?;
+        if total > limits::TOTAL_COUNT {
+            return Err(
+                "the counts add up to more than the limit of 10^15; check that each row holds its own \
+                        counts, and no running total"
+                    .into(),
+            );
+        }
+        Ok(())
+    }
+}

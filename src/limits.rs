@@ -1,0 +1,55 @@
+//! The limits on input that docs/limits.md states. Those on one row are in `dataset::observation`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+pub(crate) const LINE_BYTES: u64 = 32 * MIB;
+/// A whole JSON document is often one line.
+pub(crate) const JSON_LINE_BYTES: u64 = 256 * MIB;
+/// A file that is held whole.
+pub(crate) const DOCUMENT_BYTES: u64 = 512 * MIB;
+/// A campaign file, a template or a certificate.
+pub(crate) const SETTINGS_BYTES: u64 = 16 * MIB;
+
+/// Measurements pack by 5 to 30 times, and one row over and over by 200 or more.
+pub(crate) const EXPANSION: u64 = 100;
+/// So much may be unpacked at any ratio, since prompts that are padded to a length pack very well.
+pub(crate) const FREELY_UNPACKED_BYTES: u64 = 512 * MIB;
+pub(crate) const FREELY_UNPACKED_LINES: u64 = 1_000_000;
+
+pub(crate) const PIPE_BYTES: u64 = GIB;
+pub(crate) const LOG_PIPE_BYTES: u64 = 64 * GIB;
+/// How far into a text the first line of an engine is looked for.
+pub(crate) const LOG_SEARCH_BYTES: u64 = GIB;
+
+/// The lists and objects around a count in JSON.
+pub(crate) const NESTING: usize = 64;
+
+/// A config counts once in each of its groups.
+pub(crate) const CONFIGS: usize = 2_000;
+pub(crate) const GROUPS: usize = 1_000;
+pub(crate) const WORKLOADS: usize = 2_000;
+/// The sum of one count over all rows. It is under 2^53, so that a float holds every sum exactly.
+pub(crate) const TOTAL_COUNT: u64 = 1_000_000_000_000_000;
+
+/// What one `record` or `simulate` makes.
+pub(crate) const REQUESTS: u64 = 10_000_000;
+
+/// The error for `what`, which has more than `limit` bytes.
+pub(crate) fn exceeded(what: &str, limit: u64, remedy: &str) -> io::Error {
+    let size = if limit < GIB { format!("{} MiB", limit / MIB) } else { format!("{} GiB", limit / GIB) };
+    io::Error::new(io::ErrorKind::InvalidData, format!("{what} is over the limit of {size}; {remedy}"))
+}
+
+/// Reads a file that a person wrote, which a device without an end or a mistaken data file is not.
+pub(crate) fn read_settings(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match File::open(path)?.take(SETTINGS_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        0..=SETTINGS_BYTES => Ok(bytes),
+        _ => Err(exceeded("its size", SETTINGS_BYTES, "check that it is the file that you meant")),
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds the few lines of a long text that matter, block by block, without looking at each of the others.
+
+use std::io::{self, BufRead};
+use std::ops::ControlFlow;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::line::{is_plain, push_plain};
+use crate::load::file::InputFile;
+
+pub(super) struct Skimmer {
+    marks: Vec<Finder<'static>>,
+    /// The number of the line that the next block starts with.
+    line: u32,
+    plain: String,
+    found: Vec<(usize, usize)>,
+}
+
+impl Skimmer {
+    pub fn new(marks: &[&'static str]) -> Self {
+        let marks = marks.iter().map(|mark| Finder::new(mark.as_bytes())).collect();
+        Self { marks, line: 1, plain: String::new(), found: Vec::new() }
+    }
+
+    /// Calls `each` with the number and the plain text of every line of `block` that holds a mark.
+    pub fn skim<B>(
+        &mut self,
+        block: &str,
+        mut each: impl FnMut(u32, &str) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let text = if is_plain(block) {
+            block
+        } else {
+            self.plain.clear();
+            push_plain(&mut self.plain, block);
+            &self.plain
+        };
+        let bytes = text.as_bytes();
+        self.found.clear();
+        for mark in &self.marks {
+            let mut end = 0;
+            while let Some(at) = mark.find(&bytes[end..]).map(|at| end + at) {
+                end = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+                self.found.push((memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1), end));
+            }
+        }
+        self.found.sort_unstable();
+        self.found.dedup();
+        let mut counted = 0;
+        let mut line_at = |offset: usize| {
+            self.line = self.line.saturating_add(memchr_iter(b'\n', &bytes[counted..offset]).count() as u32);
+            counted = offset;
+            self.line
+        };
+        self.found.iter().try_for_each(|&(start, end)| each(line_at(start), &text[start..end]))?;
+        line_at(bytes.len());
+        ControlFlow::Continue(())
+    }
+}
+
+/// What counts towards the limit on a gzip file's unpacked size.
+pub(super) enum Unpacked {
+    Everything,
+    /// For a known log, in which a server that is stuck may repeat one message without end.
+    MarkedLines,
+}
+
+/// Skims the first `most_bytes` of a file, until `each` breaks off.
+pub(super) fn file<B>(
+    file: &InputFile,
+    marks: &[&'static str],
+    (most_bytes, unpacked): (u64, Unpacked),
+    mut each: impl FnMut(u32, &str) -> ControlFlow<B>,
+) -> io::Result<Option<B>> {
+    let mut text = file.text()?;
+    let mut expansion = text.expansion.take_if(|_| matches!(unpacked, Unpacked::MarkedLines));
+    let mut text = io::Read::take(text, most_bytes);
+    let (mut skimmer, mut lines) = (Skimmer::new(marks), Vec::new());
+    loop {
+        let block = text.fill_buf()?;
+        let (length, last_break) = (block.len(), memrchr(b'\n', block));
+        let (whole, rest) = block.split_at(last_break.map_or(length, |at| at + 1));
+        lines.extend_from_slice(whole);
+        if length == 0 || last_break.is_some() {
+            let decoded = str::from_utf8(&lines).map_or_else(|_| String::from_utf8_lossy(&lines), Into::into);
+            let flow = skimmer.skim(&decoded, |number, line| {
+                match expansion.as_mut().map_or(Ok(()), |it| it.add(line.as_bytes(), 1)) {
+                    Ok(()) => each(number, line).map_break(Ok),
+                    Err(cause) => ControlFlow::Break(Err(cause)),
+                }
+            });
+            if flow.is_break() || length == 0 {
+                return flow.break_value().transpose();
+            }
+            lines.clear();
+        }
+        lines.extend_from_slice(rest);
+        text.consume(length);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marked_lines_keep_their_numbers_across_blocks_and_colours() {
+        let line = |number: u32| match number % 7 {
+            0 => format!("{number} one \u{1b}[31mma\u{1b}[0mrk, two\u{a0}marks"),
+            1 => "\u{1b}[12".into(),
+            2 => String::new(),
+            _ => "é".repeat(if number == 703 { 100_000 } else { number as usize % 90 }),
+        };
+        let text = Vec::from_iter((1..=7000).map(line)).join("\n");
+        let input = InputFile::from_pipe("log".into(), io::Cursor::new(text)).unwrap();
+        let mut found = Vec::new();
+        let all =
+            file(&input, &["one mark", "two marks"], (u64::MAX, Unpacked::Everything), |number, line| {
+                found.push((number, line.to_owned()));
+                ControlFlow::<()>::Continue(())
+            });
+        assert_eq!(all.unwrap(), None);
+        let expected = (7..=7000).step_by(7).map(|number| (number, format!("{number} one mark, two marks")));
+        assert_eq!(found, Vec::from_iter(expected));
+    }
+}
