@@ -50,10 +50,13 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
             return Err(Error::Usage(format!("{} is given twice", quoted(&client.instance()))));
         }
         // A snapshot cannot be taken again, so none is replaced. The note of a missing one may be.
-        if std::fs::read_to_string(path(client)).is_ok_and(|text| !text.starts_with(NO_ANSWER)) {
+        let is_note =
+            |path| crate::limits::read_settings(path).is_ok_and(|it| it.starts_with(NO_ANSWER.as_bytes()));
+        let target = path(client);
+        if target.is_file() && !is_note(&target) {
             return Err(Error::Usage(format!(
                 "{} holds an earlier snapshot; choose another folder with -o",
-                path(client).display()
+                target.display()
             )));
         }
     }

@@ -23,7 +23,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { output }: Arguments) -> Result<ExitCode, Error> {
     let is_edited = |(name, text): &&(&str, &str)| {
-        std::fs::read(output.join(name)).is_ok_and(|there| there != text.as_bytes())
+        let path = output.join(name);
+        path.exists() && !crate::limits::read_settings(&path).is_ok_and(|there| there == text.as_bytes())
     };
     if let Some((name, _)) = BUILT_IN.iter().find(is_edited) {
         return Err(Error::Usage(format!(

@@ -41,11 +41,8 @@ impl Dataset {
             "name a column with fewer values in `--column workload=KEY`, or keep some with `--where`";
         too_many(workloads.len(), "workloads", limits::WORKLOADS, &workloads, fewer_workloads)?;
         if total > limits::TOTAL_COUNT {
-            return Err(
-                "the counts add up to more than the limit of 10^15; check that each row holds its own \
-                        counts, and no running total"
-                    .into(),
-            );
+            let remedy = "check that each row holds its own counts, and no running total";
+            return Err(format!("the counts add up to more than the limit of 10^15; {remedy}"));
         }
         Ok(())
     }

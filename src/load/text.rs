@@ -63,7 +63,7 @@ impl LineLength {
 
 pub(super) struct Text<'a> {
     bytes: Bytes<'a>,
-    /// Of a gzip file. A reader that keeps only some of the text may take this, and add only that.
+    /// Of a gzip file. A reader that keeps only some lines may take this, and count only those.
     pub expansion: Option<Expansion>,
     line: LineLength,
     /// With its NULs, of which a log that was cut while open may have many.
@@ -72,7 +72,6 @@ pub(super) struct Text<'a> {
     raw: Vec<u8>,
     ready: Vec<u8>,
     consumed: usize,
-
     /// NULs were seen. They are padding if the file or a line ends or starts there.
     in_padding: bool,
     at_line_start: bool,
@@ -89,7 +88,6 @@ impl<'a> Text<'a> {
             raw: Vec::new(),
             ready: Vec::new(),
             consumed: 0,
-
             in_padding: false,
             at_line_start: true,
             ended: false,

@@ -12,7 +12,7 @@ use std::io;
 use std::ops::ControlFlow;
 
 pub(super) use self::line::plain_text;
-use self::skim::{Skimmer, Unpacked};
+use self::skim::Skimmer;
 use self::starts::Starts;
 use super::file::InputFile;
 use super::format::{Format, Unreadable, read_each};
@@ -81,7 +81,7 @@ impl<E: Engine> Format for Log<E> {
             let (mut engine, mut starts) = (E::default(), Starts::default());
             let source = dataset.source_mut(file.source);
             note_unused_columns(columns, source);
-            let read = skim::file(file, E::MARKS, (u64::MAX, Unpacked::MarkedLines), |number, line| {
+            let read = skim::file(file, E::MARKS, u64::MAX, |number, line| {
                 if let Err(skip) = engine.read(number, line, &mut starts) {
                     skip.count_against(source, number);
                 }
@@ -107,7 +107,7 @@ pub(super) fn beyond_head(file: &InputFile) -> io::Result<Option<&'static str>> 
         return Ok(None);
     }
     let signs = [vllm::Vllm::SIGNS, sglang::Sglang::SIGNS, llama_cpp::LlamaCpp::SIGNS].concat();
-    skim::file(file, &signs, (limits::LOG_SEARCH_BYTES, Unpacked::Everything), |_, line| {
+    skim::file(file, &signs, limits::LOG_SEARCH_BYTES, |_, line| {
         let format =
             of::<vllm::Vllm>(line).or(of::<sglang::Sglang>(line)).or(of::<llama_cpp::LlamaCpp>(line));
         format.map_or(ControlFlow::Continue(()), ControlFlow::Break)

@@ -59,22 +59,16 @@ impl Skimmer {
     }
 }
 
-/// What counts towards the limit on a gzip file's unpacked size.
-pub(super) enum Unpacked {
-    Everything,
-    /// For a known log, in which a server that is stuck may repeat one message without end.
-    MarkedLines,
-}
-
 /// Skims the first `most_bytes` of a file, until `each` breaks off.
 pub(super) fn file<B>(
     file: &InputFile,
     marks: &[&'static str],
-    (most_bytes, unpacked): (u64, Unpacked),
+    most_bytes: u64,
     mut each: impl FnMut(u32, &str) -> ControlFlow<B>,
 ) -> io::Result<Option<B>> {
     let mut text = file.text()?;
-    let mut expansion = text.expansion.take_if(|_| matches!(unpacked, Unpacked::MarkedLines));
+    // Lines that are skipped cost no memory, and a server that is stuck may repeat one for hours.
+    let mut expansion = text.expansion.take();
     let mut text = io::Read::take(text, most_bytes);
     let (mut skimmer, mut lines) = (Skimmer::new(marks), Vec::new());
     loop {
@@ -84,15 +78,11 @@ pub(super) fn file<B>(
         lines.extend_from_slice(whole);
         if length == 0 || last_break.is_some() {
             let decoded = str::from_utf8(&lines).map_or_else(|_| String::from_utf8_lossy(&lines), Into::into);
-            let flow = skimmer.skim(&decoded, |number, line| {
-                match expansion.as_mut().map_or(Ok(()), |it| it.add(line.as_bytes(), 1)) {
-                    Ok(()) => each(number, line).map_break(Ok),
-                    Err(cause) => ControlFlow::Break(Err(cause)),
-                }
-            });
+            let flow = skimmer.skim(&decoded, &mut each);
             if flow.is_break() || length == 0 {
-                return flow.break_value().transpose();
+                return Ok(flow.break_value());
             }
+            expansion.as_mut().map_or(Ok(()), |it| it.add(&lines, skimmer.found.len()))?;
             lines.clear();
         }
         lines.extend_from_slice(rest);
@@ -115,11 +105,10 @@ mod tests {
         let text = Vec::from_iter((1..=7000).map(line)).join("\n");
         let input = InputFile::from_pipe("log".into(), io::Cursor::new(text)).unwrap();
         let mut found = Vec::new();
-        let all =
-            file(&input, &["one mark", "two marks"], (u64::MAX, Unpacked::Everything), |number, line| {
-                found.push((number, line.to_owned()));
-                ControlFlow::<()>::Continue(())
-            });
+        let all = file(&input, &["one mark", "two marks"], u64::MAX, |number, line| {
+            found.push((number, line.to_owned()));
+            ControlFlow::<()>::Continue(())
+        });
         assert_eq!(all.unwrap(), None);
         let expected = (7..=7000).step_by(7).map(|number| (number, format!("{number} one mark, two marks")));
         assert_eq!(found, Vec::from_iter(expected));

@@ -150,7 +150,6 @@ impl<'a> Reading<'a> {
         let is_timed = timed.is_some();
         let key = timed.unwrap_or_else(|| counts_in_folder(&row, &path));
         let original = *self.seen.entry(key).or_insert(source);
-
         let is_copy = match original == source {
             true => is_timed && self.counted.contains(&(source, row.tags)),
             false => is_timed || !is_same_kind(&path, &dataset.sources[original.0 as usize].path),
