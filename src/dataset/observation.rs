@@ -197,6 +197,17 @@ impl Observation {
         if times.iter().flatten().any(|time| !(0.0..1e12).contains(time)) {
             return Err("a time is negative or impossibly long");
         }
+        // Below even what rounding leaves of a difference. A speed from it could overflow.
+        if times.iter().flatten().any(|&time| 0.0 < time && time < 1e-20) {
+            return Err("a time is impossibly short");
+        }
+        if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
+            return Err("a speed is impossibly low or high");
+        }
+        let longest = 1.0 + f64::from(MAX_DEPTH);
+        if details.stated_tokens_per_round.is_some_and(|length| !(1.0..=longest).contains(&length)) {
+            return Err("the tokens per round are outside 1 to 1,025");
+        }
         let accepted = self.accepted.unwrap_or(0);
         if self.drafted.is_some_and(|drafted| accepted > drafted) {
             return Err("more tokens accepted than drafted");

@@ -13,6 +13,11 @@ pub(crate) fn thousands(count: u64) -> String {
     text
 }
 
+/// `12,345` for a size that need not be whole, and `1.00e38` where the digits would be made up.
+pub(crate) fn whole(size: f64) -> String {
+    if size < 1e15 { thousands(size.round() as u64) } else { format!("{size:.2e}") }
+}
+
 /// `1 prompt`, `2,000 prompts`, `3 batches`.
 pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);

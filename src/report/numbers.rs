@@ -1,7 +1,7 @@
 //! Figures as a reader sees them: units, rounding and the words for an interval.
 
 use super::document::{Cell, Column};
-use crate::dataset::words::{counted, thousands};
+use crate::dataset::words::{counted, thousands, whole};
 use crate::model::{Estimate, NoInterval, Over};
 
 /// What an estimate measures, which decides how it is written.
@@ -30,7 +30,7 @@ impl Unit {
         };
         match self {
             Self::Tokens => format!("{value:.2}"),
-            Self::Amount if value >= 1000.0 => thousands(value.round() as u64),
+            Self::Amount if value >= 1000.0 => whole(value),
             Self::Amount => format!("{value:.*}", under(10.0) + usize::from(value < 10.0 && under(1.0) == 1)),
             Self::Share => format!("{:.*}%", under(0.015), 100.0 * value),
             Self::Change => format!("{}%", signed(100.0 * (value - 1.0), under(0.05))),
@@ -113,7 +113,7 @@ pub(super) fn length(tokens: f64) -> String {
         tokens if tokens < 1000.0 => tokens.to_string(),
         tokens if tokens % 1024.0 == 0.0 => format!("{}k", tokens / 1024.0),
         tokens if tokens < 10_000.0 => format!("{}k", short(tokens / 1000.0)),
-        tokens => format!("{}k", thousands((tokens / 1000.0).round() as u64)),
+        tokens => format!("{}k", whole(tokens / 1000.0)),
     }
 }
 

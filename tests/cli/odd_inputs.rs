@@ -1,5 +1,7 @@
 //! Inputs that the property tests or the fuzzer once found a fault with.
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -15,4 +17,36 @@ fn a_repeat_without_its_length_counts_whichever_arm_is_the_base() {
 fn json_in_a_quoted_cell_leaves_a_csv_a_csv() {
     let table = "config,rounds,accepted,output\na,10,15,\"Here it is:\n{\"\"b\"\": 1}\n\"\n";
     assert_near(&report_on(table, &[]).config("a")["tokens_per_round"], 2.5, 1e-12);
+}
+
+#[test]
+fn a_figure_too_large_for_its_digits_is_written_with_an_exponent() {
+    let report = report_on("config,covers,rounds,accepted,power_w\na,run,10,15,1e38\n", &[]);
+    assert_says(&report.markdown, "| 1.00e38 |");
+}
+
+#[test]
+fn a_time_or_speed_that_would_overflow_makes_a_bad_row() {
+    for (column, value, reason) in [
+        ("decode_s", "5e-324", "a time is impossibly short"),
+        ("e2e_s", "1e-300", "a time is impossibly short"),
+        ("decode_tokens_per_s", "1e308", "a speed is impossibly low or high"),
+    ] {
+        let table = format!("config,rounds,accepted,{column}\na,10,15,2\na,10,15,{value}\n");
+        let skipped = &report_on(&table, &[]).json["sources"][0]["skipped"][0];
+        assert_eq!((&skipped["reason"], &skipped["lines"]), (&reason.into(), &json!([3])), "{column}");
+    }
+}
+
+#[test]
+fn two_damaged_results_in_a_row_cost_two_lines() {
+    let run = |seconds| {
+        format!(
+            r#"{{"backend":"sglang","duration":{seconds},"completed":2,"total_output_tokens":12,"total_output_tokens_retokenized":12,"accept_length":2.5}}"#
+        )
+    };
+    let results = [run("1"), run("?"), run("?"), run("2")].join("\n");
+    let report = Sandbox::new().write("runs.jsonl", results).report(&["runs.jsonl"]);
+    let source = &report.json["sources"][0];
+    assert_eq!((&source["observations"], &source["skipped"][0]["lines"]), (&json!(2), &json!([2, 3])));
 }

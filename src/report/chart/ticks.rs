@@ -1,7 +1,7 @@
 //! Round values for each kind of scale.
 
 use super::spec::Scale;
-use crate::dataset::words::thousands;
+use crate::dataset::words::whole;
 
 pub(super) type Ticks = Vec<(f64, String)>;
 
@@ -67,7 +67,7 @@ fn number(value: f64, step: f64) -> String {
     let size = value.abs();
     match decimals {
         0 if size >= 1e9 && step >= size / 100.0 => format!("{value:.2e}"),
-        0 => format!("{sign}{}", thousands(size.round() as u64)),
+        0 => format!("{sign}{}", whole(size)),
         _ => format!("{sign}{size:.decimals$}"),
     }
 }
