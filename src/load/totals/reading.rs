@@ -94,7 +94,7 @@ impl<'a> Reading<'a> {
                 }
                 // An appended result starts a line, so the next one may be whole.
                 results.push((lines.at(rest), Err(NOT_JSON)));
-                rest = rest.find("\n{").map_or("", |at| &rest[at..]);
+                rest = rest.find("\n{").map_or("", |at| &rest[at + 1..]);
             }
             if results.iter().all(|(_, result)| result.as_ref().err() == Some(&NOT_JSON)) {
                 Json::document(&text)?;
