@@ -1,9 +1,11 @@
 //! Files of any format, taken on through export, analysis and every page.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use draftfit::{AnalysisOptions, CompareOptions, Dataset, LoadOptions, fuzzing};
 use serde_json::Value;
@@ -35,6 +37,20 @@ pub fn follow(dataset: &Dataset, input: &[u8], scratch: &Scratch) {
     if has_rows {
         ["table.csv", "table.jsonl"].iter().for_each(|name| export_reads_back(dataset, name, scratch));
     }
+    in_half_the_time(|| reports_are_sound(dataset, input));
+}
+
+/// Leaves the other half to the parsers. An input that is run alone is never passed over.
+fn in_half_the_time(work: impl FnOnce()) {
+    thread_local!(static NEXT: Cell<Option<Instant>> = const { Cell::new(None) });
+    let start = Instant::now();
+    if NEXT.get() <= Some(start) {
+        work();
+        NEXT.set(Some(start + 2 * start.elapsed()));
+    }
+}
+
+fn reports_are_sound(dataset: &Dataset, input: &[u8]) {
     let report = draftfit::analyse(dataset, &quickly(None)).unwrap();
     let json = check(report.files().unwrap(), &report.text(), input);
     if let Some(base) = json["comparisons"][0]["candidate"].as_str() {
@@ -86,7 +102,12 @@ pub fn check(files: Vec<(String, String)>, terminal: &str, input: &[u8]) -> Valu
         for (name, page) in
             files.iter().map(|(name, page)| (&**name, &**page)).chain([("terminal", terminal)])
         {
-            assert_eq!(soundness::not_a_number(page), None, "in {name}");
+            if let Some(place) = soundness::not_a_number(page) {
+                panic!(
+                    "[{}] in {name}: {place}",
+                    place.get(place.len().saturating_sub(12)..).unwrap_or_default()
+                );
+            }
         }
     }
     json
