@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
+use crate::dataset::words::fraction;
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
 
 /// More warnings than this would bury the result; `inspect` lists them all.
@@ -96,18 +97,6 @@ pub(super) struct Intervals {
     /// How far apart two runs of one config may be in speed; allowed for where an arm has under 3 runs [default: 6%]
     #[arg(long, value_name = "SHARE", value_parser = fraction)]
     run_noise: Option<f64>,
-}
-
-/// `0.02` or `2%`.
-pub(super) fn fraction(text: &str) -> Result<f64, &'static str> {
-    let number = match text.trim().strip_suffix('%') {
-        Some(percent) => format!("{}e-2", percent.trim()).parse(),
-        None => text.trim().parse(),
-    };
-    number
-        .ok()
-        .filter(|it: &f64| it.is_finite())
-        .ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {

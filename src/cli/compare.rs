@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::arguments::{self, Print, Reporting};
 use super::destination;
+use crate::dataset::words::fraction;
 use crate::{CompareOptions, Error, Gate, Input, Metric};
 
 const EXAMPLES: &str = "\
@@ -25,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NAME")]
     base: Option<String>,
     /// Test for a loss beyond this margin, as in 2%
-    #[arg(long, value_name = "MARGIN", value_parser = arguments::fraction)]
+    #[arg(long, value_name = "MARGIN", value_parser = fraction)]
     gate: Option<f64>,
     /// What to judge; across depths it is always speed
     #[arg(long, value_name = "METRIC", default_value = "tokens-per-round")]

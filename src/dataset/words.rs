@@ -86,6 +86,18 @@ pub(crate) fn unix_date(seconds: f64) -> Option<String> {
     Some(format!("{:04}-{month:02}-{day:02}", era * 400 + year + u64::from(month <= 2)))
 }
 
+/// Reads a flag's `0.02` or `2%`.
+pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
+    let number = match text.trim().strip_suffix('%') {
+        Some(percent) => format!("{}e-2", percent.trim()).parse(),
+        None => text.trim().parse(),
+    };
+    number
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,7 @@
 use clap::Args;
 
 use crate::dataset::MAX_DEPTH;
+use crate::dataset::words::fraction;
 use crate::limits;
 
 const MOST_TOKENS: f64 = 2e10;
@@ -53,7 +54,7 @@ pub(crate) struct Truth {
     pub seed: u64,
 
     /// The chance that a first draft token is kept, for a typical prompt of middling length
-    #[arg(long, value_name = "CHANCE", default_value_t = 0.75, help_heading = "Truth, in logits")]
+    #[arg(long, value_name = "CHANCE", value_parser = fraction, default_value_t = 0.75, help_heading = "Truth, in logits")]
     pub alpha: f64,
     /// Standard deviation between prompts
     #[arg(long, value_name = "X", default_value_t = 0.3, help_heading = "Truth, in logits")]
@@ -90,10 +91,10 @@ pub(crate) struct Truth {
     #[arg(long, value_name = "MS", default_value_t = 20.0, help_heading = "Time")]
     pub step_ms: f64,
     /// What each draft token adds to a round, as a share of a step
-    #[arg(long, value_name = "SHARE", default_value_t = 0.12, help_heading = "Time")]
+    #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = 0.12, help_heading = "Time")]
     pub draft_cost: f64,
     /// Standard deviation of a whole run's speed, as a share; a request varies by 1% besides
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0, help_heading = "Time")]
+    #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = 0.0, help_heading = "Time")]
     pub run_noise: f64,
 
     /// Make a quarter of the prompts 2 logits easier

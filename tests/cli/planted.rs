@@ -123,3 +123,20 @@ fn a_few_ids_at_a_second_length_do_not_displace_the_other_prompts() {
         report_on(&format!("prompt,prompt_tokens,rounds,drafted,accepted\n{}", String::from_iter(rows)), &[]);
     assert_eq!(report.effect("prompt_tokens")["estimate"]["units"], 40);
 }
+
+#[test]
+fn simulate_takes_shares_as_percentages_too() {
+    let table = |[alpha, cost, noise]: [&str; 3]| {
+        Sandbox::new().ok(&[
+            "simulate",
+            "--prompts=5",
+            "--alpha",
+            alpha,
+            "--draft-cost",
+            cost,
+            "--run-noise",
+            noise,
+        ])
+    };
+    assert_eq!(table(["70%", "20%", "3%"]), table(["0.7", "0.2", "0.03"]));
+}
