@@ -48,6 +48,7 @@ pub mod cli;
 mod dataset;
 mod error;
 #[cfg(fuzzing)]
+#[doc(hidden)]
 pub mod fuzzing;
 mod limits;
 mod load;
