@@ -2,20 +2,16 @@
 
 use crate::model::{ConfigResult, NoInterval, Over};
 
+const ANY_ENGINE: &str =
+    "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)";
 /// How each engine gives counts for every request, by the start of a format's name.
 const FINER: [(&str, &str); 6] = [
     ("vllm", "start vLLM with `--per-request-spec-decode-metrics summary`"),
     ("sglang", "send `\"return_spec_tokens_details\": true` to SGLang"),
     ("trtllm", "add `--request_json` to `trtllm-bench`"),
     ("llama", "save the `timings` of each response"),
-    (
-        "prometheus",
-        "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)",
-    ),
-    (
-        "counters",
-        "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)",
-    ),
+    ("prometheus", ANY_ENGINE),
+    ("counters", ANY_ENGINE),
 ];
 
 /// A sentence for a config whose tokens per round has no interval over prompts.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::Block;
+use super::layout::group_flag;
 use super::sections::data;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, natural_order};
@@ -42,7 +43,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     groups.sort_by(|a, b| natural_order(a, b));
     let heading = match &dataset.grouped_by[..] {
         [] => "Groups".into(),
-        keys => format!("Groups, as with {}", quoted(&format!("--group {}", keys.join(",")))),
+        keys => format!("Groups, as with {}", group_flag(keys)),
     };
     let keys = listed(dataset.keys().into_iter().map(|key| quoted(dataset.key_name(key))), usize::MAX);
     let lists = [

@@ -157,6 +157,11 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     }
 }
 
+/// The flag that splits on these keys.
+pub(super) fn group_flag(keys: &[String]) -> String {
+    quoted(&format!("--group {}", keys.join(",")))
+}
+
 /// A name in a table cell, or a dash.
 pub(super) fn name(name: Option<&str>) -> super::document::Cell {
     name.map_or_else(numbers::unknown, |name| numbers::text(quoted(name)))

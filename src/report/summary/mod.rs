@@ -8,11 +8,11 @@ pub(super) use cautions::doubts;
 pub(super) use overview::overview;
 
 use super::document::{Answer, Tone};
-use super::layout::Page;
+use super::layout::{Page, group_flag};
 use super::sections::comparison::ranking;
 use super::sections::{cache, depth, length, over_time, segments};
 use super::{comment, terms};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::{ConfigResult, Metric, Term};
 
 const MOST_ANSWERS: usize = 6;
@@ -24,7 +24,7 @@ pub(super) fn subtitle(page: &Page) -> String {
         (0 | 1, _) => counted(analysis.configs.len(), "config"),
         (groups, []) => format!("{} in {groups} groups", counted(analysis.configs.len(), "config")),
         (groups, keys) => {
-            let flag = quoted(&format!("--group {}", keys.join(",")));
+            let flag = group_flag(keys);
             format!("{} in {groups} groups ({flag})", counted(analysis.configs.len(), "config"))
         }
     };

@@ -17,7 +17,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         [] => Some("Configs are compared only inside the group that the input gives them.".into()),
         keys => Some(format!(
             "Configs are compared only inside a group. These were split with {}; `--group none` pools them.",
-            quoted(&format!("--group {}", keys.join(",")))
+            layout::group_flag(keys)
         )),
     };
     let groups = page.by_group(|configs| {
