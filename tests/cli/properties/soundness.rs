@@ -33,9 +33,7 @@ pub fn unsound_estimates(report: &Value) -> Vec<String> {
 fn visit(node: &Value, path: &str, parent: &Value, faults: &mut Vec<String>) {
     match node {
         Value::Object(keys) if keys.contains_key("value") && keys.contains_key("low") => {
-            if !is_sound(node, possible(path, parent)) {
-                faults.push(format!("{path} is {node}"));
-            }
+            faults.extend((!is_sound(node, possible(path, parent))).then(|| format!("{path} is {node}")));
         }
         Value::Object(_) if path.ends_with(".judged") => {
             let ends = node["low"].as_f64().zip(node["high"].as_f64());
