@@ -38,10 +38,19 @@ pub(crate) const TOTAL_COUNT: u64 = 1_000_000_000_000_000;
 
 /// What one `record` or `simulate` makes.
 pub(crate) const REQUESTS: u64 = 10_000_000;
+pub(crate) const SIMULATED_TOKENS: u64 = 20_000_000_000;
+/// Each request holds a count for each position.
+pub(crate) const SIMULATED_POSITIONS: u64 = 200_000_000;
+
+pub(crate) const RESAMPLES: usize = 99_999;
+
+fn size(bytes: u64) -> String {
+    if bytes < GIB { format!("{} MiB", bytes / MIB) } else { format!("{} GiB", bytes / GIB) }
+}
 
 /// The error for `what`, which has more than `limit` bytes.
 pub(crate) fn exceeded(what: &str, limit: u64, remedy: &str) -> io::Error {
-    let size = if limit < GIB { format!("{} MiB", limit / MIB) } else { format!("{} GiB", limit / GIB) };
+    let size = size(limit);
     io::Error::new(io::ErrorKind::InvalidData, format!("{what} is over the limit of {size}; {remedy}"))
 }
 
@@ -51,5 +60,47 @@ pub(crate) fn read_settings(path: &Path) -> io::Result<Vec<u8>> {
     match File::open(path)?.take(SETTINGS_BYTES + 1).read_to_end(&mut bytes)? as u64 {
         0..=SETTINGS_BYTES => Ok(bytes),
         _ => Err(exceeded("its size", SETTINGS_BYTES, "check that it is the file that you meant")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::words::thousands;
+    use crate::dataset::{MAX_COUNT, MAX_DEPTH};
+
+    #[test]
+    fn the_manual_states_each_limit() {
+        let limits = [
+            ("A line", size(LINE_BYTES)),
+            ("A line of JSON", size(JSON_LINE_BYTES)),
+            ("A file that is held whole", size(DOCUMENT_BYTES)),
+            ("A campaign file", size(SETTINGS_BYTES)),
+            ("Unpacked size", format!("{EXPANSION} times its size")),
+            ("Text that may be unpacked", size(FREELY_UNPACKED_BYTES)),
+            ("Lines that may be unpacked", thousands(FREELY_UNPACKED_LINES)),
+            ("What comes through a pipe", size(PIPE_BYTES)),
+            ("A server log", size(LOG_PIPE_BYTES)),
+            ("Text before", size(LOG_SEARCH_BYTES)),
+            ("Lists and objects", thousands(NESTING as u64)),
+            ("Draft depth", thousands(MAX_DEPTH as u64)),
+            ("A count in one row", thousands(MAX_COUNT)),
+            ("A count summed", thousands(TOTAL_COUNT)),
+            ("Configs", thousands(CONFIGS as u64)),
+            ("Groups", thousands(GROUPS as u64)),
+            ("Workloads", thousands(WORKLOADS as u64)),
+            ("Resamples", thousands(RESAMPLES as u64)),
+            ("Requests of", thousands(REQUESTS)),
+            ("Tokens of", thousands(SIMULATED_TOKENS)),
+            ("Requests times depth", thousands(SIMULATED_POSITIONS)),
+        ];
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/limits.md")).unwrap();
+        let tables = manual.split("## When something fails").next().unwrap().lines();
+        let rows = tables.filter_map(|line| line.strip_prefix("| ")?.strip_suffix(" |")?.split_once(" | "));
+        let rows = Vec::from_iter(rows.filter(|row| !["Limit", "---"].contains(&row.1)));
+        assert_eq!(rows.len(), limits.len());
+        for ((what, stated), (start, limit)) in rows.into_iter().zip(limits) {
+            assert!(what.starts_with(start) && stated == limit, "{what}: {stated}, but {start}: {limit}");
+        }
     }
 }

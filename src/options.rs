@@ -6,7 +6,7 @@ use crate::load::ReadOptions;
 use crate::model::{Metric, Question, RUN_NOISE};
 use crate::stats::Resampling;
 
-const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=99_999;
+const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=crate::limits::RESAMPLES;
 
 /// How inputs are read, and which rows form which configs. Start from `LoadOptions::default()`.
 #[derive(Clone, Debug, Default)]

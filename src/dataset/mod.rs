@@ -18,6 +18,8 @@ pub(crate) mod words;
 pub(crate) use cache::CacheSnapshot;
 pub(crate) use grouping::{DATASET_FILE, is_setting};
 pub(crate) use key::{Key, Value};
+#[cfg(test)]
+pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
 pub(crate) use run_tags::RUN_TAGS;
 pub(crate) use selection::Selection;

@@ -18,9 +18,14 @@ impl Format for Table {
     }
 
     fn objection(&self, file: &InputFile, columns: &[(String, String)]) -> Option<String> {
-        match table::header(&file.head, columns) {
-            Some(_) => table::objection(&file.head, columns),
+        let objection = |head| match table::header(head, columns) {
+            Some(_) => table::objection(head, columns),
             None => Some(super::recognise::in_no_format()),
+        };
+        // The first rows nearly always show a table of counts, at a small part of the head's cost.
+        match file.head.match_indices('\n').nth(32) {
+            Some((end, _)) if objection(&file.head[..end]).is_none() => None,
+            _ => objection(&file.head),
         }
     }
 

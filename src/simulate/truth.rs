@@ -6,10 +6,6 @@ use crate::dataset::MAX_DEPTH;
 use crate::dataset::words::fraction;
 use crate::limits;
 
-const MOST_TOKENS: f64 = 2e10;
-/// Each request holds a count for each position.
-const MOST_POSITIONS: f64 = 2e8;
-
 #[derive(Args, Clone, Debug)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Truth {
@@ -166,11 +162,11 @@ impl Truth {
             (!(0.0..=100.0).contains(&self.draft_cost), "--draft-cost must be from 0 to 100"),
             (!(0.0..=1.0).contains(&self.run_noise), "--run-noise must be from 0 to 1"),
             (
-                requests > limits::REQUESTS as f64 || tokens > MOST_TOKENS,
+                requests > limits::REQUESTS as f64 || tokens > limits::SIMULATED_TOKENS as f64,
                 "that is over 10 million requests or 20 billion tokens; ask for fewer",
             ),
             (
-                positions > MOST_POSITIONS,
+                positions > limits::SIMULATED_POSITIONS as f64,
                 "requests times depth is over 200 million; ask for fewer, or lower --depths",
             ),
         ];

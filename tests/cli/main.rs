@@ -22,6 +22,8 @@ mod properties;
 mod record;
 mod reference;
 mod responses;
+#[cfg(target_os = "linux")]
+mod safety;
 mod segments;
 mod selection;
 mod serving;

@@ -84,3 +84,16 @@ fn a_length_limit_is_not_taken_for_a_stated_figure() {
     assert_eq!(items(&spreads).len(), 1, "{spreads}");
     assert_near(&find(&spreads, &[("quantity", "tokens_per_round")])["max"], 3.5, 0.0);
 }
+
+#[test]
+fn nor_does_a_filtered_export() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "workload,rounds,accepted,output_tokens,duration_s\na,10,9,20,2\nb,10,8,40,2\n");
+    let rate = |flags: &[&str]| {
+        sandbox.ok(&[&["export", "t.csv", "-o", "kept.csv"], flags].concat());
+        sandbox.report(&["kept.csv"]).config("t")["serving"]["output_tokens_per_s"].as_f64()
+    };
+    assert_eq!(rate(&[]), Some((20.0 + 40.0) / 2.0));
+    assert_eq!(rate(&["--where", "workload=a"]), None);
+    assert_says(&sandbox.read("kept.csv"), "unfiltered_duration_s");
+}

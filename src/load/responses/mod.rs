@@ -20,9 +20,9 @@ use self::reading::Reading;
 use super::file::InputFile;
 use super::format::{Format, Unreadable};
 use super::record::{Columns, after_remarks};
+use super::table::Table;
 use crate::dataset::Dataset;
 use crate::dataset::words::{listed, quoted};
-use crate::table;
 
 /// Keys that only an engine's reply has inside it.
 const REPLY_KEYS: [&str; 8] = [
@@ -35,8 +35,6 @@ const REPLY_KEYS: [&str; 8] = [
     "request_start_ns",
     "draft_n",
 ];
-
-const FIRST_ROWS: usize = 32;
 
 const NO_PAIR: &str = "no object in it has a count of accepted tokens beside rounds or drafted tokens; name \
     the keys, as in `--column accepted=KEY --column rounds=KEY`";
@@ -72,12 +70,7 @@ impl Format for Responses {
         let marks =
             |nested: bool| outline.iter().any(|&(depth, key)| (depth > 1) == nested && keys.marks(key));
         let has = |name| outline.contains(&(1, name));
-        let names_counts =
-            |head| table::header(head, columns).is_some() && table::objection(head, columns).is_none();
-        // The first rows nearly always settle it.
-        let first_rows = file.head.match_indices('\n').nth(FIRST_ROWS).map(|(at, _)| &file.head[..at]);
-        let is_table = first_rows.is_some_and(names_counts) || names_counts(&file.head);
-        if !is_table {
+        if Table.objection(file, columns).is_some() {
             return is_engines(&outline) || marks(false) || outline.iter().any(|it| it.0 > 1);
         }
         // A table would read only the totals at the top of these, and take them for requests.
