@@ -1,7 +1,7 @@
 //! The limits on input that docs/limits.md states. Those on one row are in `dataset::observation`.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 const MIB: u64 = 1 << 20;
@@ -14,6 +14,8 @@ pub(crate) const JSON_LINE_BYTES: u64 = 256 * MIB;
 pub(crate) const DOCUMENT_BYTES: u64 = 512 * MIB;
 /// A campaign file, a template or a certificate.
 pub(crate) const SETTINGS_BYTES: u64 = 16 * MIB;
+/// What a template makes.
+const PAGE_BYTES: u64 = 256 * MIB;
 
 /// Measurements pack by 5 to 30 times, and one row over and over by 200 or more.
 pub(crate) const EXPANSION: u64 = 100;
@@ -63,6 +65,23 @@ pub(crate) fn read_settings(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
+/// Collects what a template writes, which a loop in it may make endless.
+#[derive(Default)]
+pub(crate) struct PageBuffer(pub Vec<u8>);
+
+impl Write for PageBuffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if (self.0.len() + bytes.len()) as u64 > PAGE_BYTES {
+            return Err(exceeded("the page", PAGE_BYTES, "check the loops in its template"));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,6 +95,7 @@ mod tests {
             ("A line of JSON", size(JSON_LINE_BYTES)),
             ("A file that is held whole", size(DOCUMENT_BYTES)),
             ("A campaign file", size(SETTINGS_BYTES)),
+            ("A page", size(PAGE_BYTES)),
             ("Unpacked size", format!("{EXPANSION} times its size")),
             ("Text that may be unpacked", size(FREELY_UNPACKED_BYTES)),
             ("Lines that may be unpacked", thousands(FREELY_UNPACKED_LINES)),

@@ -64,6 +64,10 @@ pub(super) fn find<'a>(value: Json<'a>, keys: &Keys) -> Vec<Site<'a>> {
 }
 
 fn walk<'a>(value: Json<'a>, keys: &Keys, depth: usize) -> Vec<Site<'a>> {
+    // Lists of token ids are most of some files.
+    if !value.text().contains('{') {
+        return Vec::new();
+    }
     if depth > crate::limits::NESTING {
         let has_counts = outline(value.text()).iter().any(|it| keys.marks(it.1));
         return Vec::from_iter(has_counts.then(|| Site::new(value, Rc::default(), Err(TOO_DEEP))));

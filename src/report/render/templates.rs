@@ -63,7 +63,12 @@ impl Templates {
 }
 
 pub(super) fn render(name: &str, page: &Page, templates: &Templates) -> Result<String, Error> {
-    let failed = |cause: tera::Error| Error::Render(format!("cannot render {name}: {cause}"));
+    let failed = |error: tera::Error| {
+        // Tera's own message names only the kind of a failure to write.
+        let cause =
+            std::error::Error::source(&error).filter(|it| it.is::<std::io::Error>()).unwrap_or(&error);
+        Error::Render(format!("cannot render {name}: {cause}"))
+    };
     let mut tera = Tera::new();
     tera.register_filter("html", |text: &str, _: Kwargs, _: &State| Value::safe_string(&inline::html(text)));
     for (filter, convert) in [
@@ -81,5 +86,7 @@ pub(super) fn render(name: &str, page: &Page, templates: &Templates) -> Result<S
     tera.add_raw_templates(chosen).map_err(failed)?;
     let mut context = Context::from_serialize(page).map_err(failed)?;
     context.insert("report", &templates.report);
-    tera.render(name, &context).map_err(failed)
+    let mut text = crate::limits::PageBuffer::default();
+    tera.render_to(name, &context, &mut text).map_err(failed)?;
+    Ok(String::from_utf8_lossy(&text.0).into_owned())
 }

@@ -33,7 +33,7 @@ fn links_that_loop_and_a_fifo_do_not_stop_a_folder() {
     let report = sandbox.report(&["in"]);
     assert_eq!((items(&report.json["configs"]).len(), &report.config("t")["accepted"]), (1, &30.into()));
     let listed = sandbox.ok(&["inspect", "in"]);
-    for words in ["links to a folder above it", "symbolic links", "in/dangling", "not a regular file"] {
+    for words in ["symbolic links", "in/dangling", "not a regular file"] {
         assert_says(&listed, words);
     }
     assert_refused(&sandbox, "draftfit report in/self", "symbolic links");

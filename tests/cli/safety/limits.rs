@@ -119,6 +119,31 @@ fn counts_may_be_nested_64_deep() {
 }
 
 #[test]
+fn a_template_that_loops_too_long_is_refused() {
+    let sandbox = Sandbox::new();
+    let (open, text) = ("{% for i in range(end=100000) %}", "x".repeat(10_000));
+    sandbox
+        .write("t.csv", TABLE)
+        .write("own/report.md", format!("{open}{open}{text}{{% endfor %}}{{% endfor %}}"));
+    assert_refused(
+        &sandbox,
+        "draftfit report t.csv --templates own",
+        "the page is over the limit of 256 MiB",
+    );
+}
+
+#[test]
+fn a_long_list_of_numbers_costs_no_more_than_its_text() {
+    let sandbox = Sandbox::new();
+    let ids = "1,".repeat(5_000_000);
+    sandbox.write(
+        "t.json",
+        format!("{{\n\"a\": {{\"draft_n\": 30, \"draft_n_accepted\": 12}},\n\"ids\": [{ids}1]}}"),
+    );
+    assert_eq!(succeeds(&sandbox, "ulimit -d 150000; draftfit export t.json").stdout.lines().count(), 2);
+}
+
+#[test]
 fn a_draft_may_be_1024_deep() {
     let sandbox = Sandbox::new();
     let table = |depth: u32| format!("depth,rounds,accepted\n{depth},10,12\n");
@@ -153,7 +178,7 @@ fn counts_that_would_overflow_are_refused() {
     let sandbox = Sandbox::new();
     for count in ["1000000000001", "18446744073709551616", "1e300"] {
         sandbox.write("t.csv", format!("{TABLE}{count},{count},5\n"));
-        assert_refused(&sandbox, "draftfit report t.csv --strict", "line 4");
+        assert_refused(&sandbox, "draftfit report t.csv --strict", "t.csv:4:");
     }
     sandbox.write("t.csv", HEADER.to_owned() + &"1000000000000,1000000000000,5\n".repeat(1001));
     assert_refused(&sandbox, "draftfit report t.csv", "add up to more than the limit of 10^15");
@@ -165,7 +190,7 @@ fn flags_that_ask_for_too_much_are_refused() {
     sandbox
         .write("t.csv", TABLE)
         .write("p.jsonl", String::from_iter((0..10_001).map(|at| format!("{{\"prompt\":\"{at}\"}}\n"))));
-    sandbox.write("c.toml", "inputs = [\"t.csv\"]\nresamples = 100000\n");
+    sandbox.write("c.toml", "paths = [\"t.csv\"]\nresamples = 100000\n");
     for (arguments, words) in [
         ("report t.csv --resamples 100000", "to 99999"),
         ("report --campaign c.toml", "to 99999"),

@@ -117,7 +117,7 @@ fn no_command_replaces_a_file_that_it_reads() {
     let (sandbox, (_listener, server)) = (Sandbox::new(), idle_server());
     sandbox.write("in/t.csv", TABLE).write("in/p.jsonl", "{\"prompt\":\"Hello\"}");
     sandbox.write("in/report.json", r#"[{"rounds":10,"accepted":12}]"#);
-    sandbox.write("campaign/report.md", "inputs = [\"../in/t.csv\"]\n");
+    sandbox.write("campaign/report.md", "paths = [\"../in/t.csv\"]\n");
     sandbox.write(&format!("fleet/{}.prom", server.to_string().replace(':', "_")), b"\x1f\x8b\xff");
     succeeds(&sandbox, "ln -s in/t.csv link.csv; ln -s in folder; draftfit templates -o templates");
     let before = contents(&sandbox, "");
