@@ -1,5 +1,6 @@
 //! Observations and their invariants, with their sources; filtering and grouping.
 
+mod absorb;
 mod cache;
 mod filter;
 mod grouping;
@@ -55,15 +56,17 @@ pub struct Dataset {
 impl Dataset {
     /// Keeps a row, or counts it against its source when its counts are impossible.
     pub(crate) fn push(&mut self, row: Observation) {
-        let checked = row.check();
-        let source = self.source_mut(row.source);
-        match checked {
-            Ok(()) => {
-                source.observations += 1;
-                self.observations.push(row);
-            }
-            Err(reason) => source.reject(row.line, reason),
+        match row.check() {
+            Ok(()) => self.push_checked(row),
+            Err(reason) => self.source_mut(row.source).reject(row.line, reason),
         }
+    }
+
+    /// Keeps a row that has passed [`Observation::check`].
+    #[inline]
+    pub(crate) fn push_checked(&mut self, row: Observation) {
+        self.source_mut(row.source).observations += 1;
+        self.observations.push(row);
     }
 
     pub(crate) fn has_cache_counts(&self) -> bool {

@@ -161,6 +161,7 @@ static NO_DETAILS: Details = Details {
 };
 
 impl Observation {
+    #[inline(always)]
     pub fn details(&self) -> &Details {
         self.details.as_deref().unwrap_or(&NO_DETAILS)
     }
@@ -169,11 +170,22 @@ impl Observation {
         self.details.get_or_insert_default()
     }
 
+    /// Visits every field that holds a symbol.
+    pub(super) fn for_each_label(&mut self, visit: impl Fn(&mut Option<Symbol>)) {
+        let Self { config, drafter, group, prompt, workload, run, date, details, .. } = self;
+        [config, drafter, group, prompt, workload, run, date].into_iter().for_each(&visit);
+        if let Some(details) = details {
+            [&mut details.request, &mut details.flags].into_iter().for_each(&visit);
+        }
+    }
+
+    #[inline(always)]
     pub fn drafted_nothing(&self) -> bool {
         self.drafted == Some(0)
     }
 
     /// Accepted tokens and rounds, for a row that speculated and has both.
+    #[inline(always)]
     pub fn accepted_and_rounds(&self) -> Option<(u64, u64)> {
         let rounds = self.rounds.filter(|&rounds| rounds > 0 && !self.drafted_nothing())?;
         Some((self.accepted?, rounds))
@@ -181,32 +193,40 @@ impl Observation {
 
     /// Says why the counts cannot all be true.
     pub fn check(&self) -> Result<(), &'static str> {
-        let details = self.details();
-        let counts = [self.rounds, self.drafted, self.accepted, self.output_tokens];
-        let rare = [details.verified, details.reasoning_tokens, details.events];
-        let mut counts = counts.iter().chain(&rare).flatten().chain(&details.per_position);
-        if counts.any(|&count| count > MAX_COUNT) {
+        let details = self.details.as_deref();
+        let is_huge = |counts: &[Option<u64>]| counts.iter().any(|&count| count > Some(MAX_COUNT));
+        let has_huge = |it: &Details| {
+            is_huge(&[it.verified, it.reasoning_tokens, it.events])
+                || it.per_position.iter().any(|&count| count > MAX_COUNT)
+        };
+        if is_huge(&[self.rounds, self.drafted, self.accepted, self.output_tokens])
+            || details.is_some_and(has_huge)
+        {
             return Err("a count is above the limit of 10^12");
         }
         if self.depth.is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
-            || details.per_position.len() > MAX_DEPTH as usize
+            || details.is_some_and(|it| it.per_position.len() > MAX_DEPTH as usize)
         {
             return Err("the depth is outside 0 to 1,024");
         }
-        let times = [self.decode_s, details.ttft_s, details.e2e_s, details.round_ms];
-        if times.iter().flatten().any(|time| !(0.0..1e12).contains(time)) {
-            return Err("a time is negative or impossibly long");
-        }
-        // Below even what rounding leaves of a difference. A speed from it could overflow.
-        if times.iter().flatten().any(|&time| 0.0 < time && time < 1e-20) {
-            return Err("a time is impossibly short");
-        }
-        if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
-            return Err("a speed is impossibly low or high");
-        }
-        let longest = 1.0 + f64::from(MAX_DEPTH);
-        if details.stated_tokens_per_round.is_some_and(|length| !(1.0..=longest).contains(&length)) {
-            return Err("the tokens per round are outside 1 to 1,025");
+        let fault_in = |time: Option<f64>| match time? {
+            time if !(0.0..1e12).contains(&time) => Some("a time is negative or impossibly long"),
+            // Below even what rounding leaves of a difference. A speed from it could overflow.
+            time => (0.0 < time && time < 1e-20).then_some("a time is impossibly short"),
+        };
+        fault_in(self.decode_s).map_or(Ok(()), Err)?;
+        if let Some(details) = details {
+            [details.ttft_s, details.e2e_s, details.round_ms]
+                .into_iter()
+                .find_map(fault_in)
+                .map_or(Ok(()), Err)?;
+            if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
+                return Err("a speed is impossibly low or high");
+            }
+            let longest = 1.0 + f64::from(MAX_DEPTH);
+            if details.stated_tokens_per_round.is_some_and(|length| !(1.0..=longest).contains(&length)) {
+                return Err("the tokens per round are outside 1 to 1,025");
+            }
         }
         let accepted = self.accepted.unwrap_or(0);
         if self.drafted.is_some_and(|drafted| accepted > drafted) {
@@ -232,7 +252,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_million_rows_fit_in_160_megabytes() {
+    fn a_million_rows_fit_in_170_megabytes() {
         assert!(size_of::<Observation>() <= 168, "{}", size_of::<Observation>());
     }
 

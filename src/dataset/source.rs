@@ -55,17 +55,32 @@ impl Source {
         }
     }
 
+    /// Takes in what was counted and noted in a later part of the file.
+    pub(super) fn absorb(&mut self, part: Self) {
+        self.observations += part.observations;
+        part.notes.iter().for_each(|note| self.note(note));
+        for Skipped { reason, count, lines, bad } in part.skipped {
+            let skipped = self.skipped_for(&reason, bad);
+            skipped.count += count;
+            skipped.lines.extend(lines.into_iter().take(EXAMPLES - skipped.lines.len()));
+        }
+    }
+
     fn skip(&mut self, line: u32, reason: &str, bad: bool) {
+        let skipped = self.skipped_for(reason, bad);
+        skipped.count += 1;
+        if line > 0 && skipped.lines.len() < EXAMPLES {
+            skipped.lines.push(line);
+        }
+    }
+
+    fn skipped_for(&mut self, reason: &str, bad: bool) -> &mut Skipped {
         let known = self.skipped.iter().position(|skipped| skipped.reason == reason);
         let index = known.unwrap_or_else(|| {
             self.skipped.push(Skipped { reason: reason.into(), count: 0, lines: vec![], bad });
             self.skipped.len() - 1
         });
-        let skipped = &mut self.skipped[index];
-        skipped.count += 1;
-        if line > 0 && skipped.lines.len() < EXAMPLES {
-            skipped.lines.push(line);
-        }
+        &mut self.skipped[index]
     }
 }
 

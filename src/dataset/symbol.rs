@@ -3,15 +3,21 @@
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use rayon::slice::ParallelSliceMut;
 
 /// A string held in [`Strings`]. Its order is that of first sight, so sort by text for output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Symbol(NonZeroU32);
 
 impl Symbol {
+    fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     pub fn index(self) -> usize {
         self.0.get() as usize - 1
     }
@@ -21,44 +27,75 @@ impl Symbol {
 pub(crate) struct Strings {
     text: String,
     ends: Vec<usize>,
-    table: HashTable<Symbol>,
+    /// Each with its hash, which spares a look at the text when the table grows or a hash is near.
+    table: HashTable<(Symbol, u32)>,
     hasher: RandomState,
 }
 
-fn slice<'a>(text: &'a str, ends: &[usize], index: usize) -> &'a str {
-    let start = index.checked_sub(1).map_or(0, |before| ends[before]);
-    &text[start..ends[index]]
+/// The table takes its place from a hash's low bits and its mark from the high ones.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[inline]
+fn span(ends: &[usize], index: usize) -> Range<usize> {
+    index.checked_sub(1).map_or(0, |before| ends[before])..ends[index]
 }
 
 impl Strings {
     pub fn intern(&mut self, value: &str) -> Symbol {
-        if let Some(known) = self.find(value) {
-            return known;
-        }
-        let Self { text, ends, table, hasher } = self;
-        let symbol = Symbol(NonZeroU32::MIN.saturating_add(ends.len() as u32));
-        text.push_str(value);
-        ends.push(text.len());
-        table.insert_unique(hasher.hash_one(value), symbol, |other| {
-            hasher.hash_one(slice(text, ends, other.index()))
-        });
-        symbol
+        let hash = self.hasher.hash_one(value) as u32;
+        self.find_hashed(value, hash).unwrap_or_else(|| {
+            let symbol = self.append(value);
+            self.table.insert_unique(spread(hash), (symbol, hash), |it| spread(it.1));
+            symbol
+        })
+    }
+
+    /// Adds a string without a search, in a dataset that is only to be absorbed by another.
+    pub fn append(&mut self, value: &str) -> Symbol {
+        self.text.push_str(value);
+        self.ends.push(self.text.len());
+        Symbol::at(self.ends.len() - 1)
+    }
+
+    /// Our symbol for each string of `other`, by [`Symbol::index`].
+    pub(super) fn intern_all(&mut self, other: &Self) -> Vec<Symbol> {
+        let mut next = 0;
+        let own = |index| {
+            let value = other.get(Symbol::at(index));
+            // Each config mostly lists its prompts in the order of the one before.
+            let guess = Some(Symbol::at(next)).filter(|&guess| next < self.len() && self.get(guess) == value);
+            let symbol = guess.unwrap_or_else(|| self.intern(value));
+            next = symbol.index() + 1;
+            symbol
+        };
+        (0..other.len()).map(own).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
     }
 
     pub fn find(&self, value: &str) -> Option<Symbol> {
-        let hash = self.hasher.hash_one(value);
-        self.table.find(hash, |&symbol| self.get(symbol) == value).copied()
+        self.find_hashed(value, self.hasher.hash_one(value) as u32)
     }
 
+    #[inline]
+    fn find_hashed(&self, value: &str, hash: u32) -> Option<Symbol> {
+        self.table.find(spread(hash), |it| it.1 == hash && self.get(it.0) == value).map(|it| it.0)
+    }
+
+    #[inline]
     pub fn get(&self, symbol: Symbol) -> &str {
-        slice(&self.text, &self.ends, symbol.index())
+        &self.text[span(&self.ends, symbol.index())]
     }
 
     /// Each symbol's place in natural order, by [`Symbol::index`].
     pub fn ranks(&self) -> Vec<u32> {
-        let text = |index: u32| slice(&self.text, &self.ends, index as usize);
+        let text = |index: u32| self.get(Symbol::at(index as usize));
         let mut order: Vec<u32> = (0..self.ends.len() as u32).collect();
-        order.sort_by(|&a, &b| natural_order(text(a), text(b)));
+        order.par_sort_by(|&a, &b| natural_order(text(a), text(b)));
         let mut ranks = vec![0; order.len()];
         for (rank, &index) in order.iter().enumerate() {
             ranks[index as usize] = rank as u32;

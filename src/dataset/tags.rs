@@ -8,6 +8,12 @@ use super::Symbol;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct TagSet(u32);
 
+impl TagSet {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 type Pairs = Box<[(Symbol, Symbol)]>;
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +34,17 @@ impl Tags {
         let set = TagSet(self.sets.len() as u32);
         self.known.insert(pairs.into(), set);
         set
+    }
+
+    /// Our set for each of `other`'s, by [`TagSet::index`]. `symbols` are ours for its own.
+    pub(super) fn intern_all(&mut self, other: &Self, symbols: &[Symbol]) -> Vec<TagSet> {
+        let (mut sets, mut own) = (vec![TagSet::default()], Vec::new());
+        for pairs in &other.sets {
+            own.clear();
+            own.extend(pairs.iter().map(|(key, value)| (symbols[key.index()], symbols[value.index()])));
+            sets.push(self.intern(&own));
+        }
+        sets
     }
 
     pub fn pairs(&self, set: TagSet) -> &[(Symbol, Symbol)] {

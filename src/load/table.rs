@@ -1,9 +1,15 @@
 //! The table format as one of the formats.
 
+use rayon::prelude::*;
+
 use super::file::InputFile;
 use super::format::{Format, Unreadable};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Source};
 use crate::table;
+
+/// A larger file keeps all threads busy by itself. Smaller ones are read side by side.
+const SMALL_BYTES: u64 = 1 << 20;
+const FILES_AT_ONCE: usize = 32;
 
 pub(super) struct Table;
 
@@ -39,12 +45,29 @@ impl Format for Table {
         columns: &[(String, String)],
         dataset: &mut Dataset,
     ) -> Vec<Unreadable> {
-        let mut read = |file: &InputFile| {
-            table::read(file.open().map_err(|cause| cause.to_string())?, columns, file.source, dataset)
+        let read = |file: &InputFile, source, dataset: &mut Dataset| {
+            let text = file.open().map_err(|cause| cause.to_string());
+            let reason = text.and_then(|text| table::read(text, columns, source, dataset)).err()?;
+            Some(Unreadable { source: file.source, reason })
         };
-        files
-            .iter()
-            .filter_map(|file| Some(Unreadable { source: file.source, reason: read(file).err()? }))
-            .collect()
+        let mut unreadable = Vec::new();
+        let runs = files.chunk_by(|a, b| a.bytes.max(b.bytes) < SMALL_BYTES);
+        for files in runs.flat_map(|run| run.chunks(FILES_AT_ONCE)) {
+            if let [file] = files {
+                unreadable.extend(read(file, file.source, dataset));
+                continue;
+            }
+            let apart = |file: &InputFile| {
+                let mut part = Dataset::default();
+                let path = dataset.sources[file.source.0 as usize].path.clone();
+                let source = part.add_source(Source { path, ..Source::default() });
+                (read(file, source, &mut part), part)
+            };
+            for (file, (failure, part)) in files.iter().zip(files.par_iter().map(apart).collect::<Vec<_>>()) {
+                unreadable.extend(failure);
+                dataset.absorb(part, file.source);
+            }
+        }
+        unreadable
     }
 }

@@ -44,6 +44,7 @@ pub(crate) fn short_hash(text: &str) -> String {
     Sha256::digest(text)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+#[inline(always)]
 fn is_any(value: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(value))
 }
@@ -80,6 +81,7 @@ pub(super) fn neutralised(value: &str) -> Cow<'_, str> {
 }
 
 /// Undoes [`neutralised`].
+#[inline(always)]
 pub(super) fn restored(value: &str) -> &str {
     value.strip_prefix('\'').filter(|rest| starts_formula(rest)).unwrap_or(value)
 }

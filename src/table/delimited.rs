@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::cell::restored;
-use super::record::{Record, Sink};
+use super::record::{Record, Sink, numbered_lines, trimmed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Separator {
@@ -20,6 +20,10 @@ impl Separator {
     /// The cells of the first row of `text`.
     pub fn first_row(self, text: &str) -> Vec<String> {
         let Self::Byte(byte) = self else { return self.split(text.lines().next().unwrap_or("")) };
+        let line = text.lines().next().unwrap_or("");
+        if is_bare(line) && !line.is_empty() {
+            return line.split(char::from(byte)).map(|cell| plain(cell).to_owned()).collect();
+        }
         let record = csv_reader(byte, text.as_bytes()).records().next().and_then(Result::ok);
         record.iter().flatten().map(|cell| plain(cell).to_owned()).collect()
     }
@@ -46,30 +50,63 @@ pub(super) fn is_rule(line: &str) -> bool {
     line.contains('-') && line.chars().all(|c| "|-:+= \t".contains(c))
 }
 
-fn csv_reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
+/// Text that separators and line breaks alone divide. Setting up a CSV reader costs more than splitting it.
+fn is_bare(text: &str) -> bool {
+    memchr::memchr2(b'"', b'\r', text.as_bytes()).is_none()
+}
+
+fn csv_reader(separator: u8, text: impl Read) -> csv::Reader<impl Read> {
+    // The reader drops a byte order mark at its very start, which a piece from mid-file must keep.
+    let text = b"\r".chain(text);
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
+#[inline(always)]
 fn plain(cell: &str) -> &str {
+    if let [b'('..=b'~', .., b'('..=b'~'] | [b'('..=b'~'] = cell.as_bytes() {
+        return cell;
+    }
     // After a space, the CSV reader takes quotes for text.
-    restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { cell.trim() })
+    restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { trimmed(cell) })
 }
 
-/// Reads the table whose header follows `above` other lines.
-pub(super) fn read(
-    separator: Separator,
+/// Reads the rows that follow `above` other lines. The first is the header, unless that is known.
+pub(super) fn read_separated(
+    separator: u8,
     above: u32,
-    mut text: impl BufRead,
+    text: &str,
+    header: &mut Vec<String>,
     sink: &mut impl Sink,
 ) -> Result<(), String> {
-    for _ in 0..above {
-        text.skip_until(b'\n').map_err(|cause| cause.to_string())?;
+    let rows = &mut Rows { header, sink };
+    if is_bare(text) {
+        read_bare(separator, above, text, rows)
+    } else {
+        read_csv(separator, above, text.as_bytes(), rows)
     }
-    let mut rows = Rows { header: Vec::new(), record: Record::default(), sink };
-    match separator {
-        Separator::Byte(byte) => read_csv(byte, above, text, &mut rows),
-        _ => read_lines(separator, above, text, &mut rows),
+}
+
+fn read_bare(separator: u8, above: u32, text: &str, rows: &mut Rows<impl Sink>) -> Result<(), String> {
+    const BLOCK: usize = 256;
+    let mut ends = Vec::new();
+    for (text, line) in numbered_lines(text, above).filter(|(text, _)| !text.is_empty()) {
+        // Found without a branch, since no processor can guess how long a cell is.
+        let mut count = 0;
+        for (start, block) in (0..).step_by(BLOCK).zip(text.as_bytes().chunks(BLOCK)) {
+            ends.resize(ends.len().max(count + BLOCK + 1), 0);
+            for (at, &byte) in block.iter().enumerate() {
+                ends[count] = start + at;
+                count += usize::from(byte == separator);
+            }
+        }
+        ends[count] = text.len();
+        let mut start = 0;
+        rows.take(
+            line,
+            ends[..=count].iter().map(|&end| plain(&text[std::mem::replace(&mut start, end + 1)..end])),
+        )?;
     }
+    Ok(())
 }
 
 fn read_csv(separator: u8, above: u32, text: impl Read, rows: &mut Rows<impl Sink>) -> Result<(), String> {
@@ -96,12 +133,14 @@ fn read_csv(separator: u8, above: u32, text: impl Read, rows: &mut Rows<impl Sin
     Ok(())
 }
 
-fn read_lines(
+/// A Markdown table or aligned columns, from the header on.
+pub(super) fn read_aligned(
     separator: Separator,
     above: u32,
     text: impl BufRead,
-    rows: &mut Rows<impl Sink>,
+    sink: &mut impl Sink,
 ) -> Result<(), String> {
+    let mut rows = Rows { header: &mut Vec::new(), sink };
     let (mut markdown, mut ended) = (false, false);
     for (text, line) in text.lines().zip(above + 1..=u32::MAX) {
         let text = text.map_err(|cause| cause.to_string())?;
@@ -123,23 +162,26 @@ fn read_lines(
 }
 
 struct Rows<'a, S> {
-    header: Vec<String>,
-    record: Record,
+    header: &'a mut Vec<String>,
     sink: &'a mut S,
 }
 
 impl<S: Sink> Rows<'_, S> {
     fn take<'c>(&mut self, line: u32, cells: impl Iterator<Item = &'c str>) -> Result<(), String> {
-        let Self { header, record, sink } = self;
+        let Self { header, sink } = self;
         if header.is_empty() {
-            *header = cells.map(String::from).collect();
+            **header = cells.map(String::from).collect();
             while header.len() > 1 && header.last().is_some_and(String::is_empty) {
                 header.pop();
             }
             return Ok(());
         }
-        record.start(line);
-        let count = cells.enumerate().map(|(column, cell)| record.push(column, cell, false)).count();
+        let mut record = Record::new(line, header.len());
+        let mut count = 0;
+        for cell in cells {
+            record.push(count, cell, false);
+            count += 1;
+        }
         let Some(first) = record.cells().next() else { return Ok(()) };
         let too_many = count > header.len() && record.cells().any(|cell| cell.column >= header.len());
         let repeats = first.text.trim_start_matches('\u{feff}') == header[first.column.min(header.len() - 1)]
@@ -160,7 +202,7 @@ impl<S: Sink> Rows<'_, S> {
                 true,
             );
         } else {
-            return sink.row(header, record);
+            return sink.row(header, &record);
         }
         Ok(())
     }

@@ -75,7 +75,7 @@ impl Derivations {
         Ok(outcome)
     }
 
-    fn note(&mut self, note: &'static str) {
+    pub fn note(&mut self, note: &'static str) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }

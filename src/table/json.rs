@@ -7,34 +7,39 @@ use foldhash::HashMap;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::record::{Record, Sink};
+use super::record::{Record, Sink, numbered_lines, trimmed};
 
 /// Objects that are keyed by an id would otherwise grow the header without end.
 const MAX_KEYS: usize = 10_000;
+const USUAL_KEYS: usize = 24;
 const MAX_OBJECT_BYTES: usize = 256 << 20;
 
 /// What starts a comment or a Markdown fence.
 pub(super) const REMARKS: [char; 3] = ['#', '/', '`'];
 
 /// A damaged line costs only itself.
-pub(super) fn read_lines(mut text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
-    let (mut objects, mut buffer, mut line) = (Objects::default(), String::new(), 0u32);
-    while text.read_line(&mut buffer).map_err(|cause| cause.to_string())? > 0 {
-        line = line.saturating_add(1);
-        let object = buffer.trim().trim_start_matches('\u{feff}').trim_end_matches(',');
+pub(super) fn read_lines(
+    text: &str,
+    above: u32,
+    header: &mut Vec<String>,
+    sink: &mut impl Sink,
+) -> Result<(), String> {
+    let mut objects = Objects::new(header);
+    for (text, line) in numbered_lines(text, above) {
+        let object = trimmed(text).trim_start_matches('\u{feff}').trim_end_matches(',');
         if object.starts_with(REMARKS) {
             sink.skip(line, "the line is a comment", false);
         } else if !object.is_empty() {
             objects.take(line, object, sink)?;
         }
-        buffer.clear();
     }
     Ok(())
 }
 
 /// Objects over any number of lines, in an array or one after another.
 pub(super) fn read_stream(mut text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
-    let (mut objects, mut object, mut strings) = (Objects::default(), Vec::new(), InString::default());
+    let mut header = Vec::new();
+    let (mut objects, mut object, mut strings) = (Objects::new(&mut header), Vec::new(), InString::default());
     let (mut line, mut first_line, mut depth, mut in_array) = (1u32, 1, 0usize, false);
     let mut in_remark = false;
     loop {
@@ -114,72 +119,79 @@ fn repaired(object: &str) -> String {
     text
 }
 
-#[derive(Default)]
-struct Objects {
-    header: Vec<String>,
+struct Objects<'h> {
+    header: &'h mut Vec<String>,
     columns: HashMap<String, usize>,
     /// The column after the last key, which is nearly always the next key's.
     expected: usize,
-    record: Record,
 }
 
-impl Objects {
+impl<'h> Objects<'h> {
+    fn new(header: &'h mut Vec<String>) -> Self {
+        Self { columns: header.iter().cloned().zip(0..).collect(), header, expected: 0 }
+    }
+
     fn take(&mut self, line: u32, object: &str, sink: &mut impl Sink) -> Result<(), String> {
-        let parsed = self.parse(line, object).or_else(|_| self.parse(line, &repaired(object)));
+        let mended;
+        let mut parsed = self.parse(line, object);
+        if parsed.is_err() {
+            mended = repaired(object);
+            parsed = self.parse(line, &mended);
+        }
         if self.header.len() > MAX_KEYS {
             return Err(
                 "its objects have over 10,000 different keys; a table has the same keys in each".into()
             );
         }
         match parsed {
-            Ok(()) => return sink.row(&self.header, &self.record),
+            Ok(record) => return sink.row(self.header, &record),
             Err(cause) if cause.is_eof() => sink.skip(line, "the JSON object is cut short", true),
             Err(_) => sink.skip(line, "the row is not one valid JSON object", true),
         }
         Ok(())
     }
 
-    fn parse(&mut self, line: u32, object: &str) -> serde_json::Result<()> {
-        self.record.start(line);
+    fn parse<'t>(&mut self, line: u32, object: &'t str) -> serde_json::Result<Record<'t>> {
         self.expected = 0;
         let mut json = serde_json::Deserializer::from_str(object);
-        json.deserialize_map(&mut *self)?;
-        json.end()
+        let mut record = json.deserialize_map(&mut *self)?;
+        record.line = line;
+        json.end().map(|()| record)
     }
 }
 
-impl<'de> Visitor<'de> for &mut Objects {
-    type Value = ();
+impl<'de> Visitor<'de> for &mut Objects<'_> {
+    type Value = Record<'de>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Record<'de>, A::Error> {
+        let mut record = Record::new(0, self.header.len().min(USUAL_KEYS));
         while let Some(column) = map.next_key_seed(Key(self))? {
             let value = map.next_value::<&RawValue>()?.get();
             match value.as_bytes() {
                 b"null" => {}
                 [b'"', inner @ .., _] if !inner.contains(&b'\\') => {
-                    self.record.push(column, &value[1..=inner.len()], false);
+                    record.push(column, &value[1..=inner.len()], false);
                 }
                 // Half a surrogate pair, from text cut in mid-character, stays in its escaped form.
-                [b'"', ..] => self.record.push(
-                    column,
-                    serde_json::from_str::<String>(value).as_deref().unwrap_or(value),
-                    false,
-                ),
-                _ => self.record.push(column, value, value.starts_with(['[', '{'])),
+                [b'"', ..] => {
+                    record
+                        .push_copy(column, serde_json::from_str::<String>(value).as_deref().unwrap_or(value));
+                }
+                _ => record.push(column, value, value.starts_with(['[', '{'])),
             }
         }
-        Ok(())
+        Ok(record)
     }
 }
 
 /// Reads a key as its column, without allocating.
-struct Key<'a>(&'a mut Objects);
+struct Key<'a, 'h>(&'a mut Objects<'h>);
 
-impl<'de> DeserializeSeed<'de> for Key<'_> {
+impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
     type Value = usize;
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<usize, D::Error> {
@@ -187,7 +199,7 @@ impl<'de> DeserializeSeed<'de> for Key<'_> {
     }
 }
 
-impl Visitor<'_> for Key<'_> {
+impl Visitor<'_> for Key<'_, '_> {
     type Value = usize;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::BufRead;
+use std::ops::Range;
 
 use super::delimited::{self, Separator, is_rule};
 use super::json;
@@ -50,11 +51,55 @@ impl Layout {
         if start.starts_with('{') { Some(Self::JsonStream) } else { delimited_layout(head, renames) }
     }
 
-    pub fn scan(self, text: impl BufRead, sink: &mut impl Sink) -> Result<(), String> {
+    /// The header line's cells. JSON has none: its columns are the keys of its rows.
+    pub fn stated_header(self, head: &str) -> Option<Vec<String>> {
+        let Self::Delimited { separator, above } = self else { return None };
+        let start: usize = head.split_inclusive('\n').take(above as usize).map(str::len).sum();
+        Some(separator.first_row(&head[start..]))
+    }
+
+    /// Reads a text from its header on, in one go or as the pieces that `in_pieces` cuts.
+    pub fn scan<S: Sink, T: BufRead>(
+        self,
+        mut text: T,
+        sink: &mut S,
+        in_pieces: impl FnOnce(Lines, T, u32, &mut S) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let Self::Delimited { separator, above } = self else {
+            return match self {
+                Self::JsonLines => in_pieces(Lines::Json, text, 0, sink),
+                _ => json::read_stream(text, sink),
+            };
+        };
+        for _ in 0..above {
+            text.skip_until(b'\n').map_err(|cause| cause.to_string())?;
+        }
+        match separator {
+            Separator::Byte(byte) => in_pieces(Lines::Separated(byte), text, above, sink),
+            _ => delimited::read_aligned(separator, above, text, sink),
+        }
+    }
+}
+
+/// The layouts whose rows depend on nothing above them but the header, and so can be read in pieces.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Lines {
+    Json,
+    Separated(u8),
+}
+
+impl Lines {
+    /// Reads the rows that follow so many lines. `header` holds the columns met in those, and takes in new ones.
+    pub fn scan(
+        self,
+        text: &str,
+        above: u32,
+        header: &mut Vec<String>,
+        sink: &mut impl Sink,
+    ) -> Result<(), String> {
         match self {
-            Self::JsonLines => json::read_lines(text, sink),
-            Self::JsonStream => json::read_stream(text, sink),
-            Self::Delimited { separator, above } => delimited::read(separator, above, text, sink),
+            Self::Json => json::read_lines(text, above, header, sink),
+            Self::Separated(byte) => delimited::read_separated(byte, above, text, header, sink),
         }
     }
 }
@@ -67,8 +112,12 @@ fn delimited_layout(head: &str, renames: &Renames) -> Option<Layout> {
         (above, line.trim(), &head[offset - line.len()..])
     });
     let lines: Vec<_> = lines.filter(|(_, line, _)| !line.is_empty()).collect();
-    let mut candidates = Vec::new();
+    let mut candidates: Vec<((Option<_>, _, _, _, _), _)> = Vec::new();
     for (index, &(above, line, text)) in lines.iter().enumerate() {
+        // No later line can beat a header that has all it needs.
+        if candidates.iter().any(|(merit, _)| merit.0.is_some()) {
+            break;
+        }
         let below = &lines[index + 1..];
         let ruled = below.first().is_some_and(|next| is_rule(next.1));
         for separator in Separator::ALL {
@@ -113,35 +162,41 @@ fn delimited_layout(head: &str, renames: &Renames) -> Option<Layout> {
     candidates.into_iter().min_by_key(|&(merit, _)| Reverse(merit)).map(|(_, layout)| layout)
 }
 
-/// The header and the rows in a file's head, from which its habits are learnt.
+/// The header and the cells in a file's head, from which its habits are learnt.
 #[derive(Default)]
 pub(super) struct Sample {
     pub header: Vec<String>,
-    pub records: Vec<Record>,
+    pub has_nested: bool,
+    text: String,
+    /// Each column's cells, as parts of `text`.
+    columns: Vec<Vec<Range<usize>>>,
 }
 
 impl Sample {
     pub fn take(head: &str, layout: Layout) -> Self {
-        let mut sample = Self::default();
-        if let Layout::Delimited { separator, above } = layout {
-            let start: usize = head.split_inclusive('\n').take(above as usize).map(str::len).sum();
-            sample.header = separator.first_row(&head[start..]);
-        }
+        let mut sample = Self { header: layout.stated_header(head).unwrap_or_default(), ..Self::default() };
+        let whole = |lines: Lines, rest: &[u8], above, sample: &mut Self| {
+            lines.scan(&head[head.len() - rest.len()..], above, &mut Vec::new(), sample)
+        };
         // A head may end in mid-row. Any real fault is met again when the whole file is read.
-        let _ = layout.scan(head.as_bytes(), &mut sample);
+        let _ = layout.scan(head.as_bytes(), &mut sample, whole);
         sample
     }
 
     pub fn values(&self, column: usize) -> impl Iterator<Item = &str> {
-        let cells = self.records.iter().flat_map(Record::cells);
-        cells.filter(move |cell| cell.column == column).map(|cell| cell.text)
+        self.columns.get(column).into_iter().flatten().map(|range| &self.text[range.clone()])
     }
 }
 
 impl Sink for Sample {
     fn row(&mut self, header: &[String], record: &Record) -> Result<(), String> {
         self.header.extend(header.iter().skip(self.header.len()).cloned());
-        self.records.push(record.clone());
+        self.columns.resize(self.header.len(), Vec::new());
+        for cell in record.cells() {
+            self.columns[cell.column].push(self.text.len()..self.text.len() + cell.text.len());
+            self.text.push_str(cell.text);
+            self.has_nested |= cell.nested;
+        }
         Ok(())
     }
 

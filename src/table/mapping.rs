@@ -25,11 +25,13 @@ pub(super) enum Role {
     Unnamed,
 }
 
+#[derive(Clone)]
 pub(super) struct Column {
     pub name: String,
     pub role: Role,
 }
 
+#[derive(Clone)]
 pub(super) struct Mapping<'a> {
     pub columns: Vec<Column>,
     pub marks: Marks,
@@ -54,6 +56,17 @@ impl<'a> Mapping<'a> {
         mapping.extend(&sample.header, sample, dataset);
         mapping.learn_habits(sample);
         mapping
+    }
+
+    /// The same mapping for rows that go into another dataset.
+    pub fn moved(&self, from: &Dataset, to: &mut Dataset) -> Self {
+        let mut moved = self.clone();
+        for column in &mut moved.columns {
+            if let Role::Tag { key, .. } = &mut column.role {
+                *key = to.strings.intern(from.strings.get(*key));
+            }
+        }
+        moved
     }
 
     pub fn has(&self, field: Field) -> bool {
@@ -163,17 +176,13 @@ impl<'a> Mapping<'a> {
     }
 
     fn learn_habits(&mut self, sample: &Sample) {
-        for cell in sample.records.iter().flat_map(|record| record.cells()) {
-            match self.columns[cell.column].role {
-                Role::Field { alias: Alias { field: Field::Date, .. }, .. } => {
-                    self.date_order.observe(cell.text)
-                }
-                Role::Field { alias, .. }
-                    if alias.field.kind() != Kind::Text && cell.text.contains(['.', ',']) =>
-                {
-                    self.marks.observe(cell.text, alias.field.kind());
-                }
-                _ => {}
+        for (index, column) in self.columns.iter().enumerate() {
+            let Role::Field { alias: Alias { field, .. }, .. } = column.role else { continue };
+            if field == Field::Date {
+                sample.values(index).for_each(|text| self.date_order.observe(text));
+            } else if field.kind() != Kind::Text {
+                let marked = sample.values(index).filter(|text| text.contains(['.', ',']));
+                marked.for_each(|text| self.marks.observe(text, field.kind()));
             }
         }
         if self.marks.has_decimal_comma() {

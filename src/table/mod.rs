@@ -13,8 +13,11 @@ mod layout;
 mod mapping;
 mod names;
 mod number;
+mod parallel;
+mod pieces;
 mod record;
 mod rows;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -30,6 +33,7 @@ pub(crate) use write::{append, write};
 use self::layout::{Layout, Sample};
 use self::mapping::Mapping;
 use self::names::Renames;
+use self::pieces::Pieces;
 use self::rows::Rows;
 use crate::dataset::words::counted;
 use crate::dataset::{Dataset, SourceId};
@@ -37,27 +41,44 @@ use crate::dataset::{Dataset, SourceId};
 /// How much of a text shows its layout and its habits, such as a decimal comma.
 const HEAD_BYTES: u64 = 256 << 10;
 
+/// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
+const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };
+
 /// The column names of the table that a text starts with, if it starts with one.
 pub(crate) fn header(head: &str, renames: &Renames) -> Option<Vec<String>> {
-    let header = Sample::take(head, Layout::of(head, renames)?).header;
+    let layout = Layout::of(head, renames)?;
+    let header = layout.stated_header(head).unwrap_or_else(|| Sample::take(head, layout).header);
     (!header.is_empty()).then_some(header)
 }
 
 /// Why the table that a text starts with cannot hold measurements, and how to map its columns.
 pub(crate) fn objection(head: &str, renames: &Renames) -> Option<String> {
-    let Sample { header, records } = Sample::take(head, Layout::of(head, renames)?);
-    let nested = records.iter().flat_map(record::Record::cells).any(|cell| cell.nested);
+    let layout = Layout::of(head, renames)?;
+    if layout.stated_header(head).is_some_and(|header| names::suffice(&header, renames)) {
+        return None;
+    }
+    let Sample { header, has_nested, .. } = Sample::take(head, layout);
     let flatten =
-        if nested { ". Nested values are not read: write one flat object for each request" } else { "" };
+        if has_nested { ". Nested values are not read: write one flat object for each request" } else { "" };
     (!names::suffice(&header, renames)).then(|| format!("{}{flatten}", names::complaint(&header, renames)))
 }
 
 /// Adds the rows of a table to the dataset. An error is a reason to use none of them.
 pub(crate) fn read(
-    mut text: impl BufRead,
+    text: impl BufRead + Send,
     renames: &Renames,
     source: SourceId,
     dataset: &mut Dataset,
+) -> Result<(), String> {
+    read_in_pieces(text, renames, source, dataset, PIECE_BYTES)
+}
+
+fn read_in_pieces(
+    mut text: impl BufRead + Send,
+    renames: &Renames,
+    source: SourceId,
+    dataset: &mut Dataset,
+    size: usize,
 ) -> Result<(), String> {
     let mut start = Vec::new();
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut start).map_err(|cause| cause.to_string())?;
@@ -73,7 +94,9 @@ pub(crate) fn read(
     let sample = Sample::take(&head[..cut.unwrap_or(head.len())], layout);
     let mapping = Mapping::new(layout, &sample, renames, dataset);
     let mut rows = Rows::new(mapping, source, dataset);
-    layout.scan(start.as_slice().chain(text), &mut rows)?;
+    layout.scan(start.as_slice().chain(text), &mut rows, |lines, text, above, rows| {
+        parallel::read(lines, Pieces::new(text, lines, above, size), size, rows)
+    })?;
     rows.finish();
     Ok(())
 }

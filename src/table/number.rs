@@ -40,6 +40,25 @@ impl Marks {
         self.commas > 0 && self.points == 0
     }
 
+    /// The value of the usual number, which is a few digits with at most a point. `parse` gives the same.
+    #[inline(always)]
+    pub fn plain(self, text: &str) -> Option<f64> {
+        const POWERS: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        let (mut value, mut point) = (0i64, None);
+        for (at, byte) in text.bytes().enumerate().take(POWERS.len()) {
+            match byte {
+                b'0'..=b'9' => value = 10 * value + i64::from(byte - b'0'),
+                b'.' if at > 0 && point.is_none() && self.commas == 0 && !self.semicolons => point = Some(at),
+                _ => return None,
+            }
+        }
+        // Under 16 digits both numbers are exact, so their quotient is rounded correctly.
+        (1..POWERS.len())
+            .contains(&text.len())
+            .then(|| value as f64 / POWERS[point.map_or(0, |at| text.len() - 1 - at)])
+    }
+
     /// The value, and the unit written after it.
     pub fn parse(self, text: &str, kind: Kind) -> Result<(f64, &str), Fault> {
         if (self.commas == 0 && !self.semicolons) || !text.contains('.') {
@@ -65,6 +84,13 @@ impl Marks {
     }
 }
 
+/// The value of a short text that is all digits.
+#[inline(always)]
+pub(super) fn digits(text: &[u8]) -> Option<u64> {
+    let add = |value: u64, byte: &u8| byte.is_ascii_digit().then(|| 10 * value + u64::from(byte - b'0'));
+    (1..19).contains(&text.len()).then(|| text.iter().try_fold(0, add))?
+}
+
 fn split_unit(text: &str) -> (&str, &str) {
     let number = text.trim_end_matches(|c: char| c.is_alphabetic() || c == '%' || c == '/');
     (number.trim_end().trim_start_matches('\''), &text[number.len()..])
@@ -83,6 +109,10 @@ fn readings(text: &str, kind: Kind) -> (Option<f64>, Option<f64>) {
 fn read(text: &str, decimal: char, group: char) -> Option<f64> {
     let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    if decimal == '.' && is_digits(whole) && is_digits(fraction) {
+        return text.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| sign * value);
+    }
     let groups: Vec<&str> =
         whole.split([group, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’', '_']).collect();
     if let [first, middle @ .., last] = &groups[..] {

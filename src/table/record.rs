@@ -1,13 +1,11 @@
 //! One row as text, whatever syntax it came in.
 
-use std::ops::Range;
+use std::borrow::Cow;
 
-/// Reused from row to row, so that reading allocates nothing.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
+pub(super) struct Record<'t> {
     pub line: u32,
-    text: String,
-    cells: Vec<(usize, Range<usize>, bool)>,
+    cells: Vec<(usize, Cow<'t, str>, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -19,28 +17,53 @@ pub(super) struct Cell<'a> {
     pub nested: bool,
 }
 
-impl Record {
-    pub fn start(&mut self, line: u32) {
-        self.line = line;
-        self.text.clear();
-        self.cells.clear();
+/// As `str::trim`, and quick for the usual cell, which has nothing to trim.
+#[inline(always)]
+pub(super) fn trimmed(text: &str) -> &str {
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
+        _ => text.trim(),
+    }
+}
+
+/// The lines of a text that follows `above` others, each with its number.
+pub(super) fn numbered_lines(text: &str, above: u32) -> impl Iterator<Item = (&str, u32)> {
+    let (mut start, mut number) = (0, above);
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+        let line = &text[start..end];
+        (start, number) = (end + 1, number.saturating_add(1));
+        (line, number)
+    })
+}
+
+impl<'t> Record<'t> {
+    pub fn new(line: u32, columns: usize) -> Self {
+        Self { line, cells: Vec::with_capacity(columns) }
     }
 
-    pub fn push(&mut self, column: usize, text: &str, nested: bool) {
-        let (start, text) = (self.text.len(), text.trim());
+    #[inline(always)]
+    pub fn push(&mut self, column: usize, text: &'t str, nested: bool) {
+        let text = trimmed(text);
         if !text.is_empty() {
-            self.text.push_str(text);
-            self.cells.push((column, start..self.text.len(), nested));
+            self.cells.push((column, text.into(), nested));
         }
     }
 
+    pub fn push_copy(&mut self, column: usize, text: &str) {
+        let text = text.trim();
+        if !text.is_empty() {
+            self.cells.push((column, text.to_owned().into(), false));
+        }
+    }
+
+    /// By its place among the cells that are not empty.
+    #[inline(always)]
+    pub fn cell(&self, place: usize) -> Option<Cell<'_>> {
+        self.cells.get(place).map(|(column, text, nested)| Cell { column: *column, text, nested: *nested })
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
-        let cell = |(column, range, nested): &(_, Range<_>, _)| Cell {
-            column: *column,
-            text: &self.text[range.clone()],
-            nested: *nested,
-        };
-        self.cells.iter().map(cell)
+        self.cells.iter().map(|(column, text, nested)| Cell { column: *column, text, nested: *nested })
     }
 }
 

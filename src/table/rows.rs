@@ -1,44 +1,39 @@
 //! Turns the rows of one file into observations.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use foldhash::HashSet;
 
 use super::cell::{VERBATIM, is_prompt_text, is_prose, is_total, short_hash};
-use super::derive::{Derivations, NO_ACCEPTED, Outcome, StandIns};
+use super::derive::{NO_ACCEPTED, Outcome, StandIns};
 use super::field::{Field, Kind};
 use super::layout::Sample;
-use super::mapping::{Mapping, Role, text_note};
+use super::mapping::{Mapping, Role};
 use super::names;
 use super::record::{Record, Sink};
+use super::tally::Tally;
 use super::values::{Fault, Values};
-use crate::dataset::words::{counted, quoted};
 use crate::dataset::{
-    Basis, Covers, Dataset, Details, Finding, Observation, Segment, SourceId, Symbol, TagSet,
+    Basis, Covers, Dataset, Details, Observation, Segment, Source, SourceId, Symbol, TagSet,
 };
 
-pub(super) struct Rows<'a> {
-    mapping: Mapping<'a>,
-    builder: Builder<'a>,
+pub(super) struct Rows<'a, 'd> {
+    pub mapping: Mapping<'a>,
+    builder: Builder<'d>,
 }
 
 /// All that changes from row to row, apart from the mapping that it reads.
-struct Builder<'a> {
-    dataset: &'a mut Dataset,
+struct Builder<'d> {
+    dataset: &'d mut Dataset,
     source: SourceId,
     /// Where this file's observations start.
     first: usize,
-    derivations: Derivations,
-    speed_only: Vec<usize>,
     tags: Vec<(Symbol, Symbol)>,
     last_date: (String, Result<Symbol, &'static str>),
-    /// For each cause: how many, and the first line.
-    unread_dates: BTreeMap<&'static str, (u64, u32)>,
-    text_columns: BTreeSet<usize>,
-    hashed_prompts: bool,
+    tally: Tally,
+    /// The dataset will be absorbed by another, which sees to it that each id is held once.
+    is_piece: bool,
 }
 
-impl Sink for Rows<'_> {
+impl Sink for Rows<'_, '_> {
     fn row(&mut self, header: &[String], record: &Record) -> Result<(), String> {
         if header.len() > self.mapping.columns.len() {
             self.mapping.extend(header, &Sample::default(), self.builder.dataset);
@@ -68,49 +63,55 @@ fn is_header(record: &Record) -> bool {
     cells.iter().all(|cell| cell.parse::<f64>().is_err()) && names::suffice(&cells, &[])
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(mapping: Mapping<'a>, source: SourceId, dataset: &'a mut Dataset) -> Self {
+impl<'a, 'd> Rows<'a, 'd> {
+    pub fn new(mapping: Mapping<'a>, source: SourceId, dataset: &'d mut Dataset) -> Self {
+        let (first, last_date) = (dataset.observations.len(), (String::new(), Err("")));
         let builder = Builder {
-            first: dataset.observations.len(),
+            first,
             dataset,
             source,
-            derivations: Derivations::default(),
-            speed_only: Vec::new(),
             tags: Vec::new(),
-            last_date: (String::new(), Err("")),
-            unread_dates: BTreeMap::new(),
-            text_columns: BTreeSet::new(),
-            hashed_prompts: false,
+            last_date,
+            tally: Tally::default(),
+            is_piece: false,
         };
         Self { mapping, builder }
+    }
+
+    /// For one piece of a file, in a dataset of its own.
+    pub fn of_piece(mapping: Mapping<'a>, dataset: &'d mut Dataset, lines: usize) -> Self {
+        dataset.observations.reserve_exact(lines);
+        let mut rows = Self::new(mapping, dataset.add_source(Source::default()), dataset);
+        rows.builder.is_piece = true;
+        rows
+    }
+
+    pub fn dataset(&self) -> &Dataset {
+        self.builder.dataset
+    }
+
+    /// Ends a piece of a file, for `absorb`.
+    pub fn into_tally(self) -> Tally {
+        self.builder.tally
+    }
+
+    /// Takes in the next piece of the file, which was read into a dataset of its own.
+    pub fn absorb(&mut self, piece: Dataset, tally: Tally) {
+        let Builder { dataset, source, tally: own, .. } = &mut self.builder;
+        own.add(tally, dataset.observations.len());
+        dataset.absorb(piece, *source);
     }
 
     /// Settles what needed the whole file, and writes the notes.
     pub fn finish(self) {
         let Self { mapping, mut builder } = self;
         builder.settle_speed_only();
-        let Builder { dataset, source, .. } = builder;
-        let source = dataset.source_mut(source);
-        source.notes.extend(mapping.notes.iter().cloned());
-        builder
-            .text_columns
-            .iter()
-            .for_each(|&column| source.note(&text_note(&mapping.columns[column].name)));
+        let Builder { dataset, source, tally, .. } = builder;
         let facts = [
-            (builder.hashed_prompts, "prompt text is replaced by the start of its SHA-256"),
             (adds_cached(&mapping), "`prompt_tokens` is `prompt_n` + `cache_n`"),
             (is_bench_total(&mapping), "each row is a whole run, as vLLM's `spec_decode_` figures are"),
         ];
-        let facts = facts.into_iter().filter(|fact| fact.0).map(|fact| fact.1);
-        facts.chain(builder.derivations.notes).for_each(|note| source.note(note));
-        let path = quoted(&source.path);
-        for (cause, (count, line)) in builder.unread_dates {
-            let rows = counted(count, "row");
-            let message = format!(
-                "In {path}, the date on line {line} {cause}, which leaves {rows} without one. Write dates as `YYYY-MM-DD`."
-            );
-            dataset.findings.push(Finding::new("unread_date", count, message));
-        }
+        tally.report(&mapping, facts.into_iter().filter(|fact| fact.0).map(|fact| fact.1), source, dataset);
     }
 }
 
@@ -125,6 +126,17 @@ fn is_bench_total(mapping: &Mapping) -> bool {
         && fields.iter().any(|&field| mapping.alias(field).starts_with("spec_decode_"))
 }
 
+fn sums_up_others(record: &Record, values: &Values, mapping: &Mapping) -> bool {
+    if let Some(prompt) = values.text(Field::Prompt) {
+        return is_total(prompt);
+    }
+    let first = record.cell(0).filter(|cell| !matches!(mapping.columns[cell.column].role, Role::Tag { .. }));
+    [values.cell(Field::Config), values.cell(Field::Workload), first]
+        .iter()
+        .flatten()
+        .any(|cell| is_total(cell.text))
+}
+
 fn segment(word: &str) -> Option<Segment> {
     let thinking = ["thinking", "think"].iter().any(|other| other.eq_ignore_ascii_case(word));
     Segment::from_name(word).or(thinking.then_some(Segment::Reasoning))
@@ -133,17 +145,8 @@ fn segment(word: &str) -> Option<Segment> {
 impl Builder<'_> {
     fn add(&mut self, record: &Record, mapping: &Mapping) -> Result<(), Fault> {
         let values = Values::new(record, mapping)?;
-        let (flags, verbatim) = self.flags(values.text(Field::Flags).unwrap_or(""));
-        let first = record
-            .cells()
-            .next()
-            .filter(|cell| !matches!(mapping.columns[cell.column].role, Role::Tag { .. }));
-        let labels = [Field::Config, Field::Prompt, Field::Workload].map(|field| values.cell(field));
-        let names_a_prompt = values.cell(Field::Prompt).is_some_and(|cell| !is_total(cell.text));
-        if !verbatim
-            && !names_a_prompt
-            && labels.into_iter().chain([first]).flatten().any(|cell| is_total(cell.text))
-        {
+        let (flags, verbatim) = values.text(Field::Flags).map_or((None, false), |text| self.flags(text));
+        if !verbatim && sums_up_others(record, &values, mapping) {
             self.dataset
                 .source_mut(self.source)
                 .leave_out(record.line, "the row is a total or mean of the others");
@@ -155,21 +158,23 @@ impl Builder<'_> {
         if verbatim {
             given.keep_as_stated(&mut row);
         } else {
-            self.derivations.lacks_accepted = !mapping.has(Field::Accepted);
-            outcome = self.derivations.complete(&mut row, given)?;
+            self.tally.derivations.lacks_accepted = !mapping.has(Field::Accepted);
+            outcome = self.tally.derivations.complete(&mut row, given)?;
         }
         row.check()?;
         (row.source, row.line) = (self.source, record.line);
         self.label(&mut row, &values, verbatim);
         row.date = values.text(Field::Date).and_then(|text| self.date(text, record.line, mapping));
-        row.tags = self.tags(record, mapping);
+        if values.has_others {
+            row.tags = self.tags(record, mapping);
+        }
         if flags.is_some() {
             row.details_mut().flags = flags;
         }
         if outcome == Outcome::SpeedOnly {
-            self.speed_only.push(self.dataset.observations.len());
+            self.tally.speed_only.push(self.dataset.observations.len());
         }
-        self.dataset.push(row);
+        self.dataset.push_checked(row);
         Ok(())
     }
 
@@ -189,8 +194,10 @@ impl Builder<'_> {
         let mut id = |field| {
             let cell = values.cell(field)?;
             let is_text = !verbatim && (cell.nested || is_prompt_text(cell.text));
-            self.hashed_prompts |= is_text;
-            Some(if is_text { strings.intern(&short_hash(cell.text)) } else { strings.intern(cell.text) })
+            self.tally.hashed_prompts |= is_text;
+            let hash = is_text.then(|| short_hash(cell.text));
+            let id = hash.as_deref().unwrap_or(cell.text);
+            Some(if self.is_piece { strings.append(id) } else { strings.intern(id) })
         };
         row.prompt = id(Field::Prompt);
         if let Some(request) = id(Field::Request) {
@@ -204,7 +211,10 @@ impl Builder<'_> {
             let date = mapping.date_order.parse(text).map(|date| self.dataset.strings.intern(&date));
             self.last_date = (text.into(), date);
         }
-        self.last_date.1.map_err(|cause| self.unread_dates.entry(cause).or_insert((0, line)).0 += 1).ok()
+        self.last_date
+            .1
+            .map_err(|cause| self.tally.unread_dates.entry(cause).or_insert((0, line)).0 += 1)
+            .ok()
     }
 
     fn tags(&mut self, record: &Record, mapping: &Mapping) -> TagSet {
@@ -212,7 +222,7 @@ impl Builder<'_> {
         for cell in record.cells() {
             let Role::Tag { key, trusted } = mapping.columns[cell.column].role else { continue };
             if !trusted && (cell.nested || is_prose(cell.text)) {
-                self.text_columns.insert(cell.column);
+                self.tally.text_columns.insert(cell.column);
                 continue;
             }
             let localised = mapping.marks.has_decimal_comma() && cell.text.contains(',');
@@ -227,14 +237,14 @@ impl Builder<'_> {
 
     /// Engines leave the counts out when nothing was drafted, but so does a failed measurement.
     fn settle_speed_only(&mut self) {
-        if self.speed_only.is_empty() {
+        if self.tally.speed_only.is_empty() {
             return;
         }
         let Dataset { observations, sources, .. } = &mut *self.dataset;
         let source = &mut sources[self.source.0 as usize];
         let rows = observations.split_off(self.first).into_iter().zip(self.first..);
         let rows: Vec<_> =
-            rows.map(|(row, index)| (row, self.speed_only.binary_search(&index).is_ok())).collect();
+            rows.map(|(row, index)| (row, self.tally.speed_only.binary_search(&index).is_ok())).collect();
         let drafting = rows.iter().filter(|(row, speed_only)| !speed_only && !row.drafted_nothing());
         let drafting: HashSet<_> = drafting.map(|(row, _)| (row.config, row.drafter)).collect();
         for (mut row, speed_only) in rows {
@@ -252,7 +262,16 @@ impl Builder<'_> {
     }
 }
 
-fn measures(values: &Values, mapping: &Mapping) -> Result<Observation, Fault> {
+/// The fields of [`Details`] that are read as they stand.
+const RARE: [Field; 9] = {
+    use Field::*;
+    [Verified, CachedTokens, ReasoningTokens, PerPosition, TtftS, E2eS, RoundMs, Events, Sequence]
+};
+
+fn details(values: &Values) -> Result<Option<Box<Details>>, Fault> {
+    if RARE.iter().all(|&field| values.cell(field).is_none()) {
+        return Ok(None);
+    }
     let details = Details {
         verified: values.count(Field::Verified)?,
         cached_tokens: values.count(Field::CachedTokens)?,
@@ -265,7 +284,14 @@ fn measures(values: &Values, mapping: &Mapping) -> Result<Observation, Fault> {
         sequence: values.count(Field::Sequence)?,
         ..Details::default()
     };
-    let cached = details.cached_tokens.filter(|_| adds_cached(mapping)).unwrap_or(0);
+    Ok((details != Details::default()).then(|| Box::new(details)))
+}
+
+#[inline(always)]
+fn measures(values: &Values, mapping: &Mapping) -> Result<Observation, Fault> {
+    let details = details(values)?;
+    let cached =
+        details.as_ref().and_then(|it| it.cached_tokens).filter(|_| adds_cached(mapping)).unwrap_or(0);
     let covers = values.word(Field::Covers, Covers::from_name, "`request`, `batch`, `interval` or `run`")?;
     Ok(Observation {
         covers: covers.unwrap_or(if is_bench_total(mapping) { Covers::Run } else { Covers::Request }),
@@ -287,12 +313,13 @@ fn measures(values: &Values, mapping: &Mapping) -> Result<Observation, Fault> {
         decode_s: values.real(Field::DecodeS)?,
         estimated: values.truth(Field::Estimated)?,
         simulated: values.truth(Field::Simulated)?,
-        details: (details != Details::default()).then(|| Box::new(details)),
+        details,
         ..Observation::default()
     })
 }
 
 /// A stand-in that is not needed cannot spoil its row.
+#[inline(always)]
 fn stand_ins(values: &Values, row: &Observation) -> Result<StandIns, Fault> {
     let read =
         |field, spare: bool| values.real(field).or_else(|fault| if spare { Ok(None) } else { Err(fault) });

@@ -285,3 +285,71 @@ proptest! {
         }
     }
 }
+
+/// All that reading a text in pieces of this size gives.
+fn in_pieces(text: &str, size: usize) -> String {
+    let mut dataset = Dataset::default();
+    let source = dataset.add_source(Source::default());
+    match read_in_pieces(text.as_bytes(), &[], source, &mut dataset, size) {
+        Err(reason) => reason,
+        Ok(()) => {
+            let lines = Vec::from_iter(dataset.observations.iter().map(|row| row.line));
+            let Dataset { sources, findings, aliases, .. } = &dataset;
+            format!("{}{lines:?}{sources:?}{findings:?}{aliases:?}", written(&dataset, Syntax::Csv))
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn csv_reads_the_same_wherever_it_is_cut(
+        lines in prop::collection::vec(prop::sample::select(vec![
+            "a,p1,10,20,1.5,2026-01-02,x", "b,p2,10,21,1.5,soon,y", "c,p1,,,2.5,,", "a,p3,,,2.5,,", "", "# a remark",
+            "\"a\",\"p,4\",10,20,1.5,,\"say \"\"x\"\"\"", "a,\"two\nlines\",10,20,1.5,,z", "a,5\" disk,10,20,1.5,,",
+            "a,\"p\"5\",10,20,1.5,,", "\u{feff}\"a\",p6,10,20,1.5,,", "a,p7,10", "a,p8,ten,20,1.5,,", "Total,,1,2,3,,",
+            "config,prompt,rounds,accepted,decode_ms,date,note",
+        ]), 1..40),
+        end in prop::sample::select(vec!["", "\n", "\na,\"open", "\na,\"open\nb,p,1,2,3,,\n"]),
+        size in 1..200usize,
+    ) {
+        let text = format!("A \"title\nconfig,prompt,rounds,accepted,decode_ms,date,note\na,p0,5,5,1,,\n{}{end}", lines.join("\n"));
+        prop_assert_eq!(in_pieces(&text, size), in_pieces(&text, 1 << 20));
+    }
+
+    #[test]
+    fn json_lines_read_the_same_wherever_they_are_cut(
+        lines in prop::collection::vec(prop::sample::select(vec![
+            r#"{"rounds":10,"output_tokens":31,"request":"r1","flags":"tree"}"#, r#"{"rounds":10,"accepted":12}"#,
+            r#"{"rounds":10,"output_tokens":25,"gpu":"x","prompt":"What is this?"}"#, r#"{"late":1,"rounds":"#,
+            r#"{"num_drafts":10,"output_tokens":21,"date":"soon","gpu":[1]}"#, "// a remark", "",
+            r#"{"config":"off","decode_s":1.5,"output_tokens":9}"#,
+        ]), 1..40),
+        size in 1..200usize,
+    ) {
+        // Keys beyond the head are met only as the rows are read.
+        let first = format!("{{\"rounds\":1,\"output_tokens\":3}}\n{}\n", " ".repeat(HEAD_BYTES as usize));
+        let text = first + &lines.join("\n");
+        prop_assert_eq!(in_pieces(&text, size), in_pieces(&text, 1 << 20));
+    }
+}
+
+#[test]
+fn bare_csv_reads_as_the_csv_crate_reads_it() {
+    let text = "config,rounds,accepted,gpu\na,10,20, x \n\n,,,\n b ,10,21,'=y\nc,10\nd,10,22,z,\ne,1,2,3,4";
+    let quoted = text.replacen("config", "\"config\"", 1);
+    assert_eq!(in_pieces(text, 1 << 20), in_pieces(&quoted, 1 << 20));
+    assert_eq!(table(text).observations.len(), 3);
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn the_quick_readings_of_numbers_equal_the_standard_ones(text in "[0-9]{1,20}|[0-9]{1,9}\\.[0-9]{0,9}") {
+        let (real, count) = (number::Marks::POINT.plain(&text), number::digits(text.as_bytes()));
+        prop_assert_eq!(real, text.parse().ok().filter(|_| text.len() < 16));
+        prop_assert_eq!(count, text.parse().ok().filter(|_| text.len() < 19));
+    }
+}

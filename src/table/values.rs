@@ -21,26 +21,33 @@ impl From<&str> for Fault {
 }
 
 pub(super) struct Values<'a> {
-    cells: [Option<Cell<'a>>; FIELDS.len()],
+    record: &'a Record<'a>,
+    /// Where each field is among the record's cells.
+    places: [u32; FIELDS.len()],
     mapping: &'a Mapping<'a>,
-    line: u32,
+    /// Some cell is no field's.
+    pub has_others: bool,
 }
 
+/// The place of a field that a row lacks.
+const NOWHERE: u32 = u32::MAX;
+
 impl<'a> Values<'a> {
-    pub fn new(record: &'a Record, mapping: &'a Mapping<'a>) -> Result<Self, Fault> {
-        let mut values = Self { cells: [None; FIELDS.len()], mapping, line: record.line };
-        for cell in record.cells() {
-            let Role::Field { alias, .. } = mapping.columns[cell.column].role else { continue };
+    #[inline(always)]
+    pub fn new(record: &'a Record<'a>, mapping: &'a Mapping<'a>) -> Result<Self, Fault> {
+        let mut values = Self { record, places: [NOWHERE; FIELDS.len()], mapping, has_others: false };
+        for (cell, place) in record.cells().zip(0..) {
+            let Role::Field { alias, .. } = &mapping.columns[cell.column].role else {
+                values.has_others = true;
+                continue;
+            };
             let field = alias.field;
-            if field >= Field::Date
-                && !cell.text.starts_with(|c: char| c.is_ascii_digit())
-                && is_gap(cell.text)
-            {
+            if field >= Field::Date && !cell.text.as_bytes()[0].is_ascii_digit() && is_gap(cell.text) {
                 continue;
             }
-            match values.cells[field as usize] {
+            match values.cell(field) {
                 Some(first) => values.agree(field, first, cell)?,
-                None => values.cells[field as usize] = Some(cell),
+                None => values.places[field as usize] = place,
             }
         }
         Ok(values)
@@ -64,18 +71,21 @@ impl<'a> Values<'a> {
             true => "rename one".into(),
             false => format!("pick one, as in {}", quoted(&format!("--column {}={b}", field.name()))),
         };
-        let (a, b, field, line) = (quoted(a), quoted(b), field.name(), self.line);
+        let (a, b, field, line) = (quoted(a), quoted(b), field.name(), self.record.line);
         Err(Fault::File(format!("{a} and {b} both mean `{field}`, and differ on line {line}; {remedy}")))
     }
 
+    #[inline(always)]
     pub fn cell(&self, field: Field) -> Option<Cell<'a>> {
-        self.cells[field as usize]
+        self.record.cell(self.places[field as usize] as usize)
     }
 
+    #[inline(always)]
     pub fn text(&self, field: Field) -> Option<&'a str> {
         self.cell(field).map(|cell| cell.text)
     }
 
+    #[cold]
     fn fault(&self, cell: Cell, cause: &str) -> Fault {
         Fault::Row(format!("{} {cause}", quoted(&self.mapping.columns[cell.column].name)))
     }
@@ -90,7 +100,7 @@ impl<'a> Values<'a> {
                  write numbers with a decimal point and no separator",
                     quoted(cell.text),
                     quoted(&column.name),
-                    self.line
+                    self.record.line
                 )),
             })?;
         let divisor = match (unit, field.per_second(), column.role) {
@@ -104,12 +114,22 @@ impl<'a> Values<'a> {
         Ok(value / divisor)
     }
 
+    #[inline(always)]
     pub fn real(&self, field: Field) -> Result<Option<f64>, Fault> {
-        self.cell(field).map(|cell| self.number(field, cell)).transpose()
+        let Some(cell) = self.cell(field) else { return Ok(None) };
+        match (self.mapping.marks.plain(cell.text), &self.mapping.columns[cell.column].role) {
+            (Some(value), Role::Field { divisor, .. }) => Ok(Some(value / divisor)),
+            _ => self.number(field, cell).map(Some),
+        }
     }
 
+    #[inline(always)]
     pub fn count<T: TryFrom<u64>>(&self, field: Field) -> Result<Option<T>, Fault> {
-        self.cell(field).map(|cell| self.whole(field, cell)).transpose()
+        let Some(cell) = self.cell(field) else { return Ok(None) };
+        match number::digits(cell.text.as_bytes()).and_then(|count| T::try_from(count).ok()) {
+            Some(count) => Ok(Some(count)),
+            None => self.whole(field, cell).map(Some),
+        }
     }
 
     fn whole<T: TryFrom<u64>>(&self, field: Field, cell: Cell) -> Result<T, Fault> {
@@ -136,10 +156,12 @@ impl<'a> Values<'a> {
         items.map(|text| self.whole(Field::Accepted, Cell { text, ..cell })).collect()
     }
 
+    #[inline(always)]
     pub fn truth(&self, field: Field) -> Result<bool, Fault> {
         Ok(self.word(field, truth, "`true` or `false`")?.unwrap_or(false))
     }
 
+    #[inline(always)]
     pub fn word<T>(
         &self,
         field: Field,
