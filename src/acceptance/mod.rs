@@ -5,7 +5,7 @@
 
 mod projection;
 
-pub(crate) use projection::Projection;
+pub(crate) use projection::{Level, Projection};
 
 pub(crate) fn logistic(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
@@ -13,9 +13,11 @@ pub(crate) fn logistic(logit: f64) -> f64 {
 
 /// Draft tokens that a round puts to the test, on average: 1 + α + … + α^(depth − 1), and the
 /// slope of that in α. A fractional depth counts its last term in part.
+#[inline]
 fn tested_per_round(alpha: f64, depth: f64) -> (f64, f64) {
-    let (mut sum, mut slope) = (depth.fract(), 0.0);
-    for _ in 0..depth as usize {
+    let whole = depth as u32;
+    let (mut sum, mut slope) = (depth - f64::from(whole), 0.0);
+    for _ in 0..whole {
         slope = sum + alpha * slope;
         sum = 1.0 + alpha * sum;
     }
@@ -30,14 +32,21 @@ pub(crate) fn tokens_per_round(alpha: f64, depth: Option<f64>) -> f64 {
 /// The alpha at which a round keeps so many tokens on average.
 fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
     // The curve is convex, so Newton's steps fall straight to the root from any point above it.
-    let mut alpha = (accepted_per_round / depth.min(1.0)).min(1.0);
+    // From depth 2 on, the first two positions alone keep α + α², which puts a nearer bound on it.
+    let above = if depth < 2.0 {
+        accepted_per_round / depth.min(1.0)
+    } else {
+        (accepted_per_round + 0.25).sqrt() - 0.5
+    };
+    let mut alpha = above.min(1.0);
     for _ in 0..100 {
         let (tested, slope) = tested_per_round(alpha, depth);
         let step = (alpha * tested - accepted_per_round) / (tested + alpha * slope);
-        if step < 1e-12 {
+        alpha -= step.max(0.0);
+        // What is left after a step is about its square.
+        if step < 1e-7 {
             break;
         }
-        alpha -= step;
     }
     alpha
 }

@@ -45,6 +45,7 @@ impl Projection {
         Level { below, share: share.clamp(0.0, 1.0) }
     }
 
+    #[inline]
     pub fn accepted_per_round(&self, level: Level, depth: usize) -> f64 {
         let curve = &self.accepted[depth];
         curve[level.below] + level.share * (curve[level.below + 1] - curve[level.below])

@@ -113,6 +113,25 @@ fn nine_equal_configs_are_seldom_told_apart_or_split() {
 }
 
 #[test]
+fn a_knockout_of_twenty_configs_keeps_equals_tied_and_finds_the_best() {
+    let truth = truth("");
+    let worse = population::losing(&truth, 0.2);
+    let outcomes = PROMPTS.map(|prompts| {
+        run(trials(15), |seed| {
+            let [equal, mut mixed] = [&truth, &worse].map(|truth| equal_configs(truth, seed, prompts, 20, 1));
+            let best = 7 * prompts as usize..8 * prompts as usize;
+            mixed.observations[best.clone()].clone_from_slice(&equal.observations[best]);
+            (probe(&equal, |it| it.tied_for_best() < 20), probe(&mixed, |it| it.best() == "arm7"))
+        })
+    });
+    let lines = [
+        ("all equal: not all are tied for best".into(), rates(&outcomes, |it| it.0), FALSE_ALARMS),
+        ("19 lose 20%: the other is ranked first".into(), rates(&outcomes, |it| it.1), 0.9..=1.0),
+    ];
+    print_and_judge("Twenty configs", PROMPTS, &lines);
+}
+
+#[test]
 fn noise_between_runs_is_seldom_taken_for_speed() {
     let truth = truth("--run-noise 0.02");
     let lines = [(1, "1 run"), (3, "3 runs")].map(|(runs, name)| {

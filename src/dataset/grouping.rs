@@ -69,6 +69,10 @@ fn is_mark(name: &str) -> bool {
 
 /// The keys to split on, for the rows without a group of their own. `configs` holds each row's config.
 pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<Key> {
+    let keys = dataset.keys(|column| is_setting(column) || column == "config" && !by.is_empty());
+    if keys.is_empty() {
+        return keys;
+    }
     let rows: Vec<(&Observation, Symbol)> = dataset
         .observations
         .iter()
@@ -110,7 +114,7 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
                 && varies(rows.iter().filter_map(|&(row, config)| Some(((config, row.prompt?), text(row)?))))
         }
     };
-    let mut candidates: Vec<Key> = dataset.keys().into_iter().filter(is_candidate).collect();
+    let mut candidates: Vec<Key> = keys.into_iter().filter(is_candidate).collect();
     // Burstiness says least of a group, so it names one only when no other setting does.
     candidates
         .sort_by_key(|&key| (!is_setting(dataset.key_name(key)), dataset.key_name(key) == "burstiness"));

@@ -72,9 +72,11 @@ const COLUMNS: [Key; 23] = [
 ];
 
 impl Dataset {
-    /// The columns and tags that some row has.
-    pub(crate) fn keys(&self) -> Vec<Key> {
-        let used = |&key: &Key| self.observations.iter().any(|row| self.value(row, key) != Value::Unknown);
+    /// The tags, and those of the wanted columns that some row has.
+    pub(crate) fn keys(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Key> {
+        let used = |&key: &Key| {
+            is_wanted(self.key_name(key)) && self.any(|row| self.value(row, key) != Value::Unknown)
+        };
         COLUMNS.into_iter().filter(used).chain(self.tag_keys().into_iter().map(Key::Tag)).collect()
     }
 
@@ -86,11 +88,13 @@ impl Dataset {
 
     /// Finds a key whatever its case and punctuation, or says which there are.
     pub(crate) fn key(&self, name: &str) -> Result<Key, String> {
-        let keys = self.keys();
-        let find = |name: &str| keys.iter().copied().find(|&key| folded(self.key_name(key)) == folded(name));
+        let find = |name: &str| {
+            let is_it = |other: &str| folded(other) == folded(name);
+            self.keys(is_it).into_iter().find(|&key| is_it(self.key_name(key)))
+        };
         let alias = || find(self.aliases.iter().find(|alias| folded(&alias.0) == folded(name))?.1);
         find(name).or_else(alias).ok_or_else(|| {
-            let known = listed(keys.iter().map(|&key| quoted(self.key_name(key))), 40);
+            let known = listed(self.keys(|_| true).into_iter().map(|key| quoted(self.key_name(key))), 40);
             format!("the input has no column or tag {}; it has {known}", quoted(name))
         })
     }

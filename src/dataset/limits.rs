@@ -1,24 +1,20 @@
 //! Refuses a dataset that no report could show, or whose sums would not be exact.
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::words::{quoted, thousands};
-use super::{Dataset, Symbol};
+use super::{Dataset, Observation, Symbol};
 use crate::limits;
 
 impl Dataset {
     pub(crate) fn check_limits(&self) -> Result<(), String> {
-        let (mut configs, mut workloads, mut total) = (HashSet::default(), HashSet::default(), 0u64);
-        let mut last = None;
-        for row in &self.observations {
-            let labels = Some((row.group, row.config, row.workload));
-            if std::mem::replace(&mut last, labels) != labels {
-                configs.insert((row.group, row.config));
-                workloads.extend(row.workload);
-            }
-            let largest = row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
-            total = total.saturating_add(largest.unwrap_or(0));
-        }
+        let labels = self.distinct(|row| (row.group, row.config, row.workload));
+        let configs = HashSet::from_iter(labels.iter().map(|it| (it.0, it.1)));
+        let workloads = HashSet::from_iter(labels.iter().filter_map(|it| it.2));
+        let largest =
+            |row: &Observation| row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
+        let total = self.observations.par_iter().filter_map(largest).reduce(|| 0, u64::saturating_add);
         let groups = HashSet::from_iter(configs.iter().filter_map(|it| it.0));
         let too_many = |count: usize, noun: &str, limit: usize, names: &HashSet<Symbol>, remedy: &str| {
             if count <= limit {

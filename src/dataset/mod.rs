@@ -16,6 +16,11 @@ mod tags;
 mod tidy;
 pub(crate) mod words;
 
+use std::hash::Hash;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
 pub(crate) use cache::CacheSnapshot;
 pub(crate) use grouping::{DATASET_FILE, is_setting};
 pub(crate) use key::{Key, Value};
@@ -63,10 +68,34 @@ impl Dataset {
     }
 
     /// Keeps a row that has passed [`Observation::check`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_checked(&mut self, row: Observation) {
         self.source_mut(row.source).observations += 1;
         self.observations.push(row);
+    }
+
+    /// The different values that the rows give, in no order.
+    pub(crate) fn distinct<T: Copy + Eq + Hash + Send>(
+        &self,
+        value: impl Fn(&Observation) -> T + Sync,
+    ) -> HashSet<T> {
+        let of_part = |rows: &[Observation]| {
+            let (mut values, mut last) = (HashSet::default(), None);
+            values.extend(rows.iter().map(&value).filter(|&it| last.replace(it) != Some(it)));
+            values
+        };
+        self.observations
+            .par_chunks(1 << 14)
+            .map(of_part)
+            .collect::<Vec<HashSet<T>>>()
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Whether some row passes the test.
+    pub(crate) fn any(&self, test: impl Fn(&Observation) -> bool + Sync) -> bool {
+        self.observations.par_chunks(1 << 14).any(|rows| rows.iter().any(&test))
     }
 
     pub(crate) fn has_cache_counts(&self) -> bool {

@@ -15,7 +15,8 @@ pub(crate) fn join(observations: &[Observation]) -> Vec<Joined> {
     let mut waiting = HashMap::default();
     let mut joined = Vec::new();
     for (index, row) in observations.iter().enumerate() {
-        let (Some(segment), Some(request)) = (row.segment, row.details().request) else { continue };
+        let Some(segment) = row.segment else { continue };
+        let Some(request) = row.details().request else { continue };
         let key = |segment| (row.group, row.config, row.run, row.date, row.prompt, request, segment);
         let other = if segment == Segment::Answer { Segment::Reasoning } else { Segment::Answer };
         match waiting.get_mut(&key(other)).and_then(std::collections::VecDeque::pop_front) {

@@ -1,6 +1,7 @@
 //! Applies `--by`, `--group` and `--where` to what was read.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::filter::Condition;
 use super::key::{Key, Value};
@@ -28,7 +29,7 @@ impl Dataset {
         let by = self.named_keys("--by", &selection.by)?;
         let configs = if by.is_empty() {
             let unnamed = self.strings.intern("unnamed");
-            self.observations.iter().map(|row| row.config.unwrap_or(unnamed)).collect()
+            self.observations.par_iter().map(|row| row.config.unwrap_or(unnamed)).collect()
         } else {
             let (places, combinations) = self.combinations(&by);
             let names = Vec::from_iter(combinations.iter().map(|values| self.name(&by, values, |_| true)));
@@ -45,13 +46,11 @@ impl Dataset {
                 self.add_flag(answer, flag::CONTINUED);
             }
         }
-        let mut fates = configs.into_iter().zip(kept);
-        self.observations.retain_mut(|row| {
-            fates.next().is_some_and(|(config, kept)| {
-                row.config = Some(config);
-                kept
-            })
-        });
+        self.observations.par_iter_mut().zip(configs).for_each(|(row, config)| row.config = Some(config));
+        if kept.contains(&false) {
+            let mut kept = kept.into_iter();
+            self.observations.retain(|_| kept.next() == Some(true));
+        }
         self.keep_finest_grain();
         self.separate_reused_ids();
         Ok(())
@@ -59,7 +58,7 @@ impl Dataset {
 
     /// Arms of a comparison may differ in a setting, so groups that would part one from the base are undone.
     pub(crate) fn pool_unless_all_meet(&mut self) {
-        let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
+        let members = self.distinct(|row| (row.config, row.group));
         let base = self.base.as_ref().and_then(|base| self.strings.find(base));
         let meeting: HashSet<_> =
             members.iter().filter(|member| members.contains(&(base, member.1))).map(|it| it.0).collect();
@@ -73,7 +72,7 @@ impl Dataset {
 
     /// Says why a config cannot be the base.
     pub(crate) fn check_base(&self, base: Option<&str>) -> Result<(), String> {
-        let members: HashSet<_> = self.observations.iter().map(|row| (row.config, row.group)).collect();
+        let members = self.distinct(|row| (row.config, row.group));
         let mut names: Vec<_> = members.iter().map(|member| self.text(member.0)).collect();
         names.sort_by(|a, b| super::natural_order(a, b));
         names.dedup();
@@ -125,7 +124,7 @@ impl Dataset {
             for (group, row) in self.group_labels(&keys, is_chosen).into_iter().zip(&mut self.observations) {
                 row.group = row.group.filter(|_| is_chosen).or(Some(group));
             }
-        } else if self.observations.iter().any(|row| row.group.is_some()) {
+        } else if self.any(|row| row.group.is_some()) {
             let ungrouped = self.label(UNGROUPED);
             self.observations.iter_mut().for_each(|row| row.group = row.group.or(ungrouped));
         }

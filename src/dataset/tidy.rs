@@ -9,10 +9,10 @@ impl Dataset {
     /// A run's total beside its own requests would count them twice, so the finest grain is kept.
     pub(super) fn keep_finest_grain(&mut self) {
         let grain = |row: &Observation| row.covers.max(Covers::Batch);
-        let rows = &mut self.observations;
-        if rows.iter().all(|row| grain(row) == grain(&rows[0])) {
+        if !self.any(|row| grain(row) != grain(&self.observations[0])) {
             return;
         }
+        let rows = &mut self.observations;
         // Coarse rows with counts beat fine ones without.
         let merit = |row: &Observation| (row.accepted.is_none(), grain(row));
         let mut finest = HashMap::default();
@@ -34,15 +34,12 @@ impl Dataset {
 
     /// Where ids start again in each workload, one id is several prompts: it gets the workload in front.
     pub(super) fn separate_reused_ids(&mut self) {
-        let mut first: Vec<Option<&Observation>> = Vec::new();
+        let mut first = vec![None; self.strings.len()];
         let mut reused = HashSet::default();
         for row in &self.observations {
-            let (Some(prompt), Some(_)) = (row.prompt, row.workload) else { continue };
-            if first.len() <= prompt.index() {
-                first.resize(2 * prompt.index() + 1, None);
-            }
-            let seen = first[prompt.index()].get_or_insert(row);
-            if seen.workload != row.workload && seen.prompt_tokens != row.prompt_tokens {
+            let (Some(prompt), Some(workload)) = (row.prompt, row.workload) else { continue };
+            let seen = first[prompt.index()].get_or_insert((workload, row.prompt_tokens));
+            if seen.0 != workload && seen.1 != row.prompt_tokens {
                 reused.insert(prompt);
             }
         }

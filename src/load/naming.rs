@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::discover::{Found, components, distinct_tails};
 use crate::dataset::words::{folded, quoted};
@@ -113,20 +114,28 @@ pub(super) fn name_configs(dataset: &mut Dataset, files: &[Found]) {
         let shares_name = contents.needs_name() && name.is_some_and(|name| files_under[name] > 1);
         runs.push(if stem.repeated || shares_name { dataset.label(&stem.own) } else { None });
     }
-    for row in &mut dataset.observations {
+    let is_as_stated = |(stated, named): (&(u32, Stated), &(Symbol, _))| {
+        (stated.1.config, stated.1.drafter) == (Some(named.0), named.1)
+    };
+    if names.iter().all(is_as_stated) && runs.iter().all(Option::is_none) {
+        return;
+    }
+    dataset.observations.par_iter_mut().for_each(|row| {
         let (config, drafter) = names[&(row.source.0, Stated::of(row))];
         (row.config, row.drafter) = (Some(config), drafter);
         row.run = row.run.or(runs[row.source.0 as usize]);
-    }
+    });
 }
 
 fn contents(dataset: &Dataset) -> Vec<Contents> {
     let mut contents: Vec<_> = dataset.sources.iter().map(|_| Contents::default()).collect();
-    for row in &dataset.observations {
-        let file = &mut contents[row.source.0 as usize];
-        file.stated.insert(Stated::of(row));
-        file.conditions.insert((row.group, row.batch));
-        file.tags.insert(row.tags);
+    for (source, stated, conditions, tags) in
+        dataset.distinct(|row| (row.source, Stated::of(row), (row.group, row.batch), row.tags))
+    {
+        let file = &mut contents[source.0 as usize];
+        file.stated.insert(stated);
+        file.conditions.insert(conditions);
+        file.tags.insert(tags);
     }
     contents
 }

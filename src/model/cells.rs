@@ -1,8 +1,10 @@
 //! The rows of the three-term fit: one prompt at one length, under one config, depth and segment.
 
+use std::num::NonZeroU32;
+
 use rayon::prelude::*;
 
-use super::row::{Row, by_unit, total};
+use super::row::{Row, by_unit, fetched, total};
 use super::study::Study;
 use crate::acceptance::logit_alpha;
 use crate::dataset::{Basis, Segment};
@@ -14,10 +16,12 @@ pub(crate) struct Cell {
     pub config: u32,
     /// The index of the first config of its group that has the same drafter.
     pub drafter: u32,
-    /// A rank: equal for equal workloads.
+    /// Its place among the workloads.
     pub workload: u32,
     /// Unknown for a total, whose mean length is no prompt's.
-    pub prompt_tokens: Option<u32>,
+    pub prompt_tokens: Option<NonZeroU32>,
+    /// Its logarithm to base 2, where it is known.
+    pub doublings: f64,
     pub segment: Option<Segment>,
     pub basis: Basis,
     /// Some count was worked out from rounded figures.
@@ -56,12 +60,14 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
         let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
         let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
+        let prompt_tokens = row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request());
         Some(Cell {
             unit: row.unit,
             config,
             drafter,
-            workload: study.rank(row.workload),
-            prompt_tokens: row.prompt_tokens.filter(|&tokens| tokens > 0 && row.is_request()),
+            workload: study.workload_place(row),
+            prompt_tokens,
+            doublings: prompt_tokens.map_or(0.0, |tokens| f64::from(tokens.get()).log2()),
             segment: row.segment,
             basis: row.basis,
             is_estimated: rows.iter().any(|row| row.estimated),
@@ -70,12 +76,16 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
             logit_alpha: response(rows, draft_length)?,
         })
     };
-    let (mut cells, mut sorted) = (Vec::new(), Vec::new());
-    for unit in by_unit(rows) {
-        unit.clone_into(&mut sorted);
-        sorted.sort_by_key(key);
-        cells.extend(sorted.chunk_by(|a, b| key(a) == key(b)).filter_map(cell));
+    let (mut cells, mut sorted) = (Vec::with_capacity(rows.len()), Vec::new());
+    for mut unit in fetched(rows).flat_map(by_unit) {
+        if unit.len() > 1 {
+            unit.clone_into(&mut sorted);
+            sorted.sort_by_key(key);
+            unit = &sorted;
+        }
+        cells.extend(unit.chunk_by(|a, b| key(a) == key(b)).filter_map(cell));
     }
+    cells.shrink_to_fit();
     cells
 }
 

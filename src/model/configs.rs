@@ -80,10 +80,7 @@ impl ConfigResult {
             levels.tokens_per_round.is_some_and(|it| it.no_interval == Some(NoInterval::TooFew));
         Self {
             levels,
-            formats: rows
-                .iter()
-                .filter_map(|row| Some(study.dataset.sources.get(row.source.0 as usize)?.format))
-                .collect(),
+            formats: formats(study, rows),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
             serving: serving(study, config),
             group: config.group_name(),
@@ -91,7 +88,7 @@ impl ConfigResult {
             drafter: config.drafter.clone(),
             drafter_assumed: config.is_drafter_assumed,
             depth_setting: config.setting,
-            varying_depth: config.picks_its_length(),
+            varying_depth: config.picks_its_length,
             tree: study.has_flag(config, flag::TREE),
             wall_time: study.has_flag(config, flag::WALL_TIME),
             saturated: saturation(study, config),
@@ -105,7 +102,7 @@ impl ConfigResult {
             pace: Pace::default(),
             depth_curve: vec![],
             decay: None,
-            stated: rows.iter().filter_map(|row| StatedRow::of(study, row)).collect(),
+            stated: study.if_detailed(rows).iter().filter_map(|row| StatedRow::of(study, row)).collect(),
         }
     }
 
@@ -124,12 +121,20 @@ pub(crate) fn quoted_in(name: &str, group: Option<&str>) -> String {
     group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
 }
 
+fn formats(study: &Study, rows: &[Row]) -> BTreeSet<&'static str> {
+    let sources = &study.dataset.sources;
+    let is_one = sources.iter().all(|source| source.format == sources[0].format);
+    let rows = rows.iter().take(if is_one { 1 } else { usize::MAX });
+    let mut formats = BTreeSet::new();
+    rows.filter_map(|row| sources.get(row.source.0 as usize)).for_each(|it| _ = formats.insert(it.format));
+    formats
+}
+
 /// Rows without a workload come last as `unknown`, so that the parts add up to the whole.
 fn by_workload<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Vec<Levels> {
     let mut parts = study.split_by_label(rows, |row| row.workload);
-    let unnamed: Vec<Row> = rows.iter().filter(|row| row.workload.is_none()).copied().collect();
-    if !parts.is_empty() && !unnamed.is_empty() {
-        parts.push(("unknown", unnamed));
+    if (1..rows.len()).contains(&parts.iter().map(|part| part.1.len()).sum()) {
+        parts.push(("unknown", rows.iter().filter(|row| row.workload.is_none()).copied().collect()));
     }
     parts.par_iter().map(|(name, rows)| Levels::of(study, name, rows)).collect()
 }

@@ -11,7 +11,6 @@ use super::segments::inferred::{self, Inferred};
 use super::study::Study;
 use crate::acceptance::{logistic, tokens_per_round};
 use crate::dataset::Basis;
-use crate::stats;
 
 /// A change in tokens per round below this does not matter.
 pub(crate) const FLAT_WITHIN: f64 = 0.05;
@@ -111,9 +110,10 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
     let sample = Sample::new(term, cells);
     let basis = match sample.cells.first().filter(|_| term == Term::Segment) {
         Some(cell) if cell.basis != Basis::Counted => cell.basis,
-        _ if sample.cells.iter().any(|cell| cell.is_estimated) => Basis::Estimated,
+        _ if sample.is_estimated => Basis::Estimated,
         _ => Basis::Counted,
     };
+    let at_depth = (term != Term::Depth).then(|| sample.typical_depth()).flatten();
     let undecided = |Refusal { lacks_data, reason, remedy }| Effect {
         term,
         group: None,
@@ -125,7 +125,7 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
         basis,
         estimate: None,
         within_prompts: sample.is_within,
-        at_depth: sample.typical_depth().filter(|_| term != Term::Depth),
+        at_depth,
         cells_left_out: sample.left_out,
         span: None,
     };
@@ -137,7 +137,7 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
     let first_row = |cell: &&Cell| study.configs[cell.config as usize].requests.first().map(Over::of);
     let over = sample.cells.first().and_then(first_row).unwrap_or(Over::Prompts);
     let slope = Estimate::around(margin.centre, over, sample.units(), Some(margin), |slope| slope);
-    let span = span(&sample, slope);
+    let span = span(&sample, slope, at_depth);
     let (verdict, reason) = judge(slope, span.ratio);
     let remedy = refusal::remedy(term, false);
     let effect = undecided(Refusal { lacks_data: false, reason: reason.into(), remedy });
@@ -186,12 +186,10 @@ pub(super) fn judge(slope: Estimate, ratio: Estimate) -> (Trend, &'static str) {
     }
 }
 
-fn span(sample: &Sample, slope: Estimate) -> Span {
-    let (low, high) = stats::range(sample.values.iter().copied()).unwrap_or_default();
-    let centre = stats::mean(sample.values.iter().copied());
-    let level = stats::mean(sample.cells.iter().map(|cell| cell.logit_alpha));
+fn span(sample: &Sample, slope: Estimate, typical_depth: Option<f64>) -> Span {
+    let ((low, high), [centre, level]) = (sample.ends.unwrap_or_default(), sample.means);
     // A change in alpha shows most in the deepest draft, so "flat" is judged there.
-    let depth = if sample.term == Term::Depth { Some(high) } else { sample.typical_depth() };
+    let depth = if sample.term == Term::Depth { Some(high) } else { typical_depth };
     // Bounded, so that a wild end of an interval stays finite where the depth is unknown.
     let alpha = |slope: f64, at: f64| logistic((level + slope * (at - centre)).clamp(-20.0, 20.0));
     let end = |at: f64| {

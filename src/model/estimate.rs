@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::row::{Row, by_unit, total};
+use super::row::{Row, by_unit, fetched, total};
 use super::study::Study;
 use crate::dataset::Covers;
-use crate::stats::{self, Margin, Method, Resampling};
+use crate::stats::{self, Margin, Method, Resampling, Statistic};
 
 /// Fewer units than this give no interval and no verdict.
 pub(crate) const FEWEST_UNITS: usize = 5;
@@ -108,7 +108,49 @@ pub(crate) struct Units<const N: usize> {
     pub sums: Vec<[f64; N]>,
 }
 
+/// Sums by unit in the making, so that one pass over the rows can serve several quantities.
+pub(crate) struct UnitSums<const N: usize> {
+    over: Over,
+    sums: Vec<[f64; N]>,
+    last: Option<u32>,
+    /// Every row has a prompt id.
+    are_named: bool,
+}
+
+impl<const N: usize> UnitSums<N> {
+    pub fn new(study: &Study, rows: &[Row]) -> Self {
+        let most = rows.last().map_or(0, |last| last.unit.saturating_sub(rows[0].unit) as usize + 1);
+        Self {
+            over: Over::Prompts,
+            sums: Vec::with_capacity(rows.len().min(most)),
+            last: None,
+            are_named: !study.has.unnamed,
+        }
+    }
+
+    pub fn of<'a>(study: &Study, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Self {
+        let mut sums = Self::new(study, rows);
+        fetched(rows).flatten().for_each(|row| sums.add(row, quantity(row)));
+        sums
+    }
+
+    /// Rows must come sorted by unit.
+    #[inline(always)]
+    pub fn add(&mut self, row: &Row, value: Option<[f64; N]>) {
+        let Some(value) = value else { return };
+        if !self.are_named {
+            self.over = self.over.max(Over::of(row));
+        }
+        match self.sums.last_mut() {
+            Some(sums) if self.last == Some(row.unit) => *sums = super::row::add(*sums, value),
+            _ => self.sums.push(value),
+        }
+        self.last = Some(row.unit);
+    }
+}
+
 impl Over {
+    #[inline(always)]
     pub fn of(row: &Row) -> Self {
         match row.covers {
             _ if row.prompt.is_some() => Self::Prompts,
@@ -131,8 +173,17 @@ impl<const N: usize> Units<N> {
         rows: &[Row<'a>],
         quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
     ) -> Option<Self> {
-        let over = rows.iter().filter(|row| quantity(row).is_some()).map(Over::of).max()?;
-        let units = Self { over, sums: by_unit(rows).filter_map(|rows| total(rows, &quantity)).collect() };
+        Self::from_sums(study, rows, &quantity, UnitSums::of(study, rows, &quantity))
+    }
+
+    /// The same, where the rows have been added up already.
+    pub fn from_sums<'a>(
+        study: &Study<'a>,
+        rows: &[Row<'a>],
+        quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
+        UnitSums { over, sums, last, .. }: UnitSums<N>,
+    ) -> Option<Self> {
+        let units = last.map(|_| Self { over, sums })?;
         let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
         if over == Over::Runs
             && by_unit(rows).any(|run| Some(workloads(run)) != by_unit(rows).next().map(workloads))
@@ -166,7 +217,11 @@ impl<const N: usize> Units<N> {
         self.sums.iter().copied().fold([0.0; N], super::row::add)
     }
 
-    pub fn margin(&self, statistic: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Option<Margin> {
+    pub fn margin(
+        &self,
+        statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+        resampling: &Resampling,
+    ) -> Option<Margin> {
         match self.over {
             _ if !self.are_enough() => None,
             Over::Runs => stats::student_margin(&self.sums, statistic, resampling),
@@ -176,7 +231,7 @@ impl<const N: usize> Units<N> {
 
     /// The interval of a positive function of the sums, worked out on its logarithm.
     pub fn positive(&self, function: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Estimate {
-        let margin = self.margin(|sums| function(sums).ln(), resampling);
+        let margin = self.margin(&Statistic::logarithm_of(&function), resampling);
         Estimate::around(function(self.total()), self.over, self.sums.len(), margin, f64::exp)
     }
 }
@@ -191,13 +246,14 @@ impl Units<2> {
         }
         match ceiling.filter(|&ceiling| self.sums.iter().all(|&[a, b]| a <= ceiling * b)) {
             Some(ceiling) => {
-                let margin = self.margin(|[a, b]| ((a + 0.5) / (ceiling * b - a + 0.5)).ln(), resampling);
+                let logit = Statistic::logarithm_of(|[a, b]| (a + 0.5) / (ceiling * b - a + 0.5));
+                let margin = self.margin(&logit, resampling);
                 Estimate::around(value, over, units, margin, |logit| {
                     ceiling * crate::acceptance::logistic(logit)
                 })
             }
             None => {
-                let margin = self.margin(|[a, b]| ((a + 0.5) / b).ln(), resampling);
+                let margin = self.margin(&Statistic::logarithm_of(|[a, b]| (a + 0.5) / b), resampling);
                 Estimate::around(value, over, units, margin, f64::exp)
             }
         }

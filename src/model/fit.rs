@@ -1,10 +1,11 @@
 //! Regresses logit alpha on one term, with the other two and the controls held fixed.
 
-use foldhash::HashMap;
 use serde::Serialize;
+use std::iter::repeat_n;
 
 use super::cells::Cell;
 use super::estimate::FEWEST_UNITS;
+use super::row::add;
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
@@ -23,29 +24,38 @@ impl Term {
     pub const ALL: [Self; 3] = [Self::PromptTokens, Self::Segment, Self::Depth];
 
     /// Doublings of prompt length, 1 for an answer, or draft tokens.
+    #[inline(always)]
     pub fn of(self, cell: &Cell) -> Option<f64> {
         match self {
-            Self::PromptTokens => cell.prompt_tokens.map(|tokens| f64::from(tokens).log2()),
+            Self::PromptTokens => cell.prompt_tokens.map(|_| cell.doublings),
             Self::Segment => cell.segment.map(|segment| f64::from(segment == Segment::Answer)),
             Self::Depth => cell.setting.map(f64::from),
         }
     }
 
     /// Depth is compared across the configs of a drafter; the others inside a config.
+    #[inline(always)]
     pub fn stratum(self, cell: &Cell) -> u32 {
         if self == Self::Depth { cell.drafter } else { cell.config }
     }
 }
 
-/// The cells that can speak to a term, sorted by unit, and the term's value in each.
+/// The cells that can speak to a term, sorted by unit.
 pub(crate) struct Sample<'c> {
     pub term: Term,
     pub cells: Vec<&'c Cell>,
-    pub values: Vec<f64>,
     /// Whether each prompt is compared with itself.
     pub is_within: bool,
     /// Cells that have the term, but another basis or another knowledge of depth than those fitted.
     pub left_out: usize,
+    /// The least and the greatest value of the term.
+    pub ends: Option<(f64, f64)>,
+    /// The mean of the term's value, and of logit alpha.
+    pub means: [f64; 2],
+    /// Some count was worked out from rounded figures.
+    pub is_estimated: bool,
+    /// The number of cells of each unit.
+    sizes: Vec<u32>,
 }
 
 impl<'c> Sample<'c> {
@@ -62,65 +72,97 @@ impl<'c> Sample<'c> {
         // Without a depth the response is on another scale.
         let with_depth = cells.iter().filter(|cell| cell.draft_length.is_some()).count();
         let keeps_depth = 2 * with_depth >= cells.len();
-        cells.retain(|cell| cell.draft_length.is_some() == keeps_depth);
+        if with_depth < cells.len() {
+            cells.retain(|cell| cell.draft_length.is_some() == keeps_depth);
+        }
         let left_out = had - cells.len();
 
-        cells.sort_by_key(|cell| (cell.unit, term.stratum(cell)));
+        cells.sort_by_key(|cell| u64::from(cell.unit) << 32 | u64::from(term.stratum(cell)));
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
         let spans = |cells: &[&Cell]| {
             cells.len() > 1
                 && stats::range(cells.iter().filter_map(|it| term.of(it)))
                     .is_some_and(|(a, b)| b - a >= least)
         };
-        let varies = |unit: &&[&Cell]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
-        let varying: Vec<&[&Cell]> = cells.chunk_by(|a, b| a.unit == b.unit).filter(varies).collect();
+        let varies = |unit: &[&Cell]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
+        let units = cells.chunk_by(|a, b| a.unit == b.unit);
+        let (mut sizes, vary): (Vec<u32>, Vec<bool>) =
+            units.map(|unit| (unit.len() as u32, varies(unit))).unzip();
+        let varying = || sizes.iter().zip(&vary).filter(|it| *it.1).map(|it| *it.0);
         // A few ids that recur at another length must not displace all the other prompts.
-        let is_usual = || 2 * varying.iter().map(|unit| unit.len()).sum::<usize>() >= cells.len();
-        let is_within = varying.len() >= FEWEST_UNITS && (term != Term::PromptTokens || is_usual());
-        if is_within {
-            cells = varying.concat();
+        let is_usual = || 2 * varying().sum::<u32>() as usize >= cells.len();
+        let is_within = varying().count() >= FEWEST_UNITS && (term != Term::PromptTokens || is_usual());
+        if is_within && vary.contains(&false) {
+            let mut kept =
+                sizes.iter().zip(&vary).flat_map(|(&size, &varies)| repeat_n(varies, size as usize));
+            cells.retain(|_| kept.next() == Some(true));
+            sizes = varying().collect();
         }
-        let values = cells.iter().filter_map(|cell| term.of(cell)).collect();
-        Self { term, cells, values, is_within, left_out }
+        let (mut sums, mut is_estimated) = ([0.0; 2], false);
+        let ends = stats::range(cells.iter().filter_map(|cell| {
+            sums = add(sums, [term.of(cell)?, cell.logit_alpha]);
+            is_estimated |= cell.is_estimated;
+            term.of(cell)
+        }));
+        let means = sums.map(|sum| sum / cells.len() as f64);
+        Self { term, cells, is_within, left_out, ends, means, is_estimated, sizes }
     }
 
     pub fn units(&self) -> usize {
-        self.cells.chunk_by(|a, b| a.unit == b.unit).count()
+        self.sizes.len()
+    }
+
+    /// The term's value in each cell.
+    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
+        self.cells.iter().filter_map(|cell| self.term.of(cell))
     }
 
     /// The median draft length, at which fitted values are turned into tokens per round.
     pub fn typical_depth(&self) -> Option<f64> {
-        let mut lengths: Vec<f32> = self.cells.iter().filter_map(|cell| cell.draft_length).collect();
+        // They are never negative, so their bits sort as they do.
+        let mut lengths =
+            Vec::from_iter(self.cells.iter().filter_map(|cell| Some(cell.draft_length?.to_bits())));
         let middle = lengths.len().checked_sub(1)? / 2;
-        Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
+        Some(f64::from(f32::from_bits(*lengths.select_nth_unstable(middle).1)))
     }
 
     /// The straight-line fit, whose slope is column 0.
-    pub fn line(&self) -> Regression {
+    pub fn line(&self) -> Regression<'_> {
         self.fit(|value| [value])
     }
 
     /// A fit whose first N columns are `shape` of the term's value.
-    pub fn fit<const N: usize>(&self, shape: impl Fn(f64) -> [f64; N]) -> Regression {
-        let mut dummies: HashMap<(bool, u32), usize> = HashMap::default();
+    pub fn fit<'s, const N: usize>(&'s self, shape: impl Fn(f64) -> [f64; N] + 's) -> Regression<'s> {
+        let term = self.term;
         // The two other terms each take a column for the value and one for "unknown".
-        let others = Term::ALL.into_iter().filter(|&other| other != self.term);
-        let first_dummy = N + 4;
-        let levels = |cell: &Cell| [(true, self.term.stratum(cell)), (false, cell.workload)];
-        for level in self.cells.iter().flat_map(|cell| levels(cell)) {
-            let next = first_dummy + dummies.len();
-            dummies.entry(level).or_insert(next);
+        let others = [1, 2].map(|step| Term::ALL[(term as usize + step) % 3]);
+        let mut columns = N + 4;
+        // The column of each stratum and of each workload; 0 until one is met.
+        let mut dummies: [Vec<usize>; 2] = Default::default();
+        let levels = move |cell: &Cell| [term.stratum(cell) as usize, cell.workload as usize];
+        for cell in &self.cells {
+            for (dummies, level) in dummies.iter_mut().zip(levels(cell)) {
+                if dummies.get(level).is_none_or(|&column| column == 0) {
+                    dummies.resize(dummies.len().max(level + 1), 0);
+                    (dummies[level], columns) = (columns, columns + 1);
+                }
+            }
         }
-        let mut design = Design::new(first_dummy + dummies.len(), self.is_within);
-        for (cell, &value) in self.cells.iter().zip(&self.values) {
-            let controls = others
-                .clone()
-                .zip([N, N + 2])
-                .map(|(other, column)| other.of(cell).map_or((column + 1, 1.0), |value| (column, value)));
-            let own = shape(value).into_iter().enumerate();
-            let levels = levels(cell).map(|level| (dummies[&level], 1.0));
-            design.push(cell.unit, cell.logit_alpha, own.chain(controls).chain(levels));
-        }
-        Regression::new(design)
+        let sizes = self.sizes.iter().map(|&size| size as usize);
+        Regression::new(Design::new(columns, self.is_within, sizes, move |row, entries| {
+            let cell = self.cells[row];
+            let own = shape(term.of(cell).unwrap_or_default());
+            let control =
+                |other: Term, column| other.of(cell).map_or((column + 1, 1.0), |value| (column, value));
+            let [stratum, workload] = levels(cell);
+            entries.extend(own.into_iter().enumerate());
+            entries.extend([
+                control(others[0], N),
+                control(others[1], N + 2),
+                (dummies[0][stratum], 1.0),
+                (dummies[1][workload], 1.0),
+            ]);
+            cell.logit_alpha
+        }))
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::estimate::{Estimate, NoInterval, Over, Units};
-use super::row::{Row, by_unit, split_by, total};
+use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
+use super::row::{Row, add, by_unit, fetched, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
 
@@ -31,54 +31,124 @@ pub(crate) struct Levels {
     pub batch: Option<u32>,
 }
 
+/// Rounds, drafted and accepted tokens, each summed over the rows that have it.
+#[derive(Clone, Copy, Default)]
+struct Counts([Option<u64>; 3]);
+
+#[inline(always)]
+fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
+    *sum = count.map(|count| sum.unwrap_or(0).saturating_add(count)).or(*sum);
+}
+
+impl Counts {
+    #[inline(always)]
+    fn add(&mut self, row: &Row) {
+        add_count(&mut self.0[0], row.rounds);
+        add_count(&mut self.0[1], row.drafted);
+        add_count(&mut self.0[2], row.accepted);
+    }
+}
+
+/// What one pass over the rows gives.
+#[derive(Default)]
+struct Totals {
+    /// Of the rows that have both rounds and accepted tokens.
+    counts: Counts,
+    output_tokens: Option<u64>,
+    /// Draft tokens and rounds, of the rows whose draft length is known.
+    lengths: [f64; 2],
+    /// The sum of each request's accepted tokens a round, and the number of them.
+    of_requests: [f64; 2],
+    estimated: bool,
+    has_totals: bool,
+    has_steps: bool,
+    /// Some row has other steps than its rounds.
+    steps_differ: bool,
+}
+
+impl Totals {
+    #[inline(always)]
+    fn add(&mut self, row: &Row) {
+        let (kept, in_steps) = (row.kept(), row.kept_in_steps());
+        if let Some([accepted, rounds]) = kept {
+            self.counts.add(row);
+            self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
+            self.lengths = add(self.lengths, row.draft_length().map_or([0.0; 2], |it| [it * rounds, rounds]));
+        }
+        add_count(&mut self.output_tokens, row.output_tokens);
+        self.estimated |= row.estimated;
+        self.has_totals |= !row.is_request();
+        self.has_steps |= in_steps.is_some();
+        self.steps_differ |= kept != in_steps;
+    }
+}
+
 impl Levels {
     pub fn of<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>]) -> Self {
         let is_baseline = rows.iter().all(|row| row.drafted_nothing());
+        let batch = commonest_batch(study, rows);
+        let mut totals = Totals::default();
+        let [mut kept, mut of_drafted, mut timed] = [(); 3].map(|()| UnitSums::new(study, rows));
+        fetched(rows).flatten().for_each(|row| {
+            totals.add(row);
+            kept.add(row, row.kept());
+            of_drafted.add(row, row.kept_of_drafted());
+            timed.add(row, timed_at(row, batch));
+        });
         // The totals come from the same rows as the headline, so that a reader can check one by the others.
-        let has_rounds = rows.iter().any(|row| row.kept().is_some());
-        let is_counted = |row: &&Row| {
-            if has_rounds { row.kept().is_some() } else { is_baseline || !row.drafted_nothing() }
-        };
-        let counted = || rows.iter().filter(is_counted);
-        let sum = |count: fn(&Row) -> Option<u64>| counted().filter_map(count).reduce(u64::saturating_add);
+        if totals.of_requests[1] == 0.0 {
+            rows.iter()
+                .filter(|row| is_baseline || !row.drafted_nothing())
+                .for_each(|row| totals.counts.add(row));
+        }
         let units = by_unit(rows).count();
         let tokens_per_round = if is_baseline {
             Some(Estimate::bare(1.0, Over::of(&rows[0]), units, NoInterval::Exact))
         } else {
-            tokens_per_round(study, rows)
+            tokens_per_round_of(study, rows, kept)
         };
-        let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
-        let rate = Units::of(study, rows, Row::kept_of_drafted)
+        let tokens_per_step = match totals.steps_differ && !is_baseline {
+            true => one_plus_accepted(study, rows, Units::of(study, rows, Row::kept_in_steps)),
+            false => tokens_per_round.filter(|_| totals.has_steps),
+        };
+        let rate = Units::from_sums(study, rows, Row::kept_of_drafted, of_drafted)
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
+        let timed = Units::from_sums(study, rows, |row| timed_at(row, batch), timed);
+        let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
+        let [rounds, drafted, accepted] = totals.counts.0;
         Self {
             name: name.to_owned(),
             observations: rows.len(),
-            prompts: rows.iter().all(|row| row.is_request()).then_some(units),
-            rounds: sum(|row| row.rounds),
-            drafted: sum(|row| row.drafted),
-            accepted: sum(|row| row.accepted),
-            output_tokens: rows.iter().filter_map(|row| row.output_tokens).reduce(u64::saturating_add),
-            depth: lengths
-                .map(|[drafted, rounds]| drafted / rounds)
-                .or(shared_setting(rows))
-                .or(is_baseline.then_some(0.0)),
-            estimated: rows.iter().any(|row| row.estimated),
+            prompts: (!totals.has_totals).then_some(units),
+            rounds,
+            drafted,
+            accepted,
+            output_tokens: totals.output_tokens,
+            depth: quotient(totals.lengths).or_else(|| shared_setting(rows)).or(is_baseline.then_some(0.0)),
+            estimated: totals.estimated,
             tokens_per_round,
-            mean_of_requests: total(rows, |row| {
-                row.kept().map(|[accepted, rounds]| [accepted / rounds, 1.0])
-            })
-            .map(|[sum, count]| 1.0 + sum / count),
+            mean_of_requests: quotient(totals.of_requests).map(|accepted| 1.0 + accepted),
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
-            tokens_per_step: tokens_per_step(study, rows, tokens_per_round),
+            tokens_per_step,
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),
-            decode_tokens_per_s: speed(study, rows),
-            batch: commonest_batch(rows),
+            decode_tokens_per_s: speed_of(study, rows, timed),
+            batch,
         }
     }
 }
 
 pub(crate) fn tokens_per_round<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
-    one_plus_accepted(study, rows, Row::kept).or_else(|| stated(rows, stated_tokens_per_round))
+    tokens_per_round_of(study, rows, UnitSums::of(study, rows, Row::kept))
+}
+
+/// The same, from the sums of [`Row::kept`].
+pub(crate) fn tokens_per_round_of<'a>(
+    study: &Study<'a>,
+    rows: &[Row<'a>],
+    kept: UnitSums<2>,
+) -> Option<Estimate> {
+    let counted = one_plus_accepted(study, rows, Units::from_sums(study, rows, Row::kept, kept));
+    counted.or_else(|| stated(rows, stated_tokens_per_round))
 }
 
 pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
@@ -88,25 +158,21 @@ pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
         .or_else(|| Some(1.0 + details.stated_acceptance_rate? * f64::from(row.setting?)))
 }
 
-fn tokens_per_step<'a>(study: &Study<'a>, rows: &[Row<'a>], per_round: Option<Estimate>) -> Option<Estimate> {
-    total(rows, Row::kept_in_steps)?;
-    let is_the_same = rows.iter().all(|row| row.kept() == row.kept_in_steps());
-    if is_the_same || rows.iter().all(|row| row.drafted_nothing()) {
-        return per_round;
-    }
-    one_plus_accepted(study, rows, Row::kept_in_steps)
+fn one_plus_accepted(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Estimate> {
+    Some(units?.count_ratio(shared_setting(rows), &study.resampling).map(|accepted| 1.0 + accepted))
 }
 
-fn one_plus_accepted<'a>(
-    study: &Study<'a>,
-    rows: &[Row<'a>],
-    accepted_in: fn(&Row<'a>) -> Option<[f64; 2]>,
-) -> Option<Estimate> {
-    let accepted = Units::of(study, rows, accepted_in)?.count_ratio(shared_setting(rows), &study.resampling);
-    Some(accepted.map(|accepted| 1.0 + accepted))
+#[inline(always)]
+fn timed_at(row: &Row, batch: Option<u32>) -> Option<[f64; 2]> {
+    row.timed().filter(|_| row.batch == batch)
 }
 
 pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
+    let batch = commonest_batch(study, rows);
+    speed_of(study, rows, Units::of(study, rows, |row| timed_at(row, batch)))
+}
+
+fn speed_of(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Estimate> {
     if let Some((margin, requests)) = stated_speed(study, rows, &study.resampling) {
         return Some(Estimate::around(
             margin.centre.exp(),
@@ -116,15 +182,14 @@ pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate>
             f64::exp,
         ));
     }
-    let batch = commonest_batch(rows);
-    let units = Units::of(study, rows, |row| row.timed().filter(|_| row.batch == batch));
+
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }
 
 /// Speeds at different batch sizes are never mixed: the size with the most timed rows stands for all.
-pub(crate) fn commonest_batch(rows: &[Row]) -> Option<u32> {
-    let first = rows.first()?.batch;
+pub(crate) fn commonest_batch(study: &Study, rows: &[Row]) -> Option<u32> {
+    let first = rows.first().filter(|_| study.has.batch)?.batch;
     if rows.iter().all(|row| row.batch == first) {
         return first;
     }

@@ -1,8 +1,10 @@
 //! One file for each question. Results are plain data with their caveats; nothing here does I/O.
 
+mod arm;
 pub(crate) mod cache;
 pub(crate) mod campaign;
 mod cells;
+mod census;
 pub(crate) mod compare;
 mod configs;
 pub(crate) mod depth;
@@ -107,45 +109,33 @@ impl Default for Question {
 pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let Question { resampling, run_noise, base, metric, gate, command } = question;
     let base = base.map(|name| dataset.labelled(&name).to_owned());
-    let joined = requests::join(&dataset.observations);
-    let mut study = Study::new(dataset, &joined, resampling);
-    study.run_noise = run_noise;
-    let cells = Cells::of(&study);
-    let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(&study, config, cells);
-    let mut configs: Vec<_> = study.configs.par_iter().zip(&cells.all).map(of_config).collect();
-    let (mut depth_advice, mut comparisons, mut rankings) = (Vec::new(), Vec::new(), Vec::new());
-    for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let arms = speed::speed_arms(&study, group);
-        for (pace, result) in speed::paces(&study, group, results, &arms).into_iter().zip(&mut *results) {
-            result.pace = pace;
-        }
-        depth_advice.extend(depth::depths(&study, group, results, &arms));
-        // `compare` is about the base, so a group without it has nothing to say.
-        if metric.is_none() || group.iter().any(|config| Some(config.name) == base.as_deref()) {
-            let (compared, ranked) = compare::compare(&study, group, results, &arms, base.as_deref());
-            comparisons.extend(compared);
-            rankings.extend(ranked);
-        }
-    }
+    let is_split = dataset.any(|row| row.segment.is_some());
+    let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
+    let study = &Study::new(dataset, &joined, resampling, run_noise);
+    let (mut configs, effects, lengths) = fits(study);
+    let alone = configs.clone();
+    let ((depth_advice, comparisons, rankings), (segments, campaign, findings)) = rayon::join(
+        || within_groups(study, &mut configs, base.as_deref(), metric.is_some()),
+        || (segments::segments(study), campaign::campaign(study), findings::findings(study, &alone)),
+    );
     let gated = |(margin, base): (f64, String)| {
         compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
     };
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
-    let prompts: foldhash::HashSet<_> = dataset.observations.iter().filter_map(|row| row.prompt).collect();
     let mut analysis = Analysis {
         schema: 1,
         version: env!("CARGO_PKG_VERSION"),
         command,
         resampling,
-        simulated: dataset.observations.iter().any(|row| row.simulated),
-        prompts: Some(prompts.len()).filter(|&count| count > 0),
+        simulated: study.has.simulated,
+        prompts: Some(study.prompts).filter(|&count| count > 0),
         grouped_by: dataset.grouped_by.clone(),
-        effects: effects::effects(&study, &cells),
-        lengths: length::lengths(&study, &cells, &configs),
-        segments: segments::segments(&study),
-        campaign: campaign::campaign(&study),
+        effects,
+        lengths,
+        segments,
+        campaign,
         cache: cache::cache(dataset),
-        findings: [findings::findings(&study, &configs), dataset.findings.clone()].concat(),
+        findings: [findings, dataset.findings.clone()].concat(),
         configs,
         depth_advice,
         comparisons,
@@ -164,4 +154,43 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         group.sort_by_key(|config| place(config).unwrap_or(usize::MAX));
     }
     analysis
+}
+
+/// All that needs the cells, which are large and so are dropped before the rest is started.
+fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
+    let cells = Cells::of(study);
+    let by_config = || {
+        let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(study, config, cells);
+        let configs: Vec<_> = study.configs.par_iter().zip(&cells.all).map(of_config).collect();
+        (length::lengths(study, &cells, &configs), configs)
+    };
+    let (effects, (lengths, configs)) = rayon::join(|| effects::effects(study, &cells), by_config);
+    (configs, effects, lengths)
+}
+
+type Compared = (Vec<depth::DepthAdvice>, Vec<compare::Comparison>, Vec<compare::Ranking>);
+
+/// Sets the configs of each group against each other, and fills in what that adds to their results.
+fn within_groups(
+    study: &Study,
+    configs: &mut [ConfigResult],
+    base: Option<&str>,
+    needs_base: bool,
+) -> Compared {
+    let mut all = Compared::default();
+    for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
+        let arms = speed::speed_arms(study, group);
+        for (pace, result) in speed::paces(study, group, results, &arms).into_iter().zip(&mut *results) {
+            result.pace = pace;
+        }
+        let mut ranker = ranking::Ranker::default();
+        all.0.extend(depth::depths(study, group, results, &arms, &mut ranker));
+        // `compare` is about the base, so a group without it has nothing to say.
+        if !needs_base || group.iter().any(|config| Some(config.name) == base) {
+            let (compared, ranked) = compare::compare(study, group, results, &arms, ranker, base);
+            all.1.extend(compared);
+            all.2.extend(ranked);
+        }
+    }
+    all
 }

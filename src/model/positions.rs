@@ -29,10 +29,12 @@ pub(crate) fn sound_positions<'a>(row: &Row<'a>) -> Option<&'a [u64]> {
 }
 
 pub(super) fn positions<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Position> {
-    let states_positions = config.requests.iter().any(|row| sound_positions(row).is_some());
+    let states_positions =
+        study.if_detailed(&config.requests).iter().any(|row| sound_positions(row).is_some());
     // A row that accepted nothing may list no position at all, and leaving it out would flatter the rest.
     let known = |row: &&Row| sound_positions(row).is_some() || row.kept().is_some_and(|kept| kept[0] == 0.0);
-    let rows: Vec<Row> = config.requests.iter().filter(|_| states_positions).filter(known).copied().collect();
+    let rows: Vec<Row> =
+        config.requests.iter().take_while(|_| states_positions).filter(known).copied().collect();
     let reach = |row: &Row| row.details().per_position.len().max(row.setting.unwrap_or(0.0).ceil() as usize);
     let count = rows.iter().map(reach).max().unwrap_or(0).min(MOST_POSITIONS);
     let position = |position: usize| {

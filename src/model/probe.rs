@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
+use super::arm::Arm;
 use super::cells::Cells;
 use super::compare::Verdict;
 use super::fit::{Sample, Term};
-use super::ratio::{Arm, ratios};
+use super::ratio::ratios;
 use super::study::Study;
 use super::{Estimate, Gate, Metric, Ratio, levels, ranking, refusal, requests};
 use crate::dataset::Dataset;
@@ -18,7 +19,7 @@ pub(crate) struct Probe<'a> {
 
 pub(crate) fn probe<T>(dataset: &Dataset, look: impl FnOnce(&Probe) -> T) -> T {
     let joined = requests::join(&dataset.observations);
-    let study = Study::new(dataset, &joined, Resampling::default());
+    let study = Study::new(dataset, &joined, Resampling::default(), super::RUN_NOISE);
     look(&Probe { study, cells: OnceCell::new() })
 }
 
@@ -32,7 +33,8 @@ impl<'a> Probe<'a> {
     pub fn slope(&self, term: Term) -> Option<Margin> {
         let cells = self.cells.get_or_init(|| Cells::of(&self.study));
         let cells = if term == Term::Segment { &cells.by_segment } else { &cells.all };
-        let fit = refusal::fit_or_refuse(&self.study, &Sample::new(term, cells.iter().flatten())).ok()?;
+        let sample = Sample::new(term, cells.iter().flatten());
+        let fit = refusal::fit_or_refuse(&self.study, &sample).ok()?;
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
     }
 
@@ -46,6 +48,12 @@ impl<'a> Probe<'a> {
     pub fn tied_for_best(&self) -> usize {
         let arms = self.arms(Metric::TokensPerRound);
         ranking::rank(&self.study, &Vec::from_iter(&arms)).iter().filter(|it| it.is_tied).count()
+    }
+
+    /// The config that is ranked first in tokens per round.
+    pub fn best(&self) -> &'a str {
+        let arms = self.arms(Metric::TokensPerRound);
+        self.study.configs[ranking::rank(&self.study, &Vec::from_iter(&arms))[0].arm].name
     }
 
     fn arms(&self, metric: Metric) -> Vec<Arm<'a>> {

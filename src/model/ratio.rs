@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::arm::{Arm, pair};
 use super::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
-use super::levels::{self, commonest_batch};
-use super::row::{Row, add, by_unit, split_by, total};
+use super::row::{add, by_unit};
 use super::study::Study;
 use super::totals::stated_speed;
-use crate::stats::{self, Margin, Member, Method, Resampling};
+use crate::stats::{self, Margin, Member, Method, Resampling, Statistic};
 
 /// What configs are compared on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -21,14 +21,6 @@ pub enum Metric {
     /// Decode tokens per second, as one user sees them.
     #[serde(rename = "decode_tokens_per_s")]
     Speed,
-}
-
-/// The rows of one side that have the metric, sorted by unit.
-pub(crate) struct Arm<'a> {
-    metric: Metric,
-    pub rows: Vec<Row<'a>>,
-    /// The level of a side that has only a stated figure.
-    stated: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -47,106 +39,39 @@ pub(crate) struct Ratio {
     pub run_noise: Option<f64>,
 }
 
-impl Metric {
-    /// The sums whose quotient is the metric. A row without drafts makes one token a round.
-    fn sums(self, row: &Row, is_baseline: bool) -> Option<[f64; 2]> {
-        match self {
-            Self::Speed => row.timed(),
-            Self::TokensPerRound if is_baseline => Some([1.0; 2]),
-            Self::TokensPerRound => row.kept().map(|[accepted, rounds]| [accepted + rounds, rounds]),
-        }
-    }
-}
-
-impl<'a> Arm<'a> {
-    /// `None` when the rows do not have the metric.
-    pub fn of(study: &Study<'a>, rows: &[Row<'a>], metric: Metric) -> Option<Self> {
-        let is_baseline = rows.iter().all(|row| row.drafted_nothing());
-        let batch = commonest_batch(rows);
-        let has_it = |row: &&Row| {
-            metric.sums(row, is_baseline).is_some() && (metric != Metric::Speed || row.batch == batch)
-        };
-        let kept: Vec<Row> = rows.iter().filter(has_it).copied().collect();
-        let stated = match metric {
-            _ if !kept.is_empty() => None,
-            Metric::Speed => Some(levels::speed(study, rows)?.value),
-            Metric::TokensPerRound => Some(levels::tokens_per_round(study, rows)?.value),
-        };
-        Some(Self { metric, rows: kept, stated })
-    }
-
-    fn sums(&self, row: &Row) -> Option<[f64; 2]> {
-        // Only a baseline's arm keeps rows that drafted nothing for tokens per round.
-        self.metric.sums(row, row.drafted_nothing())
-    }
-
-    pub fn level(&self) -> f64 {
-        total(&self.rows, |row| self.sums(row))
-            .map_or(self.stated.unwrap_or(1.0), |[above, below]| above / below)
-    }
-
-    /// The average of a prompt's repeats, so that both arms hold the same mix.
-    fn average(&self, rows: &[Row]) -> [f64; 2] {
-        total(rows, |row| self.sums(row)).unwrap_or_default().map(|sum| sum / rows.len() as f64)
-    }
-}
-
-/// Whether two rows of one prompt id are the same request. A chat template may add a few tokens.
-pub(crate) fn is_same_request(a: &Row, b: &Row, by_budget: bool) -> bool {
-    let is_near =
-        a.prompt_tokens.zip(b.prompt_tokens).is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a.min(b) / 20));
-    is_near && (!by_budget || a.max_tokens == b.max_tokens)
-}
-
-/// The variant of a prompt among `others` that has the same key, or else is the same request.
-fn partner<K: PartialEq>((key, rows): &(K, Vec<Row>), others: &[(K, Vec<Row>)]) -> Option<usize> {
-    let near = || others.iter().position(|it| is_same_request(&rows[0], &it.1[0], true));
-    others.iter().position(|it| it.0 == *key).or_else(near)
-}
-
-/// For each shared prompt: the base's two sums, then the candidate's.
-pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
-    let mut paired = Member::default();
-    let mut others = by_unit(&candidate.rows).peekable();
-    for ours in by_unit(&base.rows).filter(|rows| rows[0].prompt.is_some()) {
-        while others.next_if(|rows| rows[0].unit < ours[0].unit).is_some() {}
-        let Some(theirs) = others.next_if(|rows| rows[0].unit == ours[0].unit) else { continue };
-        let joined = |ours: &[Row], theirs: &[Row]| {
-            let ([a, b], [c, d]) = (base.average(ours), candidate.average(theirs));
-            [a, b, c, d]
-        };
-        // A prompt run at several lengths or budgets is compared at those that both arms have.
-        let variant = |row: &Row| Some((row.prompt_tokens, row.max_tokens));
-        let is_one = |rows: &[Row]| rows.iter().all(|row| variant(row) == variant(&rows[0]));
-        let matched = (!is_one(ours) || !is_one(theirs)).then(|| {
-            let (ours, theirs) = (split_by(ours, variant), split_by(theirs, variant));
-            // Each side picks its partners, so that swapping the arms gives the same pairs.
-            let forth = (0..ours.len()).filter_map(|at| Some((at, partner(&ours[at], &theirs)?)));
-            let back = (0..theirs.len()).filter_map(|at| Some((partner(&theirs[at], &ours)?, at)));
-            let shared = std::collections::BTreeSet::from_iter(forth.chain(back));
-            shared.into_iter().map(|(a, b)| joined(&ours[a].1, &theirs[b].1)).reduce(add)
-        });
-        paired.units.push(ours[0].unit);
-        paired.sums.push(matched.flatten().unwrap_or_else(|| joined(ours, theirs)));
-    }
-    paired
-}
-
+#[inline]
 pub(crate) fn quotient([a, b, c, d]: [f64; 4]) -> f64 {
     (c * b) / (d * a)
 }
 
 /// Each pair is a base and a candidate. The intervals hold for all the pairs at once.
 pub(crate) fn ratios<'a>(study: &Study<'a>, pairs: &[(&Arm<'a>, &Arm<'a>)]) -> Vec<Ratio> {
+    ratios_among(study, pairs, pairs.len())
+}
+
+/// The same for some pairs that were picked from a `family` of so many, with intervals widened to hold for all.
+pub(crate) fn ratios_among<'a>(
+    study: &Study<'a>,
+    pairs: &[(&Arm<'a>, &Arm<'a>)],
+    family: usize,
+) -> Vec<Ratio> {
     let members: Vec<_> = pairs.par_iter().map(|(base, candidate)| pair(base, candidate)).collect();
     let paired: Vec<_> = members.iter().filter(|it| it.units.len() >= FEWEST_UNITS).collect();
     let mut margins =
-        stats::joint_margins(&paired, |sums| quotient(sums).ln(), &study.resampling).into_iter();
-    let margins: Vec<_> = members
-        .iter()
-        .map(|it| (it.units.len() >= FEWEST_UNITS).then(|| margins.next()).flatten().flatten())
-        .collect();
-    let shared = study.resampling.shared_by(pairs.len());
+        stats::joint_margins(&paired, &Statistic::logarithm_of(quotient), &study.resampling).into_iter();
+    let shared = study.resampling.shared_by(family);
+    let widened = |member: &Member<4>, mut margin: Margin| {
+        if family > pairs.len() {
+            let freedom = member.units.len() as f64 - 1.0;
+            margin.quantile *=
+                shared.student(freedom) / study.resampling.shared_by(pairs.len()).student(freedom);
+        }
+        margin
+    };
+    let margin_of = |member: &Member<4>| {
+        Some(widened(member, (member.units.len() >= FEWEST_UNITS).then(|| margins.next())???))
+    };
+    let margins: Vec<_> = members.iter().map(margin_of).collect();
     // The allowance is for one pair at the usual level; more pairs have more chances to differ.
     let noise =
         study.run_noise * shared.student(f64::INFINITY) / Resampling::default().student(f64::INFINITY);
@@ -181,6 +106,14 @@ pub(crate) fn ratios<'a>(study: &Study<'a>, pairs: &[(&Arm<'a>, &Arm<'a>)]) -> V
             }
         };
     pairs.par_iter().zip(&members).zip(margins).map(ratio).collect()
+}
+
+/// Candidate over base, without an interval.
+pub(crate) fn bare_ratio(base: &Arm, candidate: &Arm) -> f64 {
+    match pair(base, candidate).sums {
+        few if few.len() < FEWEST_UNITS => candidate.level() / base.level(),
+        sums => quotient(sums.into_iter().fold([0.0; 4], add)),
+    }
 }
 
 /// Equal counts on every shared prompt or, without ids, in every request.
@@ -252,7 +185,7 @@ impl Alone {
     }
 
     fn over(units: &Units<2>, resampling: &Resampling) -> Self {
-        let margin = units.margin(|[above, below]| (above / below).ln(), resampling);
+        let margin = units.margin(&Statistic::logarithm_of(|[above, below]| above / below), resampling);
         Self { margin, over: units.over, units: units.sums.len() }
     }
 }

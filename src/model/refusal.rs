@@ -22,11 +22,11 @@ pub(super) struct Refusal {
 }
 
 /// The straight-line fit, if the sample can bear one.
-pub(super) fn fit_or_refuse(study: &Study, sample: &Sample) -> Result<Regression, Refusal> {
+pub(super) fn fit_or_refuse<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, Refusal> {
     let term = sample.term;
     let refuse =
         |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
-    let Some((low, high)) = stats::range(sample.values.iter().copied()) else {
+    let Some((low, high)) = sample.ends else {
         let refusal = refuse(true, absent(study, term));
         let rows = || study.configs.iter().flat_map(|config| &config.requests);
         let lacks_counts = rows().all(|row| row.kept().is_none()) && !rows().all(|row| row.drafted_nothing());
@@ -120,7 +120,7 @@ fn constant(term: Term, value: f64) -> String {
 
 fn aliased(study: &Study, sample: &Sample) -> String {
     let mut first = BTreeMap::new();
-    let mut cells = sample.cells.iter().zip(&sample.values);
+    let mut cells = sample.cells.iter().zip(sample.values());
     let is_one_each =
         cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
     match (sample.term, is_one_each) {
@@ -141,7 +141,7 @@ fn aliased(study: &Study, sample: &Sample) -> String {
 fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     (sample.term == Term::PromptTokens).then_some(())?;
     let mut workloads: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
-    for (cell, &value) in sample.cells.iter().zip(&sample.values) {
+    for (cell, value) in sample.cells.iter().zip(sample.values()) {
         workloads.entry(cell.workload).or_default().push(value);
     }
     let squares = |values: &[f64]| {
@@ -149,20 +149,21 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
         values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
     };
     let within: f64 = workloads.values().map(|values| squares(values)).sum();
-    (within < 0.75 * squares(&sample.values)).then_some(())?;
+    let whole = squares(&Vec::from_iter(sample.values()));
+    (within < 0.75 * whole).then_some(())?;
     let rows = || study.configs.iter().flat_map(|config| &config.requests);
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name = rows().find(|row| study.rank(row.workload) == rank).and_then(|row| row.workload);
+        let name = rows().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
         format!(
             "{} {}",
             name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),
             lengths(low, high)
         )
     });
-    let partly = if within > 0.25 * squares(&sample.values) { " partly" } else { "" };
+    let partly = if within > 0.25 * whole { " partly" } else { "" };
     Some(format!("prompt length goes{partly} with the workload (in tokens: {})", listed(described, 3)))
 }
 

@@ -1,6 +1,9 @@
 //! An observation as the model sees it: with its unit of resampling and its depth setting.
 
+use std::hash::Hash;
 use std::ops::Deref;
+
+use foldhash::HashMap;
 
 use crate::dataset::{Covers, Observation};
 
@@ -18,57 +21,73 @@ pub(crate) struct Row<'a> {
 impl Deref for Row<'_> {
     type Target = Observation;
 
+    #[inline(always)]
     fn deref(&self) -> &Observation {
         self.observation
     }
 }
 
+/// Counts are far below 2^63, and a signed number converts in one instruction.
+#[inline(always)]
+fn real(count: u64) -> f64 {
+    count as i64 as f64
+}
+
 impl Row<'_> {
     /// Accepted tokens and rounds, for a row that speculated.
+    #[inline(always)]
     pub fn kept(&self) -> Option<[f64; 2]> {
-        self.accepted_and_rounds().map(|(accepted, rounds)| [accepted as f64, rounds as f64])
+        self.accepted_and_rounds().map(|(accepted, rounds)| [real(accepted), real(rounds)])
     }
 
     /// Accepted and drafted tokens, for a row that speculated.
+    #[inline(always)]
     pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
-        Some([self.accepted? as f64, self.drafted.filter(|&drafted| drafted > 0)? as f64])
+        Some([real(self.accepted?), real(self.drafted.filter(|&drafted| drafted > 0)?)])
     }
 
     /// Output tokens that came from decoding, where the source counts them.
+    #[inline(always)]
     pub fn decoded_tokens(&self) -> Option<f64> {
-        Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
+        Some(real(self.output_tokens?.saturating_sub(self.first_tokens.into())))
     }
 
     /// Decoded tokens and the seconds that they took.
+    #[inline(always)]
     pub fn timed(&self) -> Option<[f64; 2]> {
         let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64))?;
         Some([tokens, self.decode_s?]).filter(|pair| pair.iter().all(|&x| x > 0.0))
     }
 
     /// Accepted tokens and every decode step, with a draft or without.
+    #[inline(always)]
     pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
-        let accepted = self.accepted? as f64;
+        let accepted = real(self.accepted?);
         // A stop token can cut the last round short, which would leave fewer steps than rounds.
-        let steps = (self.decoded_tokens()? - accepted).max(self.rounds.unwrap_or(0) as f64);
+        let steps = (self.decoded_tokens()? - accepted).max(real(self.rounds.unwrap_or(0)));
         (steps > 0.0).then_some([accepted, steps])
     }
 
     /// Draft tokens a round, as measured, else as set.
+    #[inline(always)]
     pub fn draft_length(&self) -> Option<f64> {
-        let measured = || Some(self.drafted? as f64 / self.accepted_and_rounds()?.1 as f64);
+        let measured = || Some(real(self.drafted?) / real(self.accepted_and_rounds()?.1));
         measured().or(self.setting.map(f64::from))
     }
 
+    #[inline(always)]
     pub fn is_request(&self) -> bool {
         matches!(self.covers, Covers::Request | Covers::Batch)
     }
 }
 
+#[inline(always)]
 pub(crate) fn add<const N: usize>(left: [f64; N], right: [f64; N]) -> [f64; N] {
     std::array::from_fn(|column| left[column] + right[column])
 }
 
 /// The sum over the rows that have the quantity, unless none has.
+#[inline(always)]
 pub(crate) fn total<'a, const N: usize>(
     rows: &[Row<'a>],
     quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
@@ -81,20 +100,44 @@ pub(crate) fn by_unit<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [
     rows.chunk_by(|a, b| a.unit == b.unit)
 }
 
+/// Rows whose observations are fetched from memory together.
+const FETCHED_TOGETHER: usize = 48;
+
+/// The rows in blocks of whole units, each fetched into the processor's cache before it is handed out.
+/// A short loop has many fetches under way at once, where a loop with work in it would wait for each.
+pub(crate) fn fetched<'r, 'a>(mut rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [Row<'a>]> {
+    std::iter::from_fn(move || {
+        let last = rows.get(FETCHED_TOGETHER).or(rows.last())?.unit;
+        let length = rows.iter().skip(FETCHED_TOGETHER).take_while(|row| row.unit == last).count();
+        let block = rows.split_off(..(FETCHED_TOGETHER + length).min(rows.len()))?;
+        // An observation lies across three lines of the cache, and these fields are spread over them.
+        let known = |row: &Row| {
+            let fields =
+                [row.rounds.is_some(), row.output_tokens.is_some(), row.details.is_some(), row.estimated];
+            fields.into_iter().map(usize::from).sum::<usize>()
+        };
+        std::hint::black_box(block.iter().map(known).sum::<usize>());
+        Some(block)
+    })
+}
+
 /// Splits rows by a key, in the key's order. Rows keep their own order; those without a key go nowhere.
-pub(crate) fn split_by<'a, K: Ord>(
+pub(crate) fn split_by<'a, K: Ord + Hash>(
     rows: &[Row<'a>],
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
-    let mut parts = std::collections::BTreeMap::<K, Vec<Row>>::new();
+    let mut parts = HashMap::<K, Vec<Row>>::default();
     for row in rows {
         if let Some(key) = key(row) {
             parts.entry(key).or_default().push(*row);
         }
     }
-    parts.into_iter().collect()
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    parts
 }
 
+#[inline(always)]
 pub(crate) fn pooled_tokens_per_round(rows: &[Row]) -> Option<f64> {
     total(rows, Row::kept).map(|[accepted, rounds]| 1.0 + accepted / rounds)
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::levels::commonest_batch;
-use super::row::{Row, split_by};
+use super::row::{Row, fetched, split_by};
 use super::study::{Config, Study};
 use crate::dataset::Covers;
 use crate::stats;
@@ -12,20 +12,34 @@ use crate::stats;
 type Rate<'f> = &'f dyn Fn(&[Row], Option<f64>) -> Option<f64>;
 type Read = fn(&Row) -> Option<f64>;
 
-/// Each quantity's name, which is also the ending of the tags that state it, and its value in a request.
-const QUANTITIES: [(&str, Read); 9] = [
-    ("ttft_ms", |row| row.details().ttft_s.map(|seconds| 1000.0 * seconds)),
-    ("tpot_ms", |row| row.timed().map(|[tokens, seconds]| 1000.0 * seconds / tokens)),
-    ("itl_ms", |_| None),
-    ("e2e_ms", |row| row.details().e2e_s.map(|seconds| 1000.0 * seconds)),
-    ("user_tokens_per_s", |row| {
-        Some(row.output_tokens? as f64 / row.details().e2e_s.filter(|&it| it > 0.0)?)
-    }),
-    ("drafted", |row| row.kept_of_drafted().map(|[_, drafted]| drafted)),
-    ("accepted", |row| row.kept().or(row.kept_of_drafted()).map(|[accepted, _]| accepted)),
-    ("acceptance_rate", |row| row.kept_of_drafted().map(|[accepted, drafted]| accepted / drafted)),
-    ("tokens_per_round", |row| row.kept().map(|[accepted, rounds]| 1.0 + accepted / rounds)),
+/// Each name is also the ending of the tags that state the quantity.
+const QUANTITIES: [&str; 9] = [
+    "ttft_ms",
+    "tpot_ms",
+    "itl_ms",
+    "e2e_ms",
+    "user_tokens_per_s",
+    "drafted",
+    "accepted",
+    "acceptance_rate",
+    "tokens_per_round",
 ];
+
+/// Their values in one request.
+fn quantities(row: &Row) -> [Option<f64>; QUANTITIES.len()] {
+    let (details, kept, of_drafted) = (row.details(), row.kept(), row.kept_of_drafted());
+    [
+        details.ttft_s.map(|seconds| 1000.0 * seconds),
+        row.timed().map(|[tokens, seconds]| 1000.0 * seconds / tokens),
+        None,
+        details.e2e_s.map(|seconds| 1000.0 * seconds),
+        details.e2e_s.filter(|&it| it > 0.0).and_then(|seconds| Some(row.output_tokens? as f64 / seconds)),
+        of_drafted.map(|[_, drafted]| drafted),
+        kept.or(of_drafted).map(|[accepted, _]| accepted),
+        of_drafted.map(|[accepted, drafted]| accepted / drafted),
+        kept.map(|[accepted, rounds]| 1.0 + accepted / rounds),
+    ]
+}
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Serving {
@@ -61,13 +75,19 @@ pub(crate) struct Spread {
 
 pub(super) fn serving(study: &Study, config: &Config) -> Serving {
     let sizes = || split_by(&config.requests, |row| Some(row.batch));
-    let batch =
-        commonest_batch(&config.requests).or_else(|| sizes().iter().rev().max_by_key(|size| size.1.len())?.0);
-    let rows = || config.requests.iter().filter(|row| row.batch == batch);
-    let runs: Vec<&Row> = rows().filter(|row| row.covers == Covers::Run).collect();
-    let spreads_of = |&(quantity, read): &(&'static str, Read)| {
-        let measured =
-            measured(quantity, rows().filter(|row| row.covers == Covers::Request).filter_map(read).collect());
+    let untimed = || study.has.batch.then(sizes)?.iter().rev().max_by_key(|size| size.1.len())?.0;
+    let batch = commonest_batch(study, &config.requests).or_else(untimed);
+    let rows = || fetched(&config.requests).flatten().filter(|row| row.batch == batch);
+    let mut runs: Vec<&Row> = Vec::new();
+    let mut values = QUANTITIES.map(|_| Vec::new());
+    for row in rows() {
+        if row.covers == Covers::Request {
+            values.iter_mut().zip(quantities(row)).for_each(|(values, value)| values.extend(value));
+        }
+        runs.extend((row.covers == Covers::Run).then_some(row));
+    }
+    let spreads_of = |(quantity, values): (&'static str, Vec<f64>)| {
+        let measured = measured(quantity, values);
         let label = |index: usize| {
             let name =
                 runs[index].run.or(runs[index].workload).map(|it| study.dataset.strings.get(it).to_owned());
@@ -79,8 +99,8 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
     };
     Serving {
         batch: batch.filter(|_| config.requests.iter().any(|row| row.batch != batch)),
-        spreads: QUANTITIES.iter().flat_map(spreads_of).collect(),
-        ..rates(study, &Vec::from_iter(rows().filter(|row| row.tags != Default::default()).copied()))
+        spreads: QUANTITIES.into_iter().zip(values).flat_map(spreads_of).collect(),
+        ..rates(study, rows().filter(|row| row.tags != Default::default()).copied())
     }
 }
 
@@ -88,10 +108,11 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
 fn measured(quantity: &'static str, mut values: Vec<f64>) -> Option<Spread> {
     let (min, max) = stats::range(values.iter().copied()).filter(|_| values.len() > 1)?;
     let (count, mean) = (values.len(), stats::mean(values.iter().copied()));
+    // No quantity is negative, so their bits sort as they do.
     let mut from = 0;
     let [p50, p90, p95, p99] = [50, 90, 95, 99].map(|percent| {
         let rank = count * percent / 100;
-        let value = *values[from..].select_nth_unstable_by(rank - from, f64::total_cmp).1;
+        let value = *values[from..].select_nth_unstable_by_key(rank - from, |it| it.to_bits()).1;
         from = rank;
         Some(value)
     });
@@ -120,12 +141,13 @@ fn stated(study: &Study, row: &Row, quantity: &'static str, run: Option<String>)
 }
 
 /// The server's rates, averaged over runs by their durations. The requests of a run share their tags.
-fn rates(study: &Study, rows: &[Row]) -> Serving {
+fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     if crate::dataset::RUN_TAGS.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
         return Serving::default();
     }
-    let mut runs: Vec<_> =
-        split_by(rows, |row| Some((study.rank(row.run), study.stated(row, "duration_s").map(f64::to_bits))));
+    let mut runs: Vec<_> = split_by(&Vec::from_iter(rows), |row| {
+        Some((study.rank(row.run), study.stated(row, "duration_s").map(f64::to_bits)))
+    });
     // Totals are a run each, even when they took equally long.
     runs = runs
         .into_iter()

@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::ConfigResult;
+use super::arm::Arm;
 use super::estimate::{Estimate, NoInterval, Units};
 use super::levels::commonest_batch;
-use super::ratio::{Arm, Metric, ratios};
+use super::ratio::{Metric, ratios};
 use super::row::Row;
 use super::study::{Config, Study};
 
@@ -63,7 +64,7 @@ pub(super) fn paces<'a>(
 }
 
 fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, result: &ConfigResult) -> Option<Estimate> {
-    let batch = commonest_batch(&config.requests);
+    let batch = commonest_batch(study, &config.requests);
     let timed = |row: &Row| {
         (row.batch == batch).then_some(())?;
         let steps =

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::census::{Census, Entry, Presence};
 use super::estimate::FEWEST_UNITS;
-use super::row::{Row, by_unit, split_by, total};
+use super::row::{Row, by_unit, split_by};
 use super::sweep;
 use crate::dataset::requests::Joined;
 use crate::dataset::{Basis, Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
@@ -18,9 +19,14 @@ pub(crate) struct Study<'a> {
     pub run_noise: f64,
     /// By group; in a group baselines come first, then each drafter by depth.
     pub configs: Vec<Config<'a>>,
-    /// The columns and tags that some row has.
+    /// The columns and tags that some row has, of those that may hold a setting.
     pub keys: Vec<Key>,
+    pub has: Presence,
+    /// Distinct prompt ids over all configs.
+    pub prompts: usize,
     ranks: Vec<u32>,
+    /// The ranks of the workloads, ascending.
+    workloads: Vec<u32>,
 }
 
 pub(crate) struct Config<'a> {
@@ -32,6 +38,10 @@ pub(crate) struct Config<'a> {
     pub is_baseline: bool,
     /// The depth setting, when all rows share one.
     pub setting: Option<f64>,
+    /// Drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
+    pub picks_its_length: bool,
+    /// Requests that drafted nothing.
+    pub idle: usize,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
     pub requests: Vec<Row<'a>>,
     /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest
@@ -56,36 +66,35 @@ impl<'a> Config<'a> {
     pub fn segment_basis(&self) -> Option<Basis> {
         self.segments.first().map(|row| row.basis)
     }
-
-    /// Whether drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
-    pub fn picks_its_length(&self) -> bool {
-        let lengths = |row: &Row| {
-            Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
-        };
-        total(&self.requests, lengths).is_some_and(|[drafted, full]| drafted < sweep::FULL_DRAFTS * full)
-    }
 }
 
-/// A request, with its two rows if it came split.
-type Entry<'a> = (&'a Observation, Option<&'a Joined>);
-
 impl<'a> Study<'a> {
-    pub(super) fn new(dataset: &'a Dataset, joined: &'a [Joined], resampling: Resampling) -> Self {
+    pub(super) fn new(
+        dataset: &'a Dataset,
+        joined: &'a [Joined],
+        resampling: Resampling,
+        run_noise: f64,
+    ) -> Self {
+        let (ranks, Census { has, prompts, workloads, configs }) =
+            rayon::join(|| dataset.strings.ranks(), || Census::of(dataset, joined));
+        let columns = [("drafter", has.drafter), ("batch", has.batch), ("max_tokens", has.max_tokens)];
+        let keys = dataset.keys(|column| columns.contains(&(column, true)));
         let mut study = Self {
             dataset,
             resampling,
-            run_noise: super::RUN_NOISE,
+            run_noise,
             configs: Vec::new(),
-            keys: dataset.keys(),
-            ranks: dataset.strings.ranks(),
+            keys,
+            has,
+            prompts,
+            ranks,
+            workloads: vec![],
         };
-        let mut is_part = vec![false; dataset.observations.len()];
-        joined.iter().flat_map(|it| it.parts).for_each(|index| is_part[index] = true);
-        let unsplit = dataset.observations.iter().zip(is_part).filter(|it| !it.1).map(|(row, _)| (row, None));
-        let mut entries: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
-        for entry in unsplit.chain(joined.iter().map(|it| (&it.whole, Some(it)))) {
-            entries.entry((study.rank(entry.0.group), study.rank(entry.0.config))).or_default().push(entry);
-        }
+        study.workloads =
+            workloads.into_iter().map(Some).chain([None]).map(|workload| study.rank(workload)).collect();
+        study.workloads.sort_unstable();
+        let ranked = |((group, config), entries)| ((study.rank(group), study.rank(config)), entries);
+        let entries: BTreeMap<_, Vec<Entry>> = configs.into_iter().map(ranked).collect();
         let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
 
         // Units without a prompt are numbered after all prompts, each config in a range of its own.
@@ -98,10 +107,10 @@ impl<'a> Study<'a> {
         let numbered: Vec<_> = entries.into_values().map(&mut number).collect();
         let mut configs: Vec<_> = numbered
             .into_par_iter()
-            .map(|(entries, first)| study.config(entries, first, has_groups))
+            .map(|(entries, first)| study.config(entries, joined, first, has_groups))
             .collect();
         for group in configs.chunk_by_mut(|a, b| a.group == b.group) {
-            sweep::assume_drafters(group);
+            sweep::assume_drafters(group, has.drafter);
             group.sort_by(|a, b| {
                 let depths = a.setting.unwrap_or(0.0).total_cmp(&b.setting.unwrap_or(0.0));
                 b.is_baseline
@@ -125,14 +134,21 @@ impl<'a> Study<'a> {
         label.map_or(0, |symbol| self.ranks[symbol.index()] + 1)
     }
 
+    /// A small number for each workload, in natural order.
+    pub fn workload_place(&self, row: &Observation) -> u32 {
+        let rank = self.rank(row.workload);
+        self.workloads.partition_point(|&other| other < rank) as u32
+    }
+
     /// The rows under each value of a label, in natural order. Rows without it go nowhere.
     pub fn split_by_label(
         &self,
         rows: &[Row<'a>],
         label: impl Fn(&Row) -> Option<Symbol>,
     ) -> Vec<(&'a str, Vec<Row<'a>>)> {
-        let parts = split_by(rows, |row| label(row).map(|it| (self.rank(Some(it)), it)));
-        parts.into_iter().map(|((_, symbol), rows)| (self.dataset.strings.get(symbol), rows)).collect()
+        let mut parts = split_by(rows, label);
+        parts.sort_by_key(|part| self.rank(Some(part.0)));
+        parts.into_iter().map(|(symbol, rows)| (self.dataset.strings.get(symbol), rows)).collect()
     }
 
     /// A figure that a source states for a row, held as a numeric tag.
@@ -152,30 +168,51 @@ impl<'a> Study<'a> {
         }
     }
 
+    /// The rows, unless it is known that none has any of the rarer fields.
+    pub fn if_detailed<'r>(&self, rows: &'r [Row<'a>]) -> &'r [Row<'a>] {
+        if self.has.details { rows } else { &[] }
+    }
+
     pub fn has_flag(&self, config: &Config, flag: &str) -> bool {
-        config.requests.iter().any(|row| self.dataset.has_flag(row, flag))
+        self.if_detailed(&config.requests).iter().any(|row| self.dataset.has_flag(row, flag))
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &[Config<'a>]> {
         self.configs.chunk_by(|a, b| a.group == b.group)
     }
 
-    fn config(&self, mut entries: Vec<Entry<'a>>, first_unit: u32, has_groups: bool) -> Config<'a> {
+    fn config(
+        &self,
+        mut entries: Vec<Entry<'a>>,
+        joined: &[Joined],
+        first_unit: u32,
+        has_groups: bool,
+    ) -> Config<'a> {
         let dataset = self.dataset;
         self.sort(&mut entries);
-        let units = self.units(&entries, first_unit);
-        let row = |(&(observation, _), unit): (&Entry<'a>, u32)| Row {
-            observation,
-            unit,
-            setting: observation.depth.filter(|&depth| depth > 0.0),
-            first_tokens: self.first_tokens(observation),
+        let mut unit_of = self.units(&entries, first_unit);
+
+        let mut idle = 0;
+        let row = |(index, entry): (usize, &Entry<'a>)| Row {
+            observation: entry.observation,
+            unit: unit_of(index, entry),
+            setting: entry.observation.depth.filter(|&depth| depth > 0.0),
+            first_tokens: self.first_tokens(entry.observation),
         };
-        let mut requests: Vec<Row> = entries.iter().zip(units).map(row).collect();
-        sweep::infer_settings(&mut requests);
+        let mut requests: Vec<Row> = entries
+            .iter()
+            .inspect(|it| idle += usize::from(it.observation.drafted_nothing()))
+            .enumerate()
+            .map(row)
+            .collect();
+        if self.has.unset {
+            sweep::infer_settings(&mut requests);
+        }
 
         let (mut segments, mut finest) = (Vec::new(), Vec::new());
-        let has_split = entries.iter().any(|entry| entry.1.is_some());
-        for (&request, (_, joined)) in requests.iter().zip(&entries) {
+        let has_split = entries.iter().any(|entry| entry.joined.is_some());
+        for (&request, entry) in requests.iter().zip(&entries).take_while(|_| self.has.segment) {
+            let joined = entry.joined.map(|place| &joined[place as usize]);
             let before = segments.len();
             match joined.map(|it| it.parts.map(|index| &dataset.observations[index])) {
                 Some([reasoning, answer]) => segments.extend([
@@ -195,8 +232,8 @@ impl<'a> Study<'a> {
         let chosen = best.map(|it| it.1).unwrap_or_default();
         let other_basis = segments.len() - chosen.len();
 
-        let first = entries[0].0;
-        let is_baseline = requests.iter().all(|row| row.drafted_nothing());
+        let first = entries[0].observation;
+        let is_baseline = idle == requests.len();
         let drafter = first.drafter.filter(|_| requests.iter().all(|row| row.drafter == first.drafter));
         Config {
             name: dataset.text(first.config),
@@ -205,6 +242,8 @@ impl<'a> Study<'a> {
             is_drafter_assumed: false,
             is_baseline,
             setting: if is_baseline { Some(0.0) } else { shared_setting(&requests) },
+            picks_its_length: sweep::picks_its_length(&requests),
+            idle,
             requests,
             segments: chosen,
             other_basis,
@@ -241,20 +280,25 @@ impl<'a> Study<'a> {
                 &details.per_position,
             )
         };
-        entries.sort_by_cached_key(|entry| self.rank(entry.0.prompt).wrapping_sub(1));
-        for same_prompt in entries.chunk_by_mut(|a, b| a.0.prompt == b.0.prompt) {
-            same_prompt.sort_by_key(|entry| content(entry.0));
+        let place = |entry: &Entry| self.rank(entry.prompt).wrapping_sub(1);
+        if !entries.is_sorted_by_key(place) {
+            entries.sort_by_cached_key(place);
+        }
+        for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt) {
+            same_prompt.sort_by_key(|entry| content(entry.observation));
         }
     }
 
-    fn units(&self, entries: &[Entry], first_unit: u32) -> Vec<u32> {
-        let lines = entries.iter().filter(|entry| entry.0.covers == Covers::Interval).count();
+    /// Gives the unit of each entry, when it is called for them in turn.
+    fn units(&self, entries: &[Entry], first_unit: u32) -> impl FnMut(usize, &Entry) -> u32 {
+        let lines =
+            entries.iter().filter(|it| self.has.totals && it.observation.covers == Covers::Interval).count();
         // One request spans neighbouring log lines, so they are resampled in blocks.
         let blocks = (lines as f64).sqrt().round() as usize;
         let (mut unit, mut line, mut previous) = (first_unit, 0, None);
-        let unit_of = |(index, &(row, _)): (usize, &Entry)| {
-            if row.prompt.is_some() {
-                return self.rank(row.prompt);
+        move |index, &Entry { observation: row, prompt, .. }| {
+            if prompt.is_some() {
+                return self.rank(prompt);
             }
             let place = match row.covers {
                 Covers::Interval => {
@@ -267,14 +311,12 @@ impl<'a> Study<'a> {
             unit +=
                 u32::from(previous.replace((row.covers, place)).is_some_and(|it| it != (row.covers, place)));
             unit
-        };
-        entries.iter().enumerate().map(unit_of).collect()
+        }
     }
 }
 
 /// The setting of the rows that speculated, when they all have the same.
 pub(super) fn shared_setting(rows: &[Row]) -> Option<f64> {
-    let mut settings = rows.iter().filter(|row| !row.drafted_nothing()).map(|row| row.setting);
-    let first = settings.next()??;
-    settings.all(|setting| setting == Some(first)).then_some(first.into())
+    let first = rows.iter().find(|row| !row.drafted_nothing())?.setting?;
+    rows.iter().all(|row| row.setting == Some(first) || row.drafted_nothing()).then_some(first.into())
 }

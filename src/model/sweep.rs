@@ -6,10 +6,18 @@ use super::row::{Row, total};
 use super::study::Config;
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
-pub(super) const FULL_DRAFTS: f64 = 0.9;
+const FULL_DRAFTS: f64 = 0.9;
 
 /// A fixed depth varies less than this from request to request, as a share of itself.
 const FIXED_WITHIN: f64 = 0.04;
+
+/// Whether drafts are often shorter than the setting.
+pub(super) fn picks_its_length(rows: &[Row]) -> bool {
+    let lengths = |row: &Row| {
+        Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
+    };
+    total(rows, lengths).is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
+}
 
 /// Gives a setting to the rows of one config that state none, unless the drafter picks its own length.
 pub(super) fn infer_settings(rows: &mut [Row]) {
@@ -44,9 +52,13 @@ fn are_several_depths(lengths: &[f64]) -> bool {
 }
 
 /// Takes configs of one group whose names differ only in their depth for one drafter, such as `mtp-k*`.
-pub(super) fn assume_drafters(configs: &mut [Config]) {
-    let patterns: Vec<Vec<String>> = configs.iter().map(patterns).collect();
-    let sharing = |pattern: &String| patterns.iter().filter(|others| others.contains(pattern)).count();
+pub(super) fn assume_drafters(configs: &mut [Config], any_is_stated: bool) {
+    let is_stated =
+        |config: &Config| any_is_stated && config.requests.iter().any(|row| row.drafter.is_some());
+    let patterns = Vec::from_iter(configs.iter().map(|it| if is_stated(it) { vec![] } else { patterns(it) }));
+    let mut uses = BTreeMap::<&String, usize>::new();
+    patterns.iter().flatten().for_each(|pattern| *uses.entry(pattern).or_default() += 1);
+    let sharing = |pattern: &String| uses[pattern];
     for (config, own) in configs.iter_mut().zip(&patterns) {
         if let Some(pattern) = own.iter().max_by_key(|it| sharing(it)).filter(|it| sharing(it) > 1) {
             config.drafter = pattern.clone();
@@ -57,8 +69,7 @@ pub(super) fn assume_drafters(configs: &mut [Config]) {
 
 /// The name with a star for each number in it that equals the depth.
 fn patterns(config: &Config) -> Vec<String> {
-    let is_stated = config.requests.iter().any(|row| row.drafter.is_some());
-    let Some(depth) = config.setting.filter(|_| !is_stated && !config.is_baseline) else { return vec![] };
+    let Some(depth) = config.setting.filter(|_| !config.is_baseline) else { return vec![] };
     let (name, mut start) = (config.name, 0);
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     runs.filter_map(|run| {

@@ -45,7 +45,8 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         [] => "Groups".into(),
         keys => format!("Groups, as with {}", group_flag(keys)),
     };
-    let keys = listed(dataset.keys().into_iter().map(|key| quoted(dataset.key_name(key))), usize::MAX);
+    let keys =
+        listed(dataset.keys(|_| true).into_iter().map(|key| quoted(dataset.key_name(key))), usize::MAX);
     let lists = [
         ("Passed over".into(), data::passed_over(&dataset.passed_over)),
         (heading, if groups.len() > 1 { groups.into_iter().map(quoted).collect() } else { vec![] }),

@@ -1,6 +1,6 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
-use super::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
+use super::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling, Statistic};
 
 /// Each unit's own sums, in an order that does not depend on the input's.
 pub(crate) type Sample<const N: usize> = [[f64; N]];
@@ -9,21 +9,18 @@ pub(crate) type Sample<const N: usize> = [[f64; N]];
 /// `None` where the statistic is not finite without one of the units.
 pub(crate) fn margin<const N: usize>(
     sample: &Sample<N>,
-    statistic: impl Fn([f64; N]) -> f64,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
-    let mut margin = student_margin(sample, &statistic, resampling)?;
+    let mut margin = student_margin(sample, statistic, resampling)?;
     if sample.len() > MOST_RESAMPLED || !margin.has_spread() {
         return Some(margin);
     }
     let mut random = resampling.stream();
-    let mut times_drawn = vec![0.0; sample.len()];
+    let (mut times_drawn, mut drawn) = (vec![0u16; sample.len()], Vec::new());
     let draws = (0..resampling.resamples).filter_map(|_| {
-        times_drawn.fill(0.0);
-        for _ in sample {
-            times_drawn[random.below(sample.len())] += 1.0;
-        }
-        studentised(sample.iter().zip(times_drawn.iter().copied()), &statistic, &margin)
+        random.resample(&mut times_drawn);
+        studentised(sample, times_drawn.iter().copied(), statistic, &margin, &mut drawn)
     });
     margin.quantile = margin.quantile.max(resampling.quantile(draws.collect()));
     margin.method = Method::Bootstrap;
@@ -33,10 +30,10 @@ pub(crate) fn margin<const N: usize>(
 /// The jackknife error with Student's quantile, for units that are each a large sum already.
 pub(crate) fn student_margin<const N: usize>(
     sample: &Sample<N>,
-    statistic: impl Fn([f64; N]) -> f64,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
-    let (centre, standard_error) = jackknife(sample.iter().map(|unit| (unit, 1.0)), &statistic)?;
+    let (centre, standard_error) = jackknife(sample.iter().map(|unit| (unit, 1.0)), statistic)?;
     let quantile = resampling.student(sample.len() as f64 - 1.0);
     Some(Margin { centre, standard_error, quantile, method: Method::Student })
 }
@@ -44,21 +41,28 @@ pub(crate) fn student_margin<const N: usize>(
 /// How far the statistic moves without each unit.
 pub(super) fn leave_one_out<'a, const N: usize>(
     sample: &'a Sample<N>,
-    statistic: &'a impl Fn([f64; N]) -> f64,
+    statistic: &'a Statistic<impl Fn([f64; N]) -> f64, N>,
 ) -> impl Iterator<Item = f64> + 'a {
     let total: [f64; N] = std::array::from_fn(|column| sample.iter().map(|unit| unit[column]).sum());
-    let value = statistic(total);
-    sample
-        .iter()
-        .map(move |unit| statistic(std::array::from_fn(|column| total[column] - unit[column])) - value)
+    sample.iter().map(statistic.at(total).1)
 }
 
-/// |t| of one resample. One without spread borrows the sample's error.
-pub(super) fn studentised<'a, const N: usize>(
-    resample: impl Iterator<Item = (&'a [f64; N], f64)> + Clone,
-    statistic: &impl Fn([f64; N]) -> f64,
+/// |t| of one resample. One without spread borrows the sample's error. `drawn` is room to work in.
+pub(super) fn studentised<const N: usize>(
+    units: &Sample<N>,
+    times_drawn: impl Iterator<Item = u16>,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
     sample: &Margin,
+    drawn: &mut Vec<(u16, u16)>,
 ) -> Option<f64> {
+    // Listed without a branch, since no processor can guess which units were drawn.
+    drawn.resize(units.len(), (0, 0));
+    let mut count = 0;
+    for (times, unit) in times_drawn.zip(0..) {
+        drawn[count] = (unit, times);
+        count += usize::from(times > 0);
+    }
+    let resample = drawn[..count].iter().map(|&(unit, times)| (&units[usize::from(unit)], f64::from(times)));
     let (value, error) = jackknife(resample, statistic)?;
     Some((value - sample.centre).abs() / if error > NO_SPREAD { error } else { sample.standard_error })
 }
@@ -66,7 +70,7 @@ pub(super) fn studentised<'a, const N: usize>(
 /// The statistic and its leave-one-out standard error, over units taken so many times each.
 fn jackknife<'a, const N: usize>(
     units: impl Iterator<Item = (&'a [f64; N], f64)> + Clone,
-    statistic: &impl Fn([f64; N]) -> f64,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
 ) -> Option<(f64, f64)> {
     let (mut total, mut count) = ([0.0; N], 0.0);
     for (unit, times) in units.clone() {
@@ -75,15 +79,15 @@ fn jackknife<'a, const N: usize>(
             *sum += times * value;
         }
     }
-    let value = statistic(total);
+    let (value, shift_without) = statistic.at(total);
     let (mut sum, mut squares) = (0.0, 0.0);
-    for (unit, times) in units.filter(|&(_, times)| times > 0.0) {
-        let shift = statistic(std::array::from_fn(|column| total[column] - unit[column])) - value;
+    for (unit, times) in units {
+        let shift = shift_without(unit);
         sum += times * shift;
         squares += times * shift * shift;
     }
     let variance = (count - 1.0) / count * (squares - sum * sum / count);
-    (count >= 2.0 && variance.is_finite()).then(|| (value, variance.max(0.0).sqrt()))
+    (count >= 2.0 && value.is_finite() && variance.is_finite()).then(|| (value, variance.max(0.0).sqrt()))
 }
 
 #[cfg(test)]
@@ -98,7 +102,7 @@ mod tests {
     fn the_jackknife_of_a_mean_is_the_textbook_interval() {
         // Mean 3.7612, deviation 0.76457, t(4) = 2.7764: a half-width of 0.9493.
         let sample = [4.704, 3.432, 2.702, 3.735, 4.233].map(|x| [x, 1.0]);
-        let margin = student_margin(&sample, mean, &Resampling::default()).unwrap();
+        let margin = student_margin(&sample, &Statistic::plain(mean), &Resampling::default()).unwrap();
         assert!((margin.centre - 3.7612).abs() < 1e-9);
         assert!((margin.half_width() - 0.9493).abs() < 1e-3, "{margin:?}");
     }
@@ -106,12 +110,14 @@ mod tests {
     #[test]
     fn an_outlier_widens_the_quantile_beyond_students() {
         let sample = [1.0, 1.1, 0.9, 1.2, 0.8, 1.05, 0.95, 9.0].map(|x| [x, 1.0]);
-        let margin = margin(&sample, mean, &Resampling::default()).unwrap();
+        let margin = margin(&sample, &Statistic::plain(mean), &Resampling::default()).unwrap();
         assert!(margin.quantile > 2.0 * 2.365, "{margin:?}");
     }
 
     #[test]
     fn equal_units_have_no_spread() {
-        assert!(!margin(&[[3.0, 1.0]; 6], mean, &Resampling::default()).unwrap().has_spread());
+        assert!(
+            !margin(&[[3.0, 1.0]; 6], &Statistic::plain(mean), &Resampling::default()).unwrap().has_spread()
+        );
     }
 }

@@ -1,36 +1,50 @@
-//! The rows of a regression, stored sparsely and in clusters.
+//! The rows of a regression, in clusters. They are made as they are needed, since a million would fill memory.
 
 use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
-/// Rows must be added cluster by cluster.
-#[derive(Clone, Debug)]
-pub(crate) struct Design {
+/// A column, and a row's value in it.
+pub(crate) type Entry = (usize, f64);
+
+type Fill<'a> = Box<dyn Fn(&mut Cluster) + 'a>;
+
+pub(crate) struct Design<'a> {
     columns: usize,
     /// Whether each cluster has an intercept of its own, which is taken out rather than estimated.
     within: bool,
-    entries: Vec<(u32, f64)>,
-    row_ends: Vec<usize>,
-    responses: Vec<f64>,
-    cluster_starts: Vec<usize>,
-    last_cluster: Option<u32>,
+    /// Where each cluster starts, and then where the last ends.
+    bounds: Vec<usize>,
+    fill: Fill<'a>,
 }
 
-impl Design {
-    pub fn new(columns: usize, within: bool) -> Self {
-        let (entries, row_ends, responses, cluster_starts) = Default::default();
-        Self { columns, within, entries, row_ends, responses, cluster_starts, last_cluster: None }
-    }
+/// The rows of one cluster.
+#[derive(Default)]
+pub(super) struct Cluster {
+    pub rows: Range<usize>,
+    /// Less their mean, in a design fitted within clusters.
+    pub responses: Vec<f64>,
+    entries: Vec<Entry>,
+    /// The entries in each row.
+    width: usize,
+    within: bool,
+}
 
-    pub fn push(&mut self, cluster: u32, response: f64, entries: impl IntoIterator<Item = (usize, f64)>) {
-        if self.last_cluster.replace(cluster) != Some(cluster) {
-            self.cluster_starts.push(self.responses.len());
-        }
-        let entries = entries.into_iter().filter(|entry| entry.1 != 0.0);
-        self.entries.extend(entries.map(|(column, value)| (column as u32, value)));
-        self.row_ends.push(self.entries.len());
-        self.responses.push(response);
+impl<'a> Design<'a> {
+    /// `sizes` counts each cluster's rows. `row` adds a row's entries, as many for every row, and returns its response.
+    pub fn new(
+        columns: usize,
+        within: bool,
+        sizes: impl Iterator<Item = usize>,
+        row: impl Fn(usize, &mut Vec<Entry>) -> f64 + 'a,
+    ) -> Self {
+        let mut bounds = vec![0];
+        sizes.for_each(|size| bounds.push(bounds[bounds.len() - 1] + size));
+        let fill = move |cluster: &mut Cluster| {
+            let Cluster { rows, responses, entries, .. } = cluster;
+            responses.extend(rows.clone().map(|index| row(index, entries)));
+        };
+        Self { columns, within, bounds, fill: Box::new(fill) }
     }
 
     pub fn columns(&self) -> usize {
@@ -41,73 +55,63 @@ impl Design {
         self.within
     }
 
-    pub fn responses(&self) -> &[f64] {
-        &self.responses
+    pub fn row_count(&self) -> usize {
+        self.bounds[self.cluster_count()]
     }
 
     pub fn cluster_count(&self) -> usize {
-        self.cluster_starts.len()
+        self.bounds.len() - 1
     }
 
     /// The rows of each cluster.
     pub fn clusters(&self) -> impl Iterator<Item = Range<usize>> + '_ {
-        let ends = self.cluster_starts.iter().skip(1).copied().chain([self.responses.len()]);
-        self.cluster_starts.iter().zip(ends).map(|(&start, end)| start..end)
+        self.bounds.windows(2).map(|pair| pair[0]..pair[1])
     }
 
-    /// The average row.
-    pub fn mean_row(&self) -> DVector<f64> {
-        self.transposed_times(0..self.responses.len(), |_| 1.0) / self.responses.len() as f64
-    }
-
-    fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
-        let start = row.checked_sub(1).map_or(0, |before| self.row_ends[before]);
-        self.entries[start..self.row_ends[row]].iter().map(|&(column, value)| (column as usize, value))
-    }
-
-    /// Takes out each cluster's mean, in a design fitted within clusters.
-    pub(super) fn centred(&self, mut values: Vec<f64>) -> Vec<f64> {
-        for rows in self.clusters().filter(|_| self.within) {
-            let mean = super::mean(values[rows.clone()].iter().copied());
-            values[rows].iter_mut().for_each(|value| *value -= mean);
+    pub(super) fn for_each(&self, mut visit: impl FnMut(&Cluster)) {
+        let mut cluster = Cluster { within: self.within, ..Cluster::default() };
+        for rows in self.clusters() {
+            cluster.rows = rows;
+            cluster.responses.clear();
+            cluster.entries.clear();
+            (self.fill)(&mut cluster);
+            if cluster.width == 0 {
+                cluster.width = cluster.entries.len() / cluster.rows.len();
+            }
+            if self.within {
+                centre(&mut cluster.responses);
+            }
+            visit(&cluster);
         }
-        values
+    }
+}
+
+fn centre(values: &mut [f64]) {
+    let mean = super::mean(values.iter().copied());
+    values.iter_mut().for_each(|value| *value -= mean);
+}
+
+impl Cluster {
+    pub fn entries(&self) -> impl Iterator<Item = &[Entry]> {
+        (0..self.rows.len()).map(|row| &self.entries[row * self.width..][..self.width])
     }
 
-    /// X v.
-    pub(super) fn times(&self, vector: &DVector<f64>) -> Vec<f64> {
-        let dot = |row| self.row(row).map(|(column, value)| value * vector[column]).sum();
-        self.centred((0..self.responses.len()).map(dot).collect())
-    }
-
-    /// X'w over some rows. Within clusters, w must be centred.
-    pub(super) fn transposed_times(&self, rows: Range<usize>, weight: impl Fn(usize) -> f64) -> DVector<f64> {
-        let mut sum = DVector::zeros(self.columns);
-        for row in rows {
-            self.row(row).for_each(|(column, value)| sum[column] += value * weight(row));
+    /// X v, into `product`.
+    pub fn times(&self, vector: &DVector<f64>, product: &mut Vec<f64>) {
+        let vector = vector.as_slice();
+        product.clear();
+        product
+            .extend(self.entries().map(|row| row.iter().map(|&(column, x)| x * vector[column]).sum::<f64>()));
+        if self.within {
+            centre(product);
         }
-        sum
     }
 
-    /// X'X, and the largest sum of squares before centring, which sets the scale of its rounding.
-    pub(super) fn gram(&self) -> (DMatrix<f64>, f64) {
-        let mut gram = DMatrix::zeros(self.columns, self.columns);
-        for row in (0..self.responses.len()).map(|row| self.row(row)) {
-            add_outer(&mut gram, row, 1.0);
-        }
-        let scale = gram.diagonal().max();
-        for rows in self.clusters().filter(|_| self.within) {
-            let sums = self.transposed_times(rows.clone(), |_| 1.0);
-            let sums = sums.iter().copied().enumerate().filter(|entry| entry.1 != 0.0);
-            add_outer(&mut gram, sums, -1.0 / rows.len() as f64);
-        }
-        (gram, scale)
-    }
-
-    /// One cluster's rows, multiplied by `basis`.
-    pub(super) fn dense(&self, rows: Range<usize>, basis: &DMatrix<f64>) -> DMatrix<f64> {
-        let mut dense = DMatrix::from_fn(rows.len(), basis.ncols(), |row, to| {
-            self.row(rows.start + row).map(|(column, value)| value * basis[(column, to)]).sum::<f64>()
+    /// The rows, multiplied by `basis`.
+    pub fn dense(&self, basis: &DMatrix<f64>) -> DMatrix<f64> {
+        let mut dense = DMatrix::from_fn(self.rows.len(), basis.ncols(), |row, to| {
+            let entries = &self.entries[row * self.width..][..self.width];
+            entries.iter().map(|&(column, value)| value * basis[(column, to)]).sum::<f64>()
         });
         for mut column in dense.column_iter_mut().filter(|_| self.within) {
             column.add_scalar_mut(-column.mean());
@@ -116,8 +120,51 @@ impl Design {
     }
 }
 
-fn add_outer(matrix: &mut DMatrix<f64>, entries: impl Iterator<Item = (usize, f64)> + Clone, factor: f64) {
-    for (i, x) in entries.clone() {
-        entries.clone().for_each(|(j, y)| matrix[(j, i)] += factor * x * y);
+/// A sum of outer products of sparse vectors.
+pub(super) struct Products {
+    /// Each product of two entries stands on one side of the diagonal only, and half of each square on it.
+    half: DMatrix<f64>,
+    /// A cluster's sums, and where each column is among them.
+    sums: Vec<Entry>,
+    places: Vec<Option<usize>>,
+}
+
+impl Products {
+    pub fn new(columns: usize) -> Self {
+        Self { half: DMatrix::zeros(columns, columns), sums: Vec::new(), places: vec![None; columns] }
+    }
+
+    #[inline]
+    pub fn add(&mut self, entries: &[Entry], factor: f64) {
+        add_half(&mut self.half, entries, factor);
+    }
+
+    /// Adds the product of X'w with itself.
+    pub fn add_weighted_sum(&mut self, cluster: &Cluster, weight: impl Fn(usize) -> f64, factor: f64) {
+        for (row, entries) in cluster.entries().enumerate() {
+            for &(column, value) in entries {
+                let place = *self.places[column].get_or_insert_with(|| {
+                    self.sums.push((column, 0.0));
+                    self.sums.len() - 1
+                });
+                self.sums[place].1 += value * weight(row);
+            }
+        }
+        add_half(&mut self.half, &self.sums, factor);
+        self.sums.drain(..).for_each(|(column, _)| self.places[column] = None);
+    }
+
+    pub fn total(self) -> DMatrix<f64> {
+        self.half.transpose() + self.half
+    }
+}
+
+#[inline]
+fn add_half(half: &mut DMatrix<f64>, entries: &[Entry], factor: f64) {
+    let (size, half) = (half.nrows(), half.as_mut_slice());
+    for (index, &(column, x)) in entries.iter().enumerate() {
+        let (line, scaled) = (&mut half[column * size..][..size], factor * x);
+        line[column] += 0.5 * scaled * x;
+        entries[..index].iter().for_each(|&(other, y)| line[other] += scaled * y);
     }
 }

@@ -1,10 +1,12 @@
 //! Intervals that hold together, by the largest |t| over a family of statistics.
 
+use std::cell::LazyCell;
+
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
-use super::{MOST_RESAMPLED, Margin, Method, Resampling};
+use super::{MOST_RESAMPLED, Margin, Method, Resampling, Statistic};
 
 /// Above this much work for the members' covariance, Šidák's bound stands in for it.
 const MOST_PRODUCTS: usize = 200_000_000;
@@ -25,31 +27,24 @@ pub(crate) struct Member<const N: usize> {
 
 pub(crate) fn joint_margins<const N: usize>(
     members: &[&Member<N>],
-    statistic: impl Fn([f64; N]) -> f64 + Sync,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<Option<Margin>> {
     let mut margins: Vec<_> =
-        members.par_iter().map(|it| student_margin(&it.sums, &statistic, resampling)).collect();
+        members.par_iter().map(|it| student_margin(&it.sums, statistic, resampling)).collect();
     let spread = members
         .iter()
         .zip(&margins)
         .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
     let spread: Vec<_> = spread.collect();
-    let mut units: Vec<u32> = Vec::new();
-    for (member, _) in &spread {
-        if member.units != units {
-            units.extend(&member.units);
-            units.sort();
-            units.dedup();
-        }
-    }
+    let units = all_units(spread.iter().map(|it| it.0));
     let is_resampled = units.len() <= MOST_RESAMPLED;
     let joint = if is_resampled {
-        resampling.quantile(largest_resampled(&spread, &units, &statistic, resampling))
+        resampling.quantile(largest_resampled(&spread, &units, statistic, resampling))
     } else if spread.len() < 2 {
         0.0
     } else if spread.len().pow(2) * units.len().max(resampling.resamples * 10) <= MOST_PRODUCTS {
-        resampling.quantile(largest_normal(&spread, &units, &statistic, resampling))
+        resampling.quantile(largest_normal(&spread, &units, statistic, resampling))
     } else {
         resampling.shared_by(spread.len()).student(units.len() as f64 - 1.0)
     };
@@ -66,6 +61,15 @@ pub(crate) fn joint_margins<const N: usize>(
     margins
 }
 
+/// The units that any member has, ascending.
+fn all_units<'m, const N: usize>(members: impl Iterator<Item = &'m Member<N>> + Clone) -> Vec<u32> {
+    let first = members.clone().filter_map(|it| it.units.first()).min().copied().unwrap_or(0);
+    let last = members.clone().filter_map(|it| it.units.last()).max().copied().unwrap_or(0);
+    let mut is_used = vec![false; (last - first) as usize + 1];
+    members.flat_map(|it| &it.units).for_each(|unit| is_used[(unit - first) as usize] = true);
+    (first..=last).zip(is_used).filter(|it| it.1).map(|it| it.0).collect()
+}
+
 fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
     let mut all = units.iter().enumerate();
     member.units.iter().filter_map(|unit| all.find(|it| it.1 == unit).map(|it| it.0)).collect()
@@ -74,23 +78,26 @@ fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
 fn largest_resampled<const N: usize>(
     members: &[(&Member<N>, Margin)],
     units: &[u32],
-    statistic: &(impl Fn([f64; N]) -> f64 + Sync),
+    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
     let mut random = resampling.stream();
     let mut resample = |_| {
         let mut times_drawn = vec![0u16; units.len()];
-        (0..units.len()).for_each(|_| times_drawn[random.below(units.len())] += 1);
+        random.resample(&mut times_drawn);
         times_drawn
     };
     let resamples: Vec<_> = (0..resampling.resamples).map(&mut resample).collect();
     let places: Vec<_> = members.iter().map(|(member, _)| places(member, units)).collect();
     let largest = |times_drawn: &Vec<u16>| {
+        let mut drawn = Vec::new();
         let each = members.iter().zip(&places).filter_map(|((member, margin), places)| {
             studentised(
-                member.sums.iter().zip(places.iter().map(|&place| times_drawn[place].into())),
+                &member.sums,
+                places.iter().map(|&place| times_drawn[place]),
                 statistic,
                 margin,
+                &mut drawn,
             )
         });
         each.reduce(f64::max)
@@ -102,22 +109,39 @@ fn largest_resampled<const N: usize>(
 fn largest_normal<const N: usize>(
     members: &[(&Member<N>, Margin)],
     units: &[u32],
-    statistic: &(impl Fn([f64; N]) -> f64 + Sync),
+    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
     let influence = |(member, _): &(&Member<N>, Margin)| {
-        let mut influence = DVector::zeros(units.len());
-        places(member, units)
-            .into_iter()
-            .zip(leave_one_out(&member.sums, statistic))
-            .for_each(|(place, shift)| influence[place] = shift);
-        influence.normalize()
+        DVector::from_iterator(member.sums.len(), leave_one_out(&member.sums, statistic)).normalize()
     };
     let influences: Vec<_> = members.par_iter().map(influence).collect();
-    let count = members.len();
-    let eigen = DMatrix::from_fn(count, count, |row, column| influences[row].dot(&influences[column]))
+    let (count, first) = (members.len(), units[0]);
+    let correlations = |column: usize| {
+        let own = &members[column].0.units;
+        let by_unit = LazyCell::new(|| {
+            let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
+            own.iter()
+                .zip(influences[column].as_slice())
+                .for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
+            by_unit
+        });
+        let with = |row: usize| match &members[row].0.units {
+            other if other == own => influences[row].dot(&influences[column]),
+            other => {
+                let (by_unit, shifts) = (&*by_unit, influences[row].as_slice());
+                other.iter().zip(shifts).map(|(unit, x)| x * by_unit[(unit - first) as usize]).sum()
+            }
+        };
+        Vec::from_iter((0..=column).map(with))
+    };
+    let upper: Vec<_> = (0..count).into_par_iter().map(correlations).collect();
+    let eigen = DMatrix::from_fn(count, count, |row, column| upper[row.max(column)][row.min(column)])
         .symmetric_eigen();
-    let root = eigen.eigenvectors * DMatrix::from_diagonal(&eigen.eigenvalues.map(|it| it.max(0.0).sqrt()));
+    // The symmetric root, since the signs and order of eigenvectors can turn on a rounding error.
+    let scaled =
+        &eigen.eigenvectors * DMatrix::from_diagonal(&eigen.eigenvalues.map(|it| it.max(0.0).sqrt()));
+    let root = scaled * eigen.eigenvectors.transpose();
     let mut random = resampling.stream();
     (0..resampling.resamples)
         .map(|_| (&root * DVector::from_fn(count, |_, _| random.normal())).amax())
@@ -131,7 +155,9 @@ mod tests {
 
     fn quantile(members: &[Member<2>]) -> f64 {
         let members: Vec<_> = members.iter().collect();
-        joint_margins(&members, |[sum, count]| sum / count, &Resampling::default())[0].unwrap().quantile
+        joint_margins(&members, &Statistic::plain(|[sum, count]| sum / count), &Resampling::default())[0]
+            .unwrap()
+            .quantile
     }
 
     #[test]

@@ -3,8 +3,10 @@
 mod bootstrap;
 mod design;
 mod family;
+mod leverage;
 mod regression;
 mod spline;
+mod statistic;
 mod step;
 
 pub(crate) use bootstrap::{margin, student_margin};
@@ -12,6 +14,7 @@ pub(crate) use design::Design;
 pub(crate) use family::{Member, joint_margins};
 pub(crate) use regression::Regression;
 pub(crate) use spline::Spline;
+pub(crate) use statistic::Statistic;
 pub(crate) use step::StepScan;
 
 use rand_chacha::ChaCha8Rng;
@@ -111,8 +114,15 @@ impl Random {
     }
 
     /// One of `0..count`.
+    #[inline]
     pub fn below(&mut self, count: usize) -> usize {
         ((u64::from(self.0.next_u32()) * count as u64) >> 32) as usize
+    }
+
+    /// Draws as many units as there are, and counts how often each came.
+    fn resample(&mut self, times_drawn: &mut [u16]) {
+        times_drawn.fill(0);
+        (0..times_drawn.len()).for_each(|_| times_drawn[self.below(times_drawn.len())] += 1);
     }
 
     /// Strictly between 0 and 1.
@@ -132,9 +142,9 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The least and the greatest, unless there are none.
 pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
-    values
-        .into_iter()
-        .fold(None, |ends, x| Some(ends.map_or((x, x), |(low, high)| (x.min(low), x.max(high)))))
+    let mut values = values.into_iter();
+    let first = values.next()?;
+    Some(values.fold((first, first), |(low, high), x| (x.min(low), x.max(high))))
 }
 
 /// Where a function with one valley is least, by golden sections.

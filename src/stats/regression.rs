@@ -1,51 +1,93 @@
 //! Least squares with clustered errors: the leave-one-cluster-out jackknife and a wild cluster
 //! bootstrap-t, after MacKinnon, Nielsen and Webb (2023).
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::design::{Cluster, Products};
+use super::leverage::{Without, inverse_root};
 use super::{Design, MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
 
 /// Webb's six weights, with their negatives: two would allow too few resamples of a few clusters.
 const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
 
 /// A fit. A *contrast* is a weighted sum of its coefficients.
-pub(crate) struct Regression {
-    design: Design,
+pub(crate) struct Regression<'a> {
+    design: Design<'a>,
     /// Columns that span what the design can estimate, scaled so that X'X is the identity in them.
     pub(super) basis: DMatrix<f64>,
     coefficients: DVector<f64>,
-    pub(super) residuals: Vec<f64>,
-    clusters: OnceCell<Vec<Cluster>>,
+    mean_row: DVector<f64>,
+    left_out: OnceCell<Vec<LeftOut>>,
+    /// Of the last contrast that was asked about, since it takes a pass over all rows.
+    support: RefCell<Option<(DVector<f64>, Support)>>,
 }
 
 /// One cluster, in the fit's basis.
-struct Cluster {
-    /// The pseudo-inverse of X'X without this cluster.
-    without: DMatrix<f64>,
+struct LeftOut {
+    without: Without,
     /// How far the coefficients move when it is left out.
     shift: DVector<f64>,
 }
 
-impl Regression {
-    pub fn new(design: Design) -> Self {
-        let (gram, scale) = design.gram();
-        let basis = inverse_root(gram, scale * 1e-10);
-        let responses = design.centred(design.responses().to_vec());
-        let moments = design.transposed_times(0..responses.len(), |row| responses[row]);
-        let coefficients = &basis * basis.tr_mul(&moments);
-        let residuals = responses.iter().zip(design.times(&coefficients)).map(|(y, fit)| y - fit).collect();
-        Self { design, basis, coefficients, residuals, clusters: OnceCell::new() }
+/// How the clusters bear on one contrast.
+#[derive(Clone, Copy)]
+struct Support {
+    effective_clusters: f64,
+    sandwich_error: f64,
+}
+
+impl<'a> Regression<'a> {
+    pub fn new(design: Design<'a>) -> Self {
+        let columns = design.columns();
+        let (mut gram, mut of_means) = (Products::new(columns), Products::new(columns));
+        let (mut moments, mut sums) = (vec![0.0; columns], vec![0.0; columns]);
+        design.for_each(|cluster| {
+            for (entries, response) in cluster.entries().zip(&cluster.responses) {
+                gram.add(entries, 1.0);
+                for &(column, value) in entries {
+                    moments[column] += value * response;
+                    sums[column] += value;
+                }
+            }
+            if design.is_within() {
+                of_means.add_weighted_sum(cluster, |_| 1.0, 1.0 / cluster.rows.len() as f64);
+            }
+        });
+        // The largest sum of squares before centring sets the scale of the rounding.
+        let gram = gram.total();
+        let floor = gram.diagonal().max() * 1e-10;
+        let basis = inverse_root(gram - of_means.total(), floor);
+        let coefficients = &basis * basis.tr_mul(&DVector::from(moments));
+        let mean_row = DVector::from(sums) / design.row_count() as f64;
+        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new(), support: RefCell::new(None) }
     }
 
-    pub fn design(&self) -> &Design {
+    pub fn design(&self) -> &Design<'a> {
         &self.design
     }
 
+    /// The average row.
+    pub fn mean_row(&self) -> DVector<f64> {
+        self.mean_row.clone()
+    }
+
+    /// Visits each cluster with its residuals.
+    pub(super) fn for_each(&self, mut visit: impl FnMut(&Cluster, &[f64])) {
+        let mut residuals = Vec::new();
+        self.design.for_each(|cluster| {
+            cluster.times(&self.coefficients, &mut residuals);
+            residuals.iter_mut().zip(&cluster.responses).for_each(|(fit, response)| *fit = response - *fit);
+            visit(cluster, &residuals);
+        });
+    }
+
     pub fn squared_residuals(&self) -> f64 {
-        self.residuals.iter().map(|residual| residual * residual).sum()
+        let mut sum = 0.0;
+        self.for_each(|_, residuals| sum += dot(residuals, residuals));
+        sum
     }
 
     /// The contrast that picks one coefficient.
@@ -55,22 +97,20 @@ impl Regression {
 
     /// False when the contrast is aliased: no weighting of the rows isolates it.
     pub fn can_estimate(&self, contrast: &DVector<f64>) -> bool {
-        let weights = self.row_weights(contrast);
-        let reached = self.design.transposed_times(0..weights.len(), |row| weights[row]);
+        // The columns of the basis are orthogonal.
+        let parts = self.basis.column_iter().map(|axis| axis.dot(contrast) / axis.norm_squared());
+        let reached = &self.basis * DVector::from_iterator(self.basis.ncols(), parts);
         (reached - contrast).norm() < 1e-5 * contrast.norm()
     }
 
     /// The standard deviation that a column keeps once the others have explained what they can.
     pub fn spread_left(&self, column: usize) -> f64 {
-        1.0 / (self.basis.row(column).norm_squared() * self.residuals.len() as f64).sqrt()
+        1.0 / (self.basis.row(column).norm_squared() * self.design.row_count() as f64).sqrt()
     }
 
     /// How many equally informative clusters the contrast rests on.
     pub fn effective_clusters(&self, contrast: &DVector<f64>) -> f64 {
-        let weights = self.row_weights(contrast);
-        let shares = self.design.clusters().map(|rows| weights[rows].iter().map(|w| w * w).sum::<f64>());
-        let (sum, squares) = shares.fold((0.0, 0.0), |(sum, squares), s| (sum + s, squares + s * s));
-        sum * sum / squares
+        self.support(contrast).effective_clusters
     }
 
     pub fn value(&self, contrast: &DVector<f64>) -> f64 {
@@ -79,13 +119,14 @@ impl Regression {
 
     /// The standard error of any contrast, by the jackknife or, for many clusters, the sandwich.
     pub fn standard_errors(&self) -> impl Fn(&DVector<f64>) -> f64 + '_ {
-        let mut spread = DMatrix::zeros(self.basis.ncols(), self.basis.ncols());
-        let mut add = |shift: &DVector<f64>| spread.ger(1.0, shift, shift, 1.0);
-        if self.is_resampled() {
-            self.clusters().iter().for_each(|cluster| add(&cluster.shift));
+        let spread = if self.is_resampled() {
+            let shifts = self.shifts();
+            &shifts * shifts.transpose()
         } else {
-            self.design.clusters().for_each(|rows| add(&self.score(rows)));
-        }
+            let mut scores = Products::new(self.design.columns());
+            self.for_each(|cluster, residuals| scores.add_weighted_sum(cluster, |row| residuals[row], 1.0));
+            self.basis.tr_mul(&scores.total()) * &self.basis
+        };
         move |contrast| {
             let contrast = self.basis.tr_mul(contrast);
             contrast.dot(&(&spread * &contrast)).max(0.0).sqrt()
@@ -95,7 +136,10 @@ impl Regression {
     pub fn margin(&self, contrast: &DVector<f64>, resampling: &Resampling) -> Margin {
         let mut margin = Margin {
             centre: self.value(contrast),
-            standard_error: self.standard_errors()(contrast),
+            standard_error: match self.is_resampled() {
+                true => self.shifts().tr_mul(&self.basis.tr_mul(contrast)).norm(),
+                false => self.support(contrast).sandwich_error,
+            },
             quantile: resampling.student(self.design.cluster_count() as f64 - 1.0),
             method: Method::Student,
         };
@@ -110,38 +154,58 @@ impl Regression {
         self.design.cluster_count() <= MOST_RESAMPLED
     }
 
-    /// The weight of each response in the contrast.
-    fn row_weights(&self, contrast: &DVector<f64>) -> Vec<f64> {
-        self.design.times(&(&self.basis * self.basis.tr_mul(contrast)))
-    }
-
-    fn score(&self, rows: std::ops::Range<usize>) -> DVector<f64> {
-        self.basis.tr_mul(&self.design.transposed_times(rows, |row| self.residuals[row]))
-    }
-
-    fn clusters(&self) -> &[Cluster] {
-        let rank = self.basis.ncols();
-        let cluster = |rows: std::ops::Range<usize>| {
-            let dense = self.design.dense(rows.clone(), &self.basis);
-            let without = pseudo_inverse(DMatrix::identity(rank, rank) - dense.transpose() * &dense);
-            Cluster { shift: &without * self.score(rows), without }
+    fn support(&self, contrast: &DVector<f64>) -> Support {
+        if let Some((_, known)) = self.support.borrow().as_ref().filter(|it| it.0 == *contrast) {
+            return *known;
+        }
+        let (direction, mut weights) = (&self.basis * self.basis.tr_mul(contrast), Vec::new());
+        let (mut shares, mut squared_shares, mut squared_scores) = (0.0, 0.0, 0.0);
+        self.for_each(|cluster, residuals| {
+            // The weight of each response in the contrast.
+            cluster.times(&direction, &mut weights);
+            let share = dot(&weights, &weights);
+            shares += share;
+            squared_shares += share * share;
+            squared_scores += dot(&weights, residuals).powi(2);
+        });
+        let support = Support {
+            effective_clusters: shares * shares / squared_shares,
+            sandwich_error: squared_scores.sqrt(),
         };
-        self.clusters.get_or_init(|| self.design.clusters().map(cluster).collect())
+        self.support.replace(Some((contrast.clone(), support)));
+        support
+    }
+
+    fn left_out(&self) -> &[LeftOut] {
+        self.left_out.get_or_init(|| {
+            let mut clusters = Vec::new();
+            self.for_each(|cluster, residuals| {
+                let rows = cluster.dense(&self.basis);
+                let score = rows.tr_mul(&DVector::from_column_slice(residuals));
+                let without = Without::new(rows);
+                clusters.push(LeftOut { shift: without.times(&score), without });
+            });
+            clusters
+        })
+    }
+
+    /// A column for each cluster.
+    fn shifts(&self) -> DMatrix<f64> {
+        let clusters = self.left_out();
+        DMatrix::from_fn(self.basis.ncols(), clusters.len(), |row, cluster| clusters[cluster].shift[row])
     }
 
     /// With weights w, the coefficients move by δ = Σ w·shift, and a cluster's own shift becomes
     /// without·(w·shift − its X'X·δ). Only the contrast's part of that is needed.
     fn wild_quantile(&self, contrast: &DVector<f64>, resampling: &Resampling) -> f64 {
         let contrast = self.basis.tr_mul(contrast);
-        let clusters = self.clusters();
-        let shifts = DMatrix::from_fn(contrast.len(), clusters.len(), |row, g| clusters[g].shift[row]);
+        let (clusters, shifts) = (self.left_out(), self.shifts());
         let mut own = DVector::zeros(clusters.len());
         let mut pull = DMatrix::zeros(clusters.len(), contrast.len());
-        for (g, (cluster, rows)) in clusters.iter().zip(self.design.clusters()).enumerate() {
-            let reach = &cluster.without * &contrast;
-            let dense = self.design.dense(rows, &self.basis);
+        for (g, cluster) in clusters.iter().enumerate() {
+            let reach = cluster.without.times(&contrast);
             own[g] = reach.dot(&cluster.shift);
-            pull.set_row(g, &dense.tr_mul(&(&dense * reach)).transpose());
+            pull.set_row(g, &cluster.without.own_times(&reach).transpose());
         }
         let mut random = resampling.stream();
         let (mut weights, mut moved) = (own.clone(), contrast.clone());
@@ -160,23 +224,8 @@ impl Regression {
     }
 }
 
-/// W with W W' the pseudo-inverse of a symmetric matrix, whose eigenvalues under `floor` are zero.
-fn inverse_root(matrix: DMatrix<f64>, floor: f64) -> DMatrix<f64> {
-    let eigen = matrix.symmetric_eigen();
-    let kept: Vec<usize> = (0..eigen.eigenvalues.len()).filter(|&i| eigen.eigenvalues[i] > floor).collect();
-    DMatrix::from_fn(eigen.eigenvalues.len(), kept.len(), |row, column| {
-        eigen.eigenvectors[(row, kept[column])] / eigen.eigenvalues[kept[column]].sqrt()
-    })
-}
-
-/// For a symmetric matrix with eigenvalues from 0 to 1.
-fn pseudo_inverse(matrix: DMatrix<f64>) -> DMatrix<f64> {
-    const FLOOR: f64 = 1e-7;
-    let inverse = matrix.clone().cholesky().map(|factor| factor.inverse());
-    inverse.filter(|inverse| inverse.trace() < 1.0 / FLOOR).unwrap_or_else(|| {
-        let root = inverse_root(matrix, FLOOR);
-        &root * root.transpose()
-    })
+fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(x, y)| x * y).sum()
 }
 
 #[cfg(test)]
@@ -194,10 +243,42 @@ mod tests {
         (0..24).map(&mut row).collect()
     }
 
-    fn fit(rows: impl Iterator<Item = (u32, f64, f64, f64)>, within: bool) -> Regression {
-        let mut design = Design::new(3, within);
-        rows.for_each(|(cluster, x, z, y)| design.push(cluster, y, [(0, x), (1, z), (2, 1.0)]));
-        Regression::new(design)
+    type Made = fn((u32, f64, f64, f64)) -> [(usize, f64); 3];
+
+    fn fit_of(
+        rows: Vec<(u32, f64, f64, f64)>,
+        columns: usize,
+        within: bool,
+        made: Made,
+    ) -> Regression<'static> {
+        let sizes = Vec::from_iter(rows.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len));
+        Regression::new(Design::new(columns, within, sizes.into_iter(), move |index, entries| {
+            entries.extend(made(rows[index]));
+            rows[index].3
+        }))
+    }
+
+    fn fit(rows: impl Iterator<Item = (u32, f64, f64, f64)>, within: bool) -> Regression<'static> {
+        fit_of(rows.collect(), 3, within, |(_, x, z, _)| [(0, x), (1, z), (2, 1.0)])
+    }
+
+    #[test]
+    fn the_sandwich_of_one_contrast_equals_that_of_all_and_the_textbook_one() {
+        let mut random = Random::new(2);
+        let rows = Vec::from_iter((0..1200).map(|index| (index / 2, random.normal(), 0.0, random.normal())));
+        let line = fit(rows.iter().copied(), false);
+        let slope = line.coefficient(0);
+        // One regressor: the root of Σ (Σ x·e)² over clusters, over Σ x², with x and y centred.
+        let [x0, y0] = [|it: &(_, f64, _, f64)| it.1, |it: &(_, _, _, f64)| it.3]
+            .map(|of: fn(&(u32, f64, f64, f64)) -> f64| crate::stats::mean(rows.iter().map(of)));
+        let xx: f64 = rows.iter().map(|it| (it.1 - x0).powi(2)).sum();
+        let b = rows.iter().map(|it| (it.1 - x0) * (it.3 - y0)).sum::<f64>() / xx;
+        let score = |rows: &[(_, f64, _, f64)]| -> f64 {
+            rows.iter().map(|it| (it.1 - x0) * (it.3 - y0 - b * (it.1 - x0))).sum()
+        };
+        let expected = rows.chunks(2).map(|rows| score(rows).powi(2)).sum::<f64>().sqrt() / xx;
+        assert!((line.margin(&slope, &Resampling::default()).standard_error - expected).abs() < 1e-12);
+        assert!((line.standard_errors()(&slope) - expected).abs() < 1e-12);
     }
 
     #[test]
@@ -213,11 +294,9 @@ mod tests {
 
     #[test]
     fn a_fit_within_clusters_equals_one_with_an_intercept_for_each() {
-        let mut design = Design::new(10, false);
-        for (cluster, x, z, y) in rows() {
-            design.push(cluster, y, [(0, x), (1, z), (2 + cluster as usize, 1.0)]);
-        }
-        let (dummies, within) = (Regression::new(design), fit(rows().into_iter(), true));
+        let dummies =
+            fit_of(rows(), 10, false, |(cluster, x, z, _)| [(0, x), (1, z), (2 + cluster as usize, 1.0)]);
+        let within = fit(rows().into_iter(), true);
         assert!((dummies.value(&dummies.coefficient(0)) - within.value(&within.coefficient(0))).abs() < 1e-9);
     }
 

@@ -23,7 +23,7 @@ pub(crate) struct Step {
 
 /// The score of a step at each cut.
 pub(crate) struct StepScan<'a> {
-    fit: &'a Regression,
+    fit: &'a Regression<'a>,
     distinct: &'a [f64],
     /// The index of the first distinct position past each cut.
     cuts: Vec<usize>,
@@ -39,7 +39,12 @@ pub(crate) struct StepScan<'a> {
 impl<'a> StepScan<'a> {
     /// `positions` has one value for each row; `distinct` holds the same, sorted and without repeats.
     /// A cut needs `fewest` clusters on each side.
-    pub fn new(fit: &'a Regression, positions: &[f64], distinct: &'a [f64], fewest: usize) -> Option<Self> {
+    pub fn new(
+        fit: &'a Regression<'a>,
+        positions: &[f64],
+        distinct: &'a [f64],
+        fewest: usize,
+    ) -> Option<Self> {
         let design = fit.design();
         let cuts = cuts(fit, positions, distinct, fewest)?;
         let (rank, blocks) = (fit.basis.ncols(), design.cluster_count().min(MOST_RESAMPLED));
@@ -48,11 +53,12 @@ impl<'a> StepScan<'a> {
             [blocks, rank].map(|columns| DMatrix::<f64>::zeros(cuts.len(), columns));
         let (mut pulls, mut squares) = (DMatrix::<f64>::zeros(rank, blocks), vec![0.0; cuts.len()]);
         let mut past = vec![0.0; cuts.len()];
-        for (cluster, rows) in design.clusters().enumerate() {
-            let (dense, block) = (design.dense(rows.clone(), &fit.basis), cluster % blocks);
+        let mut next = 0;
+        fit.for_each(|cluster, residuals| {
+            let (dense, rows, block) = (cluster.dense(&fit.basis), &cluster.rows, next % blocks);
+            next += 1;
             past.fill(0.0);
-            for (row, own) in rows.clone().zip(dense.row_iter()) {
-                let residual = fit.residuals[row];
+            for ((row, own), residual) in rows.clone().zip(dense.row_iter()).zip(residuals) {
                 own.iter().zip(pulls.column_mut(block)).for_each(|(x, pull)| *pull += x * residual);
                 let passed = cuts.partition_point(|&cut| distinct[cut] <= positions[row]);
                 past[..passed].iter_mut().for_each(|count| *count += 1.0);
@@ -63,7 +69,7 @@ impl<'a> StepScan<'a> {
             }
             let centring = if design.is_within() { 1.0 / rows.len() as f64 } else { 0.0 };
             squares.iter_mut().zip(&past).for_each(|(sum, count)| *sum += count * (1.0 - count * centring));
-        }
+        });
         for sums in [&mut scores, &mut reach] {
             for cut in (1..cuts.len()).rev() {
                 let both = sums.row(cut - 1) + sums.row(cut);
@@ -87,7 +93,7 @@ impl<'a> StepScan<'a> {
         let gain = totals[best].powi(2);
         let squares = (self.fit.squared_residuals() - gain).max(0.0);
         let fitted = self.pulls.nrows() + 1 + if design.is_within() { design.cluster_count() } else { 0 };
-        let variance = squares / design.responses().len().saturating_sub(fitted).max(1) as f64;
+        let variance = squares / design.row_count().saturating_sub(fitted).max(1) as f64;
         let is_plausible = |&cut: &usize| {
             totals[cut] * totals[best] > 0.0 && totals[cut].powi(2) >= gain - PLAUSIBLE * variance
         };
@@ -139,13 +145,13 @@ mod tests {
         for within in [false, true] {
             let positions = Vec::from_iter((0..60).map(|row| f64::from(row * 7 % 20)));
             let fit = |has_step: bool| {
-                let (mut design, mut random) = (Design::new(3, within), Random::new(1));
-                for (row, &x) in positions.iter().enumerate() {
-                    let past = f64::from(x >= 12.0);
-                    let columns = [(0, past * f64::from(has_step)), (1, x), (2, 1.0)];
-                    design.push(row as u32 / 3, 0.1 * x - 2.0 * past + 0.1 * random.normal(), columns);
-                }
-                Regression::new(design)
+                let mut random = Random::new(1);
+                let (noise, positions) = (Vec::from_iter((0..60).map(|_| 0.1 * random.normal())), &positions);
+                Regression::new(Design::new(3, within, [3; 20].into_iter(), move |row, entries| {
+                    let (x, past) = (positions[row], f64::from(positions[row] >= 12.0));
+                    entries.extend([(0, past * f64::from(has_step)), (1, x), (2, 1.0)]);
+                    0.1 * x - 2.0 * past + noise[row]
+                }))
             };
             let (smooth, stepped, distinct) = (fit(false), fit(true), Vec::from_iter((0..20).map(f64::from)));
             let step = StepScan::new(&smooth, &positions, &distinct, 5).unwrap().best();

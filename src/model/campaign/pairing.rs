@@ -2,7 +2,7 @@
 
 use crate::model::estimate::{Estimate, NoInterval, Over, Units};
 use crate::model::row::{Row, add, total};
-use crate::stats::{Margin, Resampling};
+use crate::stats::{Margin, Resampling, Statistic};
 
 /// Where a unit's four sums begin: accepted and rounds before, then after.
 const EVERYTHING: usize = 0;
@@ -131,7 +131,8 @@ impl Pairing {
         resampling: &Resampling,
     ) -> Change {
         let (over, log) = (self.units.over, part(&self.units.total()));
-        let margin = (support >= over.fewest()).then(|| self.units.margin(|sums| part(&sums), resampling));
+        let margin = (support >= over.fewest())
+            .then(|| self.units.margin(&Statistic::plain(|sums| part(&sums)), resampling));
         // Units that only one side has add no degrees of freedom to a part that needs both.
         let margin = margin.flatten().map(|margin| Margin {
             quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),

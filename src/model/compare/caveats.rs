@@ -73,7 +73,9 @@ pub(super) fn caveats<'a>(
             ),
         );
     }
-    for (side, name) in [base, candidate].into_iter().zip(&names).filter(|_| metric == Metric::Speed) {
+    for (side, name) in
+        [base, candidate].into_iter().zip(&names).filter(|_| metric == Metric::Speed && study.has.batch)
+    {
         let others =
             side.config.requests.iter().filter(|row| row.timed().is_some()).count() - side.arm.rows.len();
         if others > 0 {

@@ -3,9 +3,9 @@
 use super::caveats::{Caveat, SUSPECT_SHARE};
 use super::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::estimate::FEWEST_UNITS;
-use crate::model::ratio::is_same_request;
-use crate::model::row::{Row, by_unit, pooled_tokens_per_round, total};
+use crate::model::arm::is_same_request;
+use crate::model::estimate::{FEWEST_UNITS, NoInterval};
+use crate::model::row::{Row, by_unit, fetched, pooled_tokens_per_round, total};
 use crate::model::study::Study;
 
 /// A prompt has become saturated when it went from under the first rate to over the second.
@@ -21,9 +21,62 @@ type Both<'r, 'a> = [&'r [Row<'a>]; 2];
 struct Prompts<'r, 'a> {
     study: &'r Study<'a>,
     names: &'r [String; 2],
-    shared: Vec<Both<'r, 'a>>,
+    /// The base's rows of each prompt that both ran.
+    shared: Vec<&'r [Row<'a>]>,
     /// In the base alone, and in the candidate alone.
     only: [Vec<&'r [Row<'a>]>; 2],
+    dead: Changed<'r, 'a>,
+    saturated: Changed<'r, 'a>,
+    collapsed: Changed<'r, 'a>,
+    /// Run by the base at a length, or at one of several budgets, that the candidate was not.
+    unmatched: Vec<&'r [Row<'a>]>,
+}
+
+/// The shared prompts that changed one way, and how many changed back: sampling moves prompts both ways.
+#[derive(Default)]
+struct Changed<'r, 'a> {
+    found: Vec<&'r [Row<'a>]>,
+    back: f64,
+}
+
+impl<'r, 'a> Changed<'r, 'a> {
+    #[inline(always)]
+    fn add(
+        &mut self,
+        both: Both<'r, 'a>,
+        value: impl Fn(&[Row]) -> Option<f64>,
+        has_changed: impl Fn(f64, f64) -> bool,
+    ) {
+        let Some((before, after)) = value(both[0]).zip(value(both[1])) else { return };
+        if has_changed(before, after) {
+            self.found.push(both[0]);
+        }
+        self.back += f64::from(has_changed(after, before));
+    }
+
+    /// How many more changed than chance explains.
+    fn excess(&self) -> f64 {
+        self.found.len() as f64 - self.back - 2.0 * f64::sqrt(2.0 * self.back)
+    }
+}
+
+fn rate(rows: &[Row]) -> Option<f64> {
+    total(rows, Row::kept_of_drafted).map(|[accepted, drafted]| accepted / drafted)
+}
+
+fn mean_tokens(rows: &[Row]) -> Option<f64> {
+    let tokens = |row: &Row| {
+        Some([row.decoded_tokens().or_else(|| row.kept().map(|[accepted, rounds]| accepted + rounds))?, 1.0])
+    };
+    total(rows, tokens).map(|[sum, count]| sum / count)
+}
+
+fn lacks_a_variant([ours, theirs]: Both) -> bool {
+    let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
+    let variants = ours.chunk_by(|a, b| (a.prompt_tokens, a.max_tokens) == (b.prompt_tokens, b.max_tokens));
+    variants
+        .map(|rows| &rows[0])
+        .any(|row| !theirs.iter().any(|other| is_same_request(row, other, has_budgets)))
 }
 
 pub(super) fn caveats<'a>(
@@ -32,13 +85,26 @@ pub(super) fn caveats<'a>(
     candidate: &Side<'_, 'a>,
     names: &[String; 2],
 ) -> Vec<Caveat> {
-    let mut prompts = Prompts { study, names, shared: vec![], only: Default::default() };
+    let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
+    let mut prompts = Prompts { study, names, shared, only, dead, saturated, collapsed, unmatched };
     let [mut ours, mut theirs] = [base, candidate]
-        .map(|side| by_unit(&side.config.requests).filter(|rows| rows[0].prompt.is_some()).peekable());
-    while let Some(unit) = ours.peek().into_iter().chain(theirs.peek()).map(|rows| rows[0].unit).min() {
-        match [&mut ours, &mut theirs].map(|side| side.next_if(|rows| rows[0].unit == unit)) {
-            [Some(a), Some(b)] => prompts.shared.push([a, b]),
-            [a, b] => prompts.only[usize::from(a.is_none())].extend(a.or(b)),
+        .map(|side| fetched(&side.config.requests).flat_map(by_unit).filter(|rows| rows[0].prompt.is_some()));
+    let mut next = [ours.next(), theirs.next()];
+    loop {
+        match next {
+            [None, None] => break,
+            [Some(a), Some(b)] if a[0].unit == b[0].unit => {
+                prompts.add_shared([a, b]);
+                next = [ours.next(), theirs.next()];
+            }
+            [Some(a), b] if b.is_none_or(|b| a[0].unit < b[0].unit) => {
+                prompts.only[0].push(a);
+                next[0] = ours.next();
+            }
+            [_, b] => {
+                prompts.only[1].extend(b);
+                next[1] = theirs.next();
+            }
         }
     }
     let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
@@ -61,21 +127,14 @@ impl<'r, 'a> Prompts<'r, 'a> {
         format!("{} ({})", counted(prompts.len(), noun), listed(ids, 3))
     }
 
-    /// The prompts that changed one way, and how many more they are than those that changed back:
-    /// sampling moves prompts both ways.
-    fn changed(
-        &self,
-        value: impl Fn(&[Row]) -> Option<f64>,
-        has_changed: impl Fn(f64, f64) -> bool,
-    ) -> (Vec<&'r [Row<'a>]>, f64) {
-        let (mut found, mut back) = (Vec::new(), 0.0);
-        for [a, b] in &self.shared {
-            let Some((before, after)) = value(a).zip(value(b)) else { continue };
-            found.extend(has_changed(before, after).then_some(*a));
-            back += f64::from(has_changed(after, before));
+    fn add_shared(&mut self, both: Both<'r, 'a>) {
+        self.shared.push(both[0]);
+        self.dead.add(both, pooled_tokens_per_round, |from, to| from > DIES.0 && to < DIES.1);
+        self.saturated.add(both, rate, |from, to| from < SATURATES.0 && to > SATURATES.1);
+        self.collapsed.add(both, mean_tokens, |from, to| COLLAPSES * to < from);
+        if lacks_a_variant(both) {
+            self.unmatched.push(both[0]);
         }
-        let excess = found.len() as f64 - back - 2.0 * f64::sqrt(2.0 * back);
-        (found, excess)
     }
 
     fn is_suspect(&self, count: f64) -> bool {
@@ -83,7 +142,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
     }
 
     fn stopped(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
-        let idle = |side: &Side| side.config.requests.iter().filter(|row| row.drafted_nothing()).count();
+        let idle = |side: &Side| side.config.idle;
         let share = |side: &Side| idle(side) as f64 / side.config.requests.len() as f64;
         let allowed = if idle(base) == 0 { 0.0 } else { SUSPECT_SHARE };
         let [ours, theirs] = self.names;
@@ -97,7 +156,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
     }
 
     fn dead(&self) -> Option<Caveat> {
-        let (dead, excess) = self.changed(pooled_tokens_per_round, |from, to| from > DIES.0 && to < DIES.1);
+        let (dead, excess) = (&self.dead.found, self.dead.excess());
         let [ours, theirs] = self.names;
         (excess > 0.0).then(|| {
             Caveat::blocking(
@@ -105,17 +164,18 @@ impl<'r, 'a> Prompts<'r, 'a> {
                 dead.len(),
                 format!(
                     "{theirs} accepts next to nothing on {} where {ours} does well.",
-                    self.described(&dead, "prompt")
+                    self.described(dead, "prompt")
                 ),
             )
         })
     }
 
     fn saturated(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
-        let rate =
-            |rows: &[Row]| total(rows, Row::kept_of_drafted).map(|[accepted, drafted]| accepted / drafted);
-        let (before, after) = rate(&base.config.requests).zip(rate(&candidate.config.requests))?;
-        let (found, excess) = self.changed(rate, |from, to| from < SATURATES.0 && to > SATURATES.1);
+        let rate = |side: &Side| {
+            side.result.levels.acceptance_rate.filter(|it| it.no_interval != Some(NoInterval::Stated))
+        };
+        let (before, after) = (rate(base)?.value, rate(candidate)?.value);
+        let (found, excess) = (&self.saturated.found, self.saturated.excess());
         // A shallower draft keeps a larger share by construction.
         let is_alike = !depths_differ(base.result, candidate.result);
         let is_saturated = after > 0.995 && before < 0.98
@@ -128,21 +188,16 @@ impl<'r, 'a> Prompts<'r, 'a> {
     }
 
     fn collapsed(&self) -> Option<Caveat> {
-        let tokens = |row: &Row| {
-            Some([row.decoded_tokens().or(row.kept().map(|[accepted, rounds]| accepted + rounds))?, 1.0])
-        };
-        let (short, excess) = self.changed(
-            |rows| total(rows, tokens).map(|[sum, count]| sum / count),
-            |from, to| COLLAPSES * to < from,
-        );
+        let (short, excess) = (&self.collapsed.found, self.collapsed.excess());
         let [ours, theirs] = self.names;
         self.is_suspect(excess).then(|| {
-            let message = format!("{theirs} writes under a quarter as much as {ours} on {}, so they weigh little in its totals.", self.described(&short, "prompt"));
+            let message = format!("{theirs} writes under a quarter as much as {ours} on {}, so they weigh little in its totals.", self.described(short, "prompt"));
             Caveat::blocking("short_outputs", short.len(), message)
         })
     }
 
     fn unpaired(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
+        self.study.has.unnamed.then_some(())?;
         let [a, b] = [base, candidate]
             .map(|side| Vec::from_iter(side.config.requests.iter().filter(|row| row.prompt.is_none())));
         let count = Some(a.len() + b.len()).filter(|&count| count > 0)?;
@@ -191,7 +246,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
             let Some(most) = missing.iter().filter_map(|rows| measure(rows)).reduce(f64::max) else {
                 return false;
             };
-            let ahead = self.shared.iter().filter(|both| measure(both[0]) >= Some(most)).count();
+            let ahead = self.shared.iter().filter(|rows| measure(rows) >= Some(most)).count();
             ahead == 0 && !self.shared.is_empty()
         };
         let remark = match () {
@@ -207,20 +262,11 @@ impl<'r, 'a> Prompts<'r, 'a> {
         self.one_sided("only_in_candidate", 1, "", false)
     }
 
-    /// Prompts that the base ran at a length, or at one of several budgets, that the candidate did not.
     fn unmatched(&self) -> Option<Caveat> {
-        let lacks_one = |[ours, theirs]: &&Both| {
-            let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
-            let variants =
-                ours.chunk_by(|a, b| (a.prompt_tokens, a.max_tokens) == (b.prompt_tokens, b.max_tokens));
-            variants
-                .map(|rows| &rows[0])
-                .any(|row| !theirs.iter().any(|other| is_same_request(row, other, has_budgets)))
-        };
-        let found: Vec<_> = self.shared.iter().filter(lacks_one).map(|both| both[0]).collect();
+        let found = &self.unmatched;
         let [ours, theirs] = self.names;
         (!found.is_empty()).then(|| {
-            let message = format!("For {}, {ours} has a prompt length or budget that {theirs} lacks. Check that the ids name the same requests.", self.described(&found, "id"));
+            let message = format!("For {}, {ours} has a prompt length or budget that {theirs} lacks. Check that the ids name the same requests.", self.described(found, "id"));
             Caveat { blocks_gate: self.is_suspect(found.len() as f64), ..Caveat::blocking("other_length", found.len(), message) }
         })
     }

@@ -12,9 +12,10 @@ pub(crate) use parts::{Mover, Part};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::arm::Arm;
 use super::estimate::{FEWEST_UNITS, Over};
-use super::ranking::rank;
-use super::ratio::{Arm, Metric, Ratio, ratios};
+use super::ranking::Ranker;
+use super::ratio::{Metric, Ratio, ratios};
 use super::study::{Config, Study};
 use super::{ConfigResult, Estimate};
 
@@ -112,26 +113,36 @@ impl Verdict {
 }
 
 /// The comparisons and rankings of one group. `base` is the user's choice, if any.
-pub(super) fn compare<'a>(
+pub(super) fn compare<'r, 'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
     results: &[ConfigResult],
-    speed_arms: &[Option<Arm<'a>>],
+    speed_arms: &'r [Option<Arm<'a>>],
+    ranker: Ranker<'r, 'a>,
     base: Option<&str>,
 ) -> (Vec<Comparison>, Vec<Ranking>) {
     let (mut comparisons, mut rankings) = (Vec::new(), Vec::new());
     if group.len() < 2 {
         return (comparisons, rankings);
     }
-    let token_arms: Vec<_> =
-        group.par_iter().map(|it| Arm::of(study, &it.requests, Metric::TokensPerRound)).collect();
-    for (metric, arms) in [(Metric::TokensPerRound, &token_arms[..]), (Metric::Speed, speed_arms)] {
+    let has_speeds = speed_arms.iter().flatten().count() > 1;
+    let has_peer = |index: usize| {
+        !results[index].baseline
+            && results[..index].iter().any(|other| !depths_differ(other, &results[index]))
+    };
+    // A timed sweep of depths is compared on speed alone, unless a base is named.
+    let needs_tokens = base.is_some() || !has_speeds || (0..group.len()).any(has_peer);
+    let token_arm =
+        |it: &Config<'a>| needs_tokens.then(|| Arm::of(study, &it.requests, Metric::TokensPerRound))?;
+    let token_arms: Vec<_> = group.par_iter().map(token_arm).collect();
+    let metrics =
+        [(Metric::TokensPerRound, &token_arms[..], Ranker::default()), (Metric::Speed, speed_arms, ranker)];
+    for (metric, arms, mut ranker) in metrics {
         let side = |index: usize| {
             Some(Side { config: &group[index], result: &results[index], arm: arms[index].as_ref()? })
         };
         let mut sides: Vec<_> = (0..group.len()).filter_map(side).collect();
         let chosen = base.and_then(|name| sides.iter().position(|side| side.config.name == name));
-        let has_speeds = speed_arms.iter().flatten().count() > 1;
         let mut pairs: Vec<_> = match chosen {
             Some(base) => sides
                 .iter()
@@ -146,7 +157,7 @@ pub(super) fn compare<'a>(
         });
         comparisons.extend(compare_pairs(study, &pairs, metric));
         sides.retain(|side| metric == Metric::Speed || !side.config.is_baseline);
-        rankings.extend(ranking(study, &sides, metric));
+        rankings.extend(ranking(study, &sides, metric, &mut ranker));
     }
     (comparisons, rankings)
 }
@@ -222,14 +233,19 @@ fn units_needed(ratio: &Ratio, reach: f64) -> Option<usize> {
     (room > 0.0).then(|| (((needed / step).ceil() * step) as usize).max(estimate.units + 1))
 }
 
-fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Option<Ranking> {
+fn ranking<'r, 'a>(
+    study: &Study<'a>,
+    sides: &[Side<'r, 'a>],
+    metric: Metric,
+    ranker: &mut Ranker<'r, 'a>,
+) -> Option<Ranking> {
     let peers = |side: &Side| sides.iter().filter(|other| side.is_comparable(other, metric)).count();
     let usual = sides.iter().rev().max_by_key(|side| peers(side))?;
     let (sides, others): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.is_comparable(usual, metric));
     let are_comparable = sides.iter().all(|a| sides.iter().all(|b| a.is_comparable(b, metric)));
     // Among several depths, a ranking of one depth's configs would pass for a ranking of all.
     (sides.len() > 1 && are_comparable && (others.is_empty() || metric == Metric::Speed)).then_some(())?;
-    let standings = rank(study, &Vec::from_iter(sides.iter().map(|side| side.arm)));
+    let standings = ranker.rank(study, sides.iter().map(|side| side.arm).collect());
     let place = |it: &super::ranking::Standing| Place {
         config: sides[it.arm].config.name.to_owned(),
         of_best: it.of_best.map(|ratio| ratio.ratio),

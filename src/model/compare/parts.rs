@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::{Side, Verdict};
 use crate::dataset::words::thousands;
-use crate::model::ratio::{Arm, Metric, Ratio, pair, quotient, ratios};
+use crate::model::arm::{Arm, pair};
+use crate::model::ratio::{Metric, Ratio, quotient, ratios};
 use crate::model::row::{Row, split_by};
 use crate::model::study::Study;
 
@@ -126,7 +127,7 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
         }
         moves.sort_by(order);
         let mover = |(index, _): (usize, f64)| {
-            let row = &base.rows[base.rows.partition_point(|row| row.unit < paired.units[index])];
+            let row = &base.rows_of(paired.units[index])[0];
             let [a, b, c, d] = paired.sums[index];
             Mover {
                 prompt: study.dataset.text(row.prompt).to_owned(),

@@ -1,13 +1,15 @@
 //! Tokens per round at every depth up to twice the deepest that was measured.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::decay::{Decay, DecaySource, decay};
-use crate::acceptance::Projection;
-use crate::model::estimate::{Estimate, Units};
+use crate::acceptance::{Level, Projection};
+use crate::model::estimate::{Estimate, UnitSums, Units};
 use crate::model::levels::tokens_per_round;
-use crate::model::row::{Row, split_by};
+use crate::model::row::{Row, fetched, split_by};
 use crate::model::study::{Config, Study};
 
 /// No drafter is run deeper, and a curve has a point for each depth.
@@ -36,10 +38,11 @@ pub(crate) enum Bound {
 pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPoint>, Option<Decay>) {
     let whole = |row: &Row| {
         row.setting
-            .filter(|it| it.fract() == 0.0 && *it <= DEEPEST && !row.drafted_nothing())
+            .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
             .map(|it| it as usize)
     };
-    let mut measured: Vec<_> = sweep.iter().flat_map(|config| split_by(&config.requests, whole)).collect();
+    let mut measured: Vec<_> =
+        sweep.par_iter().flat_map_iter(|config| split_by(&config.requests, whole)).collect();
     measured.sort_by_key(|it| it.0);
     measured.dedup_by(|later, first| {
         let is_same = later.0 == first.0;
@@ -62,23 +65,31 @@ pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPo
     measured.retain(|(_, rows)| rows.iter().any(|row| row.kept().is_some()));
     let is_chain = !sweep
         .iter()
-        .any(|config| config.picks_its_length() || study.has_flag(config, crate::dataset::flag::TREE));
+        .any(|config| config.picks_its_length || study.has_flag(config, crate::dataset::flag::TREE));
     let Some(deepest) = measured.last().map(|it| it.0).filter(|_| is_chain) else { return (points, None) };
 
     let decay = decay(&measured);
     let projection = Projection::new(decay.per_position, 2 * deepest);
+    let place = |row: &Row, from: usize| {
+        row.kept().map(|[accepted, rounds]| (projection.level(accepted / rounds, from), accepted + rounds))
+    };
+    // Several depths start from the same measured one, whose requests are placed once.
+    let placed = Vec::from_iter(measured.iter().map(|_| OnceLock::<Vec<_>>::new()));
     let project = |depth: usize| {
         let distance = |from: usize| (depth as f64 / from as f64).ln().abs();
-        let reaching = measured.iter().rev().filter(|it| depth <= 2 * it.0);
-        let (from, rows) = reaching.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)))?;
+        let reaching = measured.iter().zip(&placed).rev().filter(|it| depth <= 2 * it.0.0);
+        let ((from, rows), placed) = reaching.min_by(|a, b| distance(a.0.0).total_cmp(&distance(b.0.0)))?;
         // Each request keeps its tokens, and takes as many rounds as they would need.
-        let moved = |row: &Row| {
-            let [accepted, rounds] = row.kept()?;
-            let kept = projection.accepted_per_round(projection.level(accepted / rounds, *from), depth);
-            let rounds = (accepted + rounds) / (1.0 + kept);
-            Some([kept * rounds, rounds])
+        let moved = |(level, tokens): (Level, f64)| {
+            let kept = projection.accepted_per_round(level, depth);
+            let rounds = tokens / (1.0 + kept);
+            [kept * rounds, rounds]
         };
-        let accepted = Units::of(study, rows, moved)?.count_ratio(Some(depth as f64), &study.resampling);
+        let placed = placed.get_or_init(|| fetched(rows).flatten().map(|row| place(row, *from)).collect());
+        let mut sums = UnitSums::new(study, rows);
+        rows.iter().zip(placed).for_each(|(row, placed)| sums.add(row, placed.map(moved)));
+        let units = Units::from_sums(study, rows, |row| place(row, *from).map(moved), sums)?;
+        let accepted = units.count_ratio(Some(depth as f64), &study.resampling);
         let side = if depth > *from { Bound::AtMost } else { Bound::AtLeast };
         let bound = (decay.from == DecaySource::Assumed).then_some(side);
         Some(DepthPoint {

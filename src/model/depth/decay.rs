@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::acceptance::Projection;
@@ -64,8 +65,10 @@ fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
     }
     seen.retain(|_, depths| *depths == measured.len());
     let is_used = |row: &&Row| seen.len() < FEWEST_UNITS || seen.contains_key(&row.unit);
-    let bins: Vec<_> =
-        measured.iter().map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used)))).collect();
+    let bins: Vec<_> = measured
+        .par_iter()
+        .map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used))))
+        .collect();
     let deepest = measured.iter().map(|it| it.0).max().unwrap_or(1);
     let error = |decay: f64| {
         let projection = Projection::new(decay, deepest);

@@ -9,16 +9,18 @@ pub(crate) use curve::{Bound, DepthPoint};
 pub(crate) use decay::{Decay, DecaySource};
 
 use super::ConfigResult;
-use super::ratio::Arm;
+use super::arm::Arm;
+use super::ranking::Ranker;
 use super::speed::baseline;
 use super::study::{Config, Study};
 
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
-pub(super) fn depths<'a>(
+pub(super) fn depths<'r, 'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
     results: &mut [ConfigResult],
-    arms: &[Option<Arm<'a>>],
+    arms: &'r [Option<Arm<'a>>],
+    ranker: &mut Ranker<'r, 'a>,
 ) -> Vec<DepthAdvice> {
     let (mut advice, mut start) = (Vec::new(), 0);
     for sweep in group.chunk_by(|a, b| a.is_baseline == b.is_baseline && a.drafter == b.drafter) {
@@ -48,7 +50,7 @@ pub(super) fn depths<'a>(
         let off = baseline(group, arms)
             .filter(|_| own.iter().any(|it| it.1.pace.against.is_some()))
             .and_then(timed);
-        advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat()));
+        advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat(), ranker));
     }
     advice
 }

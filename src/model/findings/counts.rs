@@ -1,10 +1,12 @@
 //! Counts that are missing, or that do not agree with each other.
 
+use std::cell::LazyCell;
+
 use super::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Basis, Covers};
 use crate::model::positions::sound_positions;
-use crate::model::row::Row;
+use crate::model::row::{Row, fetched};
 
 /// What a last round, cut short by a stop token, may have lost where the depth is unknown.
 const LONGEST_CUT: f64 = 16.0;
@@ -46,24 +48,24 @@ fn every_step_was_a_round(row: &Row) -> bool {
 fn skips_steps(subject: &Subject) -> bool {
     let rows = || subject.rows().iter().filter(|row| surplus(row).is_some());
     let skipping = rows().filter(|row| surplus(row) > Some(0.0) && !every_step_was_a_round(row)).count();
-    subject.config.picks_its_length()
-        || 2 * skipping >= rows().count()
-        || subject.rows().iter().any(|row| row.drafted_nothing())
+    subject.config.picks_its_length || 2 * skipping >= rows().count() || subject.config.idle > 0
 }
 
 pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
-    let skips_steps = skips_steps(subject);
+    let skips_steps = LazyCell::new(|| skips_steps(subject));
     let in_tokens = |row: &Row| {
         surplus(row)
-            .is_some_and(|gap| gap < 0.0 || gap > 0.0 && (!skips_steps || every_step_was_a_round(row)))
+            .is_some_and(|gap| gap < 0.0 || gap > 0.0 && (!*skips_steps || every_step_was_a_round(row)))
     };
     // A server may stream a round's tokens one by one, but cannot send fewer events than rounds unmerged.
     let in_events = |row: &Row| {
         let counts = row.kept().zip(row.decoded_tokens());
         counts.and_then(|([_, rounds], tokens)| events_within(row, rounds, tokens)) == Some(false)
     };
-    let rows: Vec<_> =
-        subject.rows().iter().filter(|row| row.is_request() && (in_tokens(row) || in_events(row))).collect();
+    let rows: Vec<_> = fetched(subject.rows())
+        .flatten()
+        .filter(|row| row.is_request() && (in_tokens(row) || in_events(row)))
+        .collect();
     let gap = |row: &Row| surplus(row).map_or(0.0, f64::abs);
     let worst = rows.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
     let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens?);
@@ -120,14 +122,15 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
     };
     let comparable =
         || subject.rows().iter().filter(|row| subject.config.is_baseline || !row.drafted_nothing());
-    let mut lacking = [0; COUNTS.len()];
+    let (mut lacking, mut all) = ([0; COUNTS.len()], 0);
     for row in comparable() {
         lacking.iter_mut().zip(lacks(row)).for_each(|(count, lacks)| *count += usize::from(lacks));
+        all += 1;
     }
-    let all = comparable().count();
     let patchy: Vec<_> = (0..COUNTS.len()).filter(|&index| (1..all).contains(&lacking[index])).collect();
+    patchy.first()?;
     let rows: Vec<_> = comparable().filter(|row| patchy.iter().any(|&index| lacks(row)[index])).collect();
-    (!rows.is_empty()).then(|| Suspicion {
+    Some(Suspicion {
         count: rows.len(),
         weight: rows.len() as f64 / all as f64,
         message: format!(
@@ -143,8 +146,13 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
 pub(super) fn positions_mismatch(subject: &Subject) -> Option<Suspicion> {
     let has_positions =
         |row: &&Row| !row.details().per_position.is_empty() && row.kept().is_some() && !is_half(row);
-    let rows: Vec<_> =
-        subject.rows().iter().filter(has_positions).filter(|row| sound_positions(row).is_none()).collect();
+    let rows: Vec<_> = subject
+        .study
+        .if_detailed(subject.rows())
+        .iter()
+        .filter(has_positions)
+        .filter(|row| sound_positions(row).is_none())
+        .collect();
     (!rows.is_empty()).then(|| Suspicion {
         count: rows.len(),
         weight: rows.len() as f64 / subject.rows().len() as f64,

@@ -21,8 +21,10 @@ pub(super) fn settings(study: &crate::model::study::Study) -> Vec<Key> {
 pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
     let dataset = subject.study.dataset;
     let distinct = |value: &dyn Fn(&Row) -> Value| {
-        let values: foldhash::HashSet<_> =
-            subject.rows().iter().map(value).filter(|&it| it != Value::Unknown).collect();
+        let mut last = Value::Unknown;
+        let changes = subject.rows().iter().map(value).filter(|&it| std::mem::replace(&mut last, it) != it);
+        let mut values = foldhash::HashSet::default();
+        changes.filter(|&it| it != Value::Unknown).for_each(|it| _ = values.insert(it));
         let mut texts: Vec<_> = values.into_iter().map(|it| dataset.value_text(it)).collect();
         texts.sort_by(|a, b| natural_order(a, b));
         texts
@@ -61,7 +63,7 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
 
 pub(super) fn runs_disagree(subject: &Subject) -> Option<Suspicion> {
     let all = subject.rows();
-    all.iter().any(|row| row.run != all[0].run).then_some(())?;
+    (subject.study.has.run && all.iter().any(|row| row.run != all[0].run)).then_some(())?;
     let is_usable = |row: &&Row| row.run.is_some() && row.prompt.is_some() && row.kept().is_some();
     let mut rows: Vec<Row> = all.iter().filter(is_usable).copied().collect();
     rows.chunk_by_mut(|a, b| a.unit == b.unit).for_each(|unit| unit.sort_by_key(|row| conditions(row)));

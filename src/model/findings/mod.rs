@@ -105,7 +105,7 @@ impl<'a> Subject<'_, 'a> {
 
     /// `3 of 40 requests` of this config.
     fn some_rows(&self, count: usize) -> String {
-        let noun = if self.rows().iter().all(Row::is_request) { "request" } else { "observation" };
+        let noun = if self.result.levels.prompts.is_some() { "request" } else { "observation" };
         if self.rows().len() == 1 {
             return format!("the only {noun} of {}", self.name());
         }

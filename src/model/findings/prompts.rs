@@ -2,7 +2,8 @@
 
 use super::{Subject, Suspicion, conditions};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::estimate::{FEWEST_UNITS, NoInterval};
+use crate::model::estimate::{FEWEST_UNITS, NoInterval, Over};
+use crate::model::levels::Levels;
 use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
@@ -88,8 +89,22 @@ impl<'a> Dominant<'a> {
     }
 }
 
+/// An interval over prompts reaches about twice as far as any one of them moves the figure. Among many
+/// prompts that spares a search.
+fn is_too_narrow_to_lean(levels: &Levels) -> bool {
+    let by_prompt =
+        levels.tokens_per_round.filter(|it| it.over <= Over::Requests && it.units > stats::MOST_RESAMPLED);
+    by_prompt
+        .and_then(|it| it.interval())
+        .is_some_and(|(low, high)| high < (1.0 + DOMINANT_SHIFT / 2.0) * low)
+}
+
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
     const REMEDY: &str = "Read the output, and add prompts.";
+    let mut levels = subject.result.by_workload.iter().chain([&subject.result.levels]);
+    if subject.study.resampling.confidence >= 0.8 && levels.all(is_too_narrow_to_lean) {
+        return None;
+    }
     if let Some(it) = Dominant::among(subject.rows()) {
         let message = format!(
             "The result of {} leans on {}: tokens per round is {:.2} with it and {:.2} without. {REMEDY}",

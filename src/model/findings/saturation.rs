@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::{Subject, Suspicion};
 use crate::model::configs::ConfigResult;
-use crate::model::estimate::Estimate;
-use crate::model::levels::tokens_per_round;
-use crate::model::row::Row;
+use crate::model::estimate::{Estimate, UnitSums};
+use crate::model::levels::tokens_per_round_of;
+use crate::model::row::{Row, fetched};
 use crate::model::study::{Config, Study};
 
 const SATURATED_ABOVE: f64 = 0.9;
@@ -24,11 +24,15 @@ pub(super) fn is_saturated(row: &Row) -> bool {
 }
 
 pub(in crate::model) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
-    let requests = config.requests.iter().filter(|row| is_saturated(row)).count();
-    (requests > 0).then(|| {
-        let others: Vec<Row> = config.requests.iter().filter(|row| !is_saturated(row)).copied().collect();
-        Saturation { requests, tokens_per_round_without: tokens_per_round(study, &others) }
-    })
+    let (mut others, mut kept) =
+        (Vec::with_capacity(config.requests.len()), UnitSums::new(study, &config.requests));
+    fetched(&config.requests).flatten().filter(|row| !is_saturated(row)).for_each(|row| {
+        others.push(*row);
+        kept.add(row, row.kept());
+    });
+    let requests = config.requests.len() - others.len();
+    (requests > 0)
+        .then(|| Saturation { requests, tokens_per_round_without: tokens_per_round_of(study, &others, kept) })
 }
 
 impl ConfigResult {

@@ -28,6 +28,7 @@ pub(super) fn cached_of_prompt(row: &Row) -> Option<[f64; 2]> {
 }
 
 pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
+    study.has.details.then_some(())?;
     let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (doublings(row), cached / all));
     let pairs: Vec<_> = config.requests.iter().filter(|_| !config.is_baseline).filter_map(pair).collect();
     let most = config.requests.iter().filter_map(|row| row.details().cached_tokens).max();

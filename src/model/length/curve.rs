@@ -1,5 +1,7 @@
 //! The fitted curve of one config: straight, bent, or with a cliff.
 
+use std::collections::BTreeMap;
+
 use nalgebra::DVector;
 use serde::Serialize;
 
@@ -10,7 +12,7 @@ use crate::model::estimate::{Estimate, FEWEST_UNITS, Over, Units};
 use crate::model::fit::{Sample, Term};
 use crate::model::refusal::fit_or_refuse;
 use crate::model::study::Study;
-use crate::stats::{self, Margin, Regression, Spline, StepScan};
+use crate::stats::{self, Margin, Regression, Spline, Statistic, StepScan};
 
 const CURVE_STEPS: usize = 24;
 const FEWEST_LENGTHS_FOR_BEND: usize = 5;
@@ -88,25 +90,31 @@ pub(super) fn shared_bend(study: &Study, cells: &[Vec<Cell>]) -> Option<Bend> {
 fn pooled(sample: &Sample) -> Option<Vec<Cell>> {
     (sample.cells.len() > 2 * POOLED_CELLS && sample.units() == sample.cells.len()).then_some(())?;
     let controls = |cell: &Cell| (cell.workload, cell.setting.map(f32::to_bits), cell.segment);
-    let mut cells = sample.cells.clone();
-    cells.sort_by_cached_key(|cell| (controls(cell), cell.prompt_tokens));
-    let size = cells.len() / POOLED_CELLS;
-    let pools = cells.chunk_by(|a, b| controls(a) == controls(b)).flat_map(|alike| {
+    let mut kinds = BTreeMap::<_, Vec<u64>>::new();
+    for (cell, place) in sample.cells.iter().zip(0..) {
+        // Length and place in one number sort several times faster than the cells would.
+        let tokens = cell.prompt_tokens.map_or(0, u32::from);
+        kinds.entry(controls(cell)).or_default().push(u64::from(tokens) << 32 | place);
+    }
+    kinds.values_mut().for_each(|alike| alike.sort_unstable());
+    let size = sample.cells.len() / POOLED_CELLS;
+    let pools = kinds.values().flat_map(|alike| {
         let count = alike.len().div_ceil(size);
         (0..count).map(move |pool| &alike[pool * alike.len() / count..(pool + 1) * alike.len() / count])
     });
-    let mean = |pool: &[&Cell]| Cell {
-        logit_alpha: stats::mean(pool.iter().map(|cell| cell.logit_alpha)),
-        ..*pool[pool.len() / 2]
+    let cell = |key: &u64| sample.cells[*key as u32 as usize];
+    let mean = |pool: &[u64]| Cell {
+        logit_alpha: stats::mean(pool.iter().map(|key| cell(key).logit_alpha)),
+        ..*cell(&pool[pool.len() / 2])
     };
     Some(pools.map(mean).collect())
 }
 
 impl<'e> Evidence<'e> {
     fn new(study: &'e Study, whole: Sample<'e>, pooled: Option<&'e [Cell]>) -> Option<Self> {
-        let (ends, units) = (stats::range(whole.values.iter().copied())?, whole.units());
+        let (ends, units) = (whole.ends?, whole.units());
         let sample = pooled.map_or(whole, |cells| Sample::new(Term::PromptTokens, cells.iter()));
-        let mut distinct = sample.values.clone();
+        let mut distinct = Vec::from_iter(sample.values());
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
         Some(Self { study, sample, distinct, ends, units })
@@ -134,7 +142,8 @@ impl<'e> Evidence<'e> {
         (self.distinct.len() >= FEWEST_LENGTHS_FOR_CLIFF).then_some(())?;
         let middle = (self.ends.0 + self.ends.1) / 2.0;
         let quadratic = self.sample.fit(|x| [x - middle, (x - middle).powi(2)]);
-        let scan = StepScan::new(&quadratic, &self.sample.values, &self.distinct, FEWEST_UNITS)?;
+        let scan =
+            StepScan::new(&quadratic, &Vec::from_iter(self.sample.values()), &self.distinct, FEWEST_UNITS)?;
         let step = Some(scan.best()).filter(|step| step.size.abs() >= LEAST_CLIFF)?;
         let rival = Spline::<4>::over(&self.distinct);
         let beats_rival = step.squares < self.sample.fit(|x| rival.columns(x)).squared_residuals();
@@ -162,7 +171,7 @@ impl<'e> Evidence<'e> {
 /// A fit whose first N columns are `shape` of the length, read with every control at its average.
 struct Curve<'e, F> {
     evidence: &'e Evidence<'e>,
-    fit: Regression,
+    fit: Regression<'e>,
     shape: F,
     average: DVector<f64>,
     /// A fit within prompts has no level of its own: it takes the prompts' mean, and that mean's error.
@@ -171,14 +180,15 @@ struct Curve<'e, F> {
 }
 
 impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
-    fn new(evidence: &'e Evidence, fit: Regression, shape: F) -> Self {
+    fn new(evidence: &'e Evidence, fit: Regression<'e>, shape: F) -> Self {
         let Evidence { study, sample, .. } = evidence;
         let level = || {
             let sum = |cells: &[&Cell]| [cells.iter().map(|it| it.logit_alpha).sum(), cells.len() as f64];
             let sums = sample.cells.chunk_by(|a, b| a.unit == b.unit).map(sum).collect();
-            Units { over: Over::Runs, sums }.margin(|[sum, count]| sum / count, &study.resampling)
+            Units { over: Over::Runs, sums }
+                .margin(&Statistic::plain(|[sum, count]| sum / count), &study.resampling)
         };
-        let (average, level) = (fit.design().mean_row(), sample.is_within.then(level).flatten());
+        let (average, level) = (fit.mean_row(), sample.is_within.then(level).flatten());
         Self { evidence, fit, shape, average, level, depth: sample.typical_depth() }
     }
 

@@ -73,8 +73,10 @@ pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cel
     let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
     let fitted = (!are_totals).then(|| curve::fit(study, cells)).flatten();
     let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };
-    let binned =
-        cells.chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens)).count() > MOST_POINTS;
+    let binned = cells
+        .chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens))
+        .nth(MOST_POINTS)
+        .is_some();
     let points = if binned { points::bins(&rows) } else { points::points(study, &rows) };
     ByLength { points, binned, ..fitted.unwrap_or_else(unfitted) }
 }
@@ -108,7 +110,7 @@ pub(crate) fn cliff_in(
     resampling: crate::stats::Resampling,
 ) -> Option<(u32, u32)> {
     let joined = super::requests::join(&dataset.observations);
-    let study = Study::new(dataset, &joined, resampling);
+    let study = Study::new(dataset, &joined, resampling, super::RUN_NOISE);
     let cliff = curve::fit(&study, &Cells::of(&study).all[0])?.cliff?;
     Some((cliff.below, cliff.above))
 }

@@ -49,7 +49,7 @@ pub(super) fn against<'a>(
     baseline: &str,
     plain: &[Row<'a>],
 ) -> Option<AgainstBaseline> {
-    let (batch, first) = (commonest_batch(rows), rows.first()?);
+    let (batch, first) = (commonest_batch(study, rows), rows.first()?);
     let alike = |rows: &[Row<'a>]| -> Vec<Row<'a>> {
         let is_alike = |row: &&Row| row.batch == batch && (row.first_tokens > 0) == (first.first_tokens > 0);
         rows.iter().filter(is_alike).copied().collect()

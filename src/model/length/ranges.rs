@@ -1,16 +1,16 @@
 //! Pooled figures for each range of prompt lengths. The configs of a group share their ranges.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cache::cached_of_prompt;
 use super::payoff::{self, AgainstBaseline};
-use super::points::doublings;
-use crate::model::estimate::Estimate;
-use crate::model::levels::tokens_per_round;
-use crate::model::row::{Row, by_unit, split_by, total};
+use super::points::LogSum;
+use crate::model::estimate::{Estimate, UnitSums};
+use crate::model::levels::tokens_per_round_of;
+use crate::model::row::{Row, by_unit, fetched, split_by, total};
 use crate::model::study::{Config, Study};
-use crate::stats;
 
 /// Up to this many clusters of lengths each get a range of their own.
 const MOST_CLUSTERS: usize = 12;
@@ -39,7 +39,8 @@ pub(crate) struct LengthRange {
 
 pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<LengthRange> {
     let length = |row: &Row| row.prompt_tokens.filter(|&tokens| tokens > 0);
-    let mut distinct: Vec<u32> = group.iter().flat_map(|it| &it.requests).filter_map(length).collect();
+    let lengths_of = |config: &Config| HashSet::from_iter(config.requests.iter().filter_map(length));
+    let mut distinct: Vec<u32> = group.par_iter().flat_map_iter(lengths_of).collect();
     distinct.sort_unstable();
     distinct.dedup();
     let starts = starts(&distinct);
@@ -73,17 +74,24 @@ fn range<'a>(
     rows: &[Row<'a>],
     speed: Option<AgainstBaseline>,
 ) -> Option<LengthRange> {
-    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
-    let are_prompts = rows.iter().all(|row| row.is_request() && row.accepted.is_some());
+    let (mut from, mut to, mut doublings, mut are_prompts) = (u32::MAX, 0, LogSum::default(), true);
+    let mut kept = UnitSums::new(study, rows);
+    for row in fetched(rows).flatten() {
+        let tokens = row.prompt_tokens?;
+        (from, to) = (from.min(tokens), to.max(tokens));
+        doublings.add(tokens);
+        kept.add(row, row.kept());
+        are_prompts &= row.is_request() && row.accepted.is_some();
+    }
     Some(LengthRange {
         group: config.group_name(),
         config: config.name.to_owned(),
-        from: lengths().min()?,
-        to: lengths().max()?,
-        prompt_tokens: stats::mean(rows.iter().map(doublings)).exp2().round() as u32,
+        from,
+        to,
+        prompt_tokens: doublings.geometric_mean().round() as u32,
         prompts: are_prompts.then(|| by_unit(rows).count()),
-        tokens_per_round: tokens_per_round(study, rows),
-        cached_share: total(rows, cached_of_prompt).map(|[cached, all]| cached / all),
+        tokens_per_round: tokens_per_round_of(study, rows, kept),
+        cached_share: total(study.if_detailed(rows), cached_of_prompt).map(|[cached, all]| cached / all),
         speed,
     })
 }

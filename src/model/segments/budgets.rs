@@ -29,7 +29,7 @@ pub(crate) struct LaterTokens {
 pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
     let mut pairs: BTreeMap<[u32; 2], BTreeMap<u32, [f64; 4]>> = BTreeMap::new();
     let has_two = |unit: &&[Row]| unit.iter().any(|row| row.max_tokens != unit[0].max_tokens);
-    for unit in by_unit(&config.requests).filter(has_two) {
+    for unit in by_unit(&config.requests).take_while(|_| study.has.max_tokens).filter(has_two) {
         for (budgets, counts) in differences(unit) {
             let sums = pairs.entry(budgets).or_default().entry(unit[0].unit).or_insert([0.0; 4]);
             *sums = add(*sums, counts);

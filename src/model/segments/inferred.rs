@@ -44,6 +44,7 @@ struct Point<'r, 'a> {
 
 /// `None` when no request states its reasoning tokens.
 pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result<Inferred, Refusal>> {
+    (study.has.details || study.has.segment).then_some(())?;
     let mut points = Vec::new();
     for (index, config) in configs.iter().enumerate() {
         points.extend(config.requests.iter().filter_map(|row| {
@@ -61,21 +62,22 @@ pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result
         let remedy = refusal::remedy(Term::Segment, only[1]);
         return Some(Err(Refusal { lacks_data: true, reason: reason.into(), remedy }));
     }
-    let fit = line(study, points).and_then(|(points, line)| ends(study, &points, &line));
+    let fit = line(study, &mut points).and_then(|(points, line)| ends(study, points, &line));
     Some(fit.map_err(|reason| Refusal { lacks_data: false, reason, remedy: REMEDY }))
 }
 
 /// The slope is column 0. Prompt length, workload, config and depth are held fixed.
-fn line<'r, 'a>(
-    study: &Study,
-    mut points: Vec<Point<'r, 'a>>,
-) -> Result<(Vec<Point<'r, 'a>>, Regression), String> {
+fn line<'p, 'r, 'a>(
+    study: &'p Study,
+    points: &'p mut [Point<'r, 'a>],
+) -> Result<(&'p [Point<'r, 'a>], Regression<'p>), String> {
     let squares = points.chunk_by(|a, b| a.config == b.config).flat_map(|config| {
         let mean = stats::mean(config.iter().map(|point| point.answer_share));
         config.iter().map(move |point| (point.answer_share - mean).powi(2))
     });
     let spread = stats::mean(squares).sqrt();
     points.sort_by_key(|point| point.row.unit);
+    let points = &*points;
     let units = points.chunk_by(|a, b| a.row.unit == b.row.unit).count();
     if units < FEWEST_UNITS {
         let units = counted(units, "prompt");
@@ -98,17 +100,14 @@ fn line<'r, 'a>(
         let next = 3 + dummies.len();
         dummies.entry(level).or_insert(next);
     }
-    let mut design = Design::new(3 + dummies.len(), false);
-    for point in &points {
+    let sizes = points.chunk_by(|a, b| a.row.unit == b.row.unit).map(<[_]>::len);
+    let line = Regression::new(Design::new(3 + dummies.len(), false, sizes, move |row, entries| {
+        let point = &points[row];
         let length = point.row.prompt_tokens.map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
-        let levels = levels(point).map(|level| (dummies[&level], 1.0));
-        design.push(
-            point.row.unit,
-            point.rounds_per_token,
-            [(0, point.answer_share), length].into_iter().chain(levels),
-        );
-    }
-    let line = Regression::new(design);
+        entries.extend([(0, point.answer_share), length]);
+        entries.extend(levels(point).map(|level| (dummies[&level], 1.0)));
+        point.rounds_per_token
+    }));
     let slope = line.coefficient(0);
     if !line.can_estimate(&slope) || line.spread_left(0) < LEAST_SPREAD {
         return Err(
@@ -144,7 +143,7 @@ fn ends(study: &Study, points: &[Point], line: &Regression) -> Result<Inferred, 
         Estimate::around(back(margin.centre), over, line.design().cluster_count(), Some(mirror), |x| back(-x))
     };
     let [reasoning, answer] = [0.0, 1.0].map(|share| {
-        let mut typical = line.design().mean_row();
+        let mut typical = line.mean_row();
         typical[0] = share;
         mirrored(line.margin(&typical, &study.resampling), &tokens)
     });

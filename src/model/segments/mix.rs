@@ -36,6 +36,7 @@ pub(super) fn reasoning_of_all(row: &Row) -> Option<[f64; 2]> {
 
 impl Mix {
     pub(super) fn of(study: &Study, config: &Config) -> Option<Self> {
+        (study.has.details || study.has.segment).then_some(())?;
         // Two rows without `output_tokens` leave their request no count of reasoning tokens.
         let knows_tokens = config.segments.iter().all(|row| row.output_tokens.is_some());
         let [reasoning, all] =

@@ -1,0 +1,88 @@
+//! One look at every row: whose it is, and which columns are in use.
+
+use foldhash::HashMap;
+
+use crate::dataset::requests::Joined;
+use crate::dataset::{Covers, Dataset, Observation, Symbol};
+
+/// A request.
+pub(super) struct Entry<'a> {
+    pub observation: &'a Observation,
+    pub prompt: Option<Symbol>,
+    /// Its place among the joined requests, if it came split.
+    pub joined: Option<u32>,
+}
+
+/// A group and a config.
+type Owner = (Option<Symbol>, Option<Symbol>);
+
+#[derive(Default)]
+pub(super) struct Census<'a> {
+    pub configs: HashMap<Owner, Vec<Entry<'a>>>,
+    pub has: Presence,
+    pub prompts: usize,
+    pub workloads: Vec<Symbol>,
+}
+
+impl<'a> Census<'a> {
+    pub fn of(dataset: &'a Dataset, joined: &'a [Joined]) -> Self {
+        let mut census = Self::default();
+        let mut is_part = vec![false; dataset.observations.len()];
+        joined.iter().flat_map(|it| it.parts).for_each(|index| is_part[index] = true);
+        let (mut is_prompt, mut is_workload) =
+            (vec![false; dataset.strings.len()], vec![None; dataset.strings.len()]);
+        let rows = dataset.observations.iter().zip(is_part).map(|(row, is_part)| (row, is_part, None));
+        for (row, is_part, joined) in
+            rows.chain(joined.iter().zip(0..).map(|(it, at)| (&it.whole, false, Some(at))))
+        {
+            census.has.add(row);
+            row.workload.inspect(|workload| is_workload[workload.index()] = Some(*workload));
+            row.prompt.inspect(|prompt| is_prompt[prompt.index()] = true);
+            if !is_part {
+                let entry = Entry { observation: row, prompt: row.prompt, joined };
+                census.configs.entry((row.group, row.config)).or_default().push(entry);
+            }
+        }
+        Self {
+            prompts: is_prompt.into_iter().filter(|&it| it).count(),
+            workloads: is_workload.into_iter().flatten().collect(),
+            ..census
+        }
+    }
+}
+
+/// Which of the optional columns any row has. A question about one that none has needs no look at the rows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Presence {
+    pub batch: bool,
+    pub date: bool,
+    /// Any of the rarer fields.
+    pub details: bool,
+    pub drafter: bool,
+    pub max_tokens: bool,
+    pub run: bool,
+    pub segment: bool,
+    pub simulated: bool,
+    /// Some row is a log interval or a run's total.
+    pub totals: bool,
+    /// Some row lacks a prompt id.
+    pub unnamed: bool,
+    /// Some row that drafts lacks a depth setting.
+    pub unset: bool,
+}
+
+impl Presence {
+    fn add(&mut self, row: &Observation) {
+        self.batch |= row.batch.is_some();
+        self.date |= row.date.is_some();
+        self.details |= row.details.is_some();
+        self.drafter |= row.drafter.is_some();
+        self.max_tokens |= row.max_tokens.is_some();
+        self.run |= row.run.is_some();
+        self.segment |= row.segment.is_some();
+        self.simulated |= row.simulated;
+        self.totals |= row.covers > Covers::Batch;
+        self.unnamed |= row.prompt.is_none();
+        self.unset |= row.depth.is_none() && !row.drafted_nothing();
+    }
+}
