@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::levels::{self, commonest_batch};
 use super::ratio::Metric;
-use super::row::{Row, add, by_unit, fetched, split_by, total};
+use super::row::{Row, Rows, add, by_unit, fetched, split_by, total};
 use super::study::Study;
 use crate::stats::Member;
 
 /// The rows of one side that have the metric, sorted by unit.
 pub(crate) struct Arm<'a> {
     pub metric: Metric,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Rows<'a>,
     /// Those with an id, worked out once since an arm may be in many pairs.
     prompts: Vec<Prompt>,
     /// The level of a side that has only a stated figure.
@@ -45,34 +45,33 @@ impl Metric {
 
 impl<'a> Arm<'a> {
     /// `None` when the rows do not have the metric.
-    pub fn of(study: &Study<'a>, rows: &[Row<'a>], metric: Metric) -> Option<Self> {
-        let is_baseline = rows.iter().all(|row| row.drafted_nothing());
-        let batch = commonest_batch(study, rows);
-        let (mut kept, mut prompts) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        fetched(rows).flat_map(by_unit).for_each(|unit| {
-            let (start, mut sums, mut has_variants) = (kept.len(), [0.0; 2], false);
-            for row in unit.iter().filter(|row| metric != Metric::Speed || row.batch == batch) {
-                let Some(own) = metric.sums(row, is_baseline) else { continue };
-                sums = add(sums, own);
-                has_variants |= kept.get(start).is_some_and(|first| variant(first) != variant(row));
-                kept.push(*row);
+    pub fn of(study: &Study<'a>, all: Rows<'a>, metric: Metric) -> Option<Self> {
+        let is_baseline = all.iter().all(|row| row.drafted_nothing());
+        let batch = commonest_batch(study, &all);
+        let sums_of = |row: &Row| {
+            metric.sums(row, is_baseline).filter(|_| metric != Metric::Speed || row.batch == batch)
+        };
+        let (mut kept, mut prompts) = (0, Vec::with_capacity(by_unit(&all).count()));
+        fetched(&all).flat_map(by_unit).for_each(|unit| {
+            let (mut repeats, mut sums, mut first, mut has_variants) = (0, [0.0; 2], None, false);
+            for row in unit {
+                let Some(own) = sums_of(row) else { continue };
+                (repeats, sums) = (repeats + 1, add(sums, own));
+                has_variants |= *first.get_or_insert(variant(row)) != variant(row);
             }
-            if kept.len() > start && unit[0].prompt.is_some() {
-                let repeats = (kept.len() - start) as f64;
-                prompts.push(Prompt {
-                    unit: unit[0].unit,
-                    has_variants,
-                    average: [sums[0] / repeats, sums[1] / repeats],
-                });
+            kept += repeats as usize;
+            if repeats > 0 && unit[0].prompt.is_some() {
+                let average = [sums[0] / f64::from(repeats), sums[1] / f64::from(repeats)];
+                prompts.push(Prompt { unit: unit[0].unit, has_variants, average });
             }
         });
-        let mut arm = Self { metric, rows: kept, prompts, stated: None };
-        arm.stated = match metric {
-            _ if !arm.rows.is_empty() => None,
-            Metric::Speed => Some(levels::speed(study, rows)?.value),
-            Metric::TokensPerRound => Some(levels::tokens_per_round(study, rows)?.value),
+        let stated = match metric {
+            _ if kept > 0 => None,
+            Metric::Speed => Some(levels::speed(study, &all)?.value),
+            Metric::TokensPerRound => Some(levels::tokens_per_round(study, &all)?.value),
         };
-        Some(arm)
+        let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
+        Some(Self { metric, rows, prompts, stated })
     }
 
     #[inline(always)]

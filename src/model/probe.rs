@@ -7,6 +7,7 @@ use super::cells::Cells;
 use super::compare::Verdict;
 use super::fit::{Sample, Term};
 use super::ratio::ratios;
+use super::row::Rows;
 use super::study::Study;
 use super::{Estimate, Gate, Metric, Ratio, levels, ranking, refusal, requests};
 use crate::dataset::Dataset;
@@ -56,8 +57,12 @@ impl<'a> Probe<'a> {
         self.study.configs[ranking::rank(&self.study, &Vec::from_iter(&arms))[0].arm].name
     }
 
-    fn arms(&self, metric: Metric) -> Vec<Arm<'a>> {
-        self.study.configs.iter().map(|it| Arm::of(&self.study, &it.requests, metric).unwrap()).collect()
+    fn arms(&self, metric: Metric) -> Vec<Arm<'_>> {
+        self.study
+            .configs
+            .iter()
+            .map(|it| Arm::of(&self.study, Rows::All(&it.requests), metric).unwrap())
+            .collect()
     }
 }
 

@@ -27,6 +27,30 @@ impl Deref for Row<'_> {
     }
 }
 
+/// Some rows of a config. They are copied only when they are not all of them.
+pub(crate) enum Rows<'a> {
+    All(&'a [Row<'a>]),
+    Some(Vec<Row<'a>>),
+}
+
+impl<'a> Rows<'a> {
+    pub fn filtered(self, keeps: impl Fn(&Row) -> bool) -> Self {
+        let keeps_all = fetched(&self).flatten().all(&keeps);
+        if keeps_all { self } else { Self::Some(self.iter().copied().filter(keeps).collect()) }
+    }
+}
+
+impl<'a> Deref for Rows<'a> {
+    type Target = [Row<'a>];
+
+    fn deref(&self) -> &[Row<'a>] {
+        match self {
+            Self::All(rows) => rows,
+            Self::Some(rows) => rows,
+        }
+    }
+}
+
 /// Counts are far below 2^63, and a signed number converts in one instruction.
 #[inline(always)]
 fn real(count: u64) -> f64 {
@@ -127,7 +151,7 @@ pub(crate) fn split_by<'a, K: Ord + Hash>(
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
     let mut parts = HashMap::<K, Vec<Row>>::default();
-    for row in rows {
+    for row in fetched(rows).flatten() {
         if let Some(key) = key(row) {
             parts.entry(key).or_default().push(*row);
         }

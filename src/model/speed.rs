@@ -8,7 +8,7 @@ use super::arm::Arm;
 use super::estimate::{Estimate, NoInterval, Units};
 use super::levels::commonest_batch;
 use super::ratio::{Metric, ratios};
-use super::row::Row;
+use super::row::{Row, Rows};
 use super::study::{Config, Study};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,8 +29,8 @@ pub(super) fn baseline(group: &[Config], arms: &[Option<Arm>]) -> Option<usize> 
     timed.rev().max_by_key(|(_, arm)| arm.rows.len()).map(|it| it.0)
 }
 
-pub(super) fn speed_arms<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Option<Arm<'a>>> {
-    group.par_iter().map(|config| Arm::of(study, &config.requests, Metric::Speed)).collect()
+pub(super) fn speed_arms<'a>(study: &Study<'a>, group: &'a [Config<'a>]) -> Vec<Option<Arm<'a>>> {
+    group.par_iter().map(|config| Arm::of(study, Rows::All(&config.requests), Metric::Speed)).collect()
 }
 
 pub(super) fn paces<'a>(

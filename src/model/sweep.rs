@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::row::{Row, total};
+use super::row::{Row, add, fetched, total};
 use super::study::Config;
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
@@ -16,7 +16,11 @@ pub(super) fn picks_its_length(rows: &[Row]) -> bool {
     let lengths = |row: &Row| {
         Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
     };
-    total(rows, lengths).is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
+    fetched(rows)
+        .flatten()
+        .filter_map(lengths)
+        .reduce(add)
+        .is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
 }
 
 /// Gives a setting to the rows of one config that state none, unless the drafter picks its own length.

@@ -86,8 +86,11 @@ fn jackknife<'a, const N: usize>(
         sum += times * shift;
         squares += times * shift * shift;
     }
-    let variance = (count - 1.0) / count * (squares - sum * sum / count);
-    (count >= 2.0 && value.is_finite() && variance.is_finite()).then(|| (value, variance.max(0.0).sqrt()))
+    let spread = squares - sum * sum / count;
+    // Equal shifts, as of one unit drawn every time, leave a rounding error that must not pass for spread.
+    let variance =
+        if spread <= 1e-12 * squares && spread.is_finite() { 0.0 } else { (count - 1.0) / count * spread };
+    (count >= 2.0 && value.is_finite() && variance.is_finite()).then(|| (value, variance.sqrt()))
 }
 
 #[cfg(test)]
@@ -96,6 +99,15 @@ mod tests {
 
     fn mean([sum, count]: [f64; 2]) -> f64 {
         sum / count
+    }
+
+    #[test]
+    fn one_unit_drawn_every_time_has_no_spread() {
+        let logit = Statistic::logarithm_of(|[kept, all]| (kept + 0.5) / (all - kept + 0.5));
+        for (times, kept) in (2..12).flat_map(|times| (0..7).map(move |kept| (times, kept))) {
+            let unit = [f64::from(kept), 7.0];
+            assert_eq!(jackknife([(&unit, f64::from(times))].into_iter(), &logit).unwrap().1, 0.0);
+        }
     }
 
     #[test]

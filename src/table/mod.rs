@@ -2,6 +2,7 @@
 //!
 //! A `layout` splits text into records, a `mapping` gives each column its part, and `rows` makes
 //! an observation of each record, with `derive` for what the record leaves out.
+//! A long text is cut into `pieces`, which are read in `parallel`.
 
 mod cell;
 mod date;
@@ -11,6 +12,7 @@ mod field;
 mod json;
 mod layout;
 mod mapping;
+mod measures;
 mod names;
 mod number;
 mod parallel;

@@ -16,6 +16,7 @@ use super::arm::Arm;
 use super::estimate::{FEWEST_UNITS, Over};
 use super::ranking::Ranker;
 use super::ratio::{Metric, Ratio, ratios};
+use super::row::Rows;
 use super::study::{Config, Study};
 use super::{ConfigResult, Estimate};
 
@@ -115,7 +116,7 @@ impl Verdict {
 /// The comparisons and rankings of one group. `base` is the user's choice, if any.
 pub(super) fn compare<'r, 'a>(
     study: &Study<'a>,
-    group: &[Config<'a>],
+    group: &'a [Config<'a>],
     results: &[ConfigResult],
     speed_arms: &'r [Option<Arm<'a>>],
     ranker: Ranker<'r, 'a>,
@@ -132,8 +133,9 @@ pub(super) fn compare<'r, 'a>(
     };
     // A timed sweep of depths is compared on speed alone, unless a base is named.
     let needs_tokens = base.is_some() || !has_speeds || (0..group.len()).any(has_peer);
-    let token_arm =
-        |it: &Config<'a>| needs_tokens.then(|| Arm::of(study, &it.requests, Metric::TokensPerRound))?;
+    let token_arm = |it: &'a Config<'a>| {
+        needs_tokens.then(|| Arm::of(study, Rows::All(&it.requests), Metric::TokensPerRound))?
+    };
     let token_arms: Vec<_> = group.par_iter().map(token_arm).collect();
     let metrics =
         [(Metric::TokensPerRound, &token_arms[..], Ranker::default()), (Metric::Speed, speed_arms, ranker)];

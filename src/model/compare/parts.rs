@@ -7,7 +7,7 @@ use super::{Side, Verdict};
 use crate::dataset::words::thousands;
 use crate::model::arm::{Arm, pair};
 use crate::model::ratio::{Metric, Ratio, quotient, ratios};
-use crate::model::row::{Row, split_by};
+use crate::model::row::{Row, Rows, split_by};
 use crate::model::study::Study;
 
 const MOVERS: usize = 5;
@@ -88,7 +88,10 @@ fn family<'r, 'a>(
     let arms_of = |side: &&Side<'r, 'a>| -> Vec<(String, Arm)> {
         let parts =
             Some(split(side)).filter(|parts| (2..=MOST_PARTS).contains(&parts.len())).unwrap_or_default();
-        parts.into_iter().filter_map(|(name, rows)| Some((name, Arm::of(study, &rows, metric)?))).collect()
+        parts
+            .into_iter()
+            .filter_map(|(name, rows)| Some((name, Arm::of(study, Rows::Some(rows), metric)?)))
+            .collect()
     };
     let arms: Vec<_> = sides.par_iter().map(arms_of).collect();
     let arms = |side: &Side| &arms[sides.partition_point(|it| it.config.name < side.config.name)];

@@ -120,8 +120,9 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
             row.decode_s.is_none(),
         ]
     };
-    let comparable =
-        || subject.rows().iter().filter(|row| subject.config.is_baseline || !row.drafted_nothing());
+    let comparable = || {
+        fetched(subject.rows()).flatten().filter(|row| subject.config.is_baseline || !row.drafted_nothing())
+    };
     let (mut lacking, mut all) = ([0; COUNTS.len()], 0);
     for row in comparable() {
         lacking.iter_mut().zip(lacks(row)).for_each(|(count, lacks)| *count += usize::from(lacks));

@@ -9,7 +9,7 @@ pub(super) mod saturation;
 use rayon::prelude::*;
 
 use super::ConfigResult;
-use super::row::{Row, pooled_tokens_per_round, total};
+use super::row::{Row, add, fetched};
 use super::study::{Config, Study};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Finding, Key};
@@ -113,17 +113,15 @@ impl<'a> Subject<'_, 'a> {
     }
 
     fn without(&self, is_suspect: impl Fn(&Row) -> bool) -> Option<f64> {
-        total(self.rows(), |row| row.kept().filter(|_| !is_suspect(row)))
-            .map(|[accepted, rounds]| 1.0 + accepted / rounds)
+        let others = fetched(self.rows()).flatten().filter(|row| !is_suspect(row));
+        others.filter_map(Row::kept).reduce(add).map(|[accepted, rounds]| 1.0 + accepted / rounds)
     }
 
     /// A clause with both figures; empty when no other row is left.
     fn with_and_without(&self, is_suspect: impl Fn(&Row) -> bool) -> String {
-        pooled_tokens_per_round(self.rows())
-            .zip(self.without(is_suspect))
-            .map_or(String::new(), |(with, without)| {
-                format!("; tokens per round is {with:.2} with them and {without:.2} without")
-            })
+        self.without(|_| false).zip(self.without(is_suspect)).map_or(String::new(), |(with, without)| {
+            format!("; tokens per round is {with:.2} with them and {without:.2} without")
+        })
     }
 
     /// The first few rows, by file and line.

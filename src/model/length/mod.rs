@@ -19,7 +19,7 @@ use self::curve::Change;
 use super::ConfigResult;
 use super::cells::{Cell, Cells};
 use super::levels::stated_tokens_per_round;
-use super::row::Row;
+use super::row::{Row, Rows};
 use super::study::{Config, Study};
 
 /// Beyond this many prompts a figure is a cloud, so they are pooled in bins.
@@ -63,11 +63,11 @@ pub(crate) struct Step {
 }
 
 pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> ByLength {
-    let has_both = |row: &&Row| {
-        row.prompt_tokens > Some(0) && (row.kept().is_some() || stated_tokens_per_round(row).is_some())
+    let has_both = |row: &Row| {
+        let has_level = row.kept().is_some() || stated_tokens_per_round(row).is_some();
+        !config.is_baseline && row.prompt_tokens > Some(0) && has_level
     };
-    let rows: Vec<Row> =
-        config.requests.iter().filter(has_both).filter(|_| !config.is_baseline).copied().collect();
+    let rows = Rows::All(&config.requests).filtered(has_both);
     // One total for each length says nothing of the spread between prompts, so it gets no band.
     let totals = (!rows.iter().any(|row| row.is_request())).then(|| points::rungs(&rows)).flatten();
     let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
