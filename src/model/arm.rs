@@ -14,8 +14,8 @@ pub(crate) struct Arm<'a> {
     pub rows: Rows<'a>,
     /// Those with an id, worked out once since an arm may be in many pairs.
     prompts: Vec<Prompt>,
-    /// The level of a side that has only a stated figure.
-    stated: Option<f64>,
+    /// Over all its rows, or as stated where it has none.
+    pub level: f64,
 }
 
 struct Prompt {
@@ -51,7 +51,7 @@ impl<'a> Arm<'a> {
         let sums_of = |row: &Row| {
             metric.sums(row, is_baseline).filter(|_| metric != Metric::Speed || row.batch == batch)
         };
-        let (mut kept, mut prompts) = (0, Vec::with_capacity(by_unit(&all).count()));
+        let (mut kept, mut whole, mut prompts) = (0, [0.0; 2], Vec::with_capacity(by_unit(&all).count()));
         fetched(&all).flat_map(by_unit).for_each(|unit| {
             let (mut repeats, mut sums, mut first, mut has_variants) = (0, [0.0; 2], None, false);
             for row in unit {
@@ -59,30 +59,25 @@ impl<'a> Arm<'a> {
                 (repeats, sums) = (repeats + 1, add(sums, own));
                 has_variants |= *first.get_or_insert(variant(row)) != variant(row);
             }
-            kept += repeats as usize;
+            (kept, whole) = (kept + repeats as usize, add(whole, sums));
             if repeats > 0 && unit[0].prompt.is_some() {
                 let average = [sums[0] / f64::from(repeats), sums[1] / f64::from(repeats)];
                 prompts.push(Prompt { unit: unit[0].unit, has_variants, average });
             }
         });
-        let stated = match metric {
-            _ if kept > 0 => None,
-            Metric::Speed => Some(levels::speed(study, &all)?.value),
-            Metric::TokensPerRound => Some(levels::tokens_per_round(study, &all)?.value),
+        let level = match metric {
+            _ if kept > 0 => whole[0] / whole[1],
+            Metric::Speed => levels::speed(study, &all)?.value,
+            Metric::TokensPerRound => levels::tokens_per_round(study, &all)?.value,
         };
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
-        Some(Self { metric, rows, prompts, stated })
+        Some(Self { metric, rows, prompts, level })
     }
 
     #[inline(always)]
     pub fn sums(&self, row: &Row) -> Option<[f64; 2]> {
         // Only a baseline's arm keeps rows that drafted nothing for tokens per round.
         self.metric.sums(row, row.drafted_nothing())
-    }
-
-    pub fn level(&self) -> f64 {
-        total(&self.rows, |row| self.sums(row))
-            .map_or(self.stated.unwrap_or(1.0), |[above, below]| above / below)
     }
 
     pub fn rows_of(&self, unit: u32) -> &[Row<'a>] {

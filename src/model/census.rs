@@ -59,6 +59,7 @@ pub(crate) struct Presence {
     /// Any of the rarer fields.
     pub details: bool,
     pub drafter: bool,
+    pub flags: bool,
     pub max_tokens: bool,
     pub run: bool,
     pub segment: bool,
@@ -77,6 +78,7 @@ impl Presence {
         self.date |= row.date.is_some();
         self.details |= row.details.is_some();
         self.drafter |= row.drafter.is_some();
+        self.flags |= row.details().flags.is_some();
         self.max_tokens |= row.max_tokens.is_some();
         self.run |= row.run.is_some();
         self.segment |= row.segment.is_some();

@@ -15,6 +15,7 @@ mod fit;
 mod json;
 pub(crate) mod length;
 mod levels;
+mod order;
 mod positions;
 #[cfg(test)]
 pub(crate) mod probe;

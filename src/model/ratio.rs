@@ -83,7 +83,7 @@ pub(crate) fn ratios_among<'a>(
             };
             let [a, b, c, d] = member.sums.iter().copied().fold([0.0; 4], add);
             let (base_value, candidate_value) =
-                if paired_prompts > 0 { (a / b, c / d) } else { (base.level(), candidate.level()) };
+                if paired_prompts > 0 { (a / b, c / d) } else { (base.level, candidate.level) };
             let plain = Ratio {
                 ratio,
                 base_value,
@@ -111,7 +111,7 @@ pub(crate) fn ratios_among<'a>(
 /// Candidate over base, without an interval.
 pub(crate) fn bare_ratio(base: &Arm, candidate: &Arm) -> f64 {
     match pair(base, candidate).sums {
-        few if few.len() < FEWEST_UNITS => candidate.level() / base.level(),
+        few if few.len() < FEWEST_UNITS => candidate.level / base.level,
         sums => quotient(sums.into_iter().fold([0.0; 4], add)),
     }
 }
@@ -150,7 +150,7 @@ fn apart<'a>(
     member: &Member<4>,
     resampling: &Resampling,
 ) -> (Estimate, usize) {
-    let value = arms[1].level() / arms[0].level();
+    let value = arms[1].level / arms[0].level;
     if arms.iter().any(|arm| arm.rows.is_empty()) {
         return (Estimate::bare(value, Over::Requests, 1, NoInterval::Stated), 0);
     }

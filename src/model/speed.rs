@@ -57,7 +57,7 @@ pub(super) fn paces<'a>(
     for (index, ratio) in indices.into_iter().zip(ratios(study, &pairs)) {
         let pace = &mut paces[index];
         pace.against = Some(group[base].name.to_owned());
-        pace.break_even = pace.round_ms.map(|round| round.value / 1000.0 * base_arm.level());
+        pace.break_even = pace.round_ms.map(|round| round.value / 1000.0 * base_arm.level);
         pace.speedup = Some(ratio.ratio);
     }
     paces

@@ -79,7 +79,8 @@ pub(super) fn looping(subject: &Subject) -> Option<Suspicion> {
 
 fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<Suspicion> {
     let is_flagged = |row: &Row| subject.study.dataset.has_flag(row, flag);
-    let count = subject.study.if_detailed(subject.rows()).iter().filter(|row| is_flagged(row)).count();
+    subject.study.has.flags.then_some(())?;
+    let count = subject.rows().iter().filter(|row| is_flagged(row)).count();
     (count > 0).then(|| Suspicion {
         count,
         weight: count as f64 / subject.rows().len() as f64,

@@ -1,0 +1,82 @@
+//! Puts a config's requests in an order that depends on their content alone, and gives each its unit.
+
+use super::census::Entry;
+use super::study::Study;
+use crate::dataset::{Covers, Observation};
+
+impl<'a> Study<'a> {
+    /// By prompt, then by content; log lines stay in the order of their log.
+    pub(super) fn sort(&self, entries: &mut [Entry<'a>]) {
+        let content = |row: &'a Observation| {
+            let details = row.details();
+            let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
+            let labels = [row.run, row.date, row.workload, details.request].map(|it| self.rank(it));
+            let sizes = [row.prompt_tokens, row.max_tokens, row.batch, details.cached_tokens];
+            let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens, details.reasoning_tokens];
+            let stated = [
+                details.stated_tokens_per_round,
+                details.stated_acceptance_rate,
+                details.stated_tokens_per_s,
+            ];
+            let reals =
+                [row.decode_s, row.depth.map(f64::from), details.ttft_s, details.e2e_s, details.round_ms];
+            let bits = |value: Option<f64>| value.map(f64::to_bits);
+            (
+                row.covers,
+                labels[0],
+                place,
+                labels,
+                sizes,
+                counts,
+                reals.map(bits),
+                stated.map(bits),
+                row.segment,
+                &details.per_position,
+            )
+        };
+        // The first part of the content, which is small enough to keep for a million rows without ids.
+        let start = |&Entry { observation: row, .. }: &Entry| {
+            let rest = || {
+                ([row.date, row.workload, row.details().request].map(|it| self.rank(it)), row.prompt_tokens)
+            };
+            (row.covers, self.rank(row.run), (row.covers != Covers::Interval).then(rest))
+        };
+        let place = |entry: &Entry| self.rank(entry.prompt).wrapping_sub(1);
+        if !entries.is_sorted_by_key(place) {
+            entries.sort_by_cached_key(place);
+        }
+        for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt) {
+            if same_prompt.len() > 1 {
+                same_prompt.sort_by_cached_key(start);
+            }
+            for alike in same_prompt.chunk_by_mut(|a, b| start(a) == start(b)) {
+                alike.sort_by_key(|entry| content(entry.observation));
+            }
+        }
+    }
+
+    /// Gives the unit of each entry, when it is called for them in turn.
+    pub(super) fn units(&self, entries: &[Entry], first_unit: u32) -> impl FnMut(usize, &Entry) -> u32 {
+        let lines =
+            entries.iter().filter(|it| self.has.totals && it.observation.covers == Covers::Interval).count();
+        // One request spans neighbouring log lines, so they are resampled in blocks.
+        let blocks = (lines as f64).sqrt().round() as usize;
+        let (mut unit, mut line, mut previous) = (first_unit, 0, None);
+        move |index, &Entry { observation: row, prompt, .. }| {
+            if prompt.is_some() {
+                return self.rank(prompt);
+            }
+            let place = match row.covers {
+                Covers::Interval => {
+                    line += 1;
+                    ((line - 1) * blocks / lines, None)
+                }
+                Covers::Run if row.run.is_some() => (0, row.run),
+                _ => (index, None),
+            };
+            unit +=
+                u32::from(previous.replace((row.covers, place)).is_some_and(|it| it != (row.covers, place)));
+            unit
+        }
+    }
+}
