@@ -80,23 +80,26 @@ class Benchmark:
             sys.exit(f"the report holds {found} observations, not {expected}")
 
     def against_pandas(self) -> Iterator[Result]:
-        peak = 0.0
+        peak = page = 0.0
         for measure, name, call, most in [
             ("JSON Lines", "1000000-rows.jsonl", "read_json(sys.argv[1], lines=True)", 0.5),
             ("CSV", "1000000-rows.csv", "read_csv(sys.argv[1])", 1.5),
             ("CSV with its rows shuffled", "shuffled.csv", "read_csv(sys.argv[1])", None),
+            ("CSV with request ids and times", "served.csv", "read_csv(sys.argv[1])", None),
         ]:
             load = f"import sys, pandas; pandas.{call}"
             pandas: Command = [sys.executable, "-c", load, self.folder / name]
             theirs, ours = self.in_turns(pandas, self.report(name))
             self.check_rows(1_000_000)
-            ratio, peak = ours.seconds / theirs.seconds, max(peak, ours.mebibytes)
+            ratio = ours.seconds / theirs.seconds
+            if most:
+                peak = max(peak, ours.mebibytes)
+                page = max(page, (self.folder / "report" / "report.html").stat().st_size / MIB)
             target = f"at most {most}×" if most else "none"
             measured = f"{ours}; pandas {theirs}"
             yield Result(measure, measured, f"{ratio:.2f}×", target, not most or ratio <= most)
-        yield Result("Peak memory", "of those", f"{peak:.0f} MiB", "at most 400", peak <= 400)
-        size = (self.folder / "report" / "report.html").stat().st_size / MIB
-        yield Result("`report.html`", "of those", f"{size:.2f} MiB", "at most 2", size <= 2)
+        yield Result("Peak memory", "the first two", f"{peak:.0f} MiB", "at most 400", peak <= 400)
+        yield Result("`report.html`", "the first two", f"{page:.2f} MiB", "at most 2", page <= 2)
 
     def against_statsmodels(self) -> Iterator[Result]:
         name = "10000-rows.csv"

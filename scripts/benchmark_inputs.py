@@ -50,6 +50,16 @@ def requests(prompts: int, depths: list[int]) -> pd.DataFrame:
     return pd.concat(configs, ignore_index=True)
 
 
+def as_served(table: pd.DataFrame) -> pd.DataFrame:
+    """The same requests as a gateway logs them: no prompt ids, but an id and times for each."""
+    random = np.random.default_rng(0)
+    return table.drop(columns="prompt").assign(
+        request_id=[f"req-{number:08x}" for number in random.permutation(len(table))],
+        timestamp=pd.date_range("2026-03-04", periods=len(table), freq="s"),
+        ttft_s=random.uniform(0.05, 1, len(table)).round(3),
+    )
+
+
 def write_files(table: pd.DataFrame, count: int, folder: Path) -> None:
     """The first hundred rows for each file, in the order of the prompts."""
     folder.mkdir(exist_ok=True)
@@ -90,6 +100,7 @@ def main() -> None:
     million.to_csv(folder / "1000000-rows.csv", index=False)
     million.to_json(folder / "1000000-rows.jsonl", orient="records", lines=True)
     million.sample(frac=1, random_state=0).to_csv(folder / "shuffled.csv", index=False)
+    as_served(million).to_csv(folder / "served.csv", index=False)
     for rows in [10_000, 100_000]:
         requests(rows // len(DEPTHS), DEPTHS).to_csv(folder / f"{rows}-rows.csv", index=False)
     for files in [200, 2000]:
