@@ -3,7 +3,7 @@
 use super::chart::{Axis, Ink, Mark, Scale};
 use super::document::{Block, Figure, Section, Table};
 use super::numbers::{self, Unit};
-use crate::dataset::words::quoted;
+use crate::dataset::words::{quoted, thousands};
 use crate::model::{Analysis, ConfigResult, Estimate, Over};
 
 /// With more groups than this, all but the first are folded away.
@@ -84,7 +84,11 @@ impl<'a> Page<'a> {
         else {
             return "There is too little data for intervals.".into();
         };
-        let from = if fewest.units < most.units { format!("{} to ", fewest.units) } else { String::new() };
+        let from = if fewest.units < most.units {
+            format!("{} to ", thousands(fewest.units as u64))
+        } else {
+            String::new()
+        };
         format!(
             "Whiskers are {}s {} ({from}{}).",
             self.interval_name(),

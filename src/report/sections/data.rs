@@ -1,7 +1,7 @@
 //! Data: what looks suspect, what was left out, and what was read.
 
 use super::shared::folded_if_long;
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{PassedOver, Skipped, Source};
 use crate::report::document::{Block, Section};
 use crate::report::layout::{self, Page, fold, name, table};
@@ -56,7 +56,11 @@ fn saturated(page: &Page) -> Option<Block> {
         Some(vec![
             name(config.group.as_deref()),
             name(Some(&config.levels.name)),
-            text(format!("{} of {}", saturated.requests, config.levels.observations)),
+            text(format!(
+                "{} of {}",
+                thousands(saturated.requests as u64),
+                thousands(config.levels.observations as u64)
+            )),
             Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
             Unit::Tokens.cell(saturated.tokens_per_round_without.as_ref()),
         ])

@@ -1,0 +1,65 @@
+//! Tables that are long enough to be read in pieces, and to be fitted without resampling.
+
+use crate::support::*;
+
+const HEADER: &str = "config,prompt,workload,depth,prompt_tokens,rounds,accepted,decode_s,gpu\n";
+const PROMPTS: u64 = 12_000;
+
+fn rounds(prompt: u64) -> u64 {
+    20 + prompt * 7 % 90
+}
+
+fn accepted(prompt: u64, depth: u64) -> u64 {
+    rounds(prompt) * depth * (200 + prompt * 13 % 751) / 1000
+}
+
+/// Two depths of each prompt, with one cut row in the middle.
+fn rows() -> Vec<String> {
+    let row = |depth: u64, prompt: u64| {
+        let (workload, length) = (["chat", "code", "math"][prompt as usize % 3], 50 + prompt * 31 % 9000);
+        let (rounds, accepted) = (rounds(prompt), accepted(prompt, depth));
+        let seconds = (rounds * (20 + depth) + prompt % 17) as f64 / 1000.0;
+        format!("k{depth},prompt-{prompt},{workload},{depth},{length},{rounds},{accepted},{seconds},h100\n")
+    };
+    let mut rows =
+        Vec::from_iter([2, 4].into_iter().flat_map(|depth| (0..PROMPTS).map(move |it| row(depth, it))));
+    rows.insert(19_998, "k4,cut\n".into());
+    rows
+}
+
+#[test]
+fn a_long_table_gives_its_own_totals_and_the_same_bytes_on_any_threads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("table.csv", HEADER.to_owned() + &rows().concat());
+    let pages = |threads: &str| {
+        let mut command = sandbox.command(&["report", "table.csv", "-o", "out", "--resamples", "199"]);
+        assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
+        ["html", "md", "json"].map(|ending| sandbox.read(&format!("out/report.{ending}")))
+    };
+    assert!(pages("1") == pages("5"));
+
+    let Report { json, markdown, .. } = sandbox.written("");
+    for (config, depth) in items(&json["configs"]).iter().zip([2, 4]) {
+        assert_eq!(config["rounds"], (0..PROMPTS).map(rounds).sum::<u64>());
+        assert_eq!(config["accepted"], (0..PROMPTS).map(|it| accepted(it, depth)).sum::<u64>());
+        assert!(items(&config["length_fit"]["points"]).len() <= 40);
+    }
+    assert_eq!(json["prompts"], PROMPTS);
+    assert_eq!(json["sources"][0]["skipped"][0]["lines"], serde_json::json!([20_000]));
+    assert_says(&markdown, "Each point pools the prompts of a narrow range of lengths (12,000 in all)");
+    assert_says(&markdown, " of 12,000 |");
+}
+
+#[test]
+fn many_small_files_give_the_figures_of_one_long_one() {
+    let (sandbox, rows) = (Sandbox::new(), rows());
+    sandbox.write("table.csv", HEADER.to_owned() + &rows.concat());
+    for (index, part) in rows.chunks(300).enumerate() {
+        sandbox.write(&format!("parts/{}.csv", 100 - index), HEADER.to_owned() + &part.concat());
+    }
+    let [whole, parts] =
+        ["table.csv", "parts"].map(|input| sandbox.report(&[input, "--resamples", "199"]).json);
+    for key in ["configs", "effects", "comparisons", "depth_advice"] {
+        assert!(!items(&whole[key]).is_empty() && whole[key] == parts[key], "{key}");
+    }
+}
