@@ -42,7 +42,9 @@ pub(crate) fn is_ours(dir: &Path, name: &str, tables: &BTreeSet<String>) -> io::
     File::open(path)?.take(1 << 20).read_to_end(&mut head)?;
     let head = String::from_utf8_lossy(&head).replace('\r', "");
     let version = head.strip_prefix("{\n  \"schema\": ");
-    Ok(version.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()) && it.contains("\"configs\"")))
+    Ok(version.is_some_and(|it| {
+        it.starts_with(|c: char| c.is_ascii_digit()) && it.contains("\n  \"command\": \"draftfit ")
+    }))
 }
 
 pub(crate) fn holds_report(dir: &Path) -> bool {

@@ -28,7 +28,11 @@ pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error>
     let name = PathBuf::from(scratch.path().file_name().unwrap_or_default());
     let mut swap = Swap { shown: dir, dir: real.clone(), scratch: name, steps: Vec::new() };
     for (index, (name, text)) in files.iter().enumerate() {
-        fs::write(swap.staged("new", index), text).map_err(Error::io("write", dir.join(name)))?;
+        let (staged, target) = (swap.staged("new", index), dir.join(name));
+        // A file that was made private stays so.
+        let keep_mode =
+            |()| fs::metadata(&target).map_or(Ok(()), |old| fs::set_permissions(&staged, old.permissions()));
+        fs::write(&staged, text).and_then(keep_mode).map_err(Error::io("write", &target))?;
     }
     let whole = (files.iter().enumerate().map(|(index, file)| (&*file.0, swap.staged("new", index))))
         .chain(kept.iter().map(|name| (&**name, real.join(name))));

@@ -142,3 +142,22 @@ fn no_command_replaces_a_file_that_it_reads() {
         assert!(contents(&sandbox, "") == before, "{arguments}");
     }
 }
+
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_a_protected_one_is_not_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "rounds,accepted\n10,20\n").write("kept.csv", "mine");
+    let script = "draftfit export in.csv -o t.csv && draftfit report in.csv -o out";
+    succeeds(&sandbox, &format!("{script} && chmod 600 t.csv out/report.md && {script}"));
+    assert_eq!(succeeds(&sandbox, "stat -c %a t.csv out/report.md").stdout, "600\n600\n");
+    assert_refused(&sandbox, "chmod 400 kept.csv && draftfit export in.csv -o kept.csv", "read-only");
+    assert_eq!(sandbox.read("kept.csv"), "mine");
+}
+
+#[test]
+fn another_tools_report_json_is_not_replaced() {
+    let (sandbox, theirs) = (Sandbox::new(), "{\n  \"schema\": 2,\n  \"configs\": [\"a\"]\n}\n");
+    sandbox.write("in.csv", "rounds,accepted\n10,20\n").write("out/report.json", theirs);
+    assert_says(&sandbox.refused(&["report", "in.csv", "-o", "out"]), "report.json");
+    assert_eq!(sandbox.read("out/report.json"), theirs);
+}
