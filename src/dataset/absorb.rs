@@ -16,5 +16,7 @@ impl Dataset {
         part.sources.into_iter().for_each(|part| self.source_mut(source).absorb(part));
         part.aliases.iter().for_each(|(theirs, ours)| self.add_alias(theirs, ours));
         self.findings.extend(part.findings);
+        self.caches.extend(part.caches);
+        self.passed_over.extend(part.passed_over);
     }
 }

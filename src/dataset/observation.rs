@@ -172,10 +172,22 @@ impl Observation {
 
     /// Visits every field that holds a symbol.
     pub(super) fn for_each_label(&mut self, visit: impl Fn(&mut Option<Symbol>)) {
-        let Self { config, drafter, group, prompt, workload, run, date, details, .. } = self;
+        // No `..`, so that a new field cannot be forgotten here.
+        #[rustfmt::skip]
+        let Self {
+            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _,
+            segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
+            max_tokens: _, batch: _, decode_s: _, estimated: _, simulated: _,
+        } = self;
         [config, drafter, group, prompt, workload, run, date].into_iter().for_each(&visit);
         if let Some(details) = details {
-            [&mut details.request, &mut details.flags].into_iter().for_each(&visit);
+            #[rustfmt::skip]
+            let Details {
+                request, flags, verified: _, cached_tokens: _, reasoning_tokens: _, per_position: _, ttft_s: _,
+                e2e_s: _, round_ms: _, events: _, sequence: _, stated_tokens_per_round: _,
+                stated_acceptance_rate: _, stated_tokens_per_s: _,
+            } = &mut **details;
+            [request, flags].into_iter().for_each(&visit);
         }
     }
 

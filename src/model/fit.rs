@@ -121,7 +121,7 @@ impl<'c> Sample<'c> {
     pub fn typical_depth(&self) -> Option<f64> {
         // They are never negative, so their bits sort as they do.
         let mut lengths =
-            Vec::from_iter(self.cells.iter().filter_map(|cell| Some(cell.draft_length?.to_bits())));
+            Vec::from_iter(self.cells.iter().filter_map(|cell| Some(cell.draft_length?.abs().to_bits())));
         let middle = lengths.len().checked_sub(1)? / 2;
         Some(f64::from(f32::from_bits(*lengths.select_nth_unstable(middle).1)))
     }

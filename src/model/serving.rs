@@ -108,11 +108,11 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
 fn measured(quantity: &'static str, mut values: Vec<f64>) -> Option<Spread> {
     let (min, max) = stats::range(values.iter().copied()).filter(|_| values.len() > 1)?;
     let (count, mean) = (values.len(), stats::mean(values.iter().copied()));
-    // No quantity is negative, so their bits sort as they do.
+    // No quantity is below zero, so without the sign of a −0 their bits sort as they do.
     let mut from = 0;
     let [p50, p90, p95, p99] = [50, 90, 95, 99].map(|percent| {
         let rank = count * percent / 100;
-        let value = *values[from..].select_nth_unstable_by_key(rank - from, |it| it.to_bits()).1;
+        let value = *values[from..].select_nth_unstable_by_key(rank - from, |it| it.abs().to_bits()).1;
         from = rank;
         Some(value)
     });

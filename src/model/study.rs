@@ -9,7 +9,7 @@ use super::estimate::FEWEST_UNITS;
 use super::row::{Row, by_unit, split_by};
 use super::sweep;
 use crate::dataset::requests::Joined;
-use crate::dataset::{Basis, Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
+use crate::dataset::{Basis, Covers, Dataset, Key, Observation, Symbol, flag, is_setting, natural_order};
 use crate::stats::Resampling;
 
 pub(crate) struct Study<'a> {
@@ -77,8 +77,9 @@ impl<'a> Study<'a> {
     ) -> Self {
         let (ranks, Census { has, prompts, workloads, configs }) =
             rayon::join(|| dataset.strings.ranks(), || Census::of(dataset, joined));
-        let columns = [("drafter", has.drafter), ("batch", has.batch), ("max_tokens", has.max_tokens)];
-        let keys = dataset.keys(|column| columns.contains(&(column, true)));
+        let absent = [("drafter", !has.drafter), ("batch", !has.batch), ("max_tokens", !has.max_tokens)];
+        let may_be_set = |column: &str| is_setting(column) || ["drafter", "max_tokens"].contains(&column);
+        let keys = dataset.keys(|column| may_be_set(column) && !absent.contains(&(column, true)));
         let mut study = Self {
             dataset,
             resampling,

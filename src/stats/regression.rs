@@ -110,7 +110,8 @@ impl<'a> Regression<'a> {
 
     /// How many equally informative clusters the contrast rests on.
     pub fn effective_clusters(&self, contrast: &DVector<f64>) -> f64 {
-        self.support(contrast).effective_clusters
+        // Four equal clusters count as four, whichever way the last digit falls.
+        self.support(contrast).effective_clusters + 1e-9
     }
 
     pub fn value(&self, contrast: &DVector<f64>) -> f64 {
@@ -298,6 +299,14 @@ mod tests {
             fit_of(rows(), 10, false, |(cluster, x, z, _)| [(0, x), (1, z), (2 + cluster as usize, 1.0)]);
         let within = fit(rows().into_iter(), true);
         assert!((dummies.value(&dummies.coefficient(0)) - within.value(&within.coefficient(0))).abs() < 1e-9);
+    }
+
+    #[test]
+    fn four_equal_clusters_never_count_as_fewer() {
+        for x in (1..200).map(|step| f64::from(step) / 7.0) {
+            let line = fit((0..8).map(|row| (row / 2, x * f64::from(row % 2), 0.0, f64::from(row))), true);
+            assert!((4.0..4.0001).contains(&line.effective_clusters(&line.coefficient(0))), "{x}");
+        }
     }
 
     #[test]

@@ -97,3 +97,12 @@ fn nor_does_a_filtered_export() {
     assert_eq!(rate(&["--where", "workload=a"]), None);
     assert_says(&sandbox.read("kept.csv"), "unfiltered_duration_s");
 }
+
+#[test]
+fn a_time_of_minus_zero_is_the_shortest() {
+    let rows = ["-0.000", "0.1", "0.2", "0.3"].map(|time| format!("10,20,{time}\n"));
+    let report = report_on(&format!("rounds,accepted,ttft_s\n{}", rows.concat()), &[]);
+    let spread = find(&report.json["configs"][0]["serving"]["spreads"], &[("quantity", "ttft_ms")]);
+    assert_near(&spread["p50"], 200.0, 1e-9);
+    assert_near(&spread["p99"], 300.0, 1e-9);
+}

@@ -11,6 +11,8 @@ use crate::model::ratio::Metric;
 const CAUGHT_AT: f64 = 1.43;
 
 /// The outcome of a test for a loss beyond a margin. The worst candidate decides.
+///
+/// There will be no other outcomes, and they are ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
