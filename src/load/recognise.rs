@@ -28,7 +28,11 @@ pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict
     if let Some(reason) = not_input(found, &file) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
-    let Some(index) = FORMATS.iter().position(|format| format.recognises_with(&file, columns)) else {
+    let index = match crate::table::is_written(&file.head) {
+        true => Some(FORMATS.len() - 1),
+        false => FORMATS.iter().position(|format| format.recognises_with(&file, columns)),
+    };
+    let Some(index) = index else {
         return (Verdict::Unrelated(in_no_format()), Vec::new());
     };
     let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };

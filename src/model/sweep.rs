@@ -34,6 +34,9 @@ pub(super) fn infer_settings(rows: &mut [Row]) {
     let deviation = mean_of(rows, &|length| (length - pooled).abs()).unwrap_or_default();
     let is_fixed =
         deviation <= FIXED_WITHIN * pooled && (pooled / pooled.round() - 1.0).abs() <= 1.0 - FULL_DRAFTS;
+    let is_fixed = is_fixed
+        && total(rows, |row| measured(row).and(row.kept()))
+            .is_some_and(|[accepted, rounds]| accepted <= pooled.round() * rounds);
     let is_mixed = are_several_depths(&rows.iter().filter_map(measured).collect::<Vec<_>>());
     for row in rows.iter_mut().filter(|_| is_fixed || is_mixed) {
         if let Some(length) = measured(row) {

@@ -32,6 +32,16 @@ impl DateOrder {
     }
 }
 
+/// Whether a text is `YYYY-MM-DD`, and a day that a table can hold.
+pub(crate) fn is_day(text: &str) -> bool {
+    let fits =
+        |(at, byte): (usize, u8)| if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() };
+    let number = |digits: &str| digits.parse().unwrap_or(0);
+    text.len() == 10
+        && text.bytes().enumerate().all(fits)
+        && valid((number(&text[..4]), number(&text[5..7]), number(&text[8..]))).is_some()
+}
+
 /// The date if the day comes first, and if the month does.
 fn readings(text: &str) -> (Option<Date>, Option<Date>) {
     let text = without_time(text);

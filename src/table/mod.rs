@@ -9,6 +9,8 @@ mod date;
 mod delimited;
 mod derive;
 mod field;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod json;
 mod layout;
 mod mapping;
@@ -28,9 +30,10 @@ mod write;
 use std::io::{BufRead, Read};
 
 pub(crate) use cell::short_hash;
+pub(crate) use date::is_day;
 pub(crate) use names::{check_renames, suggestion};
 pub(crate) use write::Syntax;
-pub(crate) use write::{append, write};
+pub(crate) use write::{append, is_written, write};
 
 use self::layout::{Layout, Sample};
 use self::mapping::Mapping;

@@ -1,9 +1,11 @@
 //! Writes observations so that reading them back gives the same ones.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::cell::{TAG_PREFIX, VERBATIM, is_prompt_text, is_prose, is_total, names_text, neutralised};
 use super::derive::{Derivations, Outcome, StandIns};
@@ -73,6 +75,23 @@ pub(crate) fn append(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     Table::new(dataset, true).write(syntax, is_first, out)
+}
+
+/// Whether a text starts as [`write`] would start it. Its tags may then be anything, such as the keys that
+/// tell another format.
+pub(crate) fn is_written(head: &str) -> bool {
+    let line = head.lines().next().unwrap_or_default();
+    let is_figure = |name: &str| {
+        [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate].iter().any(|it| it.name() == name)
+    };
+    if !line.starts_with("{\"config\":") {
+        return line.starts_with("config,") && line.split(',').any(is_figure);
+    }
+    serde_json::from_str::<BTreeMap<String, &RawValue>>(line).is_ok_and(|cells| {
+        let is_field = |name: &str| FIELDS.iter().any(|field| field.name() == name);
+        cells.keys().any(|name| is_figure(name))
+            && cells.iter().all(|(name, value)| is_field(name) || value.get().starts_with('"'))
+    })
 }
 
 struct Table<'a> {

@@ -50,3 +50,34 @@ fn two_damaged_results_in_a_row_cost_two_lines() {
     let source = &report.json["sources"][0];
     assert_eq!((&source["observations"], &source["skipped"][0]["lines"]), (&json!(2), &json!([2, 3])));
 }
+
+#[test]
+fn an_export_is_a_table_though_its_tags_are_another_formats_keys() {
+    let sandbox = Sandbox::new();
+    let header =
+        "config,rounds,accepted,backend,completed,total_output_tokens,total_output_tokens_retokenized";
+    sandbox.write("table.csv", format!("{header}\na,10,15,sglang,2,12,12\n"));
+    sandbox.ok(&["export", "table.csv", "-o", "export.jsonl"]);
+    assert_near(&sandbox.report(&["export.jsonl"]).config("a")["tokens_per_round"], 2.5, 1e-12);
+}
+
+#[test]
+fn only_a_real_day_is_a_date() {
+    for (created, is_date) in
+        [("\"2024-02-29\"", true), ("\"2023-02-29\"", false), ("\"2043-60-02\"", false), ("9e10", false)]
+    {
+        let timings = r#""timings":{"predicted_n":11,"draft_n":12,"draft_n_accepted":6}"#;
+        let sandbox = Sandbox::new();
+        sandbox.write("reply.jsonl", format!("{{\"created\":{created},{timings}}}\n"));
+        assert_eq!(sandbox.ok(&["export", "reply.jsonl"]).contains(",date,"), is_date, "{created}");
+    }
+}
+
+#[test]
+fn no_depth_is_inferred_below_what_was_accepted() {
+    let depth = |accepted: u32| {
+        let table = format!("config,rounds,drafted,accepted\na,100,1024,{accepted}\n");
+        report_on(&table, &[]).config("a")["depth_setting"].as_f64()
+    };
+    assert_eq!([1000, 1001].map(depth), [Some(10.0), None]);
+}

@@ -266,9 +266,7 @@ pub(super) fn total(counts: impl IntoIterator<Item = Option<u64>>) -> Option<u64
 
 /// The `YYYY-MM-DD` that an ISO time starts with.
 pub(super) fn iso_date(time: &str) -> Option<&str> {
-    let fits =
-        |(at, byte): (usize, u8)| if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() };
-    time.get(..10).filter(|date| date.bytes().enumerate().all(fits))
+    time.get(..10).filter(|date| crate::table::is_day(date))
 }
 
 impl<'a> Visitor<'a> for &mut Record<'a> {

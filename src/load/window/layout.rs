@@ -86,4 +86,5 @@ fn stamp_date(name: &str) -> Option<String> {
         |(&byte, &shape): (&u8, &u8)| if shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
     let at = name.as_bytes().windows(STAMP.len()).position(|part| part.iter().zip(STAMP).all(fits))?;
     Some(format!("{}-{}-{}", &name[at..at + 4], &name[at + 4..at + 6], &name[at + 6..at + 8]))
+        .filter(|date| crate::table::is_day(date))
 }
