@@ -7,6 +7,7 @@ pub use crate::load::fuzzing::decode;
 pub use crate::record::fuzzing::{prompts, reply, resume};
 use crate::report::{self, Dressing};
 use crate::simulate::Truth;
+pub use crate::table::fuzzing::in_pieces;
 use crate::table::{self, Syntax};
 use crate::{AnalysisOptions, Dataset, Report};
 

@@ -18,6 +18,7 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
         Ok("delimited" | "json" | "windows" | "benchmarks" | "totals" | "metrics" | "logs" | "responses") => {
             loading::any_format
         }
+        Ok("pieces") => targets::pieces,
         Ok("text") => targets::text,
         Ok("arguments") => targets::arguments,
         Ok("campaign") => targets::campaign,

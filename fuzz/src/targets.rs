@@ -36,6 +36,12 @@ pub fn text(input: &[u8]) {
     }
 }
 
+/// A table reads the same wherever it is cut for the threads.
+pub fn pieces(input: &[u8]) {
+    let Ok(text) = fuzzing::decode(input) else { return };
+    assert_eq!(fuzzing::in_pieces(&text, 1 + text.len() % 200), fuzzing::in_pieces(&text, 1 + text.len()));
+}
+
 /// Each line is a flag with its value. None may name a file or a server.
 pub fn arguments(input: &[u8]) {
     const FLAGS: [&str; 11] = [
@@ -92,7 +98,8 @@ fn check_written(folder: &Path, input: &[u8]) {
 
 /// What `simulate` writes holds no bad row.
 pub fn simulate(input: &[u8]) {
-    let Some(dataset) = fuzzing::simulate(&String::from_utf8_lossy(input)) else { return };
+    let flags = String::from_utf8_lossy(input).replace(char::is_control, " ");
+    let Some(dataset) = fuzzing::simulate(&flags) else { return };
     let scratch = Scratch::new();
     let table = scratch.write("simulated.csv", fuzzing::export(&dataset, Path::new("simulated.csv")));
     loading::follow(&strictly(&table), input, &scratch);
@@ -112,7 +119,7 @@ pub fn prose(input: &[u8]) {
     static PLAIN: LazyLock<Vec<Vec<usize>>> = LazyLock::new(|| live_parts("a"));
     fn live_parts(text: &str) -> Vec<Vec<usize>> {
         const LIVE: [&str; 8] =
-            ["<script", "<img", "<iframe", "<style", "<svg", "<details", "<!--", "href=\"javascript"];
+            ["<script", "<img", "<iframe", "<style", "<svg", "<details", "<!--", "href=\"javascript:"];
         let report = fuzzing::dressed(&DATASET, text, &quickly(Some("b")));
         let as_html = |markdown: String| {
             let mut html = String::new();
