@@ -34,6 +34,9 @@ pub(super) struct Page<'a> {
     /// Each figure with the path of its file.
     #[serde(skip)]
     pub figures: Vec<(String, &'a document::Figure)>,
+    /// The names that figures have, each with the last number that was put after it.
+    #[serde(skip)]
+    repeats: foldhash::HashMap<String, usize>,
 }
 
 #[derive(Serialize)]
@@ -118,6 +121,7 @@ impl<'a> Page<'a> {
             footer: &document.footer,
             dark_figure_css: chart::dark_theme_css(),
             figures: Vec::new(),
+            repeats: Default::default(),
         };
         for section in &document.sections {
             let blocks = page.blocks(&section.blocks, figures)?;
@@ -149,11 +153,12 @@ impl<'a> Page<'a> {
     fn figure(&mut self, figure: &'a document::Figure, figures: Figures) -> Result<Figure<'a>, Error> {
         let stem = slug(&figure.id);
         let path_of = |name: &str| format!("{FIGURES}/{name}.svg");
-        let (mut name, mut repeat) = (stem.clone(), 1);
-        while self.figures.iter().any(|(path, _)| *path == path_of(&name)) {
+        let (mut name, mut repeat) = (stem.clone(), self.repeats.get(&stem).copied().unwrap_or(1));
+        while self.repeats.contains_key(&name) {
             repeat += 1;
             name = format!("{stem}-{repeat}");
         }
+        self.repeats.extend([(name.clone(), 1), (stem, repeat)]);
         self.figures.push((path_of(&name), figure));
         let draw = |width| match figures {
             Figures::Inline => {
