@@ -28,6 +28,7 @@ pub(crate) const LOG_PIPE_BYTES: u64 = 64 * GIB;
 /// How far into a text the first line of an engine is looked for.
 pub(crate) const LOG_SEARCH_BYTES: u64 = GIB;
 
+pub(crate) const COLUMNS: usize = 10_000;
 /// The lists and objects around a count in JSON.
 pub(crate) const NESTING: usize = 64;
 
@@ -35,6 +36,8 @@ pub(crate) const NESTING: usize = 64;
 pub(crate) const CONFIGS: usize = 2_000;
 pub(crate) const GROUPS: usize = 1_000;
 pub(crate) const WORKLOADS: usize = 2_000;
+/// Each config has an interval for each of its workloads.
+pub(crate) const CONFIG_WORKLOADS: usize = 20_000;
 /// The sum of one count over all rows. It is under 2^53, so that a float holds every sum exactly.
 pub(crate) const TOTAL_COUNT: u64 = 1_000_000_000_000_000;
 
@@ -102,6 +105,7 @@ mod tests {
             ("What comes through a pipe", size(PIPE_BYTES)),
             ("A server log", size(LOG_PIPE_BYTES)),
             ("Text before", size(LOG_SEARCH_BYTES)),
+            ("Columns", thousands(COLUMNS as u64)),
             ("Lists and objects", thousands(NESTING as u64)),
             ("Draft depth", thousands(MAX_DEPTH as u64)),
             ("A count in one row", thousands(MAX_COUNT)),
@@ -109,6 +113,7 @@ mod tests {
             ("Configs", thousands(CONFIGS as u64)),
             ("Groups", thousands(GROUPS as u64)),
             ("Workloads", thousands(WORKLOADS as u64)),
+            ("Workloads, each", thousands(CONFIG_WORKLOADS as u64)),
             ("Resamples", thousands(RESAMPLES as u64)),
             ("Requests of", thousands(REQUESTS)),
             ("Tokens of", thousands(SIMULATED_TOKENS)),

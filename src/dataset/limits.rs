@@ -36,6 +36,12 @@ impl Dataset {
         let fewer_workloads =
             "name a column with fewer values in `--column workload=KEY`, or keep some with `--where`";
         too_many(workloads.len(), "workloads", limits::WORKLOADS, &workloads, fewer_workloads)?;
+        if configs.len() * workloads.len() > limits::CONFIG_WORKLOADS {
+            let cells =
+                HashSet::from_iter(self.observations.iter().map(|it| (it.group, it.config, it.workload)));
+            let noun = "workloads over all its configs";
+            too_many(cells.len(), noun, limits::CONFIG_WORKLOADS, &workloads, fewer_workloads)?;
+        }
         if total > limits::TOTAL_COUNT {
             let remedy = "check that each row holds its own counts, and no running total";
             return Err(format!("the counts add up to more than the limit of 10^15; {remedy}"));

@@ -64,9 +64,26 @@ impl InputFile {
 
     /// Readies a recognised file to be read. A pipe may bring `most_piped` bytes.
     pub fn prepare(&mut self, most_piped: u64) -> io::Result<()> {
+        if !self.head_is_whole() {
+            self.refuse_bomb()?;
+        }
         self.head = String::new();
-        self.read.reset();
         self.bytes = self.pipe.as_ref().map_or(Ok(self.bytes), |pipe| pipe.drain(most_piped))?;
+        self.read.reset();
+        Ok(())
+    }
+
+    /// Reading would find it too, but only after it had spent time and memory on the rows.
+    fn refuse_bomb(&self) -> io::Result<()> {
+        let mut text = self.text()?;
+        let Some(mut expansion) = text.expansion.take() else { return Ok(()) };
+        while expansion.is_suspect()
+            && let block @ [_, ..] = text.fill_buf()?
+        {
+            let count = block.len();
+            expansion.add(block, 0)?;
+            text.consume(count);
+        }
         Ok(())
     }
 

@@ -9,6 +9,8 @@ use flate2::bufread::MultiGzDecoder;
 use crate::limits::{EXPANSION, FREELY_UNPACKED_BYTES, FREELY_UNPACKED_LINES};
 
 pub(super) const MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Before so much text, what the decoder has read ahead hides the ratio.
+const SETTLED_BYTES: u64 = 4 << 20;
 
 pub(super) fn unpack<R: Read>(packed: R) -> (impl Read, Expansion) {
     let expansion = Expansion::default();
@@ -28,7 +30,7 @@ impl Expansion {
     pub fn add(&mut self, text: &[u8], lines: usize) -> io::Result<()> {
         (self.bytes, self.lines) = (self.bytes + text.len() as u64, self.lines + lines as u64);
         let is_large = self.bytes > FREELY_UNPACKED_BYTES || self.lines > FREELY_UNPACKED_LINES;
-        if is_large && self.bytes > EXPANSION * self.packed.load(Relaxed) {
+        if is_large && self.is_steep() {
             let message = format!(
                 "it unpacks to over the limit of {EXPANSION} times its size, which measurements do not; \
                  if it is sound, unpack it first"
@@ -36,6 +38,15 @@ impl Expansion {
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));
         }
         Ok(())
+    }
+
+    /// Whether the file may yet prove to be a bomb from its start.
+    pub fn is_suspect(&self) -> bool {
+        self.bytes < SETTLED_BYTES || self.is_steep()
+    }
+
+    fn is_steep(&self) -> bool {
+        self.bytes > EXPANSION * self.packed.load(Relaxed)
     }
 }
 

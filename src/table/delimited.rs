@@ -174,6 +174,9 @@ impl<S: Sink> Rows<'_, S> {
             while header.len() > 1 && header.last().is_some_and(String::is_empty) {
                 header.pop();
             }
+            if header.len() > crate::limits::COLUMNS {
+                return Err("it has over the limit of 10,000 columns; write one row for each request".into());
+            }
             return Ok(());
         }
         let mut record = Record::new(line, header.len());

@@ -50,6 +50,34 @@ fn endless_blank_or_idle_lines_are_refused() {
 fn endless_valid_rows_are_refused() {
     assert_refused(&bomb(HEADER, ROW), "draftfit report bomb.gz", TOO_PACKED);
     assert_refused(&bomb("", "{\"rounds\":10,\"accepted\":12}\n"), "draftfit export bomb.gz", TOO_PACKED);
+    // These rows take four times their text in memory.
+    let deep = format!("{{\"rounds\":10,\"accepted\":0,\"per_position\":[{}0]}}\n", "0,".repeat(1000));
+    assert_refused(&bomb("", &deep), "draftfit report bomb.gz", TOO_PACKED);
+}
+
+#[test]
+fn a_bomb_is_refused_behind_a_sound_start_and_by_its_lines_alone() {
+    let noise = String::from_iter(
+        (0..150_000u64).map(|at| format!("# {:032x}\n", at.wrapping_mul(0x9e37_79b9_7f4a_7c15))),
+    );
+    assert_refused(&bomb(&(TABLE.to_owned() + &noise), "\n"), "draftfit report bomb.gz", TOO_PACKED);
+    let sandbox = Sandbox::new();
+    sandbox.write("t.gz", gzip(&(TABLE.to_owned() + &"\n".repeat(1_000_001))));
+    assert_refused(&sandbox, "draftfit report t.gz", TOO_PACKED);
+}
+
+#[test]
+fn a_table_may_have_10000_columns() {
+    let sandbox = Sandbox::new();
+    let table = |count: usize| {
+        let names = String::from_iter((2..count).map(|at| format!(",c{at}")));
+        format!("rounds,accepted{names}\n10,12{}\n", ",1".repeat(count - 2))
+    };
+    succeeds(sandbox.write("t.csv", table(10_000)), "draftfit export t.csv");
+    assert_refused(sandbox.write("t.csv", table(10_001)), "draftfit export t.csv", "limit of 10,000 columns");
+    let row = |at| format!("{{\"rounds\":10,\"accepted\":12,\"c{at}\":1}}\n");
+    sandbox.write("t.jsonl", String::from_iter((2..10_001).map(row)));
+    assert_refused(&sandbox, "draftfit export t.jsonl", "over 10,000 different keys");
 }
 
 #[test]
@@ -164,6 +192,8 @@ fn too_many_configs_groups_or_workloads_are_refused_with_a_remedy() {
         assert_refused(&sandbox, &format!("draftfit report t.csv {flags}"), words);
     }
     succeeds(&sandbox, "draftfit report t.csv --where workload=x7");
+    sandbox.write("t.csv", rows("config,workload", 20_001, |at| format!("c{},w{}", at / 100, at % 100)));
+    assert_refused(&sandbox, "draftfit report t.csv", "20,001 workloads over all its configs");
 }
 
 #[test]
