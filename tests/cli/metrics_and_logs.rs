@@ -167,7 +167,7 @@ fn a_prefill_instance_dilutes_a_small_fleet_and_a_silent_one_is_missing() {
     assert_near(&fleet["undiluted_hit_rate"], 0.45, 1e-12);
     assert_eq!(
         fleet["instances"][2],
-        json!({"name": "prefill", "queries": 198_000, "hits": 100, "dilutes": true})
+        json!({"name": "prefill", "queries": 198_000, "hits": 100, "dilutes": true, "missing": null})
     );
     assert!(fleet["instances"][3]["queries"].is_null() && fleet["instances"][4]["hits"].is_null());
     assert_says(&report.text, "from 45.0% to 0.5%");
