@@ -1,7 +1,6 @@
 //! Refuses a dataset that no report could show, or whose sums would not be exact.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 
 use super::words::{quoted, thousands};
 use super::{Dataset, Observation, Symbol};
@@ -9,12 +8,15 @@ use crate::limits;
 
 impl Dataset {
     pub(crate) fn check_limits(&self) -> Result<(), String> {
-        let labels = self.distinct(|row| (row.group, row.config, row.workload));
-        let configs = HashSet::from_iter(labels.iter().map(|it| (it.0, it.1)));
-        let workloads = HashSet::from_iter(labels.iter().filter_map(|it| it.2));
         let largest =
             |row: &Observation| row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
-        let total = self.observations.par_iter().filter_map(largest).reduce(|| 0, u64::saturating_add);
+        let share = Some(limits::TOTAL_COUNT / self.observations.len().max(1) as u64);
+        let labels = self.distinct(|row| (row.group, row.config, row.workload, largest(row) > share));
+        let configs = HashSet::from_iter(labels.iter().map(|it| (it.0, it.1)));
+        let workloads = HashSet::from_iter(labels.iter().filter_map(|it| it.2));
+        // The total cannot pass the limit unless some row passes its share of it.
+        let rows = if labels.iter().any(|it| it.3) { &self.observations[..] } else { &[] };
+        let total = rows.iter().filter_map(largest).fold(0, u64::saturating_add);
         let groups = HashSet::from_iter(configs.iter().filter_map(|it| it.0));
         let too_many = |count: usize, noun: &str, limit: usize, names: &HashSet<Symbol>, remedy: &str| {
             if count <= limit {

@@ -81,7 +81,11 @@ impl Dataset {
     ) -> HashSet<T> {
         let of_part = |rows: &[Observation]| {
             let (mut values, mut last) = (HashSet::default(), None);
-            values.extend(rows.iter().map(&value).filter(|&it| last.replace(it) != Some(it)));
+            for value in rows.iter().map(&value) {
+                if last.replace(value) != Some(value) && !values.contains(&value) {
+                    values.insert(value);
+                }
+            }
             values
         };
         self.observations

@@ -7,7 +7,7 @@ use super::filter::Condition;
 use super::key::{Key, Value};
 use super::requests::{self, Joined};
 use super::words::{counted, listed, quoted, thousands};
-use super::{Dataset, Finding, Symbol, flag, grouping};
+use super::{Covers, Dataset, Finding, Observation, Symbol, flag, grouping};
 
 /// The one group of `--group none`. It has a name so that an export reads back pooled.
 const POOLED: &str = "all";
@@ -26,6 +26,21 @@ impl Dataset {
     /// Groups are chosen before filtering, so that a filter never merges them. `config` in a key or
     /// a condition is the name that the files gave.
     pub(crate) fn select(&mut self, selection: &Selection) -> Result<(), String> {
+        let is_untouched =
+            selection.by.is_empty() && selection.group.is_empty() && selection.conditions.is_empty();
+        let is_plain = |row: &Observation| {
+            (row.covers, row.group, row.batch) == (Covers::Request, None, None) && row.config.is_some()
+        };
+        // Plain requests with no setting to tell them apart are one group as they stand.
+        if !(is_untouched && self.tag_keys().is_empty()) || self.any(|row| !is_plain(row)) {
+            self.rename_group_and_filter(selection, is_untouched)?;
+            self.keep_finest_grain();
+        }
+        self.separate_reused_ids();
+        Ok(())
+    }
+
+    fn rename_group_and_filter(&mut self, selection: &Selection, is_untouched: bool) -> Result<(), String> {
         let by = self.named_keys("--by", &selection.by)?;
         let configs = if by.is_empty() {
             let unnamed = self.strings.intern("unnamed");
@@ -35,8 +50,6 @@ impl Dataset {
             let names = Vec::from_iter(combinations.iter().map(|values| self.name(&by, values, |_| true)));
             self.intern_each(&places, &names)
         };
-        let is_untouched =
-            selection.by.is_empty() && selection.group.is_empty() && selection.conditions.is_empty();
         let joined = if is_untouched { vec![] } else { requests::join(&self.observations) };
         self.assign_groups(&selection.group, &configs, &by)?;
         let kept = self.rows_meeting(&selection.conditions, &joined)?;
@@ -51,8 +64,6 @@ impl Dataset {
             let mut kept = kept.into_iter();
             self.observations.retain(|_| kept.next() == Some(true));
         }
-        self.keep_finest_grain();
-        self.separate_reused_ids();
         Ok(())
     }
 

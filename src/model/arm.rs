@@ -1,6 +1,9 @@
 //! One side of a comparison, and the prompts that two sides share.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use super::levels::{self, commonest_batch};
 use super::ratio::Metric;
@@ -18,6 +21,7 @@ pub(crate) struct Arm<'a> {
     pub level: f64,
 }
 
+#[derive(Clone, Copy)]
 struct Prompt {
     unit: u32,
     /// It was run at several lengths or budgets.
@@ -72,6 +76,32 @@ impl<'a> Arm<'a> {
         };
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
         Some(Self { metric, rows, prompts, level })
+    }
+
+    /// An arm for the rows under each value of a key, in the key's order.
+    pub fn split_by<K: Ord + Hash>(
+        &self,
+        study: &Study<'a>,
+        key: impl Fn(&Row) -> Option<K>,
+    ) -> Vec<(K, Self)> {
+        if self.prompts.len() != self.rows.len() {
+            let arm = |(key, rows)| Some((key, Self::of(study, Rows::Some(rows), self.metric)?));
+            return split_by(&self.rows, |row| key(row)).into_iter().filter_map(arm).collect();
+        }
+        // Each row is a prompt of its own, whose sums are known.
+        let mut parts = HashMap::<K, (Vec<Row>, Vec<Prompt>)>::default();
+        for (row, prompt) in fetched(&self.rows).flatten().zip(&self.prompts) {
+            let Some(part) = key(row).map(|key| parts.entry(key).or_default()) else { continue };
+            part.0.push(*row);
+            part.1.push(*prompt);
+        }
+        let arm = |(key, (rows, prompts)): (K, (_, Vec<Prompt>))| {
+            let [above, below] = prompts.iter().map(|it| it.average).fold([0.0; 2], add);
+            (key, Self { metric: self.metric, rows: Rows::Some(rows), prompts, level: above / below })
+        };
+        let mut parts = Vec::from_iter(parts.into_iter().map(arm));
+        parts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        parts
     }
 
     #[inline(always)]

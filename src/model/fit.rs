@@ -155,8 +155,8 @@ impl<'c> Sample<'c> {
             let control =
                 |other: Term, column| other.of(cell).map_or((column + 1, 1.0), |value| (column, value));
             let [stratum, workload] = levels(cell);
-            entries.extend(own.into_iter().enumerate());
-            entries.extend([
+            entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
+            entries.extend_from_slice(&[
                 control(others[0], N),
                 control(others[1], N + 2),
                 (dummies[0][stratum], 1.0),

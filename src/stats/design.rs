@@ -97,11 +97,15 @@ impl Cluster {
     }
 
     /// X v, into `product`.
+    #[inline(always)]
     pub fn times(&self, vector: &DVector<f64>, product: &mut Vec<f64>) {
         let vector = vector.as_slice();
         product.clear();
-        product
-            .extend(self.entries().map(|row| row.iter().map(|&(column, x)| x * vector[column]).sum::<f64>()));
+        let dot = |row: &[Entry]| row.iter().map(|&(column, x)| x * vector[column]).sum::<f64>();
+        match self.entries.as_chunks::<5>() {
+            (rows, _) if self.width == 5 => rows.iter().for_each(|row| product.push(dot(row))),
+            _ => product.extend(self.entries().map(dot)),
+        }
         if self.within {
             centre(product);
         }
@@ -134,9 +138,13 @@ impl Products {
         Self { half: DMatrix::zeros(columns, columns), sums: Vec::new(), places: vec![None; columns] }
     }
 
-    #[inline]
-    pub fn add(&mut self, entries: &[Entry], factor: f64) {
-        add_half(&mut self.half, entries, factor);
+    /// Adds the product of each row with itself.
+    pub fn add_rows(&mut self, cluster: &Cluster) {
+        // The straight line is by far the commonest fit, and a fixed width unrolls its loops.
+        match cluster.entries.as_chunks::<5>() {
+            (rows, _) if cluster.width == 5 => rows.iter().for_each(|row| add_half(&mut self.half, row, 1.0)),
+            _ => cluster.entries().for_each(|row| add_half(&mut self.half, row, 1.0)),
+        }
     }
 
     /// Adds the product of X'w with itself.
@@ -159,7 +167,7 @@ impl Products {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add_half(half: &mut DMatrix<f64>, entries: &[Entry], factor: f64) {
     let (size, half) = (half.nrows(), half.as_mut_slice());
     for (index, &(column, x)) in entries.iter().enumerate() {

@@ -45,8 +45,8 @@ impl<'a> Regression<'a> {
         let (mut gram, mut of_means) = (Products::new(columns), Products::new(columns));
         let (mut moments, mut sums) = (vec![0.0; columns], vec![0.0; columns]);
         design.for_each(|cluster| {
+            gram.add_rows(cluster);
             for (entries, response) in cluster.entries().zip(&cluster.responses) {
-                gram.add(entries, 1.0);
                 for &(column, value) in entries {
                     moments[column] += value * response;
                     sums[column] += value;

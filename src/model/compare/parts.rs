@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Side, Verdict};
+use crate::dataset::Segment;
 use crate::dataset::words::thousands;
 use crate::model::arm::{Arm, pair};
 use crate::model::ratio::{Metric, Ratio, quotient, ratios};
-use crate::model::row::{Row, Rows, split_by};
+use crate::model::row::{Rows, split_by};
 use crate::model::study::Study;
 
 const MOVERS: usize = 5;
@@ -32,7 +33,7 @@ pub(crate) struct Mover {
     pub ratio: f64,
 }
 
-type Split<'a> = Vec<(String, Vec<Row<'a>>)>;
+type Split<'a> = Vec<(String, Arm<'a>)>;
 
 /// For each kind of part, the parts of each pair. Each kind is a family whose intervals hold together.
 pub(super) fn parts<'a>(
@@ -41,21 +42,19 @@ pub(super) fn parts<'a>(
     metric: Metric,
 ) -> [Vec<Vec<Part>>; 3] {
     let workloads = |side: &Side<'_, 'a>| {
-        study
-            .split_by_label(&side.arm.rows, |row| row.workload)
-            .into_iter()
-            .map(|(name, rows)| (name.to_owned(), rows))
-            .collect()
+        let mut parts = side.arm.split_by(study, |row| row.workload);
+        parts.sort_by_key(|part| study.rank(Some(part.0)));
+        parts.into_iter().map(|(name, arm)| (study.dataset.strings.get(name).to_owned(), arm)).collect()
     };
     let lengths = |side: &Side<'_, 'a>| {
-        let ranges = split_by(&side.arm.rows, |row| Some(row.prompt_tokens?.max(64).ilog(4)));
-        ranges.into_iter().map(|(power, rows)| (length_range(power), rows)).collect()
+        let ranges = side.arm.split_by(study, |row| Some(row.prompt_tokens?.max(64).ilog2() / 2));
+        ranges.into_iter().map(|(power, arm)| (length_range(power), arm)).collect()
     };
     let segments = |side: &Side<'_, 'a>| {
-        split_by(&side.config.segments, |row| row.segment)
-            .into_iter()
-            .map(|(segment, rows)| (segment.name().into(), rows))
-            .collect()
+        let arm = |(segment, rows): (Segment, _)| {
+            Some((segment.name().into(), Arm::of(study, Rows::Some(rows), metric)?))
+        };
+        split_by(&side.config.segments, |row| row.segment).into_iter().filter_map(arm).collect()
     };
     let same_basis =
         |base: &Side, candidate: &Side| base.config.segment_basis() == candidate.config.segment_basis();
@@ -85,13 +84,8 @@ fn family<'r, 'a>(
     let mut sides: Vec<&Side> = pairs.iter().flat_map(|pair| [pair.0, pair.1]).collect();
     sides.sort_by_key(|side| side.config.name);
     sides.dedup_by_key(|side| side.config.name);
-    let arms_of = |side: &&Side<'r, 'a>| -> Vec<(String, Arm)> {
-        let parts =
-            Some(split(side)).filter(|parts| (2..=MOST_PARTS).contains(&parts.len())).unwrap_or_default();
-        parts
-            .into_iter()
-            .filter_map(|(name, rows)| Some((name, Arm::of(study, Rows::Some(rows), metric)?)))
-            .collect()
+    let arms_of = |side: &&Side<'r, 'a>| {
+        Some(split(side)).filter(|parts| (2..=MOST_PARTS).contains(&parts.len())).unwrap_or_default()
     };
     let arms: Vec<_> = sides.par_iter().map(arms_of).collect();
     let arms = |side: &Side| &arms[sides.partition_point(|it| it.config.name < side.config.name)];

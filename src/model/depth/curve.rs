@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::decay::{Decay, DecaySource, decay};
 use crate::acceptance::{Level, Projection};
+use crate::model::ConfigResult;
 use crate::model::estimate::{Estimate, UnitSums, Units};
 use crate::model::levels::tokens_per_round;
-use crate::model::row::{Row, fetched, split_by};
+use crate::model::row::{Row, Rows, fetched, split_by};
 use crate::model::study::{Config, Study};
 
 /// No drafter is run deeper, and a curve has a point for each depth.
@@ -35,27 +36,42 @@ pub(crate) enum Bound {
 }
 
 /// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
-pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPoint>, Option<Decay>) {
+pub(super) fn curve<'a>(
+    study: &Study<'a>,
+    sweep: &'a [Config<'a>],
+    results: &[ConfigResult],
+) -> (Vec<DepthPoint>, Option<Decay>) {
     let whole = |row: &Row| {
         row.setting
             .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
             .map(|it| it as usize)
     };
-    let mut measured: Vec<_> =
-        sweep.par_iter().flat_map_iter(|config| split_by(&config.requests, whole)).collect();
-    measured.sort_by_key(|it| it.0);
-    measured.dedup_by(|later, first| {
-        let is_same = later.0 == first.0;
-        if is_same {
-            first.1.append(&mut later.1);
-            first.1.sort_by_key(|row| row.unit);
+    let depths = |config: &'a Config<'a>| match config.requests.first().and_then(whole) {
+        Some(depth) if config.setting.is_some() && config.idle == 0 => {
+            vec![(depth, Rows::All(&config.requests))]
         }
-        is_same
-    });
-    let point = |(depth, rows): &(usize, Vec<Row<'a>>)| {
+        _ => Vec::from_iter(split_by(&config.requests, whole).into_iter().map(|it| (it.0, Rows::Some(it.1)))),
+    };
+    let mut parts: Vec<_> = sweep.par_iter().flat_map_iter(depths).collect();
+    parts.sort_by_key(|it| it.0);
+    let mut measured = Vec::new();
+    for same in parts.chunk_by_mut(|a, b| a.0 == b.0) {
+        let rows = match same {
+            [only] => std::mem::replace(&mut only.1, Rows::All(&[])),
+            _ => {
+                let mut rows = Vec::from_iter(same.iter().flat_map(|it| it.1.iter().copied()));
+                rows.sort_by_key(|row| row.unit);
+                Rows::Some(rows)
+            }
+        };
+        measured.push((same[0].0, rows));
+    }
+    let point = |(depth, rows): &(usize, Rows<'a>)| {
+        let known = sweep.iter().zip(results).find(|it| std::ptr::eq(&it.0.requests[..], &rows[..]));
         Some(DepthPoint {
             depth: *depth,
-            tokens_per_round: tokens_per_round(study, rows)?,
+            tokens_per_round: known
+                .map_or_else(|| tokens_per_round(study, rows), |it| it.1.levels.tokens_per_round)?,
             measured: true,
             from: *depth,
             bound: None,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::acceptance::Projection;
 use crate::model::estimate::FEWEST_UNITS;
 use crate::model::positions::sound_positions;
-use crate::model::row::{Row, by_unit};
+use crate::model::row::{Row, Rows, by_unit, fetched};
 use crate::stats;
 
 /// In logits a position. Several depths may show a gain, where easy tokens come in runs.
@@ -33,7 +33,7 @@ pub(crate) struct Decay {
 }
 
 /// Each measured depth with its rows.
-pub(super) fn decay(measured: &[(usize, Vec<Row>)]) -> Decay {
+pub(super) fn decay(measured: &[(usize, Rows)]) -> Decay {
     match measured {
         [(depth, rows)] => match from_positions(*depth, rows) {
             Some(per_position) => Decay { per_position, from: DecaySource::Positions },
@@ -55,7 +55,7 @@ fn binned<'r, 'a: 'r>(depth: usize, rows: impl Iterator<Item = &'r Row<'a>>) -> 
 }
 
 /// The decay at which each depth best predicts the others, on the prompts that all of them share.
-fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
+fn from_depths(measured: &[(usize, Rows)]) -> f64 {
     let mut seen = BTreeMap::<u32, usize>::new();
     let is_same_mix = measured
         .windows(2)
@@ -67,7 +67,7 @@ fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
     let is_used = |row: &&Row| seen.len() < FEWEST_UNITS || seen.contains_key(&row.unit);
     let bins: Vec<_> = measured
         .par_iter()
-        .map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used))))
+        .map(|(depth, rows)| (*depth, binned(*depth, fetched(rows).flatten().filter(is_used))))
         .collect();
     let deepest = measured.iter().map(|it| it.0).max().unwrap_or(1);
     let error = |decay: f64| {

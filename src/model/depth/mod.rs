@@ -17,7 +17,7 @@ use super::study::{Config, Study};
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
 pub(super) fn depths<'r, 'a>(
     study: &Study<'a>,
-    group: &[Config<'a>],
+    group: &'a [Config<'a>],
     results: &mut [ConfigResult],
     arms: &'r [Option<Arm<'a>>],
     ranker: &mut Ranker<'r, 'a>,
@@ -29,7 +29,7 @@ pub(super) fn depths<'r, 'a>(
         if sweep[0].is_baseline {
             continue;
         }
-        let (curve, decay) = curve::curve(study, sweep);
+        let (curve, decay) = curve::curve(study, sweep, &results[members.clone()]);
         for result in &mut results[members.clone()] {
             let reach = result.depth_setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
             result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();

@@ -119,9 +119,15 @@ impl<'a> Subject<'_, 'a> {
 
     /// A clause with both figures; empty when no other row is left.
     fn with_and_without(&self, is_suspect: impl Fn(&Row) -> bool) -> String {
-        self.without(|_| false).zip(self.without(is_suspect)).map_or(String::new(), |(with, without)| {
-            format!("; tokens per round is {with:.2} with them and {without:.2} without")
-        })
+        let (mut all, mut others) = ([0.0; 2], [0.0; 2]);
+        for row in fetched(self.rows()).flatten() {
+            let kept = row.kept().unwrap_or_default();
+            all = add(all, kept);
+            others = if is_suspect(row) { others } else { add(others, kept) };
+        }
+        let [with, without] = [all, others].map(|[accepted, rounds]| 1.0 + accepted / rounds);
+        let clause = || format!("; tokens per round is {with:.2} with them and {without:.2} without");
+        if others[1] > 0.0 { clause() } else { String::new() }
     }
 
     /// The first few rows, by file and line.

@@ -91,7 +91,8 @@ fn pooled(rows: &[Row]) -> Option<LengthPoint> {
 
 /// The doublings of the shortest and the longest prompt.
 fn ends(rows: &[Row]) -> Option<(f64, f64)> {
-    let (low, high) = stats::range(rows.iter().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
+    let (low, high) =
+        stats::range(fetched(rows).flatten().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
     Some((low.log2(), high.log2()))
 }
 
@@ -111,8 +112,12 @@ pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
 pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
     let (low, high) = ends(rows).unwrap_or_default();
     let mut bins = [Pool::default(); BINS as usize];
+    let bin_of = |tokens: u32| ((f64::from(tokens).log2() - low) / (high - low) * BINS).min(BINS - 1.0) as u8;
+    // Where prompts far outnumber their lengths, each length's logarithm is taken once.
+    let known = Vec::from_iter((0..(rows.len() / 4).min(high.exp2() as usize) as u32).map(bin_of));
     for row in fetched(rows).flatten().filter(|row| row.kept().is_some()) {
-        bins[((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as usize].add(row);
+        let tokens = row.prompt_tokens.unwrap_or(1);
+        bins[usize::from(known.get(tokens as usize).copied().unwrap_or_else(|| bin_of(tokens)))].add(row);
     }
     bins.iter().filter_map(|bin| bin.point(None)).collect()
 }
