@@ -161,6 +161,13 @@ pub(super) fn read_aligned(
     Ok(())
 }
 
+pub(super) fn check_width(columns: usize) -> Result<(), String> {
+    match columns {
+        0..=crate::limits::COLUMNS => Ok(()),
+        _ => Err("it has over the limit of 10,000 columns; write one row for each request".into()),
+    }
+}
+
 struct Rows<'a, S> {
     header: &'a mut Vec<String>,
     sink: &'a mut S,
@@ -170,12 +177,12 @@ impl<S: Sink> Rows<'_, S> {
     fn take<'c>(&mut self, line: u32, cells: impl Iterator<Item = &'c str>) -> Result<(), String> {
         let Self { header, sink } = self;
         if header.is_empty() {
-            **header = cells.map(String::from).collect();
-            while header.len() > 1 && header.last().is_some_and(String::is_empty) {
-                header.pop();
-            }
-            if header.len() > crate::limits::COLUMNS {
-                return Err("it has over the limit of 10,000 columns; write one row for each request".into());
+            // Empty names at the end are no columns, and take no room however many they are.
+            for (column, name) in cells.enumerate().filter(|&(column, name)| column == 0 || !name.is_empty())
+            {
+                check_width(column + 1)?;
+                header.resize(column, String::new());
+                header.push(name.into());
             }
             return Ok(());
         }

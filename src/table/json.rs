@@ -9,8 +9,6 @@ use serde_json::value::RawValue;
 
 use super::record::{Record, Sink, numbered_lines, trimmed};
 
-/// Objects that are keyed by an id would otherwise grow the header without end.
-const MAX_KEYS: usize = 10_000;
 const USUAL_KEYS: usize = 24;
 const MAX_OBJECT_BYTES: usize = 256 << 20;
 
@@ -138,7 +136,8 @@ impl<'h> Objects<'h> {
             mended = repaired(object);
             parsed = self.parse(line, &mended);
         }
-        if self.header.len() > MAX_KEYS {
+        // Objects that are keyed by an id would otherwise grow the header without end.
+        if self.header.len() > crate::limits::COLUMNS {
             return Err(
                 "its objects have over 10,000 different keys; a table has the same keys in each".into()
             );

@@ -97,6 +97,11 @@ fn read_in_pieces(
     // A number that the end of the head cuts in two would mislead.
     let cut = head.rfind('\n').filter(|_| start.len() as u64 == HEAD_BYTES && layout != Layout::JsonStream);
     let sample = Sample::take(&head[..cut.unwrap_or(head.len())], layout);
+    if let Layout::Delimited { .. } = layout {
+        delimited::check_width(
+            sample.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1),
+        )?;
+    }
     let mapping = Mapping::new(layout, &sample, renames, dataset);
     let mut rows = Rows::new(mapping, source, dataset);
     layout.scan(start.as_slice().chain(text), &mut rows, |lines, text, above, rows| {
