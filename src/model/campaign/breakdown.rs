@@ -14,6 +14,8 @@ use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::Study;
 
 const MOST_SLICES: usize = 30;
+/// A fault that came and went is found only if its dates are looked at.
+const MOST_DATES: usize = 400;
 const CACHED_SHARES: [&str; 4] =
     ["nothing cached", "under 50% cached", "50 to 90% cached", "over 90% cached"];
 
@@ -87,7 +89,7 @@ impl By {
             },
         }?;
         let unlabelled = rows.len() - parts.iter().map(|part| part.rows.len()).sum::<usize>();
-        let omitted = parts.len().saturating_sub(MOST_SLICES);
+        let omitted = parts.len().saturating_sub(if self == Self::Date { MOST_DATES } else { MOST_SLICES });
         if self.is_time() {
             for part in &mut parts {
                 part.order.0 = part.rows.iter().map(|row| study.rank(row.date)).min().unwrap_or(0);

@@ -149,8 +149,15 @@ pub(super) fn figure(
         }
     };
     let series = drawn.iter().map(series).collect();
+    let omitted = match drawn.iter().map(|it| it.omitted_slices).max().unwrap_or(0) {
+        0 => String::new(),
+        most => format!(
+            " Not drawn or tested: up to {} of a config; `--where` picks others.",
+            counted(most, noun(by))
+        ),
+    };
     let caption = format!(
-        "A marker pools all requests of one {}, so it also moves when the prompts change. {}",
+        "A marker pools all requests of one {}, so it also moves when the prompts change. {}{omitted}",
         noun(by),
         page.whiskers(slices.iter().filter_map(|slice| measure.of(slice)))
     );
