@@ -6,11 +6,14 @@ use super::CurvePoint;
 use super::points::MOST_RUNGS;
 use crate::model::ConfigResult;
 use crate::model::effects::FLAT_WITHIN;
+use crate::stats::Resampling;
 
 /// Deeper drafts always give more tokens per round, so depths must agree to within this share.
 const SAME_DEPTH: f64 = 0.1;
 /// A lead below this share does not matter, however sure it is.
 const LEAST_LEAD: f64 = 0.02;
+/// The pairs of four configs. A crossover takes two clear leads, which leaves room for so many.
+const PAIRS_ALLOWED_FOR: usize = 6;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Crossover {
@@ -70,7 +73,7 @@ impl<'a> Profile<'a> {
 }
 
 /// Only configs that are best somewhere are compared: how the others swap places decides nothing.
-pub(super) fn in_group(configs: &[ConfigResult]) -> Vec<Crossover> {
+pub(super) fn in_group(configs: &[ConfigResult], resampling: &Resampling) -> Vec<Crossover> {
     let profiles: Vec<_> = configs.iter().filter_map(Profile::of).collect();
     let leads_somewhere = |own: &&Profile| {
         let rivals = || profiles.iter().filter(|other| own.is_comparable(other));
@@ -78,12 +81,16 @@ pub(super) fn in_group(configs: &[ConfigResult]) -> Vec<Crossover> {
             rivals().filter_map(|it| it.at(point.prompt_tokens)).all(|it| it.value <= point.value + 1e-9)
         })
     };
+    // Leaders are picked by looking, so among many configs some pair would cross by chance.
+    let rivals = |own: &Profile| profiles.iter().filter(|other| own.is_comparable(other)).count() - 1;
+    let chances = (profiles.iter().map(rivals).sum::<usize>() / 2).div_ceil(PAIRS_ALLOWED_FOR);
+    let widening = resampling.shared_by(chances).student(f64::INFINITY) / resampling.student(f64::INFINITY);
     let leaders: Vec<_> = profiles.iter().filter(leads_somewhere).collect();
     let pairs = leaders.iter().enumerate().flat_map(|(i, a)| leaders[i + 1..].iter().map(move |b| (a, b)));
-    pairs.filter(|(a, b)| a.is_comparable(b)).filter_map(|(a, b)| crossover(a, b)).collect()
+    pairs.filter(|(a, b)| a.is_comparable(b)).filter_map(|(a, b)| crossover(a, b, widening)).collect()
 }
 
-fn crossover(a: &Profile, b: &Profile) -> Option<Crossover> {
+fn crossover(a: &Profile, b: &Profile, widening: f64) -> Option<Crossover> {
     let provisional = [a, b].iter().any(|it| it.config.by_length.curve.is_empty());
     let least = 1.0 + if provisional { FLAT_WITHIN } else { LEAST_LEAD };
     let lead = |length: f64| {
@@ -91,7 +98,7 @@ fn crossover(a: &Profile, b: &Profile) -> Option<Crossover> {
         let ((winner, high), (loser, low)) =
             if first.1.value > second.1.value { (first, second) } else { (second, first) };
         // Taken as independent, which errs on the safe side where both ran the same prompts.
-        let reach = (high.value - high.low).hypot(low.high - low.value);
+        let reach = widening * (high.value - high.low).hypot(low.high - low.value);
         (high.value - low.value > reach && high.value >= least * low.value).then(|| Lead {
             winner: winner.config.levels.name.clone(),
             loser: loser.config.levels.name.clone(),

@@ -95,7 +95,10 @@ pub(super) fn lengths(study: &Study, cells: &Cells, configs: &[ConfigResult]) ->
     let length_ranges: Vec<_> = study.groups().flat_map(|group| ranges::of_group(study, group)).collect();
     Lengths {
         steps: configs.iter().filter_map(step).collect(),
-        crossovers: configs.chunk_by(|a, b| a.group == b.group).flat_map(crossover::in_group).collect(),
+        crossovers: configs
+            .chunk_by(|a, b| a.group == b.group)
+            .flat_map(|group| crossover::in_group(group, &study.resampling))
+            .collect(),
         length_bend,
         length_payoffs: payoff::payoffs(&length_ranges, study.run_noise),
         length_ranges,
