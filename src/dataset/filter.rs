@@ -40,6 +40,9 @@ impl Condition {
             return Err(malformed().into());
         }
         let key = dataset.key(name.trim())?;
+        if dataset.key_name(key) == "date" && value.contains(':') {
+            return Err("only the day of a time stamp is kept; give a day, as in `date>=2026-10-01`".into());
+        }
         let is_equality = !sign.starts_with(['<', '>']);
         let parts = value.split(',').filter(|_| is_equality);
         let wanted: Vec<_> = [value]

@@ -28,13 +28,19 @@ impl Dataset {
                 "the input has {count} {noun}, such as {example}, and the limit is {limit}; {remedy}"
             ))
         };
-        let fewer_groups = "give `--group` a key with fewer values or `none`, or keep some with `--where`";
+        let split = match &self.grouped_by[..] {
+            [] => String::new(),
+            keys => format!("it is split by {}, so ", quoted(&format!("--group {}", keys.join(",")))),
+        };
+        let fewer_groups =
+            &format!("{split}give `--group` a key with fewer values or `none`, or keep some with `--where`");
         too_many(groups.len(), "groups", limits::GROUPS, &groups, fewer_groups)?;
         let names = HashSet::from_iter(configs.iter().filter_map(|it| it.1));
         let noun = if groups.len() > 1 { "configs over all its groups" } else { "configs" };
         let fewer_configs = "give `--by` a key with fewer values, make one config of a folder with \
                              `NAME=FOLDER`, or keep some with `--where`";
-        too_many(configs.len(), noun, limits::CONFIGS, &names, fewer_configs)?;
+        let remedy = if groups.len() > names.len() { fewer_groups } else { fewer_configs };
+        too_many(configs.len(), noun, limits::CONFIGS, &names, remedy)?;
         let fewer_workloads =
             "name a column with fewer values in `--column workload=KEY`, or keep some with `--where`";
         too_many(workloads.len(), "workloads", limits::WORKLOADS, &workloads, fewer_workloads)?;

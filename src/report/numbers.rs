@@ -137,7 +137,7 @@ pub(super) fn units(estimate: &Estimate) -> String {
 pub(super) fn scope(over: Over) -> &'static str {
     match over {
         Over::Prompts => "over prompts",
-        Over::Requests => "over requests, which have no ids and so are not paired",
+        Over::Requests => "over requests, which have no prompt ids and so are not paired",
         Over::StatedSpread => "over requests, from the spread that the source states",
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",

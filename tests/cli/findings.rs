@@ -154,3 +154,11 @@ fn one_question_carries_a_workload() {
     let report = report(&[&corpus("spec-bench/vicuna-480")]);
     assert_says(&report.json["findings"].to_string(), "`qa` (2.32 with prompt `386`, 2.14 without)");
 }
+
+#[test]
+fn a_request_that_was_logged_twice_is_named() {
+    let row = |n: usize| format!("r{n},{},{}", 40 + n, 60 + n * 7 % 11);
+    let log = |count| table("request_id,rounds,accepted", count, |n| row(n % 20));
+    assert_eq!(codes(&report_on(&log(20), &[])), [""; 0]);
+    assert_finds(&report_on(&log(23), &[]), "repeated_requests", "In 3 of 23 requests");
+}

@@ -1,4 +1,4 @@
-//! Tables that are long enough to be read in pieces, and to be fitted without resampling.
+//! Tables with many rows, files, dates or configs.
 
 use crate::support::*;
 
@@ -46,7 +46,10 @@ fn a_long_table_gives_its_own_totals_and_the_same_bytes_on_any_threads() {
     }
     assert_eq!(json["prompts"], PROMPTS);
     assert_eq!(json["sources"][0]["skipped"][0]["lines"], serde_json::json!([20_000]));
-    assert_says(&markdown, "Each point pools the prompts of a narrow range of lengths (12,000 in all)");
+    assert_says(
+        &markdown,
+        "Each point pools the prompts of a narrow range of lengths, of up to 12,000 for a config",
+    );
     assert_says(&markdown, " of 12,000 |");
 }
 
@@ -62,4 +65,40 @@ fn many_small_files_give_the_figures_of_one_long_one() {
     for key in ["configs", "effects", "comparisons", "depth_advice"] {
         assert!(!items(&whole[key]).is_empty() && whole[key] == parts[key], "{key}");
     }
+}
+
+#[test]
+fn a_fault_that_came_and_went_early_in_two_months_is_found() {
+    let row = |(day, prompt): (u64, u64)| {
+        let accepted = accepted(prompt, 3) / if (9..16).contains(&day) { 2 } else { 1 } + (day * prompt) % 3;
+        format!("2026-{:02}-{:02},p{prompt},{},{accepted}\n", 9 + day / 30, 1 + day % 30, rounds(prompt))
+    };
+    let rows = (0..60).flat_map(|day| (0..12).map(move |prompt| (day, prompt))).map(row);
+    let report = report_on(
+        &("date,prompt,rounds,accepted\n".to_owned() + &String::from_iter(rows)),
+        &["--resamples", "199"],
+    );
+    let moved = items(&report.json["shifts"]).iter().filter(|it| it["moved"] == true);
+    assert_eq!(Vec::from_iter(moved.map(|it| it["to"].as_str().unwrap())), ["2026-09-10", "2026-09-17"]);
+}
+
+#[test]
+fn two_hundred_equal_configs_have_no_crossover() {
+    let mut state = 1u64;
+    let mut row = |config: u64, prompt: u64| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        format!(
+            "c{config},p{prompt},3,{},100,{}\n",
+            (64.0 * 1.2f64.powi(prompt as i32)) as u64,
+            100 + (state >> 33) % 120
+        )
+    };
+    let rows = String::from_iter(
+        (0..200).flat_map(|config| (0..30).map(move |it| (config, it))).map(|(a, b)| row(a, b)),
+    );
+    let report = report_on(
+        &("config,prompt,depth,prompt_tokens,rounds,accepted\n".to_owned() + &rows),
+        &["--resamples", "199"],
+    );
+    assert_eq!(items(&report.json["crossovers"]).len(), 0);
 }

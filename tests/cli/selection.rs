@@ -137,3 +137,26 @@ fn a_depth_setting_is_read_from_counts_only_where_it_is_fixed() {
     let adaptive = with(&[4913, 5240, 5577, 5831, 6122, 6395]);
     assert_eq!(adaptive.effect("depth")["verdict"], "no_data");
 }
+
+#[test]
+fn a_time_of_day_is_refused_since_only_days_are_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "t.csv",
+        "timestamp,rounds,accepted\n2026-10-01T13:00:00Z,10,20\n2026-10-02T09:00:00Z,10,21\n",
+    );
+    let refusal = sandbox.refused(&["report", "t.csv", "--where", "timestamp>=2026-10-01T12:00"]);
+    assert_says(&refusal, "only the day of a time stamp is kept");
+    assert_eq!(
+        sandbox.report(&["t.csv", "--where", "timestamp>=2026-10-01"]).json["configs"][0]["rounds"],
+        20
+    );
+}
+
+#[test]
+fn too_many_configs_from_a_grouping_that_was_not_asked_for_name_it() {
+    let rows = (0..2400).map(|n| format!("c{},p,tenant-{},10,20\n", n % 3, n / 3));
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "config,prompt,tenant,rounds,accepted\n".to_owned() + &String::from_iter(rows));
+    assert_says(&sandbox.refused(&["report", "t.csv"]), "it is split by `--group tenant`, so give `--group`");
+}

@@ -2,7 +2,7 @@
 
 use super::caveats::{Caveat, SUSPECT_SHARE};
 use super::{Side, depths_differ};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::arm::is_same_request;
 use crate::model::estimate::{FEWEST_UNITS, NoInterval};
 use crate::model::row::{Row, by_unit, fetched, pooled_tokens_per_round, total};
@@ -149,7 +149,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let message = format!(
             "{theirs} drafts nothing on {}, against {} for {ours}. Tokens per round leaves those out.",
             counted(idle(candidate), "request"),
-            idle(base)
+            thousands(idle(base) as u64)
         );
         (share(candidate) > share(base) + allowed)
             .then(|| Caveat::blocking("stopped_drafting", idle(candidate), message))
@@ -212,7 +212,12 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
         let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
         let sizes = if is_short {
-            format!(" {} has {} against {ours}.", self.names[1], counted(theirs, "request"))
+            format!(
+                " {} has {} against {}.",
+                self.names[1],
+                counted(theirs, "request"),
+                thousands(ours as u64)
+            )
         } else {
             String::new()
         };

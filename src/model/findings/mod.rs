@@ -23,7 +23,7 @@ const SATURATION_MATTERS: f64 = 0.05;
 type Check = fn(&Subject) -> Option<Suspicion>;
 
 /// Most serious first.
-const CHECKS: [(&str, Check); 14] = [
+const CHECKS: [(&str, Check); 15] = [
     ("runs_disagree", mixtures::runs_disagree),
     ("at_ceiling", extremes::at_ceiling),
     ("at_floor", extremes::at_floor),
@@ -31,6 +31,7 @@ const CHECKS: [(&str, Check); 14] = [
     ("other_traffic", extremes::other_traffic),
     ("counts_disagree", counts::counts_disagree),
     ("hidden_variation", mixtures::hidden_variation),
+    ("repeated_requests", prompts::repeated_requests),
     ("dominant_prompt", prompts::dominant_prompt),
     ("saturated", saturation::saturated),
     ("undrafted_steps", counts::undrafted_steps),

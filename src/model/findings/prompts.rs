@@ -53,6 +53,29 @@ pub(super) fn identical_repeats(subject: &Subject) -> Option<Suspicion> {
     Some(Suspicion { count: identical, weight: identical as f64, message })
 }
 
+/// Without a prompt id each row counts as new evidence, so a request that was logged twice narrows the interval.
+pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
+    let has = subject.study.has;
+    (has.unnamed && has.details).then_some(())?;
+    let content = |row: &Row| {
+        let id = row.details().request.filter(|_| row.prompt.is_none())?;
+        Some((id, row.run, row.date, conditions(row), row.accepted, row.rounds, row.decode_s))
+    };
+    // The rows are sorted by their content, so equal ones are neighbours.
+    let is_repeat = |pair: &&[Row]| content(&pair[0]).is_some_and(|first| Some(first) == content(&pair[1]));
+    let repeats = Vec::from_iter(subject.rows().windows(2).filter(is_repeat).map(|pair| &pair[1]));
+    (!repeats.is_empty()).then(|| Suspicion {
+        count: repeats.len(),
+        weight: repeats.len() as f64 / subject.rows().len() as f64,
+        message: format!(
+            "In {}, the request id and the counts repeat another row's ({}). All are counted, which makes intervals \
+             too narrow. Remove the copies, which overlapping exports may have left.",
+            subject.some_rows(repeats.len()),
+            subject.places(repeats.iter().copied())
+        ),
+    })
+}
+
 struct Dominant<'a> {
     row: Row<'a>,
     with: f64,

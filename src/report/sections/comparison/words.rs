@@ -61,6 +61,7 @@ fn support(page: &Page, comparison: &Comparison) -> String {
     match ratio.over {
         _ if ratio.no_interval == Some(NoInterval::Stated) => support,
         Over::Prompts if shared > 0 => support.replace(" prompt", " shared prompt"),
+        Over::Requests | Over::Prompts => format!("{support} or more an arm"),
         _ => format!("{support} an arm"),
     }
 }

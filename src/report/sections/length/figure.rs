@@ -68,7 +68,7 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
             format!("Each config rests on up to {}.", counted(prompts, "prompt"))
         }
         true => format!(
-            "Each point pools the prompts of a narrow range of lengths ({} in all).",
+            "Each point pools the prompts of a narrow range of lengths, of up to {} for a config.",
             thousands(prompts as u64)
         ),
         false if configs.iter().flat_map(|it| &it.by_length.points).all(|it| it.stated) => {
