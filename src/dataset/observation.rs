@@ -235,9 +235,9 @@ impl Observation {
             if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
                 return Err("a speed is impossibly low or high");
             }
-            let longest = 1.0 + f64::from(MAX_DEPTH);
+            let longest = 1.0 + f64::from(self.depth.map_or(MAX_DEPTH, f32::ceil));
             if details.stated_tokens_per_round.is_some_and(|length| !(1.0..=longest).contains(&length)) {
-                return Err("the tokens per round are outside 1 to 1,025");
+                return Err("the tokens per round are below 1, or above what the depth allows");
             }
         }
         let accepted = self.accepted.unwrap_or(0);

@@ -81,3 +81,9 @@ fn no_depth_is_inferred_below_what_was_accepted() {
     };
     assert_eq!([1000, 1001].map(depth), [Some(10.0), None]);
 }
+
+#[test]
+fn a_stated_length_beyond_the_depth_makes_a_bad_row() {
+    let source = &report_on("config,depth,tokens_per_round\na,3,4\nb,3,4.1\n", &[]).json["sources"][0];
+    assert_eq!((&source["observations"], &source["skipped"][0]["lines"]), (&json!(1), &json!([3])));
+}
