@@ -119,7 +119,10 @@ fn a_folder_may_hold_other_things() {
         ("in/empty", ""),
         ("in/gpu.csv", "time,watts\n1,200\n"),
         ("in/out/comment.md", markdown),
-        ("in/out/report.json", "{\n  \"schema\": 1,\n  \"configs\": []\n}"),
+        (
+            "in/out/report.json",
+            "{\n  \"schema\": 1,\n  \"command\": \"draftfit report in\",\n  \"configs\": []\n}",
+        ),
     ]);
     #[cfg(unix)]
     std::os::unix::fs::symlink(folder.0.path().join("in/b.csv"), folder.0.path().join("in/link.csv"))
