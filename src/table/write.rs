@@ -81,15 +81,15 @@ pub(crate) fn append(
 /// tell another format.
 pub(crate) fn is_written(head: &str) -> bool {
     let line = head.lines().next().unwrap_or_default();
-    let is_figure = |name: &str| {
-        [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate].iter().any(|it| it.name() == name)
-    };
+    // Every row has one of these: with none of the figures, it is flagged as verbatim.
+    let telling = [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate, Field::Flags];
+    let is_telling = |name: &str| telling.iter().any(|it| it.name() == name);
     if !line.starts_with("{\"config\":") {
-        return line.starts_with("config,") && line.split(',').any(is_figure);
+        return line.starts_with("config,") && line.split(',').any(is_telling);
     }
     serde_json::from_str::<BTreeMap<String, &RawValue>>(line).is_ok_and(|cells| {
         let is_field = |name: &str| FIELDS.iter().any(|field| field.name() == name);
-        cells.keys().any(|name| is_figure(name))
+        cells.keys().any(|name| is_telling(name))
             && cells.iter().all(|(name, value)| is_field(name) || value.get().starts_with('"'))
     })
 }

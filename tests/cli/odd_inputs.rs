@@ -62,6 +62,14 @@ fn an_export_is_a_table_though_its_tags_are_another_formats_keys() {
 }
 
 #[test]
+fn so_is_one_whose_first_row_is_verbatim_and_has_no_figure() {
+    let sandbox = Sandbox::new();
+    let table = "config;rounds;accepted;flags;Acceptance_Length_Histogram\na;10;;verbatim;x\nb;10;15;;x\n";
+    sandbox.write("table.csv", table).ok(&["export", "table.csv", "-o", "export.jsonl"]);
+    assert_eq!(sandbox.ok(&["export", "export.jsonl"]), sandbox.ok(&["export", "table.csv"]));
+}
+
+#[test]
 fn only_a_real_day_is_a_date() {
     for (created, is_date) in
         [("\"2024-02-29\"", true), ("\"2023-02-29\"", false), ("\"2043-60-02\"", false), ("9e10", false)]
