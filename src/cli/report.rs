@@ -65,6 +65,8 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         "\nWrote {}, with report.md and report.json beside it.",
         arguments.output.join("report.html").display()
     ));
+    // The process ends here, and the system frees a million rows faster than we would.
+    std::mem::forget(dataset);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -18,7 +18,7 @@ type Owner = (Option<Symbol>, Option<Symbol>);
 
 #[derive(Default)]
 pub(super) struct Census<'a> {
-    pub configs: HashMap<Owner, Vec<Entry<'a>>>,
+    pub configs: Vec<(Owner, Vec<Entry<'a>>)>,
     pub has: Presence,
     pub prompts: usize,
     pub workloads: Vec<Symbol>,
@@ -31,6 +31,7 @@ impl<'a> Census<'a> {
         joined.iter().flat_map(|it| it.parts).for_each(|index| is_part[index] = true);
         let (mut is_prompt, mut is_workload) =
             (vec![false; dataset.strings.len()], vec![None; dataset.strings.len()]);
+        let (mut places, mut place) = (HashMap::default(), 0);
         let rows = dataset.observations.iter().zip(is_part).map(|(row, is_part)| (row, is_part, None));
         for (row, is_part, joined) in
             rows.chain(joined.iter().zip(0..).map(|(it, at)| (&it.whole, false, Some(at))))
@@ -40,7 +41,15 @@ impl<'a> Census<'a> {
             row.prompt.inspect(|prompt| is_prompt[prompt.index()] = true);
             if !is_part {
                 let entry = Entry { observation: row, prompt: row.prompt, joined };
-                census.configs.entry((row.group, row.config)).or_default().push(entry);
+                let owner = (row.group, row.config);
+                // Rows mostly come config by config.
+                if census.configs.get(place).is_none_or(|config| config.0 != owner) {
+                    place = *places.entry(owner).or_insert_with(|| {
+                        census.configs.push((owner, Vec::new()));
+                        census.configs.len() - 1
+                    });
+                }
+                census.configs[place].1.push(entry);
             }
         }
         Self {

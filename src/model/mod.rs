@@ -180,12 +180,16 @@ fn within_groups(
 ) -> Compared {
     let mut all = Compared::default();
     for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let arms = speed::speed_arms(study, group);
-        for (pace, result) in speed::paces(study, group, results, &arms).into_iter().zip(&mut *results) {
+        let timed = || {
+            let arms = speed::speed_arms(study, group);
+            (speed::paces(study, group, results, &arms), arms)
+        };
+        let (curves, (paces, arms)) = rayon::join(|| depth::curves(study, group, results), timed);
+        for (pace, result) in paces.into_iter().zip(&mut *results) {
             result.pace = pace;
         }
         let mut ranker = ranking::Ranker::default();
-        all.0.extend(depth::depths(study, group, results, &arms, &mut ranker));
+        all.0.extend(depth::depths(study, group, results, curves, &arms, &mut ranker));
         // `compare` is about the base, so a group without it has nothing to say.
         if !needs_base || group.iter().any(|config| Some(config.name) == base) {
             let (compared, ranked) = compare::compare(study, group, results, &arms, ranker, base);

@@ -88,7 +88,7 @@ pub(super) fn read_separated(
 
 fn read_bare(separator: u8, above: u32, text: &str, rows: &mut Rows<impl Sink>) -> Result<(), String> {
     const BLOCK: usize = 256;
-    let mut ends = Vec::new();
+    let (mut ends, mut record) = (Vec::new(), Record::default());
     for (text, line) in numbered_lines(text, above).filter(|(text, _)| !text.is_empty()) {
         // Found without a branch, since no processor can guess how long a cell is.
         let mut count = 0;
@@ -101,7 +101,8 @@ fn read_bare(separator: u8, above: u32, text: &str, rows: &mut Rows<impl Sink>) 
         }
         ends[count] = text.len();
         let mut start = 0;
-        rows.take(
+        rows.take_into(
+            &mut record,
             line,
             ends[..=count].iter().map(|&end| plain(&text[std::mem::replace(&mut start, end + 1)..end])),
         )?;
@@ -175,6 +176,15 @@ struct Rows<'a, S> {
 
 impl<S: Sink> Rows<'_, S> {
     fn take<'c>(&mut self, line: u32, cells: impl Iterator<Item = &'c str>) -> Result<(), String> {
+        self.take_into(&mut Record::new(line, self.header.len()), line, cells)
+    }
+
+    fn take_into<'c>(
+        &mut self,
+        record: &mut Record<'c>,
+        line: u32,
+        cells: impl Iterator<Item = &'c str>,
+    ) -> Result<(), String> {
         let Self { header, sink } = self;
         if header.is_empty() {
             // Empty names at the end are no columns, and take no room however many they are.
@@ -186,7 +196,7 @@ impl<S: Sink> Rows<'_, S> {
             }
             return Ok(());
         }
-        let mut record = Record::new(line, header.len());
+        record.restart(line);
         let mut count = 0;
         for cell in cells {
             record.push(count, cell, false);
@@ -212,7 +222,7 @@ impl<S: Sink> Rows<'_, S> {
                 true,
             );
         } else {
-            return sink.row(header, &record);
+            return sink.row(header, record);
         }
         Ok(())
     }

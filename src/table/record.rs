@@ -41,6 +41,11 @@ impl<'t> Record<'t> {
         Self { line, cells: Vec::with_capacity(columns) }
     }
 
+    pub fn restart(&mut self, line: u32) {
+        self.line = line;
+        self.cells.clear();
+    }
+
     #[inline(always)]
     pub fn push(&mut self, column: usize, text: &'t str, nested: bool) {
         let text = trimmed(text);

@@ -188,9 +188,14 @@ fn compare_pairs<'a>(
     pairs: &[(&Side<'_, 'a>, &Side<'_, 'a>)],
     metric: Metric,
 ) -> Vec<Comparison> {
-    let overall =
-        ratios(study, &Vec::from_iter(pairs.iter().map(|(base, candidate)| (base.arm, candidate.arm))));
-    let [workloads, lengths, segments] = parts::parts(study, pairs, metric);
+    let arms = Vec::from_iter(pairs.iter().map(|(base, candidate)| (base.arm, candidate.arm)));
+    let remarks = |&(base, candidate): &(&Side<'_, 'a>, &Side<'_, 'a>)| {
+        (parts::movers(study, base.arm, candidate.arm), caveats::caveats(study, base, candidate, metric))
+    };
+    let ((overall, [workloads, lengths, segments]), remarks) = rayon::join(
+        || (ratios(study, &arms), parts::parts(study, pairs, metric)),
+        || pairs.par_iter().map(remarks).collect::<Vec<_>>(),
+    );
     let comparison =
         |(index, (&(base, candidate), ratio)): (usize, (&(&Side<'_, 'a>, &Side<'_, 'a>), Ratio))| {
             let comparable = base.is_comparable(candidate, metric);
@@ -199,7 +204,7 @@ fn compare_pairs<'a>(
             let change = ratio.ratio.value.ln().abs();
             let needed = (comparable && verdict == Verdict::CannotTell)
                 .then(|| units_needed(&ratio, change.max(SAME_WITHIN - change)));
-            let (lost_most, gained_most) = parts::movers(study, base.arm, candidate.arm);
+            let ((lost_most, gained_most), caveats) = remarks[index].clone();
             Comparison {
                 group: base.config.group_name(),
                 base: base.config.name.to_owned(),
@@ -210,7 +215,7 @@ fn compare_pairs<'a>(
                 comparable,
                 units_needed: needed.flatten(),
                 needs_runs: needed == Some(None),
-                caveats: caveats::caveats(study, base, candidate, metric),
+                caveats,
                 by_workload: workloads[index].clone(),
                 by_length: lengths[index].clone(),
                 by_segment: segments[index].clone(),
@@ -218,7 +223,7 @@ fn compare_pairs<'a>(
                 lost_most,
             }
         };
-    pairs.par_iter().zip(overall).enumerate().map(comparison).collect()
+    pairs.iter().zip(overall).enumerate().map(comparison).collect()
 }
 
 /// Units for an interval that reaches no further than this on the log scale.

@@ -116,13 +116,13 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
     let paired = pair(base, candidate);
     let most = |direction: f64| {
         let moves = paired.sums.iter().map(|&sums| direction * (quotient(sums) - 1.0)).enumerate();
-        let mut moves: Vec<_> = moves.filter(|it| it.1 > 1e-9).collect();
-        let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        if moves.len() > MOVERS {
-            moves.select_nth_unstable_by(MOVERS, order);
-            moves.truncate(MOVERS);
+        let mut largest: Vec<(usize, f64)> = Vec::new();
+        for (index, size) in moves {
+            if size > largest.get(MOVERS - 1).map_or(1e-9, |last| last.1) {
+                largest.insert(largest.partition_point(|other| other.1 >= size), (index, size));
+                largest.truncate(MOVERS);
+            }
         }
-        moves.sort_by(order);
         let mover = |(index, _): (usize, f64)| {
             let row = &base.rows_of(paired.units[index])[0];
             let [a, b, c, d] = paired.sums[index];
@@ -133,7 +133,7 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
                 ratio: quotient([a, b, c, d]),
             }
         };
-        moves.into_iter().map(mover).collect()
+        largest.into_iter().map(mover).collect()
     };
     (most(-1.0), most(1.0))
 }

@@ -35,12 +35,10 @@ pub(crate) enum Bound {
     AtMost,
 }
 
+pub(in crate::model) type Curve = (Vec<DepthPoint>, Option<Decay>);
+
 /// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
-pub(super) fn curve<'a>(
-    study: &Study<'a>,
-    sweep: &'a [Config<'a>],
-    results: &[ConfigResult],
-) -> (Vec<DepthPoint>, Option<Decay>) {
+pub(super) fn curve<'a>(study: &Study<'a>, sweep: &'a [Config<'a>], results: &[ConfigResult]) -> Curve {
     let whole = |row: &Row| {
         row.setting
             .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())

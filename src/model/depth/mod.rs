@@ -4,32 +4,48 @@ mod advice;
 mod curve;
 mod decay;
 
+use std::ops::Range;
+
 pub(crate) use advice::{DepthAdvice, DepthPace};
 pub(crate) use curve::{Bound, DepthPoint};
 pub(crate) use decay::{Decay, DecaySource};
 
+use rayon::prelude::*;
+
+use self::curve::Curve;
 use super::ConfigResult;
 use super::arm::Arm;
 use super::ranking::Ranker;
 use super::speed::baseline;
 use super::study::{Config, Study};
 
+/// The places of each drafter's configs in a group.
+fn sweeps(group: &[Config]) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let sweeps =
+        group.chunk_by(|a, b| a.is_baseline == b.is_baseline && a.drafter == b.drafter).map(|sweep| {
+            end += sweep.len();
+            end - sweep.len()..end
+        });
+    sweeps.filter(|members| !group[members.start].is_baseline).collect()
+}
+
+/// The curve of each drafter of a group, for `depths`.
+pub(super) fn curves<'a>(study: &Study<'a>, group: &'a [Config<'a>], results: &[ConfigResult]) -> Vec<Curve> {
+    sweeps(group).into_par_iter().map(|at| curve::curve(study, &group[at.clone()], &results[at])).collect()
+}
+
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
 pub(super) fn depths<'r, 'a>(
     study: &Study<'a>,
-    group: &'a [Config<'a>],
+    group: &[Config<'a>],
     results: &mut [ConfigResult],
+    curves: Vec<Curve>,
     arms: &'r [Option<Arm<'a>>],
     ranker: &mut Ranker<'r, 'a>,
 ) -> Vec<DepthAdvice> {
-    let (mut advice, mut start) = (Vec::new(), 0);
-    for sweep in group.chunk_by(|a, b| a.is_baseline == b.is_baseline && a.drafter == b.drafter) {
-        let members = start..start + sweep.len();
-        start = members.end;
-        if sweep[0].is_baseline {
-            continue;
-        }
-        let (curve, decay) = curve::curve(study, sweep, &results[members.clone()]);
+    let mut advice = Vec::new();
+    for (members, (curve, decay)) in sweeps(group).into_iter().zip(curves) {
         for result in &mut results[members.clone()] {
             let reach = result.depth_setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
             result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();
