@@ -75,14 +75,17 @@ pub(crate) struct StatedRow {
 impl ConfigResult {
     pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
         let rows = &config.requests;
-        let levels = Levels::of(study, config.name, rows);
+        let ((levels, by_length), (serving, saturated)) = rayon::join(
+            || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cells)),
+            || rayon::join(|| serving(study, config), || saturation(study, config)),
+        );
         let has_no_interval =
             levels.tokens_per_round.is_some_and(|it| it.no_interval == Some(NoInterval::TooFew));
         Self {
             levels,
             formats: formats(study, rows),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
-            serving: serving(study, config),
+            serving,
             group: config.group_name(),
             baseline: config.is_baseline,
             drafter: config.drafter.clone(),
@@ -91,13 +94,13 @@ impl ConfigResult {
             varying_depth: config.picks_its_length,
             tree: study.has_flag(config, flag::TREE),
             wall_time: study.has_flag(config, flag::WALL_TIME),
-            saturated: saturation(study, config),
+            saturated,
             by_workload: by_workload(study, rows),
             by_segment: segments::by_segment(study, config),
             segment_basis: config.segment_basis(),
             segments_left_out: config.other_basis,
             segment_pairs: segments::pairs(study, config),
-            by_length: by_length(study, config, cells),
+            by_length,
             positions: positions(study, config),
             pace: Pace::default(),
             depth_curve: vec![],

@@ -159,13 +159,13 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
 
 /// All that needs the cells, which are large and so are dropped before the rest is started.
 fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
-    let cells = Cells::of(study);
-    let by_config = || {
-        let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(study, config, cells);
-        let configs: Vec<_> = study.configs.par_iter().zip(&cells.all).map(of_config).collect();
-        (length::lengths(study, &cells, &configs), configs)
-    };
-    let (effects, (lengths, configs)) = rayon::join(|| effects::effects(study, &cells), by_config);
+    let (cells, ranges) = rayon::join(|| Cells::of(study), || length::all_ranges(study));
+    let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(study, config, cells);
+    let (effects, configs): (_, Vec<_>) = rayon::join(
+        || effects::effects(study, &cells),
+        || study.configs.par_iter().zip(&cells.all).map(of_config).collect(),
+    );
+    let lengths = length::lengths(study, &cells, &configs, ranges);
     (configs, effects, lengths)
 }
 

@@ -81,7 +81,16 @@ pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cel
     ByLength { points, binned, ..fitted.unwrap_or_else(unfitted) }
 }
 
-pub(super) fn lengths(study: &Study, cells: &Cells, configs: &[ConfigResult]) -> Lengths {
+pub(super) fn all_ranges(study: &Study) -> Vec<LengthRange> {
+    study.groups().flat_map(|group| ranges::of_group(study, group)).collect()
+}
+
+pub(super) fn lengths(
+    study: &Study,
+    cells: &Cells,
+    configs: &[ConfigResult],
+    length_ranges: Vec<LengthRange>,
+) -> Lengths {
     let step = |config: &ConfigResult| {
         let change = config.by_length.cliff?;
         Some(Step { group: config.group.clone(), config: config.levels.name.clone(), change })
@@ -92,7 +101,7 @@ pub(super) fn lengths(study: &Study, cells: &Cells, configs: &[ConfigResult]) ->
         _ if drafting.iter().all(|config| config.by_length.bend.is_none()) => None,
         _ => curve::shared_bend(study, &cells.all),
     };
-    let length_ranges: Vec<_> = study.groups().flat_map(|group| ranges::of_group(study, group)).collect();
+
     Lengths {
         steps: configs.iter().filter_map(step).collect(),
         crossovers: configs
