@@ -10,6 +10,8 @@ const GIB: u64 = 1 << 30;
 pub(crate) const LINE_BYTES: u64 = 32 * MIB;
 /// A whole JSON document is often one line.
 pub(crate) const JSON_LINE_BYTES: u64 = 256 * MIB;
+/// A table's row that spans lines: a JSON object, or cells with line breaks in quotes.
+pub(crate) const ROW_BYTES: u64 = 256 * MIB;
 /// A file that is held whole.
 pub(crate) const DOCUMENT_BYTES: u64 = 512 * MIB;
 /// A campaign file, a template or a certificate.
@@ -96,6 +98,7 @@ mod tests {
         let limits = [
             ("A line", size(LINE_BYTES)),
             ("A line of JSON", size(JSON_LINE_BYTES)),
+            ("A row of a table", size(ROW_BYTES)),
             ("A file that is held whole", size(DOCUMENT_BYTES)),
             ("A campaign file", size(SETTINGS_BYTES)),
             ("A page", size(PAGE_BYTES)),

@@ -45,8 +45,7 @@ impl Dataset {
             "name a column with fewer values in `--column workload=KEY`, or keep some with `--where`";
         too_many(workloads.len(), "workloads", limits::WORKLOADS, &workloads, fewer_workloads)?;
         if configs.len() * workloads.len() > limits::CONFIG_WORKLOADS {
-            let cells =
-                HashSet::from_iter(self.observations.iter().map(|it| (it.group, it.config, it.workload)));
+            let cells = HashSet::from_iter(labels.iter().map(|it| (it.0, it.1, it.2)));
             let noun = "workloads over all its configs";
             too_many(cells.len(), noun, limits::CONFIG_WORKLOADS, &workloads, fewer_workloads)?;
         }

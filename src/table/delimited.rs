@@ -19,8 +19,8 @@ impl Separator {
 
     /// The cells of the first row of `text`.
     pub fn first_row(self, text: &str) -> Vec<String> {
-        let Self::Byte(byte) = self else { return self.split(text.lines().next().unwrap_or("")) };
         let line = text.lines().next().unwrap_or("");
+        let Self::Byte(byte) = self else { return self.split(line) };
         if is_bare(line) && !line.is_empty() {
             return line.split(char::from(byte)).map(|cell| plain(cell).to_owned()).collect();
         }

@@ -10,7 +10,6 @@ use serde_json::value::RawValue;
 use super::record::{Record, Sink, numbered_lines, trimmed};
 
 const USUAL_KEYS: usize = 24;
-const MAX_OBJECT_BYTES: usize = 256 << 20;
 
 /// What starts a comment or a Markdown fence.
 pub(super) const REMARKS: [char; 3] = ['#', '/', '`'];
@@ -71,7 +70,7 @@ pub(super) fn read_stream(mut text: impl BufRead, sink: &mut impl Sink) -> Resul
                 object.clear();
             }
         }
-        if object.len() > MAX_OBJECT_BYTES {
+        if object.len() as u64 > crate::limits::ROW_BYTES {
             return Err(format!("the object on line {first_line} is over the limit of 256 MiB"));
         }
         let length = block.len();

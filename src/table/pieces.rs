@@ -4,9 +4,6 @@ use std::io::{BufRead, Read};
 
 use super::layout::Lines;
 
-/// A row with line breaks in its cells is longer than this only when a quote was left open.
-const LONGEST_ROW: usize = 256 << 20;
-
 pub(super) struct Piece {
     pub text: String,
     /// The lines before it.
@@ -42,7 +39,7 @@ impl<T: BufRead> Pieces<T> {
                 (self.rest, self.text) = (bytes.split_off(last + 1), Some(text));
                 break;
             }
-            if bytes.len() > LONGEST_ROW && matches!(self.lines, Lines::Separated(_)) {
+            if bytes.len() as u64 > crate::limits::ROW_BYTES && matches!(self.lines, Lines::Separated(_)) {
                 let line = self.above.saturating_add(1);
                 return Err(format!(
                     "a quote on line {line} is not closed within 256 MiB; close or remove it"

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::points::doublings;
 use crate::model::row::{Row, by_unit};
 use crate::model::study::{Config, Study};
 use crate::stats;
@@ -29,7 +28,7 @@ pub(super) fn cached_of_prompt(row: &Row) -> Option<[f64; 2]> {
 
 pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
     study.has.details.then_some(())?;
-    let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (doublings(row), cached / all));
+    let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (all.log2(), cached / all));
     let pairs: Vec<_> = config.requests.iter().filter(|_| !config.is_baseline).filter_map(pair).collect();
     let most = config.requests.iter().filter_map(|row| row.details().cached_tokens).max();
     most.filter(|&tokens| tokens > TEMPLATE_TOKENS)?;

@@ -22,10 +22,6 @@ pub(crate) struct LengthPoint {
     pub stated: bool,
 }
 
-pub(super) fn doublings(row: &Row) -> f64 {
-    f64::from(row.prompt_tokens.unwrap_or(1)).log2()
-}
-
 /// The logarithms of prompt lengths, added up with one logarithm taken for many.
 #[derive(Clone, Copy)]
 pub(super) struct LogSum {
