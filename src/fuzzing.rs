@@ -3,18 +3,17 @@
 use std::path::Path;
 
 pub use crate::cli::fuzzing::command;
-pub use crate::load::fuzzing::decode;
+use crate::export::{self, Syntax};
+pub use crate::load::fuzzing::{decode, in_pieces};
 pub use crate::record::fuzzing::{prompts, reply, resume};
 use crate::report::{self, Dressing};
 use crate::simulate::Truth;
-pub use crate::table::fuzzing::in_pieces;
-use crate::table::{self, Syntax};
 use crate::{AnalysisOptions, Dataset, Report};
 
 /// The table that `export` would write to this path.
 pub fn export(dataset: &Dataset, path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
-    table::write(dataset, Syntax::of(path), &mut bytes).unwrap();
+    export::write(dataset, Syntax::of(path), &mut bytes).unwrap();
     bytes
 }
 

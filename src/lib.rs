@@ -42,11 +42,13 @@
 mod acceptance;
 #[cfg(test)]
 mod calibration;
+mod campaign_file;
 /// The entry point of the binary. It is not part of the library's interface.
 #[doc(hidden)]
 pub mod cli;
 mod dataset;
 mod error;
+mod export;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -60,8 +62,6 @@ mod record;
 mod report;
 mod simulate;
 mod stats;
-mod table;
-mod writeup;
 
 use std::path::Path;
 

@@ -7,12 +7,14 @@ use std::path::Path;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 
+/// How much of a text shows its format, its encoding and its habits, such as a decimal comma.
+pub(crate) const HEAD_BYTES: u64 = 256 << 10;
 pub(crate) const LINE_BYTES: u64 = 32 * MIB;
 /// A whole JSON document is often one line.
 pub(crate) const JSON_LINE_BYTES: u64 = 256 * MIB;
-/// A table's row that spans lines: a JSON object, or cells with line breaks in quotes.
+/// A table's row that spans lines.
 pub(crate) const ROW_BYTES: u64 = 256 * MIB;
-/// A file that is held whole.
+/// A file or a JSON object that is held whole.
 pub(crate) const DOCUMENT_BYTES: u64 = 512 * MIB;
 /// A campaign file, a template or a certificate.
 pub(crate) const SETTINGS_BYTES: u64 = 16 * MIB;

@@ -22,14 +22,14 @@ pub(super) struct Reporting {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub print: Print,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadFlags,
     #[command(flatten)]
     pub intervals: Intervals,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub(super) struct Reading {
+#[command(next_help_heading = "ReadFlags")]
+pub(super) struct ReadFlags {
     /// What counts as a config, in place of the names in the files
     #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
     by: Vec<String>,
@@ -57,7 +57,7 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected OURS=YOURS, as in rounds=n_steps")
 }
 
-impl Reading {
+impl ReadFlags {
     pub fn options(self) -> LoadOptions {
         let Self { by, group, conditions, columns, strict } = self;
         LoadOptions { columns, by, group, conditions, strict }

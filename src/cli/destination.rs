@@ -6,9 +6,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use crate::dataset::words::counted;
+use crate::export::{self, Syntax};
 use crate::own_files::SCRATCH;
 use crate::report::output;
-use crate::table::{self, Syntax};
 use crate::{Dataset, Error, progress};
 
 /// `templates` is the folder that the report's templates came from.
@@ -46,11 +46,11 @@ pub(super) fn refuse_inputs(
 
 pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), Error> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-        return super::to_stdout(|out| table::write(dataset, Syntax::Csv, out));
+        return super::to_stdout(|out| export::write(dataset, Syntax::Csv, out));
     };
     refuse_inputs([path], &dataset.files)?;
     progress::stage("Writing");
-    replace(path, |out| table::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
+    replace(path, |out| export::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
     super::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
     Ok(())
 }

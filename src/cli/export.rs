@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::{self, Reading};
+use super::arguments::{self, ReadFlags};
 use super::destination;
 use crate::{Error, Input};
 
@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadFlags,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {

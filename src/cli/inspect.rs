@@ -4,9 +4,8 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::{self, Reading};
-use crate::load;
-use crate::{Error, Input};
+use super::arguments::{self, ReadFlags};
+use crate::{Error, Input, load};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,7 +19,7 @@ pub(super) struct Arguments {
     #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadFlags,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {

@@ -7,13 +7,13 @@ use clap::Args;
 
 use super::arguments::{self, Print, Reporting};
 use super::destination;
-use crate::writeup::Writeup;
+use crate::campaign_file::CampaignFile;
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions, Report};
 
 const EXAMPLES: &str = "\
 Examples:
   draftfit simulate | draftfit report -                    # try it, on simulated data
-  draftfit report results/ -o writeup                      # everything in a folder
+  draftfit report results/ -o campaign                      # everything in a folder
   draftfit report old=main.csv new=pr.csv --print json     # name the configs
   draftfit report results/ --where 'prompt_tokens>=8000'   # long prompts only
   draftfit report --campaign campaign.toml                 # with your title and notes";
@@ -39,13 +39,13 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let Reporting { templates, print, reading, intervals } = arguments.shared;
-    let writeup = arguments.campaign.as_deref().map(Writeup::read).transpose()?;
-    let usual = writeup.as_ref().map(Writeup::analysis_options).unwrap_or_default();
+    let campaign = arguments.campaign.as_deref().map(CampaignFile::read).transpose()?;
+    let usual = campaign.as_ref().map(CampaignFile::analysis_options).unwrap_or_default();
     let mut options = intervals.options(usual)?;
     options.base = arguments.base.or(options.base);
     let shown = super::templates::flag(templates.as_deref());
-    let (dataset, report) = match &writeup {
-        Some(writeup) => write_up(writeup, arguments.inputs, reading.options(), &options, &shown)?,
+    let (dataset, report) = match &campaign {
+        Some(campaign) => write_up(campaign, arguments.inputs, reading.options(), &options, &shown)?,
         None => {
             let mut dataset = reading.load(arguments.inputs)?;
             dataset.arguments.extend(shown);
@@ -53,7 +53,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             (dataset, report)
         }
     };
-    let templates = templates.or(writeup.and_then(|it| it.templates()));
+    let templates = templates.or(campaign.and_then(|it| it.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
     destination::write_report(&report, &arguments.output, &dataset, templates.as_deref())?;
     super::print(&match print {
@@ -71,17 +71,17 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 }
 
 fn write_up(
-    writeup: &Writeup,
+    campaign: &CampaignFile,
     inputs: Vec<Input>,
     flags: LoadOptions,
     options: &AnalysisOptions,
     shown: &[String],
 ) -> Result<(Dataset, Report), Error> {
-    let (dressing, has_inputs, given) = (writeup.dressing()?, !inputs.is_empty(), flags.flags());
-    let merged = writeup.load_options(flags);
-    let mut dataset = crate::load(if has_inputs { inputs } else { writeup.inputs()? }, &merged)?;
+    let (dressing, has_inputs, given) = (campaign.dressing()?, !inputs.is_empty(), flags.flags());
+    let merged = campaign.load_options(flags);
+    let mut dataset = crate::load(if has_inputs { inputs } else { campaign.inputs()? }, &merged)?;
     arguments::warn(&dataset);
-    for warning in writeup.name_configs(&mut dataset, has_inputs || !given.is_empty())? {
+    for warning in campaign.name_configs(&mut dataset, has_inputs || !given.is_empty())? {
         super::tell(&format!("warning: {warning}"));
     }
     // The command that is shown holds the file, and only the flags that overrode it.
@@ -89,8 +89,8 @@ fn write_up(
     dataset.arguments.truncate(if has_inputs { inputs } else { 0 });
     dataset
         .arguments
-        .extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given).chain(shown.to_vec()));
-    let mut report = crate::answer(&dataset, options, None, &writeup.analysis_options())?;
+        .extend(["--campaign".into(), campaign.file_name()].into_iter().chain(given).chain(shown.to_vec()));
+    let mut report = crate::answer(&dataset, options, None, &campaign.analysis_options())?;
     dressing.apply(&mut report.document);
     Ok((dataset, report))
 }

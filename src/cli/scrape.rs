@@ -10,7 +10,7 @@ use clap::Args;
 use super::{destination, tell};
 use crate::Error;
 use crate::dataset::words::{counted, quoted};
-use crate::load::metrics::{NO_ANSWER, Reading};
+use crate::load::{NO_ANSWER, ServerState};
 use crate::record::{Client, Failure};
 
 const MOST_INSTANCES: usize = 4096;
@@ -66,7 +66,7 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
             Failure::Status { code, .. } => Failure::Unusable(format!("/metrics answered HTTP {code}")),
             other => other,
         })?;
-        match Reading::of(&text).is_ok_and(|it| it.scrape.from_engine) {
+        match ServerState::of(&text).is_ok_and(|it| it.scrape.from_engine) {
             true => Ok(text),
             false => Err(Failure::Unusable("the reply holds no series of a known engine".into())),
         }

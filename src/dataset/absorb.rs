@@ -1,6 +1,8 @@
 //! Joins datasets that were read apart, on several threads.
 
-use super::{Dataset, SourceId, Symbol};
+use super::source::SourceId;
+use super::store::Dataset;
+use super::symbol::Symbol;
 
 impl Dataset {
     /// Adds the rows and remarks of `part`, whose one source is a file, or the next piece of one.

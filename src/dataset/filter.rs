@@ -5,8 +5,10 @@ use std::cmp::Ordering;
 use foldhash::HashSet;
 
 use super::key::{Key, Value};
+use super::observation::Observation;
+use super::store::Dataset;
+use super::symbol::natural_order;
 use super::words::{listed, quoted};
-use super::{Dataset, Observation, natural_order};
 
 type Test = fn(Ordering) -> bool;
 

@@ -1,7 +1,10 @@
 //! Columns and tags by name, for `--by`, `--group` and `--where`.
 
+use super::observation::Observation;
+use super::schema::settings;
+use super::store::Dataset;
+use super::symbol::Symbol;
 use super::words::{folded, listed, quoted};
-use super::{Dataset, Observation, Symbol};
 
 /// What a row holds under a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,12 +83,6 @@ impl Dataset {
         COLUMNS.into_iter().filter(used).chain(self.tag_keys().into_iter().map(Key::Tag)).collect()
     }
 
-    pub(crate) fn add_alias(&mut self, theirs: &str, ours: &'static str) {
-        if theirs != ours && !self.aliases.iter().any(|alias| alias.0 == theirs) {
-            self.aliases.push((theirs.to_owned(), ours));
-        }
-    }
-
     /// Finds a key whatever its case and punctuation, or says which there are.
     pub(crate) fn key(&self, name: &str) -> Result<Key, String> {
         let find = |name: &str| {
@@ -93,10 +90,16 @@ impl Dataset {
             self.keys(is_it).into_iter().find(|&key| is_it(self.key_name(key)))
         };
         let alias = || find(self.aliases.iter().find(|alias| folded(&alias.0) == folded(name))?.1);
-        find(name).or_else(alias).ok_or_else(|| {
+        let setting = || self.keys(|_| false).into_iter().find(|&key| settings::is(self.key_name(key), name));
+        find(name).or_else(alias).or_else(setting).ok_or_else(|| {
             let known = listed(self.keys(|_| true).into_iter().map(|key| quoted(self.key_name(key))), 40);
             format!("the input has no column or tag {}; it has {known}", quoted(name))
         })
+    }
+
+    /// The keys that a flag lists.
+    pub(super) fn named_keys(&self, flag: &str, names: &[String]) -> Result<Vec<Key>, String> {
+        names.iter().map(|name| self.key(name).map_err(|cause| format!("{flag}: {cause}"))).collect()
     }
 
     pub(crate) fn key_name(&self, key: Key) -> &str {

@@ -2,8 +2,10 @@
 
 use foldhash::HashSet;
 
+use super::observation::Observation;
+use super::store::Dataset;
+use super::symbol::Symbol;
 use super::words::{quoted, thousands};
-use super::{Dataset, Observation, Symbol};
 use crate::limits;
 
 impl Dataset {

@@ -1,157 +1,31 @@
-//! Observations and their invariants, with their sources; filtering and grouping.
+//! Observations and their invariants, what the names in an input mean, and how rows form configs and groups.
 
 mod absorb;
-mod cache;
 mod filter;
-mod grouping;
 mod key;
+pub(crate) mod layout;
 mod limits;
 mod observation;
 pub(crate) mod requests;
 mod run_tags;
+pub(crate) mod schema;
 mod selection;
 mod source;
+mod store;
 mod symbol;
 mod tags;
 mod tidy;
 pub(crate) mod words;
 
-use std::hash::Hash;
-
-use foldhash::HashSet;
-use rayon::prelude::*;
-
-pub(crate) use cache::CacheSnapshot;
-pub(crate) use grouping::{DATASET_FILE, is_setting};
 pub(crate) use key::{Key, Value};
 #[cfg(test)]
 pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
 pub(crate) use run_tags::RUN_TAGS;
+pub(crate) use schema::settings::makes_groups as is_setting;
 pub(crate) use selection::Selection;
-pub(crate) use source::{Finding, PassedOver, Skipped, Source, SourceId};
+pub(crate) use source::{Finding, PassedOver, Skip, Skipped, Source, SourceId};
+pub(crate) use store::CacheSnapshot;
+pub use store::Dataset;
 pub(crate) use symbol::{Strings, Symbol, natural_order};
-pub(crate) use tags::{TagSet, Tags};
-
-/// Measurements read from files, ready to be analysed or exported.
-#[derive(Clone, Debug, Default)]
-pub struct Dataset {
-    pub(crate) observations: Vec<Observation>,
-    pub(crate) caches: Vec<CacheSnapshot>,
-    pub(crate) strings: Strings,
-    pub(crate) tags: Tags,
-    pub(crate) sources: Vec<Source>,
-    pub(crate) passed_over: Vec<PassedOver>,
-    pub(crate) findings: Vec<Finding>,
-    /// An input's own name for a column, and ours, so that `--where` takes either.
-    pub(crate) aliases: Vec<(String, &'static str)>,
-    /// The keys that the groups were split on.
-    pub(crate) grouped_by: Vec<String>,
-    /// The inputs and flags that give this dataset again, without the folders above the inputs.
-    pub(crate) arguments: Vec<String>,
-    /// The config that a comparison starts from, unless another is named.
-    pub(crate) base: Option<String>,
-    /// What a report calls configs and groups, and which configs it lists first.
-    pub(crate) labels: std::collections::BTreeMap<String, String>,
-    pub(crate) order: Vec<String>,
-    /// Where the sources are, so that no output replaces one.
-    pub(crate) files: Vec<std::path::PathBuf>,
-}
-
-impl Dataset {
-    /// Keeps a row, or counts it against its source when its counts are impossible.
-    pub(crate) fn push(&mut self, row: Observation) {
-        match row.check() {
-            Ok(()) => self.push_checked(row),
-            Err(reason) => self.source_mut(row.source).reject(row.line, reason),
-        }
-    }
-
-    /// Keeps a row that has passed [`Observation::check`].
-    #[inline(always)]
-    pub(crate) fn push_checked(&mut self, row: Observation) {
-        self.source_mut(row.source).observations += 1;
-        self.observations.push(row);
-    }
-
-    /// The different values that the rows give, in no order.
-    pub(crate) fn distinct<T: Copy + Eq + Hash + Send>(
-        &self,
-        value: impl Fn(&Observation) -> T + Sync,
-    ) -> HashSet<T> {
-        let of_part = |rows: &[Observation]| {
-            let (mut values, mut last) = (HashSet::default(), None);
-            for value in rows.iter().map(&value) {
-                if last.replace(value) != Some(value) && !values.contains(&value) {
-                    values.insert(value);
-                }
-            }
-            values
-        };
-        self.observations
-            .par_chunks(1 << 14)
-            .map(of_part)
-            .collect::<Vec<HashSet<T>>>()
-            .into_iter()
-            .flatten()
-            .collect()
-    }
-
-    /// Whether some row passes the test.
-    pub(crate) fn any(&self, test: impl Fn(&Observation) -> bool + Sync) -> bool {
-        self.observations.par_chunks(1 << 14).any(|rows| rows.iter().any(&test))
-    }
-
-    pub(crate) fn has_cache_counts(&self) -> bool {
-        self.caches.iter().any(|snapshot| snapshot.counts.is_ok())
-    }
-
-    pub(crate) fn source_mut(&mut self, id: SourceId) -> &mut Source {
-        &mut self.sources[id.0 as usize]
-    }
-
-    pub(crate) fn add_source(&mut self, source: Source) -> SourceId {
-        self.sources.push(source);
-        SourceId(self.sources.len() as u32 - 1)
-    }
-
-    /// Interns a label. An empty one is unknown.
-    pub(crate) fn label(&mut self, text: &str) -> Option<Symbol> {
-        let text = text.trim();
-        (!text.is_empty()).then(|| self.strings.intern(text))
-    }
-
-    /// The text of a label; empty when unknown.
-    pub(crate) fn text(&self, label: Option<Symbol>) -> &str {
-        label.map_or("", |symbol| self.strings.get(symbol))
-    }
-
-    /// What a report calls a config or a group.
-    pub(crate) fn labelled<'a>(&'a self, name: &'a str) -> &'a str {
-        self.labels.get(name).map_or(name, String::as_str)
-    }
-
-    /// Interns tags, without those whose value is empty.
-    pub(crate) fn tag_set(&mut self, pairs: &[(&str, &str)]) -> TagSet {
-        let pairs: Vec<_> =
-            pairs.iter().filter_map(|(key, value)| Some((self.label(key)?, self.label(value)?))).collect();
-        self.tags.intern(&pairs)
-    }
-
-    /// Every tag key in use, in natural order.
-    pub(crate) fn tag_keys(&self) -> Vec<Symbol> {
-        let mut keys = self.tags.keys();
-        keys.sort_by(|&a, &b| natural_order(self.strings.get(a), self.strings.get(b)));
-        keys
-    }
-
-    pub(crate) fn add_flag(&mut self, index: usize, flag: &str) {
-        let flags = format!("{};{flag}", self.text(self.observations[index].details().flags));
-        self.observations[index].details_mut().flags = self.label(flags.trim_start_matches(';'));
-    }
-
-    pub(crate) fn has_flag(&self, row: &Observation, flag: &str) -> bool {
-        let flags = row.details().flags;
-        flags.is_some_and(|flags| self.strings.get(flags).split(';').any(|word| word == flag))
-    }
-}
+pub(crate) use tags::TagSet;

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{SourceId, Symbol, TagSet};
+use super::source::SourceId;
+use super::symbol::Symbol;
+use super::tags::TagSet;
 
 /// The deepest draft that is read. Real drafters stay under 100.
 pub(crate) const MAX_DEPTH: f32 = 1024.0;
@@ -161,7 +163,6 @@ static NO_DETAILS: Details = Details {
 };
 
 impl Observation {
-    #[inline(always)]
     pub fn details(&self) -> &Details {
         self.details.as_deref().unwrap_or(&NO_DETAILS)
     }
@@ -191,13 +192,11 @@ impl Observation {
         }
     }
 
-    #[inline(always)]
     pub fn drafted_nothing(&self) -> bool {
         self.drafted == Some(0)
     }
 
     /// Accepted tokens and rounds, for a row that speculated and has both.
-    #[inline(always)]
     pub fn accepted_and_rounds(&self) -> Option<(u64, u64)> {
         let rounds = self.rounds.filter(|&rounds| rounds > 0 && !self.drafted_nothing())?;
         Some((self.accepted?, rounds))

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Observation, Segment};
+use super::observation::{Observation, Segment};
 
 /// A request whose reasoning and answer came as two rows.
 pub(crate) struct Joined {

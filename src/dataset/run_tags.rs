@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{Covers, Dataset};
+use super::observation::Covers;
+use super::store::Dataset;
 
 pub(crate) const RUN_TAGS: [&str; 7] = [
     "duration_s",

@@ -1,18 +1,15 @@
 //! Applies `--by`, `--group` and `--where` to what was read.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::filter::Condition;
-use super::key::{Key, Value};
+use super::observation::{Covers, Observation, flag};
 use super::requests::{self, Joined};
+use super::source::Finding;
+use super::store::Dataset;
+use super::symbol::natural_order;
 use super::words::{counted, listed, quoted, thousands};
-use super::{Covers, Dataset, Finding, Observation, Symbol, flag, grouping};
-
-/// The one group of `--group none`. It has a name so that an export reads back pooled.
-const POOLED: &str = "all";
-/// The group of the rows that name none, beside rows that do.
-const UNGROUPED: &str = "other";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
@@ -46,9 +43,7 @@ impl Dataset {
             let unnamed = self.strings.intern("unnamed");
             self.observations.par_iter().map(|row| row.config.unwrap_or(unnamed)).collect()
         } else {
-            let (places, combinations) = self.combinations(&by);
-            let names = Vec::from_iter(combinations.iter().map(|values| self.name(&by, values, |_| true)));
-            self.intern_each(&places, &names)
+            self.configs_by(&by)
         };
         let joined = if is_untouched { vec![] } else { requests::join(&self.observations) };
         self.assign_groups(&selection.group, &configs, &by)?;
@@ -74,9 +69,7 @@ impl Dataset {
         let meeting: HashSet<_> =
             members.iter().filter(|member| members.contains(&(base, member.1))).map(|it| it.0).collect();
         if !members.iter().all(|(config, _)| meeting.contains(config)) {
-            let pooled = self.label(POOLED);
-            self.observations.iter_mut().for_each(|row| row.group = pooled);
-            self.grouped_by.clear();
+            self.pool_groups();
             self.arguments.extend(["--group", "none"].map(String::from));
         }
     }
@@ -85,7 +78,7 @@ impl Dataset {
     pub(crate) fn check_base(&self, base: Option<&str>) -> Result<(), String> {
         let members = self.distinct(|row| (row.config, row.group));
         let mut names: Vec<_> = members.iter().map(|member| self.text(member.0)).collect();
-        names.sort_by(|a, b| super::natural_order(a, b));
+        names.sort_by(|a, b| natural_order(a, b));
         names.dedup();
         let known = listed(names.iter().map(|name| quoted(name)), 20);
         let symbol = base.and_then(|base| self.strings.find(base));
@@ -111,92 +104,6 @@ impl Dataset {
                 ))
             }
             Some(_) => Ok(()),
-        }
-    }
-
-    fn named_keys(&self, flag: &str, names: &[String]) -> Result<Vec<Key>, String> {
-        names.iter().map(|name| self.key(name).map_err(|cause| format!("{flag}: {cause}"))).collect()
-    }
-
-    fn assign_groups(&mut self, names: &[String], configs: &[Symbol], by: &[Key]) -> Result<(), String> {
-        if matches!(names, [only] if only.eq_ignore_ascii_case("none")) {
-            let pooled = self.label(POOLED);
-            self.observations.iter_mut().for_each(|row| row.group = pooled);
-            return Ok(());
-        }
-        let is_chosen = names.is_empty();
-        let keys =
-            if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
-        self.grouped_by = keys.iter().map(|&key| self.key_name(key).to_owned()).collect();
-        if !keys.is_empty() {
-            if is_chosen && self.observations.iter().any(|row| row.group.is_some()) {
-                self.grouped_by.insert(0, "group".into());
-            }
-            for (group, row) in self.group_labels(&keys, is_chosen).into_iter().zip(&mut self.observations) {
-                row.group = row.group.filter(|_| is_chosen).or(Some(group));
-            }
-        } else if self.any(|row| row.group.is_some()) {
-            let ungrouped = self.label(UNGROUPED);
-            self.observations.iter_mut().for_each(|row| row.group = row.group.or(ungrouped));
-        }
-        Ok(())
-    }
-
-    /// The distinct combinations of values under the keys, after each row's place among them.
-    fn combinations(&self, keys: &[Key]) -> (Vec<usize>, Vec<Vec<Value>>) {
-        let mut known: HashMap<Vec<Value>, usize> = HashMap::default();
-        let (mut values, mut combinations) = (Vec::new(), Vec::new());
-        let places = Vec::from_iter(self.observations.iter().map(|row| {
-            values.clear();
-            values.extend(keys.iter().map(|&key| self.value(row, key)));
-            known.get(&values).copied().unwrap_or_else(|| {
-                known.insert(values.clone(), combinations.len());
-                combinations.push(values.clone());
-                combinations.len() - 1
-            })
-        }));
-        (places, combinations)
-    }
-
-    /// The values that are `shown`, as one name such as `dense / batch 8`.
-    fn name(&self, keys: &[Key], values: &[Value], shown: fn(Value) -> bool) -> String {
-        let parts = keys.iter().zip(values).filter(|(_, value)| shown(**value));
-        Vec::from_iter(parts.map(|(&key, &value)| self.part(key, value))).join(" / ")
-    }
-
-    fn intern_each(&mut self, places: &[usize], names: &[String]) -> Vec<Symbol> {
-        let symbols = Vec::from_iter(names.iter().map(|name| self.strings.intern(name)));
-        places.iter().map(|&place| symbols[place]).collect()
-    }
-
-    /// Each row's group. A name leaves out its unknown parts, unless another group would then share it.
-    fn group_labels(&mut self, keys: &[Key], keeps_stated: bool) -> Vec<Symbol> {
-        let (places, combinations) = self.combinations(keys);
-        let short = Vec::from_iter(combinations.iter().map(|values| {
-            let name = self.name(keys, values, |value| value != Value::Unknown);
-            if name.is_empty() { UNGROUPED.into() } else { name }
-        }));
-        let stated: HashSet<_> =
-            self.observations.iter().filter_map(|row| row.group.filter(|_| keeps_stated)).collect();
-        let mut uses: HashMap<&str, usize> = HashMap::default();
-        for name in short.iter().map(String::as_str).chain(stated.iter().map(|&it| self.strings.get(it))) {
-            *uses.entry(name).or_default() += 1;
-        }
-        let names = Vec::from_iter(short.iter().zip(&combinations).map(|(short, values)| {
-            if uses[short.as_str()] == 1 { short.clone() } else { self.name(keys, values, |_| true) }
-        }));
-        self.intern_each(&places, &names)
-    }
-
-    /// A value that would mean nothing alone comes after its key.
-    fn part(&self, key: Key, value: Value) -> String {
-        let text = self.value_text(value);
-        let is_bare =
-            ["unknown", "true", "false", "on", "off", "yes", "no", "inf"].contains(&&*text.to_lowercase());
-        if is_bare || self.value_number(value).is_some() {
-            format!("{} {text}", self.key_name(key))
-        } else {
-            text
         }
     }
 

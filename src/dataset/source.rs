@@ -1,5 +1,8 @@
 //! Where observations came from, what was left out, and what looks suspect.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
 use serde::{Serialize, Serializer};
 
 /// How many rows are located for each reason. The count covers them all.
@@ -24,6 +27,37 @@ pub(crate) struct Source {
     /// While loading: in order of line, a hash of each log line whose times tell it from every other.
     #[serde(skip)]
     pub stamps: Vec<(u32, u64)>,
+    /// The input's side of each `--column` that was found in the file.
+    #[serde(skip)]
+    pub renamed: BTreeSet<String>,
+}
+
+/// Why a row gives no observation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Skip {
+    Bad(Cow<'static, str>),
+    /// The row is sound, but a rule of the format leaves it out.
+    Rule(&'static str),
+}
+
+impl Skip {
+    pub const fn bad(reason: &'static str) -> Self {
+        Self::Bad(Cow::Borrowed(reason))
+    }
+
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Bad(reason) => reason,
+            Self::Rule(reason) => reason,
+        }
+    }
+
+    pub fn count_against(&self, source: &mut Source, line: u32) {
+        match self {
+            Self::Bad(reason) => source.reject(line, reason),
+            Self::Rule(reason) => source.leave_out(line, reason),
+        }
+    }
 }
 
 /// Rows left out for one reason.
@@ -56,8 +90,9 @@ impl Source {
     }
 
     /// Takes in what was counted and noted in a later part of the file.
-    pub(super) fn absorb(&mut self, part: Self) {
+    pub fn absorb(&mut self, part: Self) {
         self.observations += part.observations;
+        self.renamed.extend(part.renamed);
         part.notes.iter().for_each(|note| self.note(note));
         for Skipped { reason, count, lines, bad } in part.skipped {
             let skipped = self.skipped_for(&reason, bad);

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Symbol;
+use super::symbol::Symbol;
 
 /// A list of key and value pairs held in [`Tags`]. The default is the empty list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

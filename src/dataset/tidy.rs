@@ -2,8 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::observation::{Covers, Observation};
+use super::source::Finding;
+use super::store::Dataset;
 use super::words::{counted, quoted};
-use super::{Covers, Dataset, Finding, Observation};
 
 impl Dataset {
     /// A run's total beside its own requests would count them twice, so the finest grain is kept.

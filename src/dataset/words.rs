@@ -75,18 +75,6 @@ pub(crate) fn suggestion(name: &str, kind: &str, known: &[&str]) -> String {
     }
 }
 
-/// The UTC date of a Unix time, by Hinnant's `civil_from_days`.
-pub(crate) fn unix_date(seconds: f64) -> Option<String> {
-    const YEAR_2200: f64 = 7_258_118_400.0;
-    let days = (1.0..YEAR_2200).contains(&seconds).then_some(seconds as u64 / 86_400 + 719_468)?;
-    let (era, day_of_era) = (days / 146_097, days % 146_097);
-    let year = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
-    let from_march = (5 * day_of_year + 2) / 153;
-    let (month, day) = ((from_march + 2) % 12 + 1, day_of_year - (153 * from_march + 2) / 5 + 1);
-    Some(format!("{:04}-{month:02}-{day:02}", era * 400 + year + u64::from(month <= 2)))
-}
-
 /// Reads a flag's `0.02` or `2%`.
 pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
     let number = match text.trim().strip_suffix('%') {

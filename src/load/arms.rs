@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Input;
-use super::discover::{Found, components, distinct_tails};
-use crate::Error;
+use super::source::discover::{Found, Input};
+use crate::dataset::layout::file_names::{components, distinct_tails, stem_path};
+use crate::dataset::layout::groups::JOINT;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Symbol};
+use crate::error::Error;
 
 /// One name for each input, all different.
 pub(crate) struct Arms {
@@ -26,7 +27,7 @@ impl Arms {
                 *last = if input.is_stdin() {
                     "stdin".into()
                 } else {
-                    super::naming::stem_path(&input.path).pop().unwrap_or_default()
+                    stem_path(&input.path).pop().unwrap_or_default()
                 };
             }
             (parts, 1)
@@ -122,7 +123,7 @@ impl Arms {
                 .into_iter()
                 .filter(|it| !it.is_empty())
                 .collect::<Vec<_>>()
-                .join(" / ");
+                .join(JOINT);
             (dataset.observations[index].config, dataset.observations[index].group) =
                 (dataset.label(name), dataset.label(&group));
         }

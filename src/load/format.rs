@@ -1,60 +1,90 @@
 //! What a format must provide to be read.
 
-use std::collections::BTreeSet;
-
-use super::file::InputFile;
+use super::json;
+use super::source::file::InputFile;
+use crate::dataset::schema::columns::Columns;
 use crate::dataset::{Dataset, SourceId};
 
+/// How sure a format is that a file is one of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Confidence {
+    No,
+    /// It has the format's shape and no measurements. The text says what is missing.
+    Lacking(String),
+    Shown(Evidence),
+}
+
+/// What shows a file to be in a format, weakest first. A file may show several, as when a table quotes a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Evidence {
+    /// Names of counts, which almost any format has.
+    Names,
+    /// Names of counts below the top level of JSON, where a flat reading would miss them.
+    NestedNames,
+    /// A line that an engine logs.
+    LogLine,
+    /// A first line that names counts and holds no number.
+    Header,
+    /// An engine's counters.
+    Series,
+    /// The results that a benchmark prints.
+    Printout,
+    /// Keys or columns that only one tool writes.
+    Signature,
+    /// Its place in a folder that one tool lays out.
+    Folder,
+    /// It starts as our own export does, so its other columns may be anything.
+    Export,
+}
+
+impl Evidence {
+    pub fn when(self, is_shown: bool) -> Confidence {
+        if is_shown { Confidence::Shown(self) } else { Confidence::No }
+    }
+}
+
+/// How to find a log's own lines far into a text.
+#[derive(Clone, Copy)]
+pub(crate) struct Signs {
+    /// Every line for which `wrote` holds has one of these.
+    pub marks: &'static [&'static str],
+    pub wrote: fn(&str) -> bool,
+}
+
 /// A recognised file that cannot be read at all, with the cause and the remedy.
-pub(super) struct Unreadable {
+pub(crate) struct Unreadable {
     pub source: SourceId,
     pub reason: String,
 }
 
-pub(super) trait Format: Sync {
+pub(crate) trait Format: Sync {
     /// The name that `inspect` and `report.json` show.
     fn name(&self) -> &'static str;
 
-    /// A cheap check of the file's head.
-    fn recognises(&self, file: &InputFile) -> bool;
+    /// How sure the format is of a file, from its path and head.
+    fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence;
 
-    /// The same, for a format whose files are known only once `--column` has named their keys.
-    fn recognises_with(&self, file: &InputFile, _columns: &[(String, String)]) -> bool {
-        self.recognises(file)
-    }
+    /// Reads all the files of this format together, since one observation may span several.
+    /// They come sorted by path, each with its entry in `dataset.sources`.
+    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable>;
 
-    /// Why a recognised file holds no measurements, such as a table of something else.
-    fn objection(&self, _file: &InputFile, _columns: &[(String, String)]) -> Option<String> {
+    /// For a log, whose head may hold only its start-up.
+    fn signs(&self) -> Option<Signs> {
         None
     }
 
-    /// How many bytes of this format may come through a pipe.
-    fn most_piped(&self) -> u64 {
-        crate::limits::PIPE_BYTES
-    }
-
     /// The names in the file's head that `--column` may refer to. By default, its JSON keys.
-    fn column_names(&self, file: &InputFile, _columns: &[(String, String)]) -> Vec<String> {
-        let keys = file.head.split("\":").filter_map(|before| Some(before.rsplit_once('"')?.1));
-        keys.collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
+    fn column_names(&self, file: &InputFile, _columns: &Columns) -> Vec<String> {
+        let keys = if json::is_data(&file.head) { json::outline(&file.head) } else { Vec::new() };
+        keys.into_iter().map(|(_, key)| key.to_owned()).collect()
     }
-
-    /// Reads all the files of this format together, since one observation may span several.
-    /// They come sorted by path, each with its entry in `dataset.sources`. `columns` is `--column`:
-    /// pairs of our name and the file's.
-    fn read(
-        &self,
-        files: &[InputFile],
-        columns: &[(String, String)],
-        dataset: &mut Dataset,
-    ) -> Vec<Unreadable>;
 }
 
 /// For a format whose files stand alone: reads each, and gathers the reasons of those that fail.
-pub(super) fn read_each(
-    files: &[InputFile],
-    mut read: impl FnMut(&InputFile) -> Result<(), String>,
+pub(crate) fn read_each<'a>(
+    files: impl IntoIterator<Item = &'a InputFile>,
+    mut read: impl FnMut(&'a InputFile) -> Result<(), String>,
 ) -> Vec<Unreadable> {
-    let failure = |file: &InputFile| Some(Unreadable { source: file.source, reason: read(file).err()? });
-    files.iter().filter_map(failure).collect()
+    let failure = |file: &'a InputFile| Some(Unreadable { source: file.source, reason: read(file).err()? });
+    files.into_iter().filter_map(failure).collect()
 }

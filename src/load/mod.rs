@@ -1,258 +1,29 @@
 //! Finds files, recognises them by content and reads them into one dataset.
+//!
+//! `source` turns paths into text, `formats` say what that text holds, `rows` makes observations of named values,
+//! and `duplicates` counts each measurement once. `loading` takes them in turn.
 
 mod arms;
-mod bench2;
-mod copies;
-mod counters;
-mod discover;
-mod drafts;
-mod file;
+mod duplicates;
+mod errors;
 mod format;
+mod formats;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
-mod gzip;
-mod ladder;
-mod logs;
-pub(crate) mod metrics;
-mod model_name;
-mod naming;
-mod overlaps;
-mod pipe;
+mod json;
+mod loading;
 mod recognise;
-mod record;
-mod refusal;
-mod repeats;
-pub(crate) mod responses;
-mod spec_bench;
-mod streams;
-mod table;
+mod rows;
+mod source;
+#[cfg(test)]
+mod testing;
 #[cfg(test)]
 mod tests;
-mod text;
-mod totals;
-mod window;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-pub use discover::Input;
-use rayon::prelude::*;
-
-pub(crate) use self::arms::Arms;
-use self::discover::Found;
-use self::file::InputFile;
-use self::format::Format;
-use self::recognise::Verdict;
-use crate::dataset::words::quoted;
-use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_order};
-use crate::{Error, progress};
-
-/// A file belongs to the first that recognises it. The table comes last, as almost any JSON is one.
-#[rustfmt::skip]
-const FORMATS: &[&dyn Format] = &[
-    &window::Windows,
-    &bench2::Bench2,
-    &ladder::Ladder,
-    &spec_bench::SpecBench,
-    &totals::VLLM_BENCH,
-    &totals::SGLANG_BENCH,
-    &totals::TRTLLM_REPORT,
-    &totals::SPECDEC_BENCH,
-    &totals::Speculators,
-    // After the JSON, which is the more exact when a run was saved both ways.
-    &totals::Terminal::Vllm,
-    &totals::Terminal::Sglang,
-    &totals::OfflineExample,
-    &metrics::Prometheus,
-    &metrics::CountersJson,
-    &logs::VLLM,
-    &logs::SGLANG,
-    &logs::LLAMA_CPP,
-    &responses::Responses,
-    &table::Table,
-];
-
-/// How files are read.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ReadOptions {
-    /// Pairs of draftfit's name for a column and the input's, as in `--column rounds=n_steps`.
-    pub columns: Vec<(String, String)>,
-    /// Makes a bad row an error, where it would be left out and counted.
-    pub strict: bool,
-}
-
-/// Reads the inputs. Fails when a file that was named cannot be read, or when nothing is usable.
-pub(crate) fn read(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, Error> {
-    checked(Loading::run(inputs, options, None)?)
-}
-
-/// Reads each input as one arm. Without `are_configs` the files keep the configs that they state.
-pub(crate) fn read_arms(
-    inputs: &[Input],
-    arms: &mut Arms,
-    are_configs: bool,
-    options: &ReadOptions,
-) -> Result<Dataset, Error> {
-    if !are_configs {
-        let loading = Loading::run(inputs, options, None)?;
-        arms.find_sources(inputs, &loading.files);
-        return checked(loading);
-    }
-    let named = |arms: &Arms| {
-        Vec::from_iter(inputs.iter().zip(&arms.names).map(|(input, name)| Input::named(name, &input.path)))
-    };
-    let mut loading = Loading::run(&named(arms), options, Some(arms))?;
-    arms.find_sources(&named(arms), &loading.files);
-    Arms::match_configs(&arms.names[0], &mut loading.dataset, &loading.files);
-    checked(loading)
-}
-
-fn checked(Loading { mut dataset, failures, options, .. }: Loading) -> Result<Dataset, Error> {
-    if let Some(failure) = failures.into_iter().next() {
-        return Err(Error::Input(failure));
-    }
-    if options.strict {
-        refusal::of_bad_rows(&dataset)?;
-    }
-    if dataset.observations.is_empty() && !dataset.has_cache_counts() {
-        return Err(refusal::of_no_observations(&dataset));
-    }
-    // A report that lies among its inputs must not change the next one.
-    dataset.passed_over.retain(|file| file.reason != discover::OUR_OWN);
-    Ok(dataset)
-}
-
-/// The text of a file that holds no measurements, decoded as those are.
-pub(crate) fn text_of(path: &std::path::Path) -> std::io::Result<String> {
-    InputFile::new(path.into())?.whole()
-}
-
-/// Reads the inputs to describe them: what is unusable is listed with its reason, and is no error.
-pub(crate) fn survey(inputs: &[Input], options: &ReadOptions) -> Result<Dataset, Error> {
-    Ok(Loading::run(inputs, options, None)?.dataset)
-}
-
-struct Loading<'a> {
-    options: &'a ReadOptions,
-    dataset: Dataset,
-    /// Parallel to `dataset.sources`.
-    files: Vec<Found>,
-    /// Every column name that was seen, when `--column` is in use.
-    column_names: BTreeSet<String>,
-    /// What makes `read` fail.
-    failures: Vec<String>,
-}
-
-/// The files that one format reads together: those under one `NAME=`, which are no copies of another's.
-type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
-
-impl<'a> Loading<'a> {
-    fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
-        crate::table::check_renames(&options.columns).map_err(Error::Usage)?;
-        progress::stage("Looking at the inputs");
-        let (found, passed_over) = discover::discover(inputs)?;
-        let files = found.iter().map(Found::place).collect();
-        let dataset = Dataset { passed_over, files, ..Dataset::default() };
-        let mut loading =
-            Self { options, dataset, files: Vec::new(), column_names: BTreeSet::new(), failures: Vec::new() };
-        let batches = loading.recognise(found);
-        progress::reading(batches.values().flatten().map(|file| file.bytes).sum());
-        let unreadable = loading.read_batches(&batches);
-        progress::stage("Analysing");
-        refusal::of_unused_columns(&options.columns, &loading.column_names, &loading.dataset)?;
-        loading.remove(unreadable);
-
-        let dataset = &mut loading.dataset;
-        if !dataset.observations.is_sorted_by_key(|row| row.source) {
-            dataset.observations.sort_by_key(|row| row.source);
-        }
-        if let Some(arms) = arms {
-            arms.prefer_stated(dataset, &mut loading.files);
-        }
-        naming::name_configs(dataset, &loading.files);
-        copies::count_once(dataset);
-        overlaps::count_once(dataset);
-
-        dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
-        dataset
-            .passed_over
-            .sort_by(|a, b| natural_order(&a.path, &b.path).then_with(|| a.reason.cmp(&b.reason)));
-        dataset.passed_over.dedup_by(|a, b| a.path == b.path && a.reason == b.reason);
-        Ok(loading)
-    }
-
-    fn recognise(&mut self, found: Vec<Found>) -> Batches {
-        let columns = &self.options.columns;
-        let verdicts: Vec<_> = found.par_iter().map(|file| recognise::recognise(file, columns)).collect();
-        let mut batches = Batches::new();
-        for (found, (verdict, names)) in found.into_iter().zip(verdicts) {
-            self.column_names.extend(names);
-            match verdict {
-                Verdict::Read(index, mut file) => {
-                    let (path, format) = (found.shown.clone(), FORMATS[index].name());
-                    file.source = self.dataset.add_source(Source { path, format, ..Source::default() });
-                    batches.entry((index, found.name.clone())).or_default().push(*file);
-                    self.files.push(found);
-                }
-                Verdict::Unrelated(reason) => self.pass_over(&found, reason, found.is_explicit()),
-                Verdict::Unreadable(reason) => self.give_up(&found, reason),
-            }
-        }
-        batches
-    }
-
-    /// Returns the reason for each source that could not be read.
-    fn read_batches(&mut self, batches: &Batches) -> BTreeMap<SourceId, String> {
-        let (dataset, columns) = (&mut self.dataset, &self.options.columns);
-        let files: Vec<&InputFile> = batches.values().flatten().collect();
-        let (unreadable, hashes): (Vec<_>, Vec<_>) = rayon::join(
-            || batches.iter().flat_map(|(key, files)| FORMATS[key.0].read(files, columns, dataset)).collect(),
-            || files.par_iter().map(|file| (file.source, file.sha256())).collect(),
-        );
-        let mut reasons: BTreeMap<_, _> = unreadable.into_iter().map(|it| (it.source, it.reason)).collect();
-        for (source, hash) in hashes {
-            match hash {
-                Ok(hash) => dataset.source_mut(source).sha256 = hash,
-                Err(cause) => drop(reasons.insert(source, cause.to_string())),
-            }
-        }
-        reasons
-    }
-
-    /// Takes sources out with whatever was read of them, since half a file is a biased sample.
-    fn remove(&mut self, mut unreadable: BTreeMap<SourceId, String>) {
-        if unreadable.is_empty() {
-            return;
-        }
-        let sources = std::mem::take(&mut self.dataset.sources);
-        let mut new_ids = Vec::new();
-        for ((source, found), id) in sources.into_iter().zip(std::mem::take(&mut self.files)).zip(0..) {
-            if let Some(reason) = unreadable.remove(&SourceId(id)) {
-                self.give_up(&found, reason);
-                new_ids.push(None);
-            } else {
-                new_ids.push(Some(self.dataset.add_source(source)));
-                self.files.push(found);
-            }
-        }
-        let observations = &mut self.dataset.observations;
-        observations.retain_mut(|row| new_ids[row.source.0 as usize].map(|id| row.source = id).is_some());
-    }
-
-    /// For a file that may hold measurements, whose absence a reader must know of.
-    fn give_up(&mut self, found: &Found, reason: String) {
-        let message = format!(
-            "{} could not be read and is left out: {}.",
-            quoted(&found.shown),
-            reason.trim_end_matches('.')
-        );
-        self.dataset.findings.push(Finding::new("unreadable", 1, message));
-        self.pass_over(found, reason, found.is_explicit() || self.options.strict);
-    }
-
-    fn pass_over(&mut self, found: &Found, reason: String, fails: bool) {
-        if fails {
-            self.failures.push(format!("cannot read {}: {reason}", quoted(&found.shown)));
-        }
-        self.dataset.passed_over.push(PassedOver { path: found.shown.clone(), reason });
-    }
-}
+pub(crate) use arms::Arms;
+pub(crate) use formats::metrics::{NO_ANSWER, ServerState};
+pub(crate) use formats::responses::{Engine, Reply};
+pub(crate) use loading::{ReadOptions, read, read_arms, survey};
+pub use source::discover::Input;
+pub(crate) use source::file::text_of;
+pub(crate) use source::text::decoded;

@@ -1,11 +1,17 @@
 //! Decides from its first bytes what a file is.
 
 use std::io;
+use std::ops::ControlFlow;
 
-use super::discover::Found;
-use super::file::InputFile;
-use super::{FORMATS, logs};
+use super::format::Confidence;
+use super::formats::FORMATS;
+use super::json;
+use super::source::discover::Found;
+use super::source::file::InputFile;
+use super::source::skim;
+use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::listed;
+use crate::limits;
 
 pub(super) enum Verdict {
     /// To be read by this entry of `FORMATS`.
@@ -16,31 +22,28 @@ pub(super) enum Verdict {
 }
 
 /// What the file is, and the column names that it has.
-pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict, Vec<String>) {
-    let opened = match found.is_stdin() {
-        true => InputFile::from_pipe(found.path.clone(), io::stdin()),
-        false => InputFile::new(found.path.clone()),
-    };
-    let file = match opened {
+pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<String>) {
+    let file = match found.open() {
         Ok(file) => file,
         Err(cause) => return (Verdict::Unreadable(cause.to_string()), Vec::new()),
     };
     if let Some(reason) = not_input(found, &file) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
-    let index = match crate::table::is_written(&file.head) {
-        true => Some(FORMATS.len() - 1),
-        false => FORMATS.iter().position(|format| format.recognises_with(&file, columns)),
+    let (index, confidence) = surest(&file, columns);
+    let has_columns = !columns.renames().is_empty() && confidence != Confidence::No;
+    let names = if has_columns { FORMATS[index].column_names(&file, columns) } else { Vec::new() };
+    let reason = match confidence {
+        Confidence::Shown(_) => return (prepared(index, file), names),
+        Confidence::Lacking(reason) => reason,
+        Confidence::No => {
+            format!(
+                "it is in none of the known formats ({}); a table needs a header that names its columns",
+                known_formats()
+            )
+        }
     };
-    let Some(index) = index else {
-        return (Verdict::Unrelated(in_no_format()), Vec::new());
-    };
-    let names = if columns.is_empty() { Vec::new() } else { FORMATS[index].column_names(&file, columns) };
-    let Some(reason) = FORMATS[index].objection(&file, columns) else {
-        return (prepared(index, file), names);
-    };
-    let named = |name| FORMATS.iter().position(|format| format.name() == name);
-    match logs::beyond_head(&file).map(|name| name.and_then(named)) {
+    match log_beyond_head(&file) {
         Ok(Some(index)) => (prepared(index, file), Vec::new()),
         Ok(None) if is_benchmark_output(&file.head) => (Verdict::Unreadable(reason), names),
         Ok(None) => (Verdict::Unrelated(reason), names),
@@ -48,8 +51,37 @@ pub(super) fn recognise(found: &Found, columns: &[(String, String)]) -> (Verdict
     }
 }
 
+/// The entry of `FORMATS` that is surest of a file.
+fn surest(file: &InputFile, columns: &Columns) -> (usize, Confidence) {
+    let strength = |(_, confidence): &(usize, Confidence)| match confidence {
+        Confidence::Shown(evidence) => (Some(*evidence), true),
+        other => (None, *other != Confidence::No),
+    };
+    let answers = FORMATS.iter().map(|format| format.confidence(file, columns)).enumerate();
+    answers.rev().max_by_key(strength).unwrap_or((0, Confidence::No))
+}
+
+/// The format of a log whose head shows nothing of it, as after a long start-up.
+fn log_beyond_head(file: &InputFile) -> io::Result<Option<usize>> {
+    if file.head_is_whole() || json::is_data(&file.head) {
+        return Ok(None);
+    }
+    let logs = Vec::from_iter(
+        FORMATS.iter().enumerate().filter_map(|(index, format)| Some((index, format.signs()?))),
+    );
+    let marks = Vec::from_iter(logs.iter().flat_map(|log| log.1.marks).copied());
+    skim::file(file, &marks, limits::LOG_SEARCH_BYTES, |_, line| {
+        logs.iter()
+            .find(|log| (log.1.wrote)(line))
+            .map_or(ControlFlow::Continue(()), |log| ControlFlow::Break(log.0))
+    })
+}
+
 fn prepared(index: usize, mut file: InputFile) -> Verdict {
-    match file.prepare(FORMATS[index].most_piped()) {
+    // Only a few of a log's lines are kept.
+    let most_piped =
+        if FORMATS[index].signs().is_some() { limits::LOG_PIPE_BYTES } else { limits::PIPE_BYTES };
+    match file.prepare(most_piped) {
         Ok(()) => Verdict::Read(index, Box::new(file)),
         Err(cause) => Verdict::Unreadable(cause.to_string()),
     }
@@ -63,17 +95,8 @@ fn is_benchmark_output(head: &str) -> bool {
     !names.starts_with('#') && has("ttft") && (has("tpot") || has("throughput"))
 }
 
-pub(super) fn in_no_format() -> String {
-    format!(
-        "it is in none of the known formats ({}); a table needs a header that names its columns",
-        known_formats()
-    )
-}
-
 pub(super) fn known_formats() -> String {
-    let mut seen = std::collections::BTreeSet::new();
-    let names = FORMATS.iter().map(|format| format.name()).filter(|&name| seen.insert(name));
-    listed(names.map(String::from), usize::MAX)
+    listed(FORMATS.iter().map(|format| format.name().into()), usize::MAX)
 }
 
 fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
@@ -88,7 +111,7 @@ fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
     } else if head.starts_with("PK\u{3}\u{4}") {
         Some("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
     } else if controls * 50 > head.len().min(4096) {
-        Some("it is not text; save the measurements as CSV or JSON Lines")
+        Some("it is not text, or is UTF-16 without a byte order mark; save it as CSV or JSON Lines in UTF-8")
     } else if is_report(head) || (OUR_PAGES.contains(&name.as_str()) && beside_report(found)) {
         Some("it is a report that draftfit wrote; give the files that it was made from")
     } else if !found.is_explicit() && is_licence(&name) {

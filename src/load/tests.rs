@@ -4,6 +4,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::*;
+use crate::dataset::Dataset;
 
 const ONE: &str = "prompt,rounds,accepted\n1,4,6\n";
 const OTHER: &str = "prompt,rounds,accepted\n1,5,6\n";
@@ -177,7 +178,7 @@ fn a_llama_cpp_sweep_needs_no_flags() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../shared/corpus/llama-cpp/v100-depth-sweep/all_records.csv");
     let dataset =
-        read(&[Input { name: None, path }], &ReadOptions { strict: true, ..ReadOptions::default() }).unwrap();
+        read(&[Input::from(path)], &ReadOptions { strict: true, ..ReadOptions::default() }).unwrap();
     assert_eq!(dataset.observations.len(), 53 * 40);
     let has = |row: &crate::dataset::Observation, value| {
         dataset.tags.pairs(row.tags).iter().any(|pair| dataset.strings.get(pair.1) == value)

@@ -4,8 +4,7 @@ use super::client::Failure;
 use super::rounds::{self, Round};
 use super::stream::Stream;
 use crate::dataset::{Observation, flag};
-use crate::load::metrics::Reading;
-use crate::load::responses::reply::{Engine, Reply};
+use crate::load::{Engine, ServerState};
 
 /// Best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,15 +48,11 @@ pub(super) struct Counts {
 
 /// The counts in the reply itself, if it has any.
 pub(super) fn in_reply(stream: &Stream) -> Result<Option<Counts>, Failure> {
-    let without_counts = Reply::default().finish().err();
-    let (engine, counted) = match (stream.reply.engine, stream.reply.clone().finish()) {
-        (Some(engine), Ok(counted)) if !counted.assumed_baseline => (engine, counted),
-        (_, Err(cause)) if Some(cause) != without_counts => return Err(impossible(cause)),
-        _ => return Ok(None),
-    };
+    let row = stream.reply.clone().finish().map_err(impossible)?;
+    let Some((engine, row)) = stream.reply.engine.zip(row) else { return Ok(None) };
     let adds_up = |rounds: &Vec<Round>| {
         let sum = |of: fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
-        (sum(|it| it.drafted), sum(|it| it.accepted)) == (counted.row.drafted, counted.row.accepted)
+        (sum(|it| it.drafted), sum(|it| it.accepted)) == (row.drafted, row.accepted)
     };
     let rounds = rounds::rounds(stream).filter(adds_up);
     let from = if engine == Engine::LlamaCpp && rounds.is_some() {
@@ -65,7 +60,7 @@ pub(super) fn in_reply(stream: &Stream) -> Result<Option<Counts>, Failure> {
     } else {
         CountsFrom::Reply(engine)
     };
-    Ok(Some(Counts { from, row: counted.row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] }))
+    Ok(Some(Counts { from, row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] }))
 }
 
 pub(super) fn impossible(cause: &str) -> Failure {
@@ -75,8 +70,8 @@ pub(super) fn impossible(cause: &str) -> Failure {
 /// The change in the server's counters, if it has any that count drafts.
 pub(super) fn in_metrics(
     stream: &Stream,
-    before: &Reading,
-    after: &Reading,
+    before: &ServerState,
+    after: &ServerState,
 ) -> Result<Option<Counts>, Failure> {
     if after.scrape.is_v0() {
         return Ok(None);

@@ -7,7 +7,7 @@ use super::journal::Journal;
 use super::prompts::Prompt;
 use super::server::{Measured, Server};
 use super::{Client, Failure, Settings, counts, stream};
-use crate::load::metrics::Reading;
+use crate::load::ServerState;
 
 fn settings(depth: Option<u32>) -> Settings {
     Settings {
@@ -30,7 +30,7 @@ fn measure(body: &[u8], metrics: Option<[&str; 2]>, settings: &Settings) -> Resu
     let client = Client::new("unused.invalid", None, Duration::ZERO, None).unwrap();
     let stream = stream::read(body, Instant::now(), &client)?;
     let mut counts = counts::in_reply(&stream)?;
-    if let (None, Some([Ok(before), Ok(after)])) = (&counts, metrics.map(|it| it.map(Reading::of))) {
+    if let (None, Some([Ok(before), Ok(after)])) = (&counts, metrics.map(|it| it.map(ServerState::of))) {
         counts = counts::in_metrics(&stream, &before, &after)?;
     }
     let counts = counts.map_or_else(|| counts::in_chunks(&stream, settings.depth), Ok)?;

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::prompts::Prompt;
 use super::server::Measured;
 use super::torn::{self, Fault, MARK};
 use super::{Settings, Totals};
 use crate::Error;
-use crate::dataset::words::{quoted, unix_date};
+use crate::dataset::schema::date::day;
+use crate::dataset::schema::text::short_hash;
+use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Observation};
+use crate::export::{self, Syntax};
 use crate::load::{self, ReadOptions};
-use crate::table::{self, Syntax};
 
 pub(super) struct Journal<'a> {
     path: PathBuf,
@@ -39,7 +40,7 @@ impl Settings {
     fn columns(&self) -> [(&'static str, &'static str, String); 7] {
         let or = |value: Option<String>, absent: &str| value.unwrap_or_else(|| absent.into());
         let extra = (!self.extra.is_empty())
-            .then(|| table::short_hash(&serde_json::Value::from(self.extra.clone()).to_string()));
+            .then(|| short_hash(&serde_json::Value::from(self.extra.clone()).to_string()));
         // A server may give the model's whole path, which would name the user in a report.
         let model = self.model.as_deref().map(|it| {
             if Path::new(it).is_absolute() { it.rsplit(['/', '\\']).next().unwrap_or(it) } else { it }
@@ -189,7 +190,7 @@ impl<'a> Journal<'a> {
             return Ok(());
         }
         let mut table = Vec::new();
-        table::append(rows, Syntax::Csv, true, &mut table).map_err(Error::io("write", &self.path))?;
+        export::append(rows, Syntax::Csv, true, &mut table).map_err(Error::io("write", &self.path))?;
         let names = |text: &str| {
             text.lines().next().map(|line| line.trim_start_matches('\u{feff}').replace("tag:", ""))
         };
@@ -231,7 +232,7 @@ impl<'a> Journal<'a> {
         }
         self.check_columns(&dataset)?;
         let mut bytes = Vec::new();
-        let written = table::append(&dataset, Syntax::of(&self.path), self.is_empty, &mut bytes);
+        let written = export::append(&dataset, Syntax::of(&self.path), self.is_empty, &mut bytes);
         written
             .and_then(|()| self.file.write_all(&bytes))
             .and_then(|()| self.file.sync_data())
@@ -251,6 +252,5 @@ impl Drop for Journal<'_> {
 }
 
 fn today() -> String {
-    unix_date(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0.0, |it| it.as_secs_f64()))
-        .unwrap_or_default()
+    day(&jiff::Timestamp::now().to_string()).unwrap_or_default()
 }

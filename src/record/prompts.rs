@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::table::short_hash;
+use crate::dataset::schema::text::short_hash;
 use crate::{Error, limits};
 
 pub(crate) struct Prompt {

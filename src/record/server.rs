@@ -11,8 +11,7 @@ use super::prompts::Prompt;
 use super::stream::{self, Stream};
 use super::{Settings, rounds};
 use crate::dataset::{Observation, flag};
-use crate::load::metrics::Reading;
-use crate::load::responses::reply::Engine;
+use crate::load::{Engine, ServerState};
 
 const QUICK: Duration = Duration::from_secs(10);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -132,11 +131,11 @@ impl<'a> Server<'a> {
         self.finish(counts, stream)
     }
 
-    fn metrics(&self) -> Result<Reading, Failure> {
-        Reading::of(&self.client.get("/metrics", QUICK)?).map_err(Failure::Unusable)
+    fn metrics(&self) -> Result<ServerState, Failure> {
+        ServerState::of(&self.client.get("/metrics", QUICK)?).map_err(Failure::Unusable)
     }
 
-    fn settled(&self, before: &Reading, stream: &Stream) -> Result<Reading, Failure> {
+    fn settled(&self, before: &ServerState, stream: &Stream) -> Result<ServerState, Failure> {
         let wanted = before.generated.zip(stream.output_tokens).map(|(before, own)| before + own as f64);
         for _ in 1..METRICS_POLLS {
             let after = self.metrics()?;

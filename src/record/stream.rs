@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::client::{Client, Failure};
 use super::text;
-use crate::load::responses::reply::Reply;
+use crate::load::Reply;
 
 const MOST_LINE_BYTES: u64 = 64 << 20;
 const UNFINISHED: &str = "the stream ended before the reply was finished";

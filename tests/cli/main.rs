@@ -24,6 +24,7 @@ mod reference;
 mod responses;
 #[cfg(target_os = "linux")]
 mod safety;
+mod same_rows;
 mod scale;
 mod segments;
 mod selection;

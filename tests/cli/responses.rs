@@ -86,7 +86,7 @@ fn a_nested_request_counts_once_under_its_enclosing_labels() {
 
 #[test]
 fn two_readings_are_asked_about_and_a_total_is_no_request() {
-    let file = json!({"sweep": [{"k": 3, "rows": [{"drafted": 30.0, "accepted": 20.0}]}],
+    let file = json!({"sweep": [{"k": 3, "rows": [{"drafted": 30.0, "accepted": 20.0, "requests": 2}]}],
         "soak": {"mtp_drafted": 50, "mtp_accepted": 10}});
     let sandbox = Sandbox::new();
     let message = sandbox.write("a.json", file.to_string()).refused(&["export", "a.json"]);

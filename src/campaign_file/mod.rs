@@ -1,0 +1,202 @@
+//! The campaign file: inputs, prose and presentation for one report.
+
+mod inputs;
+mod keys;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::keys::OneOrMore;
+use crate::dataset::words::{quoted, suggestion};
+use crate::report::{Dressing, SECTIONS};
+use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
+
+type Name = Spanned<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Contents {
+    title: Option<String>,
+    intro: Option<String>,
+    base: Option<Name>,
+    paths: OneOrMore<Name>,
+    inputs: BTreeMap<Name, OneOrMore<Name>>,
+    #[serde(rename = "where")]
+    conditions: OneOrMore<String>,
+    by: OneOrMore<String>,
+    group: OneOrMore<String>,
+    columns: BTreeMap<String, String>,
+    strict: bool,
+    order: Vec<Name>,
+    labels: BTreeMap<Name, Name>,
+    sections: Option<Vec<Name>>,
+    notes: BTreeMap<Name, String>,
+    templates: Option<PathBuf>,
+    confidence: Option<f64>,
+    resamples: Option<usize>,
+    seed: Option<u64>,
+    run_noise: Option<f64>,
+}
+
+pub(crate) struct CampaignFile {
+    path: PathBuf,
+    text: String,
+    contents: Contents,
+}
+
+impl CampaignFile {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let bytes = crate::limits::read_settings(path).map_err(Error::io("read", path))?;
+        let text = crate::load::decoded(Box::new(&bytes[..])).and_then(std::io::read_to_string);
+        let text = text.map_err(Error::io("read", path))?;
+        let mut campaign = Self { path: path.into(), text, contents: Contents::default() };
+        let malformed = |cause: toml::de::Error| {
+            campaign.fault(cause.span().map_or(0, |span| span.start), cause.message())
+        };
+        if let Some((at, cause)) = keys::mistyped(toml::from_str(&campaign.text).map_err(malformed)?) {
+            return Err(campaign.fault(at, &cause));
+        }
+        campaign.contents = toml::from_str(&campaign.text).map_err(malformed)?;
+        if let Err(cause) = campaign.analysis_options().question() {
+            let cause = cause.to_string().replacen("--run-noise", "run_noise", 1).replacen("--", "", 1);
+            let key = cause.split(' ').next().unwrap_or_default();
+            return Err(
+                campaign.fault(campaign.text.find(&format!("\n{key}")).map_or(0, |at| at + 1), &cause)
+            );
+        }
+        Ok(campaign)
+    }
+
+    fn fault(&self, offset: usize, cause: &str) -> Error {
+        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Error::Usage(format!("{} line {line}: {}", self.path.display(), cause.trim_end()))
+    }
+
+    fn unknown(&self, name: &Name, kind: &str, known: &[&str]) -> Error {
+        self.fault(
+            name.span().start,
+            &format!(
+                "there is no {kind} {}; {}",
+                quoted(name.get_ref()),
+                suggestion(name.get_ref(), kind, known)
+            ),
+        )
+    }
+
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// The file's options, where the flags have none.
+    pub fn load_options(&self, flags: LoadOptions) -> LoadOptions {
+        let own = &self.contents;
+        let or =
+            |flag: Vec<String>, key: &OneOrMore<String>| if flag.is_empty() { key.0.clone() } else { flag };
+        let keys = |list: Vec<String>| {
+            list.iter().flat_map(|it| it.split(',')).map(|key| key.trim().to_owned()).collect()
+        };
+        let columns = own
+            .columns
+            .clone()
+            .into_iter()
+            .filter(|column| flags.columns.iter().all(|flag| flag.0 != column.0));
+        LoadOptions {
+            columns: columns.chain(flags.columns.clone()).collect(),
+            by: keys(or(flags.by, &own.by)),
+            group: keys(or(flags.group, &own.group)),
+            conditions: or(flags.conditions, &own.conditions),
+            strict: flags.strict || own.strict,
+        }
+    }
+
+    pub fn analysis_options(&self) -> AnalysisOptions {
+        let (own, usual) = (&self.contents, AnalysisOptions::default());
+        AnalysisOptions {
+            confidence: own.confidence.unwrap_or(usual.confidence),
+            resamples: own.resamples.unwrap_or(usual.resamples),
+            seed: own.seed.unwrap_or(usual.seed),
+            run_noise: own.run_noise.unwrap_or(usual.run_noise),
+            base: own.base.as_ref().map(|base| base.get_ref().clone()),
+        }
+    }
+
+    pub fn templates(&self) -> Option<PathBuf> {
+        self.contents.templates.as_ref().map(|path| self.folder().join(path))
+    }
+
+    /// Gives the dataset its labels and order. Flags may have removed a config, and then its name is a warning.
+    pub fn name_configs(&self, dataset: &mut Dataset, are_flags_given: bool) -> Result<Vec<Error>, Error> {
+        let mut warnings = Vec::new();
+        let members: foldhash::HashSet<_> =
+            dataset.observations.iter().map(|row| (row.config, row.group)).collect();
+        let configs: BTreeSet<&str> = members.iter().map(|member| dataset.text(member.0)).collect();
+        let groups: BTreeSet<&str> =
+            members.iter().filter_map(|member| member.1).map(|group| dataset.strings.get(group)).collect();
+        let own = &self.contents;
+        let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
+        for (name, known) in of_configs.chain(own.labels.keys().map(|name| (name, &configs | &groups))) {
+            if !known.contains(name.get_ref().as_str()) {
+                warnings.push(self.unknown(name, "config", &Vec::from_iter(known)));
+            }
+        }
+        if !warnings.is_empty() && !are_flags_given {
+            return Err(warnings.remove(0));
+        }
+        let mut taken: BTreeSet<&str> =
+            (&configs | &groups).into_iter().filter(|&name| !own.labels.contains_key(name)).collect();
+        if let Some(label) = own
+            .labels
+            .values()
+            .find(|label| label.get_ref().trim().is_empty() || !taken.insert(label.get_ref().trim()))
+        {
+            return Err(self.fault(
+                label.span().start,
+                &format!("the label {} is empty or already in use", quoted(label.get_ref())),
+            ));
+        }
+        dataset.labels = own
+            .labels
+            .iter()
+            .map(|(name, label)| (name.get_ref().clone(), label.get_ref().trim().to_owned()))
+            .collect();
+        dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
+        Ok(warnings)
+    }
+
+    pub fn dressing(&self) -> Result<Dressing, Error> {
+        let id = |name: &Name| {
+            let section = SECTIONS.iter().find(|section| section.0 == name.get_ref().replace('_', "-"));
+            section
+                .map(|it| it.0)
+                .ok_or_else(|| self.unknown(name, "section", &SECTIONS.map(|section| section.0)))
+        };
+        let own = &self.contents;
+        let sections: Option<Vec<_>> =
+            own.sections.as_ref().map(|names| names.iter().map(id).collect()).transpose()?;
+        for name in own.notes.keys() {
+            if sections.as_ref().is_some_and(|shown| id(name).is_ok_and(|id| !shown.contains(&id))) {
+                return Err(self.fault(
+                    name.span().start,
+                    &format!("`sections` hides {}, so this note would not be shown", quoted(name.get_ref())),
+                ));
+            }
+        }
+        Ok(Dressing {
+            title: own.title.clone(),
+            intro: own.intro.clone(),
+            sections,
+            notes: own
+                .notes
+                .iter()
+                .map(|(name, note)| Ok((id(name)?, note.clone())))
+                .collect::<Result<_, Error>>()?,
+        })
+    }
+}

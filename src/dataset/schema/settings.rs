@@ -1,0 +1,120 @@
+//! The known names that are no field of an observation: settings, and the figures of a whole run. All are kept as tags.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use crate::dataset::words::folded;
+
+/// What it means when runs differ in a tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// They are what is being compared.
+    Arm,
+    /// Often an arm's name, but people also use these words for the kind of prompt.
+    Label,
+    /// They put different loads on the server.
+    Load,
+    /// They must not be compared with each other.
+    Condition,
+    /// They are not repeats of each other, but may well be compared.
+    Detail,
+    /// They are repeats.
+    Repeat,
+    /// Nothing: it is a result.
+    Outcome,
+    /// Nothing: it is a number measured over the whole run.
+    Figure,
+}
+
+/// The tag for whatever names an arm in the JSON around a row.
+pub(crate) const ARM: &str = "arm";
+/// The tag for the file that a benchmark drew its prompts from.
+pub(crate) const DATASET_FILE: &str = "dataset_file";
+
+/// Each has our name and then its aliases. Of the arms and labels, the first that varies names the configs.
+const SETTINGS: &[(Role, &str)] = &[
+    (Role::Arm, ARM),
+    (Role::Arm, "method"),
+    (Role::Label, "mode"),
+    (Role::Arm, "spec_type"),
+    (Role::Label, "variant"),
+    (Role::Label, "profile"),
+    (Role::Label, "label"),
+    (Role::Arm, "draft_model"),
+    (Role::Load, "batch concurrency max_concurrency"),
+    (Role::Load, "request_rate"),
+    (Role::Load, "burstiness"),
+    (Role::Condition, "model model_id target_model target model_name"),
+    (Role::Condition, "temperature"),
+    (Role::Condition, "top_p"),
+    (Role::Condition, "prompt_set"),
+    (Role::Condition, "window"),
+    (Role::Detail, "dataset"),
+    (Role::Detail, "top_k"),
+    (Role::Detail, "backend"),
+    (Role::Detail, "thinking enable_thinking"),
+    (Role::Repeat, "repetition rep trial"),
+    (Role::Outcome, "finish_reason"),
+    (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),
+    (Role::Figure, "total_input_tokens"),
+    (Role::Figure, "total_output_tokens total_generated_tokens"),
+    (Role::Figure, "duration_s benchmark_duration_s"),
+    (Role::Figure, "request_throughput request_throughput_req_s"),
+    (Role::Figure, "output_throughput output_token_throughput_tok_s output_tokens_per_second"),
+    (Role::Figure, "mean_ttft_ms"),
+    (Role::Figure, "p50_ttft_ms median_ttft_ms"),
+    (Role::Figure, "p99_ttft_ms"),
+    (Role::Figure, "mean_tpot_ms"),
+    (Role::Figure, "p50_tpot_ms median_tpot_ms"),
+    (Role::Figure, "p99_tpot_ms"),
+    (Role::Figure, "mean_itl_ms"),
+    (Role::Figure, "p50_itl_ms median_itl_ms"),
+    (Role::Figure, "p99_itl_ms"),
+];
+
+/// Words that show a tag of any other name to be a time, a repetition or an outcome.
+const INCIDENTAL: &str = "ts time timestamp tstamp datetime date day at started created rep repeat repetition run \
+    trial attempt iter iteration seed id uuid reason status cell cache hash";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Setting {
+    pub name: &'static str,
+    pub role: Role,
+    /// The place of the name that was found, among all names.
+    pub rank: usize,
+}
+
+impl Setting {
+    pub fn find(name: &str) -> Option<Self> {
+        static KNOWN: LazyLock<HashMap<String, Setting>> = LazyLock::new(|| {
+            let aliases = SETTINGS.iter().flat_map(|&(role, names)| {
+                names.split(' ').map(move |alias| (alias, names.split(' ').next().unwrap_or(names), role))
+            });
+            aliases
+                .zip(0..)
+                .map(|((alias, name, role), rank)| (folded(alias), Setting { name, role, rank }))
+                .collect()
+        });
+        KNOWN.get(&folded(name)).copied()
+    }
+}
+
+pub(crate) fn role(name: &str) -> Option<Role> {
+    Setting::find(name).map(|setting| setting.role)
+}
+
+/// Whether a tag or a column is the setting that we call `ours`.
+pub(crate) fn is(name: &str, ours: &str) -> bool {
+    Setting::find(name).is_some_and(|setting| setting.name == ours)
+}
+
+/// Whether runs that differ in this belong to different groups.
+pub(crate) fn makes_groups(name: &str) -> bool {
+    matches!(role(name), Some(Role::Load | Role::Condition))
+}
+
+pub(crate) fn is_incidental(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.split(|c: char| !c.is_alphabetic()).any(|word| INCIDENTAL.split_whitespace().any(|it| it == word))
+}

@@ -1,0 +1,243 @@
+//! Reads the text of one value into its field of an observation, and gives it back.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::derive::StandIns;
+use super::fields::{Alias, Field};
+use super::number::{self, Marks};
+use super::text::truth;
+use crate::dataset::observation::{Basis, Covers, Observation, Segment};
+use crate::dataset::symbol::{Strings, Symbol};
+use crate::dataset::words::quoted;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fault {
+    /// What is wrong, to follow the column's name.
+    Value(&'static str),
+    /// Such as `1,234`, where nothing else in the file tells what the mark is.
+    AmbiguousNumber,
+}
+
+/// How the values of one column are read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reader {
+    pub field: Field,
+    /// What a number is divided by to be in the field's unit.
+    pub divisor: f64,
+    pub marks: Marks,
+}
+
+impl Reader {
+    pub fn new(alias: Alias, marks: Marks) -> Self {
+        Self { field: alias.field, divisor: alias.divisor(), marks }
+    }
+
+    /// Says how a column is read, for `inspect`.
+    pub fn note(&self, column: &str) -> String {
+        let unit = match self.divisor {
+            100.0 => ", from percent",
+            1e3 => ", from milliseconds",
+            1.0 => "",
+            _ => ", from seconds",
+        };
+        format!("{} is read as `{}`{unit}", quoted(column), self.field.name())
+    }
+
+    /// Sets any field but a label or `flags`, which need the dataset's strings.
+    pub fn set(&self, text: &str, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
+        let is_true = || truth(text).ok_or(Fault::Value("is not `true` or `false`"));
+        match self.field {
+            Field::Segment => {
+                row.segment =
+                    Some(segment(text).ok_or(Fault::Value("is not `reasoning`, `answer` or empty"))?)
+            }
+            Field::Depth => row.depth = Some(self.number(text)? as f32),
+            Field::Rounds => row.rounds = Some(self.count(text)?),
+            Field::Drafted => row.drafted = Some(self.count(text)?),
+            Field::Accepted => row.accepted = Some(self.count(text)?),
+            Field::Verified => row.details_mut().verified = Some(self.count(text)?),
+            Field::TokensPerRound | Field::AcceptLengths if text.starts_with('[') || text.contains(';') => {
+                given.listed = self.lengths(text)?;
+            }
+            Field::TokensPerRound | Field::AcceptLengths => given.tokens_per_round = Some(self.number(text)?),
+            Field::AcceptanceRate => given.acceptance_rate = Some(self.number(text)?),
+            Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
+            Field::PromptTokens => row.prompt_tokens = Some(self.count(text)?),
+            Field::CachedTokens => row.details_mut().cached_tokens = Some(self.count(text)?),
+            Field::OutputTokens => row.output_tokens = Some(self.count(text)?),
+            Field::ReasoningTokens => row.details_mut().reasoning_tokens = Some(self.count(text)?),
+            // llama.cpp's "no limit".
+            Field::MaxTokens if text == "-1" => {}
+            Field::MaxTokens => row.max_tokens = Some(self.count(text)?),
+            Field::Batch => row.batch = Some(self.count(text)?),
+            Field::DecodeS => row.decode_s = Some(self.number(text)?),
+            Field::TpotMs => given.tpot_ms = Some(self.number(text)?),
+            Field::DecodeTokensPerS => given.tokens_per_s = Some(self.number(text)?),
+            Field::TtftS => row.details_mut().ttft_s = Some(self.number(text)?),
+            Field::E2eS => row.details_mut().e2e_s = Some(self.number(text)?),
+            Field::RoundMs => row.details_mut().round_ms = Some(self.number(text)?),
+            Field::Events => row.details_mut().events = Some(self.count(text)?),
+            Field::Covers => {
+                row.covers = Covers::from_name(text)
+                    .ok_or(Fault::Value("is not `request`, `batch`, `interval` or `run`"))?;
+            }
+            Field::Sequence => row.details_mut().sequence = Some(self.count(text)?),
+            Field::Basis => {
+                row.basis = Basis::from_name(text)
+                    .ok_or(Fault::Value("is not `counted`, `estimated` or `inferred`"))?;
+            }
+            Field::Estimated => row.estimated = is_true()?,
+            Field::Simulated => row.simulated = is_true()?,
+            Field::Config | Field::Drafter | Field::Group | Field::Prompt | Field::Workload | Field::Run => {}
+            Field::Request | Field::Date | Field::Flags => {}
+        }
+        Ok(())
+    }
+
+    pub fn number(&self, text: &str) -> Result<f64, Fault> {
+        let (value, unit) = self.marks.parse(text, self.field.kind()).map_err(|fault| match fault {
+            number::Fault::NotANumber => Fault::Value("is not a number"),
+            number::Fault::Ambiguous => Fault::AmbiguousNumber,
+        })?;
+        let divisor = match (unit, self.field.per_second()) {
+            ("", _) => self.divisor,
+            ("%", _) if self.field == Field::AcceptanceRate => 100.0,
+            ("ms", Some(ours)) => 1e3 / ours,
+            ("s" | "sec", Some(ours)) => 1.0 / ours,
+            ("tok/s" | "tokens/s" | "t/s", _) if self.field == Field::DecodeTokensPerS => 1.0,
+            _ => return Err(Fault::Value("is not a number, or has a unit that does not suit it")),
+        };
+        Ok(value / divisor)
+    }
+
+    pub fn count<T: TryFrom<u64>>(&self, text: &str) -> Result<T, Fault> {
+        let count = match text.parse::<u64>() {
+            Ok(count) => count,
+            Err(_) => match self.number(text)? {
+                ..0.0 => return Err(Fault::Value("is negative")),
+                // A mean length is as good as a length; a mean count has lost its weight.
+                mean if self.field == Field::PromptTokens => mean.round() as u64,
+                count if count.fract() == 0.0 => count as u64,
+                _ => return Err(Fault::Value("is not a whole number")),
+            },
+        };
+        T::try_from(count).map_err(|_| Fault::Value("is impossibly large"))
+    }
+
+    /// `91;60;33`, or a JSON array.
+    fn counts(&self, text: &str) -> Result<Vec<u64>, Fault> {
+        let list = text.trim_matches(['[', ']']);
+        let commas = !list.contains(';');
+        let items = list.split(|c: char| c == ';' || (commas && (c == ',' || c.is_whitespace())));
+        let each = Self { field: Field::Accepted, ..*self };
+        items.map(str::trim).filter(|text| !text.is_empty()).map(|text| each.count(text)).collect()
+    }
+
+    /// The rounds and the accepted tokens in a list of lengths, each of which includes the bonus token.
+    fn lengths(&self, text: &str) -> Result<Option<(u64, u64)>, Fault> {
+        let lengths = self.counts(text)?;
+        let accepted = lengths.iter().try_fold(0u64, |sum, length| sum.checked_add(length.checked_sub(1)?));
+        let accepted = accepted.ok_or(Fault::Value("holds a length that is not a whole number from 1"))?;
+        Ok((!lengths.is_empty()).then_some((lengths.len() as u64, accepted)))
+    }
+}
+
+/// Where a row keeps a field that is text.
+pub(crate) fn label_mut(row: &mut Observation, field: Field) -> Option<&mut Option<Symbol>> {
+    Some(match field {
+        Field::Config => &mut row.config,
+        Field::Drafter => &mut row.drafter,
+        Field::Group => &mut row.group,
+        Field::Prompt => &mut row.prompt,
+        Field::Workload => &mut row.workload,
+        Field::Run => &mut row.run,
+        Field::Request => &mut row.details_mut().request,
+        Field::Date => &mut row.date,
+        Field::Flags => &mut row.details_mut().flags,
+        _ => return None,
+    })
+}
+
+fn segment(word: &str) -> Option<Segment> {
+    let thinking = ["thinking", "think"].iter().any(|other| other.eq_ignore_ascii_case(word));
+    Segment::from_name(word).or(thinking.then_some(Segment::Reasoning))
+}
+
+/// What a row holds in a field.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Value<'a> {
+    Text(Cow<'a, str>),
+    Count(u64),
+    Depth(f32),
+    Real(f64),
+    Counts(&'a [u64]),
+    Truth(bool),
+}
+
+impl<'a> Value<'a> {
+    /// `None` where the field is unknown or has its default.
+    pub fn of(row: &'a Observation, field: Field, strings: &'a Strings) -> Option<Self> {
+        let details = row.details();
+        let word = |word: &'a str| Self::Text(word.into());
+        let label = |label: Option<Symbol>| label.map(|symbol| word(strings.get(symbol)));
+        let small = |count: Option<u32>| count.map(|count| Self::Count(count.into()));
+        match field {
+            Field::Config => label(row.config),
+            Field::Drafter => label(row.drafter),
+            Field::Group => label(row.group),
+            Field::Prompt => label(row.prompt),
+            Field::Workload => label(row.workload),
+            Field::Run => label(row.run),
+            Field::Request => label(details.request),
+            Field::Date => label(row.date),
+            Field::Segment => row.segment.map(|segment| word(segment.name())),
+            Field::Depth => row.depth.map(Self::Depth),
+            Field::Rounds => row.rounds.map(Self::Count),
+            Field::Drafted => row.drafted.map(Self::Count),
+            Field::Accepted => row.accepted.map(Self::Count),
+            Field::Verified => details.verified.map(Self::Count),
+            Field::TokensPerRound => details.stated_tokens_per_round.map(Self::Real),
+            Field::AcceptanceRate => details.stated_acceptance_rate.map(Self::Real),
+            Field::PerPosition => {
+                (!details.per_position.is_empty()).then_some(Self::Counts(&details.per_position))
+            }
+            Field::PromptTokens => small(row.prompt_tokens),
+            Field::CachedTokens => small(details.cached_tokens),
+            Field::OutputTokens => row.output_tokens.map(Self::Count),
+            Field::ReasoningTokens => details.reasoning_tokens.map(Self::Count),
+            Field::MaxTokens => small(row.max_tokens),
+            Field::Batch => small(row.batch),
+            Field::DecodeS => row.decode_s.map(Self::Real),
+            Field::TpotMs | Field::AcceptLengths => None,
+            Field::DecodeTokensPerS => details.stated_tokens_per_s.map(Self::Real),
+            Field::TtftS => details.ttft_s.map(Self::Real),
+            Field::E2eS => details.e2e_s.map(Self::Real),
+            Field::RoundMs => details.round_ms.map(Self::Real),
+            Field::Events => details.events.map(Self::Count),
+            Field::Covers => (row.covers != Covers::Request).then(|| word(row.covers.name())),
+            Field::Sequence => details.sequence.map(Self::Count),
+            Field::Basis => (row.basis != Basis::Counted).then(|| word(row.basis.name())),
+            Field::Estimated => row.estimated.then_some(Self::Truth(true)),
+            Field::Simulated => row.simulated.then_some(Self::Truth(true)),
+            Field::Flags => label(details.flags),
+        }
+    }
+}
+
+/// As [`Reader::set`] reads it back.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(out),
+            Self::Count(count) => count.fmt(out),
+            Self::Depth(depth) => depth.fmt(out),
+            Self::Real(real) => real.fmt(out),
+            Self::Counts(counts) => Vec::from_iter(counts.iter().map(u64::to_string)).join(";").fmt(out),
+            Self::Truth(truth) => truth.fmt(out),
+        }
+    }
+}

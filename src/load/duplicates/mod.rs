@@ -1,0 +1,5 @@
+//! Counts a measurement once, though the inputs hold it twice.
+
+pub(super) mod copies;
+pub(super) mod overlaps;
+pub(super) mod repeats;

@@ -1,0 +1,87 @@
+//! SGLang's log: a mean length for each window of decode steps, without counts.
+
+use super::engine::Engine;
+use super::line::{CUT_SHORT, Seen, after, count, number, setting, stamp};
+use super::starts::{Settings, Starts};
+use crate::dataset::layout::model_name::model_name;
+use crate::dataset::schema::date::day;
+use crate::dataset::{Observation, Skip, Source};
+
+const DEFAULT_STEPS: u32 = 40;
+const ARGUMENTS: &str = "server_args=";
+const LENGTH: &str = "accept len:";
+
+#[derive(Default)]
+pub(in crate::load) struct Sglang {
+    /// `--decode-log-interval`.
+    steps: Option<u32>,
+    seen: Seen,
+}
+
+impl Engine for Sglang {
+    const FORMAT: &'static str = "sglang-log";
+    const SILENT: &'static str = "no `Decode batch` line has an `accept len`, so speculation was off";
+
+    const SIGNS: &'static [&'static str] = &["Decode batch"];
+    const MARKS: &'static [&'static str] = &[LENGTH, ARGUMENTS];
+
+    fn wrote(line: &str) -> bool {
+        line.contains("Decode batch") && line.contains("#running-req:")
+    }
+
+    fn read(&mut self, line_number: u32, line: &str, starts: &mut Starts) -> Result<(), Skip> {
+        if let Some(arguments) = after(line, ARGUMENTS) {
+            self.steps = setting(arguments, "decode_log_interval").and_then(|steps| steps.parse().ok());
+            starts.begin(settings(arguments));
+        }
+        if !Self::wrote(line) || !line.contains(LENGTH) {
+            return Ok(());
+        }
+        let is_whole = after(line, LENGTH).is_some_and(|rest| rest.contains(','));
+        let length = number(line, LENGTH).filter(|_| is_whole).ok_or(CUT_SHORT)?;
+        let running = count(line, "#running-req:", ",").ok_or(CUT_SHORT)?;
+        let rounds = running.saturating_mul(self.steps.unwrap_or(DEFAULT_STEPS).into());
+        if rounds == 0 {
+            return Err(Skip::Rule("no request was running, so the line has no weight"));
+        }
+        if length < 1.0 {
+            return Err(Skip::bad("`accept len` is under 1"));
+        }
+        let date = line
+            .split('[')
+            .skip(1)
+            .find_map(|rest| day(rest.get(..10).filter(|it| it.matches('-').count() == 2)?));
+        if date.is_some() {
+            let stamp = stamp(line.trim());
+            self.seen.once(stamp)?;
+            starts.stamps.push((line_number, stamp));
+        }
+        let accepted = Some(((length - 1.0) * rounds as f64).round() as u64);
+        let row = Observation { rounds: Some(rounds), accepted, estimated: true, ..Observation::default() };
+        starts.push_interval(line_number, date.as_deref(), row);
+        Ok(())
+    }
+
+    fn finish(self, starts: &mut Starts, source: &mut Source) -> Result<(), String> {
+        if !starts.rows.is_empty() {
+            source.note("rounds are estimated as steps per line (40 unless stated) × running requests");
+        }
+        Ok(())
+    }
+}
+
+fn settings(arguments: &str) -> Settings {
+    let text = |key| setting(arguments, key).unwrap_or_default().to_owned();
+    let value = |key| setting(arguments, key)?.parse::<f32>().ok();
+    let tree = value("speculative_eagle_topk").is_some_and(|branches| branches > 1.0);
+    // The count of draft tokens includes the root.
+    let chain = value("speculative_num_draft_tokens").map(|tokens| tokens - 1.0).filter(|_| !tree);
+    Settings {
+        model: model_name(&text("model_path")),
+        method: text("speculative_algorithm"),
+        draft_model: model_name(&text("speculative_draft_model_path")),
+        depth: chain.or_else(|| value("speculative_num_steps")),
+        tree,
+        faked: false,
+    }
+}

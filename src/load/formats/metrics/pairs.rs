@@ -1,0 +1,56 @@
+//! Finds the snapshots that are a before and an after, from their paths.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::dataset::layout::file_names::sides;
+
+/// What one server counted: a snapshot alone, or the change between two.
+pub(super) struct Measurement {
+    pub before: Option<usize>,
+    pub file: usize,
+    /// The path without the word that says before or after.
+    pub path: Vec<String>,
+    /// Where that word is in a folder's name: how much of `path` names the folder.
+    pub folder: Option<usize>,
+    /// It lies in one of two paired folders, and the other lacks it.
+    pub lacks_partner: bool,
+}
+
+/// `paths` holds each file's components, without its extension.
+pub(super) fn measurements(paths: &[Vec<String>]) -> Vec<Measurement> {
+    // Keyed so that a word in a file's name is tried before one in a folder's.
+    let mut candidates: BTreeMap<(usize, Vec<String>), [Vec<usize>; 2]> = BTreeMap::new();
+    for (file, path) in paths.iter().enumerate() {
+        for (part, name) in path.iter().enumerate() {
+            for (side, rest) in sides(name) {
+                let mut neutral = path.clone();
+                neutral[part] = rest;
+                candidates.entry((path.len() - 1 - part, neutral)).or_default()[side as usize].push(file);
+            }
+        }
+    }
+    let mut taken = vec![false; paths.len()];
+    let (mut found, mut folders) = (Vec::new(), BTreeSet::new());
+    for ((height, path), sides) in &candidates {
+        let (&[before], &[file]) = (&sides[0][..], &sides[1][..]) else { continue };
+        if before != file && !taken[before] && !taken[file] {
+            (taken[before], taken[file]) = (true, true);
+            let folder = (*height > 0).then(|| path.len() - height);
+            folders.extend(folder.map(|length| &path[..length]));
+            let (before, path) = (Some(before), path.clone());
+            found.push(Measurement { before, file, path, folder, lacks_partner: false });
+        }
+    }
+    let mut strays = BTreeMap::new();
+    for ((height, path), sides) in &candidates {
+        if *height > 0 && folders.contains(&path[..path.len() - height]) {
+            strays.extend(sides.iter().flatten().map(|&file| (file, path)));
+        }
+    }
+    found.extend((0..paths.len()).filter(|&file| !taken[file]).map(|file| {
+        let path = strays.get(&file).map_or(&paths[file], |path| path).clone();
+        Measurement { before: None, file, path, folder: None, lacks_partner: strays.contains_key(&file) }
+    }));
+    found.sort_by_key(|it| it.file);
+    found
+}

@@ -1,0 +1,53 @@
+//! One line of AIPerf's `profile_export.jsonl`.
+
+use super::stated::{Engine, Reply, WARM_UP, set};
+use crate::dataset::Skip;
+use crate::load::json::Object;
+
+pub(super) fn recognises(record: &Object) -> bool {
+    let metadata = record.get("metadata").object().unwrap_or_default();
+    metadata.names("request_start_ns") && (record.has("metrics") || record.has("error"))
+}
+
+pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
+    reply.engine = Some(Engine::Aiperf);
+    let [metadata, metrics] = ["metadata", "metrics"].map(|key| record.get(key).object().unwrap_or_default());
+    if ["benchmark_phase", "phase_kind"].iter().any(|key| metadata.get(key).is_text("warmup")) {
+        return Err(WARM_UP);
+    }
+    if record.get("error").is_set() || metadata.get("was_cancelled").is_set() {
+        return Err(Skip::Rule("the request failed or was cancelled"));
+    }
+    let (first, whole) = (seconds(&metrics, "time_to_first_token")?, seconds(&metrics, "request_latency")?);
+    let row = &mut reply.row;
+    row.prompt_tokens = metrics.count(&["input_sequence_length.value"])?;
+    row.output_tokens = metrics.count(&["output_sequence_length.value"])?;
+    // The server's count is exact, where the client's comes from tokenising the text again.
+    set(&mut row.output_tokens, record.count(&["spec_decode_acceptance.completion_tokens"])?);
+    row.decode_s = whole.zip(first).map(|(whole, first)| whole - first).filter(|&time| time > 0.0);
+    let details = row.details_mut();
+    details.reasoning_tokens = metrics.count(&["reasoning_token_count.value"])?;
+    (details.ttft_s, details.e2e_s) = (first, whole);
+    let start = metadata.get("request_start_ns").number().map(|it| it / 1e9);
+    reply.span = start.zip(whole).map(|(start, whole)| (start, start + whole));
+    let counts = Vec::from_iter(record.get("spec_decode_acceptance").object());
+    reply.read_counts(&counts, "spec_decode_acceptance.")
+}
+
+/// A prompt is one turn of one conversation.
+pub(super) fn prompt(record: &Object) -> Option<String> {
+    let conversation = record.get("metadata.conversation_id").label()?;
+    Some(format!("{conversation}/{}", record.get("metadata.turn_index").number()?))
+}
+
+fn seconds(metrics: &Object, name: &str) -> Result<Option<f64>, Skip> {
+    let Some(metric) = metrics.get(name).object() else { return Ok(None) };
+    let per_second = match metric.get("unit").label().as_deref() {
+        Some("s" | "sec" | "seconds") => 1.0,
+        Some("ms" | "milliseconds") => 1e3,
+        Some("us" | "microseconds") => 1e6,
+        Some("ns" | "nanoseconds") => 1e9,
+        _ => return Err(Skip::Bad(format!("the unit of `{name}` is not s, ms, us or ns").into())),
+    };
+    Ok(metric.get("value").number().map(|value| value / per_second))
+}

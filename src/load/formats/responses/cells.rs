@@ -1,0 +1,166 @@
+//! Makes a row of a table from a measurement's object and from those around it.
+
+use super::aiperf;
+use super::names::{DESCRIPTIONS, Names, last_key, renamed_value};
+use super::node::{Reach, Statement, tag};
+use super::sites::{Site, is_summary};
+use super::stated::Engine;
+use crate::dataset::layout::file_names::split_prompt;
+use crate::dataset::schema::columns::TAG_PREFIX;
+use crate::dataset::schema::fields::Field;
+use crate::dataset::schema::settings::ARM;
+use crate::dataset::schema::text::short_hash;
+use crate::dataset::schema::values::Value;
+use crate::dataset::{Covers, Observation, Source, Strings};
+use crate::load::rows::raw::{Header, RawRow};
+
+/// Of a text that is no field's, this much shows that it is too long to keep.
+const PROSE_CHARS: usize = 200;
+
+/// A row that is being filled, in which the first value for a field or a column stands.
+pub(super) struct Cells<'h> {
+    header: &'h mut Header,
+    pub raw: RawRow,
+    fields: Vec<Field>,
+    settings: Vec<&'static str>,
+}
+
+impl<'h> Cells<'h> {
+    pub fn new(header: &'h mut Header, line: u32) -> Self {
+        let mut raw = RawRow::default();
+        raw.restart(line);
+        Self { header, raw, fields: Vec::new(), settings: Vec::new() }
+    }
+
+    fn has(&self, field: Field) -> bool {
+        self.fields.contains(&field)
+    }
+
+    fn has_column(&self, name: &str) -> bool {
+        self.raw.cells().any(|cell| self.header.names[cell.column] == name)
+    }
+
+    pub fn add(&mut self, statement: &Statement) -> Result<(), String> {
+        if !self.has_column(&statement.column) {
+            self.raw.push(self.header.column(&statement.column)?, &statement.text, false);
+            self.fields.extend(statement.field);
+        }
+        Ok(())
+    }
+
+    pub fn add_field(&mut self, field: Field, text: &str) -> Result<(), String> {
+        self.add(&Statement { field: Some(field), ..tag(field.name(), text, Reach::Own) })
+    }
+
+    /// `known` holds what an engine's reply states, and learns whether the site is a whole run.
+    pub fn fill(
+        &mut self,
+        site: &Site,
+        names: &Names,
+        known: &mut Observation,
+        source: &mut Source,
+    ) -> Result<(), String> {
+        if site.is_flat {
+            self.add_own_entries(site, names)?;
+        }
+        if site.engine() == Some(Engine::Aiperf)
+            && let Some(prompt) = aiperf::prompt(&site.nodes[0].object)
+        {
+            self.add_field(Field::Prompt, &prompt)?;
+        }
+        let name = Some(site.names.join("/")).filter(|name| !name.is_empty());
+        let name = name.map(|name| if name.len() > 60 { short_hash(&name) } else { name });
+        let is_numbered = name.as_deref().and_then(split_prompt).is_some_and(|(rest, _)| rest.is_empty());
+        if let Some(name) = name.as_deref().filter(|_| !is_numbered) {
+            self.add_name(name, false, names, source)?;
+        }
+        self.add_surroundings(site, names, known)?;
+        if self.is_total(site, known) {
+            known.covers = Covers::Run;
+        }
+        let is_prompt = !self.has(Field::Prompt) && known.covers == Covers::Request;
+        name.filter(|_| is_numbered).map_or(Ok(()), |name| self.add_name(&name, is_prompt, names, source))
+    }
+
+    /// An item of a list is a row like any other. Elsewhere, counts are a run's unless something shows a request.
+    fn is_total(&self, site: &Site, known: &Observation) -> bool {
+        let is_item = site.path.is_empty() || site.path.ends_with("[]");
+        let has_output = self.has(Field::OutputTokens) || known.output_tokens.is_some();
+        let has_load = site.own().iter().any(|node| node.object.has("concurrency"));
+        let is_request = is_item || self.has(Field::Prompt) || (has_output && !has_load);
+        site.engine().is_none() && (!is_request || is_summary(&site.path))
+    }
+
+    /// Every entry, as if the object were a line of a flat table.
+    fn add_own_entries(&mut self, site: &Site, names: &Names) -> Result<(), String> {
+        let object = &site.nodes[0].object;
+        let by_path = || names.renamed_outcomes().filter(|it| it.1.theirs.contains('.'));
+        for (key, value) in
+            object.entries().filter(|it| by_path().all(|(_, rename)| last_key(rename) != it.0))
+        {
+            let meaning = names.meaning(key);
+            if value.text().starts_with('{') && (DESCRIPTIONS.contains(&key) || meaning.alias.is_none()) {
+                continue;
+            }
+            let (column, text) = (self.header.column(key)?, value.cell());
+            let is_read = meaning.alias.is_some() || meaning.is_renamed || key.starts_with(TAG_PREFIX);
+            let end = text.trim().char_indices().nth(PROSE_CHARS).filter(|_| !is_read).map(|it| it.0);
+            self.raw.push(column, end.map_or(&text, |end| &text.trim()[..end]), value.is_nested());
+            if !text.trim().is_empty() {
+                self.fields.extend(meaning.alias.map(|alias| alias.field));
+                self.settings.extend(meaning.setting.map(|setting| setting.name));
+            }
+        }
+        by_path().try_for_each(|(field, rename)| {
+            let text = renamed_value(object, rename).cell().into();
+            self.add(&Statement { text, field: Some(field), ..tag(&rename.theirs, "", Reach::Own) })
+        })
+    }
+
+    /// Takes each field and setting from the nearest object that has it.
+    fn add_surroundings(&mut self, site: &Site, names: &Names, known: &Observation) -> Result<(), String> {
+        let (own, strings) = (site.own().len(), Strings::default());
+        for (level, node) in site.nodes.iter().enumerate() {
+            let is_taken = site.is_flat && level == 0;
+            for statement in node.statements(names).iter().filter(|it| !(is_taken && it.is_entry)) {
+                let applies = match statement.reach {
+                    Reach::Shared => true,
+                    // A server's own `id` is new for each request, and says nothing of the prompt.
+                    Reach::Own if statement.column == "id" => {
+                        level < own
+                            && !node.object.has("choices")
+                            && site.engine() != Some(Engine::TrtllmBench)
+                    }
+                    Reach::Own => level < own,
+                    Reach::OwnRun => level < own && site.engine().is_none() && !self.has(Field::Prompt),
+                    // The outermost object is the same for all.
+                    Reach::Word => (own..site.nodes.len() - 1).contains(&level),
+                };
+                let is_known = |field| self.has(field) || Value::of(known, field, &strings).is_some();
+                let is_new =
+                    !statement.field.is_some_and(is_known) && !self.settings.contains(&&*statement.column);
+                if applies && (is_new || names.meaning(&statement.column).is_renamed) {
+                    self.add(statement)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the key of one of several like objects.
+    fn add_name(
+        &mut self,
+        name: &str,
+        is_prompt: bool,
+        names: &Names,
+        source: &mut Source,
+    ) -> Result<(), String> {
+        if names.columns.rename("*").is_some() {
+            return self.add(&tag("*", name, Reach::Own));
+        }
+        let what = if is_prompt { "prompt" } else { "config" };
+        source
+            .note(&format!("the key at `*` is the {what}; `--column workload=*` is one way to change that"));
+        if is_prompt { self.add_field(Field::Prompt, name) } else { self.add(&tag(ARM, name, Reach::Own)) }
+    }
+}

@@ -1,0 +1,116 @@
+//! Nested JSON as one of the formats.
+
+use super::names::{DESCRIPTIONS, Names};
+use super::places::{self, NO_PAIR};
+use super::stated::NO_COUNTS;
+use super::streamed::is_event_stream;
+use super::{numbered, reading, sites};
+use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::fields::suffice;
+use crate::dataset::words::{listed, quoted};
+use crate::dataset::{Dataset, Finding};
+use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
+use crate::load::json::{self, Object};
+use crate::load::rows::builder::ASSUMED_BASELINE;
+use crate::load::source::file::InputFile;
+
+/// Keys that only an engine's reply has inside it.
+const REPLY_KEYS: [&str; 8] = [
+    "speculative_decoding",
+    "generation_time_ms",
+    "avg_decoded_tokens_per_iter",
+    "spec_verify_ct",
+    "e2e_latency",
+    "predicted_n",
+    "request_start_ns",
+    "draft_n",
+];
+
+pub(in crate::load) struct Responses;
+
+impl Format for Responses {
+    fn name(&self) -> &'static str {
+        "responses"
+    }
+
+    fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence {
+        if !json::starts_with_object(&file.head) {
+            return Evidence::NestedNames.when(is_event_stream(&file.head));
+        }
+        let (outline, names) = (json::outline(&file.head), Names::new(columns));
+        let has = |name| outline.iter().any(|it| it.1 == name);
+        let at = |depth| outline.iter().filter(move |it| it.0 == depth).map(|it| it.1);
+        let nested = || outline.iter().filter(|it| it.0 > 1).map(|it| it.1);
+        let is_engines = nested().any(|key| REPLY_KEYS.contains(&key))
+            || (has("decode_iteration") && has("num_input_tokens"))
+            || (has("meta_info") && has("completion_tokens"))
+            // Long replies may push the counts past the head.
+            || (has("choices") && (has("delta") || !file.head_is_whole() && has("usage")));
+        let leads_inside = |object: &Object| {
+            let paths =
+                columns.renames().iter().map(|it| it.theirs.as_str()).filter(|path| !object.names(path));
+            let descriptions = DESCRIPTIONS.iter().filter(|key| object.get(key).text().starts_with('{'));
+            paths.chain(descriptions.copied()).any(|path| object.get(path).is_set())
+        };
+        let is_table = suffice(&columns.fields(at(1)));
+        let wraps_table = || {
+            suffice(&columns.fields(nested()))
+                && json::any_leading(&file.head, |it| {
+                    !sites::table(it, &names).is_empty()
+                        || (it.is_cut_short() && suffice(&columns.fields(at(2))))
+                })
+        };
+        let is_ours = is_engines
+            || nested().any(|key| names.marks(key))
+            || if is_table { json::any_leading(&file.head, leads_inside) } else { wraps_table() };
+        match nested().next() {
+            _ if is_ours => Confidence::Shown(Evidence::NestedNames),
+            Some(_) if has("choices") && has("usage") => Confidence::Lacking(NO_COUNTS.into()),
+            Some(_) => Confidence::Lacking(what_is_missing(outline.iter().map(|it| it.1))),
+            None => Confidence::No,
+        }
+    }
+
+    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+        let (names, mut lone) = (Names::new(columns), Vec::new());
+        let unreadable = read_each(files, |file| {
+            let places = reading::gather(file, &names, dataset.source_mut(file.source))?;
+            lone.extend(places::keep(places, &names, file.source, dataset)?.then_some(file));
+            Ok(())
+        });
+        numbered::join(&lone, dataset);
+        report_assumed_baselines(files, dataset);
+        unreadable
+    }
+}
+
+fn what_is_missing<'k>(keys: impl Iterator<Item = &'k str>) -> String {
+    let hints = ["accept", "draft", "cycle", "round", "verif"];
+    let likely =
+        std::collections::BTreeSet::from_iter(keys.filter(|key| hints.iter().any(|it| key.contains(it))));
+    if likely.is_empty() {
+        return format!("{NO_PAIR}. For a run without drafts, write a table with `drafted` 0 and its times");
+    }
+    format!(
+        "{NO_PAIR}. Its likeliest keys are {}. A ratio needs a count to weight it, as in \
+         `--column tokens_per_round=KEY --column rounds=KEY`",
+        listed(likely.into_iter().map(|key| quoted(&key.chars().take(40).collect::<String>())), 10)
+    )
+}
+
+/// A server that drafts, and was not asked for its counts, answers as one without a drafter does.
+fn report_assumed_baselines(files: &[InputFile], dataset: &mut Dataset) {
+    let sources = files.iter().map(|file| &dataset.sources[file.source.0 as usize]);
+    let assumed = sources
+        .filter(|it| it.format != "nested-json" && it.notes.iter().any(|note| note == ASSUMED_BASELINE));
+    let paths: Vec<_> = assumed.map(|source| quoted(&source.path)).collect();
+    if !paths.is_empty() {
+        let count = paths.len() as u64;
+        let message = format!(
+            "Requests with times and no draft counts are taken for a baseline in {}. If the server did draft, \
+             turn on its per-request counts and measure again.",
+            listed(paths, 3)
+        );
+        dataset.findings.push(Finding::new("assumed_baseline", count, message));
+    }
+}

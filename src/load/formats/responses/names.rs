@@ -1,0 +1,134 @@
+//! What the keys of an object mean, and whether they make it a measurement.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
+use crate::dataset::schema::columns::{Columns, Rename};
+use crate::dataset::schema::fields::{self, Alias, Field};
+use crate::dataset::schema::settings::Setting;
+use crate::load::json::{Json, Object, count};
+
+/// Objects that describe the measurements beside them.
+pub(super) const DESCRIPTIONS: [&str; 9] =
+    ["meta", "metadata", "config", "settings", "params", "args", "sampler", "request", "usage"];
+
+/// SGLang's count of rounds, which makes a measurement without a count of accepted tokens.
+const SGLANG_ROUNDS: &str = "spec_verify_ct";
+
+#[derive(Clone, Copy)]
+pub(super) struct Meaning {
+    pub alias: Option<Alias>,
+    pub setting: Option<Setting>,
+    pub is_renamed: bool,
+}
+
+/// The counts in an object of a harness's own, as far as they can be read.
+#[derive(Clone, Default)]
+pub(super) struct Counts {
+    /// The key that makes it a measurement.
+    pub key: String,
+    pub rounds: Option<u64>,
+    pub drafted: Option<u64>,
+    pub accepted: Option<u64>,
+}
+
+pub(super) struct Names<'a> {
+    pub columns: &'a Columns,
+    /// A file repeats its keys on every row.
+    known: RefCell<HashMap<String, Meaning>>,
+}
+
+/// Whether the field says how much was drafted or accepted.
+pub(super) fn is_outcome(field: Field) -> bool {
+    field.is_draft_count()
+        || matches!(field, Field::TokensPerRound | Field::AcceptanceRate | Field::PerPosition)
+}
+
+pub(super) fn last_key(rename: &Rename) -> &str {
+    rename.theirs.rsplit('.').next().unwrap_or_default()
+}
+
+/// A path to a count may start above the object that holds it.
+pub(super) fn renamed_value<'a>(object: &Object<'a>, rename: &Rename) -> Json<'a> {
+    let value = object.find(rename);
+    if rename.field().is_some_and(is_outcome) { value.or(|| object.get(last_key(rename))) } else { value }
+}
+
+impl<'a> Names<'a> {
+    pub fn new(columns: &'a Columns) -> Self {
+        Self { columns, known: RefCell::default() }
+    }
+
+    pub fn meaning(&self, key: &str) -> Meaning {
+        if let Some(&known) = self.known.borrow().get(key) {
+            return known;
+        }
+        let is_renamed = self.columns.rename(key).is_some();
+        let meaning = Meaning { alias: self.columns.meaning(key), setting: Setting::find(key), is_renamed };
+        self.known.borrow_mut().insert(key.to_owned(), meaning);
+        meaning
+    }
+
+    pub fn renamed_outcomes(&self) -> impl Iterator<Item = (Field, &'a Rename)> {
+        self.columns
+            .renames()
+            .iter()
+            .filter_map(|it| Some((it.field().filter(|&field| is_outcome(field))?, it)))
+    }
+
+    /// Whether an object with this key may be a measurement.
+    pub fn marks(&self, key: &str) -> bool {
+        matches!(self.meaning(key).alias.map(|it| it.field), Some(Field::Accepted | Field::AcceptLengths))
+            || key == SGLANG_ROUNDS
+            || self.renamed_outcomes().any(|(_, rename)| last_key(rename) == key)
+    }
+
+    /// Each field that an object has a number or a list for, with its key. Those of `--column` come first.
+    fn values<'o>(&self, object: &'o Object) -> Vec<(Field, &'o str, Json<'o>)>
+    where
+        'a: 'o,
+    {
+        let renamed =
+            self.renamed_outcomes().map(|(field, it)| (field, last_key(it), renamed_value(object, it)));
+        let known =
+            object.entries().filter_map(|(key, value)| Some((self.meaning(key).alias?.field, key, value)));
+        let is_list =
+            |field| matches!(field, Field::AcceptLengths | Field::TokensPerRound | Field::PerPosition);
+        let suits = |&(field, _, value): &(Field, &str, Json)| match is_list(field) {
+            true => value.number().is_some() || (value.is_set() && !value.text().contains('{')),
+            false => value.number().is_some(),
+        };
+        renamed.chain(known).filter(suits).collect()
+    }
+
+    /// The fields that an object has keys for, even with unknown values.
+    pub fn fields(&self, object: &Object) -> Vec<Field> {
+        object.entries().filter_map(|(key, _)| Some(self.meaning(key).alias?.field)).collect()
+    }
+
+    /// `None` for an object that does not count its accepted tokens.
+    pub fn counts(&self, object: &Object) -> Option<Counts> {
+        let values = self.values(object);
+        let fields = Vec::from_iter(values.iter().map(|it| it.0));
+        let find = |field| values.iter().find(|it| it.0 == field);
+        let is_vouched_for =
+            |key| key == SGLANG_ROUNDS || self.renamed_outcomes().any(|it| last_key(it.1) == key);
+        let has_weight = || fields::suffice(&fields) || find(Field::Rounds).is_some();
+        if !fields::are_counts(&fields) && !(values.iter().any(|it| is_vouched_for(it.1)) && has_weight()) {
+            return None;
+        }
+        use Field::*;
+        let key = [Accepted, AcceptLengths, TokensPerRound, PerPosition, AcceptanceRate, Rounds]
+            .into_iter()
+            .find_map(find)?
+            .1;
+        let whole = |field| find(field).and_then(|it| count(it.2.number()?, it.1).ok());
+        Some(Counts {
+            key: key.to_owned(),
+            rounds: whole(Rounds),
+            drafted: whole(Drafted),
+            accepted: whole(Accepted),
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! An object on the way to a measurement, and what it says of the measurements in it.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use super::names::{DESCRIPTIONS, Names, is_outcome};
+use crate::dataset::layout::model_name::model_name;
+use crate::dataset::schema::date::day;
+use crate::dataset::schema::fields::{Alias, Field, Kind};
+use crate::dataset::schema::settings::{ARM, Role, Setting};
+use crate::dataset::schema::text::{self, is_prose, names_text};
+use crate::load::json::{Json, Object};
+
+/// Where servers say why a reply ended.
+const FINISH_REASONS: [&str; 2] = ["choices.0.finish_reason", "meta_info.finish_reason.type"];
+
+/// Which measurements a statement holds for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// All those inside the object.
+    Shared,
+    /// Only one that the object describes alone, as with a length.
+    Own,
+    /// The same, if that is a whole run.
+    OwnRun,
+    /// An unknown word, which may be what sets the object's measurements apart from the next one's.
+    Word,
+}
+
+/// A value under the name of the column that it goes in.
+pub(super) struct Statement {
+    pub column: String,
+    pub text: String,
+    pub field: Option<Field>,
+    pub reach: Reach,
+    /// It is one of the object's own entries, and not from an object inside it.
+    pub is_entry: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Node<'a> {
+    pub object: Object<'a>,
+    /// Worked out once, as a great many measurements may lie inside one object.
+    statements: OnceCell<Vec<Statement>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(object: Object<'a>) -> Self {
+        Self { object, statements: OnceCell::new() }
+    }
+
+    /// Best first: those of `--column`, its own, and those of the objects that describe it.
+    pub fn statements(&self, names: &Names) -> &[Statement] {
+        self.statements.get_or_init(|| {
+            let described = DESCRIPTIONS.map(|key| self.object.get(key).object().map(|object| (key, object)));
+            let objects = || [&self.object].into_iter().chain(described.iter().flatten().map(|it| &it.1));
+            let renamed = names.columns.renames().iter().filter_map(|rename| {
+                let value = objects().map(|object| object.find(rename)).find(|value| !value.is_null())?;
+                let (field, text) = (rename.field(), value.cell());
+                let text = if field == Some(Field::Prompt) {
+                    text::id(text.trim(), value.is_nested())
+                } else {
+                    Cow::from(&*text)
+                };
+                let reach = if field.is_some_and(is_outcome) { Reach::Own } else { Reach::Shared };
+                let is_entry = self.object.entries().any(|it| rename.takes(it.0));
+                Some(Statement { column: rename.theirs.clone(), text: text.into(), field, reach, is_entry })
+            });
+            let mut all = Vec::from_iter(renamed);
+            all.extend(in_object(&self.object, names).map(|it| Statement { is_entry: true, ..it }));
+            for (key, object) in described.iter().flatten() {
+                let reach = if *key == "usage" { Reach::Own } else { Reach::Shared };
+                all.extend(in_object(object, names).filter(|it| it.reach == reach && it.column != "id"));
+            }
+            let reason = FINISH_REASONS.iter().find_map(|path| self.object.get(path).label());
+            all.extend(reason.map(|reason| tag("finish_reason", &reason, Reach::Shared)));
+            all
+        })
+    }
+}
+
+/// A model goes without the folders that it was loaded from.
+pub(super) fn tag(key: &str, text: &str, reach: Reach) -> Statement {
+    let text = if key.contains("model") || key.ends_with("path") { model_name(text) } else { text.into() };
+    Statement { column: key.into(), text, field: None, reach, is_entry: false }
+}
+
+fn in_object(object: &Object, names: &Names) -> impl Iterator<Item = Statement> {
+    let ranked = |(key, value): (&str, Json)| {
+        let meaning = Some(names.meaning(key)).filter(|it| !it.is_renamed && !value.is_nested())?;
+        Some(match (meaning.alias, meaning.setting) {
+            // An id says more than a hash of the text does.
+            (Some(alias), _) => {
+                ((alias.is_loose, alias.name == "prompt", alias.rank), field(key, value, alias)?)
+            }
+            (_, Some(known)) => ((true, true, known.rank), setting(key, value, known)?),
+            _ if object.is_collection() => return None,
+            _ => ((true, true, usize::MAX), word(key, value)?),
+        })
+    };
+    let mut statements = Vec::from_iter(object.entries().filter_map(ranked));
+    statements.sort_by_key(|it| it.0);
+    statements.into_iter().map(|it| it.1)
+}
+
+fn field(key: &str, value: Json, alias: Alias) -> Option<Statement> {
+    let (field, text) = (alias.field, value.label()?);
+    let (column, text) = match field {
+        // Beside a reply's counts, `prompt` is never an id.
+        Field::Prompt if alias.name == "prompt" => ("prompt", text::short_hash(text.trim())),
+        Field::Prompt if key == "id" => (key, text::id(text.trim(), false).into()),
+        Field::Prompt => ("prompt", text::id(text.trim(), false).into()),
+        Field::Request => return None,
+        _ if is_prose(&text) || (field.kind() != Kind::Text && value.number().is_none()) => return None,
+        // It names the config only if it varies, or else each file would have the same.
+        Field::Config | Field::Drafter => return Some(tag(ARM, &text, Reach::Shared)),
+        Field::Date => ("date", day(&text)?),
+        _ if field.is_label() => (field.name(), text.into()),
+        _ if field.is_shared() || field.is_length_or_time() => (key, text.into()),
+        _ => return None,
+    };
+    let reach = if field.is_shared() && column != "id" { Reach::Shared } else { Reach::Own };
+    Some(Statement { column: column.into(), text, field: Some(field), reach, is_entry: false })
+}
+
+fn setting(key: &str, value: Json, setting: Setting) -> Option<Statement> {
+    let text = value.label().filter(|text| !is_prose(text))?;
+    Some(match setting.role {
+        Role::Figure => tag(key, &value.number()?.to_string(), Reach::OwnRun),
+        Role::Repeat => Statement { field: Some(Field::Run), ..tag("run", &text, Reach::Shared) },
+        _ => tag(setting.name, &text, Reach::Shared),
+    })
+}
+
+fn word(key: &str, value: Json) -> Option<Statement> {
+    let is_word = |text: &Cow<str>| text.len() <= 60 && !text.contains(' ') && value.number().is_none();
+    let text =
+        value.label().filter(is_word).filter(|_| !key.split('_').any(names_text) && !names_text(key))?;
+    Some(tag(key, &text, Reach::Word))
+}

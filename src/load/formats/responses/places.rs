@@ -1,0 +1,225 @@
+//! Settles which of a file's measurements count, where it has them at several paths.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::names::Names;
+use super::run_rounds;
+use super::sites::is_summary;
+use super::stated::{Engine, NO_COUNTS, Reply, drafted_nothing};
+use crate::dataset::schema::derive::{NO_ACCEPTED, ROUNDS_FROM_OUTPUT};
+use crate::dataset::schema::number::Marks;
+use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::{Covers, Dataset, Observation, Source, SourceId};
+use crate::load::rows::builder::Builder;
+use crate::load::rows::raw::{Header, RawRow, Sample};
+
+pub(super) const NO_PAIR: &str = "no object in it has a count of accepted tokens beside rounds or drafted tokens; \
+    name the keys, as in `--column accepted=KEY --column rounds=KEY`";
+
+/// The measurements at one path.
+#[derive(Default)]
+pub(super) struct Place {
+    pub header: Header,
+    rows: Sample,
+    /// For each row, what its engine's reply states.
+    known: Vec<Observation>,
+    /// The keys of the counts. `None` if no row has any.
+    keys: Option<BTreeSet<String>>,
+    engine: Option<Engine>,
+    notes: BTreeSet<&'static str>,
+    span: Option<(f64, f64)>,
+    /// The rows as observations, or why they cannot be read.
+    built: Option<Result<Dataset, String>>,
+}
+
+impl Place {
+    pub fn take_reply(&mut self, reply: Reply, key: Option<&str>) -> Observation {
+        if let Some(key) = key {
+            self.keys
+                .get_or_insert_default()
+                .extend((!key.is_empty() && !key.ends_with('.')).then(|| key.to_owned()));
+        }
+        self.engine = self.engine.or(reply.engine);
+        self.span = self.span.into_iter().chain(reply.span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let mut notes = Vec::new();
+        let row = reply.into_row(&mut notes);
+        self.notes.extend(notes);
+        row
+    }
+
+    pub fn add(&mut self, raw: &RawRow, known: Observation) {
+        self.rows.add(&self.header.names, raw);
+        self.known.push(known);
+    }
+
+    fn build(&mut self, names: &Names, path: &str) {
+        let mut dataset = Dataset::default();
+        let source = dataset.add_source(Source { path: path.into(), ..Source::default() });
+        let mut builder = Builder::new(&self.rows, Marks::POINT, names.columns, source, &mut dataset);
+        let mut rows = self.rows.rows.iter().zip(std::mem::take(&mut self.known));
+        let outcome = rows.try_for_each(|(raw, known)| builder.add(raw, known)).map(|()| builder.finish());
+        let skipped = dataset.sources[0].skipped.iter_mut().filter(|_| self.engine.is_some());
+        skipped.filter(|it| it.reason == NO_ACCEPTED).for_each(|it| it.reason = NO_COUNTS.into());
+        self.built = Some(outcome.map(|()| dataset));
+    }
+
+    fn observations(&self) -> &[Observation] {
+        self.built.iter().flatten().next().map_or(&[], |dataset| &dataset.observations)
+    }
+
+    fn totals(&self) -> [u64; 2] {
+        let sum = |count: fn(&Observation) -> Option<u64>| {
+            self.observations().iter().filter_map(count).fold(0, u64::saturating_add)
+        };
+        [sum(|row| row.drafted), sum(|row| row.accepted)]
+    }
+
+    /// The paths of its counts, as `--column` takes them.
+    fn dotted<'p>(&'p self, path: &'p str) -> impl Iterator<Item = String> + 'p {
+        let dotted =
+            move |key| format!("{}.{key}", path.replace("[]", "")).trim_start_matches('.').to_owned();
+        self.keys.iter().flatten().map(dotted)
+    }
+
+    fn leave_out(&self, reason: &str, source: &mut Source) {
+        self.rows.rows.iter().for_each(|row| source.leave_out(row.line, reason));
+    }
+}
+
+type Places = BTreeMap<String, Place>;
+
+/// Adds the rows that count to the dataset, and says whether they are one request that names no config.
+pub(super) fn keep(
+    mut places: Places,
+    names: &Names,
+    id: SourceId,
+    dataset: &mut Dataset,
+) -> Result<bool, String> {
+    let source = dataset.source_mut(id);
+    let has_counts = places.values().any(|place| place.keys.is_some());
+    for (path, place) in places.extract_if(.., |_, place| {
+        place.keys.is_none() && (has_counts || !names.columns.suffice(&place.header.names))
+    }) {
+        match path.as_str() {
+            "" if has_counts => place.rows.rows.iter().for_each(|row| source.reject(row.line, NO_PAIR)),
+            _ if has_counts => {
+                place.leave_out("it has no draft counts, unlike the objects beside it", source)
+            }
+            _ => {}
+        }
+    }
+    follow_renames(&mut places, names, source);
+    places.values_mut().for_each(|place| place.build(names, &source.path));
+    let is_all_bad = |place: &Place| matches!(&place.built, Some(Ok(it)) if it.observations.is_empty());
+    for (_, place) in places.extract_if(.., |_, place| is_all_bad(place)) {
+        place.built.into_iter().flatten().flat_map(|it| it.sources).for_each(|part| source.absorb(part));
+    }
+    let Some((path, place)) = choose(places, source)? else {
+        return if source.skipped.is_empty() { Err(NO_PAIR.into()) } else { Ok(false) };
+    };
+    add(&path, place, id, dataset)
+}
+
+/// Keeps only the places that a `--column` for the counts points to.
+fn follow_renames(places: &mut Places, names: &Names, source: &mut Source) {
+    for wanted in names.renamed_outcomes().map(|(_, rename)| &rename.theirs) {
+        let any_exact = places.iter().any(|(path, place)| place.dotted(path).any(|it| it == *wanted));
+        let ending = format!(".{wanted}");
+        let fits = |path: &str, place: &Place| {
+            place.dotted(path).any(|it| if any_exact { it == *wanted } else { it.ends_with(&ending) })
+        };
+        // The flag may be meant for another input.
+        if places.iter().any(|(path, place)| fits(path, place)) {
+            for (_, place) in places.extract_if(.., |path, place| !fits(path, place)) {
+                place.leave_out("`--column` picks the counts in another place", source);
+            }
+            source.renamed.insert(wanted.clone());
+        }
+    }
+}
+
+/// The one place whose rows count. Totals of it are left out; any other rival is the user's choice.
+fn choose(mut places: Places, source: &mut Source) -> Result<Option<(String, Place)>, String> {
+    let finest =
+        places.iter().max_by_key(|(path, place)| (!is_summary(path), place.rows.rows.len(), place.engine));
+    let Some((path, mut chosen)) = finest.map(|it| it.0.clone()).and_then(|path| places.remove_entry(&path))
+    else {
+        return Ok(None);
+    };
+    let totals = chosen.totals();
+    let mut rivals =
+        Vec::from_iter(places.iter().filter(|(path, place)| place.totals() != totals && !is_summary(path)));
+    if !rivals.is_empty() && matches!(chosen.built, Some(Ok(_))) {
+        rivals.insert(0, (&path, &chosen));
+        let readings = rivals.into_iter().map(|(path, place)| {
+            let flag = format!("--column accepted={}", place.dotted(path).next().unwrap_or(path.clone()));
+            format!("{} for {}", quoted(&flag), counted(place.rows.rows.len(), "object"))
+        });
+        return Err(format!(
+            "it has counts in several places, which may or may not be the same requests. Pick one of {}",
+            listed(readings, 6)
+        ));
+    }
+    if let Some(Ok(Dataset { observations, sources, .. })) = &mut chosen.built
+        && let Some(note) = sources[0].notes.iter_mut().find(|note| *note == ROUNDS_FROM_OUTPUT)
+        && places
+            .values()
+            .any(|other| other.totals() == totals && run_rounds::settle(observations, other.observations()))
+    {
+        *note = run_rounds::SETTLED.into();
+    }
+    for (other, place) in &places {
+        let reason = match place.totals() == totals {
+            true => format!("{} repeats the counts in {}", quoted(other), quoted(&path)),
+            false => {
+                format!("{} is a summary, which differs from the sum of {}", quoted(other), quoted(&path))
+            }
+        };
+        place.leave_out(&reason.replace("``", "the top level"), source);
+    }
+    Ok(Some((path, chosen)))
+}
+
+fn add(path: &str, place: Place, id: SourceId, dataset: &mut Dataset) -> Result<bool, String> {
+    let mut part = place.built.unwrap_or(Err(NO_PAIR.into()))?;
+    let says_nothing =
+        |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.details().e2e_s).is_none();
+    if place.engine.is_some() && !path.is_empty() && part.observations.iter().all(says_nothing) {
+        return Err(format!(
+            "its requests at {} have neither drafts nor a decode time, and ratios without counts are not read; \
+             save `draft_n` and `draft_n_accepted`, or the whole reply, for each request",
+            quoted(path)
+        ));
+    }
+    let source = dataset.source_mut(id);
+    source.format = place.engine.map_or("nested-json", Engine::format);
+    let runs = part.observations.iter().filter(|row| row.covers == Covers::Run).count();
+    let kinds = [(part.observations.len() - runs, "request"), (runs, "run total")];
+    let kinds = listed(kinds.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun)), 2);
+    let dot = if path.is_empty() { "" } else { "." };
+    let found = listed(place.keys.iter().flatten().map(|key| quoted(&format!("{path}{dot}{key}"))), 4);
+    source.note(&if found.is_empty() {
+        format!("{kinds} without counts")
+    } else {
+        format!("{kinds} at {found}")
+    });
+    place.notes.iter().for_each(|note| source.note(note));
+
+    let counts_steps = |row: &Observation| row.drafted.is_none_or(|it| it == 0) && row.accepted == Some(0);
+    if matches!(place.engine, Some(Engine::TrtllmBench | Engine::TrtllmServe))
+        && part.observations.iter().all(counts_steps)
+    {
+        source.note("every step gave one token, so this is a speed baseline");
+        part.observations.iter_mut().for_each(drafted_nothing);
+    }
+    if let Some(duration) = place.span.map(|(start, end)| format!("{:.6}", end - start)) {
+        for index in 0..part.observations.len() {
+            part.observations[index].tags =
+                part.with_tag(part.observations[index].tags, "duration_s", &duration);
+        }
+    }
+    let is_lone =
+        matches!(&part.observations[..], [row] if row.covers == Covers::Request && row.config.is_none());
+    dataset.absorb(part, id);
+    Ok(is_lone)
+}

@@ -1,0 +1,243 @@
+//! Finds the objects in a JSON value that hold counts, each request once.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::engines;
+use super::names::{Counts, Names};
+use super::node::Node;
+use super::stated::{Engine, FAILED, Reply, WARM_UP};
+use crate::dataset::Skip;
+use crate::dataset::layout::file_names::has_word;
+use crate::dataset::schema::fields;
+use crate::limits::NESTING;
+use crate::load::json::{Json, Object, outline};
+
+const TOO_DEEP: Skip =
+    Skip::bad("its counts are nested deeper than the limit of 64 levels; save them nearer the top");
+const SNAPSHOT: Skip = Skip::Rule("it is a reading before or after; save the difference of the two");
+
+/// An object that may be a measurement, and what surrounds it.
+pub(super) struct Site<'a> {
+    pub text: &'a str,
+    /// From the top, with `[]` for each item of a list and `*` for each of several like objects.
+    pub path: String,
+    /// What each `*` stood for, outermost first.
+    pub names: Vec<String>,
+    /// The object and those around it, innermost first.
+    pub nodes: Vec<Rc<Node<'a>>>,
+    /// How many of `nodes` describe it alone; unknown until a list or a `*` is met.
+    own: Option<usize>,
+    /// What an engine wrote in it, or why it is left out.
+    pub reply: Result<Reply, Skip>,
+    /// `None` for one that only stands among measurements, or states only a ratio or a speed.
+    pub counts: Option<Counts>,
+    /// Its entries are read as a table's row would be.
+    pub is_flat: bool,
+    /// Its object states the counts a second time.
+    pub is_restated: bool,
+}
+
+impl<'a> Site<'a> {
+    fn new(node: Rc<Node<'a>>, reply: Result<Reply, Skip>) -> Self {
+        let (text, path, names, nodes) = (node.object.text(), String::new(), Vec::new(), vec![node]);
+        Self { text, path, names, nodes, own: None, reply, counts: None, is_flat: true, is_restated: false }
+    }
+
+    fn uncounted(object: Object<'a>) -> Self {
+        let mut reply = Reply::default();
+        let outcome =
+            if object.get("error").is_set() { Err(FAILED) } else { engines::read(&object, &mut reply) };
+        Self::new(Rc::new(Node::new(object)), outcome.map(|()| reply))
+    }
+
+    pub fn own(&self) -> &[Rc<Node<'a>>] {
+        &self.nodes[..self.own.unwrap_or(self.nodes.len())]
+    }
+
+    pub fn engine(&self) -> Option<Engine> {
+        self.reply.as_ref().ok()?.engine
+    }
+
+    fn under(&mut self, step: &str) {
+        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
+        self.path = format!("{step}{dot}{}", self.path);
+        if matches!(step, "[]" | "*") {
+            self.own.get_or_insert(self.nodes.len());
+        }
+    }
+
+    fn restates(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (&self.counts, &other.counts) else { return false };
+        let tokens = |counts: &Counts| [counts.drafted, counts.accepted].map(|it| it.unwrap_or(0));
+        let only_times = |counts: &Counts, site: &Self| counts.accepted.is_none() && site.path.is_empty();
+        [self, other].iter().all(|site| site.own.is_none() && site.reply.is_ok())
+            && (tokens(ours) == tokens(theirs) || only_times(ours, self) || only_times(theirs, other))
+    }
+
+    /// Fills the gaps in its counts from another statement of them.
+    fn complete(&mut self, other: &Counts) {
+        let (Ok(Reply { row, .. }), Some(counts)) = (&mut self.reply, &mut self.counts) else { return };
+        self.is_restated |= counts.accepted.and(other.accepted).is_some();
+        (row.rounds, row.drafted) = (row.rounds.or(other.rounds), row.drafted.or(other.drafted));
+        (row.accepted, counts.accepted) =
+            (row.accepted.or(other.accepted), counts.accepted.or(other.accepted));
+        counts.drafted = counts.drafted.or(other.drafted);
+    }
+}
+
+/// The sites in a top-level object. With no counts in it, they are the items of its table, or else it is the one.
+pub(super) fn find<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
+    let counted = in_object(object.clone(), names, 0);
+    let found = if counted.is_empty() && !fields::suffice(&names.fields(object)) {
+        table(object, names)
+    } else {
+        counted
+    };
+    if found.is_empty() { vec![Site::uncounted(object.clone())] } else { found }
+}
+
+/// The items of an object's one list whose rows would make a table, though they have no counts.
+pub(super) fn table<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
+    <[_; 1]>::try_from(tables(object, names, 0)).map_or(Vec::new(), |[only]| only)
+}
+
+fn tables<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Vec<Site<'a>>> {
+    let (around, mut found) = (Rc::new(Node::new(object.clone())), Vec::new());
+    for (key, value) in
+        object.entries().filter(|it| it.1.text().contains('{') && rule(it.0).is_none() && depth < NESTING)
+    {
+        let items = Vec::from_iter(value.items().into_iter().flatten().filter_map(Json::object));
+        let mut inner = value.object().map_or(Vec::new(), |inner| tables(&inner, names, depth + 1));
+        if fields::suffice(&Vec::from_iter(items.iter().flat_map(|item| names.fields(item)))) {
+            inner.push(items.into_iter().map(Site::uncounted).collect());
+            inner.iter_mut().flatten().for_each(|site| site.under("[]"));
+        }
+        for site in inner.iter_mut().flatten() {
+            site.under(key);
+            site.nodes.push(around.clone());
+        }
+        found.extend(inner);
+    }
+    found
+}
+
+fn walk<'a>(value: Json<'a>, names: &Names, depth: usize) -> Vec<Site<'a>> {
+    // Lists of token ids are most of some files.
+    if !value.is_nested() || !value.text().contains('{') {
+        return Vec::new();
+    }
+    if depth > NESTING {
+        let has_counts = outline(value.text()).iter().any(|it| names.marks(it.1));
+        return Vec::from_iter(
+            has_counts.then(|| Site { text: value.text(), ..Site::new(Rc::default(), Err(TOO_DEEP)) }),
+        );
+    }
+    let Some(items) = value.items() else {
+        return value.object().map_or(Vec::new(), |object| in_object(object, names, depth));
+    };
+    let found: Vec<_> = items.iter().map(|&item| walk(item, names, depth + 1)).collect();
+    let holds_measurements = found.iter().flatten().any(|site| site.own.is_none());
+    let mut sites = Vec::new();
+    for (item, found) in items.into_iter().zip(found) {
+        sites.extend(
+            (holds_measurements && found.is_empty()).then(|| item.object()).flatten().map(Site::uncounted),
+        );
+        sites.extend(found);
+    }
+    sites.iter_mut().for_each(|site| site.under("[]"));
+    sites
+}
+
+fn in_object<'a>(object: Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a>> {
+    let node = Rc::new(Node::new(object));
+    let (own, is_whole) = own_site(&node, names);
+    let mut sites = Vec::from_iter(own);
+    for mut inner in if is_whole { Vec::new() } else { children(&node.object, names, depth) } {
+        inner.nodes.push(node.clone());
+        let Some(known) = sites.iter_mut().take_while(|_| inner.own.is_none()).find(|it| it.restates(&inner))
+        else {
+            sites.push(inner);
+            continue;
+        };
+        // The statement that an engine wrote is the one to keep.
+        if inner.engine().is_some() && known.engine().is_none() {
+            std::mem::swap(known, &mut inner);
+        }
+        known.complete(&inner.counts.unwrap_or_default());
+    }
+    sites
+}
+
+/// The object as a measurement, and whether it is an engine's whole reply, which holds no others.
+fn own_site<'a>(node: &Rc<Node<'a>>, names: &Names) -> (Option<Site<'a>>, bool) {
+    let (object, mut reply) = (&node.object, Reply::default());
+    let outcome = engines::read(object, &mut reply);
+    let own = names.counts(object);
+    let is_inside = reply.key.contains('.');
+    // llama.cpp's timings by themselves are a flat row.
+    if reply.engine == Some(Engine::LlamaCpp) && !is_inside {
+        let reply = Reply { engine: reply.engine, is_read_as_row: true, ..Reply::default() };
+        return (
+            Some(Site { counts: Some(own.unwrap_or_default()), ..Site::new(node.clone(), Ok(reply)) }),
+            false,
+        );
+    }
+    let is_whole = reply.engine.is_some() && (is_inside || object.has("choices") || outcome.is_err());
+    let Reply { key, row, engine, .. } = &reply;
+    let stated =
+        Counts { key: key.clone(), rounds: row.rounds, drafted: row.drafted, accepted: row.accepted };
+    let has_counts = stated.rounds.or(stated.accepted).is_some() || reply.tokens_per_iteration.is_some();
+    let is_flat = own.is_some() && !has_counts;
+    let counts = if is_flat { own } else { engine.map(|_| stated) };
+    reply.is_read_as_row = is_flat;
+    let site = counts.is_some().then(|| Site {
+        counts,
+        is_flat,
+        ..Site::new(node.clone(), outcome.map(|()| reply))
+    });
+    (site, is_whole)
+}
+
+fn children<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a>> {
+    let found = object.entries().map(|(key, value)| (key, walk(value, names, depth + 1)));
+    let found: Vec<_> = found.filter(|(_, sites)| !sites.is_empty()).collect();
+    // Alike objects side by side are separate measurements, even when their counts are equal.
+    let shape = |key: &str, sites: &[Site]| {
+        let site = &sites[0];
+        let is_bare = site.path.is_empty();
+        let keys =
+            site.nodes[0].object.entries().map(|it| it.0).filter(|_| is_bare).take(1).collect::<String>();
+        (rule(key).is_none() && !is_summary(key)).then(|| (site.path.clone(), keys))
+    };
+    let mut shapes: BTreeMap<_, usize> = BTreeMap::new();
+    found
+        .iter()
+        .filter_map(|(key, sites)| shape(key, sites))
+        .for_each(|it| *shapes.entry(it).or_default() += 1);
+    let mut all = Vec::new();
+    for (key, sites) in found {
+        let is_one_of_several = shape(key, &sites).is_some_and(|shape| shapes[&shape] > 1);
+        for mut site in sites {
+            if is_one_of_several {
+                site.names.insert(0, key.to_owned());
+            }
+            site.under(if is_one_of_several { "*" } else { key });
+            site.reply = rule(key).map_or(site.reply, Err);
+            all.push(site);
+        }
+    }
+    all
+}
+
+fn rule(key: &str) -> Option<Skip> {
+    if has_word(key, &["warmup", "warmups"]) || key.contains("warm_up") {
+        Some(WARM_UP)
+    } else {
+        has_word(key, &["before", "after", "start", "end"]).then_some(SNAPSHOT)
+    }
+}
+
+pub(super) fn is_summary(key: &str) -> bool {
+    has_word(key, &["summary", "total", "totals", "overall", "aggregate"])
+}

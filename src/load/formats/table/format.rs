@@ -1,0 +1,95 @@
+//! The table format as one of the formats.
+
+use rayon::prelude::*;
+
+use super::reading::{self, PIECE_BYTES};
+use super::syntax::Syntax;
+use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::fields::{FIELDS, Field};
+use crate::dataset::{Dataset, Source};
+use crate::load::format::{Confidence, Evidence, Format, Unreadable};
+use crate::load::json::Object;
+use crate::load::source::file::InputFile;
+
+/// A larger file keeps all threads busy by itself. Smaller ones are read side by side.
+const SMALL_BYTES: u64 = 1 << 20;
+const FILES_AT_ONCE: usize = 32;
+
+pub(in crate::load) struct Table;
+
+fn header(syntax: Syntax, head: &str) -> Vec<String> {
+    syntax.stated_header(head).unwrap_or_else(|| syntax.sample(head).header)
+}
+
+pub(super) fn confidence(head: &str, columns: &Columns) -> Confidence {
+    if is_export(head) {
+        return Confidence::Shown(Evidence::Export);
+    }
+    let Some(syntax) = Syntax::of(head, columns) else { return Confidence::No };
+    let header = header(syntax, head);
+    let has_numbers = header.iter().any(|name| name.starts_with(|c: char| c.is_ascii_digit()));
+    match syntax {
+        _ if header.is_empty() => Confidence::No,
+        _ if !columns.suffice(&header) => Confidence::Lacking(columns.complaint(&header)),
+        Syntax::Delimited { above: 0, .. } if !has_numbers => Confidence::Shown(Evidence::Header),
+        _ => Confidence::Shown(Evidence::Names),
+    }
+}
+
+/// Whether a text starts as `export` would start it.
+fn is_export(head: &str) -> bool {
+    let line = head.lines().next().unwrap_or_default();
+    // Every row has one of these: with none of the figures, it is flagged as verbatim.
+    let telling = [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate, Field::Flags];
+    let is_telling = |name: &str| telling.iter().any(|it| it.name() == name);
+    let Some(object) = Object::parse(line).filter(|_| line.starts_with("{\"config\":\"")) else {
+        return line.starts_with("config,")
+            && line.split(',').any(is_telling)
+            && Columns::default().suffice(&Vec::from_iter(line.split(',').map(String::from)));
+    };
+    let is_field = |name: &str| FIELDS.iter().any(|field| field.name() == name);
+    object.entries().any(|(name, _)| is_telling(name))
+        && object.entries().all(|(name, value)| is_field(name) || value.text().starts_with('"'))
+}
+
+impl Format for Table {
+    fn name(&self) -> &'static str {
+        "table"
+    }
+
+    fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence {
+        confidence(&file.head, columns)
+    }
+
+    fn column_names(&self, file: &InputFile, columns: &Columns) -> Vec<String> {
+        Syntax::of(&file.head, columns).map(|syntax| header(syntax, &file.head)).unwrap_or_default()
+    }
+
+    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+        let read = |file: &InputFile, source, dataset: &mut Dataset| {
+            let text = file.text().map_err(|cause| cause.to_string());
+            let reason =
+                text.and_then(|text| reading::read(text, columns, source, dataset, PIECE_BYTES)).err()?;
+            Some(Unreadable { source: file.source, reason })
+        };
+        let mut unreadable = Vec::new();
+        let runs = files.chunk_by(|a, b| a.bytes.max(b.bytes) < SMALL_BYTES);
+        for files in runs.flat_map(|run| run.chunks(FILES_AT_ONCE)) {
+            if let [file] = files {
+                unreadable.extend(read(file, file.source, dataset));
+                continue;
+            }
+            let apart = |file: &InputFile| {
+                let mut part = Dataset::default();
+                let path = dataset.sources[file.source.0 as usize].path.clone();
+                let source = part.add_source(Source { path, ..Source::default() });
+                (read(file, source, &mut part), part)
+            };
+            for (file, (failure, part)) in files.iter().zip(files.par_iter().map(apart).collect::<Vec<_>>()) {
+                unreadable.extend(failure);
+                dataset.absorb(part, file.source);
+            }
+        }
+        unreadable
+    }
+}

@@ -1,0 +1,16 @@
+//! The table format.
+//!
+//! `syntax` finds the header, and `delimited` or `json` splits the text into rows. A long text is cut into
+//! `pieces`, which are read in `parallel`.
+
+mod delimited;
+mod format;
+mod json;
+mod parallel;
+mod pieces;
+pub(in crate::load) mod reading;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub(super) use format::Table;

@@ -1,0 +1,50 @@
+//! Reads one table, from its first line to its last.
+
+use std::io::{BufRead, Read};
+
+use super::delimited::{Separator, check_width};
+use super::parallel;
+use super::pieces::Pieces;
+use super::syntax::Syntax;
+use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::number::Marks;
+use crate::dataset::words::counted;
+use crate::dataset::{Dataset, SourceId};
+use crate::limits::HEAD_BYTES;
+use crate::load::rows::builder::Builder;
+
+/// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
+pub(super) const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };
+
+/// Adds the rows of a table to the dataset. An error is a reason to use none of them.
+pub(crate) fn read(
+    mut text: impl BufRead + Send,
+    columns: &Columns,
+    source: SourceId,
+    dataset: &mut Dataset,
+    piece_bytes: usize,
+) -> Result<(), String> {
+    let mut start = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut start).map_err(|cause| cause.to_string())?;
+    let head = String::from_utf8_lossy(&start);
+    let syntax = Syntax::of(&head, columns).ok_or("it has no header that names its columns")?;
+    let mut marks = Marks::POINT;
+    // A number that the end of the head cuts in two would mislead.
+    let cut = head.rfind('\n').filter(|_| start.len() as u64 == HEAD_BYTES && syntax != Syntax::JsonStream);
+    let sample = syntax.sample(&head[..cut.unwrap_or(head.len())]);
+    if let Syntax::Delimited { separator, above } = syntax {
+        check_width(sample.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1))?;
+        marks = Marks::new(separator == Separator::Byte(b';'));
+        if above > 0 {
+            dataset
+                .source_mut(source)
+                .note(&format!("the header is below {} of other text", counted(above, "line")));
+        }
+    }
+    let mut builder = Builder::new(&sample, marks, columns, source, dataset);
+    syntax.scan(start.as_slice().chain(text), &mut builder, |lines, text, above, builder| {
+        parallel::read(lines, Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
+    })?;
+    builder.finish();
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Benchmarks that report a total for each run.
+
+mod chunks;
+mod offline;
+mod positions;
+mod runs;
+mod serving;
+mod sglang;
+mod specdec;
+mod speculators;
+mod terminal;
+mod total;
+mod trtllm;
+mod vllm;
+
+pub(super) use self::offline::OfflineExample;
+pub(super) use self::serving::{SGLANG_BENCH, VLLM_BENCH};
+pub(super) use self::specdec::SPECDEC_BENCH;
+pub(super) use self::speculators::Speculators;
+pub(super) use self::trtllm::TRTLLM_REPORT;

@@ -1,0 +1,231 @@
+//! The part that each column of one file plays, settled once and not for each row.
+
+use std::collections::BTreeMap;
+
+use super::raw::Sample;
+use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
+use crate::dataset::schema::date::DateOrder;
+use crate::dataset::schema::fields::{Alias, FIELDS, Field, Kind};
+use crate::dataset::schema::number::Marks;
+use crate::dataset::schema::settings::{Role, Setting};
+use crate::dataset::schema::text::{is_prompt_text, is_prose, names_text};
+use crate::dataset::schema::values::Reader;
+use crate::dataset::words::quoted;
+use crate::dataset::{Dataset, Symbol};
+
+/// A column may be a field, a tag, both, or neither.
+#[derive(Clone)]
+pub(crate) struct Column {
+    pub name: String,
+    pub reader: Option<Reader>,
+    pub tag: Option<Symbol>,
+    /// The user named it as a tag, so its values are kept whatever they look like.
+    pub is_trusted: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Mapping<'a> {
+    pub columns: Vec<Column>,
+    pub marks: Marks,
+    pub date_order: DateOrder,
+    pub notes: Vec<String>,
+    /// The column of each figure of a whole run, by our name for it.
+    pub figures: BTreeMap<&'static str, usize>,
+    pub renames: &'a Columns,
+    /// The best name that the file has for each field.
+    best: [Option<(Rank, Alias)>; FIELDS.len()],
+    /// The fields whose loose aliases mean something else in this file.
+    doubted: Vec<Field>,
+}
+
+/// Lower is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Renamed,
+    Known(usize),
+    /// An id says more than a hash of the text does.
+    PromptText,
+    Loose(usize),
+}
+
+impl<'a> Mapping<'a> {
+    pub fn new(
+        sample: &Sample,
+        marks: Marks,
+        renames: &'a Columns,
+        doubted: &[Field],
+        dataset: &mut Dataset,
+    ) -> Self {
+        let (columns, date_order, notes, figures) = Default::default();
+        let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
+        let mut mapping = Self { columns, marks, date_order, notes, figures, renames, best, doubted };
+        mapping.extend(&sample.header, sample, dataset);
+        mapping.learn_habits(sample);
+        mapping.find_figures(dataset);
+        mapping
+    }
+
+    /// The same mapping for rows that go into another dataset.
+    pub fn moved(&self, from: &Dataset, to: &mut Dataset) -> Self {
+        let mut moved = self.clone();
+        for key in moved.columns.iter_mut().filter_map(|column| column.tag.as_mut()) {
+            *key = to.strings.intern(from.strings.get(*key));
+        }
+        moved
+    }
+
+    /// The known name under which the file has a field.
+    pub fn alias(&self, field: Field) -> Option<&'static str> {
+        self.best[field as usize].map(|(_, alias)| alias.name)
+    }
+
+    /// The counts and settings that the file has only under a loose alias.
+    pub fn loose_numbers(&self) -> Vec<Field> {
+        let loose = self.best.iter().flatten().filter(|(rank, _)| matches!(rank, Rank::Loose(_)));
+        loose.map(|(_, alias)| alias.field).filter(|field| !field.is_label()).collect()
+    }
+
+    /// Takes in the columns that are new, as JSON keys may be on any row.
+    pub fn extend(&mut self, header: &[String], sample: &Sample, dataset: &mut Dataset) {
+        let new = self.columns.len()..header.len();
+        let claims: Vec<_> = new.clone().map(|column| self.claim(&header[column], column, sample)).collect();
+        let settled = self.best;
+        for &(rank, alias) in claims.iter().flatten() {
+            let best = &mut self.best[alias.field as usize];
+            if settled[alias.field as usize].is_none() && best.is_none_or(|(other, _)| rank < other) {
+                *best = Some((rank, alias));
+            }
+        }
+        for (index, claim) in new.zip(claims) {
+            let name = &header[index];
+            let marked = self.renames.rename(name).and_then(|it| it.tag()).or(name.strip_prefix(TAG_PREFIX));
+            let mut column =
+                Column { name: name.clone(), reader: None, tag: None, is_trusted: marked.is_some() };
+            let won = claim.filter(|&(rank, alias)| self.wins(rank, alias.field));
+            if let Some((_, alias)) = won {
+                dataset.add_alias(name, alias.field.name());
+                column.reader = Some(self.reader(name, alias));
+            }
+            // A setting under a loose name stays a tag too, in case it means something else.
+            if won.is_none_or(|(rank, alias)| matches!(rank, Rank::Loose(_)) && alias.field.is_shared()) {
+                column.tag = self.tag(name, marked, sample.values(index), dataset);
+            }
+            if let (Some((_, alias)), None, Some(_)) = (claim, won, column.tag) {
+                let (field, name) = (alias.field.name(), name.as_str());
+                let flag = quoted(&format!("--column {field}={name}"));
+                self.notes.push(format!(
+                    "{} is a tag, since another column is `{field}`; {flag} picks it",
+                    quoted(name)
+                ));
+            }
+            self.columns.push(column);
+        }
+    }
+
+    fn claim(&self, name: &str, column: usize, sample: &Sample) -> Option<(Rank, Alias)> {
+        let alias = self.renames.meaning(name)?;
+        let rank = match alias.field {
+            _ if self.renames.rename(name).is_some() => Rank::Renamed,
+            field if alias.is_loose && self.doubted.contains(&field) => return None,
+            Field::Prompt if !alias.is_loose && sample.values(column).any(is_prompt_text) => Rank::PromptText,
+            field if field.is_label() && alias.rank > 0 && sample.values(column).any(is_prose) => {
+                return None;
+            }
+            _ if alias.is_loose => Rank::Loose(alias.rank),
+            _ => Rank::Known(alias.rank),
+        };
+        Some((rank, alias))
+    }
+
+    /// All the columns that are known to hold one count are read, and must agree, unless `--column` chose one.
+    fn wins(&self, rank: Rank, field: Field) -> bool {
+        let Some((best, _)) = self.best[field as usize] else { return false };
+        rank <= best || (matches!((rank, best), (Rank::Known(_), Rank::Known(_))) && !field.is_label())
+    }
+
+    fn reader(&mut self, name: &str, alias: Alias) -> Reader {
+        let mut reader = Reader::new(alias, self.marks);
+        if alias.field == Field::AcceptanceRate && name.contains('%') {
+            reader.divisor = 100.0;
+        }
+        if name != alias.field.name() {
+            self.notes.push(reader.note(name));
+        }
+        reader
+    }
+
+    /// The key to keep a column under, unless it has no name or holds text.
+    fn tag<'v>(
+        &mut self,
+        name: &str,
+        marked: Option<&str>,
+        values: impl Iterator<Item = &'v str>,
+        dataset: &mut Dataset,
+    ) -> Option<Symbol> {
+        let key = dataset.label(marked.unwrap_or(name))?;
+        let values: Vec<_> = values.collect();
+        // `thinking` may hold the thoughts, or only whether there were any.
+        let is_switch = |value: &&str| {
+            ["true", "false", "on", "off", "yes", "no", "0", "1"].contains(&value.to_lowercase().as_str())
+        };
+        let switches = || !values.is_empty() && values.iter().all(is_switch);
+        if marked.is_none() && ((names_text(name) && !switches()) || values.iter().copied().any(is_prose)) {
+            self.notes.push(text_note(name));
+            return None;
+        }
+        let is_taken = self.columns.iter().any(|column| column.tag == Some(key));
+        if is_taken {
+            dataset.label(&format!("{name} (column {})", self.columns.len() + 1))
+        } else {
+            Some(key)
+        }
+    }
+
+    fn learn_habits(&mut self, sample: &Sample) {
+        for (index, column) in self.columns.iter().enumerate() {
+            let Some(Reader { field, .. }) = column.reader else { continue };
+            if field == Field::Date {
+                sample.values(index).for_each(|text| self.date_order.observe(text));
+            } else if field.kind() != Kind::Text {
+                let marked = sample.values(index).filter(|text| text.contains(['.', ',']));
+                marked.for_each(|text| self.marks.observe(text, field.kind()));
+            }
+        }
+        if self.marks.has_decimal_comma() {
+            self.notes.push("numbers have a decimal comma".into());
+        }
+        for (index, Column { name, reader, .. }) in self.columns.iter_mut().enumerate() {
+            let Some(reader) = reader else { continue };
+            reader.marks = self.marks;
+            // A rate of 2.6 is more likely a length under the wrong name than a percentage.
+            let is_percent = |text| matches!(self.marks.parse(text, Kind::Small), Ok((10.0..=100.0, "")));
+            if (reader.field, reader.divisor) == (Field::AcceptanceRate, 1.0)
+                && sample.values(index).any(is_percent)
+            {
+                reader.divisor = 100.0;
+                self.notes.push(format!(
+                    "{} is read as a percentage, since it has values of 10 and over",
+                    quoted(name)
+                ));
+            }
+        }
+    }
+
+    fn find_figures(&mut self, dataset: &mut Dataset) {
+        let tags = self.columns.iter().enumerate().filter_map(|(index, column)| {
+            let setting = Setting::find(dataset.strings.get(column.tag?))?;
+            (setting.role == Role::Figure).then_some((setting.rank, setting.name, index))
+        });
+        let mut figures = Vec::from_iter(tags);
+        figures.sort_unstable();
+        for (_, name, index) in figures {
+            if *self.figures.entry(name).or_insert(index) == index {
+                dataset.add_alias(&self.columns[index].name, name);
+            }
+        }
+    }
+}
+
+pub(super) fn text_note(column: &str) -> String {
+    format!("{} holds text or nested values, which are not kept", quoted(column))
+}

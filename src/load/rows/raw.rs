@@ -1,0 +1,124 @@
+//! Rows as text, whatever syntax they came in.
+
+use foldhash::HashMap;
+
+use crate::dataset::Skip;
+use crate::limits;
+use crate::load::json::Json;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RawRow {
+    pub line: u32,
+    text: String,
+    /// The column, the start and end in `text`, and whether it is nested.
+    cells: Vec<(u32, u32, u32, bool)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawCell<'a> {
+    pub column: usize,
+    /// Trimmed, and never empty.
+    pub text: &'a str,
+    /// A JSON array or object, as its source.
+    pub is_nested: bool,
+}
+
+impl RawRow {
+    pub fn restart(&mut self, line: u32) {
+        self.line = line;
+        self.text.clear();
+        self.cells.clear();
+    }
+
+    pub fn push(&mut self, column: usize, text: &str, is_nested: bool) {
+        let start = self.text.len();
+        self.text.push_str(text.trim());
+        if self.text.len() > start {
+            self.cells.push((column as u32, start as u32, self.text.len() as u32, is_nested));
+        }
+    }
+
+    pub fn push_json(&mut self, column: usize, value: Json) {
+        self.push(column, &value.cell(), value.is_nested());
+    }
+
+    fn cell(&self, place: usize) -> RawCell<'_> {
+        let (column, start, end, is_nested) = self.cells[place];
+        RawCell { column: column as usize, text: &self.text[start as usize..end as usize], is_nested }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = RawCell<'_>> {
+        (0..self.cells.len()).map(|place| self.cell(place))
+    }
+}
+
+/// The columns of JSON rows, which grow as new keys come.
+#[derive(Clone, Default)]
+pub(crate) struct Header {
+    pub names: Vec<String>,
+    columns: HashMap<String, usize>,
+}
+
+impl Header {
+    pub fn of(names: Vec<String>) -> Self {
+        Self { columns: names.iter().cloned().zip(0..).collect(), names }
+    }
+
+    pub fn column(&mut self, key: &str) -> Result<usize, String> {
+        if let Some(&column) = self.columns.get(key) {
+            return Ok(column);
+        }
+        // Objects that are keyed by an id would otherwise grow the header without end.
+        if self.names.len() == limits::COLUMNS {
+            return Err(
+                "its objects have over 10,000 different keys; a table has the same keys in each".into()
+            );
+        }
+        self.columns.insert(key.into(), self.names.len());
+        self.names.push(key.into());
+        Ok(self.names.len() - 1)
+    }
+}
+
+/// What a syntax hands its rows to.
+pub(crate) trait Sink {
+    /// `header` only ever grows. An error gives up on the whole file.
+    fn row(&mut self, header: &[String], row: &RawRow) -> Result<(), String>;
+
+    /// A line that is no row.
+    fn skip(&mut self, line: u32, skip: &Skip);
+}
+
+/// The first rows of a file, from which its habits are learnt.
+#[derive(Default)]
+pub(crate) struct Sample {
+    pub header: Vec<String>,
+    pub rows: Vec<RawRow>,
+    /// For each column, its cells by row and place.
+    columns: Vec<Vec<(u32, u32)>>,
+}
+
+impl Sample {
+    pub fn values(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.columns.get(column).into_iter().flatten();
+        cells.map(|&(row, place)| self.rows[row as usize].cell(place as usize).text)
+    }
+
+    pub fn add(&mut self, header: &[String], row: &RawRow) {
+        self.header.extend(header.iter().skip(self.header.len()).cloned());
+        self.columns.resize(self.header.len(), Vec::new());
+        row.cells()
+            .zip(0..)
+            .for_each(|(cell, place)| self.columns[cell.column].push((self.rows.len() as u32, place)));
+        self.rows.push(row.clone());
+    }
+}
+
+impl Sink for Sample {
+    fn row(&mut self, header: &[String], row: &RawRow) -> Result<(), String> {
+        self.add(header, row);
+        Ok(())
+    }
+
+    fn skip(&mut self, _: u32, _: &Skip) {}
+}

@@ -1,0 +1,51 @@
+//! What the rows of a file showed, kept until all are read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::mapping::{Mapping, text_note};
+use crate::dataset::schema::derive::Derivations;
+use crate::dataset::words::{counted, quoted};
+use crate::dataset::{Dataset, Finding, SourceId};
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub derivations: Derivations,
+    /// The places of the observations that have a speed and no counts.
+    pub speed_only: Vec<usize>,
+    /// For each cause: how many, and the first line.
+    pub unread_dates: BTreeMap<&'static str, (u64, u32)>,
+    pub text_columns: BTreeSet<usize>,
+    pub hashed_prompts: bool,
+}
+
+impl Tally {
+    /// Takes in that of the next piece, whose observations follow so many.
+    pub fn add(&mut self, piece: Self, before: usize) {
+        piece.derivations.notes.into_iter().for_each(|note| self.derivations.note(note));
+        self.speed_only.extend(piece.speed_only.into_iter().map(|place| before + place));
+        for (cause, (count, line)) in piece.unread_dates {
+            self.unread_dates.entry(cause).or_insert((0, line)).0 += count;
+        }
+        self.text_columns.extend(piece.text_columns);
+        self.hashed_prompts |= piece.hashed_prompts;
+    }
+
+    /// Writes the file's notes and findings.
+    pub fn report(self, mapping: &Mapping, source: SourceId, dataset: &mut Dataset) {
+        let source = dataset.source_mut(source);
+        source.notes.extend(mapping.notes.iter().cloned());
+        let renames = mapping.columns.iter().filter_map(|column| mapping.renames.rename(&column.name));
+        source.renamed.extend(renames.map(|rename| rename.theirs.clone()));
+        self.text_columns.iter().for_each(|&column| source.note(&text_note(&mapping.columns[column].name)));
+        let hashed = self.hashed_prompts.then_some("prompt text is replaced by the start of its SHA-256");
+        hashed.into_iter().chain(self.derivations.notes).for_each(|note| source.note(note));
+        let path = quoted(&source.path);
+        for (cause, (count, line)) in self.unread_dates {
+            let rows = counted(count, "row");
+            let message = format!(
+                "In {path}, the date on line {line} {cause}, which leaves {rows} without one. Write dates as `YYYY-MM-DD`."
+            );
+            dataset.findings.push(Finding::new("unread_date", count, message));
+        }
+    }
+}

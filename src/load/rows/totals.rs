@@ -1,0 +1,40 @@
+//! Tells a row that is a whole run's total from one that is a request.
+
+use super::mapping::Mapping;
+use super::raw::RawRow;
+use crate::dataset::Observation;
+use crate::dataset::schema::fields::{Field, Kind};
+
+fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
+    let column = *mapping.figures.get(name)?;
+    let text = raw.cells().find(|cell| cell.column == column)?.text;
+    let kind = if name.ends_with("_ms") { Kind::Real } else { Kind::Count };
+    mapping.marks.parse(text, kind).ok().map(|(number, _)| number).filter(|&number| number >= 0.0)
+}
+
+/// Whether the counts bear the names of a server's counters, or of a benchmark's totals.
+pub(super) fn names_totals(mapping: &Mapping) -> bool {
+    use Field::*;
+    let counts = mapping.columns.iter().filter(|it| it.reader.is_some_and(|it| it.field.is_draft_count()));
+    let mut aliases =
+        [Rounds, Accepted, TokensPerRound, AcceptanceRate].into_iter().filter_map(|it| mapping.alias(it));
+    aliases.any(|name| name.starts_with("spec_decode_") || name == "draft_batches")
+        || counts.map(|it| &it.name).any(|name| name.contains(':') && mapping.renames.rename(name).is_none())
+}
+
+pub(super) fn counts_requests(raw: &RawRow, mapping: &Mapping) -> bool {
+    figure("requests", raw, mapping).is_some_and(|requests| requests > 1.0)
+}
+
+/// Takes the lengths and the time that a total lacks from the figures of its run.
+pub(super) fn fill(row: &mut Observation, raw: &RawRow, mapping: &Mapping) {
+    let figure = |name| figure(name, raw, mapping);
+    let Some(requests) = figure("requests").filter(|&requests| requests >= 1.0) else { return };
+    let output = figure("total_output_tokens");
+    row.output_tokens = row.output_tokens.or(output.map(|tokens| tokens as u64));
+    let mean_prompt = figure("total_input_tokens").map(|tokens| (tokens / requests).round() as u32);
+    row.prompt_tokens = row.prompt_tokens.or(mean_prompt);
+    let timed = figure("mean_tpot_ms").zip(row.output_tokens.filter(|_| output.is_some()));
+    row.decode_s =
+        row.decode_s.or(timed.map(|(each, tokens)| each / 1e3 * (tokens as f64 - requests).max(0.0)));
+}

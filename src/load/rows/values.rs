@@ -1,0 +1,129 @@
+//! Reads the cells of one row into the fields that their columns stand for.
+
+use super::mapping::Mapping;
+use super::raw::{RawCell, RawRow};
+use crate::dataset::Observation;
+use crate::dataset::schema::derive::StandIns;
+use crate::dataset::schema::fields::{Field, Kind};
+use crate::dataset::schema::text::is_gap;
+use crate::dataset::schema::values::{Fault, Reader};
+use crate::dataset::words::{folded, quoted};
+
+pub(super) enum Rejection {
+    /// The row is left out.
+    Row(String),
+    /// The file is given up, since leaving out such rows would bias what remains.
+    File(String),
+}
+
+impl From<&str> for Rejection {
+    fn from(reason: &str) -> Self {
+        Self::Row(reason.into())
+    }
+}
+
+/// What a row states beside its counts and times.
+#[derive(Default)]
+pub(super) struct Values<'r> {
+    pub given: StandIns,
+    pub flags: Option<&'r str>,
+    pub has_tags: bool,
+    labels: [Option<RawCell<'r>>; Field::Date as usize + 1],
+    /// One bit for each field that has a value.
+    stated: u64,
+    faults: Vec<(Field, Rejection)>,
+}
+
+impl<'r> Values<'r> {
+    /// Sets the counts and times of `row`. Values that cannot be read wait for [`Values::check`].
+    pub fn read(raw: &'r RawRow, mapping: &Mapping, row: &mut Observation) -> Result<Self, Rejection> {
+        let mut values = Self::default();
+        for cell in raw.cells() {
+            let column = &mapping.columns[cell.column];
+            values.has_tags |= column.tag.is_some();
+            let Some(reader @ Reader { field, .. }) = &column.reader else { continue };
+            if is_missing(*field, cell) {
+                continue;
+            } else if values.has(*field) {
+                agree(raw, mapping, reader, cell)?;
+            } else if field.is_label() {
+                values.labels[*field as usize] = Some(cell);
+            } else if *field == Field::Flags {
+                values.flags = Some(cell.text);
+            } else if let Err(fault) = reader.set(cell.text, row, &mut values.given) {
+                values.faults.push((*field, rejection(fault, cell, raw, mapping)));
+            }
+            values.stated |= 1 << *field as u32;
+        }
+        Ok(values)
+    }
+
+    pub fn has(&self, field: Field) -> bool {
+        self.stated & 1 << field as u32 != 0
+    }
+
+    pub fn label(&self, field: Field) -> Option<RawCell<'r>> {
+        self.labels[field as usize]
+    }
+
+    /// A ratio or a speed that is not needed cannot spoil its row.
+    pub fn check(&mut self, row: &Observation) -> Result<(), Rejection> {
+        let is_spare = |field| match field {
+            Field::TokensPerRound | Field::AcceptLengths | Field::AcceptanceRate => row.accepted.is_some(),
+            Field::TpotMs | Field::DecodeTokensPerS => row.decode_s.is_some(),
+            _ => false,
+        };
+        self.faults.drain(..).find(|fault| !is_spare(fault.0)).map_or(Ok(()), |fault| Err(fault.1))
+    }
+}
+
+/// A label may well be `none`.
+fn is_missing(field: Field, cell: RawCell) -> bool {
+    field >= Field::Date && !cell.text.as_bytes()[0].is_ascii_digit() && is_gap(cell.text)
+}
+
+fn rejection(fault: Fault, cell: RawCell, raw: &RawRow, mapping: &Mapping) -> Rejection {
+    let column = quoted(&mapping.columns[cell.column].name);
+    match fault {
+        Fault::Value(cause) => Rejection::Row(format!("{column} {cause}")),
+        Fault::AmbiguousNumber => Rejection::File(format!(
+            "{} in column {column} on line {} may have a decimal mark or a thousands separator; \
+             write numbers with a decimal point and no separator",
+            quoted(cell.text),
+            raw.line
+        )),
+    }
+}
+
+/// Checks a cell against the first one of its row that has the same field.
+fn agree<'r>(raw: &'r RawRow, mapping: &Mapping, reader: &Reader, second: RawCell) -> Result<(), Rejection> {
+    let field = reader.field;
+    let has_field =
+        |cell: RawCell<'r>| Some((cell, mapping.columns[cell.column].reader.filter(|it| it.field == field)?));
+    let mut earlier = raw.cells().filter(|&cell| !is_missing(field, cell)).filter_map(has_field);
+    let Some((first, first_reader)) =
+        earlier.next().filter(|it| it.0.text != second.text || field.kind() != Kind::Text)
+    else {
+        return Ok(());
+    };
+    if field.kind() != Kind::Text {
+        let number = |reader: &Reader, cell: RawCell| {
+            reader.number(cell.text).map_err(|it| rejection(it, cell, raw, mapping))
+        };
+        let (one, other) = (number(&first_reader, first)?, number(reader, second)?);
+        // The same time in two units is rounded in two ways.
+        let slack = if field.kind() == Kind::Count { 0.0 } else { 0.01 };
+        if (one - other).abs() <= slack * one.abs() {
+            return Ok(());
+        }
+    }
+    let [one, other] = [first, second].map(|cell| &mapping.columns[cell.column].name);
+    let remedy = match folded(one) == folded(other) {
+        true => "rename one".into(),
+        false => format!("pick one, as in {}", quoted(&format!("--column {}={other}", field.name()))),
+    };
+    let (one, other, field, line) = (quoted(one), quoted(other), field.name(), raw.line);
+    Err(Rejection::File(format!(
+        "{one} and {other} both mean `{field}`, and differ on line {line}; {remedy}"
+    )))
+}

@@ -1,0 +1,163 @@
+//! A file to be read, as UTF-8 text whatever it is stored as.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::pasted::after_remarks;
+use super::pipe::Pipe;
+use super::text::{self, Text};
+use crate::dataset::SourceId;
+use crate::limits::{self, HEAD_BYTES};
+use crate::progress::Pass;
+
+/// The text of a file that holds no measurements, decoded as those are.
+pub(crate) fn text_of(path: &Path) -> io::Result<String> {
+    InputFile::new(path.into())?.whole()
+}
+
+pub(crate) struct InputFile {
+    /// Absolute, so that a format can look at the folders above the input.
+    pub path: PathBuf,
+    pub source: SourceId,
+    /// The start of the text, for recognition only: it may end in mid-line, and is empty by `read`.
+    pub head: String,
+    /// As stored. That of a pipe is known from `prepare` on.
+    pub bytes: u64,
+    longest_line: u64,
+    pipe: Option<Pipe>,
+    read: Pass,
+    hashed: Pass,
+}
+
+impl InputFile {
+    pub fn new(path: PathBuf) -> io::Result<Self> {
+        let metadata = fs::metadata(&path)?;
+        if metadata.is_file() {
+            Self::with_head(path, metadata.len(), None)
+        } else {
+            let pipe = File::open(&path)?;
+            Self::from_pipe(path, pipe)
+        }
+    }
+
+    pub fn from_pipe(path: PathBuf, pipe: impl Read + Send + 'static) -> io::Result<Self> {
+        Self::with_head(path, 0, Some(Pipe::new(pipe)))
+    }
+
+    fn with_head(path: PathBuf, bytes: u64, pipe: Option<Pipe>) -> io::Result<Self> {
+        let (source, head, read, hashed) = Default::default();
+        let longest_line = limits::JSON_LINE_BYTES;
+        let mut file = Self { path, source, head, bytes, longest_line, pipe, read, hashed };
+        file.head = file.read_head()?;
+        if !after_remarks(&file.head).starts_with(['{', '[']) {
+            file.longest_line = limits::LINE_BYTES;
+        }
+        Ok(file)
+    }
+
+    pub fn read_head(&self) -> io::Result<String> {
+        let mut head = Vec::new();
+        self.text()?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        Ok(String::from_utf8(head).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
+    }
+
+    pub fn head_is_whole(&self) -> bool {
+        (self.head.len() as u64) < HEAD_BYTES
+    }
+
+    /// Readies a recognised file to be read. A pipe may bring `most_piped` bytes.
+    pub fn prepare(&mut self, most_piped: u64) -> io::Result<()> {
+        if !self.head_is_whole() {
+            self.refuse_bomb()?;
+        }
+        self.head = String::new();
+        self.bytes = self.pipe.as_ref().map_or(Ok(self.bytes), |pipe| pipe.drain(most_piped))?;
+        self.read.reset();
+        Ok(())
+    }
+
+    /// Reading would find it too, but only after it had spent time and memory on the rows.
+    fn refuse_bomb(&self) -> io::Result<()> {
+        let mut text = self.text()?;
+        let Some(mut expansion) = text.expansion.take() else { return Ok(()) };
+        while expansion.is_suspect()
+            && let block @ [_, ..] = text.fill_buf()?
+        {
+            let count = block.len();
+            expansion.add(block, 0)?;
+            text.consume(count);
+        }
+        Ok(())
+    }
+
+    fn stored<'a>(&'a self, pass: &'a Pass) -> io::Result<Box<dyn Read + Send + 'a>> {
+        Ok(match &self.pipe {
+            Some(pipe) => Box::new(Watched { bytes: pipe.reader(), offset: 0, pass }),
+            None => Box::new(Watched { bytes: File::open(&self.path)?, offset: 0, pass }),
+        })
+    }
+
+    /// The whole text, with `\n` line ends and no byte order mark.
+    pub fn text(&self) -> io::Result<Text<'_>> {
+        text::decode(self.stored(&self.read)?, self.longest_line)
+    }
+
+    /// For a format that must hold the text all at once.
+    pub fn whole(&self) -> io::Result<String> {
+        const REMEDY: &str = "this format is held in memory, so split the file";
+        let (mut text, mut bytes) = (self.text()?, Vec::new());
+        while let block @ [_, ..] = text.fill_buf()? {
+            let count = block.len();
+            if (bytes.len() + count) as u64 > limits::DOCUMENT_BYTES {
+                return Err(limits::exceeded("its text", limits::DOCUMENT_BYTES, REMEDY));
+            }
+            bytes.extend_from_slice(block);
+            text.consume(count);
+        }
+        String::from_utf8(bytes).map_err(io::Error::other)
+    }
+
+    /// Calls `each` with every line that is not blank and its number, from 1.
+    pub fn for_each_line(&self, mut each: impl FnMut(u32, &str)) -> io::Result<()> {
+        let (mut text, mut line, mut number) = (self.text()?, String::new(), 0u32);
+        while text.read_line(&mut line)? > 0 {
+            number = number.saturating_add(1);
+            if !line.trim().is_empty() {
+                each(number, line.strip_suffix('\n').unwrap_or(&line));
+            }
+            line.clear();
+        }
+        Ok(())
+    }
+
+    /// Of the bytes as stored, so that `sha256sum` agrees.
+    pub fn sha256(&self) -> io::Result<String> {
+        let (mut stored, mut hasher, mut block) =
+            (self.stored(&self.hashed)?, Sha256::new(), vec![0; 64 << 10]);
+        loop {
+            match stored.read(&mut block)? {
+                0 => return Ok(hex::encode(hasher.finalize())),
+                count => hasher.update(&block[..count]),
+            }
+        }
+    }
+}
+
+/// Tells the progress display how far reading has come.
+struct Watched<'a, R> {
+    bytes: R,
+    offset: u64,
+    pass: &'a Pass,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.offset += count as u64;
+        self.pass.reach(self.offset);
+        Ok(count)
+    }
+}
