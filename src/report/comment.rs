@@ -1,55 +1,24 @@
 //! The pull-request comment: the verdict, one table, and the rest folded away.
 
-use super::document::{Answer, Block, Document, Section, Table};
+use super::document::{Block, Document, Section};
 use super::layout::{Page, fold};
 use super::render;
 use super::ruler::Ruler;
-use super::sections::comparison::{gate, ranking, tables, words};
+use super::sections::comparison::{tables, words};
 use super::sections::data;
-use crate::Error;
+use super::summary::verdicts::{answers, overview};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::{Analysis, Metric};
+use crate::error::Error;
+use crate::model::Analysis;
 
-/// GitHub refuses a longer comment. It is held to in bytes, which are never fewer than characters.
+/// GitHub's limit on a comment, in characters. We count bytes, which errs on the safe side.
 const MOST_BYTES: usize = 65_536;
-/// With more candidates than this, one sentence counts the verdicts.
-const MOST_VERDICTS: usize = 3;
-/// Of the warnings, so many are never dropped.
+/// This many warnings are always shown, and the rest are counted.
 const MOST_WARNINGS: usize = 5;
-
-/// The verdicts and the gate, for a `compare`.
-pub(super) fn answers(page: &Page) -> Vec<Answer> {
-    let pairs = page.pairs();
-    let verdicts: Vec<_> = match pairs.len() {
-        ..=MOST_VERDICTS => pairs.iter().filter_map(|pair| words::verdict(page, pair)).collect(),
-        _ => Vec::from_iter(words::tally(page, &pairs)),
-    };
-    let is_alone = |it: &&crate::model::compare::Ranking| it.places.len() > 2 && page.groups().count() == 1;
-    let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| ranking::answer(page, it));
-    verdicts.into_iter().chain(gate::answer(page)).chain(ranking).collect()
-}
-
-/// A lone candidate by its parts, else one row for each candidate; with text whiskers if asked.
-pub(super) fn overview(page: &Page, has_whiskers: bool) -> Option<Table> {
-    let pairs = page.pairs();
-    let leads: Vec<_> = pairs.iter().filter_map(|pair| words::leading(page, pair)).collect();
-    if let [only] = leads[..] {
-        let parts = tables::kinds(only).into_iter().flat_map(|kind| kind.1).map(|part| &part.ratio.ratio);
-        let ruler = Ruler::fitting([&only.ratio.ratio].into_iter().chain(parts));
-        return tables::parts(only, has_whiskers.then_some(&ruler));
-    }
-    let metric =
-        if leads.iter().any(|it| it.metric == Metric::Speed) { Metric::Speed } else { leads.first()?.metric };
-    let shown: Vec<_> = pairs.iter().flatten().copied().filter(|it| it.metric == metric).collect();
-    let ruler = Ruler::fitting(shown.iter().map(|it| &it.ratio.ratio));
-    Some(tables::candidates(page, &shown, has_whiskers.then_some(&ruler)))
-}
 
 fn warnings(page: &Page) -> Vec<String> {
     let analysis = page.analysis;
-    let bad_rows = analysis.sources.iter().flat_map(|source| {
-        source.skipped.iter().filter(|it| it.bad).map(move |it| data::skipped_line(source, it))
-    });
+    let bad_rows = data::bad_rows(&analysis.sources).map(|(source, it)| data::skipped_line(source, it));
     let gates = analysis.gate_results.iter().filter(|_| analysis.gate_results.len() > 1);
     let reasons = gates.filter_map(|it| {
         Some(format!("{}{}: {}", quoted(&it.candidate), words::in_group(&it.group), it.reason.as_ref()?))

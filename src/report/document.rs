@@ -3,6 +3,7 @@
 //! Every string here is plain text in which backticks enclose a name (see `words::quoted`).
 //! There is no other markup, so a renderer escapes everything.
 
+use super::cell::Cell;
 use super::chart::Chart;
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +66,8 @@ pub(crate) enum Block {
     Fold {
         summary: String,
         blocks: Vec<Block>,
+        /// It takes the place of a heading, so it is no part of what stands under the heading before it.
+        is_heading: bool,
     },
 }
 
@@ -77,9 +80,12 @@ impl From<Table> for Block {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     pub columns: Vec<Column>,
+    /// Each has one cell for each column.
     pub rows: Vec<Vec<Cell>>,
     /// Small print under the table.
     pub notes: Vec<String>,
+    /// One of the notes is a warning, so the table is not folded away.
+    pub has_warning: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,16 +94,9 @@ pub(crate) struct Column {
     pub numeric: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Cell {
-    pub text: String,
-    /// An interval or a remark, shown fainter: `2.05 to 5.60`. Plain formats put it in brackets.
-    pub aside: Option<String>,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Figure {
-    /// Lower-case words and hyphens, for the anchor and the file name. Renderers number repeats.
+    /// A few words, from which renderers make the anchor and the file name. They number repeats.
     pub id: String,
     /// The finding, as a sentence without a full stop. Drawn inside the stand-alone SVG.
     pub title: String,

@@ -64,13 +64,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
 
 /// One line for each kind of bad row and each file that could not be read.
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
-    let rows = dataset.sources.iter().flat_map(|source| {
-        source
-            .skipped
-            .iter()
-            .filter(|skipped| skipped.bad)
-            .map(move |skipped| data::skipped_line(source, skipped))
-    });
+    let rows = data::bad_rows(&dataset.sources).map(|(source, it)| data::skipped_line(source, it));
     let files = dataset.findings.iter().filter(|finding| finding.code == "unreadable");
     files.map(|finding| finding.message.clone()).chain(rows).collect()
 }

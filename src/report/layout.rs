@@ -1,10 +1,12 @@
 //! What the sections share: each config's ink, marks, and a run of blocks for each group.
 
-use super::chart::{Axis, Ink, Mark, Scale};
-use super::document::{Block, Figure, Section, Table};
+use super::cell::Cell;
+use super::chart::{Axis, Chart, Ink, Mark, Scale};
+use super::document::{Block, Column, Figure, Section, Table};
 use super::numbers::{self, Unit};
 use crate::dataset::words::{quoted, thousands};
-use crate::model::{Analysis, ConfigResult, Estimate, Over};
+use crate::model::compare::Comparison;
+use crate::model::{Analysis, ConfigResult, Estimate, NoInterval, Over};
 
 /// With more groups than this, all but the first are folded away.
 const OPEN_GROUPS: usize = 3;
@@ -57,6 +59,19 @@ impl<'a> Page<'a> {
         self.analysis.configs.iter().filter(|config| !config.baseline)
     }
 
+    /// The comparisons of each candidate with its base, in the configs' order.
+    pub fn pairs(&self) -> Vec<Vec<&'a Comparison>> {
+        let mut pairs: Vec<Vec<&Comparison>> = Vec::new();
+        for comparison in &self.analysis.comparisons {
+            let key = |it: &'a Comparison| (&it.group, &it.base, &it.candidate);
+            match pairs.iter_mut().find(|pair| key(pair[0]) == key(comparison)) {
+                Some(pair) => pair.push(comparison),
+                None => pairs.push(vec![comparison]),
+            }
+        }
+        pairs
+    }
+
     /// `95% interval`.
     pub fn interval_name(&self) -> String {
         format!("{} interval", numbers::confidence(self.analysis.resampling.confidence))
@@ -64,15 +79,19 @@ impl<'a> Page<'a> {
 
     /// `95% interval 2.05 to 5.60, 10 prompts`, or why there is none.
     pub fn support(&self, unit: Unit, estimate: &Estimate) -> String {
-        let units = numbers::units(estimate);
+        self.support_from(unit, estimate, &numbers::units(estimate))
+    }
+
+    /// As [`Self::support`], with other words for what the estimate rests on.
+    pub fn support_from(&self, unit: Unit, estimate: &Estimate, units: &str) -> String {
         match unit.interval(estimate) {
             Some(interval) => match estimate.over {
                 Over::Runs => format!("{} {interval} from run to run, {units}", self.interval_name()),
                 Over::Time => format!("{} {interval} over time, {units}", self.interval_name()),
                 _ => format!("{} {interval}, {units}", self.interval_name()),
             },
-            None if estimate.no_interval == Some(crate::model::NoInterval::Stated) => "as stated".into(),
-            None => format!("{}, {units}", unit.cell(Some(estimate)).aside.unwrap_or("exactly".into())),
+            None if estimate.no_interval == Some(NoInterval::Stated) => "as stated".into(),
+            None => format!("{}, {units}", numbers::why_no_interval(estimate).unwrap_or("exactly")),
         }
     }
 
@@ -107,35 +126,51 @@ impl<'a> Page<'a> {
             Some(name) if index < open => {
                 [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat()
             }
-            Some(name) => vec![fold(format!("Group {}", quoted(name)), blocks)],
+            Some(name) => {
+                vec![Block::Fold { summary: format!("Group {}", quoted(name)), blocks, is_heading: true }]
+            }
         };
         parts.into_iter().enumerate().flat_map(titled).collect()
     }
 }
 
-pub(super) fn section(id: &'static str, title: &'static str, blocks: Vec<Block>) -> Option<Section> {
-    (!blocks.is_empty()).then_some(Section { id, title, blocks })
+/// A section that a report can have.
+pub(super) struct SectionKind {
+    /// The anchor, the start of its CSV files' names, and its name in a campaign file.
+    pub id: &'static str,
+    pub title: &'static str,
+    /// Its content. A section with none is left out.
+    pub blocks: fn(&Page) -> Vec<Block>,
+    /// Another title, where the usual one does not suit the data.
+    pub other_title: fn(&Page) -> Option<&'static str>,
+}
+
+impl SectionKind {
+    pub const fn new(id: &'static str, title: &'static str, blocks: fn(&Page) -> Vec<Block>) -> Self {
+        Self { id, title, blocks, other_title: |_| None }
+    }
+
+    pub fn build(&self, page: &Page) -> Option<Section> {
+        let (title, blocks) = ((self.other_title)(page).unwrap_or(self.title), (self.blocks)(page));
+        (!blocks.is_empty()).then_some(Section { id: self.id, title, blocks })
+    }
 }
 
 pub(super) fn fold(summary: impl Into<String>, blocks: Vec<Block>) -> Block {
-    Block::Fold { summary: summary.into(), blocks }
+    Block::Fold { summary: summary.into(), blocks, is_heading: false }
 }
 
-pub(super) fn figure(id: &str, title: String, caption: String, chart: super::chart::Chart) -> Block {
+pub(super) fn figure(id: &str, title: String, caption: String, chart: Chart) -> Block {
     Block::Figure(Box::new(Figure { id: id.into(), title, caption, chart }))
 }
 
-/// A table without the columns that hold nothing.
-pub(super) fn table(
-    labels: usize,
-    titles: &[&str],
-    rows: impl IntoIterator<Item = Vec<super::document::Cell>>,
-) -> Table {
-    let mut table =
-        Table { columns: numbers::columns(labels, titles), rows: rows.into_iter().collect(), notes: vec![] };
-    let blank = numbers::unknown();
+/// A table without the columns that hold nothing. The first `labels` columns hold words, and the rest numbers.
+pub(super) fn table(labels: usize, titles: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
+    let column = |(index, &title): (usize, &&str)| Column { title: title.into(), numeric: index >= labels };
+    let columns = titles.iter().enumerate().map(column).collect();
+    let mut table = Table { columns, rows: rows.into_iter().collect(), ..Table::default() };
     for column in (0..titles.len()).rev() {
-        if table.rows.iter().all(|row| row[column] == blank) {
+        if table.rows.iter().all(|row| row[column] == Cell::default()) {
             table.columns.remove(column);
             table.rows.iter_mut().for_each(|row| drop(row.remove(column)));
         }
@@ -156,7 +191,7 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     Mark {
         value: estimate.value,
         interval: estimate.interval(),
-        tentative: estimate.no_interval == Some(crate::model::NoInterval::Stated),
+        tentative: estimate.no_interval == Some(NoInterval::Stated),
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }
 }
@@ -164,9 +199,4 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
 /// The flag that splits on these keys.
 pub(super) fn group_flag(keys: &[String]) -> String {
     quoted(&format!("--group {}", keys.join(",")))
-}
-
-/// A name in a table cell, or a dash.
-pub(super) fn name(name: Option<&str>) -> super::document::Cell {
-    name.map_or_else(numbers::unknown, |name| numbers::text(quoted(name)))
 }

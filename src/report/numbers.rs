@@ -1,12 +1,11 @@
 //! Figures as a reader sees them: units, rounding and the words for an interval.
 
-use super::document::{Cell, Column};
-use crate::dataset::words::{counted, thousands, whole};
+use crate::dataset::words::{counted, whole};
 use crate::model::{Estimate, NoInterval, Over};
 
 /// What an estimate measures, which decides how it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     /// Tokens per round and the like.
     Tokens,
     /// Speeds and times.
@@ -18,88 +17,88 @@ pub(super) enum Unit {
     /// A ratio, as a multiple.
     Times,
     Logit,
+    /// Draft tokens in a round, which may be a mean.
+    Depth,
+}
+
+/// Which signs go with a number's digits. The digits are the same in all.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Notation {
+    /// `−4.1%`, `+4.1%`, `1,204`, `2.43×`.
+    Page,
+    /// As on the page, but a multiple has no `×`: for the ends of an interval.
+    IntervalEnd,
+    /// As on the page, but a change has no sign: for a sentence that says "more" or "fewer".
+    Unsigned,
+    /// `-4.1%`, `4.1%`, `1204`, `2.43`.
+    Spreadsheet,
 }
 
 impl Unit {
-    /// `reach` is half the interval: digits that it swamps are not shown.
-    fn write(self, value: f64, reach: Option<f64>) -> String {
-        let under = |limit: f64| usize::from(reach.is_none_or(|reach| reach < limit));
-        let signed = |value: f64, decimals: usize| match format!("{:.decimals$}", value.abs()) {
-            zero if zero.bytes().all(|byte| matches!(byte, b'0' | b'.')) => zero,
-            digits => format!("{}{digits}", if value < 0.0 { '−' } else { '+' }),
+    /// The wider the interval, the fewer decimals are shown.
+    pub fn write(self, value: f64, interval: Option<(f64, f64)>, notation: Notation) -> String {
+        let under = |limit: f64| usize::from(interval.is_none_or(|(low, high)| (high - low) / 2.0 < limit));
+        let signed = |value: f64, decimals: usize| {
+            let digits = format!("{:.decimals$}", value.abs());
+            let sign = match (notation, value < 0.0) {
+                _ if digits == format!("{:.decimals$}", 0.0) => "",
+                (Notation::Unsigned, _) | (Notation::Spreadsheet, false) => "",
+                (Notation::Spreadsheet, true) => "-",
+                (_, true) => "−",
+                (_, false) => "+",
+            };
+            format!("{sign}{digits}")
         };
         match self {
-            Self::Tokens => format!("{value:.2}"),
+            Self::Amount if notation == Notation::Spreadsheet && (1e3..1e15).contains(&value) => {
+                value.round().to_string()
+            }
             Self::Amount if value >= 1000.0 => whole(value),
             Self::Amount => format!("{value:.*}", under(10.0) + usize::from(value < 10.0 && under(1.0) == 1)),
             Self::Share => format!("{:.*}%", under(0.015), 100.0 * value),
             Self::Change => format!("{}%", signed(100.0 * (value - 1.0), under(0.05))),
-            Self::Times => format!("{value:.2}×"),
+            Self::Times if matches!(notation, Notation::Page | Notation::Unsigned) => format!("{value:.2}×"),
+            Self::Tokens | Self::Times => format!("{value:.2}"),
             Self::Logit => signed(value, 2 + under(0.1)),
+            Self::Depth => short(value),
         }
     }
 
     pub fn plain(self, value: f64) -> String {
-        self.write(value, None)
+        self.write(value, None, Notation::Page)
     }
 
     pub fn value(self, estimate: &Estimate) -> String {
-        self.write(estimate.value, reach(estimate))
+        self.write(estimate.value, estimate.interval(), Notation::Page)
     }
 
     /// `2.05 to 5.60`.
+    pub fn range(self, (low, high): (f64, f64)) -> String {
+        [low, high].map(|end| self.write(end, Some((low, high)), Notation::IntervalEnd)).join(" to ")
+    }
+
     pub fn interval(self, estimate: &Estimate) -> Option<String> {
-        let (low, high) = estimate.interval()?;
-        let [low, high] = [low, high].map(|end| self.write(end, reach(estimate)));
-        Some(format!("{} to {}", low.trim_end_matches('×'), high.trim_end_matches('×')))
+        estimate.interval().map(|interval| self.range(interval))
     }
 
     /// `3.58 (2.05 to 5.60)`.
     pub fn full(self, estimate: &Estimate) -> String {
-        let cell = self.cell(Some(estimate));
-        cell.aside.map_or(cell.text.clone(), |aside| format!("{} ({aside})", cell.text))
-    }
-
-    pub fn cell(self, estimate: Option<&Estimate>) -> Cell {
-        let Some(estimate) = estimate else { return unknown() };
-        let remark = match estimate.no_interval {
-            Some(NoInterval::TooFew) => Some("no interval"),
-            Some(NoInterval::Unbounded) => Some("unbounded"),
-            Some(NoInterval::AllEqual) => Some("all alike"),
-            Some(NoInterval::Stated) => Some("as stated"),
-            Some(NoInterval::Exact) | None => None,
-        };
-        Cell { text: self.value(estimate), aside: self.interval(estimate).or(remark.map(str::to_owned)) }
-    }
-
-    pub fn plain_cell(self, value: Option<f64>) -> Cell {
-        value.map_or_else(unknown, |value| text(self.plain(value)))
+        match self.interval(estimate).as_deref().or(why_no_interval(estimate)) {
+            Some(aside) => format!("{} ({aside})", self.value(estimate)),
+            None => self.value(estimate),
+        }
     }
 }
 
-fn reach(estimate: &Estimate) -> Option<f64> {
-    estimate.interval().map(|(low, high)| (high - low) / 2.0)
-}
-
-pub(super) fn text(text: impl Into<String>) -> Cell {
-    Cell { text: text.into(), aside: None }
-}
-
-pub(super) fn unknown() -> Cell {
-    text("–")
-}
-
-pub(super) fn count(value: Option<impl TryInto<u64>>) -> Cell {
-    value.and_then(|value| value.try_into().ok()).map_or_else(unknown, |value| text(thousands(value)))
-}
-
-/// Columns from their titles; the first `labels` hold words and the rest numbers.
-pub(super) fn columns(labels: usize, titles: &[&str]) -> Vec<Column> {
-    titles
-        .iter()
-        .enumerate()
-        .map(|(index, &title)| Column { title: title.into(), numeric: index >= labels })
-        .collect()
+/// The words that take an interval's place.
+pub(super) fn why_no_interval(estimate: &Estimate) -> Option<&'static str> {
+    match estimate.no_interval? {
+        NoInterval::TooFew => Some("no interval"),
+        NoInterval::Unbounded => Some("unbounded"),
+        NoInterval::AllEqual => Some("all alike"),
+        NoInterval::Stated => Some("as stated"),
+        NoInterval::Exact => None,
+    }
 }
 
 /// At most one decimal, and none for a whole number.
@@ -162,10 +161,13 @@ mod tests {
 
     #[test]
     fn digits_that_the_interval_swamps_are_dropped() {
-        assert_eq!(Unit::Amount.write(98.26, Some(30.0)), "98");
-        assert_eq!(Unit::Amount.write(98.26, Some(0.8)), "98.3");
-        assert_eq!(Unit::Change.write(0.959, Some(0.02)), "−4.1%");
-        assert_eq!(Unit::Change.write(0.9999, Some(0.2)), "0%");
+        let write = |unit: Unit, value: f64, half: f64| {
+            unit.write(value, Some((value - half, value + half)), Notation::Page)
+        };
+        assert_eq!(write(Unit::Amount, 98.26, 30.0), "98");
+        assert_eq!(write(Unit::Amount, 98.26, 0.8), "98.3");
+        assert_eq!(write(Unit::Change, 0.959, 0.02), "−4.1%");
+        assert_eq!(write(Unit::Change, 0.9999, 0.2), "0%");
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! The verdict on each of the three terms, in words and as a table.
 
+use super::cell::{count, name, text};
 use super::document::{Answer, Block, Tone};
-use super::layout::{Page, fold, name, table};
-use super::numbers::{self, Unit, capital, length, short, text};
+use super::layout::{Page, fold, table};
+use super::numbers::{self, Unit, length, short};
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed};
 use crate::model::{Effect, Term, Trend, quoted_in};
@@ -83,10 +84,19 @@ pub(super) fn basis_words(basis: Basis) -> &'static str {
 
 /// The term's line for the first screen, unless the input lacks the term.
 pub(super) fn answer(page: &Page, term: Term) -> Option<Answer> {
+    answer_with(page, term, "")
+}
+
+/// As [`answer`], with a clause added to its last sentence.
+pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answer> {
     let effect = page.overall(term).filter(|effect| effect.verdict != Trend::NoData)?;
     let tone = if effect.verdict == Trend::CannotTell { Tone::CannotTell } else { Tone::Result };
-    let detail = format!("{}{}.", figures(page, effect), exceptions(page, effect));
-    let detail = effect.remedy.map_or(detail.clone(), |remedy| format!("{detail} {remedy}"));
+    let found = figures(page, effect) + &exceptions(page, effect);
+    let detail = match effect.remedy {
+        Some(remedy) if clause.is_empty() => format!("{found}. {remedy}"),
+        Some(remedy) => format!("{found}. {}{clause}.", remedy.trim_end_matches('.')),
+        None => format!("{found}{clause}."),
+    };
     Some(Answer { tone, claim: claim(term, effect.verdict).into(), detail, section: section_id(term) })
 }
 
@@ -202,7 +212,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
                 Trend::Flat => "flat",
                 Trend::CannotTell | Trend::NoData => "cannot tell",
             }),
-            numbers::count(effect.estimate.map(|it| it.units)),
+            count(effect.estimate.map(|it| it.units)),
             Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio)),
             Unit::Logit.cell(effect.estimate.as_ref()),
         ]
@@ -224,12 +234,4 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
     let fits = Block::Table(fits);
     (opening, vec![if effects.len() > 9 { fold("The fit for each config", vec![fits]) } else { fits }])
-}
-
-/// One line for each term that the input lacks: why, and what to measure.
-pub(super) fn unanswered(page: &Page) -> Vec<String> {
-    let lacking = page.lacking();
-    lacking
-        .map(|it| format!("{}: {}. {}", capital(subject(it.term)), it.reason, it.remedy.unwrap_or_default()))
-        .collect()
 }

@@ -7,6 +7,7 @@ use super::inline;
 use super::prose::Prose;
 use crate::error::Error;
 use crate::own_files::FIGURES;
+use crate::report::cell::Cell;
 use crate::report::chart::{self, Width};
 use crate::report::document::{self, Document, Tone};
 
@@ -21,7 +22,7 @@ pub(super) enum Figures {
 }
 
 #[derive(Serialize)]
-pub(super) struct Page<'a> {
+pub(super) struct Variables<'a> {
     title: &'a str,
     subtitle: &'a str,
     simulated: Option<&'a str>,
@@ -79,7 +80,7 @@ enum Block<'a> {
 struct Table<'a> {
     columns: Vec<Column<'a>>,
     /// Each has one cell for each column.
-    rows: Vec<Vec<Cell<'a>>>,
+    rows: Vec<Vec<WrittenCell>>,
     notes: &'a [String],
 }
 
@@ -90,9 +91,9 @@ struct Column<'a> {
 }
 
 #[derive(Serialize)]
-struct Cell<'a> {
-    text: &'a str,
-    aside: Option<&'a str>,
+struct WrittenCell {
+    text: String,
+    aside: Option<String>,
     numeric: bool,
     long: bool,
 }
@@ -108,7 +109,7 @@ struct Figure<'a> {
     phone_svg: String,
 }
 
-impl<'a> Page<'a> {
+impl<'a> Variables<'a> {
     pub fn new(document: &'a Document, figures: Figures) -> Result<Self, Error> {
         let mut page = Self {
             title: &document.title,
@@ -142,7 +143,7 @@ impl<'a> Page<'a> {
                 Source::Prose(text) => Block::Prose(Prose::new(text)),
                 Source::Table(table) => Block::Table(Table::new(table)),
                 Source::Figure(figure) => Block::Figure(self.figure(figure, figures)?),
-                Source::Fold { summary, blocks } => {
+                Source::Fold { summary, blocks, .. } => {
                     Block::Fold { summary, blocks: self.blocks(blocks, figures)? }
                 }
             })
@@ -204,20 +205,16 @@ impl<'a> Answer<'a> {
 
 impl<'a> Table<'a> {
     fn new(table: &'a document::Table) -> Self {
-        let count = table.rows.iter().map(Vec::len).fold(table.columns.len(), usize::max);
-        let columns: Vec<_> = (0..count)
-            .map(|index| table.columns.get(index))
-            .map(|column| Column {
-                title: column.map_or("", |column| &column.title),
-                numeric: column.is_some_and(|column| column.numeric),
-            })
-            .collect();
-        let cell = |cell: Option<&'a document::Cell>, numeric| {
-            let (text, aside) = cell.map_or(("", None), |cell| (cell.text.as_str(), cell.aside.as_deref()));
-            Cell { text, aside, numeric, long: text.width().max(aside.unwrap_or("").width()) > LONG_CELL }
+        let column = |it: &'a document::Column| Column { title: &it.title, numeric: it.numeric };
+        let cell = |(cell, column): (&Cell, &document::Column)| {
+            let (text, aside) = (cell.text(), cell.aside());
+            let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
+            WrittenCell { text, aside, numeric: column.numeric, long }
         };
-        let row =
-            |row: &'a Vec<_>| (0..count).map(|index| cell(row.get(index), columns[index].numeric)).collect();
-        Self { rows: table.rows.iter().map(row).collect(), columns, notes: &table.notes }
+        Self {
+            columns: table.columns.iter().map(column).collect(),
+            rows: table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect()).collect(),
+            notes: &table.notes,
+        }
     }
 }

@@ -19,14 +19,14 @@ use super::chart;
 use super::document::Document;
 use crate::error::Error;
 use crate::own_files::marker;
-use context::{Figures, Page};
+use context::{Figures, Variables};
 
 const HTML: &str = "report.html";
 const MARKDOWN: &str = "report.md";
 
 /// `report.html`, `report.md` and `figures/*.svg`: each one's relative path and text.
 pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(String, String)>, Error> {
-    let page = Page::new(document, Figures::Inline)?;
+    let page = Variables::new(document, Figures::Inline)?;
     let mut files = Vec::new();
     for name in [HTML, MARKDOWN] {
         files.push((name.to_owned(), render(name, &page, templates)?));
@@ -41,19 +41,19 @@ pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(S
 
 /// One self-contained page.
 pub(crate) fn html(document: &Document, templates: &Templates) -> Result<String, Error> {
-    render(HTML, &Page::new(document, Figures::Inline)?, templates)
+    render(HTML, &Variables::new(document, Figures::Inline)?, templates)
 }
 
 /// GitHub's Markdown, which links to the figures that [`pages`] gives.
 pub(crate) fn markdown(document: &Document, templates: &Templates) -> Result<String, Error> {
-    render(MARKDOWN, &Page::new(document, Figures::Linked)?, templates)
+    render(MARKDOWN, &Variables::new(document, Figures::Linked)?, templates)
 }
 
 /// A pull-request comment.
 pub(crate) fn comment(document: &Document, templates: &Templates) -> Result<String, Error> {
-    render("comment.md", &Page::new(document, Figures::Linked)?, templates)
+    render("comment.md", &Variables::new(document, Figures::Linked)?, templates)
 }
 
-fn render(name: &str, page: &Page, templates: &Templates) -> Result<String, Error> {
+fn render(name: &str, page: &Variables, templates: &Templates) -> Result<String, Error> {
     Ok(format!("{}\n\n{}\n", templates::render(name, page, templates)?.trim(), marker(name)))
 }

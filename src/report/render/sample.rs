@@ -1,17 +1,16 @@
 //! Documents with invented figures, for tests.
 
+use crate::report::cell::{Cell, Number, Value, count, name};
 use crate::report::chart::*;
 use crate::report::document::*;
+use crate::report::layout::axis;
+use crate::report::numbers::Unit;
 
 const NAMES: [&str; 3] = ["eagle3-k5", "mtp-k3", "ngram-k4"];
 
 /// Repeatable noise between -0.5 and 0.5.
 fn noise(index: usize) -> f64 {
     ((index as f64 * 12.9898).sin() * 43758.5453).rem_euclid(1.0) - 0.5
-}
-
-fn axis(title: &str, scale: Scale, include: &[f64]) -> Axis {
-    Axis { title: title.into(), scale, include: include.to_vec() }
 }
 
 fn mark(value: f64, half: f64) -> Mark {
@@ -38,17 +37,19 @@ fn level(index: usize) -> f64 {
 
 fn table(names: &[String]) -> Table {
     let titles = ["Config", "Prompts", "Depth", "Tokens per round", "Acceptance rate", "Tokens per second"];
-    let cell = |text: String, aside| Cell { text, aside };
-    let estimate =
-        |value: f64| cell(format!("{value:.2}"), Some(format!("{:.2} to {:.2}", value * 0.95, value * 1.05)));
-    let row = |(index, name)| {
-        let plain = [format!("`{name}`"), "40".into(), "5".into()].map(|text| cell(text, None));
+    let estimate = |value: f64| {
+        let interval = Some((value * 0.95, value * 1.05));
+        Cell::from(Value::Number(Number { value, unit: Unit::Tokens, interval, qualifier: "" }))
+    };
+    let row = |(index, config): (usize, &String)| {
+        let plain = [name(Some(config)), count(Some(40)), count(Some(5))];
         plain.into_iter().chain([1.0, 0.2, 31.0].map(|factor| estimate(level(index) * factor))).collect()
     };
     Table {
         columns: titles.map(|title| Column { title: title.into(), numeric: title != "Config" }).into(),
         rows: names.iter().enumerate().map(row).collect(),
         notes: vec!["Ranges are 95% intervals. Tokens per round includes the bonus token.".into()],
+        has_warning: false,
     }
 }
 
@@ -154,6 +155,7 @@ pub(super) fn with_names(names: &[String]) -> Document {
     let fold = Block::Fold {
         summary: format!("The numbers for `{first}`"),
         blocks: vec![Block::Table(table(names))],
+        is_heading: false,
     };
     let configs = vec![
         Block::Paragraph(format!("Every config ran the same 40 prompts, so `{first}` is compared prompt by prompt.")),

@@ -2,7 +2,9 @@
 
 use super::inline;
 use crate::own_files::{TABLE_INDEX, TABLES, marker};
-use crate::report::document::{Block, Cell, Document, Table};
+use crate::report::cell::{Cell, Number, Value};
+use crate::report::document::{Block, Document, Table};
+use crate::report::numbers::Notation;
 
 /// Excel reads a file as UTF-8 only when it starts with this.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -36,48 +38,52 @@ fn gather<'a>(blocks: &'a [Block], above: &str, tables: &mut Vec<(String, &'a Ta
         match block {
             Block::Heading(heading) => place = format!("{above}; {heading}"),
             Block::Table(table) => tables.push((place.clone(), table)),
-            // A folded group follows the open one, and is no part of it.
-            Block::Fold { summary, blocks } if summary.starts_with("Group ") => {
-                gather(blocks, &format!("{above}; {summary}"), tables)
+            Block::Fold { summary, blocks, is_heading } => {
+                gather(blocks, &format!("{}; {summary}", if *is_heading { above } else { &place }), tables)
             }
-            Block::Fold { summary, blocks } => gather(blocks, &format!("{place}; {summary}"), tables),
             _ => {}
         }
     }
 }
 
-/// `−4.1%`, `1,204` or `2.43×` as a spreadsheet reads them.
-fn number(text: &str) -> Option<String> {
-    let plain = text.trim_start_matches('+').trim_end_matches('×').replace('−', "-").replace(',', "");
-    plain.trim_end_matches('%').parse::<f64>().is_ok_and(f64::is_finite).then_some(plain)
-}
-
+/// Text that a spreadsheet will not run as a formula.
 fn inert(text: &str) -> String {
     match inline::plain(text) {
-        dash if dash == "–" => String::new(),
         formula if formula.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{formula}"),
         plain => plain,
     }
 }
 
-/// The value, its two bounds and any remark.
-fn parts(cell: &Cell, is_numeric: bool) -> [String; 4] {
-    let aside = cell.aside.as_deref().unwrap_or_default();
-    let value = number(&cell.text).filter(|_| is_numeric).unwrap_or_else(|| inert(&cell.text));
-    match aside.split_once(" to ").and_then(|(low, high)| number(low).zip(number(high))) {
-        Some((low, high)) => [value, low, high, String::new()],
-        None => [value, String::new(), String::new(), inert(aside)],
+/// The value, its two bounds and any remark. What is no finite number is written as the page has it.
+fn parts(cell: &Cell) -> [String; 4] {
+    let value = match &cell.value {
+        Value::Unknown => String::new(),
+        Value::Count(count) => count.to_string(),
+        Value::Number(it) if it.qualifier.is_empty() && it.value.is_finite() => {
+            it.write(it.value, Notation::Spreadsheet)
+        }
+        _ => inert(&cell.text()),
+    };
+    match cell.value {
+        Value::Number(it @ Number { interval: Some((low, high)), .. })
+            if low.is_finite() && high.is_finite() =>
+        {
+            [
+                value,
+                it.write(low, Notation::Spreadsheet),
+                it.write(high, Notation::Spreadsheet),
+                String::new(),
+            ]
+        }
+        _ => [value, String::new(), String::new(), inert(&cell.aside().unwrap_or_default())],
     }
 }
 
 fn csv(table: &Table, is_simulated: bool) -> String {
     let mut columns: Vec<Vec<String>> = Vec::new();
     for (index, column) in table.columns.iter().enumerate() {
-        let cells: Vec<_> = table
-            .rows
-            .iter()
-            .map(|row| row.get(index).map(|cell| parts(cell, column.numeric)).unwrap_or_default())
-            .collect();
+        let cells: Vec<_> =
+            table.rows.iter().map(|row| row.get(index).map(parts).unwrap_or_default()).collect();
         for (part, ending) in ["", " low", " high", " note"].into_iter().enumerate() {
             if part == 0 || cells.iter().any(|cell| !cell[part].is_empty()) {
                 columns.push(

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tera::{Context, Kwargs, State, Tera, Value};
 
-use super::context::Page;
+use super::context::Variables;
 use super::inline;
 use crate::dataset::words::suggestion;
 use crate::error::Error;
@@ -62,7 +62,7 @@ impl Templates {
     }
 }
 
-pub(super) fn render(name: &str, page: &Page, templates: &Templates) -> Result<String, Error> {
+pub(super) fn render(name: &str, page: &Variables, templates: &Templates) -> Result<String, Error> {
     let failed = |error: tera::Error| {
         // Tera's own message names only the kind of a failure to write.
         let cause =

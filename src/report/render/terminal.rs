@@ -1,10 +1,13 @@
 //! Plain text for a terminal.
 
+use comfy_table::{CellAlignment, presets};
+use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 use super::inline::{plain, typed};
 use crate::dataset::words::printable;
-use crate::report::document::{Block, Cell, Document, Table, Tone};
+use crate::report::cell::Cell;
+use crate::report::document::{Block, Document, Table, Tone};
 
 const COLUMNS: usize = 100;
 
@@ -40,7 +43,7 @@ pub(crate) fn text_blocks(blocks: &[Block]) -> String {
         Block::Command(text) => typed(text).lines().map(|line| format!("    {line}\n")).collect(),
         Block::Table(rows) => table(rows),
         Block::Figure(figure) => wrapped(&format!("{}. {}", figure.title, figure.caption), ""),
-        Block::Fold { summary, blocks } => separated([wrapped(summary, ""), text_blocks(blocks)]),
+        Block::Fold { summary, blocks, .. } => separated([wrapped(summary, ""), text_blocks(blocks)]),
     }))
 }
 
@@ -52,49 +55,30 @@ fn separated(parts: impl IntoIterator<Item = String>) -> String {
 /// longer than a line stays whole, so that a path can be copied.
 fn wrapped(text: &str, sign: &str) -> String {
     let text: String = text.chars().map(printable).collect();
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ').filter(|word| !word.is_empty()) {
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= COLUMNS => *line += &format!(" {word}"),
-            Some(_) => lines.push(" ".repeat(sign.len()) + word),
-            None => lines.push(format!("{sign}{word}")),
-        }
-    }
-    lines.into_iter().map(|line| line + "\n").collect()
+    let indent = " ".repeat(sign.len());
+    let options = Options::new(COLUMNS).initial_indent(sign).subsequent_indent(&indent);
+    let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    if text.trim().is_empty() { String::new() } else { textwrap::fill(text.trim(), options) + "\n" }
 }
 
 fn table(table: &Table) -> String {
-    let count = table.rows.iter().map(Vec::len).fold(table.columns.len(), usize::max);
-    let columns: Vec<Vec<String>> = (0..count).map(|index| column(table, index)).collect();
-    let line = |row: usize| {
-        let cells: Vec<&str> = columns.iter().map(|column| column[row].as_str()).collect();
-        cells.join("  ").trim_end().to_owned() + "\n"
-    };
-    (0..table.rows.len() + 2).map(line).chain(table.notes.iter().map(|note| wrapped(note, ""))).collect()
-}
-
-/// The title, a rule and the cells, all of one width. Numbers line up, and so do their asides.
-fn column(table: &Table, index: usize) -> Vec<String> {
-    let (title, numeric) = table
-        .columns
-        .get(index)
-        .map_or((String::new(), false), |column| (plain(&column.title), column.numeric));
-    let cells = || table.rows.iter().map(|row| row.get(index));
-    let aside = |cell: Option<&Cell>| {
-        cell.and_then(|cell| cell.aside.as_ref())
-            .map_or(String::new(), |aside| format!(" ({})", plain(aside)))
-    };
-    let aside_width = if numeric { cells().map(|cell| aside(cell).width()).max().unwrap_or(0) } else { 0 };
-    let texts: Vec<String> = cells()
-        .map(|cell| {
-            cell.map_or(String::new(), |cell| plain(&cell.text)) + &padded(&aside(cell), aside_width, false)
-        })
-        .collect();
-    let width = texts.iter().map(|text| text.width()).fold(title.width(), usize::max);
-    [title, "-".repeat(width)].iter().chain(&texts).map(|text| padded(text, width, numeric)).collect()
-}
-
-fn padded(text: &str, width: usize, to_the_right: bool) -> String {
-    let padding = " ".repeat(width.saturating_sub(text.width()));
-    if to_the_right { padding + text } else { format!("{text}{padding}") }
+    let aside = |cell: &Cell| cell.aside().map_or(String::new(), |aside| format!(" ({})", plain(&aside)));
+    // The asides in a column of numbers are padded to one width, so that the numbers line up.
+    let aside_widths = Vec::from_iter(table.columns.iter().enumerate().map(|(index, column)| {
+        let cells = table.rows.iter().filter_map(|row| row.get(index)).filter(|_| column.numeric);
+        cells.map(|cell| aside(cell).chars().count()).max().unwrap_or(0)
+    }));
+    let written = |(cell, &width): (&Cell, &usize)| format!("{}{:width$}", plain(&cell.text()), aside(cell));
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::NOTHING).set_header(table.columns.iter().map(|column| plain(&column.title)));
+    grid.add_rows(table.rows.iter().map(|row| row.iter().zip(&aside_widths).map(written)));
+    for (shown, column) in grid.column_iter_mut().zip(&table.columns) {
+        let alignment = if column.numeric { CellAlignment::Right } else { CellAlignment::Left };
+        shown.set_padding((0, 2)).set_cell_alignment(alignment);
+    }
+    // comfy-table's own rule would run through the gaps between columns.
+    let rule = Vec::from_iter(grid.column_max_content_widths().into_iter().map(|it| "-".repeat(it.into())));
+    let mut lines: Vec<_> = grid.lines().map(|line| format!("{}\n", line.trim_end())).collect();
+    lines.insert(lines.len().min(1), rule.join("  ") + "\n");
+    lines.into_iter().chain(table.notes.iter().map(|note| wrapped(note, ""))).collect()
 }

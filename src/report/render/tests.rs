@@ -4,8 +4,10 @@ use std::process::{Command, Stdio};
 use proptest::prelude::*;
 
 use super::*;
+use crate::report::cell::{self, Number, Value};
 use crate::report::chart::{Axis, Chart, Mark, Plot, Series, WhiskerRow, Whiskers, escaped};
 use crate::report::document::*;
+use crate::report::numbers::Unit;
 
 const HOSTILE: &str = "</svg><script>x</script> {{ 7 * 7 }} \"' &lt; a|b\\|c [l](u) *e* _e_ ~s~ @me #26 www.a.org \u{1b}[2J\n# h";
 
@@ -14,8 +16,9 @@ fn filled_with(text: &str) -> Document {
     let s = || text.to_owned();
     let table = Table {
         columns: vec![Column { title: s(), numeric: false }, Column { title: "n".into(), numeric: true }],
-        rows: vec![vec![Cell { text: s(), aside: Some(s()) }, Cell { text: "1".into(), aside: None }]],
+        rows: vec![vec![cell::text(text).remark(Some(text)), cell::count(Some(1))]],
         notes: vec![s()],
+        has_warning: false,
     };
     let axis = Axis { title: s(), ..Axis::default() };
     let mark = Mark { value: 1.0, tooltip: s(), ..Mark::default() };
@@ -47,7 +50,7 @@ fn filled_with(text: &str) -> Document {
         Block::Caution(s()),
         Block::List(vec![s()]),
         Block::Command(s()),
-        Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())] },
+        Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())], is_heading: false },
         figure(Chart::Whiskers(Whiskers { axis, reference: None, rows: vec![row] })),
         figure(Chart::Plot(plot)),
     ];
@@ -68,7 +71,8 @@ fn skeleton(page: &str) -> Vec<&str> {
     let names = page.split('<').skip(1).map(|tag| tag.split([' ', '>']).next().unwrap());
     names
         .filter(|name| {
-            !["code", "text", "title", "g", "rect", "polyline"].contains(&name.trim_start_matches('/'))
+            !["code", "text", "title", "g", "rect", "line", "polyline"]
+                .contains(&name.trim_start_matches('/'))
         })
         .collect()
 }
@@ -116,7 +120,7 @@ fn repeated_figures_are_numbered_and_carry_their_title_and_label() {
     let files = pages(&sample::usual(), &Default::default()).unwrap();
     let names: Vec<_> = files.iter().map(|file| file.0.as_str()).collect();
     assert_eq!(names[..4], ["report.html", "report.md", "figures/configs.svg", "figures/configs-2.svg"]);
-    assert!(files[2].1.contains(">eagle3-k5 yields the most tokens per round</text>"));
+    assert!(files[2].1.contains(">\neagle3-k5 yields the most tokens per round\n</text>"));
     assert!(files.iter().all(|file| file.1.contains("Simulated data")));
 }
 
@@ -208,7 +212,7 @@ fn ordinary_markdown_is_left_readable() {
 
 #[test]
 fn the_terminal_aligns_by_display_width_and_wraps() {
-    let cell = |text: &str, aside: Option<&str>| Cell { text: text.into(), aside: aside.map(String::from) };
+    let cell = |text: &str, aside: Option<&str>| cell::text(text).remark(aside);
     let table = Table {
         columns: vec![
             Column { title: "Config".into(), numeric: false },
@@ -218,7 +222,7 @@ fn the_terminal_aligns_by_display_width_and_wraps() {
             vec![cell("`草稿模型`", None), cell("9.5", Some("9 to 10"))],
             vec![cell("`b`", None), cell("120.0", None)],
         ],
-        notes: Vec::new(),
+        ..Table::default()
     };
     let expected =
         "Config              Speed\n--------  ---------------\n草稿模型    9.5 (9 to 10)\nb         120.0\n";
@@ -226,4 +230,23 @@ fn the_terminal_aligns_by_display_width_and_wraps() {
     let summary = text(&sample::usual());
     assert!(summary.contains("\n? Cannot tell whether depth 7 would be faster: round time"), "{summary}");
     assert!(summary.lines().all(|line| line.len() <= 100), "{summary}");
+}
+
+#[test]
+fn a_spreadsheet_gets_bare_numbers_and_text_as_it_is() {
+    let number =
+        |unit, value, interval, qualifier| Value::Number(Number { value, unit, interval, qualifier }).into();
+    let cells = [
+        (number(Unit::Change, 0.96, Some((0.94, 1.02)), ""), "-4.0%,-6.0%,2.0%,"),
+        (number(Unit::Times, 2.5, Some((2.0, 3.0)), ""), "2.50,2.00,3.00,"),
+        (number(Unit::Amount, 1204.4, None, ""), "1204,,,"),
+        (number(Unit::Tokens, 3.0, None, "at most "), "at most 3.00,,,"),
+        (cell::count(Some(12_000)), "12000,,,"),
+        (cell::unknown(), ",,,"),
+        (cell::text("1,2").remark(Some("3 to 4")), "\"1,2\",,,3 to 4"),
+    ];
+    let table = crate::report::layout::table(0, &["n"], cells.iter().map(|it| vec![it.0.clone()]));
+    let sections = vec![Section { id: "one", title: "One", blocks: vec![table.into()] }];
+    let files = tables(&Document { sections, ..Document::default() });
+    assert_eq!(Vec::from_iter(files[0].1.lines().skip(1)), cells.map(|it| it.1));
 }

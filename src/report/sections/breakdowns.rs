@@ -4,16 +4,19 @@ use super::shared::prompt_cell;
 use super::slices::{self, Measure, noun, rounded, value};
 use crate::dataset::words::{counted, thousands};
 use crate::model::campaign::{Breakdown, By, ByPrompt};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, fold, name, table};
-use crate::report::numbers::{Unit, capital, count, text};
+use crate::report::cell::{count, name, text};
+use crate::report::document::Block;
+use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::numbers::{Unit, capital};
 
 /// A longer list of prompts is folded away.
 const OPEN_PROMPTS: usize = 12;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("breakdowns", "Breakdowns", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let keyed = [By::Batch, By::CacheState, By::Budget].into_iter().flat_map(|by| by_key(page, by));
-    layout::section("breakdowns", "Breakdowns", keyed.chain(by_prompt(page)).collect())
+    keyed.chain(by_prompt(page)).collect()
 }
 
 fn by_key(page: &Page, by: By) -> Vec<Block> {

@@ -2,12 +2,12 @@
 
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::cache::{Cache, HEAVY, Instance};
+use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Mark, Scale, WhiskerRow, Whiskers};
-use crate::report::document::{Answer, Block, Section, Table, Tone};
-use crate::report::layout::{self, Page, axis, figure, fold, name, table};
-use crate::report::numbers::{Unit, count, text, unknown};
+use crate::report::document::{Answer, Block, Table, Tone};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, table};
+use crate::report::numbers::Unit;
 
-const ID: &str = "fleet-cache";
 /// A larger fleet is drawn by its busiest instances.
 const MOST_DRAWN: usize = 32;
 
@@ -57,7 +57,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             Unit::Share.plain(queries(diluting.iter().copied()) / queries(&cache.instances))
         ),
     };
-    Some(Answer { tone: Tone::Result, claim: claim(cache), detail, section: ID })
+    Some(Answer { tone: Tone::Result, claim: claim(cache), detail, section: SECTION.id })
 }
 
 pub(in crate::report) fn subtitle(page: &Page) -> Option<String> {
@@ -84,20 +84,29 @@ pub(in crate::report) fn instances(page: &Page) -> Option<Table> {
     Some(table(2, &["Instance", "Remark", "Queries", "Hits", "Hit rate"], rows))
 }
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
-    let cache = page.analysis.cache.as_ref()?;
-    let numbers = Block::Table(instances(page)?);
-    if cache.pooled_hit_rate.is_none() || cache.instances.len() == 1 {
-        let blocks = vec![Block::Paragraph(format!("{}.", claim(cache))), numbers];
+pub(super) const SECTION: SectionKind = SectionKind {
+    other_title: |page| fleet(page).is_none().then_some("Prefix cache"),
+    ..SectionKind::new("fleet-cache", "Fleet cache", blocks)
+};
+
+/// The cache, if it was queried and has several instances to compare.
+fn fleet<'a>(page: &Page<'a>) -> Option<&'a Cache> {
+    page.analysis.cache.as_ref().filter(|it| it.pooled_hit_rate.is_some() && it.instances.len() != 1)
+}
+
+fn blocks(page: &Page) -> Vec<Block> {
+    let (Some(cache), Some(numbers)) = (&page.analysis.cache, instances(page).map(Block::Table)) else {
+        return vec![];
+    };
+    if fleet(page).is_none() {
         let has_news = cache.pooled_hit_rate.is_some() || page.analysis.configs.is_empty();
-        return layout::section(ID, "Prefix cache", blocks).filter(|_| has_news);
+        return if has_news { vec![Block::Paragraph(format!("{}.", claim(cache))), numbers] } else { vec![] };
     }
     let rule = format!(
         "An instance dilutes the pooled rate when it has over {HEAVY} times the fleet's mean queries, or the others' \
          median, and a lower hit rate than the rest. Instances that only prefill often do: they see long, cold prompts."
     );
-    let blocks = vec![drawn(cache), Block::Paragraph(rule), fold("Counts by instance", vec![numbers])];
-    layout::section(ID, "Fleet cache", blocks)
+    vec![drawn(cache), Block::Paragraph(rule), fold("Counts by instance", vec![numbers])]
 }
 
 fn drawn(cache: &Cache) -> Block {

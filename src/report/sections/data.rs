@@ -3,14 +3,17 @@
 use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{PassedOver, Skipped, Source};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, fold, name, table};
-use crate::report::numbers::{self, Unit, count, text};
+use crate::report::cell::{count, name, text};
+use crate::report::document::Block;
+use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::numbers::{self, Unit};
 
 /// Further findings are folded away.
 const MOST_OPEN_FINDINGS: usize = 8;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("data", "Data", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let analysis = page.analysis;
     let mut blocks = Vec::new();
     if !analysis.findings.is_empty() {
@@ -47,7 +50,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         let summary = format!("{} passed over", counted(analysis.passed_over.len(), "file"));
         blocks.push(fold(summary, vec![Block::List(passed_over(&analysis.passed_over))]));
     }
-    layout::section("data", "Data", blocks)
+    blocks
 }
 
 fn saturated(page: &Page) -> Option<Block> {
@@ -83,8 +86,13 @@ pub(in crate::report) fn lines(skipped: &Skipped) -> Option<String> {
     }
 }
 
+/// The rows that were left out as faulty, by file and reason.
+pub(in crate::report) fn bad_rows(sources: &[Source]) -> impl Iterator<Item = (&Source, &Skipped)> {
+    sources.iter().flat_map(|source| source.skipped.iter().filter(|it| it.bad).map(move |it| (source, it)))
+}
+
 /// One sentence for each file and reason.
-pub(in crate::report) fn left_out(sources: &[Source]) -> Vec<String> {
+fn left_out(sources: &[Source]) -> Vec<String> {
     sources
         .iter()
         .flat_map(|source| source.skipped.iter().map(move |skipped| skipped_line(source, skipped)))

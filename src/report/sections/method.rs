@@ -1,10 +1,17 @@
 //! Method: what the figures mean, and how to get them again.
 
 use crate::dataset::words::thousands;
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page};
+use crate::report::document::Block;
+use crate::report::layout::{Page, SectionKind};
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("method", "Method", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
+    let command = Block::Command(page.analysis.command.clone());
+    let again = "With the inputs above in the working folder, this gives the same report:";
+    if page.analysis.configs.is_empty() {
+        return vec![Block::Paragraph(again.into()), command];
+    }
     let resampling = page.analysis.resampling;
     let definitions = [
         "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
@@ -13,15 +20,10 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         "“Flat” means that the whole interval moves tokens per round by under 5%. “Cannot tell” means that the data allows both no change and one that matters.",
     ];
     let made = format!(
-        "Made by draftfit {} with {} resamples and seed {}. With the inputs above in the working folder, this gives the same report:",
+        "Made by draftfit {} with {} resamples and seed {}. {again}",
         page.analysis.version,
         thousands(resampling.resamples as u64),
         resampling.seed
     );
-    let blocks = vec![
-        Block::List(definitions.map(String::from).into()),
-        Block::Paragraph(made),
-        Block::Command(page.analysis.command.clone()),
-    ];
-    layout::section("method", "Method", blocks)
+    vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), command]
 }

@@ -1,16 +1,48 @@
-//! One file for each section of the report.
+//! One file or folder for each section of the report, and the list of them.
 
-pub(super) mod breakdowns;
+mod breakdowns;
 pub(super) mod cache;
 pub(super) mod comparison;
-pub(super) mod configs;
+mod configs;
 pub(super) mod data;
 pub(super) mod depth;
 pub(super) mod length;
-pub(super) mod method;
+mod method;
+mod not_answered;
 pub(super) mod over_time;
 pub(super) mod segments;
-pub(super) mod serving;
-mod shared;
+mod serving;
+pub(super) mod shared;
 mod slices;
-pub(super) mod speed;
+mod speed;
+
+use super::document::Section;
+use super::layout::{Page, SectionKind};
+
+/// Every section, in the usual order.
+pub(super) const ALL: &[SectionKind] = &[
+    configs::SECTION,
+    comparison::SECTION,
+    length::SECTION,
+    segments::SECTION,
+    depth::SECTION,
+    speed::SECTION,
+    over_time::SECTION,
+    breakdowns::SECTION,
+    cache::SECTION,
+    not_answered::SECTION,
+    data::SECTION,
+    method::SECTION,
+];
+
+/// The sections that have something to say. A comparison leads with its own.
+pub(super) fn build(page: &Page) -> Vec<Section> {
+    let without_drafts = [cache::SECTION.id, data::SECTION.id, method::SECTION.id];
+    let applies =
+        |kind: &&SectionKind| !page.analysis.configs.is_empty() || without_drafts.contains(&kind.id);
+    let mut sections: Vec<_> = ALL.iter().filter(applies).filter_map(|kind| kind.build(page)).collect();
+    if page.analysis.metric.is_some() {
+        sections.sort_by_key(|section| section.id != comparison::SECTION.id);
+    }
+    sections
+}

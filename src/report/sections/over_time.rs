@@ -4,17 +4,20 @@ use super::slices::{self, Measure, noun};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::campaign::{By, Cause, Shift};
 use crate::model::{Estimate, NoInterval};
+use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
-use crate::report::document::{Answer, Block, Section, Tone};
-use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table};
-use crate::report::numbers::{Unit, capital, count, short, text};
+use crate::report::document::{Answer, Block, Tone};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, mark, table};
+use crate::report::numbers::{Unit, capital, short};
 
 /// A longer table of shifts is folded away.
 const OPEN_SHIFTS: usize = 6;
 /// One part "explains" a shift when it is at least this share of it.
 const EXPLAINS: f64 = 0.75;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("over-time", "Over time", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let shifts = &page.analysis.campaign.shifts;
     let mut blocks = Vec::new();
     for by in [By::Date, By::Window, By::Run] {
@@ -51,7 +54,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             blocks.push(fold("Each change and its parts", parts));
         }
     }
-    layout::section("over-time", "Over time", blocks)
+    blocks
 }
 
 fn title(by: By, shifts: &[&Shift]) -> String {
@@ -154,7 +157,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             explanation(shift),
             depths.unwrap_or_default()
         ),
-        section: "over-time",
+        section: SECTION.id,
     })
 }
 
@@ -184,8 +187,8 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
 
 fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
     let row = |shift: &Shift| {
-        let mut period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)));
-        period.aside = (!shift.consecutive).then(|| "first to last".into());
+        let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)))
+            .remark((!shift.consecutive).then_some("first to last"));
         let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
         vec![
             name(shift.subject.setting.as_deref()),

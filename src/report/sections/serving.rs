@@ -1,11 +1,12 @@
 //! The server's throughput and energy, and percentiles over requests.
 
-use super::configs::config_cell;
+use super::shared::config_cell;
 use crate::model::ConfigResult;
 use crate::model::serving::Spread;
-use crate::report::document::{Block, Cell};
-use crate::report::layout::{fold, name, table};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::cell::{count, name, text};
+use crate::report::document::Block;
+use crate::report::layout::{fold, table};
+use crate::report::numbers::Unit;
 
 /// Each quantity's title and unit, and whether it is a time.
 fn described(quantity: &str) -> (&'static str, Unit, bool) {
@@ -55,7 +56,7 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
     let row = |&(config, it): &(&ConfigResult, &Spread)| {
         let (title, unit, _) = described(it.quantity);
         let labels = [
-            Cell { aside: it.stated.then(|| "as stated".into()), ..text(title) },
+            text(title).remark(it.stated.then_some("as stated")),
             name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
             name(it.run.as_deref()),
             count(config.serving.batch),

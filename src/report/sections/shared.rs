@@ -1,8 +1,10 @@
 //! Small parts that several sections use.
 
-use crate::model::{Term, Trend};
-use crate::report::document::{Block, Cell};
-use crate::report::layout::{Page, fold, name};
+use crate::model::{ConfigResult, Term, Trend};
+use crate::report::cell::{Cell, name};
+use crate::report::document::Block;
+use crate::report::layout::{Page, fold};
+use crate::report::numbers::Unit;
 use crate::report::terms;
 
 const MOST_OPEN_ROWS: usize = 12;
@@ -13,7 +15,7 @@ const HASH_DIGITS: usize = 12;
 pub(super) fn folded_if_long(summary: &str, block: impl Into<Block>) -> Block {
     let block = block.into();
     let rows = match &block {
-        Block::Table(table) if !table.notes.iter().any(|note| note.starts_with('⚠')) => table.rows.len(),
+        Block::Table(table) if !table.has_warning => table.rows.len(),
         Block::List(items) => items.len(),
         _ => 0,
     };
@@ -32,4 +34,21 @@ pub(super) fn commonest_claim(page: &Page, term: Term, group: &Option<String>) -
         .map(|verdict| (verdict, effects.iter().filter(|it| it.verdict == verdict).count()));
     let (verdict, count) = tally.into_iter().filter(|it| it.1 > 0).max_by_key(|it| it.1)?;
     Some(format!("{} for {count} of {} configs", terms::claim(term, verdict), effects.len()))
+}
+
+pub(super) fn point_label(drafter: &str, depth: usize, is_measured: bool) -> String {
+    format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" })
+}
+
+pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
+    let remark =
+        if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
+    name(Some(&config.levels.name)).remark(remark.filter(|&it| it != config.levels.name))
+}
+
+pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
+    match config.depth_setting.filter(|_| !config.varying_depth) {
+        Some(setting) => Unit::Depth.plain_cell(Some(setting)),
+        None => Unit::Depth.plain_cell(config.levels.depth).remark(config.levels.depth.map(|_| "mean")),
+    }
 }

@@ -3,10 +3,11 @@
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
 use crate::model::campaign::{Breakdown, By, Slice};
+use crate::report::cell::{Cell, count, name, text};
 use crate::report::chart::{Chart, Plot, Scale, Series};
-use crate::report::document::{Block, Cell};
-use crate::report::layout::{self, Page, axis, mark, name, tokens_axis};
-use crate::report::numbers::{Unit, capital, count, short, text, unknown};
+use crate::report::document::Block;
+use crate::report::layout::{self, Page, axis, mark, tokens_axis};
+use crate::report::numbers::{Unit, capital};
 
 pub(super) fn noun(by: By) -> &'static str {
     match by {
@@ -46,7 +47,7 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
             name(Some(&breakdown.subject.config)),
             text(value(by, &slice.name)),
             count(slice.prompts),
-            slice.depth.filter(|_| depth_varies).map_or_else(unknown, |depth| text(short(depth))),
+            Unit::Depth.plain_cell(slice.depth.filter(|_| depth_varies)),
             rounded(slice.mean_output_tokens),
             Unit::Tokens.cell(slice.tokens_per_round.as_ref()),
             Unit::Amount.cell(slice.decode_tokens_per_s.as_ref()),
@@ -163,5 +164,5 @@ pub(super) fn figure(
     );
     let plot =
         Plot { x: axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series, ..Plot::default() };
-    Some(layout::figure(&format!("by-{}", noun(by).replace(' ', "-")), title, caption, Chart::Plot(plot)))
+    Some(layout::figure(&format!("by-{}", noun(by)), title, caption, Chart::Plot(plot)))
 }

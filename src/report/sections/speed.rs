@@ -1,22 +1,20 @@
 //! Speed: tokens per round over round time, against the baseline.
 
-use super::configs::config_cell;
+use super::shared::config_cell;
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, NoInterval};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, table};
+use crate::report::document::Block;
+use crate::report::layout::{Page, SectionKind, table};
 use crate::report::numbers::Unit;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("speed", "Speed", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let groups = page.by_group(|configs| [rounds(configs), super::serving::blocks(configs)].concat());
     let opening = "Speed is tokens per round over round time. Drafting pays when a round yields more than its break-even: \
                    the tokens that the baseline makes in the same time.";
     let has_baseline = page.drafting().any(|config| config.pace.against.is_some());
-    layout::section(
-        "speed",
-        "Speed",
-        has_baseline.then(|| Block::Paragraph(opening.into())).into_iter().chain(groups).collect(),
-    )
+    has_baseline.then(|| Block::Paragraph(opening.into())).into_iter().chain(groups).collect()
 }
 
 fn rounds(configs: &[ConfigResult]) -> Vec<Block> {

@@ -36,12 +36,7 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
 /// One line for everything else that a reader should know before trusting the figures.
 pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     let analysis = page.analysis;
-    let bad = || {
-        analysis
-            .sources
-            .iter()
-            .flat_map(|source| source.skipped.iter().filter(|it| it.bad).map(move |it| (source, it)))
-    };
+    let bad = || data::bad_rows(&analysis.sources);
     let findings: Vec<_> =
         analysis.findings.iter().filter(|it| it.serious && it.code != "saturated").collect();
     let first = findings

@@ -3,9 +3,9 @@
 use crate::dataset::words::{listed, quoted};
 use crate::model::{ConfigResult, Estimate};
 use crate::report::document::{Answer, Tone};
-use crate::report::grain;
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, short};
+use crate::report::remedy;
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
     let answer =
@@ -93,5 +93,5 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
 }
 
 fn remedy(config: &ConfigResult) -> String {
-    grain::remedy(config).map_or(String::new(), |remedy| format!(" {remedy}"))
+    remedy::for_interval(config).map_or(String::new(), |remedy| format!(" {remedy}"))
 }

@@ -3,6 +3,7 @@
 mod cautions;
 mod levels;
 mod overview;
+pub(super) mod verdicts;
 
 pub(super) use cautions::doubts;
 pub(super) use overview::overview;
@@ -11,8 +12,8 @@ use super::document::{Answer, Tone};
 use super::layout::{Page, group_flag};
 use super::sections::comparison::ranking;
 use super::sections::{cache, depth, length, over_time, segments};
-use super::{comment, terms};
-use crate::dataset::words::{counted, listed};
+use super::terms;
+use crate::dataset::words::counted;
 use crate::model::{ConfigResult, Metric, Term};
 
 const MOST_ANSWERS: usize = 6;
@@ -38,7 +39,7 @@ pub(super) fn subtitle(page: &Page) -> String {
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
     let (lead, advice) = match page.analysis.metric {
-        Some(_) => (comment::answers(page), None),
+        Some(_) => (verdicts::answers(page), None),
         // The advice on a sweep is its ranking.
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
@@ -86,17 +87,11 @@ fn winner(page: &Page) -> Option<Answer> {
 
 fn gaps(page: &Page) -> Option<Answer> {
     let is_open = |term| term != Term::Depth || depth::answer(page).is_none();
-    let subjects = listed(
-        page.lacking()
-            .filter(|effect| is_open(effect.term))
-            .map(|effect| terms::subject(effect.term).to_owned()),
-        3,
-    );
-    let detail = format!("there is no data to test {}.", subjects.replace(" and ", " or "));
-    (!subjects.is_empty()).then(|| Answer {
-        tone: Tone::CannotTell,
-        claim: "Not answered".into(),
-        detail,
-        section: "not-answered",
-    })
+    let subjects: Vec<_> =
+        page.lacking().filter(|it| is_open(it.term)).map(|it| terms::subject(it.term)).collect();
+    let detail = match subjects.split_last()? {
+        (only, []) => format!("there is no data to test {only}."),
+        (last, others) => format!("there is no data to test {} or {last}.", others.join(", ")),
+    };
+    Some(Answer { tone: Tone::CannotTell, claim: "Not answered".into(), detail, section: "not-answered" })
 }

@@ -1,10 +1,11 @@
 //! The first screen's table.
 
 use crate::model::{ConfigResult, Metric};
-use crate::report::document::{Cell, Table};
-use crate::report::layout::{Page, name, table};
-use crate::report::numbers::{Unit, count, unknown};
-use crate::report::sections::configs::{config_cell, depth_cell};
+use crate::report::cell::{Cell, count, name, unknown};
+use crate::report::document::Table;
+use crate::report::layout::{Page, table};
+use crate::report::numbers::Unit;
+use crate::report::sections::shared::{config_cell, depth_cell};
 
 /// With more configs than this in several groups, the table gives each group's fastest.
 const MOST_CONFIGS: usize = 16;

@@ -5,36 +5,23 @@ pub(in crate::report) mod ranking;
 pub(in crate::report) mod tables;
 pub(in crate::report) mod words;
 
-use words::{level_unit, metric_name};
+use words::metric_name;
 
 use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::Metric;
 use crate::model::compare::{Comparison, Verdict};
 use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
-use crate::report::document::{Block, Section};
-use crate::report::layout::{self, Page, axis, figure, fold, mark};
+use crate::report::document::Block;
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, mark};
 use crate::report::numbers::capital;
 
 /// With more candidates than this, their breakdowns are folded together.
 const OPEN_PAIRS: usize = 2;
 
-impl<'a> Page<'a> {
-    /// The comparisons of each candidate with its base, in the configs' order.
-    pub(in crate::report) fn pairs(&self) -> Vec<Vec<&'a Comparison>> {
-        let mut pairs: Vec<Vec<&Comparison>> = Vec::new();
-        for comparison in &self.analysis.comparisons {
-            let key = |it: &'a Comparison| (&it.group, &it.base, &it.candidate);
-            match pairs.iter_mut().find(|pair| key(pair[0]) == key(comparison)) {
-                Some(pair) => pair.push(comparison),
-                None => pairs.push(vec![comparison]),
-            }
-        }
-        pairs
-    }
-}
+pub(super) const SECTION: SectionKind = SectionKind::new("comparison", "Comparison", blocks);
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+fn blocks(page: &Page) -> Vec<Block> {
     let all = page.pairs();
     let groups = page.by_group(|configs| {
         let group = &configs[0].group;
@@ -86,7 +73,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         });
         blocks
     });
-    layout::section("comparison", "Comparison", groups)
+    groups
 }
 
 fn details(page: &Page, pair: &[&Comparison]) -> Option<Block> {
@@ -150,11 +137,7 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     let title_of_axis = format!("{}, relative to the base", capital(metric_name(first.metric)));
     let chart =
         Whiskers { axis: axis(&title_of_axis, Scale::Ratio, &[0.98, 1.02]), reference: Some(1.0), rows };
-    let id = if level_unit(first.metric) == crate::report::numbers::Unit::Amount {
-        "speed-ratios"
-    } else {
-        "token-ratios"
-    };
+    let id = if first.metric == Metric::Speed { "speed-ratios" } else { "token-ratios" };
     figure(id, title, caption, Chart::Whiskers(chart))
 }
 

@@ -26,13 +26,13 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     let tokens =
         |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
     let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
-        format!(", at {} tokens per round against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
+        let unit = if is_speed { " tokens per round" } else { "" };
+        format!(", at {}{unit} against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
     });
-    let levels = if is_speed { levels } else { levels.replace(" tokens per round", "") };
     let remedy = ranking
         .places
         .iter()
-        .find_map(|place| crate::report::grain::remedy(page.config(&ranking.group, &place.config)?));
+        .find_map(|place| crate::report::remedy::for_interval(page.config(&ranking.group, &place.config)?));
     let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
         (1, false) if is_speed => (
             Tone::Result,

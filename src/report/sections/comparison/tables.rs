@@ -1,12 +1,13 @@
 //! The tables of a comparison, shared by the page, the comment and the terminal.
 
-use super::words::{gate_name, level_unit, metric_name, ratio_unit, verdict_name};
+use super::words::{gate_name, level_unit, metric_name, more_units, ratio_unit, verdict_name};
 use crate::dataset::words::quoted;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
 use crate::model::{Metric, Ratio};
-use crate::report::document::{Cell, Table};
-use crate::report::layout::{Page, name, table};
-use crate::report::numbers::{Unit, capital, count, text, unknown};
+use crate::report::cell::{Cell, count, name, text, unknown};
+use crate::report::document::Table;
+use crate::report::layout::{Page, table};
+use crate::report::numbers::{Unit, capital};
 use crate::report::ruler::Ruler;
 use crate::report::sections::shared::prompt_cell;
 
@@ -72,10 +73,7 @@ pub(in crate::report) fn candidates(
             name(Some(&*it.base).filter(|_| has_bases)),
         ];
         let needed = match it.units_needed {
-            Some(needed) => text(crate::report::numbers::units(&crate::model::Estimate {
-                units: needed,
-                ..it.ratio.ratio
-            })),
+            Some(needed) => text(more_units(&it.ratio.ratio, needed)),
             None if it.needs_runs
                 && it.ratio.ratio.interval().is_some_and(|(low, high)| low < 1.0 && 1.0 < high) =>
             {
@@ -125,14 +123,13 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
         [vec![text(label)], figures(comparison, unit, ratio, verdict, ruler)].concat()
     };
     let mut rows = vec![row("all".into(), &comparison.ratio, comparison.verdict)];
-    for (kind, parts) in kinds(comparison) {
-        let label = |part: &Part| match kind {
-            "Workload" => quoted(&part.name),
-            "Segment" => part.name.clone(),
-            _ => format!("{} tokens", part.name),
-        };
-        rows.extend(parts.iter().map(|part| row(label(part), &part.ratio, part.verdict)));
-    }
+    let Comparison { by_workload, by_length, by_segment, .. } = comparison;
+    let workloads = by_workload.iter().map(|part| (quoted(&part.name), part));
+    let lengths = by_length.iter().map(|part| (format!("{} tokens", part.name), part));
+    let segments = by_segment.iter().map(|part| (part.name.clone(), part));
+    rows.extend(
+        workloads.chain(lengths).chain(segments).map(|(label, it)| row(label, &it.ratio, it.verdict)),
+    );
     (rows.len() > 1 || ruler.is_some()).then(|| {
         let (metric, scale) =
             (capital(metric_name(comparison.metric)), ruler.map_or(String::new(), Ruler::scale));

@@ -5,7 +5,7 @@ use crate::model::compare::{Comparison, Verdict};
 use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
-use crate::report::numbers::Unit;
+use crate::report::numbers::{Notation, Unit, units};
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     match metric {
@@ -49,8 +49,12 @@ pub(super) fn relative(ratio: &Estimate, metric: Metric) -> String {
     match ratio_unit(ratio) {
         Unit::Times => format!("{} the {} of", Unit::Times.value(ratio), metric_name(metric)),
         unit => {
-            let (size, side) = (unit.value(ratio), if ratio.value < 1.0 { "fewer" } else { "more" });
-            format!("{} {side} {} than", size.trim_start_matches(['+', '−']), metric_name(metric))
+            let size = unit.write(ratio.value, ratio.interval(), Notation::Unsigned);
+            format!(
+                "{size} {} {} than",
+                if ratio.value < 1.0 { "fewer" } else { "more" },
+                metric_name(metric)
+            )
         }
     }
 }
@@ -60,7 +64,9 @@ fn support(page: &Page, comparison: &Comparison) -> String {
     let support = page.support(ratio_unit(ratio), ratio);
     match ratio.over {
         _ if ratio.no_interval == Some(NoInterval::Stated) => support,
-        Over::Prompts if shared > 0 => support.replace(" prompt", " shared prompt"),
+        Over::Prompts if shared > 0 => {
+            page.support_from(ratio_unit(ratio), ratio, &counted(ratio.units, "shared prompt"))
+        }
         Over::Requests | Over::Prompts => format!("{support} or more an arm"),
         _ => format!("{support} an arm"),
     }
@@ -73,7 +79,7 @@ pub(in crate::report) fn leading<'a>(page: &Page, pair: &[&'a Comparison]) -> Op
 }
 
 pub(super) fn more_units(estimate: &Estimate, needed: usize) -> String {
-    crate::report::numbers::units(&Estimate { units: needed, ..*estimate })
+    units(&Estimate { units: needed, ..*estimate })
 }
 
 /// `pair` holds the comparisons of one candidate with its base.
@@ -113,14 +119,10 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     };
     if let Some(speed) = speed {
         claim += match slower.map(|it| it.verdict) {
+            Some(Verdict::Worse) if lead.verdict == Verdict::Worse => ", and is slower",
             Some(Verdict::Worse) => ", but is slower",
             Some(_) => ", but is no faster",
             None => "",
-        };
-        claim = if lead.verdict == Verdict::Worse {
-            claim.replace(", but is slower", ", and is slower")
-        } else {
-            claim
         };
         let ratio = &speed.ratio.ratio;
         let excludes_none = ratio.interval().is_some_and(|(low, high)| low > 1.0 || high < 1.0);

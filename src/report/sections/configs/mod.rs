@@ -1,23 +1,27 @@
 //! Configurations: each one's level, overall and by workload.
 
+mod whiskers;
 mod workloads;
 
+use self::whiskers::{extremes, whisker, whiskers_figure};
 use self::workloads::MOST_ROWS;
-use super::shared::folded_if_long;
+use super::shared::{config_cell, depth_cell, folded_if_long};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::{ConfigResult, Estimate, Levels};
-use crate::report::chart::{Chart, WhiskerRow, Whiskers};
-use crate::report::document::{Block, Cell, Section, Table};
-use crate::report::layout::{self, Page, figure, fold, mark, name, table, tokens_axis};
-use crate::report::numbers::{self, Unit, count, short, text};
+use crate::model::{ConfigResult, Estimate};
+use crate::report::cell::{count, name};
+use crate::report::document::{Block, Table};
+use crate::report::layout::{Page, SectionKind, fold, group_flag, table};
+use crate::report::numbers::Unit;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("configs", "Configurations", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let grouping = match &page.analysis.grouped_by[..] {
         _ if page.groups().count() < 2 => None,
         [] => Some("Configs are compared only inside the group that the input gives them.".into()),
         keys => Some(format!(
             "Configs are compared only inside a group. These were split with {}; `--group none` pools them.",
-            layout::group_flag(keys)
+            group_flag(keys)
         )),
     };
     let groups = page.by_group(|configs| {
@@ -26,45 +30,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             figure.into_iter().chain([folded_if_long("Each config in numbers", levels_table(page, configs))]);
         blocks.chain(counts(configs)).chain(workloads::blocks(page, configs)).chain(stated(configs)).collect()
     });
-    layout::section(
-        "configs",
-        "Configurations",
-        grouping.map(Block::Paragraph).into_iter().chain(groups).collect(),
-    )
-}
-
-fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
-    WhiskerRow {
-        heading: None,
-        label: label.into(),
-        ink: page.ink(&config.levels.name),
-        mark: mark(label, Unit::Tokens, estimate),
-        value_text: Unit::Tokens.full(estimate),
-    }
-}
-
-fn whiskers_figure(
-    page: &Page,
-    id: &str,
-    title: String,
-    rows: Vec<WhiskerRow>,
-    estimates: Vec<&Estimate>,
-    remark: &str,
-) -> Block {
-    let caption = format!(
-        "Markers come from totals, so a long answer weighs more than a short one. {}{remark}",
-        page.whiskers(estimates)
-    );
-    figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
-}
-
-/// The least and the greatest by tokens per round.
-pub(in crate::report) fn extremes<'a>(
-    levels: impl Iterator<Item = &'a Levels>,
-) -> Option<[(&'a Levels, &'a Estimate); 2]> {
-    let mut known: Vec<_> = levels.filter_map(|it| Some((it, it.tokens_per_round.as_ref()?))).collect();
-    known.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
-    Some([*known.first()?, *known.last()?])
+    grouping.map(Block::Paragraph).into_iter().chain(groups).collect()
 }
 
 fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
@@ -102,24 +68,6 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     };
     let (rows, estimates) = (known.iter().map(row).collect(), known.iter().map(|it| it.1).collect());
     Some(whiskers_figure(page, "configs", title, rows, estimates, remark))
-}
-
-pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
-    let remark =
-        if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
-    Cell {
-        text: quoted(&config.levels.name),
-        aside: remark.filter(|&it| it != config.levels.name).map(str::to_owned),
-    }
-}
-
-pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
-    let fixed = config.depth_setting.filter(|_| !config.varying_depth);
-    match (fixed, config.levels.depth) {
-        (Some(setting), _) => text(short(setting)),
-        (None, Some(depth)) => Cell { text: short(depth), aside: Some("mean".into()) },
-        (None, None) => numbers::unknown(),
-    }
 }
 
 fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
@@ -171,13 +119,14 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     ];
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
     let remedies: std::collections::BTreeSet<_> =
-        configs.iter().filter_map(crate::report::grain::remedy).collect();
+        configs.iter().filter_map(crate::report::remedy::for_interval).collect();
     table.notes.extend(remedies);
     for finding in page.analysis.findings.iter().filter(|finding| finding.serious) {
         let is_own = |config: &&ConfigResult| {
             finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))
         };
         let names = listed(configs.iter().filter(is_own).map(|config| quoted(&config.levels.name)), 4);
+        table.has_warning |= !names.is_empty();
         table.notes.extend(
             (!names.is_empty())
                 .then(|| format!("⚠ {names}: see the finding {} under Data.", quoted(finding.code))),

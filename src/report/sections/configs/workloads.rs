@@ -1,12 +1,13 @@
 //! Each config's level by workload.
 
-use super::{extremes, whisker, whiskers_figure};
+use super::whiskers::{extremes, whisker, whiskers_figure};
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Levels};
+use crate::report::cell::{count, name};
 use crate::report::chart::WhiskerRow;
 use crate::report::document::Block;
-use crate::report::layout::{Page, fold, name, table};
-use crate::report::numbers::{Unit, count};
+use crate::report::layout::{Page, fold, table};
+use crate::report::numbers::Unit;
 
 /// More rows than this make a figure taller than a screen.
 pub(super) const MOST_ROWS: usize = 30;

@@ -3,13 +3,15 @@
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::depth::{DepthAdvice, DepthPace};
 use crate::model::{ConfigResult, Estimate};
+use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
-use crate::report::document::{Answer, Block, Cell, Tone};
-use crate::report::layout::{Page, axis, figure, fold, mark, name, table};
-use crate::report::numbers::{Unit, text, unknown};
+use crate::report::document::{Answer, Block, Tone};
+use crate::report::layout::{Page, axis, figure, fold, mark, table};
+use crate::report::numbers::Unit;
+use crate::report::sections::shared::point_label;
 
-fn setting(depth: usize) -> String {
-    if depth == 0 { "off".into() } else { depth.to_string() }
+fn setting(depth: usize) -> Cell {
+    if depth == 0 { text("off") } else { count(Some(depth)) }
 }
 
 fn at(advice: &DepthAdvice, depth: usize) -> Option<&DepthPace> {
@@ -28,6 +30,11 @@ fn is_sweep(advice: &DepthAdvice) -> bool {
     advice.depths.iter().filter(|it| it.measured && it.depth > 0).count() > 1
 }
 
+/// One depth was timed, and it came out ahead of not drafting, but not clearly.
+fn is_undecided(advice: &DepthAdvice) -> bool {
+    advice.best_depth > 0 && !is_sweep(advice) && advice.tied_depths.contains(&0)
+}
+
 fn ties(advice: &DepthAdvice) -> Option<String> {
     let depths: Vec<_> =
         advice.tied_depths.iter().filter(|&&depth| depth > 0).map(usize::to_string).collect();
@@ -38,6 +45,7 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
     let verb = match (advice.provisional, advice.tied_depths.len()) {
         (true, 1) => "is close",
         (true, _) => "are close",
+        (false, _) if advice.best_depth == 0 => "cannot be told from not drafting",
         (false, _) => "cannot be told from it",
     };
     (!all.is_empty()).then(|| format!("{all} {verb}"))
@@ -64,16 +72,13 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
         }
         0 => (format!("Switch {drafter} off"), format!("at depth {} it gives {gain}", best.depth)),
         depth if is_sweep => (format!("Run {drafter} at depth {depth}"), format!("it gives {gain}")),
-        _ if advice.tied_depths.contains(&0) => (
+        _ if is_undecided(advice) => (
             format!("Cannot tell whether {drafter} pays"),
             format!("at depth {} it gives {gain}", best.depth),
         ),
         depth => (format!("Drafting with {drafter} pays"), format!("at depth {depth} it gives {gain}")),
     };
-    let ties = ties(advice).filter(|_| is_sweep).map_or(String::new(), |ties| match advice.best_depth {
-        0 => format!("; {}", ties.replace("from it", "from not drafting")),
-        _ => format!("; {ties}"),
-    });
+    let ties = ties(advice).filter(|_| is_sweep).map_or(String::new(), |ties| format!("; {ties}"));
     let lengths = &page.analysis.lengths;
     let is_own = |group: &Option<String>, name: &str| {
         *group == advice.group && advice.depths.iter().any(|it| it.config.as_deref() == Some(name))
@@ -83,7 +88,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let next = match advice.next_depth {
         _ if turns => " That is an average over prompt lengths that fare very differently: ask of each range with `--where`.".into(),
         Some(_) if !is_sweep => " No other depth was timed.".into(),
-Some(depth) => format!(" Try depth {depth} next."),
+        Some(depth) => format!(" Try depth {depth} next."),
         None => String::new(),
     };
     Some((
@@ -154,24 +159,22 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             )
         }
     };
-    let tone = if claim.starts_with("Cannot") { Tone::CannotTell } else { Tone::Result };
+    let tone = if matches!(all[..], [only] if is_undecided(only)) { Tone::CannotTell } else { Tone::Result };
     Some(Answer { tone, claim, detail, section: "depth" })
 }
 
 /// One row for each sweep, where there are several.
 pub(super) fn overview(page: &Page) -> Option<Block> {
     let row = |advice: &DepthAdvice| {
-        let tied = advice.tied_depths.iter().map(|&depth| setting(depth)).collect::<Vec<_>>().join(", ");
+        let tied =
+            advice.tied_depths.iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
         vec![
             name(advice.group.as_deref()),
             name(Some(&advice.drafter)),
-            Cell {
-                text: setting(advice.best_depth),
-                aside: advice.provisional.then(|| "provisional".into()),
-            },
+            setting(advice.best_depth).remark(advice.provisional.then_some("provisional")),
             if tied.is_empty() { unknown() } else { text(tied) },
             Unit::Times.cell(best_drafting(advice).and_then(|it| it.speedup.as_ref())),
-            advice.next_depth.map_or(unknown(), |depth| text(setting(depth))),
+            advice.next_depth.map_or(unknown(), setting),
         ]
     };
     let all = &page.analysis.depth_advice;
@@ -207,7 +210,7 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
     let series = |advice: &&DepthAdvice| {
         let depths = drafting(advice);
         let marked = |it: &DepthPace| {
-            let label = super::point_label(&advice.drafter, it.depth, it.measured);
+            let label = point_label(&advice.drafter, it.depth, it.measured);
             let full = mark(&label, unit, &shown(it));
             (
                 it.depth as f64,
@@ -261,7 +264,7 @@ fn numbers(sweeps: &[&DepthAdvice]) -> Block {
         advice.depths.iter().map(|it| {
             vec![
                 name(Some(&*advice.drafter).filter(|_| sweeps.len() > 1)),
-                Cell { text: setting(it.depth), aside: (!it.measured).then(|| "projected".into()) },
+                setting(it.depth).remark((!it.measured).then_some("projected")),
                 Unit::Amount.plain_cell(it.round_ms),
                 Unit::Tokens.plain_cell(it.break_even),
                 Unit::Amount.cell(Some(&it.decode_tokens_per_s)),

@@ -3,10 +3,12 @@
 use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
 use crate::model::depth::{Bound, DecaySource, DepthPoint};
+use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::layout::{Page, axis, figure, fold, mark, table, tokens_axis};
+use crate::report::numbers::Unit;
+use crate::report::sections::shared::point_label;
 
 /// The deepest config of each drafter, whose curve holds the others'.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
@@ -16,14 +18,17 @@ fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     sweeps
 }
 
-fn bounded(point: &DepthPoint) -> String {
-    let side = match point.bound {
+fn qualifier(point: &DepthPoint) -> &'static str {
+    match point.bound {
         Some(Bound::AtMost) => "at most ",
         Some(Bound::AtLeast) => "at least ",
         None if point.measured => "",
         None => "about ",
-    };
-    format!("{side}{}", Unit::Tokens.value(&point.tokens_per_round))
+    }
+}
+
+fn bounded(point: &DepthPoint) -> String {
+    format!("{}{}", qualifier(point), Unit::Tokens.value(&point.tokens_per_round))
 }
 
 /// Where no two depths were timed, all that can be said is what they would yield.
@@ -68,7 +73,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let series = |config: &&ConfigResult| {
         let curve = &config.depth_curve;
         let marked = |point: &DepthPoint| {
-            let label = super::point_label(&config.drafter, point.depth, point.measured);
+            let label = point_label(&config.drafter, point.depth, point.measured);
             let full = mark(&label, Unit::Tokens, &point.tokens_per_round);
             (
                 point.depth as f64,
@@ -145,8 +150,8 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         config.depth_curve.iter().map(|point| {
             let source =
                 if point.measured { "measured".into() } else { format!("projected from {}", point.from) };
-            let mut tokens = Unit::Tokens.cell(Some(&point.tokens_per_round));
-            tokens.text = point.bound.map_or(tokens.text, |_| bounded(point));
+            let tokens = Unit::Tokens
+                .qualified_cell(point.bound.map_or("", |_| qualifier(point)), &point.tokens_per_round);
             vec![name(Some(&config.drafter)), text(source), count(Some(point.depth)), tokens]
         })
     });

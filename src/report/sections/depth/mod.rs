@@ -6,8 +6,8 @@ mod positions;
 
 use crate::dataset::words::{listed, quoted};
 use crate::model::Term;
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind};
 use crate::report::numbers::short;
 use crate::report::terms;
 
@@ -29,7 +29,9 @@ pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
         .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);
     let mut assumed: Vec<_> =
         page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
@@ -55,9 +57,5 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         verdict,
         fits,
     ];
-    layout::section("depth", "Depth", blocks.concat())
-}
-
-fn point_label(drafter: &str, depth: usize, is_measured: bool) -> String {
-    format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" })
+    blocks.concat()
 }

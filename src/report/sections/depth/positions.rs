@@ -2,10 +2,11 @@
 
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Position};
+use crate::report::cell::{count, name};
 use crate::report::chart::{Chart, Plot, Scale, Series};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, mark, name, table};
-use crate::report::numbers::{Unit, count};
+use crate::report::layout::{Page, axis, figure, fold, mark, table};
+use crate::report::numbers::Unit;
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let shown: Vec<_> = configs.iter().filter(|config| !config.positions.is_empty()).collect();

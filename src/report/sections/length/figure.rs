@@ -4,10 +4,11 @@ use super::sentences;
 use crate::dataset::words::{counted, thousands};
 use crate::model::length::{LengthRange, Shape};
 use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, Term, Trend};
+use crate::report::cell::{count, name};
 use crate::report::chart::{Axis, Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
-use crate::report::numbers::{Unit, count};
+use crate::report::layout::{Page, axis, figure, fold, mark, table, tokens_axis};
+use crate::report::numbers::Unit;
 use crate::report::sections::shared::commonest_claim;
 use crate::report::terms;
 

@@ -7,9 +7,10 @@ use super::shared::folded_if_long;
 use crate::dataset::words::{listed, quoted, thousands};
 use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page, fold, name, table};
-use crate::report::numbers::{Unit, count, text, unknown};
+use crate::report::cell::{count, name, text, unknown};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::numbers::Unit;
 use crate::report::terms;
 
 /// The most useful one of a crossover, a cliff and the trend.
@@ -29,7 +30,9 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     Some(answer)
 }
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("prompt-length", "Prompt length", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (mut opening, mut fits) = terms::blocks(page, Term::PromptTokens);
     if let Some(trend) = sentences::trend(page) {
         // A smooth trend through a cliff would contradict the figure.
@@ -42,7 +45,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         fits = vec![fold("The straight-line fit", [vec![Block::Paragraph(caveat.into())], fits].concat())];
     }
     let groups = page.by_group(|configs| group(page, configs));
-    layout::section("prompt-length", "Prompt length", [opening, groups, fits].concat())
+    [opening, groups, fits].concat()
 }
 
 fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {

@@ -2,9 +2,10 @@
 
 use crate::dataset::words::thousands;
 use crate::model::segments::LaterTokens;
+use crate::report::cell::{count, name, text};
 use crate::report::document::Block;
-use crate::report::layout::{Page, name, table};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::layout::{Page, table};
+use crate::report::numbers::Unit;
 use crate::report::sections::shared::folded_if_long;
 
 pub(super) fn blocks(page: &Page) -> Vec<Block> {

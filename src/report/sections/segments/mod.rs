@@ -8,16 +8,19 @@ use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, thousands};
 use crate::model::segments::Mix;
 use crate::model::{ConfigResult, Levels, Term, quoted_in};
+use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page, axis, figure, mark, name, table, tokens_axis};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind, axis, figure, mark, table, tokens_axis};
+use crate::report::numbers::Unit;
 use crate::report::terms;
 
 /// With more configs than this, single prompts would hide the pooled values.
 const MOST_THREADED: usize = 3;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("segments", "Reasoning and answer", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (opening, fits) = terms::blocks(page, Term::Segment);
     let groups = page.by_group(|configs| {
         let of_basis = |basis| {
@@ -35,7 +38,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         .flatten()
         .map(Block::Caution);
     let blocks = [opening, cautions.collect(), groups, fits, modes::blocks(page), budgets::blocks(page)];
-    layout::section("segments", "Reasoning and answer", blocks.concat())
+    blocks.concat()
 }
 
 fn mixes<'a>(page: &Page<'a>) -> &'a [Mix] {
@@ -238,13 +241,8 @@ fn title(page: &Page, group: &Option<String>) -> String {
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let has_estimate = page.overall(Term::Segment).is_some_and(|effect| effect.estimate.is_some());
     let of_modes = modes::answer(page).filter(|_| !has_estimate);
-    of_modes.or_else(|| {
-        let answer = terms::answer(page, Term::Segment)?;
-        if !(has_estimate && are_different_requests(page)) {
-            return Some(answer);
-        }
-        let detail = answer.detail.trim_end_matches('.');
-        let detail = format!("{detail}; these are different requests, not two segments of one response.");
-        Some(Answer { detail, ..answer })
-    })
+    let is_across = has_estimate && are_different_requests(page);
+    let caveat =
+        if is_across { "; these are different requests, not two segments of one response" } else { "" };
+    of_modes.or_else(|| terms::answer_with(page, Term::Segment, caveat))
 }

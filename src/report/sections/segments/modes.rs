@@ -2,9 +2,10 @@
 
 use crate::dataset::words::quoted;
 use crate::model::segments::Mode;
+use crate::report::cell::{count, name, text};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, name, table};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::layout::{Page, table};
+use crate::report::numbers::Unit;
 use crate::report::sections::shared::folded_if_long;
 
 fn mode_name(mode: &Mode) -> String {

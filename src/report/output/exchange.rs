@@ -9,18 +9,19 @@ use walkdir::WalkDir;
 
 use crate::own_files::SCRATCH;
 
-/// Two folders can change places in one step, so a run that is killed leaves one report or the other.
+/// A temporary folder with the new report, which has changed places with the real folder. That takes one
+/// step, so a run that is killed leaves the old report or the new one, never a mixture.
 /// They change back when this is dropped, since a shell or a container may hold the original open.
-pub(super) struct StandIn {
+pub(super) struct Exchange {
     path: PathBuf,
     aside: TempDir,
     links: BTreeSet<PathBuf>,
 }
 
-impl StandIn {
+impl Exchange {
     /// Puts a folder of `files`, each a name and where its text is, in the place of `dir`.
     /// `None` where the system cannot, as for a mount point, or below a folder that cannot be written.
-    pub fn replace<'a>(dir: &Path, files: impl Iterator<Item = (&'a str, PathBuf)>) -> Option<Self> {
+    pub fn begin<'a>(dir: &Path, files: impl Iterator<Item = (&'a str, PathBuf)>) -> Option<Self> {
         let aside = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(dir.parent()?).ok()?;
         fs::set_permissions(&aside, fs::metadata(dir).ok()?.permissions()).ok()?;
         let mut links = BTreeSet::new();
@@ -38,7 +39,7 @@ impl StandIn {
         self.aside.path()
     }
 
-    /// Moves into the folder what another program wrote while the stand-in was in its place.
+    /// Moves into the folder what another program wrote while the temporary folder was in its place.
     fn rescue(&self) -> io::Result<()> {
         for entry in WalkDir::new(&self.aside) {
             let entry = entry?;
@@ -53,7 +54,7 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
+impl Drop for Exchange {
     fn drop(&mut self) {
         // If this fails nothing is deleted, and either folder is a whole report.
         let failed = exchange(&self.path, self.aside.path()).and_then(|()| self.rescue()).is_err();
@@ -77,13 +78,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_is_written_beside_the_stand_in_is_kept() {
+    fn what_is_written_during_the_exchange_is_kept() {
         let top = TempDir::new().unwrap();
         let (dir, page) = (top.path().join("out"), top.path().join("page"));
         fs::create_dir(&dir).and_then(|()| fs::write(&page, "new")).unwrap();
-        let stand_in = StandIn::replace(&dir, [("figures/a.svg", page)].into_iter()).unwrap();
+        let exchange = Exchange::begin(&dir, [("figures/a.svg", page)].into_iter()).unwrap();
         fs::write(dir.join("figures/mine.txt"), "mine").unwrap();
-        drop(stand_in);
+        drop(exchange);
         assert_eq!(fs::read_to_string(dir.join("figures/mine.txt")).unwrap(), "mine");
         assert!(!dir.join("figures/a.svg").exists());
         assert_eq!(fs::read_dir(&top).unwrap().count(), 2);

@@ -1,11 +1,13 @@
 //! Puts a report's files in place: all of them or none.
 
+mod exchange;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::stand_in::StandIn;
+use self::exchange::Exchange;
 use crate::error::Error;
 use crate::own_files::{FIGURES, SCRATCH, TABLE_INDEX, TABLES, is_ours, tables_in};
 
@@ -19,7 +21,7 @@ pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error>
     let (stale, foreign): (Vec<_>, Vec<_>) = (contents(dir).map_err(Error::io("list", dir))?.into_iter())
         .filter(|name| !names.contains(&**name))
         .partition(|name| is_ours(dir, name, &tables).unwrap_or(false));
-    // The comment of an earlier comparison stays, since it may be still to be posted.
+    // Only figures and tables are removed. An earlier `comment.md` stays, since it may be waiting to be posted.
     let (stale, kept): (Vec<_>, Vec<_>) = stale.into_iter().partition(|name| name.contains('/'));
 
     let real = dir.canonicalize().map_err(Error::io("write in", dir))?;
@@ -36,14 +38,14 @@ pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error>
     }
     let whole = (files.iter().enumerate().map(|(index, file)| (&*file.0, swap.staged("new", index))))
         .chain(kept.iter().map(|name| (&**name, real.join(name))));
-    let stand_in = foreign.is_empty().then(|| StandIn::replace(&real, whole)).flatten();
-    swap.dir = stand_in.as_ref().map_or(real, |it| it.original().into());
+    let exchange = foreign.is_empty().then(|| Exchange::begin(&real, whole)).flatten();
+    swap.dir = exchange.as_ref().map_or(real, |it| it.original().into());
     let outcome = swap.run(files, &stale);
     if outcome.is_err() && !swap.undo() {
-        // It holds the only copy of some of the last report.
+        // The undo failed, so the scratch folder holds the only copy of some of the last report's files.
         drop(scratch.keep());
     }
-    drop(stand_in);
+    drop(exchange);
     outcome
 }
 

@@ -1,25 +1,10 @@
-//! A user's title, prose and choice of sections, put onto a document.
+//! A user's title, prose and choice of sections, applied to a document.
 
 use super::document::{Block, Document, Section, Tone};
-
-/// Every section's id and title, in the usual order.
-pub(crate) const SECTIONS: [(&str, &str); 12] = [
-    ("configs", "Configurations"),
-    ("comparison", "Comparison"),
-    ("prompt-length", "Prompt length"),
-    ("segments", "Reasoning and answer"),
-    ("depth", "Depth"),
-    ("speed", "Speed"),
-    ("over-time", "Over time"),
-    ("breakdowns", "Breakdowns"),
-    ("fleet-cache", "Fleet cache"),
-    ("not-answered", "Not answered"),
-    ("data", "Data"),
-    ("method", "Method"),
-];
+use super::sections::ALL;
 
 #[derive(Default)]
-pub(crate) struct Dressing {
+pub(crate) struct Customisation {
     pub title: Option<String>,
     pub intro: Option<String>,
     /// Those to show, in this order.
@@ -27,18 +12,18 @@ pub(crate) struct Dressing {
     pub notes: Vec<(&'static str, String)>,
 }
 
-impl Dressing {
+impl Customisation {
     pub fn apply(self, document: &mut Document) {
         document.title = self.title.unwrap_or(std::mem::take(&mut document.title));
         document.intro = self.intro;
-        let place = |id| SECTIONS.iter().position(|section| section.0 == id);
+        let place = |id| ALL.iter().position(|kind| kind.id == id);
         for (id, note) in self.notes {
             match document.sections.iter_mut().find(|section| section.id == id) {
                 Some(section) => section.blocks.insert(0, Block::Prose(note)),
-                // A note may be all there is to say, as of a depth that would not run.
+                // A section with no data is added for its note, which may explain why there is none.
                 None => {
                     let at = document.sections.partition_point(|section| place(section.id) < place(id));
-                    let title = place(id).map_or(id, |index| SECTIONS[index].1);
+                    let title = place(id).map_or(id, |index| ALL[index].title);
                     document.sections.insert(at, Section { id, title, blocks: vec![Block::Prose(note)] });
                 }
             }
@@ -46,7 +31,7 @@ impl Dressing {
         if let Some(shown) = self.sections {
             document.sections.retain(|section| shown.contains(&section.id));
             document.sections.sort_by_key(|section| shown.iter().position(|&id| id == section.id));
-            // A claim goes with its evidence, but a warning stays.
+            // An answer is dropped with the section that supports it, unless it is a warning.
             document.answers.retain(|answer| answer.tone == Tone::Caution || shown.contains(&answer.section));
         }
     }

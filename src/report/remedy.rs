@@ -5,7 +5,7 @@ use crate::model::{ConfigResult, NoInterval, Over};
 const ANY_ENGINE: &str =
     "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)";
 /// How each engine gives counts for every request, by the start of a format's name.
-const FINER: [(&str, &str); 6] = [
+const PER_REQUEST: [(&str, &str); 6] = [
     ("vllm", "start vLLM with `--per-request-spec-decode-metrics summary`"),
     ("sglang", "send `\"return_spec_tokens_details\": true` to SGLang"),
     ("trtllm", "add `--request_json` to `trtllm-bench`"),
@@ -15,19 +15,20 @@ const FINER: [(&str, &str); 6] = [
 ];
 
 /// A sentence for a config whose tokens per round has no interval over prompts.
-pub(super) fn remedy(config: &ConfigResult) -> Option<String> {
+pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
     let level =
         config.levels.tokens_per_round.or(config.levels.acceptance_rate).filter(|_| !config.baseline)?;
-    let known = FINER.iter().find(|(start, _)| config.formats.iter().any(|format| format.starts_with(start)));
-    let finer = known.map_or("record counts for each request", |it| it.1);
+    let known =
+        PER_REQUEST.iter().find(|(start, _)| config.formats.iter().any(|format| format.starts_with(start)));
+    let advice = known.map_or("record counts for each request", |it| it.1);
     match (level.over, level.no_interval) {
         (Over::Prompts | Over::Requests, Some(NoInterval::TooFew)) => {
             Some("An interval takes 5 prompts.".into())
         }
         (Over::Prompts | Over::Requests, None | Some(NoInterval::AllEqual | NoInterval::Unbounded)) => None,
         (Over::Runs, Some(NoInterval::TooFew)) => {
-            Some(format!("For an interval, repeat the run 3 times, or {finer}."))
+            Some(format!("For an interval, repeat the run 3 times, or {advice}."))
         }
-        _ => Some(format!("For an interval over prompts, {finer}.")),
+        _ => Some(format!("For an interval over prompts, {advice}.")),
     }
 }

@@ -1,0 +1,41 @@
+//! What the figures of configs and of workloads share.
+
+use crate::model::{ConfigResult, Estimate, Levels};
+use crate::report::chart::{Chart, WhiskerRow, Whiskers};
+use crate::report::document::Block;
+use crate::report::layout::{Page, figure, mark, tokens_axis};
+use crate::report::numbers::Unit;
+
+pub(super) fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
+    WhiskerRow {
+        heading: None,
+        label: label.into(),
+        ink: page.ink(&config.levels.name),
+        mark: mark(label, Unit::Tokens, estimate),
+        value_text: Unit::Tokens.full(estimate),
+    }
+}
+
+pub(super) fn whiskers_figure(
+    page: &Page,
+    id: &str,
+    title: String,
+    rows: Vec<WhiskerRow>,
+    estimates: Vec<&Estimate>,
+    remark: &str,
+) -> Block {
+    let caption = format!(
+        "Markers come from totals, so a long answer weighs more than a short one. {}{remark}",
+        page.whiskers(estimates)
+    );
+    figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
+}
+
+/// The least and the greatest by tokens per round.
+pub(super) fn extremes<'a>(
+    levels: impl Iterator<Item = &'a Levels>,
+) -> Option<[(&'a Levels, &'a Estimate); 2]> {
+    let mut known: Vec<_> = levels.filter_map(|it| Some((it, it.tokens_per_round.as_ref()?))).collect();
+    known.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+    Some([*known.first()?, *known.last()?])
+}

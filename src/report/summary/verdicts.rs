@@ -1,0 +1,39 @@
+//! The first screen of a comparison, which the page, the comment and the terminal share.
+
+use crate::model::Metric;
+use crate::model::compare::Ranking;
+use crate::report::document::{Answer, Table};
+use crate::report::layout::Page;
+use crate::report::ruler::Ruler;
+use crate::report::sections::comparison::{gate, ranking, tables, words};
+
+/// With more candidates than this, one sentence counts the verdicts.
+const MOST_VERDICTS: usize = 3;
+
+/// The verdicts and the gate, for a `compare`.
+pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
+    let pairs = page.pairs();
+    let verdicts: Vec<_> = match pairs.len() {
+        ..=MOST_VERDICTS => pairs.iter().filter_map(|pair| words::verdict(page, pair)).collect(),
+        _ => Vec::from_iter(words::tally(page, &pairs)),
+    };
+    let is_alone = |it: &&Ranking| it.places.len() > 2 && page.groups().count() == 1;
+    let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| ranking::answer(page, it));
+    verdicts.into_iter().chain(gate::answer(page)).chain(ranking).collect()
+}
+
+/// A lone candidate by its parts, else one row for each candidate; with text whiskers if asked.
+pub(in crate::report) fn overview(page: &Page, has_whiskers: bool) -> Option<Table> {
+    let pairs = page.pairs();
+    let leads: Vec<_> = pairs.iter().filter_map(|pair| words::leading(page, pair)).collect();
+    if let [only] = leads[..] {
+        let parts = tables::kinds(only).into_iter().flat_map(|kind| kind.1).map(|part| &part.ratio.ratio);
+        let ruler = Ruler::fitting([&only.ratio.ratio].into_iter().chain(parts));
+        return tables::parts(only, has_whiskers.then_some(&ruler));
+    }
+    let metric =
+        if leads.iter().any(|it| it.metric == Metric::Speed) { Metric::Speed } else { leads.first()?.metric };
+    let shown: Vec<_> = pairs.iter().flatten().copied().filter(|it| it.metric == metric).collect();
+    let ruler = Ruler::fitting(shown.iter().map(|it| &it.ratio.ratio));
+    Some(tables::candidates(page, &shown, has_whiskers.then_some(&ruler)))
+}
