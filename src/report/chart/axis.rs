@@ -1,11 +1,14 @@
-//! An axis fitted to its data and to its room on the canvas.
+//! An axis fitted to its data and to its room on the sheet, as a plotters coordinate.
+
+use std::ops::Range;
 
 use plotters::coord::combinators::{IntoLogRange, LogCoord};
-use plotters::coord::ranged1d::Ranged;
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
-use super::canvas::{Align, Canvas, Font, Point, ZOOM, dashes, units};
-use super::spec::{Axis, Ink, Mark, Scale};
+use super::measure::Font;
+use super::sheet::{ZOOM, units};
+use super::spec::{Axis, Scale};
 use super::ticks::{self, Ticks};
 
 /// Beyond this, and below its inverse on a log scale, a value counts as infinite.
@@ -13,18 +16,18 @@ const LARGEST: f64 = 1e15;
 
 impl Scale {
     fn is_log(&self) -> bool {
-        matches!(self, Self::Tokens | Self::Ratio)
+        matches!(self, Self::LogCount | Self::Ratio)
     }
 
     pub(super) fn holds(&self, value: f64) -> bool {
         match self {
             Self::Categories(names) => value > -0.5 && value < names.len() as f64 - 0.5,
-            Self::Tokens | Self::Ratio => (1.0 / LARGEST..=LARGEST).contains(&value),
+            Self::LogCount | Self::Ratio => (1.0 / LARGEST..=LARGEST).contains(&value),
             _ => value.abs() <= LARGEST,
         }
     }
 
-    /// To the space in which equal distances look equal.
+    /// The logarithm on a log scale, so that equal differences are equal distances. `bend` undoes it.
     fn straighten(&self, value: f64) -> f64 {
         if self.is_log() { value.ln() } else { value }
     }
@@ -74,7 +77,7 @@ impl<'a> Extent<'a> {
         }
         if high - low <= 1e-6 * high.abs().max(1e-3) {
             let half = match scale {
-                Scale::Tokens => std::f64::consts::LN_2,
+                Scale::LogCount => std::f64::consts::LN_2,
                 Scale::Ratio => 0.05,
                 Scale::Whole => (high.abs() / 10.0).max(1.0),
                 _ if high.abs() < 1e-6 => 1.0,
@@ -88,45 +91,45 @@ impl<'a> Extent<'a> {
         Self { scale, low: scale.bend(low), high: scale.bend(high) }
     }
 
-    /// An axis from left to right, whose labels stay on a canvas of this width.
-    pub fn across(self, left: f64, right: f64, canvas_width: f64) -> Ruler<'a> {
+    /// An axis from left to right, with the densest ticks whose labels fit on a sheet of this width.
+    pub fn across(self, left: f64, right: f64, sheet_width: f64) -> FittedAxis {
         let most = match self.scale {
             Scale::Categories(_) => usize::MAX,
             Scale::Whole => 12,
-            Scale::Tokens if self.high / self.low >= 4.0 => 12,
+            Scale::LogCount if self.high / self.low >= 4.0 => 12,
             _ => 9,
         };
-        let mut ruler =
-            self.fit(left, right, |ruler| ruler.ticks.len() <= most && ruler.labels_fit(canvas_width));
-        ruler.label_room = match ruler.ticks.as_slice() {
-            _ if !matches!(self.scale, Scale::Categories(_)) => canvas_width,
-            [first, second, ..] => ruler.at(second.0) - ruler.at(first.0) - 8.0,
-            _ => right - left,
+        // The axis is shortened where the number at its end would run off the sheet.
+        let overhang = |tick: Option<&(f64, String)>| {
+            tick.filter(|_| most < usize::MAX).map_or(0.0, |tick| Font::SMALL.width(&tick.1) / 2.0)
         };
-        ruler
+        let fitted = |ticks: Ticks| {
+            let (from, to) =
+                (left.max(overhang(ticks.first())), right.min(sheet_width - overhang(ticks.last())));
+            self.with_ticks(ticks, from, to)
+        };
+        let legible = |axis: &FittedAxis| axis.ticks.len() <= most && axis.labels_fit(sheet_width);
+        self.candidates().map(fitted).find(legible).unwrap_or_else(|| fitted(Vec::new()))
     }
 
-    /// An axis from bottom to top.
-    pub fn upward(self, bottom: f64, top: f64) -> Ruler<'a> {
+    /// An axis from bottom to top, with the densest ticks that stand well apart.
+    pub fn upward(self, bottom: f64, top: f64) -> FittedAxis {
         let gap = if matches!(self.scale, Scale::Categories(_)) { 18.0 } else { 34.0 };
-        self.fit(bottom, top, |ruler| {
-            ruler.ticks.windows(2).all(|pair| ruler.at(pair[0].0) - ruler.at(pair[1].0) >= gap)
-        })
+        let fitted = |ticks| self.with_ticks(ticks, bottom, top);
+        let legible = |axis: &FittedAxis| {
+            axis.ticks.windows(2).all(|pair| axis.at(pair[0].0) - axis.at(pair[1].0) >= gap)
+        };
+        self.candidates().map(fitted).find(legible).unwrap_or_else(|| fitted(Vec::new()))
     }
 
-    /// The densest ticks that are `legible`.
-    fn fit(self, from: f64, to: f64, legible: impl Fn(&Ruler) -> bool) -> Ruler<'a> {
-        let bare = Ruler { extent: self, from, to, ticks: Vec::new(), label_room: 0.0 };
-        ticks::candidates(self.scale, self.low, self.high)
-            .into_iter()
-            .map(|ticks| {
-                let ticks = self.near(ticks);
-                let low = ticks.first().map_or(self.low, |tick| tick.0.min(self.low));
-                let high = ticks.last().map_or(self.high, |tick| tick.0.max(self.high));
-                Ruler { extent: Self { low, high, ..self }, ticks, ..bare }
-            })
-            .find(legible)
-            .unwrap_or(bare)
+    fn candidates(self) -> impl Iterator<Item = Ticks> {
+        ticks::candidates(self.scale, self.low, self.high).into_iter().map(move |ticks| self.near(ticks))
+    }
+
+    fn with_ticks(self, ticks: Ticks, from: f64, to: f64) -> FittedAxis {
+        let low = ticks.first().map_or(self.low, |tick| tick.0.min(self.low));
+        let high = ticks.last().map_or(self.high, |tick| tick.0.max(self.high));
+        FittedAxis { scale: self.scale.clone(), low, high, from, to, ticks }
     }
 
     /// Keeps a tick outside the range only if it is close, or if fewer than two would be left.
@@ -147,106 +150,106 @@ impl<'a> Extent<'a> {
     }
 }
 
-/// Maps values to pixels.
-pub(super) struct Ruler<'a> {
-    extent: Extent<'a>,
-    from: f64,
-    to: f64,
+/// Runs from the value `low` at the pixel `from` to the value `high` at the pixel `to`.
+#[derive(Clone)]
+pub(super) struct FittedAxis {
+    pub scale: Scale,
+    pub low: f64,
+    pub high: f64,
+    pub from: f64,
+    pub to: f64,
     pub ticks: Ticks,
-    label_room: f64,
 }
 
-impl Ruler<'_> {
-    pub fn holds(&self, value: f64) -> bool {
-        self.extent.scale.holds(value)
-    }
+impl Ranged for FittedAxis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
 
     /// A value beyond the axis lands on its end.
-    pub fn at(&self, value: f64) -> f64 {
-        let Extent { scale, low, high } = self.extent;
-        let (value, limits) = (value.max(low).min(high), (units(self.from), units(self.to)));
-        let mapped = if scale.is_log() {
-            LogCoord::from((low..high).log_scale()).map(&value, limits)
+    fn map(&self, value: &f64, limits: (i32, i32)) -> i32 {
+        let value = value.max(self.low).min(self.high);
+        if self.scale.is_log() {
+            LogCoord::from(self.range().log_scale()).map(&value, limits)
         } else {
-            RangedCoordf64::from(low..high).map(&value, limits)
-        };
-        f64::from(mapped) / ZOOM
+            RangedCoordf64::from(self.range()).map(&value, limits)
+        }
     }
 
-    fn labels_fit(&self, canvas_width: f64) -> bool {
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.ticks.iter().filter(|_| !hint.weight().allow_light_points()).map(|tick| tick.0).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.low..self.high
+    }
+}
+
+impl ValueFormatter<f64> for FittedAxis {
+    fn format_ext(&self, value: &f64) -> String {
+        self.ticks.iter().find(|tick| tick.0 == *value).map_or(String::new(), |tick| tick.1.clone())
+    }
+}
+
+impl FittedAxis {
+    /// An upward axis without ticks, whose values are pixels above `bottom`.
+    pub fn pixels(bottom: f64, top: f64) -> Self {
+        Self { scale: Scale::Linear, low: 0.0, high: bottom - top, from: bottom, to: top, ticks: Vec::new() }
+    }
+
+    /// The same axis continued to other ends, so that every value stays where it is.
+    pub fn extended(self, from: f64, to: f64) -> Self {
+        let (low, high) = (self.moved(self.low, from - self.from), self.moved(self.high, to - self.to));
+        Self { low, high, from, to, ..self }
+    }
+
+    /// The value that lies some pixels to the right of another, or below it.
+    pub fn moved(&self, value: f64, pixels: f64) -> f64 {
+        let [value, low, high] = [value, self.low, self.high].map(|it| self.scale.straighten(it));
+        self.scale.bend(value + pixels * (high - low) / (self.to - self.from))
+    }
+
+    pub fn at(&self, value: f64) -> f64 {
+        f64::from(self.map(&value, (units(self.from), units(self.to)))) / ZOOM
+    }
+
+    pub fn reaches(&self, value: f64) -> bool {
+        let slack = 1e-9 * (self.high - self.low).min(self.high.abs());
+        self.scale.holds(value) && (self.low - slack..=self.high + slack).contains(&value)
+    }
+
+    fn labels_fit(&self, sheet_width: f64) -> bool {
         let mut edge = f64::NEG_INFINITY;
         self.ticks.iter().all(|(value, label)| {
             let width = Font::SMALL.width(label);
-            let (width, gap) = match self.extent.scale {
+            let (width, gap) = match self.scale {
                 // Names wrap, so they need room only for a word or two.
                 Scale::Categories(_) => (width.min(76.0), 8.0),
                 Scale::Whole => (width, 16.0),
                 _ => (width.max(30.0), 14.0),
             };
-            let centre = self.label_centre(*value, width, canvas_width);
+            let centre = self.label_centre(*value, width, sheet_width);
             let clear = centre - width / 2.0 >= edge + gap;
             edge = centre + width / 2.0;
             clear
         })
     }
 
-    fn label_centre(&self, value: f64, width: f64, canvas_width: f64) -> f64 {
-        self.at(value).min(canvas_width - width / 2.0).max(width / 2.0)
+    fn label_centre(&self, value: f64, width: f64, sheet_width: f64) -> f64 {
+        self.at(value).min(sheet_width - width / 2.0).max(width / 2.0)
     }
 
-    /// Writes the labels of a horizontal axis from `top` down, and returns their bottom.
-    pub fn label(&self, canvas: &mut Canvas, top: f64) -> f64 {
-        let mut bottom = top;
-        for (value, label) in &self.ticks {
-            let centre = self.at(*value);
-            let to_edge = centre.min(canvas.width - centre);
-            let room = match self.extent.scale {
-                Scale::Categories(_) => self.label_room.min(2.0 * to_edge.max(38.0)),
-                _ => self.label_room,
-            };
-            // A name pushed in from the edge must still end where its place does.
-
-            let room = room.min(to_edge + self.label_room / 2.0);
-            let lines = Font::SMALL.wrap(label, room, 4);
-            let centre = self.label_centre(*value, Font::SMALL.widest(&lines), canvas.width);
-            canvas.lines(&lines, (centre, top), Font::SMALL, Align::Centre);
-            bottom = bottom.max(top + Font::SMALL.height(&lines));
-        }
-        bottom
-    }
-
-    /// Draws a marker and its whisker, which ends in an arrow where it runs off the axis.
-    /// `place` turns a pixel along the axis and an offset across it into a point.
-    pub fn mark(
-        &self,
-        canvas: &mut Canvas,
-        mark: &Mark,
-        ink: Ink,
-        radius: f64,
-        place: impl Fn(f64, f64) -> Point,
-    ) {
-        if !self.holds(mark.value) {
-            return;
-        }
-        canvas.group(&ink.paint(mark.tentative), &mark.tooltip, |canvas| {
-            if let Some((low, high)) = mark.interval.filter(|(low, high)| !low.is_nan() && !high.is_nan()) {
-                let pattern = if mark.tentative { dashes(3.0, 2.5) } else { String::new() };
-                canvas.group(&pattern, "", |canvas| {
-                    canvas.path([low, high].map(|end| place(self.at(end), 0.0)))
-                });
-                let slack = 1e-9 * (self.extent.high - self.extent.low).min(self.extent.high.abs());
-                for end in [low, high] {
-                    let at = self.at(end);
-                    if self.holds(end) && (self.extent.low - slack..=self.extent.high + slack).contains(&end)
-                    {
-                        canvas.path([place(at, -0.8 * radius), place(at, 0.8 * radius)]);
-                    } else {
-                        let back = at + 6.0 * ((self.from + self.to) / 2.0 - at).signum();
-                        canvas.polygon([place(at, 0.0), place(back, -2.5), place(back, 2.5)]);
-                    }
-                }
-            }
-            ink.marker(canvas, place(self.at(mark.value), 0.0), radius);
-        });
+    /// The centre and the lines of each category's name.
+    pub fn wrapped_names(&self, sheet_width: f64) -> impl Iterator<Item = (f64, Vec<String>)> {
+        let room = match &self.ticks[..] {
+            [first, second, ..] => self.at(second.0) - self.at(first.0) - 8.0,
+            _ => self.to - self.from,
+        };
+        self.ticks.iter().map(move |(value, name)| {
+            // A name near the edge of the sheet is pushed inward, and must still keep clear of its neighbour.
+            let to_edge = self.at(*value).min(sheet_width - self.at(*value));
+            let lines =
+                Font::SMALL.wrap(name, room.min(2.0 * to_edge.max(38.0)).min(to_edge + room / 2.0), 4);
+            (self.label_centre(*value, Font::SMALL.widest(&lines), sheet_width), lines)
+        })
     }
 }

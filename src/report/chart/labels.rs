@@ -1,30 +1,33 @@
 //! The words around and inside a plot, placed so that none covers another.
 
-use super::canvas::{Align, Canvas, Font, Point, dashes, fill, stroke, tint};
+use plotters::prelude::PathElement;
+use plotters::style::text_anchor::HPos;
+
+use super::measure::Font;
 use super::palette::{FAINT, TEXT};
+use super::panel::marker;
+use super::sheet::{Drawn, Point, Sheet, place, stroke, tint};
 use super::spec::Series;
 
 /// Centres a title under a horizontal axis, and returns its bottom.
-pub(super) fn axis_title(canvas: &mut Canvas, title: &str, centre: f64, top: f64) -> f64 {
-    let lines = Font::BODY.wrap(title, canvas.width, 4);
+pub(super) fn axis_title(sheet: &Sheet, title: &str, centre: f64, top: f64) -> Drawn<f64> {
+    let lines = Font::BODY.wrap(title, sheet.width, 4);
     let half = Font::BODY.widest(&lines) / 2.0;
-    let centre = centre.min(canvas.width - half).max(half);
-    canvas.group(&fill(TEXT), "", |canvas| {
-        canvas.lines(&lines, (centre, top + 3.0), Font::BODY, Align::Centre)
-    });
-    top + Font::BODY.height(&lines) + 5.0
+    let centre = centre.min(sheet.width - half).max(half);
+    Ok(sheet.write(&lines, (centre, top + 3.0), Font::BODY, TEXT, HPos::Center)? + 2.0)
 }
 
 /// Entries in one row, or in as many columns as fit. Returns the bottom.
-pub(super) fn legend(canvas: &mut Canvas, series: &[Series], top: f64) -> f64 {
+/// Plotters' own legend is one column inside the plot, where it would cover data.
+pub(super) fn legend(sheet: &Sheet, series: &[Series], top: f64) -> Drawn<f64> {
     const KEY: f64 = 28.0;
     const GAP: f64 = 14.0;
     let entries: Vec<_> = series
         .iter()
-        .filter_map(|series| Some((series, Font::SMALL.wrap(series.name.as_ref()?, canvas.width - KEY, 4))))
+        .filter_map(|series| Some((series, Font::SMALL.wrap(series.name.as_ref()?, sheet.width - KEY, 4))))
         .collect();
     let widths: Vec<f64> = entries.iter().map(|(_, lines)| KEY + Font::SMALL.widest(lines) + GAP).collect();
-    let one_row = widths.iter().sum::<f64>() - GAP <= canvas.width;
+    let one_row = widths.iter().sum::<f64>() - GAP <= sheet.width;
     // Columns suit most names; a much longer one spans several.
     let mut sorted = widths.clone();
     sorted.sort_by(f64::total_cmp);
@@ -32,36 +35,36 @@ pub(super) fn legend(canvas: &mut Canvas, series: &[Series], top: f64) -> f64 {
     let column = sorted.into_iter().filter(|&width| width <= usual).fold(KEY, f64::max);
     let (mut x, mut y, mut bottom) = (0.0, top, top);
     for ((series, lines), width) in entries.iter().zip(widths) {
-        if x > 0.0 && x + width - GAP > canvas.width {
+        if x > 0.0 && x + width - GAP > sheet.width {
             (x, y) = (0.0, bottom);
         }
-        key(canvas, series, (x + 11.0, y + Font::SMALL.leading() / 2.0));
-        canvas.group(&fill(TEXT), "", |canvas| canvas.lines(lines, (x + KEY, y), Font::SMALL, Align::Left));
+        key(sheet, series, (x + 11.0, y + Font::SMALL.leading() / 2.0))?;
+        sheet.write(lines, (x + KEY, y), Font::SMALL, TEXT, HPos::Left)?;
         bottom = bottom.max(y + Font::SMALL.height(lines).max(Font::SMALL.leading()) + 2.0);
         x += if one_row { width } else { (width / column).ceil() * column };
     }
-    if entries.is_empty() { top } else { bottom + 8.0 }
+    Ok(if entries.is_empty() { top } else { bottom + 8.0 })
 }
 
 /// A small sample of what the series draws.
-fn key(canvas: &mut Canvas, series: &Series, (x, y): Point) {
+fn key(sheet: &Sheet, series: &Series, (x, y): Point) -> Drawn {
     let colour = series.ink.colour();
     if !series.band.is_empty() {
-        canvas.group(&tint(colour, 0.14), "", |canvas| {
-            canvas.rectangle((x - 11.0, y - 6.0), (x + 11.0, y + 6.0))
-        });
+        sheet.shade((x - 11.0, y - 6.0), (x + 11.0, y + 6.0), tint(colour, 0.14))?;
     }
-    let has_line = !series.line.is_empty() || !series.dashed_line.is_empty();
-    if has_line {
-        let pattern = if series.line.is_empty() { dashes(5.0, 3.5) } else { String::new() };
-        canvas.group(&(stroke(colour, 2.0) + &pattern), "", |canvas| {
-            canvas.path([(x - 11.0, y), (x + 11.0, y)])
-        });
+    let strokes: &[[f64; 2]] = match (series.line.is_empty(), series.dashed_line.is_empty()) {
+        (false, _) => &[[-11.0, 11.0]],
+        (true, false) => &[[-11.0, -6.0], [-2.5, 2.5], [6.0, 11.0]],
+        (true, true) => &[],
+    };
+    for ends in strokes {
+        sheet.area.draw(&PathElement::new(ends.map(|end| place((x + end, y))), stroke(colour, 2.0)))?;
     }
-    if !has_line || !series.marks.is_empty() || !series.dots.is_empty() {
-        let hollow = !series.marks.is_empty() && series.marks.iter().all(|(_, mark)| mark.tentative);
-        canvas.group(&series.ink.paint(hollow), "", |canvas| series.ink.marker(canvas, (x, y), 3.4));
+    if strokes.is_empty() || !series.marks.is_empty() || !series.dots.is_empty() {
+        let is_hollow = !series.marks.is_empty() && series.marks.iter().all(|(_, mark)| mark.tentative);
+        marker(&sheet.area, place((x, y)), series.ink, 3.4, is_hollow)?;
     }
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -100,44 +103,44 @@ impl Placer {
     }
 
     /// Just above or below a horizontal line.
-    pub fn by_rule(&mut self, canvas: &mut Canvas, label: &str, y: f64) {
+    pub fn by_rule(&mut self, sheet: &Sheet, label: &str, y: f64) -> Drawn {
         let Area { left, right, .. } = self.frame;
         let lines = Font::SMALL.wrap(label, right - left - 8.0, 3);
         let sides =
-            [(right - 4.0, Align::Right), (left + 4.0, Align::Left), ((left + right) / 2.0, Align::Centre)];
+            [(right - 4.0, HPos::Right), (left + 4.0, HPos::Left), ((left + right) / 2.0, HPos::Center)];
         let tops = [y - Font::SMALL.height(&lines) - 1.0, y + 1.0];
         let spots = sides.into_iter().flat_map(|(x, align)| tops.map(|top| ((x, top), align)));
-        self.place(canvas, label, &lines, spots);
+        self.place(sheet, label, &lines, spots)
     }
 
     /// At the top or the foot of a shaded range.
-    pub fn in_span(&mut self, canvas: &mut Canvas, label: &str, from: f64, to: f64) {
+    pub fn in_span(&mut self, sheet: &Sheet, label: &str, from: f64, to: f64) -> Drawn {
         let Area { left, right, top, bottom } = self.frame;
         let lines = Font::SMALL.wrap(label, (to - from - 6.0).max(130.0), 4);
         let (half, height) = (Font::SMALL.widest(&lines) / 2.0, Font::SMALL.height(&lines));
         let x = ((from + to) / 2.0).min(right - half).max(left + half);
         let tops = (0..4).map(|lane| f64::from(lane) * (Font::SMALL.leading() + 1.0) + 2.0);
         let spots = tops.flat_map(|inset| [top + inset, bottom - height - inset]);
-        self.place(canvas, label, &lines, spots.map(|top| ((x, top), Align::Centre)));
+        self.place(sheet, label, &lines, spots.map(|top| ((x, top), HPos::Center)))
     }
 
     fn place(
         &mut self,
-        canvas: &mut Canvas,
+        sheet: &Sheet,
         label: &str,
         lines: &[String],
-        spots: impl Iterator<Item = (Point, Align)>,
-    ) {
+        spots: impl Iterator<Item = (Point, HPos)>,
+    ) -> Drawn {
         if lines.is_empty() {
-            return;
+            return Ok(());
         }
         let (width, height) = (Font::SMALL.widest(lines), Font::SMALL.height(lines));
         let best = spots
             .map(|((x, top), align)| {
                 let left = match align {
-                    Align::Left => x,
-                    Align::Centre => x - width / 2.0,
-                    Align::Right => x - width,
+                    HPos::Left => x,
+                    HPos::Center => x - width / 2.0,
+                    HPos::Right => x - width,
                 };
                 ((x, top), align, Area { left, top, right: left + width, bottom: top + height })
             })
@@ -147,10 +150,10 @@ impl Placer {
         match best {
             Some((corner, align, area)) => {
                 self.taken.push(area);
-                let attributes = fill(FAINT) + " class=\"halo\"";
-                canvas.group(&attributes, "", |canvas| canvas.lines(lines, corner, Font::SMALL, align));
+                sheet.write(lines, corner, Font::SMALL, FAINT, align)?;
             }
             None => self.unplaced.push(format!("Also marked: {label}")),
         }
+        Ok(())
     }
 }

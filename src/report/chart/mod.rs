@@ -1,75 +1,48 @@
 //! Figures, drawn as SVG with plotters.
 
 mod axis;
-mod canvas;
 mod labels;
 mod measure;
 mod palette;
+mod panel;
 mod plot;
+mod sheet;
 mod spec;
 #[cfg(test)]
 mod tests;
 mod ticks;
 mod whiskers;
 
-pub(crate) use canvas::escaped;
 pub(crate) use palette::dark_theme_css;
+pub(crate) use sheet::escaped;
 pub(crate) use spec::*;
 
 use crate::error::Error;
-use canvas::{Align, Canvas, Font, fill};
-use palette::{CAUTION, PAPER, TEXT};
-
-/// The room that a figure has in the page. Text keeps its size, so each is laid out anew.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Width {
-    Desktop,
-    Phone,
-}
-
-impl Width {
-    fn pixels(self) -> f64 {
-        match self {
-            Self::Desktop => 760.0,
-            Self::Phone => 344.0,
-        }
-    }
-}
+use measure::Font;
+use palette::{CAUTION, TEXT};
+use sheet::{Drawn, Sheet};
 
 /// An `<svg>` element for a page, which supplies the visible title and the background.
 pub(crate) fn inline(chart: &Chart, title: &str, simulated: bool, width: Width) -> Result<String, Error> {
-    let mut canvas = Canvas::new(width.pixels());
-    let top = if simulated { notice(&mut canvas, "Simulated data", 0.0) } else { 0.0 };
-    let bottom = draw(&mut canvas, chart, top, width);
-    canvas.into_svg(title, bottom, 0.0)
+    let notice = simulated.then_some("Simulated data");
+    sheet::svg(title, width.pixels(), 0.0, |sheet| draw(sheet, chart, notice, 0.0, width))
 }
 
 /// A file for slides and papers. It brings its own paper, so it reads on any background.
 pub(crate) fn standalone(chart: &Chart, title: &str, simulated: Option<&str>) -> Result<String, Error> {
-    let mut canvas = Canvas::new(Width::Desktop.pixels());
-    let lines = Font::TITLE.wrap(title, canvas.width, 6);
-    canvas.group(&fill(TEXT), "", |canvas| canvas.lines(&lines, (0.0, 0.0), Font::TITLE, Align::Left));
-    let mut top = Font::TITLE.height(&lines) + 8.0;
-    if let Some(text) = simulated {
-        top = notice(&mut canvas, text, top);
-    }
-    let bottom = draw(&mut canvas, chart, top, Width::Desktop);
-    let margin = 20.0;
-    canvas.underlay(PAPER, bottom, margin);
-    canvas.into_svg(title, bottom, margin)
-}
-
-fn notice(canvas: &mut Canvas, text: &str, top: f64) -> f64 {
-    let font = Font { bold: true, ..Font::SMALL };
-    let lines = font.wrap(text, canvas.width, 4);
-    canvas.group(&fill(CAUTION), "", |canvas| canvas.lines(&lines, (0.0, top), font, Align::Left));
-    top + font.height(&lines) + 4.0
+    sheet::svg(title, Width::Desktop.pixels(), 20.0, |sheet| {
+        let top = sheet.paragraph(title, 0.0, Font::TITLE, TEXT)? + 8.0;
+        draw(sheet, chart, simulated, top, Width::Desktop)
+    })
 }
 
 /// Draws from `top` down, and returns the bottom.
-fn draw(canvas: &mut Canvas, chart: &Chart, top: f64, width: Width) -> f64 {
+fn draw(sheet: &Sheet, chart: &Chart, notice: Option<&str>, mut top: f64, width: Width) -> Drawn<f64> {
+    if let Some(notice) = notice {
+        top = sheet.paragraph(notice, top, Font { bold: true, ..Font::SMALL }, CAUTION)? + 4.0;
+    }
     match chart {
-        Chart::Whiskers(chart) => whiskers::draw(canvas, chart, top),
-        Chart::Plot(chart) => plot::draw(canvas, chart, top, width),
+        Chart::Whiskers(chart) => whiskers::draw(sheet, chart, top),
+        Chart::Plot(chart) => plot::draw(sheet, chart, top, width),
     }
 }

@@ -23,8 +23,8 @@ pub(crate) enum Scale {
     Whole,
     /// Fractions, with ticks such as `40%`.
     Percent,
-    /// Logarithmic token counts, with ticks such as `64`, `1k`, `8k`.
-    Tokens,
+    /// Logarithmic counts, as of tokens or users, with ticks such as `1`, `64`, `8k`.
+    LogCount,
     /// Logarithmic ratios around 1, with ticks such as `−5%`, `0`, `+10%`; or `0.5×`, `2×` when wide.
     Ratio,
     /// Named places at 0, 1, 2 and so on.
@@ -98,4 +98,20 @@ pub(crate) struct Series {
     pub dashed_line: Vec<(f64, f64)>,
     /// Full markers at an x, with vertical whiskers.
     pub marks: Vec<(f64, Mark)>,
+}
+
+/// The room that a figure has in the page. Text keeps its size, so each is laid out anew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Width {
+    Desktop,
+    Phone,
+}
+
+impl Width {
+    pub(super) fn pixels(self) -> f64 {
+        match self {
+            Self::Desktop => 760.0,
+            Self::Phone => 344.0,
+        }
+    }
 }

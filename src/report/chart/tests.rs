@@ -36,7 +36,7 @@ fn marked(x: Scale, y: Scale, marks: Vec<(f64, Mark)>) -> Plot {
 }
 
 fn svg(chart: &Chart) -> String {
-    inline(chart, "title", false, Width::Desktop).unwrap()
+    inline(chart, "title", false, Width::Desktop).unwrap().replace('\n', "")
 }
 
 fn numbers(svg: &str, attribute: &str) -> Vec<f64> {
@@ -44,9 +44,16 @@ fn numbers(svg: &str, attribute: &str) -> Vec<f64> {
     svg.split(&opening).skip(1).map(|rest| rest.split('"').next().unwrap().parse().unwrap()).collect()
 }
 
+/// One coordinate of each round marker, which shares its centre with the dot of its error bar.
+fn centres(svg: &str, attribute: &str) -> Vec<f64> {
+    let mut centres = numbers(svg, attribute);
+    centres.dedup();
+    centres
+}
+
 fn hundred_thousand_dots() -> Chart {
     let dot = |index: u32| (f64::from(index + 1), 2.0 + f64::from(index).sin(), format!("prompt {index}"));
-    let mut plot = marked(Scale::Tokens, Scale::Linear, Vec::new());
+    let mut plot = marked(Scale::LogCount, Scale::Linear, Vec::new());
     plot.series[0].dots = (0..100_000).map(dot).collect();
     Chart::Plot(plot)
 }
@@ -71,7 +78,7 @@ fn awkward_charts() -> Vec<Chart> {
         Chart::Plot(marked(Scale::Categories(names), Scale::Percent, marks))
     };
     let mut labelled =
-        marked(Scale::Tokens, Scale::Ratio, vec![(100.0, usual()), (9000.0, mark(0.4, 0.3, 0.5))]);
+        marked(Scale::LogCount, Scale::Ratio, vec![(100.0, usual()), (9000.0, mark(0.4, 0.3, 0.5))]);
     labelled.rules =
         ["no change", "break-even", LONG, "another", CHINESE].map(|label| (1.0, label.into())).into();
     labelled.spans =
@@ -87,7 +94,7 @@ fn awkward_charts() -> Vec<Chart> {
         forest(Scale::Linear, "one", [mark(3.0, 3.0, 3.0)]),
         forest(Scale::Linear, CHINESE, [usual(), usual(), mark(3.1, 1.0, 900.0), mark(f64::NAN, 0.0, 1.0)]),
         forest(Scale::Ratio, LONG, [mark(0.3, 0.0, f64::INFINITY), mark(12.0, 6.0, 40.0)]),
-        Chart::Plot(marked(Scale::Tokens, Scale::Percent, vec![(1000.0, mark(1.0, 1.0, 1.0))])),
+        Chart::Plot(marked(Scale::LogCount, Scale::Percent, vec![(1000.0, mark(1.0, 1.0, 1.0))])),
         Chart::Plot(labelled),
         many_series(30),
         places(vec![LONG.into(), CHINESE.into(), "short".into()]),
@@ -107,8 +114,9 @@ fn ticks_are_round() {
         let ticks = Extent::new(&axis, [low, high], &[]).across(30.0, 730.0, 760.0).ticks;
         ticks.into_iter().map(|tick| tick.1).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(labels(Scale::Tokens, 256.0, 65536.0), "256 512 1k 2k 4k 8k 16k 32k 64k");
-    assert_eq!(labels(Scale::Tokens, 1000.0, 2000.0), "1,000 1,200 1,400 1,600 1,800 2,000");
+    assert_eq!(labels(Scale::LogCount, 256.0, 65536.0), "256 512 1k 2k 4k 8k 16k 32k 64k");
+    assert_eq!(labels(Scale::LogCount, 1.0, 128.0), "1 2 4 8 16 32 64 128");
+    assert_eq!(labels(Scale::LogCount, 1000.0, 2000.0), "1,000 1,200 1,400 1,600 1,800 2,000");
     assert_eq!(labels(Scale::Linear, 1.0, 3.9), "1.0 1.5 2.0 2.5 3.0 3.5 4.0");
     assert_eq!(labels(Scale::Linear, -0.3, 0.3), "−0.3 −0.2 −0.1 0.0 0.1 0.2 0.3");
     assert_eq!(labels(Scale::Whole, 1.0, 3.0), "1 2 3");
@@ -122,8 +130,8 @@ fn marks_lie_where_their_values_say() {
     let marks =
         [(64.0, 1.0), (256.0, 2.0), (4096.0, 5.0), (f64::NAN, 1.0), (0.0, 1.0), (512.0, f64::INFINITY)];
     let marks = marks.map(|(x, y)| (x, mark(y, y, y))).into();
-    let svg = svg(&Chart::Plot(marked(Scale::Tokens, Scale::Linear, marks)));
-    let (x, y) = (numbers(&svg, "cx"), numbers(&svg, "cy"));
+    let svg = svg(&Chart::Plot(marked(Scale::LogCount, Scale::Linear, marks)));
+    let (x, y) = (centres(&svg, "cx"), centres(&svg, "cy"));
     assert_eq!(x.len(), 3);
     // Two doublings of six, and one token of four.
     assert!(((x[1] - x[0]) / (x[2] - x[0]) - 2.0 / 6.0).abs() < 1e-3 && x[0] < x[2]);
@@ -137,7 +145,7 @@ fn marks_at_one_x_stand_side_by_side() {
     let mut plot = marked(Scale::Whole, Scale::Linear, vec![(2.0, mark(3.0, 2.0, 4.0))]);
     let alone = numbers(&svg(&Chart::Plot(plot.clone())), "cx")[0];
     plot.series.push(Series { ink: Ink::Config(0), ..plot.series[0].clone() });
-    assert_eq!(numbers(&svg(&Chart::Plot(plot)), "cx"), [alone - 35.0, alone + 35.0]);
+    assert_eq!(centres(&svg(&Chart::Plot(plot)), "cx"), [alone - 35.0, alone + 35.0]);
 }
 
 #[test]
@@ -173,10 +181,8 @@ fn two_long_names_are_written_in_full_on_a_phone() {
 #[test]
 fn forty_two_configs_look_different() {
     let look = |index| {
-        let mut canvas = Canvas::new(10.0);
-        let ink = Ink::Config(index);
-        canvas.group(&ink.paint(false), "", |canvas| ink.marker(canvas, (5.0, 5.0), 4.0));
-        canvas.into_svg("", 10.0, 0.0).unwrap()
+        let draw = |sheet: &Sheet| panel::marker(&sheet.area, (50, 50), Ink::Config(index), 4.0, false);
+        sheet::svg("", 10.0, 0.0, |sheet| draw(sheet).map(|()| 10.0)).unwrap()
     };
     assert_eq!((0..42).map(look).collect::<std::collections::BTreeSet<_>>().len(), 42);
 }
@@ -189,7 +195,7 @@ fn any_numbers_give_a_figure_with_its_marks_inside() {
         Scale::Linear,
         Scale::Whole,
         Scale::Percent,
-        Scale::Tokens,
+        Scale::LogCount,
         Scale::Ratio,
         Scale::Categories(vec!["a".into(); 3]),
     ];
@@ -262,4 +268,15 @@ fn no_label_overlaps_another_or_is_cut_off() {
         .expect("chromium is installed");
     let dom = String::from_utf8_lossy(&output.stdout);
     assert!(dom.contains("<body>faults: []"), "{dom}");
+}
+
+#[test]
+fn a_tooltip_lies_over_its_mark_and_a_dark_page_recolours_everything() {
+    let svg = svg(&many_series(1));
+    let (drawing, tooltips) = svg.split_once("pointer-events").unwrap();
+    for (start, size, centre) in [("x", "width", "cx"), ("y", "height", "cy")] {
+        let middle = numbers(tooltips, start)[0] + numbers(tooltips, size)[0] / 2.0;
+        assert_eq!(Some(&middle), numbers(drawing, centre).last());
+    }
+    assert!(drawing.split("=\"#").skip(1).all(|rest| dark_theme_css().contains(&rest[..6])));
 }

@@ -88,7 +88,7 @@ fn plot(names: &[String], x: Axis, draw: impl Fn(usize) -> Series) -> Plot {
 }
 
 fn length(names: &[String]) -> Chart {
-    let mut plot = plot(names, axis("Prompt length (tokens)", Scale::Tokens, &[]), |index| {
+    let mut plot = plot(names, axis("Prompt length (tokens)", Scale::LogCount, &[]), |index| {
         let curve = |part: f64| {
             (200.0 * 300f64.powf(part), 1.2 + (level(index) - 1.0) / (1.0 + (4.0 * part - 4.2).exp()))
         };

@@ -160,7 +160,7 @@ pub(super) fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
 }
 
 fn length_axis() -> Axis {
-    axis("Prompt length (tokens, log scale)", Scale::Tokens, &[])
+    axis("Prompt length (tokens, log scale)", Scale::LogCount, &[])
 }
 
 fn title(page: &Page, configs: &[&ConfigResult]) -> String {
