@@ -1,5 +1,7 @@
 //! Breakdowns, and shifts between dates with planted causes.
 
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 
 use crate::support::*;
@@ -92,6 +94,73 @@ fn more_repeats_of_easy_prompts_are_prompt_mix() {
     assert_parts(&report.json["shifts"][0], [3.5 / 3.0, 1.0, 1.0]);
 }
 
+/// Returns the shift between the table's two dates.
+#[track_caller]
+fn assert_like_for_like_is_the_comparison(table: &str) -> Value {
+    let sandbox = Sandbox::new();
+    let shift = sandbox.write("t.csv", table).report(&["t.csv"]).json["shifts"][0].clone();
+    let base = shift["from"].as_str().unwrap();
+    let text =
+        sandbox.ok(&["compare", "t.csv", "--by", "date", "--group", "none", "--base", base, "-o", "out"]);
+    let comparison = &sandbox.written(&text).json["comparisons"][0];
+    assert_eq!(shift["matched_prompts"], comparison["paired_prompts"], "{table}");
+    for key in ["value", "low", "high"] {
+        match comparison["ratio"][key].as_f64() {
+            Some(figure) => assert_near(&shift["like_for_like"][key], figure, 1e-9),
+            None => assert!(shift["like_for_like"][key].is_null(), "{shift}"),
+        }
+    }
+    let product = PARTS.iter().map(|part| shift[part]["value"].as_f64().unwrap()).product();
+    assert_near(&shift["total"], product, 1e-9);
+    shift
+}
+
+#[test]
+fn longer_versions_of_the_same_prompts_are_prompt_mix() {
+    let table = std::fs::read_to_string(fixture("cases/same-rows/two-dates.csv")).unwrap();
+    let shift = assert_like_for_like_is_the_comparison(&table);
+    // Every row has 100 rounds.
+    let level = |date: &str| {
+        let rows = table.lines().filter(|row| row.starts_with(date));
+        let accepted =
+            Vec::from_iter(rows.map(|row| row.rsplit(',').next().unwrap().parse::<f64>().unwrap()));
+        1.0 + accepted.iter().sum::<f64>() / (100 * accepted.len()) as f64
+    };
+    assert_parts(&shift, [level("2026-01-02") / level("2026-01-01"), 1.0, 1.0]);
+}
+
+/// Each shared prompt has one request in common, give or take a chat template. Its other lengths and
+/// budgets, its repeats and the prompts of one date alone are drawn at random.
+#[test]
+fn like_for_like_is_the_comparison_of_the_two_dates() {
+    for seed in 0..12 {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut below = |count: u32| random.next_u32() % count;
+        let mut table = "date,prompt,prompt_tokens,max_tokens,depth,rounds,accepted\n".to_owned();
+        for prompt in 0..8 + below(20) {
+            let dates = [&[MONDAY, FRIDAY][..], &[MONDAY], &[FRIDAY]];
+            for date in dates[if prompt < 6 { 0 } else { below(3) as usize }] {
+                for (place, (length, budget)) in [(500, 256), (500, 999), (9000, 256)].into_iter().enumerate()
+                {
+                    for _ in 0..below(3) + u32::from(place == 0) {
+                        let (length, rounds) = (length + below(1 + seed as u32 % 3), 40 + below(20));
+                        let accepted = rounds + below(2 * rounds);
+                        table += &format!("{date},p{prompt},{length},{budget},4,{rounds},{accepted}\n");
+                    }
+                }
+            }
+        }
+        assert_like_for_like_is_the_comparison(&table);
+    }
+}
+
+#[test]
+fn like_for_like_counts_a_request_once_however_often_it_ran() {
+    let day = |date, level| rows(date, 0..10, 256, 3.0) + &rows(date, 10..20, 256, level).repeat(3);
+    let report = report_of(&[day(MONDAY, 3.0), day(FRIDAY, 2.0)]);
+    assert_parts(&report.json["shifts"][0], [2.25 / 2.5, 1.0, 2.5 / 3.0]);
+}
+
 #[test]
 fn few_shared_prompts_name_no_cause() {
     let report = report_of(&[rows(MONDAY, 0..20, 256, 3.0), rows(FRIDAY, 18..38, 256, 2.0)]);
@@ -180,7 +249,12 @@ fn the_fixtures_planted_change_is_found_and_nothing_else() {
         // `eagle-k4` varies so much with length that its shift is not clear among this many.
         let is_clear = is_planted && shift["config"] != "eagle-k4";
         assert_eq!(shift["moved"], is_clear, "{shift}");
-        assert!(is_planted || shift["prompt_mix"]["value"] == 1.0, "the same prompts ran: {shift}");
+        if !is_planted {
+            // The same requests ran, but some more often than others, which like for like does not weigh.
+            assert_eq!(shift["output_length"]["value"], 1.0, "{shift}");
+            assert_near(&shift["prompt_mix"], 1.0, 0.01);
+            assert_covers(&shift["prompt_mix"], 1.0);
+        }
         assert_eq!(shift["like_for_like_moved"], false, "{shift}");
         assert!(!is_clear || shift["causes"][0] == "prompt_mix", "{shift}");
     }
