@@ -1,50 +1,56 @@
-//! One side of a comparison, and the prompts that two sides share.
+//! One side of a comparison, and the metric that it is compared on.
 
-use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use serde::Serialize;
 
 use super::levels::{self, commonest_batch};
-use super::ratio::Metric;
-use super::row::{Row, Rows, add, by_unit, fetched, split_by, total};
+use super::row::{Row, Rows, add, by_unit, fetched, split_by};
 use super::study::Study;
-use crate::stats::Member;
+
+/// What configs are compared on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Metric {
+    /// 1 + accepted / rounds.
+    #[default]
+    TokensPerRound,
+    /// Decode tokens per second, as one user sees them.
+    #[serde(rename = "decode_tokens_per_s")]
+    Speed,
+}
+
+impl Metric {
+    /// Tokens and their cost, in rounds or seconds. A row without drafts makes one token a round.
+    #[inline(always)]
+    pub(super) fn sums(self, row: &Row) -> Option<[f64; 2]> {
+        match self {
+            Self::Speed => row.timed(),
+            Self::TokensPerRound if row.drafted_nothing() => Some([1.0; 2]),
+            Self::TokensPerRound => row.kept().map(|[accepted, rounds]| [accepted + rounds, rounds]),
+        }
+    }
+}
 
 /// The rows of one side that have the metric, sorted by unit.
 pub(crate) struct Arm<'a> {
     pub metric: Metric,
     pub rows: Rows<'a>,
     /// Those with an id, worked out once since an arm may be in many pairs.
-    prompts: Vec<Prompt>,
+    pub(super) prompts: Vec<Prompt>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
 }
 
 #[derive(Clone, Copy)]
-struct Prompt {
-    unit: u32,
+pub(super) struct Prompt {
+    pub unit: u32,
     /// It was run at several lengths or budgets.
-    has_variants: bool,
-    average: [f64; 2],
-}
-
-type Variant = (Option<u32>, Option<u32>);
-
-fn variant(row: &Row) -> Variant {
-    (row.prompt_tokens, row.max_tokens)
-}
-
-impl Metric {
-    /// The sums whose quotient is the metric. A row without drafts makes one token a round.
-    #[inline(always)]
-    fn sums(self, row: &Row, is_baseline: bool) -> Option<[f64; 2]> {
-        match self {
-            Self::Speed => row.timed(),
-            Self::TokensPerRound if is_baseline => Some([1.0; 2]),
-            Self::TokensPerRound => row.kept().map(|[accepted, rounds]| [accepted + rounds, rounds]),
-        }
-    }
+    pub has_variants: bool,
+    /// The metric's sums for an average repeat.
+    pub average: [f64; 2],
 }
 
 impl<'a> Arm<'a> {
@@ -53,7 +59,10 @@ impl<'a> Arm<'a> {
         let is_baseline = all.iter().all(|row| row.drafted_nothing());
         let batch = commonest_batch(study, &all);
         let sums_of = |row: &Row| {
-            metric.sums(row, is_baseline).filter(|_| metric != Metric::Speed || row.batch == batch)
+            metric.sums(row).filter(|_| match metric {
+                Metric::Speed => row.batch == batch,
+                Metric::TokensPerRound => is_baseline || !row.drafted_nothing(),
+            })
         };
         let (mut kept, mut whole, mut prompts) = (0, [0.0; 2], Vec::with_capacity(by_unit(&all).count()));
         fetched(&all).flat_map(by_unit).for_each(|unit| {
@@ -61,7 +70,7 @@ impl<'a> Arm<'a> {
             for row in unit {
                 let Some(own) = sums_of(row) else { continue };
                 (repeats, sums) = (repeats + 1, add(sums, own));
-                has_variants |= *first.get_or_insert(variant(row)) != variant(row);
+                has_variants |= *first.get_or_insert(row.variant()) != row.variant();
             }
             (kept, whole) = (kept + repeats as usize, add(whole, sums));
             if repeats > 0 && unit[0].prompt.is_some() {
@@ -104,64 +113,8 @@ impl<'a> Arm<'a> {
         parts
     }
 
-    #[inline(always)]
-    pub fn sums(&self, row: &Row) -> Option<[f64; 2]> {
-        // Only a baseline's arm keeps rows that drafted nothing for tokens per round.
-        self.metric.sums(row, row.drafted_nothing())
-    }
-
     pub fn rows_of(&self, unit: u32) -> &[Row<'a>] {
         let start = self.rows.partition_point(|row| row.unit < unit);
         by_unit(&self.rows[start..]).next().unwrap_or_default()
     }
-
-    /// The average of a prompt's repeats, so that both arms hold the same mix.
-    #[inline(always)]
-    fn average(&self, rows: &[Row]) -> [f64; 2] {
-        total(rows, |row| self.sums(row)).unwrap_or_default().map(|sum| sum / rows.len() as f64)
-    }
-}
-
-/// Whether two rows of one prompt id are the same request. A chat template may add a few tokens.
-pub(crate) fn is_same_request(a: &Row, b: &Row, by_budget: bool) -> bool {
-    let is_near =
-        a.prompt_tokens.zip(b.prompt_tokens).is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a.min(b) / 20));
-    is_near && (!by_budget || a.max_tokens == b.max_tokens)
-}
-
-/// For each shared prompt: the base's two sums, then the candidate's.
-pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
-    let most = base.prompts.len().min(candidate.prompts.len());
-    let mut paired = Member { units: Vec::with_capacity(most), sums: Vec::with_capacity(most) };
-    let mut others = candidate.prompts.iter().peekable();
-    for ours in &base.prompts {
-        while others.next_if(|it| it.unit < ours.unit).is_some() {}
-        let Some(theirs) = others.next_if(|it| it.unit == ours.unit) else { continue };
-        let matched =
-            (ours.has_variants || theirs.has_variants).then(|| shared_variants(base, candidate, ours.unit));
-        let ([a, b], [c, d]) = (ours.average, theirs.average);
-        paired.units.push(ours.unit);
-        paired.sums.push(matched.flatten().unwrap_or([a, b, c, d]));
-    }
-    paired
-}
-
-/// A prompt run at several lengths or budgets is compared at those that both arms have.
-fn shared_variants(base: &Arm, candidate: &Arm, unit: u32) -> Option<[f64; 4]> {
-    let ours = split_by(base.rows_of(unit), |row| Some(variant(row)));
-    let theirs = split_by(candidate.rows_of(unit), |row| Some(variant(row)));
-    // Each side picks its partners, so that swapping the arms gives the same pairs.
-    let forth = (0..ours.len()).filter_map(|at| Some((at, partner(&ours[at], &theirs)?)));
-    let back = (0..theirs.len()).filter_map(|at| Some((partner(&theirs[at], &ours)?, at)));
-    let joined = |(own, other): (usize, usize)| {
-        let ([a, b], [c, d]) = (base.average(&ours[own].1), candidate.average(&theirs[other].1));
-        [a, b, c, d]
-    };
-    BTreeSet::from_iter(forth.chain(back)).into_iter().map(joined).reduce(add)
-}
-
-/// The variant among `others` that is equal, or else is the same request.
-fn partner((key, rows): &(Variant, Vec<Row>), others: &[(Variant, Vec<Row>)]) -> Option<usize> {
-    let near = || others.iter().position(|it| is_same_request(&rows[0], &it.1[0], true));
-    others.binary_search_by_key(key, |it| it.0).ok().or_else(near)
 }

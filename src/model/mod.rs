@@ -16,6 +16,7 @@ mod json;
 pub(crate) mod length;
 mod levels;
 mod order;
+mod pairing;
 mod positions;
 #[cfg(test)]
 pub(crate) mod probe;
@@ -30,6 +31,7 @@ mod study;
 mod sweep;
 mod totals;
 
+pub use arm::Metric;
 pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::{Effect, Trend};
@@ -38,7 +40,6 @@ pub(crate) use fit::Term;
 pub(crate) use length::{ByLength, LengthPoint};
 pub(crate) use levels::Levels;
 pub(crate) use positions::Position;
-pub use ratio::Metric;
 pub(crate) use ratio::Ratio;
 use rayon::prelude::*;
 pub(crate) use refusal::NARROW_LENGTHS;

@@ -3,25 +3,13 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::arm::{Arm, pair};
+use super::arm::{Arm, Metric};
 use super::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
-use super::row::{add, by_unit};
+use super::pairing::{Pair, pair};
+use super::row::by_unit;
 use super::study::Study;
 use super::totals::stated_speed;
 use crate::stats::{self, Margin, Member, Method, Resampling, Statistic};
-
-/// What configs are compared on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Metric {
-    /// 1 + accepted / rounds.
-    #[default]
-    TokensPerRound,
-    /// Decode tokens per second, as one user sees them.
-    #[serde(rename = "decode_tokens_per_s")]
-    Speed,
-}
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Ratio {
@@ -39,9 +27,9 @@ pub(crate) struct Ratio {
     pub run_noise: Option<f64>,
 }
 
-#[inline]
-pub(crate) fn quotient([a, b, c, d]: [f64; 4]) -> f64 {
-    (c * b) / (d * a)
+/// The margins of the log ratios of several sets of paired prompts, which hold together.
+pub(super) fn paired_margins(members: &[&Member<4>], resampling: &Resampling) -> Vec<Option<Margin>> {
+    stats::joint_margins(members, &Statistic::logarithm_of(|sums| Pair::of(sums).ratio()), resampling)
 }
 
 /// Each pair is a base and a candidate. The intervals hold for all the pairs at once.
@@ -57,8 +45,7 @@ pub(crate) fn ratios_among<'a>(
 ) -> Vec<Ratio> {
     let members: Vec<_> = pairs.par_iter().map(|(base, candidate)| pair(base, candidate)).collect();
     let paired: Vec<_> = members.iter().filter(|it| it.units.len() >= FEWEST_UNITS).collect();
-    let mut margins =
-        stats::joint_margins(&paired, &Statistic::logarithm_of(quotient), &study.resampling).into_iter();
+    let mut margins = paired_margins(&paired, &study.resampling).into_iter();
     let shared = study.resampling.shared_by(family);
     let widened = |member: &Member<4>, mut margin: Margin| {
         if family > pairs.len() {
@@ -81,9 +68,12 @@ pub(crate) fn ratios_among<'a>(
                 Some(_) => (of_pairs(member, margin), member.units.len()),
                 None => apart(study, [base, candidate], member, &shared),
             };
-            let [a, b, c, d] = member.sums.iter().copied().fold([0.0; 4], add);
-            let (base_value, candidate_value) =
-                if paired_prompts > 0 { (a / b, c / d) } else { (base.level, candidate.level) };
+            let sums = Pair::total(&member.sums);
+            let (base_value, candidate_value) = if paired_prompts > 0 {
+                (sums.base(), sums.candidate())
+            } else {
+                (base.level, candidate.level)
+            };
             let plain = Ratio {
                 ratio,
                 base_value,
@@ -112,7 +102,7 @@ pub(crate) fn ratios_among<'a>(
 pub(crate) fn bare_ratio(base: &Arm, candidate: &Arm) -> f64 {
     match pair(base, candidate).sums {
         few if few.len() < FEWEST_UNITS => candidate.level / base.level,
-        sums => quotient(sums.into_iter().fold([0.0; 4], add)),
+        sums => Pair::total(&sums).ratio(),
     }
 }
 
@@ -132,13 +122,13 @@ fn are_identical(base: &Arm, candidate: &Arm, member: &Member<4>) -> bool {
         few => {
             few.len() < FEWEST_UNITS
                 && few.len() == by_unit(&base.rows).count()
-                && few.iter().all(|[a, b, c, d]| (a, b) == (c, d))
+                && few.iter().all(|&sums| Pair::of(sums).is_identical())
         }
     }
 }
 
 fn of_pairs(member: &Member<4>, margin: Option<Margin>) -> Estimate {
-    let value = quotient(member.sums.iter().copied().fold([0.0; 4], add));
+    let value = Pair::total(&member.sums).ratio();
     let value = if (value - 1.0).abs() < 1e-12 { 1.0 } else { value };
     Estimate::around(value, Over::Prompts, member.units.len(), margin, f64::exp)
 }
@@ -177,7 +167,7 @@ struct Alone {
 impl Alone {
     fn of<'a>(study: &Study<'a>, arm: &Arm<'a>, resampling: &Resampling) -> Self {
         let stated = stated_speed(study, &arm.rows, resampling).filter(|_| arm.metric == Metric::Speed);
-        match (stated, Units::of(study, &arm.rows, |row| arm.sums(row))) {
+        match (stated, Units::of(study, &arm.rows, |row| arm.metric.sums(row))) {
             (Some((margin, units)), _) => Self { margin: Some(margin), over: Over::StatedSpread, units },
             (None, Some(units)) => Self::over(&units, resampling),
             (None, None) => Self { margin: None, over: Over::Requests, units: 0 },
@@ -222,7 +212,7 @@ fn allow_for_runs<'a>(
     let own = ratio.interval().map(|(low, high)| (high / low).ln() / 2.0);
     let around = |reach: f64| (ratio.value / reach.exp(), ratio.value * reach.exp());
     let [base, candidate] = arms.map(|arm| {
-        Units::by_run(study, &arm.rows, |row| arm.sums(row)).map(|it| Alone::over(&it, resampling))
+        Units::by_run(study, &arm.rows, |row| arm.metric.sums(row)).map(|it| Alone::over(&it, resampling))
     });
     let runs =
         base.zip(candidate).and_then(|(a, b)| Some((difference(&a, &b, resampling)?, a.units.min(b.units))));

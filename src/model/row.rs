@@ -99,6 +99,11 @@ impl Row<'_> {
         measured().or(self.setting.map(f64::from))
     }
 
+    /// The prompt length and the budget, which tell apart the requests of one prompt id.
+    pub fn variant(&self) -> (Option<u32>, Option<u32>) {
+        (self.prompt_tokens, self.max_tokens)
+    }
+
     #[inline(always)]
     pub fn is_request(&self) -> bool {
         matches!(self.covers, Covers::Request | Covers::Batch)

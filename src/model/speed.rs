@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::ConfigResult;
-use super::arm::Arm;
+use super::arm::{Arm, Metric};
 use super::estimate::{Estimate, NoInterval, Units};
 use super::levels::commonest_batch;
-use super::ratio::{Metric, ratios};
+use super::ratio::ratios;
 use super::row::{Row, Rows};
 use super::study::{Config, Study};
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::pairing::Pairing;
+use super::change::Changes;
 use super::track::{Subject, Track, tag_key};
 use crate::dataset::{Covers, Symbol};
 use crate::model::estimate::Estimate;
@@ -168,10 +168,10 @@ pub(crate) struct Slice {
 impl Breakdown {
     pub(super) fn of<'a>(study: &Study<'a>, track: &Track, split: &Split<'a>) -> Self {
         let paired = || {
-            let pairing = Pairing::of(&split.parts.first()?.rows, &split.parts.last()?.rows)?;
+            let changes = Changes::of(&split.parts.first()?.rows, &split.parts.last()?.rows)?;
             match split.by {
-                By::Budget => pairing.on_shared_prompts(&study.resampling),
-                _ => pairing.like_for_like(&study.resampling),
+                By::Budget => changes.on_shared_prompts(&study.resampling),
+                _ => changes.like_for_like(&study.resampling),
             }
         };
         Self {

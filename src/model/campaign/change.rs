@@ -1,25 +1,47 @@
-//! Two sets of rows, summed by prompt at three strengths of matching.
+//! The change in tokens per round from one set of rows to another, and its parts.
 
-use crate::model::estimate::{Estimate, NoInterval, Over, Units};
-use crate::model::row::{Row, add, total};
-use crate::stats::{Margin, Resampling, Statistic};
-
-/// Where a unit's four sums begin: accepted and rounds before, then after.
-const EVERYTHING: usize = 0;
-const SHARED: usize = 4;
-const MATCHED: usize = 8;
-type Sums = [f64; 12];
+use crate::model::arm::Metric;
+use crate::model::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
+use crate::model::pairing::{Columns, Pair, Sides, columns, is_same_length, join, same_requests};
+use crate::model::ratio::paired_margins;
+use crate::model::row::{Row, add, by_unit, total};
+use crate::stats::{Margin, Member, Resampling, Statistic};
 
 /// Log ratios closer to 0 than this are rounding noise.
 const NOTHING: f64 = 1e-12;
 
-pub(super) struct Pairing {
-    units: Units<12>,
-    /// Units before and after.
-    pub sides: [usize; 2],
+/// Which of a unit's rows are summed, from the loosest match to the strictest.
+#[derive(Clone, Copy)]
+enum Match {
+    Everything,
+    /// Prompts that ran on both sides at the same length, weighted by their earlier repeats.
+    Prompts,
+    /// The same, budget by budget.
+    Budgets,
+    /// The same requests, each counted once, as a comparison pairs them.
+    Requests,
+}
+
+/// A unit's [`Columns`] for each [`Match`], end to end.
+type Sums = [f64; 16];
+
+impl Match {
+    fn columns(self, sums: &Sums) -> Columns {
+        sums.as_chunks().0[self as usize]
+    }
+
+    fn log_ratio(self, sums: &Sums) -> f64 {
+        Pair::of(self.columns(sums)).ratio().ln()
+    }
+}
+
+pub(super) struct Changes {
+    units: Units<16>,
+    /// The units of the side that has fewer.
+    fewest: usize,
     pub shared: usize,
-    /// Shared prompts that ran at the same budget on both sides.
-    pub matched: usize,
+    /// The shared prompts that have a request in common.
+    pub matched: Member<4>,
 }
 
 /// After over before, with the margin of its logarithm.
@@ -31,52 +53,34 @@ pub(super) struct Change {
     pub support: usize,
 }
 
-fn log_ratio(sums: &Sums, at: usize) -> f64 {
-    ((1.0 + sums[at + 2] / sums[at + 3]) / (1.0 + sums[at] / sums[at + 1])).ln()
+fn tokens_and_rounds(rows: &[Row]) -> [f64; 2] {
+    total(rows, |row| Metric::TokensPerRound.sums(row)).unwrap_or_default()
 }
 
-/// Both sides' sums, as if the second had as many repeats as the first. Running a prompt more often
-/// then changes the mix and nothing else, and an unchanged mix changes nothing.
-fn at_equal_repeats([before, after]: [&[Row]; 2]) -> [f64; 4] {
+/// The sums of the rows whose length the other side has too, as if they ran as often after as before.
+/// Running a prompt more often then changes the prompt mix and nothing else.
+fn at_earlier_repeats([before, after]: Sides) -> Option<Columns> {
+    let [before, after] = [(before, after), (after, before)].map(|(own, others)| {
+        Vec::from_iter(own.iter().filter(|row| others.iter().any(|it| is_same_length(row, it))).copied())
+    });
     let scale = before.len() as f64 / after.len() as f64;
-    let [a, b, c, d] = kept_on_both([before, after]);
-    [a, b, c * scale, d * scale]
+    (!before.is_empty())
+        .then(|| columns(tokens_and_rounds(&before), tokens_and_rounds(&after).map(|sum| sum * scale)))
 }
 
-fn kept_on_both(sides: [&[Row]; 2]) -> [f64; 4] {
-    let [[a, b], [c, d]] = sides.map(|rows| total(rows, Row::kept).unwrap_or_default());
-    [a, b, c, d]
-}
-
-/// Two lists sorted by a key, in step: each key's rows on either side.
-fn in_step<'r, 'a, K: Ord + Copy>(
-    mut sides: [&'r [Row<'a>]; 2],
-    key: impl Fn(&Row) -> K,
-) -> impl Iterator<Item = [&'r [Row<'a>]; 2]> {
-    std::iter::from_fn(move || {
-        let next = sides.iter().filter_map(|rows| rows.first()).map(&key).min()?;
-        Some(sides.each_mut().map(|rows| {
-            let (taken, rest) = rows.split_at(rows.iter().take_while(|row| key(row) == next).count());
-            *rows = rest;
-            taken
-        }))
-    })
-}
-
-fn sums_of_unit(sides @ [before, after]: [&[Row]; 2]) -> Sums {
-    let mut sums = [0.0; 12];
-    sums[EVERYTHING..SHARED].copy_from_slice(&kept_on_both(sides));
-    if after.is_empty() || before.first().is_none_or(|row| row.prompt.is_none()) {
-        return sums;
+fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
+    let mut sums =
+        [columns(tokens_and_rounds(before), tokens_and_rounds(after)), [0.0; 4], [0.0; 4], [0.0; 4]];
+    if before.first().is_some_and(|row| row.prompt.is_some()) {
+        let budgets = join(sides, |row| row.max_tokens).filter_map(at_earlier_repeats);
+        sums[Match::Prompts as usize] = at_earlier_repeats(sides).unwrap_or_default();
+        sums[Match::Budgets as usize] = budgets.fold([0.0; 4], add);
+        sums[Match::Requests as usize] = same_requests(sides, Metric::TokensPerRound).unwrap_or_default();
     }
-    sums[SHARED..MATCHED].copy_from_slice(&at_equal_repeats(sides));
-    let budgets = in_step(sides, |row| row.max_tokens);
-    let matched = budgets.filter(|sides| sides.iter().all(|rows| !rows.is_empty()));
-    sums[MATCHED..].copy_from_slice(&matched.map(at_equal_repeats).fold([0.0; 4], add));
-    sums
+    std::array::from_fn(|column| sums.as_flattened()[column])
 }
 
-impl Pairing {
+impl Changes {
     /// `None` unless both sides speculated.
     pub fn of<'a>(before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
         let [before, after] = [before, after].map(|rows| {
@@ -85,64 +89,87 @@ impl Pairing {
             rows
         });
         let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
-        let sums: Vec<_> = in_step([&before, &after], |row| row.unit).map(sums_of_unit).collect();
-        let having = |column: usize| sums.iter().filter(|unit| unit[column] > 0.0).count();
-        let [earlier, later, shared, matched] = [1, 3, SHARED + 1, MATCHED + 1].map(having);
-        Some(Self { units: Units { over, sums }, sides: [earlier, later], shared, matched })
+        let sums: Vec<_> = join([&before, &after], |row| row.unit).map(sums_of_unit).collect();
+        let having =
+            |level: Match| sums.iter().map(move |unit| level.columns(unit)).filter(|it| *it != [0.0; 4]);
+        let (shared, matched) = (having(Match::Prompts).count(), Vec::from_iter(having(Match::Requests)));
+        let matched = Member { units: (0..matched.len() as u32).collect(), sums: matched };
+        let fewest = by_unit(&before).count().min(by_unit(&after).count());
+        Some(Self { units: Units { over, sums }, fewest, shared, matched })
     }
 
     /// Pooled tokens per round, before and after.
     pub fn levels(&self) -> [f64; 2] {
-        let sums = self.units.total();
-        [0, 2].map(|at| 1.0 + sums[at] / sums[at + 1])
+        let sums = Pair::of(Match::Everything.columns(&self.units.total()));
+        [sums.base(), sums.candidate()]
     }
 
     pub fn total(&self, resampling: &Resampling) -> Change {
-        let support = self.sides[0].min(self.sides[1]);
-        self.change(|sums| log_ratio(sums, EVERYTHING), self.units.sums.len(), support, resampling)
+        self.part(|sums| Match::Everything.log_ratio(sums), self.units.sums.len(), self.fewest, resampling)
     }
 
+    /// All of the total that is neither output length nor like for like.
     pub fn prompt_mix(&self, resampling: &Resampling) -> Option<Change> {
-        let part = |sums: &Sums| log_ratio(sums, EVERYTHING) - log_ratio(sums, SHARED);
-        (self.shared > 0).then(|| self.change(part, self.units.sums.len(), self.shared, resampling))
+        let part = |sums: &Sums| {
+            // What comes from some requests running more often than others; undefined without any in common.
+            let repeats = Match::Budgets.log_ratio(sums) - Match::Requests.log_ratio(sums);
+            Match::Everything.log_ratio(sums) - Match::Prompts.log_ratio(sums)
+                + if repeats.is_nan() { 0.0 } else { repeats }
+        };
+        (self.shared > 0).then(|| self.part(part, self.units.sums.len(), self.shared, resampling))
     }
 
     pub fn on_shared_prompts(&self, resampling: &Resampling) -> Option<Change> {
-        let part = |sums: &Sums| log_ratio(sums, SHARED);
-        (self.shared > 0).then(|| self.change(part, self.shared, self.shared, resampling))
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums);
+        (self.shared > 0).then(|| self.part(part, self.shared, self.shared, resampling))
     }
 
     pub fn output_length(&self, resampling: &Resampling) -> Option<Change> {
-        let part = |sums: &Sums| log_ratio(sums, SHARED) - log_ratio(sums, MATCHED);
-        (self.matched > 0).then(|| self.change(part, self.shared, self.matched, resampling))
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums) - Match::Budgets.log_ratio(sums);
+        let matched = self.matched.sums.len();
+        (matched > 0).then(|| self.part(part, self.shared, matched, resampling))
     }
 
+    /// The ratio and the interval that a comparison gives for the requests in common.
     pub fn like_for_like(&self, resampling: &Resampling) -> Option<Change> {
-        let part = |sums: &Sums| log_ratio(sums, MATCHED);
-        (self.matched > 0).then(|| self.change(part, self.matched, self.matched, resampling))
+        let matched = Some(self.matched.sums.len()).filter(|&count| count > 0)?;
+        let margin =
+            (matched >= FEWEST_UNITS).then(|| paired_margins(&[&self.matched], resampling)[0]).flatten();
+        Some(Change::new(
+            Pair::total(&self.matched.sums).ratio().ln(),
+            margin,
+            Over::Prompts,
+            matched,
+            matched,
+        ))
     }
 
     /// Every call draws the same resamples, since the units and the seed are the same.
-    fn change(
+    fn part(
         &self,
         part: impl Fn(&Sums) -> f64,
         units: usize,
         support: usize,
         resampling: &Resampling,
     ) -> Change {
-        let (over, log) = (self.units.over, part(&self.units.total()));
-        let margin = (support >= over.fewest())
+        let margin = (support >= self.units.over.fewest())
             .then(|| self.units.margin(&Statistic::plain(|sums| part(&sums)), resampling));
         // Units that only one side has add no degrees of freedom to a part that needs both.
         let margin = margin.flatten().map(|margin| Margin {
             quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
             ..margin
         });
+        Change::new(part(&self.units.total()), margin, self.units.over, units, support)
+    }
+}
+
+impl Change {
+    fn new(log: f64, margin: Option<Margin>, over: Over, units: usize, support: usize) -> Self {
         let ratio = if log.abs() < NOTHING && margin.is_none_or(|margin| !margin.has_spread()) {
             Estimate::bare(1.0, over, units, NoInterval::Exact)
         } else {
             Estimate::around(log.exp(), over, units, margin, f64::exp)
         };
-        Change { ratio, margin, support }
+        Self { ratio, margin, support }
     }
 }

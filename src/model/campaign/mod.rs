@@ -1,7 +1,7 @@
 //! A campaign of many runs: breakdowns, and what moved between dates.
 
 mod breakdown;
-mod pairing;
+mod change;
 mod prompts;
 mod shift;
 mod track;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::breakdown::{By, Part, Split, mean_depth};
-use super::pairing::{Change, Pairing};
+use super::change::{Change, Changes};
 use super::track::{Subject, Track};
 use crate::model::estimate::Estimate;
 use crate::model::study::Study;
@@ -92,10 +92,10 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
     }
     let resampling = &study.resampling;
     let shift = |(from, to, consecutive): (&Part<'a>, &Part<'a>, bool)| {
-        let pairing = Pairing::of(&from.rows, &to.rows)?;
-        let (total, like_for_like) = (pairing.total(resampling), pairing.like_for_like(resampling));
+        let changes = Changes::of(&from.rows, &to.rows)?;
+        let (total, like_for_like) = (changes.total(resampling), changes.like_for_like(resampling));
         let ratio = |change: Option<Change>| change.map(|it| it.ratio);
-        let [before, after] = pairing.levels();
+        let [before, after] = changes.levels();
         let depths = mean_depth(&from.rows).zip(mean_depth(&to.rows));
         Some(Shift {
             by: periods.by,
@@ -105,15 +105,15 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
             consecutive,
             before,
             after,
-            shared_prompts: pairing.shared,
-            matched_prompts: pairing.matched,
+            shared_prompts: changes.shared,
+            matched_prompts: changes.matched.sums.len(),
             budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
             depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
             total: total.ratio,
-            prompt_mix: ratio(pairing.prompt_mix(resampling)),
-            output_length: ratio(pairing.output_length(resampling)),
+            prompt_mix: ratio(changes.prompt_mix(resampling)),
+            output_length: ratio(changes.output_length(resampling)),
             like_for_like: ratio(like_for_like),
-            unsplit: ratio(like_for_like.is_none().then(|| pairing.on_shared_prompts(resampling)).flatten()),
+            unsplit: ratio(like_for_like.is_none().then(|| changes.on_shared_prompts(resampling)).flatten()),
             moved: false,
             like_for_like_moved: false,
             causes: Vec::new(),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Key, Value, is_setting, natural_order};
-use crate::model::ratio::Metric;
+use crate::model::arm::Metric;
 use crate::model::study::Study;
 
 /// A gap in prompts, or a share of them newly saturated, that may hide a broken drafter.

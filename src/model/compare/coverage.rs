@@ -3,9 +3,9 @@
 use super::caveats::{Caveat, SUSPECT_SHARE};
 use super::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::arm::is_same_request;
 use crate::model::estimate::{FEWEST_UNITS, NoInterval};
-use crate::model::row::{Row, by_unit, fetched, pooled_tokens_per_round, total};
+use crate::model::pairing::{Sides, join, lacks_a_request};
+use crate::model::row::{Row, pooled_tokens_per_round, total};
 use crate::model::study::Study;
 
 /// A prompt has become saturated when it went from under the first rate to over the second.
@@ -14,9 +14,6 @@ const SATURATES: (f64, f64) = (0.75, 0.9);
 const DIES: (f64, f64) = (1.5, 1.05);
 /// An output has collapsed when it is shorter by this factor.
 const COLLAPSES: f64 = 4.0;
-
-/// One prompt's rows in the base and in the candidate; either may be empty.
-type Both<'r, 'a> = [&'r [Row<'a>]; 2];
 
 struct Prompts<'r, 'a> {
     study: &'r Study<'a>,
@@ -43,7 +40,7 @@ impl<'r, 'a> Changed<'r, 'a> {
     #[inline(always)]
     fn add(
         &mut self,
-        both: Both<'r, 'a>,
+        both: Sides<'r, 'a>,
         value: impl Fn(&[Row]) -> Option<f64>,
         has_changed: impl Fn(f64, f64) -> bool,
     ) {
@@ -71,14 +68,6 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
     total(rows, tokens).map(|[sum, count]| sum / count)
 }
 
-fn lacks_a_variant([ours, theirs]: Both) -> bool {
-    let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
-    let variants = ours.chunk_by(|a, b| (a.prompt_tokens, a.max_tokens) == (b.prompt_tokens, b.max_tokens));
-    variants
-        .map(|rows| &rows[0])
-        .any(|row| !theirs.iter().any(|other| is_same_request(row, other, has_budgets)))
-}
-
 pub(super) fn caveats<'a>(
     study: &Study<'a>,
     base: &Side<'_, 'a>,
@@ -87,24 +76,12 @@ pub(super) fn caveats<'a>(
 ) -> Vec<Caveat> {
     let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
     let mut prompts = Prompts { study, names, shared, only, dead, saturated, collapsed, unmatched };
-    let [mut ours, mut theirs] = [base, candidate]
-        .map(|side| fetched(&side.config.requests).flat_map(by_unit).filter(|rows| rows[0].prompt.is_some()));
-    let mut next = [ours.next(), theirs.next()];
-    loop {
-        match next {
-            [None, None] => break,
-            [Some(a), Some(b)] if a[0].unit == b[0].unit => {
-                prompts.add_shared([a, b]);
-                next = [ours.next(), theirs.next()];
-            }
-            [Some(a), b] if b.is_none_or(|b| a[0].unit < b[0].unit) => {
-                prompts.only[0].push(a);
-                next[0] = ours.next();
-            }
-            [_, b] => {
-                prompts.only[1].extend(b);
-                next[1] = theirs.next();
-            }
+    for sides in join([&base.config.requests, &candidate.config.requests], |row| row.unit) {
+        match sides {
+            [[row, ..], _] | [_, [row, ..]] if row.prompt.is_none() => {}
+            [ours, []] => prompts.only[0].push(ours),
+            [[], theirs] => prompts.only[1].push(theirs),
+            both => prompts.add_shared(both),
         }
     }
     let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
@@ -127,12 +104,12 @@ impl<'r, 'a> Prompts<'r, 'a> {
         format!("{} ({})", counted(prompts.len(), noun), listed(ids, 3))
     }
 
-    fn add_shared(&mut self, both: Both<'r, 'a>) {
+    fn add_shared(&mut self, both: Sides<'r, 'a>) {
         self.shared.push(both[0]);
         self.dead.add(both, pooled_tokens_per_round, |from, to| from > DIES.0 && to < DIES.1);
         self.saturated.add(both, rate, |from, to| from < SATURATES.0 && to > SATURATES.1);
         self.collapsed.add(both, mean_tokens, |from, to| COLLAPSES * to < from);
-        if lacks_a_variant(both) {
+        if lacks_a_request(both) {
             self.unmatched.push(both[0]);
         }
     }

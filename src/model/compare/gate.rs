@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Comparison;
 use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
-use crate::model::ratio::Metric;
+use crate::model::arm::Metric;
 
 /// A loss is caught four times in five when it lies this many half-widths beyond the margin: (1.96 + 0.84) / 1.96.
 const CAUGHT_AT: f64 = 1.43;

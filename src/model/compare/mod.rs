@@ -12,10 +12,10 @@ pub(crate) use parts::{Mover, Part};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::arm::Arm;
+use super::arm::{Arm, Metric};
 use super::estimate::{FEWEST_UNITS, Over};
 use super::ranking::Ranker;
-use super::ratio::{Metric, Ratio, ratios};
+use super::ratio::{Ratio, ratios};
 use super::row::Rows;
 use super::study::{Config, Study};
 use super::{ConfigResult, Estimate};

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::{Side, Verdict};
 use crate::dataset::Segment;
 use crate::dataset::words::thousands;
-use crate::model::arm::{Arm, pair};
-use crate::model::ratio::{Metric, Ratio, quotient, ratios};
+use crate::model::arm::{Arm, Metric};
+use crate::model::pairing::{Pair, pair};
+use crate::model::ratio::{Ratio, ratios};
 use crate::model::row::{Rows, split_by};
 use crate::model::study::Study;
 
@@ -115,7 +116,7 @@ fn family<'r, 'a>(
 pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>, Vec<Mover>) {
     let paired = pair(base, candidate);
     let most = |direction: f64| {
-        let moves = paired.sums.iter().map(|&sums| direction * (quotient(sums) - 1.0)).enumerate();
+        let moves = paired.sums.iter().map(|&sums| direction * (Pair::of(sums).ratio() - 1.0)).enumerate();
         let mut largest: Vec<(usize, f64)> = Vec::new();
         for (index, size) in moves {
             if size > largest.get(MOVERS - 1).map_or(1e-9, |last| last.1) {
@@ -125,12 +126,12 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
         }
         let mover = |(index, _): (usize, f64)| {
             let row = &base.rows_of(paired.units[index])[0];
-            let [a, b, c, d] = paired.sums[index];
+            let sums = Pair::of(paired.sums[index]);
             Mover {
                 prompt: study.dataset.text(row.prompt).to_owned(),
-                base: a / b,
-                candidate: c / d,
-                ratio: quotient([a, b, c, d]),
+                base: sums.base(),
+                candidate: sums.candidate(),
+                ratio: sums.ratio(),
             }
         };
         largest.into_iter().map(mover).collect()

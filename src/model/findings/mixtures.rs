@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Subject, Suspicion, conditions};
+use super::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Key, Symbol, Value, is_setting, natural_order};
+use crate::model::pairing::repeat_key;
 use crate::model::row::{Row, add, by_unit, total};
 use crate::model::segments::is_thinking_switch;
 
@@ -66,9 +67,9 @@ pub(super) fn runs_disagree(subject: &Subject) -> Option<Suspicion> {
     (subject.study.has.run && all.iter().any(|row| row.run != all[0].run)).then_some(())?;
     let is_usable = |row: &&Row| row.run.is_some() && row.prompt.is_some() && row.kept().is_some();
     let mut rows: Vec<Row> = all.iter().filter(is_usable).copied().collect();
-    rows.chunk_by_mut(|a, b| a.unit == b.unit).for_each(|unit| unit.sort_by_key(|row| conditions(row)));
+    rows.chunk_by_mut(|a, b| a.unit == b.unit).for_each(|unit| unit.sort_by_key(|row| repeat_key(row)));
     let repeats: Vec<&[Row]> = by_unit(&rows)
-        .flat_map(|unit| unit.chunk_by(|a, b| conditions(a) == conditions(b)))
+        .flat_map(|unit| unit.chunk_by(|a, b| repeat_key(a) == repeat_key(b)))
         .filter(|rows| rows.iter().any(|row| row.run != rows[0].run))
         .collect();
     let runs = furthest_apart(subject, &repeats)?;

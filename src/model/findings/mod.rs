@@ -145,8 +145,3 @@ impl<'a> Subject<'_, 'a> {
         listed(described, 3)
     }
 }
-
-/// What must be equal for two rows of one prompt to be repeats of one request.
-fn conditions(row: &Row) -> impl Ord + Copy + use<> {
-    (row.prompt_tokens, row.max_tokens, row.setting.map(f32::to_bits), row.segment)
-}

@@ -1,9 +1,10 @@
 //! Results that rest on fewer prompts than they seem to.
 
-use super::{Subject, Suspicion, conditions};
+use super::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::{FEWEST_UNITS, NoInterval, Over};
 use crate::model::levels::Levels;
+use crate::model::pairing::repeat_key;
 use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
@@ -33,7 +34,7 @@ pub(super) fn identical_repeats(subject: &Subject) -> Option<Suspicion> {
     let (mut repeats, mut identical, mut keys) = (0, 0, Vec::new());
     for unit in by_unit(subject.rows()).filter(|unit| unit.len() > 1 && unit[0].prompt.is_some()) {
         keys.clear();
-        keys.extend(unit.iter().filter_map(|row| Some((conditions(row), row.accepted_and_rounds()?))));
+        keys.extend(unit.iter().filter_map(|row| Some((repeat_key(row), row.accepted_and_rounds()?))));
         keys.sort_unstable();
         repeats += keys.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
         identical += keys.windows(2).filter(|pair| pair[0] == pair[1]).count();
@@ -59,7 +60,7 @@ pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
     (has.unnamed && has.details).then_some(())?;
     let content = |row: &Row| {
         let id = row.details().request.filter(|_| row.prompt.is_none())?;
-        Some((id, row.run, row.date, conditions(row), row.accepted, row.rounds, row.decode_s))
+        Some((id, row.run, row.date, repeat_key(row), row.accepted, row.rounds, row.decode_s))
     };
     // The rows are sorted by their content, so equal ones are neighbours.
     let is_repeat = |pair: &&[Row]| content(&pair[0]).is_some_and(|first| Some(first) == content(&pair[1]));

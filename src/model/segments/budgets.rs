@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{mean_kept, second_over_first};
 use crate::model::estimate::{Estimate, Over, Units};
 use crate::model::row::{Row, add, by_unit};
 use crate::model::study::{Config, Study};
@@ -75,4 +74,16 @@ fn differences(unit: &[Row]) -> Vec<([u32; 2], [f64; 4])> {
             .then_some((budgets, [before[0], before[1], after[0] - before[0], after[1] - before[1]]))
     };
     budgets.windows(2).filter_map(difference).collect()
+}
+
+/// Accepted tokens and rounds of an average repeat, so that both sides of a pair weigh the same.
+fn mean_kept<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Option<[f64; 2]> {
+    let counted =
+        rows.into_iter().filter_map(|row| row.kept()).map(|[accepted, rounds]| [accepted, rounds, 1.0]);
+    counted.reduce(add).map(|[accepted, rounds, repeats]| [accepted / repeats, rounds / repeats])
+}
+
+/// Tokens per round of the second pair of accepted tokens and rounds, over that of the first.
+fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> f64 {
+    (1.0 + later_accepted / later_rounds) / (1.0 + accepted / rounds)
 }

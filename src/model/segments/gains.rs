@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
-use super::{has_both_segments, mean_kept, second_over_first};
+use super::has_both_segments;
 use crate::dataset::Segment;
+use crate::model::arm::{Arm, Metric};
 use crate::model::estimate::{Estimate, Over, Units};
-use crate::model::row::{Row, by_unit};
+use crate::model::pairing::{Pair, pair};
+use crate::model::row::Rows;
 use crate::model::study::{Config, Study};
 
 /// Tokens per round of `config` over that of `base`, on the prompts that both have.
@@ -40,14 +42,11 @@ pub(super) fn gains(study: &Study, group: &[Config]) -> Vec<Gain> {
 }
 
 fn ratio(study: &Study, base: &Config, config: &Config, segment: Segment) -> Option<Estimate> {
-    let counts = |unit: &[Row]| {
-        Some((unit[0].unit, mean_kept(unit.iter().filter(|row| row.segment == Some(segment)))?))
-    };
-    let before: Vec<_> = by_unit(&base.segments).filter_map(counts).collect();
-    let paired = by_unit(&config.segments).filter_map(counts).filter_map(|(unit, after)| {
-        let before = before[before.binary_search_by_key(&unit, |it| it.0).ok()?].1;
-        Some([before[0], before[1], after[0], after[1]])
+    let [base, candidate] = [base, config].map(|config| {
+        let rows =
+            Rows::All(&config.segments).filtered(|row| row.segment == Some(segment) && row.kept().is_some());
+        Arm::of(study, rows, Metric::TokensPerRound)
     });
-    let units = Units { over: Over::Prompts, sums: paired.collect() };
-    (!units.sums.is_empty()).then(|| units.positive(second_over_first, &study.resampling))
+    let units = Units { over: Over::Prompts, sums: pair(&base?, &candidate?).sums };
+    (!units.sums.is_empty()).then(|| units.positive(|sums| Pair::of(sums).ratio(), &study.resampling))
 }

@@ -75,15 +75,3 @@ pub(super) fn segments(study: &Study) -> Segments {
 fn has_both_segments(config: &Config) -> bool {
     config.segments.iter().any(|row| row.segment != config.segments[0].segment)
 }
-
-/// Accepted tokens and rounds of an average repeat, so that both sides of a pair weigh the same.
-fn mean_kept<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Option<[f64; 2]> {
-    let counted =
-        rows.into_iter().filter_map(|row| row.kept()).map(|[accepted, rounds]| [accepted, rounds, 1.0]);
-    counted.reduce(super::row::add).map(|[accepted, rounds, repeats]| [accepted / repeats, rounds / repeats])
-}
-
-/// Tokens per round of the second pair of accepted tokens and rounds, over that of the first.
-fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> f64 {
-    (1.0 + later_accepted / later_rounds) / (1.0 + accepted / rounds)
-}
