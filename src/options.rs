@@ -1,7 +1,7 @@
 //! The options of the public functions, and their spelling as flags.
 
-use crate::Error;
 use crate::dataset::Selection;
+use crate::error::Error;
 use crate::load::ReadOptions;
 use crate::model::{Metric, Question, RUN_NOISE};
 use crate::stats::Resampling;
@@ -134,7 +134,7 @@ impl AnalysisOptions {
     }
 }
 
-/// The words as a shell reads them back.
+/// The words as a shell reads them back. All but plain characters are quoted, since bash also expands `{` and `!`.
 pub(crate) fn command_line(words: impl IntoIterator<Item = String>) -> String {
     let quote = |word: String| {
         let is_plain =

@@ -8,7 +8,7 @@ use crate::model::probe::probe;
 #[test]
 fn jackknife_errors_match_statsmodels() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/reference/requests.csv");
-    let dataset = crate::load([path], &Default::default()).unwrap();
+    let dataset = crate::api::load([path], &Default::default()).unwrap();
     let theirs: Value =
         serde_json::from_str(include_str!("../../fixtures/reference/statsmodels.json")).unwrap();
     for (term, name) in Term::ALL.into_iter().zip(["prompt_tokens", "segment", "depth"]) {

@@ -90,7 +90,7 @@ fn write_up(
     dataset
         .arguments
         .extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given).chain(shown.to_vec()));
-    let mut report = crate::answer(&dataset, options, None, &writeup.analysis_options())?;
+    let mut report = crate::api::answer(&dataset, options, None, &writeup.analysis_options())?;
     dressing.apply(&mut report.document);
     Ok((dataset, report))
 }

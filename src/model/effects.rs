@@ -15,13 +15,20 @@ use crate::dataset::Basis;
 /// A change in tokens per round below this does not matter.
 pub(crate) const FLAT_WITHIN: f64 = 0.05;
 
+/// Which way acceptance goes as a [`Term`] grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Trend {
+#[non_exhaustive]
+pub enum Trend {
+    /// The whole interval lies above no change.
     Rises,
+    /// The whole interval lies below no change.
     Falls,
+    /// Any change over the measured range is too small to matter.
     Flat,
+    /// The input varies the term, but does not settle its effect.
     CannotTell,
+    /// The input lacks the term, or never varies it.
     NoData,
 }
 

@@ -12,20 +12,25 @@ use crate::stats::{self, Design, Regression};
 /// A prompt counts as coming at several lengths from half a doubling: less is a chat template's doing.
 const SEVERAL_LENGTHS: f64 = 0.5;
 
+/// Something that acceptance may depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Term {
+#[non_exhaustive]
+pub enum Term {
+    /// The length of the prompt.
     PromptTokens,
+    /// The answer, as against the reasoning before it.
     Segment,
+    /// The number of tokens drafted in a round.
     Depth,
 }
 
 impl Term {
-    pub const ALL: [Self; 3] = [Self::PromptTokens, Self::Segment, Self::Depth];
+    pub(crate) const ALL: [Self; 3] = [Self::PromptTokens, Self::Segment, Self::Depth];
 
     /// Doublings of prompt length, 1 for an answer, or draft tokens.
     #[inline(always)]
-    pub fn of(self, cell: &Cell) -> Option<f64> {
+    pub(crate) fn of(self, cell: &Cell) -> Option<f64> {
         match self {
             Self::PromptTokens => cell.prompt_tokens.map(|_| cell.doublings),
             Self::Segment => cell.segment.map(|segment| f64::from(segment == Segment::Answer)),
@@ -35,7 +40,7 @@ impl Term {
 
     /// Depth is compared across the configs of a drafter; the others inside a config.
     #[inline(always)]
-    pub fn stratum(self, cell: &Cell) -> u32 {
+    pub(crate) fn stratum(self, cell: &Cell) -> u32 {
         if self == Self::Depth { cell.drafter } else { cell.config }
     }
 }

@@ -23,12 +23,18 @@ use super::{ConfigResult, Estimate};
 /// Ratios within this share of 1 are the same for any purpose.
 const SAME_WITHIN: f64 = 0.02;
 
+/// How a candidate stands to its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
+#[non_exhaustive]
+pub enum Verdict {
+    /// The whole interval lies above 1.
     Better,
+    /// The whole interval lies below 1.
     Worse,
+    /// Any difference is too small to matter.
     Same,
+    /// The data does not settle it, or the two cannot be compared on this metric.
     CannotTell,
 }
 

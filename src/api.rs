@@ -1,0 +1,92 @@
+//! The library's functions: from paths to a dataset, and from a dataset to a report.
+
+use crate::dataset::Dataset;
+use crate::error::Error;
+use crate::load::{self, Input};
+use crate::model;
+use crate::options::{self, AnalysisOptions, CompareOptions, LoadOptions};
+use crate::results::report::Report;
+
+/// Reads files and folders, recognising each file by its content.
+///
+/// Nothing is printed. Rows and files that were left out are listed in the report, as `sources[].skipped`
+/// and `passed_over` in its JSON; [`LoadOptions::strict`] makes a bad row an error.
+pub fn load(
+    inputs: impl IntoIterator<Item = impl Into<Input>>,
+    options: &LoadOptions,
+) -> Result<Dataset, Error> {
+    let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
+    let mut dataset = load::read(&inputs, &options.reading())?;
+    select(&mut dataset, options)?;
+    Ok(dataset)
+}
+
+/// Reads each input as one arm of a comparison, whatever its files state. The first is the base.
+/// A lone input, or [`LoadOptions::by`], is read as [`load`] does.
+pub fn load_arms(
+    inputs: impl IntoIterator<Item = impl Into<Input>>,
+    options: &LoadOptions,
+) -> Result<Dataset, Error> {
+    let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
+    if inputs.len() < 2 {
+        return load(inputs, options);
+    }
+    let mut arms = load::Arms::of(&inputs);
+    let mut dataset = load::read_arms(&inputs, &mut arms, options.by.is_empty(), &options.reading())?;
+    select(&mut dataset, options)?;
+    arms.check_all_have_rows(&dataset)?;
+    if options.by.is_empty() {
+        dataset.base = arms.base(&dataset);
+        if options.group.is_empty() {
+            dataset.pool_unless_all_meet();
+        }
+    }
+    Ok(dataset)
+}
+
+fn select(dataset: &mut Dataset, options: &LoadOptions) -> Result<(), Error> {
+    dataset.arguments.extend(options.flags());
+    dataset.select(&options.selection()).map_err(Error::Usage)
+}
+
+/// Answers every question that the dataset can.
+pub fn analyse(dataset: &Dataset, options: &AnalysisOptions) -> Result<Report, Error> {
+    answer(dataset, options, None, &AnalysisOptions::default())
+}
+
+/// Compares each config with [`AnalysisOptions::base`], or else with the first input of [`load_arms`].
+/// The report leads with the verdict.
+pub fn compare(
+    dataset: &Dataset,
+    options: &AnalysisOptions,
+    comparing: &CompareOptions,
+) -> Result<Report, Error> {
+    comparing.check()?;
+    answer(dataset, options, Some(comparing), &AnalysisOptions::default())
+}
+
+/// The command in the report names the options that differ from `usual`.
+pub(crate) fn answer(
+    dataset: &Dataset,
+    options: &AnalysisOptions,
+    comparing: Option<&CompareOptions>,
+    usual: &AnalysisOptions,
+) -> Result<Report, Error> {
+    if dataset.observations.is_empty() && !dataset.has_cache_counts() {
+        return Err(Error::Input("the dataset is empty; fill one with `draftfit::load`".into()));
+    }
+    let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
+    dataset.check_limits().map_err(Error::Input)?;
+    if comparing.is_some() || options.base.is_some() {
+        dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
+    }
+    let name = ["draftfit", if comparing.is_some() { "compare" } else { "report" }].map(String::from);
+    let flags = [options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
+    let question = model::Question {
+        command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
+        metric: comparing.map(|it| it.metric),
+        gate: comparing.and_then(|it| it.gate),
+        ..options.question()?
+    };
+    Ok(Report::new(model::analyse(dataset, question)))
+}
