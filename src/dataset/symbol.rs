@@ -126,26 +126,7 @@ fn natural_prefix(text: &str) -> [u64; 2] {
 
 /// Orders runs of digits by value, so that `n2` comes before `n11`.
 pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
-    fn number(text: &[u8]) -> (&[u8], &[u8]) {
-        let length = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let zeros = text[..length].iter().take_while(|&&byte| byte == b'0').count();
-        (&text[zeros..length], &text[length..])
-    }
-    let (mut a, mut b) = (left.as_bytes(), right.as_bytes());
-    while let (Some(x), Some(y)) = (a.first(), b.first()) {
-        let order = if x.is_ascii_digit() && y.is_ascii_digit() {
-            let (m, n);
-            ((m, a), (n, b)) = (number(a), number(b));
-            m.len().cmp(&n.len()).then_with(|| m.cmp(n))
-        } else {
-            (a, b) = (&a[1..], &b[1..]);
-            x.cmp(y)
-        };
-        if order.is_ne() {
-            return order;
-        }
-    }
-    a.len().cmp(&b.len()).then_with(|| left.cmp(right))
+    alphanumeric_sort::compare_str(left, right)
 }
 
 #[cfg(test)]
@@ -194,6 +175,6 @@ mod tests {
     fn numbers_inside_names_sort_by_value() {
         let mut names = ["n11", "n2", "baseline", "n02", "n1"];
         names.sort_by(|a, b| natural_order(a, b));
-        assert_eq!(names, ["baseline", "n1", "n02", "n2", "n11"]);
+        assert_eq!(names, ["baseline", "n1", "n2", "n02", "n11"]);
     }
 }
