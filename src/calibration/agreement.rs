@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::coverage::TARGET;
 use super::{levels, print_table, run, trials};
 use crate::dataset::{Dataset, Observation};
-use crate::model::probe::probe;
+use crate::model::partial::analyse_in_part;
 use crate::stats::{Random, mean};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/agreement/smollm2.jsonl");
@@ -47,7 +47,7 @@ fn levels_cover_on_real_prompts() {
                 };
                 dataset.observations.push(row);
             }
-            levels::covered(probe(&dataset, |it| it.level()), &dataset, DEPTH, truth)
+            levels::covered(analyse_in_part(&dataset, |it| it.level()), &dataset, DEPTH, truth)
         };
         (prompts, levels::rates(&run(trials(200), trial)))
     });

@@ -7,7 +7,7 @@ use super::coverage::TARGET;
 use super::{Rate, population, print_table, run, trials};
 use crate::dataset::Dataset;
 use crate::model::compare::Verdict;
-use crate::model::probe::{gate, is_told_apart, probe};
+use crate::model::partial::{analyse_in_part, gate, is_told_apart};
 use crate::model::{Gate, Metric, Question, Ratio, analyse};
 use crate::simulate::Truth;
 use crate::stats::Random;
@@ -49,7 +49,7 @@ fn hurt_pair(truth: &Truth, worse: &Truth, share: f64, seed: u64, prompts: u32) 
 }
 
 fn ratio(pair: &Dataset, metric: Metric) -> Ratio {
-    probe(pair, |it| it.ratios(metric)[0])
+    analyse_in_part(pair, |it| it.ratios(metric)[0])
 }
 
 fn rates<T, const N: usize>(trials: &[Vec<T>; N], happened: impl Fn(&T) -> bool) -> [Rate; N] {
@@ -100,7 +100,7 @@ fn nine_equal_configs_are_seldom_told_apart_or_split() {
     let truth = truth("");
     let outcomes = PROMPTS.map(|prompts| {
         run(trials(30), |seed| {
-            probe(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
+            analyse_in_part(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
                 (it.ratios(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
             })
         })
@@ -121,7 +121,10 @@ fn a_knockout_of_twenty_configs_keeps_equals_tied_and_finds_the_best() {
             let [equal, mut mixed] = [&truth, &worse].map(|truth| equal_configs(truth, seed, prompts, 20, 1));
             let best = 7 * prompts as usize..8 * prompts as usize;
             mixed.observations[best.clone()].clone_from_slice(&equal.observations[best]);
-            (probe(&equal, |it| it.tied_for_best() < 20), probe(&mixed, |it| it.best() == "arm7"))
+            (
+                analyse_in_part(&equal, |it| it.tied_for_best() < 20),
+                analyse_in_part(&mixed, |it| it.best() == "arm7"),
+            )
         })
     });
     let lines = [
@@ -195,7 +198,7 @@ fn the_studies_count_what_compare_reports() {
             assert_eq!((ours.judged, Some(gate(&ours, 0.05))), (reported.ratio.judged, analysis.gate));
             assert_eq!(is_told_apart(&ours), matches!(reported.verdict, Verdict::Better | Verdict::Worse));
             let tied = ranking.places.iter().filter(|it| it.tied_for_best).count();
-            assert_eq!(probe(&pair, |it| it.tied_for_best()), tied);
+            assert_eq!(analyse_in_part(&pair, |it| it.tied_for_best()), tied);
             outcomes.extend(analysis.gate);
         }
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Rate, levels, population, print_table, simulated, trials};
 use crate::model::Term;
-use crate::model::probe::probe;
+use crate::model::partial::analyse_in_part;
 use crate::simulate::Truth;
 use crate::stats::{Margin, mean};
 
@@ -27,7 +27,7 @@ fn assert_covers(name: &str, flags: &str) {
     let (mut rows, mut judged) = (Vec::new(), Vec::new());
     for prompts in [5, 8, 10, 20, 80] {
         let trial = |dataset: &_| {
-            probe(dataset, |it| {
+            analyse_in_part(dataset, |it| {
                 (levels::covered(it.level(), dataset, DEPTH, level), Term::ALL.map(|term| it.slope(term)))
             })
         };
@@ -89,7 +89,7 @@ fn answers_of_40_tokens() {
         ("cut", "--cut-last-round"),
     ];
     let results = ways.map(|(name, way)| {
-        let trial = |dataset: &_| probe(dataset, |it| it.slope(Term::Segment));
+        let trial = |dataset: &_| analyse_in_part(dataset, |it| it.slope(Term::Segment));
         let fits = simulated(&format!("{flags} {way}"), trials(40), trial);
         (name, mean(fits.iter().map(|fit| fit.unwrap().centre)), coverage(&fits, 0.5))
     });

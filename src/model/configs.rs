@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cells::Cell;
+use super::cases::FitCase;
 use super::depth::{Decay, DepthPoint};
 use super::estimate::NoInterval;
 use super::findings::saturation::{Saturation, saturation};
@@ -73,10 +73,10 @@ pub(crate) struct StatedRow {
 }
 
 impl ConfigResult {
-    pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
+    pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> Self {
         let rows = &config.requests;
         let ((levels, by_length), (serving, saturated)) = rayon::join(
-            || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cells)),
+            || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cases)),
             || rayon::join(|| serving(study, config), || saturation(study, config)),
         );
         let has_no_interval =

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cells::{Cell, Cells};
+use super::cases::{FitCase, FitCases};
 use super::estimate::{Estimate, Over};
 use super::fit::{Sample, Term};
-use super::refusal::{self, Refusal};
+use super::no_fit::{self, NoFit};
 use super::segments::inferred::{self, Inferred};
 use super::study::Study;
 use crate::acceptance::{logistic, tokens_per_round};
@@ -49,7 +49,7 @@ pub(crate) struct Effect {
     pub within_prompts: bool,
     /// The draft length at which `span` is given in tokens per round.
     pub at_depth: Option<f64>,
-    /// Cells that have the term but could not share a fit with the others.
+    /// Cases that have the term but could not share a fit with the others.
     pub cells_left_out: usize,
     pub span: Option<Span>,
 }
@@ -72,7 +72,7 @@ pub(crate) struct End {
 }
 
 /// The three terms for all configs together, then for each that drafts.
-pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
+pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
     let drafting = study.configs.iter().enumerate().filter(|(_, config)| !config.is_baseline);
     let scopes = [None].into_iter().chain(drafting.map(|(index, _)| Some(index)));
     let wanted: Vec<_> = scopes.flat_map(|scope| Term::ALL.map(|term| (scope, term))).collect();
@@ -93,8 +93,8 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
     fits.dedup();
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
-        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.all };
-        let effect = effect(study, term, members.iter().flat_map(|&index| &cells[index]));
+        let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
+        let effect = effect(study, term, members.iter().flat_map(|&index| &cases[index]));
         if term == Term::Segment && effect.verdict == Trend::NoData {
             let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
             return or_inferred(effect, inferred::fit(study, &configs));
@@ -113,15 +113,15 @@ pub(super) fn effects(study: &Study, cells: &Cells) -> Vec<Effect> {
     wanted.iter().filter_map(labelled).collect()
 }
 
-fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) -> Effect {
-    let sample = Sample::new(term, cells);
-    let basis = match sample.cells.first().filter(|_| term == Term::Segment) {
-        Some(cell) if cell.basis != Basis::Counted => cell.basis,
+fn effect<'c>(study: &Study, term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Effect {
+    let sample = Sample::new(term, cases);
+    let basis = match sample.cases.first().filter(|_| term == Term::Segment) {
+        Some(case) if case.basis != Basis::Counted => case.basis,
         _ if sample.is_estimated => Basis::Estimated,
         _ => Basis::Counted,
     };
     let at_depth = (term != Term::Depth).then(|| sample.typical_depth()).flatten();
-    let undecided = |Refusal { lacks_data, reason, remedy }| Effect {
+    let undecided = |NoFit { lacks_data, reason, remedy }| Effect {
         term,
         group: None,
         config: None,
@@ -136,27 +136,27 @@ fn effect<'c>(study: &Study, term: Term, cells: impl Iterator<Item = &'c Cell>) 
         cells_left_out: sample.left_out,
         span: None,
     };
-    let fit = match refusal::fit_or_refuse(study, &sample) {
+    let fit = match no_fit::try_fit(study, &sample) {
         Ok(fit) => fit,
-        Err(refusal) => return undecided(refusal),
+        Err(no_fit) => return undecided(no_fit),
     };
     let margin = fit.margin(&fit.coefficient(0), &study.resampling);
-    let first_row = |cell: &&Cell| study.configs[cell.config as usize].requests.first().map(Over::of);
-    let over = sample.cells.first().and_then(first_row).unwrap_or(Over::Prompts);
+    let first_row = |case: &&FitCase| study.configs[case.config as usize].requests.first().map(Over::of);
+    let over = sample.cases.first().and_then(first_row).unwrap_or(Over::Prompts);
     let slope = Estimate::around(margin.centre, over, sample.units(), Some(margin), |slope| slope);
     let span = span(&sample, slope, at_depth);
     let (verdict, reason) = judge(slope, span.ratio);
-    let remedy = refusal::remedy(term, false);
-    let effect = undecided(Refusal { lacks_data: false, reason: reason.into(), remedy });
+    let remedy = no_fit::remedy(term, false);
+    let effect = undecided(NoFit { lacks_data: false, reason: reason.into(), remedy });
     let remedy = effect.remedy.filter(|_| verdict == Trend::CannotTell);
     Effect { verdict, remedy, estimate: Some(slope), span: Some(span), ..effect }
 }
 
 /// Falls back on the weakest basis, for a segment term that has no other.
-fn or_inferred(lacking: Effect, fit: Option<Result<Inferred, Refusal>>) -> Effect {
+fn or_inferred(lacking: Effect, fit: Option<Result<Inferred, NoFit>>) -> Effect {
     match fit {
         None => lacking,
-        Some(Err(Refusal { lacks_data, reason, remedy })) => {
+        Some(Err(NoFit { lacks_data, reason, remedy })) => {
             let verdict = if lacks_data { Trend::NoData } else { Trend::CannotTell };
             Effect { verdict, reason, remedy: Some(remedy), basis: Basis::Inferred, ..lacking }
         }

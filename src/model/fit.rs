@@ -3,7 +3,7 @@
 use serde::Serialize;
 use std::iter::repeat_n;
 
-use super::cells::Cell;
+use super::cases::FitCase;
 use super::estimate::FEWEST_UNITS;
 use super::row::add;
 use crate::dataset::Segment;
@@ -30,28 +30,28 @@ impl Term {
 
     /// Doublings of prompt length, 1 for an answer, or draft tokens.
     #[inline(always)]
-    pub(crate) fn of(self, cell: &Cell) -> Option<f64> {
+    pub(crate) fn of(self, case: &FitCase) -> Option<f64> {
         match self {
-            Self::PromptTokens => cell.prompt_tokens.map(|_| cell.doublings),
-            Self::Segment => cell.segment.map(|segment| f64::from(segment == Segment::Answer)),
-            Self::Depth => cell.setting.map(f64::from),
+            Self::PromptTokens => case.prompt_tokens.map(|_| case.doublings),
+            Self::Segment => case.segment.map(|segment| f64::from(segment == Segment::Answer)),
+            Self::Depth => case.setting.map(f64::from),
         }
     }
 
     /// Depth is compared across the configs of a drafter; the others inside a config.
     #[inline(always)]
-    pub(crate) fn stratum(self, cell: &Cell) -> u32 {
-        if self == Self::Depth { cell.drafter } else { cell.config }
+    pub(crate) fn stratum(self, case: &FitCase) -> u32 {
+        if self == Self::Depth { case.drafter } else { case.config }
     }
 }
 
-/// The cells that can speak to a term, sorted by unit.
+/// The cases that can speak to a term, sorted by unit.
 pub(crate) struct Sample<'c> {
     pub term: Term,
-    pub cells: Vec<&'c Cell>,
+    pub cases: Vec<&'c FitCase>,
     /// Whether each prompt is compared with itself.
     pub is_within: bool,
-    /// Cells that have the term, but another basis or another knowledge of depth than those fitted.
+    /// Cases that have the term, but another basis or another knowledge of depth than those fitted.
     pub left_out: usize,
     /// The least and the greatest value of the term.
     pub ends: Option<(f64, f64)>,
@@ -59,74 +59,74 @@ pub(crate) struct Sample<'c> {
     pub means: [f64; 2],
     /// Some count was worked out from rounded figures.
     pub is_estimated: bool,
-    /// The number of cells of each unit.
+    /// The number of cases of each unit.
     sizes: Vec<u32>,
 }
 
 impl<'c> Sample<'c> {
-    pub fn new(term: Term, cells: impl Iterator<Item = &'c Cell>) -> Self {
-        let mut cells: Vec<&Cell> = cells.filter(|cell| term.of(cell).is_some()).collect();
-        let had = cells.len();
+    pub fn new(term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Self {
+        let mut cases: Vec<&FitCase> = cases.filter(|case| term.of(case).is_some()).collect();
+        let had = cases.len();
         if term == Term::Segment {
             let is_scarce =
-                |basis| cells.iter().filter(|cell| cell.basis == basis).count() < 2 * FEWEST_UNITS;
-            let bases: std::collections::BTreeSet<_> = cells.iter().map(|cell| cell.basis).collect();
+                |basis| cases.iter().filter(|case| case.basis == basis).count() < 2 * FEWEST_UNITS;
+            let bases: std::collections::BTreeSet<_> = cases.iter().map(|case| case.basis).collect();
             let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
-            cells.retain(|cell| Some(cell.basis) == strongest);
+            cases.retain(|case| Some(case.basis) == strongest);
         }
         // Without a depth the response is on another scale.
-        let with_depth = cells.iter().filter(|cell| cell.draft_length.is_some()).count();
-        let keeps_depth = 2 * with_depth >= cells.len();
-        if with_depth < cells.len() {
-            cells.retain(|cell| cell.draft_length.is_some() == keeps_depth);
+        let with_depth = cases.iter().filter(|case| case.draft_length.is_some()).count();
+        let keeps_depth = 2 * with_depth >= cases.len();
+        if with_depth < cases.len() {
+            cases.retain(|case| case.draft_length.is_some() == keeps_depth);
         }
-        let left_out = had - cells.len();
+        let left_out = had - cases.len();
 
-        cells.sort_by_key(|cell| u64::from(cell.unit) << 32 | u64::from(term.stratum(cell)));
+        cases.sort_by_key(|case| u64::from(case.unit) << 32 | u64::from(term.stratum(case)));
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
-        let spans = |cells: &[&Cell]| {
-            cells.len() > 1
-                && stats::range(cells.iter().filter_map(|it| term.of(it)))
+        let spans = |cases: &[&FitCase]| {
+            cases.len() > 1
+                && stats::range(cases.iter().filter_map(|it| term.of(it)))
                     .is_some_and(|(a, b)| b - a >= least)
         };
-        let varies = |unit: &[&Cell]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
-        let units = cells.chunk_by(|a, b| a.unit == b.unit);
+        let varies = |unit: &[&FitCase]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
+        let units = cases.chunk_by(|a, b| a.unit == b.unit);
         let (mut sizes, vary): (Vec<u32>, Vec<bool>) =
             units.map(|unit| (unit.len() as u32, varies(unit))).unzip();
         let varying = || sizes.iter().zip(&vary).filter(|it| *it.1).map(|it| *it.0);
         // A few ids that recur at another length must not displace all the other prompts.
-        let is_usual = || 2 * varying().sum::<u32>() as usize >= cells.len();
+        let is_usual = || 2 * varying().sum::<u32>() as usize >= cases.len();
         let is_within = varying().count() >= FEWEST_UNITS && (term != Term::PromptTokens || is_usual());
         if is_within && vary.contains(&false) {
             let mut kept =
                 sizes.iter().zip(&vary).flat_map(|(&size, &varies)| repeat_n(varies, size as usize));
-            cells.retain(|_| kept.next() == Some(true));
+            cases.retain(|_| kept.next() == Some(true));
             sizes = varying().collect();
         }
         let (mut sums, mut is_estimated) = ([0.0; 2], false);
-        let ends = stats::range(cells.iter().filter_map(|cell| {
-            sums = add(sums, [term.of(cell)?, cell.logit_alpha]);
-            is_estimated |= cell.is_estimated;
-            term.of(cell)
+        let ends = stats::range(cases.iter().filter_map(|case| {
+            sums = add(sums, [term.of(case)?, case.logit_alpha]);
+            is_estimated |= case.is_estimated;
+            term.of(case)
         }));
-        let means = sums.map(|sum| sum / cells.len() as f64);
-        Self { term, cells, is_within, left_out, ends, means, is_estimated, sizes }
+        let means = sums.map(|sum| sum / cases.len() as f64);
+        Self { term, cases, is_within, left_out, ends, means, is_estimated, sizes }
     }
 
     pub fn units(&self) -> usize {
         self.sizes.len()
     }
 
-    /// The term's value in each cell.
+    /// The term's value in each case.
     pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
-        self.cells.iter().filter_map(|cell| self.term.of(cell))
+        self.cases.iter().filter_map(|case| self.term.of(case))
     }
 
     /// The median draft length, at which fitted values are turned into tokens per round.
     pub fn typical_depth(&self) -> Option<f64> {
         // They are never negative, so their bits sort as they do.
         let mut lengths =
-            Vec::from_iter(self.cells.iter().filter_map(|cell| Some(cell.draft_length?.abs().to_bits())));
+            Vec::from_iter(self.cases.iter().filter_map(|case| Some(case.draft_length?.abs().to_bits())));
         let middle = lengths.len().checked_sub(1)? / 2;
         Some(f64::from(f32::from_bits(*lengths.select_nth_unstable(middle).1)))
     }
@@ -144,9 +144,9 @@ impl<'c> Sample<'c> {
         let mut columns = N + 4;
         // The column of each stratum and of each workload; 0 until one is met.
         let mut dummies: [Vec<usize>; 2] = Default::default();
-        let levels = move |cell: &Cell| [term.stratum(cell) as usize, cell.workload as usize];
-        for cell in &self.cells {
-            for (dummies, level) in dummies.iter_mut().zip(levels(cell)) {
+        let levels = move |case: &FitCase| [term.stratum(case) as usize, case.workload as usize];
+        for case in &self.cases {
+            for (dummies, level) in dummies.iter_mut().zip(levels(case)) {
                 if dummies.get(level).is_none_or(|&column| column == 0) {
                     dummies.resize(dummies.len().max(level + 1), 0);
                     (dummies[level], columns) = (columns, columns + 1);
@@ -155,11 +155,11 @@ impl<'c> Sample<'c> {
         }
         let sizes = self.sizes.iter().map(|&size| size as usize);
         Regression::new(Design::new(columns, self.is_within, sizes, move |row, entries| {
-            let cell = self.cells[row];
-            let own = shape(term.of(cell).unwrap_or_default());
+            let case = self.cases[row];
+            let own = shape(term.of(case).unwrap_or_default());
             let control =
-                |other: Term, column| other.of(cell).map_or((column + 1, 1.0), |value| (column, value));
-            let [stratum, workload] = levels(cell);
+                |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
+            let [stratum, workload] = levels(case);
             entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
             entries.extend_from_slice(&[
                 control(others[0], N),
@@ -167,7 +167,7 @@ impl<'c> Sample<'c> {
                 (dummies[0][stratum], 1.0),
                 (dummies[1][workload], 1.0),
             ]);
-            cell.logit_alpha
+            case.logit_alpha
         }))
     }
 }

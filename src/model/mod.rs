@@ -1,9 +1,9 @@
 //! One file for each question. Results are plain data with their caveats; nothing here does I/O.
 
 mod arm;
+pub(crate) mod breakdowns;
 pub(crate) mod cache;
-pub(crate) mod campaign;
-mod cells;
+mod cases;
 mod census;
 pub(crate) mod compare;
 mod configs;
@@ -15,14 +15,14 @@ mod fit;
 mod json;
 pub(crate) mod length;
 mod levels;
+mod no_fit;
 mod order;
 mod pairing;
-mod positions;
 #[cfg(test)]
-pub(crate) mod probe;
+pub(crate) mod partial;
+mod positions;
 mod ranking;
 mod ratio;
-mod refusal;
 mod row;
 pub(crate) mod segments;
 pub(crate) mod serving;
@@ -32,6 +32,7 @@ mod sweep;
 mod totals;
 
 pub use arm::Metric;
+pub(crate) use breakdowns as campaign;
 pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::Effect;
@@ -40,13 +41,13 @@ pub(crate) use estimate::{Estimate, NoInterval, Over};
 pub use fit::Term;
 pub(crate) use length::{ByLength, LengthPoint};
 pub(crate) use levels::Levels;
+pub(crate) use no_fit::NARROW_LENGTHS;
 pub(crate) use positions::Position;
 pub(crate) use ratio::Ratio;
 use rayon::prelude::*;
-pub(crate) use refusal::NARROW_LENGTHS;
 use serde::Serialize;
 
-use self::cells::Cells;
+use self::cases::FitCases;
 use self::study::Study;
 use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
 use crate::stats::Resampling;
@@ -83,7 +84,7 @@ pub(crate) struct Analysis {
     #[serde(flatten)]
     pub segments: segments::Segments,
     #[serde(flatten)]
-    pub campaign: campaign::Campaign,
+    pub campaign: breakdowns::Breakdowns,
     pub cache: Option<cache::Cache>,
     pub findings: Vec<Finding>,
     pub sources: Vec<Source>,
@@ -119,7 +120,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let alone = configs.clone();
     let ((depth_advice, comparisons, rankings), (segments, campaign, findings)) = rayon::join(
         || within_groups(study, &mut configs, base.as_deref(), metric.is_some()),
-        || (segments::segments(study), campaign::campaign(study), findings::findings(study, &alone)),
+        || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
     );
     let gated = |(margin, base): (f64, String)| {
         compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
@@ -159,15 +160,15 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     analysis
 }
 
-/// All that needs the cells, which are large and so are dropped before the rest is started.
+/// All that needs the cases, which are large and so are dropped before the rest is started.
 fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
-    let (cells, ranges) = rayon::join(|| Cells::of(study), || length::all_ranges(study));
-    let of_config = |(config, cells): (_, &Vec<_>)| ConfigResult::of(study, config, cells);
+    let (cases, ranges) = rayon::join(|| FitCases::of(study), || length::all_ranges(study));
+    let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
     let (effects, configs): (_, Vec<_>) = rayon::join(
-        || effects::effects(study, &cells),
-        || study.configs.par_iter().zip(&cells.all).map(of_config).collect(),
+        || effects::effects(study, &cases),
+        || study.configs.par_iter().zip(&cases.all).map(of_config).collect(),
     );
-    let lengths = length::lengths(study, &cells, &configs, ranges);
+    let lengths = length::lengths(study, &cases, &configs, ranges);
     (configs, effects, lengths)
 }
 

@@ -38,10 +38,10 @@ pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
         |of: fn(f64, f64) -> f64| stats::mean(pairs.iter().map(|it| of(it.0 - means.0, it.1 - means.1)));
     let (xx, xy, yy) = (moment(|x, _| x * x), moment(|x, y| x * y), moment(|_, y| y * y));
     let correlation = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
-    let cells = by_unit(&config.requests)
+    let cases = by_unit(&config.requests)
         .flat_map(|rows| rows.chunk_by(|a, b| a.prompt_tokens == b.prompt_tokens))
         .filter(|rows| rows.iter().any(|row| pair(row).is_some()));
-    let freedom = cells.count() as f64 - 2.0;
+    let freedom = cases.count() as f64 - 2.0;
     let t = correlation.abs() * (freedom / (1.0 - correlation * correlation)).sqrt();
     let matters = longest > shortest && (xy / xx).abs() * (longest - shortest) >= LEAST_CHANGE;
     (matters && correlation.abs() >= LEAST_CORRELATION && t > study.resampling.student(freedom))

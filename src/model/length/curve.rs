@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::ByLength;
 use crate::acceptance::{logistic, tokens_per_round};
-use crate::model::cells::Cell;
+use crate::model::cases::FitCase;
 use crate::model::estimate::{Estimate, FEWEST_UNITS, Over, Units};
 use crate::model::fit::{Sample, Term};
-use crate::model::refusal::fit_or_refuse;
+use crate::model::no_fit::try_fit;
 use crate::model::study::Study;
 use crate::stats::{self, Margin, Regression, Spline, Statistic, StepScan};
 
@@ -21,7 +21,7 @@ const FEWEST_LENGTHS_FOR_CLIFF: usize = 6;
 /// In logit alpha.
 const LEAST_CLIFF: f64 = 0.5;
 /// Beyond twice this many prompts, neighbours in length are averaged down to about this many.
-const POOLED_CELLS: usize = 2000;
+const POOLED_CASES: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,7 +57,7 @@ pub(crate) struct Bend {
     pub middle: CurvePoint,
 }
 
-/// The cells to fit, with what they stand for. Lengths are in doublings.
+/// The cases to fit, with what they stand for. Lengths are in doublings.
 struct Evidence<'e> {
     study: &'e Study<'e>,
     sample: Sample<'e>,
@@ -67,11 +67,11 @@ struct Evidence<'e> {
 }
 
 /// `None` where prompt length is refused.
-pub(super) fn fit(study: &Study, cells: &[Cell]) -> Option<ByLength> {
-    let whole = Sample::new(Term::PromptTokens, cells.iter());
+pub(super) fn fit(study: &Study, cases: &[FitCase]) -> Option<ByLength> {
+    let whole = Sample::new(Term::PromptTokens, cases.iter());
     let pooled = pooled(&whole);
     let evidence = Evidence::new(study, whole, pooled.as_deref())?;
-    let line = fit_or_refuse(study, &evidence.sample).ok()?;
+    let line = try_fit(study, &evidence.sample).ok()?;
     let straight = || {
         let curve = Curve::new(&evidence, line, |x| [x]).trace(evidence.grid());
         ByLength { shape: Some(Shape::Straight), curve, ..ByLength::default() }
@@ -79,41 +79,41 @@ pub(super) fn fit(study: &Study, cells: &[Cell]) -> Option<ByLength> {
     Some(evidence.with_cliff().or_else(|| evidence.bent()).unwrap_or_else(straight))
 }
 
-pub(super) fn shared_bend(study: &Study, cells: &[Vec<Cell>]) -> Option<Bend> {
-    let evidence = Evidence::new(study, Sample::new(Term::PromptTokens, cells.iter().flatten()), None)?;
-    fit_or_refuse(study, &evidence.sample).ok()?;
+pub(super) fn shared_bend(study: &Study, cases: &[Vec<FitCase>]) -> Option<Bend> {
+    let evidence = Evidence::new(study, Sample::new(Term::PromptTokens, cases.iter().flatten()), None)?;
+    try_fit(study, &evidence.sample).ok()?;
     evidence.bent()?.bend
 }
 
 /// Means of equally many prompts that are alike in their controls and next to each other in length.
-/// They are independent only where each prompt is one cell.
-fn pooled(sample: &Sample) -> Option<Vec<Cell>> {
-    (sample.cells.len() > 2 * POOLED_CELLS && sample.units() == sample.cells.len()).then_some(())?;
-    let controls = |cell: &Cell| (cell.workload, cell.setting.map(f32::to_bits), cell.segment);
+/// They are independent only where each prompt is one case.
+fn pooled(sample: &Sample) -> Option<Vec<FitCase>> {
+    (sample.cases.len() > 2 * POOLED_CASES && sample.units() == sample.cases.len()).then_some(())?;
+    let controls = |case: &FitCase| (case.workload, case.setting.map(f32::to_bits), case.segment);
     let mut kinds = BTreeMap::<_, Vec<u64>>::new();
-    for (cell, place) in sample.cells.iter().zip(0..) {
-        // Length and place in one number sort several times faster than the cells would.
-        let tokens = cell.prompt_tokens.map_or(0, u32::from);
-        kinds.entry(controls(cell)).or_default().push(u64::from(tokens) << 32 | place);
+    for (case, place) in sample.cases.iter().zip(0..) {
+        // Length and place in one number sort several times faster than the cases would.
+        let tokens = case.prompt_tokens.map_or(0, u32::from);
+        kinds.entry(controls(case)).or_default().push(u64::from(tokens) << 32 | place);
     }
     kinds.values_mut().for_each(|alike| alike.sort_unstable());
-    let size = sample.cells.len() / POOLED_CELLS;
+    let size = sample.cases.len() / POOLED_CASES;
     let pools = kinds.values().flat_map(|alike| {
         let count = alike.len().div_ceil(size);
         (0..count).map(move |pool| &alike[pool * alike.len() / count..(pool + 1) * alike.len() / count])
     });
-    let cell = |key: &u64| sample.cells[*key as u32 as usize];
-    let mean = |pool: &[u64]| Cell {
-        logit_alpha: stats::mean(pool.iter().map(|key| cell(key).logit_alpha)),
-        ..*cell(&pool[pool.len() / 2])
+    let case = |key: &u64| sample.cases[*key as u32 as usize];
+    let mean = |pool: &[u64]| FitCase {
+        logit_alpha: stats::mean(pool.iter().map(|key| case(key).logit_alpha)),
+        ..*case(&pool[pool.len() / 2])
     };
     Some(pools.map(mean).collect())
 }
 
 impl<'e> Evidence<'e> {
-    fn new(study: &'e Study, whole: Sample<'e>, pooled: Option<&'e [Cell]>) -> Option<Self> {
+    fn new(study: &'e Study, whole: Sample<'e>, pooled: Option<&'e [FitCase]>) -> Option<Self> {
         let (ends, units) = (whole.ends?, whole.units());
-        let sample = pooled.map_or(whole, |cells| Sample::new(Term::PromptTokens, cells.iter()));
+        let sample = pooled.map_or(whole, |cases| Sample::new(Term::PromptTokens, cases.iter()));
         let mut distinct = Vec::from_iter(sample.values());
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
@@ -183,8 +183,8 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
     fn new(evidence: &'e Evidence, fit: Regression<'e>, shape: F) -> Self {
         let Evidence { study, sample, .. } = evidence;
         let level = || {
-            let sum = |cells: &[&Cell]| [cells.iter().map(|it| it.logit_alpha).sum(), cells.len() as f64];
-            let sums = sample.cells.chunk_by(|a, b| a.unit == b.unit).map(sum).collect();
+            let sum = |cases: &[&FitCase]| [cases.iter().map(|it| it.logit_alpha).sum(), cases.len() as f64];
+            let sums = sample.cases.chunk_by(|a, b| a.unit == b.unit).map(sum).collect();
             Units { over: Over::Runs, sums }
                 .margin(&Statistic::plain(|[sum, count]| sum / count), &study.resampling)
         };
@@ -223,7 +223,7 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
         let margin = self.fit.margin(&(self.contrast(to) - self.contrast(from)), &study.resampling);
         let middle = (self.logit(from) + self.logit(to)) / 2.0;
         let ratio = |rise: f64| self.tokens(middle + rise / 2.0) / self.tokens(middle - rise / 2.0);
-        let over = Over::of(&study.configs[sample.cells[0].config as usize].requests[0]);
+        let over = Over::of(&study.configs[sample.cases[0].config as usize].requests[0]);
         Change {
             below: from.exp2().round() as u32,
             above: to.exp2().round() as u32,

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use self::curve::Change;
 use super::ConfigResult;
-use super::cells::{Cell, Cells};
+use super::cases::{FitCase, FitCases};
 use super::levels::stated_tokens_per_round;
 use super::row::{Row, Rows};
 use super::study::{Config, Study};
@@ -62,7 +62,7 @@ pub(crate) struct Step {
     pub change: Change,
 }
 
-pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> ByLength {
+pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> ByLength {
     let has_both = |row: &Row| {
         let has_level = row.kept().is_some() || stated_tokens_per_round(row).is_some();
         !config.is_baseline && row.prompt_tokens > Some(0) && has_level
@@ -71,9 +71,9 @@ pub(super) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cel
     // One total for each length says nothing of the spread between prompts, so it gets no band.
     let totals = (!rows.iter().any(|row| row.is_request())).then(|| points::rungs(&rows)).flatten();
     let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
-    let fitted = (!are_totals).then(|| curve::fit(study, cells)).flatten();
+    let fitted = (!are_totals).then(|| curve::fit(study, cases)).flatten();
     let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };
-    let binned = cells
+    let binned = cases
         .chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens))
         .nth(MOST_POINTS)
         .is_some();
@@ -87,7 +87,7 @@ pub(super) fn all_ranges(study: &Study) -> Vec<LengthRange> {
 
 pub(super) fn lengths(
     study: &Study,
-    cells: &Cells,
+    cases: &FitCases,
     configs: &[ConfigResult],
     length_ranges: Vec<LengthRange>,
 ) -> Lengths {
@@ -99,7 +99,7 @@ pub(super) fn lengths(
     let length_bend = match drafting[..] {
         [only] => only.by_length.bend,
         _ if drafting.iter().all(|config| config.by_length.bend.is_none()) => None,
-        _ => curve::shared_bend(study, &cells.all),
+        _ => curve::shared_bend(study, &cases.all),
     };
 
     Lengths {
@@ -123,6 +123,6 @@ pub(crate) fn cliff_in(
 ) -> Option<(u32, u32)> {
     let joined = super::requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling, super::RUN_NOISE);
-    let cliff = curve::fit(&study, &Cells::of(&study).all[0])?.cliff?;
+    let cliff = curve::fit(&study, &FitCases::of(&study).all[0])?.cliff?;
     Some((cliff.below, cliff.above))
 }

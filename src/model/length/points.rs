@@ -95,12 +95,12 @@ fn ends(rows: &[Row]) -> Option<(f64, f64)> {
 pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
     let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
-    let cells = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
+    let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
     let point = |rows: &[Row]| {
         Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? })
     };
     let mut points: Vec<_> =
-        cells.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
+        cases.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
     points.sort_by(|a, b| a.prompt_tokens.total_cmp(&b.prompt_tokens));
     points
 }

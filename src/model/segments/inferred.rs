@@ -13,7 +13,7 @@ use crate::dataset::{MAX_DEPTH, Segment};
 use crate::model::Term;
 use crate::model::effects::{End, Span};
 use crate::model::estimate::{Estimate, FEWEST_UNITS, Over};
-use crate::model::refusal::{self, Refusal};
+use crate::model::no_fit::{self, NoFit};
 use crate::model::row::Row;
 use crate::model::study::{Config, Study};
 use crate::stats::{self, Design, Regression};
@@ -43,7 +43,7 @@ struct Point<'r, 'a> {
 }
 
 /// `None` when no request states its reasoning tokens.
-pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result<Inferred, Refusal>> {
+pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result<Inferred, NoFit>> {
     (study.has.details || study.has.segment).then_some(())?;
     let mut points = Vec::new();
     for (index, config) in configs.iter().enumerate() {
@@ -59,11 +59,11 @@ pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result
     });
     if only.contains(&true) {
         let reason = if only[0] { "no request reached its answer" } else { "no request had reasoning" };
-        let remedy = refusal::remedy(Term::Segment, only[1]);
-        return Some(Err(Refusal { lacks_data: true, reason: reason.into(), remedy }));
+        let remedy = no_fit::remedy(Term::Segment, only[1]);
+        return Some(Err(NoFit { lacks_data: true, reason: reason.into(), remedy }));
     }
     let fit = line(study, &mut points).and_then(|(points, line)| ends(study, points, &line));
-    Some(fit.map_err(|reason| Refusal { lacks_data: false, reason, remedy: REMEDY }))
+    Some(fit.map_err(|reason| NoFit { lacks_data: false, reason, remedy: REMEDY }))
 }
 
 /// The slope is column 0. Prompt length, workload, config and depth are held fixed.

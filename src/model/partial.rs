@@ -3,28 +3,28 @@
 use std::cell::OnceCell;
 
 use super::arm::Arm;
-use super::cells::Cells;
+use super::cases::FitCases;
 use super::compare::Verdict;
 use super::fit::{Sample, Term};
 use super::ratio::ratios;
 use super::row::Rows;
 use super::study::Study;
-use super::{Estimate, Gate, Metric, Ratio, levels, ranking, refusal, requests};
+use super::{Estimate, Gate, Metric, Ratio, levels, no_fit, ranking, requests};
 use crate::dataset::Dataset;
 use crate::stats::{Margin, Resampling};
 
-pub(crate) struct Probe<'a> {
+pub(crate) struct PartialAnalysis<'a> {
     study: Study<'a>,
-    cells: OnceCell<Cells>,
+    cases: OnceCell<FitCases>,
 }
 
-pub(crate) fn probe<T>(dataset: &Dataset, look: impl FnOnce(&Probe) -> T) -> T {
+pub(crate) fn analyse_in_part<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, Resampling::default(), super::RUN_NOISE);
-    look(&Probe { study, cells: OnceCell::new() })
+    look(&PartialAnalysis { study, cases: OnceCell::new() })
 }
 
-impl<'a> Probe<'a> {
+impl<'a> PartialAnalysis<'a> {
     /// Tokens per round of the last config, which is the deepest.
     pub fn level(&self) -> Estimate {
         levels::tokens_per_round(&self.study, &self.study.configs.last().unwrap().requests).unwrap()
@@ -32,10 +32,10 @@ impl<'a> Probe<'a> {
 
     /// A term's slope over all configs, unless it is refused.
     pub fn slope(&self, term: Term) -> Option<Margin> {
-        let cells = self.cells.get_or_init(|| Cells::of(&self.study));
-        let cells = if term == Term::Segment { &cells.by_segment } else { &cells.all };
-        let sample = Sample::new(term, cells.iter().flatten());
-        let fit = refusal::fit_or_refuse(&self.study, &sample).ok()?;
+        let cases = self.cases.get_or_init(|| FitCases::of(&self.study));
+        let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
+        let sample = Sample::new(term, cases.iter().flatten());
+        let fit = no_fit::try_fit(&self.study, &sample).ok()?;
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
     }
 
@@ -80,14 +80,14 @@ pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
 }
 
 #[test]
-fn a_probe_gives_what_the_analysis_reports() {
+fn a_partial_analysis_gives_what_the_whole_reports() {
     let dataset = crate::simulate::Truth::from_flags("--prompts 20").unwrap().simulate();
     let analysis = super::analyse(&dataset, Default::default());
-    probe(&dataset, |probe| {
-        assert_eq!(Some(probe.level()), analysis.configs.last().unwrap().levels.tokens_per_round);
+    analyse_in_part(&dataset, |part| {
+        assert_eq!(Some(part.level()), analysis.configs.last().unwrap().levels.tokens_per_round);
         for term in Term::ALL {
             let effect = analysis.effects.iter().find(|it| it.term == term && it.config.is_none()).unwrap();
-            assert_eq!(Some(probe.slope(term).unwrap().bounds()), effect.estimate.unwrap().interval());
+            assert_eq!(Some(part.slope(term).unwrap().bounds()), effect.estimate.unwrap().interval());
         }
     });
 }

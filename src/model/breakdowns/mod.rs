@@ -1,4 +1,4 @@
-//! A campaign of many runs: breakdowns, and what moved between dates.
+//! Levels by date, run, batch size and the like, and what moved between periods.
 
 mod breakdown;
 mod change;
@@ -15,13 +15,13 @@ pub(crate) use shift::{Cause, Shift};
 use super::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Campaign {
+pub(crate) struct Breakdowns {
     pub breakdowns: Vec<Breakdown>,
     pub by_prompt: Vec<ByPrompt>,
     pub shifts: Vec<Shift>,
 }
 
-pub(super) fn campaign(study: &Study) -> Campaign {
+pub(super) fn breakdowns(study: &Study) -> Breakdowns {
     let tracks = track::tracks(study);
     let (mut breakdowns, mut shifts) = (Vec::new(), Vec::new());
     let of_track = |track| {
@@ -36,5 +36,5 @@ pub(super) fn campaign(study: &Study) -> Campaign {
     }
     shift::judge(&mut shifts, &study.resampling);
     let by_prompt = tracks.par_iter().filter_map(|track| ByPrompt::of(study, track)).collect();
-    Campaign { breakdowns, by_prompt, shifts }
+    Breakdowns { breakdowns, by_prompt, shifts }
 }

@@ -14,7 +14,7 @@ const LEAST_LENGTH_SPREAD: f64 = 0.25;
 pub(crate) const NARROW_LENGTHS: f64 = 2.0;
 const FEWEST_EFFECTIVE: f64 = 4.0;
 
-pub(super) struct Refusal {
+pub(super) struct NoFit {
     /// The input lacks the term or never varies it, as against having it and not settling it.
     pub lacks_data: bool,
     pub reason: String,
@@ -22,20 +22,19 @@ pub(super) struct Refusal {
 }
 
 /// The straight-line fit, if the sample can bear one.
-pub(super) fn fit_or_refuse<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, Refusal> {
+pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, NoFit> {
     let term = sample.term;
-    let refuse =
-        |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
+    let refuse = |lacks_data, reason: String| NoFit { lacks_data, reason, remedy: remedy(term, lacks_data) };
     let Some((low, high)) = sample.ends else {
-        let refusal = refuse(true, absent(study, term));
+        let no_fit = refuse(true, absent(study, term));
         let rows = || study.configs.iter().flat_map(|config| &config.requests);
         let lacks_counts = rows().all(|row| row.kept().is_none()) && !rows().all(|row| row.drafted_nothing());
         let remedy = if lacks_counts {
             "Record `accepted` for each request, with `rounds` or `depth`."
         } else {
-            refusal.remedy
+            no_fit.remedy
         };
-        return Err(Refusal { remedy, ..refusal });
+        return Err(NoFit { remedy, ..no_fit });
     };
     if low == high {
         return Err(refuse(true, constant(term, low)));
@@ -120,9 +119,9 @@ fn constant(term: Term, value: f64) -> String {
 
 fn aliased(study: &Study, sample: &Sample) -> String {
     let mut first = BTreeMap::new();
-    let mut cells = sample.cells.iter().zip(sample.values());
+    let mut cases = sample.cases.iter().zip(sample.values());
     let is_one_each =
-        cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
+        cases.all(|(case, value)| *first.entry(sample.term.stratum(case)).or_insert(value) == value);
     match (sample.term, is_one_each) {
         (Term::PromptTokens, true) => {
             "each config ran at one prompt length, so the two cannot be told apart".into()
@@ -141,8 +140,8 @@ fn aliased(study: &Study, sample: &Sample) -> String {
 fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     (sample.term == Term::PromptTokens).then_some(())?;
     let mut workloads: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
-    for (cell, value) in sample.cells.iter().zip(sample.values()) {
-        workloads.entry(cell.workload).or_default().push(value);
+    for (case, value) in sample.cases.iter().zip(sample.values()) {
+        workloads.entry(case.workload).or_default().push(value);
     }
     let squares = |values: &[f64]| {
         let mean = stats::mean(values.iter().copied());

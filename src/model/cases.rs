@@ -1,4 +1,5 @@
-//! The rows of the three-term fit: one prompt at one length, under one config, depth and segment.
+//! The cases of the three-term regression. Each is one prompt at one length, under one config, depth
+//! and segment.
 
 use std::num::NonZeroU32;
 
@@ -10,7 +11,7 @@ use crate::acceptance::logit_alpha;
 use crate::dataset::{Basis, Segment};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
+pub(crate) struct FitCase {
     pub unit: u32,
     /// An index into the study's configs.
     pub config: u32,
@@ -31,14 +32,14 @@ pub(crate) struct Cell {
     pub logit_alpha: f64,
 }
 
-/// The cells of each config, sorted by unit.
-pub(super) struct Cells {
+/// The cases of each config, sorted by unit.
+pub(super) struct FitCases {
     /// Every request: by segment where it is split, so that a change in their mix is no effect of length.
-    pub all: Vec<Vec<Cell>>,
-    pub by_segment: Vec<Vec<Cell>>,
+    pub all: Vec<Vec<FitCase>>,
+    pub by_segment: Vec<Vec<FitCase>>,
 }
 
-impl Cells {
+impl FitCases {
     pub fn of(study: &Study) -> Self {
         let configs = &study.configs;
         let of_config = |index: usize| {
@@ -46,22 +47,22 @@ impl Cells {
             let drafter =
                 configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
             let place = (index as u32, drafter.unwrap_or(index) as u32);
-            (cells(study, config.finest(), place), cells(study, &config.segments, place))
+            (cases(study, config.finest(), place), cases(study, &config.segments, place))
         };
         let (all, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
         Self { all, by_segment }
     }
 }
 
-fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell> {
+fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitCase> {
     let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
-    let cell = |rows: &[Row]| {
+    let case = |rows: &[Row]| {
         let [_, rounds] = total(rows, Row::kept)?;
         let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
         let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
         let prompt_tokens = row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request());
-        Some(Cell {
+        Some(FitCase {
             unit: row.unit,
             config,
             drafter,
@@ -76,17 +77,17 @@ fn cells(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<Cell
             logit_alpha: response(rows, draft_length)?,
         })
     };
-    let (mut cells, mut sorted) = (Vec::with_capacity(rows.len()), Vec::new());
+    let (mut cases, mut sorted) = (Vec::with_capacity(rows.len()), Vec::new());
     for mut unit in fetched(rows).flat_map(by_unit) {
         if unit.len() > 1 {
             unit.clone_into(&mut sorted);
             sorted.sort_by_key(key);
             unit = &sorted;
         }
-        cells.extend(unit.chunk_by(|a, b| key(a) == key(b)).filter_map(cell));
+        cases.extend(unit.chunk_by(|a, b| key(a) == key(b)).filter_map(case));
     }
-    cells.shrink_to_fit();
-    cells
+    cases.shrink_to_fit();
+    cases
 }
 
 /// Repeated requests are averaged by their tokens. Adding up their counts would keep the bias of a
