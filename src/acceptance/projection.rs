@@ -1,6 +1,6 @@
 //! What a request would keep at another depth, when logit alpha falls by a fixed step along the draft.
 
-use super::logistic;
+use super::alpha::logistic;
 
 /// First-position logits at which the curves are tabulated; between them they are nearly straight.
 const LEVELS: usize = 240;
@@ -55,7 +55,7 @@ impl Projection {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acceptance::tokens_per_round;
+    use crate::acceptance::alpha::tokens_per_round;
 
     #[test]
     fn without_decay_it_is_the_geometric_series() {

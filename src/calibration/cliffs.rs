@@ -2,7 +2,7 @@
 
 use super::{Rate, print_table, simulated, trials};
 use crate::dataset::Dataset;
-use crate::model::length::cliff_in;
+use crate::model::partial::cliff_in;
 use crate::stats::Resampling;
 
 const BENCHMARK: &str = "--depths 4 --workloads chat --reasoning-tokens 0 --answer-tokens 80-1200";

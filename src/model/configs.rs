@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cases::FitCase;
-use super::depth::{Decay, DepthPoint};
+use super::depth::curve::DepthPoint;
+use super::depth::decay::Decay;
 use super::estimate::NoInterval;
-use super::findings::saturation::{Saturation, saturation};
-use super::length::{ByLength, by_length};
+use super::length::curve::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
 use super::row::Row;
+use super::saturation::{Saturation, saturation};
 use super::segments::{self, SegmentPair};
 use super::serving::{Serving, serving};
 use super::speed::Pace;
@@ -107,6 +108,14 @@ impl ConfigResult {
             decay: None,
             stated: study.if_detailed(rows).iter().filter_map(|row| StatedRow::of(study, row)).collect(),
         }
+    }
+
+    /// The share of tokens per round that is owed to saturated requests.
+    pub fn saturated_share(&self) -> f64 {
+        let Some((saturated, with)) = self.saturated.as_ref().zip(self.levels.tokens_per_round) else {
+            return 0.0;
+        };
+        saturated.tokens_per_round_without.map_or(1.0, |without| 1.0 - without.value / with.value)
     }
 
     /// The name for a sentence, with the group where there are several.

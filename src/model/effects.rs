@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::cases::{FitCase, FitCases};
 use super::estimate::{Estimate, Over};
-use super::fit::{Sample, Term};
+use super::fit::{End, Sample, Span, Term};
 use super::no_fit::{self, NoFit};
 use super::segments::inferred::{self, Inferred};
 use super::study::Study;
@@ -52,23 +52,6 @@ pub(crate) struct Effect {
     /// Cases that have the term but could not share a fit with the others.
     pub cells_left_out: usize,
     pub span: Option<Span>,
-}
-
-/// The fit at the two ends of what was measured, for a typical prompt.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Span {
-    pub from: End,
-    pub to: End,
-    /// Tokens per round at `to` over that at `from`, with the draft length held fixed.
-    pub ratio: Estimate,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct End {
-    /// Prompt tokens, 0 for reasoning and 1 for answer, or depth.
-    pub at: f64,
-    pub alpha: f64,
-    pub tokens_per_round: f64,
 }
 
 /// The three terms for all configs together, then for each that drafts.

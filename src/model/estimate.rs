@@ -2,13 +2,11 @@
 
 use serde::Serialize;
 
-use super::row::{Row, by_unit, fetched, total};
+use super::row::{FEWEST_UNITS, Row, by_unit, fetched, total};
 use super::study::Study;
 use crate::dataset::Covers;
 use crate::stats::{self, Margin, Method, Resampling, Statistic};
 
-/// Fewer units than this give no interval and no verdict.
-pub(crate) const FEWEST_UNITS: usize = 5;
 /// An interval that reaches this many times its value is no interval.
 const WIDEST: f64 = 1000.0;
 /// A run is a large sum already, so fewer of them will do.

@@ -4,8 +4,8 @@ use serde::Serialize;
 use std::iter::repeat_n;
 
 use super::cases::FitCase;
-use super::estimate::FEWEST_UNITS;
-use super::row::add;
+use super::estimate::Estimate;
+use super::row::{FEWEST_UNITS, add};
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
@@ -45,7 +45,24 @@ impl Term {
     }
 }
 
-/// The cases that can speak to a term, sorted by unit.
+/// The fit at the two ends of what was measured, for a typical prompt.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Span {
+    pub from: End,
+    pub to: End,
+    /// Tokens per round at `to` over that at `from`, with the draft length held fixed.
+    pub ratio: Estimate,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct End {
+    /// Prompt tokens, 0 for reasoning and 1 for answer, or depth.
+    pub at: f64,
+    pub alpha: f64,
+    pub tokens_per_round: f64,
+}
+
+/// The cases that have a term, sorted by unit.
 pub(crate) struct Sample<'c> {
     pub term: Term,
     pub cases: Vec<&'c FitCase>,

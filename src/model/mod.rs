@@ -1,10 +1,10 @@
 //! One file for each question. Results are plain data with their caveats; nothing here does I/O.
 
+mod analysis;
 mod arm;
 pub(crate) mod breakdowns;
 pub(crate) mod cache;
 mod cases;
-mod census;
 pub(crate) mod compare;
 mod configs;
 pub(crate) mod depth;
@@ -16,7 +16,6 @@ mod json;
 pub(crate) mod length;
 mod levels;
 mod no_fit;
-mod order;
 mod pairing;
 #[cfg(test)]
 pub(crate) mod partial;
@@ -24,13 +23,14 @@ mod positions;
 mod ranking;
 mod ratio;
 mod row;
+mod saturation;
 pub(crate) mod segments;
 pub(crate) mod serving;
 mod speed;
 mod study;
-mod sweep;
 mod totals;
 
+pub(crate) use analysis::{Analysis, Question, RUN_NOISE, analyse};
 pub use arm::Metric;
 pub(crate) use breakdowns as campaign;
 pub use compare::Gate;
@@ -44,161 +44,3 @@ pub(crate) use levels::Levels;
 pub(crate) use no_fit::NARROW_LENGTHS;
 pub(crate) use positions::Position;
 pub(crate) use ratio::Ratio;
-use rayon::prelude::*;
-use serde::Serialize;
-
-use self::cases::FitCases;
-use self::study::Study;
-use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
-use crate::stats::Resampling;
-
-/// Two runs that each vary by 2% differ by less than this 19 times in 20.
-pub(crate) const RUN_NOISE: f64 = 0.06;
-
-/// Everything that a report shows. Serialised, it is `report.json`.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Analysis {
-    pub schema: u32,
-    pub version: &'static str,
-    /// The command that gives this analysis again.
-    pub command: String,
-    #[serde(flatten)]
-    pub resampling: Resampling,
-    pub run_noise: f64,
-    /// Some row is simulated, not measured.
-    pub simulated: bool,
-    /// Distinct prompt ids over all configs; unknown without any.
-    pub prompts: Option<usize>,
-    pub grouped_by: Vec<String>,
-    pub configs: Vec<ConfigResult>,
-    pub effects: Vec<Effect>,
-    pub depth_advice: Vec<depth::DepthAdvice>,
-    pub comparisons: Vec<compare::Comparison>,
-    pub rankings: Vec<compare::Ranking>,
-    /// What `compare` was asked to judge; `None` for a report.
-    pub metric: Option<Metric>,
-    pub gate: Option<Gate>,
-    pub gate_results: Vec<compare::GateResult>,
-    #[serde(flatten)]
-    pub lengths: length::Lengths,
-    #[serde(flatten)]
-    pub segments: segments::Segments,
-    #[serde(flatten)]
-    pub campaign: breakdowns::Breakdowns,
-    pub cache: Option<cache::Cache>,
-    pub findings: Vec<Finding>,
-    pub sources: Vec<Source>,
-    pub passed_over: Vec<PassedOver>,
-}
-
-/// What is asked of a dataset.
-#[derive(Clone, Debug)]
-pub(crate) struct Question {
-    pub resampling: Resampling,
-    pub run_noise: f64,
-    pub base: Option<String>,
-    /// Set for `compare`.
-    pub metric: Option<Metric>,
-    pub gate: Option<f64>,
-    pub command: String,
-}
-
-impl Default for Question {
-    fn default() -> Self {
-        let (resampling, base, metric, gate, command) = Default::default();
-        Self { resampling, run_noise: RUN_NOISE, base, metric, gate, command }
-    }
-}
-
-pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
-    let Question { resampling, run_noise, base, metric, gate, command } = question;
-    let base = base.map(|name| dataset.labelled(&name).to_owned());
-    let is_split = dataset.any(|row| row.segment.is_some());
-    let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
-    let study = &Study::new(dataset, &joined, resampling, run_noise);
-    let (mut configs, effects, lengths) = fits(study);
-    let alone = configs.clone();
-    let ((depth_advice, comparisons, rankings), (segments, campaign, findings)) = rayon::join(
-        || within_groups(study, &mut configs, base.as_deref(), metric.is_some()),
-        || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
-    );
-    let gated = |(margin, base): (f64, String)| {
-        compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
-    };
-    let gate_results = gate.zip(base).map(gated).unwrap_or_default();
-    let mut analysis = Analysis {
-        schema: 1,
-        version: env!("CARGO_PKG_VERSION"),
-        command,
-        resampling,
-        simulated: study.has.simulated,
-        prompts: Some(study.prompts).filter(|&count| count > 0),
-        grouped_by: dataset.grouped_by.clone(),
-        effects,
-        lengths,
-        segments,
-        campaign,
-        cache: cache::cache(dataset),
-        findings: [findings, dataset.findings.clone()].concat(),
-        configs,
-        depth_advice,
-        comparisons,
-        rankings,
-        metric,
-        run_noise,
-        gate: gate_results.iter().map(|result| result.outcome).max(),
-        gate_results,
-        sources: dataset.sources.clone(),
-        passed_over: dataset.passed_over.clone(),
-    };
-    let place = |config: &ConfigResult| {
-        dataset.order.iter().position(|name| dataset.labelled(name) == config.levels.name)
-    };
-    for group in analysis.configs.chunk_by_mut(|a, b| a.group == b.group) {
-        group.sort_by_key(|config| place(config).unwrap_or(usize::MAX));
-    }
-    analysis
-}
-
-/// All that needs the cases, which are large and so are dropped before the rest is started.
-fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
-    let (cases, ranges) = rayon::join(|| FitCases::of(study), || length::all_ranges(study));
-    let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
-    let (effects, configs): (_, Vec<_>) = rayon::join(
-        || effects::effects(study, &cases),
-        || study.configs.par_iter().zip(&cases.all).map(of_config).collect(),
-    );
-    let lengths = length::lengths(study, &cases, &configs, ranges);
-    (configs, effects, lengths)
-}
-
-type Compared = (Vec<depth::DepthAdvice>, Vec<compare::Comparison>, Vec<compare::Ranking>);
-
-/// Sets the configs of each group against each other, and fills in what that adds to their results.
-fn within_groups(
-    study: &Study,
-    configs: &mut [ConfigResult],
-    base: Option<&str>,
-    needs_base: bool,
-) -> Compared {
-    let mut all = Compared::default();
-    for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let timed = || {
-            let arms = speed::speed_arms(study, group);
-            (speed::paces(study, group, results, &arms), arms)
-        };
-        let (curves, (paces, arms)) = rayon::join(|| depth::curves(study, group, results), timed);
-        for (pace, result) in paces.into_iter().zip(&mut *results) {
-            result.pace = pace;
-        }
-        let mut ranker = ranking::Ranker::default();
-        all.0.extend(depth::depths(study, group, results, curves, &arms, &mut ranker));
-        // `compare` is about the base, so a group without it has nothing to say.
-        if !needs_base || group.iter().any(|config| Some(config.name) == base) {
-            let (compared, ranked) = compare::compare(study, group, results, &arms, ranker, base);
-            all.1.extend(compared);
-            all.2.extend(ranked);
-        }
-    }
-    all
-}

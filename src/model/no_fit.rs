@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::estimate::FEWEST_UNITS;
 use super::fit::{Sample, Term};
+use super::row::FEWEST_UNITS;
 use super::study::Study;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::stats::{self, Regression};
@@ -12,7 +12,8 @@ use crate::stats::{self, Regression};
 const LEAST_LENGTH_SPREAD: f64 = 0.25;
 /// In doublings. Over less than this, the range is to blame before the workload is.
 pub(crate) const NARROW_LENGTHS: f64 = 2.0;
-const FEWEST_EFFECTIVE: f64 = 4.0;
+/// A slope must rest on at least this many prompts, counted by their influence on it.
+pub(super) const FEWEST_EFFECTIVE: f64 = 4.0;
 
 pub(super) struct NoFit {
     /// The input lacks the term or never varies it, as against having it and not settling it.

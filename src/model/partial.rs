@@ -2,15 +2,17 @@
 
 use std::cell::OnceCell;
 
-use super::arm::Arm;
+use super::analysis::RUN_NOISE;
+use super::arm::{Arm, Metric};
 use super::cases::FitCases;
-use super::compare::Verdict;
+use super::compare::{Gate, Verdict};
+use super::estimate::Estimate;
 use super::fit::{Sample, Term};
-use super::ratio::ratios;
+use super::ratio::{Ratio, ratios};
 use super::row::Rows;
 use super::study::Study;
-use super::{Estimate, Gate, Metric, Ratio, levels, no_fit, ranking, requests};
-use crate::dataset::Dataset;
+use super::{length, levels, no_fit, ranking};
+use crate::dataset::{Dataset, requests};
 use crate::stats::{Margin, Resampling};
 
 pub(crate) struct PartialAnalysis<'a> {
@@ -20,7 +22,7 @@ pub(crate) struct PartialAnalysis<'a> {
 
 pub(crate) fn analyse_in_part<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
     let joined = requests::join(&dataset.observations);
-    let study = Study::new(dataset, &joined, Resampling::default(), super::RUN_NOISE);
+    let study = Study::new(dataset, &joined, Resampling::default(), RUN_NOISE);
     look(&PartialAnalysis { study, cases: OnceCell::new() })
 }
 
@@ -66,8 +68,16 @@ impl<'a> PartialAnalysis<'a> {
     }
 }
 
+/// The lengths that the first config's cliff lies between.
+pub(crate) fn cliff_in(dataset: &Dataset, resampling: Resampling) -> Option<(u32, u32)> {
+    let joined = requests::join(&dataset.observations);
+    let study = Study::new(dataset, &joined, resampling, RUN_NOISE);
+    let cliff = length::curve::fit(&study, &FitCases::of(&study).all[0])?.cliff?;
+    Some((cliff.below, cliff.above))
+}
+
 pub(crate) fn is_told_apart(ratio: &Ratio) -> bool {
-    matches!(Verdict::of(ratio), Verdict::Better | Verdict::Worse)
+    matches!(Verdict::of(ratio, true), Verdict::Better | Verdict::Worse)
 }
 
 /// The gate's outcome where no caveat blocks it.
@@ -82,7 +92,7 @@ pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
 #[test]
 fn a_partial_analysis_gives_what_the_whole_reports() {
     let dataset = crate::simulate::Truth::from_flags("--prompts 20").unwrap().simulate();
-    let analysis = super::analyse(&dataset, Default::default());
+    let analysis = super::analysis::analyse(&dataset, Default::default());
     analyse_in_part(&dataset, |part| {
         assert_eq!(Some(part.level()), analysis.configs.last().unwrap().levels.tokens_per_round);
         for term in Term::ALL {

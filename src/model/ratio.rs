@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::arm::{Arm, Metric};
-use super::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
+use super::estimate::{Estimate, NoInterval, Over, Units};
 use super::pairing::{Pair, pair};
-use super::row::by_unit;
+use super::row::{FEWEST_UNITS, by_unit};
 use super::study::Study;
 use super::totals::stated_speed;
 use crate::stats::{self, Margin, Member, Method, Resampling, Statistic};

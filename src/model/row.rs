@@ -7,6 +7,9 @@ use foldhash::HashMap;
 
 use crate::dataset::{Covers, Observation};
 
+/// Fewer units than this give no interval and no verdict.
+pub(crate) const FEWEST_UNITS: usize = 5;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
     pub observation: &'a Observation,

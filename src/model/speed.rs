@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ConfigResult;
 use super::arm::{Arm, Metric};
 use super::estimate::{Estimate, NoInterval, Units};
-use super::levels::commonest_batch;
+use super::levels::{Levels, commonest_batch};
 use super::ratio::ratios;
 use super::row::{Row, Rows};
 use super::study::{Config, Study};
@@ -36,21 +35,19 @@ pub(super) fn speed_arms<'a>(study: &Study<'a>, group: &'a [Config<'a>]) -> Vec<
 pub(super) fn paces<'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
-    results: &[ConfigResult],
+    levels: &[&Levels],
     arms: &[Option<Arm<'a>>],
 ) -> Vec<Pace> {
     let mut paces: Vec<_> = group
         .par_iter()
-        .zip(results)
-        .map(|(config, result)| Pace { round_ms: round_ms(study, config, result), ..Pace::default() })
+        .zip(levels)
+        .map(|(config, levels)| Pace { round_ms: round_ms(study, config, levels), ..Pace::default() })
         .collect();
     let Some((base, base_arm)) = baseline(group, arms).and_then(|index| Some((index, arms[index].as_ref()?)))
     else {
         return paces;
     };
-    let same_load = |index: usize| {
-        results[index].levels.batch.zip(results[base].levels.batch).is_none_or(|(a, b)| a == b)
-    };
+    let same_load = |index: usize| levels[index].batch.zip(levels[base].batch).is_none_or(|(a, b)| a == b);
     let drafting = (0..group.len()).filter(|&index| !group[index].is_baseline && same_load(index));
     let (indices, pairs): (Vec<_>, Vec<_>) =
         drafting.filter_map(|index| Some((index, (base_arm, arms[index].as_ref()?)))).unzip();
@@ -63,7 +60,7 @@ pub(super) fn paces<'a>(
     paces
 }
 
-fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, result: &ConfigResult) -> Option<Estimate> {
+fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, levels: &Levels) -> Option<Estimate> {
     let batch = commonest_batch(study, &config.requests);
     let timed = |row: &Row| {
         (row.batch == batch).then_some(())?;
@@ -77,7 +74,7 @@ fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, result: &ConfigResult) -
     let measured = Units::of(study, &config.requests, timed)
         .map(|it| it.positive(|[time, steps]| time / steps, &study.resampling));
     measured.or_else(|| {
-        let (tokens, speed) = (result.levels.tokens_per_round?, result.levels.decode_tokens_per_s?);
+        let (tokens, speed) = (levels.tokens_per_round?, levels.decode_tokens_per_s?);
         Some(Estimate::bare(1000.0 * tokens.value / speed.value, speed.over, speed.units, NoInterval::Stated))
     })
 }

@@ -40,8 +40,8 @@ pub(super) fn stated_speed(study: &Study, rows: &[Row], resampling: &Resampling)
     let [row] = rows else { return None };
     let [mean, deviation, requests] =
         ["mean_tpot_ms", "std_tpot_ms", "requests"].map(|tag| study.stated(row, tag));
-    let requests = requests
-        .filter(|&count| row.covers == Covers::Run && count >= super::estimate::FEWEST_UNITS as f64)?;
+    let requests =
+        requests.filter(|&count| row.covers == Covers::Run && count >= super::row::FEWEST_UNITS as f64)?;
     let [tokens, seconds] = row.timed()?;
     // The engines divide by n, not by n - 1.
     let standard_error = deviation? / mean.filter(|&mean| mean > 0.0)? / (requests - 1.0).sqrt();

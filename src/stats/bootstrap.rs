@@ -1,6 +1,7 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
-use super::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling, Statistic};
+use super::resampling::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
+use super::statistic::Statistic;
 
 /// Each unit's own sums, in an order that does not depend on the input's.
 pub(crate) type Sample<const N: usize> = [[f64; N]];

@@ -87,7 +87,7 @@ impl<'a> Design<'a> {
 }
 
 fn centre(values: &mut [f64]) {
-    let mean = super::mean(values.iter().copied());
+    let mean = super::numeric::mean(values.iter().copied());
     values.iter_mut().for_each(|value| *value -= mean);
 }
 

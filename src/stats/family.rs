@@ -6,7 +6,8 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
-use super::{MOST_RESAMPLED, Margin, Method, Resampling, Statistic};
+use super::resampling::{MOST_RESAMPLED, Margin, Method, Resampling};
+use super::statistic::Statistic;
 
 /// Above this much work for the members' covariance, Šidák's bound stands in for it.
 const MOST_PRODUCTS: usize = 200_000_000;
@@ -151,7 +152,7 @@ fn largest_normal<const N: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::Random;
+    use crate::stats::resampling::Random;
 
     fn quantile(members: &[Member<2>]) -> f64 {
         let members: Vec<_> = members.iter().collect();

@@ -6,9 +6,9 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::design::{Cluster, Products};
+use super::design::{Cluster, Design, Products};
 use super::leverage::{Without, inverse_root};
-use super::{Design, MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
+use super::resampling::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
 
 /// Webb's six weights, with their negatives: two would allow too few resamples of a few clusters.
 const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
@@ -232,7 +232,7 @@ fn dot(left: &[f64], right: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::Random;
+    use crate::stats::resampling::Random;
 
     /// Cluster, x, z and y.
     fn rows() -> Vec<(u32, f64, f64, f64)> {
@@ -271,7 +271,7 @@ mod tests {
         let slope = line.coefficient(0);
         // One regressor: the root of Σ (Σ x·e)² over clusters, over Σ x², with x and y centred.
         let [x0, y0] = [|it: &(_, f64, _, f64)| it.1, |it: &(_, _, _, f64)| it.3]
-            .map(|of: fn(&(u32, f64, f64, f64)) -> f64| crate::stats::mean(rows.iter().map(of)));
+            .map(|of: fn(&(u32, f64, f64, f64)) -> f64| crate::stats::numeric::mean(rows.iter().map(of)));
         let xx: f64 = rows.iter().map(|it| (it.1 - x0).powi(2)).sum();
         let b = rows.iter().map(|it| (it.1 - x0) * (it.3 - y0)).sum::<f64>() / xx;
         let score = |rows: &[(_, f64, _, f64)]| -> f64 {

@@ -2,7 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{MOST_RESAMPLED, Regression, Resampling};
+use super::regression::Regression;
+use super::resampling::{MOST_RESAMPLED, Resampling};
 
 const MOST_CUTS: usize = 50;
 /// Cuts whose fit is within this many residual variances of the best form a 95% set for the place
@@ -124,7 +125,8 @@ impl<'a> StepScan<'a> {
 }
 
 fn cuts(fit: &Regression, positions: &[f64], distinct: &[f64], fewest: usize) -> Option<Vec<usize>> {
-    let ends = fit.design().clusters().filter_map(|rows| super::range(positions[rows].iter().copied()));
+    let ends =
+        fit.design().clusters().filter_map(|rows| super::numeric::range(positions[rows].iter().copied()));
     let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = ends.unzip();
     (lows.len() >= fewest).then_some(())?;
     let low = *lows.select_nth_unstable_by(fewest - 1, f64::total_cmp).1;
@@ -138,7 +140,8 @@ fn cuts(fit: &Regression, positions: &[f64], distinct: &[f64], fewest: usize) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::{Design, Random};
+    use crate::stats::design::Design;
+    use crate::stats::resampling::Random;
 
     #[test]
     fn the_scan_equals_fitting_the_step_as_a_column() {

@@ -1,10 +1,10 @@
 //! The change in tokens per round from one set of rows to another, and its parts.
 
 use crate::model::arm::Metric;
-use crate::model::estimate::{Estimate, FEWEST_UNITS, NoInterval, Over, Units};
+use crate::model::estimate::{Estimate, NoInterval, Over, Units};
 use crate::model::pairing::{Columns, Pair, Sides, columns, is_same_length, join, same_requests};
 use crate::model::ratio::paired_margins;
-use crate::model::row::{Row, add, by_unit, total};
+use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, total};
 use crate::stats::{Margin, Member, Resampling, Statistic};
 
 /// Log ratios closer to 0 than this are rounding noise.

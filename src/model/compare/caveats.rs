@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::{Side, depths_differ};
+use super::side::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Key, Value, is_setting, natural_order};
 use crate::model::arm::Metric;
@@ -36,7 +36,7 @@ pub(super) fn caveats<'a>(
     metric: Metric,
 ) -> Vec<Caveat> {
     let names = [base, candidate].map(|side| quoted(side.config.name));
-    let mut caveats = super::coverage::caveats(study, base, candidate, &names);
+    let mut caveats = Vec::new();
     let mut add =
         |code, count, blocks_gate, message| caveats.push(Caveat { code, message, count, blocks_gate });
     let [ours, theirs] = &names;

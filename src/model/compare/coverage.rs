@@ -1,11 +1,11 @@
 //! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
 
 use super::caveats::{Caveat, SUSPECT_SHARE};
-use super::{Side, depths_differ};
+use super::side::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::estimate::{FEWEST_UNITS, NoInterval};
+use crate::model::estimate::NoInterval;
 use crate::model::pairing::{Sides, join, lacks_a_request};
-use crate::model::row::{Row, pooled_tokens_per_round, total};
+use crate::model::row::{FEWEST_UNITS, Row, pooled_tokens_per_round, total};
 use crate::model::study::Study;
 
 /// A prompt has become saturated when it went from under the first rate to over the second.
@@ -68,12 +68,8 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
     total(rows, tokens).map(|[sum, count]| sum / count)
 }
 
-pub(super) fn caveats<'a>(
-    study: &Study<'a>,
-    base: &Side<'_, 'a>,
-    candidate: &Side<'_, 'a>,
-    names: &[String; 2],
-) -> Vec<Caveat> {
+pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Side<'_, 'a>) -> Vec<Caveat> {
+    let names = &[base, candidate].map(|side| quoted(side.config.name));
     let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
     let mut prompts = Prompts { study, names, shared, only, dead, saturated, collapsed, unmatched };
     for sides in join([&base.config.requests, &candidate.config.requests], |row| row.unit) {

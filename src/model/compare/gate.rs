@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::Comparison;
+use super::group::Comparison;
+use super::verdict::units_needed;
 use crate::dataset::words::quoted;
-use crate::model::ConfigResult;
 use crate::model::arm::Metric;
+use crate::model::configs::ConfigResult;
 
 /// A loss is caught four times in five when it lies this many half-widths beyond the margin: (1.96 + 0.84) / 1.96.
 const CAUGHT_AT: f64 = 1.43;
@@ -134,7 +135,7 @@ fn judge(comparison: &Comparison, margin: f64) -> GateResult {
             .filter(|_| reason.is_none() && ratio.ratio.interval().is_some())
             .map(|(low, high)| 1.0 - floor * (low / high).powf(CAUGHT_AT / 2.0)),
         units_needed: (outcome == Gate::Inconclusive && reason.is_none())
-            .then(|| super::units_needed(&ratio, room))
+            .then(|| units_needed(&ratio, room))
             .flatten(),
         reason,
     }

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Side, Verdict};
+use super::side::Side;
+use super::verdict::Verdict;
 use crate::dataset::Segment;
 use crate::dataset::words::thousands;
 use crate::model::arm::{Arm, Metric};
@@ -102,11 +103,7 @@ fn family<'r, 'a>(
     }
     let mut parts = vec![Vec::new(); pairs.len()];
     for ((index, name), ratio) in labels.into_iter().zip(ratios(study, &members)) {
-        let verdict = if pairs[index].0.is_comparable(pairs[index].1, metric) {
-            Verdict::of(&ratio)
-        } else {
-            Verdict::CannotTell
-        };
+        let verdict = Verdict::of(&ratio, pairs[index].0.is_comparable(pairs[index].1, metric));
         parts[index].push(Part { name: name.clone(), ratio, verdict });
     }
     parts

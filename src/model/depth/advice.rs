@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::ConfigResult;
 use crate::model::arm::Arm;
+use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
 use crate::model::ranking::Ranker;
 use crate::model::study::Study;

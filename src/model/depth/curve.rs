@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use super::decay::{Decay, DecaySource, decay};
 use crate::acceptance::{Level, Projection};
-use crate::model::ConfigResult;
 use crate::model::estimate::{Estimate, UnitSums, Units};
-use crate::model::levels::tokens_per_round;
+use crate::model::levels::{Levels, tokens_per_round};
 use crate::model::row::{Row, Rows, fetched, split_by};
 use crate::model::study::{Config, Study};
 
@@ -38,7 +37,7 @@ pub(crate) enum Bound {
 pub(in crate::model) type Curve = (Vec<DepthPoint>, Option<Decay>);
 
 /// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
-pub(super) fn curve<'a>(study: &Study<'a>, sweep: &'a [Config<'a>], results: &[ConfigResult]) -> Curve {
+pub(super) fn curve<'a>(study: &Study<'a>, sweep: &'a [Config<'a>], levels: &[&Levels]) -> Curve {
     let whole = |row: &Row| {
         row.setting
             .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
@@ -65,11 +64,11 @@ pub(super) fn curve<'a>(study: &Study<'a>, sweep: &'a [Config<'a>], results: &[C
         measured.push((same[0].0, rows));
     }
     let point = |(depth, rows): &(usize, Rows<'a>)| {
-        let known = sweep.iter().zip(results).find(|it| std::ptr::eq(&it.0.requests[..], &rows[..]));
+        let known = sweep.iter().zip(levels).find(|it| std::ptr::eq(&it.0.requests[..], &rows[..]));
         Some(DepthPoint {
             depth: *depth,
             tokens_per_round: known
-                .map_or_else(|| tokens_per_round(study, rows), |it| it.1.levels.tokens_per_round)?,
+                .map_or_else(|| tokens_per_round(study, rows), |it| it.1.tokens_per_round)?,
             measured: true,
             from: *depth,
             bound: None,

@@ -6,9 +6,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::acceptance::Projection;
-use crate::model::estimate::FEWEST_UNITS;
 use crate::model::positions::sound_positions;
-use crate::model::row::{Row, Rows, by_unit, fetched};
+use crate::model::row::{FEWEST_UNITS, Row, Rows, by_unit, fetched};
 use crate::stats;
 
 /// In logits a position. Several depths may show a gain, where easy tokens come in runs.

@@ -1,20 +1,21 @@
 //! What another depth would give, and which to run.
 
 mod advice;
-mod curve;
-mod decay;
+pub(super) mod curve;
+pub(super) mod decay;
 
 use std::ops::Range;
 
 pub(crate) use advice::{DepthAdvice, DepthPace};
 pub(crate) use curve::{Bound, DepthPoint};
-pub(crate) use decay::{Decay, DecaySource};
+pub(crate) use decay::DecaySource;
 
 use rayon::prelude::*;
 
 use self::curve::Curve;
-use super::ConfigResult;
 use super::arm::Arm;
+use super::configs::ConfigResult;
+use super::levels::Levels;
 use super::ranking::Ranker;
 use super::speed::baseline;
 use super::study::{Config, Study};
@@ -31,8 +32,8 @@ fn sweeps(group: &[Config]) -> Vec<Range<usize>> {
 }
 
 /// The curve of each drafter of a group, for `depths`.
-pub(super) fn curves<'a>(study: &Study<'a>, group: &'a [Config<'a>], results: &[ConfigResult]) -> Vec<Curve> {
-    sweeps(group).into_par_iter().map(|at| curve::curve(study, &group[at.clone()], &results[at])).collect()
+pub(super) fn curves<'a>(study: &Study<'a>, group: &'a [Config<'a>], levels: &[&Levels]) -> Vec<Curve> {
+    sweeps(group).into_par_iter().map(|at| curve::curve(study, &group[at.clone()], &levels[at])).collect()
 }
 
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.

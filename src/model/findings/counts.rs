@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Basis, Covers};
 use crate::model::positions::sound_positions;

@@ -1,9 +1,10 @@
 //! Acceptance too low or too high to be a working drafter on ordinary text.
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::acceptance::tokens_per_round;
 use crate::dataset::flag;
 use crate::model::row::Row;
+use crate::model::saturation::is_saturated;
 
 /// In tokens per round.
 const FLOOR: f64 = 1.1;
@@ -90,4 +91,14 @@ fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<S
             subject.with_and_without(is_flagged)
         ),
     })
+}
+
+pub(super) fn saturated(subject: &Subject) -> Option<Suspicion> {
+    let count = subject.result.saturated.as_ref()?.requests;
+    let message = format!(
+        "{} kept over 90% of the draft tokens{}. Check those outputs for loops; easy text at a shallow depth does this too.",
+        subject.some_rows(count),
+        subject.with_and_without(is_saturated)
+    );
+    Some(Suspicion { count, weight: subject.result.saturated_share(), message })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Key, Symbol, Value, is_setting, natural_order};
 use crate::model::pairing::repeat_key;

@@ -4,15 +4,15 @@ mod counts;
 mod extremes;
 mod mixtures;
 mod prompts;
-pub(super) mod saturation;
+mod subject;
 
 use rayon::prelude::*;
 
-use super::ConfigResult;
-use super::row::{Row, add, fetched};
-use super::study::{Config, Study};
-use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::dataset::{Finding, Key};
+use self::subject::{Subject, Suspicion};
+use super::configs::ConfigResult;
+use super::study::Study;
+use crate::dataset::Finding;
+use crate::dataset::words::listed;
 
 /// When more configs than this share a code, the worst speaks for them all.
 const MOST_APART: usize = 2;
@@ -33,29 +33,13 @@ const CHECKS: [(&str, Check); 15] = [
     ("hidden_variation", mixtures::hidden_variation),
     ("repeated_requests", prompts::repeated_requests),
     ("dominant_prompt", prompts::dominant_prompt),
-    ("saturated", saturation::saturated),
+    ("saturated", extremes::saturated),
     ("undrafted_steps", counts::undrafted_steps),
     ("missing_counts", counts::missing_counts),
     ("positions_mismatch", counts::positions_mismatch),
     ("all_equal", prompts::all_equal),
     ("identical_repeats", prompts::identical_repeats),
 ];
-
-/// One config under inspection.
-struct Subject<'s, 'a> {
-    study: &'s Study<'a>,
-    config: &'s Config<'a>,
-    result: &'s ConfigResult,
-    /// The input's columns and tags that hold a setting.
-    settings: &'s [Key],
-}
-
-struct Suspicion {
-    count: usize,
-    /// Ranks the configs that share a code: the worst has the most.
-    weight: f64,
-    message: String,
-}
 
 pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> {
     let settings = &mixtures::settings(study);
@@ -93,55 +77,4 @@ fn merged(code: &'static str, mut found: Vec<(&ConfigResult, Suspicion)>) -> Vec
         finding
     };
     found.into_iter().map(finding).collect()
-}
-
-impl<'a> Subject<'_, 'a> {
-    fn rows(&self) -> &[Row<'a>] {
-        &self.config.requests
-    }
-
-    fn name(&self) -> String {
-        self.result.quoted()
-    }
-
-    /// `3 of 40 requests` of this config.
-    fn some_rows(&self, count: usize) -> String {
-        let noun = if self.result.levels.prompts.is_some() { "request" } else { "observation" };
-        if self.rows().len() == 1 {
-            return format!("the only {noun} of {}", self.name());
-        }
-        format!("{} of {} of {}", thousands(count as u64), counted(self.rows().len(), noun), self.name())
-    }
-
-    fn without(&self, is_suspect: impl Fn(&Row) -> bool) -> Option<f64> {
-        let others = fetched(self.rows()).flatten().filter(|row| !is_suspect(row));
-        others.filter_map(Row::kept).reduce(add).map(|[accepted, rounds]| 1.0 + accepted / rounds)
-    }
-
-    /// A clause with both figures; empty when no other row is left.
-    fn with_and_without(&self, is_suspect: impl Fn(&Row) -> bool) -> String {
-        let (mut all, mut others) = ([0.0; 2], [0.0; 2]);
-        for row in fetched(self.rows()).flatten() {
-            let kept = row.kept().unwrap_or_default();
-            all = add(all, kept);
-            others = if is_suspect(row) { others } else { add(others, kept) };
-        }
-        let [with, without] = [all, others].map(|[accepted, rounds]| 1.0 + accepted / rounds);
-        let clause = || format!("; tokens per round is {with:.2} with them and {without:.2} without");
-        if others[1] > 0.0 { clause() } else { String::new() }
-    }
-
-    /// The first few rows, by file and line.
-    fn places<'r>(&self, rows: impl IntoIterator<Item = &'r Row<'r>>) -> String {
-        let path = |row: &Row| self.study.dataset.sources[row.source.0 as usize].path.as_str();
-        let mut places: Vec<_> = rows.into_iter().map(|row| (path(row), row.line)).collect();
-        places.sort_unstable();
-        places.dedup();
-        let described = places.iter().enumerate().map(|(index, &(path, line))| match line {
-            0 => quoted(path),
-            _ if index > 0 && places[index - 1].0 == path => format!("line {line}"),
-            _ => format!("{} line {line}", quoted(path)),
-        });
-        listed(described, 3)
-    }
 }

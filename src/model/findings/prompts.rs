@@ -1,11 +1,11 @@
 //! Results that rest on fewer prompts than they seem to.
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::estimate::{FEWEST_UNITS, NoInterval, Over};
+use crate::model::estimate::{NoInterval, Over};
 use crate::model::levels::Levels;
 use crate::model::pairing::repeat_key;
-use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, total};
+use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
 /// A prompt that moves tokens per round by less than this share carries nothing.

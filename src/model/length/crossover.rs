@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::CurvePoint;
+use super::curve::CurvePoint;
 use super::points::MOST_RUNGS;
-use crate::model::ConfigResult;
+use crate::model::configs::ConfigResult;
 use crate::model::effects::FLAT_WITHIN;
 use crate::stats::Resampling;
 

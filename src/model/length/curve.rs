@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use nalgebra::DVector;
 use serde::Serialize;
 
-use super::ByLength;
+use super::points::{self, LengthPoint};
 use crate::acceptance::{logistic, tokens_per_round};
 use crate::model::cases::FitCase;
-use crate::model::estimate::{Estimate, FEWEST_UNITS, Over, Units};
+use crate::model::estimate::{Estimate, Over, Units};
 use crate::model::fit::{Sample, Term};
+use crate::model::levels::stated_tokens_per_round;
 use crate::model::no_fit::try_fit;
-use crate::model::study::Study;
+use crate::model::row::{FEWEST_UNITS, Row, Rows};
+use crate::model::study::{Config, Study};
 use crate::stats::{self, Margin, Regression, Spline, Statistic, StepScan};
 
 const CURVE_STEPS: usize = 24;
@@ -22,6 +24,24 @@ const FEWEST_LENGTHS_FOR_CLIFF: usize = 6;
 const LEAST_CLIFF: f64 = 0.5;
 /// Beyond twice this many prompts, neighbours in length are averaged down to about this many.
 const POOLED_CASES: usize = 2000;
+/// Beyond this many prompts a figure is a cloud, so they are pooled in bins.
+const MOST_POINTS: usize = 300;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct ByLength {
+    pub points: Vec<LengthPoint>,
+    /// Whether a point pools the prompts of a range of lengths.
+    pub binned: bool,
+    pub shape: Option<Shape>,
+    /// For a typical prompt. Empty where the term was refused.
+    pub curve: Vec<CurvePoint>,
+    pub bend: Option<Bend>,
+    /// In place of a curve: one value for each length, with no interval.
+    pub joined: Vec<LengthPoint>,
+    /// Published in `steps`.
+    #[serde(skip)]
+    pub cliff: Option<Change>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,8 +86,27 @@ struct Evidence<'e> {
     units: usize,
 }
 
-/// `None` where prompt length is refused.
-pub(super) fn fit(study: &Study, cases: &[FitCase]) -> Option<ByLength> {
+pub(in crate::model) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> ByLength {
+    let has_both = |row: &Row| {
+        let has_level = row.kept().is_some() || stated_tokens_per_round(row).is_some();
+        !config.is_baseline && row.prompt_tokens > Some(0) && has_level
+    };
+    let rows = Rows::All(&config.requests).filtered(has_both);
+    // One total for each length says nothing of the spread between prompts, so it gets no band.
+    let totals = (!rows.iter().any(|row| row.is_request())).then(|| points::rungs(&rows)).flatten();
+    let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
+    let fitted = (!are_totals).then(|| fit(study, cases)).flatten();
+    let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };
+    let binned = cases
+        .chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens))
+        .nth(MOST_POINTS)
+        .is_some();
+    let points = if binned { points::bins(&rows) } else { points::points(study, &rows) };
+    ByLength { points, binned, ..fitted.unwrap_or_else(unfitted) }
+}
+
+/// `None` where prompt length cannot be fitted.
+pub(in crate::model) fn fit(study: &Study, cases: &[FitCase]) -> Option<ByLength> {
     let whole = Sample::new(Term::PromptTokens, cases.iter());
     let pooled = pooled(&whole);
     let evidence = Evidence::new(study, whole, pooled.as_deref())?;

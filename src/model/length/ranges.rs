@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::baseline::{AgainstBaseline, against};
 use super::cache::cached_of_prompt;
-use super::payoff::{self, AgainstBaseline};
 use super::points::LogSum;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_of;
@@ -53,11 +53,11 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
     let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
         // One baseline for all ranges, or a change of baseline would pass for an effect of length.
         let speeds = baselines.iter().map(|(baseline, plain)| -> Vec<_> {
-            let against = |(place, rows): &(usize, Vec<Row<'a>>)| {
+            let in_range = |(place, rows): &(usize, Vec<Row<'a>>)| {
                 let (_, plain) = plain.iter().find(|it| it.0 == *place)?;
-                payoff::against(study, rows, baseline.name, plain)
+                against(study, rows, baseline.name, plain)
             };
-            ranges.par_iter().map(against).collect()
+            ranges.par_iter().map(in_range).collect()
         });
         let speeds = speeds.rev().max_by_key(|speeds| speeds.iter().flatten().count()).unwrap_or_default();
         let with_speed = |(index, (_, rows)): (usize, &(usize, Vec<Row<'a>>))| {

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::has_both_segments;
 use crate::dataset::Segment;
 use crate::model::arm::{Arm, Metric};
 use crate::model::estimate::{Estimate, Over, Units};
@@ -24,7 +23,7 @@ pub(crate) struct Gain {
 /// Each config against the first of its group that has the same basis.
 pub(super) fn gains(study: &Study, group: &[Config]) -> Vec<Gain> {
     let split: Vec<_> =
-        group.iter().filter(|config| !config.is_baseline && has_both_segments(config)).collect();
+        group.iter().filter(|config| !config.is_baseline && config.has_both_segments()).collect();
     let gain = |(index, config): (usize, &&Config)| {
         let base = split[..index].iter().find(|base| base.segment_basis() == config.segment_basis())?;
         let [reasoning, answer] =

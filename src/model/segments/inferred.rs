@@ -6,21 +6,18 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::mix::reasoning_of_all;
 use crate::acceptance::{logistic, logit_alpha};
 use crate::dataset::words::counted;
 use crate::dataset::{MAX_DEPTH, Segment};
-use crate::model::Term;
-use crate::model::effects::{End, Span};
-use crate::model::estimate::{Estimate, FEWEST_UNITS, Over};
-use crate::model::no_fit::{self, NoFit};
-use crate::model::row::Row;
+use crate::model::estimate::{Estimate, Over};
+use crate::model::fit::{End, Span, Term};
+use crate::model::no_fit::{self, FEWEST_EFFECTIVE, NoFit};
+use crate::model::row::{FEWEST_UNITS, Row};
 use crate::model::study::{Config, Study};
 use crate::stats::{self, Design, Regression};
 
 /// With a smaller standard deviation of the answer's share, the line's ends are guesses.
 const LEAST_SPREAD: f64 = 0.05;
-const FEWEST_EFFECTIVE: f64 = 4.0;
 pub(in crate::model) const REMEDY: &str = "Record the counts of each request by `segment`, or run prompts of one workload with short and long reasoning.";
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +37,17 @@ struct Point<'r, 'a> {
     config: usize,
     answer_share: f64,
     rounds_per_token: f64,
+}
+
+/// Reasoning tokens and all tokens.
+pub(super) fn reasoning_of_all(row: &Row) -> Option<[f64; 2]> {
+    let all = row.output_tokens.or_else(|| Some(row.rounds? + row.accepted?)).filter(|&all| all > 0)?;
+    let reasoning = match row.segment {
+        Some(Segment::Reasoning) => all,
+        Some(Segment::Answer) => 0,
+        None => row.details().reasoning_tokens.filter(|&tokens| tokens <= all)?,
+    };
+    Some([reasoning as f64, all as f64])
 }
 
 /// `None` when no request states its reasoning tokens.

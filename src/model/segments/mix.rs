@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::inferred::{self, Inferred};
+use super::inferred::{self, Inferred, reasoning_of_all};
 use crate::dataset::Segment;
 use crate::model::row::{Row, by_unit, total};
 use crate::model::study::{Config, Study};
@@ -23,17 +23,6 @@ pub(crate) struct Mix {
     pub inferred: Option<Inferred>,
 }
 
-/// Reasoning tokens and all tokens.
-pub(super) fn reasoning_of_all(row: &Row) -> Option<[f64; 2]> {
-    let all = row.output_tokens.or_else(|| Some(row.rounds? + row.accepted?)).filter(|&all| all > 0)?;
-    let reasoning = match row.segment {
-        Some(Segment::Reasoning) => all,
-        Some(Segment::Answer) => 0,
-        None => row.details().reasoning_tokens.filter(|&tokens| tokens <= all)?,
-    };
-    Some([reasoning as f64, all as f64])
-}
-
 impl Mix {
     pub(super) fn of(study: &Study, config: &Config) -> Option<Self> {
         (study.has.details || study.has.segment).then_some(())?;
@@ -47,7 +36,7 @@ impl Mix {
             pair[0].segment < pair[1].segment && id(&pair[0]).is_some() && id(&pair[0]) == id(&pair[1])
         });
         let unanswered: Vec<_> = by_unit(&config.requests).flat_map(unanswered).collect();
-        let fit = (!super::has_both_segments(config)).then(|| inferred::fit(study, &[config]));
+        let fit = (!config.has_both_segments()).then(|| inferred::fit(study, &[config]));
         Some(Self {
             group: config.group_name(),
             config: config.name.to_owned(),

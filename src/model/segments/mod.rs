@@ -71,7 +71,3 @@ pub(super) fn segments(study: &Study) -> Segments {
         thinking_modes: modes::modes(study),
     }
 }
-
-fn has_both_segments(config: &Config) -> bool {
-    config.segments.iter().any(|row| row.segment != config.segments[0].segment)
-}

@@ -1,11 +1,11 @@
-//! One look at every row: whose it is, and which columns are in use.
+//! One pass over the rows, which sorts them into configs and notes the columns in use.
 
 use foldhash::HashMap;
 
 use crate::dataset::requests::Joined;
 use crate::dataset::{Covers, Dataset, Observation, Symbol};
 
-/// A request.
+/// One request, or one total, before it is given its unit.
 pub(super) struct Entry<'a> {
     pub observation: &'a Observation,
     pub prompt: Option<Symbol>,

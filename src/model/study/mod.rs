@@ -1,15 +1,20 @@
 //! The dataset as configs of rows, in an order that depends on their content alone.
 
+mod census;
+mod config;
+mod order;
+mod sweep;
+
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::census::{Census, Entry, Presence};
-use super::estimate::FEWEST_UNITS;
-use super::row::{Row, by_unit, split_by};
-use super::sweep;
+use self::census::{Census, Entry, Presence};
+pub(crate) use self::config::{Config, shared_setting};
+use self::order::Ranks;
+use super::row::{FEWEST_UNITS, Row, by_unit, split_by};
 use crate::dataset::requests::Joined;
-use crate::dataset::{Basis, Covers, Dataset, Key, Observation, Symbol, flag, is_setting, natural_order};
+use crate::dataset::{Covers, Dataset, Key, Observation, Symbol, flag, is_setting, natural_order};
 use crate::stats::Resampling;
 
 pub(crate) struct Study<'a> {
@@ -24,48 +29,9 @@ pub(crate) struct Study<'a> {
     pub has: Presence,
     /// Distinct prompt ids over all configs.
     pub prompts: usize,
-    ranks: Vec<u32>,
+    ranks: Ranks,
     /// The ranks of the workloads, ascending.
     workloads: Vec<u32>,
-}
-
-pub(crate) struct Config<'a> {
-    pub name: &'a str,
-    /// `None` when there is only one.
-    pub group: Option<&'a str>,
-    pub drafter: String,
-    pub is_drafter_assumed: bool,
-    pub is_baseline: bool,
-    /// The depth setting, when all rows share one.
-    pub setting: Option<f64>,
-    /// Drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
-    pub picks_its_length: bool,
-    /// Requests that drafted nothing.
-    pub idle: usize,
-    /// Whole requests (or batches, intervals, runs), sorted by unit.
-    pub requests: Vec<Row<'a>>,
-    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest
-    /// that has enough prompts.
-    pub segments: Vec<Row<'a>>,
-    /// Rows that name a segment on another basis.
-    pub other_basis: usize,
-    /// Empty when no request is split.
-    finest: Vec<Row<'a>>,
-}
-
-impl<'a> Config<'a> {
-    /// Every count once: a request's segments where it has them, else the request.
-    pub fn finest(&self) -> &[Row<'a>] {
-        if self.finest.is_empty() { &self.requests } else { &self.finest }
-    }
-
-    pub fn group_name(&self) -> Option<String> {
-        self.group.map(str::to_owned)
-    }
-
-    pub fn segment_basis(&self) -> Option<Basis> {
-        self.segments.first().map(|row| row.basis)
-    }
 }
 
 impl<'a> Study<'a> {
@@ -76,7 +42,7 @@ impl<'a> Study<'a> {
         run_noise: f64,
     ) -> Self {
         let (ranks, Census { has, prompts, workloads, configs }) =
-            rayon::join(|| dataset.strings.ranks(), || Census::of(dataset, joined));
+            rayon::join(|| Ranks(dataset.strings.ranks()), || Census::of(dataset, joined));
         let absent = [("drafter", !has.drafter), ("batch", !has.batch), ("max_tokens", !has.max_tokens)];
         let may_be_set = |column: &str| is_setting(column) || ["drafter", "max_tokens"].contains(&column);
         let keys = dataset.keys(|column| may_be_set(column) && !absent.contains(&(column, true)));
@@ -99,7 +65,7 @@ impl<'a> Study<'a> {
         let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
 
         // Units without a prompt are numbered after all prompts, each config in a range of its own.
-        let mut next_unit = study.ranks.len() as u32 + 1;
+        let mut next_unit = study.ranks.0.len() as u32 + 1;
         let mut number = |entries: Vec<Entry<'a>>| {
             let first_unit = next_unit;
             next_unit += entries.len() as u32;
@@ -132,7 +98,7 @@ impl<'a> Study<'a> {
 
     /// A label's place in natural order; unknown comes first.
     pub fn rank(&self, label: Option<Symbol>) -> u32 {
-        label.map_or(0, |symbol| self.ranks[symbol.index()] + 1)
+        self.ranks.rank(label)
     }
 
     /// A small number for each workload, in natural order.
@@ -194,8 +160,8 @@ impl<'a> Study<'a> {
         has_groups: bool,
     ) -> Config<'a> {
         let dataset = self.dataset;
-        self.sort(&mut entries);
-        let mut unit_of = self.units(&entries, first_unit);
+        self.ranks.sort(&mut entries);
+        let mut unit_of = self.ranks.units(&entries, first_unit, self.has.totals);
 
         let mut idle = 0;
         let row = |(index, entry): (usize, &Entry<'a>)| Row {
@@ -255,10 +221,4 @@ impl<'a> Study<'a> {
             finest,
         }
     }
-}
-
-/// The setting of the rows that speculated, when they all have the same.
-pub(super) fn shared_setting(rows: &[Row]) -> Option<f64> {
-    let first = rows.iter().find(|row| !row.drafted_nothing())?.setting?;
-    rows.iter().all(|row| row.setting == Some(first) || row.drafted_nothing()).then_some(first.into())
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::row::{Row, add, fetched, total};
-use super::study::Config;
+use super::config::Config;
+use crate::model::row::{Row, add, fetched, total};
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
 const FULL_DRAFTS: f64 = 0.9;

@@ -1,12 +1,19 @@
 //! Puts a config's requests in an order that depends on their content alone, and gives each its unit.
 
 use super::census::Entry;
-use super::study::Study;
-use crate::dataset::{Covers, Observation};
+use crate::dataset::{Covers, Observation, Symbol};
 
-impl<'a> Study<'a> {
+/// Each symbol's place in natural order, by its index.
+pub(super) struct Ranks(pub Vec<u32>);
+
+impl Ranks {
+    /// Counts from 1, so that an unknown label comes first.
+    pub fn rank(&self, label: Option<Symbol>) -> u32 {
+        label.map_or(0, |symbol| self.0[symbol.index()] + 1)
+    }
+
     /// By prompt, then by content; log lines stay in the order of their log.
-    pub(super) fn sort(&self, entries: &mut [Entry<'a>]) {
+    pub fn sort<'a>(&self, entries: &mut [Entry<'a>]) {
         let content = |row: &'a Observation| {
             let details = row.details();
             let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
@@ -56,9 +63,14 @@ impl<'a> Study<'a> {
     }
 
     /// Gives the unit of each entry, when it is called for them in turn.
-    pub(super) fn units(&self, entries: &[Entry], first_unit: u32) -> impl FnMut(usize, &Entry) -> u32 {
+    pub fn units(
+        &self,
+        entries: &[Entry],
+        first_unit: u32,
+        has_totals: bool,
+    ) -> impl FnMut(usize, &Entry) -> u32 {
         let lines =
-            entries.iter().filter(|it| self.has.totals && it.observation.covers == Covers::Interval).count();
+            entries.iter().filter(|it| has_totals && it.observation.covers == Covers::Interval).count();
         // One request spans neighbouring log lines, so they are resampled in blocks.
         let blocks = (lines as f64).sqrt().round() as usize;
         let (mut unit, mut line, mut previous) = (first_unit, 0, None);

@@ -1,0 +1,34 @@
+//! Requests that keep nearly every draft, the mark of looping output.
+
+use serde::Serialize;
+
+use super::estimate::{Estimate, UnitSums};
+use super::levels::tokens_per_round_of;
+use super::row::{Row, fetched};
+use super::study::{Config, Study};
+
+const SATURATED_ABOVE: f64 = 0.9;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Saturation {
+    pub requests: usize,
+    /// Unknown when no other request is left.
+    pub tokens_per_round_without: Option<Estimate>,
+}
+
+pub(super) fn is_saturated(row: &Row) -> bool {
+    row.is_request()
+        && row.kept_of_drafted().is_some_and(|[accepted, drafted]| accepted > SATURATED_ABOVE * drafted)
+}
+
+pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
+    let (mut others, mut kept) =
+        (Vec::with_capacity(config.requests.len()), UnitSums::new(study, &config.requests));
+    fetched(&config.requests).flatten().filter(|row| !is_saturated(row)).for_each(|row| {
+        others.push(*row);
+        kept.add(row, row.kept());
+    });
+    let requests = config.requests.len() - others.len();
+    (requests > 0)
+        .then(|| Saturation { requests, tokens_per_round_without: tokens_per_round_of(study, &others, kept) })
+}

@@ -1,0 +1,53 @@
+//! The rows of one config, and what they share.
+
+use crate::dataset::Basis;
+use crate::model::row::Row;
+
+pub(crate) struct Config<'a> {
+    pub name: &'a str,
+    /// `None` when there is only one.
+    pub group: Option<&'a str>,
+    pub drafter: String,
+    pub is_drafter_assumed: bool,
+    pub is_baseline: bool,
+    /// The depth setting, when all rows share one.
+    pub setting: Option<f64>,
+    /// Drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
+    pub picks_its_length: bool,
+    /// Requests that drafted nothing.
+    pub idle: usize,
+    /// Whole requests (or batches, intervals, runs), sorted by unit.
+    pub requests: Vec<Row<'a>>,
+    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest
+    /// that has enough prompts.
+    pub segments: Vec<Row<'a>>,
+    /// Rows that name a segment on another basis.
+    pub other_basis: usize,
+    /// Empty when no request is split.
+    pub(super) finest: Vec<Row<'a>>,
+}
+
+impl<'a> Config<'a> {
+    /// Every count once: a request's segments where it has them, else the request.
+    pub fn finest(&self) -> &[Row<'a>] {
+        if self.finest.is_empty() { &self.requests } else { &self.finest }
+    }
+
+    pub fn group_name(&self) -> Option<String> {
+        self.group.map(str::to_owned)
+    }
+
+    pub fn has_both_segments(&self) -> bool {
+        self.segments.iter().any(|row| row.segment != self.segments[0].segment)
+    }
+
+    pub fn segment_basis(&self) -> Option<Basis> {
+        self.segments.first().map(|row| row.basis)
+    }
+}
+
+/// The setting of the rows that speculated, when they all have the same.
+pub(crate) fn shared_setting(rows: &[Row]) -> Option<f64> {
+    let first = rows.iter().find(|row| !row.drafted_nothing())?.setting?;
+    rows.iter().all(|row| row.setting == Some(first) || row.drafted_nothing()).then_some(first.into())
+}
