@@ -19,7 +19,7 @@ pub(crate) struct FitCase {
     pub drafter: u32,
     /// Its place among the workloads.
     pub workload: u32,
-    /// Unknown for a total, whose mean length is no prompt's.
+    /// Unknown for a total, which has only a mean length.
     pub prompt_tokens: Option<NonZeroU32>,
     /// Its logarithm to base 2, where it is known.
     pub doublings: f64,
@@ -34,7 +34,8 @@ pub(crate) struct FitCase {
 
 /// The cases of each config, sorted by unit.
 pub(super) struct FitCases {
-    /// Every request: by segment where it is split, so that a change in their mix is no effect of length.
+    /// Every request, by segment where it is split, so that a changing mix of segments is not taken for an
+    /// effect of length.
     pub all: Vec<Vec<FitCase>>,
     pub by_segment: Vec<Vec<FitCase>>,
 }
@@ -58,7 +59,7 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitC
     let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
     let case = |rows: &[Row]| {
         let [_, rounds] = total(rows, Row::kept)?;
-        let lengths = total(rows, |row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]));
+        let lengths = total(rows, Row::drafted_in_rounds);
         let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
         let prompt_tokens = row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request());

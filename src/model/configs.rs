@@ -155,10 +155,9 @@ impl StatedRow {
     fn of(study: &Study, row: &Row) -> Option<Self> {
         let details = row.details.as_deref()?;
         details.stated_tokens_per_round.or(details.stated_acceptance_rate).or(details.stated_tokens_per_s)?;
-        let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
         Some(Self {
-            prompt: text(row.prompt),
-            workload: text(row.workload),
+            prompt: study.text(row.prompt),
+            workload: study.text(row.workload),
             prompt_tokens: row.prompt_tokens,
             tokens_per_round: stated_tokens_per_round(row),
             acceptance_rate: details.stated_acceptance_rate,

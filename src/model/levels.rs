@@ -33,7 +33,11 @@ pub(crate) struct Levels {
 
 /// Rounds, drafted and accepted tokens, each summed over the rows that have it.
 #[derive(Clone, Copy, Default)]
-struct Counts([Option<u64>; 3]);
+struct Counts {
+    rounds: Option<u64>,
+    drafted: Option<u64>,
+    accepted: Option<u64>,
+}
 
 #[inline(always)]
 fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
@@ -43,9 +47,9 @@ fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
 impl Counts {
     #[inline(always)]
     fn add(&mut self, row: &Row) {
-        add_count(&mut self.0[0], row.rounds);
-        add_count(&mut self.0[1], row.drafted);
-        add_count(&mut self.0[2], row.accepted);
+        add_count(&mut self.rounds, row.rounds);
+        add_count(&mut self.drafted, row.drafted);
+        add_count(&mut self.accepted, row.accepted);
     }
 }
 
@@ -73,7 +77,7 @@ impl Totals {
         if let Some([accepted, rounds]) = kept {
             self.counts.add(row);
             self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
-            self.lengths = add(self.lengths, row.draft_length().map_or([0.0; 2], |it| [it * rounds, rounds]));
+            self.lengths = add(self.lengths, row.drafted_in_rounds().unwrap_or_default());
         }
         add_count(&mut self.output_tokens, row.output_tokens);
         self.estimated |= row.estimated;
@@ -115,7 +119,7 @@ impl Levels {
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
         let timed = Units::from_sums(study, rows, |row| timed_at(row, batch), timed);
         let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
-        let [rounds, drafted, accepted] = totals.counts.0;
+        let Counts { rounds, drafted, accepted } = totals.counts;
         Self {
             name: name.to_owned(),
             observations: rows.len(),

@@ -10,32 +10,31 @@ use crate::stats::{self, Regression};
 
 /// In doublings. With less spread than this a slope is an extrapolation.
 const LEAST_LENGTH_SPREAD: f64 = 0.25;
-/// In doublings. Over less than this, the range is to blame before the workload is.
+/// In doublings. Lengths that span less are reported as too alike, even if they go with the workload.
 pub(crate) const NARROW_LENGTHS: f64 = 2.0;
 /// A slope must rest on at least this many prompts, counted by their influence on it.
 pub(super) const FEWEST_EFFECTIVE: f64 = 4.0;
 
 pub(super) struct NoFit {
-    /// The input lacks the term or never varies it, as against having it and not settling it.
+    /// True where the input lacks the term or never varies it; false where it varies but settles nothing.
     pub lacks_data: bool,
     pub reason: String,
     pub remedy: &'static str,
 }
 
-/// The straight-line fit, if the sample can bear one.
+/// The straight-line fit, if the sample supports one.
 pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, NoFit> {
     let term = sample.term;
     let refuse = |lacks_data, reason: String| NoFit { lacks_data, reason, remedy: remedy(term, lacks_data) };
     let Some((low, high)) = sample.ends else {
-        let no_fit = refuse(true, absent(study, term));
-        let rows = || study.configs.iter().flat_map(|config| &config.requests);
-        let lacks_counts = rows().all(|row| row.kept().is_none()) && !rows().all(|row| row.drafted_nothing());
+        let absent = refuse(true, absent(study, term));
+        let lacks_counts = study.requests().all(|row| row.kept().is_none()) && !study.requests().all(|row| row.drafted_nothing());
         let remedy = if lacks_counts {
             "Record `accepted` for each request, with `rounds` or `depth`."
         } else {
-            no_fit.remedy
+            absent.remedy
         };
-        return Err(NoFit { remedy, ..no_fit });
+        return Err(NoFit { remedy, ..absent });
     };
     if low == high {
         return Err(refuse(true, constant(term, low)));
@@ -93,13 +92,12 @@ pub(super) fn remedy(term: Term, lacks_data: bool) -> &'static str {
 }
 
 fn absent(study: &Study, term: Term) -> String {
-    let rows = || study.configs.iter().flat_map(|config| &config.requests);
     match term {
-        _ if rows().all(|row| row.drafted_nothing()) => "nothing was drafted",
-        _ if rows().all(|row| row.kept().is_none()) => {
+        _ if study.requests().all(|row| row.drafted_nothing()) => "nothing was drafted",
+        _ if study.requests().all(|row| row.kept().is_none()) => {
             "the input has no counts of rounds and accepted tokens"
         }
-        Term::PromptTokens if rows().all(|row| !row.is_request()) => {
+        Term::PromptTokens if study.requests().all(|row| !row.is_request()) => {
             "the input has totals, not single prompts"
         }
         Term::PromptTokens => "the input has no prompt lengths",
@@ -151,12 +149,11 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     let within: f64 = workloads.values().map(|values| squares(values)).sum();
     let whole = squares(&Vec::from_iter(sample.values()));
     (within < 0.75 * whole).then_some(())?;
-    let rows = || study.configs.iter().flat_map(|config| &config.requests);
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name = rows().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
+        let name = study.requests().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
         format!(
             "{} {}",
             name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),

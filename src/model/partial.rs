@@ -82,11 +82,7 @@ pub(crate) fn is_told_apart(ratio: &Ratio) -> bool {
 
 /// The gate's outcome where no caveat blocks it.
 pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
-    match ratio.judged {
-        Some((_, high)) if high < 1.0 - margin => Gate::Fail,
-        Some((low, _)) if low >= 1.0 - margin => Gate::Pass,
-        _ => Gate::Inconclusive,
-    }
+    ratio.judged.map_or(Gate::Inconclusive, |bounds| Gate::of(bounds, margin))
 }
 
 #[test]

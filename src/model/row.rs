@@ -102,6 +102,17 @@ impl Row<'_> {
         measured().or(self.setting.map(f64::from))
     }
 
+    /// Draft tokens and rounds, for a row that speculated at a known draft length.
+    pub fn drafted_in_rounds(&self) -> Option<[f64; 2]> {
+        let [_, rounds] = self.kept()?;
+        Some([self.draft_length()? * rounds, rounds])
+    }
+
+    /// Cached tokens and prompt tokens.
+    pub fn cached_of_prompt(&self) -> Option<[f64; 2]> {
+        Some([self.details().cached_tokens?, self.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
+    }
+
     /// The prompt length and the budget, which tell apart the requests of one prompt id.
     pub fn variant(&self) -> (Option<u32>, Option<u32>) {
         (self.prompt_tokens, self.max_tokens)

@@ -90,7 +90,7 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
         let measured = measured(quantity, values);
         let label = |index: usize| {
             let name =
-                runs[index].run.or(runs[index].workload).map(|it| study.dataset.strings.get(it).to_owned());
+                study.text(runs[index].run.or(runs[index].workload));
             (runs.len() > 1).then(|| name.unwrap_or_else(|| format!("run {}", index + 1)))
         };
         let each_run =

@@ -14,7 +14,7 @@ use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::Study;
 
 const MOST_SLICES: usize = 30;
-/// A fault that came and went is found only if its dates are looked at.
+/// Far more dates are kept, so that a fault that lasted only a few days is still found.
 const MOST_DATES: usize = 400;
 const CACHED_SHARES: [&str; 4] =
     ["nothing cached", "under 50% cached", "50 to 90% cached", "over 90% cached"];
@@ -96,7 +96,7 @@ impl By {
                 part.order.1 = stamp(&part.name).to_owned();
             }
             parts.sort_by(|a, b| a.order.cmp(&b.order));
-            // The first stays, for the last to be set against.
+            // The first period is always kept, since the last is compared with it.
             parts.drain(1..1 + omitted);
         } else {
             parts.sort_by_key(|part| Reverse(part.rows.len()));
@@ -125,7 +125,7 @@ fn parts<'a>(
 
 /// A place in `CACHED_SHARES`.
 fn cached_share(row: &Row) -> Option<u32> {
-    let share = f64::from(row.details().cached_tokens?) / f64::from(row.prompt_tokens.filter(|&it| it > 0)?);
+    let share = row.cached_of_prompt().map(|[cached, all]| cached / all)?;
     Some(u32::from(share > 0.0) + u32::from(share >= 0.5) + u32::from(share > 0.9))
 }
 
@@ -204,8 +204,7 @@ impl Slice {
 }
 
 pub(super) fn mean_depth(rows: &[Row]) -> Option<f64> {
-    let drafted = |row: &Row| Some([row.draft_length()? * row.kept()?[1], row.kept()?[1]]);
-    total(rows, drafted).map(|[drafted, rounds]| drafted / rounds)
+    total(rows, Row::drafted_in_rounds).map(|[drafted, rounds]| drafted / rounds)
 }
 
 pub(super) fn mean_output(rows: &[Row]) -> Option<f64> {

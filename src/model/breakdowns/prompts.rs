@@ -69,10 +69,7 @@ impl PromptRow {
         let lengths = total(rows, |row| Some([row.prompt_tokens?.into(), 1.0]));
         Some(Self {
             prompt: study.dataset.text(first.prompt).to_owned(),
-            workload: rows
-                .iter()
-                .find_map(|row| row.workload)
-                .map(|it| study.dataset.strings.get(it).to_owned()),
+            workload: study.text(rows.iter().find_map(|row| row.workload)),
             max_tokens: first.max_tokens,
             batch: first.batch.filter(|_| rows.iter().all(|row| row.batch == first.batch)),
             observations: rows.len(),

@@ -48,14 +48,10 @@ pub(super) fn caveats<'a>(
         let [a, b] = [base, candidate].map(|it| {
             (it.result.depth_setting.or(it.result.levels.depth).unwrap_or(0.0) * 10.0).round() / 10.0
         });
-        add(
-            "depth",
-            1,
-            false,
-            format!(
+        let message = format!(
                 "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
-            ),
         );
+        add("depth", 1, false, message);
     }
     let lengths = base
         .result
@@ -64,14 +60,10 @@ pub(super) fn caveats<'a>(
         .zip(candidate.result.levels.depth)
         .filter(|_| !depths_differ(base.result, candidate.result));
     if let Some((a, b)) = lengths.filter(|(a, b)| (a / b).ln().abs() > 0.03) {
-        add(
-            "draft_length",
-            1,
-            false,
-            format!(
+        let message = format!(
                 "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
-            ),
         );
+        add("draft_length", 1, false, message);
     }
     for (side, name) in
         [base, candidate].into_iter().zip(&names).filter(|_| metric == Metric::Speed && study.has.batch)
@@ -79,11 +71,7 @@ pub(super) fn caveats<'a>(
         let others =
             side.config.requests.iter().filter(|row| row.timed().is_some()).count() - side.arm.rows.len();
         if others > 0 {
-            add(
-                "mixed_batches",
-                others,
-                true,
-                format!(
+            let message = format!(
                     "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
                     counted(others, "request")
                 ),
@@ -101,8 +89,8 @@ pub(super) fn caveats<'a>(
             true,
             format!(
                 "{theirs} skips drafting on more steps than {ours}, which costs {lost:.0}% that tokens per round does not show."
-            ),
         );
+        add("mixed_batches", others, true, message);
     }
     for (key, [a, b]) in settings(study, base, candidate) {
         let (code, name) = match study.dataset.key_name(key) {

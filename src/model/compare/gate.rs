@@ -25,6 +25,17 @@ pub enum Gate {
     Fail,
 }
 
+impl Gate {
+    /// The outcome by the bounds of the ratio alone.
+    pub(crate) fn of((low, high): (f64, f64), margin: f64) -> Self {
+        match 1.0 - margin {
+            floor if high < floor => Self::Fail,
+            floor if low >= floor => Self::Pass,
+            _ => Self::Inconclusive,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct GateResult {
     pub group: Option<String>,
@@ -79,21 +90,7 @@ pub(crate) fn gate(
                     unjudged(name, Gate::Fail, format!("{} drafts nothing.", quoted(name)))
                 }
                 Some(comparison) => judge(comparison, margin),
-                None if metric != wanted => unjudged(
-                    name,
-                    Gate::Inconclusive,
-                    "The depths differ, so only speed can be judged. Record `decode_s` in both arms.".into(),
-                ),
-                None if metric == Metric::Speed => unjudged(
-                    name,
-                    Gate::Inconclusive,
-                    "An arm has no timings. Record `decode_s` in both.".into(),
-                ),
-                None => unjudged(
-                    name,
-                    Gate::Inconclusive,
-                    "An arm has no counts of rounds and accepted tokens.".into(),
-                ),
+                None => unjudged(name, Gate::Inconclusive, lacking(metric, wanted).into()),
             };
             results.push(result);
         }
@@ -111,16 +108,24 @@ pub(crate) fn gate(
     results
 }
 
+/// Why two configs have no comparison on the metric that must decide.
+fn lacking(metric: Metric, wanted: Metric) -> &'static str {
+    match metric {
+        _ if metric != wanted => "The depths differ, so only speed can be judged. Record `decode_s` in both arms.",
+        Metric::Speed => "An arm has no timings. Record `decode_s` in both.",
+        Metric::TokensPerRound => "An arm has no counts of rounds and accepted tokens.",
+    }
+}
+
 fn judge(comparison: &Comparison, margin: f64) -> GateResult {
     let (ratio, floor) = (comparison.ratio, 1.0 - margin);
     let bounds = ratio.judged.filter(|_| comparison.comparable);
     let blocker =
         comparison.caveats.iter().find(|caveat| caveat.blocks_gate).map(|caveat| caveat.message.clone());
-    let (outcome, reason) = match bounds {
-        Some((_, high)) if high < floor => (Gate::Fail, None),
+    let (outcome, reason) = match bounds.map(|bounds| Gate::of(bounds, margin)) {
+        Some(Gate::Fail) => (Gate::Fail, None),
         _ if blocker.is_some() => (Gate::Inconclusive, blocker),
-        Some((low, _)) if low >= floor => (Gate::Pass, None),
-        Some(_) => (Gate::Inconclusive, None),
+        Some(outcome) => (outcome, None),
         None if !comparison.comparable => (Gate::Inconclusive, Some("The batch sizes differ.".into())),
         None => (Gate::Inconclusive, Some("An interval takes 5 prompts or 3 runs in each arm.".into())),
     };

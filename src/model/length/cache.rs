@@ -21,14 +21,9 @@ pub(crate) struct CacheLink {
     pub correlation: f64,
 }
 
-/// Cached tokens and prompt tokens.
-pub(super) fn cached_of_prompt(row: &Row) -> Option<[f64; 2]> {
-    Some([row.details().cached_tokens?, row.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
-}
-
 pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
     study.has.details.then_some(())?;
-    let pair = |row: &Row| cached_of_prompt(row).map(|[cached, all]| (all.log2(), cached / all));
+    let pair = |row: &Row| row.cached_of_prompt().map(|[cached, all]| (all.log2(), cached / all));
     let pairs: Vec<_> = config.requests.iter().filter(|_| !config.is_baseline).filter_map(pair).collect();
     let most = config.requests.iter().filter_map(|row| row.details().cached_tokens).max();
     most.filter(|&tokens| tokens > TEMPLATE_TOKENS)?;

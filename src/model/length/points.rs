@@ -93,11 +93,10 @@ fn ends(rows: &[Row]) -> Option<(f64, f64)> {
 }
 
 pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
-    let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
     let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
     let point = |rows: &[Row]| {
-        Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? })
+        Some(LengthPoint { prompt: study.text(rows[0].prompt), workload: study.text(rows[0].workload), ..pooled(rows)? })
     };
     let mut points: Vec<_> =
         cases.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();

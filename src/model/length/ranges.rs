@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::baseline::{AgainstBaseline, against};
-use super::cache::cached_of_prompt;
 use super::points::LogSum;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_of;
@@ -91,7 +90,7 @@ fn range<'a>(
         prompt_tokens: doublings.geometric_mean().round() as u32,
         prompts: are_prompts.then(|| by_unit(rows).count()),
         tokens_per_round: tokens_per_round_of(study, rows, kept),
-        cached_share: total(study.if_detailed(rows), cached_of_prompt).map(|[cached, all]| cached / all),
+        cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed,
     })
 }

@@ -46,7 +46,7 @@ pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
     };
     let pairs: Vec<_> = by_unit(&config.segments).filter_map(pair).collect();
     let named = |&(prompt, reasoning, answer): &(Option<_>, f64, f64)| SegmentPair {
-        prompt: prompt.map(|it| study.dataset.strings.get(it).to_owned()),
+        prompt: study.text(prompt),
         reasoning,
         answer,
     };

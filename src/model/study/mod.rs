@@ -101,6 +101,16 @@ impl<'a> Study<'a> {
         self.ranks.rank(label)
     }
 
+    /// A label's text, where it is known.
+    pub fn text(&self, label: Option<Symbol>) -> Option<String> {
+        label.map(|symbol| self.dataset.strings.get(symbol).to_owned())
+    }
+
+    /// The requests of all configs.
+    pub fn requests(&self) -> impl Iterator<Item = &Row<'a>> {
+        self.configs.iter().flat_map(|config| &config.requests)
+    }
+
     /// A small number for each workload, in natural order.
     pub fn workload_place(&self, row: &Observation) -> u32 {
         let rank = self.rank(row.workload);
@@ -124,6 +134,7 @@ impl<'a> Study<'a> {
         self.dataset.value_number(self.dataset.value(row, key))
     }
 
+    /// The output tokens of a row that came from prefill, and so are outside its decode time.
     fn first_tokens(&self, row: &Observation) -> u32 {
         match row.covers {
             _ if self.has.flags
@@ -139,7 +150,7 @@ impl<'a> Study<'a> {
         }
     }
 
-    /// The rows, unless it is known that none has any of the rarer fields.
+    /// The rows, or none if no row of the dataset has details, which saves a pass over them.
     pub fn if_detailed<'r>(&self, rows: &'r [Row<'a>]) -> &'r [Row<'a>] {
         if self.has.details { rows } else { &[] }
     }
