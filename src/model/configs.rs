@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cells::Cell;
-use super::depth::{Decay, DepthPoint};
+use super::cases::FitCase;
+use super::depth::curve::DepthPoint;
+use super::depth::decay::Decay;
 use super::estimate::NoInterval;
-use super::findings::saturation::{Saturation, saturation};
-use super::length::{ByLength, by_length};
+use super::length::curve::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
 use super::row::Row;
+use super::saturation::{Saturation, saturation};
 use super::segments::{self, SegmentPair};
 use super::serving::{Serving, serving};
 use super::speed::Pace;
@@ -73,10 +74,10 @@ pub(crate) struct StatedRow {
 }
 
 impl ConfigResult {
-    pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cells: &[Cell]) -> Self {
+    pub(super) fn of<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> Self {
         let rows = &config.requests;
         let ((levels, by_length), (serving, saturated)) = rayon::join(
-            || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cells)),
+            || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cases)),
             || rayon::join(|| serving(study, config), || saturation(study, config)),
         );
         let has_no_interval =
@@ -107,6 +108,14 @@ impl ConfigResult {
             decay: None,
             stated: study.if_detailed(rows).iter().filter_map(|row| StatedRow::of(study, row)).collect(),
         }
+    }
+
+    /// The share of tokens per round that is owed to saturated requests.
+    pub fn saturated_share(&self) -> f64 {
+        let Some((saturated, with)) = self.saturated.as_ref().zip(self.levels.tokens_per_round) else {
+            return 0.0;
+        };
+        saturated.tokens_per_round_without.map_or(1.0, |without| 1.0 - without.value / with.value)
     }
 
     /// The name for a sentence, with the group where there are several.
@@ -146,10 +155,9 @@ impl StatedRow {
     fn of(study: &Study, row: &Row) -> Option<Self> {
         let details = row.details.as_deref()?;
         details.stated_tokens_per_round.or(details.stated_acceptance_rate).or(details.stated_tokens_per_s)?;
-        let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
         Some(Self {
-            prompt: text(row.prompt),
-            workload: text(row.workload),
+            prompt: study.text(row.prompt),
+            workload: study.text(row.workload),
             prompt_tokens: row.prompt_tokens,
             tokens_per_round: stated_tokens_per_round(row),
             acceptance_rate: details.stated_acceptance_rate,

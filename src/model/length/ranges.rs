@@ -4,8 +4,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cache::cached_of_prompt;
-use super::payoff::{self, AgainstBaseline};
+use super::baseline::{AgainstBaseline, against};
 use super::points::LogSum;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_of;
@@ -53,11 +52,11 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
     let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
         // One baseline for all ranges, or a change of baseline would pass for an effect of length.
         let speeds = baselines.iter().map(|(baseline, plain)| -> Vec<_> {
-            let against = |(place, rows): &(usize, Vec<Row<'a>>)| {
+            let in_range = |(place, rows): &(usize, Vec<Row<'a>>)| {
                 let (_, plain) = plain.iter().find(|it| it.0 == *place)?;
-                payoff::against(study, rows, baseline.name, plain)
+                against(study, rows, baseline.name, plain)
             };
-            ranges.par_iter().map(against).collect()
+            ranges.par_iter().map(in_range).collect()
         });
         let speeds = speeds.rev().max_by_key(|speeds| speeds.iter().flatten().count()).unwrap_or_default();
         let with_speed = |(index, (_, rows)): (usize, &(usize, Vec<Row<'a>>))| {
@@ -91,7 +90,7 @@ fn range<'a>(
         prompt_tokens: doublings.geometric_mean().round() as u32,
         prompts: are_prompts.then(|| by_unit(rows).count()),
         tokens_per_round: tokens_per_round_of(study, rows, kept),
-        cached_share: total(study.if_detailed(rows), cached_of_prompt).map(|[cached, all]| cached / all),
+        cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed,
     })
 }

@@ -2,40 +2,39 @@
 
 use std::collections::BTreeMap;
 
-use super::estimate::FEWEST_UNITS;
 use super::fit::{Sample, Term};
+use super::row::FEWEST_UNITS;
 use super::study::Study;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::stats::{self, Regression};
 
 /// In doublings. With less spread than this a slope is an extrapolation.
 const LEAST_LENGTH_SPREAD: f64 = 0.25;
-/// In doublings. Over less than this, the range is to blame before the workload is.
+/// In doublings. Lengths that span less are reported as too alike, even if they go with the workload.
 pub(crate) const NARROW_LENGTHS: f64 = 2.0;
-const FEWEST_EFFECTIVE: f64 = 4.0;
+/// A slope must rest on at least this many prompts, counted by their influence on it.
+pub(super) const FEWEST_EFFECTIVE: f64 = 4.0;
 
-pub(super) struct Refusal {
-    /// The input lacks the term or never varies it, as against having it and not settling it.
+pub(super) struct NoFit {
+    /// True where the input lacks the term or never varies it; false where it varies but settles nothing.
     pub lacks_data: bool,
     pub reason: String,
     pub remedy: &'static str,
 }
 
-/// The straight-line fit, if the sample can bear one.
-pub(super) fn fit_or_refuse<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, Refusal> {
+/// The straight-line fit, if the sample supports one.
+pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regression<'s>, NoFit> {
     let term = sample.term;
-    let refuse =
-        |lacks_data, reason: String| Refusal { lacks_data, reason, remedy: remedy(term, lacks_data) };
+    let refuse = |lacks_data, reason: String| NoFit { lacks_data, reason, remedy: remedy(term, lacks_data) };
     let Some((low, high)) = sample.ends else {
-        let refusal = refuse(true, absent(study, term));
-        let rows = || study.configs.iter().flat_map(|config| &config.requests);
-        let lacks_counts = rows().all(|row| row.kept().is_none()) && !rows().all(|row| row.drafted_nothing());
+        let absent = refuse(true, absent(study, term));
+        let lacks_counts = study.requests().all(|row| row.kept().is_none()) && !study.requests().all(|row| row.drafted_nothing());
         let remedy = if lacks_counts {
             "Record `accepted` for each request, with `rounds` or `depth`."
         } else {
-            refusal.remedy
+            absent.remedy
         };
-        return Err(Refusal { remedy, ..refusal });
+        return Err(NoFit { remedy, ..absent });
     };
     if low == high {
         return Err(refuse(true, constant(term, low)));
@@ -93,13 +92,12 @@ pub(super) fn remedy(term: Term, lacks_data: bool) -> &'static str {
 }
 
 fn absent(study: &Study, term: Term) -> String {
-    let rows = || study.configs.iter().flat_map(|config| &config.requests);
     match term {
-        _ if rows().all(|row| row.drafted_nothing()) => "nothing was drafted",
-        _ if rows().all(|row| row.kept().is_none()) => {
+        _ if study.requests().all(|row| row.drafted_nothing()) => "nothing was drafted",
+        _ if study.requests().all(|row| row.kept().is_none()) => {
             "the input has no counts of rounds and accepted tokens"
         }
-        Term::PromptTokens if rows().all(|row| !row.is_request()) => {
+        Term::PromptTokens if study.requests().all(|row| !row.is_request()) => {
             "the input has totals, not single prompts"
         }
         Term::PromptTokens => "the input has no prompt lengths",
@@ -120,9 +118,9 @@ fn constant(term: Term, value: f64) -> String {
 
 fn aliased(study: &Study, sample: &Sample) -> String {
     let mut first = BTreeMap::new();
-    let mut cells = sample.cells.iter().zip(sample.values());
+    let mut cases = sample.cases.iter().zip(sample.values());
     let is_one_each =
-        cells.all(|(cell, value)| *first.entry(sample.term.stratum(cell)).or_insert(value) == value);
+        cases.all(|(case, value)| *first.entry(sample.term.stratum(case)).or_insert(value) == value);
     match (sample.term, is_one_each) {
         (Term::PromptTokens, true) => {
             "each config ran at one prompt length, so the two cannot be told apart".into()
@@ -141,8 +139,8 @@ fn aliased(study: &Study, sample: &Sample) -> String {
 fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     (sample.term == Term::PromptTokens).then_some(())?;
     let mut workloads: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
-    for (cell, value) in sample.cells.iter().zip(sample.values()) {
-        workloads.entry(cell.workload).or_default().push(value);
+    for (case, value) in sample.cases.iter().zip(sample.values()) {
+        workloads.entry(case.workload).or_default().push(value);
     }
     let squares = |values: &[f64]| {
         let mean = stats::mean(values.iter().copied());
@@ -151,12 +149,11 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     let within: f64 = workloads.values().map(|values| squares(values)).sum();
     let whole = squares(&Vec::from_iter(sample.values()));
     (within < 0.75 * whole).then_some(())?;
-    let rows = || study.configs.iter().flat_map(|config| &config.requests);
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name = rows().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
+        let name = study.requests().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
         format!(
             "{} {}",
             name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),
