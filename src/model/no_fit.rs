@@ -28,7 +28,8 @@ pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regressio
     let refuse = |lacks_data, reason: String| NoFit { lacks_data, reason, remedy: remedy(term, lacks_data) };
     let Some((low, high)) = sample.ends else {
         let absent = refuse(true, absent(study, term));
-        let lacks_counts = study.requests().all(|row| row.kept().is_none()) && !study.requests().all(|row| row.drafted_nothing());
+        let lacks_counts = study.requests().all(|row| row.kept().is_none())
+            && !study.requests().all(|row| row.drafted_nothing());
         let remedy = if lacks_counts {
             "Record `accepted` for each request, with `rounds` or `depth`."
         } else {
@@ -153,7 +154,8 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name = study.requests().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
+        let name =
+            study.requests().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
         format!(
             "{} {}",
             name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),

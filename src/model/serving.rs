@@ -89,8 +89,7 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
     let spreads_of = |(quantity, values): (&'static str, Vec<f64>)| {
         let measured = measured(quantity, values);
         let label = |index: usize| {
-            let name =
-                study.text(runs[index].run.or(runs[index].workload));
+            let name = study.text(runs[index].run.or(runs[index].workload));
             (runs.len() > 1).then(|| name.unwrap_or_else(|| format!("run {}", index + 1)))
         };
         let each_run =

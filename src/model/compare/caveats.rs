@@ -49,7 +49,7 @@ pub(super) fn caveats<'a>(
             (it.result.depth_setting.or(it.result.levels.depth).unwrap_or(0.0) * 10.0).round() / 10.0
         });
         let message = format!(
-                "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
+            "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
         );
         add("depth", 1, false, message);
     }
@@ -61,7 +61,7 @@ pub(super) fn caveats<'a>(
         .filter(|_| !depths_differ(base.result, candidate.result));
     if let Some((a, b)) = lengths.filter(|(a, b)| (a / b).ln().abs() > 0.03) {
         let message = format!(
-                "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
+            "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
         );
         add("draft_length", 1, false, message);
     }
@@ -72,10 +72,10 @@ pub(super) fn caveats<'a>(
             side.config.requests.iter().filter(|row| row.timed().is_some()).count() - side.arm.rows.len();
         if others > 0 {
             let message = format!(
-                    "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
-                    counted(others, "request")
-                ),
+                "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
+                counted(others, "request")
             );
+            add("mixed_batches", others, true, message);
         }
     }
     let steps = |side: &Side| {
@@ -83,14 +83,10 @@ pub(super) fn caveats<'a>(
     };
     if let Some((a, b)) = steps(base).zip(steps(candidate)).filter(|(a, b)| *b < (1.0 - SUSPECT_SHARE) * a) {
         let lost = 100.0 * (1.0 - b / a);
-        add(
-            "undrafted_steps",
-            1,
-            true,
-            format!(
-                "{theirs} skips drafting on more steps than {ours}, which costs {lost:.0}% that tokens per round does not show."
+        let message = format!(
+            "{theirs} skips drafting on more steps than {ours}, which costs {lost:.0}% that tokens per round does not show."
         );
-        add("mixed_batches", others, true, message);
+        add("undrafted_steps", 1, true, message);
     }
     for (key, [a, b]) in settings(study, base, candidate) {
         let (code, name) = match study.dataset.key_name(key) {

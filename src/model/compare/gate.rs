@@ -111,7 +111,9 @@ pub(crate) fn gate(
 /// Why two configs have no comparison on the metric that must decide.
 fn lacking(metric: Metric, wanted: Metric) -> &'static str {
     match metric {
-        _ if metric != wanted => "The depths differ, so only speed can be judged. Record `decode_s` in both arms.",
+        _ if metric != wanted => {
+            "The depths differ, so only speed can be judged. Record `decode_s` in both arms."
+        }
         Metric::Speed => "An arm has no timings. Record `decode_s` in both.",
         Metric::TokensPerRound => "An arm has no counts of rounds and accepted tokens.",
     }

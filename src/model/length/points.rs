@@ -96,7 +96,11 @@ pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
     let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
     let point = |rows: &[Row]| {
-        Some(LengthPoint { prompt: study.text(rows[0].prompt), workload: study.text(rows[0].workload), ..pooled(rows)? })
+        Some(LengthPoint {
+            prompt: study.text(rows[0].prompt),
+            workload: study.text(rows[0].workload),
+            ..pooled(rows)?
+        })
     };
     let mut points: Vec<_> =
         cases.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
