@@ -5,7 +5,7 @@ use std::path::Path;
 pub use crate::cli::fuzzing::command;
 pub use crate::load::fuzzing::decode;
 pub use crate::record::fuzzing::{prompts, reply, resume};
-use crate::report::{self, Dressing};
+use crate::report::{self, Customisation};
 use crate::simulate::Truth;
 pub use crate::table::fuzzing::in_pieces;
 use crate::table::{self, Syntax};
@@ -35,7 +35,8 @@ pub fn simulate(flags: &str) -> Option<Dataset> {
 pub fn dressed(dataset: &Dataset, text: &str, options: &AnalysisOptions) -> Report {
     let dataset = Dataset { labels: [("a".into(), text.into())].into(), ..dataset.clone() };
     let mut report = crate::compare(&dataset, options, &Default::default()).unwrap();
-    let dressing = Dressing { title: Some(text.into()), intro: Some(text.into()), ..Dressing::default() };
-    dressing.apply(&mut report.document);
+    let customisation =
+        Customisation { title: Some(text.into()), intro: Some(text.into()), ..Customisation::default() };
+    customisation.apply(&mut report.document);
     report
 }

@@ -77,7 +77,7 @@ fn write_up(
     options: &AnalysisOptions,
     shown: &[String],
 ) -> Result<(Dataset, Report), Error> {
-    let (dressing, has_inputs, given) = (writeup.dressing()?, !inputs.is_empty(), flags.flags());
+    let (customisation, has_inputs, given) = (writeup.customisation()?, !inputs.is_empty(), flags.flags());
     let merged = writeup.load_options(flags);
     let mut dataset = crate::load(if has_inputs { inputs } else { writeup.inputs()? }, &merged)?;
     arguments::warn(&dataset);
@@ -91,6 +91,6 @@ fn write_up(
         .arguments
         .extend(["--campaign".into(), writeup.file_name()].into_iter().chain(given).chain(shown.to_vec()));
     let mut report = crate::api::answer(&dataset, options, None, &writeup.analysis_options())?;
-    dressing.apply(&mut report.document);
+    customisation.apply(&mut report.document);
     Ok((dataset, report))
 }

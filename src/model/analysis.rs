@@ -45,7 +45,7 @@ pub(crate) struct Analysis {
     #[serde(flatten)]
     pub segments: segments::Segments,
     #[serde(flatten)]
-    pub campaign: breakdowns::Breakdowns,
+    pub breakdowns: breakdowns::Breakdowns,
     pub cache: Option<cache::Cache>,
     pub findings: Vec<Finding>,
     pub sources: Vec<Source>,
@@ -79,7 +79,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let study = &Study::new(dataset, &joined, resampling, run_noise);
     let (mut configs, effects, lengths) = fits(study);
     let alone = configs.clone();
-    let ((depth_advice, comparisons, rankings), (segments, campaign, findings)) = rayon::join(
+    let ((depth_advice, comparisons, rankings), (segments, breakdowns, findings)) = rayon::join(
         || within_groups(study, &mut configs, base.as_deref(), metric.is_some()),
         || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
     );
@@ -98,7 +98,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         effects,
         lengths,
         segments,
-        campaign,
+        breakdowns,
         cache: cache::cache(dataset),
         findings: [findings, dataset.findings.clone()].concat(),
         configs,

@@ -7,7 +7,7 @@ use super::study::Study;
 use crate::dataset::Covers;
 use crate::stats::{self, Margin, Method, Resampling, Statistic};
 
-/// An interval that reaches this many times its value is no interval.
+/// An interval whose upper end is over this many times its value is reported as unbounded.
 const WIDEST: f64 = 1000.0;
 /// A run is a large sum already, so fewer of them will do.
 pub(crate) const FEWEST_RUNS: usize = 3;
@@ -69,6 +69,7 @@ impl Estimate {
             return bare(NoInterval::AllEqual);
         }
         let (low, high) = margin.bounds();
+        // Whether `back` is `exp`.
         let is_logarithmic = back(0.0) == 1.0 && back(1.0) == 1f64.exp();
         let (low, high) = (back(low).min(value), back(high).max(value));
         if !(low.is_finite() && high.is_finite()) || is_logarithmic && high > WIDEST * value {
@@ -239,19 +240,21 @@ impl Units<2> {
     pub fn count_ratio(&self, ceiling: Option<f64>, resampling: &Resampling) -> Estimate {
         let [above, below] = self.total();
         let (value, over, units) = (above / below, self.over, self.sums.len());
-        if self.are_enough() && self.sums.iter().all(|[a, b]| (a / b - value).abs() < 1e-12) {
+        if self.are_enough() && self.sums.iter().all(|[part, whole]| (part / whole - value).abs() < 1e-12) {
             return Estimate::bare(value, over, units, NoInterval::AllEqual);
         }
-        match ceiling.filter(|&ceiling| self.sums.iter().all(|&[a, b]| a <= ceiling * b)) {
+        match ceiling.filter(|&ceiling| self.sums.iter().all(|&[part, whole]| part <= ceiling * whole)) {
             Some(ceiling) => {
-                let logit = Statistic::logarithm_of(|[a, b]| (a + 0.5) / (ceiling * b - a + 0.5));
+                let logit =
+                    Statistic::logarithm_of(|[part, whole]| (part + 0.5) / (ceiling * whole - part + 0.5));
                 let margin = self.margin(&logit, resampling);
                 Estimate::around(value, over, units, margin, |logit| {
                     ceiling * crate::acceptance::logistic(logit)
                 })
             }
             None => {
-                let margin = self.margin(&Statistic::logarithm_of(|[a, b]| (a + 0.5) / b), resampling);
+                let margin =
+                    self.margin(&Statistic::logarithm_of(|[part, whole]| (part + 0.5) / whole), resampling);
                 Estimate::around(value, over, units, margin, f64::exp)
             }
         }

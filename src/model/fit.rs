@@ -9,7 +9,7 @@ use super::row::{FEWEST_UNITS, add};
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
-/// A prompt counts as coming at several lengths from half a doubling: less is a chat template's doing.
+/// In doublings. A prompt whose lengths span less has one length: a chat template can add that much.
 const SEVERAL_LENGTHS: f64 = 0.5;
 
 /// Something that acceptance may depend on.

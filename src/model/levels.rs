@@ -191,7 +191,7 @@ fn speed_of(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Esti
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }
 
-/// Speeds at different batch sizes are never mixed: the size with the most timed rows stands for all.
+/// Speeds at different batch sizes are never mixed: only the size with the most timed rows is used.
 pub(crate) fn commonest_batch(study: &Study, rows: &[Row]) -> Option<u32> {
     let first = rows.first().filter(|_| study.has.batch)?.batch;
     if rows.iter().all(|row| row.batch == first) {

@@ -32,7 +32,7 @@ mod totals;
 
 pub(crate) use analysis::{Analysis, Question, RUN_NOISE, analyse};
 pub use arm::Metric;
-pub(crate) use breakdowns as campaign;
+
 pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, quoted_in};
 pub(crate) use effects::Effect;

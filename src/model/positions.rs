@@ -31,7 +31,7 @@ pub(crate) fn sound_positions<'a>(row: &Row<'a>) -> Option<&'a [u64]> {
 pub(super) fn positions<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Position> {
     let states_positions =
         study.if_detailed(&config.requests).iter().any(|row| sound_positions(row).is_some());
-    // A row that accepted nothing may list no position at all, and leaving it out would flatter the rest.
+    // A row that accepted nothing may list no position at all, and leaving it out would bias the shares up.
     let known = |row: &&Row| sound_positions(row).is_some() || row.kept().is_some_and(|kept| kept[0] == 0.0);
     let rows: Vec<Row> =
         config.requests.iter().take_while(|_| states_positions).filter(known).copied().collect();

@@ -16,7 +16,7 @@ pub(crate) struct Standing {
     pub is_tied: bool,
 }
 
-/// Remembers the last ranking, since a sweep of depths is mostly its whole group too.
+/// Caches the last ranking, since the depth advice and the group's ranking often rank the same arms.
 #[derive(Default)]
 pub(crate) struct Ranker<'r, 'a> {
     arms: Vec<&'r Arm<'a>>,
@@ -32,7 +32,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
     }
 }
 
-/// Best first. The intervals hold over all pairs, since the best was picked by looking.
+/// Best first. The intervals hold over all pairs, since the best was chosen from the same data.
 pub(crate) fn rank<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> Vec<Standing> {
     let (best, of_best) = match arms.len() {
         0 => return vec![],
@@ -67,7 +67,7 @@ fn by_all_pairs<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> (usize, Vec<Option<
         let ratio = (earlier < later).then(|| ratios[later * (later - 1) / 2 + earlier])?;
         Some(if base < candidate { ratio } else { ratio.inverted() })
     };
-    // By paired ratios and not by levels, so that extra easy prompts lift no arm.
+    // Ranked by paired ratios, not by levels, so that an arm gains nothing from running extra easy prompts.
     let worst_match = |arm: usize| (0..arms.len()).map(|other| value(over(arm, other))).fold(1.0, f64::min);
     let best = (0..arms.len()).rev().max_by(|&a, &b| worst_match(a).total_cmp(&worst_match(b))).unwrap_or(0);
     (best, (0..arms.len()).map(|arm| over(arm, best)).collect())

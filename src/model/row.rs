@@ -164,7 +164,7 @@ pub(crate) fn fetched<'r, 'a>(mut rows: &'r [Row<'a>]) -> impl Iterator<Item = &
     })
 }
 
-/// Splits rows by a key, in the key's order. Rows keep their own order; those without a key go nowhere.
+/// Splits rows by a key, in the key's order. Rows keep their own order; those without a key are left out.
 pub(crate) fn split_by<'a, K: Ord + Hash>(
     rows: &[Row<'a>],
     key: impl Fn(&Row<'a>) -> Option<K>,

@@ -66,7 +66,7 @@ pub(crate) enum Block {
     Fold {
         summary: String,
         blocks: Vec<Block>,
-        /// It takes the place of a heading, so it is no part of what stands under the heading before it.
+        /// The summary acts as a heading, so the fold does not belong under the previous heading.
         is_heading: bool,
     },
 }

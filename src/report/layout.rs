@@ -1,4 +1,4 @@
-//! What the sections share: each config's ink, marks, and a run of blocks for each group.
+//! What the sections share: each config's colour and marker, and builders of tables, figures and groups.
 
 use super::cell::Cell;
 use super::chart::{Axis, Chart, Ink, Mark, Scale};
@@ -20,7 +20,7 @@ pub(super) struct Page<'a> {
 impl<'a> Page<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
         let mut configs: Vec<_> = analysis.configs.iter().filter(|config| !config.baseline).collect();
-        // Across groups, so that a sweep's inks follow its depths whichever group comes first.
+        // Sorted over all groups, so that inks follow depth even if the first group lacks some depths.
         configs.sort_by(|a, b| {
             a.drafter
                 .cmp(&b.drafter)

@@ -19,16 +19,11 @@ mod terms;
 
 pub(crate) use comment::{comment, comparison_text};
 pub(crate) use compose::document;
-pub(crate) use customisation::Customisation as Dressing;
+pub(crate) use customisation::Customisation;
 pub(crate) use document::Document;
 pub(crate) use inventory::{inventory, warnings};
 
 /// Each section's id, for the campaign file.
-pub(crate) const SECTIONS: [(&str,); sections::ALL.len()] = {
-    let (mut ids, mut index) = ([("",); sections::ALL.len()], 0);
-    while index < ids.len() {
-        ids[index].0 = sections::ALL[index].id;
-        index += 1;
-    }
-    ids
-};
+pub(crate) fn section_ids() -> Vec<&'static str> {
+    sections::ALL.iter().map(|kind| kind.id).collect()
+}

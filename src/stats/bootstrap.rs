@@ -48,7 +48,7 @@ pub(super) fn leave_one_out<'a, const N: usize>(
     sample.iter().map(statistic.at(total).1)
 }
 
-/// |t| of one resample. One without spread borrows the sample's error. `drawn` is room to work in.
+/// |t| of one resample. One without spread uses the sample's standard error. `drawn` is a reused buffer.
 pub(super) fn studentised<const N: usize>(
     units: &Sample<N>,
     times_drawn: impl Iterator<Item = u16>,
@@ -56,7 +56,7 @@ pub(super) fn studentised<const N: usize>(
     sample: &Margin,
     drawn: &mut Vec<(u16, u16)>,
 ) -> Option<f64> {
-    // Listed without a branch, since no processor can guess which units were drawn.
+    // Lists the drawn units without a branch, which would often be mispredicted.
     drawn.resize(units.len(), (0, 0));
     let mut count = 0;
     for (times, unit) in times_drawn.zip(0..) {

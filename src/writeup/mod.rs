@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use self::keys::OneOrMore;
 use crate::dataset::words::{quoted, suggestion};
-use crate::report::{Dressing, SECTIONS};
+use crate::report::{Customisation, section_ids};
 use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
 
 type Name = Spanned<String>;
@@ -168,12 +168,10 @@ impl Writeup {
         Ok(warnings)
     }
 
-    pub fn dressing(&self) -> Result<Dressing, Error> {
+    pub fn customisation(&self) -> Result<Customisation, Error> {
         let id = |name: &Name| {
-            let section = SECTIONS.iter().find(|section| section.0 == name.get_ref().replace('_', "-"));
-            section
-                .map(|it| it.0)
-                .ok_or_else(|| self.unknown(name, "section", &SECTIONS.map(|section| section.0)))
+            let section = section_ids().into_iter().find(|&id| id == name.get_ref().replace('_', "-"));
+            section.ok_or_else(|| self.unknown(name, "section", &section_ids()))
         };
         let own = &self.contents;
         let sections: Option<Vec<_>> =
@@ -186,7 +184,7 @@ impl Writeup {
                 ));
             }
         }
-        Ok(Dressing {
+        Ok(Customisation {
             title: own.title.clone(),
             intro: own.intro.clone(),
             sections,

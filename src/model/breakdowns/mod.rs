@@ -16,7 +16,8 @@ use super::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Breakdowns {
-    pub breakdowns: Vec<Breakdown>,
+    #[serde(rename = "breakdowns")]
+    pub levels: Vec<Breakdown>,
     pub by_prompt: Vec<ByPrompt>,
     pub shifts: Vec<Shift>,
 }
@@ -36,5 +37,5 @@ pub(super) fn breakdowns(study: &Study) -> Breakdowns {
     }
     shift::judge(&mut shifts, &study.resampling);
     let by_prompt = tracks.par_iter().filter_map(|track| ByPrompt::of(study, track)).collect();
-    Breakdowns { breakdowns, by_prompt, shifts }
+    Breakdowns { levels: breakdowns, by_prompt, shifts }
 }

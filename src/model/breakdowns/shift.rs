@@ -10,9 +10,9 @@ use crate::model::estimate::Estimate;
 use crate::model::study::Study;
 use crate::stats::Resampling;
 
-/// A change under 2% is no news, however certain.
+/// A smaller change is not reported as a move, however narrow its interval.
 const SMALLEST_MOVE: f64 = 0.02;
-/// Half a token in the mean draft is another setting, not drafts shrinking near the budget.
+/// A change this large in the mean draft length is a new depth. Drafts cut by the budget move it less.
 const DEPTH_CHANGE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

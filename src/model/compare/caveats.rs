@@ -107,16 +107,16 @@ fn settings(study: &Study, base: &Side, candidate: &Side) -> Vec<(Key, [String; 
     let differing = |key: Key| {
         let [a, b] = [base, candidate].map(|side| {
             let values: HashSet<_> = side.arm.rows.iter().map(|row| dataset.value(row, key)).collect();
-            values
-                .into_iter()
-                .filter(|&it| it != Value::Unknown)
-                .map(|it| dataset.value_text(it))
-                .collect::<BTreeSet<_>>()
+            let known = values.into_iter().filter(|&it| it != Value::Unknown);
+            BTreeSet::from_iter(known.map(|it| (dataset.value_text(it), dataset.value_number(it).is_some())))
         });
-        let written = |values: BTreeSet<String>| {
+        let written = |values: BTreeSet<(String, bool)>| {
             let mut values = Vec::from_iter(values);
-            values.sort_by(|a, b| natural_order(a, b));
-            listed(values.iter().map(|it| if it.parse::<f64>().is_ok() { it.clone() } else { quoted(it) }), 3)
+            values.sort_by(|a, b| natural_order(&a.0, &b.0));
+            listed(
+                values.into_iter().map(|(text, is_number)| if is_number { text } else { quoted(&text) }),
+                3,
+            )
         };
         (!a.is_empty() && !b.is_empty() && a != b).then(|| (key, [a, b].map(written)))
     };

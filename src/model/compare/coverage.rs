@@ -217,7 +217,8 @@ impl<'r, 'a> Prompts<'r, 'a> {
         Some(Caveat { blocks_gate: blocks || is_apart, ..Caveat::blocking(code, prompts.len(), message) })
     }
 
-    /// Even a few are suspect when they are the hardest or the longest, which is where a drafter crashes.
+    /// Prompts that the candidate lacks. Even a few block a gate if they include the hardest or the longest,
+    /// since a drafter is most likely to crash on those.
     fn missing(&self) -> Option<Caveat> {
         let missing = Some(&self.only[0]).filter(|it| !it.is_empty())?;
         let leads = |measure: &dyn Fn(&[Row]) -> Option<f64>| {

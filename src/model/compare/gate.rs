@@ -94,7 +94,7 @@ pub(crate) fn gate(
             };
             results.push(result);
         }
-        // A candidate that never ran here may have crashed here.
+        // A config that ran only in other groups may have crashed in this one.
         let mut absent: Vec<_> = configs
             .iter()
             .map(|config| &config.levels.name)

@@ -184,7 +184,7 @@ fn ranking<'r, 'a>(
     let usual = sides.iter().rev().max_by_key(|side| peers(side))?;
     let (sides, others): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.is_comparable(usual, metric));
     let are_comparable = sides.iter().all(|a| sides.iter().all(|b| a.is_comparable(b, metric)));
-    // Among several depths, a ranking of one depth's configs would pass for a ranking of all.
+    // Tokens per round is ranked only at a single depth: a ranking of some configs would read as one of all.
     (sides.len() > 1 && are_comparable && (others.is_empty() || metric == Metric::Speed)).then_some(())?;
     let standings = ranker.rank(study, sides.iter().map(|side| side.arm).collect());
     let place = |it: &Standing| Place {

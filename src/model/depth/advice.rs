@@ -68,7 +68,7 @@ pub(super) fn advise<'r, 'a>(
         })
     };
     let mut depths: Vec<_> = timed.iter().filter_map(measured).collect();
-    // Turning speculation on costs a step of its own, so nothing is interpolated from depth 0.
+    // Speculation has a fixed overhead, so round time is not interpolated from depth 0.
     let gaps = timed.windows(2).filter(|pair| pair[0].0 > 0);
     depths.extend(gaps.flat_map(|pair| {
         (pair[0].0 + 1..pair[1].0).filter_map(|depth| between(depth, pair[0], pair[1], last))

@@ -73,8 +73,9 @@ fn from_depths(measured: &[(usize, Rows)]) -> f64 {
         let projection = Projection::new(decay, deepest);
         // Each request keeps its tokens, so this is the log of tokens per round, up to the tokens' total.
         let predict = |(from, bins): &(usize, Vec<[f64; 2]>), to: usize| {
-            let tokens_per_round =
-                |[a, r]: [f64; 2]| 1.0 + projection.accepted_per_round(projection.level(a / r, *from), to);
+            let tokens_per_round = |[accepted, rounds]: [f64; 2]| {
+                1.0 + projection.accepted_per_round(projection.level(accepted / rounds, *from), to)
+            };
             let rounds: f64 = bins.iter().map(|&bin| (bin[0] + bin[1]) / tokens_per_round(bin)).sum();
             (bins.iter().flatten().sum::<f64>() / rounds).ln()
         };

@@ -39,12 +39,12 @@ fn events_within(row: &Row, least: f64, most: f64) -> Option<bool> {
     Some(least - slack(least) <= events && events <= most + slack(most))
 }
 
-/// One event a round leaves no room for steps without a draft.
+/// With one stream event for each round, no step can have been without a draft.
 fn every_step_was_a_round(row: &Row) -> bool {
     row.kept().and_then(|[_, rounds]| events_within(row, rounds, rounds)) == Some(true)
 }
 
-/// Tokens beyond the server's count are a habit of the drafter when most rows have them, and a fault when few do.
+/// Whether the drafter skips drafting on some steps. If few rows have surplus tokens, they are a miscount instead.
 fn skips_steps(subject: &Subject) -> bool {
     let rows = || subject.rows().iter().filter(|row| surplus(row).is_some());
     let skipping = rows().filter(|row| surplus(row) > Some(0.0) && !every_step_was_a_round(row)).count();

@@ -29,7 +29,7 @@ pub(super) fn at_floor(subject: &Subject) -> Option<Suspicion> {
         );
         return Some(Suspicion { count: subject.rows().len(), weight: 1.0 / level, message });
     }
-    // A drafter that looks its drafts up finds nothing for some prompts, and no fault is behind that.
+    // A lookup drafter such as n-gram, which has no fixed depth, normally finds nothing for some prompts.
     subject.config.setting?;
     let is_at_floor = |row: &Row| {
         row.kept()

@@ -34,7 +34,7 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
         distinct(&|row| row.setting.map_or(Value::Unknown, |it| Value::Number(f64::from(it).to_bits())));
     let others = subject.settings.iter().map(|&key| {
         let name = dataset.key_name(key);
-        // In a log the batch is the traffic of the moment, which nobody set.
+        // A log line's batch size is the number of running requests, which is no setting.
         let is_traffic = |row: &Row| name == "batch" && row.covers == Covers::Interval;
         (name, distinct(&|row| if is_traffic(row) { Value::Unknown } else { dataset.value(row, key) }))
     });

@@ -14,10 +14,10 @@ use super::study::Study;
 use crate::dataset::Finding;
 use crate::dataset::words::listed;
 
-/// When more configs than this share a code, the worst speaks for them all.
+/// When more configs than this share a code, one finding describes the worst and names the others.
 const MOST_APART: usize = 2;
 
-/// Saturated requests are serious when this share of the headline is theirs.
+/// Saturated requests are serious when leaving them out lowers tokens per round by this share.
 const SATURATION_MATTERS: f64 = 0.05;
 
 type Check = fn(&Subject) -> Option<Suspicion>;
@@ -69,7 +69,7 @@ fn merged(code: &'static str, mut found: Vec<(&ConfigResult, Suspicion)>) -> Vec
         let mut finding = config.qualified_by(Finding::new(code, it.count as u64, it.message));
         finding.configs.extend(also.clone());
         finding.serious &= match code {
-            // Up to 1, the prompt moves a workload's figure and not the config's.
+            // A weight of at most 1 means that the prompt dominates one workload, not the whole config.
             "dominant_prompt" => it.weight > 1.0,
             "saturated" => config.saturated_share() >= SATURATION_MATTERS,
             _ => true,

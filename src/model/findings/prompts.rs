@@ -8,7 +8,7 @@ use crate::model::pairing::repeat_key;
 use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
-/// A prompt that moves tokens per round by less than this share carries nothing.
+/// A prompt is dominant only if leaving it out moves tokens per round by at least this share.
 const DOMINANT_SHIFT: f64 = 0.05;
 
 /// A dominant prompt holds over half of the variance. Among few, chance alone does that, so the bar rises:
@@ -113,8 +113,8 @@ impl<'a> Dominant<'a> {
     }
 }
 
-/// An interval over prompts reaches about twice as far as any one of them moves the figure. Among many
-/// prompts that spares a search.
+/// An interval over prompts reaches about twice as far as any one of them moves the figure. So a
+/// narrow interval over many prompts rules out a dominant one without a search.
 fn is_too_narrow_to_lean(levels: &Levels) -> bool {
     let by_prompt =
         levels.tokens_per_round.filter(|it| it.over <= Over::Requests && it.units > stats::MOST_RESAMPLED);

@@ -12,7 +12,7 @@ use crate::stats::Resampling;
 const SAME_DEPTH: f64 = 0.1;
 /// A lead below this share does not matter, however sure it is.
 const LEAST_LEAD: f64 = 0.02;
-/// The pairs of four configs. A crossover takes two clear leads, which leaves room for so many.
+/// A crossover needs two clear leads, which is strict enough for this many pairs (four configs) unwidened.
 const PAIRS_ALLOWED_FOR: usize = 6;
 
 #[derive(Clone, Debug, Serialize)]
@@ -81,7 +81,7 @@ pub(super) fn in_group(configs: &[ConfigResult], resampling: &Resampling) -> Vec
             rivals().filter_map(|it| it.at(point.prompt_tokens)).all(|it| it.value <= point.value + 1e-9)
         })
     };
-    // Leaders are picked by looking, so among many configs some pair would cross by chance.
+    // The leaders are chosen from the data, so the bands widen with the number of pairs that could cross.
     let rivals = |own: &Profile| profiles.iter().filter(|other| own.is_comparable(other)).count() - 1;
     let chances = (profiles.iter().map(rivals).sum::<usize>() / 2).div_ceil(PAIRS_ALLOWED_FOR);
     let widening = resampling.shared_by(chances).student(f64::INFINITY) / resampling.student(f64::INFINITY);

@@ -18,7 +18,7 @@ use crate::stats::{self, Margin, Regression, Spline, Statistic, StepScan};
 
 const CURVE_STEPS: usize = 24;
 const FEWEST_LENGTHS_FOR_BEND: usize = 5;
-/// With fewer, the smooth rival of a step passes through every length, and cannot be beaten.
+/// With fewer, the spline that a step must beat fits every length exactly.
 const FEWEST_LENGTHS_FOR_CLIFF: usize = 6;
 /// In logit alpha.
 const LEAST_CLIFF: f64 = 0.5;
@@ -192,11 +192,11 @@ impl<'e> Evidence<'e> {
 
         let shape = |x: f64| [x - middle, (x - middle).powi(2), f64::from(x >= step.at)];
         let curve = Curve::new(self, self.sample.fit(shape), shape);
-        // Nothing is known of the way down, so the line runs straight from one side to the other.
+        // No length was measured inside the step, so a straight line joins its two sides.
         let (below, above) = step.between;
         let lengths = self.grid().filter(|&x| x < below).chain([below, above]);
         let cliff = curve.change(step.between);
-        // A step whose own interval holds no change cannot be told to a reader as one.
+        // A step is reported only if the interval of its own size excludes no change.
         cliff.ratio.interval().filter(|&(low, high)| low > 1.0 || high < 1.0)?;
         Some(ByLength {
             shape: Some(Shape::Cliff),

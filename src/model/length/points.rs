@@ -8,7 +8,7 @@ use crate::model::study::Study;
 use crate::stats;
 
 const BINS: f64 = 40.0;
-/// More lengths than this are a cloud of prompts, not the rungs of a benchmark.
+/// Up to this many distinct lengths are taken as chosen by the benchmark (its rungs), and may be joined.
 pub(super) const MOST_RUNGS: usize = 24;
 
 #[derive(Clone, Debug, Serialize)]

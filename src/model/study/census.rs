@@ -60,7 +60,7 @@ impl<'a> Census<'a> {
     }
 }
 
-/// Which of the optional columns any row has. A question about one that none has needs no look at the rows.
+/// Which of the optional columns any row has. A question about an absent one can skip its pass over the rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Presence {
     pub batch: bool,

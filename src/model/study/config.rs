@@ -18,8 +18,8 @@ pub(crate) struct Config<'a> {
     pub idle: usize,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
     pub requests: Vec<Row<'a>>,
-    /// The rows that name a segment, sorted by unit. Bases are never mixed: these have the strongest
-    /// that has enough prompts.
+    /// The rows that name a segment, sorted by unit. All have one [`Basis`]: the most reliable
+    /// one that has enough prompts.
     pub segments: Vec<Row<'a>>,
     /// Rows that name a segment on another basis.
     pub other_basis: usize,

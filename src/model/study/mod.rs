@@ -86,7 +86,7 @@ impl<'a> Study<'a> {
                     .then(depths)
             });
         }
-        // Labels come last, since sweeps are told by the names in the files.
+        // The user's labels are applied last, since sweeps are recognised by the configs' original names.
         for config in &mut configs {
             config.drafter = dataset.labelled(&config.drafter).to_owned();
             (config.name, config.group) =
@@ -117,7 +117,7 @@ impl<'a> Study<'a> {
         self.workloads.partition_point(|&other| other < rank) as u32
     }
 
-    /// The rows under each value of a label, in natural order. Rows without it go nowhere.
+    /// The rows under each value of a label, in natural order. Rows without it are left out.
     pub fn split_by_label(
         &self,
         rows: &[Row<'a>],

@@ -28,7 +28,7 @@ pub(crate) fn inline(chart: &Chart, title: &str, simulated: bool, width: Width) 
     sheet::svg(title, width.pixels(), 0.0, |sheet| draw(sheet, chart, notice, 0.0, width))
 }
 
-/// A file for slides and papers. It brings its own paper, so it reads on any background.
+/// A file for slides and papers. It has its own title and a white background.
 pub(crate) fn standalone(chart: &Chart, title: &str, simulated: Option<&str>) -> Result<String, Error> {
     sheet::svg(title, Width::Desktop.pixels(), 20.0, |sheet| {
         let top = sheet.paragraph(title, 0.0, Font::TITLE, TEXT)? + 8.0;

@@ -16,7 +16,7 @@ const MOST_DOTS: usize = 1500;
 const MOST_THREADS: usize = 400;
 const MOST_PANELS: usize = 6;
 
-/// A series, and how many pixels it steps aside.
+/// A series, and how many pixels it is moved to the right.
 type Shifted<'a> = (&'a Series, f64);
 
 /// More series than there are colours cannot be told apart, so they are split over panels with the same axes.
@@ -55,7 +55,7 @@ fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, wi
     }
 
     let dodges = dodges(shown, &panel.x);
-    // On a continuous axis only the marks step aside; elsewhere the lines that join them follow.
+    // On a continuous axis only the marks are moved; on a discrete one their lines move with them.
     let discrete = matches!(plot.x.scale, Scale::Categories(_) | Scale::Whole);
     let shifted =
         Vec::from_iter(shown.iter().zip(dodges.iter().map(|&dodge| if discrete { dodge } else { 0.0 })));
@@ -208,7 +208,7 @@ fn along(from: Point, to: Point) -> impl Iterator<Item = Point> {
     })
 }
 
-/// How many pixels each series steps aside, so that marks at one x stand next to each other.
+/// How many pixels each series is moved sideways, so that marks at one x stand next to each other.
 fn dodges(shown: &[Series], axis: &FittedAxis) -> Vec<f64> {
     let places: Vec<Vec<f64>> = (shown.iter())
         .map(|series| {

@@ -202,12 +202,15 @@ fn any_numbers_give_a_figure_with_its_marks_inside() {
     let scale = prop::sample::select(scales.to_vec());
     let cases = (scale.clone(), scale, prop::collection::vec([number.clone(), number.clone(), number], 0..4));
     let outcome = proptest::test_runner::TestRunner::deterministic().run(&cases, |(x, y, rows)| {
-        let mut plot = marked(x.clone(), y, rows.iter().map(|&[a, b, c]| (a, mark(b, a, c))).collect());
-        plot.series[0].band = rows.iter().map(|&[a, b, c]| (a, b, c)).collect();
-        plot.series[0].line = rows.iter().map(|&[a, b, _]| (a, b)).collect();
-        plot.spans = rows.iter().map(|&[a, b, _]| (a, b, "span".into())).collect();
-        plot.rules = rows.iter().map(|&[.., c]| (c, "rule".into())).collect();
-        for chart in [Chart::Plot(plot), forest(x, "row", rows.iter().map(|&[a, b, c]| mark(a, b, c)))] {
+        let mut plot = marked(x.clone(), y, rows.iter().map(|&[x, y, high]| (x, mark(y, x, high))).collect());
+        plot.series[0].band = rows.iter().map(|&row| row.into()).collect();
+        plot.series[0].line = rows.iter().map(|&[x, y, _]| (x, y)).collect();
+        plot.spans = rows.iter().map(|&[from, to, _]| (from, to, "span".into())).collect();
+        plot.rules = rows.iter().map(|&[.., y]| (y, "rule".into())).collect();
+        for chart in [
+            Chart::Plot(plot),
+            forest(x, "row", rows.iter().map(|&[value, low, high]| mark(value, low, high))),
+        ] {
             let svg = inline(&chart, "", false, Width::Phone).unwrap();
             let height = 10.0 * numbers(&svg, "height")[0];
             prop_assert!(numbers(&svg, "cx").iter().all(|x| (30.0..3410.0).contains(x)));

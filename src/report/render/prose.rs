@@ -24,7 +24,7 @@ impl Prose {
         let events = inert(parse(&source));
         let mut html = String::new();
         pulldown_cmark::html::push_html(&mut html, events.iter().cloned());
-        // The source stands as written if nothing had to be disarmed and it swallows nothing that follows.
+        // The source is kept if sanitising changed nothing and it leaves no block open, such as a code fence.
         // Otherwise Markdown gets the HTML too, on one line, which it passes through unread.
         let followed = format!("{source}\n\n---\n");
         let is_harmless =

@@ -3,7 +3,7 @@
 use super::shared::prompt_cell;
 use super::slices::{self, Measure, noun, rounded, value};
 use crate::dataset::words::{counted, thousands};
-use crate::model::campaign::{Breakdown, By, ByPrompt};
+use crate::model::breakdowns::{Breakdown, By, ByPrompt};
 use crate::report::cell::{count, name, text};
 use crate::report::document::Block;
 use crate::report::layout::{Page, SectionKind, fold, table};
@@ -69,7 +69,7 @@ fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
 }
 
 fn by_prompt(page: &Page) -> Vec<Block> {
-    let lists = &page.analysis.campaign.by_prompt;
+    let lists = &page.analysis.breakdowns.by_prompt;
     let folded = |list: &ByPrompt| {
         fold(
             format!("{}: {}", list.subject.quoted(), counted(list.prompts, "prompt")),

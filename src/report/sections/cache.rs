@@ -41,7 +41,7 @@ fn claim(cache: &Cache) -> String {
     }
 }
 
-/// One server's cache is a side matter beside its drafts.
+/// `None` for a single server that also has draft counts: its cache is not worth the first screen.
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let cache = page.analysis.cache.as_ref()?;
     let diluting = diluting(cache);

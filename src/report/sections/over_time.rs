@@ -2,7 +2,7 @@
 
 use super::slices::{self, Measure, noun};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::campaign::{By, Cause, Shift};
+use crate::model::breakdowns::{By, Cause, Shift};
 use crate::model::{Estimate, NoInterval};
 use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
@@ -18,7 +18,7 @@ const EXPLAINS: f64 = 0.75;
 pub(super) const SECTION: SectionKind = SectionKind::new("over-time", "Over time", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
-    let shifts = &page.analysis.campaign.shifts;
+    let shifts = &page.analysis.breakdowns.shifts;
     let mut blocks = Vec::new();
     for by in [By::Date, By::Window, By::Run] {
         let breakdowns = slices::of(page, by);
@@ -27,7 +27,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         }
         let along: Vec<_> = shifts.iter().filter(|shift| shift.by == by).collect();
         let levels = slices::table(by, &breakdowns);
-        // A finer key only repeats the picture, unless some config has no coarser one.
+        // A config's shifts follow the first key that varies, so a key without shifts would repeat a figure.
         if !along.is_empty() {
             blocks.extend(slices::figure(page, by, &breakdowns, Measure::TokensPerRound, title(by, &along)));
         }
@@ -70,13 +70,13 @@ fn title(by: By, shifts: &[&Shift]) -> String {
     }
 }
 
-/// A like-for-like change matters most, and neighbouring periods say best when it came.
+/// The shift to lead with: like for like if any is, then between consecutive periods, then the largest.
 fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
     let size = |shift: &Shift| match shift.like_for_like {
         Some(part) if shift.like_for_like_moved => part.value.ln().abs(),
         _ => shift.total.value.ln().abs(),
     };
-    let moved = page.analysis.campaign.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
+    let moved = page.analysis.breakdowns.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
     let rank = |shift: &Shift| (shift.like_for_like_moved, shift.consecutive);
     moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }

@@ -2,7 +2,7 @@
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
-use crate::model::campaign::{Breakdown, By, Slice};
+use crate::model::breakdowns::{Breakdown, By, Slice};
 use crate::report::cell::{Cell, count, name, text};
 use crate::report::chart::{Chart, Plot, Scale, Series};
 use crate::report::document::Block;
@@ -20,13 +20,13 @@ pub(super) fn noun(by: By) -> &'static str {
     }
 }
 
-/// Numbers are ours; other values are the user's text.
+/// A slice's name, quoted unless it is a number.
 pub(super) fn value(by: By, name: &str) -> String {
     if matches!(by, By::Batch | By::Budget) { name.to_owned() } else { quoted(name) }
 }
 
 pub(super) fn of<'a>(page: &Page<'a>, by: By) -> Vec<&'a Breakdown> {
-    page.analysis.campaign.breakdowns.iter().filter(|it| it.by == by).collect()
+    page.analysis.breakdowns.levels.iter().filter(|it| it.by == by).collect()
 }
 
 pub(super) fn rounded(value: Option<f64>) -> Cell {

@@ -79,7 +79,7 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
     let rate = rate.map(|(rate, depth)| {
         format!("; it keeps {} of its draft tokens at depth {}", Unit::Share.value(&rate), short(depth))
     });
-    // With a depth, the advice gives the speed-up.
+    // The advice on depth, if there is any, states the speed-up already.
     let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
     let speedup =
         speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));

@@ -35,12 +35,12 @@ pub(super) fn subtitle(page: &Page) -> String {
     [Some(configs), prompts, Some(rows)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-/// In reading order. Where there are too many, those that say "cannot tell" give way first.
+/// In reading order. Where there are too many, those that say "cannot tell" are dropped first.
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
-        // The advice on a sweep is its ranking.
+        // The configs of a sweep need no ranking, since the advice names the best depth.
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
     };

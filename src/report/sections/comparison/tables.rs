@@ -182,7 +182,7 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
     table
 }
 
-/// Each caveat once. A sweep's differences in depth are its point, so they are left to the tables.
+/// Each caveat once. Those about depth are left out for a sweep, whose depths differ on purpose.
 pub(in crate::report) fn caveats<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Vec<String> {
     let all: Vec<_> = comparisons.flat_map(|it| it.caveats.iter().map(move |caveat| (it, caveat))).collect();
     let is_sweep =

@@ -93,7 +93,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     let change = format!("{levels} ({}, {})", ratio_unit(ratio).value(ratio), support(page, lead));
     let speed =
         pair.iter().find(|it| it.metric == Metric::Speed && lead.metric != Metric::Speed && it.comparable);
-    // More tokens per round is no win unless speed follows.
+    // A gain in tokens per round is qualified if the candidate's speed is lower.
     let slower = speed.filter(|it| {
         it.ratio.ratio.value < 1.0 && (it.verdict == Verdict::Worse || lead.verdict == Verdict::Better)
     });

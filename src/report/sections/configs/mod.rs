@@ -135,7 +135,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     table
 }
 
-/// Folded away, unless a mean of requests would tell another story than the totals.
+/// Folded away, unless the plain mean over requests is more than 20% off the pooled figure.
 fn counts(configs: &[ConfigResult]) -> Option<Block> {
     let counted: Vec<_> = configs.iter().filter(|it| !it.baseline && it.levels.accepted.is_some()).collect();
     let row = |config: &&ConfigResult| {

@@ -44,7 +44,7 @@ fn workload_figure(
     parts: &[(&ConfigResult, &Levels)],
 ) -> Option<Block> {
     let drafting: Vec<_> = configs.iter().filter(|config| !config.baseline).collect();
-    // Of a long sweep, the middle config stands for the rest.
+    // Where all configs would take too many rows, only the middle one is drawn.
     let shown = if parts.len() < MOST_ROWS { &drafting[..] } else { &drafting[drafting.len() / 2..][..1] };
     let is_shown = |config: &ConfigResult| shown.iter().any(|it| it.levels.name == config.levels.name);
     let parts: Vec<_> = parts

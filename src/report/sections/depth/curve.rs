@@ -10,7 +10,7 @@ use crate::report::layout::{Page, axis, figure, fold, mark, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::sections::shared::point_label;
 
-/// The deepest config of each drafter, whose curve holds the others'.
+/// The deepest config of each drafter. Its curve includes the points of the shallower ones.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     let mut sweeps: Vec<_> = configs.iter().filter(|config| config.depth_curve.len() > 1).collect();
     sweeps.sort_by_key(|config| (&config.drafter, std::cmp::Reverse(config.depth_curve.len())));
@@ -31,7 +31,7 @@ fn bounded(point: &DepthPoint) -> String {
     format!("{}{}", qualifier(point), Unit::Tokens.value(&point.tokens_per_round))
 }
 
-/// Where no two depths were timed, all that can be said is what they would yield.
+/// The answer where fewer than two depths were timed: tokens per round at other depths, but not speed.
 pub(super) fn answer(page: &Page) -> Option<Answer> {
     let all: Vec<_> = page.groups().flat_map(sweeps).collect();
     let [config] = all[..] else { return None };

@@ -15,18 +15,19 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
 }
 
-/// The depth term in few words, for a first screen that has room beside the advice.
+/// A short form of the depth term's verdict, for a first screen that has room for it after the advice.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
-    // A point or two is not worth the first screen.
+    // A change in α of under two percentage points is too small for the first screen.
     ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
     let detail = format!(
         "in a fit over all configs, the chance of keeping a token, given the one before, goes from {from} to {to}."
     );
+    // Without advice or a curve, `answer` gives this term already.
+    advice::answer(page).or_else(|| curve::answer(page))?;
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
-        .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }
 
 pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);

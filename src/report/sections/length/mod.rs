@@ -71,7 +71,7 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     blocks.extend(payoffs.map(sentences::payoff));
     blocks.extend(figure::break_even(page, &ranges));
     blocks.extend(by_range(page, &ranges));
-    // Where each point is a range of its own, the table above has said it all.
+    // With one point in each range, a table of the points would repeat the table of ranges.
     if shown.iter().map(|config| config.by_length.points.len()).sum::<usize>() > ranges.len() {
         blocks.extend(figure::numbers(&shown));
     }

@@ -4,8 +4,8 @@ mod budgets;
 mod modes;
 
 use super::shared::{commonest_claim, folded_if_long};
-use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, thousands};
+use crate::dataset::{Basis, Segment};
 use crate::model::segments::Mix;
 use crate::model::{ConfigResult, Levels, Term, quoted_in};
 use crate::report::cell::{count, name, text};
@@ -97,7 +97,7 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         let marked = |levels: &Levels| {
             let label = format!("{}, {}", config.levels.name, levels.name);
             Some((
-                f64::from(levels.name == "answer"),
+                f64::from(levels.name == Segment::Answer.name()),
                 mark(&label, Unit::Tokens, levels.tokens_per_round.as_ref()?),
             ))
         };
@@ -145,8 +145,9 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
                 name(Some(&config.levels.name)),
                 text(&levels.name),
                 count(levels.prompts),
-                Unit::Share
-                    .plain_cell(reasoning.map(|it| if levels.name == "answer" { 1.0 - it } else { it })),
+                Unit::Share.plain_cell(
+                    reasoning.map(|it| if levels.name == Segment::Answer.name() { 1.0 - it } else { it }),
+                ),
                 Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
                 Unit::Share.cell(levels.acceptance_rate.as_ref()),
                 Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
