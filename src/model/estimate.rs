@@ -90,6 +90,11 @@ impl Estimate {
         self.low.zip(self.high)
     }
 
+    /// One over the estimate, which swaps its bounds.
+    pub fn recip(self) -> Self {
+        Self { low: self.high, high: self.low, ..self }.map(f64::recip)
+    }
+
     /// The same estimate through a rising function.
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         Self {

@@ -233,8 +233,7 @@ fn allow_for_runs<'a>(
 impl Ratio {
     /// Base over candidate.
     pub fn inverted(self) -> Self {
-        let ratio = self.ratio.map(f64::recip);
-        let ratio = Estimate { low: ratio.high, high: ratio.low, ..ratio };
+        let ratio = self.ratio.recip();
         let judged = self.judged.map(|(low, high)| (high.recip(), low.recip()));
         Self { ratio, judged, base_value: self.candidate_value, candidate_value: self.base_value, ..self }
     }

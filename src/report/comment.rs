@@ -1,7 +1,7 @@
 //! The pull-request comment: the verdict, one table, and the rest folded away.
 
 use super::document::{Block, Document, Section};
-use super::layout::{Page, fold};
+use super::layout::{Page, fold, in_group};
 use super::render;
 use super::ruler::Ruler;
 use super::sections::comparison::{tables, words};
@@ -21,7 +21,7 @@ fn warnings(page: &Page) -> Vec<String> {
     let bad_rows = data::bad_rows(&analysis.sources).map(|(source, it)| data::skipped_line(source, it));
     let gates = analysis.gate_results.iter().filter(|_| analysis.gate_results.len() > 1);
     let reasons = gates.filter_map(|it| {
-        Some(format!("{}{}: {}", quoted(&it.candidate), words::in_group(&it.group), it.reason.as_ref()?))
+        Some(format!("{}{}: {}", quoted(&it.candidate), in_group(&it.group), it.reason.as_ref()?))
     });
     let is_compared = |group: &Option<String>| analysis.comparisons.iter().any(|it| &it.group == group);
     let idle = page.groups().map(|configs| &configs[0].group).filter(|group| !is_compared(group));
@@ -45,7 +45,7 @@ fn details(page: &Page) -> Vec<(String, Block)> {
     };
     for pair in &pairs {
         let Some(lead) = words::leading(page, pair) else { continue };
-        let whom = format!("{}{}", quoted(&lead.candidate), words::in_group(&lead.group));
+        let whom = format!("{}{}", quoted(&lead.candidate), in_group(&lead.group));
         for comparison in
             pair.iter().filter(|it| it.comparable && (pairs.len() > 1 || it.metric != lead.metric))
         {

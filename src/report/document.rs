@@ -3,6 +3,8 @@
 //! Every string here is plain text in which backticks enclose a name (see `words::quoted`).
 //! There is no other markup, so a renderer escapes everything.
 
+use serde::Serialize;
+
 use super::cell::Cell;
 use super::chart::Chart;
 
@@ -24,7 +26,7 @@ pub(crate) struct Document {
 }
 
 /// A claim in bold, then its figures, linked to its evidence.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Answer {
     pub tone: Tone,
     /// Without closing punctuation.
@@ -32,10 +34,18 @@ pub(crate) struct Answer {
     /// Follows the claim after a colon, and ends with a full stop.
     pub detail: String,
     /// The id of a section.
+    #[serde(skip)]
     pub section: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Answer {
+    pub fn paragraph(self) -> Block {
+        Block::Paragraph(format!("{}: {}", self.claim, self.detail))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Tone {
     Result,
     CannotTell,
@@ -88,7 +98,7 @@ pub(crate) struct Table {
     pub has_warning: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Column {
     pub title: String,
     pub numeric: bool,

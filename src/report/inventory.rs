@@ -28,12 +28,8 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         };
         let read = format!("Read as {}: {}{of}.", source.format, counted(source.observations, "row"));
         let skipped = source.skipped.iter().map(|skipped| {
-            let place = data::lines(skipped).map_or(String::new(), |lines| format!(" ({lines})"));
-            format!(
-                "Left out {}{place}: {}.",
-                counted(skipped.count, "row"),
-                skipped.reason.trim_end_matches('.')
-            )
+            let (rows, reason) = (counted(skipped.count, "row"), skipped.reason.trim_end_matches('.'));
+            format!("Left out {rows}{}: {reason}.", data::lines(skipped))
         });
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);

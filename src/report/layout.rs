@@ -1,7 +1,7 @@
 //! What the sections share: each config's colour and marker, and builders of tables, figures and groups.
 
 use super::cell::Cell;
-use super::chart::{Axis, Chart, Ink, Mark, Scale};
+use super::chart::{Axis, Chart, Ink, Mark, Scale, Series, WhiskerRow};
 use super::document::{Block, Column, Figure, Section, Table};
 use super::numbers::{self, Unit};
 use crate::dataset::words::{quoted, thousands};
@@ -80,6 +80,11 @@ impl<'a> Page<'a> {
     /// `95% interval 2.05 to 5.60, 10 prompts`, or why there is none.
     pub fn support(&self, unit: Unit, estimate: &Estimate) -> String {
         self.support_from(unit, estimate, &numbers::units(estimate))
+    }
+
+    /// `−4.1%, 95% interval −6.0% to −2.2%, 40 prompts`.
+    pub fn change(&self, ratio: &Estimate) -> String {
+        format!("{}, {}", Unit::Change.value(ratio), self.support(Unit::Change, ratio))
     }
 
     /// As [`Self::support`], with other words for what the estimate rests on.
@@ -194,6 +199,28 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
         tentative: estimate.no_interval == Some(NoInterval::Stated),
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }
+}
+
+pub(super) fn whisker(label: &str, ink: Ink, unit: Unit, estimate: &Estimate) -> WhiskerRow {
+    let mark = mark(label, unit, estimate);
+    WhiskerRow { heading: None, label: label.into(), ink, mark, value_text: unit.full(estimate) }
+}
+
+/// Marks joined by a solid line.
+pub(super) fn line(name: &str, ink: Ink, marks: Vec<(f64, Mark)>) -> Series {
+    let line = marks.iter().map(|(x, mark)| (*x, mark.value)).collect();
+    Series { name: Some(name.into()), ink, line, marks, ..Series::default() }
+}
+
+/// Marks joined by a dashed line.
+pub(super) fn dashed_line(name: &str, ink: Ink, marks: Vec<(f64, Mark)>) -> Series {
+    let solid = line(name, ink, marks);
+    Series { dashed_line: solid.line, line: Vec::new(), ..solid }
+}
+
+/// The words that name a group after a config; empty where there is only one group.
+pub(super) fn in_group(group: &Option<String>) -> String {
+    group.as_ref().map_or(String::new(), |group| format!(" in {}", quoted(group)))
 }
 
 /// The flag that splits on these keys.

@@ -103,7 +103,7 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
 fn figures(page: &Page, effect: &Effect) -> String {
     let (Some(span), Some(slope)) = (effect.span, effect.estimate) else { return effect.reason.clone() };
     let Some(_) = slope.interval() else { return effect.reason.clone() };
-    let change = format!("{}, {}", Unit::Change.value(&span.ratio), page.support(Unit::Change, &span.ratio));
+    let change = page.change(&span.ratio);
     let [from, to] = [span.from, span.to].map(|end| Unit::Tokens.plain(end.tokens_per_round));
     let (start, end) = (span.from.at, span.to.at);
     let depths: Vec<_> = page.drafting().map(|config| config.depth_setting).collect();
@@ -185,7 +185,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else {
         return Default::default();
     };
-    let mut opening = vec![Block::Paragraph(format!("{}: {}", answer.claim, answer.detail))];
+    let mut opening = vec![answer.paragraph()];
     if overall.cells_left_out > 0 {
         opening.push(Block::Caution(format!(
             "The fit for all configs together leaves out {}, whose depth is known differently or whose segments have a weaker basis.",

@@ -24,8 +24,8 @@ pub(crate) struct Caveat {
 }
 
 impl Caveat {
-    pub(super) fn blocking(code: &'static str, count: usize, message: String) -> Self {
-        Self { code, message, count, blocks_gate: true }
+    pub(super) fn new(code: &'static str, count: usize, blocks_gate: bool, message: String) -> Self {
+        Self { code, message, count, blocks_gate }
     }
 }
 

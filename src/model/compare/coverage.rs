@@ -125,22 +125,15 @@ impl<'r, 'a> Prompts<'r, 'a> {
             thousands(idle(base) as u64)
         );
         (share(candidate) > share(base) + allowed)
-            .then(|| Caveat::blocking("stopped_drafting", idle(candidate), message))
+            .then(|| Caveat::new("stopped_drafting", idle(candidate), true, message))
     }
 
     fn dead(&self) -> Option<Caveat> {
         let (dead, excess) = (&self.dead.found, self.dead.excess());
         let [ours, theirs] = self.names;
-        (excess > 0.0).then(|| {
-            Caveat::blocking(
-                "dead_prompts",
-                dead.len(),
-                format!(
-                    "{theirs} accepts next to nothing on {} where {ours} does well.",
-                    self.described(dead, "prompt")
-                ),
-            )
-        })
+        let prompts = self.described(dead, "prompt");
+        let message = format!("{theirs} accepts next to nothing on {prompts} where {ours} does well.");
+        (excess > 0.0).then(|| Caveat::new("dead_prompts", dead.len(), true, message))
     }
 
     fn saturated(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
@@ -157,7 +150,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let message = format!(
             "{theirs} keeps over 90% of its drafts where {ours} does not. Check its output for loops."
         );
-        is_saturated.then(|| Caveat::blocking("saturated", found.len().max(1), message))
+        is_saturated.then(|| Caveat::new("saturated", found.len().max(1), true, message))
     }
 
     fn collapsed(&self) -> Option<Caveat> {
@@ -165,7 +158,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [ours, theirs] = self.names;
         self.is_suspect(excess).then(|| {
             let message = format!("{theirs} writes under a quarter as much as {ours} on {}, so they weigh little in its totals.", self.described(short, "prompt"));
-            Caveat::blocking("short_outputs", short.len(), message)
+            Caveat::new("short_outputs", short.len(), true, message)
         })
     }
 
@@ -177,27 +170,18 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let are_requests = a.iter().chain(&b).all(|row| row.is_request());
         if !self.shared.is_empty() {
             let message = format!("The pairing leaves out {} without a prompt id.", counted(count, "row"));
-            return Some(Caveat {
-                blocks_gate: self.is_suspect(count as f64),
-                ..Caveat::blocking("unpaired", count, message)
-            });
+            return Some(Caveat::new("unpaired", count, self.is_suspect(count as f64), message));
         }
         let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
         let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
-        let sizes = if is_short {
-            format!(
-                " {} has {} against {}.",
-                self.names[1],
-                counted(theirs, "request"),
-                thousands(ours as u64)
-            )
-        } else {
-            String::new()
-        };
-        let message = format!(
-            "Without prompt ids nothing is paired, so a difference may come from the prompts.{sizes}"
-        );
-        Some(Caveat { blocks_gate: is_short, ..Caveat::blocking("unpaired", count, message) })
+        let mut message =
+            "Without prompt ids nothing is paired, so a difference may come from the prompts.".to_owned();
+        if is_short {
+            let (theirs, ours) = (counted(theirs, "request"), thousands(ours as u64));
+            message += &format!(" {} has {theirs} against {ours}.", self.names[1]);
+        }
+
+        Some(Caveat::new("unpaired", count, is_short, message))
     }
 
     fn one_sided(&self, code: &'static str, side: usize, remark: &str, blocks: bool) -> Option<Caveat> {
@@ -214,7 +198,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
             self.described(prompts, "prompt"),
             self.names[side]
         );
-        Some(Caveat { blocks_gate: blocks || is_apart, ..Caveat::blocking(code, prompts.len(), message) })
+        Some(Caveat::new(code, prompts.len(), blocks || is_apart, message))
     }
 
     /// Prompts that the candidate lacks. Even a few block a gate if they include the hardest or the longest,
@@ -246,7 +230,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [ours, theirs] = self.names;
         (!found.is_empty()).then(|| {
             let message = format!("For {}, {ours} has a prompt length or budget that {theirs} lacks. Check that the ids name the same requests.", self.described(found, "id"));
-            Caveat { blocks_gate: self.is_suspect(found.len() as f64), ..Caveat::blocking("other_length", found.len(), message) }
+            Caveat::new("other_length", found.len(), self.is_suspect(found.len() as f64), message)
         })
     }
 }

@@ -81,7 +81,7 @@ pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
         subject.some_rows(rows.len()),
         subject.places(rows.iter().copied())
     );
-    Some(Suspicion { count: rows.len(), weight: rows.len() as f64 / subject.rows().len() as f64, message })
+    subject.suspect(rows.len(), || message)
 }
 
 pub(super) fn undrafted_steps(subject: &Subject) -> Option<Suspicion> {
@@ -147,21 +147,12 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
 pub(super) fn positions_mismatch(subject: &Subject) -> Option<Suspicion> {
     let has_positions =
         |row: &&Row| !row.details().per_position.is_empty() && row.kept().is_some() && !is_half(row);
-    let rows: Vec<_> = subject
-        .study
-        .if_detailed(subject.rows())
-        .iter()
-        .filter(has_positions)
-        .filter(|row| sound_positions(row).is_none())
-        .collect();
-    (!rows.is_empty()).then(|| Suspicion {
-        count: rows.len(),
-        weight: rows.len() as f64 / subject.rows().len() as f64,
-        message: format!(
+    let listing = subject.study.if_detailed(subject.rows()).iter().filter(has_positions);
+    let rows: Vec<_> = listing.filter(|row| sound_positions(row).is_none()).collect();
+    subject.suspect(rows.len(), || format!(
             "In {}, the counts by position rise or do not add up to `accepted` ({}), so figures by position leave \
              them out. Check that `per_position` starts at the first draft token and is no histogram.",
             subject.some_rows(rows.len()),
             subject.places(rows.iter().copied())
-        ),
-    })
+        ))
 }

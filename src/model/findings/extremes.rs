@@ -82,14 +82,8 @@ fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<S
     let is_flagged = |row: &Row| subject.study.dataset.has_flag(row, flag);
     subject.study.has.flags.then_some(())?;
     let count = subject.rows().iter().filter(|row| is_flagged(row)).count();
-    (count > 0).then(|| Suspicion {
-        count,
-        weight: count as f64 / subject.rows().len() as f64,
-        message: format!(
-            "{fault} in {}{}. {remedy}",
-            subject.some_rows(count),
-            subject.with_and_without(is_flagged)
-        ),
+    subject.suspect(count, || {
+        format!("{fault} in {}{}. {remedy}", subject.some_rows(count), subject.with_and_without(is_flagged))
     })
 }
 

@@ -65,16 +65,12 @@ pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
     // The rows are sorted by their content, so equal ones are neighbours.
     let is_repeat = |pair: &&[Row]| content(&pair[0]).is_some_and(|first| Some(first) == content(&pair[1]));
     let repeats = Vec::from_iter(subject.rows().windows(2).filter(is_repeat).map(|pair| &pair[1]));
-    (!repeats.is_empty()).then(|| Suspicion {
-        count: repeats.len(),
-        weight: repeats.len() as f64 / subject.rows().len() as f64,
-        message: format!(
+    subject.suspect(repeats.len(), || format!(
             "In {}, the request id and the counts repeat another row's ({}). All are counted, which makes intervals \
              too narrow. Remove the copies, which overlapping exports may have left.",
             subject.some_rows(repeats.len()),
             subject.places(repeats.iter().copied())
-        ),
-    })
+        ))
 }
 
 struct Dominant<'a> {

@@ -40,6 +40,15 @@ impl<'a> Subject<'_, 'a> {
         format!("{} of {} of {}", thousands(count as u64), counted(self.rows().len(), noun), self.name())
     }
 
+    /// A suspicion of `count` rows, weighted by their share of the config's. `None` without any.
+    pub fn suspect(&self, count: usize, message: impl FnOnce() -> String) -> Option<Suspicion> {
+        (count > 0).then(|| Suspicion {
+            count,
+            weight: count as f64 / self.rows().len() as f64,
+            message: message(),
+        })
+    }
+
     /// Tokens per round of the rows that are not suspect.
     pub fn without(&self, is_suspect: impl Fn(&Row) -> bool) -> Option<f64> {
         let others = fetched(self.rows()).flatten().filter(|row| !is_suspect(row));

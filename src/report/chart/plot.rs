@@ -168,13 +168,8 @@ fn dots(panel: &Panel, shifted: &[Shifted], width: Width, inked: &mut Vec<Point>
         for (x, y, tooltip) in sample(&series.dots, MOST_DOTS, total) {
             drawn += 1;
             let Some(point) = drawable(panel, (*x, *y), shift) else { continue };
-            shape(
-                panel.chart.plotting_area(),
-                point,
-                series.ink,
-                radius,
-                tint(series.ink.colour(), opacity),
-            )?;
+            let style = tint(series.ink.colour(), opacity);
+            shape(panel.chart.plotting_area(), point, series.ink, radius, style)?;
             let at = panel.at(point);
             inked.push(at);
             // A phone has no pointer to hover with, and a sample is too dense to pick one dot from.

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::own_files::FIGURES;
 use crate::report::cell::Cell;
 use crate::report::chart::{self, Width};
-use crate::report::document::{self, Document, Tone};
+use crate::report::document::{self, Column, Document};
 
 /// A cell wider than this may wrap.
 const LONG_CELL: usize = 26;
@@ -42,9 +42,8 @@ pub(super) struct Variables<'a> {
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    tone: &'static str,
-    claim: &'a str,
-    detail: &'a str,
+    #[serde(flatten)]
+    answer: &'a document::Answer,
     /// Absent when the section is, so that no link is broken.
     evidence: Option<Link>,
 }
@@ -78,16 +77,10 @@ enum Block<'a> {
 
 #[derive(Serialize)]
 struct Table<'a> {
-    columns: Vec<Column<'a>>,
+    columns: &'a [Column],
     /// Each has one cell for each column.
     rows: Vec<Vec<WrittenCell>>,
     notes: &'a [String],
-}
-
-#[derive(Serialize)]
-struct Column<'a> {
-    title: &'a str,
-    numeric: bool,
 }
 
 #[derive(Serialize)]
@@ -190,29 +183,19 @@ fn slug(id: &str) -> String {
 impl<'a> Answer<'a> {
     fn new(answer: &'a document::Answer, document: &Document) -> Self {
         let section = document.sections.iter().find(|section| section.id == answer.section);
-        Self {
-            tone: match answer.tone {
-                Tone::Result => "result",
-                Tone::CannotTell => "cannot-tell",
-                Tone::Caution => "caution",
-            },
-            claim: &answer.claim,
-            detail: &answer.detail,
-            evidence: section.map(|section| Link { id: section.id, title: section.title }),
-        }
+        Self { answer, evidence: section.map(|section| Link { id: section.id, title: section.title }) }
     }
 }
 
 impl<'a> Table<'a> {
     fn new(table: &'a document::Table) -> Self {
-        let column = |it: &'a document::Column| Column { title: &it.title, numeric: it.numeric };
-        let cell = |(cell, column): (&Cell, &document::Column)| {
+        let cell = |(cell, column): (&Cell, &Column)| {
             let (text, aside) = (cell.text(), cell.aside());
             let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
             WrittenCell { text, aside, numeric: column.numeric, long }
         };
         Self {
-            columns: table.columns.iter().map(column).collect(),
+            columns: &table.columns,
             rows: table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect()).collect(),
             notes: &table.notes,
         }

@@ -3,8 +3,7 @@
 mod context;
 mod inline;
 mod prose;
-#[cfg(test)]
-mod sample;
+
 mod spreadsheet;
 mod templates;
 mod terminal;

@@ -11,6 +11,12 @@ use crate::report::numbers::Unit;
 
 const HOSTILE: &str = "</svg><script>x</script> {{ 7 * 7 }} \"' &lt; a|b\\|c [l](u) *e* _e_ ~s~ @me #26 www.a.org \u{1b}[2J\n# h";
 
+/// The report on a simulated benchmark.
+fn simulated(flags: &str) -> Document {
+    let dataset = crate::simulate::Truth::from_flags(flags).unwrap().simulate();
+    crate::report::document(&crate::model::analyse(&dataset, Default::default()))
+}
+
 /// A document with `text` in every place that takes a string.
 fn filled_with(text: &str) -> Document {
     let s = || text.to_owned();
@@ -91,9 +97,11 @@ fn cmark(markdown: &str) -> String {
 /// Set `DRAFTFIT_SAMPLES` to a folder to look at the pages.
 #[test]
 fn every_link_has_its_target_and_every_figure_its_file() {
-    for (name, document) in
-        [("usual", sample::usual()), ("crowded", sample::crowded()), ("hostile", filled_with(HOSTILE))]
-    {
+    for (name, document) in [
+        ("usual", simulated("--prompts 20")),
+        ("crowded", simulated("--prompts 6 --depths 1,2,3,4,5,6,7,8,9")),
+        ("hostile", filled_with(HOSTILE)),
+    ] {
         let files = pages(&document, &Default::default()).unwrap();
         if let Some(folder) = std::env::var_os("DRAFTFIT_SAMPLES") {
             crate::report::output::write(&std::path::Path::new(&folder).join(name), &files).unwrap();
@@ -117,10 +125,14 @@ fn every_link_has_its_target_and_every_figure_its_file() {
 
 #[test]
 fn repeated_figures_are_numbered_and_carry_their_title_and_label() {
-    let files = pages(&sample::usual(), &Default::default()).unwrap();
+    let document = Document { simulated: Some("Simulated data".into()), ..filled_with("Two words") };
+    let files = pages(&document, &Default::default()).unwrap();
     let names: Vec<_> = files.iter().map(|file| file.0.as_str()).collect();
-    assert_eq!(names[..4], ["report.html", "report.md", "figures/configs.svg", "figures/configs-2.svg"]);
-    assert!(files[2].1.contains(">\neagle3-k5 yields the most tokens per round\n</text>"));
+    assert_eq!(names, ["report.html", "report.md", "figures/two-words.svg", "figures/two-words-2.svg"]);
+
+    assert!(files[2].1.contains("aria-label=\"Two words\""));
+    // The title is the first text of a figure's file.
+    assert!(files[2].1.split("</text>").next().unwrap().ends_with(">\nTwo words\n"));
     assert!(files.iter().all(|file| file.1.contains("Simulated data")));
 }
 
@@ -159,39 +171,10 @@ fn hostile_text_stays_text_in_markdown() {
     };
     check(HOSTILE);
     check(&crate::dataset::words::quoted(HOSTILE));
-    let pieces = [
-        "a",
-        "1",
-        "1.",
-        " ",
-        "-",
-        "+",
-        "#",
-        ">",
-        "<",
-        "<b>",
-        "=",
-        "|",
-        "\\",
-        "`",
-        "```",
-        "*",
-        "_",
-        "~",
-        "!",
-        "[",
-        "]",
-        "(u)",
-        ":",
-        "&",
-        "&amp;",
-        "\n",
-        "a@b.org",
-        "http://a.org",
-        "www.a.org",
-        "中",
-    ];
-    let texts = prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..7);
+    let words =
+        "a 1 1. - + # > < <b> = | \\ ` ``` * _ ~ ! [ ] (u) : & &amp; \n a@b.org http://a.org www.a.org 中";
+    let pieces = Vec::from_iter(words.split(' ').chain([" "]));
+    let texts = prop::collection::vec(prop::sample::select(pieces), 1..7);
     let mut runner = proptest::test_runner::TestRunner::deterministic();
     let outcome = runner.run(&texts, |pieces| {
         if !inline::plain(&pieces.concat()).trim().is_empty() {
@@ -227,9 +210,11 @@ fn the_terminal_aligns_by_display_width_and_wraps() {
     let expected =
         "Config              Speed\n--------  ---------------\n草稿模型    9.5 (9 to 10)\nb         120.0\n";
     assert_eq!(text_blocks(&[Block::Table(table)]), expected);
-    let summary = text(&sample::usual());
-    assert!(summary.contains("\n? Cannot tell whether depth 7 would be faster: round time"), "{summary}");
-    assert!(summary.lines().all(|line| line.len() <= 100), "{summary}");
+    let answer =
+        Answer { tone: Tone::CannotTell, claim: "Unsure".into(), detail: "word ".repeat(20), section: "" };
+    // 100 columns hold the 9 of "? Unsure:" and 18 words of 5.
+    let expected = format!("? Unsure:{}\n  word word\n", " word".repeat(18));
+    assert_eq!(text(&Document { answers: vec![answer], ..Document::default() }), expected);
 }
 
 #[test]

@@ -73,16 +73,14 @@ fn saturated(page: &Page) -> Option<Block> {
     (!table.rows.is_empty()).then(|| folded_if_long("With and without those requests", table))
 }
 
-/// `lines 3, 9 and 12`, with an ellipsis where there are more.
-pub(in crate::report) fn lines(skipped: &Skipped) -> Option<String> {
-    let numbers = skipped.lines.iter().map(u32::to_string);
-    match skipped.lines.len() as u64 {
-        0 => None,
-        1 if skipped.count == 1 => Some(format!("line {}", skipped.lines[0])),
-        shown if shown < skipped.count => {
-            Some(format!("lines {}, …", numbers.collect::<Vec<_>>().join(", ")))
-        }
-        _ => Some(format!("lines {}", listed(numbers, usize::MAX))),
+/// ` (lines 3, 9 and 12)`, with an ellipsis where there are more. Empty where no line is known.
+pub(in crate::report) fn lines(skipped: &Skipped) -> String {
+    let numbers = Vec::from_iter(skipped.lines.iter().map(u32::to_string));
+    match numbers.len() as u64 {
+        0 => String::new(),
+        1 if skipped.count == 1 => format!(" (line {})", numbers[0]),
+        shown if shown < skipped.count => format!(" (lines {}, …)", numbers.join(", ")),
+        _ => format!(" (lines {})", listed(numbers, usize::MAX)),
     }
 }
 
@@ -100,7 +98,7 @@ fn left_out(sources: &[Source]) -> Vec<String> {
 }
 
 pub(in crate::report) fn skipped_line(source: &Source, skipped: &Skipped) -> String {
-    let place = lines(skipped).map_or(String::new(), |lines| format!(" ({lines})"));
+    let place = lines(skipped);
     let rows = counted(skipped.count, if skipped.bad { "bad row" } else { "row" });
     format!("{}: {rows}{place} left out: {}.", quoted(&source.path), skipped.reason.trim_end_matches('.'))
 }

@@ -7,7 +7,7 @@ use crate::model::{Estimate, NoInterval};
 use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, SectionKind, axis, figure, fold, mark, table};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, table, whisker};
 use crate::report::numbers::{Unit, capital, short};
 
 /// A longer table of shifts is folded away.
@@ -163,11 +163,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
 
 fn parts_figure(page: &Page, shift: &Shift) -> Block {
     let row = |label: &str, ink, estimate: &Estimate| WhiskerRow {
-        heading: None,
         label: capital(label),
-        ink,
-        mark: mark(label, Unit::Change, estimate),
-        value_text: Unit::Change.full(estimate),
+        ..whisker(label, ink, Unit::Change, estimate)
     };
     let ink = page.ink(&shift.subject.config);
     let mut rows = vec![row("whole change", Ink::Neutral, &shift.total)];

@@ -1,9 +1,10 @@
 //! Small parts that several sections use.
 
-use crate::model::{ConfigResult, Term, Trend};
+use crate::model::{ConfigResult, Estimate, Term, Trend};
 use crate::report::cell::{Cell, name};
+use crate::report::chart::Mark;
 use crate::report::document::Block;
-use crate::report::layout::{Page, fold};
+use crate::report::layout::{Page, fold, mark};
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
@@ -36,8 +37,17 @@ pub(super) fn commonest_claim(page: &Page, term: Term, group: &Option<String>) -
     Some(format!("{} for {count} of {} configs", terms::claim(term, verdict), effects.len()))
 }
 
-pub(super) fn point_label(drafter: &str, depth: usize, is_measured: bool) -> String {
-    format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" })
+/// A value at a depth. A projected one is hollow and has no whisker.
+pub(super) fn depth_mark(
+    drafter: &str,
+    depth: usize,
+    is_measured: bool,
+    unit: Unit,
+    estimate: &Estimate,
+) -> (f64, Mark) {
+    let label = format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" });
+    let full = mark(&label, unit, estimate);
+    (depth as f64, Mark { tentative: !is_measured, interval: full.interval.filter(|_| is_measured), ..full })
 }
 
 pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {

@@ -4,9 +4,9 @@ use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
 use crate::model::breakdowns::{Breakdown, By, Slice};
 use crate::report::cell::{Cell, count, name, text};
-use crate::report::chart::{Chart, Plot, Scale, Series};
+use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::Block;
-use crate::report::layout::{self, Page, axis, mark, tokens_axis};
+use crate::report::layout::{self, Page, axis, line, mark, tokens_axis};
 use crate::report::numbers::{Unit, capital};
 
 pub(super) fn noun(by: By) -> &'static str {
@@ -141,13 +141,7 @@ pub(super) fn figure(
         };
         let mut marks: Vec<_> = breakdown.slices.iter().filter_map(marked).collect();
         marks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Series {
-            ink: page.ink(&breakdown.subject.config),
-            name: Some(label),
-            line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks,
-            ..Series::default()
-        }
+        line(&label, page.ink(&breakdown.subject.config), marks)
     };
     let series = drawn.iter().map(series).collect();
     let omitted = match drawn.iter().map(|it| it.omitted_slices).max().unwrap_or(0) {

@@ -1,11 +1,11 @@
 //! The outcome of a gate in sentences.
 
-use super::words::{in_group, metric_name, more_units};
+use super::words::{metric_name, more_units};
 use crate::dataset::words::{listed, quoted};
 use crate::model::Gate;
 use crate::model::compare::GateResult;
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::Page;
+use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Unit, confidence, lower};
 
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {

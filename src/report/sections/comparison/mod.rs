@@ -13,7 +13,7 @@ use crate::model::Metric;
 use crate::model::compare::{Comparison, Verdict};
 use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
 use crate::report::document::Block;
-use crate::report::layout::{Page, SectionKind, axis, figure, fold, mark};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, whisker};
 use crate::report::numbers::capital;
 
 /// With more candidates than this, their breakdowns are folded together.
@@ -23,7 +23,7 @@ pub(super) const SECTION: SectionKind = SectionKind::new("comparison", "Comparis
 
 fn blocks(page: &Page) -> Vec<Block> {
     let all = page.pairs();
-    let groups = page.by_group(|configs| {
+    page.by_group(|configs| {
         let group = &configs[0].group;
         let pairs: Vec<_> = all.iter().filter(|pair| &pair[0].group == group).collect();
         let mut blocks = Vec::new();
@@ -39,32 +39,25 @@ fn blocks(page: &Page) -> Vec<Block> {
             let numbers = folded_if_long("Each candidate in numbers", tables::candidates(page, &own, None));
             blocks.extend([forest(page, &own), numbers]);
             // The figure of a lone candidate shows its parts; the details below give those of one metric only.
+            let mut leads = pairs.iter().filter_map(|pair| words::leading(page, pair));
             if let [only] = own[..]
-                && !pairs
-                    .iter()
-                    .filter_map(|pair| words::leading(page, pair))
-                    .any(|lead| std::ptr::eq(lead, only))
+                && !leads.any(|lead| std::ptr::eq(lead, only))
             {
                 blocks.extend(
                     tables::parts(only, None).map(|it| fold("Each part in numbers", vec![Block::Table(it)])),
                 );
             }
-            let ranking = page
-                .analysis
-                .rankings
-                .iter()
-                .find(|it| &it.group == group && it.metric == metric && it.places.len() > 2);
+            let mut rankings = page.analysis.rankings.iter();
+            let ranking =
+                rankings.find(|it| &it.group == group && it.metric == metric && it.places.len() > 2);
             blocks.extend(ranking.map(|it| {
                 fold(format!("Ranking by {}", metric_name(metric)), vec![Block::Table(tables::ranking(it))])
             }));
         }
         let caveats = tables::caveats(pairs.iter().copied().flatten().copied());
-        blocks.extend(
-            (!caveats.is_empty())
-                .then(|| [Block::Heading("Caveats".into()), Block::List(caveats)])
-                .into_iter()
-                .flatten(),
-        );
+        if !caveats.is_empty() {
+            blocks.extend([Block::Heading("Caveats".into()), Block::List(caveats)]);
+        }
         let details: Vec<_> = pairs.iter().filter_map(|pair| details(page, pair)).collect();
         blocks.extend(if details.len() > OPEN_PAIRS {
             vec![fold("Each candidate by workload, length and prompt", details)]
@@ -72,8 +65,7 @@ fn blocks(page: &Page) -> Vec<Block> {
             details
         });
         blocks
-    });
-    groups
+    })
 }
 
 fn details(page: &Page, pair: &[&Comparison]) -> Option<Block> {
@@ -96,10 +88,7 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     let has_one_base = comparisons.iter().all(|it| it.base == first.base);
     let row = |comparison: &Comparison, heading: Option<&str>, label: &str, ratio| WhiskerRow {
         heading: heading.map(str::to_owned),
-        label: label.into(),
-        ink: page.ink(&comparison.candidate),
-        mark: mark(label, unit, ratio),
-        value_text: unit.full(ratio),
+        ..whisker(label, page.ink(&comparison.candidate), unit, ratio)
     };
     let label = |it: &Comparison| {
         if has_one_base { it.candidate.clone() } else { format!("{} over {}", it.candidate, it.base) }
@@ -108,12 +97,9 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.ratio.ratio).collect();
     if let [only] = comparisons {
         for (kind, parts) in tables::kinds(only).into_iter().filter(|kind| kind.1.len() <= 12) {
-            rows.extend(
-                parts
-                    .iter()
-                    .enumerate()
-                    .map(|(index, it)| row(only, (index == 0).then_some(kind), &it.name, &it.ratio.ratio)),
-            );
+            for (index, part) in parts.iter().enumerate() {
+                rows.push(row(only, (index == 0).then_some(kind), &part.name, &part.ratio.ratio));
+            }
             estimates.extend(parts.iter().map(|it| &it.ratio.ratio));
         }
     }

@@ -1,19 +1,18 @@
 //! A ranking in sentences.
 
-use super::words::{in_group, ratio_unit, relative};
+use super::words::{ratio_unit, relative};
 use crate::dataset::words::{counted, listed, quoted};
+use crate::model::Metric;
 use crate::model::compare::{Comparison, Ranking};
-use crate::model::{Estimate, Metric};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::Page;
+use crate::report::layout::{Page, in_group};
 use crate::report::numbers::Unit;
 
 /// Who leads a group, and whether that is more than luck.
 pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
     let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
-    let behind = next.of_best?.map(f64::recip);
-    let lead = Estimate { low: behind.high, high: behind.low, ..behind };
+    let lead = next.of_best?.recip();
     let margin = format!(
         "{} {} ({})",
         relative(&lead, ranking.metric),

@@ -4,7 +4,7 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::model::compare::{Comparison, Verdict};
 use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::Page;
+use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Notation, Unit, units};
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
@@ -38,10 +38,6 @@ pub(in crate::report) fn gate_name(gate: Gate) -> &'static str {
         Gate::Inconclusive => "inconclusive",
         Gate::Fail => "fail",
     }
-}
-
-pub(in crate::report) fn in_group(group: &Option<String>) -> String {
-    group.as_ref().map_or(String::new(), |group| format!(" in {}", quoted(group)))
 }
 
 /// `4.1% fewer tokens per round than`, `2.43× the tokens per second of`.

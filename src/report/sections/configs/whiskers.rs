@@ -3,17 +3,11 @@
 use crate::model::{ConfigResult, Estimate, Levels};
 use crate::report::chart::{Chart, WhiskerRow, Whiskers};
 use crate::report::document::Block;
-use crate::report::layout::{Page, figure, mark, tokens_axis};
+use crate::report::layout::{self, Page, figure, tokens_axis};
 use crate::report::numbers::Unit;
 
 pub(super) fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
-    WhiskerRow {
-        heading: None,
-        label: label.into(),
-        ink: page.ink(&config.levels.name),
-        mark: mark(label, Unit::Tokens, estimate),
-        value_text: Unit::Tokens.full(estimate),
-    }
+    layout::whisker(label, page.ink(&config.levels.name), Unit::Tokens, estimate)
 }
 
 pub(super) fn whiskers_figure(

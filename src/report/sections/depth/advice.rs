@@ -4,11 +4,11 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::model::depth::{DepthAdvice, DepthPace};
 use crate::model::{ConfigResult, Estimate};
 use crate::report::cell::{Cell, count, name, text, unknown};
-use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
+use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, fold, mark, table};
+use crate::report::layout::{Page, axis, dashed_line, figure, fold, in_group, table};
 use crate::report::numbers::Unit;
-use crate::report::sections::shared::point_label;
+use crate::report::sections::shared::depth_mark;
 
 fn setting(depth: usize) -> Cell {
     if depth == 0 { text("off") } else { count(Some(depth)) }
@@ -53,18 +53,11 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
 
 fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let (best, drafter) = (best_drafting(advice)?, quoted(&advice.drafter));
-    let gain = match best.speedup {
-        Some(speedup) => format!(
-            "{} the speed of the baseline ({})",
-            Unit::Times.value(&speedup),
-            page.support(Unit::Times, &speedup)
-        ),
-        None => format!(
-            "{} tokens per second ({})",
-            Unit::Amount.value(&best.decode_tokens_per_s),
-            page.support(Unit::Amount, &best.decode_tokens_per_s)
-        ),
+    let (unit, figure, words) = match &best.speedup {
+        Some(speedup) => (Unit::Times, speedup, "the speed of the baseline"),
+        None => (Unit::Amount, &best.decode_tokens_per_s, "tokens per second"),
     };
+    let gain = format!("{} {words} ({})", unit.value(figure), page.support(unit, figure));
     let is_sweep = is_sweep(advice);
     let (claim, gain) = match advice.best_depth {
         0 if is_sweep => {
@@ -107,10 +100,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     }
     let (claim, detail) = match &all[..] {
         [] => return None,
-        [only] => sentence(page, only).map(|(claim, detail)| match &only.group {
-            Some(group) => (format!("{claim} in {}", quoted(group)), detail),
-            None => (claim, detail),
-        })?,
+        [only] => sentence(page, only).map(|(claim, detail)| (claim + &in_group(&only.group), detail))?,
         several => {
             let mut depths: Vec<_> = several.iter().map(|advice| advice.best_depth).collect();
             depths.sort();
@@ -208,26 +198,9 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
     let shown =
         |it: &DepthPace| -> Estimate { it.speedup.filter(|_| is_relative).unwrap_or(it.decode_tokens_per_s) };
     let series = |advice: &&DepthAdvice| {
-        let depths = drafting(advice);
-        let marked = |it: &DepthPace| {
-            let label = point_label(&advice.drafter, it.depth, it.measured);
-            let full = mark(&label, unit, &shown(it));
-            (
-                it.depth as f64,
-                if it.measured {
-                    Mark { tentative: false, ..full }
-                } else {
-                    Mark { tentative: true, interval: None, ..full }
-                },
-            )
-        };
-        Series {
-            name: Some(advice.drafter.clone()),
-            ink: if sweeps.len() > 1 { page.drafter_ink(configs, &advice.drafter) } else { Ink::Neutral },
-            dashed_line: depths.iter().map(|it| (it.depth as f64, shown(it).value)).collect(),
-            marks: depths.iter().map(marked).collect(),
-            ..Series::default()
-        }
+        let marked = |it: &DepthPace| depth_mark(&advice.drafter, it.depth, it.measured, unit, &shown(it));
+        let ink = if sweeps.len() > 1 { page.drafter_ink(configs, &advice.drafter) } else { Ink::Neutral };
+        dashed_line(&advice.drafter, ink, drafting(advice).iter().map(marked).collect())
     };
     let peaks = sweeps.iter().map(|advice| match advice.best_depth {
         0 => format!("{} is no faster than not drafting", quoted(&advice.drafter)),

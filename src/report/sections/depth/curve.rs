@@ -4,11 +4,11 @@ use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
 use crate::model::depth::{Bound, DecaySource, DepthPoint};
 use crate::report::cell::{count, name, text};
-use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
+use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, fold, mark, table, tokens_axis};
+use crate::report::layout::{Page, axis, dashed_line, figure, fold, table, tokens_axis};
 use crate::report::numbers::Unit;
-use crate::report::sections::shared::point_label;
+use crate::report::sections::shared::depth_mark;
 
 /// The deepest config of each drafter. Its curve includes the points of the shallower ones.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
@@ -72,58 +72,30 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let Some(lead) = sweeps.iter().max_by(|a, b| most(a).total_cmp(&most(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let curve = &config.depth_curve;
-        let marked = |point: &DepthPoint| {
-            let label = point_label(&config.drafter, point.depth, point.measured);
-            let full = mark(&label, Unit::Tokens, &point.tokens_per_round);
-            (
-                point.depth as f64,
-                Mark {
-                    tentative: !point.measured,
-                    interval: full.interval.filter(|_| point.measured),
-                    ..full
-                },
-            )
+        let marked = |it: &DepthPoint| {
+            depth_mark(&config.drafter, it.depth, it.measured, Unit::Tokens, &it.tokens_per_round)
         };
         let band = |point: &DepthPoint| {
             point.tokens_per_round.interval().map(|(low, high)| (point.depth as f64, low, high))
         };
         let is_alone = sweeps.len() == 1 && config.drafter != config.levels.name;
-        Series {
-            name: Some(config.drafter.clone()),
-            ink: if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) },
-            band: curve
-                .iter()
-                .filter(|_| config.decay.is_some() && sweeps.len() <= 3)
-                .filter_map(band)
-                .collect(),
-            dashed_line: curve
-                .iter()
-                .map(|point| (point.depth as f64, point.tokens_per_round.value))
-                .collect(),
-            marks: curve.iter().map(marked).collect(),
-            ..Series::default()
-        }
+        let ink = if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) };
+        let has_band = config.decay.is_some() && sweeps.len() <= 3;
+        let band = curve.iter().filter(|_| has_band).filter_map(band).collect();
+        Series { band, ..dashed_line(&config.drafter, ink, curve.iter().map(marked).collect()) }
     };
     let (deepest, last) = (
         lead.depth_curve.iter().rfind(|point| point.measured),
         &lead.depth_curve[lead.depth_curve.len() - 1],
     );
-    let title = match deepest.filter(|_| !last.measured) {
-        Some(from) => format!(
-            "{} yields {} tokens per round at depth {}, and would yield {} at depth {}",
-            quoted(&lead.drafter),
-            bounded(from),
-            from.depth,
-            bounded(last),
-            last.depth
-        ),
-        None => format!(
-            "{} yields {} tokens per round at depth {}",
-            quoted(&lead.drafter),
-            bounded(last),
-            last.depth
-        ),
-    };
+    let at = |point: &DepthPoint| format!("at depth {}", point.depth);
+    let from = deepest.filter(|_| !last.measured);
+    let first = from.unwrap_or(last);
+    let mut title =
+        format!("{} yields {} tokens per round {}", quoted(&lead.drafter), bounded(first), at(first));
+    if from.is_some() {
+        title += &format!(", and would yield {} {}", bounded(last), at(last));
+    }
     let measured = sweeps.iter().flat_map(|config| &config.depth_curve).filter(|point| point.measured);
     let mut caption = format!(
         "Filled markers are measured. {}",

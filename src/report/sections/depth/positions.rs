@@ -3,9 +3,9 @@
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Position};
 use crate::report::cell::{count, name};
-use crate::report::chart::{Chart, Plot, Scale, Series};
+use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, mark, table};
+use crate::report::layout::{Page, axis, figure, fold, line, mark, table};
 use crate::report::numbers::Unit;
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -14,16 +14,12 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let Some(lead) = shown.iter().max_by(|a, b| yielded(a).total_cmp(&yielded(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let label = |position| format!("{}, position {position}", config.levels.name);
-        let positions = config.positions.iter();
-        Series {
-            name: Some(config.levels.name.clone()),
-            ink: page.ink(&config.levels.name),
-            line: positions.clone().map(|it| (it.position as f64, it.share.value)).collect(),
-            marks: positions
-                .map(|it| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share)))
-                .collect(),
-            ..Series::default()
-        }
+        let marked = |it: &Position| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share));
+        line(
+            &config.levels.name,
+            page.ink(&config.levels.name),
+            config.positions.iter().map(marked).collect(),
+        )
     };
     let first = &lead.positions[0];
     let later = lead.positions.iter().skip(1).take_while(|it| it.share.value >= 0.1).last();

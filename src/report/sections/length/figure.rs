@@ -7,7 +7,7 @@ use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, Term, Trend};
 use crate::report::cell::{count, name};
 use crate::report::chart::{Axis, Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, mark, table, tokens_axis};
+use crate::report::layout::{Page, axis, figure, fold, line, mark, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::sections::shared::commonest_claim;
 use crate::report::terms;
@@ -217,14 +217,9 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
         let at = |range: &LengthRange| f64::from(range.prompt_tokens);
         let label =
             |range: &LengthRange| format!("{config} near {} tokens", thousands(range.prompt_tokens.into()));
-        Series {
-            name: Some(config.clone()),
-            ink: page.ink(config),
-            line: ranges.iter().map(|it| (at(it.0), it.1.value)).collect(),
-            dashed_line: ranges.iter().map(|it| (at(it.0), it.2.value)).collect(),
-            marks: ranges.iter().map(|it| (at(it.0), mark(&label(it.0), Unit::Tokens, &it.1))).collect(),
-            ..Series::default()
-        }
+        let marks = ranges.iter().map(|it| (at(it.0), mark(&label(it.0), Unit::Tokens, &it.1))).collect();
+        let dashed_line = ranges.iter().map(|it| (at(it.0), it.2.value)).collect();
+        Series { dashed_line, ..line(config, page.ink(config), marks) }
     });
     let payoffs: Vec<_> =
         page.analysis.lengths.length_payoffs.iter().filter(|it| &it.group == group).collect();

@@ -37,7 +37,7 @@ fn blocks(page: &Page) -> Vec<Block> {
     if let Some(trend) = sentences::trend(page) {
         // A smooth trend through a cliff would contradict the figure.
         let is_smooth = page.analysis.lengths.steps.is_empty();
-        opening.splice(..opening.len().min(1), is_smooth.then(|| sentences::paragraph(trend)));
+        opening.splice(..opening.len().min(1), is_smooth.then(|| trend.paragraph()));
     }
     let is_curved = |config: &ConfigResult| config.by_length.bend.is_some();
     if page.drafting().any(is_curved) || !page.analysis.lengths.steps.is_empty() {
@@ -63,7 +63,7 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let ranges: Vec<_> = lengths.length_ranges.iter().filter(|it| &it.group == group).collect();
     let crossovers = lengths.crossovers.iter().filter(|it| &it.group == group).map(sentences::crossover);
     let cliffs = lengths.steps.iter().filter(|it| &it.group == group).map(|it| sentences::cliff(page, it));
-    let mut blocks: Vec<_> = crossovers.chain(cliffs).map(sentences::paragraph).collect();
+    let mut blocks: Vec<_> = crossovers.chain(cliffs).map(Answer::paragraph).collect();
     let links: Vec<_> = lengths.cached_with_length.iter().filter(|it| &it.group == group).collect();
     blocks.extend(sentences::cache(&links));
     blocks.push(figure::plot(page, &shown));

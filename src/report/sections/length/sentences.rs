@@ -14,10 +14,6 @@ fn answer(tone: Tone, claim: String, detail: String) -> Answer {
     Answer { tone, claim, detail, section: terms::section_id(Term::PromptTokens) }
 }
 
-pub(super) fn paragraph(answer: Answer) -> Block {
-    Block::Paragraph(format!("{}: {}", answer.claim, answer.detail))
-}
-
 /// Two lengths, in full where their short forms would read alike.
 fn ends(from: u32, to: u32) -> [String; 2] {
     let short = [from, to].map(|tokens| length(tokens.into()));
@@ -48,10 +44,9 @@ fn bent(page: &Page, Bend { change, middle }: &Bend) -> Answer {
     let [from, to] = ends(change.below, change.above);
     let curve = if page.drafting().count() > 1 { "curve of all configs together" } else { "fitted curve" };
     let detail = format!(
-        "the {curve} bends, from {first} tokens per round at {from} tokens through {second} at {} to {last} at {to} ({}, {}).",
+        "the {curve} bends, from {first} tokens per round at {from} tokens through {second} at {} to {last} at {to} ({}).",
         length(middle.prompt_tokens),
-        Unit::Change.value(&change.ratio),
-        page.support(Unit::Change, &change.ratio)
+        page.change(&change.ratio)
     );
     answer(Tone::Result, claim.into(), detail)
 }
@@ -120,12 +115,11 @@ pub(super) fn cliff_title(Step { change, .. }: &Step) -> String {
 pub(super) fn cliff(page: &Page, step: &Step) -> Answer {
     let change = &step.change;
     let detail = format!(
-        "{} goes from {} to {} tokens per round ({}, {}).",
+        "{} goes from {} to {} tokens per round ({}).",
         quoted_in(&step.config, step.group.as_deref()),
         Unit::Tokens.plain(change.before),
         Unit::Tokens.plain(change.after),
-        Unit::Change.value(&change.ratio),
-        page.support(Unit::Change, &change.ratio)
+        page.change(&change.ratio)
     );
     answer(Tone::Result, cliff_title(step), detail)
 }

@@ -11,7 +11,7 @@ use crate::model::{ConfigResult, Levels, Term, quoted_in};
 use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
 use crate::report::document::{Answer, Block};
-use crate::report::layout::{Page, SectionKind, axis, figure, mark, table, tokens_axis};
+use crate::report::layout::{Page, SectionKind, axis, dashed_line, figure, line, mark, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
@@ -104,12 +104,8 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         let marks: Vec<_> = config.by_segment.iter().filter_map(marked).collect();
         let pairs = config.segment_pairs.iter().filter(|_| is_threaded);
         Series {
-            name: Some(config.levels.name.clone()),
-            ink: page.ink(&config.levels.name),
             threads: pairs.map(|pair| vec![(0.0, pair.reasoning), (1.0, pair.answer)]).collect(),
-            line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks,
-            ..Series::default()
+            ..line(&config.levels.name, page.ink(&config.levels.name), marks)
         }
     };
     let estimates =
@@ -199,13 +195,7 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             [(0.0, "reasoning", &fit.reasoning), (1.0, "answer", &fit.answer)].map(|(x, segment, level)| {
                 (x, Mark { tentative: true, ..mark(&format!("{config}, {segment}"), Unit::Tokens, level) })
             });
-        Series {
-            name: Some(config.clone()),
-            ink: page.ink(config),
-            dashed_line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks: marks.into(),
-            ..Series::default()
-        }
+        dashed_line(config, page.ink(config), marks.into())
     });
     let chart = Plot { x: segment_axis(), y: tokens_axis(), series: series.collect(), ..Plot::default() };
     let plot = (!chart.series.is_empty()).then(|| {
