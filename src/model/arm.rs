@@ -24,7 +24,6 @@ pub enum Metric {
 
 impl Metric {
     /// Tokens and their cost, in rounds or seconds. A row without drafts makes one token a round.
-    #[inline(always)]
     pub(super) fn sums(self, row: &Row) -> Option<[f64; 2]> {
         match self {
             Self::Speed => row.timed(),

@@ -139,7 +139,6 @@ impl<const N: usize> UnitSums<N> {
     }
 
     /// Rows must come sorted by unit.
-    #[inline(always)]
     pub fn add(&mut self, row: &Row, value: Option<[f64; N]>) {
         let Some(value) = value else { return };
         if !self.are_named {
@@ -154,7 +153,6 @@ impl<const N: usize> UnitSums<N> {
 }
 
 impl Over {
-    #[inline(always)]
     pub fn of(row: &Row) -> Self {
         match row.covers {
             _ if row.prompt.is_some() => Self::Prompts,

@@ -29,7 +29,6 @@ impl Term {
     pub(crate) const ALL: [Self; 3] = [Self::PromptTokens, Self::Segment, Self::Depth];
 
     /// Doublings of prompt length, 1 for an answer, or draft tokens.
-    #[inline(always)]
     pub(crate) fn of(self, case: &FitCase) -> Option<f64> {
         match self {
             Self::PromptTokens => case.prompt_tokens.map(|_| case.doublings),
@@ -39,7 +38,6 @@ impl Term {
     }
 
     /// Depth is compared across the configs of a drafter; the others inside a config.
-    #[inline(always)]
     pub(crate) fn stratum(self, case: &FitCase) -> u32 {
         if self == Self::Depth { case.drafter } else { case.config }
     }

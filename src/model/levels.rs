@@ -39,13 +39,11 @@ struct Counts {
     accepted: Option<u64>,
 }
 
-#[inline(always)]
 fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
     *sum = count.map(|count| sum.unwrap_or(0).saturating_add(count)).or(*sum);
 }
 
 impl Counts {
-    #[inline(always)]
     fn add(&mut self, row: &Row) {
         add_count(&mut self.rounds, row.rounds);
         add_count(&mut self.drafted, row.drafted);
@@ -71,7 +69,6 @@ struct Totals {
 }
 
 impl Totals {
-    #[inline(always)]
     fn add(&mut self, row: &Row) {
         let (kept, in_steps) = (row.kept(), row.kept_in_steps());
         if let Some([accepted, rounds]) = kept {
@@ -166,7 +163,6 @@ fn one_plus_accepted(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Op
     Some(units?.count_ratio(shared_setting(rows), &study.resampling).map(|accepted| 1.0 + accepted))
 }
 
-#[inline(always)]
 fn timed_at(row: &Row, batch: Option<u32>) -> Option<[f64; 2]> {
     row.timed().filter(|_| row.batch == batch)
 }

@@ -24,7 +24,6 @@ pub(crate) struct Row<'a> {
 impl Deref for Row<'_> {
     type Target = Observation;
 
-    #[inline(always)]
     fn deref(&self) -> &Observation {
         self.observation
     }
@@ -55,39 +54,33 @@ impl<'a> Deref for Rows<'a> {
 }
 
 /// Counts are far below 2^63, and a signed number converts in one instruction.
-#[inline(always)]
 fn real(count: u64) -> f64 {
     count as i64 as f64
 }
 
 impl Row<'_> {
     /// Accepted tokens and rounds, for a row that speculated.
-    #[inline(always)]
     pub fn kept(&self) -> Option<[f64; 2]> {
         self.accepted_and_rounds().map(|(accepted, rounds)| [real(accepted), real(rounds)])
     }
 
     /// Accepted and drafted tokens, for a row that speculated.
-    #[inline(always)]
     pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
         Some([real(self.accepted?), real(self.drafted.filter(|&drafted| drafted > 0)?)])
     }
 
     /// Output tokens that came from decoding, where the source counts them.
-    #[inline(always)]
     pub fn decoded_tokens(&self) -> Option<f64> {
         Some(real(self.output_tokens?.saturating_sub(self.first_tokens.into())))
     }
 
     /// Decoded tokens and the seconds that they took.
-    #[inline(always)]
     pub fn timed(&self) -> Option<[f64; 2]> {
         let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64))?;
         Some([tokens, self.decode_s?]).filter(|pair| pair.iter().all(|&x| x > 0.0))
     }
 
     /// Accepted tokens and every decode step, with a draft or without.
-    #[inline(always)]
     pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
         let accepted = real(self.accepted?);
         // A stop token can cut the last round short, which would leave fewer steps than rounds.
@@ -96,7 +89,6 @@ impl Row<'_> {
     }
 
     /// Draft tokens a round, as measured, else as set.
-    #[inline(always)]
     pub fn draft_length(&self) -> Option<f64> {
         let measured = || Some(real(self.drafted?) / real(self.accepted_and_rounds()?.1));
         measured().or(self.setting.map(f64::from))
@@ -118,19 +110,16 @@ impl Row<'_> {
         (self.prompt_tokens, self.max_tokens)
     }
 
-    #[inline(always)]
     pub fn is_request(&self) -> bool {
         matches!(self.covers, Covers::Request | Covers::Batch)
     }
 }
 
-#[inline(always)]
 pub(crate) fn add<const N: usize>(left: [f64; N], right: [f64; N]) -> [f64; N] {
     std::array::from_fn(|column| left[column] + right[column])
 }
 
 /// The sum over the rows that have the quantity, unless none has.
-#[inline(always)]
 pub(crate) fn total<'a, const N: usize>(
     rows: &[Row<'a>],
     quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
@@ -180,7 +169,6 @@ pub(crate) fn split_by<'a, K: Ord + Hash>(
     parts
 }
 
-#[inline(always)]
 pub(crate) fn pooled_tokens_per_round(rows: &[Row]) -> Option<f64> {
     total(rows, Row::kept).map(|[accepted, rounds]| 1.0 + accepted / rounds)
 }

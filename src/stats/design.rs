@@ -97,7 +97,6 @@ impl Cluster {
     }
 
     /// X v, into `product`.
-    #[inline(always)]
     pub fn times(&self, vector: &DVector<f64>, product: &mut Vec<f64>) {
         let vector = vector.as_slice();
         product.clear();
@@ -167,7 +166,6 @@ impl Products {
     }
 }
 
-#[inline(always)]
 fn add_half(half: &mut DMatrix<f64>, entries: &[Entry], factor: f64) {
     let (size, half) = (half.nrows(), half.as_mut_slice());
     for (index, &(column, x)) in entries.iter().enumerate() {

@@ -15,7 +15,6 @@ impl<F: Fn([f64; N]) -> f64, const N: usize> Statistic<F, N> {
     }
 
     /// The value at these sums, and how far it moves without a unit.
-    #[inline(always)]
     pub(super) fn at(&self, total: [f64; N]) -> (f64, impl Fn(&[f64; N]) -> f64) {
         let whole = (self.function)(total);
         let shift = move |unit: &[f64; N]| {
@@ -28,7 +27,6 @@ impl<F: Fn([f64; N]) -> f64, const N: usize> Statistic<F, N> {
 
 /// ln(a / b). Most of a bootstrap's time goes here, and a is nearly always close to b, where a short
 /// series for 2 artanh((a − b) / (a + b)) is exact to the last digit.
-#[inline(always)]
 fn log_ratio(a: f64, b: f64) -> f64 {
     let z = (a - b) / (a + b);
     let square = z * z;

@@ -37,7 +37,6 @@ struct Changed<'r, 'a> {
 }
 
 impl<'r, 'a> Changed<'r, 'a> {
-    #[inline(always)]
     fn add(
         &mut self,
         both: Sides<'r, 'a>,
