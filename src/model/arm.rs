@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::levels::{self, commonest_batch};
-use super::row::{Row, Rows, add, by_unit, fetched, split_by};
+use super::row::{Row, Rows, add, by_unit, split_by};
 use super::study::Study;
 
 /// What configs are compared on.
@@ -64,7 +64,7 @@ impl<'a> Arm<'a> {
             })
         };
         let (mut kept, mut whole, mut prompts) = (0, [0.0; 2], Vec::with_capacity(by_unit(&all).count()));
-        fetched(&all).flat_map(by_unit).for_each(|unit| {
+        by_unit(&all).for_each(|unit| {
             let (mut repeats, mut sums, mut first, mut has_variants) = (0, [0.0; 2], None, false);
             for row in unit {
                 let Some(own) = sums_of(row) else { continue };
@@ -98,7 +98,7 @@ impl<'a> Arm<'a> {
         }
         // Each row is a prompt of its own, whose sums are known.
         let mut parts = HashMap::<K, (Vec<Row>, Vec<Prompt>)>::default();
-        for (row, prompt) in fetched(&self.rows).flatten().zip(&self.prompts) {
+        for (row, prompt) in self.rows.iter().zip(&self.prompts) {
             let Some(part) = key(row).map(|key| parts.entry(key).or_default()) else { continue };
             part.0.push(*row);
             part.1.push(*prompt);

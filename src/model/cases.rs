@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use rayon::prelude::*;
 
-use super::row::{Row, by_unit, fetched, total};
+use super::row::{Row, by_unit, total};
 use super::study::Study;
 use crate::acceptance::logit_alpha;
 use crate::dataset::{Basis, Segment};
@@ -79,7 +79,7 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitC
         })
     };
     let (mut cases, mut sorted) = (Vec::with_capacity(rows.len()), Vec::new());
-    for mut unit in fetched(rows).flat_map(by_unit) {
+    for mut unit in by_unit(rows) {
         if unit.len() > 1 {
             unit.clone_into(&mut sorted);
             sorted.sort_by_key(key);

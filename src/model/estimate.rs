@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::row::{FEWEST_UNITS, Row, by_unit, fetched, total};
+use super::row::{FEWEST_UNITS, Row, by_unit, total};
 use super::study::Study;
 use crate::dataset::Covers;
 use crate::stats::{self, Margin, Method, Resampling, Statistic};
@@ -134,7 +134,7 @@ impl<const N: usize> UnitSums<N> {
 
     pub fn of<'a>(study: &Study, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Self {
         let mut sums = Self::new(study, rows);
-        fetched(rows).flatten().for_each(|row| sums.add(row, quantity(row)));
+        rows.iter().for_each(|row| sums.add(row, quantity(row)));
         sums
     }
 

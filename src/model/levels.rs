@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
-use super::row::{Row, add, by_unit, fetched, split_by};
+use super::row::{Row, add, by_unit, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
 
@@ -90,7 +90,7 @@ impl Levels {
         let batch = commonest_batch(study, rows);
         let mut totals = Totals::default();
         let [mut kept, mut of_drafted, mut timed] = [(); 3].map(|()| UnitSums::new(study, rows));
-        fetched(rows).flatten().for_each(|row| {
+        rows.iter().for_each(|row| {
             totals.add(row);
             kept.add(row, row.kept());
             of_drafted.add(row, row.kept_of_drafted());

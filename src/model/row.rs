@@ -37,7 +37,7 @@ pub(crate) enum Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn filtered(self, keeps: impl Fn(&Row) -> bool) -> Self {
-        let keeps_all = fetched(&self).flatten().all(&keeps);
+        let keeps_all = self.iter().all(&keeps);
         if keeps_all { self } else { Self::Some(self.iter().copied().filter(keeps).collect()) }
     }
 }
@@ -132,34 +132,13 @@ pub(crate) fn by_unit<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [
     rows.chunk_by(|a, b| a.unit == b.unit)
 }
 
-/// Rows whose observations are fetched from memory together.
-const FETCHED_TOGETHER: usize = 48;
-
-/// The rows in blocks of whole units, each fetched into the processor's cache before it is handed out.
-/// A short loop has many fetches under way at once, where a loop with work in it would wait for each.
-pub(crate) fn fetched<'r, 'a>(mut rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [Row<'a>]> {
-    std::iter::from_fn(move || {
-        let last = rows.get(FETCHED_TOGETHER).or(rows.last())?.unit;
-        let length = rows.iter().skip(FETCHED_TOGETHER).take_while(|row| row.unit == last).count();
-        let block = rows.split_off(..(FETCHED_TOGETHER + length).min(rows.len()))?;
-        // An observation lies across three lines of the cache, and these fields are spread over them.
-        let known = |row: &Row| {
-            let fields =
-                [row.rounds.is_some(), row.output_tokens.is_some(), row.details.is_some(), row.estimated];
-            fields.into_iter().map(usize::from).sum::<usize>()
-        };
-        std::hint::black_box(block.iter().map(known).sum::<usize>());
-        Some(block)
-    })
-}
-
 /// Splits rows by a key, in the key's order. Rows keep their own order; those without a key are left out.
 pub(crate) fn split_by<'a, K: Ord + Hash>(
     rows: &[Row<'a>],
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
     let mut parts = HashMap::<K, Vec<Row>>::default();
-    for row in fetched(rows).flatten() {
+    for row in rows {
         if let Some(key) = key(row) {
             parts.entry(key).or_default().push(*row);
         }

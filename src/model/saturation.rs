@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::estimate::{Estimate, UnitSums};
 use super::levels::tokens_per_round_of;
-use super::row::{Row, fetched};
+use super::row::Row;
 use super::study::{Config, Study};
 
 const SATURATED_ABOVE: f64 = 0.9;
@@ -24,7 +24,7 @@ pub(super) fn is_saturated(row: &Row) -> bool {
 pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
     let (mut others, mut kept) =
         (Vec::with_capacity(config.requests.len()), UnitSums::new(study, &config.requests));
-    fetched(&config.requests).flatten().filter(|row| !is_saturated(row)).for_each(|row| {
+    config.requests.iter().filter(|row| !is_saturated(row)).for_each(|row| {
         others.push(*row);
         kept.add(row, row.kept());
     });

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::levels::commonest_batch;
-use super::row::{Row, fetched, split_by};
+use super::row::{Row, split_by};
 use super::study::{Config, Study};
 use crate::dataset::Covers;
 use crate::stats;
@@ -77,7 +77,7 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
     let sizes = || split_by(&config.requests, |row| Some(row.batch));
     let untimed = || study.has.batch.then(sizes)?.iter().rev().max_by_key(|size| size.1.len())?.0;
     let batch = commonest_batch(study, &config.requests).or_else(untimed);
-    let rows = || fetched(&config.requests).flatten().filter(|row| row.batch == batch);
+    let rows = || config.requests.iter().filter(|row| row.batch == batch);
     let mut runs: Vec<&Row> = Vec::new();
     let mut values = QUANTITIES.map(|_| Vec::new());
     for row in rows() {

@@ -9,7 +9,7 @@ use super::decay::{Decay, DecaySource, decay};
 use crate::acceptance::{Level, Projection};
 use crate::model::estimate::{Estimate, UnitSums, Units};
 use crate::model::levels::{Levels, tokens_per_round};
-use crate::model::row::{Row, Rows, fetched, split_by};
+use crate::model::row::{Row, Rows, split_by};
 use crate::model::study::{Config, Study};
 
 /// No drafter is run deeper, and a curve has a point for each depth.
@@ -98,7 +98,7 @@ pub(super) fn curve<'a>(study: &Study<'a>, sweep: &'a [Config<'a>], levels: &[&L
             let rounds = tokens / (1.0 + kept);
             [kept * rounds, rounds]
         };
-        let placed = placed.get_or_init(|| fetched(rows).flatten().map(|row| place(row, *from)).collect());
+        let placed = placed.get_or_init(|| rows.iter().map(|row| place(row, *from)).collect());
         let mut sums = UnitSums::new(study, rows);
         rows.iter().zip(placed).for_each(|(row, placed)| sums.add(row, placed.map(moved)));
         let units = Units::from_sums(study, rows, |row| place(row, *from).map(moved), sums)?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::acceptance::Projection;
 use crate::model::positions::sound_positions;
-use crate::model::row::{FEWEST_UNITS, Row, Rows, by_unit, fetched};
+use crate::model::row::{FEWEST_UNITS, Row, Rows, by_unit};
 use crate::stats;
 
 /// In logits a position. Several depths may show a gain, where easy tokens come in runs.
@@ -66,7 +66,7 @@ fn from_depths(measured: &[(usize, Rows)]) -> f64 {
     let is_used = |row: &&Row| seen.len() < FEWEST_UNITS || seen.contains_key(&row.unit);
     let bins: Vec<_> = measured
         .par_iter()
-        .map(|(depth, rows)| (*depth, binned(*depth, fetched(rows).flatten().filter(is_used))))
+        .map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used))))
         .collect();
     let deepest = measured.iter().map(|it| it.0).max().unwrap_or(1);
     let error = |decay: f64| {

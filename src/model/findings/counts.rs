@@ -6,7 +6,7 @@ use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Basis, Covers};
 use crate::model::positions::sound_positions;
-use crate::model::row::{Row, fetched};
+use crate::model::row::Row;
 
 /// What a last round, cut short by a stop token, may have lost where the depth is unknown.
 const LONGEST_CUT: f64 = 16.0;
@@ -62,10 +62,8 @@ pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
         let counts = row.kept().zip(row.decoded_tokens());
         counts.and_then(|([_, rounds], tokens)| events_within(row, rounds, tokens)) == Some(false)
     };
-    let rows: Vec<_> = fetched(subject.rows())
-        .flatten()
-        .filter(|row| row.is_request() && (in_tokens(row) || in_events(row)))
-        .collect();
+    let rows: Vec<_> =
+        subject.rows().iter().filter(|row| row.is_request() && (in_tokens(row) || in_events(row))).collect();
     let gap = |row: &Row| surplus(row).map_or(0.0, f64::abs);
     let worst = rows.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
     let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens?);
@@ -120,9 +118,8 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
             row.decode_s.is_none(),
         ]
     };
-    let comparable = || {
-        fetched(subject.rows()).flatten().filter(|row| subject.config.is_baseline || !row.drafted_nothing())
-    };
+    let comparable =
+        || subject.rows().iter().filter(|row| subject.config.is_baseline || !row.drafted_nothing());
     let (mut lacking, mut all) = ([0; COUNTS.len()], 0);
     for row in comparable() {
         lacking.iter_mut().zip(lacks(row)).for_each(|(count, lacks)| *count += usize::from(lacks));

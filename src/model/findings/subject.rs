@@ -3,7 +3,7 @@
 use crate::dataset::Key;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::configs::ConfigResult;
-use crate::model::row::{Row, add, fetched};
+use crate::model::row::{Row, add};
 use crate::model::study::{Config, Study};
 
 /// One config under inspection.
@@ -51,7 +51,7 @@ impl<'a> Subject<'_, 'a> {
 
     /// Tokens per round of the rows that are not suspect.
     pub fn without(&self, is_suspect: impl Fn(&Row) -> bool) -> Option<f64> {
-        let others = fetched(self.rows()).flatten().filter(|row| !is_suspect(row));
+        let others = self.rows().iter().filter(|row| !is_suspect(row));
         others.filter_map(Row::kept).reduce(add).map(|[accepted, rounds]| 1.0 + accepted / rounds)
     }
 

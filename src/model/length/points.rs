@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::levels::stated_tokens_per_round;
-use crate::model::row::{Row, add, fetched, split_by};
+use crate::model::row::{Row, add, split_by};
 use crate::model::study::Study;
 use crate::stats;
 
@@ -87,8 +87,7 @@ fn pooled(rows: &[Row]) -> Option<LengthPoint> {
 
 /// The doublings of the shortest and the longest prompt.
 fn ends(rows: &[Row]) -> Option<(f64, f64)> {
-    let (low, high) =
-        stats::range(fetched(rows).flatten().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
+    let (low, high) = stats::range(rows.iter().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
     Some((low.log2(), high.log2()))
 }
 
@@ -114,7 +113,7 @@ pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
     let bin_of = |tokens: u32| ((f64::from(tokens).log2() - low) / (high - low) * BINS).min(BINS - 1.0) as u8;
     // Where prompts far outnumber their lengths, each length's logarithm is taken once.
     let known = Vec::from_iter((0..(rows.len() / 4).min(high.exp2() as usize) as u32).map(bin_of));
-    for row in fetched(rows).flatten().filter(|row| row.kept().is_some()) {
+    for row in rows.iter().filter(|row| row.kept().is_some()) {
         let tokens = row.prompt_tokens.unwrap_or(1);
         bins[usize::from(known.get(tokens as usize).copied().unwrap_or_else(|| bin_of(tokens)))].add(row);
     }

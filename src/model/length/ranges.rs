@@ -8,7 +8,7 @@ use super::baseline::{AgainstBaseline, against};
 use super::points::LogSum;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_of;
-use crate::model::row::{Row, by_unit, fetched, split_by, total};
+use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::{Config, Study};
 
 /// Up to this many clusters of lengths each get a range of their own.
@@ -75,7 +75,7 @@ fn range<'a>(
 ) -> Option<LengthRange> {
     let (mut from, mut to, mut doublings, mut are_prompts) = (u32::MAX, 0, LogSum::default(), true);
     let mut kept = UnitSums::new(study, rows);
-    for row in fetched(rows).flatten() {
+    for row in rows {
         let tokens = row.prompt_tokens?;
         (from, to) = (from.min(tokens), to.max(tokens));
         doublings.add(tokens);

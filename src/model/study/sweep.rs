@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::config::Config;
-use crate::model::row::{Row, add, fetched, total};
+use crate::model::row::{Row, add, total};
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
 const FULL_DRAFTS: f64 = 0.9;
@@ -16,11 +16,7 @@ pub(super) fn picks_its_length(rows: &[Row]) -> bool {
     let lengths = |row: &Row| {
         Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
     };
-    fetched(rows)
-        .flatten()
-        .filter_map(lengths)
-        .reduce(add)
-        .is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
+    rows.iter().filter_map(lengths).reduce(add).is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
 }
 
 /// Gives a setting to the rows of one config that state none, unless the drafter picks its own length.
