@@ -94,34 +94,14 @@ impl Strings {
     /// Each symbol's place in natural order, by [`Symbol::index`].
     pub fn ranks(&self) -> Vec<u32> {
         let text = |index: u32| self.get(Symbol::at(index as usize));
-        let keyed = |index: u32| (natural_prefix(text(index)), index);
-        let mut order: Vec<_> = (0..self.len() as u32).into_par_iter().map(keyed).collect();
-        order.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| natural_order(text(a.1), text(b.1))));
+        let mut order = Vec::from_iter(0..self.len() as u32);
+        order.par_sort_unstable_by(|&a, &b| natural_order(text(a), text(b)));
         let mut ranks = vec![0; order.len()];
-        for (rank, &(_, index)) in order.iter().enumerate() {
+        for (rank, &index) in order.iter().enumerate() {
             ranks[index as usize] = rank as u32;
         }
         ranks
     }
-}
-
-/// Where two of these differ, they are in the [`natural_order`] of their texts, and are far quicker to sort.
-fn natural_prefix(text: &str) -> [u64; 2] {
-    let mut key = [0; 16];
-    let mut places = key.iter_mut();
-    for run in text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).take(16) {
-        let digits = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
-        // A number sorts as any digit would against other text, and by its length against another number.
-        let start = [b'0', u8::try_from(digits.len()).unwrap_or(u8::MAX)];
-        let bytes: [&[u8]; 2] = match start[1] {
-            _ if !run[0].is_ascii_digit() => [run, &[]],
-            u8::MAX => [&start, &[0; 16]],
-            _ => [&start, digits],
-        };
-        bytes.into_iter().flatten().zip(&mut places).for_each(|(byte, place)| *place = *byte);
-    }
-    let key = u128::from_be_bytes(key);
-    [(key >> 64) as u64, key as u64]
 }
 
 /// Orders runs of digits by value, so that `n2` comes before `n11`.
@@ -143,32 +123,9 @@ mod tests {
 
     #[test]
     fn ranks_follow_the_natural_order() {
-        let long = ["1".repeat(255), "9".repeat(255), "1".repeat(300)];
-        let parts = [
-            "",
-            "a",
-            "-",
-            ":",
-            "\0",
-            "0",
-            "007",
-            "7",
-            "10",
-            "é",
-            "prompt-of-some-",
-            &long[0],
-            &long[1],
-            &long[2],
-        ];
-        let mut texts = Vec::from_iter(
-            parts.iter().flat_map(|a| parts.iter().flat_map(move |b| parts.map(|c| format!("{a}{b}{c}")))),
-        );
         let mut strings = Strings::default();
-        texts.iter().for_each(|text| _ = strings.intern(text));
-        texts.sort_by(|a, b| natural_order(a, b));
-        texts.dedup();
-        let ranks = strings.ranks();
-        assert!(texts.iter().zip(0..).all(|(text, rank)| ranks[strings.find(text).unwrap().index()] == rank));
+        ["p10", "q1", "p9", "p"].iter().for_each(|text| _ = strings.intern(text));
+        assert_eq!(strings.ranks(), [2, 3, 1, 0]);
     }
 
     #[test]
