@@ -41,24 +41,13 @@ impl Ranks {
                 &details.per_position,
             )
         };
-        // The first part of the content, which is small enough to keep for a million rows without ids.
-        let start = |&Entry { observation: row, .. }: &Entry| {
-            let rest = || {
-                ([row.date, row.workload, row.details().request].map(|it| self.rank(it)), row.prompt_tokens)
-            };
-            (row.covers, self.rank(row.run), (row.covers != Covers::Interval).then(rest))
-        };
+
         let place = |entry: &Entry| self.rank(entry.prompt).wrapping_sub(1);
         if !entries.is_sorted_by_key(place) {
             entries.sort_by_cached_key(place);
         }
         for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt) {
-            if same_prompt.len() > 1 {
-                same_prompt.sort_by_cached_key(start);
-            }
-            for alike in same_prompt.chunk_by_mut(|a, b| start(a) == start(b)) {
-                alike.sort_by_key(|entry| content(entry.observation));
-            }
+            same_prompt.sort_by_key(|entry| content(entry.observation));
         }
     }
 
