@@ -6,7 +6,7 @@ pub use crate::cli::fuzzing::command;
 use crate::export::{self, Syntax};
 pub use crate::load::fuzzing::{decode, in_pieces};
 pub use crate::record::fuzzing::{prompts, reply, resume};
-use crate::report::{self, Dressing};
+use crate::report::{self, Customisation};
 use crate::simulate::Truth;
 use crate::{AnalysisOptions, Dataset, Report};
 
@@ -34,7 +34,8 @@ pub fn simulate(flags: &str) -> Option<Dataset> {
 pub fn dressed(dataset: &Dataset, text: &str, options: &AnalysisOptions) -> Report {
     let dataset = Dataset { labels: [("a".into(), text.into())].into(), ..dataset.clone() };
     let mut report = crate::compare(&dataset, options, &Default::default()).unwrap();
-    let dressing = Dressing { title: Some(text.into()), intro: Some(text.into()), ..Dressing::default() };
-    dressing.apply(&mut report.document);
+    let customisation =
+        Customisation { title: Some(text.into()), intro: Some(text.into()), ..Customisation::default() };
+    customisation.apply(&mut report.document);
     report
 }

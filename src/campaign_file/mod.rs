@@ -11,7 +11,7 @@ use toml::Spanned;
 
 use self::keys::OneOrMore;
 use crate::dataset::words::{quoted, suggestion};
-use crate::report::{Dressing, SECTIONS};
+use crate::report::{Customisation, section_ids};
 use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
 
 type Name = Spanned<String>;
@@ -170,12 +170,10 @@ impl CampaignFile {
         Ok(warnings)
     }
 
-    pub fn dressing(&self) -> Result<Dressing, Error> {
+    pub fn customisation(&self) -> Result<Customisation, Error> {
         let id = |name: &Name| {
-            let section = SECTIONS.iter().find(|section| section.0 == name.get_ref().replace('_', "-"));
-            section
-                .map(|it| it.0)
-                .ok_or_else(|| self.unknown(name, "section", &SECTIONS.map(|section| section.0)))
+            let section = section_ids().into_iter().find(|&id| id == name.get_ref().replace('_', "-"));
+            section.ok_or_else(|| self.unknown(name, "section", &section_ids()))
         };
         let own = &self.contents;
         let sections: Option<Vec<_>> =
@@ -188,7 +186,7 @@ impl CampaignFile {
                 ));
             }
         }
-        Ok(Dressing {
+        Ok(Customisation {
             title: own.title.clone(),
             intro: own.intro.clone(),
             sections,

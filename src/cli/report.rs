@@ -77,7 +77,7 @@ fn write_up(
     options: &AnalysisOptions,
     shown: &[String],
 ) -> Result<(Dataset, Report), Error> {
-    let (dressing, has_inputs, given) = (campaign.dressing()?, !inputs.is_empty(), flags.flags());
+    let (customisation, has_inputs, given) = (campaign.customisation()?, !inputs.is_empty(), flags.flags());
     let merged = campaign.load_options(flags);
     let mut dataset = crate::load(if has_inputs { inputs } else { campaign.inputs()? }, &merged)?;
     arguments::warn(&dataset);
@@ -90,7 +90,7 @@ fn write_up(
     dataset
         .arguments
         .extend(["--campaign".into(), campaign.file_name()].into_iter().chain(given).chain(shown.to_vec()));
-    let mut report = crate::answer(&dataset, options, None, &campaign.analysis_options())?;
-    dressing.apply(&mut report.document);
+    let mut report = crate::api::answer(&dataset, options, None, &campaign.analysis_options())?;
+    customisation.apply(&mut report.document);
     Ok((dataset, report))
 }

@@ -22,7 +22,6 @@ pub(crate) use key::{Key, Value};
 pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, flag};
 pub(crate) use run_tags::RUN_TAGS;
-pub(crate) use schema::settings::makes_groups as is_setting;
 pub(crate) use selection::Selection;
 pub(crate) use source::{Finding, PassedOver, Skip, Skipped, Source, SourceId};
 pub(crate) use store::CacheSnapshot;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
-use super::row::{Row, add, by_unit, fetched, split_by};
+use super::row::{Row, add, by_unit, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
 
@@ -33,19 +33,21 @@ pub(crate) struct Levels {
 
 /// Rounds, drafted and accepted tokens, each summed over the rows that have it.
 #[derive(Clone, Copy, Default)]
-struct Counts([Option<u64>; 3]);
+struct Counts {
+    rounds: Option<u64>,
+    drafted: Option<u64>,
+    accepted: Option<u64>,
+}
 
-#[inline(always)]
 fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
     *sum = count.map(|count| sum.unwrap_or(0).saturating_add(count)).or(*sum);
 }
 
 impl Counts {
-    #[inline(always)]
     fn add(&mut self, row: &Row) {
-        add_count(&mut self.0[0], row.rounds);
-        add_count(&mut self.0[1], row.drafted);
-        add_count(&mut self.0[2], row.accepted);
+        add_count(&mut self.rounds, row.rounds);
+        add_count(&mut self.drafted, row.drafted);
+        add_count(&mut self.accepted, row.accepted);
     }
 }
 
@@ -67,13 +69,12 @@ struct Totals {
 }
 
 impl Totals {
-    #[inline(always)]
     fn add(&mut self, row: &Row) {
         let (kept, in_steps) = (row.kept(), row.kept_in_steps());
         if let Some([accepted, rounds]) = kept {
             self.counts.add(row);
             self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
-            self.lengths = add(self.lengths, row.draft_length().map_or([0.0; 2], |it| [it * rounds, rounds]));
+            self.lengths = add(self.lengths, row.drafted_in_rounds().unwrap_or_default());
         }
         add_count(&mut self.output_tokens, row.output_tokens);
         self.estimated |= row.estimated;
@@ -89,7 +90,7 @@ impl Levels {
         let batch = commonest_batch(study, rows);
         let mut totals = Totals::default();
         let [mut kept, mut of_drafted, mut timed] = [(); 3].map(|()| UnitSums::new(study, rows));
-        fetched(rows).flatten().for_each(|row| {
+        rows.iter().for_each(|row| {
             totals.add(row);
             kept.add(row, row.kept());
             of_drafted.add(row, row.kept_of_drafted());
@@ -115,7 +116,7 @@ impl Levels {
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
         let timed = Units::from_sums(study, rows, |row| timed_at(row, batch), timed);
         let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
-        let [rounds, drafted, accepted] = totals.counts.0;
+        let Counts { rounds, drafted, accepted } = totals.counts;
         Self {
             name: name.to_owned(),
             observations: rows.len(),
@@ -162,7 +163,6 @@ fn one_plus_accepted(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Op
     Some(units?.count_ratio(shared_setting(rows), &study.resampling).map(|accepted| 1.0 + accepted))
 }
 
-#[inline(always)]
 fn timed_at(row: &Row, batch: Option<u32>) -> Option<[f64; 2]> {
     row.timed().filter(|_| row.batch == batch)
 }
@@ -187,7 +187,7 @@ fn speed_of(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Esti
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }
 
-/// Speeds at different batch sizes are never mixed: the size with the most timed rows stands for all.
+/// Speeds at different batch sizes are never mixed: only the size with the most timed rows is used.
 pub(crate) fn commonest_batch(study: &Study, rows: &[Row]) -> Option<u32> {
     let first = rows.first().filter(|_| study.has.batch)?.batch;
     if rows.iter().all(|row| row.batch == first) {

@@ -7,6 +7,9 @@ use foldhash::HashMap;
 
 use crate::dataset::{Covers, Observation};
 
+/// Fewer units than this give no interval and no verdict.
+pub(crate) const FEWEST_UNITS: usize = 5;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
     pub observation: &'a Observation,
@@ -21,7 +24,6 @@ pub(crate) struct Row<'a> {
 impl Deref for Row<'_> {
     type Target = Observation;
 
-    #[inline(always)]
     fn deref(&self) -> &Observation {
         self.observation
     }
@@ -35,7 +37,7 @@ pub(crate) enum Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn filtered(self, keeps: impl Fn(&Row) -> bool) -> Self {
-        let keeps_all = fetched(&self).flatten().all(&keeps);
+        let keeps_all = self.iter().all(&keeps);
         if keeps_all { self } else { Self::Some(self.iter().copied().filter(keeps).collect()) }
     }
 }
@@ -52,39 +54,33 @@ impl<'a> Deref for Rows<'a> {
 }
 
 /// Counts are far below 2^63, and a signed number converts in one instruction.
-#[inline(always)]
 fn real(count: u64) -> f64 {
     count as i64 as f64
 }
 
 impl Row<'_> {
     /// Accepted tokens and rounds, for a row that speculated.
-    #[inline(always)]
     pub fn kept(&self) -> Option<[f64; 2]> {
         self.accepted_and_rounds().map(|(accepted, rounds)| [real(accepted), real(rounds)])
     }
 
     /// Accepted and drafted tokens, for a row that speculated.
-    #[inline(always)]
     pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
         Some([real(self.accepted?), real(self.drafted.filter(|&drafted| drafted > 0)?)])
     }
 
     /// Output tokens that came from decoding, where the source counts them.
-    #[inline(always)]
     pub fn decoded_tokens(&self) -> Option<f64> {
         Some(real(self.output_tokens?.saturating_sub(self.first_tokens.into())))
     }
 
     /// Decoded tokens and the seconds that they took.
-    #[inline(always)]
     pub fn timed(&self) -> Option<[f64; 2]> {
         let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64))?;
         Some([tokens, self.decode_s?]).filter(|pair| pair.iter().all(|&x| x > 0.0))
     }
 
     /// Accepted tokens and every decode step, with a draft or without.
-    #[inline(always)]
     pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
         let accepted = real(self.accepted?);
         // A stop token can cut the last round short, which would leave fewer steps than rounds.
@@ -93,25 +89,37 @@ impl Row<'_> {
     }
 
     /// Draft tokens a round, as measured, else as set.
-    #[inline(always)]
     pub fn draft_length(&self) -> Option<f64> {
         let measured = || Some(real(self.drafted?) / real(self.accepted_and_rounds()?.1));
         measured().or(self.setting.map(f64::from))
     }
 
-    #[inline(always)]
+    /// Draft tokens and rounds, for a row that speculated at a known draft length.
+    pub fn drafted_in_rounds(&self) -> Option<[f64; 2]> {
+        let [_, rounds] = self.kept()?;
+        Some([self.draft_length()? * rounds, rounds])
+    }
+
+    /// Cached tokens and prompt tokens.
+    pub fn cached_of_prompt(&self) -> Option<[f64; 2]> {
+        Some([self.details().cached_tokens?, self.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
+    }
+
+    /// The prompt length and the budget, which tell apart the requests of one prompt id.
+    pub fn variant(&self) -> (Option<u32>, Option<u32>) {
+        (self.prompt_tokens, self.max_tokens)
+    }
+
     pub fn is_request(&self) -> bool {
         matches!(self.covers, Covers::Request | Covers::Batch)
     }
 }
 
-#[inline(always)]
 pub(crate) fn add<const N: usize>(left: [f64; N], right: [f64; N]) -> [f64; N] {
     std::array::from_fn(|column| left[column] + right[column])
 }
 
 /// The sum over the rows that have the quantity, unless none has.
-#[inline(always)]
 pub(crate) fn total<'a, const N: usize>(
     rows: &[Row<'a>],
     quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
@@ -124,34 +132,13 @@ pub(crate) fn by_unit<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [
     rows.chunk_by(|a, b| a.unit == b.unit)
 }
 
-/// Rows whose observations are fetched from memory together.
-const FETCHED_TOGETHER: usize = 48;
-
-/// The rows in blocks of whole units, each fetched into the processor's cache before it is handed out.
-/// A short loop has many fetches under way at once, where a loop with work in it would wait for each.
-pub(crate) fn fetched<'r, 'a>(mut rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [Row<'a>]> {
-    std::iter::from_fn(move || {
-        let last = rows.get(FETCHED_TOGETHER).or(rows.last())?.unit;
-        let length = rows.iter().skip(FETCHED_TOGETHER).take_while(|row| row.unit == last).count();
-        let block = rows.split_off(..(FETCHED_TOGETHER + length).min(rows.len()))?;
-        // An observation lies across three lines of the cache, and these fields are spread over them.
-        let known = |row: &Row| {
-            let fields =
-                [row.rounds.is_some(), row.output_tokens.is_some(), row.details.is_some(), row.estimated];
-            fields.into_iter().map(usize::from).sum::<usize>()
-        };
-        std::hint::black_box(block.iter().map(known).sum::<usize>());
-        Some(block)
-    })
-}
-
-/// Splits rows by a key, in the key's order. Rows keep their own order; those without a key go nowhere.
+/// Splits rows by a key, in the key's order. Rows keep their own order; those without a key are left out.
 pub(crate) fn split_by<'a, K: Ord + Hash>(
     rows: &[Row<'a>],
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
     let mut parts = HashMap::<K, Vec<Row>>::default();
-    for row in fetched(rows).flatten() {
+    for row in rows {
         if let Some(key) = key(row) {
             parts.entry(key).or_default().push(*row);
         }
@@ -161,7 +148,6 @@ pub(crate) fn split_by<'a, K: Ord + Hash>(
     parts
 }
 
-#[inline(always)]
 pub(crate) fn pooled_tokens_per_round(rows: &[Row]) -> Option<f64> {
     total(rows, Row::kept).map(|[accepted, rounds]| 1.0 + accepted / rounds)
 }

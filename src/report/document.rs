@@ -3,6 +3,9 @@
 //! Every string here is plain text in which backticks enclose a name (see `words::quoted`).
 //! There is no other markup, so a renderer escapes everything.
 
+use serde::Serialize;
+
+use super::cell::Cell;
 use super::chart::Chart;
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +26,7 @@ pub(crate) struct Document {
 }
 
 /// A claim in bold, then its figures, linked to its evidence.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Answer {
     pub tone: Tone,
     /// Without closing punctuation.
@@ -31,10 +34,18 @@ pub(crate) struct Answer {
     /// Follows the claim after a colon, and ends with a full stop.
     pub detail: String,
     /// The id of a section.
+    #[serde(skip)]
     pub section: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Answer {
+    pub fn paragraph(self) -> Block {
+        Block::Paragraph(format!("{}: {}", self.claim, self.detail))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Tone {
     Result,
     CannotTell,
@@ -65,6 +76,8 @@ pub(crate) enum Block {
     Fold {
         summary: String,
         blocks: Vec<Block>,
+        /// The summary acts as a heading, so the fold does not belong under the previous heading.
+        is_heading: bool,
     },
 }
 
@@ -77,27 +90,23 @@ impl From<Table> for Block {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     pub columns: Vec<Column>,
+    /// Each has one cell for each column.
     pub rows: Vec<Vec<Cell>>,
     /// Small print under the table.
     pub notes: Vec<String>,
+    /// One of the notes is a warning, so the table is not folded away.
+    pub has_warning: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Column {
     pub title: String,
     pub numeric: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Cell {
-    pub text: String,
-    /// An interval or a remark, shown fainter: `2.05 to 5.60`. Plain formats put it in brackets.
-    pub aside: Option<String>,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Figure {
-    /// Lower-case words and hyphens, for the anchor and the file name. Renderers number repeats.
+    /// A few words, from which renderers make the anchor and the file name. They number repeats.
     pub id: String,
     /// The finding, as a sentence without a full stop. Drawn inside the stand-alone SVG.
     pub title: String,

@@ -28,12 +28,8 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         };
         let read = format!("Read as {}: {}{of}.", source.format, counted(source.observations, "row"));
         let skipped = source.skipped.iter().map(|skipped| {
-            let place = data::lines(skipped).map_or(String::new(), |lines| format!(" ({lines})"));
-            format!(
-                "Left out {}{place}: {}.",
-                counted(skipped.count, "row"),
-                skipped.reason.trim_end_matches('.')
-            )
+            let (rows, reason) = (counted(skipped.count, "row"), skipped.reason.trim_end_matches('.'));
+            format!("Left out {rows}{}: {reason}.", data::lines(skipped))
         });
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);
@@ -64,13 +60,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
 
 /// One line for each kind of bad row and each file that could not be read.
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
-    let rows = dataset.sources.iter().flat_map(|source| {
-        source
-            .skipped
-            .iter()
-            .filter(|skipped| skipped.bad)
-            .map(move |skipped| data::skipped_line(source, skipped))
-    });
+    let rows = data::bad_rows(&dataset.sources).map(|(source, it)| data::skipped_line(source, it));
     let files = dataset.findings.iter().filter(|finding| finding.code == "unreadable");
     files.map(|finding| finding.message.clone()).chain(rows).collect()
 }

@@ -26,7 +26,8 @@ pub(crate) struct Origin<'a> {
 /// Whether files that differ in this tag are not repeats. A prompt set's token total may differ by chance.
 fn parts_repeats(tag: &str) -> bool {
     Setting::find(tag).is_some_and(|Setting { name, role, .. }| {
-        matches!(role, Role::Arm | Role::Load | Role::Condition | Role::Detail) && name != "prompt_set"
+        matches!(role, Role::Arm | Role::Load | Role::Condition | Role::Detail | Role::Thinking)
+            && name != "prompt_set"
     })
 }
 

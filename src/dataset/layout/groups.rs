@@ -15,8 +15,12 @@ const UNGROUPED: &str = "other";
 /// Stands between the parts of a name.
 pub(crate) const JOINT: &str = " / ";
 
-fn name(parts: &[GroupPart]) -> String {
+pub(crate) fn name(parts: &[GroupPart]) -> String {
     Vec::from_iter(parts.iter().map(|part| part.shown.as_str())).join(JOINT)
+}
+
+fn stated_part(name: &str) -> GroupPart {
+    GroupPart { key: "group".into(), value: name.into(), shown: name.into() }
 }
 
 impl Dataset {
@@ -27,6 +31,12 @@ impl Dataset {
             Vec::from_iter(combinations.iter().map(|values| name(&self.parts(keys, values, |_| true))));
         let symbols = Vec::from_iter(names.iter().map(|name| self.strings.intern(name)));
         places.into_iter().map(|place| symbols[place]).collect()
+    }
+
+    /// The keys and values that a group's name stands for.
+    pub(crate) fn group_parts(&self, group: Symbol) -> Vec<GroupPart> {
+        let known = self.groups.get(&group).filter(|parts| !parts.is_empty());
+        known.cloned().unwrap_or_else(|| vec![stated_part(self.strings.get(group))])
     }
 
     pub(crate) fn pool_groups(&mut self) {
@@ -120,8 +130,7 @@ impl Dataset {
             let own =
                 self.parts(&keys, &Vec::from_iter(keys.iter().map(|&key| self.value(row, key))), |_| true);
             let part = |shown: &str| {
-                let other = || GroupPart { key: "group".into(), value: shown.into(), shown: shown.into() };
-                own.iter().find(|part| part.shown == shown).cloned().unwrap_or_else(other)
+                own.iter().find(|part| part.shown == shown).cloned().unwrap_or_else(|| stated_part(shown))
             };
             (group, self.strings.get(group).split(JOINT).map(part).collect())
         };

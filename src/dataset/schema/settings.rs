@@ -19,6 +19,8 @@ pub(crate) enum Role {
     Condition,
     /// They are not repeats of each other, but may well be compared.
     Detail,
+    /// The same, and they differ in how much the model reasons.
+    Thinking,
     /// They are repeats.
     Repeat,
     /// Nothing: it is a result.
@@ -53,7 +55,9 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Detail, "dataset"),
     (Role::Detail, "top_k"),
     (Role::Detail, "backend"),
-    (Role::Detail, "thinking enable_thinking"),
+    (Role::Thinking, "thinking enable_thinking think thinking_mode"),
+    (Role::Thinking, "reasoning enable_reasoning reasoning_mode"),
+    (Role::Thinking, "reasoning_effort"),
     (Role::Repeat, "repetition rep trial"),
     (Role::Outcome, "finish_reason"),
     (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),

@@ -11,7 +11,8 @@ pub(crate) const VERBATIM: &str = "verbatim";
 
 const TEXT_COLUMNS: &str = "text output outputs response responses messages message completion content answer \
     input question query instruction reasoning thinking reasoningcontent generatedtext generatedtexts generation \
-    prompttext inputtext outputtext responsetext system systemprompt turns choices reply prompt";
+    prompttext inputtext outputtext responsetext system systemprompt turns choices reply prompt \
+    apikey authorization password secret";
 
 pub(crate) fn names_text(header: &str) -> bool {
     let name = folded(header);

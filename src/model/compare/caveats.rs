@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::{Side, depths_differ};
+use super::side::{Side, depths_differ};
+use crate::dataset::schema::settings::makes_groups;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Key, Value, is_setting, natural_order};
-use crate::model::ratio::Metric;
+use crate::dataset::{Key, Value, natural_order};
+use crate::model::arm::Metric;
 use crate::model::study::Study;
 
 /// A gap in prompts, or a share of them newly saturated, that may hide a broken drafter.
@@ -24,8 +25,8 @@ pub(crate) struct Caveat {
 }
 
 impl Caveat {
-    pub(super) fn blocking(code: &'static str, count: usize, message: String) -> Self {
-        Self { code, message, count, blocks_gate: true }
+    pub(super) fn new(code: &'static str, count: usize, blocks_gate: bool, message: String) -> Self {
+        Self { code, message, count, blocks_gate }
     }
 }
 
@@ -36,7 +37,7 @@ pub(super) fn caveats<'a>(
     metric: Metric,
 ) -> Vec<Caveat> {
     let names = [base, candidate].map(|side| quoted(side.config.name));
-    let mut caveats = super::coverage::caveats(study, base, candidate, &names);
+    let mut caveats = Vec::new();
     let mut add =
         |code, count, blocks_gate, message| caveats.push(Caveat { code, message, count, blocks_gate });
     let [ours, theirs] = &names;
@@ -48,14 +49,10 @@ pub(super) fn caveats<'a>(
         let [a, b] = [base, candidate].map(|it| {
             (it.result.depth_setting.or(it.result.levels.depth).unwrap_or(0.0) * 10.0).round() / 10.0
         });
-        add(
-            "depth",
-            1,
-            false,
-            format!(
-                "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
-            ),
+        let message = format!(
+            "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
         );
+        add("depth", 1, false, message);
     }
     let lengths = base
         .result
@@ -64,14 +61,10 @@ pub(super) fn caveats<'a>(
         .zip(candidate.result.levels.depth)
         .filter(|_| !depths_differ(base.result, candidate.result));
     if let Some((a, b)) = lengths.filter(|(a, b)| (a / b).ln().abs() > 0.03) {
-        add(
-            "draft_length",
-            1,
-            false,
-            format!(
-                "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
-            ),
+        let message = format!(
+            "Drafts average {a:.1} tokens for {ours} and {b:.1} for {theirs}. Longer drafts yield more tokens per round, so check speed too."
         );
+        add("draft_length", 1, false, message);
     }
     for (side, name) in
         [base, candidate].into_iter().zip(&names).filter(|_| metric == Metric::Speed && study.has.batch)
@@ -79,15 +72,11 @@ pub(super) fn caveats<'a>(
         let others =
             side.config.requests.iter().filter(|row| row.timed().is_some()).count() - side.arm.rows.len();
         if others > 0 {
-            add(
-                "mixed_batches",
-                others,
-                true,
-                format!(
-                    "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
-                    counted(others, "request")
-                ),
+            let message = format!(
+                "The speed of {name} leaves out {} at other batch sizes. Add `--group batch`.",
+                counted(others, "request")
             );
+            add("mixed_batches", others, true, message);
         }
     }
     let steps = |side: &Side| {
@@ -95,14 +84,10 @@ pub(super) fn caveats<'a>(
     };
     if let Some((a, b)) = steps(base).zip(steps(candidate)).filter(|(a, b)| *b < (1.0 - SUSPECT_SHARE) * a) {
         let lost = 100.0 * (1.0 - b / a);
-        add(
-            "undrafted_steps",
-            1,
-            true,
-            format!(
-                "{theirs} skips drafting on more steps than {ours}, which costs {lost:.0}% that tokens per round does not show."
-            ),
+        let message = format!(
+            "{theirs} skips drafting on more steps than {ours}, which costs {lost:.0}% that tokens per round does not show."
         );
+        add("undrafted_steps", 1, true, message);
     }
     for (key, [a, b]) in settings(study, base, candidate) {
         let (code, name) = match study.dataset.key_name(key) {
@@ -119,20 +104,20 @@ pub(super) fn caveats<'a>(
 /// The settings that both arms state and that differ, with the values of each.
 fn settings(study: &Study, base: &Side, candidate: &Side) -> Vec<(Key, [String; 2])> {
     let dataset = study.dataset;
-    let is_wanted = |&key: &Key| is_setting(dataset.key_name(key)) || dataset.key_name(key) == "max_tokens";
+    let is_wanted = |&key: &Key| makes_groups(dataset.key_name(key)) || dataset.key_name(key) == "max_tokens";
     let differing = |key: Key| {
         let [a, b] = [base, candidate].map(|side| {
             let values: HashSet<_> = side.arm.rows.iter().map(|row| dataset.value(row, key)).collect();
-            values
-                .into_iter()
-                .filter(|&it| it != Value::Unknown)
-                .map(|it| dataset.value_text(it))
-                .collect::<BTreeSet<_>>()
+            let known = values.into_iter().filter(|&it| it != Value::Unknown);
+            BTreeSet::from_iter(known.map(|it| (dataset.value_text(it), dataset.value_number(it).is_some())))
         });
-        let written = |values: BTreeSet<String>| {
+        let written = |values: BTreeSet<(String, bool)>| {
             let mut values = Vec::from_iter(values);
-            values.sort_by(|a, b| natural_order(a, b));
-            listed(values.iter().map(|it| if it.parse::<f64>().is_ok() { it.clone() } else { quoted(it) }), 3)
+            values.sort_by(|a, b| natural_order(&a.0, &b.0));
+            listed(
+                values.into_iter().map(|(text, is_number)| if is_number { text } else { quoted(&text) }),
+                3,
+            )
         };
         (!a.is_empty() && !b.is_empty() && a != b).then(|| (key, [a, b].map(written)))
     };

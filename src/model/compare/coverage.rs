@@ -1,11 +1,11 @@
 //! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
 
 use super::caveats::{Caveat, SUSPECT_SHARE};
-use super::{Side, depths_differ};
+use super::side::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::arm::is_same_request;
-use crate::model::estimate::{FEWEST_UNITS, NoInterval};
-use crate::model::row::{Row, by_unit, fetched, pooled_tokens_per_round, total};
+use crate::model::estimate::NoInterval;
+use crate::model::pairing::{Sides, join, lacks_a_request};
+use crate::model::row::{FEWEST_UNITS, Row, pooled_tokens_per_round, total};
 use crate::model::study::Study;
 
 /// A prompt has become saturated when it went from under the first rate to over the second.
@@ -14,9 +14,6 @@ const SATURATES: (f64, f64) = (0.75, 0.9);
 const DIES: (f64, f64) = (1.5, 1.05);
 /// An output has collapsed when it is shorter by this factor.
 const COLLAPSES: f64 = 4.0;
-
-/// One prompt's rows in the base and in the candidate; either may be empty.
-type Both<'r, 'a> = [&'r [Row<'a>]; 2];
 
 struct Prompts<'r, 'a> {
     study: &'r Study<'a>,
@@ -40,10 +37,9 @@ struct Changed<'r, 'a> {
 }
 
 impl<'r, 'a> Changed<'r, 'a> {
-    #[inline(always)]
     fn add(
         &mut self,
-        both: Both<'r, 'a>,
+        both: Sides<'r, 'a>,
         value: impl Fn(&[Row]) -> Option<f64>,
         has_changed: impl Fn(f64, f64) -> bool,
     ) {
@@ -71,40 +67,16 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
     total(rows, tokens).map(|[sum, count]| sum / count)
 }
 
-fn lacks_a_variant([ours, theirs]: Both) -> bool {
-    let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
-    let variants = ours.chunk_by(|a, b| (a.prompt_tokens, a.max_tokens) == (b.prompt_tokens, b.max_tokens));
-    variants
-        .map(|rows| &rows[0])
-        .any(|row| !theirs.iter().any(|other| is_same_request(row, other, has_budgets)))
-}
-
-pub(super) fn caveats<'a>(
-    study: &Study<'a>,
-    base: &Side<'_, 'a>,
-    candidate: &Side<'_, 'a>,
-    names: &[String; 2],
-) -> Vec<Caveat> {
+pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Side<'_, 'a>) -> Vec<Caveat> {
+    let names = &[base, candidate].map(|side| quoted(side.config.name));
     let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
     let mut prompts = Prompts { study, names, shared, only, dead, saturated, collapsed, unmatched };
-    let [mut ours, mut theirs] = [base, candidate]
-        .map(|side| fetched(&side.config.requests).flat_map(by_unit).filter(|rows| rows[0].prompt.is_some()));
-    let mut next = [ours.next(), theirs.next()];
-    loop {
-        match next {
-            [None, None] => break,
-            [Some(a), Some(b)] if a[0].unit == b[0].unit => {
-                prompts.add_shared([a, b]);
-                next = [ours.next(), theirs.next()];
-            }
-            [Some(a), b] if b.is_none_or(|b| a[0].unit < b[0].unit) => {
-                prompts.only[0].push(a);
-                next[0] = ours.next();
-            }
-            [_, b] => {
-                prompts.only[1].extend(b);
-                next[1] = theirs.next();
-            }
+    for sides in join([&base.config.requests, &candidate.config.requests], |row| row.unit) {
+        match sides {
+            [[row, ..], _] | [_, [row, ..]] if row.prompt.is_none() => {}
+            [ours, []] => prompts.only[0].push(ours),
+            [[], theirs] => prompts.only[1].push(theirs),
+            both => prompts.add_shared(both),
         }
     }
     let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
@@ -127,12 +99,12 @@ impl<'r, 'a> Prompts<'r, 'a> {
         format!("{} ({})", counted(prompts.len(), noun), listed(ids, 3))
     }
 
-    fn add_shared(&mut self, both: Both<'r, 'a>) {
+    fn add_shared(&mut self, both: Sides<'r, 'a>) {
         self.shared.push(both[0]);
         self.dead.add(both, pooled_tokens_per_round, |from, to| from > DIES.0 && to < DIES.1);
         self.saturated.add(both, rate, |from, to| from < SATURATES.0 && to > SATURATES.1);
         self.collapsed.add(both, mean_tokens, |from, to| COLLAPSES * to < from);
-        if lacks_a_variant(both) {
+        if lacks_a_request(both) {
             self.unmatched.push(both[0]);
         }
     }
@@ -152,22 +124,15 @@ impl<'r, 'a> Prompts<'r, 'a> {
             thousands(idle(base) as u64)
         );
         (share(candidate) > share(base) + allowed)
-            .then(|| Caveat::blocking("stopped_drafting", idle(candidate), message))
+            .then(|| Caveat::new("stopped_drafting", idle(candidate), true, message))
     }
 
     fn dead(&self) -> Option<Caveat> {
         let (dead, excess) = (&self.dead.found, self.dead.excess());
         let [ours, theirs] = self.names;
-        (excess > 0.0).then(|| {
-            Caveat::blocking(
-                "dead_prompts",
-                dead.len(),
-                format!(
-                    "{theirs} accepts next to nothing on {} where {ours} does well.",
-                    self.described(dead, "prompt")
-                ),
-            )
-        })
+        let prompts = self.described(dead, "prompt");
+        let message = format!("{theirs} accepts next to nothing on {prompts} where {ours} does well.");
+        (excess > 0.0).then(|| Caveat::new("dead_prompts", dead.len(), true, message))
     }
 
     fn saturated(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
@@ -184,7 +149,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let message = format!(
             "{theirs} keeps over 90% of its drafts where {ours} does not. Check its output for loops."
         );
-        is_saturated.then(|| Caveat::blocking("saturated", found.len().max(1), message))
+        is_saturated.then(|| Caveat::new("saturated", found.len().max(1), true, message))
     }
 
     fn collapsed(&self) -> Option<Caveat> {
@@ -192,7 +157,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [ours, theirs] = self.names;
         self.is_suspect(excess).then(|| {
             let message = format!("{theirs} writes under a quarter as much as {ours} on {}, so they weigh little in its totals.", self.described(short, "prompt"));
-            Caveat::blocking("short_outputs", short.len(), message)
+            Caveat::new("short_outputs", short.len(), true, message)
         })
     }
 
@@ -204,27 +169,18 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let are_requests = a.iter().chain(&b).all(|row| row.is_request());
         if !self.shared.is_empty() {
             let message = format!("The pairing leaves out {} without a prompt id.", counted(count, "row"));
-            return Some(Caveat {
-                blocks_gate: self.is_suspect(count as f64),
-                ..Caveat::blocking("unpaired", count, message)
-            });
+            return Some(Caveat::new("unpaired", count, self.is_suspect(count as f64), message));
         }
         let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
         let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
-        let sizes = if is_short {
-            format!(
-                " {} has {} against {}.",
-                self.names[1],
-                counted(theirs, "request"),
-                thousands(ours as u64)
-            )
-        } else {
-            String::new()
-        };
-        let message = format!(
-            "Without prompt ids nothing is paired, so a difference may come from the prompts.{sizes}"
-        );
-        Some(Caveat { blocks_gate: is_short, ..Caveat::blocking("unpaired", count, message) })
+        let mut message =
+            "Without prompt ids nothing is paired, so a difference may come from the prompts.".to_owned();
+        if is_short {
+            let (theirs, ours) = (counted(theirs, "request"), thousands(ours as u64));
+            message += &format!(" {} has {theirs} against {ours}.", self.names[1]);
+        }
+
+        Some(Caveat::new("unpaired", count, is_short, message))
     }
 
     fn one_sided(&self, code: &'static str, side: usize, remark: &str, blocks: bool) -> Option<Caveat> {
@@ -241,10 +197,11 @@ impl<'r, 'a> Prompts<'r, 'a> {
             self.described(prompts, "prompt"),
             self.names[side]
         );
-        Some(Caveat { blocks_gate: blocks || is_apart, ..Caveat::blocking(code, prompts.len(), message) })
+        Some(Caveat::new(code, prompts.len(), blocks || is_apart, message))
     }
 
-    /// Even a few are suspect when they are the hardest or the longest, which is where a drafter crashes.
+    /// Prompts that the candidate lacks. Even a few block a gate if they include the hardest or the longest,
+    /// since a drafter is most likely to crash on those.
     fn missing(&self) -> Option<Caveat> {
         let missing = Some(&self.only[0]).filter(|it| !it.is_empty())?;
         let leads = |measure: &dyn Fn(&[Row]) -> Option<f64>| {
@@ -272,7 +229,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [ours, theirs] = self.names;
         (!found.is_empty()).then(|| {
             let message = format!("For {}, {ours} has a prompt length or budget that {theirs} lacks. Check that the ids name the same requests.", self.described(found, "id"));
-            Caveat { blocks_gate: self.is_suspect(found.len() as f64), ..Caveat::blocking("other_length", found.len(), message) }
+            Caveat::new("other_length", found.len(), self.is_suspect(found.len() as f64), message)
         })
     }
 }

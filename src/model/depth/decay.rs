@@ -6,9 +6,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::acceptance::Projection;
-use crate::model::estimate::FEWEST_UNITS;
 use crate::model::positions::sound_positions;
-use crate::model::row::{Row, Rows, by_unit, fetched};
+use crate::model::row::{FEWEST_UNITS, Row, Rows, by_unit};
 use crate::stats;
 
 /// In logits a position. Several depths may show a gain, where easy tokens come in runs.
@@ -67,15 +66,16 @@ fn from_depths(measured: &[(usize, Rows)]) -> f64 {
     let is_used = |row: &&Row| seen.len() < FEWEST_UNITS || seen.contains_key(&row.unit);
     let bins: Vec<_> = measured
         .par_iter()
-        .map(|(depth, rows)| (*depth, binned(*depth, fetched(rows).flatten().filter(is_used))))
+        .map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used))))
         .collect();
     let deepest = measured.iter().map(|it| it.0).max().unwrap_or(1);
     let error = |decay: f64| {
         let projection = Projection::new(decay, deepest);
         // Each request keeps its tokens, so this is the log of tokens per round, up to the tokens' total.
         let predict = |(from, bins): &(usize, Vec<[f64; 2]>), to: usize| {
-            let tokens_per_round =
-                |[a, r]: [f64; 2]| 1.0 + projection.accepted_per_round(projection.level(a / r, *from), to);
+            let tokens_per_round = |[accepted, rounds]: [f64; 2]| {
+                1.0 + projection.accepted_per_round(projection.level(accepted / rounds, *from), to)
+            };
             let rounds: f64 = bins.iter().map(|&bin| (bin[0] + bin[1]) / tokens_per_round(bin)).sum();
             (bins.iter().flatten().sum::<f64>() / rounds).ln()
         };

@@ -2,11 +2,11 @@
 
 use std::cell::LazyCell;
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Basis, Covers};
 use crate::model::positions::sound_positions;
-use crate::model::row::{Row, fetched};
+use crate::model::row::Row;
 
 /// What a last round, cut short by a stop token, may have lost where the depth is unknown.
 const LONGEST_CUT: f64 = 16.0;
@@ -39,12 +39,12 @@ fn events_within(row: &Row, least: f64, most: f64) -> Option<bool> {
     Some(least - slack(least) <= events && events <= most + slack(most))
 }
 
-/// One event a round leaves no room for steps without a draft.
+/// With one stream event for each round, no step can have been without a draft.
 fn every_step_was_a_round(row: &Row) -> bool {
     row.kept().and_then(|[_, rounds]| events_within(row, rounds, rounds)) == Some(true)
 }
 
-/// Tokens beyond the server's count are a habit of the drafter when most rows have them, and a fault when few do.
+/// Whether the drafter skips drafting on some steps. If few rows have surplus tokens, they are a miscount instead.
 fn skips_steps(subject: &Subject) -> bool {
     let rows = || subject.rows().iter().filter(|row| surplus(row).is_some());
     let skipping = rows().filter(|row| surplus(row) > Some(0.0) && !every_step_was_a_round(row)).count();
@@ -62,10 +62,8 @@ pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
         let counts = row.kept().zip(row.decoded_tokens());
         counts.and_then(|([_, rounds], tokens)| events_within(row, rounds, tokens)) == Some(false)
     };
-    let rows: Vec<_> = fetched(subject.rows())
-        .flatten()
-        .filter(|row| row.is_request() && (in_tokens(row) || in_events(row)))
-        .collect();
+    let rows: Vec<_> =
+        subject.rows().iter().filter(|row| row.is_request() && (in_tokens(row) || in_events(row))).collect();
     let gap = |row: &Row| surplus(row).map_or(0.0, f64::abs);
     let worst = rows.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
     let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens?);
@@ -81,7 +79,7 @@ pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
         subject.some_rows(rows.len()),
         subject.places(rows.iter().copied())
     );
-    Some(Suspicion { count: rows.len(), weight: rows.len() as f64 / subject.rows().len() as f64, message })
+    subject.suspect(rows.len(), || message)
 }
 
 pub(super) fn undrafted_steps(subject: &Subject) -> Option<Suspicion> {
@@ -120,9 +118,8 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
             row.decode_s.is_none(),
         ]
     };
-    let comparable = || {
-        fetched(subject.rows()).flatten().filter(|row| subject.config.is_baseline || !row.drafted_nothing())
-    };
+    let comparable =
+        || subject.rows().iter().filter(|row| subject.config.is_baseline || !row.drafted_nothing());
     let (mut lacking, mut all) = ([0; COUNTS.len()], 0);
     for row in comparable() {
         lacking.iter_mut().zip(lacks(row)).for_each(|(count, lacks)| *count += usize::from(lacks));
@@ -147,21 +144,12 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
 pub(super) fn positions_mismatch(subject: &Subject) -> Option<Suspicion> {
     let has_positions =
         |row: &&Row| !row.details().per_position.is_empty() && row.kept().is_some() && !is_half(row);
-    let rows: Vec<_> = subject
-        .study
-        .if_detailed(subject.rows())
-        .iter()
-        .filter(has_positions)
-        .filter(|row| sound_positions(row).is_none())
-        .collect();
-    (!rows.is_empty()).then(|| Suspicion {
-        count: rows.len(),
-        weight: rows.len() as f64 / subject.rows().len() as f64,
-        message: format!(
+    let listing = subject.study.if_detailed(subject.rows()).iter().filter(has_positions);
+    let rows: Vec<_> = listing.filter(|row| sound_positions(row).is_none()).collect();
+    subject.suspect(rows.len(), || format!(
             "In {}, the counts by position rise or do not add up to `accepted` ({}), so figures by position leave \
              them out. Check that `per_position` starts at the first draft token and is no histogram.",
             subject.some_rows(rows.len()),
             subject.places(rows.iter().copied())
-        ),
-    })
+        ))
 }

@@ -1,9 +1,10 @@
 //! Acceptance too low or too high to be a working drafter on ordinary text.
 
-use super::{Subject, Suspicion};
+use super::subject::{Subject, Suspicion};
 use crate::acceptance::tokens_per_round;
 use crate::dataset::flag;
 use crate::model::row::Row;
+use crate::model::saturation::is_saturated;
 
 /// In tokens per round.
 const FLOOR: f64 = 1.1;
@@ -28,7 +29,7 @@ pub(super) fn at_floor(subject: &Subject) -> Option<Suspicion> {
         );
         return Some(Suspicion { count: subject.rows().len(), weight: 1.0 / level, message });
     }
-    // A drafter that looks its drafts up finds nothing for some prompts, and no fault is behind that.
+    // A lookup drafter such as n-gram, which has no fixed depth, normally finds nothing for some prompts.
     subject.config.setting?;
     let is_at_floor = |row: &Row| {
         row.kept()
@@ -81,13 +82,17 @@ fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<S
     let is_flagged = |row: &Row| subject.study.dataset.has_flag(row, flag);
     subject.study.has.flags.then_some(())?;
     let count = subject.rows().iter().filter(|row| is_flagged(row)).count();
-    (count > 0).then(|| Suspicion {
-        count,
-        weight: count as f64 / subject.rows().len() as f64,
-        message: format!(
-            "{fault} in {}{}. {remedy}",
-            subject.some_rows(count),
-            subject.with_and_without(is_flagged)
-        ),
+    subject.suspect(count, || {
+        format!("{fault} in {}{}. {remedy}", subject.some_rows(count), subject.with_and_without(is_flagged))
     })
+}
+
+pub(super) fn saturated(subject: &Subject) -> Option<Suspicion> {
+    let count = subject.result.saturated.as_ref()?.requests;
+    let message = format!(
+        "{} kept over 90% of the draft tokens{}. Check those outputs for loops; easy text at a shallow depth does this too.",
+        subject.some_rows(count),
+        subject.with_and_without(is_saturated)
+    );
+    Some(Suspicion { count, weight: subject.result.saturated_share(), message })
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Subject, Suspicion, conditions};
+use super::subject::{Subject, Suspicion};
+use crate::dataset::schema::settings::{Role, makes_groups, role};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Covers, Key, Symbol, Value, is_setting, natural_order};
+use crate::dataset::{Covers, Key, Symbol, Value, natural_order};
+use crate::model::pairing::repeat_key;
 use crate::model::row::{Row, add, by_unit, total};
-use crate::model::segments::is_thinking_switch;
 
 /// Runs disagree when one yields this many times the tokens per round of another, on the same prompts.
 const RUNS_APART: f64 = 1.5;
@@ -14,7 +15,7 @@ const RUNS_APART: f64 = 1.5;
 const FEWEST_SHARED: usize = 3;
 
 pub(super) fn settings(study: &crate::model::study::Study) -> Vec<Key> {
-    let holds_one = |name| name == "drafter" || is_setting(name) || is_thinking_switch(name);
+    let holds_one = |name| name == "drafter" || makes_groups(name) || role(name) == Some(Role::Thinking);
     study.keys.iter().copied().filter(|&key| holds_one(study.dataset.key_name(key))).collect()
 }
 
@@ -33,7 +34,7 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
         distinct(&|row| row.setting.map_or(Value::Unknown, |it| Value::Number(f64::from(it).to_bits())));
     let others = subject.settings.iter().map(|&key| {
         let name = dataset.key_name(key);
-        // In a log the batch is the traffic of the moment, which nobody set.
+        // A log line's batch size is the number of running requests, which is no setting.
         let is_traffic = |row: &Row| name == "batch" && row.covers == Covers::Interval;
         (name, distinct(&|row| if is_traffic(row) { Value::Unknown } else { dataset.value(row, key) }))
     });
@@ -66,9 +67,9 @@ pub(super) fn runs_disagree(subject: &Subject) -> Option<Suspicion> {
     (subject.study.has.run && all.iter().any(|row| row.run != all[0].run)).then_some(())?;
     let is_usable = |row: &&Row| row.run.is_some() && row.prompt.is_some() && row.kept().is_some();
     let mut rows: Vec<Row> = all.iter().filter(is_usable).copied().collect();
-    rows.chunk_by_mut(|a, b| a.unit == b.unit).for_each(|unit| unit.sort_by_key(|row| conditions(row)));
+    rows.chunk_by_mut(|a, b| a.unit == b.unit).for_each(|unit| unit.sort_by_key(|row| repeat_key(row)));
     let repeats: Vec<&[Row]> = by_unit(&rows)
-        .flat_map(|unit| unit.chunk_by(|a, b| conditions(a) == conditions(b)))
+        .flat_map(|unit| unit.chunk_by(|a, b| repeat_key(a) == repeat_key(b)))
         .filter(|rows| rows.iter().any(|row| row.run != rows[0].run))
         .collect();
     let runs = furthest_apart(subject, &repeats)?;

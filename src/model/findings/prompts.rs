@@ -1,13 +1,14 @@
 //! Results that rest on fewer prompts than they seem to.
 
-use super::{Subject, Suspicion, conditions};
+use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::estimate::{FEWEST_UNITS, NoInterval, Over};
+use crate::model::estimate::{NoInterval, Over};
 use crate::model::levels::Levels;
-use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, total};
+use crate::model::pairing::repeat_key;
+use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
 
-/// A prompt that moves tokens per round by less than this share carries nothing.
+/// A prompt is dominant only if leaving it out moves tokens per round by at least this share.
 const DOMINANT_SHIFT: f64 = 0.05;
 
 /// A dominant prompt holds over half of the variance. Among few, chance alone does that, so the bar rises:
@@ -33,7 +34,7 @@ pub(super) fn identical_repeats(subject: &Subject) -> Option<Suspicion> {
     let (mut repeats, mut identical, mut keys) = (0, 0, Vec::new());
     for unit in by_unit(subject.rows()).filter(|unit| unit.len() > 1 && unit[0].prompt.is_some()) {
         keys.clear();
-        keys.extend(unit.iter().filter_map(|row| Some((conditions(row), row.accepted_and_rounds()?))));
+        keys.extend(unit.iter().filter_map(|row| Some((repeat_key(row), row.accepted_and_rounds()?))));
         keys.sort_unstable();
         repeats += keys.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
         identical += keys.windows(2).filter(|pair| pair[0] == pair[1]).count();
@@ -59,21 +60,17 @@ pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
     (has.unnamed && has.details).then_some(())?;
     let content = |row: &Row| {
         let id = row.details().request.filter(|_| row.prompt.is_none())?;
-        Some((id, row.run, row.date, conditions(row), row.accepted, row.rounds, row.decode_s))
+        Some((id, row.run, row.date, repeat_key(row), row.accepted, row.rounds, row.decode_s))
     };
     // The rows are sorted by their content, so equal ones are neighbours.
     let is_repeat = |pair: &&[Row]| content(&pair[0]).is_some_and(|first| Some(first) == content(&pair[1]));
     let repeats = Vec::from_iter(subject.rows().windows(2).filter(is_repeat).map(|pair| &pair[1]));
-    (!repeats.is_empty()).then(|| Suspicion {
-        count: repeats.len(),
-        weight: repeats.len() as f64 / subject.rows().len() as f64,
-        message: format!(
+    subject.suspect(repeats.len(), || format!(
             "In {}, the request id and the counts repeat another row's ({}). All are counted, which makes intervals \
              too narrow. Remove the copies, which overlapping exports may have left.",
             subject.some_rows(repeats.len()),
             subject.places(repeats.iter().copied())
-        ),
-    })
+        ))
 }
 
 struct Dominant<'a> {
@@ -112,8 +109,8 @@ impl<'a> Dominant<'a> {
     }
 }
 
-/// An interval over prompts reaches about twice as far as any one of them moves the figure. Among many
-/// prompts that spares a search.
+/// An interval over prompts reaches about twice as far as any one of them moves the figure. So a
+/// narrow interval over many prompts rules out a dominant one without a search.
 fn is_too_narrow_to_lean(levels: &Levels) -> bool {
     let by_prompt =
         levels.tokens_per_round.filter(|it| it.over <= Over::Requests && it.units > stats::MOST_RESAMPLED);

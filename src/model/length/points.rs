@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use crate::model::levels::stated_tokens_per_round;
-use crate::model::row::{Row, add, fetched, split_by};
+use crate::model::row::{Row, add, split_by};
 use crate::model::study::Study;
 use crate::stats;
 
 const BINS: f64 = 40.0;
-/// More lengths than this are a cloud of prompts, not the rungs of a benchmark.
+/// Up to this many distinct lengths are taken as chosen by the benchmark (its rungs), and may be joined.
 pub(super) const MOST_RUNGS: usize = 24;
 
 #[derive(Clone, Debug, Serialize)]
@@ -87,20 +87,22 @@ fn pooled(rows: &[Row]) -> Option<LengthPoint> {
 
 /// The doublings of the shortest and the longest prompt.
 fn ends(rows: &[Row]) -> Option<(f64, f64)> {
-    let (low, high) =
-        stats::range(fetched(rows).flatten().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
+    let (low, high) = stats::range(rows.iter().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
     Some((low.log2(), high.log2()))
 }
 
 pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
-    let text = |label: Option<_>| label.map(|it| study.dataset.strings.get(it).to_owned());
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
-    let cells = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
+    let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
     let point = |rows: &[Row]| {
-        Some(LengthPoint { prompt: text(rows[0].prompt), workload: text(rows[0].workload), ..pooled(rows)? })
+        Some(LengthPoint {
+            prompt: study.text(rows[0].prompt),
+            workload: study.text(rows[0].workload),
+            ..pooled(rows)?
+        })
     };
     let mut points: Vec<_> =
-        cells.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
+        cases.iter().map(|it| &it.1[..]).chain(stated.chunks(1)).filter_map(point).collect();
     points.sort_by(|a, b| a.prompt_tokens.total_cmp(&b.prompt_tokens));
     points
 }
@@ -111,7 +113,7 @@ pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
     let bin_of = |tokens: u32| ((f64::from(tokens).log2() - low) / (high - low) * BINS).min(BINS - 1.0) as u8;
     // Where prompts far outnumber their lengths, each length's logarithm is taken once.
     let known = Vec::from_iter((0..(rows.len() / 4).min(high.exp2() as usize) as u32).map(bin_of));
-    for row in fetched(rows).flatten().filter(|row| row.kept().is_some()) {
+    for row in rows.iter().filter(|row| row.kept().is_some()) {
         let tokens = row.prompt_tokens.unwrap_or(1);
         bins[usize::from(known.get(tokens as usize).copied().unwrap_or_else(|| bin_of(tokens)))].add(row);
     }

@@ -4,12 +4,11 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cache::cached_of_prompt;
-use super::payoff::{self, AgainstBaseline};
+use super::baseline::{AgainstBaseline, against};
 use super::points::LogSum;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_of;
-use crate::model::row::{Row, by_unit, fetched, split_by, total};
+use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::{Config, Study};
 
 /// Up to this many clusters of lengths each get a range of their own.
@@ -53,11 +52,11 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
     let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
         // One baseline for all ranges, or a change of baseline would pass for an effect of length.
         let speeds = baselines.iter().map(|(baseline, plain)| -> Vec<_> {
-            let against = |(place, rows): &(usize, Vec<Row<'a>>)| {
+            let in_range = |(place, rows): &(usize, Vec<Row<'a>>)| {
                 let (_, plain) = plain.iter().find(|it| it.0 == *place)?;
-                payoff::against(study, rows, baseline.name, plain)
+                against(study, rows, baseline.name, plain)
             };
-            ranges.par_iter().map(against).collect()
+            ranges.par_iter().map(in_range).collect()
         });
         let speeds = speeds.rev().max_by_key(|speeds| speeds.iter().flatten().count()).unwrap_or_default();
         let with_speed = |(index, (_, rows)): (usize, &(usize, Vec<Row<'a>>))| {
@@ -76,7 +75,7 @@ fn range<'a>(
 ) -> Option<LengthRange> {
     let (mut from, mut to, mut doublings, mut are_prompts) = (u32::MAX, 0, LogSum::default(), true);
     let mut kept = UnitSums::new(study, rows);
-    for row in fetched(rows).flatten() {
+    for row in rows {
         let tokens = row.prompt_tokens?;
         (from, to) = (from.min(tokens), to.max(tokens));
         doublings.add(tokens);
@@ -91,7 +90,7 @@ fn range<'a>(
         prompt_tokens: doublings.geometric_mean().round() as u32,
         prompts: are_prompts.then(|| by_unit(rows).count()),
         tokens_per_round: tokens_per_round_of(study, rows, kept),
-        cached_share: total(study.if_detailed(rows), cached_of_prompt).map(|[cached, all]| cached / all),
+        cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed,
     })
 }

@@ -9,7 +9,6 @@ mod modes;
 pub(crate) use budgets::LaterTokens;
 pub(crate) use mix::Mix;
 pub(crate) use modes::Mode;
-pub(super) use modes::is_thinking_switch;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -46,7 +45,7 @@ pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
     };
     let pairs: Vec<_> = by_unit(&config.segments).filter_map(pair).collect();
     let named = |&(prompt, reasoning, answer): &(Option<_>, f64, f64)| SegmentPair {
-        prompt: prompt.map(|it| study.dataset.strings.get(it).to_owned()),
+        prompt: study.text(prompt),
         reasoning,
         answer,
     };
@@ -70,20 +69,4 @@ pub(super) fn segments(study: &Study) -> Segments {
         later_tokens: drafting().flat_map_iter(|config| budgets::later_tokens(study, config)).collect(),
         thinking_modes: modes::modes(study),
     }
-}
-
-fn has_both_segments(config: &Config) -> bool {
-    config.segments.iter().any(|row| row.segment != config.segments[0].segment)
-}
-
-/// Accepted tokens and rounds of an average repeat, so that both sides of a pair weigh the same.
-fn mean_kept<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Option<[f64; 2]> {
-    let counted =
-        rows.into_iter().filter_map(|row| row.kept()).map(|[accepted, rounds]| [accepted, rounds, 1.0]);
-    counted.reduce(super::row::add).map(|[accepted, rounds, repeats]| [accepted / repeats, rounds / repeats])
-}
-
-/// Tokens per round of the second pair of accepted tokens and rounds, over that of the first.
-fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> f64 {
-    (1.0 + later_accepted / later_rounds) / (1.0 + accepted / rounds)
 }

@@ -3,21 +3,10 @@
 use serde::Serialize;
 
 use crate::dataset::Symbol;
-use crate::dataset::words::folded;
+use crate::dataset::schema::settings::{Role, role};
 use crate::model::estimate::Estimate;
 use crate::model::levels::tokens_per_round;
 use crate::model::study::Study;
-
-const SWITCHES: [&str; 8] = [
-    "think",
-    "thinking",
-    "thinkingmode",
-    "enablethinking",
-    "reasoning",
-    "reasoningmode",
-    "enablereasoning",
-    "reasoningeffort",
-];
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Mode {
@@ -28,17 +17,13 @@ pub(crate) struct Mode {
     pub tokens_per_round: Estimate,
 }
 
-pub(in crate::model) fn is_thinking_switch(name: &str) -> bool {
-    SWITCHES.contains(&folded(name).as_str())
-}
-
 /// Each config's level under each value of the first switch that varies.
 pub(super) fn modes(study: &Study) -> Vec<Mode> {
     let switches = study
         .dataset
         .tag_keys()
         .into_iter()
-        .filter(|&tag| is_thinking_switch(study.dataset.strings.get(tag)));
+        .filter(|&tag| role(study.dataset.strings.get(tag)) == Some(Role::Thinking));
     let varies = |modes: &Vec<Mode>| modes.iter().any(|mode| mode.value != modes[0].value);
     switches.map(|tag| under(study, tag)).find(varies).unwrap_or_default()
 }

@@ -7,8 +7,9 @@ use super::inline;
 use super::prose::Prose;
 use crate::error::Error;
 use crate::own_files::FIGURES;
+use crate::report::cell::Cell;
 use crate::report::chart::{self, Width};
-use crate::report::document::{self, Document, Tone};
+use crate::report::document::{self, Column, Document};
 
 /// A cell wider than this may wrap.
 const LONG_CELL: usize = 26;
@@ -21,7 +22,7 @@ pub(super) enum Figures {
 }
 
 #[derive(Serialize)]
-pub(super) struct Page<'a> {
+pub(super) struct Variables<'a> {
     title: &'a str,
     subtitle: &'a str,
     simulated: Option<&'a str>,
@@ -41,9 +42,8 @@ pub(super) struct Page<'a> {
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    tone: &'static str,
-    claim: &'a str,
-    detail: &'a str,
+    #[serde(flatten)]
+    answer: &'a document::Answer,
     /// Absent when the section is, so that no link is broken.
     evidence: Option<Link>,
 }
@@ -77,22 +77,16 @@ enum Block<'a> {
 
 #[derive(Serialize)]
 struct Table<'a> {
-    columns: Vec<Column<'a>>,
+    columns: &'a [Column],
     /// Each has one cell for each column.
-    rows: Vec<Vec<Cell<'a>>>,
+    rows: Vec<Vec<WrittenCell>>,
     notes: &'a [String],
 }
 
 #[derive(Serialize)]
-struct Column<'a> {
-    title: &'a str,
-    numeric: bool,
-}
-
-#[derive(Serialize)]
-struct Cell<'a> {
-    text: &'a str,
-    aside: Option<&'a str>,
+struct WrittenCell {
+    text: String,
+    aside: Option<String>,
     numeric: bool,
     long: bool,
 }
@@ -108,7 +102,7 @@ struct Figure<'a> {
     phone_svg: String,
 }
 
-impl<'a> Page<'a> {
+impl<'a> Variables<'a> {
     pub fn new(document: &'a Document, figures: Figures) -> Result<Self, Error> {
         let mut page = Self {
             title: &document.title,
@@ -142,7 +136,7 @@ impl<'a> Page<'a> {
                 Source::Prose(text) => Block::Prose(Prose::new(text)),
                 Source::Table(table) => Block::Table(Table::new(table)),
                 Source::Figure(figure) => Block::Figure(self.figure(figure, figures)?),
-                Source::Fold { summary, blocks } => {
+                Source::Fold { summary, blocks, .. } => {
                     Block::Fold { summary, blocks: self.blocks(blocks, figures)? }
                 }
             })
@@ -189,35 +183,21 @@ fn slug(id: &str) -> String {
 impl<'a> Answer<'a> {
     fn new(answer: &'a document::Answer, document: &Document) -> Self {
         let section = document.sections.iter().find(|section| section.id == answer.section);
-        Self {
-            tone: match answer.tone {
-                Tone::Result => "result",
-                Tone::CannotTell => "cannot-tell",
-                Tone::Caution => "caution",
-            },
-            claim: &answer.claim,
-            detail: &answer.detail,
-            evidence: section.map(|section| Link { id: section.id, title: section.title }),
-        }
+        Self { answer, evidence: section.map(|section| Link { id: section.id, title: section.title }) }
     }
 }
 
 impl<'a> Table<'a> {
     fn new(table: &'a document::Table) -> Self {
-        let count = table.rows.iter().map(Vec::len).fold(table.columns.len(), usize::max);
-        let columns: Vec<_> = (0..count)
-            .map(|index| table.columns.get(index))
-            .map(|column| Column {
-                title: column.map_or("", |column| &column.title),
-                numeric: column.is_some_and(|column| column.numeric),
-            })
-            .collect();
-        let cell = |cell: Option<&'a document::Cell>, numeric| {
-            let (text, aside) = cell.map_or(("", None), |cell| (cell.text.as_str(), cell.aside.as_deref()));
-            Cell { text, aside, numeric, long: text.width().max(aside.unwrap_or("").width()) > LONG_CELL }
+        let cell = |(cell, column): (&Cell, &Column)| {
+            let (text, aside) = (cell.text(), cell.aside());
+            let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
+            WrittenCell { text, aside, numeric: column.numeric, long }
         };
-        let row =
-            |row: &'a Vec<_>| (0..count).map(|index| cell(row.get(index), columns[index].numeric)).collect();
-        Self { rows: table.rows.iter().map(row).collect(), columns, notes: &table.notes }
+        Self {
+            columns: &table.columns,
+            rows: table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect()).collect(),
+            notes: &table.notes,
+        }
     }
 }

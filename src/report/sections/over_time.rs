@@ -2,20 +2,23 @@
 
 use super::slices::{self, Measure, noun};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::campaign::{By, Cause, Shift};
+use crate::model::breakdowns::{By, Cause, Shift};
 use crate::model::{Estimate, NoInterval};
+use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
-use crate::report::document::{Answer, Block, Section, Tone};
-use crate::report::layout::{self, Page, axis, figure, fold, mark, name, table};
-use crate::report::numbers::{Unit, capital, count, short, text};
+use crate::report::document::{Answer, Block, Tone};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, table, whisker};
+use crate::report::numbers::{Unit, capital, short};
 
 /// A longer table of shifts is folded away.
 const OPEN_SHIFTS: usize = 6;
 /// One part "explains" a shift when it is at least this share of it.
 const EXPLAINS: f64 = 0.75;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
-    let shifts = &page.analysis.campaign.shifts;
+pub(super) const SECTION: SectionKind = SectionKind::new("over-time", "Over time", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
+    let shifts = &page.analysis.breakdowns.shifts;
     let mut blocks = Vec::new();
     for by in [By::Date, By::Window, By::Run] {
         let breakdowns = slices::of(page, by);
@@ -24,7 +27,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         }
         let along: Vec<_> = shifts.iter().filter(|shift| shift.by == by).collect();
         let levels = slices::table(by, &breakdowns);
-        // A finer key only repeats the picture, unless some config has no coarser one.
+        // A config's shifts follow the first key that varies, so a key without shifts would repeat a figure.
         if !along.is_empty() {
             blocks.extend(slices::figure(page, by, &breakdowns, Measure::TokensPerRound, title(by, &along)));
         }
@@ -51,7 +54,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
             blocks.push(fold("Each change and its parts", parts));
         }
     }
-    layout::section("over-time", "Over time", blocks)
+    blocks
 }
 
 fn title(by: By, shifts: &[&Shift]) -> String {
@@ -67,13 +70,13 @@ fn title(by: By, shifts: &[&Shift]) -> String {
     }
 }
 
-/// A like-for-like change matters most, and neighbouring periods say best when it came.
+/// The shift to lead with: like for like if any is, then between consecutive periods, then the largest.
 fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
     let size = |shift: &Shift| match shift.like_for_like {
         Some(part) if shift.like_for_like_moved => part.value.ln().abs(),
         _ => shift.total.value.ln().abs(),
     };
-    let moved = page.analysis.campaign.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
+    let moved = page.analysis.breakdowns.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
     let rank = |shift: &Shift| (shift.like_for_like_moved, shift.consecutive);
     moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }
@@ -154,17 +157,14 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             explanation(shift),
             depths.unwrap_or_default()
         ),
-        section: "over-time",
+        section: SECTION.id,
     })
 }
 
 fn parts_figure(page: &Page, shift: &Shift) -> Block {
     let row = |label: &str, ink, estimate: &Estimate| WhiskerRow {
-        heading: None,
         label: capital(label),
-        ink,
-        mark: mark(label, Unit::Change, estimate),
-        value_text: Unit::Change.full(estimate),
+        ..whisker(label, ink, Unit::Change, estimate)
     };
     let ink = page.ink(&shift.subject.config);
     let mut rows = vec![row("whole change", Ink::Neutral, &shift.total)];
@@ -184,8 +184,8 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
 
 fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
     let row = |shift: &Shift| {
-        let mut period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)));
-        period.aside = (!shift.consecutive).then(|| "first to last".into());
+        let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)))
+            .remark((!shift.consecutive).then_some("first to last"));
         let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
         vec![
             name(shift.subject.setting.as_deref()),

@@ -2,11 +2,12 @@
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
-use crate::model::campaign::{Breakdown, By, Slice};
-use crate::report::chart::{Chart, Plot, Scale, Series};
-use crate::report::document::{Block, Cell};
-use crate::report::layout::{self, Page, axis, mark, name, tokens_axis};
-use crate::report::numbers::{Unit, capital, count, short, text, unknown};
+use crate::model::breakdowns::{Breakdown, By, Slice};
+use crate::report::cell::{Cell, count, name, text};
+use crate::report::chart::{Chart, Plot, Scale};
+use crate::report::document::Block;
+use crate::report::layout::{self, Page, axis, line, mark, tokens_axis};
+use crate::report::numbers::{Unit, capital};
 
 pub(super) fn noun(by: By) -> &'static str {
     match by {
@@ -19,13 +20,13 @@ pub(super) fn noun(by: By) -> &'static str {
     }
 }
 
-/// Numbers are ours; other values are the user's text.
+/// A slice's name, quoted unless it is a number.
 pub(super) fn value(by: By, name: &str) -> String {
     if matches!(by, By::Batch | By::Budget) { name.to_owned() } else { quoted(name) }
 }
 
 pub(super) fn of<'a>(page: &Page<'a>, by: By) -> Vec<&'a Breakdown> {
-    page.analysis.campaign.breakdowns.iter().filter(|it| it.by == by).collect()
+    page.analysis.breakdowns.levels.iter().filter(|it| it.by == by).collect()
 }
 
 pub(super) fn rounded(value: Option<f64>) -> Cell {
@@ -46,7 +47,7 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
             name(Some(&breakdown.subject.config)),
             text(value(by, &slice.name)),
             count(slice.prompts),
-            slice.depth.filter(|_| depth_varies).map_or_else(unknown, |depth| text(short(depth))),
+            Unit::Depth.plain_cell(slice.depth.filter(|_| depth_varies)),
             rounded(slice.mean_output_tokens),
             Unit::Tokens.cell(slice.tokens_per_round.as_ref()),
             Unit::Amount.cell(slice.decode_tokens_per_s.as_ref()),
@@ -140,13 +141,7 @@ pub(super) fn figure(
         };
         let mut marks: Vec<_> = breakdown.slices.iter().filter_map(marked).collect();
         marks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Series {
-            ink: page.ink(&breakdown.subject.config),
-            name: Some(label),
-            line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks,
-            ..Series::default()
-        }
+        line(&label, page.ink(&breakdown.subject.config), marks)
     };
     let series = drawn.iter().map(series).collect();
     let omitted = match drawn.iter().map(|it| it.omitted_slices).max().unwrap_or(0) {
@@ -163,5 +158,5 @@ pub(super) fn figure(
     );
     let plot =
         Plot { x: axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series, ..Plot::default() };
-    Some(layout::figure(&format!("by-{}", noun(by).replace(' ', "-")), title, caption, Chart::Plot(plot)))
+    Some(layout::figure(&format!("by-{}", noun(by)), title, caption, Chart::Plot(plot)))
 }

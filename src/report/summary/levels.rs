@@ -3,9 +3,9 @@
 use crate::dataset::words::{listed, quoted};
 use crate::model::{ConfigResult, Estimate};
 use crate::report::document::{Answer, Tone};
-use crate::report::grain;
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, short};
+use crate::report::remedy;
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
     let answer =
@@ -79,7 +79,7 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
     let rate = rate.map(|(rate, depth)| {
         format!("; it keeps {} of its draft tokens at depth {}", Unit::Share.value(&rate), short(depth))
     });
-    // With a depth, the advice gives the speed-up.
+    // The advice on depth, if there is any, states the speed-up already.
     let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
     let speedup =
         speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
@@ -93,5 +93,5 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
 }
 
 fn remedy(config: &ConfigResult) -> String {
-    grain::remedy(config).map_or(String::new(), |remedy| format!(" {remedy}"))
+    remedy::for_interval(config).map_or(String::new(), |remedy| format!(" {remedy}"))
 }

@@ -1,19 +1,18 @@
 //! A ranking in sentences.
 
-use super::words::{in_group, ratio_unit, relative};
+use super::words::{ratio_unit, relative};
 use crate::dataset::words::{counted, listed, quoted};
+use crate::model::Metric;
 use crate::model::compare::{Comparison, Ranking};
-use crate::model::{Estimate, Metric};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::Page;
+use crate::report::layout::{Page, in_group};
 use crate::report::numbers::Unit;
 
 /// Who leads a group, and whether that is more than luck.
 pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
     let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
-    let behind = next.of_best?.map(f64::recip);
-    let lead = Estimate { low: behind.high, high: behind.low, ..behind };
+    let lead = next.of_best?.recip();
     let margin = format!(
         "{} {} ({})",
         relative(&lead, ranking.metric),
@@ -26,13 +25,13 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     let tokens =
         |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
     let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
-        format!(", at {} tokens per round against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
+        let unit = if is_speed { " tokens per round" } else { "" };
+        format!(", at {}{unit} against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
     });
-    let levels = if is_speed { levels } else { levels.replace(" tokens per round", "") };
     let remedy = ranking
         .places
         .iter()
-        .find_map(|place| crate::report::grain::remedy(page.config(&ranking.group, &place.config)?));
+        .find_map(|place| crate::report::remedy::for_interval(page.config(&ranking.group, &place.config)?));
     let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
         (1, false) if is_speed => (
             Tone::Result,

@@ -4,8 +4,8 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::model::compare::{Comparison, Verdict};
 use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::Page;
-use crate::report::numbers::Unit;
+use crate::report::layout::{Page, in_group};
+use crate::report::numbers::{Notation, Unit, units};
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     match metric {
@@ -40,17 +40,17 @@ pub(in crate::report) fn gate_name(gate: Gate) -> &'static str {
     }
 }
 
-pub(in crate::report) fn in_group(group: &Option<String>) -> String {
-    group.as_ref().map_or(String::new(), |group| format!(" in {}", quoted(group)))
-}
-
 /// `4.1% fewer tokens per round than`, `2.43× the tokens per second of`.
 pub(super) fn relative(ratio: &Estimate, metric: Metric) -> String {
     match ratio_unit(ratio) {
         Unit::Times => format!("{} the {} of", Unit::Times.value(ratio), metric_name(metric)),
         unit => {
-            let (size, side) = (unit.value(ratio), if ratio.value < 1.0 { "fewer" } else { "more" });
-            format!("{} {side} {} than", size.trim_start_matches(['+', '−']), metric_name(metric))
+            let size = unit.write(ratio.value, ratio.interval(), Notation::Unsigned);
+            format!(
+                "{size} {} {} than",
+                if ratio.value < 1.0 { "fewer" } else { "more" },
+                metric_name(metric)
+            )
         }
     }
 }
@@ -60,7 +60,9 @@ fn support(page: &Page, comparison: &Comparison) -> String {
     let support = page.support(ratio_unit(ratio), ratio);
     match ratio.over {
         _ if ratio.no_interval == Some(NoInterval::Stated) => support,
-        Over::Prompts if shared > 0 => support.replace(" prompt", " shared prompt"),
+        Over::Prompts if shared > 0 => {
+            page.support_from(ratio_unit(ratio), ratio, &counted(ratio.units, "shared prompt"))
+        }
         Over::Requests | Over::Prompts => format!("{support} or more an arm"),
         _ => format!("{support} an arm"),
     }
@@ -73,7 +75,7 @@ pub(in crate::report) fn leading<'a>(page: &Page, pair: &[&'a Comparison]) -> Op
 }
 
 pub(super) fn more_units(estimate: &Estimate, needed: usize) -> String {
-    crate::report::numbers::units(&Estimate { units: needed, ..*estimate })
+    units(&Estimate { units: needed, ..*estimate })
 }
 
 /// `pair` holds the comparisons of one candidate with its base.
@@ -87,7 +89,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     let change = format!("{levels} ({}, {})", ratio_unit(ratio).value(ratio), support(page, lead));
     let speed =
         pair.iter().find(|it| it.metric == Metric::Speed && lead.metric != Metric::Speed && it.comparable);
-    // More tokens per round is no win unless speed follows.
+    // A gain in tokens per round is qualified if the candidate's speed is lower.
     let slower = speed.filter(|it| {
         it.ratio.ratio.value < 1.0 && (it.verdict == Verdict::Worse || lead.verdict == Verdict::Better)
     });
@@ -113,14 +115,10 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     };
     if let Some(speed) = speed {
         claim += match slower.map(|it| it.verdict) {
+            Some(Verdict::Worse) if lead.verdict == Verdict::Worse => ", and is slower",
             Some(Verdict::Worse) => ", but is slower",
             Some(_) => ", but is no faster",
             None => "",
-        };
-        claim = if lead.verdict == Verdict::Worse {
-            claim.replace(", but is slower", ", and is slower")
-        } else {
-            claim
         };
         let ratio = &speed.ratio.ratio;
         let excludes_none = ratio.interval().is_some_and(|(low, high)| low > 1.0 || high < 1.0);

@@ -1,12 +1,13 @@
 //! Each config's level by workload.
 
-use super::{extremes, whisker, whiskers_figure};
+use super::whiskers::{extremes, whisker, whiskers_figure};
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Levels};
+use crate::report::cell::{count, name};
 use crate::report::chart::WhiskerRow;
 use crate::report::document::Block;
-use crate::report::layout::{Page, fold, name, table};
-use crate::report::numbers::{Unit, count};
+use crate::report::layout::{Page, fold, table};
+use crate::report::numbers::Unit;
 
 /// More rows than this make a figure taller than a screen.
 pub(super) const MOST_ROWS: usize = 30;
@@ -43,7 +44,7 @@ fn workload_figure(
     parts: &[(&ConfigResult, &Levels)],
 ) -> Option<Block> {
     let drafting: Vec<_> = configs.iter().filter(|config| !config.baseline).collect();
-    // Of a long sweep, the middle config stands for the rest.
+    // Where all configs would take too many rows, only the middle one is drawn.
     let shown = if parts.len() < MOST_ROWS { &drafting[..] } else { &drafting[drafting.len() / 2..][..1] };
     let is_shown = |config: &ConfigResult| shown.iter().any(|it| it.levels.name == config.levels.name);
     let parts: Vec<_> = parts

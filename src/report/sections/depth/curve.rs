@@ -3,12 +3,14 @@
 use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
 use crate::model::depth::{Bound, DecaySource, DepthPoint};
-use crate::report::chart::{Chart, Ink, Mark, Plot, Scale, Series};
+use crate::report::cell::{count, name, text};
+use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, fold, mark, name, table, tokens_axis};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::layout::{Page, axis, dashed_line, figure, fold, table, tokens_axis};
+use crate::report::numbers::Unit;
+use crate::report::sections::shared::depth_mark;
 
-/// The deepest config of each drafter, whose curve holds the others'.
+/// The deepest config of each drafter. Its curve includes the points of the shallower ones.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     let mut sweeps: Vec<_> = configs.iter().filter(|config| config.depth_curve.len() > 1).collect();
     sweeps.sort_by_key(|config| (&config.drafter, std::cmp::Reverse(config.depth_curve.len())));
@@ -16,17 +18,20 @@ fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     sweeps
 }
 
-fn bounded(point: &DepthPoint) -> String {
-    let side = match point.bound {
+fn qualifier(point: &DepthPoint) -> &'static str {
+    match point.bound {
         Some(Bound::AtMost) => "at most ",
         Some(Bound::AtLeast) => "at least ",
         None if point.measured => "",
         None => "about ",
-    };
-    format!("{side}{}", Unit::Tokens.value(&point.tokens_per_round))
+    }
 }
 
-/// Where no two depths were timed, all that can be said is what they would yield.
+fn bounded(point: &DepthPoint) -> String {
+    format!("{}{}", qualifier(point), Unit::Tokens.value(&point.tokens_per_round))
+}
+
+/// The answer where fewer than two depths were timed: tokens per round at other depths, but not speed.
 pub(super) fn answer(page: &Page) -> Option<Answer> {
     let all: Vec<_> = page.groups().flat_map(sweeps).collect();
     let [config] = all[..] else { return None };
@@ -67,58 +72,30 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let Some(lead) = sweeps.iter().max_by(|a, b| most(a).total_cmp(&most(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let curve = &config.depth_curve;
-        let marked = |point: &DepthPoint| {
-            let label = super::point_label(&config.drafter, point.depth, point.measured);
-            let full = mark(&label, Unit::Tokens, &point.tokens_per_round);
-            (
-                point.depth as f64,
-                Mark {
-                    tentative: !point.measured,
-                    interval: full.interval.filter(|_| point.measured),
-                    ..full
-                },
-            )
+        let marked = |it: &DepthPoint| {
+            depth_mark(&config.drafter, it.depth, it.measured, Unit::Tokens, &it.tokens_per_round)
         };
         let band = |point: &DepthPoint| {
             point.tokens_per_round.interval().map(|(low, high)| (point.depth as f64, low, high))
         };
         let is_alone = sweeps.len() == 1 && config.drafter != config.levels.name;
-        Series {
-            name: Some(config.drafter.clone()),
-            ink: if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) },
-            band: curve
-                .iter()
-                .filter(|_| config.decay.is_some() && sweeps.len() <= 3)
-                .filter_map(band)
-                .collect(),
-            dashed_line: curve
-                .iter()
-                .map(|point| (point.depth as f64, point.tokens_per_round.value))
-                .collect(),
-            marks: curve.iter().map(marked).collect(),
-            ..Series::default()
-        }
+        let ink = if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) };
+        let has_band = config.decay.is_some() && sweeps.len() <= 3;
+        let band = curve.iter().filter(|_| has_band).filter_map(band).collect();
+        Series { band, ..dashed_line(&config.drafter, ink, curve.iter().map(marked).collect()) }
     };
     let (deepest, last) = (
         lead.depth_curve.iter().rfind(|point| point.measured),
         &lead.depth_curve[lead.depth_curve.len() - 1],
     );
-    let title = match deepest.filter(|_| !last.measured) {
-        Some(from) => format!(
-            "{} yields {} tokens per round at depth {}, and would yield {} at depth {}",
-            quoted(&lead.drafter),
-            bounded(from),
-            from.depth,
-            bounded(last),
-            last.depth
-        ),
-        None => format!(
-            "{} yields {} tokens per round at depth {}",
-            quoted(&lead.drafter),
-            bounded(last),
-            last.depth
-        ),
-    };
+    let at = |point: &DepthPoint| format!("at depth {}", point.depth);
+    let from = deepest.filter(|_| !last.measured);
+    let first = from.unwrap_or(last);
+    let mut title =
+        format!("{} yields {} tokens per round {}", quoted(&lead.drafter), bounded(first), at(first));
+    if from.is_some() {
+        title += &format!(", and would yield {} {}", bounded(last), at(last));
+    }
     let measured = sweeps.iter().flat_map(|config| &config.depth_curve).filter(|point| point.measured);
     let mut caption = format!(
         "Filled markers are measured. {}",
@@ -145,8 +122,8 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         config.depth_curve.iter().map(|point| {
             let source =
                 if point.measured { "measured".into() } else { format!("projected from {}", point.from) };
-            let mut tokens = Unit::Tokens.cell(Some(&point.tokens_per_round));
-            tokens.text = point.bound.map_or(tokens.text, |_| bounded(point));
+            let tokens = Unit::Tokens
+                .qualified_cell(point.bound.map_or("", |_| qualifier(point)), &point.tokens_per_round);
             vec![name(Some(&config.drafter)), text(source), count(Some(point.depth)), tokens]
         })
     });

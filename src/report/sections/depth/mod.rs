@@ -6,8 +6,8 @@ mod positions;
 
 use crate::dataset::words::{listed, quoted};
 use crate::model::Term;
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind};
 use crate::report::numbers::short;
 use crate::report::terms;
 
@@ -15,21 +15,24 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
 }
 
-/// The depth term in few words, for a first screen that has room beside the advice.
+/// A short form of the depth term's verdict, for a first screen that has room for it after the advice.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
-    // A point or two is not worth the first screen.
+    // A change in α of under two percentage points is too small for the first screen.
     ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
     let detail = format!(
         "in a fit over all configs, the chance of keeping a token, given the one before, goes from {from} to {to}."
     );
+    // Without advice or a curve, `answer` gives this term already.
+    advice::answer(page).or_else(|| curve::answer(page))?;
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
-        .filter(|it| answer(page).is_some_and(|other| other.claim != it.claim))
 }
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);
     let mut assumed: Vec<_> =
         page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
@@ -55,9 +58,5 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         verdict,
         fits,
     ];
-    layout::section("depth", "Depth", blocks.concat())
-}
-
-fn point_label(drafter: &str, depth: usize, is_measured: bool) -> String {
-    format!("{drafter}, depth {depth}{}", if is_measured { "" } else { ", projected" })
+    blocks.concat()
 }

@@ -7,9 +7,10 @@ use super::shared::folded_if_long;
 use crate::dataset::words::{listed, quoted, thousands};
 use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page, fold, name, table};
-use crate::report::numbers::{Unit, count, text, unknown};
+use crate::report::cell::{count, name, text, unknown};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::numbers::Unit;
 use crate::report::terms;
 
 /// The most useful one of a crossover, a cliff and the trend.
@@ -29,12 +30,14 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     Some(answer)
 }
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("prompt-length", "Prompt length", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (mut opening, mut fits) = terms::blocks(page, Term::PromptTokens);
     if let Some(trend) = sentences::trend(page) {
         // A smooth trend through a cliff would contradict the figure.
         let is_smooth = page.analysis.lengths.steps.is_empty();
-        opening.splice(..opening.len().min(1), is_smooth.then(|| sentences::paragraph(trend)));
+        opening.splice(..opening.len().min(1), is_smooth.then(|| trend.paragraph()));
     }
     let is_curved = |config: &ConfigResult| config.by_length.bend.is_some();
     if page.drafting().any(is_curved) || !page.analysis.lengths.steps.is_empty() {
@@ -42,7 +45,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         fits = vec![fold("The straight-line fit", [vec![Block::Paragraph(caveat.into())], fits].concat())];
     }
     let groups = page.by_group(|configs| group(page, configs));
-    layout::section("prompt-length", "Prompt length", [opening, groups, fits].concat())
+    [opening, groups, fits].concat()
 }
 
 fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -60,7 +63,7 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let ranges: Vec<_> = lengths.length_ranges.iter().filter(|it| &it.group == group).collect();
     let crossovers = lengths.crossovers.iter().filter(|it| &it.group == group).map(sentences::crossover);
     let cliffs = lengths.steps.iter().filter(|it| &it.group == group).map(|it| sentences::cliff(page, it));
-    let mut blocks: Vec<_> = crossovers.chain(cliffs).map(sentences::paragraph).collect();
+    let mut blocks: Vec<_> = crossovers.chain(cliffs).map(Answer::paragraph).collect();
     let links: Vec<_> = lengths.cached_with_length.iter().filter(|it| &it.group == group).collect();
     blocks.extend(sentences::cache(&links));
     blocks.push(figure::plot(page, &shown));
@@ -68,7 +71,7 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     blocks.extend(payoffs.map(sentences::payoff));
     blocks.extend(figure::break_even(page, &ranges));
     blocks.extend(by_range(page, &ranges));
-    // Where each point is a range of its own, the table above has said it all.
+    // With one point in each range, a table of the points would repeat the table of ranges.
     if shown.iter().map(|config| config.by_length.points.len()).sum::<usize>() > ranges.len() {
         blocks.extend(figure::numbers(&shown));
     }

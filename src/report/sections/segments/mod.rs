@@ -4,20 +4,23 @@ mod budgets;
 mod modes;
 
 use super::shared::{commonest_claim, folded_if_long};
-use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, thousands};
+use crate::dataset::{Basis, Segment};
 use crate::model::segments::Mix;
 use crate::model::{ConfigResult, Levels, Term, quoted_in};
+use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
-use crate::report::document::{Answer, Block, Section};
-use crate::report::layout::{self, Page, axis, figure, mark, name, table, tokens_axis};
-use crate::report::numbers::{Unit, count, text};
+use crate::report::document::{Answer, Block};
+use crate::report::layout::{Page, SectionKind, axis, dashed_line, figure, line, mark, table, tokens_axis};
+use crate::report::numbers::Unit;
 use crate::report::terms;
 
 /// With more configs than this, single prompts would hide the pooled values.
 const MOST_THREADED: usize = 3;
 
-pub(in crate::report) fn section(page: &Page) -> Option<Section> {
+pub(super) const SECTION: SectionKind = SectionKind::new("segments", "Reasoning and answer", blocks);
+
+fn blocks(page: &Page) -> Vec<Block> {
     let (opening, fits) = terms::blocks(page, Term::Segment);
     let groups = page.by_group(|configs| {
         let of_basis = |basis| {
@@ -35,7 +38,7 @@ pub(in crate::report) fn section(page: &Page) -> Option<Section> {
         .flatten()
         .map(Block::Caution);
     let blocks = [opening, cautions.collect(), groups, fits, modes::blocks(page), budgets::blocks(page)];
-    layout::section("segments", "Reasoning and answer", blocks.concat())
+    blocks.concat()
 }
 
 fn mixes<'a>(page: &Page<'a>) -> &'a [Mix] {
@@ -94,19 +97,15 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         let marked = |levels: &Levels| {
             let label = format!("{}, {}", config.levels.name, levels.name);
             Some((
-                f64::from(levels.name == "answer"),
+                f64::from(levels.name == Segment::Answer.name()),
                 mark(&label, Unit::Tokens, levels.tokens_per_round.as_ref()?),
             ))
         };
         let marks: Vec<_> = config.by_segment.iter().filter_map(marked).collect();
         let pairs = config.segment_pairs.iter().filter(|_| is_threaded);
         Series {
-            name: Some(config.levels.name.clone()),
-            ink: page.ink(&config.levels.name),
             threads: pairs.map(|pair| vec![(0.0, pair.reasoning), (1.0, pair.answer)]).collect(),
-            line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks,
-            ..Series::default()
+            ..line(&config.levels.name, page.ink(&config.levels.name), marks)
         }
     };
     let estimates =
@@ -142,8 +141,9 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
                 name(Some(&config.levels.name)),
                 text(&levels.name),
                 count(levels.prompts),
-                Unit::Share
-                    .plain_cell(reasoning.map(|it| if levels.name == "answer" { 1.0 - it } else { it })),
+                Unit::Share.plain_cell(
+                    reasoning.map(|it| if levels.name == Segment::Answer.name() { 1.0 - it } else { it }),
+                ),
                 Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
                 Unit::Share.cell(levels.acceptance_rate.as_ref()),
                 Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
@@ -195,13 +195,7 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             [(0.0, "reasoning", &fit.reasoning), (1.0, "answer", &fit.answer)].map(|(x, segment, level)| {
                 (x, Mark { tentative: true, ..mark(&format!("{config}, {segment}"), Unit::Tokens, level) })
             });
-        Series {
-            name: Some(config.clone()),
-            ink: page.ink(config),
-            dashed_line: marks.iter().map(|(x, mark)| (*x, mark.value)).collect(),
-            marks: marks.into(),
-            ..Series::default()
-        }
+        dashed_line(config, page.ink(config), marks.into())
     });
     let chart = Plot { x: segment_axis(), y: tokens_axis(), series: series.collect(), ..Plot::default() };
     let plot = (!chart.series.is_empty()).then(|| {
@@ -238,13 +232,8 @@ fn title(page: &Page, group: &Option<String>) -> String {
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let has_estimate = page.overall(Term::Segment).is_some_and(|effect| effect.estimate.is_some());
     let of_modes = modes::answer(page).filter(|_| !has_estimate);
-    of_modes.or_else(|| {
-        let answer = terms::answer(page, Term::Segment)?;
-        if !(has_estimate && are_different_requests(page)) {
-            return Some(answer);
-        }
-        let detail = answer.detail.trim_end_matches('.');
-        let detail = format!("{detail}; these are different requests, not two segments of one response.");
-        Some(Answer { detail, ..answer })
-    })
+    let is_across = has_estimate && are_different_requests(page);
+    let caveat =
+        if is_across { "; these are different requests, not two segments of one response" } else { "" };
+    of_modes.or_else(|| terms::answer_with(page, Term::Segment, caveat))
 }

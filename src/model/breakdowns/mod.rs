@@ -1,7 +1,7 @@
-//! A campaign of many runs: breakdowns, and what moved between dates.
+//! Levels by date, run, batch size and the like, and what moved between periods.
 
 mod breakdown;
-mod pairing;
+mod change;
 mod prompts;
 mod shift;
 mod track;
@@ -15,13 +15,14 @@ pub(crate) use shift::{Cause, Shift};
 use super::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Campaign {
-    pub breakdowns: Vec<Breakdown>,
+pub(crate) struct Breakdowns {
+    #[serde(rename = "breakdowns")]
+    pub levels: Vec<Breakdown>,
     pub by_prompt: Vec<ByPrompt>,
     pub shifts: Vec<Shift>,
 }
 
-pub(super) fn campaign(study: &Study) -> Campaign {
+pub(super) fn breakdowns(study: &Study) -> Breakdowns {
     let tracks = track::tracks(study);
     let (mut breakdowns, mut shifts) = (Vec::new(), Vec::new());
     let of_track = |track| {
@@ -36,5 +37,5 @@ pub(super) fn campaign(study: &Study) -> Campaign {
     }
     shift::judge(&mut shifts, &study.resampling);
     let by_prompt = tracks.par_iter().filter_map(|track| ByPrompt::of(study, track)).collect();
-    Campaign { breakdowns, by_prompt, shifts }
+    Breakdowns { levels: breakdowns, by_prompt, shifts }
 }

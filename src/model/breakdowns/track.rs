@@ -5,23 +5,15 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::dataset::Symbol;
+use crate::dataset::layout::groups;
+use crate::dataset::schema::settings;
 use crate::dataset::words::{folded, quoted};
+use crate::dataset::{Key, Symbol, Value};
 use crate::model::row::{Row, split_by};
-use crate::model::study::{Config, Study};
+use crate::model::study::Study;
 
-/// Tags, folded, whose values are never pooled, even in one group.
-const KEPT_APART: [&str; 9] = [
-    "model",
-    "modelid",
-    "targetmodel",
-    "target",
-    "concurrency",
-    "maxconcurrency",
-    "requestrate",
-    "temperature",
-    "topp",
-];
+/// The keys, folded, that a breakdown follows a config across.
+const SPANNED: [&str; 6] = ["date", "run", "batch", "maxtokens", "window", "cachestate"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Subject {
@@ -60,24 +52,27 @@ pub(super) fn tracks<'s, 'a>(study: &'s Study<'a>) -> Vec<Track<'s, 'a>> {
         let mut values = dataset.observations.iter().filter_map(|row| dataset.tags.value(row.tags, key));
         values.next().is_some_and(|first| values.any(|value| value != first))
     };
-    let apart: Vec<_> = KEPT_APART.iter().filter_map(|name| tag_key(study, name)).filter(varies).collect();
-    let spanned: Vec<_> = ["window", "cachestate"].iter().filter_map(|name| tag_key(study, name)).collect();
+    let has_batch = dataset.any(|row| row.batch.is_some());
+    let is_spanned =
+        |key: &str| SPANNED.contains(&&*folded(key)) || (has_batch && settings::is(key, "batch"));
+    // The values of these are never pooled, even in one group. A prompt set's token total may differ by chance.
+    let is_setting =
+        |key: &str| settings::makes_groups(key) && !is_spanned(key) && !settings::is(key, "prompt_set");
+    let tags = dataset.tag_keys().into_iter();
+    let apart = Vec::from_iter(tags.filter(|&key| is_setting(dataset.strings.get(key))).filter(varies));
 
     let mut tracks: Vec<Track> = Vec::new();
     let mut places: HashMap<Subject, usize> = HashMap::default();
     for config in &study.configs {
-        let of_group = lasting_parts(study, config, &spanned);
+        let group = config.requests[0].group.map(|group| dataset.group_parts(group)).unwrap_or_default();
         for rows in split_on_tags(study, &config.requests, &apart) {
-            let mut parts = of_group.clone();
+            let mut parts = Vec::from_iter(group.iter().filter(|part| !is_spanned(&part.key)).cloned());
             for &key in &apart {
-                let Some(value) = dataset.tags.value(rows[0].tags, key) else { continue };
-                let [key, value] = [key, value].map(|it| dataset.strings.get(it));
-                let named = format!("{key} {value}");
-                if !parts.iter().any(|part| *part == named || part == value) {
-                    parts.push(if value.parse::<f64>().is_ok() { named } else { value.to_owned() });
-                }
+                let value = dataset.tags.value(rows[0].tags, key);
+                let part = value.map(|value| dataset.part(Key::Tag(key), Value::Label(value)));
+                parts.extend(part.filter(|part| parts.iter().all(|known| known.shown != part.shown)));
             }
-            let setting = (!parts.is_empty()).then(|| parts.join(" / "));
+            let setting = (!parts.is_empty()).then(|| groups::name(&parts));
             let subject = Subject { config: config.name.to_owned(), setting };
             match places.get(&subject) {
                 Some(&place) => tracks[place].rows.to_mut().extend_from_slice(&rows),
@@ -103,27 +98,4 @@ fn split_on_tags<'s, 'a>(study: &Study, rows: &'s [Row<'a>], keys: &[Symbol]) ->
         parts = parts.iter().flat_map(|rows| split_by(rows, value)).map(|it| Cow::Owned(it.1)).collect();
     }
     parts
-}
-
-/// The parts of a group's name that no breakdown spans. Going by the name also serves an export, whose
-/// groups are stated.
-fn lasting_parts(study: &Study, config: &Config, spanned_tags: &[Symbol]) -> Vec<String> {
-    let (dataset, row) = (study.dataset, &config.requests[0]);
-    let label = |value: Option<Symbol>| value.map(|it| dataset.strings.get(it).to_owned());
-    let tags =
-        spanned_tags.iter().map(|&key| (dataset.strings.get(key), label(dataset.tags.value(row.tags, key))));
-    let columns = [
-        ("date", label(row.date)),
-        ("run", label(row.run)),
-        ("batch", row.batch.map(|it| it.to_string())),
-        ("max_tokens", row.max_tokens.map(|it| it.to_string())),
-    ];
-    let mut spanned = Vec::new();
-    for (key, value) in tags.chain(columns) {
-        spanned.push(format!("{key} {}", value.as_deref().unwrap_or("unknown")));
-        // A bare number in a stated group's name may be anything.
-        spanned.extend(value.filter(|value| value.parse::<f64>().is_err()));
-    }
-    let parts = config.group.into_iter().flat_map(|group| group.split(" / "));
-    parts.map(str::to_owned).filter(|part| !spanned.contains(part)).collect()
 }

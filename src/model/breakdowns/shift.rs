@@ -4,15 +4,15 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::breakdown::{By, Part, Split, mean_depth};
-use super::pairing::{Change, Pairing};
+use super::change::{Change, Changes};
 use super::track::{Subject, Track};
 use crate::model::estimate::Estimate;
 use crate::model::study::Study;
 use crate::stats::Resampling;
 
-/// A change under 2% is no news, however certain.
+/// A smaller change is not reported as a move, however narrow its interval.
 const SMALLEST_MOVE: f64 = 0.02;
-/// Half a token in the mean draft is another setting, not drafts shrinking near the budget.
+/// A change this large in the mean draft length is a new depth. Drafts cut by the budget move it less.
 const DEPTH_CHANGE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -92,10 +92,10 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
     }
     let resampling = &study.resampling;
     let shift = |(from, to, consecutive): (&Part<'a>, &Part<'a>, bool)| {
-        let pairing = Pairing::of(&from.rows, &to.rows)?;
-        let (total, like_for_like) = (pairing.total(resampling), pairing.like_for_like(resampling));
+        let changes = Changes::of(&from.rows, &to.rows)?;
+        let (total, like_for_like) = (changes.total(resampling), changes.like_for_like(resampling));
         let ratio = |change: Option<Change>| change.map(|it| it.ratio);
-        let [before, after] = pairing.levels();
+        let [before, after] = changes.levels();
         let depths = mean_depth(&from.rows).zip(mean_depth(&to.rows));
         Some(Shift {
             by: periods.by,
@@ -105,15 +105,15 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
             consecutive,
             before,
             after,
-            shared_prompts: pairing.shared,
-            matched_prompts: pairing.matched,
+            shared_prompts: changes.shared,
+            matched_prompts: changes.matched.sums.len(),
             budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
             depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
             total: total.ratio,
-            prompt_mix: ratio(pairing.prompt_mix(resampling)),
-            output_length: ratio(pairing.output_length(resampling)),
+            prompt_mix: ratio(changes.prompt_mix(resampling)),
+            output_length: ratio(changes.output_length(resampling)),
             like_for_like: ratio(like_for_like),
-            unsplit: ratio(like_for_like.is_none().then(|| pairing.on_shared_prompts(resampling)).flatten()),
+            unsplit: ratio(like_for_like.is_none().then(|| changes.on_shared_prompts(resampling)).flatten()),
             moved: false,
             like_for_like_moved: false,
             causes: Vec::new(),

@@ -1,11 +1,11 @@
-//! One look at every row: whose it is, and which columns are in use.
+//! One pass over the rows, which sorts them into configs and notes the columns in use.
 
 use foldhash::HashMap;
 
 use crate::dataset::requests::Joined;
 use crate::dataset::{Covers, Dataset, Observation, Symbol};
 
-/// A request.
+/// One request, or one total, before it is given its unit.
 pub(super) struct Entry<'a> {
     pub observation: &'a Observation,
     pub prompt: Option<Symbol>,
@@ -60,7 +60,7 @@ impl<'a> Census<'a> {
     }
 }
 
-/// Which of the optional columns any row has. A question about one that none has needs no look at the rows.
+/// Which of the optional columns any row has. A question about an absent one can skip its pass over the rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Presence {
     pub batch: bool,

@@ -1,0 +1,175 @@
+//! The change in tokens per round from one set of rows to another, and its parts.
+
+use crate::model::arm::Metric;
+use crate::model::estimate::{Estimate, NoInterval, Over, Units};
+use crate::model::pairing::{Columns, Pair, Sides, columns, is_same_length, join, same_requests};
+use crate::model::ratio::paired_margins;
+use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, total};
+use crate::stats::{Margin, Member, Resampling, Statistic};
+
+/// Log ratios closer to 0 than this are rounding noise.
+const NOTHING: f64 = 1e-12;
+
+/// Which of a unit's rows are summed, from the loosest match to the strictest.
+#[derive(Clone, Copy)]
+enum Match {
+    Everything,
+    /// Prompts that ran on both sides at the same length, weighted by their earlier repeats.
+    Prompts,
+    /// The same, budget by budget.
+    Budgets,
+    /// The same requests, each counted once, as a comparison pairs them.
+    Requests,
+}
+
+/// A unit's [`Columns`] for each [`Match`], end to end.
+type Sums = [f64; 16];
+
+impl Match {
+    fn columns(self, sums: &Sums) -> Columns {
+        sums.as_chunks().0[self as usize]
+    }
+
+    fn log_ratio(self, sums: &Sums) -> f64 {
+        Pair::of(self.columns(sums)).ratio().ln()
+    }
+}
+
+pub(super) struct Changes {
+    units: Units<16>,
+    /// The units of the side that has fewer.
+    fewest: usize,
+    pub shared: usize,
+    /// The shared prompts that have a request in common.
+    pub matched: Member<4>,
+}
+
+/// After over before, with the margin of its logarithm.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Change {
+    pub ratio: Estimate,
+    pub margin: Option<Margin>,
+    /// The fewest units that any of its sums rests on.
+    pub support: usize,
+}
+
+fn tokens_and_rounds(rows: &[Row]) -> [f64; 2] {
+    total(rows, |row| Metric::TokensPerRound.sums(row)).unwrap_or_default()
+}
+
+/// The sums of the rows whose length the other side has too, as if they ran as often after as before.
+/// Running a prompt more often then changes the prompt mix and nothing else.
+fn at_earlier_repeats([before, after]: Sides) -> Option<Columns> {
+    let [before, after] = [(before, after), (after, before)].map(|(own, others)| {
+        Vec::from_iter(own.iter().filter(|row| others.iter().any(|it| is_same_length(row, it))).copied())
+    });
+    let scale = before.len() as f64 / after.len() as f64;
+    (!before.is_empty())
+        .then(|| columns(tokens_and_rounds(&before), tokens_and_rounds(&after).map(|sum| sum * scale)))
+}
+
+fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
+    let mut sums =
+        [columns(tokens_and_rounds(before), tokens_and_rounds(after)), [0.0; 4], [0.0; 4], [0.0; 4]];
+    if before.first().is_some_and(|row| row.prompt.is_some()) {
+        let budgets = join(sides, |row| row.max_tokens).filter_map(at_earlier_repeats);
+        sums[Match::Prompts as usize] = at_earlier_repeats(sides).unwrap_or_default();
+        sums[Match::Budgets as usize] = budgets.fold([0.0; 4], add);
+        sums[Match::Requests as usize] = same_requests(sides, Metric::TokensPerRound).unwrap_or_default();
+    }
+    std::array::from_fn(|column| sums.as_flattened()[column])
+}
+
+impl Changes {
+    /// `None` unless both sides speculated.
+    pub fn of<'a>(before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
+        let [before, after] = [before, after].map(|rows| {
+            let mut rows: Vec<_> = rows.iter().filter(|row| row.kept().is_some()).copied().collect();
+            rows.sort_by_key(|row| (row.unit, row.max_tokens));
+            rows
+        });
+        let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
+        let sums: Vec<_> = join([&before, &after], |row| row.unit).map(sums_of_unit).collect();
+        let having =
+            |level: Match| sums.iter().map(move |unit| level.columns(unit)).filter(|it| *it != [0.0; 4]);
+        let (shared, matched) = (having(Match::Prompts).count(), Vec::from_iter(having(Match::Requests)));
+        let matched = Member { units: (0..matched.len() as u32).collect(), sums: matched };
+        let fewest = by_unit(&before).count().min(by_unit(&after).count());
+        Some(Self { units: Units { over, sums }, fewest, shared, matched })
+    }
+
+    /// Pooled tokens per round, before and after.
+    pub fn levels(&self) -> [f64; 2] {
+        let sums = Pair::of(Match::Everything.columns(&self.units.total()));
+        [sums.base(), sums.candidate()]
+    }
+
+    pub fn total(&self, resampling: &Resampling) -> Change {
+        self.part(|sums| Match::Everything.log_ratio(sums), self.units.sums.len(), self.fewest, resampling)
+    }
+
+    /// All of the total that is neither output length nor like for like.
+    pub fn prompt_mix(&self, resampling: &Resampling) -> Option<Change> {
+        let part = |sums: &Sums| {
+            // What comes from some requests running more often than others; undefined without any in common.
+            let repeats = Match::Budgets.log_ratio(sums) - Match::Requests.log_ratio(sums);
+            Match::Everything.log_ratio(sums) - Match::Prompts.log_ratio(sums)
+                + if repeats.is_nan() { 0.0 } else { repeats }
+        };
+        (self.shared > 0).then(|| self.part(part, self.units.sums.len(), self.shared, resampling))
+    }
+
+    pub fn on_shared_prompts(&self, resampling: &Resampling) -> Option<Change> {
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums);
+        (self.shared > 0).then(|| self.part(part, self.shared, self.shared, resampling))
+    }
+
+    pub fn output_length(&self, resampling: &Resampling) -> Option<Change> {
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums) - Match::Budgets.log_ratio(sums);
+        let matched = self.matched.sums.len();
+        (matched > 0).then(|| self.part(part, self.shared, matched, resampling))
+    }
+
+    /// The ratio and the interval that a comparison gives for the requests in common.
+    pub fn like_for_like(&self, resampling: &Resampling) -> Option<Change> {
+        let matched = Some(self.matched.sums.len()).filter(|&count| count > 0)?;
+        let margin =
+            (matched >= FEWEST_UNITS).then(|| paired_margins(&[&self.matched], resampling)[0]).flatten();
+        Some(Change::new(
+            Pair::total(&self.matched.sums).ratio().ln(),
+            margin,
+            Over::Prompts,
+            matched,
+            matched,
+        ))
+    }
+
+    /// Every call draws the same resamples, since the units and the seed are the same.
+    fn part(
+        &self,
+        part: impl Fn(&Sums) -> f64,
+        units: usize,
+        support: usize,
+        resampling: &Resampling,
+    ) -> Change {
+        let margin = (support >= self.units.over.fewest())
+            .then(|| self.units.margin(&Statistic::plain(|sums| part(&sums)), resampling));
+        // Units that only one side has add no degrees of freedom to a part that needs both.
+        let margin = margin.flatten().map(|margin| Margin {
+            quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
+            ..margin
+        });
+        Change::new(part(&self.units.total()), margin, self.units.over, units, support)
+    }
+}
+
+impl Change {
+    fn new(log: f64, margin: Option<Margin>, over: Over, units: usize, support: usize) -> Self {
+        let ratio = if log.abs() < NOTHING && margin.is_none_or(|margin| !margin.has_spread()) {
+            Estimate::bare(1.0, over, units, NoInterval::Exact)
+        } else {
+            Estimate::around(log.exp(), over, units, margin, f64::exp)
+        };
+        Self { ratio, margin, support }
+    }
+}
