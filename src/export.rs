@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use crate::dataset::schema::columns::TAG_PREFIX;
-use crate::dataset::schema::derive::{Derivations, Outcome, StandIns};
+use crate::dataset::schema::derive::{Derivations, Outcome, RUN_SIZED, StandIns};
 use crate::dataset::schema::fields::{self, Alias, FIELDS, Field};
 use crate::dataset::schema::settings;
 use crate::dataset::schema::text::{VERBATIM, is_prompt_text, is_prose, is_total, names_text, neutralised};
@@ -179,8 +179,10 @@ fn would_change(dataset: &Dataset, row: &Observation) -> bool {
     let mut derivations = Derivations { lacks_accepted: true, ..Derivations::default() };
     let has_tag =
         |name| dataset.tags.pairs(row.tags).iter().any(|it| settings::is(dataset.strings.get(it.0), name));
+    let looks_like_run =
+        || has_tag("requests") || (row.output_tokens.is_none() && row.accepted >= Some(RUN_SIZED));
     derivations.complete(&mut read, given) != Ok(Outcome::Complete)
-        || (row.covers == Covers::Request && row.prompt.is_none() && has_tag("requests"))
+        || (row.covers == Covers::Request && row.prompt.is_none() && looks_like_run())
         || read != *row
         || [row.prompt, details.request].iter().any(|&id| is_prompt_text(dataset.text(id)))
         || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(dataset.text(label)))

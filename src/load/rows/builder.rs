@@ -145,11 +145,12 @@ impl<'a, 'd> Builder<'a, 'd> {
             return Ok(());
         }
         values.check(&row)?;
+        self.tally.text_columns.extend(&values.unread_columns);
         let is_total = !is_verbatim && !values.has(Field::Covers) && self.is_total(raw, &values, &row);
         if is_total {
             self.tally
                 .derivations
-                .note("a row with a server's totals, or a count of requests, is a whole run");
+                .note("a row with a server's totals, a count of requests or counts too large for one is a whole run");
             row.covers = Covers::Run;
             totals::fill(&mut row, raw, &self.mapping);
         }
@@ -192,7 +193,9 @@ impl<'a, 'd> Builder<'a, 'd> {
     fn is_total(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {
         row.covers == Covers::Run
             || !values.has(Field::Prompt)
-                && (self.names_totals || totals::counts_requests(raw, &self.mapping))
+                && (self.mapping.has_run_sized_counts
+                    || self.names_totals
+                    || totals::counts_requests(raw, &self.mapping))
     }
 
     /// Its `prompt_n` is only the part that was not cached, and it leaves the counts out when it drafted nothing.

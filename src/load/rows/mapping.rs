@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::raw::Sample;
 use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
 use crate::dataset::schema::date::DateOrder;
+use crate::dataset::schema::derive::RUN_SIZED;
 use crate::dataset::schema::fields::{Alias, FIELDS, Field, Kind};
 use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::settings::{Role, Setting};
@@ -31,6 +32,8 @@ pub(crate) struct Mapping<'a> {
     pub notes: Vec<String>,
     /// The column of each figure of a whole run, by our name for it.
     pub figures: BTreeMap<&'static str, usize>,
+    /// No column tells of a request, and every count of accepted tokens is too large for one.
+    pub has_run_sized_counts: bool,
     pub renames: &'a Columns,
     /// The best name that the file has for each field.
     best: [Option<(Rank, Alias)>; FIELDS.len()],
@@ -56,12 +59,14 @@ impl<'a> Mapping<'a> {
         doubted: &[Field],
         dataset: &mut Dataset,
     ) -> Self {
-        let (columns, date_order, notes, figures) = Default::default();
+        let (columns, date_order, notes, figures, has_run_sized_counts) = Default::default();
         let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
-        let mut mapping = Self { columns, marks, date_order, notes, figures, renames, best, doubted };
+        let mut mapping =
+            Self { columns, marks, date_order, notes, figures, has_run_sized_counts, renames, best, doubted };
         mapping.extend(&sample.header, sample, dataset);
         mapping.learn_habits(sample);
         mapping.find_figures(dataset);
+        mapping.has_run_sized_counts = mapping.are_run_sized(sample);
         mapping
     }
 
@@ -209,6 +214,15 @@ impl<'a> Mapping<'a> {
                 ));
             }
         }
+    }
+
+    fn are_run_sized(&self, sample: &Sample) -> bool {
+        let accepted = self.columns.iter().enumerate().filter_map(|(index, column)| {
+            let reader = column.reader.filter(|it| it.field == Field::Accepted)?;
+            Some(sample.values(index).filter_map(move |text| reader.count::<u64>(text).ok()))
+        });
+        [Field::Request, Field::Segment, Field::OutputTokens].iter().all(|&field| self.alias(field).is_none())
+            && accepted.flatten().filter(|&count| count > 0).min() >= Some(RUN_SIZED)
     }
 
     fn find_figures(&mut self, dataset: &mut Dataset) {

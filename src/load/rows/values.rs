@@ -28,6 +28,7 @@ pub(super) struct Values<'r> {
     pub given: StandIns,
     pub flags: Option<&'r str>,
     pub has_tags: bool,
+    pub unread_columns: Vec<usize>,
     labels: [Option<RawCell<'r>>; Field::Date as usize + 1],
     /// One bit for each field that has a value.
     stated: u64,
@@ -43,6 +44,7 @@ impl<'r> Values<'r> {
             values.has_tags |= column.tag.is_some();
             let Some(reader @ Reader { field, .. }) = &column.reader else { continue };
             if is_missing(*field, cell) {
+                values.unread_columns.extend(cell.is_nested.then_some(cell.column));
                 continue;
             } else if values.has(*field) {
                 agree(raw, mapping, reader, cell)?;
@@ -77,9 +79,10 @@ impl<'r> Values<'r> {
     }
 }
 
-/// A label may well be `none`.
+/// A label may well be `none`. A nested length or time is a summary of several, and none of the row's own.
 fn is_missing(field: Field, cell: RawCell) -> bool {
-    field >= Field::Date && !cell.text.as_bytes()[0].is_ascii_digit() && is_gap(cell.text)
+    let is_gap = field >= Field::Date && !cell.text.as_bytes()[0].is_ascii_digit() && is_gap(cell.text);
+    is_gap || (cell.is_nested && (field.is_length_or_time() || field == Field::Date))
 }
 
 fn rejection(fault: Fault, cell: RawCell, raw: &RawRow, mapping: &Mapping) -> Rejection {

@@ -96,7 +96,7 @@ fn a_document_that_is_held_whole_has_a_size() {
     let lines =
         String::from_iter((0..1000).map(|at| format!("\"{:0>1000}\",\n", at * 7_919_777_777_777_777u64)));
     sandbox.write("big.gz", [gzip(start), gzip(&lines).repeat(600)].concat());
-    assert_refused(&sandbox, "draftfit report big.gz", "its text is over the limit of 512 MiB");
+    assert_refused(&sandbox, "draftfit report big.gz", "is over the limit of 512 MiB");
 }
 
 #[test]

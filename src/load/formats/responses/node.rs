@@ -108,14 +108,15 @@ fn field(key: &str, value: Json, alias: Alias) -> Option<Statement> {
     let (column, text) = match field {
         // Beside a reply's counts, `prompt` is never an id.
         Field::Prompt if alias.name == "prompt" => ("prompt", text::short_hash(text.trim())),
-        Field::Prompt if key == "id" => (key, text::id(text.trim(), false).into()),
-        Field::Prompt => ("prompt", text::id(text.trim(), false).into()),
+        Field::Prompt if alias.name == "custom_id" => ("prompt", text::id(text.trim(), false).into()),
+        Field::Prompt => (key, text::id(text.trim(), false).into()),
         Field::Request => return None,
         _ if is_prose(&text) || (field.kind() != Kind::Text && value.number().is_none()) => return None,
         // It names the config only if it varies, or else each file would have the same.
         Field::Config | Field::Drafter => return Some(tag(ARM, &text, Reach::Shared)),
         Field::Date => ("date", day(&text)?),
-        _ if field.is_label() => (field.name(), text.into()),
+        // Under a loose name it would become a tag too.
+        Field::Workload | Field::Batch if alias.is_loose => (field.name(), text.into()),
         _ if field.is_shared() || field.is_length_or_time() => (key, text.into()),
         _ => return None,
     };

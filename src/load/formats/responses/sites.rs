@@ -188,7 +188,9 @@ fn own_site<'a>(node: &Rc<Node<'a>>, names: &Names) -> (Option<Site<'a>>, bool) 
     let stated =
         Counts { key: key.clone(), rounds: row.rounds, drafted: row.drafted, accepted: row.accepted };
     let has_counts = stated.rounds.or(stated.accepted).is_some() || reply.tokens_per_iteration.is_some();
-    let is_flat = own.is_some() && !has_counts;
+    // Zeros beside llama.cpp's timings say no more than its silence does.
+    let adds_counts = |own: &Counts| *engine != Some(Engine::LlamaCpp) || own.accepted != Some(0);
+    let is_flat = !has_counts && own.as_ref().is_some_and(adds_counts);
     let counts = if is_flat { own } else { engine.map(|_| stated) };
     reply.is_read_as_row = is_flat;
     let site = counts.is_some().then(|| Site {
