@@ -4,6 +4,7 @@ Prints the table of docs/performance.md, and exits with 1 if a target is missed.
 """
 
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -83,7 +84,7 @@ class Benchmark:
         peak = page = 0.0
         for measure, name, call, most in [
             ("JSON Lines", "1000000-rows.jsonl", "read_json(sys.argv[1], lines=True)", 0.5),
-            ("CSV", "1000000-rows.csv", "read_csv(sys.argv[1])", 1.5),
+            ("CSV", "1000000-rows.csv", "read_csv(sys.argv[1])", None),
             ("CSV with its rows shuffled", "shuffled.csv", "read_csv(sys.argv[1])", None),
             ("CSV with request ids and times", "served.csv", "read_csv(sys.argv[1])", None),
         ]:
@@ -92,7 +93,7 @@ class Benchmark:
             theirs, ours = self.in_turns(pandas, self.report(name))
             self.check_rows(1_000_000)
             ratio = ours.seconds / theirs.seconds
-            if most:
+            if name.startswith("1000000"):
                 peak = max(peak, ours.mebibytes)
                 page = max(page, (self.folder / "report" / "report.html").stat().st_size / MIB)
             target = f"at most {most}×" if most else "none"
@@ -100,6 +101,14 @@ class Benchmark:
             yield Result(measure, measured, f"{ratio:.2f}×", target, not most or ratio <= most)
         yield Result("Peak memory", "the first two", f"{peak:.0f} MiB", "at most 400", peak <= 400)
         yield Result("`report.html`", "the first two", f"{page:.2f} MiB", "at most 2", page <= 2)
+
+    def against_release(self, release: Path) -> Iterator[Result]:
+        command = self.report("1000000-rows.csv")
+        theirs, ours = self.in_turns([release, *command[1:]], command)
+        self.check_rows(1_000_000)
+        ratio = ours.seconds / theirs.seconds
+        measured = f"{ours}; 0.1 {theirs}"
+        yield Result("CSV, against 0.1", measured, f"{ratio:.2f}×", "at most 1.3×", ratio <= 1.3)
 
     def against_statsmodels(self) -> Iterator[Result]:
         name = "10000-rows.csv"
@@ -135,6 +144,7 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draftfit", type=Path, default=Path("target/release/draftfit"))
+    parser.add_argument("--release", type=Path, required=True, help="a build of release 0.1")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
     arguments = parser.parse_args()
     if not arguments.draftfit.is_file():
@@ -144,10 +154,14 @@ def main() -> None:
         benchmark = Benchmark(arguments.draftfit.resolve(), Path(folder), arguments.repeats)
         print("| Measure | Time and peak memory | Result | Target |\n| --- | --- | --- | --- |")
         all_met = True
-        for part in [benchmark.against_pandas, benchmark.against_statsmodels, benchmark.scaling]:
-            for result in part():
-                print(result, flush=True)
-                all_met &= result.is_met
+        for result in itertools.chain(
+            benchmark.against_release(arguments.release.resolve()),
+            benchmark.against_pandas(),
+            benchmark.against_statsmodels(),
+            benchmark.scaling(),
+        ):
+            print(result, flush=True)
+            all_met &= result.is_met
     sys.exit(0 if all_met else 1)
 
 

@@ -31,7 +31,7 @@ impl Dataset {
         // Plain requests with no setting to tell them apart are one group as they stand.
         if !(is_untouched && self.tag_keys().is_empty()) || self.any(|row| !is_plain(row)) {
             self.rename_group_and_filter(selection, is_untouched)?;
-            self.keep_finest_grain();
+            self.keep_finest_rows();
         }
         self.separate_reused_ids();
         Ok(())

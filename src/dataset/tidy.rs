@@ -8,22 +8,22 @@ use super::store::Dataset;
 use super::words::{counted, quoted};
 
 impl Dataset {
-    /// A run's total beside its own requests would count them twice, so the finest grain is kept.
-    pub(super) fn keep_finest_grain(&mut self) {
-        let grain = |row: &Observation| row.covers.max(Covers::Batch);
-        if !self.any(|row| grain(row) != grain(&self.observations[0])) {
+    /// A run's total beside its own requests would count them twice, so the rows that each cover least are kept.
+    pub(super) fn keep_finest_rows(&mut self) {
+        let extent = |row: &Observation| row.covers.max(Covers::Batch);
+        if !self.any(|row| extent(row) != extent(&self.observations[0])) {
             return;
         }
         let rows = &mut self.observations;
         // Coarse rows with counts beat fine ones without.
-        let merit = |row: &Observation| (row.accepted.is_none(), grain(row));
+        let merit = |row: &Observation| (row.accepted.is_none(), extent(row));
         let mut finest = HashMap::default();
         for row in rows.iter() {
             let best = finest.entry((row.group, row.config)).or_insert(merit(row));
             *best = merit(row).min(*best);
         }
         let before = rows.len();
-        rows.retain(|row| grain(row) == finest[&(row.group, row.config)].1);
+        rows.retain(|row| extent(row) == finest[&(row.group, row.config)].1);
         let removed = before - rows.len();
         if removed > 0 {
             let message = format!(

@@ -4,6 +4,7 @@
 //! `remapping` is `--column` for the formats that fill in their observations themselves.
 
 pub(super) mod builder;
+pub(super) mod delimited;
 pub(super) mod mapping;
 pub(super) mod raw;
 pub(super) mod remapping;

@@ -94,6 +94,7 @@ pub(crate) trait Sink {
 pub(crate) struct Sample {
     pub header: Vec<String>,
     pub rows: Vec<RawRow>,
+    pub skips: Vec<(u32, Skip)>,
     /// For each column, its cells by row and place.
     columns: Vec<Vec<(u32, u32)>>,
 }
@@ -120,5 +121,7 @@ impl Sink for Sample {
         Ok(())
     }
 
-    fn skip(&mut self, _: u32, _: &Skip) {}
+    fn skip(&mut self, line: u32, skip: &Skip) {
+        self.skips.push((line, skip.clone()));
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::drafts::Drafts;
+use super::drafts::{Drafts, RESET};
 use crate::dataset::Skip;
 use crate::load::json::{Object, count};
 
@@ -10,8 +10,6 @@ pub(crate) const ROUNDS: &str = "vllm:spec_decode_num_drafts_total";
 pub(crate) const DRAFTED: &str = "vllm:spec_decode_num_draft_tokens_total";
 pub(crate) const ACCEPTED: &str = "vllm:spec_decode_num_accepted_tokens_total";
 pub(crate) const PER_POSITION: &str = "vllm:spec_decode_num_accepted_tokens_per_pos_total";
-
-pub(crate) const RESET: Skip = Skip::Rule("a counter went down, so the server restarted meanwhile");
 
 /// Sorted, so that the order in which they were written does not matter.
 type Labels = Vec<(String, String)>;

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::counters::RESET;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Finding, MAX_DEPTH, Observation, Skip};
 use crate::load::json::{Object, count};
 use crate::load::source::file::InputFile;
+
+pub(crate) const RESET: Skip = Skip::Rule("a counter went down, so the server restarted meanwhile");
 
 /// Drafts shrink near the token limit, so a fixed depth measures a little under its setting.
 const FULL_DEPTH: f64 = 0.95;

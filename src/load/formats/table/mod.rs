@@ -1,9 +1,8 @@
 //! The table format.
 //!
-//! `syntax` finds the header, and `delimited` or `json` splits the text into rows. A long text is cut into
+//! `syntax` finds the header, and `rows::delimited` or `json` splits the text into rows. A long text is cut into
 //! `pieces`, which are read in `parallel`.
 
-mod delimited;
 mod format;
 mod json;
 mod parallel;

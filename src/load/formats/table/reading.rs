@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, Read};
 
-use super::delimited::{Separator, check_width};
 use super::parallel;
 use super::pieces::Pieces;
 use super::syntax::Syntax;
@@ -12,6 +11,7 @@ use crate::dataset::words::counted;
 use crate::dataset::{Dataset, SourceId};
 use crate::limits::HEAD_BYTES;
 use crate::load::rows::builder::Builder;
+use crate::load::rows::delimited::{Separator, check_width};
 
 /// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
 pub(super) const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };

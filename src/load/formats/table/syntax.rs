@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::io::BufRead;
 
-use super::delimited::{self, Separator, is_rule};
 use super::json;
 use crate::dataset::schema::columns::Columns;
 use crate::load::json::starts_with_object;
+use crate::load::rows::delimited::{self, Separator, is_rule};
 use crate::load::rows::raw::{Sample, Sink};
 use crate::load::source::pasted::after_remarks;
 

@@ -1,8 +1,8 @@
 //! Each request's rounds, estimated from the gaps between its streamed chunks.
 
 use super::positions::settle;
-use super::total::{Caveat, Total};
-use crate::dataset::{MAX_DEPTH, Observation};
+use super::total::{Caveat, Request, Total};
+use crate::dataset::MAX_DEPTH;
 use crate::load::json::{Json, Object, count};
 
 /// How far the chunks may be from the server's figures, as a share. Stop tokens cut rounds short.
@@ -23,36 +23,6 @@ const UNRECONCILED: Caveat = Caveat {
     text: "In {}, the streamed chunks do not match the server's figures, so only the run's total is used. \
            Merged chunks, steps without a draft and other traffic all cause this.",
 };
-
-pub(super) struct Request {
-    pub prompt_tokens: u32,
-    output_tokens: u64,
-    ttft_s: f64,
-    decode_s: f64,
-    /// Chunks after the first.
-    chunks: u64,
-    rounds: Option<u64>,
-    drafted: Option<u64>,
-    accepted: Option<u64>,
-}
-
-impl Request {
-    pub fn fill(&self, row: &mut Observation) {
-        if self.rounds.is_some() {
-            (row.rounds, row.drafted, row.accepted) = (self.rounds, self.drafted, self.accepted);
-            row.estimated = true;
-        }
-        (row.prompt_tokens, row.output_tokens) = (Some(self.prompt_tokens), Some(self.output_tokens));
-        row.decode_s = Some(self.decode_s).filter(|&seconds| seconds > 0.0);
-        let details = row.details_mut();
-        (details.ttft_s, details.e2e_s) = (Some(self.ttft_s), Some(self.ttft_s + self.decode_s));
-    }
-
-    /// What the output holds beyond the first token and one token for each round.
-    fn accepted_in(&self, rounds: u64) -> u64 {
-        self.output_tokens.saturating_sub(1 + rounds)
-    }
-}
 
 /// How a benchmark lists the gaps of a request.
 #[derive(Clone, Copy)]

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
-
-use super::runs::{Results, RunReader, number};
+use super::runs::{Results, RunReader};
 use super::total::Total;
 use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::fields::Field;
+use crate::dataset::schema::number::Marks;
+use crate::dataset::schema::text::is_gap;
+use crate::dataset::schema::values::Reader;
 use crate::dataset::words::{folded, quoted};
 use crate::dataset::{Dataset, Skip, Source};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
+use crate::load::rows::delimited::read_separated;
+use crate::load::rows::raw::{RawRow, Sample};
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::plain_text;
 
@@ -54,18 +58,14 @@ fn read_file(file: &InputFile, columns: &Columns, source: &mut Source) -> Result
     let mut lines = (0u32..).zip(text.lines());
     let header = lines.find_map(|(above, line)| Some((above, line, separator(line)?)));
     let (above, header, separator) = header.ok_or("its header is missing")?;
-    let table = &text[header.as_ptr().addr() - text.as_ptr().addr()..];
-    let mut records = records(table, separator, above)?.into_iter();
-    let header = records.next().unwrap_or_default().1;
-    let names: Vec<_> = header.iter().map(folded).collect();
+    let mut table = Sample::default();
+    let from_header = &text[header.as_ptr().addr() - text.as_ptr().addr()..];
+    read_separated(separator as u8, above, from_header, &mut Vec::new(), &mut table)?;
+    table.skips.iter().for_each(|(line, skip)| skip.count_against(source, *line));
+    let names: Vec<_> = table.header.iter().map(|name| folded(name)).collect();
     let (mut results, mut counted) = (Results::new(), BTreeSet::new());
-    for (line, cells) in records.filter(|(_, cells)| *cells != header && !folded(cells.as_slice()).is_empty())
-    {
-        let row = Row { names: &names, cells };
-        if row.cells.len() < names.len() && row.text("num_accepted_tokens").is_none() {
-            results.push((line, Err(Skip::bad("the row has too few cells"))));
-            continue;
-        }
+    for cells in &table.rows {
+        let (line, row) = (cells.line, Row { names: &names, cells });
         let picked = columns.pick_by(|rename| Some((row.text(&rename.theirs)?.into(), false)), source);
         let with_picked = |total| Total { picked: picked.clone(), ..total };
         let is_load_level = names.contains(&folded("target_rate"));
@@ -81,54 +81,31 @@ fn read_file(file: &InputFile, columns: &Columns, source: &mut Source) -> Result
     Ok(results)
 }
 
-/// Each record with the line on which it starts, below `above` other lines.
-fn records(table: &str, separator: char, above: u32) -> Result<Vec<(u32, StringRecord)>, String> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator as u8).has_headers(false).flexible(true).trim(Trim::All);
-    let mut reader = builder.from_reader(table.as_bytes());
-    let (mut records, mut cells) = (Vec::new(), StringRecord::new());
-    let (mut line, mut start) = (above + 1, 0);
-    let breaks = |text: &str| text.matches('\n').count() as u32;
-    while reader.read_record(&mut cells).map_err(|cause| cause.to_string())? {
-        let end = reader.position().byte() as usize;
-        let written = table.get(start..end).unwrap_or_default();
-        let own = written.trim_start_matches('\n');
-        line += breaks(written) - breaks(own);
-        if own.trim_end().contains('\n') && own.matches('"').count() % 2 == 1 {
-            return Err(format!("a quote on line {line} is not closed; close or remove it"));
-        }
-        records.push((line, cells.clone()));
-        (line, start) = (line + breaks(own), end);
-    }
-    Ok(records)
-}
-
 struct Row<'a> {
     names: &'a [String],
-    cells: StringRecord,
+    cells: &'a RawRow,
 }
 
 impl Row<'_> {
     fn text(&self, name: &str) -> Option<&str> {
         let name = folded(name);
-        self.cells.get(self.names.iter().position(|it| *it == name)?).filter(|cell| !cell.is_empty())
+        self.cells.cells().find(|cell| self.names[cell.column] == name).map(|cell| cell.text)
     }
 
     fn number(&self, name: &str) -> Result<Option<f64>, Skip> {
+        // Rates and latencies are written without thousands separators.
+        let number = |cell: &str| cell.replace(',', ".").parse().ok().filter(|it: &f64| it.is_finite());
         let fault = || Skip::Bad(format!("{} is not a plain number", quoted(name)).into());
-        let cell = self.text(name).filter(|cell| !cell.eq_ignore_ascii_case("nan"));
-        cell.map(|cell| number(&cell.replace(',', ".")).ok_or_else(fault)).transpose()
+        self.text(name).filter(|cell| !is_gap(cell)).map(|cell| number(cell).ok_or_else(fault)).transpose()
     }
 
     fn count(&self, name: &str) -> Result<Option<u64>, Skip> {
-        // The scripts write one decimal, so three digits after a mark are thousands.
-        let is_mark = |c: char| matches!(c, ',' | '.' | '\'') || c.is_whitespace();
-        let cell = self.text(name).unwrap_or_default();
-        let whole = cell.strip_suffix(".0").or(cell.strip_suffix(",0")).unwrap_or(cell);
-        let is_grouped = whole.split(is_mark).skip(1).all(|digits| digits.len() == 3);
-        let grouped = number(&whole.replace(is_mark, "")).filter(|_| is_grouped);
-        let value = if grouped.is_some() { grouped } else { self.number(name)? };
-        value.map(|value| count(value, name)).transpose()
+        let reader = Reader { field: Field::Accepted, divisor: 1.0, marks: Marks::new(true) };
+        let fault = |_| Skip::Bad(format!("{} is not a count", quoted(name)).into());
+        self.text(name)
+            .filter(|cell| !is_gap(cell))
+            .map(|cell| reader.count(cell).map_err(fault).and_then(|it: u64| count(it as f64, name)))
+            .transpose()
     }
 
     fn subset(&self) -> Total {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::chunks::Request;
 use super::positions;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::settings::DATASET_FILE;
@@ -34,6 +33,37 @@ const FAILED: Caveat = Caveat {
     code: "failed_requests",
     text: "Some requests failed in {}. Speeds and latencies cover only those that finished.",
 };
+
+/// One request of a run whose streamed chunks were saved.
+pub(super) struct Request {
+    pub prompt_tokens: u32,
+    pub output_tokens: u64,
+    pub ttft_s: f64,
+    pub decode_s: f64,
+    /// Chunks after the first.
+    pub chunks: u64,
+    pub rounds: Option<u64>,
+    pub drafted: Option<u64>,
+    pub accepted: Option<u64>,
+}
+
+impl Request {
+    fn fill(&self, row: &mut Observation) {
+        if self.rounds.is_some() {
+            (row.rounds, row.drafted, row.accepted) = (self.rounds, self.drafted, self.accepted);
+            row.estimated = true;
+        }
+        (row.prompt_tokens, row.output_tokens) = (Some(self.prompt_tokens), Some(self.output_tokens));
+        row.decode_s = Some(self.decode_s).filter(|&seconds| seconds > 0.0);
+        let details = row.details_mut();
+        (details.ttft_s, details.e2e_s) = (Some(self.ttft_s), Some(self.ttft_s + self.decode_s));
+    }
+
+    /// What the output holds beyond the first token and one token for each round.
+    pub fn accepted_in(&self, rounds: u64) -> u64 {
+        self.output_tokens.saturating_sub(1 + rounds)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Total {

@@ -2,12 +2,12 @@
 
 use std::io::{BufRead, Read};
 
+use super::raw::{RawRow, Sink};
 use crate::dataset::Skip;
 use crate::dataset::schema::text::restored;
-use crate::load::rows::raw::{RawRow, Sink};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Separator {
+pub(crate) enum Separator {
     Byte(u8),
     /// With or without Markdown's outer pipes.
     Pipe,
@@ -44,7 +44,7 @@ fn unwrapped<'a>(cell: &'a str, mark: &str) -> &'a str {
 }
 
 /// The line under a header: `|---|:--:|`.
-pub(super) fn is_rule(line: &str) -> bool {
+pub(crate) fn is_rule(line: &str) -> bool {
     line.contains('-') && line.chars().all(|c| "|-:+= \t".contains(c))
 }
 
@@ -60,7 +60,7 @@ fn plain(cell: &str) -> &str {
 }
 
 /// Reads the rows that follow `above` other lines. The first is the header, unless that is known.
-pub(super) fn read_separated(
+pub(crate) fn read_separated(
     separator: u8,
     above: u32,
     text: &str,
@@ -92,7 +92,7 @@ pub(super) fn read_separated(
 }
 
 /// A Markdown table or aligned columns, from the header on.
-pub(super) fn read_aligned(
+pub(crate) fn read_aligned(
     separator: Separator,
     above: u32,
     text: impl BufRead,
@@ -118,7 +118,7 @@ pub(super) fn read_aligned(
     Ok(())
 }
 
-pub(super) fn check_width(columns: usize) -> Result<(), String> {
+pub(crate) fn check_width(columns: usize) -> Result<(), String> {
     match columns {
         0..=crate::limits::COLUMNS => Ok(()),
         _ => Err("it has over the limit of 10,000 columns; write one row for each request".into()),
