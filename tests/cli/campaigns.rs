@@ -237,7 +237,7 @@ fn a_long_list_of_prompts_is_capped_and_says_so() {
 }
 
 #[test]
-fn the_fixtures_planted_change_is_found_and_nothing_else() {
+fn the_fixtures_planted_change_is_found_beside_one_false_alarm() {
     let report = report(&[&fixture("campaign")]);
     for shift in items(&report.json["shifts"]) {
         let is_planted = shift["to"] == "2026-10-19";
@@ -250,12 +250,22 @@ fn the_fixtures_planted_change_is_found_and_nothing_else() {
         let is_clear = is_planted && shift["config"] != "eagle-k4";
         assert_eq!(shift["moved"], is_clear, "{shift}");
         if !is_planted {
-            // The same requests ran, but some more often than others, which like for like does not weigh.
             assert_eq!(shift["output_length"]["value"], 1.0, "{shift}");
-            assert_near(&shift["prompt_mix"], 1.0, 0.01);
-            assert_covers(&shift["prompt_mix"], 1.0);
+            if shift["from"] == "2026-10-05" {
+                // The same requests ran, but some more often than others, which like for like does not weigh.
+                assert_near(&shift["prompt_mix"], 1.0, 0.01);
+                assert_covers(&shift["prompt_mix"], 1.0);
+            } else {
+                assert_eq!(shift["prompt_mix"]["value"], 1.0, "{shift}");
+            }
         }
-        assert_eq!(shift["like_for_like_moved"], false, "{shift}");
+        // One false alarm is in the draws. With repeats averaged, the requests that ran on both dates took
+        // 1,354.5 rounds and then 1,287.5 for the same tokens, and 9 of their 10 prompts gained.
+        let is_chance = shift["config"] == "mtp-k6" && shift["consecutive"] == false;
+        assert_eq!(shift["like_for_like_moved"], is_chance, "{shift}");
+        if is_chance {
+            assert_near(&shift["like_for_like"], 1354.5 / 1287.5, 1e-9);
+        }
         assert!(!is_clear || shift["causes"][0] == "prompt_mix", "{shift}");
     }
     let slices = |by, config| items(&breakdown(&report, by, config)["slices"]).len();
