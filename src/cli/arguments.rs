@@ -28,7 +28,7 @@ pub(super) struct Reporting {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "ReadFlags")]
+#[command(next_help_heading = "Reading")]
 pub(super) struct ReadFlags {
     /// What counts as a config, in place of the names in the files
     #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]

@@ -251,7 +251,7 @@ fn the_fixtures_planted_change_is_found_beside_one_false_alarm() {
         assert_eq!(shift["moved"], is_clear, "{shift}");
         if !is_planted {
             assert_eq!(shift["output_length"]["value"], 1.0, "{shift}");
-            if shift["by"] == "date" {
+            if shift["from"] == "2026-10-05" {
                 // The same requests ran, but some more often than others, which like for like does not weigh.
                 assert_near(&shift["prompt_mix"], 1.0, 0.01);
                 assert_covers(&shift["prompt_mix"], 1.0);
