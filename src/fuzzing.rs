@@ -3,12 +3,14 @@
 use std::path::Path;
 
 pub use crate::cli::fuzzing::command;
+use crate::dataset::Dataset;
 use crate::export::{self, Syntax};
 pub use crate::load::fuzzing::{decode, in_pieces};
+use crate::options::AnalysisOptions;
 pub use crate::record::fuzzing::{prompts, reply, resume};
 use crate::report::{self, Customisation};
+use crate::results::report::Report;
 use crate::simulate::Truth;
-use crate::{AnalysisOptions, Dataset, Report};
 
 /// The table that `export` would write to this path.
 pub fn export(dataset: &Dataset, path: &Path) -> Vec<u8> {
@@ -33,7 +35,7 @@ pub fn simulate(flags: &str) -> Option<Dataset> {
 /// A report with this text as its title, its introduction and the name of the config `a`.
 pub fn dressed(dataset: &Dataset, text: &str, options: &AnalysisOptions) -> Report {
     let dataset = Dataset { labels: [("a".into(), text.into())].into(), ..dataset.clone() };
-    let mut report = crate::compare(&dataset, options, &Default::default()).unwrap();
+    let mut report = crate::api::compare(&dataset, options, &Default::default()).unwrap();
     let customisation =
         Customisation { title: Some(text.into()), intro: Some(text.into()), ..Customisation::default() };
     customisation.apply(&mut report.document);

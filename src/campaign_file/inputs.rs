@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{CampaignFile, Name};
+use super::CampaignFile;
+use super::keys::Name;
 use crate::dataset::words::{quoted, suggestion};
-use crate::{Error, Input};
+use crate::error::Error;
+use crate::load::Input;
 
 impl CampaignFile {
     pub fn inputs(&self) -> Result<Vec<Input>, Error> {

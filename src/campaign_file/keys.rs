@@ -1,17 +1,15 @@
-//! The shapes of a campaign file's keys, and the ways in which they get mistyped.
+//! The keys of a campaign file, and the shapes of their values.
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::marker::PhantomData;
+use std::path::PathBuf;
 
-use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
-use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::dataset::words::{quoted, suggestion};
-
-const KEYS: [&str; 19] = [
+pub(super) const KEYS: [&str; 19] = [
     "title",
     "intro",
     "base",
@@ -33,80 +31,75 @@ const KEYS: [&str; 19] = [
     "run_noise",
 ];
 
-/// Where the first unknown key is, and what was probably meant.
-pub(super) fn mistyped(keys: BTreeMap<Spanned<String>, IgnoredAny>) -> Option<(usize, String)> {
-    let key = keys
-        .into_keys()
-        .filter(|key| !KEYS.contains(&key.get_ref().as_str()))
-        .min_by_key(|key| key.span().start)?;
-    Some((
-        key.span().start,
-        format!("there is no key {}; {}", quoted(key.get_ref()), suggestion(key.get_ref(), "key", &KEYS)),
-    ))
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Contents {
+    pub title: Option<String>,
+    pub intro: Option<String>,
+    pub base: Option<Name>,
+    pub paths: OneOrMore,
+    pub inputs: BTreeMap<Name, OneOrMore>,
+    #[serde(rename = "where")]
+    pub conditions: OneOrMore,
+    pub by: OneOrMore,
+    pub group: OneOrMore,
+    pub columns: BTreeMap<String, String>,
+    pub strict: bool,
+    pub order: Vec<Name>,
+    pub labels: BTreeMap<Name, Name>,
+    pub sections: Option<Vec<Name>>,
+    pub notes: BTreeMap<Name, String>,
+    pub templates: Option<PathBuf>,
+    pub confidence: Option<f64>,
+    pub resamples: Option<usize>,
+    pub seed: Option<u64>,
+    pub run_noise: Option<f64>,
 }
+
+/// A string, with its place in the file.
+pub(super) type Name = Spanned<String>;
 
 /// A list of strings, or one string alone.
-pub(super) struct OneOrMore<T>(pub Vec<T>);
+#[derive(Default)]
+pub(super) struct OneOrMore(pub Vec<Name>);
 
-impl<T> Default for OneOrMore<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-/// A lone string, which has no span of its own until it is given that of the whole value.
-pub(super) trait Item<'de>: Deserialize<'de> {
-    fn at(text: String, span: std::ops::Range<usize>) -> Self;
-}
-
-impl Item<'_> for String {
-    fn at(text: String, _: std::ops::Range<usize>) -> Self {
-        text
-    }
-}
-
-impl Item<'_> for Spanned<String> {
-    fn at(text: String, span: std::ops::Range<usize>) -> Self {
-        Self::new(span, text)
-    }
-}
-
-enum Shape<T> {
+/// A lone string has no span of its own, so it is given that of the whole value.
+enum Shape {
     One(String),
-    More(Vec<T>),
+    More(Vec<Name>),
 }
 
-impl<'de, T: Item<'de>> Deserialize<'de> for OneOrMore<T> {
+impl<'de> Deserialize<'de> for OneOrMore {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let shape = Spanned::<Shape<T>>::deserialize(deserializer)?;
+        let shape = Spanned::<Shape>::deserialize(deserializer)?;
         let span = shape.span();
         Ok(Self(match shape.into_inner() {
-            Shape::One(text) => vec![T::at(text, span)],
+            Shape::One(text) => vec![Name::new(span, text)],
             Shape::More(items) => items,
         }))
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Shape<T> {
+impl<'de> Deserialize<'de> for Shape {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ShapeVisitor(PhantomData))
+        deserializer.deserialize_any(ShapeVisitor)
     }
 }
 
-struct ShapeVisitor<T>(PhantomData<T>);
+struct ShapeVisitor;
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for ShapeVisitor<T> {
-    type Value = Shape<T>;
+impl<'de> Visitor<'de> for ShapeVisitor {
+    type Value = Shape;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a string or a list of strings")
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
-        String::deserialize(StrDeserializer::new(text)).map(Shape::One)
+    fn visit_str<E: Error>(self, text: &str) -> Result<Shape, E> {
+        Ok(Shape::One(text.into()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Shape, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(items)).map(Shape::More)
     }
 }

@@ -6,40 +6,14 @@ mod keys;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use toml::Spanned;
+use serde::de::IgnoredAny;
 
-use self::keys::OneOrMore;
+use self::keys::{Contents, KEYS, Name, OneOrMore};
+use crate::dataset::Dataset;
 use crate::dataset::words::{quoted, suggestion};
+use crate::error::Error;
+use crate::options::{AnalysisOptions, LoadOptions};
 use crate::report::{Customisation, section_ids};
-use crate::{AnalysisOptions, Dataset, Error, LoadOptions};
-
-type Name = Spanned<String>;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Contents {
-    title: Option<String>,
-    intro: Option<String>,
-    base: Option<Name>,
-    paths: OneOrMore<Name>,
-    inputs: BTreeMap<Name, OneOrMore<Name>>,
-    #[serde(rename = "where")]
-    conditions: OneOrMore<String>,
-    by: OneOrMore<String>,
-    group: OneOrMore<String>,
-    columns: BTreeMap<String, String>,
-    strict: bool,
-    order: Vec<Name>,
-    labels: BTreeMap<Name, Name>,
-    sections: Option<Vec<Name>>,
-    notes: BTreeMap<Name, String>,
-    templates: Option<PathBuf>,
-    confidence: Option<f64>,
-    resamples: Option<usize>,
-    seed: Option<u64>,
-    run_noise: Option<f64>,
-}
 
 pub(crate) struct CampaignFile {
     path: PathBuf,
@@ -56,8 +30,10 @@ impl CampaignFile {
         let malformed = |cause: toml::de::Error| {
             campaign.fault(cause.span().map_or(0, |span| span.start), cause.message())
         };
-        if let Some((at, cause)) = keys::mistyped(toml::from_str(&campaign.text).map_err(malformed)?) {
-            return Err(campaign.fault(at, &cause));
+        let keys: BTreeMap<Name, IgnoredAny> = toml::from_str(&campaign.text).map_err(malformed)?;
+        let mistyped = keys.keys().filter(|key| !KEYS.contains(&key.get_ref().as_str()));
+        if let Some(key) = mistyped.min_by_key(|key| key.span().start) {
+            return Err(campaign.unknown(key, "key", &KEYS));
         }
         campaign.contents = toml::from_str(&campaign.text).map_err(malformed)?;
         if let Err(cause) = campaign.analysis_options().question() {
@@ -76,14 +52,8 @@ impl CampaignFile {
     }
 
     fn unknown(&self, name: &Name, kind: &str, known: &[&str]) -> Error {
-        self.fault(
-            name.span().start,
-            &format!(
-                "there is no {kind} {}; {}",
-                quoted(name.get_ref()),
-                suggestion(name.get_ref(), kind, known)
-            ),
-        )
+        let (text, at) = (name.get_ref(), name.span().start);
+        self.fault(at, &format!("there is no {kind} {}; {}", quoted(text), suggestion(text, kind, known)))
     }
 
     pub fn file_name(&self) -> String {
@@ -97,8 +67,9 @@ impl CampaignFile {
     /// The file's options, where the flags have none.
     pub fn load_options(&self, flags: LoadOptions) -> LoadOptions {
         let own = &self.contents;
-        let or =
-            |flag: Vec<String>, key: &OneOrMore<String>| if flag.is_empty() { key.0.clone() } else { flag };
+        let or = |flag: Vec<String>, key: &OneOrMore| {
+            if flag.is_empty() { key.0.iter().map(Name::to_string).collect() } else { flag }
+        };
         let keys = |list: Vec<String>| {
             list.iter().flat_map(|it| it.split(',')).map(|key| key.trim().to_owned()).collect()
         };

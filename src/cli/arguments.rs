@@ -6,8 +6,16 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
+use super::console;
 use crate::dataset::words::fraction;
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
+
+pub(super) const EXIT_CODES: &str = "\
+Exit codes:
+  0  done, or the gate passed
+  1  the gate failed
+  2  wrong usage, no usable input, or another error
+  3  the gate is inconclusive";
 
 /// More warnings than this would bury the result; `inspect` lists them all.
 const MOST_WARNINGS: usize = 10;
@@ -28,7 +36,7 @@ pub(super) struct Reporting {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "ReadFlags")]
+#[command(next_help_heading = "Reading")]
 pub(super) struct ReadFlags {
     /// What counts as a config, in place of the names in the files
     #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
@@ -73,9 +81,9 @@ impl ReadFlags {
 
 pub(super) fn warn(dataset: &Dataset) {
     let warnings = crate::report::warnings(dataset);
-    warnings.iter().take(MOST_WARNINGS).for_each(|warning| super::tell(&format!("warning: {warning}")));
+    warnings.iter().take(MOST_WARNINGS).for_each(|warning| console::tell(&format!("warning: {warning}")));
     if warnings.len() > MOST_WARNINGS {
-        super::tell(&format!(
+        console::tell(&format!(
             "warning: and {} more; `draftfit inspect` lists them all.",
             warnings.len() - MOST_WARNINGS
         ));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 
 use super::arguments::{self, Print, Reporting};
-use super::destination;
+use super::{console, destination};
 use crate::dataset::words::fraction;
 use crate::{CompareOptions, Error, Gate, Input, Metric};
 
@@ -17,7 +17,7 @@ Examples:
   draftfit compare main=old/ pr=new/ --print markdown > comment.md";
 
 #[derive(Args)]
-#[command(after_help = format!("{EXAMPLES}\n\n{}", super::EXIT_CODES))]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", arguments::EXIT_CODES))]
 pub(super) struct Arguments {
     /// The base, then the candidates; or one input that holds several configs, with --base
     #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
@@ -74,13 +74,13 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &dataset, templates.as_deref())?;
     }
-    super::print(&match print {
+    console::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.comment()?,
         Print::Json => report.json()?,
     })?;
     if let Some(folder) = &arguments.output {
-        super::tell(&format!(
+        console::tell(&format!(
             "\nWrote {}, with the full report beside it.",
             folder.join("comment.md").display()
         ));

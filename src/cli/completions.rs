@@ -1,10 +1,9 @@
 //! `draftfit completions`.
 
-use std::process::ExitCode;
-
-use clap::{Arg, Args, CommandFactory, ValueHint};
+use clap::{Arg, Args, Command, ValueHint};
 use clap_complete::Shell;
 
+use super::console;
 use crate::Error;
 
 const EXAMPLES: &str = "\
@@ -20,13 +19,12 @@ pub(super) struct Arguments {
     shell: Shell,
 }
 
-pub(super) fn run(Arguments { shell }: Arguments) -> Result<ExitCode, Error> {
-    let mut command = super::Command::command().mut_subcommands(|it| it.mut_args(hinted));
+pub(super) fn run(Arguments { shell }: Arguments, command: Command) -> Result<(), Error> {
+    let mut command = command.mut_subcommands(|it| it.mut_args(hinted));
     // The generator panics when a write fails, as into a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "draftfit", &mut script);
-    super::to_stdout(|out| out.write_all(&script))?;
-    Ok(ExitCode::SUCCESS)
+    console::to_stdout(|out| out.write_all(&script))
 }
 
 /// Without a hint, shells offer files for every value, a seed's included.

@@ -5,6 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use super::console;
 use crate::dataset::words::counted;
 use crate::export::{self, Syntax};
 use crate::own_files::SCRATCH;
@@ -46,12 +47,12 @@ pub(super) fn refuse_inputs(
 
 pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), Error> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-        return super::to_stdout(|out| export::write(dataset, Syntax::Csv, out));
+        return console::to_stdout(|out| export::write(dataset, Syntax::Csv, out));
     };
     refuse_inputs([path], &dataset.files)?;
     progress::stage("Writing");
     replace(path, |out| export::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
-    super::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
+    console::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
     Ok(())
 }
 

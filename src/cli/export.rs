@@ -1,12 +1,11 @@
 //! `draftfit export`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
 
 use super::arguments::{self, ReadFlags};
-use super::destination;
+use super::{console, destination};
 use crate::{Error, Input};
 
 const EXAMPLES: &str = "\
@@ -27,17 +26,16 @@ pub(super) struct Arguments {
     reading: ReadFlags,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let mut dataset = arguments.reading.load(arguments.inputs)?;
     if dataset.observations.is_empty() {
         let message = "the input holds only cache counters, which a table cannot hold; use `draftfit report`";
         return Err(Error::Input(message.into()));
     }
     for tag in dataset.rename_unfiltered_tags() {
-        super::tell(&format!(
+        console::tell(&format!(
             "`{tag}` is written as `unfiltered_{tag}`, since it also covers requests that --where left out."
         ));
     }
-    destination::write_table(&dataset, arguments.output.as_deref())?;
-    Ok(ExitCode::SUCCESS)
+    destination::write_table(&dataset, arguments.output.as_deref())
 }

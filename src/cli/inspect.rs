@@ -1,10 +1,9 @@
 //! `draftfit inspect`.
 
-use std::process::ExitCode;
-
 use clap::Args;
 
 use super::arguments::{self, ReadFlags};
+use super::console;
 use crate::{Error, Input, load};
 
 const EXAMPLES: &str = "\
@@ -22,7 +21,7 @@ pub(super) struct Arguments {
     reading: ReadFlags,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let options = arguments.reading.options();
     let mut dataset = load::survey(&arguments.inputs, &options.reading())?;
     let selected = match dataset.observations.is_empty() {
@@ -30,10 +29,10 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         false => dataset.select(&options.selection()).map_err(Error::Usage),
     };
     // The listing is most useful just when something is wrong.
-    super::print(&crate::report::inventory(&dataset))?;
+    console::print(&crate::report::inventory(&dataset))?;
     selected?;
     match crate::report::warnings(&dataset).first() {
         Some(warning) if options.strict => Err(Error::Input(format!("--strict: {warning}"))),
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(()),
     }
 }

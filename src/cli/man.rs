@@ -1,13 +1,10 @@
 //! `draftfit man`: one page for all commands, so that there is one file to install.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
-
-use crate::Error;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -18,13 +15,8 @@ draftfit reads the files that speculative-decoding benchmarks write, and tells h
 length, reasoning or answer, and draft depth, and which config is better. Results go to standard output, and \
 progress, warnings and errors to standard error.";
 
-pub(super) fn run() -> Result<ExitCode, Error> {
-    super::to_stdout(page)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn page(out: &mut dyn Write) -> io::Result<()> {
-    let mut command = super::Command::command().disable_help_subcommand(true);
+pub(super) fn page(command: Command, out: &mut dyn Write) -> io::Result<()> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let man =
         Man::new(command.clone().long_about(DESCRIPTION)).title("DRAFTFIT").date(" ").manual("User Commands");

@@ -3,6 +3,7 @@
 mod arguments;
 mod compare;
 mod completions;
+mod console;
 mod destination;
 mod export;
 #[cfg(fuzzing)]
@@ -15,13 +16,12 @@ mod scrape;
 mod simulate;
 mod templates;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::dataset::words::printable;
-use crate::{Error, progress};
+use self::arguments::EXIT_CODES;
+use crate::progress;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,13 +29,6 @@ Examples:
   draftfit report results/                       # a report on everything in a folder
   draftfit compare main.csv pr.csv --gate 2%     # fail on a loss of over 2%
   draftfit inspect results/                      # see what was read, and what was not";
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  done, or the gate passed
-  1  the gate failed
-  2  wrong usage, no usable input, or another error
-  3  the gate is inconclusive";
 
 /// Speculative-decoding acceptance with error bars that hold
 #[derive(Parser)]
@@ -74,43 +67,23 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(command: Command) -> ExitCode {
+    let mut code = ExitCode::SUCCESS;
     let done = match command {
         Command::Report(arguments) => report::run(arguments),
-        Command::Compare(arguments) => compare::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments).map(|of_gate| code = of_gate),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Export(arguments) => export::run(arguments),
         Command::Record(arguments) => record::run(*arguments),
         Command::Scrape(arguments) => scrape::run(arguments),
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
-        Command::Completions(arguments) => completions::run(arguments),
-        Command::Man => man::run(),
+        Command::Completions(arguments) => completions::run(arguments, Command::command()),
+        Command::Man => console::to_stdout(|out| man::page(Command::command(), out)),
     };
     progress::finish();
-    done.unwrap_or_else(|error| {
-        tell(&format!("error: {error}"));
-        ExitCode::from(2)
-    })
-}
-
-/// Writes to standard error, where a failure has no one left to tell.
-fn tell(message: &str) {
-    let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
-    progress::suspend(|| drop(writeln!(io::stderr(), "{plain}")));
-}
-
-/// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    progress::finish();
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::io("write", "standard output")(cause))
-        }
-        _ => Ok(()),
+    if let Err(error) = done {
+        console::tell(&format!("error: {error}"));
+        return ExitCode::from(2);
     }
-}
-
-fn print(text: &str) -> Result<(), Error> {
-    to_stdout(|out| out.write_all(text.as_bytes()))
+    code
 }

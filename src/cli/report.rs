@@ -1,12 +1,11 @@
 //! `draftfit report`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
 
 use super::arguments::{self, Print, Reporting};
-use super::destination;
+use super::{console, destination};
 use crate::campaign_file::CampaignFile;
 use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions, Report};
 
@@ -37,7 +36,7 @@ pub(super) struct Arguments {
     shared: Reporting,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let Reporting { templates, print, reading, intervals } = arguments.shared;
     let campaign = arguments.campaign.as_deref().map(CampaignFile::read).transpose()?;
     let usual = campaign.as_ref().map(CampaignFile::analysis_options).unwrap_or_default();
@@ -56,18 +55,18 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let templates = templates.or(campaign.and_then(|it| it.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
     destination::write_report(&report, &arguments.output, &dataset, templates.as_deref())?;
-    super::print(&match print {
+    console::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
     })?;
-    super::tell(&format!(
+    console::tell(&format!(
         "\nWrote {}, with report.md and report.json beside it.",
         arguments.output.join("report.html").display()
     ));
     // The process ends here, and the system frees a million rows faster than we would.
     std::mem::forget(dataset);
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn write_up(
@@ -82,7 +81,7 @@ fn write_up(
     let mut dataset = crate::load(if has_inputs { inputs } else { campaign.inputs()? }, &merged)?;
     arguments::warn(&dataset);
     for warning in campaign.name_configs(&mut dataset, has_inputs || !given.is_empty())? {
-        super::tell(&format!("warning: {warning}"));
+        console::tell(&format!("warning: {warning}"));
     }
     // The command that is shown holds the file, and only the flags that overrode it.
     let inputs = dataset.arguments.len() - merged.flags().len();

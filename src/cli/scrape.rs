@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Args;
 
-use super::{destination, tell};
+use super::console::tell;
+use super::destination;
 use crate::Error;
 use crate::dataset::words::{counted, quoted};
 use crate::load::{NO_ANSWER, ServerState};
@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     ca_cert: Option<PathBuf>,
 }
 
-pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Result<(), Error> {
     let clients = urls
         .iter()
         .map(|url| Client::new(url, None, timeout, ca_cert.as_deref()))
@@ -88,15 +88,10 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
         destination::replace(&path(client), |out| out.write_all(text.as_bytes()))
             .map_err(Error::io("write", path(client)))?;
     }
-    match answers.iter().flatten().count() {
-        0 => Err(Error::Input("no instance answered".into())),
-        saved => {
-            tell(&format!(
-                "Saved {saved} of {} in {}.",
-                counted(clients.len(), "instance"),
-                output.display()
-            ));
-            Ok(ExitCode::SUCCESS)
-        }
+    let saved = answers.iter().flatten().count();
+    if saved == 0 {
+        return Err(Error::Input("no instance answered".into()));
     }
+    tell(&format!("Saved {saved} of {} in {}.", counted(clients.len(), "instance"), output.display()));
+    Ok(())
 }

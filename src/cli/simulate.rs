@@ -1,7 +1,6 @@
 //! `draftfit simulate`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
 
@@ -24,9 +23,8 @@ pub(super) struct Arguments {
     truth: Truth,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     arguments.truth.check().map_err(Error::Usage)?;
     crate::progress::stage("Simulating");
-    destination::write_table(&arguments.truth.simulate(), arguments.output.as_deref())?;
-    Ok(ExitCode::SUCCESS)
+    destination::write_table(&arguments.truth.simulate(), arguments.output.as_deref())
 }

@@ -1,10 +1,10 @@
 //! `draftfit templates`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
 
+use super::console;
 use crate::Error;
 use crate::report::render::BUILT_IN;
 
@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     output: PathBuf,
 }
 
-pub(super) fn run(Arguments { output }: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(Arguments { output }: Arguments) -> Result<(), Error> {
     let is_edited = |(name, text): &&(&str, &str)| {
         let path = output.join(name);
         path.exists() && !crate::limits::read_settings(&path).is_ok_and(|there| there == text.as_bytes())
@@ -37,8 +37,8 @@ pub(super) fn run(Arguments { output }: Arguments) -> Result<ExitCode, Error> {
         super::destination::replace(&path, |out| out.write_all(text.as_bytes()))
             .map_err(Error::io("write", &path))?;
     }
-    super::tell(&format!("Wrote {} templates to {}.", BUILT_IN.len(), output.display()));
-    Ok(ExitCode::SUCCESS)
+    console::tell(&format!("Wrote {} templates to {}.", BUILT_IN.len(), output.display()));
+    Ok(())
 }
 
 /// `--templates` for the command that a report shows, without the folders above it.

@@ -4,11 +4,12 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use serde_json::Value;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Proxy};
+use ureq::{Agent, Proxy, RequestBuilder};
 
-use crate::Error;
+use crate::error::Error;
 
 /// Of an error's body, this much is shown.
 const EXCERPT: usize = 300;
@@ -117,10 +118,7 @@ impl Client {
     }
 
     pub fn get(&self, path: &str, timeout: Duration) -> Result<String, Failure> {
-        let mut request = self.agent.get(format!("{}{path}", self.root));
-        if let Some(key) = &self.key {
-            request = request.header("Authorization", format!("Bearer {key}"));
-        }
+        let request = self.with_key(self.agent.get(format!("{}{path}", self.root)));
         let mut text = String::new();
         let body = self.body(request.config().timeout_global(Some(timeout)).build().call())?;
         body.take(MOST_METRICS_BYTES)
@@ -129,13 +127,13 @@ impl Client {
         Ok(text)
     }
 
-    pub fn chat(&self, body: &serde_json::Value) -> Result<impl BufRead + use<>, Failure> {
-        let mut request =
-            self.agent.post(format!("{}/v1/chat/completions", self.root)).content_type("application/json");
-        if let Some(key) = &self.key {
-            request = request.header("Authorization", format!("Bearer {key}"));
-        }
-        self.body(request.send(body.to_string()))
+    pub fn chat(&self, body: &Value) -> Result<impl BufRead + use<>, Failure> {
+        let request = self.with_key(self.agent.post(format!("{}/v1/chat/completions", self.root)));
+        self.body(request.content_type("application/json").send(body.to_string()))
+    }
+
+    fn with_key<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
+        self.key.iter().fold(request, |request, key| request.header("Authorization", format!("Bearer {key}")))
     }
 
     fn body(
@@ -152,11 +150,8 @@ impl Client {
         let mut bytes = Vec::new();
         // The status is the news; a body that breaks off only makes the excerpt shorter.
         let _ = body.by_ref().take(64 << 10).read_to_end(&mut bytes);
-        let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let message = [&json["error"]["message"], &json["message"], &json["error"]]
-            .into_iter()
-            .find_map(|it| it.as_str());
-        let body = self.excerpt(message.unwrap_or(&String::from_utf8_lossy(&bytes)));
+        let json = serde_json::from_slice(&bytes).unwrap_or_default();
+        let body = self.excerpt(error_message(&json).unwrap_or(&String::from_utf8_lossy(&bytes)));
         Err(Failure::Status { code, body, retry_after: wait.map(Duration::from_secs) })
     }
 
@@ -165,6 +160,11 @@ impl Client {
         let text = self.key.as_ref().map_or(text.to_owned(), |key| text.replace(key, "[API key]"));
         text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(EXCERPT).collect()
     }
+}
+
+/// The words of an error, wherever the engine puts them.
+pub(super) fn error_message(reply: &Value) -> Option<&str> {
+    [&reply["error"]["message"], &reply["message"], &reply["error"]].into_iter().find_map(Value::as_str)
 }
 
 fn certificates(path: &Path) -> Result<RootCerts, Error> {

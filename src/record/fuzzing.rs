@@ -10,20 +10,7 @@ use super::{Client, Failure, Settings, counts, stream};
 use crate::load::ServerState;
 
 fn settings(depth: Option<u32>) -> Settings {
-    Settings {
-        config: "a".into(),
-        drafter: None,
-        depth,
-        model: None,
-        max_tokens: 64,
-        temperature: 0.0,
-        seed: None,
-        extra: Default::default(),
-        repeats: 1,
-        warmup: 0,
-        concurrency: 1,
-        retries: 0,
-    }
+    Settings { config: "a".into(), depth, max_tokens: 64, repeats: 1, concurrency: 1, ..Settings::default() }
 }
 
 fn measure(body: &[u8], metrics: Option<[&str; 2]>, settings: &Settings) -> Result<Measured, Failure> {

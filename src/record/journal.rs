@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use super::prompts::Prompt;
 use super::server::Measured;
+use super::settings::Settings;
 use super::torn::{self, Fault, MARK};
-use super::{Settings, Totals};
-use crate::Error;
 use crate::dataset::schema::date::day;
 use crate::dataset::schema::text::short_hash;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Observation};
+use crate::error::Error;
 use crate::export::{self, Syntax};
 use crate::load::{self, ReadOptions};
 
@@ -21,7 +21,6 @@ pub(super) struct Journal<'a> {
     path: PathBuf,
     file: File,
     settings: &'a Settings,
-    is_empty: bool,
     /// The header that an earlier run wrote, if it is CSV.
     header: String,
     /// The requests on disk.
@@ -29,6 +28,23 @@ pub(super) struct Journal<'a> {
     /// The depth that earlier runs recorded.
     depth: Option<f32>,
     pub totals: Totals,
+}
+
+/// Of the rows on disk.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub rounds: u64,
+    pub accepted: u64,
+    pub drafting: usize,
+    pub idle: usize,
+}
+
+impl Totals {
+    fn add(&mut self, row: &Observation) {
+        let (accepted, rounds) = row.accepted_and_rounds().unwrap_or_default();
+        (self.accepted, self.rounds) = (self.accepted + accepted, self.rounds + rounds);
+        *if row.drafted_nothing() { &mut self.idle } else { &mut self.drafting } += 1;
+    }
 }
 
 fn request_id(prompt: &Prompt, repeat: u32) -> String {
@@ -79,7 +95,6 @@ impl<'a> Journal<'a> {
             path: path.into(),
             file,
             settings,
-            is_empty: true,
             header: String::new(),
             done: BTreeSet::new(),
             depth: None,
@@ -148,8 +163,11 @@ impl<'a> Journal<'a> {
             self.depth = self.depth.or(row.depth);
             self.totals.add(row);
         }
-        self.is_empty = false;
         Ok(())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)
     }
 
     fn refusal(&self, cause: &str) -> Error {
@@ -232,12 +250,11 @@ impl<'a> Journal<'a> {
         }
         self.check_columns(&dataset)?;
         let mut bytes = Vec::new();
-        let written = export::append(&dataset, Syntax::of(&self.path), self.is_empty, &mut bytes);
+        let written = export::append(&dataset, Syntax::of(&self.path), self.is_empty(), &mut bytes);
         written
             .and_then(|()| self.file.write_all(&bytes))
             .and_then(|()| self.file.sync_data())
             .map_err(Error::io("write", &self.path))?;
-        self.is_empty = false;
         Ok(())
     }
 }
@@ -245,7 +262,7 @@ impl<'a> Journal<'a> {
 impl Drop for Journal<'_> {
     /// An empty file would pass for a recording that failed to read.
     fn drop(&mut self) {
-        if self.file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
+        if self.is_empty() {
             let _ = fs::remove_file(&self.path);
         }
     }

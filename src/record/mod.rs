@@ -8,6 +8,7 @@ mod journal;
 pub(crate) mod prompts;
 mod rounds;
 mod server;
+mod settings;
 mod stream;
 mod text;
 mod torn;
@@ -18,51 +19,20 @@ use std::sync::mpsc;
 
 pub(crate) use client::{Client, Failure};
 pub(crate) use counts::CountsFrom;
+pub(crate) use journal::Totals;
 pub(crate) use server::listed_model;
+pub(crate) use settings::Settings;
 
 use self::journal::Journal;
 use self::prompts::Prompt;
 use self::server::{Measured, Server};
-use crate::Error;
-use crate::dataset::Observation;
+use crate::error::Error;
 
 /// After so many failures in a row the server is taken to be gone.
 const MOST_IN_A_ROW: usize = 3;
 /// None of the user's prompts, whose prefix would stay in the cache.
 const WARM_UP: (&str, u32) =
     ("Count from one to forty in words, and then count from one to forty again.", 48);
-
-pub(crate) struct Settings {
-    pub config: String,
-    pub drafter: Option<String>,
-    pub depth: Option<u32>,
-    pub model: Option<String>,
-    pub max_tokens: u32,
-    pub temperature: f64,
-    pub seed: Option<u64>,
-    pub extra: serde_json::Map<String, serde_json::Value>,
-    pub repeats: u32,
-    pub warmup: u32,
-    pub concurrency: u32,
-    pub retries: u32,
-}
-
-/// Of the rows on disk.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Totals {
-    pub rounds: u64,
-    pub accepted: u64,
-    pub drafting: usize,
-    pub idle: usize,
-}
-
-impl Totals {
-    fn add(&mut self, row: &Observation) {
-        let (accepted, rounds) = row.accepted_and_rounds().unwrap_or_default();
-        (self.accepted, self.rounds) = (self.accepted + accepted, self.rounds + rounds);
-        *if row.drafted_nothing() { &mut self.idle } else { &mut self.drafting } += 1;
-    }
-}
 
 pub(crate) enum Event<'a> {
     Started {

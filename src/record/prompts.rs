@@ -6,7 +6,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::dataset::schema::text::short_hash;
-use crate::{Error, limits};
+use crate::error::Error;
+use crate::limits;
 
 pub(crate) struct Prompt {
     /// The user's id, else the hash.

@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use super::client::{Client, Failure};
 use super::counts::{self, Counts, CountsFrom};
 use super::prompts::Prompt;
+use super::rounds;
+use super::settings::Settings;
 use super::stream::{self, Stream};
-use super::{Settings, rounds};
 use crate::dataset::{Observation, flag};
+use crate::error::Error;
 use crate::load::{Engine, ServerState};
 
 const QUICK: Duration = Duration::from_secs(10);
@@ -55,14 +57,14 @@ fn extensions() -> [Value; 4] {
 }
 
 /// The model that a server lists first. A proxy may hide the route, but a server that is down is an error.
-pub(crate) fn listed_model(client: &Client) -> Result<Option<String>, crate::Error> {
+pub(crate) fn listed_model(client: &Client) -> Result<Option<String>, Error> {
     match client.get("/v1/models", QUICK) {
         Ok(text) => Ok(serde_json::from_str::<Value>(&text).unwrap_or_default()["data"][0]["id"]
             .as_str()
             .filter(|id| !id.contains(char::is_control))
             .map(str::to_owned)),
         Err(Failure::Transport(cause)) => {
-            Err(crate::Error::Input(format!("cannot reach the server: {cause}; check --url")))
+            Err(Error::Input(format!("cannot reach the server: {cause}; check --url")))
         }
         Err(_) => Ok(None),
     }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::client::{Client, Failure};
+use super::client::{Client, Failure, error_message};
 use super::text;
 use crate::load::Reply;
 
@@ -76,13 +76,9 @@ pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Re
         let event: Value = serde_json::from_str(data)
             .map_err(|_| Failure::Transport("the stream broke off inside an event".into()))?;
         if field == "error" || !event["error"].is_null() || event["object"] == "error" {
-            let message = [&event["error"]["message"], &event["message"], &event["error"]]
-                .into_iter()
-                .find_map(Value::as_str);
-            return Err(Failure::Transport(format!(
-                "an error in mid-stream: {}",
-                reader.output.unquoted(&client.excerpt(message.unwrap_or("no message")))
-            )));
+            let message =
+                reader.output.unquoted(&client.excerpt(error_message(&event).unwrap_or("no message")));
+            return Err(Failure::Transport(format!("an error in mid-stream: {message}")));
         }
         reader.stream.reply.absorb(data.trim()).map_err(Failure::Unusable)?;
         reader.take(&event, sent.elapsed().as_secs_f64());

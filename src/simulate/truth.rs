@@ -7,46 +7,34 @@ use crate::dataset::words::fraction;
 use crate::limits;
 
 #[derive(Args, Clone, Debug)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, next_help_heading = "Benchmark")]
 pub(crate) struct Truth {
     /// The drafter's name; its configs are NAME-k2, NAME-k4 and so on
-    #[arg(long, value_name = "NAME", default_value = "sim", help_heading = "Benchmark")]
+    #[arg(long, value_name = "NAME", default_value = "sim")]
     pub drafter: String,
     /// One config for each; 0 is a baseline without speculation
-    #[arg(
-        long,
-        value_name = "K,K",
-        value_delimiter = ',',
-        default_value = "0,2,4,6",
-        help_heading = "Benchmark"
-    )]
+    #[arg(long, value_name = "K,K", value_delimiter = ',', default_value = "0,2,4,6")]
     pub depths: Vec<u32>,
     /// Prompts, the same for every config
-    #[arg(long, value_name = "N", default_value_t = 40, help_heading = "Benchmark")]
+    #[arg(long, value_name = "N", default_value_t = 40)]
     pub prompts: u32,
     /// Workloads, which take turns; each is 0.3 logits harder than the one before
-    #[arg(
-        long,
-        value_name = "NAME,NAME",
-        value_delimiter = ',',
-        default_value = "code,math,chat",
-        help_heading = "Benchmark"
-    )]
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', default_value = "code,math,chat")]
     pub workloads: Vec<String>,
     /// Prompt lengths, drawn evenly on a log scale
-    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "256-32768", help_heading = "Benchmark")]
+    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "256-32768")]
     pub prompt_tokens: (u32, u32),
     /// Reasoning lengths; 0 gives requests that are not split by segment
-    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "200-900", help_heading = "Benchmark")]
+    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "200-900")]
     pub reasoning_tokens: (u32, u32),
     /// Answer lengths
-    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "100-500", help_heading = "Benchmark")]
+    #[arg(long, value_name = "MIN-MAX", value_parser = span, default_value = "100-500")]
     pub answer_tokens: (u32, u32),
     /// Runs of each config
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Benchmark")]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     pub repeats: u32,
     /// Seeds the prompts and the rounds
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Benchmark")]
+    #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
 
     /// The chance that a first draft token is kept, for a typical prompt of middling length

@@ -3,22 +3,17 @@
 mod progress;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Args, value_parser};
-use serde_json::{Map, Value};
+use clap::Args;
 
 use self::progress::Progress;
 use super::arguments::seconds;
-use super::tell;
+use super::console::tell;
 use crate::Error;
 use crate::record::{self, Client, Settings};
 
 const KEY_VARIABLES: [&str; 2] = ["DRAFTFIT_API_KEY", "OPENAI_API_KEY"];
-/// Fields of the request that flags set, and that the recording relies on.
-const OWN_FIELDS: [&str; 8] =
-    ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens", "temperature", "seed"];
 
 const EXAMPLES: &str = "\
 Environment:
@@ -46,39 +41,8 @@ pub(super) struct Arguments {
     /// The config's name [default: the output's stem]
     #[arg(long, value_name = "NAME")]
     config: Option<String>,
-    /// The drafter's name, to join configs into a depth sweep
-    #[arg(long, value_name = "NAME")]
-    drafter: Option<String>,
-    /// The server's draft depth, where its replies do not show it
-    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..=1024))]
-    depth: Option<u32>,
-    /// The model to ask for [default: the first that the server lists]
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// The budget of each request
-    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = value_parser!(u32).range(1..))]
-    max_tokens: u32,
-    /// 0 is greedy, which makes comparisons exact
-    #[arg(long, value_name = "T", default_value_t = 0.0)]
-    temperature: f64,
-    /// The sampling seed of the first repeat; each later one adds 1
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// Times to send each prompt
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000))]
-    repeats: u32,
-    /// Short requests to send first, which are not recorded
-    #[arg(long, alias = "warm-up", value_name = "N", default_value_t = 1)]
-    warmup: u32,
-    /// Requests in flight together
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1024))]
-    concurrency: u32,
-    /// Further tries after a 429, a 5xx, a time-out or a dropped connection
-    #[arg(long, value_name = "N", default_value_t = 4)]
-    retries: u32,
-    /// A JSON object to add to each request's body
-    #[arg(long, alias = "extra-body", value_name = "JSON", value_parser = extra)]
-    extra: Option<Map<String, Value>>,
+    #[command(flatten)]
+    settings: Settings,
     /// Seconds that one request may take
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
     timeout: Duration,
@@ -87,45 +51,23 @@ pub(super) struct Arguments {
     ca_cert: Option<PathBuf>,
 }
 
-fn extra(text: &str) -> Result<Map<String, Value>, String> {
-    let fields: Map<_, _> =
-        serde_json::from_str(text).map_err(|cause| format!("expected a JSON object: {cause}"))?;
-    match OWN_FIELDS.into_iter().find(|&field| fields.contains_key(field)) {
-        Some(field) => Err(format!("`{field}` is set by draftfit; use its flag where there is one")),
-        None => Ok(fields),
-    }
-}
-
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Arguments {
-        output,
-        drafter,
-        depth,
-        max_tokens,
-        temperature,
-        seed,
-        repeats,
-        warmup,
-        concurrency,
-        retries,
-        ..
-    } = arguments;
+pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
+    let Arguments { output, mut settings, .. } = arguments;
+    let temperature = settings.temperature;
     if !(0.0..=100.0).contains(&temperature) {
         return Err(Error::Usage(format!("--temperature must be from 0 to 100; it was {temperature}")));
     }
-    let config = arguments
-        .config
-        .or(output.file_stem().map(|stem| stem.to_string_lossy().into_owned()))
-        .unwrap_or_default();
-    let names =
-        [("--config", Some(&config)), ("--drafter", drafter.as_ref()), ("--model", arguments.model.as_ref())];
+    let stem = output.file_stem().unwrap_or_default().to_string_lossy();
+    settings.config = arguments.config.unwrap_or(stem.into_owned());
+    let Settings { config, drafter, model, .. } = &settings;
+    let names = [("--config", Some(config)), ("--drafter", drafter.as_ref()), ("--model", model.as_ref())];
     for (flag, name) in names {
         if name.is_some_and(|name| name.trim().is_empty() || name.contains(char::is_control)) {
             return Err(Error::Usage(format!("{flag} must be a name on one line")));
         }
     }
     super::destination::refuse_inputs([&output], [&arguments.prompts])?;
-    let prompts = record::prompts::read(&arguments.prompts, repeats)?;
+    let prompts = record::prompts::read(&arguments.prompts, settings.repeats)?;
     // An empty DRAFTFIT_API_KEY keeps a key that is meant for OpenAI from being sent.
     let key = KEY_VARIABLES
         .into_iter()
@@ -140,25 +82,10 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     if let Some((name, _)) = key {
         tell(&format!("Sending the API key in {name}."));
     }
-    let model = arguments.model.map_or_else(|| record::listed_model(&client), |model| Ok(Some(model)))?;
-    let extra = arguments.extra.unwrap_or_default();
-    let settings = Settings {
-        config,
-        drafter,
-        depth,
-        model,
-        max_tokens,
-        temperature,
-        seed,
-        extra,
-        repeats,
-        warmup,
-        concurrency,
-        retries,
-    };
-
+    if settings.model.is_none() {
+        settings.model = record::listed_model(&client)?;
+    }
     let mut progress = Progress::new(&settings);
     let outcome = record::record(&client, &settings, &prompts, &output, |event| progress.show(event));
-    progress.finish(outcome, &output)?;
-    Ok(ExitCode::SUCCESS)
+    progress.finish(outcome, &output)
 }

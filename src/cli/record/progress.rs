@@ -6,7 +6,7 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Error;
-use crate::cli::tell;
+use crate::cli::console::tell;
 use crate::dataset::flag;
 use crate::dataset::words::{counted, quoted, thousands};
 use crate::record::{CountsFrom, Event, Outcome, Settings, Totals};

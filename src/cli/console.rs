@@ -1,0 +1,29 @@
+//! Standard output and standard error.
+
+use std::io::{self, Write};
+
+use crate::dataset::words::printable;
+use crate::error::Error;
+use crate::progress;
+
+/// Writes to standard error, where a failure has no one left to tell.
+pub(super) fn tell(message: &str) {
+    let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
+    progress::suspend(|| drop(writeln!(io::stderr(), "{plain}")));
+}
+
+/// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
+pub(super) fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    progress::finish();
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write", "standard output")(cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn print(text: &str) -> Result<(), Error> {
+    to_stdout(|out| out.write_all(text.as_bytes()))
+}
