@@ -52,10 +52,12 @@ pub(crate) enum Tone {
     Caution,
 }
 
-#[derive(Clone, Debug)]
+/// Serialised, it is a link to the section.
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Section {
     pub id: &'static str,
     pub title: &'static str,
+    #[serde(skip)]
     pub blocks: Vec<Block>,
 }
 

@@ -169,12 +169,20 @@ pub(super) fn figure(id: &str, title: String, caption: String, chart: Chart) -> 
     Block::Figure(Box::new(Figure { id: id.into(), title, caption, chart }))
 }
 
-/// A table without the columns that hold nothing. The first `labels` columns hold words, and the rest numbers.
-pub(super) fn table(labels: usize, titles: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
-    let column = |(index, &title): (usize, &&str)| Column { title: title.into(), numeric: index >= labels };
-    let columns = titles.iter().enumerate().map(column).collect();
-    let mut table = Table { columns, rows: rows.into_iter().collect(), ..Table::default() };
-    for column in (0..titles.len()).rev() {
+/// A table without the columns that hold nothing. Each cell comes with its column's title.
+/// The first `labels` columns hold words, and the rest numbers.
+pub(super) fn table<T: Into<String>>(
+    labels: usize,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = (T, Cell)>>,
+) -> Table {
+    let mut table = Table::default();
+    for row in rows {
+        let (titles, cells): (Vec<_>, _) = row.into_iter().unzip();
+        let column = |(title, index): (T, usize)| Column { title: title.into(), numeric: index >= labels };
+        table.columns = titles.into_iter().zip(0..).map(column).collect();
+        table.rows.push(cells);
+    }
+    for column in (0..table.columns.len()).rev() {
         if table.rows.iter().all(|row| row[column] == Cell::default()) {
             table.columns.remove(column);
             table.rows.iter_mut().for_each(|row| drop(row.remove(column)));

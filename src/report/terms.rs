@@ -1,5 +1,7 @@
 //! The verdict on each of the three terms, in words and as a table.
 
+use std::collections::BTreeSet;
+
 use super::cell::{count, name, text};
 use super::document::{Answer, Block, Tone};
 use super::layout::{Page, fold, table};
@@ -203,22 +205,22 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
         Term::Depth => ("Against an unchanged α", "Logit α per draft token"),
     };
     let row = |effect: &&Effect| {
-        vec![
-            name(effect.group.as_deref()),
-            own_name(effect).map_or(text("All together"), |it| name(Some(it))),
-            text(match effect.verdict {
-                Trend::Rises => "rises",
-                Trend::Falls => "falls",
-                Trend::Flat => "flat",
-                Trend::CannotTell | Trend::NoData => "cannot tell",
-            }),
-            count(effect.estimate.map(|it| it.units)),
-            Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio)),
-            Unit::Logit.cell(effect.estimate.as_ref()),
+        let verdict = match effect.verdict {
+            Trend::Rises => "rises",
+            Trend::Falls => "falls",
+            Trend::Flat => "flat",
+            Trend::CannotTell | Trend::NoData => "cannot tell",
+        };
+        [
+            ("Group", name(effect.group.as_deref())),
+            ("Config", own_name(effect).map_or(text("All together"), |it| name(Some(it)))),
+            ("Verdict", text(verdict)),
+            ("Prompts", count(effect.estimate.map(|it| it.units))),
+            (change, Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio))),
+            (slope, Unit::Logit.cell(effect.estimate.as_ref())),
         ]
     };
-    let mut fits =
-        table(3, &["Group", "Config", "Verdict", "Prompts", change, slope], effects.iter().map(row));
+    let mut fits = table(3, effects.iter().map(row));
     let how = if overall.within_prompts {
         "Each prompt is compared with itself"
     } else {
@@ -227,10 +229,8 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     fits.notes.push(format!(
         "{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round."
     ));
-    let mut refusals: Vec<_> =
-        effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason).collect();
-    refusals.sort();
-    refusals.dedup();
+    let refusals =
+        BTreeSet::from_iter(effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason));
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
     let fits = Block::Table(fits);
     (opening, vec![if effects.len() > 9 { fold("The fit for each config", vec![fits]) } else { fits }])

@@ -82,6 +82,12 @@ pub(crate) struct Plot {
     pub rules: Vec<(f64, String)>,
 }
 
+impl Plot {
+    pub fn new(x: Axis, y: Axis, series: Vec<Series>) -> Self {
+        Self { x, y, series, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Series {
     /// For the legend; a series without a name has no entry.

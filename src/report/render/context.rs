@@ -45,13 +45,7 @@ struct Answer<'a> {
     #[serde(flatten)]
     answer: &'a document::Answer,
     /// Absent when the section is, so that no link is broken.
-    evidence: Option<Link>,
-}
-
-#[derive(Serialize)]
-struct Link {
-    id: &'static str,
-    title: &'static str,
+    evidence: Option<&'a document::Section>,
 }
 
 #[derive(Serialize)]
@@ -181,9 +175,8 @@ fn slug(id: &str) -> String {
 }
 
 impl<'a> Answer<'a> {
-    fn new(answer: &'a document::Answer, document: &Document) -> Self {
-        let section = document.sections.iter().find(|section| section.id == answer.section);
-        Self { answer, evidence: section.map(|section| Link { id: section.id, title: section.title }) }
+    fn new(answer: &'a document::Answer, document: &'a Document) -> Self {
+        Self { answer, evidence: document.sections.iter().find(|section| section.id == answer.section) }
     }
 }
 

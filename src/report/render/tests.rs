@@ -230,7 +230,7 @@ fn a_spreadsheet_gets_bare_numbers_and_text_as_it_is() {
         (cell::unknown(), ",,,"),
         (cell::text("1,2").remark(Some("3 to 4")), "\"1,2\",,,3 to 4"),
     ];
-    let table = crate::report::layout::table(0, &["n"], cells.iter().map(|it| vec![it.0.clone()]));
+    let table = crate::report::layout::table(0, cells.iter().map(|it| [("n", it.0.clone())]));
     let sections = vec![Section { id: "one", title: "One", blocks: vec![table.into()] }];
     let files = tables(&Document { sections, ..Document::default() });
     assert_eq!(Vec::from_iter(files[0].1.lines().skip(1)), cells.map(|it| it.1));

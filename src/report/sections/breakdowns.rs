@@ -50,20 +50,19 @@ fn speed_title(breakdowns: &[&Breakdown]) -> String {
 
 /// Pooled levels may differ only in their prompts, so the comparison is made on the same ones.
 fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
+    let key = capital(noun(by));
     let row = |breakdown: &&Breakdown| {
         let ratio = breakdown.paired_ratio.as_ref()?;
         let (first, last) = (breakdown.slices.first()?, breakdown.slices.last()?);
-        Some(vec![
-            name(breakdown.subject.setting.as_deref()),
-            name(Some(&breakdown.subject.config)),
-            text(format!("{} against {}", value(by, &last.name), value(by, &first.name))),
-            Unit::Change.cell(Some(ratio)),
-            count(Some(ratio.units)),
+        Some([
+            ("Setting", name(breakdown.subject.setting.as_deref())),
+            ("Config", name(Some(&breakdown.subject.config))),
+            (&key, text(format!("{} against {}", value(by, &last.name), value(by, &first.name)))),
+            ("Change in tokens per round", Unit::Change.cell(Some(ratio))),
+            ("Shared prompts", count(Some(ratio.units))),
         ])
     };
-    let key = capital(noun(by));
-    let titles = ["Setting", "Config", &key, "Change in tokens per round", "Shared prompts"];
-    let mut table = table(3, &titles, breakdowns.iter().filter_map(row));
+    let mut table = table(3, breakdowns.iter().filter_map(row));
     table.notes.push(format!("On the prompts that ran both ways, with the {}.", page.interval_name()));
     (!table.rows.is_empty()).then_some(Block::Table(table))
 }
@@ -92,30 +91,19 @@ fn prompts_table(list: &ByPrompt) -> Block {
     let has_batches = list.rows.iter().any(|row| row.batch > Some(1));
     let has_repeats = list.rows.iter().any(|row| row.observations > 1);
     let rows = list.rows.iter().map(|row| {
-        vec![
-            prompt_cell(&row.prompt),
-            name(row.workload.as_deref()),
-            count(row.batch.filter(|_| has_batches)),
-            rounded(row.mean_prompt_tokens),
-            count(row.max_tokens),
-            rounded(row.mean_output_tokens),
-            count(has_repeats.then_some(row.observations)),
-            count(Some(row.rounds)),
-            Unit::Tokens.plain_cell(Some(row.tokens_per_round)),
+        [
+            ("Prompt", prompt_cell(&row.prompt)),
+            ("Workload", name(row.workload.as_deref())),
+            ("Batch", count(row.batch.filter(|_| has_batches))),
+            ("Length", rounded(row.mean_prompt_tokens)),
+            ("Budget", count(row.max_tokens)),
+            ("Output", rounded(row.mean_output_tokens)),
+            ("Repeats", count(has_repeats.then_some(row.observations))),
+            ("Rounds", count(Some(row.rounds))),
+            ("Tokens per round", Unit::Tokens.plain_cell(Some(row.tokens_per_round))),
         ]
     });
-    let titles = [
-        "Prompt",
-        "Workload",
-        "Batch",
-        "Length",
-        "Budget",
-        "Output",
-        "Repeats",
-        "Rounds",
-        "Tokens per round",
-    ];
-    let mut table = table(2, &titles, rows);
+    let mut table = table(2, rows);
     table.notes.push(
         "Lowest tokens per round first. One prompt has no interval, and one with few rounds is noisy.".into(),
     );

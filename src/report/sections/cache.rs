@@ -72,16 +72,16 @@ pub(in crate::report) fn instances(page: &Page) -> Option<Table> {
             None if it.dilutes => text("dilutes"),
             None => unknown(),
         };
-        vec![
-            name(Some(&it.name)),
-            remark,
-            count(it.queries),
-            count(it.hits),
-            Unit::Share.plain_cell(it.hit_rate()),
+        [
+            ("Instance", name(Some(&it.name))),
+            ("Remark", remark),
+            ("Queries", count(it.queries)),
+            ("Hits", count(it.hits)),
+            ("Hit rate", Unit::Share.plain_cell(it.hit_rate())),
         ]
     };
     let rows = page.analysis.cache.as_ref()?.instances.iter().map(row);
-    Some(table(2, &["Instance", "Remark", "Queries", "Hits", "Hit rate"], rows))
+    Some(table(2, rows))
 }
 
 pub(super) const SECTION: SectionKind = SectionKind {

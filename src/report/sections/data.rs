@@ -30,20 +30,23 @@ fn blocks(page: &Page) -> Vec<Block> {
         );
         blocks.extend(saturated(page));
     }
-    let skipped = left_out(&analysis.sources);
+    let skipped =
+        analysis.sources.iter().flat_map(|file| file.skipped.iter().map(|it| skipped_line(file, it)));
+    let skipped = Vec::from_iter(skipped);
     if !skipped.is_empty() {
         blocks.push(Block::Heading("Left out".into()));
         blocks.push(folded_if_long(&counted(skipped.len(), "reason"), Block::List(skipped)));
     }
     let row = |source: &Source| {
         let hash = name(source.sha256.get(..12));
-        vec![name(Some(&source.path)), text(source.format), hash, count(Some(source.observations))]
+        [
+            ("File", name(Some(&source.path))),
+            ("Read as", text(source.format)),
+            ("SHA-256 begins", hash),
+            ("Rows", count(Some(source.observations))),
+        ]
     };
-    let sources = Block::Table(table(
-        3,
-        &["File", "Read as", "SHA-256 begins", "Rows"],
-        analysis.sources.iter().map(row),
-    ));
+    let sources = Block::Table(table(3, analysis.sources.iter().map(row)));
     let files = analysis.sources.len();
     blocks.extend([Block::Heading("Inputs".into()), folded_if_long(&counted(files, "file"), sources)]);
     if !analysis.passed_over.is_empty() {
@@ -56,20 +59,22 @@ fn blocks(page: &Page) -> Vec<Block> {
 fn saturated(page: &Page) -> Option<Block> {
     let rows = page.drafting().filter_map(|config| {
         let saturated = config.saturated.as_ref()?;
-        Some(vec![
-            name(config.group.as_deref()),
-            name(Some(&config.levels.name)),
-            text(format!(
-                "{} of {}",
-                thousands(saturated.requests as u64),
-                thousands(config.levels.observations as u64)
-            )),
-            Unit::Tokens.cell(config.levels.tokens_per_round.as_ref()),
-            Unit::Tokens.cell(saturated.tokens_per_round_without.as_ref()),
+        Some([
+            ("Group", name(config.group.as_deref())),
+            ("Config", name(Some(&config.levels.name))),
+            (
+                "Over 90% kept",
+                text(format!(
+                    "{} of {}",
+                    thousands(saturated.requests as u64),
+                    thousands(config.levels.observations as u64)
+                )),
+            ),
+            ("Tokens per round with them", Unit::Tokens.cell(config.levels.tokens_per_round.as_ref())),
+            ("Without them", Unit::Tokens.cell(saturated.tokens_per_round_without.as_ref())),
         ])
     });
-    let table =
-        table(2, &["Group", "Config", "Over 90% kept", "Tokens per round with them", "Without them"], rows);
+    let table = table(2, rows);
     (!table.rows.is_empty()).then(|| folded_if_long("With and without those requests", table))
 }
 
@@ -87,14 +92,6 @@ pub(in crate::report) fn lines(skipped: &Skipped) -> String {
 /// The rows that were left out as faulty, by file and reason.
 pub(in crate::report) fn bad_rows(sources: &[Source]) -> impl Iterator<Item = (&Source, &Skipped)> {
     sources.iter().flat_map(|source| source.skipped.iter().filter(|it| it.bad).map(move |it| (source, it)))
-}
-
-/// One sentence for each file and reason.
-fn left_out(sources: &[Source]) -> Vec<String> {
-    sources
-        .iter()
-        .flat_map(|source| source.skipped.iter().map(move |skipped| skipped_line(source, skipped)))
-        .collect()
 }
 
 pub(in crate::report) fn skipped_line(source: &Source, skipped: &Skipped) -> String {

@@ -187,30 +187,19 @@ fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
         let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)))
             .remark((!shift.consecutive).then_some("first to last"));
         let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
-        vec![
-            name(shift.subject.setting.as_deref()),
-            name(Some(&shift.subject.config)),
-            period,
-            change(&Some(shift.total)),
-            change(&shift.prompt_mix),
-            change(&shift.output_length),
-            change(&shift.like_for_like),
-            change(&shift.unsplit),
-            count(Some(shift.shared_prompts)),
+        [
+            ("Setting", name(shift.subject.setting.as_deref())),
+            ("Config", name(Some(&shift.subject.config))),
+            ("Between", period),
+            ("Change", change(&Some(shift.total))),
+            ("Prompt mix", change(&shift.prompt_mix)),
+            ("Output length", change(&shift.output_length)),
+            ("Like for like", change(&shift.like_for_like)),
+            ("Length and like for like", change(&shift.unsplit)),
+            ("Shared prompts", count(Some(shift.shared_prompts))),
         ]
     };
-    let titles = [
-        "Setting",
-        "Config",
-        "Between",
-        "Change",
-        "Prompt mix",
-        "Output length",
-        "Like for like",
-        "Length and like for like",
-        "Shared prompts",
-    ];
-    let mut table = table(3, &titles, shifts.iter().map(row));
+    let mut table = table(3, shifts.iter().map(row));
     table.notes.push(format!(
         "Changes in tokens per round, each with its {}. The parts compound to the whole: −20% and +25% make 0%.",
         page.interval_name()

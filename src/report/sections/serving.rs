@@ -34,15 +34,12 @@ fn rates(configs: &[ConfigResult]) -> Option<Block> {
         let it = &config.serving;
         let rates =
             [it.output_tokens_per_s, it.requests_per_s, it.mean_concurrency, it.tokens_per_joule, it.power_w];
-        let cells = rates.map(|rate| Unit::Amount.plain_cell(rate));
-        rates
-            .iter()
-            .any(Option::is_some)
-            .then(|| [config_cell(config)].into_iter().chain(cells).collect::<Vec<_>>())
+        let titles =
+            ["Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts per GPU"];
+        let cells = titles.into_iter().zip(rates.map(|rate| Unit::Amount.plain_cell(rate)));
+        rates.iter().any(Option::is_some).then(|| [("Config", config_cell(config))].into_iter().chain(cells))
     };
-    let titles =
-        ["Config", "Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts per GPU"];
-    let mut table = table(1, &titles, configs.iter().filter_map(row));
+    let mut table = table(1, configs.iter().filter_map(row));
     table.notes.push("Server tokens/s adds up all users. At a fixed request rate it follows the load, so it can hide a large gain for each user.".into());
     (!table.rows.is_empty()).then_some(Block::Table(table))
 }
@@ -56,23 +53,16 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
     let row = |&(config, it): &(&ConfigResult, &Spread)| {
         let (title, unit, _) = described(it.quantity);
         let labels = [
-            text(title).remark(it.stated.then_some("as stated")),
-            name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
-            name(it.run.as_deref()),
-            count(config.serving.batch),
-            count(it.requests),
+            ("Quantity", text(title).remark(it.stated.then_some("as stated"))),
+            ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+            ("Run", name(it.run.as_deref())),
+            ("At batch", count(config.serving.batch)),
+            ("Requests", count(it.requests)),
         ];
-        labels
-            .into_iter()
-            .chain(
-                [it.mean, it.min, it.p50, it.p90, it.p95, it.p99, it.max].map(|value| unit.plain_cell(value)),
-            )
-            .collect()
+        let figures = [it.mean, it.min, it.p50, it.p90, it.p95, it.p99, it.max].map(|it| unit.plain_cell(it));
+        labels.into_iter().chain(["Mean", "Min", "p50", "p90", "p95", "p99", "Max"].into_iter().zip(figures))
     };
-    let titles = [
-        "Quantity", "Config", "Run", "At batch", "Requests", "Mean", "Min", "p50", "p90", "p95", "p99", "Max",
-    ];
-    let mut table = table(3, &titles, all.iter().map(row));
+    let mut table = table(3, all.iter().map(row));
     if all.iter().any(|it| !it.1.stated) {
         table.notes.push("A percentile q is the value at ⌊n·q⌋ of the sorted requests, as in TensorRT-LLM. These describe this sample, and have no intervals.".into());
     }

@@ -41,33 +41,22 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
     });
     let mut batches: Vec<_> = slices().filter_map(|slice| slice.speed_batch).collect();
     batches.dedup();
+    let key = capital(noun(by));
     let row = |breakdown: &Breakdown, slice: &Slice| {
-        vec![
-            name(breakdown.subject.setting.as_deref()),
-            name(Some(&breakdown.subject.config)),
-            text(value(by, &slice.name)),
-            count(slice.prompts),
-            Unit::Depth.plain_cell(slice.depth.filter(|_| depth_varies)),
-            rounded(slice.mean_output_tokens),
-            Unit::Tokens.cell(slice.tokens_per_round.as_ref()),
-            Unit::Amount.cell(slice.decode_tokens_per_s.as_ref()),
-            count(slice.speed_batch.filter(|_| by != By::Batch && batches.len() > 1)),
+        [
+            ("Setting", name(breakdown.subject.setting.as_deref())),
+            ("Config", name(Some(&breakdown.subject.config))),
+            (&key, text(value(by, &slice.name))),
+            ("Prompts", count(slice.prompts)),
+            ("Depth", Unit::Depth.plain_cell(slice.depth.filter(|_| depth_varies))),
+            ("Mean output", rounded(slice.mean_output_tokens)),
+            ("Tokens per round", Unit::Tokens.cell(slice.tokens_per_round.as_ref())),
+            ("Tokens/s", Unit::Amount.cell(slice.decode_tokens_per_s.as_ref())),
+            ("At batch size", count(slice.speed_batch.filter(|_| by != By::Batch && batches.len() > 1))),
         ]
     };
-    let key = capital(noun(by));
-    let titles = [
-        "Setting",
-        "Config",
-        &key,
-        "Prompts",
-        "Depth",
-        "Mean output",
-        "Tokens per round",
-        "Tokens/s",
-        "At batch size",
-    ];
     let rows = breakdowns.iter().flat_map(|it| it.slices.iter().map(|slice| row(it, slice)));
-    let mut table = layout::table(3, &titles, rows);
+    let mut table = layout::table(3, rows);
     if let (&[size], false) = (&batches[..], by == By::Batch) {
         table.notes.push(format!("Speeds are at batch size {size}."));
     }
@@ -156,7 +145,6 @@ pub(super) fn figure(
         noun(by),
         page.whiskers(slices.iter().filter_map(|slice| measure.of(slice)))
     );
-    let plot =
-        Plot { x: axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series, ..Plot::default() };
+    let plot = Plot::new(axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series);
     Some(layout::figure(&format!("by-{}", noun(by)), title, caption, Chart::Plot(plot)))
 }

@@ -34,26 +34,17 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     });
     let row = |config: &&ConfigResult| {
         let (levels, pace) = (&config.levels, &config.pace);
-        vec![
-            config_cell(config),
-            Unit::Amount.cell(pace.round_ms.as_ref()),
-            Unit::Tokens.plain_cell(pace.break_even),
-            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
-            Unit::Tokens.cell(levels.tokens_per_step.as_ref().filter(|_| skips_steps)),
-            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
-            Unit::Times.cell(pace.speedup.as_ref()),
+        [
+            ("Config", config_cell(config)),
+            ("Round time (ms)", Unit::Amount.cell(pace.round_ms.as_ref())),
+            ("Break-even", Unit::Tokens.plain_cell(pace.break_even)),
+            ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
+            ("Tokens per step", Unit::Tokens.cell(levels.tokens_per_step.as_ref().filter(|_| skips_steps))),
+            ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
+            ("Speed-up", Unit::Times.cell(pace.speedup.as_ref())),
         ]
     };
-    let titles = [
-        "Config",
-        "Round time (ms)",
-        "Break-even",
-        "Tokens per round",
-        "Tokens per step",
-        "Tokens/s",
-        "Speed-up",
-    ];
-    let mut table = table(1, &titles, timed.iter().map(row));
+    let mut table = table(1, timed.iter().map(row));
     table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
         Some(baseline) => format!("Speed-ups are against {}, with intervals widened so that all hold at once.", quoted(baseline)),
         None => "No baseline was timed at this load, so no speed-up is claimed. Run the same prompts with speculation off.".into(),

@@ -27,22 +27,24 @@ pub(in crate::report) fn kinds(comparison: &Comparison) -> [(&'static str, &[Par
     ]
 }
 
-/// The cells that every row of ratios ends in.
+/// The cells that every row of ratios has. `titles` are those of the prompts and of the two levels.
 fn figures(
     comparison: &Comparison,
+    titles: &[String; 3],
     unit: Unit,
     ratio: &Ratio,
     verdict: Verdict,
     ruler: Option<&Ruler>,
-) -> Vec<Cell> {
-    let level = level_unit(comparison.metric);
+) -> Vec<(String, Cell)> {
+    let (level, [prompts, base, candidate]) = (level_unit(comparison.metric), titles.clone());
+    let verdict = if comparison.comparable { verdict_name(verdict) } else { "not comparable" };
     vec![
-        count(Some(ratio.paired_prompts).filter(|&shared| shared > 0)),
-        level.plain_cell(Some(ratio.base_value)),
-        level.plain_cell(Some(ratio.candidate_value)),
-        unit.cell(Some(&ratio.ratio)),
-        ruler.map_or(unknown(), |ruler| text(ruler.whisker(&ratio.ratio))),
-        text(if comparison.comparable { verdict_name(verdict) } else { "not comparable" }),
+        (prompts, count(Some(ratio.paired_prompts).filter(|&shared| shared > 0))),
+        (base, level.plain_cell(Some(ratio.base_value))),
+        (candidate, level.plain_cell(Some(ratio.candidate_value))),
+        ("Change".into(), unit.cell(Some(&ratio.ratio))),
+        ruler.map(|ruler| (ruler.scale(), text(ruler.whisker(&ratio.ratio)))).unwrap_or_default(),
+        ("Verdict".into(), text(verdict)),
     ]
 }
 
@@ -63,14 +65,16 @@ pub(in crate::report) fn candidates(
     let varies =
         |key: fn(&Comparison) -> Option<&str>| comparisons.iter().any(|it| key(it) != key(comparisons[0]));
     let (has_groups, has_bases) = (varies(|it| it.group.as_deref()), varies(|it| Some(&it.base)));
+    let measure = if comparisons[0].metric == Metric::Speed { "tokens/s" } else { "tokens per round" };
+    let titles = ["Shared prompts".into(), format!("Base's {measure}"), format!("Candidate's {measure}")];
     let row = |it: &&Comparison| {
         let gate = page.analysis.gate_results.iter().find(|gate| {
             (&gate.group, &gate.candidate, gate.metric) == (&it.group, &it.candidate, it.metric)
         });
-        let labels = [
-            name(it.group.as_deref().filter(|_| has_groups)),
-            name(Some(&it.candidate)),
-            name(Some(&*it.base).filter(|_| has_bases)),
+        let labels = vec![
+            ("Group".into(), name(it.group.as_deref().filter(|_| has_groups))),
+            ("Candidate".into(), name(Some(&it.candidate))),
+            ("Against".into(), name(Some(&*it.base).filter(|_| has_bases))),
         ];
         let needed = match it.units_needed {
             Some(needed) => text(more_units(&it.ratio.ratio, needed)),
@@ -82,26 +86,11 @@ pub(in crate::report) fn candidates(
             None if it.needs_runs => text("3 runs of each"),
             None => unknown(),
         };
-        let last = [needed, gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)))];
-        [labels.to_vec(), figures(it, unit, &it.ratio, it.verdict, ruler), last.to_vec()].concat()
+        let gate = gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)));
+        let last = vec![("Would settle it".into(), needed), ("Gate".into(), gate)];
+        [labels, figures(it, &titles, unit, &it.ratio, it.verdict, ruler), last].concat()
     };
-    let scale = ruler.map_or(String::new(), Ruler::scale);
-    let measure = if comparisons[0].metric == Metric::Speed { "tokens/s" } else { "tokens per round" };
-    let (of_base, metric) = (format!("Base's {measure}"), format!("Candidate's {measure}"));
-    let titles = [
-        "Group",
-        "Candidate",
-        "Against",
-        "Shared prompts",
-        &of_base,
-        &metric,
-        "Change",
-        &scale,
-        "Verdict",
-        "Would settle it",
-        "Gate",
-    ];
-    let mut table = table(3, &titles, comparisons.iter().map(row));
+    let mut table = table(3, comparisons.iter().map(row));
     table.notes.extend(comparisons.iter().find_map(|it| noise_note(&it.ratio)));
     let is_reweighted = |it: &&Comparison| {
         let levels = page.config(&it.group, &it.candidate).map(|config| &config.levels);
@@ -119,8 +108,10 @@ pub(in crate::report) fn candidates(
 /// All prompts, then each workload, length range and segment. `None` without a ruler or any part.
 pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -> Option<Table> {
     let unit = shared_unit(&[comparison]);
+    let titles = ["Prompts".into(), quoted(&comparison.base), quoted(&comparison.candidate)];
     let row = |label: String, ratio, verdict| {
-        [vec![text(label)], figures(comparison, unit, ratio, verdict, ruler)].concat()
+        let label = (capital(metric_name(comparison.metric)), text(label));
+        [vec![label], figures(comparison, &titles, unit, ratio, verdict, ruler)].concat()
     };
     let mut rows = vec![row("all".into(), &comparison.ratio, comparison.verdict)];
     let Comparison { by_workload, by_length, by_segment, .. } = comparison;
@@ -131,18 +122,7 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
         workloads.chain(lengths).chain(segments).map(|(label, it)| row(label, &it.ratio, it.verdict)),
     );
     (rows.len() > 1 || ruler.is_some()).then(|| {
-        let (metric, scale) =
-            (capital(metric_name(comparison.metric)), ruler.map_or(String::new(), Ruler::scale));
-        let titles = [
-            &metric,
-            "Prompts",
-            &quoted(&comparison.base),
-            &quoted(&comparison.candidate),
-            "Change",
-            &scale,
-            "Verdict",
-        ];
-        let mut table = table(1, &titles, rows);
+        let mut table = table(1, rows);
         table.notes.extend(noise_note(&comparison.ratio).filter(|_| ruler.is_some()));
         table
     })
@@ -150,17 +130,17 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
 
 pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
     let unit = level_unit(comparison.metric);
+    let [base, candidate] = [&comparison.base, &comparison.candidate].map(|name| quoted(name));
     let row = |it: &Mover| {
-        vec![
-            prompt_cell(&it.prompt),
-            unit.plain_cell(Some(it.base)),
-            unit.plain_cell(Some(it.candidate)),
-            Unit::Change.plain_cell(Some(it.ratio)),
+        [
+            ("Prompt", prompt_cell(&it.prompt)),
+            (&base, unit.plain_cell(Some(it.base))),
+            (&candidate, unit.plain_cell(Some(it.candidate))),
+            ("Change", Unit::Change.plain_cell(Some(it.ratio))),
         ]
     };
     let rows = comparison.lost_most.iter().chain(comparison.gained_most.iter().rev()).map(row);
-    let mut table =
-        table(1, &["Prompt", &quoted(&comparison.base), &quoted(&comparison.candidate), "Change"], rows);
+    let mut table = table(1, rows);
     table.notes.push("The prompts with the lowest and the highest change. Single prompts are noisy: these are places to look, not results.".into());
     (!table.rows.is_empty()).then_some(table)
 }
@@ -172,9 +152,13 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
             None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => text("best"),
             _ => text(if place.tied_for_best { "tied for best" } else { "behind" }),
         };
-        vec![name(Some(&place.config)), standing, Unit::Change.cell(place.of_best.as_ref())]
+        [
+            ("Config", name(Some(&place.config))),
+            ("Standing", standing),
+            ("Against the first", Unit::Change.cell(place.of_best.as_ref())),
+        ]
     });
-    let mut table = table(2, &["Config", "Standing", "Against the first"], rows);
+    let mut table = table(2, rows);
     table.notes.push(
         "These intervals hold over all pairs of configs, since the leader was picked from the same data."
             .into(),

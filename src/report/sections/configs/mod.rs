@@ -3,14 +3,14 @@
 mod whiskers;
 mod workloads;
 
-use self::whiskers::{extremes, whisker, whiskers_figure};
+use self::whiskers::{extremes, whiskers_figure};
 use self::workloads::MOST_ROWS;
 use super::shared::{config_cell, depth_cell, folded_if_long};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::{ConfigResult, Estimate};
 use crate::report::cell::{count, name};
 use crate::report::document::{Block, Table};
-use crate::report::layout::{Page, SectionKind, fold, group_flag, table};
+use crate::report::layout::{Page, SectionKind, fold, group_flag, table, whisker};
 use crate::report::numbers::Unit;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("configs", "Configurations", blocks);
@@ -53,7 +53,7 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
         ),
     };
     let row = |(config, estimate): &(&ConfigResult, &Estimate)| {
-        let mut row = whisker(page, config, &config.levels.name, estimate);
+        let mut row = whisker(&config.levels.name, page.ink(&config.levels.name), Unit::Tokens, estimate);
         if let Some(floor) = config.noise_floor {
             let [value, low, high] = [estimate.value, floor.low, floor.high].map(|it| Unit::Tokens.plain(it));
             row.value_text = format!("{value} (noise floor {low} to {high})");
@@ -73,26 +73,20 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
 fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     let row = |config: &ConfigResult| {
         let levels = &config.levels;
-        vec![
-            config_cell(config),
-            depth_cell(config),
-            count(levels.prompts),
-            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
-            Unit::Tokens.cell(levels.accepted_per_round.as_ref().filter(|_| !config.baseline)),
-            Unit::Share.cell(levels.acceptance_rate.as_ref()),
-            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+        [
+            ("Config", config_cell(config)),
+            ("Depth", depth_cell(config)),
+            ("Prompts", count(levels.prompts)),
+            ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
+            (
+                "Accepted per round",
+                Unit::Tokens.cell(levels.accepted_per_round.as_ref().filter(|_| !config.baseline)),
+            ),
+            ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
+            ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
         ]
     };
-    let titles = [
-        "Config",
-        "Depth",
-        "Prompts",
-        "Tokens per round",
-        "Accepted per round",
-        "Acceptance rate",
-        "Tokens/s",
-    ];
-    let mut table = table(1, &titles, configs.iter().map(row));
+    let mut table = table(1, configs.iter().map(row));
     let any = |has: fn(&ConfigResult) -> bool| configs.iter().any(has);
     let rated: Vec<_> =
         configs.iter().filter(|it| it.levels.acceptance_rate.is_some()).map(|it| it.depth_setting).collect();
@@ -140,13 +134,17 @@ fn counts(configs: &[ConfigResult]) -> Option<Block> {
     let counted: Vec<_> = configs.iter().filter(|it| !it.baseline && it.levels.accepted.is_some()).collect();
     let row = |config: &&ConfigResult| {
         let levels = &config.levels;
-        let counts =
-            [Some(levels.observations as u64), levels.rounds, levels.drafted, levels.accepted].map(count);
-        let mean = Unit::Tokens.plain_cell(levels.mean_of_requests.filter(|_| levels.observations > 1));
-        [config_cell(config)].into_iter().chain(counts).chain([mean]).collect()
+        let mean = levels.mean_of_requests.filter(|_| levels.observations > 1);
+        [
+            ("Config", config_cell(config)),
+            ("Observations", count(Some(levels.observations))),
+            ("Rounds", count(levels.rounds)),
+            ("Drafted", count(levels.drafted)),
+            ("Accepted", count(levels.accepted)),
+            ("Mean of observations", Unit::Tokens.plain_cell(mean)),
+        ]
     };
-    let titles = ["Config", "Observations", "Rounds", "Drafted", "Accepted", "Mean of observations"];
-    let mut table = table(1, &titles, counted.iter().map(row));
+    let mut table = table(1, counted.iter().map(row));
     table.notes.push("Many scripts print the plain mean of tokens per round. It gives a short answer the weight of a long one, so this report divides totals.".into());
     let misleads = |config: &&ConfigResult| {
         let figures = config.levels.mean_of_requests.zip(config.levels.tokens_per_round);
@@ -162,20 +160,18 @@ fn stated(configs: &[ConfigResult]) -> Option<Block> {
         configs.iter().filter(|it| it.levels.observations > 1 && !it.stated.is_empty()).collect();
     let rows = listing.iter().flat_map(|config| {
         config.stated.iter().map(|row| {
-            vec![
-                name(Some(&config.levels.name)),
-                name(row.workload.as_deref()),
-                name(row.prompt.as_deref()),
-                count(row.prompt_tokens),
-                Unit::Tokens.plain_cell(row.tokens_per_round),
-                Unit::Share.plain_cell(row.acceptance_rate),
-                Unit::Amount.plain_cell(row.decode_tokens_per_s),
+            [
+                ("Config", name(Some(&config.levels.name))),
+                ("Workload", name(row.workload.as_deref())),
+                ("Prompt", name(row.prompt.as_deref())),
+                ("Prompt tokens", count(row.prompt_tokens)),
+                ("Tokens per round", Unit::Tokens.plain_cell(row.tokens_per_round)),
+                ("Acceptance rate", Unit::Share.plain_cell(row.acceptance_rate)),
+                ("Tokens/s", Unit::Amount.plain_cell(row.decode_tokens_per_s)),
             ]
         })
     });
-    let titles =
-        ["Config", "Workload", "Prompt", "Prompt tokens", "Tokens per round", "Acceptance rate", "Tokens/s"];
-    let mut table = table(3, &titles, rows);
+    let mut table = table(3, rows);
     let names = listed(listing.iter().map(|config| quoted(&config.levels.name)), 3);
     table.notes.push(format!(
         "These figures of {names} came without counts to weight them by, so they are pooled with nothing."

@@ -1,14 +1,9 @@
 //! What the figures of configs and of workloads share.
 
-use crate::model::{ConfigResult, Estimate, Levels};
+use crate::model::{Estimate, Levels};
 use crate::report::chart::{Chart, WhiskerRow, Whiskers};
 use crate::report::document::Block;
-use crate::report::layout::{self, Page, figure, tokens_axis};
-use crate::report::numbers::Unit;
-
-pub(super) fn whisker(page: &Page, config: &ConfigResult, label: &str, estimate: &Estimate) -> WhiskerRow {
-    layout::whisker(label, page.ink(&config.levels.name), Unit::Tokens, estimate)
-}
+use crate::report::layout::{Page, figure, tokens_axis};
 
 pub(super) fn whiskers_figure(
     page: &Page,

@@ -1,12 +1,12 @@
 //! Each config's level by workload.
 
-use super::whiskers::{extremes, whisker, whiskers_figure};
+use super::whiskers::{extremes, whiskers_figure};
 use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Levels};
 use crate::report::cell::{count, name};
 use crate::report::chart::WhiskerRow;
 use crate::report::document::Block;
-use crate::report::layout::{Page, fold, table};
+use crate::report::layout::{Page, fold, table, whisker};
 use crate::report::numbers::Unit;
 
 /// More rows than this make a figure taller than a screen.
@@ -20,19 +20,17 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     }
     parts.sort_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
     let row = |&(config, levels): &(&ConfigResult, &Levels)| {
-        vec![
-            name(Some(&levels.name)),
-            name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
-            count(levels.prompts),
-            Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
-            Unit::Share.cell(levels.acceptance_rate.as_ref()),
-            Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
-            count(levels.batch.filter(|_| parts.iter().any(|it| it.1.batch != levels.batch))),
+        [
+            ("Workload", name(Some(&levels.name))),
+            ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+            ("Prompts", count(levels.prompts)),
+            ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
+            ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
+            ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
+            ("At batch", count(levels.batch.filter(|_| parts.iter().any(|it| it.1.batch != levels.batch)))),
         ]
     };
-    let titles =
-        ["Workload", "Config", "Prompts", "Tokens per round", "Acceptance rate", "Tokens/s", "At batch"];
-    let numbers = Block::Table(table(2, &titles, parts.iter().map(row)));
+    let numbers = Block::Table(table(2, parts.iter().map(row)));
     let numbers = if parts.len() > 8 { fold("Each workload in numbers", vec![numbers]) } else { numbers };
     parts.retain(|(config, _)| !config.baseline);
     workload_figure(page, configs, &parts).into_iter().chain([numbers]).collect()
@@ -57,14 +55,15 @@ fn workload_figure(
     let [(hardest, least), (easiest, most)] = extremes(lead.by_workload.iter())?;
     let (mut rows, mut estimates) = (Vec::new(), Vec::new());
     if let ([only], Some(all)) = (shown, &lead.levels.tokens_per_round) {
-        rows.push(whisker(page, only, "All workloads", all));
+        rows.push(whisker("All workloads", page.ink(&only.levels.name), Unit::Tokens, all));
         estimates.push(all);
     }
     for workload in parts.chunk_by(|a, b| a.1.name == b.1.name) {
         for (index, &(config, levels, estimate)) in workload.iter().enumerate() {
             let label = if shown.len() > 1 { &config.levels.name } else { &levels.name };
             let heading = (shown.len() > 1 && index == 0).then(|| levels.name.clone());
-            rows.push(WhiskerRow { heading, ..whisker(page, config, label, estimate) });
+            let ink = page.ink(&config.levels.name);
+            rows.push(WhiskerRow { heading, ..whisker(label, ink, Unit::Tokens, estimate) });
             estimates.push(estimate);
         }
     }

@@ -158,18 +158,17 @@ pub(super) fn overview(page: &Page) -> Option<Block> {
     let row = |advice: &DepthAdvice| {
         let tied =
             advice.tied_depths.iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
-        vec![
-            name(advice.group.as_deref()),
-            name(Some(&advice.drafter)),
-            setting(advice.best_depth).remark(advice.provisional.then_some("provisional")),
-            if tied.is_empty() { unknown() } else { text(tied) },
-            Unit::Times.cell(best_drafting(advice).and_then(|it| it.speedup.as_ref())),
-            advice.next_depth.map_or(unknown(), setting),
+        [
+            ("Group", name(advice.group.as_deref())),
+            ("Drafter", name(Some(&advice.drafter))),
+            ("Fastest depth", setting(advice.best_depth).remark(advice.provisional.then_some("provisional"))),
+            ("Tied with it", if tied.is_empty() { unknown() } else { text(tied) }),
+            ("Best speed-up", Unit::Times.cell(best_drafting(advice).and_then(|it| it.speedup.as_ref()))),
+            ("Try next", advice.next_depth.map_or(unknown(), setting)),
         ]
     };
     let all = &page.analysis.depth_advice;
-    let titles = ["Group", "Drafter", "Fastest depth", "Tied with it", "Best speed-up", "Try next"];
-    (all.len() > 1).then(|| Block::Table(table(2, &titles, all.iter().map(row))))
+    (all.len() > 1).then(|| Block::Table(table(2, all.iter().map(row))))
 }
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -235,19 +234,15 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
 fn numbers(sweeps: &[&DepthAdvice]) -> Block {
     let rows = sweeps.iter().flat_map(|advice| {
         advice.depths.iter().map(|it| {
-            vec![
-                name(Some(&*advice.drafter).filter(|_| sweeps.len() > 1)),
-                setting(it.depth).remark((!it.measured).then_some("projected")),
-                Unit::Amount.plain_cell(it.round_ms),
-                Unit::Tokens.plain_cell(it.break_even),
-                Unit::Amount.cell(Some(&it.decode_tokens_per_s)),
-                Unit::Times.cell(it.speedup.as_ref()),
+            [
+                ("Drafter", name(Some(&*advice.drafter).filter(|_| sweeps.len() > 1))),
+                ("Depth", setting(it.depth).remark((!it.measured).then_some("projected"))),
+                ("Round time (ms)", Unit::Amount.plain_cell(it.round_ms)),
+                ("Break-even", Unit::Tokens.plain_cell(it.break_even)),
+                ("Tokens/s", Unit::Amount.cell(Some(&it.decode_tokens_per_s))),
+                ("Speed-up", Unit::Times.cell(it.speedup.as_ref())),
             ]
         })
     });
-    Block::Table(table(
-        1,
-        &["Drafter", "Depth", "Round time (ms)", "Break-even", "Tokens/s", "Speed-up"],
-        rows,
-    ))
+    Block::Table(table(1, rows))
 }

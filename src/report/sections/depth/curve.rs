@@ -112,22 +112,22 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     if has(DecaySource::Assumed) {
         caption += " Totals at one depth cannot show acceptance fading along the draft, so deeper values are upper limits and shallower ones lower limits.";
     }
-    let chart = Plot {
-        x: axis("Draft depth (tokens)", Scale::Whole, &[]),
-        y: tokens_axis(),
-        series,
-        ..Plot::default()
-    };
+    let chart = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), tokens_axis(), series);
     let rows = sweeps.iter().flat_map(|config| {
         config.depth_curve.iter().map(|point| {
             let source =
                 if point.measured { "measured".into() } else { format!("projected from {}", point.from) };
             let tokens = Unit::Tokens
                 .qualified_cell(point.bound.map_or("", |_| qualifier(point)), &point.tokens_per_round);
-            vec![name(Some(&config.drafter)), text(source), count(Some(point.depth)), tokens]
+            [
+                ("Drafter", name(Some(&config.drafter))),
+                ("Source", text(source)),
+                ("Depth", count(Some(point.depth))),
+                ("Tokens per round", tokens),
+            ]
         })
     });
-    let numbers = Block::Table(table(2, &["Drafter", "Source", "Depth", "Tokens per round"], rows));
+    let numbers = Block::Table(table(2, rows));
     vec![
         figure("tokens-by-depth", title, caption, Chart::Plot(chart)),
         fold("Tokens per round at each depth in numbers", vec![numbers]),

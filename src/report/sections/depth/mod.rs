@@ -34,10 +34,8 @@ pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", block
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);
-    let mut assumed: Vec<_> =
-        page.drafting().filter(|it| it.drafter_assumed).map(|it| quoted(&it.drafter)).collect();
-    assumed.sort();
-    assumed.dedup();
+    let assumed = page.drafting().filter(|it| it.drafter_assumed);
+    let assumed = std::collections::BTreeSet::from_iter(assumed.map(|it| quoted(&it.drafter)));
     let assumption = (!assumed.is_empty()).then(|| {
         Block::Paragraph(format!(
             "Configs whose names differ only in their depth are taken to be one drafter: {}. A `drafter` column overrides this.",
@@ -50,13 +48,6 @@ fn blocks(page: &Page) -> Vec<Block> {
     });
     let heading = (!verdict.is_empty() && !groups.is_empty())
         .then(|| Block::Heading("Each draft token's chances".into()));
-    let blocks = [
-        Vec::from_iter(advice::overview(page)),
-        Vec::from_iter(assumption),
-        groups,
-        Vec::from_iter(heading),
-        verdict,
-        fits,
-    ];
-    blocks.concat()
+    let opening = advice::overview(page).into_iter().chain(assumption);
+    opening.chain(groups).chain(heading).chain(verdict).chain(fits).collect()
 }

@@ -56,25 +56,22 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             100.0 * last
         );
     }
-    let chart = Plot {
-        x: axis("Position in the draft (tokens)", Scale::Whole, &[]),
-        y: axis("Rounds kept this far", Scale::Percent, &[0.0, 1.0]),
-        series: shown.iter().map(series).collect(),
-        ..Plot::default()
-    };
+    let chart = Plot::new(
+        axis("Position in the draft (tokens)", Scale::Whole, &[]),
+        axis("Rounds kept this far", Scale::Percent, &[0.0, 1.0]),
+        shown.iter().map(series).collect(),
+    );
     let rows = shown.iter().flat_map(|config| {
         config.positions.iter().map(|it| {
-            let config = name(Some(&config.levels.name));
-            vec![
-                config,
-                count(Some(it.position)),
-                Unit::Share.cell(Some(&it.share)),
-                Unit::Share.cell(it.conditional.as_ref()),
+            [
+                ("Config", name(Some(&config.levels.name))),
+                ("Position", count(Some(it.position))),
+                ("Rounds kept this far", Unit::Share.cell(Some(&it.share))),
+                ("Kept, given the one before", Unit::Share.cell(it.conditional.as_ref())),
             ]
         })
     });
-    let numbers =
-        table(1, &["Config", "Position", "Rounds kept this far", "Kept, given the one before"], rows);
+    let numbers = table(1, rows);
     vec![
         figure("positions", title, caption, Chart::Plot(chart)),
         fold("Each position in numbers", vec![Block::Table(numbers)]),

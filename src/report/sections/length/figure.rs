@@ -147,15 +147,15 @@ fn curve_ends(config: &ConfigResult) -> impl Iterator<Item = (f64, Mark)> {
 pub(super) fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
     let rows = configs.iter().flat_map(|config| {
         config.by_length.points.iter().map(|point| {
-            vec![
-                name(Some(&*config.levels.name).filter(|_| configs.len() > 1)),
-                name(point.workload.as_deref()),
-                count(Some(point.prompt_tokens as u64)),
-                Unit::Tokens.plain_cell(Some(point.tokens_per_round)),
+            [
+                ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+                ("Workload", name(point.workload.as_deref())),
+                ("Prompt tokens", count(Some(point.prompt_tokens as u64))),
+                ("Tokens per round", Unit::Tokens.plain_cell(Some(point.tokens_per_round))),
             ]
         })
     });
-    let points = table(2, &["Config", "Workload", "Prompt tokens", "Tokens per round"], rows);
+    let points = table(2, rows);
     (points.rows.len() <= 4 * FEW_POINTS).then(|| fold("The points in numbers", vec![Block::Table(points)]))
 }
 
@@ -227,6 +227,6 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
         "Points are pooled tokens per round in each range of lengths. A dashed line is the break-even of the config in its colour: speculation pays where the points lie above it. {}",
         page.whiskers(timed.iter().map(|it| &it.1))
     );
-    let chart = Plot { x: length_axis(), y: tokens_axis(), series: series.collect(), ..Plot::default() };
+    let chart = Plot::new(length_axis(), tokens_axis(), series.collect());
     Some(figure("length-break-even", sentences::payoff_title(&payoffs, ranges), caption, Chart::Plot(chart)))
 }

@@ -89,28 +89,18 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             Pace::Slower => "no",
             Pace::CannotTell => "cannot tell",
         });
-        vec![
-            name(Some(&*range.config).filter(|_| has_several)),
-            text(if from == to { from } else { format!("{from} to {to}") }),
-            count(range.prompts),
-            Unit::Tokens.cell(range.tokens_per_round.as_ref()),
-            Unit::Share.plain_cell(range.cached_share),
-            Unit::Tokens.cell(speed.and_then(|it| it.break_even.as_ref())),
-            Unit::Times.cell(speed.map(|it| &it.speedup)),
-            verdict.map_or_else(unknown, text),
+        [
+            ("Config", name(Some(&*range.config).filter(|_| has_several))),
+            ("Prompt tokens", text(if from == to { from } else { format!("{from} to {to}") })),
+            ("Prompts", count(range.prompts)),
+            ("Tokens per round", Unit::Tokens.cell(range.tokens_per_round.as_ref())),
+            ("Cached", Unit::Share.plain_cell(range.cached_share)),
+            ("Break-even", Unit::Tokens.cell(speed.and_then(|it| it.break_even.as_ref()))),
+            ("Speed-up", Unit::Times.cell(speed.map(|it| &it.speedup))),
+            ("Pays", verdict.map_or_else(unknown, text)),
         ]
     };
-    let titles = [
-        "Config",
-        "Prompt tokens",
-        "Prompts",
-        "Tokens per round",
-        "Cached",
-        "Break-even",
-        "Speed-up",
-        "Pays",
-    ];
-    let mut numbers = table(2, &titles, ranges.iter().map(row));
+    let mut numbers = table(2, ranges.iter().map(row));
     if ranges.iter().filter_map(|it| it.tokens_per_round?.interval()).next().is_some() {
         numbers.notes.push(format!(
             "Pooled totals with {}s. Unlike the fit, they do not hold the workload fixed.",

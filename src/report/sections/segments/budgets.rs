@@ -10,18 +10,20 @@ use crate::report::sections::shared::folded_if_long;
 
 pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let row = |it: &LaterTokens| {
-        vec![
-            name(it.group.as_deref()),
-            name(Some(&it.config)),
-            text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),
-            count(Some(it.ratio.units)),
-            Unit::Tokens.cell(Some(&it.earlier)),
-            Unit::Tokens.cell(Some(&it.later)),
-            Unit::Change.cell(Some(&it.ratio)),
+        [
+            ("Group", name(it.group.as_deref())),
+            ("Config", name(Some(&it.config))),
+            (
+                "Budgets",
+                text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),
+            ),
+            ("Prompts", count(Some(it.ratio.units))),
+            ("Earlier tokens", Unit::Tokens.cell(Some(&it.earlier))),
+            ("Later tokens", Unit::Tokens.cell(Some(&it.later))),
+            ("Change", Unit::Change.cell(Some(&it.ratio))),
         ]
     };
-    let titles = ["Group", "Config", "Budgets", "Prompts", "Earlier tokens", "Later tokens", "Change"];
-    let mut table = table(3, &titles, page.analysis.segments.later_tokens.iter().map(row));
+    let mut table = table(3, page.analysis.segments.later_tokens.iter().map(row));
     if table.rows.is_empty() {
         return vec![];
     }

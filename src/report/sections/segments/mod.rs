@@ -120,12 +120,7 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         page.whiskers(estimates),
         terms::basis_words(basis)
     );
-    let chart = Plot {
-        x: segment_axis(),
-        y: tokens_axis(),
-        series: configs.iter().map(series).collect(),
-        ..Plot::default()
-    };
+    let chart = Plot::new(segment_axis(), tokens_axis(), configs.iter().map(series).collect());
     figure("segments", title(page, &configs[0].group), caption, Chart::Plot(chart))
 }
 
@@ -137,29 +132,23 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     let rows = configs.iter().flat_map(|config| {
         let reasoning = mix_of(page, config).map(|mix| mix.reasoning_share);
         config.by_segment.iter().map(move |levels| {
-            vec![
-                name(Some(&config.levels.name)),
-                text(&levels.name),
-                count(levels.prompts),
-                Unit::Share.plain_cell(
-                    reasoning.map(|it| if levels.name == Segment::Answer.name() { 1.0 - it } else { it }),
+            [
+                ("Config", name(Some(&config.levels.name))),
+                ("Segment", text(&levels.name)),
+                ("Prompts", count(levels.prompts)),
+                (
+                    "Share of tokens",
+                    Unit::Share.plain_cell(
+                        reasoning.map(|it| if levels.name == Segment::Answer.name() { 1.0 - it } else { it }),
+                    ),
                 ),
-                Unit::Tokens.cell(levels.tokens_per_round.as_ref()),
-                Unit::Share.cell(levels.acceptance_rate.as_ref()),
-                Unit::Amount.cell(levels.decode_tokens_per_s.as_ref()),
+                ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
+                ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
+                ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
             ]
         })
     });
-    let titles = [
-        "Config",
-        "Segment",
-        "Prompts",
-        "Share of tokens",
-        "Tokens per round",
-        "Acceptance rate",
-        "Tokens/s",
-    ];
-    let mut table = table(2, &titles, rows);
+    let mut table = table(2, rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
     folded_if_long("Each segment in numbers", table)
 }
@@ -167,15 +156,14 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
 fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
     let gains = page.analysis.segments.segment_gains.iter().filter(|gain| &gain.group == group);
     let rows = gains.map(|gain| {
-        vec![
-            name(Some(&gain.config)),
-            name(Some(&gain.base)),
-            Unit::Change.cell(gain.reasoning.as_ref()),
-            Unit::Change.cell(gain.answer.as_ref()),
+        [
+            ("Config", name(Some(&gain.config))),
+            ("Against", name(Some(&gain.base))),
+            ("Change while reasoning", Unit::Change.cell(gain.reasoning.as_ref())),
+            ("Change while answering", Unit::Change.cell(gain.answer.as_ref())),
         ]
     });
-    let mut table =
-        table(2, &["Config", "Against", "Change while reasoning", "Change while answering"], rows);
+    let mut table = table(2, rows);
     table.notes.push(
         "Changes are in tokens per round, on the prompts that both configs ran. A gain that comes from a looser \
          acceptance rule also changes the output, which counts cannot show."
@@ -197,23 +185,24 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             });
         dashed_line(config, page.ink(config), marks.into())
     });
-    let chart = Plot { x: segment_axis(), y: tokens_axis(), series: series.collect(), ..Plot::default() };
+    let chart = Plot::new(segment_axis(), tokens_axis(), series.collect());
     let plot = (!chart.series.is_empty()).then(|| {
         let whiskers = page.whiskers(fitted().map(|(_, fit)| &fit.answer));
         let caption = format!("Markers are inferred from token mixes, not measured. {whiskers}");
         figure("segments-inferred", title(page, &configs[0].group), caption, Chart::Plot(chart))
     });
     let rows = mixes.iter().map(|mix| {
-        vec![
-            name(Some(&mix.config)),
-            Unit::Share.plain_cell(Some(mix.reasoning_share)),
-            Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.reasoning)),
-            Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.answer)),
+        [
+            ("Config", name(Some(&mix.config))),
+            ("Reasoning's share of tokens", Unit::Share.plain_cell(Some(mix.reasoning_share))),
+            (
+                "Tokens per round, reasoning",
+                Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.reasoning)),
+            ),
+            ("Tokens per round, answer", Unit::Tokens.cell(mix.inferred.as_ref().map(|fit| &fit.answer))),
         ]
     });
-    let titles =
-        ["Config", "Reasoning's share of tokens", "Tokens per round, reasoning", "Tokens per round, answer"];
-    let mut table = table(1, &titles, rows);
+    let mut table = table(1, rows);
     table.notes.extend(plot.is_some().then(|| {
         "The split is inferred from token mixes. It compares different requests, so it misleads if prompts that \
          reason for longer are also harder to draft."

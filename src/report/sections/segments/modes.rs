@@ -16,12 +16,12 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let modes = &page.analysis.segments.thinking_modes;
     let Some(first) = modes.first() else { return vec![] };
     let rows = modes.iter().map(|mode| {
-        vec![
-            name(mode.group.as_deref()),
-            name(Some(&mode.config)),
-            text(mode_name(mode)),
-            count(Some(mode.tokens_per_round.units)),
-            Unit::Tokens.cell(Some(&mode.tokens_per_round)),
+        [
+            ("Group", name(mode.group.as_deref())),
+            ("Config", name(Some(&mode.config))),
+            ("Mode", text(mode_name(mode))),
+            ("Prompts", count(Some(mode.tokens_per_round.units))),
+            ("Tokens per round", Unit::Tokens.cell(Some(&mode.tokens_per_round))),
         ]
     });
     let caution = format!(
@@ -29,7 +29,7 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
          thinking is a different text from one that follows reasoning.",
         quoted(&first.tag)
     );
-    let table = table(3, &["Group", "Config", "Mode", "Prompts", "Tokens per round"], rows);
+    let table = table(3, rows);
     vec![Block::Heading("Thinking modes".into()), Block::Caution(caution), folded_if_long("Each mode", table)]
 }
 
