@@ -7,4 +7,4 @@ mod alpha;
 mod projection;
 
 pub(crate) use alpha::{logistic, logit_alpha, tokens_per_round};
-pub(crate) use projection::{Level, Projection};
+pub(crate) use projection::Projection;

@@ -2,8 +2,7 @@
 
 use super::{Rate, print_table, simulated, trials};
 use crate::dataset::Dataset;
-use crate::model::partial::cliff_in;
-use crate::stats::Resampling;
+use crate::model::partial::analyse_in_part;
 
 const BENCHMARK: &str = "--depths 4 --workloads chat --reasoning-tokens 0 --answer-tokens 80-1200";
 const PROMPTS: [u32; 3] = [20, 42, 80];
@@ -12,7 +11,7 @@ const CLIFF_AT: u32 = 4096;
 type Cliff = Option<(u32, u32)>;
 
 fn cliff(dataset: &Dataset) -> Cliff {
-    cliff_in(dataset, Resampling::default())
+    analyse_in_part(dataset, |it| it.cliff())
 }
 
 /// The prompts past the planted drop become a workload of their own, which is then its whole cause.

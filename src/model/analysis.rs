@@ -9,7 +9,7 @@ use super::compare::{self, Gate};
 use super::configs::ConfigResult;
 use super::effects::{self, Effect};
 use super::study::Study;
-use super::{breakdowns, cache, depth, findings, length, ranking, segments, speed};
+use super::{breakdowns, cache, depth, findings, length, segments, speed};
 use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
 use crate::stats::Resampling;
 
@@ -123,13 +123,13 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
 
 /// The results that need the regression cases. Those take much memory, which is freed before the rest starts.
 fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
-    let (cases, ranges) = rayon::join(|| FitCases::of(study), || length::all_ranges(study));
+    let cases = FitCases::of(study);
     let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
     let (effects, configs): (_, Vec<_>) = rayon::join(
         || effects::effects(study, &cases),
         || study.configs.par_iter().zip(&cases.all).map(of_config).collect(),
     );
-    let lengths = length::lengths(study, &cases, &configs, ranges);
+    let lengths = length::lengths(study, &cases, &configs);
     (configs, effects, lengths)
 }
 
@@ -144,20 +144,15 @@ fn within_groups(
 ) -> Compared {
     let mut all = Compared::default();
     for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let levels = &Vec::from_iter(results.iter().map(|result| &result.levels));
-        let timed = || {
-            let arms = speed::speed_arms(study, group);
-            (speed::paces(study, group, levels, &arms), arms)
-        };
-        let (curves, (paces, arms)) = rayon::join(|| depth::curves(study, group, levels), timed);
-        for (pace, result) in paces.into_iter().zip(&mut *results) {
+        let arms = speed::speed_arms(study, group);
+        let levels = Vec::from_iter(results.iter().map(|result| &result.levels));
+        for (pace, result) in speed::paces(study, group, &levels, &arms).into_iter().zip(&mut *results) {
             result.pace = pace;
         }
-        let mut ranker = ranking::Ranker::default();
-        all.0.extend(depth::depths(study, group, results, curves, &arms, &mut ranker));
+        all.0.extend(depth::depths(study, group, results, &arms));
         // `compare` is about the base, so a group without it has nothing to say.
         if !needs_base || group.iter().any(|config| Some(config.name) == base) {
-            let (compared, ranked) = compare::compare(study, group, results, &arms, ranker, base);
+            let (compared, ranked) = compare::compare(study, group, results, &arms, base);
             all.1.extend(compared);
             all.2.extend(ranked);
         }

@@ -2,7 +2,6 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
 use serde::Serialize;
 
 use super::levels::{self, commonest_batch};
@@ -92,24 +91,8 @@ impl<'a> Arm<'a> {
         study: &Study<'a>,
         key: impl Fn(&Row) -> Option<K>,
     ) -> Vec<(K, Self)> {
-        if self.prompts.len() != self.rows.len() {
-            let arm = |(key, rows)| Some((key, Self::of(study, Rows::Some(rows), self.metric)?));
-            return split_by(&self.rows, |row| key(row)).into_iter().filter_map(arm).collect();
-        }
-        // Each row is a prompt of its own, whose sums are known.
-        let mut parts = HashMap::<K, (Vec<Row>, Vec<Prompt>)>::default();
-        for (row, prompt) in self.rows.iter().zip(&self.prompts) {
-            let Some(part) = key(row).map(|key| parts.entry(key).or_default()) else { continue };
-            part.0.push(*row);
-            part.1.push(*prompt);
-        }
-        let arm = |(key, (rows, prompts)): (K, (_, Vec<Prompt>))| {
-            let [above, below] = prompts.iter().map(|it| it.average).fold([0.0; 2], add);
-            (key, Self { metric: self.metric, rows: Rows::Some(rows), prompts, level: above / below })
-        };
-        let mut parts = Vec::from_iter(parts.into_iter().map(arm));
-        parts.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        parts
+        let arm = |(key, rows)| Some((key, Self::of(study, Rows::Some(rows), self.metric)?));
+        split_by(self.rows.iter(), |row| key(row)).into_iter().filter_map(arm).collect()
     }
 
     pub fn rows_of(&self, unit: u32) -> &[Row<'a>] {

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use rayon::prelude::*;
 
-use super::row::{Row, by_unit, total};
+use super::row::{Row, total};
 use super::study::Study;
 use crate::acceptance::logit_alpha;
 use crate::dataset::{Basis, Segment};
@@ -56,7 +56,7 @@ impl FitCases {
 }
 
 fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitCase> {
-    let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let key = |row: &Row| (row.unit, row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
     let case = |rows: &[Row]| {
         let [_, rounds] = total(rows, Row::kept)?;
         let lengths = total(rows, Row::drafted_in_rounds);
@@ -78,17 +78,9 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitC
             logit_alpha: response(rows, draft_length)?,
         })
     };
-    let (mut cases, mut sorted) = (Vec::with_capacity(rows.len()), Vec::new());
-    for mut unit in by_unit(rows) {
-        if unit.len() > 1 {
-            unit.clone_into(&mut sorted);
-            sorted.sort_by_key(key);
-            unit = &sorted;
-        }
-        cases.extend(unit.chunk_by(|a, b| key(a) == key(b)).filter_map(case));
-    }
-    cases.shrink_to_fit();
-    cases
+    let mut rows = rows.to_vec();
+    rows.sort_by_key(key);
+    rows.chunk_by(|a, b| key(a) == key(b)).filter_map(case).collect()
 }
 
 /// Repeated requests are averaged by their tokens. Adding up their counts would keep the bias of a

@@ -82,9 +82,11 @@ impl ConfigResult {
         );
         let has_no_interval =
             levels.tokens_per_round.is_some_and(|it| it.no_interval == Some(NoInterval::TooFew));
+        let sources = rows.chunk_by(|a, b| a.source == b.source);
+        let sources = sources.filter_map(|rows| study.dataset.sources.get(rows[0].source.0 as usize));
         Self {
             levels,
-            formats: formats(study, rows),
+            formats: sources.map(|source| source.format).collect(),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
             serving,
             group: config.group_name(),
@@ -131,15 +133,6 @@ impl ConfigResult {
 
 pub(crate) fn quoted_in(name: &str, group: Option<&str>) -> String {
     group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
-}
-
-fn formats(study: &Study, rows: &[Row]) -> BTreeSet<&'static str> {
-    let sources = &study.dataset.sources;
-    let is_one = sources.iter().all(|source| source.format == sources[0].format);
-    let rows = rows.iter().take(if is_one { 1 } else { usize::MAX });
-    let mut formats = BTreeSet::new();
-    rows.filter_map(|row| sources.get(row.source.0 as usize)).for_each(|it| _ = formats.insert(it.format));
-    formats
 }
 
 /// Rows without a workload come last as `unknown`, so that the parts add up to the whole.

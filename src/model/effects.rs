@@ -1,5 +1,7 @@
 //! Does acceptance depend on prompt length, on the segment, or on depth?
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -70,10 +72,7 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
         (0..study.configs.len()).filter(belongs).collect()
     };
     // The configs of a sweep share one fit, as does a lone config with "all together".
-    let mut fits: Vec<_> =
-        wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))).collect();
-    fits.sort();
-    fits.dedup();
+    let fits = BTreeSet::from_iter(wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))));
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
         let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
@@ -84,16 +83,16 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
         }
         effect
     };
-    let fitted: Vec<Effect> = fits.par_iter().map(fit).collect();
+    let fitted: BTreeMap<_, Effect> = fits.par_iter().map(|key| (key, fit(key))).collect();
     let labelled = |&(scope, term): &(Option<usize>, Term)| {
         let members = members(scope, term);
         let config = scope.map(|index| &study.configs[index]);
         let drafter = config.filter(|_| members.len() > 1).map(|it| it.drafter.clone());
-        let effect = fitted[fits.binary_search(&(term as usize, members)).ok()?].clone();
+        let effect = fitted[&(term as usize, members)].clone();
         let group = config.and_then(|it| it.group_name());
-        Some(Effect { group, config: config.map(|it| it.name.to_owned()), drafter, ..effect })
+        Effect { group, config: config.map(|it| it.name.to_owned()), drafter, ..effect }
     };
-    wanted.iter().filter_map(labelled).collect()
+    wanted.iter().map(labelled).collect()
 }
 
 fn effect<'c>(study: &Study, term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Effect {

@@ -112,46 +112,6 @@ pub(crate) struct Units<const N: usize> {
     pub sums: Vec<[f64; N]>,
 }
 
-/// Sums by unit in the making, so that one pass over the rows can serve several quantities.
-pub(crate) struct UnitSums<const N: usize> {
-    over: Over,
-    sums: Vec<[f64; N]>,
-    last: Option<u32>,
-    /// Every row has a prompt id.
-    are_named: bool,
-}
-
-impl<const N: usize> UnitSums<N> {
-    pub fn new(study: &Study, rows: &[Row]) -> Self {
-        let most = rows.last().map_or(0, |last| last.unit.saturating_sub(rows[0].unit) as usize + 1);
-        Self {
-            over: Over::Prompts,
-            sums: Vec::with_capacity(rows.len().min(most)),
-            last: None,
-            are_named: !study.has.unnamed,
-        }
-    }
-
-    pub fn of<'a>(study: &Study, rows: &[Row<'a>], quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>) -> Self {
-        let mut sums = Self::new(study, rows);
-        rows.iter().for_each(|row| sums.add(row, quantity(row)));
-        sums
-    }
-
-    /// Rows must come sorted by unit.
-    pub fn add(&mut self, row: &Row, value: Option<[f64; N]>) {
-        let Some(value) = value else { return };
-        if !self.are_named {
-            self.over = self.over.max(Over::of(row));
-        }
-        match self.sums.last_mut() {
-            Some(sums) if self.last == Some(row.unit) => *sums = super::row::add(*sums, value),
-            _ => self.sums.push(value),
-        }
-        self.last = Some(row.unit);
-    }
-}
-
 impl Over {
     pub fn of(row: &Row) -> Self {
         match row.covers {
@@ -175,17 +135,10 @@ impl<const N: usize> Units<N> {
         rows: &[Row<'a>],
         quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
     ) -> Option<Self> {
-        Self::from_sums(study, rows, &quantity, UnitSums::of(study, rows, &quantity))
-    }
-
-    /// The same, where the rows have been added up already.
-    pub fn from_sums<'a>(
-        study: &Study<'a>,
-        rows: &[Row<'a>],
-        quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
-        UnitSums { over, sums, last, .. }: UnitSums<N>,
-    ) -> Option<Self> {
-        let units = last.map(|_| Self { over, sums })?;
+        let sums = Vec::from_iter(by_unit(rows).filter_map(|unit| total(unit, &quantity)));
+        let unnamed = rows.iter().filter(|row| study.has.unnamed && quantity(row).is_some());
+        let over = unnamed.map(Over::of).max().unwrap_or(Over::Prompts);
+        let units = (!sums.is_empty()).then_some(Self { over, sums })?;
         let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
         if over == Over::Runs
             && by_unit(rows).any(|run| Some(workloads(run)) != by_unit(rows).next().map(workloads))

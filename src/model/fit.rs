@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 
 use super::cases::FitCase;
 use super::estimate::Estimate;
-use super::row::{FEWEST_UNITS, add};
+use super::row::FEWEST_UNITS;
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
@@ -97,7 +97,7 @@ impl<'c> Sample<'c> {
         }
         let left_out = had - cases.len();
 
-        cases.sort_by_key(|case| u64::from(case.unit) << 32 | u64::from(term.stratum(case)));
+        cases.sort_by_key(|case| (case.unit, term.stratum(case)));
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
         let spans = |cases: &[&FitCase]| {
             cases.len() > 1
@@ -118,13 +118,9 @@ impl<'c> Sample<'c> {
             cases.retain(|_| kept.next() == Some(true));
             sizes = varying().collect();
         }
-        let (mut sums, mut is_estimated) = ([0.0; 2], false);
-        let ends = stats::range(cases.iter().filter_map(|case| {
-            sums = add(sums, [term.of(case)?, case.logit_alpha]);
-            is_estimated |= case.is_estimated;
-            term.of(case)
-        }));
-        let means = sums.map(|sum| sum / cases.len() as f64);
+        let values = || cases.iter().filter_map(|case| term.of(case));
+        let (ends, is_estimated) = (stats::range(values()), cases.iter().any(|case| case.is_estimated));
+        let means = [stats::mean(values()), stats::mean(cases.iter().map(|case| case.logit_alpha))];
         Self { term, cases, is_within, left_out, ends, means, is_estimated, sizes }
     }
 
@@ -139,11 +135,9 @@ impl<'c> Sample<'c> {
 
     /// The median draft length, at which fitted values are turned into tokens per round.
     pub fn typical_depth(&self) -> Option<f64> {
-        // They are never negative, so their bits sort as they do.
-        let mut lengths =
-            Vec::from_iter(self.cases.iter().filter_map(|case| Some(case.draft_length?.abs().to_bits())));
+        let mut lengths = Vec::from_iter(self.cases.iter().filter_map(|case| case.draft_length));
         let middle = lengths.len().checked_sub(1)? / 2;
-        Some(f64::from(f32::from_bits(*lengths.select_nth_unstable(middle).1)))
+        Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
     }
 
     /// The straight-line fit, whose slope is column 0.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
+use super::estimate::{Estimate, NoInterval, Over, Units};
 use super::row::{Row, add, by_unit, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
@@ -31,31 +31,17 @@ pub(crate) struct Levels {
     pub batch: Option<u32>,
 }
 
-/// Rounds, drafted and accepted tokens, each summed over the rows that have it.
-#[derive(Clone, Copy, Default)]
-struct Counts {
-    rounds: Option<u64>,
-    drafted: Option<u64>,
-    accepted: Option<u64>,
-}
-
 fn add_count(sum: &mut Option<u64>, count: Option<u64>) {
     *sum = count.map(|count| sum.unwrap_or(0).saturating_add(count)).or(*sum);
-}
-
-impl Counts {
-    fn add(&mut self, row: &Row) {
-        add_count(&mut self.rounds, row.rounds);
-        add_count(&mut self.drafted, row.drafted);
-        add_count(&mut self.accepted, row.accepted);
-    }
 }
 
 /// What one pass over the rows gives.
 #[derive(Default)]
 struct Totals {
-    /// Of the rows that have both rounds and accepted tokens.
-    counts: Counts,
+    /// These three are of the rows that have both rounds and accepted tokens.
+    rounds: Option<u64>,
+    drafted: Option<u64>,
+    accepted: Option<u64>,
     output_tokens: Option<u64>,
     /// Draft tokens and rounds, of the rows whose draft length is known.
     lengths: [f64; 2],
@@ -69,10 +55,16 @@ struct Totals {
 }
 
 impl Totals {
+    fn add_counts(&mut self, row: &Row) {
+        add_count(&mut self.rounds, row.rounds);
+        add_count(&mut self.drafted, row.drafted);
+        add_count(&mut self.accepted, row.accepted);
+    }
+
     fn add(&mut self, row: &Row) {
         let (kept, in_steps) = (row.kept(), row.kept_in_steps());
         if let Some([accepted, rounds]) = kept {
-            self.counts.add(row);
+            self.add_counts(row);
             self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
             self.lengths = add(self.lengths, row.drafted_in_rounds().unwrap_or_default());
         }
@@ -85,45 +77,41 @@ impl Totals {
 }
 
 impl Levels {
+    /// Larger batches are always slower for each user, so speeds compare only at one batch size.
+    pub fn has_same_load(&self, other: &Self) -> bool {
+        self.batch.zip(other.batch).is_none_or(|(a, b)| a == b)
+    }
+
     pub fn of<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>]) -> Self {
         let is_baseline = rows.iter().all(|row| row.drafted_nothing());
-        let batch = commonest_batch(study, rows);
         let mut totals = Totals::default();
-        let [mut kept, mut of_drafted, mut timed] = [(); 3].map(|()| UnitSums::new(study, rows));
-        rows.iter().for_each(|row| {
-            totals.add(row);
-            kept.add(row, row.kept());
-            of_drafted.add(row, row.kept_of_drafted());
-            timed.add(row, timed_at(row, batch));
-        });
+        rows.iter().for_each(|row| totals.add(row));
         // The totals come from the same rows as the headline, so that a reader can check one by the others.
         if totals.of_requests[1] == 0.0 {
             rows.iter()
                 .filter(|row| is_baseline || !row.drafted_nothing())
-                .for_each(|row| totals.counts.add(row));
+                .for_each(|row| totals.add_counts(row));
         }
         let units = by_unit(rows).count();
         let tokens_per_round = if is_baseline {
             Some(Estimate::bare(1.0, Over::of(&rows[0]), units, NoInterval::Exact))
         } else {
-            tokens_per_round_of(study, rows, kept)
+            tokens_per_round(study, rows)
         };
         let tokens_per_step = match totals.steps_differ && !is_baseline {
-            true => one_plus_accepted(study, rows, Units::of(study, rows, Row::kept_in_steps)),
+            true => one_plus_accepted(study, rows, Row::kept_in_steps),
             false => tokens_per_round.filter(|_| totals.has_steps),
         };
-        let rate = Units::from_sums(study, rows, Row::kept_of_drafted, of_drafted)
+        let rate = Units::of(study, rows, Row::kept_of_drafted)
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
-        let timed = Units::from_sums(study, rows, |row| timed_at(row, batch), timed);
         let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
-        let Counts { rounds, drafted, accepted } = totals.counts;
         Self {
             name: name.to_owned(),
             observations: rows.len(),
             prompts: (!totals.has_totals).then_some(units),
-            rounds,
-            drafted,
-            accepted,
+            rounds: totals.rounds,
+            drafted: totals.drafted,
+            accepted: totals.accepted,
             output_tokens: totals.output_tokens,
             depth: quotient(totals.lengths).or_else(|| shared_setting(rows)).or(is_baseline.then_some(0.0)),
             estimated: totals.estimated,
@@ -132,24 +120,14 @@ impl Levels {
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
             tokens_per_step,
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),
-            decode_tokens_per_s: speed_of(study, rows, timed),
-            batch,
+            decode_tokens_per_s: speed(study, rows),
+            batch: commonest_batch(study, rows),
         }
     }
 }
 
 pub(crate) fn tokens_per_round<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
-    tokens_per_round_of(study, rows, UnitSums::of(study, rows, Row::kept))
-}
-
-/// The same, from the sums of [`Row::kept`].
-pub(crate) fn tokens_per_round_of<'a>(
-    study: &Study<'a>,
-    rows: &[Row<'a>],
-    kept: UnitSums<2>,
-) -> Option<Estimate> {
-    let counted = one_plus_accepted(study, rows, Units::from_sums(study, rows, Row::kept, kept));
-    counted.or_else(|| stated(rows, stated_tokens_per_round))
+    one_plus_accepted(study, rows, Row::kept).or_else(|| stated(rows, stated_tokens_per_round))
 }
 
 pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
@@ -159,30 +137,22 @@ pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
         .or_else(|| Some(1.0 + details.stated_acceptance_rate? * f64::from(row.setting?)))
 }
 
-fn one_plus_accepted(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Estimate> {
-    Some(units?.count_ratio(shared_setting(rows), &study.resampling).map(|accepted| 1.0 + accepted))
-}
-
-fn timed_at(row: &Row, batch: Option<u32>) -> Option<[f64; 2]> {
-    row.timed().filter(|_| row.batch == batch)
+fn one_plus_accepted<'a>(
+    study: &Study<'a>,
+    rows: &[Row<'a>],
+    kept: impl Fn(&Row<'a>) -> Option<[f64; 2]>,
+) -> Option<Estimate> {
+    let accepted = Units::of(study, rows, kept)?.count_ratio(shared_setting(rows), &study.resampling);
+    Some(accepted.map(|accepted| 1.0 + accepted))
 }
 
 pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
-    let batch = commonest_batch(study, rows);
-    speed_of(study, rows, Units::of(study, rows, |row| timed_at(row, batch)))
-}
-
-fn speed_of(study: &Study, rows: &[Row], units: Option<Units<2>>) -> Option<Estimate> {
     if let Some((margin, requests)) = stated_speed(study, rows, &study.resampling) {
-        return Some(Estimate::around(
-            margin.centre.exp(),
-            Over::StatedSpread,
-            requests,
-            Some(margin),
-            f64::exp,
-        ));
+        let speed = margin.centre.exp();
+        return Some(Estimate::around(speed, Over::StatedSpread, requests, Some(margin), f64::exp));
     }
-
+    let batch = commonest_batch(study, rows);
+    let units = Units::of(study, rows, |row| row.timed().filter(|_| row.batch == batch));
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }

@@ -42,14 +42,8 @@ pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regressio
     }
     let units = sample.units();
     if units < FEWEST_UNITS {
-        let reason = format!(
-            "the fit would rest on {}, and an interval needs {FEWEST_UNITS}",
-            counted(
-                units,
-                if study.configs.iter().any(|it| it.requests[0].is_request()) { "prompt" } else { "total" }
-            )
-        );
-        return Err(refuse(false, reason));
+        let has_requests = study.configs.iter().any(|it| it.requests[0].is_request());
+        return Err(refuse(false, too_few(units, if has_requests { "prompt" } else { "total" })));
     }
     let fit = sample.line();
     let slope = fit.coefficient(0);
@@ -108,7 +102,11 @@ fn absent(study: &Study, term: Term) -> String {
     .into()
 }
 
-fn constant(term: Term, value: f64) -> String {
+pub(super) fn too_few(units: usize, noun: &str) -> String {
+    format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(units, noun))
+}
+
+pub(super) fn constant(term: Term, value: f64) -> String {
     match term {
         Term::PromptTokens => format!("every prompt has {} tokens", lengths(value, value)),
         Term::Segment if value == 0.0 => "no request reached its answer".into(),

@@ -41,6 +41,12 @@ impl<'a> PartialAnalysis<'a> {
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
     }
 
+    /// The lengths that the first config's cliff lies between.
+    pub fn cliff(&self) -> Option<(u32, u32)> {
+        let cliff = length::curve::fit(&self.study, &FitCases::of(&self.study).all[0])?.cliff?;
+        Some((cliff.below, cliff.above))
+    }
+
     /// Each later config over the first.
     pub fn ratios(&self, metric: Metric) -> Vec<Ratio> {
         let arms = self.arms(metric);
@@ -66,14 +72,6 @@ impl<'a> PartialAnalysis<'a> {
             .map(|it| Arm::of(&self.study, Rows::All(&it.requests), metric).unwrap())
             .collect()
     }
-}
-
-/// The lengths that the first config's cliff lies between.
-pub(crate) fn cliff_in(dataset: &Dataset, resampling: Resampling) -> Option<(u32, u32)> {
-    let joined = requests::join(&dataset.observations);
-    let study = Study::new(dataset, &joined, resampling, RUN_NOISE);
-    let cliff = length::curve::fit(&study, &FitCases::of(&study).all[0])?.cliff?;
-    Some((cliff.below, cliff.above))
 }
 
 pub(crate) fn is_told_apart(ratio: &Ratio) -> bool {

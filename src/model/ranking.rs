@@ -7,29 +7,12 @@ use super::study::Study;
 /// Up to this many arms are all paired with each other, which costs the square of their number.
 const MOST_PAIRED: usize = 12;
 
-#[derive(Clone)]
 pub(crate) struct Standing {
     /// An index into the arms.
     pub arm: usize,
     /// This arm over the best; `None` for the best itself.
     pub of_best: Option<Ratio>,
     pub is_tied: bool,
-}
-
-/// Caches the last ranking, since the depth advice and the group's ranking often rank the same arms.
-#[derive(Default)]
-pub(crate) struct Ranker<'r, 'a> {
-    arms: Vec<&'r Arm<'a>>,
-    standings: Vec<Standing>,
-}
-
-impl<'r, 'a> Ranker<'r, 'a> {
-    pub fn rank(&mut self, study: &Study<'a>, arms: Vec<&'r Arm<'a>>) -> Vec<Standing> {
-        if arms.len() != self.arms.len() || !arms.iter().zip(&self.arms).all(|(a, b)| std::ptr::eq(*a, *b)) {
-            *self = Self { standings: rank(study, &arms), arms };
-        }
-        self.standings.clone()
-    }
 }
 
 /// Best first. The intervals hold over all pairs, since the best was chosen from the same data.

@@ -53,25 +53,20 @@ impl<'a> Deref for Rows<'a> {
     }
 }
 
-/// Counts are far below 2^63, and a signed number converts in one instruction.
-fn real(count: u64) -> f64 {
-    count as i64 as f64
-}
-
 impl Row<'_> {
     /// Accepted tokens and rounds, for a row that speculated.
     pub fn kept(&self) -> Option<[f64; 2]> {
-        self.accepted_and_rounds().map(|(accepted, rounds)| [real(accepted), real(rounds)])
+        self.accepted_and_rounds().map(|(accepted, rounds)| [accepted as f64, rounds as f64])
     }
 
     /// Accepted and drafted tokens, for a row that speculated.
     pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
-        Some([real(self.accepted?), real(self.drafted.filter(|&drafted| drafted > 0)?)])
+        Some([self.accepted? as f64, self.drafted.filter(|&drafted| drafted > 0)? as f64])
     }
 
     /// Output tokens that came from decoding, where the source counts them.
     pub fn decoded_tokens(&self) -> Option<f64> {
-        Some(real(self.output_tokens?.saturating_sub(self.first_tokens.into())))
+        Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
     }
 
     /// Decoded tokens and the seconds that they took.
@@ -82,15 +77,15 @@ impl Row<'_> {
 
     /// Accepted tokens and every decode step, with a draft or without.
     pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
-        let accepted = real(self.accepted?);
+        let accepted = self.accepted? as f64;
         // A stop token can cut the last round short, which would leave fewer steps than rounds.
-        let steps = (self.decoded_tokens()? - accepted).max(real(self.rounds.unwrap_or(0)));
+        let steps = (self.decoded_tokens()? - accepted).max(self.rounds.unwrap_or(0) as f64);
         (steps > 0.0).then_some([accepted, steps])
     }
 
     /// Draft tokens a round, as measured, else as set.
     pub fn draft_length(&self) -> Option<f64> {
-        let measured = || Some(real(self.drafted?) / real(self.accepted_and_rounds()?.1));
+        let measured = || Some(self.drafted? as f64 / self.accepted_and_rounds()?.1 as f64);
         measured().or(self.setting.map(f64::from))
     }
 
@@ -133,8 +128,8 @@ pub(crate) fn by_unit<'r, 'a>(rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r [
 }
 
 /// Splits rows by a key, in the key's order. Rows keep their own order; those without a key are left out.
-pub(crate) fn split_by<'a, K: Ord + Hash>(
-    rows: &[Row<'a>],
+pub(crate) fn split_by<'r, 'a: 'r, K: Ord + Hash>(
+    rows: impl IntoIterator<Item = &'r Row<'a>>,
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
     let mut parts = HashMap::<K, Vec<Row>>::default();

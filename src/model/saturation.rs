@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::estimate::{Estimate, UnitSums};
-use super::levels::tokens_per_round_of;
+use super::estimate::Estimate;
+use super::levels::tokens_per_round;
 use super::row::Row;
 use super::study::{Config, Study};
 
@@ -22,13 +22,8 @@ pub(super) fn is_saturated(row: &Row) -> bool {
 }
 
 pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
-    let (mut others, mut kept) =
-        (Vec::with_capacity(config.requests.len()), UnitSums::new(study, &config.requests));
-    config.requests.iter().filter(|row| !is_saturated(row)).for_each(|row| {
-        others.push(*row);
-        kept.add(row, row.kept());
-    });
+    let others = Vec::from_iter(config.requests.iter().filter(|row| !is_saturated(row)).copied());
     let requests = config.requests.len() - others.len();
     (requests > 0)
-        .then(|| Saturation { requests, tokens_per_round_without: tokens_per_round_of(study, &others, kept) })
+        .then(|| Saturation { requests, tokens_per_round_without: tokens_per_round(study, &others) })
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::arm::{Arm, Metric};
 use super::estimate::{Estimate, NoInterval, Units};
-use super::levels::{Levels, commonest_batch};
+use super::levels::Levels;
 use super::ratio::ratios;
 use super::row::{Row, Rows};
 use super::study::{Config, Study};
@@ -47,7 +47,7 @@ pub(super) fn paces<'a>(
     else {
         return paces;
     };
-    let same_load = |index: usize| levels[index].batch.zip(levels[base].batch).is_none_or(|(a, b)| a == b);
+    let same_load = |index: usize| levels[index].has_same_load(levels[base]);
     let drafting = (0..group.len()).filter(|&index| !group[index].is_baseline && same_load(index));
     let (indices, pairs): (Vec<_>, Vec<_>) =
         drafting.filter_map(|index| Some((index, (base_arm, arms[index].as_ref()?)))).unzip();
@@ -61,9 +61,8 @@ pub(super) fn paces<'a>(
 }
 
 fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, levels: &Levels) -> Option<Estimate> {
-    let batch = commonest_batch(study, &config.requests);
     let timed = |row: &Row| {
-        (row.batch == batch).then_some(())?;
+        (row.batch == levels.batch).then_some(())?;
         let steps =
             row.kept_in_steps().or(row.kept()).map(|it| it[1]).or(row.rounds.map(|rounds| rounds as f64));
         let steps = steps.filter(|&steps| steps > 0.0)?;

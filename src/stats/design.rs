@@ -7,15 +7,15 @@ use nalgebra::{DMatrix, DVector};
 /// A column, and a row's value in it.
 pub(crate) type Entry = (usize, f64);
 
-type Fill<'a> = Box<dyn Fn(&mut Cluster) + 'a>;
+type MakeRow<'a> = Box<dyn Fn(usize, &mut Vec<Entry>) -> f64 + 'a>;
 
 pub(crate) struct Design<'a> {
-    columns: usize,
+    pub columns: usize,
     /// Whether each cluster has an intercept of its own, which is taken out rather than estimated.
-    within: bool,
+    pub within: bool,
     /// Where each cluster starts, and then where the last ends.
     bounds: Vec<usize>,
-    fill: Fill<'a>,
+    row: MakeRow<'a>,
 }
 
 /// The rows of one cluster.
@@ -40,19 +40,7 @@ impl<'a> Design<'a> {
     ) -> Self {
         let mut bounds = vec![0];
         sizes.for_each(|size| bounds.push(bounds[bounds.len() - 1] + size));
-        let fill = move |cluster: &mut Cluster| {
-            let Cluster { rows, responses, entries, .. } = cluster;
-            responses.extend(rows.clone().map(|index| row(index, entries)));
-        };
-        Self { columns, within, bounds, fill: Box::new(fill) }
-    }
-
-    pub fn columns(&self) -> usize {
-        self.columns
-    }
-
-    pub fn is_within(&self) -> bool {
-        self.within
+        Self { columns, within, bounds, row: Box::new(row) }
     }
 
     pub fn row_count(&self) -> usize {
@@ -74,10 +62,10 @@ impl<'a> Design<'a> {
             cluster.rows = rows;
             cluster.responses.clear();
             cluster.entries.clear();
-            (self.fill)(&mut cluster);
-            if cluster.width == 0 {
-                cluster.width = cluster.entries.len() / cluster.rows.len();
-            }
+            cluster
+                .responses
+                .extend(cluster.rows.clone().map(|index| (self.row)(index, &mut cluster.entries)));
+            cluster.width = cluster.entries.len() / cluster.rows.len();
             if self.within {
                 centre(&mut cluster.responses);
             }
@@ -101,10 +89,7 @@ impl Cluster {
         let vector = vector.as_slice();
         product.clear();
         let dot = |row: &[Entry]| row.iter().map(|&(column, x)| x * vector[column]).sum::<f64>();
-        match self.entries.as_chunks::<5>() {
-            (rows, _) if self.width == 5 => rows.iter().for_each(|row| product.push(dot(row))),
-            _ => product.extend(self.entries().map(dot)),
-        }
+        product.extend(self.entries().map(dot));
         if self.within {
             centre(product);
         }
@@ -139,11 +124,7 @@ impl Products {
 
     /// Adds the product of each row with itself.
     pub fn add_rows(&mut self, cluster: &Cluster) {
-        // The straight line is by far the commonest fit, and a fixed width unrolls its loops.
-        match cluster.entries.as_chunks::<5>() {
-            (rows, _) if cluster.width == 5 => rows.iter().for_each(|row| add_half(&mut self.half, row, 1.0)),
-            _ => cluster.entries().for_each(|row| add_half(&mut self.half, row, 1.0)),
-        }
+        cluster.entries().for_each(|row| add_half(&mut self.half, row, 1.0));
     }
 
     /// Adds the product of X'w with itself.

@@ -1,7 +1,5 @@
 //! Intervals that hold together, by the largest |t| over a family of statistics.
 
-use std::cell::LazyCell;
-
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
@@ -38,7 +36,9 @@ pub(crate) fn joint_margins<const N: usize>(
         .zip(&margins)
         .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
     let spread: Vec<_> = spread.collect();
-    let units = all_units(spread.iter().map(|it| it.0));
+    let mut units: Vec<u32> = spread.iter().flat_map(|it| &it.0.units).copied().collect();
+    units.sort();
+    units.dedup();
     let is_resampled = units.len() <= MOST_RESAMPLED;
     let joint = if is_resampled {
         resampling.quantile(largest_resampled(&spread, &units, statistic, resampling))
@@ -60,15 +60,6 @@ pub(crate) fn joint_margins<const N: usize>(
         margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
     }
     margins
-}
-
-/// The units that any member has, ascending.
-fn all_units<'m, const N: usize>(members: impl Iterator<Item = &'m Member<N>> + Clone) -> Vec<u32> {
-    let first = members.clone().filter_map(|it| it.units.first()).min().copied().unwrap_or(0);
-    let last = members.clone().filter_map(|it| it.units.last()).max().copied().unwrap_or(0);
-    let mut is_used = vec![false; (last - first) as usize + 1];
-    members.flat_map(|it| &it.units).for_each(|unit| is_used[(unit - first) as usize] = true);
-    (first..=last).zip(is_used).filter(|it| it.1).map(|it| it.0).collect()
 }
 
 fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
@@ -120,19 +111,11 @@ fn largest_normal<const N: usize>(
     let (count, first) = (members.len(), units[0]);
     let correlations = |column: usize| {
         let own = &members[column].0.units;
-        let by_unit = LazyCell::new(|| {
-            let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
-            own.iter()
-                .zip(influences[column].as_slice())
-                .for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
-            by_unit
-        });
-        let with = |row: usize| match &members[row].0.units {
-            other if other == own => influences[row].dot(&influences[column]),
-            other => {
-                let (by_unit, shifts) = (&*by_unit, influences[row].as_slice());
-                other.iter().zip(shifts).map(|(unit, x)| x * by_unit[(unit - first) as usize]).sum()
-            }
+        let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
+        own.iter().zip(&influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
+        let with = |row: usize| -> f64 {
+            let shifts = members[row].0.units.iter().zip(&influences[row]);
+            shifts.map(|(unit, x)| x * by_unit[(unit - first) as usize]).sum()
         };
         Vec::from_iter((0..=column).map(with))
     };

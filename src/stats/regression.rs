@@ -1,7 +1,7 @@
 //! Least squares with clustered errors: the leave-one-cluster-out jackknife and a wild cluster
 //! bootstrap-t, after MacKinnon, Nielsen and Webb (2023).
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use nalgebra::{DMatrix, DVector};
@@ -15,14 +15,13 @@ const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
 
 /// A fit. A *contrast* is a weighted sum of its coefficients.
 pub(crate) struct Regression<'a> {
-    design: Design<'a>,
+    pub design: Design<'a>,
     /// Columns that span what the design can estimate, scaled so that X'X is the identity in them.
     pub(super) basis: DMatrix<f64>,
     coefficients: DVector<f64>,
-    mean_row: DVector<f64>,
+    /// The average row.
+    pub mean_row: DVector<f64>,
     left_out: OnceCell<Vec<LeftOut>>,
-    /// Of the last contrast that was asked about, since it takes a pass over all rows.
-    support: RefCell<Option<(DVector<f64>, Support)>>,
 }
 
 /// One cluster, in the fit's basis.
@@ -33,7 +32,6 @@ struct LeftOut {
 }
 
 /// How the clusters bear on one contrast.
-#[derive(Clone, Copy)]
 struct Support {
     effective_clusters: f64,
     sandwich_error: f64,
@@ -41,7 +39,7 @@ struct Support {
 
 impl<'a> Regression<'a> {
     pub fn new(design: Design<'a>) -> Self {
-        let columns = design.columns();
+        let columns = design.columns;
         let (mut gram, mut of_means) = (Products::new(columns), Products::new(columns));
         let (mut moments, mut sums) = (vec![0.0; columns], vec![0.0; columns]);
         design.for_each(|cluster| {
@@ -52,7 +50,7 @@ impl<'a> Regression<'a> {
                     sums[column] += value;
                 }
             }
-            if design.is_within() {
+            if design.within {
                 of_means.add_weighted_sum(cluster, |_| 1.0, 1.0 / cluster.rows.len() as f64);
             }
         });
@@ -62,16 +60,7 @@ impl<'a> Regression<'a> {
         let basis = inverse_root(gram - of_means.total(), floor);
         let coefficients = &basis * basis.tr_mul(&DVector::from(moments));
         let mean_row = DVector::from(sums) / design.row_count() as f64;
-        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new(), support: RefCell::new(None) }
-    }
-
-    pub fn design(&self) -> &Design<'a> {
-        &self.design
-    }
-
-    /// The average row.
-    pub fn mean_row(&self) -> DVector<f64> {
-        self.mean_row.clone()
+        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new() }
     }
 
     /// Visits each cluster with its residuals.
@@ -92,7 +81,7 @@ impl<'a> Regression<'a> {
 
     /// The contrast that picks one coefficient.
     pub fn coefficient(&self, column: usize) -> DVector<f64> {
-        DVector::from_fn(self.design.columns(), |row, _| f64::from(row == column))
+        DVector::from_fn(self.design.columns, |row, _| f64::from(row == column))
     }
 
     /// False when the contrast is aliased: no weighting of the rows isolates it.
@@ -124,7 +113,7 @@ impl<'a> Regression<'a> {
             let shifts = self.shifts();
             &shifts * shifts.transpose()
         } else {
-            let mut scores = Products::new(self.design.columns());
+            let mut scores = Products::new(self.design.columns);
             self.for_each(|cluster, residuals| scores.add_weighted_sum(cluster, |row| residuals[row], 1.0));
             self.basis.tr_mul(&scores.total()) * &self.basis
         };
@@ -156,9 +145,6 @@ impl<'a> Regression<'a> {
     }
 
     fn support(&self, contrast: &DVector<f64>) -> Support {
-        if let Some((_, known)) = self.support.borrow().as_ref().filter(|it| it.0 == *contrast) {
-            return *known;
-        }
         let (direction, mut weights) = (&self.basis * self.basis.tr_mul(contrast), Vec::new());
         let (mut shares, mut squared_shares, mut squared_scores) = (0.0, 0.0, 0.0);
         self.for_each(|cluster, residuals| {
@@ -169,12 +155,10 @@ impl<'a> Regression<'a> {
             squared_shares += share * share;
             squared_scores += dot(&weights, residuals).powi(2);
         });
-        let support = Support {
+        Support {
             effective_clusters: shares * shares / squared_shares,
             sandwich_error: squared_scores.sqrt(),
-        };
-        self.support.replace(Some((contrast.clone(), support)));
-        support
+        }
     }
 
     fn left_out(&self) -> &[LeftOut] {

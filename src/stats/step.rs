@@ -46,7 +46,7 @@ impl<'a> StepScan<'a> {
         distinct: &'a [f64],
         fewest: usize,
     ) -> Option<Self> {
-        let design = fit.design();
+        let design = &fit.design;
         let cuts = cuts(fit, positions, distinct, fewest)?;
         let (rank, blocks) = (fit.basis.ncols(), design.cluster_count().min(MOST_RESAMPLED));
         // Row c first holds what lies between cuts c and c + 1, then all that lies past cut c.
@@ -68,7 +68,7 @@ impl<'a> StepScan<'a> {
                     own.iter().zip(reach.row_mut(cut)).for_each(|(x, sum)| *sum += x);
                 }
             }
-            let centring = if design.is_within() { 1.0 / rows.len() as f64 } else { 0.0 };
+            let centring = if design.within { 1.0 / rows.len() as f64 } else { 0.0 };
             squares.iter_mut().zip(&past).for_each(|(sum, count)| *sum += count * (1.0 - count * centring));
         });
         for sums in [&mut scores, &mut reach] {
@@ -89,11 +89,11 @@ impl<'a> StepScan<'a> {
     }
 
     pub fn best(&self) -> Step {
-        let (totals, design) = (self.scores.column_sum(), self.fit.design());
+        let (totals, design) = (self.scores.column_sum(), &self.fit.design);
         let best = totals.iamax();
         let gain = totals[best].powi(2);
         let squares = (self.fit.squared_residuals() - gain).max(0.0);
-        let fitted = self.pulls.nrows() + 1 + if design.is_within() { design.cluster_count() } else { 0 };
+        let fitted = self.pulls.nrows() + 1 + if design.within { design.cluster_count() } else { 0 };
         let variance = squares / design.row_count().saturating_sub(fitted).max(1) as f64;
         let is_plausible = |&cut: &usize| {
             totals[cut] * totals[best] > 0.0 && totals[cut].powi(2) >= gain - PLAUSIBLE * variance
@@ -126,7 +126,7 @@ impl<'a> StepScan<'a> {
 
 fn cuts(fit: &Regression, positions: &[f64], distinct: &[f64], fewest: usize) -> Option<Vec<usize>> {
     let ends =
-        fit.design().clusters().filter_map(|rows| super::numeric::range(positions[rows].iter().copied()));
+        fit.design.clusters().filter_map(|rows| super::numeric::range(positions[rows].iter().copied()));
     let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = ends.unzip();
     (lows.len() >= fewest).then_some(())?;
     let low = *lows.select_nth_unstable_by(fewest - 1, f64::total_cmp).1;

@@ -67,16 +67,6 @@ impl By {
             let rank = |row: &Row| label(row).map(|it| study.rank(Some(it)));
             parts(rows, rank, |row, _| study.dataset.text(label(row)).to_owned())
         };
-        let has = study.has;
-        let is_possible = match self {
-            Self::Date => has.date,
-            Self::Window => tag_key(study, "window").is_some(),
-            Self::Run => has.run,
-            Self::Batch => has.batch,
-            Self::Budget => has.max_tokens,
-            Self::CacheState => has.details || tag_key(study, "cachestate").is_some(),
-        };
-        is_possible.then_some(())?;
         let mut parts = match self {
             Self::Date => labelled(&|row| row.date),
             Self::Window => labelled(&tag("window")),

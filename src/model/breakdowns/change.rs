@@ -135,13 +135,8 @@ impl Changes {
         let matched = Some(self.matched.sums.len()).filter(|&count| count > 0)?;
         let margin =
             (matched >= FEWEST_UNITS).then(|| paired_margins(&[&self.matched], resampling)[0]).flatten();
-        Some(Change::new(
-            Pair::total(&self.matched.sums).ratio().ln(),
-            margin,
-            Over::Prompts,
-            matched,
-            matched,
-        ))
+        let log = Pair::total(&self.matched.sums).ratio().ln();
+        Some(Change::new(log, margin, Over::Prompts, matched, matched))
     }
 
     /// Every call draws the same resamples, since the units and the seed are the same.

@@ -24,18 +24,15 @@ pub(crate) struct Breakdowns {
 
 pub(super) fn breakdowns(study: &Study) -> Breakdowns {
     let tracks = track::tracks(study);
-    let (mut breakdowns, mut shifts) = (Vec::new(), Vec::new());
     let of_track = |track| {
         let splits: Vec<_> = By::ALL.into_par_iter().filter_map(|by| by.split(study, track)).collect();
         let periods = splits.iter().find(|split| split.by.is_time());
         let shifts = periods.map(|periods| shift::shifts(study, track, periods)).unwrap_or_default();
         (splits.par_iter().map(|split| Breakdown::of(study, track, split)).collect::<Vec<_>>(), shifts)
     };
-    for (its_breakdowns, its_shifts) in tracks.par_iter().map(of_track).collect::<Vec<_>>() {
-        breakdowns.extend(its_breakdowns);
-        shifts.extend(its_shifts);
-    }
+    let (levels, shifts): (Vec<_>, Vec<_>) = tracks.par_iter().map(of_track).unzip();
+    let mut shifts = shifts.concat();
     shift::judge(&mut shifts, &study.resampling);
     let by_prompt = tracks.par_iter().filter_map(|track| ByPrompt::of(study, track)).collect();
-    Breakdowns { levels: breakdowns, by_prompt, shifts }
+    Breakdowns { levels: levels.concat(), by_prompt, shifts }
 }

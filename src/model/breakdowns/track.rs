@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use crate::dataset::layout::groups;
 use crate::dataset::schema::settings;
-use crate::dataset::words::{folded, quoted};
+use crate::dataset::words::folded;
 use crate::dataset::{Key, Symbol, Value};
+use crate::model::configs::quoted_in;
 use crate::model::row::{Row, split_by};
 use crate::model::study::Study;
 
@@ -24,8 +25,7 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub fn quoted(&self) -> String {
-        let setting = self.setting.as_ref().map(|setting| format!(" in {}", quoted(setting)));
-        quoted(&self.config) + &setting.unwrap_or_default()
+        quoted_in(&self.config, self.setting.as_deref())
     }
 
     pub fn plain(&self) -> String {
@@ -95,7 +95,8 @@ fn split_on_tags<'s, 'a>(study: &Study, rows: &'s [Row<'a>], keys: &[Symbol]) ->
     let mut parts = vec![Cow::Borrowed(rows)];
     for &key in keys {
         let value = |row: &Row| Some(study.rank(study.dataset.tags.value(row.tags, key)));
-        parts = parts.iter().flat_map(|rows| split_by(rows, value)).map(|it| Cow::Owned(it.1)).collect();
+        parts =
+            parts.iter().flat_map(|rows| split_by(rows.iter(), value)).map(|it| Cow::Owned(it.1)).collect();
     }
     parts
 }

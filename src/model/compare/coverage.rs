@@ -85,7 +85,7 @@ pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Si
     let gaps = [
         prompts.unpaired(base, candidate),
         prompts.missing(),
-        prompts.extra(),
+        prompts.one_sided("only_in_candidate", 1, "", false),
         prompts.unmatched(),
         prompts.collapsed(),
     ];
@@ -218,10 +218,6 @@ impl<'r, 'a> Prompts<'r, 'a> {
         };
         let are_many = missing.len() as f64 > SUSPECT_SHARE * (self.shared.len() + missing.len()) as f64;
         self.one_sided("only_in_base", 0, remark, are_many || !remark.is_empty())
-    }
-
-    fn extra(&self) -> Option<Caveat> {
-        self.one_sided("only_in_candidate", 1, "", false)
     }
 
     fn unmatched(&self) -> Option<Caveat> {

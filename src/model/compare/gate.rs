@@ -1,5 +1,7 @@
 //! Tests each candidate for a loss beyond a margin.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::group::Comparison;
@@ -95,15 +97,10 @@ pub(crate) fn gate(
             results.push(result);
         }
         // A config that ran only in other groups may have crashed in this one.
-        let mut absent: Vec<_> = configs
-            .iter()
-            .map(|config| &config.levels.name)
-            .filter(|&name| group.iter().all(|it| it.levels.name != *name))
-            .collect();
-        absent.sort();
-        absent.dedup();
+        let names = BTreeSet::from_iter(configs.iter().map(|config| &config.levels.name));
+        let absent = names.into_iter().filter(|&name| group.iter().all(|it| it.levels.name != *name));
         let reason = |name: &str| format!("{} has no rows in this group.", quoted(name));
-        results.extend(absent.into_iter().map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
+        results.extend(absent.map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
     }
     results
 }

@@ -11,7 +11,7 @@ use super::verdict::{SAME_WITHIN, Verdict, units_needed};
 use crate::model::arm::{Arm, Metric};
 use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
-use crate::model::ranking::{Ranker, Standing};
+use crate::model::ranking::{Standing, rank};
 use crate::model::ratio::{Ratio, ratios};
 use crate::model::row::Rows;
 use crate::model::study::{Config, Study};
@@ -60,12 +60,11 @@ pub(crate) struct Place {
 }
 
 /// The comparisons and rankings of one group. `base` is the user's choice, if any.
-pub(crate) fn compare<'r, 'a>(
+pub(crate) fn compare<'a>(
     study: &Study<'a>,
     group: &'a [Config<'a>],
     results: &[ConfigResult],
-    speed_arms: &'r [Option<Arm<'a>>],
-    ranker: Ranker<'r, 'a>,
+    speed_arms: &[Option<Arm<'a>>],
     base: Option<&str>,
 ) -> (Vec<Comparison>, Vec<Ranking>) {
     let (mut comparisons, mut rankings) = (Vec::new(), Vec::new());
@@ -83,9 +82,8 @@ pub(crate) fn compare<'r, 'a>(
         needs_tokens.then(|| Arm::of(study, Rows::All(&it.requests), Metric::TokensPerRound))?
     };
     let token_arms: Vec<_> = group.par_iter().map(token_arm).collect();
-    let metrics =
-        [(Metric::TokensPerRound, &token_arms[..], Ranker::default()), (Metric::Speed, speed_arms, ranker)];
-    for (metric, arms, mut ranker) in metrics {
+    let metrics = [(Metric::TokensPerRound, &token_arms[..]), (Metric::Speed, speed_arms)];
+    for (metric, arms) in metrics {
         let side = |index: usize| {
             Some(Side { config: &group[index], result: &results[index], arm: arms[index].as_ref()? })
         };
@@ -105,7 +103,7 @@ pub(crate) fn compare<'r, 'a>(
         });
         comparisons.extend(compare_pairs(study, &pairs, metric));
         sides.retain(|side| metric == Metric::Speed || !side.config.is_baseline);
-        rankings.extend(ranking(study, &sides, metric, &mut ranker));
+        rankings.extend(ranking(study, &sides, metric));
     }
     (comparisons, rankings)
 }
@@ -174,19 +172,14 @@ fn compare_pairs<'a>(
     pairs.iter().zip(overall).enumerate().map(comparison).collect()
 }
 
-fn ranking<'r, 'a>(
-    study: &Study<'a>,
-    sides: &[Side<'r, 'a>],
-    metric: Metric,
-    ranker: &mut Ranker<'r, 'a>,
-) -> Option<Ranking> {
+fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Option<Ranking> {
     let peers = |side: &Side| sides.iter().filter(|other| side.is_comparable(other, metric)).count();
     let usual = sides.iter().rev().max_by_key(|side| peers(side))?;
     let (sides, others): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.is_comparable(usual, metric));
     let are_comparable = sides.iter().all(|a| sides.iter().all(|b| a.is_comparable(b, metric)));
     // Tokens per round is ranked only at a single depth: a ranking of some configs would read as one of all.
     (sides.len() > 1 && are_comparable && (others.is_empty() || metric == Metric::Speed)).then_some(())?;
-    let standings = ranker.rank(study, sides.iter().map(|side| side.arm).collect());
+    let standings = rank(study, &Vec::from_iter(sides.iter().map(|side| side.arm)));
     let place = |it: &Standing| Place {
         config: sides[it.arm].config.name.to_owned(),
         of_best: it.of_best.map(|ratio| ratio.ratio),

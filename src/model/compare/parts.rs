@@ -114,13 +114,8 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
     let paired = pair(base, candidate);
     let most = |direction: f64| {
         let moves = paired.sums.iter().map(|&sums| direction * (Pair::of(sums).ratio() - 1.0)).enumerate();
-        let mut largest: Vec<(usize, f64)> = Vec::new();
-        for (index, size) in moves {
-            if size > largest.get(MOVERS - 1).map_or(1e-9, |last| last.1) {
-                largest.insert(largest.partition_point(|other| other.1 >= size), (index, size));
-                largest.truncate(MOVERS);
-            }
-        }
+        let mut largest = Vec::from_iter(moves.filter(|&(_, size)| size > 1e-9));
+        largest.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mover = |(index, _): (usize, f64)| {
             let row = &base.rows_of(paired.units[index])[0];
             let sums = Pair::of(paired.sums[index]);
@@ -131,7 +126,7 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
                 ratio: sums.ratio(),
             }
         };
-        largest.into_iter().map(mover).collect()
+        largest.into_iter().take(MOVERS).map(mover).collect()
     };
     (most(-1.0), most(1.0))
 }

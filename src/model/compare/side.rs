@@ -12,13 +12,11 @@ pub(super) struct Side<'r, 'a> {
 }
 
 impl Side<'_, '_> {
-    /// Deeper drafts always give more tokens per round, and larger batches are always slower for each user.
+    /// Deeper drafts always give more tokens per round.
     pub fn is_comparable(&self, other: &Self, metric: Metric) -> bool {
         match metric {
             Metric::TokensPerRound => !depths_differ(self.result, other.result),
-            Metric::Speed => {
-                self.result.levels.batch.zip(other.result.levels.batch).is_none_or(|(a, b)| a == b)
-            }
+            Metric::Speed => self.result.levels.has_same_load(&other.result.levels),
         }
     }
 }

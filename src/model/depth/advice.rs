@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::model::arm::Arm;
 use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
-use crate::model::ranking::Ranker;
+use crate::model::ranking::rank;
 use crate::model::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,13 +39,9 @@ pub(crate) struct DepthPace {
 pub(super) type Timed<'c, 'r, 'a> = (usize, &'c ConfigResult, &'r Arm<'a>);
 
 /// `timed` is sorted by depth. Advice takes two depths, of which one may be 0.
-pub(super) fn advise<'r, 'a>(
-    study: &Study<'a>,
-    timed: &[Timed<'_, 'r, 'a>],
-    ranker: &mut Ranker<'r, 'a>,
-) -> Option<DepthAdvice> {
+pub(super) fn advise<'a>(study: &Study<'a>, timed: &[Timed<'_, '_, 'a>]) -> Option<DepthAdvice> {
     let (deepest, last, _) = *timed.last().filter(|last| last.0 > timed[0].0)?;
-    let standings = ranker.rank(study, timed.iter().map(|it| it.2).collect());
+    let standings = rank(study, &Vec::from_iter(timed.iter().map(|it| it.2)));
     let (best_depth, best, _) = timed[standings.first()?.arm];
     let mut tied_depths: Vec<_> = standings
         .iter()

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::acceptance::Projection;
 use crate::model::positions::sound_positions;
-use crate::model::row::{FEWEST_UNITS, Row, Rows, by_unit};
+use crate::model::row::{FEWEST_UNITS, Row, by_unit};
 use crate::stats;
 
 /// In logits a position. Several depths may show a gain, where easy tokens come in runs.
@@ -32,7 +32,7 @@ pub(crate) struct Decay {
 }
 
 /// Each measured depth with its rows.
-pub(super) fn decay(measured: &[(usize, Rows)]) -> Decay {
+pub(super) fn decay(measured: &[(usize, Vec<Row>)]) -> Decay {
     match measured {
         [(depth, rows)] => match from_positions(*depth, rows) {
             Some(per_position) => Decay { per_position, from: DecaySource::Positions },
@@ -54,7 +54,7 @@ fn binned<'r, 'a: 'r>(depth: usize, rows: impl Iterator<Item = &'r Row<'a>>) -> 
 }
 
 /// The decay at which each depth best predicts the others, on the prompts that all of them share.
-fn from_depths(measured: &[(usize, Rows)]) -> f64 {
+fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
     let mut seen = BTreeMap::<u32, usize>::new();
     let is_same_mix = measured
         .windows(2)

@@ -10,13 +10,8 @@ pub(crate) use advice::{DepthAdvice, DepthPace};
 pub(crate) use curve::{Bound, DepthPoint};
 pub(crate) use decay::DecaySource;
 
-use rayon::prelude::*;
-
-use self::curve::Curve;
 use super::arm::Arm;
 use super::configs::ConfigResult;
-use super::levels::Levels;
-use super::ranking::Ranker;
 use super::speed::baseline;
 use super::study::{Config, Study};
 
@@ -31,22 +26,16 @@ fn sweeps(group: &[Config]) -> Vec<Range<usize>> {
     sweeps.filter(|members| !group[members.start].is_baseline).collect()
 }
 
-/// The curve of each drafter of a group, for `depths`.
-pub(super) fn curves<'a>(study: &Study<'a>, group: &'a [Config<'a>], levels: &[&Levels]) -> Vec<Curve> {
-    sweeps(group).into_par_iter().map(|at| curve::curve(study, &group[at.clone()], &levels[at])).collect()
-}
-
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
-pub(super) fn depths<'r, 'a>(
+pub(super) fn depths<'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
     results: &mut [ConfigResult],
-    curves: Vec<Curve>,
-    arms: &'r [Option<Arm<'a>>],
-    ranker: &mut Ranker<'r, 'a>,
+    arms: &[Option<Arm<'a>>],
 ) -> Vec<DepthAdvice> {
     let mut advice = Vec::new();
-    for (members, (curve, decay)) in sweeps(group).into_iter().zip(curves) {
+    for members in sweeps(group) {
+        let (curve, decay) = curve::curve(study, &group[members.clone()]);
         for result in &mut results[members.clone()] {
             let reach = result.depth_setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
             result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();
@@ -67,7 +56,7 @@ pub(super) fn depths<'r, 'a>(
         let off = baseline(group, arms)
             .filter(|_| own.iter().any(|it| it.1.pace.against.is_some()))
             .and_then(timed);
-        advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat(), ranker));
+        advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat()));
     }
     advice
 }

@@ -22,10 +22,8 @@ pub(super) fn settings(study: &crate::model::study::Study) -> Vec<Key> {
 pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
     let dataset = subject.study.dataset;
     let distinct = |value: &dyn Fn(&Row) -> Value| {
-        let mut last = Value::Unknown;
-        let changes = subject.rows().iter().map(value).filter(|&it| std::mem::replace(&mut last, it) != it);
-        let mut values = foldhash::HashSet::default();
-        changes.filter(|&it| it != Value::Unknown).for_each(|it| _ = values.insert(it));
+        let mut values: foldhash::HashSet<_> = subject.rows().iter().map(value).collect();
+        values.remove(&Value::Unknown);
         let mut texts: Vec<_> = values.into_iter().map(|it| dataset.value_text(it)).collect();
         texts.sort_by(|a, b| natural_order(a, b));
         texts

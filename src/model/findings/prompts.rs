@@ -2,8 +2,7 @@
 
 use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::estimate::{NoInterval, Over};
-use crate::model::levels::Levels;
+use crate::model::estimate::NoInterval;
 use crate::model::pairing::repeat_key;
 use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::stats;
@@ -109,22 +108,8 @@ impl<'a> Dominant<'a> {
     }
 }
 
-/// An interval over prompts reaches about twice as far as any one of them moves the figure. So a
-/// narrow interval over many prompts rules out a dominant one without a search.
-fn is_too_narrow_to_lean(levels: &Levels) -> bool {
-    let by_prompt =
-        levels.tokens_per_round.filter(|it| it.over <= Over::Requests && it.units > stats::MOST_RESAMPLED);
-    by_prompt
-        .and_then(|it| it.interval())
-        .is_some_and(|(low, high)| high < (1.0 + DOMINANT_SHIFT / 2.0) * low)
-}
-
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
     const REMEDY: &str = "Read the output, and add prompts.";
-    let mut levels = subject.result.by_workload.iter().chain([&subject.result.levels]);
-    if subject.study.resampling.confidence >= 0.8 && levels.all(is_too_narrow_to_lean) {
-        return None;
-    }
     if let Some(it) = Dominant::among(subject.rows()) {
         let message = format!(
             "The result of {} leans on {}: tokens per round is {:.2} with it and {:.2} without. {REMEDY}",

@@ -129,22 +129,17 @@ pub(super) fn shared_bend(study: &Study, cases: &[Vec<FitCase>]) -> Option<Bend>
 fn pooled(sample: &Sample) -> Option<Vec<FitCase>> {
     (sample.cases.len() > 2 * POOLED_CASES && sample.units() == sample.cases.len()).then_some(())?;
     let controls = |case: &FitCase| (case.workload, case.setting.map(f32::to_bits), case.segment);
-    let mut kinds = BTreeMap::<_, Vec<u64>>::new();
-    for (case, place) in sample.cases.iter().zip(0..) {
-        // Length and place in one number sort several times faster than the cases would.
-        let tokens = case.prompt_tokens.map_or(0, u32::from);
-        kinds.entry(controls(case)).or_default().push(u64::from(tokens) << 32 | place);
-    }
-    kinds.values_mut().for_each(|alike| alike.sort_unstable());
+    let mut kinds = BTreeMap::<_, Vec<&FitCase>>::new();
+    sample.cases.iter().for_each(|case| kinds.entry(controls(case)).or_default().push(case));
+    kinds.values_mut().for_each(|alike| alike.sort_by_cached_key(|case| case.prompt_tokens));
     let size = sample.cases.len() / POOLED_CASES;
     let pools = kinds.values().flat_map(|alike| {
         let count = alike.len().div_ceil(size);
         (0..count).map(move |pool| &alike[pool * alike.len() / count..(pool + 1) * alike.len() / count])
     });
-    let case = |key: &u64| sample.cases[*key as u32 as usize];
-    let mean = |pool: &[u64]| FitCase {
-        logit_alpha: stats::mean(pool.iter().map(|key| case(key).logit_alpha)),
-        ..*case(&pool[pool.len() / 2])
+    let mean = |pool: &[&FitCase]| FitCase {
+        logit_alpha: stats::mean(pool.iter().map(|case| case.logit_alpha)),
+        ..*pool[pool.len() / 2]
     };
     Some(pools.map(mean).collect())
 }
@@ -212,7 +207,6 @@ struct Curve<'e, F> {
     evidence: &'e Evidence<'e>,
     fit: Regression<'e>,
     shape: F,
-    average: DVector<f64>,
     /// A fit within prompts has no level of its own: it takes the prompts' mean, and that mean's error.
     level: Option<Margin>,
     depth: Option<f64>,
@@ -227,14 +221,14 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
             Units { over: Over::Runs, sums }
                 .margin(&Statistic::plain(|[sum, count]| sum / count), &study.resampling)
         };
-        let (average, level) = (fit.mean_row(), sample.is_within.then(level).flatten());
-        Self { evidence, fit, shape, average, level, depth: sample.typical_depth() }
+        let level = sample.is_within.then(level).flatten();
+        Self { evidence, fit, shape, level, depth: sample.typical_depth() }
     }
 
     fn contrast(&self, at: f64) -> DVector<f64> {
-        let mut contrast = self.average.clone();
+        let mut contrast = self.fit.mean_row.clone();
         contrast.rows_mut(0, N).copy_from_slice(&(self.shape)(at));
-        if self.level.is_some() { contrast - &self.average } else { contrast }
+        if self.level.is_some() { contrast - &self.fit.mean_row } else { contrast }
     }
 
     fn logit(&self, at: f64) -> f64 {

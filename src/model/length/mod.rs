@@ -43,16 +43,8 @@ pub(crate) struct Step {
     pub change: Change,
 }
 
-pub(super) fn all_ranges(study: &Study) -> Vec<LengthRange> {
-    study.groups().flat_map(|group| ranges::of_group(study, group)).collect()
-}
-
-pub(super) fn lengths(
-    study: &Study,
-    cases: &FitCases,
-    configs: &[ConfigResult],
-    length_ranges: Vec<LengthRange>,
-) -> Lengths {
+pub(super) fn lengths(study: &Study, cases: &FitCases, configs: &[ConfigResult]) -> Lengths {
+    let length_ranges: Vec<_> = study.groups().flat_map(|group| ranges::of_group(study, group)).collect();
     let step = |config: &ConfigResult| {
         let change = config.by_length.cliff?;
         Some(Step { group: config.group.clone(), config: config.levels.name.clone(), change })

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::levels::stated_tokens_per_round;
-use crate::model::row::{Row, add, split_by};
+use crate::model::row::{Row, by_unit, pooled_tokens_per_round, split_by};
 use crate::model::study::Study;
 use crate::stats;
 
@@ -22,73 +22,26 @@ pub(crate) struct LengthPoint {
     pub stated: bool,
 }
 
-/// The logarithms of prompt lengths, added up with one logarithm taken for many.
-#[derive(Clone, Copy)]
-pub(super) struct LogSum {
-    doublings: f64,
-    product: f64,
-    count: f64,
+fn doublings(row: &Row) -> f64 {
+    f64::from(row.prompt_tokens.unwrap_or(1)).log2()
 }
 
-impl Default for LogSum {
-    fn default() -> Self {
-        Self { doublings: 0.0, product: 1.0, count: 0.0 }
-    }
+/// The geometric mean of the prompts' lengths, in whole tokens.
+pub(super) fn typical_length(rows: &[Row]) -> f64 {
+    stats::mean(rows.iter().map(doublings)).exp2().round()
 }
 
-impl LogSum {
-    pub fn add(&mut self, tokens: u32) {
-        self.product *= f64::from(tokens);
-        self.count += 1.0;
-        if self.product > 1e200 {
-            self.doublings += std::mem::replace(&mut self.product, 1.0).log2();
-        }
-    }
-
-    pub fn geometric_mean(&self) -> f64 {
-        ((self.doublings + self.product.log2()) / self.count).exp2()
-    }
-}
-
-/// Rows that make one point. They come sorted by unit.
-#[derive(Clone, Copy, Default)]
-struct Pool {
-    lengths: LogSum,
-    kept: [f64; 2],
-    units: usize,
-    last_unit: Option<u32>,
-}
-
-impl Pool {
-    fn add(&mut self, row: &Row) {
-        self.lengths.add(row.prompt_tokens.unwrap_or(1));
-        self.kept = add(self.kept, row.kept().unwrap_or_default());
-        self.units += usize::from(self.last_unit.replace(row.unit) != Some(row.unit));
-    }
-
-    fn point(&self, stated: Option<f64>) -> Option<LengthPoint> {
-        let counted = (self.kept[1] > 0.0).then(|| 1.0 + self.kept[0] / self.kept[1]);
-        Some(LengthPoint {
-            prompt: None,
-            workload: None,
-            prompts: self.units,
-            prompt_tokens: self.lengths.geometric_mean().round(),
-            tokens_per_round: counted.or(stated)?,
-            stated: counted.is_none(),
-        })
-    }
-}
-
+/// One point from rows that are sorted by unit.
 fn pooled(rows: &[Row]) -> Option<LengthPoint> {
-    let mut pool = Pool::default();
-    rows.iter().for_each(|row| pool.add(row));
-    pool.point(stated_tokens_per_round(&rows[0]))
-}
-
-/// The doublings of the shortest and the longest prompt.
-fn ends(rows: &[Row]) -> Option<(f64, f64)> {
-    let (low, high) = stats::range(rows.iter().map(|row| f64::from(row.prompt_tokens.unwrap_or(1))))?;
-    Some((low.log2(), high.log2()))
+    let counted = pooled_tokens_per_round(rows);
+    Some(LengthPoint {
+        prompt: None,
+        workload: None,
+        prompts: by_unit(rows).count(),
+        prompt_tokens: typical_length(rows),
+        tokens_per_round: counted.or(stated_tokens_per_round(&rows[0]))?,
+        stated: counted.is_none(),
+    })
 }
 
 pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
@@ -108,22 +61,16 @@ pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
 }
 
 pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
-    let (low, high) = ends(rows).unwrap_or_default();
-    let mut bins = [Pool::default(); BINS as usize];
-    let bin_of = |tokens: u32| ((f64::from(tokens).log2() - low) / (high - low) * BINS).min(BINS - 1.0) as u8;
-    // Where prompts far outnumber their lengths, each length's logarithm is taken once.
-    let known = Vec::from_iter((0..(rows.len() / 4).min(high.exp2() as usize) as u32).map(bin_of));
-    for row in rows.iter().filter(|row| row.kept().is_some()) {
-        let tokens = row.prompt_tokens.unwrap_or(1);
-        bins[usize::from(known.get(tokens as usize).copied().unwrap_or_else(|| bin_of(tokens)))].add(row);
-    }
-    bins.iter().filter_map(|bin| bin.point(None)).collect()
+    let (low, high) = stats::range(rows.iter().map(doublings)).unwrap_or_default();
+    let bin =
+        |row: &Row| row.kept().map(|_| ((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as u8);
+    split_by(rows, bin).iter().filter_map(|(_, rows)| pooled(rows)).collect()
 }
 
 /// One point for each length, where a line may join them: one workload, at a few lengths that span
 /// a doubling. A stated ratio is pooled with nothing, so it must be alone at its length.
 pub(super) fn rungs(rows: &[Row]) -> Option<Vec<LengthPoint>> {
-    let (low, high) = ends(rows)?;
+    let (low, high) = stats::range(rows.iter().map(doublings))?;
     (high - low >= 1.0 && rows.iter().all(|row| row.workload == rows[0].workload)).then_some(())?;
     let lengths = split_by(rows, |row| row.prompt_tokens);
     (lengths.len() <= MOST_RUNGS).then_some(())?;

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::baseline::{AgainstBaseline, against};
-use super::points::LogSum;
-use crate::model::estimate::{Estimate, UnitSums};
-use crate::model::levels::tokens_per_round_of;
+use super::points::typical_length;
+use crate::model::estimate::Estimate;
+use crate::model::levels::tokens_per_round;
 use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::{Config, Study};
 
@@ -73,23 +73,16 @@ fn range<'a>(
     rows: &[Row<'a>],
     speed: Option<AgainstBaseline>,
 ) -> Option<LengthRange> {
-    let (mut from, mut to, mut doublings, mut are_prompts) = (u32::MAX, 0, LogSum::default(), true);
-    let mut kept = UnitSums::new(study, rows);
-    for row in rows {
-        let tokens = row.prompt_tokens?;
-        (from, to) = (from.min(tokens), to.max(tokens));
-        doublings.add(tokens);
-        kept.add(row, row.kept());
-        are_prompts &= row.is_request() && row.accepted.is_some();
-    }
+    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
+    let are_prompts = rows.iter().all(|row| row.is_request() && row.accepted.is_some());
     Some(LengthRange {
         group: config.group_name(),
         config: config.name.to_owned(),
-        from,
-        to,
-        prompt_tokens: doublings.geometric_mean().round() as u32,
+        from: lengths().min()?,
+        to: lengths().max()?,
+        prompt_tokens: typical_length(rows) as u32,
         prompts: are_prompts.then(|| by_unit(rows).count()),
-        tokens_per_round: tokens_per_round_of(study, rows, kept),
+        tokens_per_round: tokens_per_round(study, rows),
         cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed,
     })

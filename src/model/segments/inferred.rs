@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::acceptance::{logistic, logit_alpha};
-use crate::dataset::words::counted;
 use crate::dataset::{MAX_DEPTH, Segment};
 use crate::model::estimate::{Estimate, Over};
 use crate::model::fit::{End, Span, Term};
@@ -62,13 +61,11 @@ pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result
         }));
     }
     points.iter().any(|point| point.row.segment.is_none()).then_some(())?;
-    let only = [Segment::Reasoning, Segment::Answer].map(|segment| {
-        points.iter().all(|point| point.answer_share == f64::from(segment == Segment::Answer))
-    });
-    if only.contains(&true) {
-        let reason = if only[0] { "no request reached its answer" } else { "no request had reasoning" };
-        let remedy = no_fit::remedy(Term::Segment, only[1]);
-        return Some(Err(NoFit { lacks_data: true, reason: reason.into(), remedy }));
+    let share = points[0].answer_share;
+    if [0.0, 1.0].contains(&share) && points.iter().all(|point| point.answer_share == share) {
+        let (reason, remedy) =
+            (no_fit::constant(Term::Segment, share), no_fit::remedy(Term::Segment, share == 1.0));
+        return Some(Err(NoFit { lacks_data: true, reason, remedy }));
     }
     let fit = line(study, &mut points).and_then(|(points, line)| ends(study, points, &line));
     Some(fit.map_err(|reason| NoFit { lacks_data: false, reason, remedy: REMEDY }))
@@ -88,8 +85,7 @@ fn line<'p, 'r, 'a>(
     let points = &*points;
     let units = points.chunk_by(|a, b| a.row.unit == b.row.unit).count();
     if units < FEWEST_UNITS {
-        let units = counted(units, "prompt");
-        return Err(format!("the fit would rest on {units}, and an interval needs {FEWEST_UNITS}"));
+        return Err(no_fit::too_few(units, "prompt"));
     }
     if spread < LEAST_SPREAD {
         return Err(
@@ -148,10 +144,10 @@ fn ends(study: &Study, points: &[Point], line: &Regression) -> Result<Inferred, 
     // Tokens per round falls as rounds per token rises, so each margin is mirrored to map through a rising function.
     let mirrored = |margin: stats::Margin, back: &dyn Fn(f64) -> f64| {
         let mirror = stats::Margin { centre: -margin.centre, ..margin };
-        Estimate::around(back(margin.centre), over, line.design().cluster_count(), Some(mirror), |x| back(-x))
+        Estimate::around(back(margin.centre), over, line.design.cluster_count(), Some(mirror), |x| back(-x))
     };
     let [reasoning, answer] = [0.0, 1.0].map(|share| {
-        let mut typical = line.mean_row();
+        let mut typical = line.mean_row.clone();
         typical[0] = share;
         mirrored(line.margin(&typical, &study.resampling), &tokens)
     });

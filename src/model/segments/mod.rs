@@ -15,7 +15,6 @@ use serde::Serialize;
 use super::levels::Levels;
 use super::row::{Row, by_unit, pooled_tokens_per_round, split_by};
 use super::study::{Config, Study};
-use crate::dataset::Segment;
 
 /// More lines than this hide each other.
 const MOST_PAIRS: usize = 60;
@@ -36,20 +35,12 @@ pub(super) fn by_segment<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Leve
 /// The prompts that have both segments; of many, an evenly spaced sample.
 pub(super) fn pairs(study: &Study, config: &Config) -> Vec<SegmentPair> {
     let pair = |rows: &[Row]| {
-        let level = |segment| {
-            pooled_tokens_per_round(
-                &rows.iter().filter(|row| row.segment == Some(segment)).copied().collect::<Vec<_>>(),
-            )
-        };
-        Some((rows[0].prompt, level(Segment::Reasoning)?, level(Segment::Answer)?))
+        let [reasoning, answer] = &split_by(rows, |row| row.segment)[..] else { return None };
+        let [reasoning, answer] = [reasoning, answer].map(|(_, rows)| pooled_tokens_per_round(rows));
+        Some(SegmentPair { prompt: study.text(rows[0].prompt), reasoning: reasoning?, answer: answer? })
     };
     let pairs: Vec<_> = by_unit(&config.segments).filter_map(pair).collect();
-    let named = |&(prompt, reasoning, answer): &(Option<_>, f64, f64)| SegmentPair {
-        prompt: study.text(prompt),
-        reasoning,
-        answer,
-    };
-    pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS).max(1)).map(named).collect()
+    pairs.iter().step_by(pairs.len().div_ceil(MOST_PAIRS).max(1)).cloned().collect()
 }
 
 /// What the input tells of segments beyond their counted levels.
