@@ -47,7 +47,7 @@ pub struct AnalysisOptions {
 pub struct CompareOptions {
     /// Tests for a loss beyond this fraction, such as 0.02.
     pub gate: Option<f64>,
-    /// What is judged. Across depths it is always speed.
+    /// What is judged. Across depths it is speed, or throughput under load.
     pub metric: Metric,
 }
 
@@ -62,7 +62,7 @@ impl CompareOptions {
     }
 
     pub(crate) fn flags(&self) -> Vec<String> {
-        let metric = (self.metric == Metric::Speed).then(|| ["--metric".into(), "speed".into()]);
+        let metric = self.metric.is_timed().then(|| ["--metric".into(), self.metric.word().into()]);
         let gate = self.gate.map(|margin| ["--gate".into(), margin.to_string()]);
         metric.into_iter().chain(gate).flatten().collect()
     }

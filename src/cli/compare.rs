@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     /// Test for a loss beyond this margin, as in 2%
     #[arg(long, value_name = "MARGIN", value_parser = fraction)]
     gate: Option<f64>,
-    /// What to judge; across depths it is always speed
+    /// What to judge; across depths it is speed, or throughput under load
     #[arg(long, value_name = "METRIC", default_value = "tokens-per-round")]
     metric: Judged,
     /// Exit with 0 or 1, in place of 3, when the gate is inconclusive
@@ -47,6 +47,7 @@ enum Judged {
     TokensPerRound,
     #[value(alias = "decode_tokens_per_s")]
     Speed,
+    Throughput,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,6 +62,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let metric = match arguments.metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
+        Judged::Throughput => Metric::Throughput,
     };
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;

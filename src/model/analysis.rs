@@ -9,7 +9,7 @@ use super::compare::{self, Gate};
 use super::configs::ConfigResult;
 use super::effects::{self, Effect};
 use super::study::Study;
-use super::{breakdowns, cache, depth, findings, length, segments, speed};
+use super::{breakdowns, cache, deciding, depth, findings, length, load, segments, speed};
 use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
 use crate::stats::Resampling;
 
@@ -34,6 +34,8 @@ pub(crate) struct Analysis {
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
     pub depth_advice: Vec<depth::DepthAdvice>,
+    pub best_depths: Vec<depth::Peak>,
+    pub load_curves: Vec<load::LoadCurve>,
     pub comparisons: Vec<compare::Comparison>,
     pub rankings: Vec<compare::Ranking>,
     /// What `compare` was asked to judge; `None` for a report.
@@ -76,13 +78,16 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let base = base.map(|name| dataset.labelled(&name).to_owned());
     let is_split = dataset.any(|row| row.segment.is_some());
     let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
-    let study = &Study::new(dataset, &joined, resampling, run_noise);
+    let mut study = Study::new(dataset, &joined, resampling, run_noise);
+    study.base.clone_from(&base);
+    let study = &study;
     let (mut configs, effects, lengths) = fits(study);
     let alone = configs.clone();
-    let ((depth_advice, comparisons, rankings), (segments, breakdowns, findings)) = rayon::join(
-        || within_groups(study, &mut configs, base.as_deref(), metric.is_some()),
-        || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
-    );
+    let (Compared { depth_advice, best_depths, comparisons, rankings }, (segments, breakdowns, findings)) =
+        rayon::join(
+            || within_groups(study, &mut configs, metric),
+            || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
+        );
     let gated = |(margin, base): (f64, String)| {
         compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
     };
@@ -100,7 +105,9 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         segments,
         breakdowns,
         cache: cache::cache(dataset),
-        findings: [findings, dataset.findings.clone()].concat(),
+        findings: [findings::baselines::findings(&configs), findings, dataset.findings.clone()].concat(),
+        load_curves: load::curves(&configs, &best_depths),
+        best_depths,
         configs,
         depth_advice,
         comparisons,
@@ -133,29 +140,36 @@ fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
     (configs, effects, lengths)
 }
 
-type Compared = (Vec<depth::DepthAdvice>, Vec<compare::Comparison>, Vec<compare::Ranking>);
+#[derive(Default)]
+struct Compared {
+    depth_advice: Vec<depth::DepthAdvice>,
+    best_depths: Vec<depth::Peak>,
+    comparisons: Vec<compare::Comparison>,
+    rankings: Vec<compare::Ranking>,
+}
 
 /// Sets the configs of each group against each other, and fills in what that adds to their results.
-fn within_groups(
-    study: &Study,
-    configs: &mut [ConfigResult],
-    base: Option<&str>,
-    needs_base: bool,
-) -> Compared {
+fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: Option<Metric>) -> Compared {
     let mut all = Compared::default();
     for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let arms = speed::speed_arms(study, group);
+        let decided_by = deciding::metric(results, asked);
+        let arms = speed::TimedArms::of(study, group, results.iter().map(|it| &it.serving), decided_by);
         let levels = Vec::from_iter(results.iter().map(|result| &result.levels));
         for (pace, result) in speed::paces(study, group, &levels, &arms).into_iter().zip(&mut *results) {
             result.pace = pace;
         }
-        all.0.extend(depth::depths(study, group, results, &arms));
+        let advice = depth::depths(study, group, results, arms.deciding());
         // `compare` is about the base, so a group without it has nothing to say.
-        if !needs_base || group.iter().any(|config| Some(config.name) == base) {
-            let (compared, ranked) = compare::compare(study, group, results, &arms, base);
-            all.1.extend(compared);
-            all.2.extend(ranked);
-        }
+        let (comparisons, rankings) = match asked {
+            Some(_) if group.iter().all(|config| Some(config.name) != study.base.as_deref()) => {
+                (vec![], vec![])
+            }
+            _ => compare::compare(study, group, results, &arms),
+        };
+        all.best_depths.extend(depth::peaks(study, group, results, arms.deciding(), &advice, &comparisons));
+        all.depth_advice.extend(advice);
+        all.comparisons.extend(comparisons);
+        all.rankings.extend(rankings);
     }
     all
 }

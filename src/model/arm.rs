@@ -19,13 +19,31 @@ pub enum Metric {
     /// Decode tokens per second, as one user sees them.
     #[serde(rename = "decode_tokens_per_s")]
     Speed,
+    /// Output tokens per second of the whole server, over all users.
+    Throughput,
 }
 
 impl Metric {
+    /// As `--metric` spells it.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::TokensPerRound => "tokens-per-round",
+            Self::Speed => "speed",
+            Self::Throughput => "throughput",
+        }
+    }
+
+    /// Whether it is measured against the clock, and so compares across depths but not across loads.
+    pub(crate) fn is_timed(self) -> bool {
+        self != Self::TokensPerRound
+    }
+
     /// Tokens and their cost, in rounds or seconds. A row without drafts makes one token a round.
     pub(super) fn sums(self, row: &Row) -> Option<[f64; 2]> {
         match self {
             Self::Speed => row.timed(),
+            // It belongs to a whole run.
+            Self::Throughput => None,
             Self::TokensPerRound if row.drafted_nothing() => Some([1.0; 2]),
             Self::TokensPerRound => row.kept().map(|[accepted, rounds]| [accepted + rounds, rounds]),
         }
@@ -38,6 +56,8 @@ pub(crate) struct Arm<'a> {
     pub rows: Rows<'a>,
     /// Those with an id, worked out once since an arm may be in many pairs.
     pub(super) prompts: Vec<Prompt>,
+    /// For throughput, the tokens and seconds of each run.
+    pub(super) runs: Vec<[f64; 2]>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
 }
@@ -58,7 +78,7 @@ impl<'a> Arm<'a> {
         let batch = commonest_batch(study, &all);
         let sums_of = |row: &Row| {
             metric.sums(row).filter(|_| match metric {
-                Metric::Speed => row.batch == batch,
+                Metric::Speed | Metric::Throughput => row.batch == batch,
                 Metric::TokensPerRound => is_baseline || !row.drafted_nothing(),
             })
         };
@@ -78,11 +98,19 @@ impl<'a> Arm<'a> {
         });
         let level = match metric {
             _ if kept > 0 => whole[0] / whole[1],
+            Metric::Throughput => return None,
             Metric::Speed => levels::speed(study, &all)?.value,
             Metric::TokensPerRound => levels::tokens_per_round(study, &all)?.value,
         };
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
-        Some(Self { metric, rows, prompts, level })
+        Some(Self { metric, rows, prompts, runs: vec![], level })
+    }
+
+    /// An arm for throughput, which has no prompts to pair and no parts.
+    pub fn of_runs(rows: &'a [Row<'a>], runs: &[[f64; 2]]) -> Option<Self> {
+        let [tokens, seconds] = runs.iter().copied().reduce(add)?;
+        let (metric, rows, runs) = (Metric::Throughput, Rows::All(rows), runs.to_vec());
+        Some(Self { metric, rows, prompts: vec![], runs, level: tokens / seconds })
     }
 
     /// An arm for the rows under each value of a key, in the key's order.

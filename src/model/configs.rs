@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::arm::Metric;
 use super::cases::FitCase;
 use super::depth::curve::DepthPoint;
 use super::depth::decay::Decay;
-use super::estimate::NoInterval;
+use super::estimate::{Estimate, NoInterval};
 use super::length::curve::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
@@ -16,6 +17,7 @@ use super::row::Row;
 use super::saturation::{Saturation, saturation};
 use super::segments::{self, SegmentPair};
 use super::serving::{Serving, serving};
+use super::settings::Setup;
 use super::speed::Pace;
 use super::study::{Config, Study};
 use super::totals::{NoiseFloor, noise_floor};
@@ -27,6 +29,8 @@ pub(crate) struct ConfigResult {
     #[serde(flatten)]
     pub levels: Levels,
     pub group: Option<String>,
+    #[serde(flatten)]
+    pub setup: Setup,
     pub baseline: bool,
     pub drafter: String,
     /// The drafter was read from the configs' names, not from a column.
@@ -90,6 +94,7 @@ impl ConfigResult {
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
             serving,
             group: config.group_name(),
+            setup: Setup::of(study, config),
             baseline: config.is_baseline,
             drafter: config.drafter.clone(),
             drafter_assumed: config.is_drafter_assumed,
@@ -118,6 +123,18 @@ impl ConfigResult {
             return 0.0;
         };
         saturated.tokens_per_round_without.map_or(1.0, |without| 1.0 - without.value / with.value)
+    }
+
+    pub fn whole_depth(&self) -> Option<usize> {
+        self.depth_setting.filter(|depth| depth.fract() == 0.0).map(|depth| depth as usize)
+    }
+
+    pub fn level(&self, metric: Metric) -> Option<Estimate> {
+        match metric {
+            Metric::TokensPerRound => self.levels.tokens_per_round,
+            Metric::Speed => self.levels.decode_tokens_per_s,
+            Metric::Throughput => self.pace.throughput,
+        }
     }
 
     /// The name for a sentence, with the group where there are several.

@@ -1,5 +1,7 @@
 //! One config over another: paired by prompt where they share prompts, with intervals that hold together.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -20,7 +22,7 @@ pub(crate) struct Ratio {
     pub candidate_value: f64,
     /// 0 when the arms were resampled apart.
     pub paired_prompts: usize,
-    /// The bounds that verdicts go by. For speed from under 3 runs an arm, they allow for noise between runs.
+    /// The bounds that verdicts go by. For timings from under 3 runs an arm, they allow for noise between runs.
     #[serde(serialize_with = "super::json::bounds")]
     pub judged: Option<(f64, f64)>,
     /// That allowance, as a share.
@@ -83,7 +85,9 @@ pub(crate) fn ratios_among<'a>(
                 run_noise: None,
             };
             match base.metric {
-                Metric::Speed => allow_for_runs(study, plain, [base, candidate], &shared, noise),
+                Metric::Speed | Metric::Throughput => {
+                    allow_for_runs(study, plain, [base, candidate], &shared, noise)
+                }
                 // Greedy runs repeat exactly, and then the ratio is known exactly.
                 Metric::TokensPerRound if ratio.no_interval == Some(NoInterval::AllEqual) => {
                     Ratio { judged: Some((ratio.value, ratio.value)), ..plain }
@@ -166,6 +170,9 @@ struct Alone {
 
 impl Alone {
     fn of<'a>(study: &Study<'a>, arm: &Arm<'a>, resampling: &Resampling) -> Self {
+        if arm.metric == Metric::Throughput {
+            return Self::over(&Units { over: Over::Runs, sums: arm.runs.clone() }, resampling);
+        }
         let stated = stated_speed(study, &arm.rows, resampling).filter(|_| arm.metric == Metric::Speed);
         match (stated, Units::of(study, &arm.rows, |row| arm.metric.sums(row))) {
             (Some((margin, units)), _) => Self { margin: Some(margin), over: Over::StatedSpread, units },
@@ -224,13 +231,23 @@ fn allow_for_runs<'a>(
         }
         Some(_) => plain,
         None => {
-            let own = own.or((ratio.no_interval == Some(NoInterval::AllEqual)).then_some(0.0));
+            // Throughput is a whole run's, so all of its error is noise between runs.
+            let is_whole = arms[0].metric == Metric::Throughput;
+            let own = own.or((is_whole || ratio.no_interval == Some(NoInterval::AllEqual)).then_some(0.0));
             Ratio { judged: own.map(|own| around(own.hypot(noise))), run_noise: Some(noise), ..plain }
         }
     }
 }
 
 impl Ratio {
+    /// On which side of 1 it clearly lies, if any. `run_noise` is the allowance for a single pair.
+    pub fn side_of_one(&self, run_noise: f64) -> Option<Ordering> {
+        let change = self.ratio.value.ln();
+        let own = self.ratio.interval().map(|(low, high)| if change > 0.0 { low } else { high });
+        let own = own.map_or(0.0, |end| end.ln() - change);
+        (change.abs() > own.hypot(self.run_noise.map_or(0.0, |_| run_noise))).then(|| change.total_cmp(&0.0))
+    }
+
     /// Base over candidate.
     pub fn inverted(self) -> Self {
         let ratio = self.ratio.recip();

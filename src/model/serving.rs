@@ -1,9 +1,10 @@
 //! Latency, throughput and energy, and how each request's counts are spread.
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::levels::commonest_batch;
-use super::row::{Row, split_by};
+use super::row::{Row, add, split_by};
 use super::study::{Config, Study};
 use crate::dataset::Covers;
 use crate::stats;
@@ -50,10 +51,22 @@ pub(crate) struct Serving {
     pub requests_per_s: Option<f64>,
     /// Of the whole server, over all users.
     pub output_tokens_per_s: Option<f64>,
+    /// The tokens and seconds behind it, for each run that repeats the others.
+    #[serde(skip)]
+    pub runs: Vec<[f64; 2]>,
     pub mean_concurrency: Option<f64>,
     pub tokens_per_joule: Option<f64>,
     /// For each GPU.
     pub power_w: Option<f64>,
+}
+
+impl Serving {
+    /// The mean time to the first token, else the median; averaged where several runs state one.
+    pub fn ttft_ms(&self) -> Option<f64> {
+        let spreads = self.spreads.iter().filter(|it| it.quantity == "ttft_ms");
+        let times = Vec::from_iter(spreads.filter_map(|it| it.mean.or(it.p50)));
+        (!times.is_empty()).then(|| stats::mean(times.iter().copied()))
+    }
 }
 
 /// One quantity over requests.
@@ -162,17 +175,17 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     if study.dataset.findings.iter().any(|finding| finding.code == "filtered") {
         runs.retain(|(_, rows)| !rows[0].is_request());
     }
-    let average = |rate: Rate| {
-        let weighted = runs.iter().map(|(_, rows)| {
+    let weighted = |rate: Rate| {
+        let sums = runs.iter().filter_map(|(_, rows)| {
             let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);
             rate(rows, duration).map(|rate| [rate * duration.unwrap_or(1.0), duration.unwrap_or(1.0)])
         });
-        weighted
-            .flatten()
-            .reduce(super::row::add)
-            .map(|[sum, weight]| sum / weight)
-            .filter(|it| it.is_finite())
+        Vec::from_iter(sums)
     };
+    let pooled = |sums: &[[f64; 2]]| {
+        sums.iter().copied().reduce(add).map(|[sum, weight]| sum / weight).filter(|it| it.is_finite())
+    };
+    let average = |rate: Rate| pooled(&weighted(rate));
     let tag = |rows: &[Row], name| study.stated(&rows[0], name);
     let sum = |rows: &[Row], value: Read| rows.iter().map(value).sum::<Option<f64>>();
     let tokens = |rows: &[Row]| sum(rows, |row| Some(row.output_tokens? as f64));
@@ -182,15 +195,23 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
         sum(rows, |row| row.details().e2e_s)
             .or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
     };
+    let output = weighted(&|rows, duration| {
+        tag(rows, "output_throughput").or_else(|| Some(tokens(rows)? / duration?))
+    });
+    let output_tokens_per_s = pooled(&output);
+    // Runs of different workloads are parts of one benchmark, not repeats of it.
+    let workloads = |rows: &[Row]| HashSet::from_iter(rows.iter().map(|row| row.workload));
+    let are_repeats = runs.windows(2).all(|pair| workloads(&pair[0].1) == workloads(&pair[1].1));
+    let mut repeats = if are_repeats { output } else { Vec::from_iter(output.into_iter().reduce(add)) };
+    repeats.retain(|[tokens, seconds]| (tokens / seconds).is_normal() && *tokens > 0.0);
     Serving {
         spreads: vec![],
         batch: None,
         requests_per_s: average(&|rows, duration| {
             tag(rows, "request_throughput").or_else(|| Some(requests(rows)? / duration?))
         }),
-        output_tokens_per_s: average(&|rows, duration| {
-            tag(rows, "output_throughput").or_else(|| Some(tokens(rows)? / duration?))
-        }),
+        output_tokens_per_s,
+        runs: repeats,
         mean_concurrency: average(&|rows, duration| {
             tag(rows, "mean_concurrency").or_else(|| Some(busy_s(rows)? / duration?))
         }),

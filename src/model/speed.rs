@@ -1,61 +1,141 @@
 //! Speed is tokens per round over round time: what a round costs, and whether drafting pays.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::arm::{Arm, Metric};
-use super::estimate::{Estimate, NoInterval, Units};
+use super::estimate::{Estimate, NoInterval, Over, Units};
 use super::levels::Levels;
 use super::ratio::ratios;
 use super::row::{Row, Rows};
+use super::serving::Serving;
 use super::study::{Config, Study};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Pace {
     /// Decode time over steps. From stated figures it is their product, and marked as stated.
     pub round_ms: Option<Estimate>,
-    /// The baseline that the rest is measured against.
+    /// The baseline that both ratios are over.
+    pub baseline_config: Option<String>,
+    /// The same, where there is a speed-up.
     pub against: Option<String>,
     /// The tokens per round at which drafting is as fast as not drafting.
     pub break_even: Option<f64>,
     pub speedup: Option<Estimate>,
+    pub throughput: Option<Estimate>,
+    pub throughput_speedup: Option<Estimate>,
+    /// Speed or throughput; the same in all of a group.
+    #[serde(skip)]
+    pub decided_by: Metric,
+    /// It drafts, and its group has no single baseline among several.
+    #[serde(skip)]
+    pub has_many_baselines: bool,
+    /// On which side of 1 each ratio clearly lies.
+    #[serde(skip)]
+    speed_side: Option<Ordering>,
+    #[serde(skip)]
+    throughput_side: Option<Ordering>,
 }
 
-/// Of a group's baselines, the one with the most timed rows, by its place in the group.
-pub(super) fn baseline(group: &[Config], arms: &[Option<Arm>]) -> Option<usize> {
-    let timed = (0..group.len())
-        .filter_map(|index| Some((index, arms[index].as_ref().filter(|_| group[index].is_baseline)?)));
-    timed.rev().max_by_key(|(_, arm)| arm.rows.len()).map(|it| it.0)
+/// A config over its baseline, in the figure that decides.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Gain {
+    pub speedup: Estimate,
+    #[serde(skip)]
+    side: Option<Ordering>,
 }
 
-pub(super) fn speed_arms<'a>(study: &Study<'a>, group: &'a [Config<'a>]) -> Vec<Option<Arm<'a>>> {
-    group.par_iter().map(|config| Arm::of(study, Rows::All(&config.requests), Metric::Speed)).collect()
+impl Gain {
+    pub fn pays(&self) -> bool {
+        self.side == Some(Ordering::Greater)
+    }
+
+    pub fn loses(&self) -> bool {
+        self.side == Some(Ordering::Less)
+    }
+}
+
+impl Pace {
+    pub fn gain(&self) -> Option<Gain> {
+        match self.decided_by {
+            Metric::Throughput => {
+                Some(Gain { speedup: self.throughput_speedup?, side: self.throughput_side })
+            }
+            _ => Some(Gain { speedup: self.speedup?, side: self.speed_side }),
+        }
+    }
+
+    /// One of speed and throughput clearly gains, and the other clearly loses.
+    pub fn figures_disagree(&self) -> bool {
+        self.speed_side.zip(self.throughput_side).is_some_and(|(speed, throughput)| speed != throughput)
+    }
+}
+
+/// The arms of a group's configs on both timed metrics, in the configs' order.
+pub(crate) struct TimedArms<'a> {
+    pub speed: Vec<Option<Arm<'a>>>,
+    pub throughput: Vec<Option<Arm<'a>>>,
+    pub decided_by: Metric,
+}
+
+impl<'a> TimedArms<'a> {
+    pub fn of<'r>(
+        study: &Study<'a>,
+        group: &'a [Config<'a>],
+        serving: impl Iterator<Item = &'r Serving>,
+        decided_by: Metric,
+    ) -> Self {
+        let speed = group.par_iter().map(|it| Arm::of(study, Rows::All(&it.requests), Metric::Speed));
+        let throughput =
+            group.iter().zip(serving).map(|(it, serving)| Arm::of_runs(&it.requests, &serving.runs));
+        Self { speed: speed.collect(), throughput: throughput.collect(), decided_by }
+    }
+
+    pub fn deciding(&self) -> &[Option<Arm<'a>>] {
+        if self.decided_by == Metric::Throughput { &self.throughput } else { &self.speed }
+    }
 }
 
 pub(super) fn paces<'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
     levels: &[&Levels],
-    arms: &[Option<Arm<'a>>],
+    arms: &TimedArms<'a>,
 ) -> Vec<Pace> {
-    let mut paces: Vec<_> = group
-        .par_iter()
-        .zip(levels)
-        .map(|(config, levels)| Pace { round_ms: round_ms(study, config, levels), ..Pace::default() })
-        .collect();
-    let Some((base, base_arm)) = baseline(group, arms).and_then(|index| Some((index, arms[index].as_ref()?)))
-    else {
-        return paces;
+    let has_many_baselines = study.has_many_baselines(group);
+    let alone = |index: usize| Pace {
+        round_ms: round_ms(study, &group[index], levels[index]),
+        throughput: arms.throughput[index].as_ref().map(|arm| {
+            let runs = Units { over: Over::Runs, sums: arm.runs.clone() };
+            runs.positive(|[tokens, seconds]| tokens / seconds, &study.resampling)
+        }),
+        decided_by: arms.decided_by,
+        has_many_baselines: has_many_baselines && !group[index].is_baseline,
+        ..Pace::default()
     };
-    let same_load = |index: usize| levels[index].has_same_load(levels[base]);
-    let drafting = (0..group.len()).filter(|&index| !group[index].is_baseline && same_load(index));
-    let (indices, pairs): (Vec<_>, Vec<_>) =
-        drafting.filter_map(|index| Some((index, (base_arm, arms[index].as_ref()?)))).unzip();
-    for (index, ratio) in indices.into_iter().zip(ratios(study, &pairs)) {
+    let mut paces: Vec<_> = (0..group.len()).into_par_iter().map(alone).collect();
+    let Some(base) = study.baseline(group) else { return paces };
+    let is_its_own = |&index: &usize| !group[index].is_baseline && levels[index].has_same_load(levels[base]);
+    let drafting = Vec::from_iter((0..group.len()).filter(is_its_own));
+    drafting.iter().for_each(|&index| paces[index].baseline_config = Some(group[base].name.to_owned()));
+    let over_baseline = |arms: &[Option<Arm<'a>>]| {
+        let pair = |&index: &usize| Some((index, (arms[base].as_ref()?, arms[index].as_ref()?)));
+        let (indices, pairs): (Vec<_>, Vec<_>) = drafting.iter().filter_map(pair).unzip();
+        let ratios = if pairs.is_empty() { vec![] } else { ratios(study, &pairs) };
+        indices.into_iter().zip(ratios)
+    };
+    for (index, ratio) in over_baseline(&arms.speed) {
         let pace = &mut paces[index];
-        pace.against = Some(group[base].name.to_owned());
-        pace.break_even = pace.round_ms.map(|round| round.value / 1000.0 * base_arm.level);
-        pace.speedup = Some(ratio.ratio);
+        pace.against.clone_from(&pace.baseline_config);
+        let plain = arms.speed[base].as_ref();
+        pace.break_even = pace.round_ms.zip(plain).map(|(round, plain)| round.value / 1000.0 * plain.level);
+        (pace.speedup, pace.speed_side) = (Some(ratio.ratio), ratio.side_of_one(study.run_noise));
+    }
+    for (index, ratio) in over_baseline(&arms.throughput) {
+        paces[index].throughput_speedup = Some(ratio.ratio);
+        paces[index].throughput_side = ratio.side_of_one(study.run_noise);
     }
     paces
 }

@@ -10,6 +10,8 @@ use crate::model::{Analysis, ConfigResult, Estimate, NoInterval, Over};
 
 /// With more groups than this, all but the first are folded away.
 const OPEN_GROUPS: usize = 3;
+/// A section gives at most so many groups or conditions figures of their own.
+pub(super) const MOST_PANELS: usize = 6;
 
 pub(super) struct Page<'a> {
     pub analysis: &'a Analysis,
@@ -49,6 +51,18 @@ impl<'a> Page<'a> {
 
     pub fn config(&self, group: &Option<String>, name: &str) -> Option<&'a ConfigResult> {
         self.analysis.configs.iter().find(|config| &config.group == group && config.levels.name == name)
+    }
+
+    pub fn baseline_of(&self, config: &ConfigResult) -> Option<&'a ConfigResult> {
+        self.config(&config.group, config.pace.baseline_config.as_ref()?)
+    }
+
+    /// Whether these configs of a group ran under one condition, so that one may be said to beat another.
+    pub fn are_rivals<'n>(&self, group: &Option<String>, names: impl Iterator<Item = &'n String>) -> bool {
+        let configs = Vec::from_iter(names.filter_map(|name| self.config(group, name)));
+        configs.iter().all(|it| {
+            !it.pace.has_many_baselines && configs.iter().all(|other| it.setup.shares_condition(&other.setup))
+        })
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {
@@ -122,11 +136,25 @@ impl<'a> Page<'a> {
     }
 
     /// The blocks of each group that has any, under its name where there are several groups.
+    /// Of many groups, a few that are spread evenly over them.
     pub fn by_group(&self, blocks_of: impl Fn(&'a [ConfigResult]) -> Vec<Block>) -> Vec<Block> {
-        let parts: Vec<_> =
-            self.groups().map(|it| (&it[0].group, blocks_of(it))).filter(|it| !it.1.is_empty()).collect();
+        let groups = Vec::from_iter(self.groups());
+        let is_spread =
+            |index| (0..MOST_PANELS).any(|step| index == step * (groups.len() - 1) / (MOST_PANELS - 1));
+        let mut order = Vec::from_iter(0..groups.len());
+        order.sort_by_key(|&index| !is_spread(index));
+        let mut order = order.into_iter();
+        let built = order.by_ref().map(|index| (index, blocks_of(groups[index])));
+        let mut parts = Vec::from_iter(built.filter(|it| !it.1.is_empty()).take(MOST_PANELS));
+        parts.sort_by_key(|it| it.0);
+        let rest = order.next().map(|_| {
+            Block::Paragraph(format!(
+                "This section shows {MOST_PANELS} of {} groups. `report.json` has the rest, and `--where` picks others.",
+                thousands(groups.len() as u64)
+            ))
+        });
         let open = if parts.len() <= OPEN_GROUPS { OPEN_GROUPS } else { 1 };
-        let titled = |(index, (group, blocks)): (usize, (&Option<String>, Vec<Block>))| match group {
+        let titled = |(index, (at, blocks)): (usize, (usize, Vec<Block>))| match &groups[at][0].group {
             None => blocks,
             Some(name) if index < open => {
                 [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat()
@@ -135,7 +163,7 @@ impl<'a> Page<'a> {
                 vec![Block::Fold { summary: format!("Group {}", quoted(name)), blocks, is_heading: true }]
             }
         };
-        parts.into_iter().enumerate().flat_map(titled).collect()
+        rest.into_iter().chain(parts.into_iter().enumerate().flat_map(titled)).collect()
     }
 }
 

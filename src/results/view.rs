@@ -34,6 +34,12 @@ pub struct Config {
     pub decode_tokens_per_s: Option<Estimate>,
     /// Its speed over that of its baseline.
     pub speedup: Option<Estimate>,
+    /// Output tokens per second of the whole server.
+    pub throughput: Option<Estimate>,
+    /// Its throughput over that of its baseline.
+    pub throughput_speedup: Option<Estimate>,
+    /// The name of that baseline.
+    pub baseline_config: Option<String>,
 }
 
 /// How acceptance depends on one term, with the other terms held fixed.
@@ -67,7 +73,7 @@ pub struct Comparison {
     pub metric: Metric,
     /// Candidate over base, paired by prompt where they share prompts.
     pub ratio: Estimate,
-    /// For speed, this also allows for [`AnalysisOptions::run_noise`](crate::AnalysisOptions::run_noise).
+    /// For speed and throughput, this also allows for [`AnalysisOptions::run_noise`](crate::AnalysisOptions::run_noise).
     pub verdict: Verdict,
 }
 
@@ -88,6 +94,9 @@ impl Config {
             acceptance_rate: config.levels.acceptance_rate.map(Estimate::of),
             decode_tokens_per_s: config.levels.decode_tokens_per_s.map(Estimate::of),
             speedup: config.pace.speedup.map(Estimate::of),
+            throughput: config.pace.throughput.map(Estimate::of),
+            throughput_speedup: config.pace.throughput_speedup.map(Estimate::of),
+            baseline_config: config.pace.baseline_config.clone(),
         }
     }
 }

@@ -28,7 +28,8 @@ impl Truth {
         let prompts: Vec<_> =
             (0..self.prompts as usize).map(|index| self.prompt(index, &mut random)).collect();
         let mut dataset = Dataset::default();
-        for &depth in &self.depths {
+        let loads = self.loads.iter().copied().map(Some).chain(self.loads.is_empty().then_some(None));
+        for (load, &depth) in loads.flat_map(|load| self.depths.iter().map(move |depth| (load, depth))) {
             let counts = |random: &mut Random| -> Vec<_> {
                 prompts.iter().map(|it| self.request(it, depth, random)).collect()
             };
@@ -38,7 +39,9 @@ impl Truth {
                     requests = counts(&mut random);
                 }
                 let labels = self.config(depth, run, &mut dataset);
-                let round_s = self.round_ms(depth) / 1000.0 * (self.run_noise * random.normal()).exp();
+                let round_s = self.round_ms(depth, load.unwrap_or(1)) / 1000.0
+                    * (self.run_noise * random.normal()).exp();
+                let first = dataset.observations.len();
                 for (index, (prompt, rows)) in prompts.iter().zip(&requests).enumerate() {
                     let round_s = round_s * (REQUEST_TIME_NOISE * random.normal()).exp();
                     let id = dataset.label(&format!("p{}", index + 1));
@@ -62,13 +65,18 @@ impl Truth {
                         dataset.observations.push(row);
                     }
                 }
+                if let Some(load) = load {
+                    put_under_load(&mut dataset, first, load);
+                }
             }
         }
         dataset
     }
 
-    pub fn round_ms(&self, depth: u32) -> f64 {
-        self.step_ms * (1.0 + self.draft_cost * f64::from(depth))
+    /// A round verifies depth + 1 tokens for each user, so drafting costs more as the load rises.
+    pub fn round_ms(&self, depth: u32, load: u32) -> f64 {
+        let others = f64::from(load - 1) * f64::from(depth + 1);
+        self.step_ms * (1.0 + self.draft_cost * f64::from(depth) + self.load_cost * others)
     }
 
     fn config(&self, depth: u32, run: u32, dataset: &mut Dataset) -> Observation {
@@ -147,4 +155,11 @@ impl Truth {
         };
         prompt.parts.iter().enumerate().map(segment_row).collect()
     }
+}
+
+/// Makes the rows from `first` on one run, in which `load` users are decoding at every moment.
+fn put_under_load(dataset: &mut Dataset, first: usize, load: u32) {
+    let busy_s: f64 = dataset.observations[first..].iter().filter_map(|row| row.decode_s).sum();
+    let tags = dataset.tag_set(&[("duration_s", &format!("{:.6}", busy_s / f64::from(load)))]);
+    dataset.observations[first..].iter_mut().for_each(|row| (row.batch, row.tags) = (Some(load), tags));
 }

@@ -15,6 +15,9 @@ pub(crate) struct Truth {
     /// One config for each; 0 is a baseline without speculation
     #[arg(long, value_name = "K,K", value_delimiter = ',', default_value = "0,2,4,6")]
     pub depths: Vec<u32>,
+    /// Users at once; every config runs at each, and its throughput is stated
+    #[arg(long, value_name = "N,N", value_delimiter = ',')]
+    pub loads: Vec<u32>,
     /// Prompts, the same for every config
     #[arg(long, value_name = "N", default_value_t = 40)]
     pub prompts: u32,
@@ -77,6 +80,9 @@ pub(crate) struct Truth {
     /// What each draft token adds to a round, as a share of a step
     #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = 0.12, help_heading = "Time")]
     pub draft_cost: f64,
+    /// What each token that is verified for another user adds to a round, as a share of a step
+    #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = 0.02, help_heading = "Time")]
+    pub load_cost: f64,
     /// Standard deviation of a whole run's speed, as a share; a request varies by 1% besides
     #[arg(long, value_name = "SHARE", value_parser = fraction, default_value_t = 0.0, help_heading = "Time")]
     pub run_noise: f64,
@@ -121,10 +127,11 @@ impl Truth {
             self.depth_effect,
             self.decay,
         ];
-        let requests = f64::from(self.prompts) * f64::from(self.repeats) * self.depths.len() as f64;
+        let each = f64::from(self.prompts) * f64::from(self.repeats) * self.loads.len().max(1) as f64;
+        let requests = each * self.depths.len() as f64;
         let tokens = requests * (f64::from(self.reasoning_tokens.1) + f64::from(self.answer_tokens.1));
         let depths: f64 = self.depths.iter().copied().map(f64::from).sum();
-        let positions = f64::from(self.prompts) * f64::from(self.repeats) * depths;
+        let positions = each * depths;
         let is_repeated = |(index, depth)| self.depths[..index].contains(depth);
         let is_unclear = |(index, name): (usize, &String)| {
             name.trim().is_empty() || self.workloads[..index].contains(name)
@@ -135,6 +142,11 @@ impl Truth {
             (self.depths.iter().any(|&depth| depth as f32 > MAX_DEPTH), "--depths must be at most 1,024"),
             (self.depths.iter().enumerate().any(is_repeated), "--depths names a depth twice; use --repeats"),
             (self.workloads.iter().enumerate().any(is_unclear), "--workloads needs names that all differ"),
+            (
+                self.loads.contains(&0) || !self.loads.is_sorted_by(|a, b| a < b),
+                "--loads must rise from 1 up, as in 1,8,64",
+            ),
+            (!(0.0..=100.0).contains(&self.load_cost), "--load-cost must be from 0 to 100"),
             (self.drafter.trim().is_empty(), "--drafter needs a name"),
             (self.identical_repeats && self.repeats == 1, "--identical-repeats needs --repeats 2 or more"),
             (

@@ -83,7 +83,7 @@ pub(crate) fn gate(
                     .find(|it| (&it.group, &it.candidate, it.metric) == (&candidate.group, name, metric))
             };
             let metric = if find(Metric::TokensPerRound).is_some_and(|it| !it.comparable) || ours.baseline {
-                Metric::Speed
+                candidate.pace.decided_by
             } else {
                 wanted
             };
@@ -108,10 +108,13 @@ pub(crate) fn gate(
 /// Why two configs have no comparison on the metric that must decide.
 fn lacking(metric: Metric, wanted: Metric) -> &'static str {
     match metric {
-        _ if metric != wanted => {
+        Metric::Speed if metric != wanted => {
             "The depths differ, so only speed can be judged. Record `decode_s` in both arms."
         }
         Metric::Speed => "An arm has no timings. Record `decode_s` in both.",
+        Metric::Throughput => {
+            "An arm has no throughput. Record `output_throughput`, or `duration_s`, in both."
+        }
         Metric::TokensPerRound => "An arm has no counts of rounds and accepted tokens.",
     }
 }

@@ -14,6 +14,7 @@ use crate::model::estimate::Estimate;
 use crate::model::ranking::{Standing, rank};
 use crate::model::ratio::{Ratio, ratios};
 use crate::model::row::Rows;
+use crate::model::speed::TimedArms;
 use crate::model::study::{Config, Study};
 
 #[derive(Clone, Debug, Serialize)]
@@ -59,19 +60,19 @@ pub(crate) struct Place {
     pub tied_for_best: bool,
 }
 
-/// The comparisons and rankings of one group. `base` is the user's choice, if any.
+/// The comparisons and rankings of one group. Throughput has them only where it decides.
 pub(crate) fn compare<'a>(
     study: &Study<'a>,
     group: &'a [Config<'a>],
     results: &[ConfigResult],
-    speed_arms: &[Option<Arm<'a>>],
-    base: Option<&str>,
+    timed: &TimedArms<'a>,
 ) -> (Vec<Comparison>, Vec<Ranking>) {
     let (mut comparisons, mut rankings) = (Vec::new(), Vec::new());
     if group.len() < 2 {
         return (comparisons, rankings);
     }
-    let has_speeds = speed_arms.iter().flatten().count() > 1;
+    let base = study.base.as_deref();
+    let has_speeds = timed.deciding().iter().flatten().count() > 1;
     let has_peer = |index: usize| {
         !results[index].baseline
             && results[..index].iter().any(|other| !depths_differ(other, &results[index]))
@@ -82,8 +83,10 @@ pub(crate) fn compare<'a>(
         needs_tokens.then(|| Arm::of(study, Rows::All(&it.requests), Metric::TokensPerRound))?
     };
     let token_arms: Vec<_> = group.par_iter().map(token_arm).collect();
-    let metrics = [(Metric::TokensPerRound, &token_arms[..]), (Metric::Speed, speed_arms)];
-    for (metric, arms) in metrics {
+    let metrics = [(Metric::TokensPerRound, &token_arms[..]), (Metric::Speed, &timed.speed)];
+    let throughput =
+        (timed.decided_by == Metric::Throughput).then_some((Metric::Throughput, &timed.throughput[..]));
+    for (metric, arms) in metrics.into_iter().chain(throughput) {
         let side = |index: usize| {
             Some(Side { config: &group[index], result: &results[index], arm: arms[index].as_ref()? })
         };
@@ -96,13 +99,15 @@ pub(crate) fn compare<'a>(
                 .map(|it| (&sides[base], it))
                 .collect(),
             None if group.iter().any(|config| Some(config.name) == base) => vec![],
+            // The first of several baselines may belong to none of the others.
+            None if metric.is_timed() && study.has_many_baselines(group) => vec![],
             None => default_pairs(&sides, metric, has_speeds),
         };
         pairs.retain(|(base, candidate)| {
-            metric == Metric::Speed || !(base.config.is_baseline && candidate.config.is_baseline)
+            metric.is_timed() || !(base.config.is_baseline && candidate.config.is_baseline)
         });
         comparisons.extend(compare_pairs(study, &pairs, metric));
-        sides.retain(|side| metric == Metric::Speed || !side.config.is_baseline);
+        sides.retain(|side| metric.is_timed() || !side.config.is_baseline);
         rankings.extend(ranking(study, &sides, metric));
     }
     (comparisons, rankings)
@@ -115,7 +120,7 @@ fn default_pairs<'s, 'r, 'a>(
     has_speeds: bool,
 ) -> Vec<(&'s Side<'r, 'a>, &'s Side<'r, 'a>)> {
     let eligible: Vec<_> =
-        sides.iter().filter(|side| metric == Metric::Speed || !side.config.is_baseline).collect();
+        sides.iter().filter(|side| metric.is_timed() || !side.config.is_baseline).collect();
     let with_base = |(index, &side): (usize, &&'s Side<'r, 'a>)| {
         Some((*eligible[..index].iter().find(|it| it.is_comparable(side, metric))?, side))
     };
@@ -178,7 +183,7 @@ fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Opt
     let (sides, others): (Vec<_>, Vec<_>) = sides.iter().partition(|side| side.is_comparable(usual, metric));
     let are_comparable = sides.iter().all(|a| sides.iter().all(|b| a.is_comparable(b, metric)));
     // Tokens per round is ranked only at a single depth: a ranking of some configs would read as one of all.
-    (sides.len() > 1 && are_comparable && (others.is_empty() || metric == Metric::Speed)).then_some(())?;
+    (sides.len() > 1 && are_comparable && (others.is_empty() || metric.is_timed())).then_some(())?;
     let standings = rank(study, &Vec::from_iter(sides.iter().map(|side| side.arm)));
     let place = |it: &Standing| Place {
         config: sides[it.arm].config.name.to_owned(),

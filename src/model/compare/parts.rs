@@ -43,6 +43,9 @@ pub(super) fn parts<'a>(
     pairs: &[(&Side<'_, 'a>, &Side<'_, 'a>)],
     metric: Metric,
 ) -> [Vec<Vec<Part>>; 3] {
+    if metric == Metric::Throughput {
+        return [(); 3].map(|()| vec![vec![]; pairs.len()]);
+    }
     let workloads = |side: &Side<'_, 'a>| {
         let mut parts = side.arm.split_by(study, |row| row.workload);
         parts.sort_by_key(|part| study.rank(Some(part.0)));

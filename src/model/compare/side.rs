@@ -16,7 +16,7 @@ impl Side<'_, '_> {
     pub fn is_comparable(&self, other: &Self, metric: Metric) -> bool {
         match metric {
             Metric::TokensPerRound => !depths_differ(self.result, other.result),
-            Metric::Speed => self.result.levels.has_same_load(&other.result.levels),
+            Metric::Speed | Metric::Throughput => self.result.levels.has_same_load(&other.result.levels),
         }
     }
 }

@@ -1,8 +1,8 @@
-//! Which depth to run: the fastest that was measured, which may be none.
+//! Which depth to run: the best that was measured, which may be none.
 
 use serde::Serialize;
 
-use crate::model::arm::Arm;
+use crate::model::arm::{Arm, Metric};
 use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
 use crate::model::ranking::rank;
@@ -12,6 +12,8 @@ use crate::model::study::Study;
 pub(crate) struct DepthAdvice {
     pub group: Option<String>,
     pub drafter: String,
+    /// What the depths are ranked by.
+    pub metric: Metric,
     /// 0 is speculation off.
     pub best_depth: usize,
     /// The other depths that cannot be told from the best.
@@ -33,6 +35,18 @@ pub(crate) struct DepthPace {
     pub decode_tokens_per_s: Estimate,
     pub break_even: Option<f64>,
     pub speedup: Option<Estimate>,
+    pub throughput: Option<Estimate>,
+    pub throughput_speedup: Option<Estimate>,
+}
+
+impl DepthAdvice {
+    /// A depth's level in the figure that decides, and its ratio over the baseline.
+    pub fn figures(&self, pace: &DepthPace) -> (Estimate, Option<Estimate>) {
+        match pace.throughput.filter(|_| self.metric == Metric::Throughput) {
+            Some(throughput) => (throughput, pace.throughput_speedup),
+            None => (pace.decode_tokens_per_s, pace.speedup),
+        }
+    }
 }
 
 /// A timed config of the sweep, or the baseline, with its depth.
@@ -61,11 +75,14 @@ pub(super) fn advise<'a>(study: &Study<'a>, timed: &[Timed<'_, '_, 'a>]) -> Opti
             decode_tokens_per_s: config.levels.decode_tokens_per_s?,
             break_even: config.pace.break_even,
             speedup: config.pace.speedup,
+            throughput: config.pace.throughput,
+            throughput_speedup: config.pace.throughput_speedup,
         })
     };
     let mut depths: Vec<_> = timed.iter().filter_map(measured).collect();
-    // Speculation has a fixed overhead, so round time is not interpolated from depth 0.
-    let gaps = timed.windows(2).filter(|pair| pair[0].0 > 0);
+    // Speculation has a fixed overhead, so round time is not interpolated from depth 0. Nor does it tell throughput.
+    let metric = best.pace.decided_by;
+    let gaps = timed.windows(2).filter(|pair| pair[0].0 > 0 && metric == Metric::Speed);
     depths.extend(gaps.flat_map(|pair| {
         (pair[0].0 + 1..pair[1].0).filter_map(|depth| between(depth, pair[0], pair[1], last))
     }));
@@ -90,6 +107,7 @@ pub(super) fn advise<'a>(study: &Study<'a>, timed: &[Timed<'_, '_, 'a>]) -> Opti
     Some(DepthAdvice {
         group: last.group.clone(),
         drafter: last.drafter.clone(),
+        metric,
         best_depth,
         tied_depths,
         provisional: standings.iter().filter_map(|it| it.of_best).any(|it| it.judged.is_none()),
@@ -120,6 +138,8 @@ fn between(depth: usize, below: Timed, above: Timed, deepest: &ConfigResult) -> 
         depth,
         config: None,
         measured: false,
+        throughput: None,
+        throughput_speedup: None,
         round_ms: Some(round_ms),
         decode_tokens_per_s: tokens.map(|tokens| speed * tokens / round_ms),
         break_even,

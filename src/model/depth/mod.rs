@@ -3,16 +3,18 @@
 mod advice;
 pub(super) mod curve;
 pub(super) mod decay;
+mod peak;
 
 use std::ops::Range;
 
 pub(crate) use advice::{DepthAdvice, DepthPace};
 pub(crate) use curve::{Bound, DepthPoint};
 pub(crate) use decay::DecaySource;
+pub(crate) use peak::Peak;
 
 use super::arm::Arm;
+use super::compare::Comparison;
 use super::configs::ConfigResult;
-use super::speed::baseline;
 use super::study::{Config, Study};
 
 /// The places of each drafter's configs in a group.
@@ -26,7 +28,8 @@ fn sweeps(group: &[Config]) -> Vec<Range<usize>> {
     sweeps.filter(|members| !group[members.start].is_baseline).collect()
 }
 
-/// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces.
+/// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces,
+/// and the arms are those of the figure that decides.
 pub(super) fn depths<'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
@@ -41,22 +44,34 @@ pub(super) fn depths<'a>(
             result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();
             result.decay = decay;
         }
-        let timed = |index: usize| {
-            Some((
-                results[index].depth_setting.filter(|it| it.fract() == 0.0)? as usize,
-                &results[index],
-                arms[index].as_ref()?,
-            ))
-        };
+        let timed =
+            |index: usize| Some((results[index].whole_depth()?, &results[index], arms[index].as_ref()?));
         let mut own: Vec<_> = members.filter_map(timed).collect();
         let batches: Vec<_> = own.iter().map(|it| it.1.levels.batch).collect();
         let usual =
             batches.iter().rev().max_by_key(|&batch| batches.iter().filter(|&other| other == batch).count());
         own.retain(|it| Some(&it.1.levels.batch) == usual);
-        let off = baseline(group, arms)
-            .filter(|_| own.iter().any(|it| it.1.pace.against.is_some()))
-            .and_then(timed);
+        let off =
+            study.baseline(group).filter(|_| own.iter().any(|it| it.1.pace.gain().is_some())).and_then(timed);
         advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat()));
     }
     advice
+}
+
+/// The best drafting depth of each drafter of a group that has a baseline.
+pub(super) fn peaks<'a>(
+    study: &Study<'a>,
+    group: &[Config<'a>],
+    results: &[ConfigResult],
+    arms: &[Option<Arm<'a>>],
+    advice: &[DepthAdvice],
+    comparisons: &[Comparison],
+) -> Vec<Peak> {
+    let of_sweep = |members: Range<usize>| {
+        let advice = advice.iter().find(|it| it.drafter == group[members.start].drafter);
+        let sweep =
+            Vec::from_iter(members.filter_map(|index| Some((&results[index], arms[index].as_ref()?))));
+        peak::peak(study, &sweep, advice, comparisons)
+    };
+    sweeps(group).into_iter().filter_map(of_sweep).collect()
 }

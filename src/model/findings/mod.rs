@@ -1,5 +1,6 @@
 //! What makes a config's figures suspect.
 
+pub(super) mod baselines;
 mod counts;
 mod extremes;
 mod mixtures;

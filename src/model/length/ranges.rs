@@ -48,23 +48,17 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
     }
     let place = |row: &Row| length(row).map(|tokens| starts.partition_point(|&start| start <= tokens));
     let parts: Vec<_> = group.par_iter().map(|config| (config, split_by(&config.requests, place))).collect();
-    let (baselines, drafting): (Vec<_>, Vec<_>) = parts.iter().partition(|it| it.0.is_baseline);
+    let baseline = study.baseline(group).map(|index| &parts[index]);
     let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
-        // One baseline for all ranges, or a change of baseline would pass for an effect of length.
-        let speeds = baselines.iter().map(|(baseline, plain)| -> Vec<_> {
-            let in_range = |(place, rows): &(usize, Vec<Row<'a>>)| {
-                let (_, plain) = plain.iter().find(|it| it.0 == *place)?;
-                against(study, rows, baseline.name, plain)
-            };
-            ranges.par_iter().map(in_range).collect()
-        });
-        let speeds = speeds.rev().max_by_key(|speeds| speeds.iter().flatten().count()).unwrap_or_default();
-        let with_speed = |(index, (_, rows)): (usize, &(usize, Vec<Row<'a>>))| {
-            range(study, config, rows, speeds.get(index).cloned().flatten())
+        let with_speed = |(place, rows): &(usize, Vec<Row<'a>>)| {
+            let speed = baseline.and_then(|(baseline, plain)| {
+                against(study, rows, baseline.name, &plain.iter().find(|it| it.0 == *place)?.1)
+            });
+            range(study, config, rows, speed)
         };
-        ranges.par_iter().enumerate().filter_map(with_speed).collect()
+        ranges.par_iter().filter_map(with_speed).collect()
     };
-    drafting.into_iter().flat_map(of_config).collect()
+    parts.iter().filter(|it| !it.0.is_baseline).flat_map(of_config).collect()
 }
 
 fn range<'a>(

@@ -23,6 +23,8 @@ pub(crate) struct Study<'a> {
     pub resampling: Resampling,
     /// How far apart two runs of one config may be in speed, as a share.
     pub run_noise: f64,
+    /// The config that `--base` names.
+    pub base: Option<String>,
     /// By group; in a group baselines come first, then each drafter by depth.
     pub configs: Vec<Config<'a>>,
     /// The columns and tags that some row has, of those that may hold a setting.
@@ -51,6 +53,7 @@ impl<'a> Study<'a> {
             dataset,
             resampling,
             run_noise,
+            base: None,
             configs: Vec::new(),
             keys,
             has,
@@ -162,6 +165,18 @@ impl<'a> Study<'a> {
 
     pub fn groups(&self) -> impl Iterator<Item = &[Config<'a>]> {
         self.configs.chunk_by(|a, b| a.group == b.group)
+    }
+
+    /// The place in a group of the baseline that every speed-up divides by: the one named, else the only one.
+    pub fn baseline(&self, group: &[Config]) -> Option<usize> {
+        let baselines = || (0..group.len()).filter(|&index| group[index].is_baseline);
+        let named = baselines().find(|&index| self.base.as_deref() == Some(group[index].name));
+        named.or_else(|| baselines().next().filter(|_| baselines().count() == 1))
+    }
+
+    /// Whether a group has baselines and none stands out, so that its configs may be of several conditions.
+    pub fn has_many_baselines(&self, group: &[Config]) -> bool {
+        group.iter().any(|config| config.is_baseline) && self.baseline(group).is_none()
     }
 
     fn config(

@@ -3,10 +3,12 @@
 mod breakdowns;
 pub(super) mod cache;
 pub(super) mod comparison;
+mod conditions;
 mod configs;
 pub(super) mod data;
 pub(super) mod depth;
 pub(super) mod length;
+pub(super) mod load;
 mod method;
 mod not_answered;
 pub(super) mod over_time;
@@ -21,6 +23,8 @@ use super::layout::{Page, SectionKind};
 
 /// Every section, in the usual order.
 pub(super) const ALL: &[SectionKind] = &[
+    load::SECTION,
+    conditions::SECTION,
     configs::SECTION,
     comparison::SECTION,
     length::SECTION,

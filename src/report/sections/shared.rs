@@ -1,7 +1,7 @@
 //! Small parts that several sections use.
 
-use crate::model::{ConfigResult, Estimate, Term, Trend};
-use crate::report::cell::{Cell, name};
+use crate::model::{ConfigResult, Estimate, GroupSetting, Term, Trend};
+use crate::report::cell::{Cell, name, text, unknown};
 use crate::report::chart::Mark;
 use crate::report::document::Block;
 use crate::report::layout::{Page, fold, mark};
@@ -61,4 +61,22 @@ pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
         Some(setting) => Unit::Depth.plain_cell(Some(setting)),
         None => Unit::Depth.plain_cell(config.levels.depth).remark(config.levels.depth.map(|_| "mean")),
     }
+}
+
+/// A ratio over the baseline. In a sweep of totals none has an interval, so no cell says that.
+pub(in crate::report) fn gain_cell(ratio: Option<&Estimate>) -> Cell {
+    Unit::Times.cell(ratio).remark(None)
+}
+
+pub(super) fn depths_cell(depths: &[usize]) -> Cell {
+    if depths.is_empty() {
+        unknown()
+    } else {
+        text(Vec::from_iter(depths.iter().map(usize::to_string)).join(", "))
+    }
+}
+
+/// Some parts of a group's name, unless there are none.
+pub(super) fn condition_name(parts: &[GroupSetting]) -> Option<String> {
+    (!parts.is_empty()).then(|| Vec::from_iter(parts.iter().map(|part| part.shown.as_str())).join(" / "))
 }

@@ -47,6 +47,9 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     let mut table = table(1, timed.iter().map(row));
     table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
         Some(baseline) => format!("Speed-ups are against {}, with intervals widened so that all hold at once.", quoted(baseline)),
+        None if timed.iter().any(|config| config.pace.has_many_baselines) => {
+            "There are several baselines, so no speed-up is claimed. Name one with `--base`.".into()
+        }
         None => "No baseline was timed at this load, so no speed-up is claimed. Run the same prompts with speculation off.".into(),
     });
     if timed.iter().any(|it| {

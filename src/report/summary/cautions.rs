@@ -33,12 +33,21 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
     })
 }
 
+pub(super) fn queueing(page: &Page) -> Option<Answer> {
+    let finding = page.analysis.findings.iter().find(|it| it.code == "queueing")?;
+    let (claim, detail) = ("Speed and throughput disagree".into(), finding.message.clone());
+    Some(Answer { tone: Tone::Caution, claim, detail, section: "data" })
+}
+
 /// One line for everything else that a reader should know before trusting the figures.
 pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     let analysis = page.analysis;
     let bad = || data::bad_rows(&analysis.sources);
-    let findings: Vec<_> =
-        analysis.findings.iter().filter(|it| it.serious && it.code != "saturated").collect();
+    let findings: Vec<_> = analysis
+        .findings
+        .iter()
+        .filter(|it| it.serious && !["saturated", "queueing"].contains(&it.code))
+        .collect();
     let first = findings
         .first()
         .map(|it| it.message.clone())

@@ -35,8 +35,15 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         ),
         [(first, _), ..] => {
             let is_alone = |group: &[ConfigResult]| group.iter().filter(|it| !it.baseline).count() < 2;
+            let are_rivals = |group: &[ConfigResult]| {
+                page.are_rivals(&group[0].group, group.iter().map(|it| &it.levels.name))
+            };
             let (claim, why) = match page.groups().all(is_alone) {
                 true => ("No two drafters ran alike, so none is ranked", ""),
+                false if !page.groups().all(are_rivals) => (
+                    "No winner can be named",
+                    " They may have run under different conditions: part them with `--group`.",
+                ),
                 false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
                     "No winner can be named",
                     " Deeper drafts always yield more, so only speed can decide: record `decode_s`.",

@@ -11,10 +11,11 @@ pub(super) use overview::overview;
 use super::document::{Answer, Tone};
 use super::layout::{Page, group_flag};
 use super::sections::comparison::ranking;
-use super::sections::{cache, depth, length, over_time, segments};
+use super::sections::{cache, depth, length, load, over_time, segments};
 use super::terms;
 use crate::dataset::words::counted;
-use crate::model::{ConfigResult, Metric, Term};
+use crate::model::compare::Ranking;
+use crate::model::{ConfigResult, Term};
 
 const MOST_ANSWERS: usize = 6;
 
@@ -40,6 +41,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
+        // What holds at one load, such as a winner or a depth, would contradict the others.
+        None if load::is_sweep(page) => (load::answers(page), None),
         // The configs of a sweep need no ranking, since the advice names the best depth.
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
@@ -47,8 +50,11 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let leading = lead.len();
     let terms =
         [length::answer(page), segments::answer(page), advice, over_time::answer(page), cache::answer(page)];
-    let rest =
-        [cautions::saturation(page), doubts(page)].into_iter().chain(terms).chain([gaps(page)]).flatten();
+    let rest = [cautions::queueing(page), cautions::saturation(page), doubts(page)]
+        .into_iter()
+        .chain(terms)
+        .chain([gaps(page)])
+        .flatten();
     let mut answers: Vec<_> = lead.into_iter().chain(rest).collect();
     while answers.len() > MOST_ANSWERS {
         let weakest =
@@ -74,7 +80,7 @@ fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
         && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
 }
 
-/// The ranking of the largest group that has two drafters to rank: by speed where it can be.
+/// The ranking of the largest group that has two drafters to rank: by the figure that decides, where it can be.
 fn winner(page: &Page) -> Option<Answer> {
     let drafts = |group, name: &str| page.config(group, name).is_some_and(|config| !config.baseline);
     let rankings = page
@@ -82,7 +88,15 @@ fn winner(page: &Page) -> Option<Answer> {
         .rankings
         .iter()
         .filter(|it| it.places.iter().filter(|place| drafts(&it.group, &place.config)).count() > 1);
-    ranking::answer(page, rankings.rev().max_by_key(|it| (it.metric == Metric::Speed, it.places.len()))?)
+    let is_fair = |it: &&Ranking| {
+        let decides = page.config(&it.group, &it.places[0].config).map(|config| config.pace.decided_by);
+        (!it.metric.is_timed() || Some(it.metric) == decides)
+            && page.are_rivals(&it.group, it.places.iter().map(|place| &place.config))
+    };
+    ranking::answer(
+        page,
+        rankings.filter(is_fair).rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?,
+    )
 }
 
 fn gaps(page: &Page) -> Option<Answer> {

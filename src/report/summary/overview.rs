@@ -1,17 +1,25 @@
 //! The first screen's table.
 
-use crate::model::{ConfigResult, Metric};
+use std::collections::BTreeSet;
+
+use crate::dataset::words::quoted;
+use crate::model::ConfigResult;
 use crate::report::cell::{count, name};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
-use crate::report::sections::shared::{config_cell, depth_cell};
+use crate::report::sections::load;
+use crate::report::sections::shared::{config_cell, depth_cell, gain_cell};
 
 /// With more configs than this in several groups, the table gives each group's fastest.
 const MOST_CONFIGS: usize = 16;
 
 pub(in crate::report) fn overview(page: &Page) -> Table {
+    if load::is_sweep(page) && page.analysis.metric.is_none() {
+        return load::overview(page);
+    }
     let configs = &page.analysis.configs;
+    let baselines = BTreeSet::from_iter(configs.iter().filter_map(baseline));
     let mixes_batches =
         page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
@@ -26,6 +34,8 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             ),
             ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
             ("Speed-up", Unit::Times.cell(config.pace.speedup.as_ref())),
+            ("Throughput gain", gain_cell(config.pace.throughput_speedup.as_ref())),
+            ("Over", name(baseline(config).filter(|_| baselines.len() > 1))),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),
             ("Prompts", count(config.levels.prompts)),
@@ -36,7 +46,7 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             .analysis
             .rankings
             .iter()
-            .find(|it| it.group == group[0].group && it.metric == Metric::Speed)?;
+            .find(|it| it.group == group[0].group && it.metric == group[0].pace.decided_by)?;
         let best = ranking
             .places
             .iter()
@@ -46,5 +56,15 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
     };
     let is_long = configs.len() > MOST_CONFIGS && page.groups().count() > 1;
     let short = page.groups().map(fastest).collect::<Option<Vec<_>>>().filter(|_| is_long);
-    table(2, short.unwrap_or_else(|| configs.iter().map(|config| row("Config", config)).collect()))
+    let mut table =
+        table(2, short.unwrap_or_else(|| configs.iter().map(|config| row("Config", config)).collect()));
+    if let [only] = Vec::from_iter(&baselines)[..] {
+        table.notes.push(format!("Speed-ups are over {}.", quoted(only)));
+    }
+    table
+}
+
+/// The baseline behind a config's speed-ups, where it has any.
+fn baseline(config: &ConfigResult) -> Option<&str> {
+    config.pace.speedup.or(config.pace.throughput_speedup).and(config.pace.baseline_config.as_deref())
 }

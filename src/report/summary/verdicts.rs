@@ -31,8 +31,9 @@ pub(in crate::report) fn overview(page: &Page, has_whiskers: bool) -> Option<Tab
         let ruler = Ruler::fitting([&only.ratio.ratio].into_iter().chain(parts));
         return tables::parts(only, has_whiskers.then_some(&ruler));
     }
-    let metric =
-        if leads.iter().any(|it| it.metric == Metric::Speed) { Metric::Speed } else { leads.first()?.metric };
+    let metric = [Metric::Throughput, Metric::Speed, Metric::TokensPerRound]
+        .into_iter()
+        .find(|&metric| leads.iter().any(|it| it.metric == metric))?;
     let shown: Vec<_> = pairs.iter().flatten().copied().filter(|it| it.metric == metric).collect();
     let ruler = Ruler::fitting(shown.iter().map(|it| &it.ratio.ratio));
     Some(tables::candidates(page, &shown, has_whiskers.then_some(&ruler)))

@@ -27,7 +27,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         let group = &configs[0].group;
         let pairs: Vec<_> = all.iter().filter(|pair| &pair[0].group == group).collect();
         let mut blocks = Vec::new();
-        for metric in [Metric::Speed, Metric::TokensPerRound] {
+        for metric in [Metric::Throughput, Metric::Speed, Metric::TokensPerRound] {
             let own: Vec<_> =
                 pairs.iter().copied().flatten().copied().filter(|it| it.metric == metric).collect();
             if own.is_empty()
@@ -123,7 +123,11 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     let title_of_axis = format!("{}, relative to the base", capital(metric_name(first.metric)));
     let chart =
         Whiskers { axis: axis(&title_of_axis, Scale::Ratio, &[0.98, 1.02]), reference: Some(1.0), rows };
-    let id = if first.metric == Metric::Speed { "speed-ratios" } else { "token-ratios" };
+    let id = match first.metric {
+        Metric::Throughput => "throughput-ratios",
+        Metric::Speed => "speed-ratios",
+        Metric::TokensPerRound => "token-ratios",
+    };
     figure(id, title, caption, Chart::Whiskers(chart))
 }
 

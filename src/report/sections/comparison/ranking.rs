@@ -21,7 +21,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     );
     let tied: Vec<_> =
         ranking.places.iter().filter(|it| it.tied_for_best).map(|it| quoted(&it.config)).collect();
-    let (name, is_speed) = (quoted(&best.config), ranking.metric == Metric::Speed);
+    let (name, is_speed) = (quoted(&best.config), ranking.metric.is_timed());
     let tokens =
         |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
     let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
@@ -33,6 +33,11 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
         .iter()
         .find_map(|place| crate::report::remedy::for_interval(page.config(&ranking.group, &place.config)?));
     let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
+        (1, false) if ranking.metric == Metric::Throughput => (
+            Tone::Result,
+            format!("{name} has the highest throughput of {all}{place}"),
+            format!("it yields {margin}{levels}."),
+        ),
         (1, false) if is_speed => (
             Tone::Result,
             format!("{name} is the fastest of {all}{place}"),
@@ -52,8 +57,12 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
             ),
         ),
         (_, false) => {
-            let prize = if is_speed { "fastest" } else { "the most tokens per round" };
-            let noise = if is_speed && lead.low > Some(1.0) {
+            let prize = match ranking.metric {
+                Metric::Throughput => "the highest throughput",
+                Metric::Speed => "fastest",
+                Metric::TokensPerRound => "the most tokens per round",
+            };
+            let noise = if is_speed && lead.low.is_none_or(|low| low > 1.0) {
                 " Two runs of one config can differ by as much."
             } else {
                 ""

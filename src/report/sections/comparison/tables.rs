@@ -2,8 +2,8 @@
 
 use super::words::{gate_name, level_unit, metric_name, more_units, ratio_unit, verdict_name};
 use crate::dataset::words::quoted;
+use crate::model::Ratio;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
-use crate::model::{Metric, Ratio};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
@@ -48,10 +48,11 @@ fn figures(
     ]
 }
 
-fn noise_note(ratio: &Ratio) -> Option<String> {
+fn noise_note(Comparison { ratio, metric, .. }: &Comparison) -> Option<String> {
     let noise = 100.0 * ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some())?;
     Some(format!(
-        "With under 3 runs of a config, verdicts on speed allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out."
+        "With under 3 runs of a config, verdicts on {} allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out.",
+        metric.word()
     ))
 }
 
@@ -65,7 +66,7 @@ pub(in crate::report) fn candidates(
     let varies =
         |key: fn(&Comparison) -> Option<&str>| comparisons.iter().any(|it| key(it) != key(comparisons[0]));
     let (has_groups, has_bases) = (varies(|it| it.group.as_deref()), varies(|it| Some(&it.base)));
-    let measure = if comparisons[0].metric == Metric::Speed { "tokens/s" } else { "tokens per round" };
+    let measure = metric_name(comparisons[0].metric).replace(" per second", "/s");
     let titles = ["Shared prompts".into(), format!("Base's {measure}"), format!("Candidate's {measure}")];
     let row = |it: &&Comparison| {
         let gate = page.analysis.gate_results.iter().find(|gate| {
@@ -91,12 +92,9 @@ pub(in crate::report) fn candidates(
         [labels, figures(it, &titles, unit, &it.ratio, it.verdict, ruler), last].concat()
     };
     let mut table = table(3, comparisons.iter().map(row));
-    table.notes.extend(comparisons.iter().find_map(|it| noise_note(&it.ratio)));
+    table.notes.extend(comparisons.iter().find_map(|it| noise_note(it)));
     let is_reweighted = |it: &&Comparison| {
-        let levels = page.config(&it.group, &it.candidate).map(|config| &config.levels);
-        let pooled = levels.and_then(|levels| {
-            if it.metric == Metric::Speed { levels.decode_tokens_per_s } else { levels.tokens_per_round }
-        });
+        let pooled = page.config(&it.group, &it.candidate).and_then(|config| config.level(it.metric));
         pooled.is_some_and(|pooled| (pooled.value / it.ratio.candidate_value - 1.0).abs() > 0.005)
     };
     if comparisons.iter().any(is_reweighted) {
@@ -123,7 +121,7 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
     );
     (rows.len() > 1 || ruler.is_some()).then(|| {
         let mut table = table(1, rows);
-        table.notes.extend(noise_note(&comparison.ratio).filter(|_| ruler.is_some()));
+        table.notes.extend(noise_note(comparison).filter(|_| ruler.is_some()));
         table
     })
 }

@@ -11,11 +11,12 @@ pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     match metric {
         Metric::TokensPerRound => "tokens per round",
         Metric::Speed => "tokens per second",
+        Metric::Throughput => "server tokens per second",
     }
 }
 
 pub(in crate::report) fn level_unit(metric: Metric) -> Unit {
-    if metric == Metric::Speed { Unit::Amount } else { Unit::Tokens }
+    if metric.is_timed() { Unit::Amount } else { Unit::Tokens }
 }
 
 /// Large gains read better as multiples.
@@ -68,10 +69,13 @@ fn support(page: &Page, comparison: &Comparison) -> String {
     }
 }
 
-/// The comparison that a pair is judged by: speed where it was asked for, or where depths differ.
+/// The comparison that a pair is judged by: the one asked for or, where depths differ, the one that decides.
+/// Throughput is compared only where it decides.
 pub(in crate::report) fn leading<'a>(page: &Page, pair: &[&'a Comparison]) -> Option<&'a Comparison> {
     let wanted = page.analysis.metric.unwrap_or(Metric::TokensPerRound);
-    pair.iter().copied().min_by_key(|it| (!it.comparable, it.metric != wanted))
+    pair.iter()
+        .copied()
+        .min_by_key(|it| (!it.comparable, it.metric != wanted, it.metric != Metric::Throughput))
 }
 
 pub(super) fn more_units(estimate: &Estimate, needed: usize) -> String {
@@ -87,8 +91,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     let levels =
         format!("{} against {}", unit.plain(lead.ratio.candidate_value), unit.plain(lead.ratio.base_value));
     let change = format!("{levels} ({}, {})", ratio_unit(ratio).value(ratio), support(page, lead));
-    let speed =
-        pair.iter().find(|it| it.metric == Metric::Speed && lead.metric != Metric::Speed && it.comparable);
+    let speed = pair.iter().rfind(|it| it.metric.is_timed() && it.metric != lead.metric && it.comparable);
     // A gain in tokens per round is qualified if the candidate's speed is lower.
     let slower = speed.filter(|it| {
         it.ratio.ratio.value < 1.0 && (it.verdict == Verdict::Worse || lead.verdict == Verdict::Better)
@@ -115,6 +118,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     };
     if let Some(speed) = speed {
         claim += match slower.map(|it| it.verdict) {
+            Some(Verdict::Worse) if speed.metric == Metric::Throughput => "; the server delivers less",
             Some(Verdict::Worse) if lead.verdict == Verdict::Worse => ", and is slower",
             Some(Verdict::Worse) => ", but is slower",
             Some(_) => ", but is no faster",
@@ -127,7 +131,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
         } else {
             ""
         };
-        detail += &format!("; speed is {}{doubt}", ratio_unit(ratio).full(ratio));
+        detail += &format!("; {} is {}{doubt}", speed.metric.word(), ratio_unit(ratio).full(ratio));
     }
     let losses =
         lead.by_workload.iter().filter(|it| it.verdict == Verdict::Worse && lead.verdict != Verdict::Worse);
@@ -166,7 +170,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
 pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Answer> {
     let leads: Vec<_> = pairs.iter().filter_map(|pair| leading(page, pair)).collect();
     let is_slower = |pair: &[&Comparison]| {
-        pair.iter().any(|it| it.metric == Metric::Speed && it.verdict == Verdict::Worse)
+        pair.iter().rfind(|it| it.metric.is_timed()).is_some_and(|it| it.verdict == Verdict::Worse)
     };
     let standing = |pair: &Vec<&Comparison>| {
         if is_slower(pair) { Some(Verdict::Worse) } else { Some(leading(page, pair)?.verdict) }

@@ -1,13 +1,14 @@
-//! The fastest depth of each drafter, in words, as a figure and as a table.
+//! The best depth of each drafter, in words, as a figure and as a table.
 
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::depth::{DepthAdvice, DepthPace};
-use crate::model::{ConfigResult, Estimate};
+use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, dashed_line, figure, fold, in_group, table};
-use crate::report::numbers::Unit;
+use crate::report::numbers::{Unit, capital};
+use crate::report::sections::comparison::words::metric_name;
 use crate::report::sections::shared::depth_mark;
 
 fn setting(depth: usize) -> Cell {
@@ -18,11 +19,10 @@ fn at(advice: &DepthAdvice, depth: usize) -> Option<&DepthPace> {
     advice.depths.iter().find(|it| it.measured && it.depth == depth)
 }
 
-/// The fastest measured depth that drafts.
+/// The best measured depth that drafts.
 fn best_drafting(advice: &DepthAdvice) -> Option<&DepthPace> {
     let drafting = advice.depths.iter().filter(|it| it.measured && it.depth > 0);
-    let fastest =
-        || drafting.max_by(|a, b| a.decode_tokens_per_s.value.total_cmp(&b.decode_tokens_per_s.value));
+    let fastest = || drafting.max_by(|a, b| advice.figures(a).0.value.total_cmp(&advice.figures(b).0.value));
     at(advice, advice.best_depth).filter(|it| it.depth > 0).or_else(fastest)
 }
 
@@ -53,9 +53,10 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
 
 fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let (best, drafter) = (best_drafting(advice)?, quoted(&advice.drafter));
-    let (unit, figure, words) = match &best.speedup {
-        Some(speedup) => (Unit::Times, speedup, "the speed of the baseline"),
-        None => (Unit::Amount, &best.decode_tokens_per_s, "tokens per second"),
+    let (level, ratio) = advice.figures(best);
+    let (unit, figure, words) = match &ratio {
+        Some(ratio) => (Unit::Times, ratio, format!("the {} of the baseline", advice.metric.word())),
+        None => (Unit::Amount, &level, metric_name(advice.metric).into()),
     };
     let gain = format!("{} {words} ({})", unit.value(figure), page.support(unit, figure));
     let is_sweep = is_sweep(advice);
@@ -155,20 +156,25 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
 
 /// One row for each sweep, where there are several.
 pub(super) fn overview(page: &Page) -> Option<Block> {
+    let has_throughput = page.analysis.depth_advice.iter().any(|it| it.metric == Metric::Throughput);
     let row = |advice: &DepthAdvice| {
         let tied =
             advice.tied_depths.iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
         [
             ("Group", name(advice.group.as_deref())),
             ("Drafter", name(Some(&advice.drafter))),
+            ("Decided by", if has_throughput { text(advice.metric.word()) } else { unknown() }),
             ("Fastest depth", setting(advice.best_depth).remark(advice.provisional.then_some("provisional"))),
             ("Tied with it", if tied.is_empty() { unknown() } else { text(tied) }),
-            ("Best speed-up", Unit::Times.cell(best_drafting(advice).and_then(|it| it.speedup.as_ref()))),
+            (
+                "Best speed-up",
+                Unit::Times.cell(best_drafting(advice).and_then(|it| advice.figures(it).1).as_ref()),
+            ),
             ("Try next", advice.next_depth.map_or(unknown(), setting)),
         ]
     };
     let all = &page.analysis.depth_advice;
-    (all.len() > 1).then(|| Block::Table(table(2, all.iter().map(row))))
+    (all.len() > 1).then(|| Block::Table(table(3, all.iter().map(row))))
 }
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -192,17 +198,27 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
 fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block {
     let drafting =
         |advice: &'_ DepthAdvice| advice.depths.iter().filter(|it| it.depth > 0).cloned().collect::<Vec<_>>();
-    let is_relative = sweeps.iter().flat_map(|it| drafting(it)).all(|it| it.speedup.is_some());
+    let is_relative = sweeps.iter().flat_map(|it| drafting(it)).all(|it| sweeps[0].figures(&it).1.is_some());
     let unit = if is_relative { Unit::Times } else { Unit::Amount };
-    let shown =
-        |it: &DepthPace| -> Estimate { it.speedup.filter(|_| is_relative).unwrap_or(it.decode_tokens_per_s) };
+    let shown = |it: &DepthPace| {
+        let (level, ratio) = sweeps[0].figures(it);
+        ratio.filter(|_| is_relative).unwrap_or(level)
+    };
+    let measure = match sweeps[0].metric {
+        metric if is_relative => format!("{} over the baseline's", metric.word()),
+        metric => metric_name(metric).into(),
+    };
     let series = |advice: &&DepthAdvice| {
         let marked = |it: &DepthPace| depth_mark(&advice.drafter, it.depth, it.measured, unit, &shown(it));
         let ink = if sweeps.len() > 1 { page.drafter_ink(configs, &advice.drafter) } else { Ink::Neutral };
         dashed_line(&advice.drafter, ink, drafting(advice).iter().map(marked).collect())
     };
     let peaks = sweeps.iter().map(|advice| match advice.best_depth {
+        0 if advice.metric == Metric::Throughput => format!("{} adds no throughput", quoted(&advice.drafter)),
         0 => format!("{} is no faster than not drafting", quoted(&advice.drafter)),
+        depth if advice.metric == Metric::Throughput => {
+            format!("{} delivers most at depth {depth}", quoted(&advice.drafter))
+        }
         depth => format!("{} is fastest at depth {depth}", quoted(&advice.drafter)),
     });
     let measured: Vec<_> =
@@ -214,11 +230,7 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
     caption += " This holds for this hardware and load only.";
     let chart = Plot {
         x: axis("Draft depth (tokens)", Scale::Whole, &[]),
-        y: axis(
-            if is_relative { "Speed over the baseline's" } else { "Tokens per second" },
-            Scale::Linear,
-            &[],
-        ),
+        y: axis(&capital(&measure), Scale::Linear, &[]),
         series: sweeps.iter().map(series).collect(),
         rules: Vec::from_iter(is_relative.then(|| (1.0, "no speculation".into()))),
         ..Plot::default()
@@ -241,8 +253,12 @@ fn numbers(sweeps: &[&DepthAdvice]) -> Block {
                 ("Break-even", Unit::Tokens.plain_cell(it.break_even)),
                 ("Tokens/s", Unit::Amount.cell(Some(&it.decode_tokens_per_s))),
                 ("Speed-up", Unit::Times.cell(it.speedup.as_ref())),
+                ("Throughput gain", Unit::Times.cell(it.throughput_speedup.as_ref())),
             ]
         })
     });
-    Block::Table(table(1, rows))
+    let mut table = table(1, rows);
+    let baseline = sweeps.iter().find_map(|advice| at(advice, 0)?.config.as_deref());
+    table.notes.extend(baseline.map(|name| format!("Speed-ups are against {}.", quoted(name))));
+    Block::Table(table)
 }

@@ -16,7 +16,10 @@ use crate::report::terms;
 /// The most useful one of a crossover, a cliff and the trend.
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let lengths = &page.analysis.lengths;
-    let surest = lengths.crossovers.iter().min_by_key(|it| it.provisional);
+    let between_rivals = lengths.crossovers.iter().filter(|it| {
+        page.are_rivals(&it.group, it.ranges.iter().flat_map(|lead| [&lead.winner, &lead.loser]))
+    });
+    let surest = between_rivals.min_by_key(|it| it.provisional);
     let mut answer = surest
         .map(sentences::crossover)
         .or_else(|| Some(sentences::cliff(page, sentences::steepest(lengths.steps.iter())?)))

@@ -1,0 +1,72 @@
+//! What qualifies a speed-up: no single baseline, or a throughput that tells another story.
+
+use crate::dataset::Finding;
+use crate::dataset::words::{counted, listed, quoted, whole};
+use crate::model::configs::ConfigResult;
+
+/// The configs must have their paces.
+pub(in crate::model) fn findings(configs: &[ConfigResult]) -> Vec<Finding> {
+    [ambiguous_baseline(configs), queueing(configs)].into_iter().flatten().collect()
+}
+
+fn qualifying(code: &'static str, configs: &[&ConfigResult], message: String) -> Finding {
+    let finding = Finding::new(code, configs.len() as u64, message);
+    match configs {
+        [only] => only.qualified_by(finding),
+        _ => Finding {
+            configs: configs.iter().map(|it| (it.group.clone(), it.levels.name.clone())).collect(),
+            ..finding
+        },
+    }
+}
+
+fn ambiguous_baseline(configs: &[ConfigResult]) -> Option<Finding> {
+    let is_timed = |it: &ConfigResult| it.levels.decode_tokens_per_s.or(it.pace.throughput).is_some();
+    let found = Vec::from_iter(configs.iter().filter(|it| it.pace.has_many_baselines && is_timed(it)));
+    let group = &found.first()?.group;
+    let baselines = Vec::from_iter(configs.iter().filter(|it| it.baseline && &it.group == group));
+    let message = format!(
+        "No speed-up is given for {}, since there are {} to divide by: {}. Name one with {}, or part the runs with `--group`.",
+        listed(found.iter().map(|it| it.quoted()), 2),
+        counted(baselines.len(), "baseline"),
+        listed(baselines.iter().map(|it| quoted(&it.levels.name)), 3),
+        quoted(&format!("--base {}", baselines.first()?.levels.name)),
+    );
+    Some(qualifying("ambiguous_baseline", &found, message))
+}
+
+/// One finding, which describes the widest gap.
+fn queueing(configs: &[ConfigResult]) -> Option<Finding> {
+    let found = Vec::from_iter(configs.iter().filter(|it| it.pace.figures_disagree()));
+    let ratios =
+        found.iter().filter_map(|&it| Some((it, it.pace.speedup?.value, it.pace.throughput_speedup?.value)));
+    let gap = |it: &(_, f64, f64)| (it.1 / it.2).ln().abs();
+    let (worst, speed, throughput) = ratios.max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+    let is_its_baseline = |it: &&ConfigResult| {
+        it.group == worst.group && Some(&it.levels.name) == worst.pace.baseline_config.as_ref()
+    };
+    let baseline = configs.iter().find(is_its_baseline)?;
+    let waits =
+        worst.serving.ttft_ms().zip(baseline.serving.ttft_ms()).map_or(String::new(), |(own, plain)| {
+            format!(", and the first token comes after {} against {}", duration(own), duration(plain))
+        });
+    let (decodes, serves, why) = match speed > 1.0 {
+        true => ("faster", "less", "Speed leaves out the time that a request waits for its turn"),
+        false => ("slower", "more", "The server runs more requests at once, so they wait less"),
+    };
+    let others = match found.len() - 1 {
+        0 => String::new(),
+        more => format!(" The two also disagree for {}.", counted(more, "other config")),
+    };
+    let message = format!(
+        "{} decodes {:.0}% {decodes} than its baseline, yet the server delivers {:.0}% {serves}. {why}{waits}.{others}",
+        worst.quoted(),
+        100.0 * (speed - 1.0).abs(),
+        100.0 * (throughput - 1.0).abs(),
+    );
+    Some(qualifying("queueing", &found, message))
+}
+
+fn duration(ms: f64) -> String {
+    if ms < 1000.0 { format!("{} ms", whole(ms)) } else { format!("{:.1} s", ms / 1000.0) }
+}

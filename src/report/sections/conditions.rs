@@ -1,0 +1,120 @@
+//! Conditions side by side, each over its own baseline.
+
+use super::shared::{condition_name, depth_mark, depths_cell, folded_if_long, gain_cell};
+use crate::dataset::words::{listed, quoted};
+use crate::model::ConfigResult;
+use crate::model::depth::Peak;
+use crate::report::cell::{count, name, text, unknown};
+use crate::report::chart::{Chart, Ink, Plot, Scale, Series, Whiskers};
+use crate::report::document::{Block, Table};
+use crate::report::layout::{Page, SectionKind, axis, figure, line, table, whisker};
+use crate::report::numbers::Unit;
+
+/// More lines than this cannot be told apart.
+const MOST_LINES: usize = 8;
+
+pub(super) const SECTION: SectionKind = SectionKind::new("conditions", "Conditions", blocks);
+
+/// One drafter under one condition.
+struct Entry<'a> {
+    condition: String,
+    peak: &'a Peak,
+    best: &'a ConfigResult,
+}
+
+fn blocks(page: &Page) -> Vec<Block> {
+    let entries = entries(page);
+    if entries.iter().all(|it| it.condition == entries[0].condition) {
+        return vec![];
+    }
+    vec![plot(page, &entries), folded_if_long("Each condition in numbers", numbers(&entries))]
+}
+
+/// Each condition at its lowest load, since the section on load has the others.
+fn entries<'a>(page: &Page<'a>) -> Vec<Entry<'a>> {
+    let entry = |peak: &'a Peak| {
+        let best = page.config(&peak.group, &peak.config)?;
+        Some(Entry { condition: condition_name(&best.setup.condition)?, peak, best })
+    };
+    let load = |it: &Entry| [it.best.setup.concurrency(), it.best.setup.request_rate()];
+    let all = Vec::from_iter(page.analysis.best_depths.iter().filter_map(entry));
+    let is_lowest =
+        |it: &Entry| !all.iter().any(|other| other.condition == it.condition && load(other) < load(it));
+    let lowest = Vec::from_iter(all.iter().map(is_lowest));
+    all.into_iter().zip(lowest).filter_map(|(entry, is_lowest)| is_lowest.then_some(entry)).collect()
+}
+
+fn numbers(entries: &[Entry]) -> Table {
+    let row = |Entry { condition, peak, best }: &Entry| {
+        let load = condition_name(&best.setup.load_parts);
+        let workloads =
+            peak.by_workload.iter().map(|it| format!("{} for {}", it.best_depth, quoted(&it.workload)));
+        let workloads = Some(listed(workloads, 6)).filter(|it| !it.is_empty());
+        [
+            ("Condition", name(Some(condition))),
+            ("Load", name(load.as_deref())),
+            ("Drafter", name(Some(&peak.drafter))),
+            ("Baseline", name(best.pace.baseline_config.as_deref())),
+            ("Best depth by workload", workloads.map_or(unknown(), text)),
+            ("Best depth", count(peak.best_depth)),
+            ("Tied with it", depths_cell(&peak.tied_depths)),
+            ("Speed", gain_cell(best.pace.speedup.as_ref())),
+            ("Throughput", gain_cell(best.pace.throughput_speedup.as_ref())),
+            ("Loses from depth", count(peak.loses_from_depth)),
+        ]
+    };
+    let mut table = table(5, entries.iter().map(row));
+    if entries.iter().any(|it| !it.peak.by_workload.is_empty()) {
+        table.notes.push("A workload's best depth is its fastest measured. It rests on fewer prompts, and others may be as good.".into());
+    }
+    table
+}
+
+fn plot(page: &Page, entries: &[Entry]) -> Block {
+    let value = |it: &Entry| it.peak.gain.speedup.value;
+    let has_drafters = entries.iter().any(|it| it.peak.drafter != entries[0].peak.drafter);
+    let whose = |it: &Entry| match has_drafters {
+        true => format!("{}: {}", it.condition, it.peak.drafter),
+        false => it.condition.clone(),
+    };
+    let mut shown = Vec::from_iter(entries);
+    shown.sort_by(|a, b| value(b).total_cmp(&value(a)));
+    let (most, least) = (shown[0], shown[shown.len() - 1]);
+    let [from, to] = [least, most]
+        .map(|it| format!("{} ({})", Unit::Times.value(&it.peak.gain.speedup), quoted(&whose(it))));
+    // The best half and the worst half show the range.
+    if shown.len() > MOST_LINES {
+        shown.drain(MOST_LINES / 2..shown.len() - MOST_LINES / 2);
+    }
+    let series = Vec::from_iter(shown.iter().zip(0..).map(|(it, ink)| by_depth(page, it, &whose(it), ink)));
+    let speedups = axis("Speed-up over its own baseline", Scale::Linear, &[1.0]);
+    let chart = if series.iter().any(|it| it.marks.len() > 1) {
+        let plot = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), speedups, series);
+        Chart::Plot(Plot { rules: vec![(1.0, "no speculation".into())], ..plot })
+    } else {
+        let row = |it: &&Entry| whisker(&whose(it), Ink::Neutral, Unit::Times, &it.peak.gain.speedup);
+        Chart::Whiskers(Whiskers {
+            axis: speedups,
+            reference: Some(1.0),
+            rows: shown.iter().map(row).collect(),
+        })
+    };
+    let mut caption = format!(
+        "Each condition is divided by its own baseline, at its lowest load. {}",
+        page.whiskers(shown.iter().map(|it| &it.peak.gain.speedup))
+    );
+    if shown.len() < entries.len() {
+        caption += " Only the highest and the lowest are drawn; the table has all.";
+    }
+    figure("speedup-by-condition", format!("The best speed-up runs from {from} to {to}"), caption, chart)
+}
+
+fn by_depth(page: &Page, entry: &Entry, label: &str, ink: usize) -> Series {
+    let own = page.drafting().filter(|it| it.group == entry.peak.group && it.drafter == entry.peak.drafter);
+    let marked = |it: &ConfigResult| {
+        Some(depth_mark(label, it.whole_depth()?, true, Unit::Times, &it.pace.gain()?.speedup))
+    };
+    let mut marks = Vec::from_iter(own.filter_map(marked));
+    marks.sort_by(|a, b| a.0.total_cmp(&b.0));
+    line(label, Ink::Config(ink), marks)
+}

@@ -1,0 +1,63 @@
+//! The load curves of one condition, and the words for their loads.
+
+use crate::dataset::words::{counted, quoted};
+use crate::model::load::{Load, LoadAxis, LoadCurve, LoadPoint, Turn};
+use crate::report::layout::Page;
+use crate::report::sections::shared::condition_name;
+
+pub(super) struct Condition<'a> {
+    /// `None` where the input has only one.
+    pub name: Option<String>,
+    pub curves: &'a [LoadCurve],
+    /// The best drafter at each load, by rising load.
+    pub best: Vec<(&'a LoadCurve, &'a LoadPoint)>,
+    pub turn: Turn,
+}
+
+/// The condition that loses at the lowest load comes first, since it limits the advice.
+pub(super) fn all<'a>(page: &Page<'a>) -> Vec<Condition<'a>> {
+    let conditions = page.analysis.load_curves.chunk_by(|a, b| a.condition == b.condition);
+    let mut all = Vec::from_iter(conditions.map(Condition::of));
+    let limit = |it: &Condition| it.turn.loses_from.map_or(f64::INFINITY, |load| load.0.min(f64::MAX));
+    all.sort_by(|a, b| limit(a).total_cmp(&limit(b)));
+    all
+}
+
+impl<'a> Condition<'a> {
+    fn of(curves: &'a [LoadCurve]) -> Self {
+        let mut best =
+            Vec::from_iter(curves.iter().flat_map(|it| it.points.iter().map(move |point| (it, point))));
+        best.sort_by(|(_, a), (_, b)| {
+            a.load.0.total_cmp(&b.load.0).then(b.gain.speedup.value.total_cmp(&a.gain.speedup.value))
+        });
+        best.dedup_by_key(|it| it.1.load);
+        let turn = Turn::of(best.iter().map(|it| it.1));
+        Self { name: condition_name(&curves[0].condition), curves, best, turn }
+    }
+
+    /// ` on `chat``, or nothing.
+    pub fn on(&self) -> String {
+        self.name.as_ref().map_or(String::new(), |name| format!(" on {}", quoted(name)))
+    }
+
+    pub fn axis_title(&self) -> &'static str {
+        if self.curves[0].axis == LoadAxis::Concurrency { "Users at once" } else { "Requests a second" }
+    }
+
+    pub fn load(&self, load: Load) -> String {
+        in_words(self.curves[0].axis, load)
+    }
+}
+
+/// `8 users`, `0.5 requests a second`.
+pub(super) fn in_words(axis: LoadAxis, Load(load): Load) -> String {
+    match axis {
+        LoadAxis::Concurrency => counted(load as u64, "user"),
+        _ if load.is_infinite() => "an unlimited rate".into(),
+        _ => format!("{load} request{} a second", if load == 1.0 { "" } else { "s" }),
+    }
+}
+
+pub(super) fn point_at(curve: &LoadCurve, load: Option<Load>) -> Option<&LoadPoint> {
+    curve.points.iter().find(|point| Some(point.load) == load)
+}

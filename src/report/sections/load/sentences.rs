@@ -1,0 +1,140 @@
+//! A load sweep's decision: up to which load to speculate, how deep, and with which drafter.
+
+use super::condition::{self, Condition, point_at};
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::load::{LoadCurve, LoadPoint};
+use crate::report::document::{Answer, Tone};
+use crate::report::layout::Page;
+use crate::report::numbers::{Unit, capital};
+
+/// So many conditions get a sentence each.
+const MOST_CONDITIONS: usize = 4;
+
+pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
+    let conditions = condition::all(page);
+    let drafter = conditions.iter().find_map(|it| drafter(page, it));
+    [payoff(&conditions), depth(&page.analysis.load_curves), drafter].into_iter().flatten().collect()
+}
+
+fn answer(tone: Tone, claim: String, detail: String) -> Option<Answer> {
+    Some(Answer { tone, claim, detail, section: "load" })
+}
+
+/// What speculation does under a condition, with the best drafter at each load: `pays up to 8 users, and …`.
+pub(super) fn outcome(condition: &Condition) -> String {
+    let (best, turn) = (&condition.best, condition.turn);
+    let last = best[best.len() - 1].1;
+    let costs = best.iter().find(|it| Some(it.1.load) == turn.loses_from).map(|(_, point)| {
+        let word = if point.load == last.load { "at" } else { "from" };
+        format!("costs {} {word} {}", point.metric.word(), condition.load(point.load))
+    });
+    let Some(limit) = turn.pays_up_to else {
+        return costs.map_or("makes no clear difference at any load measured".into(), |costs| {
+            format!("pays at no load measured, and {costs}")
+        });
+    };
+    let gaps = best.iter().filter(|it| it.1.load < limit && !it.1.gain.pays());
+    let (gaps, up_to) = (listed(gaps.map(|it| condition.load(it.1.load)), 2), condition.load(limit));
+    let except = if gaps.is_empty() { gaps } else { format!(" (but not at {gaps})") };
+    match costs {
+        Some(costs) => format!("pays up to {up_to}{except}, and {costs}"),
+        None if limit < last.load => {
+            format!("pays up to {up_to}{except}, and makes no clear difference beyond")
+        }
+        None if except.is_empty() => format!("pays at every load measured, up to {up_to}"),
+        None => format!("pays up to {up_to}{except}"),
+    }
+}
+
+fn payoff(conditions: &[Condition]) -> Option<Answer> {
+    let (lead, others) = conditions.split_first()?;
+    let gives = |&(curve, point): &(&LoadCurve, &LoadPoint)| {
+        format!(
+            "{}{} gives {} the baseline's {}",
+            quoted(&curve.drafter),
+            point.best_depth.map_or(String::new(), |depth| format!(" at depth {depth}")),
+            Unit::Times.value(&point.gain.speedup),
+            point.metric.word()
+        )
+    };
+    let at = |load| lead.best.iter().find(|it| Some(it.1.load) == load);
+    let mut detail = match at(lead.turn.loses_from) {
+        Some(losing) => format!("switch speculation off there, where at best {}.", gives(losing)),
+        None => {
+            let last = at(lead.turn.pays_up_to).or(lead.best.last())?;
+            format!("at {}, {}.", lead.load(last.1.load), gives(last))
+        }
+    };
+    for other in others.iter().take(MOST_CONDITIONS - 1) {
+        detail += &format!(" {}", capital(format!("{} it {}.", other.on(), outcome(other)).trim_start()));
+    }
+    if let Some(more) = conditions.len().checked_sub(MOST_CONDITIONS).filter(|&more| more > 0) {
+        detail += &format!(" The section on load has {}.", counted(more, "more condition"));
+    }
+    let is_clear = lead.turn.pays_up_to.or(lead.turn.loses_from).is_some();
+    let claim = capital(format!("{} speculation {}", lead.on(), outcome(lead)).trim_start());
+    answer(if is_clear { Tone::Result } else { Tone::CannotTell }, claim, detail)
+}
+
+/// The best depth at each curve's lowest load, against that at its highest load that pays.
+fn depth(curves: &[LoadCurve]) -> Option<Answer> {
+    let ends = curves.iter().filter_map(|curve| {
+        let (first, last) = (&curve.points[0], point_at(curve, curve.turn.pays_up_to)?);
+        let (from, to) = (first.best_depth?, last.best_depth?);
+        // A move is clear when one load's best depth is not tied for best at the other.
+        let is_clear = from != to && !(last.tied_depths.contains(&from) && first.tied_depths.contains(&to));
+        (first.load < last.load).then_some((from, to, is_clear))
+    });
+    let ends = Vec::from_iter(ends);
+    let [falls, rises] =
+        [true, false].map(|down| ends.iter().any(|&(from, to, is_clear)| is_clear && (to < from) == down));
+    let (claim, verb) = match (falls, rises) {
+        (false, false) => return None,
+        (true, false) => ("Draft less deep as load rises", "falls"),
+        (false, true) => ("Draft deeper as load rises", "rises"),
+        (true, true) => ("The best depth depends on the load", "goes"),
+    };
+    let span = |depths: Vec<usize>| {
+        Some(match (depths.iter().min()?, depths.iter().max()?) {
+            (low, high) if low == high => low.to_string(),
+            (low, high) if low + 1 == *high => format!("{low} or {high}"),
+            (low, high) => format!("between {low} and {high}"),
+        })
+    };
+    let (from, to) =
+        (span(ends.iter().map(|it| it.0).collect())?, span(ends.iter().map(|it| it.1).collect())?);
+    let detail = format!(
+        "the best depth {verb} from {from} at the lowest load to {to} at the highest load that pays."
+    );
+    answer(Tone::Result, claim.into(), detail)
+}
+
+/// The drafters of a condition at the highest load that pays.
+fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
+    let load = condition.turn.pays_up_to?;
+    let mut rivals = Vec::from_iter(
+        condition.curves.iter().filter_map(|it| Some((&it.drafter, point_at(it, Some(load))?))),
+    );
+    rivals.sort_by(|a, b| b.1.gain.speedup.value.total_cmp(&a.1.gain.speedup.value));
+    let [(leader, best), (_, next), ..] = rivals[..] else { return None };
+    let ranking =
+        page.analysis.rankings.iter().find(|it| it.group == best.config.0 && it.metric == best.metric)?;
+    let is_tied = ranking.places.iter().any(|it| it.config == next.config.1 && it.tied_for_best);
+    let (tone, claim) = match is_tied {
+        true => (Tone::CannotTell, "No drafter clearly holds up best under load".into()),
+        false => (Tone::Result, format!("{} holds up best under load", quoted(leader))),
+    };
+    let others = rivals[1..]
+        .iter()
+        .map(|it| format!("{} for {}", Unit::Times.value(&it.1.gain.speedup), quoted(it.0)));
+    let detail = format!(
+        "at {}{}, {} gives {} the baseline's {}, against {}.",
+        condition.load(load),
+        condition.on(),
+        if is_tied { quoted(leader) } else { "it".into() },
+        Unit::Times.value(&best.gain.speedup),
+        best.metric.word(),
+        listed(others, 3)
+    );
+    answer(tone, claim, detail)
+}
