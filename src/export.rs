@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use crate::dataset::schema::columns::TAG_PREFIX;
-use crate::dataset::schema::derive::{Derivations, Outcome, RUN_SIZED, StandIns};
+use crate::dataset::schema::derive::{Derivations, Outcome, StandIns};
 use crate::dataset::schema::fields::{self, Alias, FIELDS, Field};
-use crate::dataset::schema::settings;
-use crate::dataset::schema::text::{VERBATIM, is_prompt_text, is_prose, is_total, names_text, neutralised};
+use crate::dataset::schema::text::{
+    VERBATIM, is_prompt_text, is_prose, is_total, names_private, names_text, neutralised,
+};
 use crate::dataset::schema::values::Value;
-use crate::dataset::{Covers, Dataset, Observation, Symbol};
+use crate::dataset::{Dataset, Observation, Symbol};
 
 /// The syntax in which a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,7 @@ impl<'a> Table<'a> {
             let name = dataset.strings.get(key);
             let mistakable = Alias::find(name).is_some()
                 || names_text(name)
+                || names_private(name)
                 || name.starts_with(TAG_PREFIX)
                 || values().any(|value| is_prose(dataset.strings.get(value)));
             if values().next().is_some() {
@@ -177,12 +179,7 @@ fn would_change(dataset: &Dataset, row: &Observation) -> bool {
         details.stated_tokens_per_s = None;
     }
     let mut derivations = Derivations { lacks_accepted: true, ..Derivations::default() };
-    let has_tag =
-        |name| dataset.tags.pairs(row.tags).iter().any(|it| settings::is(dataset.strings.get(it.0), name));
-    let looks_like_run =
-        || has_tag("requests") || (row.output_tokens.is_none() && row.accepted >= Some(RUN_SIZED));
     derivations.complete(&mut read, given) != Ok(Outcome::Complete)
-        || (row.covers == Covers::Request && row.prompt.is_none() && looks_like_run())
         || read != *row
         || [row.prompt, details.request].iter().any(|&id| is_prompt_text(dataset.text(id)))
         || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(dataset.text(label)))

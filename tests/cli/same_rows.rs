@@ -70,6 +70,23 @@ fn a_column_that_cannot_apply_is_an_error() {
     assert_says(&Sandbox::new().refused(&["export", &ladder, "--column", "depth=k"]), "give its dotted path");
 }
 
+#[test]
+fn secrets_and_sentences_in_a_row_are_not_kept() {
+    let row = json!({"rounds": 10, "accepted": 20, "hf_token": "SECRET", "server": "http://u:SECRET@h/v1",
+        "prediction": "SECRET", "note": "SECRET is ill.", "model": "/home/SECRET/m", "gpu": "NVIDIA A100 80GB"});
+    for text in [row.to_string(), json!({"results": [row]}).to_string()] {
+        let expected =
+            json!({"config": "rows", "rounds": 10, "accepted": 20, "gpu": "NVIDIA A100 80GB", "model": "m"});
+        assert_eq!(exported(&text, &[]).unwrap(), [expected]);
+    }
+}
+
+#[test]
+fn an_earlier_exports_tag_is_not_taken_for_a_field() {
+    let row = &exported("config,prompt,rounds,accepted,k\na,p1,10,20,50\n", &[]).unwrap()[0];
+    assert_eq!((&row["depth"], &row["tag:k"]), (&Value::Null, &json!("50")));
+}
+
 type Cell = fn(u64) -> Value;
 
 /// Each column's possible names, and its value in a row with this number.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::file_names::has_word;
 use crate::dataset::observation::Observation;
 use crate::dataset::schema::settings::{Role, Setting};
 use crate::dataset::store::Dataset;
@@ -23,13 +24,16 @@ pub(crate) fn name_drafters(dataset: &mut Dataset, rows: Range<usize>) -> Option
     let mut keys =
         Vec::from_iter(keys.into_iter().filter_map(|key| Some((Setting::find(strings.get(key))?, key))));
     keys.sort_by_key(|&(setting, key)| (setting.rank, strings.get(key)));
+    let names_arm =
+        |value| has_word(strings.get(value), &["eagle", "ngram", "mtp", "draft", "spec", "baseline", "off"]);
     let names_arms = |(setting, key): &(Setting, Symbol)| {
         let values = || HashSet::from_iter(sets.iter().map(|&set| tags.value(set, *key))).len();
         match setting.role {
             Role::Arm => values() > 1,
             Role::Label => {
                 (2..=MOST_LABELS).contains(&values())
-                    && !goes_with_prompt(unnamed(), |row| tags.value(row.tags, *key))
+                    && (sets.iter().filter_map(|&set| tags.value(set, *key)).any(names_arm)
+                        || !goes_with_prompt(unnamed(), |row| tags.value(row.tags, *key)))
             }
             _ => false,
         }

@@ -5,9 +5,6 @@ use crate::dataset::observation::{Covers, Observation, Segment};
 /// How long a draft may be where no depth is stated.
 const USUAL_DEPTH_LIMIT: u64 = 16;
 
-/// With nothing else to go by, so many accepted tokens are more than one request's.
-pub(crate) const RUN_SIZED: u64 = 10_000;
-
 /// Figures that may stand in for a count or a time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StandIns {

@@ -11,12 +11,25 @@ pub(crate) const VERBATIM: &str = "verbatim";
 
 const TEXT_COLUMNS: &str = "text output outputs response responses messages message completion content answer \
     input question query instruction reasoning thinking reasoningcontent generatedtext generatedtexts generation \
-    prompttext inputtext outputtext responsetext system systemprompt turns choices reply prompt \
-    apikey authorization password secret";
+    prompttext inputtext outputtext responsetext system systemprompt turns choices reply prompt";
 
 pub(crate) fn names_text(header: &str) -> bool {
     let name = folded(header);
     TEXT_COLUMNS.split(' ').any(|known| known == name)
+}
+
+/// Whether a name is that of a secret or an address, such as `hf_token`, or of a model's text, such as `model_output`.
+pub(crate) fn names_private(header: &str) -> bool {
+    const LAST_WORDS: &str = "key apikey secret password passwd token auth authorization bearer cookie headers url email \
+        user output prediction generated reference truth preview response answer text";
+    let last = header.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    LAST_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(last))
+}
+
+/// A sentence or an address, which no setting is.
+pub(crate) fn looks_private(value: &str) -> bool {
+    let words = value.split(' ').filter(|word| word.starts_with(char::is_alphabetic)).count();
+    value.contains("://") || words > 4 || (words > 1 && value.ends_with(['.', '?', '!']))
 }
 
 /// Too long to be a setting.

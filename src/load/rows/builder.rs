@@ -8,11 +8,12 @@ use super::tally::Tally;
 use super::totals;
 use super::values::{Rejection, Values};
 use crate::dataset::layout::arms::name_drafters;
+use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::derive::{NO_ACCEPTED, Outcome, mark_as_baseline};
 use crate::dataset::schema::fields::{Field, Kind};
 use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total};
+use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private};
 use crate::dataset::words::quoted;
 use crate::dataset::{Covers, Dataset, Observation, Skip, Source, SourceId, Symbol, TagSet};
 
@@ -146,7 +147,10 @@ impl<'a, 'd> Builder<'a, 'd> {
         }
         values.check(&row)?;
         self.tally.text_columns.extend(&values.unread_columns);
-        let is_total = !is_verbatim && !values.has(Field::Covers) && self.is_total(raw, &values, &row);
+        let is_total = !is_verbatim
+            && !self.mapping.is_exported
+            && !values.has(Field::Covers)
+            && self.is_total(raw, &values, &row);
         if is_total {
             self.tally
                 .derivations
@@ -262,7 +266,11 @@ impl<'a, 'd> Builder<'a, 'd> {
         for cell in raw.cells() {
             let column = &mapping.columns[cell.column];
             let Some(mut key) = column.tag else { continue };
-            if !column.is_trusted && (cell.is_nested || is_prose(cell.text)) {
+            if !column.is_trusted
+                && (cell.is_nested
+                    || is_prose(cell.text)
+                    || (!mapping.is_exported && looks_private(cell.text)))
+            {
                 tally.text_columns.insert(cell.column);
                 continue;
             }
@@ -272,6 +280,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             let is_localised = mapping.marks.has_decimal_comma() && cell.text.contains(',');
             let value = match is_localised.then(|| mapping.marks.parse(cell.text, Kind::Real)) {
                 Some(Ok((number, ""))) => dataset.strings.intern(&number.to_string()),
+                _ if column.holds_model => dataset.strings.intern(&model_name(cell.text)),
                 _ => dataset.strings.intern(cell.text),
             };
             tags.push((key, value));

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::raw::Sample;
+use super::raw::{RawRow, Sample};
 use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
 use crate::dataset::schema::date::DateOrder;
-use crate::dataset::schema::derive::RUN_SIZED;
 use crate::dataset::schema::fields::{Alias, FIELDS, Field, Kind};
 use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::settings::{Role, Setting};
-use crate::dataset::schema::text::{is_prompt_text, is_prose, names_text};
+use crate::dataset::schema::text::{is_prompt_text, is_prose, names_private, names_text};
 use crate::dataset::schema::values::Reader;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Symbol};
+
+/// With nothing else to go by, so many accepted tokens are more than one request's.
+const RUN_SIZED: u64 = 10_000;
 
 /// A column may be a field, a tag, both, or neither.
 #[derive(Clone)]
@@ -22,6 +24,8 @@ pub(crate) struct Column {
     pub tag: Option<Symbol>,
     /// The user named it as a tag, so its values are kept whatever they look like.
     pub is_trusted: bool,
+    /// Its values go without the folders that the model was loaded from.
+    pub holds_model: bool,
 }
 
 #[derive(Clone)]
@@ -34,6 +38,8 @@ pub(crate) struct Mapping<'a> {
     pub figures: BTreeMap<&'static str, usize>,
     /// No column tells of a request, and every count of accepted tokens is too large for one.
     pub has_run_sized_counts: bool,
+    /// The columns are as `export` writes them, so no name is guessed at and no value is changed.
+    pub is_exported: bool,
     pub renames: &'a Columns,
     /// The best name that the file has for each field.
     best: [Option<(Rank, Alias)>; FIELDS.len()],
@@ -60,9 +66,20 @@ impl<'a> Mapping<'a> {
         dataset: &mut Dataset,
     ) -> Self {
         let (columns, date_order, notes, figures, has_run_sized_counts) = Default::default();
+        let is_exported = is_exported(sample);
         let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
-        let mut mapping =
-            Self { columns, marks, date_order, notes, figures, has_run_sized_counts, renames, best, doubted };
+        let mut mapping = Self {
+            columns,
+            marks,
+            date_order,
+            notes,
+            figures,
+            has_run_sized_counts,
+            is_exported,
+            renames,
+            best,
+            doubted,
+        };
         mapping.extend(&sample.header, sample, dataset);
         mapping.learn_habits(sample);
         mapping.find_figures(dataset);
@@ -104,8 +121,15 @@ impl<'a> Mapping<'a> {
         for (index, claim) in new.zip(claims) {
             let name = &header[index];
             let marked = self.renames.rename(name).and_then(|it| it.tag()).or(name.strip_prefix(TAG_PREFIX));
-            let mut column =
-                Column { name: name.clone(), reader: None, tag: None, is_trusted: marked.is_some() };
+            let holds_model =
+                !self.is_exported && Setting::find(name).is_some_and(|it| it.name.ends_with("model"));
+            let mut column = Column {
+                name: name.clone(),
+                reader: None,
+                tag: None,
+                is_trusted: marked.is_some(),
+                holds_model,
+            };
             let won = claim.filter(|&(rank, alias)| self.wins(rank, alias.field));
             if let Some((_, alias)) = won {
                 dataset.add_alias(name, alias.field.name());
@@ -131,7 +155,7 @@ impl<'a> Mapping<'a> {
         let alias = self.renames.meaning(name)?;
         let rank = match alias.field {
             _ if self.renames.rename(name).is_some() => Rank::Renamed,
-            field if alias.is_loose && self.doubted.contains(&field) => return None,
+            field if alias.is_loose && (self.is_exported || self.doubted.contains(&field)) => return None,
             Field::Prompt if !alias.is_loose && sample.values(column).any(is_prompt_text) => Rank::PromptText,
             field if field.is_label() && alias.rank > 0 && sample.values(column).any(is_prose) => {
                 return None;
@@ -174,7 +198,10 @@ impl<'a> Mapping<'a> {
             ["true", "false", "on", "off", "yes", "no", "0", "1"].contains(&value.to_lowercase().as_str())
         };
         let switches = || !values.is_empty() && values.iter().all(is_switch);
-        if marked.is_none() && ((names_text(name) && !switches()) || values.iter().copied().any(is_prose)) {
+        let is_private = |value: &&str| {
+            is_prose(value) || (names_private(name) && !is_switch(value) && value.parse::<f64>().is_err())
+        };
+        if marked.is_none() && ((names_text(name) && !switches()) || values.iter().any(is_private)) {
             self.notes.push(text_note(name));
             return None;
         }
@@ -238,6 +265,20 @@ impl<'a> Mapping<'a> {
             }
         }
     }
+}
+
+/// Whether the first row has `config` and then our other fields, by our names and in our order, before any tag.
+fn is_exported(sample: &Sample) -> bool {
+    let names = Vec::from_iter(
+        sample.rows.iter().take(1).flat_map(RawRow::cells).map(|cell| &sample.header[cell.column]),
+    );
+    let mut later = FIELDS.iter().map(|field| field.name());
+    let fields = names.iter().take_while(|&&name| later.any(|field| field == name)).count();
+    let is_tag =
+        |name: &&String| name.starts_with(TAG_PREFIX) || Alias::find(name).is_none_or(|alias| alias.is_loose);
+    names.first().is_some_and(|name| *name == Field::Config.name())
+        && fields > 1
+        && names[fields..].iter().all(is_tag)
 }
 
 pub(super) fn text_note(column: &str) -> String {

@@ -32,7 +32,8 @@ pub(crate) fn decoded<'a>(bytes: Bytes<'a>) -> io::Result<impl Read + Send + 'a>
     let telling = &head[..head.len().min(Encoding::ascii_valid_up_to(&head) + TELLING_BYTES)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(telling, false);
-    let encoding = detector.guess(None, Utf8Detection::Allow);
+    // A few accents fit many encodings. The country makes Windows-1252 the likeliest.
+    let encoding = detector.guess(Some(b"uk"), Utf8Detection::Allow);
     Ok(DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding))
         .bom_override(true)
@@ -203,6 +204,16 @@ mod tests {
         for short in 0..8 {
             let filler = "x".repeat(BLOCK_BYTES as usize - short);
             assert_eq!(text(format!("{filler}🦀\r\né").as_bytes()).unwrap(), format!("{filler}🦀\né"));
+        }
+    }
+
+    #[test]
+    fn a_lone_sign_of_windows_1252_is_read_as_that() {
+        for (byte, sign) in [(0xb5, "µ"), (0xa3, "£"), (0xbd, "½"), (0xd8, "Ø")] {
+            assert_eq!(
+                text(&[b"decode,", &[byte][..], b"s\n"].concat()).unwrap(),
+                format!("decode,{sign}s\n")
+            );
         }
     }
 

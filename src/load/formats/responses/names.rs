@@ -115,7 +115,7 @@ impl<'a> Names<'a> {
         let is_vouched_for =
             |key| key == SGLANG_ROUNDS || self.renamed_outcomes().any(|it| last_key(it.1) == key);
         let has_weight = || fields::suffice(&fields) || find(Field::Rounds).is_some();
-        if !fields::are_counts(&fields) && !(values.iter().any(|it| is_vouched_for(it.1)) && has_weight()) {
+        if !(fields::are_counts(&fields) || (values.iter().any(|it| is_vouched_for(it.1)) && has_weight())) {
             return None;
         }
         use Field::*;

@@ -88,6 +88,12 @@ impl Place {
 
 type Places = BTreeMap<String, Place>;
 
+fn take(places: &mut Places, is_taken: impl Fn(&str, &Place) -> bool) -> Places {
+    let (taken, kept) = std::mem::take(places).into_iter().partition(|(path, place)| is_taken(path, place));
+    *places = kept;
+    taken
+}
+
 /// Adds the rows that count to the dataset, and says whether they are one request that names no config.
 pub(super) fn keep(
     mut places: Places,
@@ -97,7 +103,7 @@ pub(super) fn keep(
 ) -> Result<bool, String> {
     let source = dataset.source_mut(id);
     let has_counts = places.values().any(|place| place.keys.is_some());
-    for (path, place) in places.extract_if(.., |_, place| {
+    for (path, place) in take(&mut places, |_, place| {
         place.keys.is_none() && (has_counts || !names.columns.suffice(&place.header.names))
     }) {
         match path.as_str() {
@@ -111,7 +117,7 @@ pub(super) fn keep(
     follow_renames(&mut places, names, source);
     places.values_mut().for_each(|place| place.build(names, &source.path));
     let is_all_bad = |place: &Place| matches!(&place.built, Some(Ok(it)) if it.observations.is_empty());
-    for (_, place) in places.extract_if(.., |_, place| is_all_bad(place)) {
+    for (_, place) in take(&mut places, |_, place| is_all_bad(place)) {
         place.built.into_iter().flatten().flat_map(|it| it.sources).for_each(|part| source.absorb(part));
     }
     let Some((path, place)) = choose(places, source)? else {
@@ -130,7 +136,7 @@ fn follow_renames(places: &mut Places, names: &Names, source: &mut Source) {
         };
         // The flag may be meant for another input.
         if places.iter().any(|(path, place)| fits(path, place)) {
-            for (_, place) in places.extract_if(.., |path, place| !fits(path, place)) {
+            for (_, place) in take(places, |path, place| !fits(path, place)) {
                 place.leave_out("`--column` picks the counts in another place", source);
             }
             source.renamed.insert(wanted.clone());

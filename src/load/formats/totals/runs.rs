@@ -8,8 +8,9 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Finding, Observation, Skip, Source, SourceId, TagSet};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::formats::common::drafts;
-use crate::load::json::{Json, Object, any_leading, for_each_object, starts_with_object};
+use crate::load::json::{Json, Object, any_leading, for_each_object};
 use crate::load::source::file::InputFile;
+use crate::load::source::pasted::after_remarks;
 
 /// A file's results, each with the line on which it starts.
 pub(super) type Results = Vec<(u32, Result<Total, Skip>)>;
@@ -35,7 +36,7 @@ impl Benchmark {
             keys.iter().all(|key| head.contains(&format!("\"{key}\"")))
                 && any_leading(head, |object| keys.iter().all(|key| object.names(key)))
         };
-        starts_with_object(head) && self.marks.iter().any(has_keys)
+        after_remarks(head).starts_with(['{', '[']) && self.marks.iter().any(has_keys)
     }
 
     pub(super) fn results(
