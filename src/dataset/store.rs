@@ -69,6 +69,17 @@ impl Dataset {
         self.observations.push(row);
     }
 
+    /// Leaves out each row for which there is a reason, and counts it against its source.
+    pub(crate) fn leave_out<'r>(&mut self, mut reason: impl FnMut(&Observation) -> Option<&'r str>) {
+        self.observations.retain(|row| {
+            let Some(reason) = reason(row) else { return true };
+            let source = &mut self.sources[row.source.0 as usize];
+            source.observations = source.observations.saturating_sub(1);
+            source.leave_out(row.line, reason);
+            false
+        });
+    }
+
     /// The different values that the rows give, in no order.
     pub(crate) fn distinct<T: Copy + Eq + Hash + Send>(
         &self,

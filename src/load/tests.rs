@@ -1,5 +1,4 @@
 use std::fs;
-use std::path::Path;
 
 use tempfile::TempDir;
 
@@ -175,8 +174,7 @@ fn the_hash_is_of_the_stored_bytes() {
 #[test]
 #[ignore = "needs the corpus of real benchmark files"]
 fn a_llama_cpp_sweep_needs_no_flags() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../shared/corpus/llama-cpp/v100-depth-sweep/all_records.csv");
+    let path = super::testing::corpus("llama-cpp/v100-depth-sweep/all_records.csv");
     let dataset =
         read(&[Input::from(path)], &ReadOptions { strict: true, ..ReadOptions::default() }).unwrap();
     assert_eq!(dataset.observations.len(), 53 * 40);

@@ -29,19 +29,12 @@ pub(crate) fn count_once(dataset: &mut Dataset) {
     if copies.is_empty() {
         return;
     }
-    let Dataset { observations, sources, findings, .. } = dataset;
-    observations.retain(|row| {
-        let index = row.source.0 as usize;
-        let Some(reason) = &reasons[index] else { return true };
-        sources[index].observations = 0;
-        sources[index].leave_out(0, reason);
-        false
-    });
+    dataset.leave_out(|row| reasons[row.source.0 as usize].as_deref());
     let count = copies.len();
     let message = format!(
         "Exact copies count once, which leaves out {}: {}.",
         counted(count, "file"),
         listed(copies, 3)
     );
-    findings.push(Finding::new("duplicate", count as u64, message));
+    dataset.findings.push(Finding::new("duplicate", count as u64, message));
 }

@@ -128,15 +128,6 @@ fn report(dataset: &mut Dataset, code: &'static str, pairs: &Pairs, message: imp
 }
 
 fn leave_out(dataset: &mut Dataset, places: &HashSet<usize>, reason: &str) {
-    let Dataset { observations, sources, .. } = dataset;
-    let mut is_repeat = (0..).map(|at| places.contains(&at));
-    observations.retain(|row| {
-        if is_repeat.next() != Some(true) {
-            return true;
-        }
-        let source = &mut sources[row.source.0 as usize];
-        source.observations = source.observations.saturating_sub(1);
-        source.leave_out(row.line, reason);
-        false
-    });
+    let mut indices = 0..;
+    dataset.leave_out(|_| indices.next().filter(|at| places.contains(at)).map(|_| reason));
 }

@@ -1,4 +1,4 @@
-//! What text picks up on its way through a terminal or a thread: colours, no-break spaces, comments and fences.
+//! Text as a terminal or a thread has it: with colours, no-break spaces, comments, fences and printed settings.
 
 use std::borrow::Cow;
 
@@ -23,4 +23,17 @@ pub(crate) fn after_remarks(text: &str) -> &str {
         text = text.split_once('\n').map_or("", |it| it.1.trim_start());
     }
     text
+}
+
+/// The value of `key=value` or `'key': value` in what Python prints. `None` is unknown.
+pub(crate) fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let value = text.match_indices(key).find_map(|(at, _)| {
+        let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        text[at + key.len()..].trim_start_matches(['\'', '"']).strip_prefix(['=', ':']).filter(|_| is_whole)
+    })?;
+    let value = match value.trim_start().strip_prefix(['\'', '"']) {
+        Some(quoted) => quoted.split(['\'', '"']).next()?,
+        None => value.trim_start().split([',', ')', '}', ' ']).next()?,
+    };
+    Some(value).filter(|value| !["", "None", "null"].contains(value))
 }

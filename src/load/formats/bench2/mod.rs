@@ -77,27 +77,18 @@ fn gather(files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> (Run
         for file in files {
             if !failed.contains(&file.source) {
                 dataset.source_mut(file.source).skipped.clear();
-                let failure = read_file(file, columns, &mut runs, dataset).err();
-                unreadable.extend(failure.map(|reason| Unreadable { source: file.source, reason }));
+                let read = for_each_object(file, |line, object| {
+                    let added =
+                        object.and_then(|object| runs.add(object, (file.source, line), columns, dataset));
+                    added.unwrap_or_else(|skip| skip.count_against(dataset.source_mut(file.source), line));
+                });
+                unreadable.extend(read.err().map(|reason| Unreadable { source: file.source, reason }));
             }
         }
         if unreadable.len() == failures {
             return (runs, unreadable);
         }
     }
-}
-
-fn read_file(
-    file: &InputFile,
-    columns: &Columns,
-    runs: &mut Runs,
-    dataset: &mut Dataset,
-) -> Result<(), String> {
-    for_each_object(file, |line, object| {
-        if let Err(skip) = object.and_then(|record| runs.add(record, (file.source, line), columns, dataset)) {
-            skip.count_against(dataset.source_mut(file.source), line);
-        }
-    })
 }
 
 /// Fills in `row`. A request that ran alone also gives its timing.

@@ -1,9 +1,8 @@
 //! The two kinds of row in a bench2 file, reduced to what is used.
 
 use super::timing::Timing;
-use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::date::day;
-use crate::dataset::{Dataset, Skip, SourceId, Symbol, TagSet};
+use crate::dataset::{Dataset, Skip, Symbol, TagSet};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::formats::common::streams::Stream;
 use crate::load::json::Object;
@@ -24,12 +23,7 @@ pub(super) struct RunRow {
 }
 
 impl RunRow {
-    pub fn read(
-        record: &Object,
-        columns: &Columns,
-        source: SourceId,
-        dataset: &mut Dataset,
-    ) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
         let label = |key| record.get(key).label().unwrap_or_default();
         let tags = TAGS.map(label);
         Ok(Self {
@@ -40,7 +34,7 @@ impl RunRow {
             drafts: record.get("spec").object().map(|spec| Drafts::from_spec(&spec)).transpose()?,
             failed: record.get("error").is_set(),
             simulated: record.get("simulated").is_set(),
-            picked: columns.pick(&[record], dataset.source_mut(source)),
+            picked,
         })
     }
 }
@@ -53,14 +47,9 @@ pub(super) struct RequestRow {
 }
 
 impl RequestRow {
-    pub fn read(
-        record: &Object,
-        columns: &Columns,
-        source: SourceId,
-        dataset: &mut Dataset,
-    ) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
         Ok(Self {
-            stream: Stream::read(record, columns, source, dataset)?,
+            stream: Stream::read(record, picked, dataset)?,
             timing: Timing::read(record)?,
             simulated: record.get("simulated").is_set(),
         })

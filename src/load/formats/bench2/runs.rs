@@ -54,18 +54,19 @@ impl Runs {
         if !kind.is_text("run") && !kind.is_text("request") {
             return Err(Skip::Rule("its `type` is neither `run` nor `request`"));
         }
+        let picked = columns.pick(&[record], dataset.source_mut(source));
         let mut label = |key| dataset.label(&record.get(key).label()?);
         let id = label("run_id").ok_or(Skip::bad("the row has no `run_id`"))?;
         let run = self.by_id.entry(id).or_default();
         if kind.is_text("run") {
-            let new = Placed { source, line, row: RunRow::read(record, columns, source, dataset) };
+            let new = Placed { source, line, row: RunRow::read(record, picked, dataset) };
             match &mut run.head {
                 Some(known) => keep_one(known, new, id, &mut self.repeats, dataset),
                 None => run.head = Some(new),
             }
         } else {
             let key = (record.get("request_index").number().map(|it| it as u64), label("prompt_sha256"));
-            let new = Placed { source, line, row: RequestRow::read(record, columns, source, dataset) };
+            let new = Placed { source, line, row: RequestRow::read(record, picked, dataset) };
             let place = *self.places.entry((id, key)).or_insert(run.requests.len());
             match run.requests.get_mut(place) {
                 Some((_, known)) => keep_one(known, new, id, &mut self.repeats, dataset),

@@ -1,8 +1,7 @@
 //! The concurrent requests that one set of counters covers, as one observation.
 
-use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::text::id_of_set;
-use crate::dataset::{Covers, Dataset, Observation, Skip, SourceId, Symbol};
+use crate::dataset::{Covers, Dataset, Observation, Skip, Symbol};
 use crate::load::json::{Object, total};
 use crate::load::rows::remapping::Picked;
 
@@ -23,12 +22,7 @@ pub(crate) struct Stream {
 pub(crate) const SPOILED: Skip = Skip::Rule("a request failed, and the counters cover all that ran with it");
 
 impl Stream {
-    pub fn read(
-        record: &Object,
-        columns: &Columns,
-        source: SourceId,
-        dataset: &mut Dataset,
-    ) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
         let reasoning_tokens =
             record.count(&["reasoning_tokens", "usage.completion_tokens_details.reasoning_tokens"])?;
         let answer_tokens = record.count(&["answer_and_control_tokens", "answer_tokens"])?;
@@ -46,7 +40,7 @@ impl Stream {
             max_tokens: record.count(&["settings.max_tokens", "sampling.max_tokens"])?,
             tokens_per_s: record.get("decode_tps").positive(),
             failed: record.get("error").is_set(),
-            picked: columns.pick(&[record], dataset.source_mut(source)),
+            picked,
         })
     }
 

@@ -38,19 +38,6 @@ pub(super) fn numbers(line: &str, label: &str) -> Vec<f64> {
     items.map_while(|item| Some(leading(item)?.0)).collect()
 }
 
-/// The value of `key=value` or `'key': value` in what Python prints. `None` is unknown.
-pub(super) fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let value = text.match_indices(key).find_map(|(at, _)| {
-        let is_whole = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-        text[at + key.len()..].trim_start_matches(['\'', '"']).strip_prefix(['=', ':']).filter(|_| is_whole)
-    })?;
-    let value = match value.trim_start().strip_prefix(['\'', '"']) {
-        Some(quoted) => quoted.split(['\'', '"']).next()?,
-        None => value.trim_start().split([',', ')', '}', ' ']).next()?,
-    };
-    Some(value).filter(|value| !["", "None", "null"].contains(value))
-}
-
 pub(super) fn stamp(identity: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     identity.hash(&mut hasher);

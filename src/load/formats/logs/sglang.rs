@@ -1,11 +1,12 @@
 //! SGLang's log: a mean length for each window of decode steps, without counts.
 
 use super::engine::Engine;
-use super::line::{CUT_SHORT, Seen, after, count, number, setting, stamp};
+use super::line::{CUT_SHORT, Seen, after, count, number, stamp};
 use super::starts::{Settings, Starts};
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::date::day;
 use crate::dataset::{Observation, Skip, Source};
+use crate::load::source::pasted::setting;
 
 const DEFAULT_STEPS: u32 = 40;
 const ARGUMENTS: &str = "server_args=";

@@ -1,11 +1,12 @@
 //! vLLM's log: one line of counts for each interval in which something was drafted.
 
 use super::engine::Engine;
-use super::line::{CUT_SHORT, Seen, after, count, number, numbers, setting, stamp};
+use super::line::{CUT_SHORT, Seen, after, count, number, numbers, stamp};
 use super::rounds::Printed;
 use super::starts::{Settings, Starts};
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::{MAX_DEPTH, Observation, Skip, Source};
+use crate::load::source::pasted::setting;
 
 const METRICS: &str = "SpecDecoding metrics:";
 const V0_METRICS: &str = "Speculative metrics: Draft acceptance rate";

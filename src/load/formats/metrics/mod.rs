@@ -22,6 +22,7 @@ use crate::load::source::pasted::after_remarks;
 /// The first line of the file for an instance that did not answer. The reason follows it.
 pub(crate) const NO_ANSWER: &str = "# draftfit scrape: no answer:";
 
+const UNREAD: &str = "its file could not be read";
 const V0: &str = "it comes from vLLM's retired V0 engine, whose draft counters add their running total again \
                   at each update and so are not token counts; measure with the V1 engine";
 
@@ -93,25 +94,23 @@ fn read<'a>(
     dataset: &mut Dataset,
     parse: impl Fn(&'a InputFile, &str, &mut Dataset) -> Result<Snapshot<'a>, String>,
 ) -> Vec<Unreadable> {
-    let (mut snapshots, mut unreadable) = (Vec::new(), Vec::new());
-    for file in files {
-        unreadable.extend(read_each(std::slice::from_ref(file), |_| {
-            let text = file.whole().map_err(|cause| cause.to_string());
-            let parsed = text.and_then(|text| parse(file, &text, dataset)).and_then(|snapshot| {
-                if snapshot.scrape.as_ref().is_ok_and(Scrape::is_v0) { Err(V0.into()) } else { Ok(snapshot) }
-            });
-            let outcome = parsed.as_ref().map(drop).map_err(String::clone);
-            // It keeps its place, or its partner would pass for a snapshot that stands alone.
-            let scrape = Err("its file could not be read".into());
-            snapshots.push(parsed.unwrap_or(Snapshot {
-                file,
-                scrape,
-                earlier: None,
-                picked: Picked::default(),
-            }));
-            outcome
-        }));
-    }
+    let mut snapshots = Vec::new();
+    let unreadable = read_each(files, |file| {
+        // A file that cannot be read keeps its place, or its partner would pass for a snapshot that stands alone.
+        snapshots.push(Snapshot {
+            file,
+            scrape: Err(UNREAD.into()),
+            earlier: None,
+            picked: Picked::default(),
+        });
+        let snapshot = parse(file, &file.whole().map_err(|cause| cause.to_string())?, dataset)?;
+        if snapshot.scrape.as_ref().is_ok_and(Scrape::is_v0) {
+            return Err(V0.into());
+        }
+        snapshots.pop();
+        snapshots.push(snapshot);
+        Ok(())
+    });
     rows::add(&snapshots, columns, dataset);
     unreadable
 }

@@ -8,7 +8,7 @@ use crate::dataset::{MAX_DEPTH, Skip, Source};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
 use crate::load::source::file::InputFile;
-use crate::load::source::pasted::plain_text;
+use crate::load::source::pasted::{plain_text, setting};
 
 const BANNER: &str = "= Serving Benchmark Result =";
 const SGLANG_LABEL: &str = "Total generated tokens (retokenized)";
@@ -33,39 +33,15 @@ pub(super) fn is_sglang(head: &str) -> bool {
     has_block(head) && head.contains(SGLANG_LABEL)
 }
 
-/// The settings that the benchmark echoes before a run.
-#[derive(Default)]
-struct Echo {
-    model: Option<String>,
-    label: Option<String>,
-    numbers: Vec<(&'static str, f64)>,
-}
-
-impl Echo {
-    fn of(line: &str) -> Self {
-        let argument = |name: &str| {
-            let (_, rest) = line.split_once(&format!(", {name}="))?;
-            let value = match rest.strip_prefix('\'') {
-                Some(text) => text.split('\'').next(),
-                None => rest.split([',', ')']).next().filter(|&value| value != "None"),
-            };
-            value.map(String::from)
-        };
-        let numbers =
-            ["burstiness", "temperature", "top_p"].map(|name| Some((name, number(&argument(name)?)?)));
-        let numbers = numbers.into_iter().flatten().collect();
-        Self { model: argument("model"), label: argument("label"), numbers }
-    }
-}
-
 struct Block {
     line: u32,
-    echo: Echo,
+    /// The settings that the benchmark printed before the run.
+    echo: String,
     rows: Vec<(String, String)>,
 }
 
 pub(super) fn results(file: &InputFile, columns: &Columns, source: &mut Source) -> Result<Results, String> {
-    let (mut results, mut echo, mut open) = (Results::new(), Echo::default(), None::<Block>);
+    let (mut results, mut echo, mut open) = (Results::new(), String::new(), None::<Block>);
     let mut close = |block: Option<Block>, is_whole| {
         let Some(block) = block else { return };
         let value = |rename: &Rename| {
@@ -80,7 +56,7 @@ pub(super) fn results(file: &InputFile, columns: &Columns, source: &mut Source) 
             close(open.replace(Block { line, echo: std::mem::take(&mut echo), rows: Vec::new() }), false);
         } else if text.contains("Namespace(") {
             close(open.take(), false);
-            echo = Echo::of(&text);
+            echo = text.into_owned();
         } else if text.trim_end().ends_with("==========") {
             close(open.take(), true);
         } else if let Some((block, (label, value))) = open.as_mut().zip(labelled(&text)) {
@@ -137,7 +113,7 @@ impl Block {
 
     fn served(&self) -> Result<Total, Skip> {
         let mut total = Total {
-            label: self.echo.label.clone(),
+            label: setting(&self.echo, "label").map(String::from),
             batch: self.count("Maximum request concurrency")?.or(self.count("Max request concurrency")?),
             input_tokens: self.count("Total input tokens")?,
             output_tokens: self.count("Total generated tokens")?,
@@ -147,8 +123,10 @@ impl Block {
         total.request_rate(
             self.number("Request rate configured (RPS)").or(self.number("Traffic request rate")),
         );
-        total.model(self.echo.model.as_deref());
-        self.echo.numbers.iter().for_each(|(name, value)| total.setting(name, Some(value)));
+        total.model(setting(&self.echo, "model"));
+        for name in ["burstiness", "temperature", "top_p"] {
+            total.setting(name, setting(&self.echo, name).and_then(number));
+        }
         for (name, label) in [
             ("duration_s", "Benchmark duration (s)"),
             ("request_throughput", "Request throughput (req/s)"),

@@ -130,7 +130,10 @@ fn observe(
     source: SourceId,
     dataset: &mut Dataset,
 ) -> Result<(Observation, Vec<Stream>), Skip> {
-    let read = |stream: Json| Stream::read(&stream.object().unwrap_or_default(), columns, source, dataset);
+    let read = |stream: Json| {
+        let stream = stream.object().unwrap_or_default();
+        Stream::read(&stream, columns.pick(&[&stream], dataset.source_mut(source)), dataset)
+    };
     let owned: Vec<_> =
         record.get("streams").items().into_iter().flatten().map(read).collect::<Result<_, _>>()?;
     let streams = Vec::from_iter(&owned);
