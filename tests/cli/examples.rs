@@ -56,6 +56,11 @@ fn the_example_report_is_current() {
 }
 
 #[test]
+fn the_load_sweeps_report_is_current() {
+    assert_current("load", &["report", &fixture("load.csv")]);
+}
+
+#[test]
 fn the_readmes_command_shows_all_three_terms_as_simulated() {
     let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
     let command =
@@ -84,7 +89,7 @@ fn the_example_comment_is_current_and_in_the_readme() {
 
 #[test]
 fn the_first_screen_holds_six_sentences_at_most() {
-    for input in ["example.csv", "campaign", "formats"] {
+    for input in ["example.csv", "load.csv", "campaign", "formats"] {
         let text = Sandbox::new().ok(&["report", &fixture(input)]);
         let answers =
             text.lines().filter(|line| line.starts_with(['*', '?', '!']) && !line.contains("Simulated"));

@@ -13,6 +13,7 @@ mod examples;
 mod failures;
 mod findings;
 mod install;
+mod load;
 mod metrics_and_logs;
 mod odd_inputs;
 mod planted;

@@ -20,7 +20,7 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["compare".into(), frozen("table.csv"), "--base=old".into(), "--gate=2%".into()],
         vec!["report".into(), "cliff.csv".into(), "crossing.csv".into(), "budgets.csv".into()],
     ];
-    let fixtures = "example.csv recording/runs fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
+    let fixtures = "example.csv load.csv recording/runs fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
     let own = "bend.csv periods.csv totals.csv fleet".split(' ').map(String::from);
     commands.extend(fixtures.split(' ').map(fixture).chain(own).map(|input| vec!["report".into(), input]));
     let report = |command: &Vec<String>| {

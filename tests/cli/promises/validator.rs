@@ -8,8 +8,7 @@ use serde_json::Value;
 
 use crate::support::items;
 
-const KEYWORDS: &str =
-    "$schema $defs $ref title description type const enum examples required properties items anyOf";
+const KEYWORDS: &str = "$schema $defs $ref title description type const enum examples required properties additionalProperties items anyOf";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
@@ -43,7 +42,9 @@ impl<'a> Validator<'a> {
 
     fn whole(&mut self, schema: &'a Value, place: &str, value: &Value) {
         let documented = self.apply(schema, place, value);
-        let keys = value.as_object().into_iter().flat_map(|it| it.keys());
+        // The keys of a map are the user's.
+        let fields = value.as_object().filter(|_| schema.get("additionalProperties").is_none());
+        let keys = fields.into_iter().flat_map(|it| it.keys());
         for key in keys.filter(|key| self.reading == Reading::Exact && !documented.contains(&key.as_str())) {
             self.faults.insert(format!("{place}: `{key}` is not documented"));
         }
@@ -67,6 +68,9 @@ impl<'a> Validator<'a> {
         });
         if let Some((item_schema, list)) = schema.get("items").zip(value.as_array()) {
             list.iter().for_each(|item| self.whole(item_schema, place, item));
+        }
+        if let Some((value_schema, map)) = schema.get("additionalProperties").zip(value.as_object()) {
+            map.values().for_each(|held| self.whole(value_schema, place, held));
         }
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             documented.push(key);
