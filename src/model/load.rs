@@ -1,6 +1,6 @@
 //! Speed-up against load, for each drafter under each condition.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
@@ -94,9 +94,9 @@ pub(super) fn curves(configs: &[ConfigResult], peaks: &[Peak]) -> Vec<LoadCurve>
             continue;
         };
         // A rate that rises with the concurrency is part of the axis. One that varies beside it is a condition.
-        let is_grid = all
-            .iter()
-            .any(|a| all.iter().any(|b| a.0.group != b.0.group && axis.load(a.1) == axis.load(b.1)));
+        let groups = BTreeSet::from_iter(all.iter().map(|it| &it.0.group));
+        let loads = BTreeSet::from_iter(all.iter().map(|it| axis.load(it.1).map(f64::to_bits)));
+        let is_grid = loads.len() < groups.len();
         let is_beside = |part: &&GroupSetting| is_grid && !settings::is(&part.key, axis.key());
         let beside = |it: &Measured| Vec::from_iter(it.1.load_parts.iter().filter(is_beside).cloned());
         for (others, line) in split(all.iter().copied(), beside) {

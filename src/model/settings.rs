@@ -60,8 +60,9 @@ impl Setup {
 
     /// Whether no condition that both state differs.
     pub fn shares_condition(&self, other: &Self) -> bool {
-        let mut conditions = self.settings.iter().filter(|it| settings::role(it.0) == Some(Role::Condition));
-        conditions.all(|(key, value)| other.settings.get(key).is_none_or(|theirs| theirs == value))
+        let differing =
+            self.settings.iter().filter(|it| other.settings.get(it.0).is_some_and(|theirs| theirs != it.1));
+        differing.map(|it| settings::role(it.0)).all(|role| role != Some(Role::Condition))
     }
 }
 

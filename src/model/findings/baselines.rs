@@ -2,7 +2,7 @@
 
 use crate::dataset::Finding;
 use crate::dataset::words::{counted, listed, quoted, whole};
-use crate::model::configs::ConfigResult;
+use crate::model::configs::{ConfigResult, quoted_in};
 
 /// The configs must have their paces.
 pub(in crate::model) fn findings(configs: &[ConfigResult]) -> Vec<Finding> {
@@ -60,7 +60,7 @@ fn queueing(configs: &[ConfigResult]) -> Option<Finding> {
     };
     let message = format!(
         "{} decodes {:.0}% {decodes} than its baseline, yet the server delivers {:.0}% {serves}. {why}{waits}.{others}",
-        worst.quoted(),
+        quoted_in(&worst.setup.label, worst.group.as_deref()),
         100.0 * (speed - 1.0).abs(),
         100.0 * (throughput - 1.0).abs(),
     );

@@ -61,9 +61,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
             answers.iter().rposition(|it| it.tone == Tone::CannotTell).filter(|&index| index >= leading);
         answers.remove(weakest.unwrap_or(answers.len() - 1));
     }
-    if let Some(trend) =
-        depth::trend(page).filter(|_| answers.len() < MOST_ANSWERS && page.analysis.metric.is_none())
-    {
+    let has_room = answers.len() < MOST_ANSWERS && page.analysis.metric.is_none() && !load::is_sweep(page);
+    if let Some(trend) = depth::trend(page).filter(|_| has_room) {
         answers.insert(
             answers.iter().position(|it| it.section == "not-answered").unwrap_or(answers.len()),
             trend,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::dataset::words::quoted;
-use crate::model::ConfigResult;
+use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{count, name};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
@@ -41,6 +41,8 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             ("Prompts", count(config.levels.prompts)),
         ]
     };
+    let has_throughput = configs.iter().any(|it| it.pace.decided_by == Metric::Throughput);
+    let title = if has_throughput { "Best drafting" } else { "Fastest drafting" };
     let fastest = |group: &[ConfigResult]| {
         let ranking = page
             .analysis
@@ -52,7 +54,7 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             .iter()
             .filter_map(|place| page.config(&ranking.group, &place.config))
             .find(|it| !it.baseline)?;
-        Some(row("Fastest drafting", best))
+        Some(row(title, best))
     };
     let is_long = configs.len() > MOST_CONFIGS && page.groups().count() > 1;
     let short = page.groups().map(fastest).collect::<Option<Vec<_>>>().filter(|_| is_long);

@@ -126,11 +126,15 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                     _ => format!("drafting at depth {depth} for {whom}"),
                 }
             });
+            // The config with the highest throughput need not be the fastest.
+            let has_throughput = several.iter().any(|it| it.metric == Metric::Throughput);
+            let best = if has_throughput { "best" } else { "fastest" };
             let claim = match depths[..] {
+                [0] if has_throughput => "Switch speculation off".into(),
                 [0] => "No drafter was measured faster than its baseline".into(),
                 _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
-                [depth] => format!("Depth {depth} measured fastest in every sweep"),
-                _ => "The fastest depth differs between sweeps".into(),
+                [depth] => format!("Depth {depth} measured {best} in every sweep"),
+                _ => format!("The {best} depth differs between sweeps"),
             };
             let provisional = if several.iter().any(|it| it.provisional) {
                 " (provisional, for lack of intervals)"
@@ -145,7 +149,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                     [depth] if depth > 0 && is_sweep(several[0]) => {
                         format!("that is, in {}{provisional}.", listed(several.iter().map(|it| label(it)), 4))
                     }
-                    _ => format!("the fastest measured is {}{provisional}.", listed(each, 5)),
+                    _ => format!("the {best} measured is {}{provisional}.", listed(each, 5)),
                 },
             )
         }
@@ -164,7 +168,10 @@ pub(super) fn overview(page: &Page) -> Option<Block> {
             ("Group", name(advice.group.as_deref())),
             ("Drafter", name(Some(&advice.drafter))),
             ("Decided by", if has_throughput { text(advice.metric.word()) } else { unknown() }),
-            ("Fastest depth", setting(advice.best_depth).remark(advice.provisional.then_some("provisional"))),
+            (
+                if has_throughput { "Best depth" } else { "Fastest depth" },
+                setting(advice.best_depth).remark(advice.provisional.then_some("provisional")),
+            ),
             ("Tied with it", if tied.is_empty() { unknown() } else { text(tied) }),
             (
                 "Best speed-up",
@@ -236,7 +243,7 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
         ..Plot::default()
     };
     let title = if sweeps.len() > 2 {
-        format!("The fastest depth of each of {} drafters", sweeps.len())
+        format!("The best depth of each of {} drafters", sweeps.len())
     } else {
         listed(peaks, 2)
     };

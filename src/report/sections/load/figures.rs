@@ -43,11 +43,14 @@ pub(super) fn speedups(page: &Page, condition: &Condition) -> Block {
         "Each marker is a drafter at its best depth: its {measure} over that of the baseline at the same load. {}",
         page.whiskers(points().map(|point| &point.gain.speedup))
     );
+    // All conditions share one scale, so that their figures can be compared.
+    let all = page.analysis.load_curves.iter().flat_map(|curve| &curve.points);
+    let reach = Vec::from_iter(all.map(|point| point.gain.speedup.value).chain([1.0]));
     let plot = Plot {
         rules: vec![(1.0, "no speculation".into())],
         ..Plot::new(
             axis(condition.axis_title(), scale, &[]),
-            axis("Speed-up over the baseline", Scale::Linear, &[1.0]),
+            axis("Speed-up over the baseline", Scale::Linear, &reach),
             condition.curves.iter().map(series).collect(),
         )
     };
