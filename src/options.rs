@@ -20,6 +20,10 @@ pub struct LoadOptions {
     pub group: Vec<String>,
     /// Conditions that every row must meet, as in `--where`.
     pub conditions: Vec<String>,
+    /// Which part of each file's path is which setting, as in `--path '{model}+{config}.json'`.
+    pub path: Option<String>,
+    /// The caller will name the base, so no baseline need be found by the words of its path.
+    pub(crate) has_base: bool,
     /// Makes a bad row an error, where it would be left out and counted.
     pub strict: bool,
 }
@@ -77,18 +81,25 @@ impl Default for AnalysisOptions {
 
 impl LoadOptions {
     pub(crate) fn reading(&self) -> ReadOptions {
-        ReadOptions { columns: self.columns.clone(), strict: self.strict }
+        ReadOptions { columns: self.columns.clone(), path: self.path.clone(), strict: self.strict }
     }
 
     pub(crate) fn selection(&self) -> Selection {
-        Selection { by: self.by.clone(), group: self.group.clone(), conditions: self.conditions.clone() }
+        Selection {
+            by: self.by.clone(),
+            group: self.group.clone(),
+            conditions: self.conditions.clone(),
+            has_base: self.has_base,
+        }
     }
 
     pub(crate) fn flags(&self) -> Vec<String> {
         let keys = [("--by", &self.by), ("--group", &self.group)].into_iter().filter(|it| !it.1.is_empty());
         let columns = self.columns.iter().map(|(ours, theirs)| ("--column", format!("{ours}={theirs}")));
         let conditions = self.conditions.iter().map(|condition| ("--where", condition.clone()));
-        let flags = columns.chain(keys.map(|(flag, keys)| (flag, keys.join(",")))).chain(conditions);
+        let path = self.path.iter().map(|pattern| ("--path", pattern.clone()));
+        let flags =
+            columns.chain(path).chain(keys.map(|(flag, keys)| (flag, keys.join(",")))).chain(conditions);
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 }

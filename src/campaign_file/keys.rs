@@ -9,7 +9,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 19] = [
+pub(super) const KEYS: [&str; 20] = [
     "title",
     "intro",
     "base",
@@ -19,6 +19,7 @@ pub(super) const KEYS: [&str; 19] = [
     "by",
     "group",
     "columns",
+    "path",
     "strict",
     "order",
     "labels",
@@ -44,6 +45,7 @@ pub(super) struct Contents {
     pub by: OneOrMore,
     pub group: OneOrMore,
     pub columns: BTreeMap<String, String>,
+    pub path: Option<String>,
     pub strict: bool,
     pub order: Vec<Name>,
     pub labels: BTreeMap<Name, Name>,

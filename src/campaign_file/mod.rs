@@ -83,6 +83,8 @@ impl CampaignFile {
             by: keys(or(flags.by, &own.by)),
             group: keys(or(flags.group, &own.group)),
             conditions: or(flags.conditions, &own.conditions),
+            path: flags.path.or(own.path.clone()),
+            has_base: flags.has_base || own.base.is_some(),
             strict: flags.strict || own.strict,
         }
     }
@@ -110,9 +112,12 @@ impl CampaignFile {
         let configs: BTreeSet<&str> = members.iter().map(|member| dataset.text(member.0)).collect();
         let groups: BTreeSet<&str> =
             members.iter().filter_map(|member| member.1).map(|group| dataset.strings.get(group)).collect();
+        let former: BTreeSet<&str> = dataset.former_names.values().map(String::as_str).collect();
         let own = &self.contents;
         let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
-        for (name, known) in of_configs.chain(own.labels.keys().map(|name| (name, &configs | &groups))) {
+        for (name, known) in
+            of_configs.chain(own.labels.keys().map(|name| (name, &(&configs | &groups) | &former)))
+        {
             if !known.contains(name.get_ref().as_str()) {
                 warnings.push(self.unknown(name, "config", &Vec::from_iter(known)));
             }

@@ -50,6 +50,9 @@ pub(super) struct ReadFlags {
     /// Read one of our columns from one of yours, as in rounds=n_steps; may be repeated
     #[arg(long = "column", value_name = "OURS=YOURS", value_parser = column)]
     columns: Vec<(String, String)>,
+    /// Which part of each file's path is which setting, as in '{model}+{runtime}+{config}.json'
+    #[arg(long, value_name = "PATTERN")]
+    path: Option<String>,
     /// Stop at a bad row, in place of leaving it out and counting it
     #[arg(long)]
     strict: bool,
@@ -67,8 +70,8 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 
 impl ReadFlags {
     pub fn options(self) -> LoadOptions {
-        let Self { by, group, conditions, columns, strict } = self;
-        LoadOptions { columns, by, group, conditions, strict }
+        let Self { by, group, conditions, columns, path, strict } = self;
+        LoadOptions { columns, by, group, conditions, path, has_base: false, strict }
     }
 
     /// Loads the inputs, and warns of what was left out.

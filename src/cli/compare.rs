@@ -65,7 +65,8 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;
     options.base = arguments.base;
-    let mut dataset = crate::load_arms(arguments.inputs, &reading.options())?;
+    let flags = crate::LoadOptions { has_base: true, ..reading.options() };
+    let mut dataset = crate::load_arms(arguments.inputs, &flags)?;
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     arguments::warn(&dataset);
     let report = templates

@@ -43,10 +43,12 @@ pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let mut options = intervals.options(usual)?;
     options.base = arguments.base.or(options.base);
     let shown = super::templates::flag(templates.as_deref());
+    let flags = LoadOptions { has_base: options.base.is_some(), ..reading.options() };
     let (dataset, report) = match &campaign {
-        Some(campaign) => write_up(campaign, arguments.inputs, reading.options(), &options, &shown)?,
+        Some(campaign) => write_up(campaign, arguments.inputs, flags, &options, &shown)?,
         None => {
-            let mut dataset = reading.load(arguments.inputs)?;
+            let mut dataset = crate::load(arguments.inputs, &flags)?;
+            arguments::warn(&dataset);
             dataset.arguments.extend(shown);
             let report = crate::analyse(&dataset, &options)?;
             (dataset, report)

@@ -76,6 +76,11 @@ impl Condition {
         let value = dataset.value(row, self.key);
         let order = match (value, dataset.value_number(value), number) {
             (_, Some(have), Some(want)) => have.partial_cmp(want),
+            (Value::Label(group), ..)
+                if dataset.former_names.get(dataset.strings.get(group)) == Some(text) =>
+            {
+                Some(Ordering::Equal)
+            }
             (Value::Label(symbol), ..) => Some(natural_order(dataset.strings.get(symbol), text)),
             (Value::Word(word), ..) => Some(word.cmp(text)),
             _ => None,

@@ -24,7 +24,7 @@ pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Seg
 pub(crate) use run_tags::RUN_TAGS;
 pub(crate) use selection::Selection;
 pub(crate) use source::{Finding, PassedOver, Skip, Skipped, Source, SourceId};
-pub(crate) use store::CacheSnapshot;
 pub use store::Dataset;
+pub(crate) use store::{CacheSnapshot, Origin};
 pub(crate) use symbol::{Strings, Symbol, natural_order};
 pub(crate) use tags::TagSet;

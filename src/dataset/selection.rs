@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::filter::Condition;
 use super::observation::{Covers, Observation, flag};
 use super::requests::{self, Joined};
+use super::schema::settings::CONDITION;
 use super::source::Finding;
 use super::store::Dataset;
 use super::symbol::natural_order;
@@ -17,12 +18,17 @@ pub(crate) struct Selection {
     /// Empty to choose from the data; `none` alone to pool.
     pub group: Vec<String>,
     pub conditions: Vec<String>,
+    /// The user has chosen the base, so the words of paths need not find one.
+    pub has_base: bool,
 }
 
 impl Dataset {
     /// Groups are chosen before filtering, so that a filter never merges them. `config` in a key or
     /// a condition is the name that the files gave.
     pub(crate) fn select(&mut self, selection: &Selection) -> Result<(), String> {
+        if selection.has_base {
+            self.conditions.retain(|&key| self.strings.get(key) != CONDITION);
+        }
         let is_untouched =
             selection.by.is_empty() && selection.group.is_empty() && selection.conditions.is_empty();
         let is_plain = |row: &Observation| {
@@ -32,6 +38,7 @@ impl Dataset {
         if !(is_untouched && self.tag_keys().is_empty()) || self.any(|row| !is_plain(row)) {
             self.rename_group_and_filter(selection, is_untouched)?;
             self.keep_finest_rows();
+            self.report_missing_baselines();
         }
         self.separate_reused_ids();
         Ok(())

@@ -1,9 +1,11 @@
 //! Where observations came from, what was left out, and what looks suspect.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
+
+use super::schema::text::short_hash;
 
 /// How many rows are located for each reason. The count covers them all.
 const EXAMPLES: usize = 10;
@@ -30,6 +32,9 @@ pub(crate) struct Source {
     /// The input's side of each `--column` that was found in the file.
     #[serde(skip)]
     pub renamed: BTreeSet<String>,
+    /// While loading: lists of values that may be settings, by the ids that rows hold in their tag `FOUND`.
+    #[serde(skip)]
+    pub found: BTreeMap<String, Vec<(String, String)>>,
 }
 
 /// Why a row gives no observation.
@@ -87,6 +92,13 @@ impl Source {
         if !self.notes.iter().any(|known| known == note) {
             self.notes.push(note.to_owned());
         }
+    }
+
+    /// Keeps a list of possible settings, and returns its id.
+    pub fn add_found(&mut self, settings: Vec<(String, String)>) -> String {
+        let id = short_hash(&format!("{settings:?}"));
+        self.found.insert(id.clone(), settings);
+        id
     }
 
     /// Takes in what was counted and noted in a later part of the file.

@@ -1,5 +1,6 @@
 //! The dataset: every observation, with the strings, tags and sources that they refer to.
 
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
@@ -27,6 +28,15 @@ pub(crate) struct GroupPart {
     pub shown: String,
 }
 
+/// Where a setting came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    File,
+    Path,
+    /// `--path`.
+    Flag,
+}
+
 /// Measurements read from files, ready to be analysed or exported.
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
@@ -41,6 +51,12 @@ pub struct Dataset {
     pub(crate) aliases: Vec<(String, &'static str)>,
     /// The keys that the groups were split on.
     pub(crate) grouped_by: Vec<String>,
+    /// The tags that the layout found to be conditions, beside those that are known to be.
+    pub(crate) conditions: Vec<Symbol>,
+    /// The settings that did not come from the files' contents.
+    pub(crate) origins: BTreeMap<String, Origin>,
+    /// The name that a group had before the layout told conditions apart. A campaign file may quote it.
+    pub(crate) former_names: BTreeMap<String, String>,
     /// What each group's name stands for.
     pub(crate) groups: HashMap<Symbol, Vec<GroupPart>>,
     /// The inputs and flags that give this dataset again, without the folders above the inputs.
@@ -48,7 +64,7 @@ pub struct Dataset {
     /// The config that a comparison starts from, unless another is named.
     pub(crate) base: Option<String>,
     /// What a report calls configs and groups, and which configs it lists first.
-    pub(crate) labels: std::collections::BTreeMap<String, String>,
+    pub(crate) labels: BTreeMap<String, String>,
     pub(crate) order: Vec<String>,
     /// Where the sources are, so that no output replaces one.
     pub(crate) files: Vec<std::path::PathBuf>,
@@ -123,7 +139,10 @@ impl Dataset {
 
     /// What a report calls a config or a group.
     pub(crate) fn labelled<'a>(&'a self, name: &'a str) -> &'a str {
-        self.labels.get(name).map_or(name, String::as_str)
+        self.labels
+            .get(name)
+            .or_else(|| self.labels.get(self.former_names.get(name)?))
+            .map_or(name, String::as_str)
     }
 
     /// Interns tags, without those whose value is empty.
@@ -139,6 +158,24 @@ impl Dataset {
         let others = self.tags.pairs(set).iter().copied().filter(|other| other.0 != pair.0);
         let pairs = Vec::from_iter(others.chain([pair]));
         self.tags.intern(&pairs)
+    }
+
+    /// Changes every row's tags, each different set once.
+    pub(crate) fn change_tags(&mut self, mut change: impl FnMut(&mut Vec<(Symbol, Symbol)>, &mut Strings)) {
+        let (old, mut changed) = (std::mem::take(&mut self.tags), HashMap::default());
+        for row in &mut self.observations {
+            row.tags = *changed.entry(row.tags).or_insert_with(|| {
+                let mut pairs = old.pairs(row.tags).to_vec();
+                change(&mut pairs, &mut self.strings);
+                self.tags.intern(&pairs)
+            });
+        }
+    }
+
+    pub(crate) fn note_origin(&mut self, key: &str, origin: Origin) {
+        if !self.origins.contains_key(key) {
+            self.origins.insert(key.into(), origin);
+        }
     }
 
     pub(crate) fn tag(&self, row: &Observation, key: &str) -> Option<&str> {

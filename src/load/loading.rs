@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::arms::Arms;
-use super::duplicates::{copies, overlaps};
+use super::duplicates::{companions, copies, overlaps};
 use super::errors;
 use super::formats::FORMATS;
 use super::recognise::{self, Verdict};
 use super::source::discover::{self, Found, Input};
 use super::source::file::InputFile;
-use crate::dataset::layout::configs::{Origin, name_configs};
+use crate::dataset::layout::configs::{Located, name_configs};
+use crate::dataset::layout::file_names::components;
+use crate::dataset::layout::paths::follow_pattern;
+use crate::dataset::layout::pattern::Pattern;
+use crate::dataset::layout::sweep;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_order};
@@ -23,6 +27,8 @@ use crate::progress;
 pub(crate) struct ReadOptions {
     /// Pairs of draftfit's name for a column and the input's, as in `--column rounds=n_steps`.
     pub columns: Vec<(String, String)>,
+    /// `--path`.
+    pub path: Option<String>,
     /// Makes a bad row an error, where it would be left out and counted.
     pub strict: bool,
 }
@@ -96,6 +102,7 @@ type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
 impl<'a> Loading<'a> {
     fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
         let columns = Columns::new(&options.columns).map_err(Error::Usage)?;
+        let pattern = options.path.as_deref().map(Pattern::new).transpose().map_err(Error::Usage)?;
         progress::stage("Looking at the inputs");
         let (found, passed_over) = discover::discover(inputs)?;
         let files = found.iter().filter_map(Found::place).collect();
@@ -119,17 +126,31 @@ impl<'a> Loading<'a> {
         if !dataset.observations.is_sorted_by_key(|row| row.source) {
             dataset.observations.sort_by_key(|row| row.source);
         }
+        if let Some(pattern) = &pattern {
+            let paths = Vec::from_iter(loading.files.iter().map(|file| components(&file.path).join("/")));
+            follow_pattern(dataset, pattern, &paths).map_err(Error::Usage)?;
+        }
+        let unnamed = dataset.distinct(|row| row.config.is_none().then_some(row.source));
         if let Some(arms) = arms {
             arms.prefer_stated(dataset, &mut loading.files);
         }
-        let origins = loading.files.iter().map(|it| Origin {
+        let origins = loading.files.iter().map(|it| Located {
             path: &it.path,
             root: &it.root,
             name: it.name.as_deref(),
         });
         name_configs(dataset, &Vec::from_iter(origins));
         copies::count_once(dataset);
+        companions::leave_out(dataset, &loading.files);
         overlaps::count_once(dataset);
+        let files =
+            loading.files.iter().zip(&dataset.sources).zip(0..).map(|((file, source), id)| sweep::File {
+                path: &file.path,
+                is_named: file.name.is_some(),
+                is_complete: source.format == "table" && !unnamed.contains(&Some(SourceId(id))),
+            });
+        let files = Vec::from_iter(files);
+        sweep::lay_out(dataset, &files);
 
         dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
         dataset

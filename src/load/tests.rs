@@ -157,8 +157,10 @@ fn errors_name_the_place_and_the_remedy() {
             .error("all.csv", &ReadOptions::default())
             .contains("all.csv:2: more tokens accepted than drafted (2 rows)")
     );
-    let column =
-        |ours: &str, theirs: &str| ReadOptions { columns: vec![(ours.into(), theirs.into())], strict: false };
+    let column = |ours: &str, theirs: &str| ReadOptions {
+        columns: vec![(ours.into(), theirs.into())],
+        ..ReadOptions::default()
+    };
     assert!(folder.error("some.csv", &column("ronds", "x")).ends_with("did you mean `rounds`?"));
     assert!(folder.error("some.csv", &column("rounds", "draftd")).ends_with("did you mean `drafted`?"));
 }

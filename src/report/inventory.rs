@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cell::{name, text};
 use super::document::Block;
-use super::layout::group_flag;
+use super::layout::{group_flag, table};
 use super::sections::data;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, natural_order};
+use crate::dataset::{Dataset, Origin, natural_order};
 
 pub(crate) fn inventory(dataset: &Dataset) -> String {
     let mut configs: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
@@ -34,6 +35,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);
     }
+    blocks.extend(layout(dataset));
     let groups: BTreeSet<_> = dataset.observations.iter().filter_map(|row| row.group).collect();
     let mut groups: Vec<_> = groups.into_iter().map(|group| dataset.strings.get(group)).collect();
     groups.sort_by(|a, b| natural_order(a, b));
@@ -56,6 +58,25 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         blocks.extend([Block::Heading(heading), Block::List(items)]);
     }
     super::render::text_blocks(&blocks)
+}
+
+fn layout(dataset: &Dataset) -> Vec<Block> {
+    let rows = Vec::from_iter(dataset.layout().into_iter().map(|setting| {
+        let origin = match setting.origin {
+            Origin::File => "files",
+            Origin::Path => "paths",
+            Origin::Flag => "--path",
+        };
+        let values = listed(setting.values.iter().map(|it| quoted(it)), 4);
+        vec![name(Some(&setting.key)), text(setting.role), text(origin), text(values)]
+    }));
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let flags = "To change it: `--path '{model}/{config}.json'` reads settings from paths, `--column tag:NAME=KEY` reads one \
+                 from the files, `--by` names the arms, `--group` the loads and conditions, and `--base` the baseline.";
+    let table = table(4, &["Setting", "Role", "From", "Values"], rows);
+    vec![Block::Heading("Layout".into()), table.into(), Block::Paragraph(flags.into())]
 }
 
 /// One line for each kind of bad row and each file that could not be read.

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::file_names::{components, distinct_tails, stem_path, without_repeat};
 use crate::dataset::observation::Observation;
-use crate::dataset::schema::settings::{Role, Setting};
+use crate::dataset::schema::settings::Setting;
 use crate::dataset::store::Dataset;
 use crate::dataset::symbol::Symbol;
 use crate::dataset::tags::TagSet;
 use crate::dataset::words::quoted;
 
-/// Where a source came from.
-pub(crate) struct Origin<'a> {
+/// Where a source lies, and how it was named.
+pub(crate) struct Located<'a> {
     pub path: &'a Path,
     /// The input that led to it.
     pub root: &'a Path,
@@ -25,10 +25,7 @@ pub(crate) struct Origin<'a> {
 
 /// Whether files that differ in this tag are not repeats. A prompt set's token total may differ by chance.
 fn parts_repeats(tag: &str) -> bool {
-    Setting::find(tag).is_some_and(|Setting { name, role, .. }| {
-        matches!(role, Role::Arm | Role::Load | Role::Condition | Role::Detail | Role::Thinking)
-            && name != "prompt_set"
-    })
+    Setting::find(tag).is_some_and(|Setting { name, role, .. }| role.parts_runs() && name != "prompt_set")
 }
 
 /// What a row says of its config. Depth is held as bits, which sort as the numbers do.
@@ -78,7 +75,7 @@ impl Contents {
 }
 
 /// `files` runs parallel to `dataset.sources`.
-pub(crate) fn name_configs(dataset: &mut Dataset, files: &[Origin]) {
+pub(crate) fn name_configs(dataset: &mut Dataset, files: &[Located]) {
     let contents = contents(dataset);
     let stems = stems(dataset, files, &contents);
     let mut stated_under: BTreeMap<&Path, BTreeSet<Symbol>> = BTreeMap::new();
@@ -159,7 +156,7 @@ struct Stem {
     repeated: bool,
 }
 
-fn stems(dataset: &mut Dataset, files: &[Origin], contents: &[Contents]) -> Vec<Stem> {
+fn stems(dataset: &mut Dataset, files: &[Located], contents: &[Contents]) -> Vec<Stem> {
     let own: Vec<_> = files.iter().map(|file| (stem_path(file.path), 1)).collect();
     let mut stems: Vec<_> =
         distinct_tails(&own).into_iter().map(|own| Stem { own, ..Stem::default() }).collect();

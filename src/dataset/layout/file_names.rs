@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Component, Path};
 
-const SEPARATORS: [char; 4] = ['-', '_', '.', ' '];
+const SEPARATORS: [char; 8] = ['-', '_', '.', ' ', '+', ',', '=', '@'];
 const REPEAT: [&str; 5] = ["repeat", "trial", "run", "rep", "r"];
 const PROMPT: [&str; 10] =
     ["prompt", "question", "request", "response", "reply", "sample", "resp", "req", "p", "q"];
@@ -29,6 +29,10 @@ fn words(name: &str) -> Vec<Range<usize>> {
         }
     }
     words
+}
+
+pub(super) fn is_separator(c: char) -> bool {
+    SEPARATORS.contains(&c)
 }
 
 fn is_one_of(word: &str, known: &[&str]) -> bool {

@@ -4,12 +4,13 @@ use foldhash::{HashMap, HashSet};
 
 use crate::dataset::key::{Key, Value};
 use crate::dataset::observation::{Covers, Observation};
-use crate::dataset::schema::settings::{self, DATASET_FILE, is_incidental, makes_groups};
+use crate::dataset::schema::settings::{self, CONDITION, DATASET_FILE, Role, is_incidental, makes_groups};
 use crate::dataset::store::Dataset;
 use crate::dataset::symbol::Symbol;
 
-/// The keys to split on, for the rows without a group of their own. `configs` holds each row's config.
-pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<Key> {
+/// The keys to split on, for the rows without a group of their own. `configs` holds each row's config, and
+/// `conditions` the tags that the layout found.
+pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key], conditions: &[Symbol]) -> Vec<Key> {
     let keys = dataset.keys(|column| makes_groups(column) || column == "config" && !by.is_empty());
     if keys.is_empty() {
         return keys;
@@ -42,12 +43,15 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
             || (is_prompt_set || is_rate) && varies(beside_baseline)
     };
     let one_group = vec![0; rows.len()];
+    let is_found = |key: Key| matches!(key, Key::Tag(tag) if conditions.contains(&tag));
     let is_candidate = |&key: &Key| {
         let name = dataset.key_name(key);
         // With `--by`, the configs that the files name are a setting like any other.
         let is_tag = matches!(key, Key::Tag(_)) && !is_incidental(name) || name == "config" && !by.is_empty();
         if by.iter().any(|&other| dataset.key_name(other) == name) {
             false
+        } else if is_found(key) {
+            true
         } else if makes_groups(name) {
             varies(rows.iter().map(|(row, _)| ((), dataset.value(row, key)))) || must_split(key, &one_group)
         } else {
@@ -66,6 +70,13 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
         has_own_word && dataset.aliases.iter().any(|it| it.1 == "batch" && settings::is(&it.0, "batch"));
     let comes_last = |name| name == "burstiness" || (name == "batch" && is_renamed);
     candidates.sort_by_key(|&key| (!makes_groups(dataset.key_name(key)), comes_last(dataset.key_name(key))));
+    let is_load = |key: Key| settings::role(dataset.key_name(key)) == Some(Role::Load);
+    let is_laid_out = candidates.iter().any(|&key| is_found(key));
+    if is_laid_out {
+        // The number of prompts may grow with the load, so a prompt set names a group only when nothing else does.
+        let place = |name| (name != CONDITION, settings::is(name, "prompt_set"));
+        candidates.sort_by_key(|&key| (!is_load(key), place(dataset.key_name(key))));
+    }
 
     let (mut chosen, mut groups, mut count) = (Vec::new(), vec![0; rows.len()], 1);
     for key in candidates {
@@ -81,11 +92,13 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key]) -> Vec<K
             .collect();
         let members: HashSet<_> = split.iter().zip(&rows).map(|(&group, row)| (group, row.1)).collect();
         let leaves_every_config_alone = members.len() == numbers.len();
-        if numbers.len() > count && (!leaves_every_config_alone || must_split(key, &groups)) {
+        if numbers.len() > count && (is_found(key) || !leaves_every_config_alone || must_split(key, &groups))
+        {
             (groups, count) = (split, numbers.len());
             chosen.push(key);
         }
     }
+    chosen.sort_by_key(|&key| is_laid_out && is_load(key));
     chosen
 }
 

@@ -1,11 +1,15 @@
 //! Gives each row its group, and keeps the keys and values that each group's name stands for.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::grouping;
 use crate::dataset::key::{Key, Value};
+use crate::dataset::source::Finding;
 use crate::dataset::store::{Dataset, GroupPart};
-use crate::dataset::symbol::Symbol;
+use crate::dataset::symbol::{Symbol, natural_order};
+use crate::dataset::words::{listed, quoted};
 
 /// The one group of `--group none`. It has a name so that an export reads back pooled.
 const POOLED: &str = "all";
@@ -58,14 +62,21 @@ impl Dataset {
         }
         let is_chosen = names.is_empty();
         self.explain_stated_groups();
-        let keys =
-            if is_chosen { grouping::choose(self, configs, by) } else { self.named_keys("--group", names)? };
+        let keys = if is_chosen {
+            grouping::choose(self, configs, by, &self.conditions)
+        } else {
+            self.named_keys("--group", names)?
+        };
         self.grouped_by = keys.iter().map(|&key| self.key_name(key).to_owned()).collect();
         if !keys.is_empty() {
             if is_chosen && self.observations.iter().any(|row| row.group.is_some()) {
                 self.grouped_by.insert(0, "group".into());
             }
-            for (group, row) in self.group_labels(&keys, is_chosen).into_iter().zip(&mut self.observations) {
+            let groups = self.group_labels(&keys, is_chosen);
+            if is_chosen && !self.conditions.is_empty() {
+                self.keep_former_names(&groups, configs, by);
+            }
+            for (group, row) in groups.into_iter().zip(&mut self.observations) {
                 row.group = row.group.filter(|_| is_chosen).or(Some(group));
             }
         } else if self.any(|row| row.group.is_some()) {
@@ -73,6 +84,41 @@ impl Dataset {
             self.observations.iter_mut().for_each(|row| row.group = row.group.or(ungrouped));
         }
         Ok(())
+    }
+
+    /// Release 0.1 knew only the stated settings, and its names for groups are in people's campaign files.
+    fn keep_former_names(&mut self, groups: &[Symbol], configs: &[Symbol], by: &[Key]) {
+        let (keys, parts) = (grouping::choose(self, configs, by, &[]), self.groups.clone());
+        let pairs =
+            HashSet::from_iter(self.group_labels(&keys, true).into_iter().zip(groups.iter().copied()));
+        self.groups = parts;
+        let mut heirs: HashMap<Symbol, usize> = HashMap::default();
+        pairs.iter().for_each(|pair| *heirs.entry(pair.0).or_default() += 1);
+        let name = |symbol| self.strings.get(symbol).to_owned();
+        self.former_names =
+            pairs.iter().filter(|pair| heirs[&pair.0] == 1).map(|it| (name(it.1), name(it.0))).collect();
+    }
+
+    /// Tells of the drafting configs that are in a group without a baseline because of a condition that was found.
+    pub(crate) fn report_missing_baselines(&mut self) {
+        let is_grouped = |&key: &Symbol| self.grouped_by.iter().any(|name| name == self.strings.get(key));
+        if !self.conditions.iter().any(is_grouped) {
+            return;
+        }
+        let kinds = self.distinct(|row| (row.group, row.config, row.drafted_nothing()));
+        let baselines = kinds.iter().filter(|it| !kinds.contains(&(it.0, it.1, false)));
+        let served = HashSet::from_iter(baselines.map(|it| it.0));
+        let alone = kinds.iter().filter(|it| !served.contains(&it.0) && !served.is_empty());
+        let mut names = Vec::from_iter(BTreeSet::from_iter(alone.map(|it| self.text(it.1))));
+        names.sort_by(|a, b| natural_order(a, b));
+        if !names.is_empty() {
+            let message = format!(
+                "No single baseline fits {}, so no speed-up is given. Add a run without speculation under the same \
+                 settings, say which part of a path is which with `--path`, or choose one with `--base`.",
+                listed(names.iter().map(|name| quoted(name)), 3)
+            );
+            self.findings.push(Finding::new("ambiguous_baseline", names.len() as u64, message));
+        }
     }
 
     /// The distinct combinations of values under the keys, after each row's place among them.

@@ -41,6 +41,8 @@ pub(crate) enum Outcome {
     Complete,
     /// Only a speed: a baseline if no row of its config says more, else a row with a gap.
     SpeedOnly,
+    /// One token a round, and no word of drafts: a baseline if no row of its config says more.
+    NothingAccepted,
 }
 
 pub(crate) const NO_ACCEPTED: &str = "`accepted` is missing, and no ratio stands in for it";
@@ -59,6 +61,9 @@ pub(crate) fn mark_as_baseline(row: &mut Observation) {
 impl Derivations {
     pub fn complete(&mut self, row: &mut Observation, given: StandIns) -> Result<Outcome, &'static str> {
         row.check()?;
+        // Harnesses write 0 where there was no draft to measure.
+        let given =
+            StandIns { tokens_per_round: given.tokens_per_round.filter(|&length| length != 0.0), ..given };
         let mut stated = StandIns { tokens_per_s: self.decode_time(row, given)?, ..StandIns::default() };
         let mut outcome = Outcome::Complete;
         if is_baseline(row) {
@@ -84,6 +89,10 @@ impl Derivations {
                 outcome = Outcome::SpeedOnly;
             } else {
                 return Err(NO_ACCEPTED);
+            }
+            let states_none = stated.tokens_per_round == Some(1.0) || stated.acceptance_rate == Some(0.0);
+            if row.drafted.is_none() && row.depth.is_none() && (row.accepted == Some(0) || states_none) {
+                outcome = Outcome::NothingAccepted;
             }
         }
         stated.keep_as_stated(row);

@@ -28,7 +28,7 @@ fields! {
     Config "config configuration config_name",
     Drafter "drafter",
     Group "group",
-    Prompt "prompt prompt_id prompt_idx prompt_index question_id prompt_hash prompt_name sample_id | custom_id id",
+    Prompt "prompt prompt_id prompt_idx prompt_index question_id prompt_hash prompt_name sample_id | custom_id id task_name",
     Workload "workload category task | dataset",
     Run "run run_id",
     Request "request request_id",
@@ -46,8 +46,8 @@ fields! {
               spec_num_correct_drafts spec_accepted_drafts spec_accept_token_num spec_decode_accepted_tokens
               | accepted_drafts num_correct_drafts accept_token_num",
     Verified "verified num_verified_draft_tokens spec_decode_verified_tokens",
-    TokensPerRound "tokens_per_round mean_acceptance_length acceptance_length accept_length accept_len
-                    spec_accept_length avg_spec_accept_length spec_decode_acceptance_length",
+    TokensPerRound "tokens_per_round mean_acceptance_length acceptance_length accept_length accept_len mean_accept_len
+                    mean_accept_length spec_accept_length avg_spec_accept_length spec_decode_acceptance_length",
     AcceptLengths "accept_lengths",
     AcceptanceRate "acceptance_rate accept_rate draft_acceptance_rate spec_accept_rate acceptance_pct accept_pct
                     acceptance_rate_pct acceptance_percent spec_decode_acceptance_rate",
@@ -57,10 +57,11 @@ fields! {
     OutputTokens "output_tokens completion_tokens generated_tokens num_output_tokens predicted_n",
     ReasoningTokens "reasoning_tokens thinking_tokens",
     MaxTokens "max_tokens max_new_tokens max_completion_tokens n_predict | requested_output_tokens",
-    Batch "batch batch_size | concurrency max_concurrency",
+    Batch "batch batch_size | max_concurrency concurrency users num_users concurrent_users clients",
     DecodeS "decode_s decode_seconds decode_time_s decode_ms decode_time_ms predicted_ms",
     TpotMs "tpot_ms tpot_s predicted_per_token_ms",
-    DecodeTokensPerS "decode_tokens_per_s decode_tokens_per_second decode_tok_s decode_tps predicted_per_second",
+    DecodeTokensPerS "decode_tokens_per_s decode_tokens_per_second decode_tok_s decode_tps predicted_per_second
+                     decode_tok_s_mean mean_decode_tok_s",
     TtftS "ttft_s ttft_seconds ttft_ms",
     E2eS "e2e_s e2e_seconds e2e_ms e2el_ms e2e_latency_s e2e_latency_ms",
     RoundMs "round_ms",
@@ -215,6 +216,10 @@ pub(crate) fn are_counts(fields: &[Field]) -> bool {
         || (any(&[Accepted, PerPosition]) && any(&[Rounds, Drafted, Depth, OutputTokens, DecodeS]))
 }
 
+pub(crate) fn have_speed(fields: &[Field]) -> bool {
+    fields.iter().any(|field| matches!(field, Field::DecodeS | Field::TpotMs | Field::DecodeTokensPerS))
+}
+
 /// Whether rows with these fields could be measurements.
 pub(crate) fn suffice(fields: &[Field]) -> bool {
     use Field::*;
@@ -222,7 +227,7 @@ pub(crate) fn suffice(fields: &[Field]) -> bool {
     are_counts(fields)
         || any(&[TokensPerRound, AcceptanceRate])
         || (any(&[Rounds]) && any(&[OutputTokens]))
-        || (any(&[Drafted, Depth]) && any(&[DecodeS, TpotMs, DecodeTokensPerS]))
+        || (any(&[Drafted, Depth]) && have_speed(fields))
         || (any(&[Flags]) && any(&[Config]))
 }
 

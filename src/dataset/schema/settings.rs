@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use super::text::{is_prose, looks_private, names_private, names_text};
 use crate::dataset::words::folded;
 
 /// What it means when runs differ in a tag.
@@ -29,6 +30,17 @@ pub(crate) enum Role {
     Figure,
 }
 
+impl Role {
+    /// Whether runs that differ in it are no repeats of each other.
+    pub fn parts_runs(self) -> bool {
+        matches!(self, Self::Arm | Self::Load | Self::Condition | Self::Detail | Self::Thinking)
+    }
+}
+
+/// The tag for the words of a path that a run shares with its baseline.
+pub(crate) const CONDITION: &str = "condition";
+/// While loading, the tag that leads to a row's possible settings: see `Source::found`.
+pub(crate) const FOUND: &str = "(found)";
 /// The tag for whatever names an arm in the JSON around a row.
 pub(crate) const ARM: &str = "arm";
 /// The tag for the file that a benchmark drew its prompts from.
@@ -38,13 +50,15 @@ pub(crate) const DATASET_FILE: &str = "dataset_file";
 const SETTINGS: &[(Role, &str)] = &[
     (Role::Arm, ARM),
     (Role::Arm, "method"),
+    (Role::Arm, "benchmark_name"),
+    (Role::Arm, "speculation"),
     (Role::Label, "mode"),
     (Role::Arm, "spec_type"),
     (Role::Label, "variant"),
     (Role::Label, "profile"),
     (Role::Label, "label"),
     (Role::Arm, "draft_model"),
-    (Role::Load, "batch concurrency max_concurrency"),
+    (Role::Load, "batch concurrency max_concurrency users num_users concurrent_users clients"),
     (Role::Load, "request_rate"),
     (Role::Load, "burstiness"),
     (Role::Condition, "model model_id target_model target model_name"),
@@ -58,14 +72,17 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Thinking, "thinking enable_thinking think thinking_mode"),
     (Role::Thinking, "reasoning enable_reasoning reasoning_mode"),
     (Role::Thinking, "reasoning_effort"),
-    (Role::Repeat, "repetition rep trial"),
+    (Role::Repeat, "repetition rep trial repeat run_number"),
     (Role::Outcome, "finish_reason"),
     (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),
     (Role::Figure, "total_input_tokens"),
-    (Role::Figure, "total_output_tokens total_generated_tokens"),
-    (Role::Figure, "duration_s benchmark_duration_s"),
+    (Role::Figure, "total_output_tokens total_generated_tokens total_completion_tokens"),
+    (Role::Figure, "duration_s benchmark_duration_s wall_time_s duration"),
     (Role::Figure, "request_throughput request_throughput_req_s"),
-    (Role::Figure, "output_throughput output_token_throughput_tok_s output_tokens_per_second"),
+    (
+        Role::Figure,
+        "output_throughput output_token_throughput_tok_s output_tokens_per_second throughput_tok_s output_tok_s",
+    ),
     (Role::Figure, "mean_ttft_ms"),
     (Role::Figure, "p50_ttft_ms median_ttft_ms"),
     (Role::Figure, "p99_ttft_ms"),
@@ -118,7 +135,34 @@ pub(crate) fn makes_groups(name: &str) -> bool {
     matches!(role(name), Some(Role::Load | Role::Condition))
 }
 
-pub(crate) fn is_incidental(name: &str) -> bool {
+fn has_word(name: &str, list: &str) -> bool {
     let name = name.to_lowercase();
-    name.split(|c: char| !c.is_alphabetic()).any(|word| INCIDENTAL.split_whitespace().any(|it| it == word))
+    name.split(|c: char| !c.is_alphabetic()).any(|word| list.split_whitespace().any(|it| it == word))
+}
+
+pub(crate) fn is_incidental(name: &str) -> bool {
+    has_word(name, INCIDENTAL) && !folded(name).contains("kvcache")
+}
+
+/// Whether a value under an unknown name is short and plain enough to keep, and no secret or address.
+pub(crate) fn looks_like_setting(name: &str, value: &str) -> bool {
+    const PRIVATE: &str = "key secret password token auth host hostname port dir file cmd command";
+    let is_text = names_text(name) || (name.split('_').any(names_text) && value.parse::<f64>().is_err());
+    value.len() <= 80
+        && !(is_prose(value)
+            || looks_private(value)
+            || is_text
+            || names_private(name)
+            || has_word(name, PRIVATE))
+}
+
+/// Whether a tag's name allows it to be a condition. Many more numbers than words are results.
+pub(crate) fn may_be_condition(name: &str, holds_words: bool) -> bool {
+    const ARMS: &str = "spec speculative speculation draft drafter mtp eagle ngram";
+    const RESULTS: &str = "s ms sec seconds throughput latency rate tokens total mean median std peak error errors \
+        failed concurrent requests duration rtfx count";
+    matches!(role(name), None | Some(Role::Label | Role::Detail | Role::Thinking))
+        && !is_incidental(name)
+        && !has_word(name, ARMS)
+        && (holds_words || !has_word(name, RESULTS))
 }

@@ -163,6 +163,10 @@ impl<'a> Object<'a> {
         self.entries.iter().map(|(key, value)| (key.as_ref(), *value))
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        self.entries.iter().map(|entry| entry.0.as_ref())
+    }
+
     pub fn is_collection(&self) -> bool {
         self.entries.len() > LONGEST_DESCRIPTION
     }

@@ -1,6 +1,6 @@
 //! Turns the rows of one file into observations.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
@@ -21,6 +21,9 @@ use crate::dataset::{Covers, Dataset, Observation, Skip, Source, SourceId, Symbo
 const TRIAL_ROWS: usize = 1000;
 
 pub(crate) const ASSUMED_BASELINE: &str = "a config with speeds and no draft counts is read as a baseline";
+
+const ONE_TOKEN_A_ROUND: &str =
+    "a config that states no drafts and makes one token a round is read as a baseline";
 
 pub(crate) struct Builder<'a, 'd> {
     pub mapping: Mapping<'a>,
@@ -134,7 +137,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         if let Some(key) = name_drafters(self.dataset, rows) {
             self.dataset.source_mut(self.source).note(&format!("{} tells the configs apart", quoted(&key)));
         }
-        self.settle_speed_only();
+        self.settle_baselines();
         self.tally.report(&self.mapping, self.source, self.dataset);
     }
 
@@ -164,7 +167,12 @@ impl<'a, 'd> Builder<'a, 'd> {
             values.given.keep_as_stated(&mut row);
         } else {
             self.tally.derivations.lacks_accepted = self.mapping.alias(Field::Accepted).is_none();
-            outcome = self.tally.derivations.complete(&mut row, values.given)?;
+            outcome = match self.tally.derivations.complete(&mut row, values.given) {
+                Err(NO_ACCEPTED) if is_total && totals::has_only_throughput(&row, raw, &self.mapping) => {
+                    Outcome::SpeedOnly
+                }
+                outcome => outcome?,
+            };
         }
         row.check()?;
         (row.source, row.line) = (self.source, raw.line);
@@ -176,8 +184,8 @@ impl<'a, 'd> Builder<'a, 'd> {
         if flags.is_some() {
             row.details_mut().flags = flags;
         }
-        if outcome == Outcome::SpeedOnly {
-            self.tally.speed_only.push(self.dataset.observations.len());
+        if outcome != Outcome::Complete {
+            self.tally.unsettled.push((self.dataset.observations.len(), outcome));
         }
         self.dataset.push_checked(row);
         Ok(())
@@ -289,26 +297,36 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// Engines leave the counts out when nothing was drafted, but so does a failed measurement.
-    fn settle_speed_only(&mut self) {
-        if self.tally.speed_only.is_empty() {
+    fn settle_baselines(&mut self) {
+        if self.tally.unsettled.is_empty() {
             return;
         }
         let Dataset { observations, sources, .. } = &mut *self.dataset;
         let source = &mut sources[self.source.0 as usize];
         let rows = observations.split_off(self.first).into_iter().zip(self.first..);
-        let rows: Vec<_> =
-            rows.map(|(row, index)| (row, self.tally.speed_only.binary_search(&index).is_ok())).collect();
-        let drafting = rows.iter().filter(|(row, speed_only)| !speed_only && !row.drafted_nothing());
+        let unsettled = HashMap::from_iter(self.tally.unsettled.iter().copied());
+        let rows = Vec::from_iter(rows.map(|(row, index)| (row, unsettled.get(&index).copied())));
+        let drafting = rows.iter().filter(|(row, outcome)| outcome.is_none() && !row.drafted_nothing());
         let drafting: HashSet<_> = drafting.map(|(row, _)| (row.config, row.drafter)).collect();
-        for (mut row, speed_only) in rows {
-            if speed_only && drafting.contains(&(row.config, row.drafter)) {
-                source.observations -= 1;
-                source.reject(row.line, NO_ACCEPTED);
-                continue;
-            }
-            if speed_only {
-                source.note(ASSUMED_BASELINE);
-                mark_as_baseline(&mut row);
+        for (mut row, outcome) in rows {
+            match (outcome, drafting.contains(&(row.config, row.drafter))) {
+                (Some(Outcome::SpeedOnly), true) => {
+                    source.observations -= 1;
+                    source.reject(row.line, NO_ACCEPTED);
+                    continue;
+                }
+                (Some(outcome), false) => {
+                    source.note(if outcome == Outcome::SpeedOnly {
+                        ASSUMED_BASELINE
+                    } else {
+                        ONE_TOKEN_A_ROUND
+                    });
+                    mark_as_baseline(&mut row);
+                    if let Some(details) = &mut row.details {
+                        (details.stated_tokens_per_round, details.stated_acceptance_rate) = (None, None);
+                    }
+                }
+                _ => {}
             }
             observations.push(row);
         }

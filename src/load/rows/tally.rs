@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::mapping::{Mapping, text_note};
-use crate::dataset::schema::derive::Derivations;
+use crate::dataset::schema::derive::{Derivations, Outcome};
 use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Dataset, Finding, SourceId};
 
 #[derive(Default)]
 pub(crate) struct Tally {
     pub derivations: Derivations,
-    /// The places of the observations that have a speed and no counts.
-    pub speed_only: Vec<usize>,
+    /// The places of the observations that may be a baseline's.
+    pub unsettled: Vec<(usize, Outcome)>,
     /// For each cause: how many, and the first line.
     pub unread_dates: BTreeMap<&'static str, (u64, u32)>,
     pub text_columns: BTreeSet<usize>,
@@ -22,7 +22,7 @@ impl Tally {
     /// Takes in that of the next piece, whose observations follow so many.
     pub fn add(&mut self, piece: Self, before: usize) {
         piece.derivations.notes.into_iter().for_each(|note| self.derivations.note(note));
-        self.speed_only.extend(piece.speed_only.into_iter().map(|place| before + place));
+        self.unsettled.extend(piece.unsettled.into_iter().map(|(place, outcome)| (before + place, outcome)));
         for (cause, (count, line)) in piece.unread_dates {
             self.unread_dates.entry(cause).or_insert((0, line)).0 += count;
         }

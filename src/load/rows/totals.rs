@@ -8,7 +8,7 @@ use crate::dataset::schema::fields::{Field, Kind};
 fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
     let column = *mapping.figures.get(name)?;
     let text = raw.cells().find(|cell| cell.column == column)?.text;
-    let kind = if name.ends_with("_ms") { Kind::Real } else { Kind::Count };
+    let kind = if name.ends_with("_ms") || name.ends_with("throughput") { Kind::Real } else { Kind::Count };
     mapping.marks.parse(text, kind).ok().map(|(number, _)| number).filter(|&number| number >= 0.0)
 }
 
@@ -24,6 +24,12 @@ pub(super) fn names_totals(mapping: &Mapping) -> bool {
 
 pub(super) fn counts_requests(raw: &RawRow, mapping: &Mapping) -> bool {
     figure("requests", raw, mapping).is_some_and(|requests| requests > 1.0)
+}
+
+pub(super) fn has_only_throughput(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
+    row.rounds.or(row.drafted).is_none()
+        && row.depth.is_none()
+        && figure("output_throughput", raw, mapping).is_some()
 }
 
 /// Takes the lengths and the time that a total lacks from the figures of its run.

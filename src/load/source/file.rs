@@ -10,6 +10,8 @@ use super::pasted::after_remarks;
 use super::pipe::Pipe;
 use super::text::{self, Text};
 use crate::dataset::SourceId;
+use crate::dataset::layout::file_names::stem_path;
+use crate::dataset::layout::path_words::says_baseline;
 use crate::limits::{self, HEAD_BYTES};
 use crate::progress::Pass;
 
@@ -62,6 +64,11 @@ impl InputFile {
         let mut head = Vec::new();
         self.text()?.take(HEAD_BYTES).read_to_end(&mut head)?;
         Ok(String::from_utf8(head).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
+    }
+
+    /// Whether its name, or its folder's, says that it holds a run without speculation.
+    pub fn is_named_as_baseline(&self) -> bool {
+        stem_path(&self.path).iter().rev().take(2).any(|name| says_baseline(name))
     }
 
     pub fn head_is_whole(&self) -> bool {

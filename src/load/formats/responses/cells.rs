@@ -8,7 +8,7 @@ use super::stated::Engine;
 use crate::dataset::layout::file_names::split_prompt;
 use crate::dataset::schema::columns::TAG_PREFIX;
 use crate::dataset::schema::fields::Field;
-use crate::dataset::schema::settings::ARM;
+use crate::dataset::schema::settings::{ARM, FOUND};
 use crate::dataset::schema::text::short_hash;
 use crate::dataset::schema::values::Value;
 use crate::dataset::{Covers, Observation, Source, Strings};
@@ -78,6 +78,11 @@ impl<'h> Cells<'h> {
         if self.is_total(site, known) {
             known.covers = Covers::Run;
         }
+        // A request's own values are seldom settings, but a total's are.
+        let first = if known.covers == Covers::Run { usize::from(site.is_flat) } else { site.own().len() };
+        let found =
+            Vec::from_iter(site.nodes[first..].iter().map(|node| node.found(names, source))).join(" ");
+        self.add(&tag(&format!("{TAG_PREFIX}{FOUND}"), &found, Reach::Shared))?;
         let is_prompt = !self.has(Field::Prompt) && known.covers == Covers::Request;
         name.filter(|_| is_numbered).map_or(Ok(()), |name| self.add_name(&name, is_prompt, names, source))
     }

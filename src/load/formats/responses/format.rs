@@ -1,12 +1,11 @@
 //! Nested JSON as one of the formats.
 
-use super::names::{DESCRIPTIONS, Names};
+use super::names::{Meaning, Names};
 use super::places::{self, NO_PAIR};
 use super::stated::NO_COUNTS;
 use super::streamed::is_event_stream;
 use super::{numbered, reading, sites};
 use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::fields::suffice;
 use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Dataset, Finding};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
@@ -37,7 +36,7 @@ impl Format for Responses {
         if !json::starts_with_object(&file.head) {
             return Evidence::NestedNames.when(is_event_stream(&file.head));
         }
-        let (outline, names) = (json::outline(&file.head), Names::new(columns));
+        let (outline, names) = (json::outline(&file.head), Names::new(columns, file.is_named_as_baseline()));
         let has = |name| outline.iter().any(|it| it.1 == name);
         let at = |depth| outline.iter().filter(move |it| it.0 == depth).map(|it| it.1);
         let nested = || outline.iter().filter(|it| it.0 > 1).map(|it| it.1);
@@ -49,15 +48,19 @@ impl Format for Responses {
         let leads_inside = |object: &Object| {
             let paths =
                 columns.renames().iter().map(|it| it.theirs.as_str()).filter(|path| !object.names(path));
-            let descriptions = DESCRIPTIONS.iter().filter(|key| object.get(key).text().starts_with('{'));
-            paths.chain(descriptions.copied()).any(|path| object.get(path).is_set())
+            let is_setting = |key| {
+                matches!(
+                    names.meaning(key),
+                    Meaning { alias: Some(_), .. } | Meaning { setting: Some(_), .. }
+                )
+            };
+            { paths }.any(|path| object.get(path).is_set()) || nested().any(is_setting)
         };
-        let is_table = suffice(&columns.fields(at(1)));
+        let is_table = names.suffice(at(1));
         let wraps_table = || {
-            suffice(&columns.fields(nested()))
+            names.suffice(nested())
                 && json::any_leading(&file.head, |it| {
-                    !sites::table(it, &names).is_empty()
-                        || (it.is_cut_short() && suffice(&columns.fields(at(2))))
+                    !sites::table(it, &names).is_empty() || (it.is_cut_short() && names.suffice(at(2)))
                 })
         };
         let is_ours = is_engines
@@ -72,8 +75,9 @@ impl Format for Responses {
     }
 
     fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        let (names, mut lone) = (Names::new(columns), Vec::new());
+        let mut lone = Vec::new();
         let unreadable = read_each(files, |file| {
+            let names = Names::new(columns, file.is_named_as_baseline());
             let places = reading::gather(file, &names, dataset.source_mut(file.source))?;
             lone.extend(places::keep(places, &names, file.source, dataset)?.then_some(file));
             Ok(())

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
+use crate::dataset::layout::file_names::has_word;
 use crate::dataset::schema::columns::{Columns, Rename};
 use crate::dataset::schema::fields::{self, Alias, Field};
-use crate::dataset::schema::settings::Setting;
-use crate::load::json::{Json, Object, count};
+use crate::dataset::schema::settings::{Role, Setting};
+use crate::load::json::{Json, Object, count, outline};
 
 /// Objects that describe the measurements beside them.
 pub(super) const DESCRIPTIONS: [&str; 9] =
@@ -35,6 +36,8 @@ pub(super) struct Counts {
 
 pub(super) struct Names<'a> {
     pub columns: &'a Columns,
+    /// The file's name says that nothing was drafted, so a speed makes a measurement.
+    expects_baseline: bool,
     /// A file repeats its keys on every row.
     known: RefCell<HashMap<String, Meaning>>,
 }
@@ -56,8 +59,8 @@ pub(super) fn renamed_value<'a>(object: &Object<'a>, rename: &Rename) -> Json<'a
 }
 
 impl<'a> Names<'a> {
-    pub fn new(columns: &'a Columns) -> Self {
-        Self { columns, known: RefCell::default() }
+    pub fn new(columns: &'a Columns, expects_baseline: bool) -> Self {
+        Self { columns, expects_baseline, known: RefCell::default() }
     }
 
     pub fn meaning(&self, key: &str) -> Meaning {
@@ -102,9 +105,30 @@ impl<'a> Names<'a> {
         renamed.chain(known).filter(suits).collect()
     }
 
-    /// The fields that an object has keys for, even with unknown values.
-    pub fn fields(&self, object: &Object) -> Vec<Field> {
-        object.entries().filter_map(|(key, _)| Some(self.meaning(key).alias?.field)).collect()
+    fn is_speed(&self, key: &str) -> bool {
+        let Meaning { alias, setting, .. } = self.meaning(key);
+        alias.is_some_and(|it| fields::have_speed(&[it.field]))
+            || setting.is_some_and(|it| ["output_throughput", "mean_tpot_ms"].contains(&it.name))
+    }
+
+    /// Whether rows with these keys could be measurements, if only by a ratio or a speed.
+    pub fn suffice<'k>(&self, keys: impl Iterator<Item = &'k str> + Clone) -> bool {
+        fields::suffice(&Vec::from_iter(keys.clone().filter_map(|key| Some(self.meaning(key).alias?.field))))
+            || (self.expects_baseline && { keys }.any(|key| self.is_speed(key)))
+    }
+
+    /// Whether an object under this key describes the one around it, and is no result of its own.
+    pub fn describes(&self, key: &str, object: &Object) -> bool {
+        let is_result = |key: &str| {
+            let Meaning { alias, setting, .. } = self.meaning(key);
+            self.is_speed(key)
+                || alias.is_some_and(|it| is_outcome(it.field))
+                || setting.is_some_and(|it| it.role == Role::Outcome)
+        };
+        DESCRIPTIONS.contains(&key)
+            || !(object.is_collection()
+                || has_word(key, &["warmup", "before", "after"])
+                || outline(object.text()).iter().any(|it| is_result(it.1)))
     }
 
     /// `None` for an object that does not count its accepted tokens.

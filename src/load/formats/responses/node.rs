@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::names::{DESCRIPTIONS, Names, is_outcome};
+use crate::dataset::Source;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::date::day;
 use crate::dataset::schema::fields::{Alias, Field, Kind};
 use crate::dataset::schema::settings::{ARM, Role, Setting};
 use crate::dataset::schema::text::{self, is_prose, names_text};
-use crate::load::json::{Json, Object};
+use crate::load::json::{Json, Object, settings};
 
 /// Where servers say why a reply ended.
 const FINISH_REASONS: [&str; 2] = ["choices.0.finish_reason", "meta_info.finish_reason.type"];
@@ -42,18 +43,40 @@ pub(super) struct Node<'a> {
     pub object: Object<'a>,
     /// Worked out once, as a great many measurements may lie inside one object.
     statements: OnceCell<Vec<Statement>>,
+    found: OnceCell<String>,
 }
 
 impl<'a> Node<'a> {
     pub fn new(object: Object<'a>) -> Self {
-        Self { object, statements: OnceCell::new() }
+        Self { object, ..Self::default() }
+    }
+
+    /// The objects inside it that describe it, nearest first, each with its key.
+    fn descriptions(&self, names: &Names) -> Vec<(String, Object<'a>)> {
+        let inside = |object: &Object<'a>| {
+            let entries =
+                object.entries().filter(|it| !object.is_collection() || DESCRIPTIONS.contains(&it.0));
+            let objects = entries.filter_map(|(key, value)| Some((key.to_owned(), value.object()?)));
+            Vec::from_iter(objects.filter(|(key, inner)| names.describes(key, inner)))
+        };
+        let levels = std::iter::successors(Some(inside(&self.object)), |level| {
+            Some(level.iter().flat_map(|it| inside(&it.1)).collect())
+        });
+        levels.take(3).flatten().collect()
+    }
+
+    /// The id under which the source keeps whatever else in it may be a setting.
+    pub fn found(&self, names: &Names, source: &mut Source) -> &str {
+        self.found.get_or_init(|| {
+            source.add_found(settings(&self.object, &|key, inner| names.describes(key, inner)))
+        })
     }
 
     /// Best first: those of `--column`, its own, and those of the objects that describe it.
     pub fn statements(&self, names: &Names) -> &[Statement] {
         self.statements.get_or_init(|| {
-            let described = DESCRIPTIONS.map(|key| self.object.get(key).object().map(|object| (key, object)));
-            let objects = || [&self.object].into_iter().chain(described.iter().flatten().map(|it| &it.1));
+            let described = self.descriptions(names);
+            let objects = || [&self.object].into_iter().chain(described.iter().map(|it| &it.1));
             let renamed = names.columns.renames().iter().filter_map(|rename| {
                 let value = objects().map(|object| object.find(rename)).find(|value| !value.is_null())?;
                 let (field, text) = (rename.field(), value.cell());
@@ -68,9 +91,13 @@ impl<'a> Node<'a> {
             });
             let mut all = Vec::from_iter(renamed);
             all.extend(in_object(&self.object, names).map(|it| Statement { is_entry: true, ..it }));
-            for (key, object) in described.iter().flatten() {
-                let reach = if *key == "usage" { Reach::Own } else { Reach::Shared };
-                all.extend(in_object(object, names).filter(|it| it.reach == reach && it.column != "id"));
+            for (key, object) in &described {
+                let reach = if key == "usage" { Reach::Own } else { Reach::Shared };
+                // A prompt in an object of any other name may be only an example.
+                let holds = |it: &Statement| {
+                    it.reach == reach && (it.field != Some(Field::Prompt) || DESCRIPTIONS.contains(&&**key))
+                };
+                all.extend(in_object(object, names).filter(|it| holds(it) && it.column != "id"));
             }
             let reason = FINISH_REASONS.iter().find_map(|path| self.object.get(path).label());
             all.extend(reason.map(|reason| tag("finish_reason", &reason, Reach::Shared)));

@@ -104,7 +104,7 @@ pub(super) fn keep(
     let source = dataset.source_mut(id);
     let has_counts = places.values().any(|place| place.keys.is_some());
     for (path, place) in take(&mut places, |_, place| {
-        place.keys.is_none() && (has_counts || !names.columns.suffice(&place.header.names))
+        place.keys.is_none() && (has_counts || !names.suffice(place.header.names.iter().map(String::as_str)))
     }) {
         match path.as_str() {
             "" if has_counts => place.rows.rows.iter().for_each(|row| source.reject(row.line, NO_PAIR)),

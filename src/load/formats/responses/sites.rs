@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::engines;
-use super::names::{Counts, Names};
+use super::names::{Counts, DESCRIPTIONS, Names};
 use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
 use crate::dataset::layout::file_names::has_word;
-use crate::dataset::schema::fields;
 use crate::limits::NESTING;
 use crate::load::json::{Json, Object, outline};
 
@@ -89,27 +88,27 @@ impl<'a> Site<'a> {
 /// The sites in a top-level object. With no counts in it, they are the items of its table, or else it is the one.
 pub(super) fn find<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
     let counted = in_object(object.clone(), names, 0);
-    let found = if counted.is_empty() && !fields::suffice(&names.fields(object)) {
-        table(object, names)
-    } else {
-        counted
-    };
+    let found =
+        if counted.is_empty() && !names.suffice(object.keys()) { table(object, names) } else { counted };
     if found.is_empty() { vec![Site::uncounted(object.clone())] } else { found }
 }
 
-/// The items of an object's one list whose rows would make a table, though they have no counts.
+/// An object's one list of rows, or its one total, that states ratios or speeds and no counts.
 pub(super) fn table<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
     <[_; 1]>::try_from(tables(object, names, 0)).map_or(Vec::new(), |[only]| only)
 }
 
 fn tables<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Vec<Site<'a>>> {
-    let (around, mut found) = (Rc::new(Node::new(object.clone())), Vec::new());
+    let (around, mut found, mut totals) = (Rc::new(Node::new(object.clone())), Vec::new(), Vec::new());
     for (key, value) in
         object.entries().filter(|it| it.1.text().contains('{') && rule(it.0).is_none() && depth < NESTING)
     {
         let items = Vec::from_iter(value.items().into_iter().flatten().filter_map(Json::object));
         let mut inner = value.object().map_or(Vec::new(), |inner| tables(&inner, names, depth + 1));
-        if fields::suffice(&Vec::from_iter(items.iter().flat_map(|item| names.fields(item)))) {
+        let is_result =
+            |it: &Object| inner.is_empty() && !DESCRIPTIONS.contains(&key) && names.suffice(it.keys());
+        totals.extend(value.object().filter(is_result).map(|total| (key, total)));
+        if names.suffice(items.iter().flat_map(Object::keys)) {
             inner.push(items.into_iter().map(Site::uncounted).collect());
             inner.iter_mut().flatten().for_each(|site| site.under("[]"));
         }
@@ -118,6 +117,13 @@ fn tables<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Vec<Site<
             site.nodes.push(around.clone());
         }
         found.extend(inner);
+    }
+    // Beside a list of rows, such an object sums them up.
+    for (key, total) in if found.is_empty() { totals } else { Vec::new() } {
+        let mut site = Site::uncounted(total);
+        site.under(key);
+        site.nodes.push(around.clone());
+        found.push(vec![site]);
     }
     found
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::reading::{self, PIECE_BYTES};
 use super::syntax::Syntax;
 use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::fields::{FIELDS, Field};
+use crate::dataset::schema::fields::{FIELDS, Field, have_speed};
 use crate::dataset::{Dataset, Source};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::json::Object;
@@ -58,7 +58,13 @@ impl Format for Table {
     }
 
     fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence {
-        confidence(&file.head, columns)
+        let has_speed = || have_speed(&columns.fields(self.column_names(file, columns)));
+        match confidence(&file.head, columns) {
+            Confidence::Lacking(_) if file.is_named_as_baseline() && has_speed() => {
+                Confidence::Shown(Evidence::Names)
+            }
+            confidence => confidence,
+        }
     }
 
     fn column_names(&self, file: &InputFile, columns: &Columns) -> Vec<String> {

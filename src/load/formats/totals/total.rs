@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::positions;
 use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::settings::DATASET_FILE;
+use crate::dataset::schema::settings::{DATASET_FILE, FOUND, Setting};
 use crate::dataset::schema::text::short_hash;
 use crate::dataset::words::{counted, thousands};
 use crate::dataset::{Covers, Dataset, Observation, Skip, SourceId, flag};
@@ -83,6 +83,8 @@ pub(super) struct Total {
     pub stated_length: Option<f64>,
     pub stated_tokens_per_s: Option<f64>,
     pub settings: BTreeMap<String, String>,
+    /// Whatever else it states that may be a setting.
+    pub found: Vec<(String, String)>,
     /// Serving figures, by the names of their tags.
     pub figures: BTreeMap<String, f64>,
     /// When there are any, they stand in place of the total.
@@ -210,7 +212,16 @@ impl Total {
     }
 
     pub fn row(&self, source: SourceId, dataset: &mut Dataset) -> Observation {
-        let tags = self.tags();
+        let mut tags = self.tags();
+        let found = Vec::from_iter(
+            self.found
+                .iter()
+                .filter(|it| !Setting::find(&it.0).is_some_and(|it| tags.contains_key(it.name)))
+                .cloned(),
+        );
+        if !found.is_empty() {
+            tags.insert(FOUND.into(), dataset.source_mut(source).add_found(found));
+        }
         let tags = dataset.tag_set(&Vec::from_iter(tags.iter().map(|(key, value)| (&**key, &**value))));
         let mut label = |text: &Option<String>| dataset.label(text.as_deref()?);
         let decoded = || self.output_tokens?.checked_sub(self.requests?);

@@ -6,7 +6,7 @@ use super::total::Total;
 use crate::dataset::Skip;
 use crate::dataset::schema::date::day;
 use crate::load::formats::common::drafts::Drafts;
-use crate::load::json::Object;
+use crate::load::json::{Object, settings};
 
 /// What vLLM's benchmark and SGLang's, which descends from it, write alike.
 pub(super) fn served(record: &Object) -> Result<Total, Skip> {
@@ -14,6 +14,7 @@ pub(super) fn served(record: &Object) -> Result<Total, Skip> {
         batch: record.count(&["max_concurrency"])?,
         input_tokens: record.count(&["total_input_tokens"])?,
         output_tokens: record.count(&["total_output_tokens"])?,
+        found: settings(record, &|_, _| true),
         ..Total::default()
     };
     total.served(record.count(&["completed"])?, record.count(&["failed"])?)?;
@@ -27,6 +28,9 @@ pub(super) fn served(record: &Object) -> Result<Total, Skip> {
 }
 
 pub(super) fn read_run(record: &Object) -> Result<Total, Skip> {
+    if record.get("run_number").number().is_some_and(|number| number < 0.0) {
+        return Err(Skip::Rule("it is a warm-up"));
+    }
     let mut total = served(record)?;
     total.label = text(record.get("label"));
     total.date = text(record.get("date")).and_then(|stamp| day(&stamp));

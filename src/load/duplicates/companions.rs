@@ -1,0 +1,131 @@
+//! The files that a sweep leaves beside its results: warm-ups, summaries of the runs, and each server's log.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::dataset::layout::file_names::{has_word, stem_path, without_repeat};
+use crate::dataset::layout::path_words::{is_load_mark, words};
+use crate::dataset::schema::derive::is_baseline;
+use crate::dataset::{Covers, Dataset, Observation, SourceId};
+use crate::load::source::discover::Found;
+
+/// Words that say what kind of file it is, and not of which run.
+const KINDS: &str = "server serve serving log logs bench benchmark client result results output out err stdout stderr vllm sglang";
+
+/// `files` runs parallel to `dataset.sources`. A file that the user named is taken as it is.
+pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
+    if files.len() < 2 {
+        return;
+    }
+    let is_found = |source: &SourceId| !files[source.0 as usize].is_explicit();
+    let is_warm_up =
+        |file: &Found| stem_path(&file.path).last().is_some_and(|stem| has_word(stem, &["warmup"]));
+    let warm_ups = files.iter().zip(0..).filter(|it| is_warm_up(it.0)).map(|it| SourceId(it.1));
+    remove(dataset, warm_ups.filter(is_found).collect(), "it is a warm-up");
+    remove(
+        dataset,
+        summaries(dataset).into_iter().filter(is_found).collect(),
+        "the file sums up runs that are read from their own files",
+    );
+    let logs = join_logs(dataset, files);
+    remove(dataset, logs, "the benchmark's own results beside this log cover the same run");
+}
+
+fn remove(dataset: &mut Dataset, sources: HashSet<SourceId>, reason: &str) {
+    for &id in &sources {
+        let source = dataset.source_mut(id);
+        let rows = std::mem::take(&mut source.observations)
+            + source.skipped.drain(..).map(|it| it.count).sum::<u64>();
+        (0..rows).for_each(|_| source.leave_out(0, reason));
+    }
+    if !sources.is_empty() {
+        dataset.observations.retain(|row| !sources.contains(&row.source));
+    }
+}
+
+/// The tables of totals, each of whose drafting runs is in a file of another format.
+fn summaries(dataset: &Dataset) -> Vec<SourceId> {
+    let is_table = |source: SourceId| dataset.sources[source.0 as usize].format == "table";
+    let counts = |row: &Observation| (row.covers == Covers::Run).then_some((row.rounds?, row.accepted?));
+    let elsewhere = HashSet::from_iter(
+        dataset.observations.iter().filter(|row| !is_table(row.source)).filter_map(counts),
+    );
+    let is_summary = |rows: &&[Observation]| {
+        let drafting = || rows.iter().filter(|row| !row.drafted_nothing());
+        is_table(rows[0].source)
+            && drafting().all(|row| counts(row).is_some_and(|it| elsewhere.contains(&it)))
+            && drafting().count() > 1
+    };
+    dataset
+        .observations
+        .chunk_by(|a, b| a.source == b.source)
+        .filter(is_summary)
+        .map(|rows| rows[0].source)
+        .collect()
+}
+
+/// Gives a benchmark's totals what only its server's log states, and returns the logs that add nothing more.
+fn join_logs(dataset: &mut Dataset, files: &[Found]) -> HashSet<SourceId> {
+    let run_of = |source: SourceId, keeps_load: bool| {
+        let file = &files[source.0 as usize];
+        let all = stem_path(&file.path)
+            .into_iter()
+            .flat_map(|name| words(&if keeps_load { name } else { without_repeat(&name) }));
+        let own = all.filter(|word| {
+            !KINDS.split(' ').any(|kind| kind == word.key) && (keeps_load || !is_load_mark(word))
+        });
+        (&file.name, BTreeSet::from_iter(own.map(|word| word.key)))
+    };
+    let (mut logs, mut totals) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<usize>>::new());
+    let mut start = 0;
+    for rows in dataset.observations.chunk_by(|a, b| a.source == b.source) {
+        let (source, format) = (rows[0].source, dataset.sources[rows[0].source.0 as usize].format);
+        let is_one_start = rows.iter().all(|row| (row.config, row.run) == (rows[0].config, rows[0].run));
+        if rows[0].covers == Covers::Interval && format != "table" && is_one_start {
+            logs.entry(run_of(source, true)).or_default().push(start..start + rows.len());
+        } else if dataset.tag(&rows[0], "output_throughput").is_some()
+            && !files[source.0 as usize].is_explicit()
+        {
+            // One server may have served several loads and repeats.
+            for run in BTreeSet::from([run_of(source, true), run_of(source, false)]) {
+                totals.entry(run).or_default().extend(start..start + rows.len());
+            }
+        }
+        start += rows.len();
+    }
+    let pairs =
+        logs.into_iter().filter_map(|(run, logs)| Some((<[_; 1]>::try_from(logs).ok()?, totals.get(&run)?)));
+    let joined: HashMap<_, _> =
+        pairs.map(|([log], totals)| (dataset.observations[log.start].source, (log, totals))).collect();
+    joined
+        .into_iter()
+        .filter(|(_, (log, totals))| join(dataset, log.clone(), totals))
+        .map(|it| it.0)
+        .collect()
+}
+
+/// Says whether the totals now have the counts.
+fn join(dataset: &mut Dataset, log: std::ops::Range<usize>, totals: &[usize]) -> bool {
+    let lines = &dataset.observations[log];
+    let sum = |count: fn(&Observation) -> Option<u64>| lines.iter().map(count).sum::<Option<u64>>();
+    let (first, counts) =
+        (lines[0].clone(), (sum(|it| it.rounds), sum(|it| it.drafted), sum(|it| it.accepted)));
+    let mut have_counts = true;
+    for &index in totals {
+        let mut row = dataset.observations[index].clone();
+        if is_baseline(&row) || row.accepted.or(row.details().stated_tokens_per_round.map(|_| 0)).is_none() {
+            // The benchmark could not see the counters. The log's cover it only if it was the server's one run.
+            (row.rounds, row.drafted, row.accepted) =
+                if totals.len() == 1 { counts } else { (None, None, None) };
+            (row.depth, row.estimated) = (None, totals.len() == 1);
+            have_counts &= totals.len() == 1;
+            dataset.source_mut(row.source).note("the server's log shows that it drafted");
+        }
+        (row.drafter, row.depth) = (row.drafter.or(first.drafter), row.depth.or(first.depth));
+        if row.check().is_ok() {
+            dataset.observations[index] = row;
+        }
+    }
+    have_counts
+}
