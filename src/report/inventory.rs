@@ -68,14 +68,14 @@ fn layout(dataset: &Dataset) -> Vec<Block> {
             Origin::Flag => "--path",
         };
         let values = listed(setting.values.iter().map(|it| quoted(it)), 4);
-        vec![name(Some(&setting.key)), text(setting.role), text(origin), text(values)]
+        [("Setting", name(Some(&setting.key))), ("Role", text(setting.role)), ("From", text(origin)), ("Values", text(values))]
     }));
     if rows.is_empty() {
         return Vec::new();
     }
     let flags = "To change it: `--path '{model}/{config}.json'` reads settings from paths, `--column tag:NAME=KEY` reads one \
                  from the files, `--by` names the arms, `--group` the loads and conditions, and `--base` the baseline.";
-    let table = table(4, &["Setting", "Role", "From", "Values"], rows);
+    let table = table(4, rows);
     vec![Block::Heading("Layout".into()), table.into(), Block::Paragraph(flags.into())]
 }
 
