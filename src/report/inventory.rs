@@ -67,8 +67,16 @@ fn layout(dataset: &Dataset) -> Vec<Block> {
             Origin::Path => "paths",
             Origin::Flag => "--path",
         };
-        let values = listed(setting.values.iter().map(|it| quoted(it)), 4);
-        [("Setting", name(Some(&setting.key))), ("Role", text(setting.role)), ("From", text(origin)), ("Values", text(values))]
+        let values = listed(
+            setting.values.iter().map(|it| quoted(it)),
+            if setting.values.iter().any(|it| it.len() > 12) { 2 } else { 8 },
+        );
+        [
+            ("Setting", name(Some(&setting.key))),
+            ("Role", text(setting.role)),
+            ("From", text(origin)),
+            ("Values", text(values)),
+        ]
     }));
     if rows.is_empty() {
         return Vec::new();

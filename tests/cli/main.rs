@@ -31,6 +31,7 @@ mod selection;
 mod serving;
 mod stability;
 mod support;
+mod sweeps;
 mod totals;
 mod workflow;
 mod writeup;

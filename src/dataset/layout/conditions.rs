@@ -35,13 +35,15 @@ pub(super) fn stated(dataset: &Dataset, runs: &[Run]) -> (Vec<Symbol>, Vec<Symbo
         );
         let served = drafting.iter().filter(|value| of_baselines.contains(**value)).count();
         let earlier = [&known[..], &found].concat();
-        // A number or a switch in a baseline may be a default that only a drafter uses, so it must part baselines.
+        let parts_baselines = parts(runs.iter().filter(|run| run.is_baseline), &earlier, key);
+        // With one value among the baselines, a number may be a default that only a drafter uses, and an id only an id.
+        let is_plain = |value: &Symbol| {
+            !name(*value).contains(' ') && name(*value).bytes().filter(u8::is_ascii_digit).count() < 6
+        };
+        let parts_drafters = || values(key, false).iter().all(is_plain) && parts(runs.iter(), &earlier, key);
         let is_shown = match are_words(key) {
-            true => 3 * served >= drafting.len() && parts(runs.iter(), &earlier, key),
-            false => {
-                3 * served >= 2 * drafting.len()
-                    && parts(runs.iter().filter(|it| it.is_baseline), &earlier, key)
-            }
+            true => 3 * served >= drafting.len() && (parts_baselines || parts_drafters()),
+            false => 3 * served >= 2 * drafting.len() && parts_baselines,
         };
         let is_outright =
             is_named(key) && role(name(key)).is_none() && (served > 0 || of_baselines.is_empty());
@@ -52,12 +54,12 @@ pub(super) fn stated(dataset: &Dataset, runs: &[Run]) -> (Vec<Symbol>, Vec<Symbo
     (known, found)
 }
 
-/// Whether a key tells apart runs that agree in their load and in the earlier keys.
+/// Whether a key tells apart runs that agree in their load, their lengths and the earlier keys.
 fn parts<'r>(runs: impl Iterator<Item = &'r Run>, earlier: &[Symbol], key: Symbol) -> bool {
     let mut first = HashMap::default();
     runs.filter_map(|run| Some((run, run.settings.get(&key)?))).any(|(run, value)| {
         *first
-            .entry((run.load, Vec::from_iter(earlier.iter().map(|key| run.settings.get(key)))))
+            .entry((run.load, run.lengths, Vec::from_iter(earlier.iter().map(|key| run.settings.get(key)))))
             .or_insert(value)
             != value
     })

@@ -9,8 +9,13 @@ use crate::dataset::store::Dataset;
 use crate::dataset::symbol::Symbol;
 
 /// The keys to split on, for the rows without a group of their own. `configs` holds each row's config, and
-/// `conditions` the tags that the layout found.
-pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key], conditions: &[Symbol]) -> Vec<Key> {
+/// `conditions` the tags that the layout found, or `None` to choose as release 0.1 did.
+pub(super) fn choose(
+    dataset: &Dataset,
+    configs: &[Symbol],
+    by: &[Key],
+    conditions: Option<&[Symbol]>,
+) -> Vec<Key> {
     let keys = dataset.keys(|column| makes_groups(column) || column == "config" && !by.is_empty());
     if keys.is_empty() {
         return keys;
@@ -43,7 +48,7 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key], conditio
             || (is_prompt_set || is_rate) && varies(beside_baseline)
     };
     let one_group = vec![0; rows.len()];
-    let is_found = |key: Key| matches!(key, Key::Tag(tag) if conditions.contains(&tag));
+    let is_found = |key: Key| matches!(key, Key::Tag(tag) if conditions.is_some_and(|it| it.contains(&tag)));
     let is_candidate = |&key: &Key| {
         let name = dataset.key_name(key);
         // With `--by`, the configs that the files name are a setting like any other.
@@ -71,7 +76,20 @@ pub(super) fn choose(dataset: &Dataset, configs: &[Symbol], by: &[Key], conditio
     let comes_last = |name| name == "burstiness" || (name == "batch" && is_renamed);
     candidates.sort_by_key(|&key| (!makes_groups(dataset.key_name(key)), comes_last(dataset.key_name(key))));
     let is_load = |key: Key| settings::role(dataset.key_name(key)) == Some(Role::Load);
-    let is_laid_out = candidates.iter().any(|&key| is_found(key));
+    let has = |ours| candidates.iter().any(|&key| settings::is(dataset.key_name(key), ours));
+    let has_rate_sweep = has("prompt_set") && has("request_rate") && {
+        let baselines = rows.iter().filter(|(row, _)| row.drafted_nothing());
+        varies(baselines.map(|(row, _)| {
+            (
+                (),
+                dataset
+                    .strings
+                    .find("request_rate")
+                    .map_or(Value::Unknown, |key| dataset.value(row, Key::Tag(key))),
+            )
+        }))
+    };
+    let is_laid_out = candidates.iter().any(|&key| is_found(key)) || (has_rate_sweep && conditions.is_some());
     if is_laid_out {
         // The number of prompts may grow with the load, so a prompt set names a group only when nothing else does.
         let place = |name| (name != CONDITION, settings::is(name, "prompt_set"));

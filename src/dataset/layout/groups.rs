@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::grouping;
 use crate::dataset::key::{Key, Value};
+use crate::dataset::schema::settings::{self, CONDITION};
 use crate::dataset::source::Finding;
 use crate::dataset::store::{Dataset, GroupPart};
 use crate::dataset::symbol::{Symbol, natural_order};
@@ -62,8 +63,11 @@ impl Dataset {
         }
         let is_chosen = names.is_empty();
         self.explain_stated_groups();
+        if is_chosen {
+            self.drop_needless_words(configs, by);
+        }
         let keys = if is_chosen {
-            grouping::choose(self, configs, by, &self.conditions)
+            grouping::choose(self, configs, by, Some(&self.conditions))
         } else {
             self.named_keys("--group", names)?
         };
@@ -73,7 +77,7 @@ impl Dataset {
                 self.grouped_by.insert(0, "group".into());
             }
             let groups = self.group_labels(&keys, is_chosen);
-            if is_chosen && !self.conditions.is_empty() {
+            if is_chosen && (!self.conditions.is_empty() || self.strings.find("prompt_set").is_some()) {
                 self.keep_former_names(&groups, configs, by);
             }
             for (group, row) in groups.into_iter().zip(&mut self.observations) {
@@ -86,17 +90,47 @@ impl Dataset {
         Ok(())
     }
 
+    /// Stated settings come before words. Words are needed only to part a group, or to follow a dataset across loads
+    /// where its prompts change.
+    fn drop_needless_words(&mut self, configs: &[Symbol], by: &[Key]) {
+        let Some(words) = self.strings.find(CONDITION).filter(|key| self.conditions.contains(key)) else {
+            return;
+        };
+        let stated = Vec::from_iter(self.conditions.iter().copied().filter(|&key| key != words));
+        let keys = grouping::choose(self, configs, by, Some(&stated));
+        let known = self
+            .distinct(|row| (self.tags.value(row.tags, words), row.drafted_nothing(), row.batch, row.tags));
+        let (places, _) = self.combinations(&keys);
+        let mut first = HashMap::default();
+        let conditions = places
+            .iter()
+            .zip(&self.observations)
+            .map(|(place, row)| (place, self.tags.value(row.tags, words)));
+        let parts_a_group = { conditions }.any(|(place, own)| *first.entry(place).or_insert(own) != own);
+        let rate = |tags| self.strings.find("request_rate").and_then(|key| self.tags.value(tags, key));
+        let loads = HashSet::from_iter(known.iter().filter(|it| it.1).map(|it| (it.0, it.2, rate(it.3))));
+        let has_curve = loads.len() > HashSet::from_iter(loads.iter().map(|it| it.0)).len();
+        if !(parts_a_group
+            || has_curve && keys.iter().any(|&key| settings::is(self.key_name(key), "prompt_set")))
+        {
+            self.conditions = stated;
+        }
+    }
+
     /// Release 0.1 knew only the stated settings, and its names for groups are in people's campaign files.
     fn keep_former_names(&mut self, groups: &[Symbol], configs: &[Symbol], by: &[Key]) {
-        let (keys, parts) = (grouping::choose(self, configs, by, &[]), self.groups.clone());
+        let (keys, parts) = (grouping::choose(self, configs, by, None), self.groups.clone());
         let pairs =
             HashSet::from_iter(self.group_labels(&keys, true).into_iter().zip(groups.iter().copied()));
         self.groups = parts;
         let mut heirs: HashMap<Symbol, usize> = HashMap::default();
         pairs.iter().for_each(|pair| *heirs.entry(pair.0).or_default() += 1);
         let name = |symbol| self.strings.get(symbol).to_owned();
-        self.former_names =
-            pairs.iter().filter(|pair| heirs[&pair.0] == 1).map(|it| (name(it.1), name(it.0))).collect();
+        self.former_names = pairs
+            .iter()
+            .filter(|pair| pair.0 != pair.1 && heirs[&pair.0] == 1)
+            .map(|it| (name(it.1), name(it.0)))
+            .collect();
     }
 
     /// Tells of the drafting configs that are in a group without a baseline because of a condition that was found.
@@ -176,7 +210,13 @@ impl Dataset {
             let own =
                 self.parts(&keys, &Vec::from_iter(keys.iter().map(|&key| self.value(row, key))), |_| true);
             let part = |shown: &str| {
-                own.iter().find(|part| part.shown == shown).cloned().unwrap_or_else(|| stated_part(shown))
+                let is_it = |part: &&GroupPart| {
+                    part.shown == shown || format!("{} {}", part.key, part.value) == shown
+                };
+                own.iter()
+                    .find(is_it)
+                    .map(|part| GroupPart { shown: shown.into(), ..part.clone() })
+                    .unwrap_or_else(|| stated_part(shown))
             };
             (group, self.strings.get(group).split(JOINT).map(part).collect())
         };
@@ -191,8 +231,11 @@ impl Dataset {
     /// A value that would mean nothing alone is shown after its key, as in `batch 8`.
     pub(crate) fn part(&self, key: Key, value: Value) -> GroupPart {
         const BARE: [&str; 8] = ["unknown", "true", "false", "on", "off", "yes", "no", "inf"];
+        let is_found = matches!(key, Key::Tag(tag) if self.conditions.contains(&tag));
         let (key, text) = (self.key_name(key).to_owned(), self.value_text(value));
-        let needs_key = BARE.contains(&&*text.to_lowercase()) || self.value_number(value).is_some();
+        let needs_key = (is_found && key != CONDITION)
+            || BARE.contains(&&*text.to_lowercase())
+            || self.value_number(value).is_some();
         GroupPart { shown: if needs_key { format!("{key} {text}") } else { text.clone() }, key, value: text }
     }
 }

@@ -17,24 +17,31 @@ pub(super) struct Run {
     pub settings: HashMap<Symbol, Symbol>,
     /// The concurrency and the request rate.
     pub load: [Option<u64>; 2],
+    /// The prompt length and the budget that a total was set to. Such totals are a series, not conditions.
+    pub lengths: [Option<u32>; 2],
 }
 
 /// The runs of the rows that state no group.
 pub(super) fn runs(dataset: &Dataset) -> Vec<Run> {
     let kinds = dataset.distinct(|row| {
         let config = row.config.filter(|_| row.group.is_none());
-        (config, row.covers == Covers::Run, row.batch, row.tags, row.drafted_nothing())
+        let lengths = (row.covers == Covers::Run).then_some([row.prompt_tokens, row.max_tokens]);
+        (config, lengths, row.batch, row.tags, row.drafted_nothing())
     });
     let drafting = HashSet::from_iter(kinds.iter().filter(|it| !it.4).map(|it| it.0));
     let mut runs: BTreeMap<_, Run> = BTreeMap::new();
-    for (config, is_total, batch, tags, _) in kinds {
+    for (config, lengths, batch, tags, _) in kinds {
         let Some(config) = config else { continue };
         let pairs = dataset.tags.pairs(tags);
         let rate = dataset.strings.find("request_rate").and_then(|key| dataset.tags.value(tags, key));
         let load = [batch.map(f64::from), rate.and_then(|rate| dataset.strings.get(rate).parse().ok())];
         let (is_baseline, load) = (!drafting.contains(&Some(config)), load.map(|it| it.map(f64::to_bits)));
-        let new = || Run { config, is_baseline, settings: pairs.iter().copied().collect(), load };
-        let run = runs.entry((config, load, is_total.then_some(tags))).or_insert_with(new);
+        let is_total = lengths.is_some();
+        let is_mean = |key| pairs.iter().any(|pair| dataset.strings.get(pair.0) == key);
+        let lengths =
+            lengths.filter(|_| !is_mean("prompt_set") && !is_mean("total_input_tokens")).unwrap_or_default();
+        let new = || Run { config, is_baseline, settings: pairs.iter().copied().collect(), load, lengths };
+        let run = runs.entry((config, load, lengths, is_total.then_some(tags))).or_insert_with(new);
         run.settings.retain(|&key, &mut value| pairs.contains(&(key, value)));
     }
     runs.into_values().collect()

@@ -1,6 +1,6 @@
 //! The layout as `inspect` shows it: each setting that varies, with its role.
 
-use crate::dataset::key::Value;
+use crate::dataset::key::{Key, Value};
 use crate::dataset::schema::settings::{Role, role};
 use crate::dataset::store::{Dataset, Origin};
 use crate::dataset::symbol::natural_order;
@@ -14,6 +14,12 @@ pub(crate) struct LaidOut {
 }
 
 impl Dataset {
+    /// Whether some config has several values of a key in one group.
+    fn repeats(&self, key: Key) -> bool {
+        self.distinct(|row| (row.group, row.config, self.value(row, key))).len()
+            > self.distinct(|row| (row.group, row.config)).len()
+    }
+
     pub(crate) fn layout(&self) -> Vec<LaidOut> {
         const ROLES: [&str; 5] = ["arm", "load", "condition", "repeat", "prompt"];
         let columns = ["drafter", "depth", "batch", "run", "prompt"];
@@ -24,7 +30,7 @@ impl Dataset {
                 (_, Some(Role::Load)) => "load",
                 _ if is_grouped => "condition",
                 ("drafter" | "depth", _) | (_, Some(Role::Arm)) => "arm",
-                ("run", _) | (_, Some(Role::Repeat)) => "repeat",
+                ("run", _) | (_, Some(Role::Repeat)) if self.repeats(key) => "repeat",
                 ("prompt", _) => "prompt",
                 _ => return None,
             };

@@ -47,10 +47,9 @@ pub(crate) fn lay_out(dataset: &mut Dataset, files: &[File]) {
             &Vec::from_iter(only(|file| !file.is_named).into_iter().map(without_repeats)),
         );
         let has_conditions = add_conditions(dataset, &runs, &[&known[..], &shown].concat(), &words);
-        let has_loads =
-            files.iter().any(|file| !file.is_complete) && runs.iter().any(|run| run.load != runs[0].load);
+        let has_loads = runs.iter().any(|run| run.load != runs[0].load);
         if has_conditions || has_loads || !shown.is_empty() {
-            name_drafters(dataset, &runs, &words);
+            name_drafters(dataset, &runs, &words, files);
         }
         dataset.conditions.extend(shown);
     }
@@ -119,7 +118,7 @@ fn add_conditions(
 }
 
 /// A drafter is named by the words that no baseline has, and by the arms that its files state.
-fn name_drafters(dataset: &mut Dataset, runs: &[Run], words: &HashMap<Symbol, Vec<Word>>) {
+fn name_drafters(dataset: &mut Dataset, runs: &[Run], words: &HashMap<Symbol, Vec<Word>>, files: &[File]) {
     let (baselines, drafting): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.is_baseline);
     let of_baselines =
         baselines.iter().flat_map(|run| &words[&run.config]).filter(|word| !word.names_speculation());
@@ -138,8 +137,16 @@ fn name_drafters(dataset: &mut Dataset, runs: &[Run], words: &HashMap<Symbol, Ve
         let name = baselines::text(&if own.is_empty() { stated.iter().collect() } else { own });
         names.insert(Some(run.config), dataset.label(if name.is_empty() { UNNAMED } else { &name }));
     }
+    if HashSet::from_iter(names.values()).len() == names.len() {
+        // No two configs share a drafter, so each may as well keep its own name.
+        return;
+    }
     let mut is_named = false;
-    for row in dataset.observations.iter_mut().filter(|row| row.drafter.is_none()) {
+    for row in dataset
+        .observations
+        .iter_mut()
+        .filter(|row| row.drafter.is_none() && !files[row.source.0 as usize].is_complete)
+    {
         row.drafter = names.get(&row.config).copied().flatten();
         is_named |= row.drafter.is_some();
     }
