@@ -130,7 +130,7 @@ impl<'a> Loading<'a> {
             let paths = Vec::from_iter(loading.files.iter().map(|file| components(&file.path).join("/")));
             follow_pattern(dataset, pattern, &paths).map_err(Error::Usage)?;
         }
-        let unnamed = dataset.distinct(|row| row.config.is_none().then_some(row.source));
+        let incomplete = sweep::sources_that_need_their_paths(dataset);
         if let Some(arms) = arms {
             arms.prefer_stated(dataset, &mut loading.files);
         }
@@ -143,12 +143,11 @@ impl<'a> Loading<'a> {
         copies::count_once(dataset);
         companions::leave_out(dataset, &loading.files);
         overlaps::count_once(dataset);
-        let files =
-            loading.files.iter().zip(&dataset.sources).zip(0..).map(|((file, source), id)| sweep::File {
-                path: &file.path,
-                is_named: file.name.is_some(),
-                is_complete: source.format == "table" && !unnamed.contains(&Some(SourceId(id))),
-            });
+        let files = loading.files.iter().zip(0..).map(|(file, id)| sweep::File {
+            path: &file.path,
+            is_named: file.name.is_some(),
+            is_complete: !incomplete.contains(&Some(SourceId(id))),
+        });
         let files = Vec::from_iter(files);
         sweep::lay_out(dataset, &files);
 

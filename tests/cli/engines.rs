@@ -44,7 +44,7 @@ const CASES: &[(&str, Case)] = &[
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-3-1.jsonl", Refused("contradicts itself in 5 of 5 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-9-6.jsonl", Refused("contradicts itself in 156 of 161 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B.jsonl", Refused("every turn is `ERROR`")),
-    ("vllm/bench-json-renamed-keys/nomtp-mtbench.json", Refused("For a run without drafts")),
+    ("vllm/bench-json-renamed-keys/nomtp-mtbench.json", States("decode_s", 4, 595.9094)),
     ("vllm/counters-before-after/metrics_after.json", HalfOfPair),
     ("vllm/counters-before-after/metrics_before.json", HalfOfPair),
     ("vllm/depth-curves-yaml/dsv4_mtp.yaml", NO_FORMAT),

@@ -292,8 +292,8 @@ fn group_names_leave_out_unknown_parts_while_they_stay_distinct() {
 fn benchmark_output_that_is_refused_is_a_finding() {
     let run = bench(json!({}));
     let renamed = r#"[{"concurrency": 1, "metrics": {"mean_ttft_ms": 250, "mean_tpot_ms": 40}}]"#;
-    let (_, report) = read(&[("run.json", &run), ("off.json", renamed)]);
-    assert_says(&report.text, "`in/off.json` could not be read");
+    let (_, report) = read(&[("run.json", &run), ("old.json", renamed)]);
+    assert_says(&report.text, "`in/old.json` could not be read");
     let (_, report) = read(&[("run.json", &run), ("plot.py", "import json\nKEYS = ['ttft', 'tpot']\n")]);
     assert!(!report.has_finding("unreadable"));
 }

@@ -61,10 +61,10 @@ pub(super) fn match_baselines(
     for [drafting, baselines] in parts.values().filter(|part| !part[1].is_empty()) {
         let part = Part::new(drafting, baselines, &common);
         let label = |baseline: &Words| {
-            let telling =
-                Vec::from_iter(without(baseline, &everywhere).into_iter().filter(|word| part.is_used(word)));
+            let telling = part.used_words(&without(baseline, &everywhere));
             match (telling.is_empty(), part.is_spare(baseline)) {
                 (_, true) => text(&without(baseline, &common)),
+                _ if part.is_reordered(baseline) => text(&part.used_words(baseline)),
                 (true, _) => DEFAULT.to_owned(),
                 _ => text(&telling),
             }
@@ -113,9 +113,22 @@ impl<'p, 'w> Part<'p, 'w> {
         self.used.contains(word.key.as_str())
     }
 
+    fn used_words(&self, baseline: &[&'w Word]) -> Words<'w> {
+        baseline.iter().copied().filter(|word| self.is_used(word)).collect()
+    }
+
+    /// Whether another baseline has the same words in another order.
+    fn is_reordered(&self, baseline: &[&'w Word]) -> bool {
+        let own = self.used_words(baseline);
+        let mut others = self.baselines.iter().map(|other| self.used_words(other));
+        others.any(|other| {
+            other.len() == own.len() && without(&other, &own).is_empty() && keys(&other) != keys(&own)
+        })
+    }
+
     /// What sets a baseline apart from the others, of the words that some drafting config has too.
     fn telling(&self, baseline: &[&'w Word]) -> Words<'w> {
-        without(baseline, self.common).into_iter().filter(|word| self.is_used(word)).collect()
+        self.used_words(&without(baseline, self.common))
     }
 
     /// Whether a baseline is of a condition in which nothing drafted.
@@ -131,7 +144,9 @@ impl<'p, 'w> Part<'p, 'w> {
         let fitting = self.baselines.iter().filter_map(|&baseline| {
             let telling = self.telling(baseline);
             let fits = is_only || (!self.is_spare(baseline) && without(&telling, words).is_empty());
-            fits.then(|| ((telling.len(), pairs_in(baseline, words)), keys(&telling), baseline))
+            fits.then(|| {
+                ((telling.len(), pairs_in(baseline, words)), keys(&self.used_words(baseline)), baseline)
+            })
         });
         let fitting = Vec::from_iter(fitting);
         let best = fitting.iter().max_by_key(|it| it.0)?;

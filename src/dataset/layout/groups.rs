@@ -205,7 +205,9 @@ impl Dataset {
         if examples.is_empty() {
             return;
         }
-        let keys = self.keys(|column| ["workload", "run", "date", "batch", "max_tokens"].contains(&column));
+        let mut keys =
+            self.keys(|column| ["workload", "run", "date", "batch", "max_tokens"].contains(&column));
+        keys.sort_by_key(|&key| !settings::makes_groups(self.key_name(key)));
         let explain = |(group, row)| {
             let own =
                 self.parts(&keys, &Vec::from_iter(keys.iter().map(|&key| self.value(row, key))), |_| true);

@@ -9,7 +9,9 @@ use super::file_names::{stem_path, without_repeat};
 use super::path_words::Word;
 use super::runs::{Run, config_words, runs};
 use super::{conditions, found, paths};
+use crate::dataset::observation::Covers;
 use crate::dataset::schema::settings::{CONDITION, Role, makes_groups, role};
+use crate::dataset::source::SourceId;
 use crate::dataset::store::{Dataset, Origin};
 use crate::dataset::symbol::Symbol;
 
@@ -21,8 +23,18 @@ pub(crate) struct File<'a> {
     pub path: &'a Path,
     /// The user named its config.
     pub is_named: bool,
-    /// It is a table that names its own configs, so its path adds no settings.
+    /// It names its own configs, so its path adds nothing.
     pub is_complete: bool,
+}
+
+/// To be asked before the configs are named. A benchmark's label or a lone reply does not tell a whole layout.
+pub(crate) fn sources_that_need_their_paths(dataset: &Dataset) -> HashSet<Option<SourceId>> {
+    dataset.distinct(|row| {
+        let source = &dataset.sources[row.source.0 as usize];
+        let is_lone = row.covers == Covers::Run || source.observations == 1;
+        (row.config.is_none() || (is_lone && row.group.is_none() && source.format != "table"))
+            .then_some(row.source)
+    })
 }
 
 /// Runs once the configs have their names. `files` runs parallel to `dataset.sources`.
@@ -44,7 +56,9 @@ pub(crate) fn lay_out(dataset: &mut Dataset, files: &[File]) {
         let words = config_words(
             dataset,
             &runs,
-            &Vec::from_iter(only(|file| !file.is_named).into_iter().map(without_repeats)),
+            &Vec::from_iter(
+                only(|file| !file.is_named && !file.is_complete).into_iter().map(without_repeats),
+            ),
         );
         let has_conditions = add_conditions(dataset, &runs, &[&known[..], &shown].concat(), &words);
         let has_loads = runs.iter().any(|run| run.load != runs[0].load);

@@ -22,7 +22,9 @@ pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
     let is_warm_up =
         |file: &Found| stem_path(&file.path).last().is_some_and(|stem| has_word(stem, &["warmup"]));
     let warm_ups = files.iter().zip(0..).filter(|it| is_warm_up(it.0)).map(|it| SourceId(it.1));
-    remove(dataset, warm_ups.filter(is_found).collect(), "it is a warm-up");
+    let warm_ups = warm_ups.filter(|id| dataset.sources[id.0 as usize].observations > 0);
+    let warm_ups = warm_ups.filter(is_found).collect();
+    remove(dataset, warm_ups, "it is a warm-up");
     remove(
         dataset,
         summaries(dataset).into_iter().filter(is_found).collect(),

@@ -160,6 +160,10 @@ impl<'a, 'd> Builder<'a, 'd> {
                 .note("a row with a server's totals, a count of requests or counts too large for one is a whole run");
             row.covers = Covers::Run;
             totals::fill(&mut row, raw, &self.mapping);
+            if row.output_tokens.is_none() {
+                values.given.tpot_ms =
+                    values.given.tpot_ms.or(totals::figure("mean_tpot_ms", raw, &self.mapping));
+            }
         }
         self.follow_llama_cpp(&values, &mut row);
         let mut outcome = Outcome::Complete;

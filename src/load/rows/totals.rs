@@ -5,7 +5,7 @@ use super::raw::RawRow;
 use crate::dataset::Observation;
 use crate::dataset::schema::fields::{Field, Kind};
 
-fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
+pub(super) fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
     let column = *mapping.figures.get(name)?;
     let text = raw.cells().find(|cell| cell.column == column)?.text;
     let kind = if name.ends_with("_ms") || name.ends_with("throughput") { Kind::Real } else { Kind::Count };
