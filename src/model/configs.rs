@@ -148,6 +148,13 @@ impl ConfigResult {
     }
 }
 
+/// Whether these configs of a group ran under one condition, so that one may be said to beat another.
+pub(crate) fn are_rivals(configs: &[&ConfigResult]) -> bool {
+    configs.iter().all(|it| {
+        !it.pace.has_many_baselines && configs.iter().all(|other| it.setup.shares_condition(&other.setup))
+    })
+}
+
 pub(crate) fn quoted_in(name: &str, group: Option<&str>) -> String {
     group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
 }

@@ -37,7 +37,7 @@ pub(crate) use analysis::{Analysis, Question, RUN_NOISE, analyse};
 pub use arm::Metric;
 
 pub use compare::Gate;
-pub(crate) use configs::{ConfigResult, quoted_in};
+pub(crate) use configs::{ConfigResult, are_rivals, quoted_in};
 pub(crate) use effects::Effect;
 pub use effects::Trend;
 pub(crate) use estimate::{Estimate, NoInterval, Over};

@@ -6,7 +6,7 @@ use super::document::{Block, Column, Figure, Section, Table};
 use super::numbers::{self, Unit};
 use crate::dataset::words::{quoted, thousands};
 use crate::model::compare::Comparison;
-use crate::model::{Analysis, ConfigResult, Estimate, NoInterval, Over};
+use crate::model::{Analysis, ConfigResult, Estimate, NoInterval, Over, are_rivals};
 
 /// With more groups than this, all but the first are folded away.
 const OPEN_GROUPS: usize = 3;
@@ -57,12 +57,8 @@ impl<'a> Page<'a> {
         self.config(&config.group, config.pace.baseline_config.as_ref()?)
     }
 
-    /// Whether these configs of a group ran under one condition, so that one may be said to beat another.
     pub fn are_rivals<'n>(&self, group: &Option<String>, names: impl Iterator<Item = &'n String>) -> bool {
-        let configs = Vec::from_iter(names.filter_map(|name| self.config(group, name)));
-        configs.iter().all(|it| {
-            !it.pace.has_many_baselines && configs.iter().all(|other| it.setup.shares_condition(&other.setup))
-        })
+        are_rivals(&Vec::from_iter(names.filter_map(|name| self.config(group, name))))
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {

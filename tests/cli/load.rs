@@ -175,6 +175,9 @@ fn each_condition_is_over_its_own_baseline() {
 fn configs_of_different_conditions_have_no_winner() {
     let report = report_on(&models(), &["--group", "none", "--where", "depth=2"]);
     assert_says(&report.text, "No winner can be named: ");
+    let pooled = report_on(&models(), &["--group", "none"]);
+    assert!(items(&pooled.json["depth_advice"]).is_empty());
+    assert_says(&pooled.text, "No winner can be named: ");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub(crate) use peak::Peak;
 
 use super::arm::Arm;
 use super::compare::Comparison;
-use super::configs::ConfigResult;
+use super::configs::{ConfigResult, are_rivals};
 use super::study::{Config, Study};
 
 /// The places of each drafter's configs in a group.

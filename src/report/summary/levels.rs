@@ -1,7 +1,7 @@
 //! The leading sentence where nothing can be ranked: the figures themselves.
 
 use crate::dataset::words::{listed, quoted};
-use crate::model::{ConfigResult, Estimate};
+use crate::model::{ConfigResult, Estimate, are_rivals};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, short};
@@ -35,12 +35,9 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         ),
         [(first, _), ..] => {
             let is_alone = |group: &[ConfigResult]| group.iter().filter(|it| !it.baseline).count() < 2;
-            let are_rivals = |group: &[ConfigResult]| {
-                page.are_rivals(&group[0].group, group.iter().map(|it| &it.levels.name))
-            };
             let (claim, why) = match page.groups().all(is_alone) {
                 true => ("No two drafters ran alike, so none is ranked", ""),
-                false if !page.groups().all(are_rivals) => (
+                false if !page.groups().all(|group| are_rivals(&Vec::from_iter(group))) => (
                     "No winner can be named",
                     " They may have run under different conditions: part them with `--group`.",
                 ),

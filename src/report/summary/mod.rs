@@ -15,7 +15,7 @@ use super::sections::{cache, depth, length, load, over_time, segments};
 use super::terms;
 use crate::dataset::words::counted;
 use crate::model::compare::Ranking;
-use crate::model::{ConfigResult, Term};
+use crate::model::{ConfigResult, Term, are_rivals};
 
 const MOST_ANSWERS: usize = 6;
 
@@ -76,6 +76,7 @@ fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
     let is_advised = page.analysis.depth_advice.iter().any(|advice| advice.group == group[0].group);
     (is_advised || page.groups().count() == 1 && depth::answer(page).is_some())
         && drafting.len() > 1
+        && are_rivals(&drafting)
         && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
 }
 

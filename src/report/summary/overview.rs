@@ -23,7 +23,7 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
     let mixes_batches =
         page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
-    let row = |title, config: &ConfigResult| {
+    let row = |title, config: &ConfigResult, names_baseline: bool| {
         [
             ("Group", name(config.group.as_deref())),
             (title, config_cell(config)),
@@ -35,7 +35,7 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
             ("Speed-up", Unit::Times.cell(config.pace.speedup.as_ref())),
             ("Throughput gain", gain_cell(config.pace.throughput_speedup.as_ref())),
-            ("Over", name(baseline(config).filter(|_| baselines.len() > 1))),
+            ("Over", name(baseline(config).filter(|_| names_baseline))),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),
             ("Prompts", count(config.levels.prompts)),
@@ -54,14 +54,19 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             .iter()
             .filter_map(|place| page.config(&ranking.group, &place.config))
             .find(|it| !it.baseline)?;
-        Some(row(title, best))
+        Some(row(title, best, baselines.len() > 1))
     };
     let is_long = configs.len() > MOST_CONFIGS && page.groups().count() > 1;
     let short = page.groups().map(fastest).collect::<Option<Vec<_>>>().filter(|_| is_long);
-    let mut table =
-        table(2, short.unwrap_or_else(|| configs.iter().map(|config| row("Config", config)).collect()));
-    if let [only] = Vec::from_iter(&baselines)[..] {
-        table.notes.push(format!("Speed-ups are over {}.", quoted(only)));
+    let lists_all = short.is_none();
+    let mut table = table(
+        2,
+        short.unwrap_or_else(|| configs.iter().map(|config| row("Config", config, false)).collect()),
+    );
+    match Vec::from_iter(&baselines)[..] {
+        [only] => table.notes.push(format!("Speed-ups are over {}.", quoted(only))),
+        [_, _, ..] if lists_all => table.notes.push("Speed-ups are over the baseline of each group.".into()),
+        _ => {}
     }
     table
 }
