@@ -50,6 +50,23 @@ def requests(prompts: int, depths: list[int]) -> pd.DataFrame:
     return pd.concat(configs, ignore_index=True)
 
 
+def load_sweep(loads: int, prompts: int) -> pd.DataFrame:
+    """A baseline and a drafter at each batch size, all on the same prompts."""
+    random = np.random.default_rng(0)
+    drafted = requests(prompts, [3] * loads).assign(config="drafter")
+    drafted["batch"] = np.repeat(np.arange(1, loads + 1), prompts)
+    drafted["decode_s"] = (drafted.decode_s * (1 + drafted.batch / 40)).round(4)
+    token_s = 0.02 * (1 + drafted.batch / 100) * random.lognormal(0, 0.03, len(drafted))
+    baseline = drafted.assign(config="baseline", depth=0, rounds=0, drafted=0, accepted=0)
+    baseline["decode_s"] = (baseline.output_tokens * token_s).round(4)
+    return pd.concat([baseline, drafted], ignore_index=True)
+
+
+def in_workloads(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The same requests, with their prompts dealt out among so many workloads."""
+    return table.assign(workload=[f"w{int(prompt[1:]) % count}" for prompt in table.prompt])
+
+
 def as_served(table: pd.DataFrame) -> pd.DataFrame:
     """The same requests as a gateway logs them: no prompt ids, but an id and times for each."""
     random = np.random.default_rng(0)
@@ -101,8 +118,10 @@ def main() -> None:
     million.to_json(folder / "1000000-rows.jsonl", orient="records", lines=True)
     million.sample(frac=1, random_state=0).to_csv(folder / "shuffled.csv", index=False)
     as_served(million).to_csv(folder / "served.csv", index=False)
-    for rows in [10_000, 100_000]:
+    for rows in [10_000, 100_000, 102_400]:
         requests(rows // len(DEPTHS), DEPTHS).to_csv(folder / f"{rows}-rows.csv", index=False)
+    load_sweep(128, 400).to_csv(folder / "128-loads.csv", index=False)
+    in_workloads(requests(25_000, DEPTHS), 2000).to_csv(folder / "2000-workloads.csv", index=False)
     for files in [200, 2000]:
         write_files(million, files, folder / f"{files}-files")
     for configs in [8, 80]:

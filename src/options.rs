@@ -70,7 +70,7 @@ impl CompareOptions {
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
-        let Resampling { confidence, resamples, seed } = Resampling::default();
+        let Resampling { confidence, resamples, seed, .. } = Resampling::default();
         Self { confidence, resamples, seed, run_noise: RUN_NOISE, base: None }
     }
 }
@@ -114,7 +114,7 @@ impl AnalysisOptions {
                 RESAMPLES.end()
             )));
         }
-        let resampling = Resampling { confidence, resamples, seed };
+        let resampling = Resampling { confidence, resamples, seed, ..Resampling::default() };
         Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
     }
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use super::coverage::TARGET;
 use super::{levels, print_table, run, trials};
 use crate::dataset::{Dataset, Observation};
-use crate::model::partial::analyse_in_part;
-use crate::stats::{Random, mean};
+use crate::model::partial::analyse_with;
+use crate::stats::{Random, Resampling, mean};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/agreement/smollm2.jsonl");
 const DEPTH: u32 = 7;
@@ -30,10 +30,15 @@ fn replay(line: &str) -> (u64, u64) {
 #[test]
 #[ignore = "needs ../shared/corpus"]
 fn levels_cover_on_real_prompts() {
+    assert_covers("Real prompts", Resampling::default(), [5, 8, 20, 80]);
+    assert_covers("Large grids, real prompts", Resampling::default().sparing(), [10, 20, 40, 80]);
+}
+
+fn assert_covers(title: &str, resampling: Resampling, sizes: [u32; 4]) {
     let population = Vec::from_iter(std::fs::read_to_string(FILE).expect(FILE).lines().map(replay));
     let truth =
         1.0 + mean(population.iter().map(|it| it.0 as f64)) / mean(population.iter().map(|it| it.1 as f64));
-    let results = [5, 8, 20, 80].map(|prompts| {
+    let results = sizes.map(|prompts| {
         let trial = |seed: u64| {
             let (mut random, mut dataset) = (Random::new(u64::MAX - seed), Dataset::default());
             for index in 0..prompts {
@@ -47,13 +52,13 @@ fn levels_cover_on_real_prompts() {
                 };
                 dataset.observations.push(row);
             }
-            levels::covered(analyse_in_part(&dataset, |it| it.level()), &dataset, DEPTH, truth)
+            levels::covered(analyse_with(resampling, &dataset, |it| it.level()), &dataset, DEPTH, truth)
         };
         (prompts, levels::rates(&run(trials(200), trial)))
     });
     let rows = results
         .map(|(prompts, rates)| [vec![prompts.to_string()], rates.map(|it| it.percent()).to_vec()].concat());
     let header = [&["Prompts"][..], &levels::METHODS].concat();
-    print_table(&format!("Real prompts: level {truth:.3}."), &header, &rows);
+    print_table(&format!("{title}: level {truth:.3}."), &header, &rows);
     assert!(results.iter().all(|(_, [ours, ..])| ours.meets(TARGET)), "{results:?}");
 }

@@ -16,18 +16,18 @@ const BENCHMARK: &str = "--depths 7 --workloads chat --spread 0.5 --decay 0 --le
                          --reasoning-tokens 0 --answer-tokens 80-1200";
 const PROMPTS: [u32; 3] = [5, 10, 40];
 const MIXES: [(&str, &str); 2] = [("plain", ""), ("lopsided", "--lopsided")];
-const FALSE_ALARMS: RangeInclusive<f64> = 0.0..=0.06;
+pub(super) const FALSE_ALARMS: RangeInclusive<f64> = 0.0..=0.06;
 const UNJUDGED: RangeInclusive<f64> = 0.0..=1.0;
 
 /// A line of a table: what is counted, its rate at each size, and its target.
 type Line<const N: usize> = (String, [Rate; N], RangeInclusive<f64>);
 
-fn truth(flags: &str) -> Truth {
+pub(super) fn truth(flags: &str) -> Truth {
     Truth::from_flags(&format!("{BENCHMARK} {flags}")).unwrap()
 }
 
 /// So many configs of one truth, each sampled afresh in so many runs of the same prompts.
-fn equal_configs(truth: &Truth, seed: u64, prompts: u32, configs: u32, runs: u32) -> Dataset {
+pub(super) fn equal_configs(truth: &Truth, seed: u64, prompts: u32, configs: u32, runs: u32) -> Dataset {
     let mut dataset = Truth { seed, prompts, repeats: configs * runs, ..truth.clone() }.simulate();
     let names = Vec::from_iter((0..configs).map(|index| dataset.label(&format!("arm{index}"))));
     for (rows, name) in dataset.observations.chunks_mut((prompts * runs) as usize).zip(names) {
@@ -37,7 +37,7 @@ fn equal_configs(truth: &Truth, seed: u64, prompts: u32, configs: u32, runs: u32
 }
 
 /// A pair whose candidate follows `worse` on about this share of the prompts.
-fn hurt_pair(truth: &Truth, worse: &Truth, share: f64, seed: u64, prompts: u32) -> Dataset {
+pub(super) fn hurt_pair(truth: &Truth, worse: &Truth, share: f64, seed: u64, prompts: u32) -> Dataset {
     let [mut pair, hurt] = [truth, worse].map(|truth| equal_configs(truth, seed, prompts, 2, 1));
     let mut random = Random::new(u64::MAX - seed);
     for (row, hurt) in pair.observations.iter_mut().zip(hurt.observations).skip(prompts as usize) {
@@ -52,11 +52,11 @@ fn ratio(pair: &Dataset, metric: Metric) -> Ratio {
     analyse_in_part(pair, |it| it.ratios(metric)[0])
 }
 
-fn rates<T, const N: usize>(trials: &[Vec<T>; N], happened: impl Fn(&T) -> bool) -> [Rate; N] {
+pub(super) fn rates<T, const N: usize>(trials: &[Vec<T>; N], happened: impl Fn(&T) -> bool) -> [Rate; N] {
     trials.each_ref().map(|trials| Rate::of(trials.iter().map(&happened)))
 }
 
-fn print_and_judge<const N: usize>(title: &str, prompts: [u32; N], lines: &[Line<N>]) {
+pub(super) fn print_and_judge<const N: usize>(title: &str, prompts: [u32; N], lines: &[Line<N>]) {
     let sizes = prompts.map(|count| format!("{count} prompts"));
     let row = |(name, rates, target): &Line<N>| {
         let target = match [target.start(), target.end()].map(|end| (100.0 * end).round()) {

@@ -10,12 +10,12 @@ use crate::stats::{Margin, mean};
 
 pub(super) const TARGET: RangeInclusive<f64> = 0.93..=0.98;
 const DEPTH: u32 = 7;
-const BENCHMARK: &str = "--depths 3,7 --workloads chat --spread 0.5 --decay 0 --depth-effect -0.05";
+pub(super) const BENCHMARK: &str = "--depths 3,7 --workloads chat --spread 0.5 --decay 0 --depth-effect -0.05";
 /// With fewer prompts the slope of prompt length is refused too often to be judged.
 const LENGTH_FROM: u32 = 10;
 
 /// Among the fits that were not refused.
-fn coverage(fits: &[Option<Margin>], truth: f64) -> Rate {
+pub(super) fn coverage(fits: &[Option<Margin>], truth: f64) -> Rate {
     Rate::of(fits.iter().flatten().map(|fit| (fit.centre - truth).abs() <= fit.half_width()))
 }
 

@@ -7,6 +7,7 @@ mod agreement;
 mod cliffs;
 mod comparisons;
 mod coverage;
+mod grids;
 mod levels;
 mod population;
 mod reference;

@@ -91,7 +91,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         schema: 1,
         version: env!("CARGO_PKG_VERSION"),
         command,
-        resampling,
+        resampling: study.resampling,
         simulated: study.has.simulated,
         prompts: Some(study.prompts).filter(|&count| count > 0),
         grouped_by: dataset.grouped_by.clone(),

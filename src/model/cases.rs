@@ -3,6 +3,7 @@
 
 use std::num::NonZeroU32;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::row::{Row, total};
@@ -38,20 +39,22 @@ pub(super) struct FitCases {
     /// effect of length.
     pub all: Vec<Vec<FitCase>>,
     pub by_segment: Vec<Vec<FitCase>>,
+    /// Each config's [`FitCase::drafter`].
+    pub drafters: Vec<u32>,
 }
 
 impl FitCases {
     pub fn of(study: &Study) -> Self {
         let configs = &study.configs;
+        let mut firsts = HashMap::default();
+        let keys = configs.iter().map(|config| (config.group, &config.drafter));
+        let drafters = Vec::from_iter(keys.zip(0..).map(|(key, index)| *firsts.entry(key).or_insert(index)));
         let of_config = |index: usize| {
-            let config = &configs[index];
-            let drafter =
-                configs.iter().position(|it| it.group == config.group && it.drafter == config.drafter);
-            let place = (index as u32, drafter.unwrap_or(index) as u32);
+            let (config, place) = (&configs[index], (index as u32, drafters[index]));
             (cases(study, config.finest(), place), cases(study, &config.segments, place))
         };
         let (all, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
-        Self { all, by_segment }
+        Self { all, by_segment, drafters }
     }
 }
 

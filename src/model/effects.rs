@@ -58,18 +58,15 @@ pub(crate) struct Effect {
 
 /// The three terms for all configs together, then for each that drafts.
 pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
-    let drafting = study.configs.iter().enumerate().filter(|(_, config)| !config.is_baseline);
-    let scopes = [None].into_iter().chain(drafting.map(|(index, _)| Some(index)));
+    let drafting = Vec::from_iter((0..study.configs.len()).filter(|&index| !study.configs[index].is_baseline));
+    let scopes = [None].into_iter().chain(drafting.iter().copied().map(Some));
     let wanted: Vec<_> = scopes.flat_map(|scope| Term::ALL.map(|term| (scope, term))).collect();
-    let members = |scope: Option<usize>, term| -> Vec<usize> {
-        let belongs = |&other: &usize| {
-            let is_sibling = |own: usize| {
-                let (a, b) = (&study.configs[own], &study.configs[other]);
-                term == Term::Depth && a.group == b.group && a.drafter == b.drafter
-            };
-            !study.configs[other].is_baseline && scope.is_none_or(|own| own == other || is_sibling(own))
-        };
-        (0..study.configs.len()).filter(belongs).collect()
+    let mut sweeps = BTreeMap::<_, Vec<usize>>::new();
+    drafting.iter().for_each(|&index| sweeps.entry(cases.drafters[index]).or_default().push(index));
+    let members = |scope: Option<usize>, term| match scope {
+        None => drafting.clone(),
+        Some(own) if term == Term::Depth => sweeps[&cases.drafters[own]].clone(),
+        Some(own) => vec![own],
     };
     // The configs of a sweep share one fit, as does a lone config with "all together".
     let fits = BTreeSet::from_iter(wanted.iter().map(|&(scope, term)| (term as usize, members(scope, term))));

@@ -150,31 +150,17 @@ impl<'c> Sample<'c> {
         let term = self.term;
         // The two other terms each take a column for the value and one for "unknown".
         let others = [1, 2].map(|step| Term::ALL[(term as usize + step) % 3]);
-        let mut columns = N + 4;
-        // The column of each stratum and of each workload; 0 until one is met.
-        let mut dummies: [Vec<usize>; 2] = Default::default();
-        let levels = move |case: &FitCase| [term.stratum(case) as usize, case.workload as usize];
-        for case in &self.cases {
-            for (dummies, level) in dummies.iter_mut().zip(levels(case)) {
-                if dummies.get(level).is_none_or(|&column| column == 0) {
-                    dummies.resize(dummies.len().max(level + 1), 0);
-                    (dummies[level], columns) = (columns, columns + 1);
-                }
-            }
-        }
+        let levels = move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
         let sizes = self.sizes.iter().map(|&size| size as usize);
-        Regression::new(Design::new(columns, self.is_within, sizes, move |row, entries| {
+        Regression::new(Design::with_controls(N + 4, self.is_within, sizes, levels, move |row, entries| {
             let case = self.cases[row];
             let own = shape(term.of(case).unwrap_or_default());
             let control =
                 |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
-            let [stratum, workload] = levels(case);
             entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
             entries.extend_from_slice(&[
                 control(others[0], N),
                 control(others[1], N + 2),
-                (dummies[0][stratum], 1.0),
-                (dummies[1][workload], 1.0),
             ]);
             case.logit_alpha
         }))

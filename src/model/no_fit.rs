@@ -152,8 +152,7 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name =
-            study.requests().find(|row| study.workload_place(row) == rank).and_then(|row| row.workload);
+        let name = study.workloads[rank as usize];
         format!(
             "{} {}",
             name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),

@@ -1,6 +1,6 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
-use super::resampling::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
+use super::resampling::{Margin, Method, NO_SPREAD, Resampling};
 use super::statistic::Statistic;
 
 /// Each unit's own sums, in an order that does not depend on the input's.
@@ -14,7 +14,7 @@ pub(crate) fn margin<const N: usize>(
     resampling: &Resampling,
 ) -> Option<Margin> {
     let mut margin = student_margin(sample, statistic, resampling)?;
-    if sample.len() > MOST_RESAMPLED || !margin.has_spread() {
+    if sample.len() > resampling.most_units || !margin.has_spread() {
         return Some(margin);
     }
     let mut random = resampling.stream();

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
+/// A control with more levels than this is taken out by its means. With fewer, columns are cheaper.
+const MOST_DUMMIES: usize = 12;
+
 /// A column, and a row's value in it.
 pub(crate) type Entry = (usize, f64);
 
@@ -11,6 +14,9 @@ type MakeRow<'a> = Box<dyn Fn(usize, &mut Vec<Entry>) -> f64 + 'a>;
 
 pub(crate) struct Design<'a> {
     pub columns: usize,
+    /// So many of the last columns are the levels of one control, and each row's last entry is among them.
+    /// They never enter a matrix.
+    pub(super) absorbed: usize,
     /// Whether each cluster has an intercept of its own, which is taken out rather than estimated.
     pub within: bool,
     /// Where each cluster starts, and then where the last ends.
@@ -28,6 +34,7 @@ pub(super) struct Cluster {
     /// The entries in each row.
     width: usize,
     within: bool,
+    absorbs: bool,
 }
 
 impl<'a> Design<'a> {
@@ -40,7 +47,50 @@ impl<'a> Design<'a> {
     ) -> Self {
         let mut bounds = vec![0];
         sizes.for_each(|size| bounds.push(bounds[bounds.len() - 1] + size));
-        Self { columns, within, bounds, row: Box::new(row) }
+        Self { columns, absorbed: 0, within, bounds, row: Box::new(row) }
+    }
+
+    /// The same, with further columns that hold two controls fixed. `levels` gives a row's two, as small numbers.
+    pub fn with_controls(
+        mut columns: usize,
+        within: bool,
+        sizes: impl Iterator<Item = usize>,
+        levels: impl Fn(usize) -> [usize; 2] + 'a,
+        row: impl Fn(usize, &mut Vec<Entry>) -> f64 + 'a,
+    ) -> Self {
+        let outline = Self::new(columns, within, sizes, |_, _| 0.0);
+        // Each level's place among those of its control, from 1; 0 until it is met.
+        let (mut places, mut counts, mut varies) = ([vec![], vec![]], [0; 2], [false; 2]);
+        for rows in outline.clusters() {
+            let first = levels(rows.start);
+            for (control, level) in rows.flat_map(|row| levels(row).into_iter().enumerate()) {
+                let places = &mut places[control];
+                if places.get(level).is_none_or(|&place| place == 0) {
+                    places.resize(places.len().max(level + 1), 0);
+                    counts[control] += 1;
+                    places[level] = counts[control];
+                }
+                varies[control] |= level != first[control];
+            }
+        }
+        // The clusters' own intercepts already hold a control that no cluster varies.
+        for control in (0..2).filter(|&control| within && !varies[control]) {
+            places[control].fill(1);
+            counts[control] = 1;
+        }
+        let order = if counts[0] > counts[1] { [1, 0] } else { [0, 1] };
+        for control in order {
+            places[control].iter_mut().filter(|place| **place > 0).for_each(|place| *place += columns - 1);
+            columns += counts[control];
+        }
+        // Means can take out only one set of intercepts exactly, and within clusters that is the clusters'.
+        let absorbed = Some(counts[order[1]]).filter(|&count| !within && count > MOST_DUMMIES).unwrap_or(0);
+        let row = move |index, entries: &mut Vec<Entry>| {
+            let (response, levels) = (row(index, entries), levels(index));
+            entries.extend_from_slice(&order.map(|control| (places[control][levels[control]], 1.0)));
+            response
+        };
+        Self { columns, absorbed, row: Box::new(row), ..outline }
     }
 
     pub fn row_count(&self) -> usize {
@@ -57,7 +107,7 @@ impl<'a> Design<'a> {
     }
 
     pub(super) fn for_each(&self, mut visit: impl FnMut(&Cluster)) {
-        let mut cluster = Cluster { within: self.within, ..Cluster::default() };
+        let mut cluster = Cluster { within: self.within, absorbs: self.absorbed > 0, ..Cluster::default() };
         for rows in self.clusters() {
             cluster.rows = rows;
             cluster.responses.clear();
@@ -84,6 +134,12 @@ impl Cluster {
         (0..self.rows.len()).map(|row| &self.entries[row * self.width..][..self.width])
     }
 
+    /// Each row's entries, and apart from them its absorbed column.
+    pub fn split(&self) -> impl Iterator<Item = (&[Entry], Option<usize>)> {
+        let split = self.entries().map(|row| row.split_at(self.width - usize::from(self.absorbs)));
+        split.map(|(entries, level)| (entries, level.first().map(|it| it.0)))
+    }
+
     /// X v, into `product`.
     pub fn times(&self, vector: &DVector<f64>, product: &mut Vec<f64>) {
         let vector = vector.as_slice();
@@ -94,17 +150,32 @@ impl Cluster {
             centre(product);
         }
     }
+}
 
-    /// The rows, multiplied by `basis`.
-    pub fn dense(&self, basis: &DMatrix<f64>) -> DMatrix<f64> {
-        let mut dense = DMatrix::from_fn(self.rows.len(), basis.ncols(), |row, to| {
-            let entries = &self.entries[row * self.width..][..self.width];
-            entries.iter().map(|&(column, value)| value * basis[(column, to)]).sum::<f64>()
-        });
-        for mut column in dense.column_iter_mut().filter(|_| self.within) {
-            column.add_scalar_mut(-column.mean());
+/// A cluster's X'w, as a sparse vector.
+pub(super) struct Sum {
+    entries: Vec<Entry>,
+    /// Where each column is among them.
+    places: Vec<Option<usize>>,
+}
+
+impl Sum {
+    pub fn new(columns: usize) -> Self {
+        Self { entries: Vec::new(), places: vec![None; columns] }
+    }
+
+    pub fn of(&mut self, cluster: &Cluster, weight: impl Fn(usize) -> f64) -> &[Entry] {
+        self.entries.drain(..).for_each(|(column, _)| self.places[column] = None);
+        for (row, entries) in cluster.entries().enumerate() {
+            for &(column, value) in entries {
+                let place = *self.places[column].get_or_insert_with(|| {
+                    self.entries.push((column, 0.0));
+                    self.entries.len() - 1
+                });
+                self.entries[place].1 += value * weight(row);
+            }
         }
-        dense
+        &self.entries
     }
 }
 
@@ -112,46 +183,24 @@ impl Cluster {
 pub(super) struct Products {
     /// Each product of two entries stands on one side of the diagonal only, and half of each square on it.
     half: DMatrix<f64>,
-    /// A cluster's sums, and where each column is among them.
-    sums: Vec<Entry>,
-    places: Vec<Option<usize>>,
 }
 
 impl Products {
     pub fn new(columns: usize) -> Self {
-        Self { half: DMatrix::zeros(columns, columns), sums: Vec::new(), places: vec![None; columns] }
+        Self { half: DMatrix::zeros(columns, columns) }
     }
 
-    /// Adds the product of each row with itself.
-    pub fn add_rows(&mut self, cluster: &Cluster) {
-        cluster.entries().for_each(|row| add_half(&mut self.half, row, 1.0));
-    }
-
-    /// Adds the product of X'w with itself.
-    pub fn add_weighted_sum(&mut self, cluster: &Cluster, weight: impl Fn(usize) -> f64, factor: f64) {
-        for (row, entries) in cluster.entries().enumerate() {
-            for &(column, value) in entries {
-                let place = *self.places[column].get_or_insert_with(|| {
-                    self.sums.push((column, 0.0));
-                    self.sums.len() - 1
-                });
-                self.sums[place].1 += value * weight(row);
-            }
+    /// Adds the product of a vector with itself.
+    pub fn add(&mut self, entries: &[Entry], factor: f64) {
+        let (size, half) = (self.half.nrows(), self.half.as_mut_slice());
+        for (index, &(column, x)) in entries.iter().enumerate() {
+            let (line, scaled) = (&mut half[column * size..][..size], factor * x);
+            line[column] += 0.5 * scaled * x;
+            entries[..index].iter().for_each(|&(other, y)| line[other] += scaled * y);
         }
-        add_half(&mut self.half, &self.sums, factor);
-        self.sums.drain(..).for_each(|(column, _)| self.places[column] = None);
     }
 
     pub fn total(self) -> DMatrix<f64> {
         self.half.transpose() + self.half
-    }
-}
-
-fn add_half(half: &mut DMatrix<f64>, entries: &[Entry], factor: f64) {
-    let (size, half) = (half.nrows(), half.as_mut_slice());
-    for (index, &(column, x)) in entries.iter().enumerate() {
-        let (line, scaled) = (&mut half[column * size..][..size], factor * x);
-        line[column] += 0.5 * scaled * x;
-        entries[..index].iter().for_each(|&(other, y)| line[other] += scaled * y);
     }
 }

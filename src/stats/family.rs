@@ -39,24 +39,22 @@ pub(crate) fn joint_margins<const N: usize>(
     let mut units: Vec<u32> = spread.iter().flat_map(|it| &it.0.units).copied().collect();
     units.sort();
     units.dedup();
-    let is_resampled = units.len() <= MOST_RESAMPLED;
+    let is_resampled = units.len() <= resampling.most_units;
+    let is_affordable = spread.len().pow(2) * units.len().max(resampling.resamples * 10) <= MOST_PRODUCTS;
+    // `None` for Šidák's bound, which each member takes at its own degrees of freedom.
     let joint = if is_resampled {
-        resampling.quantile(largest_resampled(&spread, &units, statistic, resampling))
-    } else if spread.len() < 2 {
-        0.0
-    } else if spread.len().pow(2) * units.len().max(resampling.resamples * 10) <= MOST_PRODUCTS {
-        resampling.quantile(largest_normal(&spread, &units, statistic, resampling))
+        Some(resampling.quantile(largest_resampled(&spread, &units, statistic, resampling)))
+    } else if spread.len() > 1 && units.len() > MOST_RESAMPLED && is_affordable {
+        Some(resampling.quantile(largest_normal(&spread, &units, statistic, resampling)))
     } else {
-        resampling.shared_by(spread.len()).student(units.len() as f64 - 1.0)
+        None
     };
     let sidak = resampling.shared_by(spread.len());
     for (margin, member) in margins.iter_mut().zip(members) {
         let Some(margin) = margin else { continue };
-        let cap = match member.units.len() {
-            ..CAPPED_FROM => f64::INFINITY,
-            units => MOST_INFLATION * sidak.student(units as f64 - 1.0),
-        };
-        margin.quantile = margin.quantile.max(joint.min(cap));
+        let bound = sidak.student(member.units.len() as f64 - 1.0);
+        let cap = if member.units.len() < CAPPED_FROM { f64::INFINITY } else { MOST_INFLATION * bound };
+        margin.quantile = margin.quantile.max(joint.map_or(bound, |joint| joint.min(cap)));
         margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
     }
     margins

@@ -1,5 +1,6 @@
 //! Resampling, intervals and least squares. Nothing here knows of drafts.
 
+mod basis;
 mod bootstrap;
 mod design;
 mod family;
@@ -16,7 +17,7 @@ pub(crate) use design::Design;
 pub(crate) use family::{Member, joint_margins};
 pub(crate) use numeric::{least, mean, range};
 pub(crate) use regression::Regression;
-pub(crate) use resampling::{Margin, Method, Random, Resampling};
+pub(crate) use resampling::{MOST_RESAMPLED, Margin, Method, Random, Resampling};
 pub(crate) use spline::Spline;
 pub(crate) use statistic::Statistic;
 pub(crate) use step::StepScan;

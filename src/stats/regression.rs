@@ -6,8 +6,9 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::design::{Cluster, Design, Products};
-use super::leverage::{Without, inverse_root};
+use super::basis::Basis;
+use super::design::{Cluster, Design, Products, Sum};
+use super::leverage::Without;
 use super::resampling::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
 
 /// Webb's six weights, with their negatives: two would allow too few resamples of a few clusters.
@@ -16,8 +17,7 @@ const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
 /// A fit. A *contrast* is a weighted sum of its coefficients.
 pub(crate) struct Regression<'a> {
     pub design: Design<'a>,
-    /// Columns that span what the design can estimate, scaled so that X'X is the identity in them.
-    pub(super) basis: DMatrix<f64>,
+    pub(super) basis: Basis,
     coefficients: DVector<f64>,
     /// The average row.
     pub mean_row: DVector<f64>,
@@ -31,34 +31,32 @@ struct LeftOut {
     shift: DVector<f64>,
 }
 
-/// How the clusters bear on one contrast.
-struct Support {
-    effective_clusters: f64,
-    sandwich_error: f64,
-}
-
 impl<'a> Regression<'a> {
     pub fn new(design: Design<'a>) -> Self {
-        let columns = design.columns;
-        let (mut gram, mut of_means) = (Products::new(columns), Products::new(columns));
+        let (columns, plain) = (design.columns, design.columns - design.absorbed);
+        let (mut gram, mut of_means) = (Products::new(plain), Products::new(plain));
         let (mut moments, mut sums) = (vec![0.0; columns], vec![0.0; columns]);
+        let (mut by_level, mut sum) = (DMatrix::zeros(plain, design.absorbed), Sum::new(plain));
         design.for_each(|cluster| {
-            gram.add_rows(cluster);
+            cluster.split().for_each(|(entries, _)| gram.add(entries, 1.0));
             for (entries, response) in cluster.entries().zip(&cluster.responses) {
                 for &(column, value) in entries {
                     moments[column] += value * response;
                     sums[column] += value;
                 }
             }
+            for (entries, level) in cluster.split().map_while(|(entries, level)| Some((entries, level?))) {
+                entries.iter().for_each(|&(column, value)| by_level[(column, level - plain)] += value);
+            }
             if design.within {
-                of_means.add_weighted_sum(cluster, |_| 1.0, 1.0 / cluster.rows.len() as f64);
+                of_means.add(sum.of(cluster, |_| 1.0), 1.0 / cluster.rows.len() as f64);
             }
         });
         // The largest sum of squares before centring sets the scale of the rounding.
         let gram = gram.total();
         let floor = gram.diagonal().max() * 1e-10;
-        let basis = inverse_root(gram - of_means.total(), floor);
-        let coefficients = &basis * basis.tr_mul(&DVector::from(moments));
+        let basis = Basis::new(gram - of_means.total(), floor, by_level, &sums[plain..]);
+        let coefficients = basis.times(&basis.tr_mul(&DVector::from(moments)));
         let mean_row = DVector::from(sums) / design.row_count() as f64;
         Self { design, basis, coefficients, mean_row, left_out: OnceCell::new() }
     }
@@ -86,87 +84,76 @@ impl<'a> Regression<'a> {
 
     /// False when the contrast is aliased: no weighting of the rows isolates it.
     pub fn can_estimate(&self, contrast: &DVector<f64>) -> bool {
-        // The columns of the basis are orthogonal.
-        let parts = self.basis.column_iter().map(|axis| axis.dot(contrast) / axis.norm_squared());
-        let reached = &self.basis * DVector::from_iterator(self.basis.ncols(), parts);
-        (reached - contrast).norm() < 1e-5 * contrast.norm()
+        self.basis.unreached(contrast) < 1e-5 * contrast.norm()
     }
 
     /// The standard deviation that a column keeps once the others have explained what they can.
     pub fn spread_left(&self, column: usize) -> f64 {
-        1.0 / (self.basis.row(column).norm_squared() * self.design.row_count() as f64).sqrt()
+        let variance = self.basis.tr_mul(&self.coefficient(column)).norm_squared();
+        1.0 / (variance * self.design.row_count() as f64).sqrt()
     }
 
     /// How many equally informative clusters the contrast rests on.
     pub fn effective_clusters(&self, contrast: &DVector<f64>) -> f64 {
+        let (direction, mut weights) = (self.basis.times(&self.basis.tr_mul(contrast)), Vec::new());
+        let (mut shares, mut squared_shares) = (0.0, 0.0);
+        self.design.for_each(|cluster| {
+            // The weight of each response in the contrast.
+            cluster.times(&direction, &mut weights);
+            let share = dot(&weights, &weights);
+            shares += share;
+            squared_shares += share * share;
+        });
         // Four equal clusters count as four, whichever way the last digit falls.
-        self.support(contrast).effective_clusters + 1e-9
+        shares * shares / squared_shares + 1e-9
     }
 
     pub fn value(&self, contrast: &DVector<f64>) -> f64 {
         contrast.dot(&self.coefficients)
     }
 
-    /// The standard error of any contrast, by the jackknife or, for many clusters, the sandwich.
-    pub fn standard_errors(&self) -> impl Fn(&DVector<f64>) -> f64 + '_ {
-        let spread = if self.is_resampled() {
+    /// The standard error of each contrast, by the jackknife or, for many clusters, the sandwich.
+    pub fn standard_errors(&self, contrasts: &[DVector<f64>]) -> Vec<f64> {
+        let contrasts = contrasts.iter().map(|contrast| self.basis.tr_mul(contrast));
+        if self.has_jackknife() {
             let shifts = self.shifts();
-            &shifts * shifts.transpose()
-        } else {
-            let mut scores = Products::new(self.design.columns);
-            self.for_each(|cluster, residuals| scores.add_weighted_sum(cluster, |row| residuals[row], 1.0));
-            self.basis.tr_mul(&scores.total()) * &self.basis
-        };
-        move |contrast| {
-            let contrast = self.basis.tr_mul(contrast);
-            contrast.dot(&(&spread * &contrast)).max(0.0).sqrt()
+            return contrasts.map(|contrast| shifts.tr_mul(&contrast).norm()).collect();
         }
+        let directions = Vec::from_iter(contrasts.map(|contrast| self.basis.times(&contrast)));
+        let (mut squares, mut sum) = (vec![0.0; directions.len()], Sum::new(self.design.columns));
+        self.for_each(|cluster, residuals| {
+            let score = sum.of(cluster, |row| residuals[row]);
+            for (square, direction) in squares.iter_mut().zip(&directions) {
+                *square += score.iter().map(|&(column, x)| x * direction[column]).sum::<f64>().powi(2);
+            }
+        });
+        squares.into_iter().map(f64::sqrt).collect()
     }
 
     pub fn margin(&self, contrast: &DVector<f64>, resampling: &Resampling) -> Margin {
         let mut margin = Margin {
             centre: self.value(contrast),
-            standard_error: match self.is_resampled() {
-                true => self.shifts().tr_mul(&self.basis.tr_mul(contrast)).norm(),
-                false => self.support(contrast).sandwich_error,
-            },
+            standard_error: self.standard_errors(std::slice::from_ref(contrast))[0],
             quantile: resampling.student(self.design.cluster_count() as f64 - 1.0),
             method: Method::Student,
         };
-        if self.is_resampled() && margin.has_spread() {
+        if self.design.cluster_count() <= resampling.most_units && margin.has_spread() {
             margin.quantile = margin.quantile.max(self.wild_quantile(contrast, resampling));
             margin.method = Method::Bootstrap;
         }
         margin
     }
 
-    fn is_resampled(&self) -> bool {
+    fn has_jackknife(&self) -> bool {
         self.design.cluster_count() <= MOST_RESAMPLED
-    }
-
-    fn support(&self, contrast: &DVector<f64>) -> Support {
-        let (direction, mut weights) = (&self.basis * self.basis.tr_mul(contrast), Vec::new());
-        let (mut shares, mut squared_shares, mut squared_scores) = (0.0, 0.0, 0.0);
-        self.for_each(|cluster, residuals| {
-            // The weight of each response in the contrast.
-            cluster.times(&direction, &mut weights);
-            let share = dot(&weights, &weights);
-            shares += share;
-            squared_shares += share * share;
-            squared_scores += dot(&weights, residuals).powi(2);
-        });
-        Support {
-            effective_clusters: shares * shares / squared_shares,
-            sandwich_error: squared_scores.sqrt(),
-        }
     }
 
     fn left_out(&self) -> &[LeftOut] {
         self.left_out.get_or_init(|| {
             let mut clusters = Vec::new();
             self.for_each(|cluster, residuals| {
-                let rows = cluster.dense(&self.basis);
-                let score = rows.tr_mul(&DVector::from_column_slice(residuals));
+                let rows = self.basis.rows(cluster, self.design.within);
+                let score = rows.tr_mul(residuals, self.basis.rank());
                 let without = Without::new(rows);
                 clusters.push(LeftOut { shift: without.times(&score), without });
             });
@@ -177,7 +164,7 @@ impl<'a> Regression<'a> {
     /// A column for each cluster.
     fn shifts(&self) -> DMatrix<f64> {
         let clusters = self.left_out();
-        DMatrix::from_fn(self.basis.ncols(), clusters.len(), |row, cluster| clusters[cluster].shift[row])
+        DMatrix::from_fn(self.basis.rank(), clusters.len(), |row, cluster| clusters[cluster].shift[row])
     }
 
     /// With weights w, the coefficients move by δ = Σ w·shift, and a cluster's own shift becomes
@@ -215,6 +202,8 @@ fn dot(left: &[f64], right: &[f64]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use std::iter::repeat_n;
+
     use super::*;
     use crate::stats::resampling::Random;
 
@@ -263,7 +252,7 @@ mod tests {
         };
         let expected = rows.chunks(2).map(|rows| score(rows).powi(2)).sum::<f64>().sqrt() / xx;
         assert!((line.margin(&slope, &Resampling::default()).standard_error - expected).abs() < 1e-12);
-        assert!((line.standard_errors()(&slope) - expected).abs() < 1e-12);
+        assert!((line.standard_errors(&[line.coefficient(2), slope])[1] - expected).abs() < 1e-12);
     }
 
     #[test]
@@ -273,7 +262,7 @@ mod tests {
             let slope = whole.coefficient(0);
             let refit = |out| fit(rows().into_iter().filter(|row| row.0 != out), within).value(&slope);
             let squares: f64 = (0..8).map(|out| (refit(out) - whole.value(&slope)).powi(2)).sum();
-            assert!((whole.standard_errors()(&slope) - squares.sqrt()).abs() < 1e-9);
+            assert!((whole.standard_errors(&[slope])[0] - squares.sqrt()).abs() < 1e-9);
         }
     }
 
@@ -283,6 +272,32 @@ mod tests {
             fit_of(rows(), 10, false, |(cluster, x, z, _)| [(0, x), (1, z), (2 + cluster as usize, 1.0)]);
         let within = fit(rows().into_iter(), true);
         assert!((dummies.value(&dummies.coefficient(0)) - within.value(&within.coefficient(0))).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_control_taken_out_by_its_means_gives_what_its_columns_do() {
+        // Levels that cross the clusters, that hold several, and that are one each; by the jackknife and the sandwich.
+        let layouts: [fn(usize) -> usize; 3] = [|row| row * row % 37, |row| row / 9 % 14, |row| row.min(90) / 3];
+        for (level, clusters) in layouts.into_iter().flat_map(|level| [(level, 45), (level, 501)]) {
+            let mut random = Random::new(4);
+            let rows = Vec::from_iter((0..3 * clusters).map(|_| [random.normal(), random.normal()]));
+            let [means, columns] = [true, false].map(|is_absorbed| {
+                let levels = move |row| [level(row), row % 2];
+                let mut design = Design::with_controls(1, false, repeat_n(3, clusters), levels, |row, entries| {
+                    entries.push((0, rows[row][0]));
+                    rows[row][0] + rows[row][1].powi(3) + level(row) as f64
+                });
+                assert!(design.absorbed > 0);
+design.absorbed *= usize::from(is_absorbed);
+                let fit = Regression::new(design);
+                let (slope, resampling) = (fit.coefficient(0), Resampling::default());
+                assert!(fit.can_estimate(&fit.mean_row) && !fit.can_estimate(&fit.coefficient(3)));
+                let margins = [&slope, &(&fit.mean_row + &slope)].map(|it| fit.margin(it, &resampling));
+                let others = [fit.spread_left(0), fit.effective_clusters(&slope), fit.squared_residuals()];
+                [margins.map(|it| [it.centre, it.standard_error, it.quantile]).concat(), others.into()].concat()
+            });
+            assert!(means.iter().zip(&columns).all(|(a, b)| (a / b - 1.0).abs() < 1e-8), "{means:?} {columns:?}");
+        }
     }
 
     #[test]

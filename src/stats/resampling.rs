@@ -8,6 +8,9 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 /// Above this many units the bootstrap's quantile is Student's, so nothing is resampled.
 pub(crate) const MOST_RESAMPLED: usize = 500;
 
+/// Student's t covers from one unit more than this, though with less to spare than the bootstrap.
+const MOST_RESAMPLED_SPARINGLY: usize = 9;
+
 /// Standard errors below this are rounding noise: the units are all alike.
 pub(super) const NO_SPREAD: f64 = 1e-10;
 
@@ -16,15 +19,23 @@ pub(crate) struct Resampling {
     pub confidence: f64,
     pub resamples: usize,
     pub seed: u64,
+    /// Above this many units, Student's quantile is used.
+    #[serde(skip)]
+    pub most_units: usize,
 }
 
 impl Default for Resampling {
     fn default() -> Self {
-        Self { confidence: 0.95, resamples: 1999, seed: 0 }
+        Self { confidence: 0.95, resamples: 1999, seed: 0, most_units: MOST_RESAMPLED }
     }
 }
 
 impl Resampling {
+    /// For very many estimates: resamples only where Student's t would not cover.
+    pub fn sparing(self) -> Self {
+        Self { most_units: MOST_RESAMPLED_SPARINGLY, ..self }
+    }
+
     /// Each estimate starts the stream afresh, so none depends on names, order or threads.
     pub fn stream(&self) -> Random {
         Random::new(self.seed)

@@ -48,7 +48,7 @@ impl<'a> StepScan<'a> {
     ) -> Option<Self> {
         let design = &fit.design;
         let cuts = cuts(fit, positions, distinct, fewest)?;
-        let (rank, blocks) = (fit.basis.ncols(), design.cluster_count().min(MOST_RESAMPLED));
+        let (rank, blocks) = (fit.basis.rank(), design.cluster_count().min(MOST_RESAMPLED));
         // Row c first holds what lies between cuts c and c + 1, then all that lies past cut c.
         let [mut scores, mut reach] =
             [blocks, rank].map(|columns| DMatrix::<f64>::zeros(cuts.len(), columns));
@@ -56,16 +56,16 @@ impl<'a> StepScan<'a> {
         let mut past = vec![0.0; cuts.len()];
         let mut next = 0;
         fit.for_each(|cluster, residuals| {
-            let (dense, rows, block) = (cluster.dense(&fit.basis), &cluster.rows, next % blocks);
+            let (own, rows, block) = (fit.basis.rows(cluster, design.within), &cluster.rows, next % blocks);
             next += 1;
             past.fill(0.0);
-            for ((row, own), residual) in rows.clone().zip(dense.row_iter()).zip(residuals) {
-                own.iter().zip(pulls.column_mut(block)).for_each(|(x, pull)| *pull += x * residual);
+            for (index, (row, residual)) in rows.clone().zip(residuals).enumerate() {
+                own.row(index).for_each(|(column, x)| pulls[(column, block)] += x * residual);
                 let passed = cuts.partition_point(|&cut| distinct[cut] <= positions[row]);
                 past[..passed].iter_mut().for_each(|count| *count += 1.0);
                 if let Some(cut) = passed.checked_sub(1) {
                     scores[(cut, block)] += residual;
-                    own.iter().zip(reach.row_mut(cut)).for_each(|(x, sum)| *sum += x);
+                    own.row(index).for_each(|(column, x)| reach[(cut, column)] += x);
                 }
             }
             let centring = if design.within { 1.0 / rows.len() as f64 } else { 0.0 };

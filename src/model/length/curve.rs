@@ -240,15 +240,16 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
     }
 
     fn trace(&self, lengths: impl Iterator<Item = f64>) -> Vec<CurvePoint> {
-        let errors = self.fit.standard_errors();
+        let lengths = Vec::from_iter(lengths);
+        let errors = self.fit.standard_errors(&Vec::from_iter(lengths.iter().map(|&at| self.contrast(at))));
         let quantile = self.fit.margin(&self.fit.coefficient(0), &self.evidence.study.resampling).quantile;
-        let point = |at: f64| {
-            let error = errors(&self.contrast(at)).hypot(self.level.map_or(0.0, |it| it.standard_error));
+        let point = |(at, error): (f64, f64)| {
+            let error = error.hypot(self.level.map_or(0.0, |it| it.standard_error));
             let [value, low, high] =
                 [0.0, -quantile, quantile].map(|reach| self.tokens(self.logit(at) + reach * error));
             CurvePoint { prompt_tokens: at.exp2().round(), value, low, high }
         };
-        lengths.map(point).collect()
+        lengths.into_iter().zip(errors).map(point).collect()
     }
 
     fn change(&self, (from, to): (f64, f64)) -> Change {

@@ -93,23 +93,18 @@ fn line<'p, 'r, 'a>(
                 .into(),
         );
     }
-    let levels = |point: &Point| {
-        [
-            (Some(point.config), point.row.setting.map_or(0, f32::to_bits)),
-            (None, study.rank(point.row.workload)),
-        ]
-    };
-    let mut dummies = HashMap::default();
-    for level in points.iter().flat_map(levels) {
-        let next = 3 + dummies.len();
-        dummies.entry(level).or_insert(next);
+    let stratum = |point: &Point| (point.config, point.row.setting.map(f32::to_bits));
+    let mut strata = HashMap::default();
+    for point in points {
+        let next = strata.len();
+        strata.entry(stratum(point)).or_insert(next);
     }
+    let levels = move |row: usize| [strata[&stratum(&points[row])], study.workload_place(points[row].row) as usize];
     let sizes = points.chunk_by(|a, b| a.row.unit == b.row.unit).map(<[_]>::len);
-    let line = Regression::new(Design::new(3 + dummies.len(), false, sizes, move |row, entries| {
+    let line = Regression::new(Design::with_controls(3, false, sizes, levels, move |row, entries| {
         let point = &points[row];
         let length = point.row.prompt_tokens.map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
         entries.extend([(0, point.answer_share), length]);
-        entries.extend(levels(point).map(|level| (dummies[&level], 1.0)));
         point.rounds_per_token
     }));
     let slope = line.coefficient(0);

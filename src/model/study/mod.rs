@@ -16,7 +16,10 @@ use super::row::{FEWEST_UNITS, Row, by_unit, split_by};
 use crate::dataset::requests::Joined;
 use crate::dataset::schema::settings::makes_groups;
 use crate::dataset::{Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
-use crate::stats::Resampling;
+use crate::stats::{MOST_RESAMPLED, Resampling};
+
+/// With more units than this to resample over all configs, the bootstrap would take many seconds.
+const MOST_RESAMPLED_IN_ALL: usize = 40_000;
 
 pub(crate) struct Study<'a> {
     pub dataset: &'a Dataset,
@@ -31,8 +34,8 @@ pub(crate) struct Study<'a> {
     /// Distinct prompt ids over all configs.
     pub prompts: usize,
     ranks: Ranks,
-    /// The ranks of the workloads, ascending.
-    workloads: Vec<u32>,
+    /// In natural order, with unknown first.
+    pub workloads: Vec<Option<Symbol>>,
 }
 
 impl<'a> Study<'a> {
@@ -58,9 +61,9 @@ impl<'a> Study<'a> {
             ranks,
             workloads: vec![],
         };
-        study.workloads =
-            workloads.into_iter().map(Some).chain([None]).map(|workload| study.rank(workload)).collect();
-        study.workloads.sort_unstable();
+        let mut workloads = Vec::from_iter(workloads.into_iter().map(Some).chain([None]));
+        workloads.sort_unstable_by_key(|&workload| study.rank(workload));
+        study.workloads = workloads;
         let ranked = |((group, config), entries)| ((study.rank(group), study.rank(config)), entries);
         let entries: BTreeMap<_, Vec<Entry>> = configs.into_iter().map(ranked).collect();
         let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
@@ -93,6 +96,12 @@ impl<'a> Study<'a> {
             (config.name, config.group) =
                 (dataset.labelled(config.name), config.group.map(|it| dataset.labelled(it)));
         }
+        // A config's units are resampled by workload, unless even those parts are too large for it.
+        let most = MOST_RESAMPLED * (study.workloads.len() - 1).max(1);
+        let units = configs.iter().map(|config| by_unit(&config.requests).take(most + 1).count());
+        if units.filter(|&count| count <= most).sum::<usize>() > MOST_RESAMPLED_IN_ALL {
+            study.resampling = resampling.sparing();
+        }
         study.configs = configs;
         study
     }
@@ -115,7 +124,7 @@ impl<'a> Study<'a> {
     /// A small number for each workload, in natural order.
     pub fn workload_place(&self, row: &Observation) -> u32 {
         let rank = self.rank(row.workload);
-        self.workloads.partition_point(|&other| other < rank) as u32
+        self.workloads.partition_point(|&other| self.rank(other) < rank) as u32
     }
 
     /// The rows under each value of a label, in natural order. Rows without it are left out.
