@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     /// Test for a loss beyond this margin, as in 2%
     #[arg(long, value_name = "MARGIN", value_parser = fraction)]
     gate: Option<f64>,
-    /// What to judge; across depths it is always speed
+    /// What to judge; across depths it is speed, or throughput under load
     #[arg(long, value_name = "METRIC", default_value = "tokens-per-round")]
     metric: Judged,
     /// Exit with 0 or 1, in place of 3, when the gate is inconclusive
@@ -47,6 +47,7 @@ enum Judged {
     TokensPerRound,
     #[value(alias = "decode_tokens_per_s")]
     Speed,
+    Throughput,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,11 +62,13 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let metric = match arguments.metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
+        Judged::Throughput => Metric::Throughput,
     };
     let comparing = CompareOptions { gate: arguments.gate, metric };
     comparing.check()?;
     options.base = arguments.base;
-    let mut dataset = crate::load_arms(arguments.inputs, &reading.options())?;
+    let flags = crate::LoadOptions { has_base: true, ..reading.options() };
+    let mut dataset = crate::load_arms(arguments.inputs, &flags)?;
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     arguments::warn(&dataset);
     let report = templates
