@@ -140,6 +140,22 @@ class Benchmark:
                 max(ratios) <= 12,
             )
 
+    def grids(self) -> Iterator[Result]:
+        for measure, name, rows in [
+            ("128 batch sizes of 400 prompts", "128-loads.csv", 102_400),
+            ("2,000 workloads", "2000-workloads.csv", 100_000),
+        ]:
+            plain, grid = self.in_turns(self.report(f"{rows}-rows.csv"), self.report(name))
+            self.check_rows(rows)
+            ratios = grid.seconds / plain.seconds, grid.mebibytes / plain.mebibytes
+            yield Result(
+                measure,
+                f"{grid}; a plain table {plain}",
+                "{:.1f}× time, {:.1f}× memory".format(*ratios),
+                "at most 10×",
+                max(ratios) <= 10,
+            )
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -159,6 +175,7 @@ def main() -> None:
             benchmark.against_pandas(),
             benchmark.against_statsmodels(),
             benchmark.scaling(),
+            benchmark.grids(),
         ):
             print(result, flush=True)
             all_met &= result.is_met

@@ -10,7 +10,8 @@ use crate::stats::{Margin, mean};
 
 pub(super) const TARGET: RangeInclusive<f64> = 0.93..=0.98;
 const DEPTH: u32 = 7;
-pub(super) const BENCHMARK: &str = "--depths 3,7 --workloads chat --spread 0.5 --decay 0 --depth-effect -0.05";
+pub(super) const BENCHMARK: &str =
+    "--depths 3,7 --workloads chat --spread 0.5 --decay 0 --depth-effect -0.05";
 /// With fewer prompts the slope of prompt length is refused too often to be judged.
 const LENGTH_FROM: u32 = 10;
 

@@ -63,7 +63,11 @@ fn comparisons_hold() {
         });
         lines.extend([
             (format!("{mix}: a ratio holds a loss of 10%"), covered, TARGET),
-            (format!("{mix}: any of eight is told from an equal base"), rates(&alarms, |it| it.0), FALSE_ALARMS),
+            (
+                format!("{mix}: any of eight is told from an equal base"),
+                rates(&alarms, |it| it.0),
+                FALSE_ALARMS,
+            ),
             (format!("{mix}: not all of nine equals are tied"), rates(&alarms, |it| it.1), FALSE_ALARMS),
         ]);
     }

@@ -2,10 +2,11 @@
 
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::levels::{self, commonest_batch};
-use super::row::{Row, Rows, add, by_unit, split_by};
+use super::row::{Row, Rows, add, by_unit};
 use super::study::Study;
 
 /// What configs are compared on.
@@ -71,6 +72,32 @@ pub(super) struct Prompt {
     pub average: [f64; 2],
 }
 
+/// Adds up rows that come sorted by unit.
+#[derive(Default)]
+struct Tally {
+    kept: usize,
+    whole: [f64; 2],
+    prompts: Vec<Prompt>,
+    /// Of the last prompt: its sums, its repeats and its first variant.
+    last: ([f64; 2], f64, (Option<u32>, Option<u32>)),
+}
+
+impl Tally {
+    #[inline]
+    fn add(&mut self, row: &Row, own: [f64; 2]) {
+        (self.kept, self.whole) = (self.kept + 1, add(self.whole, own));
+        if let Some(prompt) = self.prompts.last_mut().filter(|it| it.unit == row.unit) {
+            let (sums, repeats, variant) = &mut self.last;
+            (*sums, *repeats) = (add(*sums, own), *repeats + 1.0);
+            prompt.average = sums.map(|sum| sum / *repeats);
+            prompt.has_variants |= *variant != row.variant();
+        } else if row.prompt.is_some() {
+            self.prompts.push(Prompt { unit: row.unit, has_variants: false, average: own });
+            self.last = (own, 1.0, row.variant());
+        }
+    }
+}
+
 impl<'a> Arm<'a> {
     /// `None` when the rows do not have the metric.
     pub fn of(study: &Study<'a>, all: Rows<'a>, metric: Metric) -> Option<Self> {
@@ -82,20 +109,11 @@ impl<'a> Arm<'a> {
                 Metric::TokensPerRound => is_baseline || !row.drafted_nothing(),
             })
         };
-        let (mut kept, mut whole, mut prompts) = (0, [0.0; 2], Vec::with_capacity(by_unit(&all).count()));
-        by_unit(&all).for_each(|unit| {
-            let (mut repeats, mut sums, mut first, mut has_variants) = (0, [0.0; 2], None, false);
-            for row in unit {
-                let Some(own) = sums_of(row) else { continue };
-                (repeats, sums) = (repeats + 1, add(sums, own));
-                has_variants |= *first.get_or_insert(row.variant()) != row.variant();
-            }
-            (kept, whole) = (kept + repeats as usize, add(whole, sums));
-            if repeats > 0 && unit[0].prompt.is_some() {
-                let average = [sums[0] / f64::from(repeats), sums[1] / f64::from(repeats)];
-                prompts.push(Prompt { unit: unit[0].unit, has_variants, average });
-            }
-        });
+        let mut tally = Tally { prompts: Vec::with_capacity(by_unit(&all).count()), ..Tally::default() };
+        for (row, sums) in all.iter().filter_map(|row| Some((row, sums_of(row)?))) {
+            tally.add(row, sums);
+        }
+        let Tally { kept, whole, prompts, .. } = tally;
         let level = match metric {
             _ if kept > 0 => whole[0] / whole[1],
             Metric::Throughput => return None,
@@ -114,13 +132,22 @@ impl<'a> Arm<'a> {
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
-    pub fn split_by<K: Ord + Hash>(
-        &self,
-        study: &Study<'a>,
-        key: impl Fn(&Row) -> Option<K>,
-    ) -> Vec<(K, Self)> {
-        let arm = |(key, rows)| Some((key, Self::of(study, Rows::Some(rows), self.metric)?));
-        split_by(self.rows.iter(), |row| key(row)).into_iter().filter_map(arm).collect()
+    pub fn split_by<K: Ord + Hash>(&self, key: impl Fn(&Row) -> Option<K>) -> Vec<(K, Self)> {
+        // All parts in one pass, since the rows of each lie far apart in memory.
+        let mut parts = HashMap::<K, (Vec<Row>, Tally)>::default();
+        for row in self.rows.iter() {
+            let Some((key, sums)) = key(row).zip(self.metric.sums(row)) else { continue };
+            let (rows, tally) = parts.entry(key).or_default();
+            rows.push(*row);
+            tally.add(row, sums);
+        }
+        let arm = |(key, (rows, Tally { whole, prompts, .. }))| {
+            let (metric, rows) = (self.metric, Rows::Some(rows));
+            (key, Self { metric, rows, prompts, runs: vec![], level: whole[0] / whole[1] })
+        };
+        let mut arms: Vec<(K, Self)> = parts.into_iter().map(arm).collect();
+        arms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        arms
     }
 
     pub fn rows_of(&self, unit: u32) -> &[Row<'a>] {

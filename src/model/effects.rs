@@ -58,7 +58,8 @@ pub(crate) struct Effect {
 
 /// The three terms for all configs together, then for each that drafts.
 pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
-    let drafting = Vec::from_iter((0..study.configs.len()).filter(|&index| !study.configs[index].is_baseline));
+    let drafting =
+        Vec::from_iter((0..study.configs.len()).filter(|&index| !study.configs[index].is_baseline));
     let scopes = [None].into_iter().chain(drafting.iter().copied().map(Some));
     let wanted: Vec<_> = scopes.flat_map(|scope| Term::ALL.map(|term| (scope, term))).collect();
     let mut sweeps = BTreeMap::<_, Vec<usize>>::new();

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::row::{FEWEST_UNITS, Row, by_unit, total};
+use super::row::{FEWEST_UNITS, Row, add, by_unit, total};
 use super::study::Study;
 use crate::dataset::Covers;
 use crate::stats::{self, Margin, Method, Resampling, Statistic};
@@ -135,8 +135,16 @@ impl<const N: usize> Units<N> {
         rows: &[Row<'a>],
         quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
     ) -> Option<Self> {
-        let sums = Vec::from_iter(by_unit(rows).filter_map(|unit| total(unit, &quantity)));
-        let unnamed = rows.iter().filter(|row| study.has.unnamed && quantity(row).is_some());
+        let (mut sums, mut last) = (Vec::with_capacity(by_unit(rows).count()), None);
+        for row in rows {
+            let Some(own) = quantity(row) else { continue };
+            match sums.last_mut().filter(|_| last == Some(row.unit)) {
+                Some(sum) => *sum = add(*sum, own),
+                None => sums.push(own),
+            }
+            last = Some(row.unit);
+        }
+        let unnamed = rows.iter().take_while(|_| study.has.unnamed).filter(|row| quantity(row).is_some());
         let over = unnamed.map(Over::of).max().unwrap_or(Over::Prompts);
         let units = (!sums.is_empty()).then_some(Self { over, sums })?;
         let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
@@ -169,7 +177,7 @@ impl<const N: usize> Units<N> {
     }
 
     pub fn total(&self) -> [f64; N] {
-        self.sums.iter().copied().fold([0.0; N], super::row::add)
+        self.sums.iter().copied().fold([0.0; N], add)
     }
 
     pub fn margin(

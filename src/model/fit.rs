@@ -150,7 +150,8 @@ impl<'c> Sample<'c> {
         let term = self.term;
         // The two other terms each take a column for the value and one for "unknown".
         let others = [1, 2].map(|step| Term::ALL[(term as usize + step) % 3]);
-        let levels = move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
+        let levels =
+            move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
         let sizes = self.sizes.iter().map(|&size| size as usize);
         Regression::new(Design::with_controls(N + 4, self.is_within, sizes, levels, move |row, entries| {
             let case = self.cases[row];
@@ -158,10 +159,7 @@ impl<'c> Sample<'c> {
             let control =
                 |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
             entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
-            entries.extend_from_slice(&[
-                control(others[0], N),
-                control(others[1], N + 2),
-            ]);
+            entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
             case.logit_alpha
         }))
     }

@@ -24,7 +24,11 @@ pub(crate) fn analyse_in_part<T>(dataset: &Dataset, look: impl FnOnce(&PartialAn
     analyse_with(Resampling::default(), dataset, look)
 }
 
-pub(crate) fn analyse_with<T>(resampling: Resampling, dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
+pub(crate) fn analyse_with<T>(
+    resampling: Resampling,
+    dataset: &Dataset,
+    look: impl FnOnce(&PartialAnalysis) -> T,
+) -> T {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling, RUN_NOISE);
     look(&PartialAnalysis { study, cases: OnceCell::new() })

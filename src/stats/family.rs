@@ -36,7 +36,9 @@ pub(crate) fn joint_margins<const N: usize>(
         .zip(&margins)
         .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
     let spread: Vec<_> = spread.collect();
-    let mut units: Vec<u32> = spread.iter().flat_map(|it| &it.0.units).copied().collect();
+    let mut lists = Vec::from_iter(spread.iter().map(|it| &it.0.units[..]));
+    lists.dedup();
+    let mut units = lists.concat();
     units.sort();
     units.dedup();
     let is_resampled = units.len() <= resampling.most_units;

@@ -15,7 +15,7 @@ mod step;
 pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use design::Design;
 pub(crate) use family::{Member, joint_margins};
-pub(crate) use numeric::{least, mean, range};
+pub(crate) use numeric::{keep_least, least, mean, range};
 pub(crate) use regression::Regression;
 pub(crate) use resampling::{MOST_RESAMPLED, Margin, Method, Random, Resampling};
 pub(crate) use spline::Spline;

@@ -22,6 +22,8 @@ pub(crate) struct Regression<'a> {
     /// The average row.
     pub mean_row: DVector<f64>,
     left_out: OnceCell<Vec<LeftOut>>,
+    /// Of the first contrast that was asked about, which is mostly asked about again.
+    support: OnceCell<(DVector<f64>, Support)>,
 }
 
 /// One cluster, in the fit's basis.
@@ -29,6 +31,13 @@ struct LeftOut {
     without: Without,
     /// How far the coefficients move when it is left out.
     shift: DVector<f64>,
+}
+
+/// How the clusters bear on one contrast.
+#[derive(Clone, Copy)]
+struct Support {
+    effective_clusters: f64,
+    sandwich_error: f64,
 }
 
 impl<'a> Regression<'a> {
@@ -58,7 +67,7 @@ impl<'a> Regression<'a> {
         let basis = Basis::new(gram - of_means.total(), floor, by_level, &sums[plain..]);
         let coefficients = basis.times(&basis.tr_mul(&DVector::from(moments)));
         let mean_row = DVector::from(sums) / design.row_count() as f64;
-        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new() }
+        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new(), support: OnceCell::new() }
     }
 
     /// Visits each cluster with its residuals.
@@ -95,17 +104,8 @@ impl<'a> Regression<'a> {
 
     /// How many equally informative clusters the contrast rests on.
     pub fn effective_clusters(&self, contrast: &DVector<f64>) -> f64 {
-        let (direction, mut weights) = (self.basis.times(&self.basis.tr_mul(contrast)), Vec::new());
-        let (mut shares, mut squared_shares) = (0.0, 0.0);
-        self.design.for_each(|cluster| {
-            // The weight of each response in the contrast.
-            cluster.times(&direction, &mut weights);
-            let share = dot(&weights, &weights);
-            shares += share;
-            squared_shares += share * share;
-        });
         // Four equal clusters count as four, whichever way the last digit falls.
-        shares * shares / squared_shares + 1e-9
+        self.support(contrast).effective_clusters + 1e-9
     }
 
     pub fn value(&self, contrast: &DVector<f64>) -> f64 {
@@ -133,7 +133,10 @@ impl<'a> Regression<'a> {
     pub fn margin(&self, contrast: &DVector<f64>, resampling: &Resampling) -> Margin {
         let mut margin = Margin {
             centre: self.value(contrast),
-            standard_error: self.standard_errors(std::slice::from_ref(contrast))[0],
+            standard_error: match self.has_jackknife() {
+                true => self.shifts().tr_mul(&self.basis.tr_mul(contrast)).norm(),
+                false => self.support(contrast).sandwich_error,
+            },
             quantile: resampling.student(self.design.cluster_count() as f64 - 1.0),
             method: Method::Student,
         };
@@ -146,6 +149,28 @@ impl<'a> Regression<'a> {
 
     fn has_jackknife(&self) -> bool {
         self.design.cluster_count() <= MOST_RESAMPLED
+    }
+
+    fn support(&self, contrast: &DVector<f64>) -> Support {
+        if let Some((_, support)) = self.support.get().filter(|known| known.0 == *contrast) {
+            return *support;
+        }
+        let (direction, mut weights) = (self.basis.times(&self.basis.tr_mul(contrast)), Vec::new());
+        let (mut shares, mut squared_shares, mut squared_scores) = (0.0, 0.0, 0.0);
+        self.for_each(|cluster, residuals| {
+            // The weight of each response in the contrast.
+            cluster.times(&direction, &mut weights);
+            let share = dot(&weights, &weights);
+            shares += share;
+            squared_shares += share * share;
+            squared_scores += dot(&weights, residuals).powi(2);
+        });
+        let support = Support {
+            effective_clusters: shares * shares / squared_shares,
+            sandwich_error: squared_scores.sqrt(),
+        };
+        self.support.get_or_init(|| (contrast.clone(), support));
+        support
     }
 
     fn left_out(&self) -> &[LeftOut] {
@@ -277,26 +302,32 @@ mod tests {
     #[test]
     fn a_control_taken_out_by_its_means_gives_what_its_columns_do() {
         // Levels that cross the clusters, that hold several, and that are one each; by the jackknife and the sandwich.
-        let layouts: [fn(usize) -> usize; 3] = [|row| row * row % 37, |row| row / 9 % 14, |row| row.min(90) / 3];
+        let layouts: [fn(usize) -> usize; 3] =
+            [|row| row * row % 37, |row| row / 9 % 14, |row| row.min(90) / 3];
         for (level, clusters) in layouts.into_iter().flat_map(|level| [(level, 45), (level, 501)]) {
             let mut random = Random::new(4);
             let rows = Vec::from_iter((0..3 * clusters).map(|_| [random.normal(), random.normal()]));
             let [means, columns] = [true, false].map(|is_absorbed| {
                 let levels = move |row| [level(row), row % 2];
-                let mut design = Design::with_controls(1, false, repeat_n(3, clusters), levels, |row, entries| {
-                    entries.push((0, rows[row][0]));
-                    rows[row][0] + rows[row][1].powi(3) + level(row) as f64
-                });
+                let mut design =
+                    Design::with_controls(1, false, repeat_n(3, clusters), levels, |row, entries| {
+                        entries.push((0, rows[row][0]));
+                        rows[row][0] + rows[row][1].powi(3) + level(row) as f64
+                    });
                 assert!(design.absorbed > 0);
-design.absorbed *= usize::from(is_absorbed);
+                design.absorbed *= usize::from(is_absorbed);
                 let fit = Regression::new(design);
                 let (slope, resampling) = (fit.coefficient(0), Resampling::default());
                 assert!(fit.can_estimate(&fit.mean_row) && !fit.can_estimate(&fit.coefficient(3)));
                 let margins = [&slope, &(&fit.mean_row + &slope)].map(|it| fit.margin(it, &resampling));
                 let others = [fit.spread_left(0), fit.effective_clusters(&slope), fit.squared_residuals()];
-                [margins.map(|it| [it.centre, it.standard_error, it.quantile]).concat(), others.into()].concat()
+                [margins.map(|it| [it.centre, it.standard_error, it.quantile]).concat(), others.into()]
+                    .concat()
             });
-            assert!(means.iter().zip(&columns).all(|(a, b)| (a / b - 1.0).abs() < 1e-8), "{means:?} {columns:?}");
+            assert!(
+                means.iter().zip(&columns).all(|(a, b)| (a / b - 1.0).abs() < 1e-8),
+                "{means:?} {columns:?}"
+            );
         }
     }
 

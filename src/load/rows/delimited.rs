@@ -56,7 +56,7 @@ fn csv_reader(separator: u8, text: impl Read) -> csv::Reader<impl Read> {
 
 fn plain(cell: &str) -> &str {
     // After a space, the CSV reader takes quotes for text.
-    restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { cell.trim() })
+    restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { super::raw::trimmed(cell) })
 }
 
 /// Reads the rows that follow `above` other lines. The first is the header, unless that is known.

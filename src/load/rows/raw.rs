@@ -23,6 +23,13 @@ pub(crate) struct RawCell<'a> {
     pub is_nested: bool,
 }
 
+/// Nearly every cell ends in plain characters, which is quicker to see than that they are no Unicode spaces.
+#[inline]
+pub(super) fn trimmed(cell: &str) -> &str {
+    let is_bare = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
+    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
+}
+
 impl RawRow {
     pub fn restart(&mut self, line: u32) {
         self.line = line;
@@ -32,7 +39,7 @@ impl RawRow {
 
     pub fn push(&mut self, column: usize, text: &str, is_nested: bool) {
         let start = self.text.len();
-        self.text.push_str(text.trim());
+        self.text.push_str(trimmed(text));
         if self.text.len() > start {
             self.cells.push((column as u32, start as u32, self.text.len() as u32, is_nested));
         }

@@ -68,6 +68,10 @@ impl By {
             parts(rows, rank, |row, _| study.dataset.text(label(row)).to_owned())
         };
         let mut parts = match self {
+            Self::Window if tag_key(study, "window").is_none() => None,
+            Self::Batch if !study.has.batch => None,
+            Self::Budget if !study.has.max_tokens => None,
+            Self::CacheState if !study.has.details && tag_key(study, "cachestate").is_none() => None,
             Self::Date => labelled(&|row| row.date),
             Self::Window => labelled(&tag("window")),
             Self::Run => labelled(&|row| row.run),

@@ -40,11 +40,16 @@ impl ByPrompt {
         let named = by_unit(&track.rows).filter(|rows| rows[0].prompt.is_some());
         let mut prompts: Vec<_> =
             named.filter_map(|rows| Some((pooled_tokens_per_round(rows)?, rows))).collect();
-        prompts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let order = |a: &(f64, &[Row]), b: &(f64, &[Row])| {
+            a.0.total_cmp(&b.0).then_with(|| a.1[0].unit.cmp(&b.1[0].unit))
+        };
         let (count, omitted_prompts) = (prompts.len(), prompts.len().saturating_sub(2 * AT_EACH_END));
         if omitted_prompts > 0 {
+            let (_, _, rest) = prompts.select_nth_unstable_by(AT_EACH_END - 1, order);
+            rest.select_nth_unstable_by(omitted_prompts, order);
             prompts.drain(AT_EACH_END..count - AT_EACH_END);
         }
+        prompts.sort_unstable_by(order);
         let budgets = prompts.iter().flat_map(|&(_, rows)| split_by(rows, |row| Some(row.max_tokens)));
         let rows: Vec<_> = budgets.filter_map(|(_, rows)| PromptRow::of(study, &rows)).collect();
         (rows.len() > 1).then(|| Self {

@@ -12,6 +12,7 @@ use crate::model::pairing::{Pair, pair};
 use crate::model::ratio::{Ratio, ratios};
 use crate::model::row::{Rows, split_by};
 use crate::model::study::Study;
+use crate::stats::keep_least;
 
 const MOVERS: usize = 5;
 /// With more parts than this, a breakdown is a list of single prompts.
@@ -47,12 +48,12 @@ pub(super) fn parts<'a>(
         return [(); 3].map(|()| vec![vec![]; pairs.len()]);
     }
     let workloads = |side: &Side<'_, 'a>| {
-        let mut parts = side.arm.split_by(study, |row| row.workload);
+        let mut parts = side.arm.split_by(|row| row.workload);
         parts.sort_by_key(|part| study.rank(Some(part.0)));
         parts.into_iter().map(|(name, arm)| (study.dataset.strings.get(name).to_owned(), arm)).collect()
     };
     let lengths = |side: &Side<'_, 'a>| {
-        let ranges = side.arm.split_by(study, |row| Some(row.prompt_tokens?.max(64).ilog2() / 2));
+        let ranges = side.arm.split_by(|row| Some(row.prompt_tokens?.max(64).ilog2() / 2));
         ranges.into_iter().map(|(power, arm)| (length_range(power), arm)).collect()
     };
     let segments = |side: &Side<'_, 'a>| {
@@ -118,7 +119,7 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
     let most = |direction: f64| {
         let moves = paired.sums.iter().map(|&sums| direction * (Pair::of(sums).ratio() - 1.0)).enumerate();
         let mut largest = Vec::from_iter(moves.filter(|&(_, size)| size > 1e-9));
-        largest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        keep_least(&mut largest, MOVERS, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let mover = |(index, _): (usize, f64)| {
             let row = &base.rows_of(paired.units[index])[0];
             let sums = Pair::of(paired.sums[index]);
@@ -129,7 +130,7 @@ pub(super) fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>,
                 ratio: sums.ratio(),
             }
         };
-        largest.into_iter().take(MOVERS).map(mover).collect()
+        largest.into_iter().map(mover).collect()
     };
     (most(-1.0), most(1.0))
 }

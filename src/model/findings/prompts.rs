@@ -1,5 +1,7 @@
 //! Results that rest on fewer prompts than they seem to.
 
+use foldhash::HashMap;
+
 use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::NoInterval;
@@ -79,9 +81,11 @@ struct Dominant<'a> {
 }
 
 impl<'a> Dominant<'a> {
-    fn among(rows: &[Row<'a>]) -> Option<Self> {
-        let units = by_unit(rows).filter(|unit| unit[0].is_request());
-        let units: Vec<_> = units.filter_map(|unit| Some((&unit[0], total(unit, Row::kept)?))).collect();
+    /// Each request comes with its accepted tokens and rounds.
+    fn among(requests: &[(Row<'a>, [f64; 2])]) -> Option<Self> {
+        let total = |unit: &[(_, [f64; 2])]| unit.iter().map(|it| it.1).fold([0.0; 2], add);
+        let units = requests.chunk_by(|a, b| a.0.unit == b.0.unit);
+        let units = Vec::from_iter(units.map(|unit| (&unit[0].0, total(unit))));
         (units.len() >= FEWEST_UNITS).then_some(())?;
         let [accepted, rounds] = units.iter().map(|unit| unit.1).reduce(add)?;
         let with = 1.0 + accepted / rounds;
@@ -110,7 +114,14 @@ impl<'a> Dominant<'a> {
 
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
     const REMEDY: &str = "Read the output, and add prompts.";
-    if let Some(it) = Dominant::among(subject.rows()) {
+    let (mut requests, mut workloads) =
+        (Vec::with_capacity(subject.rows().len()), HashMap::<_, Vec<_>>::default());
+    for row in subject.rows().iter().filter(|row| row.is_request()) {
+        let Some(kept) = row.kept() else { continue };
+        requests.push((*row, kept));
+        workloads.entry(row.workload).or_default().push((*row, kept));
+    }
+    if let Some(it) = Dominant::among(&requests) {
         let message = format!(
             "The result of {} leans on {}: tokens per round is {:.2} with it and {:.2} without. {REMEDY}",
             subject.name(),
@@ -122,12 +133,13 @@ pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
         return Some(Suspicion { count: 1, weight: 1.0 + it.shift(), message });
     }
     (subject.result.by_workload.len() > 1).then_some(())?;
-    let workloads = subject.study.split_by_label(subject.rows(), |row| row.workload);
-    let mut found: Vec<_> =
-        workloads.iter().filter_map(|(name, rows)| Some((name, Dominant::among(rows)?))).collect();
+    let mut found =
+        Vec::from_iter(workloads.iter().filter_map(|(&name, rows)| Some((name?, Dominant::among(rows)?))));
+    found.sort_by_key(|it| subject.study.rank(Some(it.0)));
     found.sort_by(|a, b| b.1.shift().total_cmp(&a.1.shift()));
     let weight = found.first()?.1.shift().min(1.0);
     let described = found.iter().map(|(workload, it)| {
+        let workload = subject.study.dataset.strings.get(*workload);
         format!("{} ({:.2} with {}, {:.2} without)", quoted(workload), it.with, it.name(subject), it.without)
     });
     let message = format!(

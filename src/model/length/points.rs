@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::model::levels::stated_tokens_per_round;
-use crate::model::row::{Row, by_unit, pooled_tokens_per_round, split_by};
+use crate::model::row::{Row, add, by_unit, pooled_tokens_per_round, split_by};
 use crate::model::study::Study;
 use crate::stats;
 
@@ -22,13 +22,20 @@ pub(crate) struct LengthPoint {
     pub stated: bool,
 }
 
-fn doublings(row: &Row) -> f64 {
-    f64::from(row.prompt_tokens.unwrap_or(1)).log2()
+fn tokens(row: &Row) -> f64 {
+    f64::from(row.prompt_tokens.unwrap_or(1))
+}
+
+/// The doublings of the shortest and the longest prompt.
+fn ends(rows: &[Row]) -> Option<(f64, f64)> {
+    stats::range(rows.iter().map(tokens)).map(|(low, high)| (low.log2(), high.log2()))
 }
 
 /// The geometric mean of the prompts' lengths, in whole tokens.
 pub(super) fn typical_length(rows: &[Row]) -> f64 {
-    stats::mean(rows.iter().map(doublings)).exp2().round()
+    // One logarithm serves sixteen lengths, whose product cannot overflow.
+    let doublings = rows.chunks(16).map(|rows| rows.iter().map(tokens).product::<f64>().log2());
+    (doublings.sum::<f64>() / rows.len() as f64).exp2().round()
 }
 
 /// One point from rows that are sorted by unit.
@@ -61,16 +68,31 @@ pub(super) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
 }
 
 pub(super) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
-    let (low, high) = stats::range(rows.iter().map(doublings)).unwrap_or_default();
-    let bin =
-        |row: &Row| row.kept().map(|_| ((doublings(row) - low) / (high - low) * BINS).min(BINS - 1.0) as u8);
-    split_by(rows, bin).iter().filter_map(|(_, rows)| pooled(rows)).collect()
+    let (low, high) = ends(rows).unwrap_or_default();
+    // Each bin's sums, and its last unit. One pass fills all, since the rows of each lie far apart in memory.
+    let mut bins = [([0.0; 5], None); BINS as usize];
+    for row in rows {
+        let Some([accepted, rounds]) = row.kept() else { continue };
+        let doublings = tokens(row).log2();
+        let (sums, last) = &mut bins[((doublings - low) / (high - low) * BINS).min(BINS - 1.0) as usize];
+        let is_new = last.replace(row.unit) != Some(row.unit);
+        *sums = add(*sums, [accepted, rounds, doublings, 1.0, f64::from(is_new)]);
+    }
+    let point = |[accepted, rounds, doublings, rows, units]: [f64; 5]| LengthPoint {
+        prompt: None,
+        workload: None,
+        prompts: units as usize,
+        prompt_tokens: (doublings / rows).exp2().round(),
+        tokens_per_round: 1.0 + accepted / rounds,
+        stated: false,
+    };
+    bins.iter().filter_map(|(sums, last)| last.map(|_| point(*sums))).collect()
 }
 
 /// One point for each length, where a line may join them: one workload, at a few lengths that span
 /// a doubling. A stated ratio is pooled with nothing, so it must be alone at its length.
 pub(super) fn rungs(rows: &[Row]) -> Option<Vec<LengthPoint>> {
-    let (low, high) = stats::range(rows.iter().map(doublings))?;
+    let (low, high) = ends(rows)?;
     (high - low >= 1.0 && rows.iter().all(|row| row.workload == rows[0].workload)).then_some(())?;
     let lengths = split_by(rows, |row| row.prompt_tokens);
     (lengths.len() <= MOST_RUNGS).then_some(())?;

@@ -99,7 +99,8 @@ fn line<'p, 'r, 'a>(
         let next = strata.len();
         strata.entry(stratum(point)).or_insert(next);
     }
-    let levels = move |row: usize| [strata[&stratum(&points[row])], study.workload_place(points[row].row) as usize];
+    let levels =
+        move |row: usize| [strata[&stratum(&points[row])], study.workload_place(points[row].row) as usize];
     let sizes = points.chunk_by(|a, b| a.row.unit == b.row.unit).map(<[_]>::len);
     let line = Regression::new(Design::with_controls(3, false, sizes, levels, move |row, entries| {
         let point = &points[row];

@@ -13,9 +13,13 @@ fn blocks(page: &Page) -> Vec<Block> {
         return vec![Block::Paragraph(again.into()), command];
     }
     let resampling = page.analysis.resampling;
+    let intervals = format!(
+        "Intervals resample whole prompts with a studentised bootstrap, since the rounds of one request are not independent and a repeated request adds little. Above {} prompts Student's t takes its place. Under 5 prompts there is no interval and no verdict. Where the input does not tell prompts apart, an interval may be over runs or over time, and says so.",
+        resampling.most_units
+    );
     let definitions = [
         "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
-        "Intervals resample whole prompts with a studentised bootstrap, since the rounds of one request are not independent and a repeated request adds little. Above 500 prompts Student's t takes its place. Under 5 prompts there is no interval and no verdict. Where the input does not tell prompts apart, an interval may be over runs or over time, and says so.",
+        &intervals,
         "α is the chance that a draft token is kept, given that those before it were. Its logit is fitted by least squares on log₂ prompt length, segment and depth, holding workload and config fixed, with a wild bootstrap over prompts. Fits describe a typical prompt, so they differ a little from pooled totals.",
         "“Flat” means that the whole interval moves tokens per round by under 5%. “Cannot tell” means that the data allows both no change and one that matters.",
     ];
