@@ -74,7 +74,7 @@ impl CompareOptions {
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
-        let Resampling { confidence, resamples, seed } = Resampling::default();
+        let Resampling { confidence, resamples, seed, .. } = Resampling::default();
         Self { confidence, resamples, seed, run_noise: RUN_NOISE, base: None }
     }
 }
@@ -125,7 +125,7 @@ impl AnalysisOptions {
                 RESAMPLES.end()
             )));
         }
-        let resampling = Resampling { confidence, resamples, seed };
+        let resampling = Resampling { confidence, resamples, seed, ..Resampling::default() };
         Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
     }
 
