@@ -101,7 +101,7 @@ mod tests {
             ("A line", size(LINE_BYTES)),
             ("A line of JSON", size(JSON_LINE_BYTES)),
             ("A row of a table", size(ROW_BYTES)),
-            ("A file that is held whole", size(DOCUMENT_BYTES)),
+            ("What is held whole", size(DOCUMENT_BYTES)),
             ("A campaign file", size(SETTINGS_BYTES)),
             ("A page", size(PAGE_BYTES)),
             ("Unpacked size", format!("{EXPANSION} times its size")),

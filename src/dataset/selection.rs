@@ -38,7 +38,6 @@ impl Dataset {
         if !(is_untouched && self.tag_keys().is_empty()) || self.any(|row| !is_plain(row)) {
             self.rename_group_and_filter(selection, is_untouched)?;
             self.keep_finest_rows();
-            self.report_missing_baselines();
         }
         self.separate_reused_ids();
         Ok(())

@@ -17,6 +17,13 @@ pub(super) fn metric(group: &[ConfigResult], asked: Option<Metric>) -> Metric {
     match asked {
         Some(metric @ (Metric::Speed | Metric::Throughput)) => metric,
         _ if !can_judge(|it| !it.serving.runs.is_empty()) => Metric::Speed,
+        // Throughput is then the client's choice, and tells nothing.
+        _ if group
+            .iter()
+            .all(|it| it.setup.request_rate().is_some() && !sets_the_pace(it) && !is_alone(it)) =>
+        {
+            Metric::Speed
+        }
         _ if !can_judge(|it| it.levels.decode_tokens_per_s.is_some()) => Metric::Throughput,
         _ if group.iter().any(is_alone) || !group.iter().any(sets_the_pace) => Metric::Speed,
         _ => Metric::Throughput,

@@ -62,7 +62,7 @@ impl Setup {
     pub fn shares_condition(&self, other: &Self) -> bool {
         let differing =
             self.settings.iter().filter(|it| other.settings.get(it.0).is_some_and(|theirs| theirs != it.1));
-        differing.map(|it| settings::role(it.0)).all(|role| role != Some(Role::Condition))
+        !{ differing }.any(|it| settings::tells_condition(it.0))
     }
 }
 

@@ -106,15 +106,15 @@ fn two_hundred_equal_configs_have_no_crossover() {
 #[test]
 fn a_large_grid_takes_students_t_from_ten_prompts_and_says_so() {
     let mut table = String::from("config,workload,prompt,prompt_tokens,depth,rounds,accepted\n");
-    for prompt in 0..40_009_usize {
-        // Workloads of ten prompts, and a last one of nine.
-        let (workload, doublings) = (prompt / 10, 6 + prompt % 10);
+    for prompt in 0..40_014_usize {
+        // Workloads of 21 prompts, and a last one of nine.
+        let (workload, doublings) = (prompt / 21, 6 + prompt % 10);
         let accepted = 300 - 10 * doublings + workload % 50 + prompt * prompt % 17;
         table += &format!("k4,w{workload},p{prompt},{},4,100,{accepted}\n", 1 << doublings);
     }
     let report = report_on(&table, &[]);
     let workloads = &report.config("k4")["by_workload"];
-    for (name, method) in [("w0", "student"), ("w4000", "bootstrap")] {
+    for (name, method) in [("w0", "student"), ("w1905", "bootstrap")] {
         assert_eq!(find(workloads, &[("name", name)])["tokens_per_round"]["method"], method);
     }
     assert_eq!(report.effect("prompt_tokens")["verdict"], "falls");

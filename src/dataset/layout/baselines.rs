@@ -89,6 +89,8 @@ struct Part<'p, 'w> {
     common: &'p [&'w Word],
     used: HashSet<&'w str>,
     has_telling_words: bool,
+    /// The words by which a baseline is a variant of another.
+    additions: Vec<Words<'w>>,
 }
 
 impl<'p, 'w> Part<'p, 'w> {
@@ -104,8 +106,15 @@ impl<'p, 'w> Part<'p, 'w> {
         };
         let used = drafting.values().flat_map(|words| keys(words)).collect();
         let (drafting, baselines) = (distinct(drafting), distinct(baselines));
-        let mut part = Self { drafting, baselines, common, used, has_telling_words: false };
-        part.has_telling_words = part.baselines.iter().any(|words| !part.telling(words).is_empty());
+        let mut part =
+            Self { drafting, baselines, common, used, has_telling_words: false, additions: vec![] };
+        let telling = Vec::from_iter(part.baselines.iter().map(|words| part.telling(words)));
+        part.has_telling_words = telling.iter().any(|words| !words.is_empty());
+        for plain in telling.iter().filter(|words| !words.is_empty()) {
+            let variants =
+                telling.iter().filter(|it| it.len() > plain.len() && without(plain, it).is_empty());
+            part.additions.extend(variants.map(|variant| without(variant, plain)));
+        }
         part
     }
 
@@ -151,7 +160,27 @@ impl<'p, 'w> Part<'p, 'w> {
         let fitting = Vec::from_iter(fitting);
         let best = fitting.iter().max_by_key(|it| it.0)?;
         let is_tied = fitting.iter().any(|other| other.0 == best.0 && other.1 != best.1);
-        (!is_tied && !self.has_nearer_twin(words, best.2)).then_some(best.2)
+        let is_anothers = self.has_nearer_twin(words, best.2)
+            || self.has_variant_words(words, best.2)
+            || self.has_word_in_its_place(words, best.2);
+        (!is_tied && !is_anothers).then_some(best.2)
+    }
+
+    /// Whether the config adds to the baseline what one baseline adds to another, as `chat_fp8_k3` does to `chat_off`
+    /// beside `code_off` and `code_fp8_off`.
+    fn has_variant_words(&self, words: &[&Word], baseline: &[&Word]) -> bool {
+        let extra = without(words, baseline);
+        self.additions.iter().any(|added| without(added, &extra).is_empty())
+    }
+
+    /// Whether the config lacks a word that the only baseline shares with others, and has one that names no drafter:
+    /// `moe_mtp` beside `dense_off` and `dense_eagle`.
+    fn has_word_in_its_place(&self, words: &[&Word], baseline: &[&Word]) -> bool {
+        let own = without(words, baseline);
+        self.baselines.len() == 1
+            && !without(&self.used_words(baseline), words).is_empty()
+            && own.iter().any(|word| word.names_speculation())
+            && own.iter().any(|word| !word.names_speculation())
     }
 
     /// Whether another config is this one with more of the baseline's words, as `dense_k3` is to `moe_k3` beside

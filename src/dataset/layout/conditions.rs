@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::runs::Run;
-use crate::dataset::schema::settings::{self, Role, may_be_condition, role};
+use crate::dataset::schema::settings::{may_be_condition, role, tells_condition};
 use crate::dataset::store::{Dataset, Origin};
 use crate::dataset::symbol::Symbol;
 
@@ -18,8 +18,7 @@ pub(super) fn stated(dataset: &Dataset, runs: &[Run]) -> (Vec<Symbol>, Vec<Symbo
     let varying = Vec::from_iter(
         dataset.tag_keys().into_iter().filter(|&key| is_named(key) || values(key, false).len() > 1),
     );
-    // The number of prompts may grow with the load, so a prompt set does not tell a condition.
-    let is_known = |key| role(name(key)) == Some(Role::Condition) && !settings::is(name(key), "prompt_set");
+    let is_known = |key| tells_condition(name(key));
     let known = Vec::from_iter(varying.iter().copied().filter(|&key| is_known(key)));
 
     let is_word =

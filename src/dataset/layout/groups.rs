@@ -1,16 +1,12 @@
 //! Gives each row its group, and keeps the keys and values that each group's name stands for.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 
 use super::grouping;
 use crate::dataset::key::{Key, Value};
 use crate::dataset::schema::settings::{self, CONDITION};
-use crate::dataset::source::Finding;
 use crate::dataset::store::{Dataset, GroupPart};
-use crate::dataset::symbol::{Symbol, natural_order};
-use crate::dataset::words::{listed, quoted};
+use crate::dataset::symbol::Symbol;
 
 /// The one group of `--group none`. It has a name so that an export reads back pooled.
 const POOLED: &str = "all";
@@ -131,28 +127,6 @@ impl Dataset {
             .filter(|pair| pair.0 != pair.1 && heirs[&pair.0] == 1)
             .map(|it| (name(it.1), name(it.0)))
             .collect();
-    }
-
-    /// Tells of the drafting configs that are in a group without a baseline because of a condition that was found.
-    pub(crate) fn report_missing_baselines(&mut self) {
-        let is_grouped = |&key: &Symbol| self.grouped_by.iter().any(|name| name == self.strings.get(key));
-        if !self.conditions.iter().any(is_grouped) {
-            return;
-        }
-        let kinds = self.distinct(|row| (row.group, row.config, row.drafted_nothing()));
-        let baselines = kinds.iter().filter(|it| !kinds.contains(&(it.0, it.1, false)));
-        let served = HashSet::from_iter(baselines.map(|it| it.0));
-        let alone = kinds.iter().filter(|it| !served.contains(&it.0) && !served.is_empty());
-        let mut names = Vec::from_iter(BTreeSet::from_iter(alone.map(|it| self.text(it.1))));
-        names.sort_by(|a, b| natural_order(a, b));
-        if !names.is_empty() {
-            let message = format!(
-                "No single baseline fits {}, so no speed-up is given. Add a run without speculation under the same \
-                 settings, say which part of a path is which with `--path`, or choose one with `--base`.",
-                listed(names.iter().map(|name| quoted(name)), 3)
-            );
-            self.findings.push(Finding::new("ambiguous_baseline", names.len() as u64, message));
-        }
     }
 
     /// The distinct combinations of values under the keys, after each row's place among them.

@@ -101,6 +101,13 @@ pub(crate) fn says_baseline(name: &str) -> bool {
     }) || words.windows(2).any(|pair| pair[0].key == "no" && pair[1].names_speculation())
 }
 
+/// The words that may be marks. The end of a longer key is none: `top_k=5` is not depth 5.
+pub(super) fn loose_words(name: &str) -> Vec<Word> {
+    let is_long = |(key, _): &(&str, &str)| words(key).len() > 1;
+    let cut = |name: String, (key, value)| name.replace(&format!("{key}={value}"), "-");
+    words(&pairs(name).into_iter().filter(is_long).fold(name.to_owned(), cut))
+}
+
 /// Each `key=value` in a name. A key may hold underscores if it is one that we know.
 pub(super) fn pairs(name: &str) -> Vec<(&str, &str)> {
     let pieces = Vec::from_iter(name.split('='));
@@ -147,5 +154,6 @@ mod tests {
             [("model", "q_7b"), ("max_concurrency", "8"), ("x", "y")]
         );
         assert_eq!(pairs("SERVE--max_num_seqs=32-BENCH--top_k=5"), [("max_num_seqs", "32"), ("top_k", "5")]);
+        assert_eq!(loose_words("top_k=5-k=3-c8"), ["k=3", "c8"].map(Word::new));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::path_words::{CONCURRENCY, DEPTH, RATE, Word, pairs, words};
+use super::path_words::{CONCURRENCY, DEPTH, RATE, Word, loose_words, pairs};
 use super::pattern::Pattern;
 use crate::dataset::observation::{Observation, flag};
 use crate::dataset::schema::derive::{Derivations, ROUNDS_FROM_OUTPUT, StandIns};
@@ -104,8 +104,9 @@ pub(crate) fn follow_pattern(
 /// Reads `key=value` and marks such as `k3` and `c32`, where they vary between files. `paths` has each source's
 /// folders and stem, or nothing for a file that needs no more than it states.
 pub(super) fn follow_marks(dataset: &mut Dataset, paths: &[Vec<String>]) {
-    let words =
-        Vec::from_iter(paths.iter().map(|path| Vec::from_iter(path.iter().flat_map(|name| words(name)))));
+    let words = Vec::from_iter(
+        paths.iter().map(|path| Vec::from_iter(path.iter().flat_map(|name| loose_words(name)))),
+    );
     let all_marks = Vec::from_iter(words.iter().flatten().filter_map(Word::mark));
     let numbers = |known: &[&str]| {
         BTreeSet::from_iter(all_marks.iter().filter(|it| known.contains(&it.0)).map(|it| it.1.to_bits()))

@@ -135,6 +135,11 @@ pub(crate) fn makes_groups(name: &str) -> bool {
     matches!(role(name), Some(Role::Load | Role::Condition))
 }
 
+/// The number of prompts may grow with the load, so a prompt set does not tell a condition.
+pub(crate) fn tells_condition(name: &str) -> bool {
+    role(name) == Some(Role::Condition) && !is(name, "prompt_set")
+}
+
 fn has_word(name: &str, list: &str) -> bool {
     let name = name.to_lowercase();
     name.split(|c: char| !c.is_alphabetic()).any(|word| list.split_whitespace().any(|it| it == word))

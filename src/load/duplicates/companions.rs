@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use crate::dataset::layout::file_names::{has_word, stem_path, without_repeat};
-use crate::dataset::layout::path_words::{is_load_mark, words};
+use crate::dataset::layout::path_words::{Word, is_load_mark, words};
 use crate::dataset::schema::derive::is_baseline;
 use crate::dataset::{Covers, Dataset, Observation, SourceId};
 use crate::load::source::discover::Found;
 
 /// Words that say what kind of file it is, and not of which run.
-const KINDS: &str = "server serve serving log logs bench benchmark client result results output out err stdout stderr vllm sglang";
+const KINDS: &str =
+    "server serve serving log logs bench benchmark client result results output out err stdout stderr";
+const ENGINES: [&str; 2] = ["vllm", "sglang"];
 
 /// `files` runs parallel to `dataset.sources`. A file that the user named is taken as it is.
 pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
@@ -19,31 +21,47 @@ pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
         return;
     }
     let is_found = |source: &SourceId| !files[source.0 as usize].is_explicit();
-    let is_warm_up =
-        |file: &Found| stem_path(&file.path).last().is_some_and(|stem| has_word(stem, &["warmup"]));
-    let warm_ups = files.iter().zip(0..).filter(|it| is_warm_up(it.0)).map(|it| SourceId(it.1));
-    let warm_ups = warm_ups.filter(|id| dataset.sources[id.0 as usize].observations > 0);
-    let warm_ups = warm_ups.filter(is_found).collect();
-    remove(dataset, warm_ups, "it is a warm-up");
-    remove(
-        dataset,
-        summaries(dataset).into_iter().filter(is_found).collect(),
-        "the file sums up runs that are read from their own files",
-    );
+    let warm_ups = warm_ups(dataset, files).into_iter().filter(is_found).collect();
+    remove(dataset, warm_ups, |_| true, "it is a warm-up");
+    let summaries = HashSet::from_iter(summaries(dataset).into_iter().filter(is_found));
+    let has_baseline = dataset.any(|row| row.drafted_nothing() && !summaries.contains(&row.source));
+    let is_repeated = |row: &Observation| has_baseline || !row.drafted_nothing();
+    remove(dataset, summaries, is_repeated, "the file sums up runs that are read from their own files");
     let logs = join_logs(dataset, files);
-    remove(dataset, logs, "the benchmark's own results beside this log cover the same run");
+    remove(dataset, logs, |_| true, "the benchmark's own results beside this log cover the same run");
 }
 
-fn remove(dataset: &mut Dataset, sources: HashSet<SourceId>, reason: &str) {
-    for &id in &sources {
-        let source = dataset.source_mut(id);
-        let rows = std::mem::take(&mut source.observations)
+fn remove(
+    dataset: &mut Dataset,
+    sources: HashSet<SourceId>,
+    goes: impl Fn(&Observation) -> bool,
+    reason: &str,
+) {
+    if sources.is_empty() {
+        return;
+    }
+    let mut kept = HashMap::<SourceId, u64>::default();
+    dataset.observations.retain(|row| !(sources.contains(&row.source) && goes(row)));
+    dataset.observations.iter().for_each(|row| *kept.entry(row.source).or_default() += 1);
+    for id in sources {
+        let (source, kept) = (dataset.source_mut(id), kept.get(&id).copied().unwrap_or(0));
+        let rows = std::mem::replace(&mut source.observations, kept).saturating_sub(kept)
             + source.skipped.drain(..).map(|it| it.count).sum::<u64>();
         (0..rows).for_each(|_| source.leave_out(0, reason));
     }
-    if !sources.is_empty() {
-        dataset.observations.retain(|row| !sources.contains(&row.source));
-    }
+}
+
+/// A name such as `no_warmup` or `warmup10` says how a real run was made, and so does a word that every file has.
+fn warm_ups(dataset: &Dataset, files: &[Found]) -> Vec<SourceId> {
+    let is_warm_up = |file: &Found| {
+        let words = stem_path(&file.path).last().map(|stem| words(stem)).unwrap_or_default();
+        let place = words.iter().position(|word| ["warmup", "warmup0", "warmup1"].contains(&&*word.key));
+        let qualifies = |word: &Word| ["no", "without", "with", "after", "post"].contains(&&*word.key);
+        place.is_some_and(|place| !words[..place].last().is_some_and(qualifies))
+    };
+    let read = files.iter().zip(0..).filter(|it| dataset.sources[it.1 as usize].observations > 0);
+    let (warm_ups, runs): (Vec<_>, Vec<_>) = read.partition(|it| is_warm_up(it.0));
+    warm_ups.into_iter().filter(|_| !runs.is_empty()).map(|it| SourceId(it.1)).collect()
 }
 
 /// The tables of totals, each of whose drafting runs is in a file of another format.
@@ -69,14 +87,17 @@ fn summaries(dataset: &Dataset) -> Vec<SourceId> {
 
 /// Gives a benchmark's totals what only its server's log states, and returns the logs that add nothing more.
 fn join_logs(dataset: &mut Dataset, files: &[Found]) -> HashSet<SourceId> {
+    // An engine's name tells runs apart only where there are two engines.
+    let is_named =
+        |engine| files.iter().any(|it| stem_path(&it.path).iter().any(|name| has_word(name, &[engine])));
+    let engines = if ENGINES.into_iter().all(is_named) { &[][..] } else { &ENGINES };
+    let is_kind = |word: &Word| KINDS.split(' ').chain(engines.iter().copied()).any(|kind| kind == word.key);
     let run_of = |source: SourceId, keeps_load: bool| {
         let file = &files[source.0 as usize];
         let all = stem_path(&file.path)
             .into_iter()
             .flat_map(|name| words(&if keeps_load { name } else { without_repeat(&name) }));
-        let own = all.filter(|word| {
-            !KINDS.split(' ').any(|kind| kind == word.key) && (keeps_load || !is_load_mark(word))
-        });
+        let own = all.filter(|word| !is_kind(word) && (keeps_load || !is_load_mark(word)));
         (&file.name, BTreeSet::from_iter(own.map(|word| word.key)))
     };
     let (mut logs, mut totals) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<usize>>::new());
@@ -125,8 +146,9 @@ fn join(dataset: &mut Dataset, log: std::ops::Range<usize>, totals: &[usize]) ->
             dataset.source_mut(row.source).note("the server's log shows that it drafted");
         }
         (row.drafter, row.depth) = (row.drafter.or(first.drafter), row.depth.or(first.depth));
-        if row.check().is_ok() {
-            dataset.observations[index] = row;
+        match row.check() {
+            Ok(()) => dataset.observations[index] = row,
+            Err(_) => have_counts = false,
         }
     }
     have_counts

@@ -51,6 +51,9 @@ pub(super) fn depths<'a>(
         let usual =
             batches.iter().rev().max_by_key(|&batch| batches.iter().filter(|&other| other == batch).count());
         own.retain(|it| Some(&it.1.levels.batch) == usual);
+        if !are_rivals(&Vec::from_iter(own.iter().map(|it| it.1))) {
+            continue;
+        }
         let off =
             study.baseline(group).filter(|_| own.iter().any(|it| it.1.pace.gain().is_some())).and_then(timed);
         advice.extend(advice::advise(study, &[Vec::from_iter(off), own].concat()));

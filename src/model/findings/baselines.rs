@@ -6,7 +6,7 @@ use crate::model::configs::{ConfigResult, quoted_in};
 
 /// The configs must have their paces.
 pub(in crate::model) fn findings(configs: &[ConfigResult]) -> Vec<Finding> {
-    [ambiguous_baseline(configs), queueing(configs)].into_iter().flatten().collect()
+    [several_baselines(configs), no_baseline(configs), queueing(configs)].into_iter().flatten().collect()
 }
 
 fn qualifying(code: &'static str, configs: &[&ConfigResult], message: String) -> Finding {
@@ -20,8 +20,29 @@ fn qualifying(code: &'static str, configs: &[&ConfigResult], message: String) ->
     }
 }
 
-fn ambiguous_baseline(configs: &[ConfigResult]) -> Option<Finding> {
-    let is_timed = |it: &ConfigResult| it.levels.decode_tokens_per_s.or(it.pace.throughput).is_some();
+fn is_timed(config: &ConfigResult) -> bool {
+    config.levels.decode_tokens_per_s.or(config.pace.throughput).is_some()
+}
+
+/// The configs whose group lacks a baseline, where other groups have one.
+fn no_baseline(configs: &[ConfigResult]) -> Option<Finding> {
+    configs.iter().find(|it| it.baseline && is_timed(it))?;
+    let groups = configs.chunk_by(|a, b| a.group == b.group);
+    let alone = groups.filter(|group| group.iter().all(|it| !it.baseline));
+    let found = Vec::from_iter(alone.flatten().filter(|it| is_timed(it)));
+    found.first()?;
+    let is_shared = |name: &str| configs.iter().filter(|it| it.levels.name == name).count() > 1;
+    let name =
+        |it: &&ConfigResult| if is_shared(&it.levels.name) { it.quoted() } else { quoted(&it.levels.name) };
+    let message = format!(
+        "No single baseline fits {}, so no speed-up is given. Add a run without speculation under the same \
+         settings, say which part of a path is which with `--path`, or choose one with `--base`.",
+        listed(found.iter().map(name), 3)
+    );
+    Some(qualifying("ambiguous_baseline", &found, message))
+}
+
+fn several_baselines(configs: &[ConfigResult]) -> Option<Finding> {
     let found = Vec::from_iter(configs.iter().filter(|it| it.pace.has_many_baselines && is_timed(it)));
     let group = &found.first()?.group;
     let baselines = Vec::from_iter(configs.iter().filter(|it| it.baseline && &it.group == group));

@@ -6,7 +6,7 @@ use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::NoInterval;
 use crate::model::pairing::repeat_key;
-use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
+use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round};
 use crate::stats;
 
 /// A prompt is dominant only if leaving it out moves tokens per round by at least this share.

@@ -66,6 +66,41 @@ fn a_config_whose_baseline_is_missing_gets_no_other() {
 }
 
 #[test]
+fn a_missing_baseline_shows_in_the_words_of_the_others() {
+    let variants = [
+        ("chat_off", 0, 10.0),
+        ("chat_k3", 3, 20.0),
+        ("chat_fp8_k3", 3, 30.0),
+        ("code_off", 0, 20.0),
+        ("code_k3", 3, 30.0),
+        ("code_fp8_off", 0, 40.0),
+        ("code_fp8_k3", 3, 50.0),
+    ];
+    assert_eq!(speedups(&folder(&variants).report(&["in"])), [None, Some(2.0), Some(1.25), Some(1.5)]);
+    let drafters = [("dense_off", 0, 10.0), ("dense_eagle_k3", 3, 20.0), ("moe_mtp_k3", 3, 90.0)];
+    assert_eq!(speedups(&folder(&drafters).report(&["in"])), [Some(2.0), None]);
+}
+
+#[test]
+fn a_warm_up_is_left_out_and_a_run_that_speaks_of_one_is_not() {
+    let files = [("off", 0, 10.0), ("a_no_warmup", 2, 20.0), ("b_warmup10", 2, 15.0), ("c_warmup", 2, 5.0)];
+    assert_eq!(speedups(&folder(&files).report(&["in"])), [2.0, 1.5].map(Some));
+    assert_eq!(speedups(&folder(&[("off_warmup", 0, 10.0), files[3]]).report(&["in"])), [Some(0.5)]);
+}
+
+#[test]
+fn nested_settings_of_one_name_are_two_settings() {
+    let sandbox = Sandbox::new();
+    let runs = [("bf16", 1.0, 10.0), ("bf16", 2.5, 20.0), ("int8", 1.0, 50.0), ("int8", 2.5, 60.0)];
+    for (name, (cache, length, speed)) in ["n", "e", "s", "w"].into_iter().zip(runs) {
+        let file = json!({"weights": {"format": "bf16"}, "cache": {"format": cache},
+            "outcome": {"num_requests": 9, "mean_accept_len": length, "decode_tok_s": speed}});
+        sandbox.write(&format!("in/{name}.json"), file.to_string());
+    }
+    assert_eq!(speedups(&sandbox.report(&["in"])), [2.0, 1.2].map(Some));
+}
+
+#[test]
 fn the_order_of_words_tells_baselines_apart() {
     let files = [("a-b-off", 0, 10.0), ("a-b-on", 2, 20.0), ("b-a-off", 0, 50.0), ("b-a-on", 2, 60.0)];
     assert_eq!(speedups(&folder(&files).report(&["in"])), [Some(2.0), Some(1.2)]);
@@ -150,7 +185,11 @@ fn a_servers_log_and_its_benchmark_are_one_run() {
     let first_start = String::from_iter(
         read("server.log").split_inclusive('\n').filter(|it| it.contains("SpecDecoding")).take(2),
     );
-    sandbox.write("in/eagle/server.log", first_start).write("in/eagle/bench.json", read("bench-serve.json"));
+    sandbox.write("in/eagle/server.log", &first_start).write("in/eagle/bench.json", read("bench-serve.json"));
     assert_eq!(items(&sandbox.report(&["in"]).json["configs"]).len(), 1);
     assert_says(&sandbox.ok(&["inspect", "in"]), "cover the same run");
+
+    let sandbox = Sandbox::new();
+    sandbox.write("in/vllm/server.log", &first_start).write("in/sglang/bench.json", read("bench-serve.json"));
+    assert_eq!(items(&sandbox.report(&["in"]).json["configs"]).len(), 2);
 }
