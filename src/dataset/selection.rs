@@ -95,7 +95,10 @@ impl Dataset {
             _ if names.len() < 2 => Err(format!(
                 "a comparison needs two configs, and the input holds only {known}; add another input, or split it with --by"
             )),
-            None => Err(format!("say which config is the base, with --base NAME; the input holds {known}")),
+            None => Err(format!(
+                "say which config is the base, with --base NAME; the input holds {known}. \
+                 To set each config of a sweep against its own baseline, use `draftfit report`"
+            )),
             Some(base) if !names.contains(&base) => {
                 Err(format!("--base: no config is named {}; the input holds {known}", quoted(base)))
             }

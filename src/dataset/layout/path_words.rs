@@ -51,6 +51,10 @@ impl Word {
         Some((letters.trim_matches('.'), number.trim_start_matches('.').parse().ok()?))
     }
 
+    pub fn is_date(&self) -> bool {
+        self.key.len() >= 8 && is_year(&self.text)
+    }
+
     pub fn names_speculation(&self) -> bool {
         SPECULATION.contains(&self.key.strip_prefix("no").unwrap_or(&self.key))
     }

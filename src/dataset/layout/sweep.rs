@@ -8,7 +8,7 @@ use super::baselines::{self, match_baselines};
 use super::file_names::{stem_path, without_repeat};
 use super::path_words::Word;
 use super::runs::{Run, config_words, runs};
-use super::{conditions, found, paths};
+use super::{conditions, found, paths, prompt_sets};
 use crate::dataset::observation::Covers;
 use crate::dataset::schema::settings::{CONDITION, Role, makes_groups, role};
 use crate::dataset::source::SourceId;
@@ -48,6 +48,7 @@ pub(crate) fn lay_out(dataset: &mut Dataset, files: &[File]) {
     paths::follow_marks(dataset, &only(|file| !file.is_complete));
     let mut unused = found::add_as_tags(dataset);
     spell_numbers_alike(dataset);
+    prompt_sets::restore(dataset);
     let is_outright = dataset.origins.values().any(|&origin| origin == Origin::Flag);
     if is_outright || !unused.is_empty() || dataset.any(|row| row.drafted_nothing()) {
         let runs = runs(dataset);
@@ -147,7 +148,10 @@ fn name_drafters(dataset: &mut Dataset, runs: &[Run], words: &HashMap<Symbol, Ve
         let stated =
             arms.iter().filter_map(|key| Some(Word::new(dataset.strings.get(*run.settings.get(key)?))));
         let stated = Vec::from_iter(stated);
-        let own = Vec::from_iter(words[&run.config].iter().filter(|word| !of_baselines.contains(&word.key)));
+        let is_own = |word: &&Word| {
+            !(of_baselines.contains(&word.key) || word.is_date() || without_repeat(&word.text).is_empty())
+        };
+        let own = Vec::from_iter(words[&run.config].iter().filter(is_own));
         let name = baselines::text(&if own.is_empty() { stated.iter().collect() } else { own });
         names.insert(Some(run.config), dataset.label(if name.is_empty() { UNNAMED } else { &name }));
     }

@@ -75,6 +75,7 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Repeat, "repetition rep trial repeat run_number"),
     (Role::Outcome, "finish_reason"),
     (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),
+    (Role::Figure, "failed_requests"),
     (Role::Figure, "total_input_tokens"),
     (Role::Figure, "total_output_tokens total_generated_tokens total_completion_tokens"),
     (Role::Figure, "duration_s benchmark_duration_s wall_time_s duration"),

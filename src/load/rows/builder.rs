@@ -209,7 +209,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     fn is_total(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {
         row.covers == Covers::Run
             || !values.has(Field::Prompt)
-                && (self.mapping.has_run_sized_counts
+                && (self.mapping.holds_runs
                     || self.names_totals
                     || totals::counts_requests(raw, &self.mapping))
     }

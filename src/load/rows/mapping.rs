@@ -1,6 +1,6 @@
 //! The part that each column of one file plays, settled once and not for each row.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::raw::{RawRow, Sample};
 use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
@@ -10,7 +10,7 @@ use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::settings::{Role, Setting};
 use crate::dataset::schema::text::{is_prompt_text, is_prose, names_private, names_text};
 use crate::dataset::schema::values::Reader;
-use crate::dataset::words::quoted;
+use crate::dataset::words::{folded, quoted};
 use crate::dataset::{Dataset, Symbol};
 
 /// With nothing else to go by, so many accepted tokens are more than one request's.
@@ -36,8 +36,8 @@ pub(crate) struct Mapping<'a> {
     pub notes: Vec<String>,
     /// The column of each figure of a whole run, by our name for it.
     pub figures: BTreeMap<&'static str, usize>,
-    /// No column tells of a request, and every count of accepted tokens is too large for one.
-    pub has_run_sized_counts: bool,
+    /// The values show that each row is a whole run.
+    pub holds_runs: bool,
     /// The columns are as `export` writes them, so no name is guessed at and no value is changed.
     pub is_exported: bool,
     pub renames: &'a Columns,
@@ -65,7 +65,7 @@ impl<'a> Mapping<'a> {
         doubted: &[Field],
         dataset: &mut Dataset,
     ) -> Self {
-        let (columns, date_order, notes, figures, has_run_sized_counts) = Default::default();
+        let (columns, date_order, notes, figures, holds_runs) = Default::default();
         let is_exported = is_exported(sample);
         let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
         let mut mapping = Self {
@@ -74,7 +74,7 @@ impl<'a> Mapping<'a> {
             date_order,
             notes,
             figures,
-            has_run_sized_counts,
+            holds_runs,
             is_exported,
             renames,
             best,
@@ -83,7 +83,7 @@ impl<'a> Mapping<'a> {
         mapping.extend(&sample.header, sample, dataset);
         mapping.learn_habits(sample);
         mapping.find_figures(dataset);
-        mapping.has_run_sized_counts = mapping.are_run_sized(sample);
+        mapping.holds_runs = mapping.are_run_sized(sample) || mapping.are_benchmarks(sample);
         mapping
     }
 
@@ -250,6 +250,17 @@ impl<'a> Mapping<'a> {
         });
         [Field::Request, Field::Segment, Field::OutputTokens].iter().all(|&field| self.alias(field).is_none())
             && accepted.flatten().filter(|&count| count > 0).min() >= Some(RUN_SIZED)
+    }
+
+    /// Whether each row has a load and a server's throughput of its own. The requests of one run would share it.
+    fn are_benchmarks(&self, sample: &Sample) -> bool {
+        let Some(&column) = self.figures.get("output_throughput") else { return false };
+        let values = Vec::from_iter(sample.values(column));
+        // Its other names, such as `output_tok_s`, may be a request's speed.
+        folded(&self.columns[column].name).ends_with("outputthroughput")
+            && self.alias(Field::Batch).is_some()
+            && [Field::Request, Field::Segment].iter().all(|&field| self.alias(field).is_none())
+            && 2 * BTreeSet::from_iter(&values).len() > values.len()
     }
 
     fn find_figures(&mut self, dataset: &mut Dataset) {

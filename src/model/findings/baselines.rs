@@ -47,7 +47,7 @@ fn several_baselines(configs: &[ConfigResult]) -> Option<Finding> {
     let group = &found.first()?.group;
     let baselines = Vec::from_iter(configs.iter().filter(|it| it.baseline && &it.group == group));
     let message = format!(
-        "No speed-up is given for {}, since there are {} to divide by: {}. Name one with {}, or part the runs with `--group`.",
+        "No speed-up is given for {}, since there are {} to divide by: {}. Name one with {}, or part the runs with `--path` or `--group`.",
         listed(found.iter().map(|it| it.quoted()), 2),
         counted(baselines.len(), "baseline"),
         listed(baselines.iter().map(|it| quoted(&it.levels.name)), 3),

@@ -243,7 +243,8 @@ fn a_config_without_its_baseline_never_gets_another() {
     for (name, baseline) in removed {
         let all = files(name);
         let whole = analysed(&all);
-        let report = analysed(&all.into_iter().filter(|file| !file.0.contains(baseline)).collect());
+        let is_left = |path: &str| !path.contains(baseline) && path != "summary.csv";
+        let report = analysed(&all.into_iter().filter(|file| is_left(&file.0)).collect());
         let with_speedup =
             |report| Vec::from_iter(speedups(report).into_iter().filter(|it| it.contains("Some")));
         let (before, after) = (with_speedup(&whole), with_speedup(&report));
@@ -252,4 +253,13 @@ fn a_config_without_its_baseline_never_gets_another() {
             "{name} without {baseline}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs the folders of real sweeps"]
+fn a_summary_gives_the_baseline_that_has_no_file_of_its_own() {
+    let all = files("vllm-bench-sweep");
+    let whole = analysed(&all);
+    let report = analysed(&all.into_iter().filter(|file| !file.0.contains("SERVE--off")).collect());
+    assert_eq!(speedups(&report), speedups(&whole));
 }

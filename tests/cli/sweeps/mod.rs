@@ -101,6 +101,68 @@ fn nested_settings_of_one_name_are_two_settings() {
 }
 
 #[test]
+fn a_table_of_throughputs_is_a_table_of_runs() {
+    let mut table = String::from("hardware,drafter,k,concurrency,output_throughput,acceptance_length\n");
+    for (card, users, plain, drafting) in
+        [("a", 8, 100, 150), ("a", 64, 400, 300), ("b", 8, 50, 125), ("b", 64, 200, 260)]
+    {
+        table += &format!("{card},none,0,{users},{plain},1.0\n{card},eagle,2,{users},{drafting},2.2\n");
+    }
+    let report = report_on(&table, &[]);
+    let turns =
+        items(&report.json["load_curves"]).iter().map(|it| json!([it["condition"], it["pays_up_to"]]));
+    assert_eq!(Vec::from_iter(turns), [json!([{"hardware": "a"}, 8]), json!([{"hardware": "b"}, 64])]);
+}
+
+#[test]
+fn numbered_files_of_throughputs_are_runs_with_their_settings() {
+    let sandbox = Sandbox::new();
+    let runs = [("a", 0, 100), ("a", 2, 150), ("b", 0, 50), ("b", 2, 125)];
+    for (index, (card, depth, throughput)) in runs.into_iter().enumerate() {
+        let file = json!({"setup": {"machine": {"card": card}, "load": {"concurrency": 8}, "depth": depth},
+            "results": {"output_throughput": throughput, "output_tokens": 900, "num_drafts": 200 * depth,
+                "num_draft_tokens": 400 * depth, "num_accepted_tokens": 250 * depth}});
+        sandbox.write(&format!("in/run_00{index}.json"), file.to_string());
+    }
+    let report = sandbox.report(&["in"]);
+    assert_near(&report.config("run_001")["throughput_speedup"], 1.5, 1e-9);
+    assert_near(&report.config("run_003")["throughput_speedup"], 2.5, 1e-9);
+}
+
+#[test]
+fn a_run_with_a_failed_request_keeps_its_baseline() {
+    let sandbox = Sandbox::new();
+    let text = std::fs::read_to_string(fixture("engines/vllm/bench-serve.json")).unwrap();
+    let mut drafting: Value = serde_json::from_str(&text).unwrap();
+    let mut plain = drafting.clone();
+    plain.as_object_mut().unwrap().retain(|key, _| !key.starts_with("spec_decode") && !key.contains("itl"));
+    plain["output_throughput"] = json!(drafting["output_throughput"].as_f64().unwrap() / 2.0);
+    plain["duration"] = json!(drafting["duration"].as_f64().unwrap() * 2.0);
+    drafting["completed"] = json!(plain["completed"].as_u64().unwrap() - 1);
+    (drafting["failed"], drafting["total_input_tokens"]) = (json!(1), json!(410));
+    plain["failed"] = json!(0);
+    sandbox.write("in/off.json", plain.to_string()).write("in/eagle.json", drafting.to_string());
+    let report = sandbox.report(&["in"]);
+    let drafting = items(&report.json["configs"]).iter().find(|it| it["baseline"] == false).unwrap();
+    assert_near(&drafting["throughput_speedup"], 2.0, 1e-9);
+}
+
+#[test]
+fn a_date_names_no_drafter() {
+    let files = [
+        ("2026-03-10_off_c1", 0, 10.0),
+        ("2026-03-10_off_c8", 0, 8.0),
+        ("2026-03-12_eagle_k2_c1", 2, 20.0),
+        ("2026-03-12_eagle_k2_c8", 2, 12.0),
+        ("2026-03-14_eagle_k4_c1", 4, 25.0),
+        ("2026-03-14_eagle_k4_c8", 4, 9.0),
+    ];
+    let report = folder(&files).report(&["in"]);
+    let [curve] = items(&report.json["load_curves"]) else { panic!("not one curve") };
+    assert_eq!(Vec::from_iter(items(&curve["points"]).iter().map(|it| &it["best_depth"])), [4, 2]);
+}
+
+#[test]
 fn the_order_of_words_tells_baselines_apart() {
     let files = [("a-b-off", 0, 10.0), ("a-b-on", 2, 20.0), ("b-a-off", 0, 50.0), ("b-a-on", 2, 60.0)];
     assert_eq!(speedups(&folder(&files).report(&["in"])), [Some(2.0), Some(1.2)]);

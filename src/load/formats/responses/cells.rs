@@ -79,7 +79,8 @@ impl<'h> Cells<'h> {
             known.covers = Covers::Run;
         }
         // A request's own values are seldom settings, but a total's are.
-        let first = if known.covers == Covers::Run { usize::from(site.is_flat) } else { site.own().len() };
+        let may_be_total = known.covers == Covers::Run || self.has_column("output_throughput");
+        let first = if may_be_total { usize::from(site.is_flat) } else { site.own().len() };
         let found =
             Vec::from_iter(site.nodes[first..].iter().map(|node| node.found(names, source))).join(" ");
         self.add(&tag(&format!("{TAG_PREFIX}{FOUND}"), &found, Reach::Shared))?;

@@ -133,6 +133,7 @@ impl Total {
         self.requests = finished;
         if let Some(failed) = failed.filter(|&failed| failed > 0) {
             self.caveats.push((FAILED, counted(failed, "request")));
+            self.figure("failed_requests", Some(failed as f64));
         }
         match finished {
             None => Err(Skip::bad("the count of finished requests is missing")),
