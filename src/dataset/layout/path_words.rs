@@ -120,11 +120,11 @@ pub(super) fn pairs(name: &str) -> Vec<(&str, &str)> {
         let piece: &str = pieces[index];
         let after_separator = piece.rfind(|c| is_separator(c) && c != '_' && c != '.').map(|at| at + 1);
         let whole = after_separator.or((index == 0).then_some(0));
-        let starts = piece.match_indices('_').map(|it| it.0 + 1).filter(|&at| Some(at) > whole);
+        let mut starts = piece.match_indices('_').map(|it| it.0 + 1).filter(|&at| Some(at) > whole);
         let is_known =
             |&at: &usize| Alias::find(&piece[at..]).is_some() || Setting::find(&piece[at..]).is_some();
         let known = whole.into_iter().chain(starts.clone()).find(is_known).filter(|&at| piece.len() - at > 1);
-        known.or(whole).or(starts.last()).unwrap_or(piece.len())
+        known.or(whole).or(starts.next_back()).unwrap_or(piece.len())
     };
     let pair = |index: usize| {
         let end = if index + 1 < pieces.len() { key_start(index) } else { pieces[index].len() };
