@@ -84,7 +84,7 @@ pub(crate) fn answer(
     let flags = [options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
     let question = model::Question {
         command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
-        metric: comparing.map(|it| it.metric),
+        metrics: comparing.map(CompareOptions::metrics).unwrap_or_default(),
         gate: comparing.and_then(|it| it.gate),
         ..options.question()?
     };

@@ -53,6 +53,8 @@ pub struct CompareOptions {
     pub gate: Option<f64>,
     /// What is judged. Across depths it is speed, or throughput under load.
     pub metric: Metric,
+    /// Further metrics that the gate judges. The worst outcome decides.
+    pub more_metrics: Vec<Metric>,
 }
 
 impl CompareOptions {
@@ -65,8 +67,15 @@ impl CompareOptions {
         }
     }
 
+    /// Each once, in the order given.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        let all = [&[self.metric][..], &self.more_metrics].concat();
+        (0..all.len()).filter(|&at| !all[..at].contains(&all[at])).map(|at| all[at]).collect()
+    }
+
     pub(crate) fn flags(&self) -> Vec<String> {
-        let metric = self.metric.is_timed().then(|| ["--metric".into(), self.metric.word().into()]);
+        let words = Vec::from_iter(self.metrics().into_iter().map(Metric::word)).join(",");
+        let metric = (self.metrics() != [Metric::default()]).then(|| ["--metric".into(), words]);
         let gate = self.gate.map(|margin| ["--gate".into(), margin.to_string()]);
         metric.into_iter().chain(gate).flatten().collect()
     }

@@ -17,7 +17,7 @@ const BENCHMARK: &str = "--depths 7 --workloads chat --spread 0.5 --decay 0 --le
 const PROMPTS: [u32; 3] = [5, 10, 40];
 const MIXES: [(&str, &str); 2] = [("plain", ""), ("lopsided", "--lopsided")];
 pub(super) const FALSE_ALARMS: RangeInclusive<f64> = 0.0..=0.06;
-const UNJUDGED: RangeInclusive<f64> = 0.0..=1.0;
+pub(super) const UNJUDGED: RangeInclusive<f64> = 0.0..=1.0;
 
 /// A line of a table: what is counted, its rate at each size, and its target.
 type Line<const N: usize> = (String, [Rate; N], RangeInclusive<f64>);
@@ -191,7 +191,7 @@ fn the_studies_count_what_compare_reports() {
         for metric in [Metric::TokensPerRound, Metric::Speed] {
             let (base, margin) = (Some("arm0".into()), Some(0.05));
             let analysis =
-                analyse(&pair, Question { base, metric: Some(metric), gate: margin, ..Question::default() });
+                analyse(&pair, Question { base, metrics: vec![metric], gate: margin, ..Question::default() });
             let reported = analysis.comparisons.iter().find(|it| it.metric == metric).unwrap();
             let ranking = analysis.rankings.iter().find(|it| it.metric == Metric::TokensPerRound).unwrap();
             let ours = ratio(&pair, metric);

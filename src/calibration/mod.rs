@@ -11,6 +11,7 @@ mod grids;
 mod levels;
 mod population;
 mod reference;
+mod totals;
 
 use std::env;
 use std::ops::RangeInclusive;

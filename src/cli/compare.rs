@@ -28,9 +28,9 @@ pub(super) struct Arguments {
     /// Test for a loss beyond this margin, as in 2%
     #[arg(long, value_name = "MARGIN", value_parser = fraction)]
     gate: Option<f64>,
-    /// What to judge; across depths it is speed, or throughput under load
-    #[arg(long, value_name = "METRIC", default_value = "tokens-per-round")]
-    metric: Judged,
+    /// What to judge, or several with commas; across depths it is speed, or throughput under load
+    #[arg(long, value_name = "METRIC", default_value = "tokens-per-round", value_delimiter = ',')]
+    metric: Vec<Judged>,
     /// Exit with 0 or 1, in place of 3, when the gate is inconclusive
     #[arg(long, value_name = "OUTCOME", requires = "gate")]
     on_inconclusive: Option<Fallback>,
@@ -59,12 +59,13 @@ enum Fallback {
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let Reporting { templates, print, reading, intervals } = arguments.shared;
     let mut options = intervals.options(Default::default())?;
-    let metric = match arguments.metric {
+    let mut metrics = arguments.metric.iter().map(|metric| match metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
         Judged::Throughput => Metric::Throughput,
-    };
-    let comparing = CompareOptions { gate: arguments.gate, metric };
+    });
+    let metric = metrics.next().unwrap_or_default();
+    let comparing = CompareOptions { gate: arguments.gate, metric, more_metrics: metrics.collect() };
     comparing.check()?;
     options.base = arguments.base;
     let flags = crate::LoadOptions { has_base: true, ..reading.options() };

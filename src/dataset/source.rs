@@ -46,6 +46,9 @@ pub(crate) enum Skip {
 }
 
 impl Skip {
+    pub const FAILED: Self = Self::Rule("the request failed");
+    pub const FAILED_TURNS: Self = Self::bad("generation failed (every turn is `ERROR` or has no counts)");
+
     pub const fn bad(reason: &'static str) -> Self {
         Self::Bad(Cow::Borrowed(reason))
     }
@@ -86,6 +89,13 @@ impl Source {
     /// Counts a sound row that a rule of the format leaves out.
     pub fn leave_out(&mut self, line: u32, reason: &str) {
         self.skip(line, reason, false);
+    }
+
+    pub fn failed_requests(&self) -> u64 {
+        let is_failure = |it: &&Skipped| {
+            [Skip::FAILED, Skip::FAILED_TURNS].iter().any(|known| known.reason() == it.reason)
+        };
+        self.skipped.iter().filter(is_failure).map(|it| it.count).sum()
     }
 
     pub fn note(&mut self, note: &str) {

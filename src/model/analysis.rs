@@ -38,7 +38,7 @@ pub(crate) struct Analysis {
     pub load_curves: Vec<load::LoadCurve>,
     pub comparisons: Vec<compare::Comparison>,
     pub rankings: Vec<compare::Ranking>,
-    /// What `compare` was asked to judge; `None` for a report.
+    /// The first metric that `compare` was asked to judge; `None` for a report.
     pub metric: Option<Metric>,
     pub gate: Option<Gate>,
     pub gate_results: Vec<compare::GateResult>,
@@ -60,21 +60,21 @@ pub(crate) struct Question {
     pub resampling: Resampling,
     pub run_noise: f64,
     pub base: Option<String>,
-    /// Set for `compare`.
-    pub metric: Option<Metric>,
+    /// What `compare` judges; the first leads. Empty for a report.
+    pub metrics: Vec<Metric>,
     pub gate: Option<f64>,
     pub command: String,
 }
 
 impl Default for Question {
     fn default() -> Self {
-        let (resampling, base, metric, gate, command) = Default::default();
-        Self { resampling, run_noise: RUN_NOISE, base, metric, gate, command }
+        let (resampling, base, metrics, gate, command) = Default::default();
+        Self { resampling, run_noise: RUN_NOISE, base, metrics, gate, command }
     }
 }
 
 pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
-    let Question { resampling, run_noise, base, metric, gate, command } = question;
+    let Question { resampling, run_noise, base, metrics, gate, command } = question;
     let base = base.map(|name| dataset.labelled(&name).to_owned());
     let is_split = dataset.any(|row| row.segment.is_some());
     let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
@@ -85,12 +85,11 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let alone = configs.clone();
     let (Compared { depth_advice, best_depths, comparisons, rankings }, (segments, breakdowns, findings)) =
         rayon::join(
-            || within_groups(study, &mut configs, metric),
+            || within_groups(study, &mut configs, &metrics),
             || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
         );
-    let gated = |(margin, base): (f64, String)| {
-        compare::gate(&configs, &comparisons, &base, margin, metric.unwrap_or_default())
-    };
+    let gated =
+        |(margin, base): (f64, String)| compare::gate(&configs, &comparisons, &base, margin, &metrics);
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
     let mut analysis = Analysis {
         schema: 1,
@@ -112,7 +111,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         depth_advice,
         comparisons,
         rankings,
-        metric,
+        metric: metrics.first().copied(),
         run_noise,
         gate: gate_results.iter().map(|result| result.outcome).max(),
         gate_results,
@@ -149,7 +148,7 @@ struct Compared {
 }
 
 /// Sets the configs of each group against each other, and fills in what that adds to their results.
-fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: Option<Metric>) -> Compared {
+fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: &[Metric]) -> Compared {
     let mut all = Compared::default();
     for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
         let decided_by = deciding::metric(results, asked);
@@ -161,7 +160,7 @@ fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: Option<Metr
         let advice = depth::depths(study, group, results, arms.deciding());
         // `compare` is about the base, so a group without it has nothing to say.
         let (comparisons, rankings) = match asked {
-            Some(_) if group.iter().all(|config| Some(config.name) != study.base.as_deref()) => {
+            [_, ..] if group.iter().all(|config| Some(config.name) != study.base.as_deref()) => {
                 (vec![], vec![])
             }
             _ => compare::compare(study, group, results, &arms),

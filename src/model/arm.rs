@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::levels::{self, commonest_batch};
 use super::row::{Row, Rows, add, by_unit};
 use super::study::Study;
+use super::totals::requests_of_totals;
 
 /// What configs are compared on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -59,6 +60,8 @@ pub(crate) struct Arm<'a> {
     pub(super) prompts: Vec<Prompt>,
     /// For throughput, the tokens and seconds of each run.
     pub(super) runs: Vec<[f64; 2]>,
+    /// For tokens per round from totals, the requests behind them.
+    pub(super) requests: Option<usize>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
 }
@@ -120,15 +123,16 @@ impl<'a> Arm<'a> {
             Metric::Speed => levels::speed(study, &all)?.value,
             Metric::TokensPerRound => levels::tokens_per_round(study, &all)?.value,
         };
+        let requests = requests_of_totals(study, &all).filter(|_| !metric.is_timed());
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
-        Some(Self { metric, rows, prompts, runs: vec![], level })
+        Some(Self { metric, rows, prompts, runs: vec![], requests, level })
     }
 
     /// An arm for throughput, which has no prompts to pair and no parts.
     pub fn of_runs(rows: &'a [Row<'a>], runs: &[[f64; 2]]) -> Option<Self> {
         let [tokens, seconds] = runs.iter().copied().reduce(add)?;
         let (metric, rows, runs) = (Metric::Throughput, Rows::All(rows), runs.to_vec());
-        Some(Self { metric, rows, prompts: vec![], runs, level: tokens / seconds })
+        Some(Self { metric, rows, prompts: vec![], runs, requests: None, level: tokens / seconds })
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
@@ -143,7 +147,7 @@ impl<'a> Arm<'a> {
         }
         let arm = |(key, (rows, Tally { whole, prompts, .. }))| {
             let (metric, rows) = (self.metric, Rows::Some(rows));
-            (key, Self { metric, rows, prompts, runs: vec![], level: whole[0] / whole[1] })
+            (key, Self { metric, rows, prompts, runs: vec![], requests: None, level: whole[0] / whole[1] })
         };
         let mut arms: Vec<(K, Self)> = parts.into_iter().map(arm).collect();
         arms.sort_unstable_by(|a, b| a.0.cmp(&b.0));

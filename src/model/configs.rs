@@ -10,6 +10,7 @@ use super::cases::FitCase;
 use super::depth::curve::DepthPoint;
 use super::depth::decay::Decay;
 use super::estimate::{Estimate, NoInterval};
+use super::failures::Failures;
 use super::length::curve::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
@@ -47,6 +48,8 @@ pub(crate) struct ConfigResult {
     pub formats: BTreeSet<&'static str>,
     /// Only where tokens per round has no interval.
     pub noise_floor: Option<NoiseFloor>,
+    #[serde(skip)]
+    pub failures: Failures,
     pub serving: Serving,
     pub saturated: Option<Saturation>,
     pub by_workload: Vec<Levels>,
@@ -92,6 +95,7 @@ impl ConfigResult {
             levels,
             formats: sources.map(|source| source.format).collect(),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
+            failures: Failures::of(study, config),
             serving,
             group: config.group_name(),
             setup: Setup::of(study, config),

@@ -9,13 +9,14 @@ const KEEPS_UP_AT: f64 = 0.8;
 const SEVERAL_USERS: f64 = 1.5;
 
 /// Speed or throughput. `asked` is `--metric`, which overrides the rule.
-pub(super) fn metric(group: &[ConfigResult], asked: Option<Metric>) -> Metric {
+pub(super) fn metric(group: &[ConfigResult], asked: &[Metric]) -> Metric {
     let can_judge = |has: fn(&ConfigResult) -> bool| {
         let mut baselines = group.iter().filter(|it| it.baseline).peekable();
         group.iter().filter(|it| has(it)).count() > 1 && (baselines.peek().is_none() || baselines.any(has))
     };
-    match asked {
-        Some(metric @ (Metric::Speed | Metric::Throughput)) => metric,
+    // Throughput is compared only where it decides, so it comes first.
+    match [Metric::Throughput, Metric::Speed].into_iter().find(|metric| asked.contains(metric)) {
+        Some(metric) => metric,
         _ if !can_judge(|it| !it.serving.runs.is_empty()) => Metric::Speed,
         // Throughput is then the client's choice, and tells nothing.
         _ if group

@@ -34,6 +34,8 @@ pub(crate) enum Over {
     Time,
     /// Requests, from the mean and deviation that a source states.
     StatedSpread,
+    /// Requests, from a deviation that is only assumed.
+    AssumedSpread,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

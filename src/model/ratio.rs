@@ -10,7 +10,7 @@ use super::estimate::{Estimate, NoInterval, Over, Units};
 use super::pairing::{Pair, pair};
 use super::row::{FEWEST_UNITS, by_unit};
 use super::study::Study;
-use super::totals::stated_speed;
+use super::totals::{assumed_margin, stated_speed};
 use crate::stats::{self, Margin, Member, Method, Resampling, Statistic};
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -145,7 +145,7 @@ fn apart<'a>(
     resampling: &Resampling,
 ) -> (Estimate, usize) {
     let value = arms[1].level / arms[0].level;
-    if arms.iter().any(|arm| arm.rows.is_empty()) {
+    if arms.iter().any(|arm| arm.rows.is_empty() && arm.requests.is_none()) {
         return (Estimate::bare(value, Over::Requests, 1, NoInterval::Stated), 0);
     }
     let [base, candidate] = arms.map(|arm| Alone::of(study, arm, resampling));
@@ -156,8 +156,13 @@ fn apart<'a>(
     if (margin.is_none() || is_by_run) && !member.units.is_empty() {
         return (of_pairs(member, None), member.units.len());
     }
-    let units = base.units.min(candidate.units);
-    let estimate = Estimate::around(value, base.over.max(candidate.over), units, margin, f64::exp);
+    // An assumption is named only where a bound rests on it.
+    let is_shown = |arm: &&Alone| margin.is_some() || arm.over != Over::AssumedSpread;
+    let shown = || [&base, &candidate].into_iter().filter(is_shown);
+    let over = shown().map(|arm| arm.over).max().unwrap_or(Over::Runs);
+    let is_counted = |arm: &&Alone| over != Over::AssumedSpread || arm.over == over;
+    let units = shown().filter(is_counted).map(|arm| arm.units).min().unwrap_or(1);
+    let estimate = Estimate::around(value, over, units, margin, f64::exp);
     (estimate, if shares_all { member.units.len() } else { 0 })
 }
 
@@ -174,10 +179,18 @@ impl Alone {
             return Self::over(&Units { over: Over::Runs, sums: arm.runs.clone() }, resampling);
         }
         let stated = stated_speed(study, &arm.rows, resampling).filter(|_| arm.metric == Metric::Speed);
-        match (stated, Units::of(study, &arm.rows, |row| arm.metric.sums(row))) {
+        let measured = match (stated, Units::of(study, &arm.rows, |row| arm.metric.sums(row))) {
             (Some((margin, units)), _) => Self { margin: Some(margin), over: Over::StatedSpread, units },
             (None, Some(units)) => Self::over(&units, resampling),
             (None, None) => Self { margin: None, over: Over::Requests, units: 0 },
+        };
+        match arm.requests.filter(|_| measured.margin.is_none()) {
+            Some(units) => Self {
+                margin: Some(assumed_margin(arm.level, units, resampling)),
+                over: Over::AssumedSpread,
+                units,
+            },
+            None => measured,
         }
     }
 

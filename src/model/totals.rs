@@ -3,10 +3,14 @@
 use serde::Serialize;
 
 use super::positions::sound_positions;
-use super::row::{Row, total};
+use super::row::{FEWEST_UNITS, Row, split_by, total};
 use super::study::Study;
 use crate::dataset::Covers;
 use crate::stats::{Margin, Method, Resampling};
+
+/// The relative deviation that one request is assumed to add to pooled tokens per round. It is more than all but
+/// the wildest real runs have: see "The error of a lone run" in docs/methods.md.
+pub(crate) const ASSUMED_SPREAD: f64 = 0.6;
 
 /// The interval that tokens per round would have if rounds were independent. They are not, so a
 /// difference inside it is noise, and one outside it may be too.
@@ -40,8 +44,7 @@ pub(super) fn stated_speed(study: &Study, rows: &[Row], resampling: &Resampling)
     let [row] = rows else { return None };
     let [mean, deviation, requests] =
         ["mean_tpot_ms", "std_tpot_ms", "requests"].map(|tag| study.stated(row, tag));
-    let requests =
-        requests.filter(|&count| row.covers == Covers::Run && count >= super::row::FEWEST_UNITS as f64)?;
+    let requests = requests.filter(|&count| row.covers == Covers::Run && count >= FEWEST_UNITS as f64)?;
     let [tokens, seconds] = row.timed()?;
     // The engines divide by n, not by n - 1.
     let standard_error = deviation? / mean.filter(|&mean| mean > 0.0)? / (requests - 1.0).sqrt();
@@ -50,4 +53,27 @@ pub(super) fn stated_speed(study: &Study, rows: &[Row], resampling: &Resampling)
         Margin { centre: (tokens / seconds).ln(), standard_error, quantile, method: Method::Student },
         requests as usize,
     ))
+}
+
+/// The number of requests behind rows that are all totals, where each states it. Repeats of a workload ran the same
+/// prompts, so they count once.
+pub(super) fn requests_of_totals(study: &Study, rows: &[Row]) -> Option<usize> {
+    rows.iter().all(|row| row.covers == Covers::Run && !row.drafted_nothing()).then_some(())?;
+    let fewest = |rows: &[Row]| {
+        let counts = rows.iter().map(|row| study.stated(row, "requests").map(|count| count as usize));
+        counts.min()?
+    };
+    let workloads = split_by(rows, |row| Some(row.workload));
+    let requests = workloads.iter().try_fold(0, |sum: usize, it| sum.checked_add(fewest(&it.1)?))?;
+    (requests >= FEWEST_UNITS).then_some(requests)
+}
+
+/// The log of tokens per round from so many requests, if they spread as much as we assume.
+pub(super) fn assumed_margin(level: f64, requests: usize, resampling: &Resampling) -> Margin {
+    Margin {
+        centre: level.ln(),
+        standard_error: ASSUMED_SPREAD / (requests as f64).sqrt(),
+        quantile: resampling.student(f64::INFINITY),
+        method: Method::Student,
+    }
 }

@@ -1,7 +1,10 @@
 //! The pull-request comment: the verdict, one table, and the rest folded away.
 
+use std::collections::BTreeSet;
+
 use super::document::{Block, Document, Section};
 use super::layout::{Page, fold, in_group};
+use super::numbers::scope;
 use super::render;
 use super::ruler::Ruler;
 use super::sections::comparison::{tables, words};
@@ -63,10 +66,18 @@ fn details(page: &Page) -> Vec<(String, Block)> {
         format!("{} on the data", counted(findings.len(), "finding")),
         Vec::from_iter((!findings.is_empty()).then_some(Block::List(findings))),
     );
-    let method = format!(
-        "Ranges are {}s from a bootstrap over whole prompts; those of one kind of row hold together. Tokens per round is 1 + accepted / rounds, from totals. “Same” is within 2%.",
-        page.interval_name()
+    let ratios =
+        page.analysis.comparisons.iter().map(|it| &it.ratio.ratio).filter(|it| it.interval().is_some());
+    let scopes = listed(
+        BTreeSet::from_iter(ratios.map(|it| it.over)).into_iter().map(|over| scope(over).to_owned()),
+        6,
     );
+    let ranges = match scopes.is_empty() {
+        true => "There is too little data for intervals.".into(),
+        false => format!("Ranges are {}s {scopes}.", page.interval_name()),
+    };
+    let method =
+        format!("{ranges} Tokens per round is 1 + accepted / rounds, from totals. “Same” is within 2%.");
     add("Method".into(), vec![Block::Paragraph(method), Block::Command(page.analysis.command.clone())]);
     details
 }

@@ -102,6 +102,7 @@ impl<'a> Page<'a> {
         match unit.interval(estimate) {
             Some(interval) => match estimate.over {
                 Over::Runs => format!("{} {interval} from run to run, {units}", self.interval_name()),
+                Over::AssumedSpread => format!("{interval} by an assumed spread, {units}"),
                 Over::Time => format!("{} {interval} over time, {units}", self.interval_name()),
                 _ => format!("{} {interval}, {units}", self.interval_name()),
             },
@@ -118,6 +119,12 @@ impl<'a> Page<'a> {
         else {
             return "There is too little data for intervals.".into();
         };
+        let is_assumed = |it: &&Estimate| it.over == Over::AssumedSpread;
+        if estimates.iter().any(is_assumed) {
+            let rest = format!(" The others are {}s.", self.interval_name());
+            let rest = if estimates.iter().all(is_assumed) { "" } else { &rest };
+            return format!("Dashed whiskers are bounds {}.{rest}", numbers::scope(Over::AssumedSpread));
+        }
         let from = if fewest.units < most.units {
             format!("{} to ", thousands(fewest.units as u64))
         } else {
@@ -228,7 +235,7 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     Mark {
         value: estimate.value,
         interval: estimate.interval(),
-        tentative: estimate.no_interval == Some(NoInterval::Stated),
+        tentative: estimate.no_interval == Some(NoInterval::Stated) || estimate.over == Over::AssumedSpread,
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }
 }

@@ -125,7 +125,7 @@ pub(super) fn confidence(level: f64) -> String {
 pub(super) fn units(estimate: &Estimate) -> String {
     let noun = match estimate.over {
         Over::Prompts => "prompt",
-        Over::Requests | Over::StatedSpread => "request",
+        Over::Requests | Over::StatedSpread | Over::AssumedSpread => "request",
         Over::Runs => "run",
         Over::Time => "log block",
     };
@@ -138,6 +138,7 @@ pub(super) fn scope(over: Over) -> &'static str {
         Over::Prompts => "over prompts",
         Over::Requests => "over requests, which have no prompt ids and so are not paired",
         Over::StatedSpread => "over requests, from the spread that the source states",
+        Over::AssumedSpread => "from an assumed spread between requests, since a total shows none",
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",
     }

@@ -12,6 +12,7 @@ mod engines;
 mod examples;
 mod failures;
 mod findings;
+mod gate;
 mod install;
 mod load;
 mod metrics_and_logs;

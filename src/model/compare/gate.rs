@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::failures;
 use super::group::Comparison;
 use super::verdict::units_needed;
 use crate::dataset::words::quoted;
@@ -23,7 +24,7 @@ pub enum Gate {
     Pass,
     /// The data cannot show it either way.
     Inconclusive,
-    /// The interval shows such a loss, or the candidate drafts nothing.
+    /// The interval shows such a loss, or the candidate drafts nothing or failed many requests.
     Fail,
 }
 
@@ -53,54 +54,59 @@ pub(crate) struct GateResult {
     pub units_needed: Option<usize>,
 }
 
-/// One result for each config other than the base.
+/// One result for each config other than the base, and each metric that it is judged on.
 pub(crate) fn gate(
     configs: &[ConfigResult],
     comparisons: &[Comparison],
     base: &str,
     margin: f64,
-    wanted: Metric,
+    wanted: &[Metric],
 ) -> Vec<GateResult> {
     let mut results = Vec::new();
     for group in configs.chunk_by(|a, b| a.group == b.group) {
-        let ours = group.iter().find(|config| config.levels.name == base);
-        let unjudged = |candidate: &str, outcome, reason: String| GateResult {
+        let Some(ours) = group.iter().find(|config| config.levels.name == base) else { continue };
+        let unjudged = |candidate: &str, metric, outcome, reason: String| GateResult {
             group: group[0].group.clone(),
             candidate: candidate.to_owned(),
-            metric: wanted,
+            metric,
             margin,
             outcome,
             reason: Some(reason),
             detectable_loss: None,
             units_needed: None,
         };
-        let Some(ours) = ours else { continue };
         for candidate in group.iter().filter(|config| config.levels.name != base) {
             let name = &candidate.levels.name;
+            let is_idle = candidate.baseline && !ours.baseline;
+            let fault = failures::fault(ours, candidate)
+                .or_else(|| is_idle.then(|| format!("{} drafts nothing.", quoted(name))));
+            if let Some(fault) = fault {
+                results.push(unjudged(name, wanted[0], Gate::Fail, fault));
+                continue;
+            }
             let find = |metric| {
                 comparisons
                     .iter()
                     .find(|it| (&it.group, &it.candidate, it.metric) == (&candidate.group, name, metric))
             };
-            let metric = if find(Metric::TokensPerRound).is_some_and(|it| !it.comparable) || ours.baseline {
-                candidate.pace.decided_by
-            } else {
-                wanted
-            };
-            let result = match find(metric) {
-                _ if candidate.baseline && !ours.baseline => {
-                    unjudged(name, Gate::Fail, format!("{} drafts nothing.", quoted(name)))
+            let gives_way = ours.baseline || find(Metric::TokensPerRound).is_some_and(|it| !it.comparable);
+            let mut judged = Vec::new();
+            for &asked in wanted {
+                let metric = if gives_way && !asked.is_timed() { candidate.pace.decided_by } else { asked };
+                if !judged.contains(&metric) {
+                    judged.push(metric);
+                    results.push(match find(metric) {
+                        Some(comparison) => judge(comparison, margin),
+                        None => unjudged(name, asked, Gate::Inconclusive, lacking(metric, asked).into()),
+                    });
                 }
-                Some(comparison) => judge(comparison, margin),
-                None => unjudged(name, Gate::Inconclusive, lacking(metric, wanted).into()),
-            };
-            results.push(result);
+            }
         }
         // A config that ran only in other groups may have crashed in this one.
         let names = BTreeSet::from_iter(configs.iter().map(|config| &config.levels.name));
         let absent = names.into_iter().filter(|&name| group.iter().all(|it| it.levels.name != *name));
         let reason = |name: &str| format!("{} has no rows in this group.", quoted(name));
-        results.extend(absent.map(|name| unjudged(name, Gate::Inconclusive, reason(name))));
+        results.extend(absent.map(|name| unjudged(name, wanted[0], Gate::Inconclusive, reason(name))));
     }
     results
 }

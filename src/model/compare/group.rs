@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::caveats::{self, Caveat};
-use super::coverage;
 use super::parts::{self, Mover, Part};
 use super::side::{Side, depths_differ};
 use super::verdict::{SAME_WITHIN, Verdict, units_needed};
+use super::{coverage, failures};
 use crate::model::arm::{Arm, Metric};
 use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
@@ -139,8 +139,11 @@ fn compare_pairs<'a>(
 ) -> Vec<Comparison> {
     let arms = Vec::from_iter(pairs.iter().map(|(base, candidate)| (base.arm, candidate.arm)));
     let remarks = |&(base, candidate): &(&Side<'_, 'a>, &Side<'_, 'a>)| {
-        let caveats =
-            [coverage::caveats(study, base, candidate), caveats::caveats(study, base, candidate, metric)];
+        let caveats = [
+            failures::caveats(base.result, candidate.result),
+            coverage::caveats(study, base, candidate),
+            caveats::caveats(study, base, candidate, metric),
+        ];
         (parts::movers(study, base.arm, candidate.arm), caveats.concat())
     };
     let ((overall, [workloads, lengths, segments]), remarks) = rayon::join(

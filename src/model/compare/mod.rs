@@ -2,6 +2,7 @@
 
 mod caveats;
 mod coverage;
+mod failures;
 mod gate;
 mod group;
 mod parts;

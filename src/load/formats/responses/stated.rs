@@ -36,7 +36,7 @@ pub(super) const NO_COUNTS: &str = "the reply has no draft counts; start vLLM wi
     `return_spec_tokens_details`, or set `per_request_spec_decode_stats` for trtllm-serve";
 
 pub(super) const WARM_UP: Skip = Skip::Rule("it is a warm-up");
-pub(super) const FAILED: Skip = Skip::Rule("the request failed");
+pub(super) const FAILED: Skip = Skip::FAILED;
 
 /// Feed it a response, or the chunks of one in order, and then [`Reply::finish`] it. It keeps no text.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use crate::dataset::{MAX_DEPTH, Skip};
 use crate::load::json::{Json, Object, count, total};
 
-pub(super) const FAILED: Skip = Skip::bad("generation failed (every turn is `ERROR` or has no counts)");
+pub(super) const FAILED: Skip = Skip::FAILED_TURNS;
 pub(super) const NO_TOKENS: Skip = Skip::bad("`new_tokens` is below the number of rounds");
 
 /// Sums over the turns that did not fail.

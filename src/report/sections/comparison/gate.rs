@@ -1,9 +1,9 @@
 //! The outcome of a gate in sentences.
 
-use super::words::{metric_name, more_units};
+use super::words::{metric_name, more_units, relative};
 use crate::dataset::words::{listed, quoted};
-use crate::model::Gate;
-use crate::model::compare::GateResult;
+use crate::model::compare::{Comparison, GateResult, Verdict};
+use crate::model::{Gate, Metric, Over};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Unit, confidence, lower};
@@ -14,19 +14,26 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let first = deciding
         .iter()
         .max_by(|a, b| a.detectable_loss.unwrap_or(1.0).total_cmp(&b.detectable_loss.unwrap_or(1.0)))?;
-    let (margin, metric) = (confidence(first.margin), metric_name(first.metric));
-    let whom = match results.len() {
+    let is_named = |metric| {
+        metric == first.metric || outcome == Gate::Pass && deciding.iter().any(|it| it.metric == metric)
+    };
+    let metrics =
+        [Metric::TokensPerRound, Metric::Speed, Metric::Throughput].into_iter().filter(|&it| is_named(it));
+    let (margin, metric) = (confidence(first.margin), Vec::from_iter(metrics.map(metric_name)).join(" or "));
+    let (all, named) = (
+        candidates(results),
+        candidates(deciding.iter().copied().filter(|it| outcome == Gate::Pass || it.metric == first.metric)),
+    );
+    let whom = match all.len() {
         1 => String::new(),
-        count if count == deciding.len() => " for every candidate".into(),
-        _ => format!(
-            " for {}",
-            listed(deciding.iter().map(|it| quoted(&it.candidate) + &in_group(&it.group)), 2)
-        ),
+        count if count == named.len() => " for every candidate".into(),
+        _ => format!(" for {}", listed(named, 2)),
     };
     let comparison =
         page.analysis.comparisons.iter().find(|it| {
             (&it.group, &it.candidate, it.metric) == (&first.group, &first.candidate, first.metric)
         });
+    let is_assumed = comparison.is_some_and(|it| it.ratio.ratio.over == Over::AssumedSpread);
     let noise = comparison.and_then(|it| it.ratio.run_noise);
     let judged =
         comparison.and_then(|it| it.ratio.judged).filter(|(low, high)| low < high && results.len() == 1);
@@ -34,7 +41,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         format!(", as the change lies between {} and {}", Unit::Change.plain(low), Unit::Change.plain(high))
     });
     let mut detail = match (&first.reason, outcome) {
-        (Some(reason), _) if results.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
+        (Some(reason), _) if all.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
         (Some(reason), _) => lower(reason),
         (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}{bounds}."),
         (None, Gate::Fail) => format!("the loss in {metric} is over {margin}{whom}."),
@@ -42,6 +49,9 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             format!("a loss of over {margin} in {metric} is neither shown nor ruled out{whom}{bounds}.")
         }
     };
+    if is_assumed && first.reason.is_none() {
+        detail += " That rests on an assumed spread between requests.";
+    }
     if let Some(loss) = first.detectable_loss.filter(|_| first.reason.is_none()) {
         detail += &format!(
             " The smallest loss that this sample would reliably fail is {}.",
@@ -64,5 +74,34 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         Gate::Inconclusive => (Tone::CannotTell, "is inconclusive"),
         Gate::Fail => (Tone::Caution, "fails"),
     };
-    Some(Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" })
+    let mut answer =
+        Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" };
+    if let Some(loss) = unjudged_loss(page).filter(|_| outcome != Gate::Fail) {
+        let (word, whose) = (loss.metric.word(), quoted(&loss.candidate) + &in_group(&loss.group));
+        answer.tone = Tone::Caution;
+        answer.claim +=
+            &format!(", but {whose} yields {} the base", relative(&loss.ratio.ratio, loss.metric));
+        answer.detail += &format!(" To gate on that too, use `--metric {},{word}`.", first.metric.word());
+    }
+    Some(answer)
+}
+
+/// Each once, since a candidate has a result for each metric.
+fn candidates<'r>(results: impl IntoIterator<Item = &'r GateResult>) -> Vec<String> {
+    let mut names =
+        Vec::from_iter(results.into_iter().map(|it| quoted(&it.candidate) + &in_group(&it.group)));
+    names.dedup();
+    names
+}
+
+/// The largest clear loss in a metric that the gate did not judge.
+fn unjudged_loss<'a>(page: &Page<'a>) -> Option<&'a Comparison> {
+    let results = &page.analysis.gate_results;
+    let is_judged = |it: &Comparison| {
+        results
+            .iter()
+            .any(|gate| (&gate.group, &gate.candidate, gate.metric) == (&it.group, &it.candidate, it.metric))
+    };
+    let losses = page.analysis.comparisons.iter().filter(|it| it.verdict == Verdict::Worse && !is_judged(it));
+    losses.min_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))
 }

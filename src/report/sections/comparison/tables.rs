@@ -2,8 +2,8 @@
 
 use super::words::{gate_name, level_unit, metric_name, more_units, ratio_unit, verdict_name};
 use crate::dataset::words::quoted;
-use crate::model::Ratio;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
+use crate::model::{ASSUMED_SPREAD, Estimate, Over, Ratio};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
@@ -56,6 +56,15 @@ fn noise_note(Comparison { ratio, metric, .. }: &Comparison) -> Option<String> {
     ))
 }
 
+fn assumption_note<'e>(ratios: impl IntoIterator<Item = &'e Estimate>) -> Option<String> {
+    ratios.into_iter().any(|it| it.over == Over::AssumedSpread).then(|| {
+        format!(
+            "A total shows no spread, so its range is not measured: it assumes that requests differ by {:.0}%, which is more than most do.",
+            100.0 * ASSUMED_SPREAD
+        )
+    })
+}
+
 /// One row for each comparison, all of one metric.
 pub(in crate::report) fn candidates(
     page: &Page,
@@ -93,6 +102,7 @@ pub(in crate::report) fn candidates(
     };
     let mut table = table(3, comparisons.iter().map(row));
     table.notes.extend(comparisons.iter().find_map(|it| noise_note(it)));
+    table.notes.extend(assumption_note(comparisons.iter().map(|it| &it.ratio.ratio)));
     let is_reweighted = |it: &&Comparison| {
         let pooled = page.config(&it.group, &it.candidate).and_then(|config| config.level(it.metric));
         pooled.is_some_and(|pooled| (pooled.value / it.ratio.candidate_value - 1.0).abs() > 0.005)
@@ -122,6 +132,7 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
     (rows.len() > 1 || ruler.is_some()).then(|| {
         let mut table = table(1, rows);
         table.notes.extend(noise_note(comparison).filter(|_| ruler.is_some()));
+        table.notes.extend(assumption_note([&comparison.ratio.ratio]));
         table
     })
 }
@@ -161,6 +172,7 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
         "These intervals hold over all pairs of configs, since the leader was picked from the same data."
             .into(),
     );
+    table.notes.extend(assumption_note(ranking.places.iter().filter_map(|it| it.of_best.as_ref())));
     table
 }
 
