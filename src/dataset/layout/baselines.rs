@@ -176,9 +176,9 @@ impl<'p, 'w> Part<'p, 'w> {
     /// Whether the config lacks a word that the only baseline shares with others, and has one that names no drafter:
     /// `moe_mtp` beside `dense_off` and `dense_eagle`.
     fn has_word_in_its_place(&self, words: &[&Word], baseline: &[&Word]) -> bool {
-        let own = without(words, baseline);
+        let (own, lacking) = (without(words, baseline), without(&self.used_words(baseline), words));
         self.baselines.len() == 1
-            && !without(&self.used_words(baseline), words).is_empty()
+            && lacking.iter().any(|word| !own.iter().any(|other| other.is_same_mark(word)))
             && own.iter().any(|word| word.names_speculation())
             && own.iter().any(|word| !word.names_speculation())
     }

@@ -51,6 +51,12 @@ impl Word {
         Some((letters.trim_matches('.'), number.trim_start_matches('.').parse().ok()?))
     }
 
+    /// Whether two marks differ only in how far their letters are spelt out, as `temp0` and `temperature0` do.
+    pub fn is_same_mark(&self, other: &Self) -> bool {
+        let marks = self.mark().zip(other.mark());
+        marks.is_some_and(|(a, b)| a.1 == b.1 && (a.0.starts_with(b.0) || b.0.starts_with(a.0)))
+    }
+
     pub fn is_date(&self) -> bool {
         self.key.len() >= 8 && is_year(&self.text)
     }

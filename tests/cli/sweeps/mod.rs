@@ -173,6 +173,8 @@ fn the_order_of_words_tells_baselines_apart() {
 fn a_lone_baseline_serves_drafters_whatever_they_are_called() {
     let files = [("no-mtp-t0", 0, 10.0), ("eagle-t0", 2, 20.0), ("mtp-t0", 2, 15.0), ("pld", 2, 11.0)];
     assert_eq!(speedups(&folder(&files).report(&["in"])), [2.0, 1.5, 1.1].map(Some));
+    let files = [("off-temp-0", 0, 10.0), ("eagle-temperature-0", 2, 20.0), ("sps-temp-0", 2, 15.0)];
+    assert_eq!(speedups(&folder(&files).report(&["in"])), [2.0, 1.5].map(Some));
 }
 
 #[test]
