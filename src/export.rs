@@ -71,7 +71,10 @@ impl<'a> Table<'a> {
         let verbatim = dataset.observations.iter().map(|row| would_change(dataset, row)).collect();
         let mut table = Self { dataset, columns: Vec::new(), verbatim };
         // A recording that is resumed must keep its columns, so this list does not grow.
-        let every_field = FIELDS.into_iter().filter(|&field| field != Field::AcceptLengths).collect();
+        let every_field = FIELDS
+            .into_iter()
+            .filter(|field| ![Field::AcceptLengths, Field::TimeOfDay].contains(field))
+            .collect();
         let mut fields = if has_every_field { every_field } else { table.fields_in_use() };
         if !fields::suffice(&fields) {
             // Such columns are only recognised as a table when they have `flags`.

@@ -22,6 +22,9 @@ pub struct LoadOptions {
     pub conditions: Vec<String>,
     /// Which part of each file's path is which setting, as in `--path '{model}+{config}.json'`.
     pub path: Option<String>,
+    /// The column or tag whose values tell which prompts belong together, as in `--cluster`. `None` looks for the
+    /// usual names, and `none` takes every prompt by itself.
+    pub cluster: Option<String>,
     /// The caller will name the base, so no baseline need be found by the words of its path.
     pub(crate) has_base: bool,
     /// Makes a bad row an error, where it would be left out and counted.
@@ -98,6 +101,7 @@ impl LoadOptions {
             by: self.by.clone(),
             group: self.group.clone(),
             conditions: self.conditions.clone(),
+            cluster: self.cluster.clone(),
             has_base: self.has_base,
         }
     }
@@ -107,8 +111,12 @@ impl LoadOptions {
         let columns = self.columns.iter().map(|(ours, theirs)| ("--column", format!("{ours}={theirs}")));
         let conditions = self.conditions.iter().map(|condition| ("--where", condition.clone()));
         let path = self.path.iter().map(|pattern| ("--path", pattern.clone()));
-        let flags =
-            columns.chain(path).chain(keys.map(|(flag, keys)| (flag, keys.join(",")))).chain(conditions);
+        let cluster = self.cluster.iter().map(|key| ("--cluster", key.clone()));
+        let flags = columns
+            .chain(path)
+            .chain(cluster)
+            .chain(keys.map(|(flag, keys)| (flag, keys.join(","))))
+            .chain(conditions);
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 }

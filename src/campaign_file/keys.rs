@@ -9,7 +9,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 20] = [
+pub(super) const KEYS: [&str; 21] = [
     "title",
     "intro",
     "base",
@@ -18,6 +18,7 @@ pub(super) const KEYS: [&str; 20] = [
     "where",
     "by",
     "group",
+    "cluster",
     "columns",
     "path",
     "strict",
@@ -44,6 +45,7 @@ pub(super) struct Contents {
     pub conditions: OneOrMore,
     pub by: OneOrMore,
     pub group: OneOrMore,
+    pub cluster: Option<String>,
     pub columns: BTreeMap<String, String>,
     pub path: Option<String>,
     pub strict: bool,

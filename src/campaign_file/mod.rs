@@ -84,6 +84,7 @@ impl CampaignFile {
             group: keys(or(flags.group, &own.group)),
             conditions: or(flags.conditions, &own.conditions),
             path: flags.path.or(own.path.clone()),
+            cluster: flags.cluster.or(own.cluster.clone()),
             has_base: flags.has_base || own.base.is_some(),
             strict: flags.strict || own.strict,
         }

@@ -44,6 +44,9 @@ pub(super) struct ReadFlags {
     /// What separates configs that must not be compared; `none` pools [default: chosen from the data]
     #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
     group: Vec<String>,
+    /// What prompts share when they belong together, such as a document; `none` for nothing [default: chosen by name]
+    #[arg(long, value_name = "KEY")]
+    cluster: Option<String>,
     /// Keep only such rows, as in 'workload=code,chat' or 'prompt_tokens>=8000'; may be repeated
     #[arg(long = "where", value_name = "CONDITION")]
     conditions: Vec<String>,
@@ -70,8 +73,8 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 
 impl ReadFlags {
     pub fn options(self) -> LoadOptions {
-        let Self { by, group, conditions, columns, path, strict } = self;
-        LoadOptions { columns, by, group, conditions, path, has_base: false, strict }
+        let Self { by, group, cluster, conditions, columns, path, strict } = self;
+        LoadOptions { columns, by, group, cluster, conditions, path, has_base: false, strict }
     }
 
     /// Loads the inputs, and warns of what was left out.

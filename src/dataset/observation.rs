@@ -1,5 +1,9 @@
 //! One measurement, whatever file it came from, and the rules that its counts obey.
 
+use std::fmt;
+use std::num::NonZeroU8;
+
+use jiff::civil::Time;
 use serde::Serialize;
 
 use super::source::SourceId;
@@ -57,6 +61,22 @@ named!(Segment { Reasoning => "reasoning", Answer => "answer" });
 named!(Basis { Counted => "counted", Estimated => "estimated", Inferred => "inferred" });
 named!(Covers { Request => "request", Batch => "batch", Interval => "interval", Run => "run" });
 
+/// A time in three bytes. Hours count from 1, so that an unknown time takes no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TimeOfDay(NonZeroU8, u8, u8);
+
+impl From<Time> for TimeOfDay {
+    fn from(time: Time) -> Self {
+        Self(NonZeroU8::MIN.saturating_add(time.hour() as u8), time.minute() as u8, time.second() as u8)
+    }
+}
+
+impl fmt::Display for TimeOfDay {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:02}:{:02}:{:02}", self.0.get() - 1, self.1, self.2)
+    }
+}
+
 /// A request, one segment of a request, a batch, a log interval or a run.
 ///
 /// A request split by segment is two rows that share `Details::request`. Their counts and
@@ -81,6 +101,8 @@ pub(crate) struct Observation {
     pub run: Option<Symbol>,
     /// `YYYY-MM-DD`.
     pub date: Option<Symbol>,
+    /// It tells in which order runs were made.
+    pub time: Option<TimeOfDay>,
     pub tags: TagSet,
     pub segment: Option<Segment>,
     pub basis: Basis,
@@ -176,8 +198,7 @@ impl Observation {
         // No `..`, so that a new field cannot be forgotten here.
         #[rustfmt::skip]
         let Self {
-            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _,
-            segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
+            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _, time: _, segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
             max_tokens: _, batch: _, decode_s: _, estimated: _, simulated: _,
         } = self;
         [config, drafter, group, prompt, workload, run, date].into_iter().for_each(&visit);

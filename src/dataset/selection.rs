@@ -18,6 +18,7 @@ pub(crate) struct Selection {
     /// Empty to choose from the data; `none` alone to pool.
     pub group: Vec<String>,
     pub conditions: Vec<String>,
+    pub cluster: Option<String>,
     /// The user has chosen the base, so the words of paths need not find one.
     pub has_base: bool,
 }
@@ -40,6 +41,8 @@ impl Dataset {
             self.keep_finest_rows();
         }
         self.separate_reused_ids();
+        self.cluster.clone_from(&selection.cluster);
+        self.named_keys("--cluster", self.cluster.clone().filter(|key| key != "none").as_slice())?;
         Ok(())
     }
 

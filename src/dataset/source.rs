@@ -26,6 +26,9 @@ pub(crate) struct Source {
     pub skipped: Vec<Skipped>,
     /// How the file was understood, for `inspect`: column mappings and derived counts.
     pub notes: Vec<String>,
+    /// What is known of its requests that failed. They give no observation.
+    #[serde(skip)]
+    pub failures: Vec<Failure>,
     /// While loading: in order of line, a hash of each log line whose times tell it from every other.
     #[serde(skip)]
     pub stamps: Vec<(u32, u64)>,
@@ -35,6 +38,12 @@ pub(crate) struct Source {
     /// While loading: lists of values that may be settings, by the ids that rows hold in their tag `FOUND`.
     #[serde(skip)]
     pub found: BTreeMap<String, Vec<(String, String)>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub config: Option<String>,
+    pub prompt_tokens: Option<u32>,
 }
 
 /// Why a row gives no observation.
@@ -47,7 +56,14 @@ pub(crate) enum Skip {
 
 impl Skip {
     pub const FAILED: Self = Self::Rule("the request failed");
+    pub const CANCELLED: Self = Self::Rule("the request failed or was cancelled");
     pub const FAILED_TURNS: Self = Self::bad("generation failed (every turn is `ERROR` or has no counts)");
+
+    const FAILURES: [Self; 3] = [Self::FAILED, Self::CANCELLED, Self::FAILED_TURNS];
+
+    pub fn is_failure(&self) -> bool {
+        Self::FAILURES.contains(self)
+    }
 
     pub const fn bad(reason: &'static str) -> Self {
         Self::Bad(Cow::Borrowed(reason))
@@ -92,9 +108,7 @@ impl Source {
     }
 
     pub fn failed_requests(&self) -> u64 {
-        let is_failure = |it: &&Skipped| {
-            [Skip::FAILED, Skip::FAILED_TURNS].iter().any(|known| known.reason() == it.reason)
-        };
+        let is_failure = |it: &&Skipped| Skip::FAILURES.iter().any(|known| known.reason() == it.reason);
         self.skipped.iter().filter(is_failure).map(|it| it.count).sum()
     }
 
@@ -115,6 +129,7 @@ impl Source {
     pub fn absorb(&mut self, part: Self) {
         self.observations += part.observations;
         self.renamed.extend(part.renamed);
+        self.failures.extend(part.failures);
         part.notes.iter().for_each(|note| self.note(note));
         for Skipped { reason, count, lines, bad } in part.skipped {
             let skipped = self.skipped_for(&reason, bad);

@@ -49,6 +49,8 @@ pub struct Dataset {
     pub(crate) findings: Vec<Finding>,
     /// An input's own name for a column, and ours, so that `--where` takes either.
     pub(crate) aliases: Vec<(String, &'static str)>,
+    /// What `--cluster` names: a key, or `none`.
+    pub(crate) cluster: Option<String>,
     /// The keys that the groups were split on.
     pub(crate) grouped_by: Vec<String>,
     /// The tags that the layout found to be conditions, beside those that are known to be.

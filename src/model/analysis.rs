@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::arm::Metric;
+use super::budget::Claims;
 use super::cases::FitCases;
 use super::compare::{self, Gate};
 use super::configs::ConfigResult;
@@ -81,13 +82,15 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let mut study = Study::new(dataset, &joined, resampling, run_noise);
     study.base.clone_from(&base);
     let study = &study;
-    let (mut configs, effects, lengths) = fits(study);
+    let (mut configs, effects, mut lengths) = fits(study);
     let alone = configs.clone();
     let (Compared { depth_advice, best_depths, comparisons, rankings }, (segments, breakdowns, findings)) =
         rayon::join(
             || within_groups(study, &mut configs, &metrics),
             || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
         );
+    lengths.add_ranges(study, &comparisons);
+    let (of_design, doubts_length) = findings::design::findings(study, &effects);
     let gated =
         |(margin, base): (f64, String)| compare::gate(&configs, &comparisons, &base, margin, &metrics);
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
@@ -104,7 +107,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         segments,
         breakdowns,
         cache: cache::cache(dataset),
-        findings: [findings::baselines::findings(&configs), findings, dataset.findings.clone()].concat(),
+        findings: [findings::baselines::findings(&configs), findings, of_design, dataset.findings.clone()]
+            .concat(),
         load_curves: load::curves(&configs, &best_depths),
         best_depths,
         configs,
@@ -118,6 +122,19 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),
     };
+    let claims = Claims {
+        effects: &mut analysis.effects,
+        lengths: &mut analysis.lengths,
+        comparisons: &mut analysis.comparisons,
+        rankings: &mut analysis.rankings,
+        depth_advice: &mut analysis.depth_advice,
+        load_curves: &mut analysis.load_curves,
+        shifts: &mut analysis.breakdowns.shifts,
+        speedups: analysis.configs.iter().filter(|config| config.pace.gain().is_some()).count(),
+        is_comparison: !metrics.is_empty(),
+        doubts_length,
+    };
+    claims.weigh(&study.resampling);
     let place = |config: &ConfigResult| {
         dataset.order.iter().position(|name| dataset.labelled(name) == config.levels.name)
     };

@@ -5,10 +5,13 @@ use std::hash::Hash;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::estimate::{FEWEST_RUNS, Units, are_repeats};
 use super::levels::{self, commonest_batch};
-use super::row::{Row, Rows, add, by_unit};
+use super::row::{Row, Rows, add, by_unit, total};
+use super::runs::Run;
 use super::study::Study;
 use super::totals::requests_of_totals;
+use crate::dataset::Covers;
 
 /// What configs are compared on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -59,9 +62,11 @@ pub(crate) struct Arm<'a> {
     /// Those with an id, worked out once since an arm may be in many pairs.
     pub(super) prompts: Vec<Prompt>,
     /// For throughput, the tokens and seconds of each run.
-    pub(super) runs: Vec<[f64; 2]>,
-    /// For tokens per round from totals, the requests behind them.
+    pub(super) runs: Vec<Run>,
+    /// For totals that draft, the requests behind them.
     pub(super) requests: Option<usize>,
+    /// Totals that draft nothing, whose speed hardly depends on the prompts.
+    pub(super) is_baseline_total: bool,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
 }
@@ -123,16 +128,27 @@ impl<'a> Arm<'a> {
             Metric::Speed => levels::speed(study, &all)?.value,
             Metric::TokensPerRound => levels::tokens_per_round(study, &all)?.value,
         };
-        let requests = requests_of_totals(study, &all).filter(|_| !metric.is_timed());
+        let requests = requests_of_totals(study, &all);
+        let is_baseline_total = is_baseline && all.iter().all(|row| row.covers == Covers::Run);
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
-        Some(Self { metric, rows, prompts, runs: vec![], requests, level })
+        Some(Self { metric, rows, prompts, runs: vec![], requests, is_baseline_total, level })
     }
 
     /// An arm for throughput, which has no prompts to pair and no parts.
-    pub fn of_runs(rows: &'a [Row<'a>], runs: &[[f64; 2]]) -> Option<Self> {
-        let [tokens, seconds] = runs.iter().copied().reduce(add)?;
+    pub fn of_runs(study: &Study, rows: &'a [Row<'a>], runs: &[Run]) -> Option<Self> {
+        let [tokens, seconds] = runs.iter().map(|run| run.sums).reduce(add)?;
+        let (requests, is_baseline_total) =
+            (requests_of_totals(study, rows), rows.iter().all(|row| row.drafted_nothing()));
         let (metric, rows, runs) = (Metric::Throughput, Rows::All(rows), runs.to_vec());
-        Some(Self { metric, rows, prompts: vec![], runs, requests: None, level: tokens / seconds })
+        Some(Self {
+            metric,
+            rows,
+            prompts: vec![],
+            runs,
+            requests,
+            is_baseline_total,
+            level: tokens / seconds,
+        })
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
@@ -147,11 +163,39 @@ impl<'a> Arm<'a> {
         }
         let arm = |(key, (rows, Tally { whole, prompts, .. }))| {
             let (metric, rows) = (self.metric, Rows::Some(rows));
-            (key, Self { metric, rows, prompts, runs: vec![], requests: None, level: whole[0] / whole[1] })
+            (
+                key,
+                Self {
+                    metric,
+                    rows,
+                    prompts,
+                    runs: vec![],
+                    requests: None,
+                    is_baseline_total: false,
+                    level: whole[0] / whole[1],
+                },
+            )
         };
         let mut arms: Vec<(K, Self)> = parts.into_iter().map(arm).collect();
         arms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         arms
+    }
+
+    /// Its runs, where they repeat each other often enough for an interval.
+    pub(super) fn repeats(&self, study: &Study<'a>) -> Option<Vec<Run>> {
+        let sums = |row: &Row| self.metric.sums(row);
+        let run = |rows: &[Row]| Some(Run::of(study, rows, total(rows, sums)?));
+        let runs = match self.metric {
+            Metric::Throughput => self.runs.clone(),
+            _ if Units::by_run(study, &self.rows, sums).is_some() => {
+                study.split_by_label(&self.rows, |row| row.run).iter().filter_map(|it| run(&it.1)).collect()
+            }
+            _ if self.rows.iter().all(|row| row.covers == Covers::Run) && are_repeats(&self.rows) => {
+                by_unit(&self.rows).filter_map(run).collect()
+            }
+            _ => vec![],
+        };
+        (runs.len() >= FEWEST_RUNS).then_some(runs)
     }
 
     pub fn rows_of(&self, unit: u32) -> &[Row<'a>] {

@@ -3,24 +3,28 @@
 
 use std::num::NonZeroU32;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::row::{Row, total};
-use super::study::Study;
+use super::estimate::Over;
+use super::row::{FEWEST_UNITS, Row, total};
+use super::study::{Config, Study};
 use crate::acceptance::logit_alpha;
-use crate::dataset::{Basis, Segment};
+use crate::dataset::schema::settings;
+use crate::dataset::{Basis, Covers, Segment};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FitCase {
+    /// What is resampled: the prompt or its cluster or, in a series of totals, the length.
     pub unit: u32,
-    /// An index into the study's configs.
+    pub over: Over,
+    /// An index into the study's configs; in a series, that of its first.
     pub config: u32,
     /// The index of the first config of its group that has the same drafter.
     pub drafter: u32,
-    /// Its place among the workloads.
+    /// Its kind of prompt: see [`Study::kind`].
     pub workload: u32,
-    /// Unknown for a total, which has only a mean length.
+    /// A total has only a mean length, which counts only in a series.
     pub prompt_tokens: Option<NonZeroU32>,
     /// Its logarithm to base 2, where it is known.
     pub doublings: f64,
@@ -33,7 +37,7 @@ pub(crate) struct FitCase {
     pub logit_alpha: f64,
 }
 
-/// The cases of each config, sorted by unit.
+/// The cases of each config, prompt by prompt.
 pub(super) struct FitCases {
     /// Every request, by segment where it is split, so that a changing mix of segments is not taken for an
     /// effect of length.
@@ -49,28 +53,34 @@ impl FitCases {
         let mut firsts = HashMap::default();
         let keys = configs.iter().map(|config| (config.group, &config.drafter));
         let drafters = Vec::from_iter(keys.zip(0..).map(|(key, index)| *firsts.entry(key).or_insert(index)));
+        let series = series(study);
         let of_config = |index: usize| {
             let (config, place) = (&configs[index], (index as u32, drafters[index]));
-            (cases(study, config.finest(), place), cases(study, &config.segments, place))
+            (cases(study, config.finest(), place, series[index]), cases(study, &config.segments, place, None))
         };
         let (all, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
         Self { all, by_segment, drafters }
     }
 }
 
-fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitCase> {
+fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Option<u32>) -> Vec<FitCase> {
     let key = |row: &Row| (row.unit, row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let is_series = series.is_some();
     let case = |rows: &[Row]| {
         let [_, rounds] = total(rows, Row::kept)?;
         let lengths = total(rows, Row::drafted_in_rounds);
         let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
-        let prompt_tokens = row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request());
+        let prompt_tokens =
+            row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request() || is_series);
+        // Totals at one length ran the same prompts, whatever their config.
+        let length = prompt_tokens.filter(|_| is_series).map(|tokens| u32::MAX - tokens.get());
         Some(FitCase {
-            unit: row.unit,
-            config,
+            unit: length.unwrap_or_else(|| study.cluster(row.unit)),
+            over: if is_series { Over::Totals } else { Over::of(row).in_study(study) },
+            config: series.unwrap_or(config),
             drafter,
-            workload: study.workload_place(row),
+            workload: study.kind(row),
             prompt_tokens,
             doublings: prompt_tokens.map_or(0.0, |tokens| f64::from(tokens.get()).log2()),
             segment: row.segment,
@@ -84,6 +94,25 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32)) -> Vec<FitC
     let mut rows = rows.to_vec();
     rows.sort_by_key(key);
     rows.chunk_by(|a, b| key(a) == key(b)).filter_map(case).collect()
+}
+
+/// For each config whose totals are part of a series along prompt length, the first config of that series. A run on
+/// another prompt set is in another group, so a config is followed by its name.
+fn series(study: &Study) -> Vec<Option<u32>> {
+    let key = |config: &Config| {
+        config.requests.iter().all(|row| row.covers == Covers::Run).then_some(())?;
+        let parts =
+            config.requests[0].group.map(|group| study.dataset.group_parts(group)).unwrap_or_default();
+        let others = parts.into_iter().filter(|part| !settings::is(&part.key, "prompt_set"));
+        Some((config.name.to_owned(), Vec::from_iter(others.map(|part| part.shown))))
+    };
+    let keys = Vec::from_iter(study.configs.iter().map(key));
+    let mut found = HashMap::<_, (u32, HashSet<u32>)>::default();
+    for ((key, config), index) in keys.iter().zip(&study.configs).zip(0..).filter(|it| it.0.0.is_some()) {
+        let (_, lengths) = found.entry(key).or_insert((index, HashSet::default()));
+        lengths.extend(config.requests.iter().filter_map(|row| row.prompt_tokens));
+    }
+    keys.iter().map(|key| found.get(key).filter(|it| it.1.len() >= FEWEST_UNITS).map(|it| it.0)).collect()
 }
 
 /// Repeated requests are averaged by their tokens. Adding up their counts would keep the bias of a

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cases::{FitCase, FitCases};
-use super::estimate::{Estimate, Over};
+use super::estimate::Estimate;
 use super::fit::{End, Sample, Span, Term};
 use super::no_fit::{self, NoFit};
 use super::segments::inferred::{self, Inferred};
@@ -54,6 +54,12 @@ pub(crate) struct Effect {
     /// Cases that have the term but could not share a fit with the others.
     pub cells_left_out: usize,
     pub span: Option<Span>,
+    /// With nothing held fixed, the trend goes the other way.
+    #[serde(skip)]
+    pub opposes_pooled: bool,
+    /// It rises or falls even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 /// The three terms for all configs together, then for each that drafts.
@@ -115,21 +121,23 @@ fn effect<'c>(study: &Study, term: Term, cases: impl Iterator<Item = &'c FitCase
         at_depth,
         cells_left_out: sample.left_out,
         span: None,
+        opposes_pooled: false,
+        is_firm: false,
     };
     let fit = match no_fit::try_fit(study, &sample) {
         Ok(fit) => fit,
         Err(no_fit) => return undecided(no_fit),
     };
     let margin = fit.margin(&fit.coefficient(0), &study.resampling);
-    let first_row = |case: &&FitCase| study.configs[case.config as usize].requests.first().map(Over::of);
-    let over = sample.cases.first().and_then(first_row).unwrap_or(Over::Prompts);
-    let slope = Estimate::around(margin.centre, over, sample.units(), Some(margin), |slope| slope);
+    let slope = Estimate::around(margin.centre, sample.over(), sample.units(), Some(margin), |slope| slope);
     let span = span(&sample, slope, at_depth);
     let (verdict, reason) = judge(slope, span.ratio);
     let remedy = no_fit::remedy(term, false);
     let effect = undecided(NoFit { lacks_data: false, reason: reason.into(), remedy });
     let remedy = effect.remedy.filter(|_| verdict == Trend::CannotTell);
-    Effect { verdict, remedy, estimate: Some(slope), span: Some(span), ..effect }
+    let opposes_pooled =
+        matches!(verdict, Trend::Rises | Trend::Falls) && sample.pooled_slope() * slope.value < 0.0;
+    Effect { verdict, remedy, opposes_pooled, estimate: Some(slope), span: Some(span), ..effect }
 }
 
 /// Falls back on the weakest basis, for a segment term that has no other.

@@ -1,5 +1,7 @@
 //! A figure with its interval, and the choice of what that interval resamples.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
 use super::row::{FEWEST_UNITS, Row, add, by_unit, total};
@@ -9,6 +11,9 @@ use crate::stats::{self, Margin, Method, Resampling, Statistic};
 
 /// An interval whose upper end is over this many times its value is reported as unbounded.
 const WIDEST: f64 = 1000.0;
+/// Runs that drew their prompts from one source have mean lengths within this factor.
+const SAME_LENGTHS: f64 = 1.5;
+
 /// A run is a large sum already, so fewer of them will do.
 pub(crate) const FEWEST_RUNS: usize = 3;
 
@@ -29,7 +34,11 @@ pub(crate) struct Estimate {
 pub(crate) enum Over {
     Prompts,
     Requests,
+    /// Prompts that share a document or a conversation.
+    Clusters,
     Runs,
+    /// Totals along prompt lengths or dates.
+    Totals,
     /// Blocks of neighbouring log lines.
     Time,
     /// Requests, from the mean and deviation that a source states.
@@ -92,6 +101,17 @@ impl Estimate {
         self.low.zip(self.high)
     }
 
+    /// On which side of 1 the whole interval lies, if on one.
+    pub fn side_of_one(&self) -> Option<Ordering> {
+        let (low, high) = self.interval()?;
+        (low > 1.0 || high < 1.0).then(|| self.value.total_cmp(&1.0))
+    }
+
+    /// Whether its bounds rest on an assumed spread, or on nothing but the allowance for noise between runs.
+    pub fn is_assumed(&self) -> bool {
+        self.low.is_some() && (self.over == Over::AssumedSpread || self.units < FEWEST_RUNS)
+    }
+
     /// One over the estimate, which swaps its bounds.
     pub fn recip(self) -> Self {
         Self { low: self.high, high: self.low, ..self }.map(f64::recip)
@@ -124,9 +144,44 @@ impl Over {
         }
     }
 
+    /// What stands in for prompts or requests, where the study has clusters.
+    pub fn in_study(self, study: &Study) -> Self {
+        if study.clusters.is_some() && self <= Self::Requests { Self::Clusters } else { self }
+    }
+
+    /// What a ratio without an interval lacks, as a sentence.
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Time => "A log is too short for how slowly its traffic changes: log for longer.",
+            Self::Clusters => "An interval takes 5 clusters in each arm.",
+            _ => "An interval takes 5 prompts or 3 runs in each arm.",
+        }
+    }
+
+    /// The degrees of freedom of an interval over so many units. One that is assumed has no limit.
+    pub fn freedom(self, units: usize) -> f64 {
+        match self {
+            Self::Time => stats::WAVES as f64,
+            _ if self == Self::AssumedSpread || units < FEWEST_RUNS => f64::INFINITY,
+            _ => units as f64 - 1.0,
+        }
+    }
+
     pub fn fewest(self) -> usize {
         if self == Self::Runs { FEWEST_RUNS } else { FEWEST_UNITS }
     }
+}
+
+/// Totals of different workloads or prompt lengths are parts of one run, not repeats of it.
+pub(super) fn are_repeats(rows: &[Row]) -> bool {
+    let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
+    let length = |rows: &[Row]| rows.iter().map(|row| row.prompt_tokens.map(f64::from)).sum::<Option<f64>>();
+    let Some(first) = by_unit(rows).next() else { return true };
+    by_unit(rows).all(|run| {
+        let is_as_long =
+            length(run).zip(length(first)).is_none_or(|(a, b)| a.max(b) <= SAME_LENGTHS * a.min(b));
+        workloads(run) == workloads(first) && is_as_long
+    })
 }
 
 impl<const N: usize> Units<N> {
@@ -148,16 +203,25 @@ impl<const N: usize> Units<N> {
         }
         let unnamed = rows.iter().take_while(|_| study.has.unnamed).filter(|row| quantity(row).is_some());
         let over = unnamed.map(Over::of).max().unwrap_or(Over::Prompts);
-        let units = (!sums.is_empty()).then_some(Self { over, sums })?;
-        let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
-        if over == Over::Runs
-            && by_unit(rows).any(|run| Some(workloads(run)) != by_unit(rows).next().map(workloads))
-        {
-            // Totals of different workloads are parts of one run, not repeats of it.
+        let ids = by_unit(rows)
+            .filter(|rows| rows.iter().any(|row| quantity(row).is_some()))
+            .map(|rows| rows[0].unit);
+        let units = (!sums.is_empty()).then(|| Self::clustered(study, over, ids, sums))?;
+        if over == Over::Runs && !are_repeats(rows) {
             return Some(Self { over, sums: vec![units.total()] });
         }
         let runs = (!units.are_enough()).then(|| Self::by_run(study, rows, &quantity)).flatten();
         Some(runs.unwrap_or(units))
+    }
+
+    /// The sums of these units, added up by cluster where there are any.
+    pub fn clustered(
+        study: &Study,
+        over: Over,
+        units: impl Iterator<Item = u32>,
+        sums: Vec<[f64; N]>,
+    ) -> Self {
+        Self { over: over.in_study(study), sums: study.by_cluster(units, &sums).map_or(sums, |it| it.sums) }
     }
 
     /// `None` unless every row names its run, and enough runs hold the same prompts.
@@ -190,6 +254,7 @@ impl<const N: usize> Units<N> {
         match self.over {
             _ if !self.are_enough() => None,
             Over::Runs => stats::student_margin(&self.sums, statistic, resampling),
+            Over::Time => stats::series_margin(&self.sums, statistic, resampling),
             _ => stats::margin(&self.sums, statistic, resampling),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::study::{Config, Study};
-use crate::dataset::SourceId;
+use crate::dataset::{Failure, SourceId};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Failures {
@@ -12,7 +12,7 @@ pub(crate) struct Failures {
 }
 
 impl Failures {
-    /// Those that a config's totals state, and those that were left out of a file which holds no other config.
+    /// Those that a config's totals state, and those left out of a file that name it or have no other config.
     pub fn of(study: &Study, config: &Config) -> Self {
         let (dataset, rows) = (study.dataset, &config.requests);
         let count = |row, tag| study.stated(row, tag).map(|count| count as u64);
@@ -26,7 +26,12 @@ impl Failures {
         for (source, index) in dataset.sources.iter().zip(0..).filter(|it| it.0.failed_requests() > 0) {
             let has_it = |it: &&Config| it.requests.iter().any(|row| row.source == SourceId(index));
             let is_its_own = has_it(&config) && study.configs.iter().filter(has_it).count() == 1;
-            failed = failed.saturating_add(if is_its_own { source.failed_requests() } else { 0 });
+            let names_it = |it: &&Failure| {
+                it.config.as_deref().is_some_and(|name| dataset.labelled(name) == config.name)
+            };
+            let named =
+                || source.failures.iter().filter(names_it).count() as u64 * u64::from(has_it(&config));
+            failed = failed.saturating_add(if is_its_own { source.failed_requests() } else { named() });
         }
         if failed == 0 {
             return Self::default();

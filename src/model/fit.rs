@@ -4,7 +4,7 @@ use serde::Serialize;
 use std::iter::repeat_n;
 
 use super::cases::FitCase;
-use super::estimate::Estimate;
+use super::estimate::{Estimate, Over};
 use super::row::FEWEST_UNITS;
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
@@ -126,6 +126,19 @@ impl<'c> Sample<'c> {
 
     pub fn units(&self) -> usize {
         self.sizes.len()
+    }
+
+    pub fn over(&self) -> Over {
+        self.cases.first().map_or(Over::Prompts, |case| case.over)
+    }
+
+    /// The slope with nothing held fixed, but for a positive factor.
+    pub fn pooled_slope(&self) -> f64 {
+        let [centre, level] = self.means;
+        self.values()
+            .zip(&self.cases)
+            .map(|(value, case)| (value - centre) * (case.logit_alpha - level))
+            .sum()
     }
 
     /// The term's value in each case.

@@ -11,11 +11,14 @@ pub(super) fn bounds<S: Serializer>(bounds: &Option<(f64, f64)>, out: S) -> Resu
     bounds.map(|(low, high)| Bounds { low, high }).serialize(out)
 }
 
-pub(super) fn before_and_after<S: Serializer>(pair: &Option<[f64; 2]>, out: S) -> Result<S::Ok, S::Error> {
+pub(super) fn before_and_after<S: Serializer, T: Copy + Serialize>(
+    pair: &Option<[T; 2]>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
-    struct Change {
-        before: f64,
-        after: f64,
+    struct Change<T> {
+        before: T,
+        after: T,
     }
     pair.map(|[before, after]| Change { before, after }).serialize(out)
 }

@@ -1,5 +1,6 @@
 //! How much a set of rows accepts, and how fast it decodes.
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::estimate::{Estimate, NoInterval, Over, Units};
@@ -152,7 +153,18 @@ pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate>
         return Some(Estimate::around(speed, Over::StatedSpread, requests, Some(margin), f64::exp));
     }
     let batch = commonest_batch(study, rows);
-    let units = Units::of(study, rows, |row| row.timed().filter(|_| row.batch == batch));
+    let timed = |row: &Row| row.timed().filter(|_| row.batch == batch);
+    // Each request counts once, as in a speed-up, so that two speeds divide to give it.
+    let mut repeats = HashMap::<_, f64>::default();
+    for prompt in by_unit(rows).filter(|rows| rows.len() > 1 && rows[0].prompt.is_some()) {
+        for row in prompt.iter().filter(|row| timed(row).is_some()) {
+            *repeats.entry((row.unit, row.variant())).or_default() += 1.0;
+        }
+    }
+    let units = Units::of(study, rows, |row| {
+        let repeats = repeats.get(&(row.unit, row.variant())).unwrap_or(&1.0);
+        timed(row).map(|sums| sums.map(|sum| sum / repeats))
+    });
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }

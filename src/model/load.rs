@@ -55,6 +55,9 @@ pub(crate) struct LoadPoint {
     /// The group and the name of the config at the best depth.
     #[serde(skip)]
     pub config: (Option<String>, String),
+    /// It pays or loses even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 impl Turn {
@@ -118,6 +121,7 @@ fn curve(condition: &[GroupSetting], axis: LoadAxis, measured: &[Measured]) -> O
             tied_depths: peak.tied_depths.clone(),
             gain: peak.gain,
             config: (peak.group.clone(), peak.config.clone()),
+            is_firm: false,
         })
     };
     let mut points = Vec::from_iter(measured.iter().filter_map(point));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::estimate::Over;
 use super::fit::{Sample, Term};
 use super::row::FEWEST_UNITS;
 use super::study::Study;
@@ -42,8 +43,7 @@ pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regressio
     }
     let units = sample.units();
     if units < FEWEST_UNITS {
-        let has_requests = study.configs.iter().any(|it| it.requests[0].is_request());
-        return Err(refuse(false, too_few(units, if has_requests { "prompt" } else { "total" })));
+        return Err(refuse(false, too_few(units, sample.over())));
     }
     let fit = sample.line();
     let slope = fit.coefficient(0);
@@ -58,11 +58,12 @@ pub(super) fn try_fit<'s>(study: &Study, sample: &'s Sample) -> Result<Regressio
         return Err(refuse(false, reason));
     }
     let effective = fit.effective_clusters(&slope);
-    if effective < FEWEST_EFFECTIVE {
+    // A total is a large sum already, so a few may decide.
+    if effective < FEWEST_EFFECTIVE && sample.over() != Over::Totals {
         let few = format!(
             "about {:.0} of the {} would decide the slope",
             effective.floor().max(1.0),
-            counted(units, "prompt")
+            counted(units, noun(sample.over()))
         );
         let reason = confounding(study, sample)
             .map_or(few.clone(), |cause| format!("{cause}, and once that is allowed for, {few}"));
@@ -102,8 +103,16 @@ fn absent(study: &Study, term: Term) -> String {
     .into()
 }
 
-pub(super) fn too_few(units: usize, noun: &str) -> String {
-    format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(units, noun))
+fn noun(over: Over) -> &'static str {
+    match over {
+        Over::Prompts | Over::Requests => "prompt",
+        Over::Clusters => "cluster",
+        _ => "total",
+    }
+}
+
+pub(super) fn too_few(units: usize, over: Over) -> String {
+    format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(units, noun(over)))
 }
 
 pub(super) fn constant(term: Term, value: f64) -> String {
@@ -151,16 +160,20 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
-    let described = ranges.into_iter().map(|((low, high), rank)| {
-        let name = study.workloads[rank as usize];
-        format!(
-            "{} {}",
-            name.map_or("unnamed".into(), |it| quoted(study.dataset.strings.get(it))),
-            lengths(low, high)
-        )
+    let described = ranges.into_iter().enumerate().map(|(index, ((low, high), rank))| {
+        // Only the first few are named, and finding a name takes a pass over the rows.
+        let row = study.requests().take_while(|_| index <= 3).find(|row| study.kind(row) == rank);
+        let mut labels = Vec::from_iter(
+            row.into_iter().flat_map(|row| study.kind_labels(row)).filter_map(|it| study.text(it)),
+        );
+        labels.dedup();
+        let name = if labels.is_empty() { "unnamed".into() } else { quoted(&labels.join(" / ")) };
+        format!("{name} {}", lengths(low, high))
     });
     let partly = if within > 0.25 * whole { " partly" } else { "" };
-    Some(format!("prompt length goes{partly} with the workload (in tokens: {})", listed(described, 3)))
+    let tags = listed(study.confounders.iter().map(|&key| quoted(study.dataset.strings.get(key))), 3);
+    let cause = if tags.is_empty() { "the workload" } else { &tags };
+    Some(format!("prompt length goes{partly} with {cause} (in tokens: {})", listed(described, 3)))
 }
 
 fn lengths(low: f64, high: f64) -> String {

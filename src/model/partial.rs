@@ -8,7 +8,7 @@ use super::cases::FitCases;
 use super::compare::{Gate, Verdict};
 use super::estimate::Estimate;
 use super::fit::{Sample, Term};
-use super::ratio::{Ratio, ratios};
+use super::ratio::{Ratio, over_base};
 use super::row::Rows;
 use super::study::Study;
 use super::{length, levels, no_fit, ranking};
@@ -58,7 +58,7 @@ impl<'a> PartialAnalysis<'a> {
     /// Each later config over the first.
     pub fn ratios(&self, metric: Metric) -> Vec<Ratio> {
         let arms = self.arms(metric);
-        ratios(&self.study, &Vec::from_iter(arms[1..].iter().map(|arm| (&arms[0], arm))))
+        over_base(&self.study, &Vec::from_iter(arms[1..].iter().map(|arm| (&arms[0], arm))))
     }
 
     /// How many configs are tied for the most tokens per round.

@@ -15,7 +15,7 @@ pub(crate) struct Standing {
     pub is_tied: bool,
 }
 
-/// Best first. The intervals hold over all pairs, since the best was chosen from the same data.
+/// The best, those that cannot be told from it, and then the rest. The intervals hold over all pairs, since the best was chosen from the same data.
 pub(crate) fn rank<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> Vec<Standing> {
     let (best, of_best) = match arms.len() {
         0 => return vec![],
@@ -32,7 +32,9 @@ pub(crate) fn rank<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> Vec<Standing> {
     };
     let mut standings: Vec<_> = of_best.into_iter().enumerate().map(standing).collect();
     standings.sort_by(|a, b| {
-        (b.arm == best).cmp(&(a.arm == best)).then(value(b.of_best).total_cmp(&value(a.of_best)))
+        (b.arm == best, b.is_tied)
+            .cmp(&(a.arm == best, a.is_tied))
+            .then(value(b.of_best).total_cmp(&value(a.of_best)))
     });
     standings
 }

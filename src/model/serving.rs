@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::levels::commonest_batch;
 use super::row::{Row, add, split_by};
+use super::runs::Run;
 use super::study::{Config, Study};
 use crate::dataset::Covers;
 use crate::stats;
@@ -53,7 +54,7 @@ pub(crate) struct Serving {
     pub output_tokens_per_s: Option<f64>,
     /// The tokens and seconds behind it, for each run that repeats the others.
     #[serde(skip)]
-    pub runs: Vec<[f64; 2]>,
+    pub runs: Vec<Run>,
     pub mean_concurrency: Option<f64>,
     pub tokens_per_joule: Option<f64>,
     /// For each GPU.
@@ -178,12 +179,17 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     let weighted = |rate: Rate| {
         let sums = runs.iter().filter_map(|(_, rows)| {
             let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);
-            rate(rows, duration).map(|rate| [rate * duration.unwrap_or(1.0), duration.unwrap_or(1.0)])
+            let seconds = duration.unwrap_or(1.0);
+            rate(rows, duration).map(|rate| Run::of(study, rows, [rate * seconds, seconds]))
         });
         Vec::from_iter(sums)
     };
-    let pooled = |sums: &[[f64; 2]]| {
-        sums.iter().copied().reduce(add).map(|[sum, weight]| sum / weight).filter(|it| it.is_finite())
+    let pooled = |runs: &[Run]| {
+        runs.iter()
+            .map(|run| run.sums)
+            .reduce(add)
+            .map(|[sum, weight]| sum / weight)
+            .filter(|it| it.is_finite())
     };
     let average = |rate: Rate| pooled(&weighted(rate));
     let tag = |rows: &[Row], name| study.stated(&rows[0], name);
@@ -202,8 +208,9 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     // Runs of different workloads are parts of one benchmark, not repeats of it.
     let workloads = |rows: &[Row]| HashSet::from_iter(rows.iter().map(|row| row.workload));
     let are_repeats = runs.windows(2).all(|pair| workloads(&pair[0].1) == workloads(&pair[1].1));
-    let mut repeats = if are_repeats { output } else { Vec::from_iter(output.into_iter().reduce(add)) };
-    repeats.retain(|[tokens, seconds]| (tokens / seconds).is_normal() && *tokens > 0.0);
+    let whole = || output.iter().map(|run| run.sums).reduce(add).map(|sums| Run::of(study, &[], sums));
+    let mut repeats = if are_repeats { output } else { Vec::from_iter(whole()) };
+    repeats.retain(|run| (run.sums[0] / run.sums[1]).is_normal() && run.sums[0] > 0.0);
     Serving {
         spreads: vec![],
         batch: None,

@@ -71,7 +71,8 @@ fn shared(study: &Study, config: &Config) -> BTreeMap<String, String> {
     let dataset = study.dataset;
     let entry = |&key: &Key| {
         let name = dataset.key_name(key);
-        settings::role(name).filter(|role| !matches!(role, Role::Repeat | Role::Outcome | Role::Figure))?;
+        settings::role(name)
+            .filter(|role| !matches!(role, Role::Repeat | Role::Cluster | Role::Outcome | Role::Figure))?;
         let first = dataset.value(&config.requests[0], key);
         (first != Value::Unknown && config.requests.iter().all(|row| dataset.value(row, key) == first))
             .then(|| (name.to_owned(), dataset.value_text(first)))

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::arm::{Arm, Metric};
-use super::estimate::{Estimate, NoInterval, Over, Units};
+use super::estimate::{Estimate, NoInterval, Units};
 use super::levels::Levels;
-use super::ratio::ratios;
+use super::ratio::over_base;
 use super::row::{Row, Rows};
+use super::runs;
 use super::serving::Serving;
 use super::study::{Config, Study};
 
@@ -89,7 +90,7 @@ impl<'a> TimedArms<'a> {
     ) -> Self {
         let speed = group.par_iter().map(|it| Arm::of(study, Rows::All(&it.requests), Metric::Speed));
         let throughput =
-            group.iter().zip(serving).map(|(it, serving)| Arm::of_runs(&it.requests, &serving.runs));
+            group.iter().zip(serving).map(|(it, serving)| Arm::of_runs(study, &it.requests, &serving.runs));
         Self { speed: speed.collect(), throughput: throughput.collect(), decided_by }
     }
 
@@ -108,8 +109,7 @@ pub(super) fn paces<'a>(
     let alone = |index: usize| Pace {
         round_ms: round_ms(study, &group[index], levels[index]),
         throughput: arms.throughput[index].as_ref().map(|arm| {
-            let runs = Units { over: Over::Runs, sums: arm.runs.clone() };
-            runs.positive(|[tokens, seconds]| tokens / seconds, &study.resampling)
+            runs::units(&arm.runs).positive(|[tokens, seconds]| tokens / seconds, &study.resampling)
         }),
         decided_by: arms.decided_by,
         has_many_baselines: has_many_baselines && !group[index].is_baseline,
@@ -123,7 +123,7 @@ pub(super) fn paces<'a>(
     let over_baseline = |arms: &[Option<Arm<'a>>]| {
         let pair = |&index: &usize| Some((index, (arms[base].as_ref()?, arms[index].as_ref()?)));
         let (indices, pairs): (Vec<_>, Vec<_>) = drafting.iter().filter_map(pair).unzip();
-        let ratios = if pairs.is_empty() { vec![] } else { ratios(study, &pairs) };
+        let ratios = if pairs.is_empty() { vec![] } else { over_base(study, &pairs) };
         indices.into_iter().zip(ratios)
     };
     for (index, ratio) in over_baseline(&arms.speed) {
@@ -131,11 +131,11 @@ pub(super) fn paces<'a>(
         pace.against.clone_from(&pace.baseline_config);
         let plain = arms.speed[base].as_ref();
         pace.break_even = pace.round_ms.zip(plain).map(|(round, plain)| round.value / 1000.0 * plain.level);
-        (pace.speedup, pace.speed_side) = (Some(ratio.ratio), ratio.side_of_one(study.run_noise));
+        (pace.speedup, pace.speed_side) = (Some(ratio.ratio), ratio.side_of_one());
     }
     for (index, ratio) in over_baseline(&arms.throughput) {
         paces[index].throughput_speedup = Some(ratio.ratio);
-        paces[index].throughput_side = ratio.side_of_one(study.run_noise);
+        paces[index].throughput_side = ratio.side_of_one();
     }
     paces
 }

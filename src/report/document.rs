@@ -48,8 +48,47 @@ impl Answer {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Tone {
     Result,
+    /// A result which states as a fact that something differs.
+    #[serde(rename = "result")]
+    Difference,
+    /// Also a hint, which says that something may differ.
     CannotTell,
     Caution,
+    /// A caution which states as a fact that something differs.
+    #[serde(rename = "caution")]
+    Loss,
+}
+
+impl Tone {
+    /// For a difference that its own interval shows.
+    pub fn of_claim(is_firm: bool) -> Self {
+        if is_firm { Self::Difference } else { Self::CannotTell }
+    }
+}
+
+/// An answer as `report.json` has it.
+#[derive(Serialize)]
+pub(crate) struct Published {
+    question: &'static str,
+    tone: Tone,
+    text: String,
+    difference: bool,
+}
+
+impl Answer {
+    pub fn published(&self) -> Published {
+        let question = match self.section {
+            "comparison" | "configs" => "winner",
+            "prompt-length" => "prompt_length",
+            "segments" => "segment",
+            "over-time" => "shift",
+            "fleet-cache" => "cache",
+            "load" | "depth" => self.section,
+            _ => "data",
+        };
+        let difference = matches!(self.tone, Tone::Difference | Tone::Loss);
+        Published { question, tone: self.tone, text: format!("{}: {}", self.claim, self.detail), difference }
+    }
 }
 
 /// Serialised, it is a link to the section.

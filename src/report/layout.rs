@@ -6,7 +6,7 @@ use super::document::{Block, Column, Figure, Section, Table};
 use super::numbers::{self, Unit};
 use crate::dataset::words::{quoted, thousands};
 use crate::model::compare::Comparison;
-use crate::model::{Analysis, ConfigResult, Estimate, NoInterval, Over, are_rivals};
+use crate::model::{Analysis, ConfigResult, Estimate, FEWEST_RUNS, NoInterval, Over, are_rivals};
 
 /// With more groups than this, all but the first are folded away.
 const OPEN_GROUPS: usize = 3;
@@ -101,6 +101,9 @@ impl<'a> Page<'a> {
     pub fn support_from(&self, unit: Unit, estimate: &Estimate, units: &str) -> String {
         match unit.interval(estimate) {
             Some(interval) => match estimate.over {
+                Over::Runs if estimate.units < FEWEST_RUNS => {
+                    format!("{interval} by an assumed noise between runs, {units}")
+                }
                 Over::Runs => format!("{} {interval} from run to run, {units}", self.interval_name()),
                 Over::AssumedSpread => format!("{interval} by an assumed spread, {units}"),
                 Over::Time => format!("{} {interval} over time, {units}", self.interval_name()),
@@ -119,7 +122,7 @@ impl<'a> Page<'a> {
         else {
             return "There is too little data for intervals.".into();
         };
-        let is_assumed = |it: &&Estimate| it.over == Over::AssumedSpread;
+        let is_assumed = |it: &&Estimate| it.is_assumed();
         if estimates.iter().any(is_assumed) {
             let rest = format!(" The others are {}s.", self.interval_name());
             let rest = if estimates.iter().all(is_assumed) { "" } else { &rest };
@@ -235,7 +238,7 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     Mark {
         value: estimate.value,
         interval: estimate.interval(),
-        tentative: estimate.no_interval == Some(NoInterval::Stated) || estimate.over == Over::AssumedSpread,
+        tentative: estimate.no_interval == Some(NoInterval::Stated) || estimate.is_assumed(),
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }
 }

@@ -126,7 +126,9 @@ pub(super) fn units(estimate: &Estimate) -> String {
     let noun = match estimate.over {
         Over::Prompts => "prompt",
         Over::Requests | Over::StatedSpread | Over::AssumedSpread => "request",
+        Over::Clusters => "cluster",
         Over::Runs => "run",
+        Over::Totals => "total",
         Over::Time => "log block",
     };
     counted(estimate.units, noun)
@@ -139,6 +141,8 @@ pub(super) fn scope(over: Over) -> &'static str {
         Over::Requests => "over requests, which have no prompt ids and so are not paired",
         Over::StatedSpread => "over requests, from the spread that the source states",
         Over::AssumedSpread => "from an assumed spread between requests, since a total shows none",
+        Over::Clusters => "over clusters of prompts",
+        Over::Totals => "from the scatter of the totals",
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",
     }

@@ -25,7 +25,11 @@ pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
         (Over::Prompts | Over::Requests, Some(NoInterval::TooFew)) => {
             Some("An interval takes 5 prompts.".into())
         }
-        (Over::Prompts | Over::Requests, None | Some(NoInterval::AllEqual | NoInterval::Unbounded)) => None,
+        (Over::Clusters, Some(NoInterval::TooFew)) => Some("An interval takes 5 clusters.".into()),
+        (
+            Over::Prompts | Over::Requests | Over::Clusters,
+            None | Some(NoInterval::AllEqual | NoInterval::Unbounded),
+        ) => None,
         (Over::Runs, Some(NoInterval::TooFew)) => {
             Some(format!("For an interval, repeat the run 3 times, or {advice}."))
         }

@@ -8,7 +8,7 @@ use super::layout::{Page, fold, table};
 use super::numbers::{self, Unit, length, short};
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed};
-use crate::model::{Effect, Term, Trend, quoted_in};
+use crate::model::{Effect, Over, Term, Trend, quoted_in};
 
 impl<'a> Page<'a> {
     /// A term's fit for all configs together.
@@ -39,7 +39,9 @@ impl<'a> Page<'a> {
     pub fn only_in(&self, term: Term, group: &Option<String>) -> Option<&'a Effect> {
         let effects: Vec<_> = self.each(term).into_iter().filter(|it| &it.group == group).collect();
         let first = *effects.first()?;
-        effects.iter().all(|it| it.verdict == first.verdict).then_some(first)
+        // Where all agree, the firmest speaks for them.
+        let firmest = effects.iter().copied().find(|it| it.is_firm).unwrap_or(first);
+        effects.iter().all(|it| it.verdict == first.verdict).then_some(firmest)
     }
 }
 
@@ -76,6 +78,31 @@ pub(super) fn claim(term: Term, verdict: Trend) -> &'static str {
     }
 }
 
+/// Whether a fit rises or falls by its own interval only.
+pub(super) fn is_hint(effect: &Effect) -> bool {
+    matches!(effect.verdict, Trend::Rises | Trend::Falls) && !effect.is_firm
+}
+
+/// What a fit says, with "may" where it is a hint.
+pub(super) fn claim_of(effect: &Effect) -> &'static str {
+    if is_hint(effect) {
+        hint(effect.term, effect.verdict == Trend::Rises)
+    } else {
+        claim(effect.term, effect.verdict)
+    }
+}
+
+pub(super) fn hint(term: Term, rises: bool) -> &'static str {
+    match (term, rises) {
+        (Term::PromptTokens, true) => "Acceptance may rise with prompt length",
+        (Term::PromptTokens, false) => "Acceptance may fall with prompt length",
+        (Term::Segment, true) => "Answers may draft better than reasoning",
+        (Term::Segment, false) => "Reasoning may draft better than answers",
+        (Term::Depth, true) => "Deeper drafts may keep each token more often",
+        (Term::Depth, false) => "Deeper drafts may keep each token less often",
+    }
+}
+
 pub(super) fn basis_words(basis: Basis) -> &'static str {
     match basis {
         Basis::Counted => "counted",
@@ -92,14 +119,23 @@ pub(super) fn answer(page: &Page, term: Term) -> Option<Answer> {
 /// As [`answer`], with a clause added to its last sentence.
 pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answer> {
     let effect = page.overall(term).filter(|effect| effect.verdict != Trend::NoData)?;
-    let tone = if effect.verdict == Trend::CannotTell { Tone::CannotTell } else { Tone::Result };
-    let found = figures(page, effect) + &exceptions(page, effect);
+    let (exceptions, has_firm_exception) = exceptions(page, effect);
+    let tone = match effect.verdict {
+        _ if effect.is_firm || has_firm_exception => Tone::Difference,
+        Trend::Flat => Tone::Result,
+        _ => Tone::CannotTell,
+    };
+    let opposed = match effect.opposes_pooled {
+        true => "; pooled figures go the other way, since they mix workloads or configs",
+        false => "",
+    };
+    let found = figures(page, effect) + opposed + &exceptions;
     let detail = match effect.remedy {
         Some(remedy) if clause.is_empty() => format!("{found}. {remedy}"),
         Some(remedy) => format!("{found}. {}{clause}.", remedy.trim_end_matches('.')),
         None => format!("{found}{clause}."),
     };
-    Some(Answer { tone, claim: claim(term, effect.verdict).into(), detail, section: section_id(term) })
+    Some(Answer { tone, claim: claim_of(effect).into(), detail, section: section_id(term) })
 }
 
 fn figures(page: &Page, effect: &Effect) -> String {
@@ -156,22 +192,22 @@ fn figures(page: &Page, effect: &Effect) -> String {
     }
 }
 
-/// Names the configs whose own verdict contradicts the one for all together.
-fn exceptions(page: &Page, overall: &Effect) -> String {
+/// Names the configs whose own verdict firmly contradicts the one for all together, and says if one rises or falls.
+fn exceptions(page: &Page, overall: &Effect) -> (String, bool) {
     let each = page.each(overall.term);
+    let mut differs = false;
     let verdicts = [(Trend::Falls, "falls"), (Trend::Rises, "rises"), (Trend::Flat, "is flat")];
+    // A few of many fits say little of the whole.
     let others = verdicts.into_iter().filter(|it| it.0 != overall.verdict).filter_map(|(verdict, words)| {
-        let those: Vec<_> = each.iter().filter(|it| it.verdict == verdict).collect();
-        // Among many fits, one in twenty is off by chance.
+        let those: Vec<_> = each.iter().filter(|it| it.verdict == verdict && !is_hint(it)).collect();
+        differs |= verdict != Trend::Flat && those.len() * 10 > each.len();
         (those.len() * 10 > each.len()).then(|| match &those[..] {
             [only] => format!("{words} for {}", label(only)),
             _ => format!("{words} for {} of {}", those.len(), counted(each.len(), "config")),
         })
     });
-    match listed(others, 3) {
-        others if others.is_empty() => others,
-        others => format!("; fitted separately, the trend {others}"),
-    }
+    let others = listed(others, 3);
+    (if others.is_empty() { others } else { format!("; fitted separately, the trend {others}") }, differs)
 }
 
 fn own_name(effect: &Effect) -> Option<&str> {
@@ -204,8 +240,15 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
         Term::Segment => ("Reasoning to answer", "Change in logit α"),
         Term::Depth => ("Against an unchanged α", "Logit α per draft token"),
     };
+    let units = match effects.iter().find_map(|effect| effect.estimate).map(|it| it.over) {
+        Some(Over::Clusters) => "Clusters",
+        Some(Over::Totals) => "Totals",
+        _ => "Prompts",
+    };
     let row = |effect: &&Effect| {
         let verdict = match effect.verdict {
+            Trend::Rises if is_hint(effect) => "may rise",
+            Trend::Falls if is_hint(effect) => "may fall",
             Trend::Rises => "rises",
             Trend::Falls => "falls",
             Trend::Flat => "flat",
@@ -215,7 +258,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
             ("Group", name(effect.group.as_deref())),
             ("Config", own_name(effect).map_or(text("All together"), |it| name(Some(it)))),
             ("Verdict", text(verdict)),
-            ("Prompts", count(effect.estimate.map(|it| it.units))),
+            (units, count(effect.estimate.map(|it| it.units))),
             (change, Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio))),
             (slope, Unit::Logit.cell(effect.estimate.as_ref())),
         ]

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::Serialize;
+
 use super::view::{Comparison, Config, Effect};
 use crate::error::Error;
 use crate::model::{Analysis, Gate};
@@ -18,6 +20,20 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(analysis: Analysis) -> Self {
         Self { document: report::document(&analysis), analysis, templates: Default::default() }
+    }
+
+    /// What `report.json` holds.
+    fn published(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Published<'a, A> {
+            #[serde(flatten)]
+            analysis: &'a Analysis,
+            answers: Vec<A>,
+        }
+        Published {
+            analysis: &self.analysis,
+            answers: self.document.answers.iter().map(|it| it.published()).collect(),
+        }
     }
 
     /// Every config, group by group.
@@ -38,7 +54,7 @@ impl Report {
     /// Renders with the templates in a folder, in place of the built-in ones of the same names.
     pub fn with_templates(self, folder: impl AsRef<Path>) -> Result<Self, Error> {
         let report =
-            serde_json::to_value(&self.analysis).map_err(|cause| Error::Render(cause.to_string()))?;
+            serde_json::to_value(self.published()).map_err(|cause| Error::Render(cause.to_string()))?;
         Ok(Self { templates: render::Templates::read(folder.as_ref(), report)?, ..self })
     }
 
@@ -73,7 +89,7 @@ impl Report {
     /// Every figure of the report, unrounded: `report.json`, which `docs/report.schema.json` in the
     /// repository describes. Later versions add keys.
     pub fn json(&self) -> Result<String, Error> {
-        let json = serde_json::to_string_pretty(&self.analysis);
+        let json = serde_json::to_string_pretty(&self.published());
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 

@@ -1,6 +1,6 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
-use super::resampling::{Margin, Method, NO_SPREAD, Resampling};
+use super::resampling::{MOST_INFLATION, Margin, Method, NO_SPREAD, Resampling};
 use super::statistic::Statistic;
 
 /// Each unit's own sums, in an order that does not depend on the input's.
@@ -23,7 +23,8 @@ pub(crate) fn margin<const N: usize>(
         random.resample(&mut times_drawn);
         studentised(sample, times_drawn.iter().copied(), statistic, &margin, &mut drawn)
     });
-    margin.quantile = margin.quantile.max(resampling.quantile(draws.collect()));
+    margin.quantile =
+        resampling.quantile(draws.collect()).clamp(margin.quantile, MOST_INFLATION * margin.quantile);
     margin.method = Method::Bootstrap;
     Some(margin)
 }

@@ -4,17 +4,11 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
-use super::resampling::{MOST_RESAMPLED, Margin, Method, Resampling};
+use super::resampling::{MOST_INFLATION, MOST_RESAMPLED, Margin, Method, Resampling};
 use super::statistic::Statistic;
 
 /// Above this much work for the members' covariance, Šidák's bound stands in for it.
 const MOST_PRODUCTS: usize = 200_000_000;
-
-/// The quantile stays within this multiple of Šidák's. Resamples that miss a lone outlier have a tiny
-/// error and a huge |t|, so without a cap one badly hurt unit hides a loss that all the units show.
-const MOST_INFLATION: f64 = 1.5;
-/// With fewer units the cap costs coverage, as an outlier is then too large a part of the sample.
-const CAPPED_FROM: usize = 8;
 
 /// One statistic's data. Members that name the same unit are resampled together.
 #[derive(Clone, Debug, Default)]
@@ -55,8 +49,7 @@ pub(crate) fn joint_margins<const N: usize>(
     for (margin, member) in margins.iter_mut().zip(members) {
         let Some(margin) = margin else { continue };
         let bound = sidak.student(member.units.len() as f64 - 1.0);
-        let cap = if member.units.len() < CAPPED_FROM { f64::INFINITY } else { MOST_INFLATION * bound };
-        margin.quantile = margin.quantile.max(joint.map_or(bound, |joint| joint.min(cap)));
+        margin.quantile = margin.quantile.max(joint.map_or(bound, |joint| joint.min(MOST_INFLATION * bound)));
         margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
     }
     margins

@@ -11,6 +11,10 @@ pub(crate) const MOST_RESAMPLED: usize = 500;
 /// Student's t covers from one unit more than this, though with less to spare than the bootstrap.
 const MOST_RESAMPLED_SPARINGLY: usize = 9;
 
+/// A resampled quantile stays within this multiple of Student's. Resamples that miss a lone outlier have a tiny
+/// error and a huge |t|, so without a cap one odd unit makes an interval absurd.
+pub(super) const MOST_INFLATION: f64 = 1.5;
+
 /// Standard errors below this are rounding noise: the units are all alike.
 pub(super) const NO_SPREAD: f64 = 1e-10;
 
@@ -55,6 +59,13 @@ impl Resampling {
             return z + (z.powi(3) + z) / (4.0 * degrees_of_freedom);
         }
         StudentsT::new(0.0, 1.0, degrees_of_freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(upper))
+    }
+
+    /// How often chance alone puts an estimate so many half-widths from the truth.
+    pub fn chance(&self, half_widths: f64, degrees_of_freedom: f64) -> f64 {
+        let freedom = degrees_of_freedom.min(1e4);
+        let reach = (half_widths.abs() * self.student(freedom)).min(1e9);
+        StudentsT::new(0.0, 1.0, freedom).map_or(1.0, |t| 2.0 * t.sf(reach))
     }
 
     /// The value that the confidence's share of the draws stays below.

@@ -111,8 +111,8 @@ impl<'a> StepScan<'a> {
         }
     }
 
-    /// Whether the largest studentised score beats those of residuals with flipped signs, projected again.
-    pub fn is_significant(&self, resampling: &Resampling) -> bool {
+    /// The share of residuals with flipped signs, projected again, whose largest studentised score is as high.
+    pub fn chance(&self, resampling: &Resampling) -> f64 {
         let squares = self.fit.squared_residuals();
         let largest = |signs: &DVector<f64>| {
             (&self.scores * signs).amax() / (squares - (&self.pulls * signs).norm_squared()).max(0.0).sqrt()
@@ -120,7 +120,8 @@ impl<'a> StepScan<'a> {
         let (blocks, mut random) = (self.scores.ncols(), resampling.stream());
         let draws = (0..resampling.resamples)
             .map(|_| largest(&DVector::from_fn(blocks, |_, _| [1.0, -1.0][random.below(2)])));
-        largest(&DVector::repeat(blocks, 1.0)) > resampling.quantile(draws.collect())
+        let own = largest(&DVector::repeat(blocks, 1.0));
+        1.0 - draws.filter(|&draw| draw < own).count() as f64 / resampling.resamples as f64
     }
 }
 

@@ -1,8 +1,10 @@
-//! Dates as people write them, to `YYYY-MM-DD`.
+//! Dates as people write them, to `YYYY-MM-DD`, and their times of day.
 
 use jiff::Timestamp;
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
+
+use crate::dataset::observation::TimeOfDay;
 
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
@@ -37,6 +39,32 @@ impl DateOrder {
 /// The day of a time stamp that can be read in only one way.
 pub(crate) fn day(stamp: &str) -> Option<String> {
     DateOrder::default().parse(stamp).ok()
+}
+
+/// The time of day in a time stamp, in the zone that its date is in.
+pub(crate) fn time_of_day(stamp: &str) -> Option<TimeOfDay> {
+    let numbers = |text: &str| Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).map(str::to_owned));
+    let time = match (stamp.split_once(':'), &numbers(stamp)[..]) {
+        (Some((before, after)), _) => {
+            let hour: i8 = numbers(before).last()?.parse().ok()?;
+            let hour = match stamp.to_lowercase() {
+                text if text.contains("pm") => hour % 12 + 12,
+                text if text.contains("am") => hour % 12,
+                _ => hour,
+            };
+            let second = after.get(2..5).and_then(|text| text.strip_prefix(':')?.parse().ok());
+            Time::new(hour, after.get(..2)?.parse().ok()?, second.unwrap_or(0), 0).ok()?
+        }
+        (None, [day, time, ..]) if (day.len(), time.len()) == (8, 6) => {
+            Time::strptime("%H%M%S", time).ok()?
+        }
+        (None, [digits, ..]) if digits.len() == 14 => Time::strptime("%H%M%S", &digits[8..]).ok()?,
+        (None, [unix, ..]) if matches!(unix.len(), 10 | 13) => {
+            TimeZone::UTC.to_datetime(Timestamp::from_second(unix[..10].parse().ok()?).ok()?).time()
+        }
+        _ => return None,
+    };
+    Some(time.into())
 }
 
 /// The date if the day comes first, and if the month does.

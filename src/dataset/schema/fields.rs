@@ -29,7 +29,7 @@ fields! {
     Drafter "drafter",
     Group "group",
     Prompt "prompt prompt_id prompt_idx prompt_index question_id prompt_hash prompt_name sample_id | custom_id id task_name",
-    Workload "workload category task | dataset",
+    Workload "workload category task | dataset subset domain source",
     Run "run run_id",
     Request "request request_id",
     Date "date timestamp datetime | created created_utc utc",
@@ -72,6 +72,7 @@ fields! {
     Estimated "estimated",
     Simulated "simulated",
     Flags "flags",
+    TimeOfDay "start_time_of_day",
 }
 
 /// What a harness may put before the name of a draft count, folded: `mtp_accepted` is `accepted`.

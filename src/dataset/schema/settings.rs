@@ -24,6 +24,8 @@ pub(crate) enum Role {
     Thinking,
     /// They are repeats.
     Repeat,
+    /// Nothing: prompts that share a value belong together.
+    Cluster,
     /// Nothing: it is a result.
     Outcome,
     /// Nothing: it is a number measured over the whole run.
@@ -73,6 +75,10 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Thinking, "reasoning enable_reasoning reasoning_mode"),
     (Role::Thinking, "reasoning_effort"),
     (Role::Repeat, "repetition rep trial repeat run_number"),
+    (Role::Cluster, "cluster cluster_id"),
+    (Role::Cluster, "document document_id doc doc_id article_id"),
+    (Role::Cluster, "conversation conversation_id conv_id dialog_id dialogue_id thread_id"),
+    (Role::Cluster, "session session_id"),
     (Role::Outcome, "finish_reason"),
     (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),
     (Role::Figure, "failed_requests"),
@@ -171,4 +177,12 @@ pub(crate) fn may_be_condition(name: &str, holds_words: bool) -> bool {
         && !is_incidental(name)
         && !has_word(name, ARMS)
         && (holds_words || !has_word(name, RESULTS))
+}
+
+/// Whether a tag's name allows it to tell kinds of prompt apart, and not their lengths.
+pub(crate) fn may_be_kind_of_prompt(name: &str) -> bool {
+    const LENGTHS: &str = "len length ctx context size bucket tokens rung isl";
+    matches!(role(name), None | Some(Role::Label | Role::Detail | Role::Thinking))
+        && !is_incidental(name)
+        && !has_word(name, LENGTHS)
 }

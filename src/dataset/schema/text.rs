@@ -107,6 +107,20 @@ pub(crate) fn restored(value: &str) -> &str {
     value.strip_prefix('\'').filter(|rest| starts_formula(rest)).unwrap_or(value)
 }
 
+/// Whether a cell under this name marks its request as failed.
+pub(crate) fn says_failed(name: &str, value: &str) -> bool {
+    const OUTCOMES: &[&str] =
+        &["error", "failed", "failure", "timeout", "timedout", "abort", "aborted", "cancelled"];
+    match &*folded(name) {
+        "error" | "errormessage" | "exception" | "failed" | "timedout" => {
+            truth(value).unwrap_or(!is_gap(value))
+        }
+        "success" | "succeeded" | "ok" => truth(value) == Some(false),
+        "status" | "outcome" | "finishreason" => is_any(&folded(value), OUTCOMES),
+        _ => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

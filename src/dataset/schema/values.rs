@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::date::time_of_day;
 use super::derive::StandIns;
 use super::fields::{Alias, Field};
 use super::number::{self, Marks};
@@ -91,6 +92,9 @@ impl Reader {
             }
             Field::Estimated => row.estimated = is_true()?,
             Field::Simulated => row.simulated = is_true()?,
+            Field::TimeOfDay => {
+                row.time = Some(time_of_day(text).ok_or(Fault::Value("is not a time such as 14:05:00"))?)
+            }
             Field::Config | Field::Drafter | Field::Group | Field::Prompt | Field::Workload | Field::Run => {}
             Field::Request | Field::Date | Field::Flags => {}
         }
@@ -194,6 +198,7 @@ impl<'a> Value<'a> {
             Field::Run => label(row.run),
             Field::Request => label(details.request),
             Field::Date => label(row.date),
+            Field::TimeOfDay => row.time.map(|time| Self::Text(time.to_string().into())),
             Field::Segment => row.segment.map(|segment| word(segment.name())),
             Field::Depth => row.depth.map(Self::Depth),
             Field::Rounds => row.rounds.map(Self::Count),

@@ -10,12 +10,15 @@ use super::values::{Rejection, Values};
 use crate::dataset::layout::arms::name_drafters;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::date::time_of_day;
 use crate::dataset::schema::derive::{NO_ACCEPTED, Outcome, mark_as_baseline};
 use crate::dataset::schema::fields::{Field, Kind};
 use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private};
+use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private, says_failed};
 use crate::dataset::words::quoted;
-use crate::dataset::{Covers, Dataset, Observation, Skip, Source, SourceId, Symbol, TagSet};
+use crate::dataset::{
+    Covers, Dataset, Failure, Observation, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
+};
 
 /// So many rows show whether a loose alias means what it seems to.
 const TRIAL_ROWS: usize = 1000;
@@ -33,7 +36,7 @@ pub(crate) struct Builder<'a, 'd> {
     first: usize,
     names_totals: bool,
     tags: Vec<(Symbol, Symbol)>,
-    last_date: (String, Result<Symbol, &'static str>),
+    last_date: (String, Result<(Symbol, Option<TimeOfDay>), &'static str>),
     tally: Tally,
     /// The dataset will be absorbed by another, which sees to it that each id is held once.
     is_piece: bool,
@@ -148,6 +151,15 @@ impl<'a, 'd> Builder<'a, 'd> {
             self.skip(raw.line, &Skip::Rule("the row is a total or mean of the others"));
             return Ok(());
         }
+        if !is_verbatim && self.has_failed(raw, &values, &row) {
+            let config = values.label(Field::Config).map(|cell| cell.text.to_owned());
+            self.dataset
+                .source_mut(self.source)
+                .failures
+                .push(Failure { config, prompt_tokens: row.prompt_tokens });
+            self.skip(raw.line, &Skip::FAILED);
+            return Ok(());
+        }
         values.check(&row)?;
         self.tally.text_columns.extend(&values.unread_columns);
         let is_total = !is_verbatim
@@ -181,7 +193,10 @@ impl<'a, 'd> Builder<'a, 'd> {
         row.check()?;
         (row.source, row.line) = (self.source, raw.line);
         self.label(&mut row, &values, is_verbatim);
-        row.date = values.label(Field::Date).and_then(|cell| self.date(cell.text, raw.line));
+        if let Some((date, time)) = values.label(Field::Date).and_then(|cell| self.date(cell.text, raw.line))
+        {
+            (row.date, row.time) = (Some(date), row.time.or(time));
+        }
         if values.has_tags {
             row.tags = self.tags(raw, is_total);
         }
@@ -204,6 +219,15 @@ impl<'a, 'd> Builder<'a, 'd> {
             .iter()
             .flatten()
             .any(|it| is_total(it.text))
+    }
+
+    /// A request that yielded nothing, and says that it failed.
+    fn has_failed(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {
+        let stated = [values.given.tokens_per_round, values.given.tokens_per_s];
+        row.accepted.max(row.output_tokens).unwrap_or(0) == 0
+            && stated.into_iter().flatten().all(|figure| figure <= 0.0)
+            && raw.cells().any(|cell| says_failed(&self.mapping.columns[cell.column].name, cell.text))
+            && !self.is_total(raw, values, row)
     }
 
     fn is_total(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {
@@ -260,9 +284,13 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// A date that cannot be read costs the row only its date.
-    fn date(&mut self, text: &str, line: u32) -> Option<Symbol> {
+    fn date(&mut self, text: &str, line: u32) -> Option<(Symbol, Option<TimeOfDay>)> {
         if self.last_date.0 != text {
-            let date = self.mapping.date_order.parse(text).map(|date| self.dataset.strings.intern(&date));
+            let date = self
+                .mapping
+                .date_order
+                .parse(text)
+                .map(|date| (self.dataset.strings.intern(&date), time_of_day(text)));
             self.last_date = (text.into(), date);
         }
         self.last_date

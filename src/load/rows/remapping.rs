@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::dataset::schema::columns::{Columns, Rename};
-use crate::dataset::schema::date::day;
+use crate::dataset::schema::date::{day, time_of_day};
 use crate::dataset::schema::derive::{Derivations, StandIns};
 use crate::dataset::schema::fields::{Field, Merge};
 use crate::dataset::schema::number::Marks;
@@ -81,6 +81,7 @@ impl Columns {
             };
             if alias.field == Field::Date {
                 row.date = dataset.label(&day(text).ok_or_else(|| bad("is not a date"))?);
+                row.time = time_of_day(text);
             } else if let Some(label) = label_mut(row, alias.field) {
                 *label = dataset.label(text);
             } else if !is_gap(text) {

@@ -162,7 +162,7 @@ pub(crate) struct Slice {
 impl Breakdown {
     pub(super) fn of<'a>(study: &Study<'a>, track: &Track, split: &Split<'a>) -> Self {
         let paired = || {
-            let changes = Changes::of(&split.parts.first()?.rows, &split.parts.last()?.rows)?;
+            let changes = Changes::of(study, &split.parts.first()?.rows, &split.parts.last()?.rows)?;
             match split.by {
                 By::Budget => changes.on_shared_prompts(&study.resampling),
                 _ => changes.like_for_like(&study.resampling),

@@ -4,7 +4,8 @@ use crate::model::arm::Metric;
 use crate::model::estimate::{Estimate, NoInterval, Over, Units};
 use crate::model::pairing::{Columns, Pair, Sides, columns, is_same_length, join, same_requests};
 use crate::model::ratio::paired_margins;
-use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, total};
+use crate::model::row::{FEWEST_UNITS, Row, add, total};
+use crate::model::study::Study;
 use crate::stats::{Margin, Member, Resampling, Statistic};
 
 /// Log ratios closer to 0 than this are rounding noise.
@@ -30,6 +31,11 @@ impl Match {
         sums.as_chunks().0[self as usize]
     }
 
+    /// Of the units that have any.
+    fn columns_of(self, sums: &[Sums]) -> impl Iterator<Item = Columns> {
+        sums.iter().map(move |unit| self.columns(unit)).filter(|it| *it != [0.0; 4])
+    }
+
     fn log_ratio(self, sums: &Sums) -> f64 {
         Pair::of(self.columns(sums)).ratio().ln()
     }
@@ -39,9 +45,11 @@ pub(super) struct Changes {
     units: Units<16>,
     /// The units of the side that has fewer.
     fewest: usize,
-    pub shared: usize,
-    /// The shared prompts that have a request in common.
-    pub matched: Member<4>,
+    shared: usize,
+    /// The shared units that have a request in common.
+    matched: Member<4>,
+    /// The same two in prompts, where units are clusters.
+    pub prompts: [usize; 2],
 }
 
 /// After over before, with the margin of its logarithm.
@@ -82,7 +90,7 @@ fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
 
 impl Changes {
     /// `None` unless both sides speculated.
-    pub fn of<'a>(before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
+    pub fn of<'a>(study: &Study, before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
         let [before, after] = [before, after].map(|rows| {
             let mut rows: Vec<_> = rows.iter().filter(|row| row.kept().is_some()).copied().collect();
             rows.sort_by_key(|row| (row.unit, row.max_tokens));
@@ -90,12 +98,16 @@ impl Changes {
         });
         let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
         let sums: Vec<_> = join([&before, &after], |row| row.unit).map(sums_of_unit).collect();
-        let having =
-            |level: Match| sums.iter().map(move |unit| level.columns(unit)).filter(|it| *it != [0.0; 4]);
-        let (shared, matched) = (having(Match::Prompts).count(), Vec::from_iter(having(Match::Requests)));
+        let ids =
+            join([&before, &after], |row| row.unit).filter_map(|[a, b]| Some(a.first().or(b.first())?.unit));
+        let count = |sums: &[Sums], level: Match| level.columns_of(sums).count();
+        let prompts = [count(&sums, Match::Prompts), count(&sums, Match::Requests)];
+        let units = Units::clustered(study, over, ids, sums);
+        let matched = Vec::from_iter(Match::Requests.columns_of(&units.sums));
         let matched = Member { units: (0..matched.len() as u32).collect(), sums: matched };
-        let fewest = by_unit(&before).count().min(by_unit(&after).count());
-        Some(Self { units: Units { over, sums }, fewest, shared, matched })
+        let sides = |column: usize| units.sums.iter().filter(|sums| sums[column] > 0.0).count();
+        let (fewest, shared) = (sides(0).min(sides(2)), count(&units.sums, Match::Prompts));
+        Some(Self { units, fewest, shared, matched, prompts })
     }
 
     /// Pooled tokens per round, before and after.
@@ -136,7 +148,13 @@ impl Changes {
         let margin =
             (matched >= FEWEST_UNITS).then(|| paired_margins(&[&self.matched], resampling)[0]).flatten();
         let log = Pair::total(&self.matched.sums).ratio().ln();
-        Some(Change::new(log, margin, Over::Prompts, matched, matched))
+        Some(Change::new(
+            log,
+            margin,
+            if self.units.over == Over::Clusters { Over::Clusters } else { Over::Prompts },
+            matched,
+            matched,
+        ))
     }
 
     /// Every call draws the same resamples, since the units and the seed are the same.
@@ -159,7 +177,7 @@ impl Changes {
 }
 
 impl Change {
-    fn new(log: f64, margin: Option<Margin>, over: Over, units: usize, support: usize) -> Self {
+    pub fn new(log: f64, margin: Option<Margin>, over: Over, units: usize, support: usize) -> Self {
         let ratio = if log.abs() < NOTHING && margin.is_none_or(|margin| !margin.has_spread()) {
             Estimate::bare(1.0, over, units, NoInterval::Exact)
         } else {

@@ -10,7 +10,7 @@ pub(crate) use breakdown::{Breakdown, By, Slice};
 pub(crate) use prompts::ByPrompt;
 use rayon::prelude::*;
 use serde::Serialize;
-pub(crate) use shift::{Cause, Shift};
+pub(crate) use shift::{Cause, Shift, moves};
 
 use super::study::Study;
 

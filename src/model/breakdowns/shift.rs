@@ -6,9 +6,11 @@ use serde::Serialize;
 use super::breakdown::{By, Part, Split, mean_depth};
 use super::change::{Change, Changes};
 use super::track::{Subject, Track};
-use crate::model::estimate::Estimate;
+use crate::dataset::Covers;
+use crate::model::estimate::{Estimate, Over};
+use crate::model::row::{FEWEST_UNITS, pooled_tokens_per_round};
 use crate::model::study::Study;
-use crate::stats::Resampling;
+use crate::stats::{self, Resampling};
 
 /// A smaller change is not reported as a move, however narrow its interval.
 const SMALLEST_MOVE: f64 = 0.02;
@@ -33,6 +35,9 @@ pub(crate) struct Shift {
     pub to: String,
     /// False for the first period against the last.
     pub consecutive: bool,
+    /// For a step in a series of totals, the periods on each side of it. `before` and `after` are their means.
+    #[serde(serialize_with = "crate::model::json::before_and_after")]
+    pub periods: Option<[usize; 2]>,
     pub before: f64,
     pub after: f64,
     pub shared_prompts: usize,
@@ -54,6 +59,9 @@ pub(crate) struct Shift {
     pub like_for_like_moved: bool,
     /// The parts that clearly pushed the way the total moved, largest first.
     pub causes: Vec<Cause>,
+    /// It moved even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
     #[serde(skip)]
     tested: [Option<Change>; 2],
 }
@@ -92,7 +100,7 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
     }
     let resampling = &study.resampling;
     let shift = |(from, to, consecutive): (&Part<'a>, &Part<'a>, bool)| {
-        let changes = Changes::of(&from.rows, &to.rows)?;
+        let changes = Changes::of(study, &from.rows, &to.rows)?;
         let (total, like_for_like) = (changes.total(resampling), changes.like_for_like(resampling));
         let ratio = |change: Option<Change>| change.map(|it| it.ratio);
         let [before, after] = changes.levels();
@@ -103,10 +111,11 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
             from: from.name.clone(),
             to: to.name.clone(),
             consecutive,
+            periods: None,
             before,
             after,
-            shared_prompts: changes.shared,
-            matched_prompts: changes.matched.sums.len(),
+            shared_prompts: changes.prompts[0],
+            matched_prompts: changes.prompts[1],
             budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
             depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
             total: total.ratio,
@@ -117,26 +126,49 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
             moved: false,
             like_for_like_moved: false,
             causes: Vec::new(),
+            is_firm: false,
             tested: [Some(total), like_for_like],
         })
     };
-    pairs.into_par_iter().filter_map(shift).collect()
+    let mut shifts: Vec<_> = pairs.into_par_iter().filter_map(shift).collect();
+    shifts.extend(step(study, parts, &shifts));
+    shifts
 }
 
-/// Among many shifts some interval misses by chance, so each is widened for their number (Bonferroni).
-pub(super) fn judge(shifts: &mut [Shift], resampling: &Resampling) {
+/// The clearest step in a series of totals. Two totals show no spread, but many periods do.
+fn step(study: &Study, parts: &[Part], shifts: &[Shift]) -> Option<Shift> {
+    let are_totals = parts.iter().flat_map(|part| &part.rows).all(|row| row.covers == Covers::Run);
+    (are_totals && parts.len() >= FEWEST_UNITS && shifts.iter().all(|it| it.total.low.is_none()))
+        .then_some(())?;
+    let levels = parts.iter().map(|part| Some(pooled_tokens_per_round(&part.rows)?.ln()));
+    let levels = levels.collect::<Option<Vec<_>>>()?;
+    let (cut, mut margin) = stats::clearest_cut(&levels, &study.resampling)?;
+    // Greedy runs repeat exactly, and then any step is real.
+    margin.standard_error = margin.standard_error.max(1e-6);
+    let change = Change::new(margin.centre, Some(margin), Over::Totals, levels.len(), levels.len() - 1);
+    let [before, after] = [&levels[..cut], &levels[cut..]].map(|it| stats::mean(it.iter().copied()).exp());
+    let at_cut = shifts.iter().find(|it| it.consecutive && it.to == parts[cut].name)?;
+    let (periods, tested) = (Some([cut, levels.len() - cut]), [Some(change), None]);
+    Some(Shift { periods, before, after, total: change.ratio, tested, ..at_cut.clone() })
+}
+
+/// For each shift, whether its total and its like-for-like part moved. Among many shifts some interval misses by
+/// chance, so each is widened for their number (Bonferroni). `risk` is the chance of any false move.
+pub(crate) fn moves(shifts: &[Shift], resampling: &Resampling, risk: f64) -> Vec<[bool; 2]> {
     let tests = shifts.iter().flat_map(|it| it.tested).flatten().filter(|it| it.ratio.low.is_some()).count();
-    let strict =
-        Resampling { confidence: 1.0 - (1.0 - resampling.confidence) / tests.max(1) as f64, ..*resampling };
     let has_moved = |change: Change| {
         change.ratio.interval().and(change.margin).is_some_and(|margin| {
-            let degrees = change.support as f64 - 1.0;
-            let reach = margin.half_width() * strict.student(degrees) / resampling.student(degrees);
-            margin.centre.abs() > reach && (change.ratio.value - 1.0).abs() >= SMALLEST_MOVE
+            let chance = resampling
+                .chance(margin.centre / margin.half_width(), change.ratio.over.freedom(change.support));
+            chance * (tests as f64) < risk && (change.ratio.value - 1.0).abs() >= SMALLEST_MOVE
         })
     };
-    for shift in shifts {
-        [shift.moved, shift.like_for_like_moved] = shift.tested.map(|it| it.is_some_and(has_moved));
+    shifts.iter().map(|shift| shift.tested.map(|it| it.is_some_and(has_moved))).collect()
+}
+
+pub(super) fn judge(shifts: &mut [Shift], resampling: &Resampling) {
+    for (moves, shift) in moves(shifts, resampling, 1.0 - resampling.confidence).into_iter().zip(shifts) {
+        [shift.moved, shift.like_for_like_moved] = moves;
         if shift.moved {
             shift.causes = shift.find_causes();
         }

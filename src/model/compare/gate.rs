@@ -50,7 +50,7 @@ pub(crate) struct GateResult {
     pub reason: Option<String>,
     /// The smallest loss that this sample would fail four times in five.
     pub detectable_loss: Option<f64>,
-    /// About how many prompts would give a pass or a fail, if the ratio stays as it is.
+    /// About how many prompts would give a pass or a fail four times in five, if the ratio is as measured or is 1.
     pub units_needed: Option<usize>,
 }
 
@@ -135,9 +135,11 @@ fn judge(comparison: &Comparison, margin: f64) -> GateResult {
         _ if blocker.is_some() => (Gate::Inconclusive, blocker),
         Some(outcome) => (outcome, None),
         None if !comparison.comparable => (Gate::Inconclusive, Some("The batch sizes differ.".into())),
-        None => (Gate::Inconclusive, Some("An interval takes 5 prompts or 3 runs in each arm.".into())),
+        None => (Gate::Inconclusive, Some(ratio.ratio.over.needs().into())),
     };
+    // The plan must also pass a candidate that equals the base.
     let room = (ratio.ratio.value / floor).ln().abs();
+    let room = if margin > 0.0 { room.min(-floor.ln()) } else { room } / CAUGHT_AT;
     GateResult {
         group: comparison.group.clone(),
         candidate: comparison.candidate.clone(),

@@ -6,13 +6,13 @@ use serde::Serialize;
 use super::caveats::{self, Caveat};
 use super::parts::{self, Mover, Part};
 use super::side::{Side, depths_differ};
-use super::verdict::{SAME_WITHIN, Verdict, units_needed};
+use super::verdict::{SETTLING, Verdict, units_needed};
 use super::{coverage, failures};
 use crate::model::arm::{Arm, Metric};
 use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
 use crate::model::ranking::{Standing, rank};
-use crate::model::ratio::{Ratio, ratios};
+use crate::model::ratio::{Ratio, over_base};
 use crate::model::row::Rows;
 use crate::model::speed::TimedArms;
 use crate::model::study::{Config, Study};
@@ -32,6 +32,9 @@ pub(crate) struct Comparison {
     pub units_needed: Option<usize>,
     /// More prompts would not help: it takes 3 runs of each arm.
     pub needs_runs: bool,
+    /// It is better or worse even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
     pub caveats: Vec<Caveat>,
     pub by_workload: Vec<Part>,
     pub by_length: Vec<Part>,
@@ -50,6 +53,9 @@ pub(crate) struct Ranking {
     pub places: Vec<Place>,
     /// Configs at another batch size.
     pub left_out: Vec<String>,
+    /// The best leads all others even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -147,17 +153,15 @@ fn compare_pairs<'a>(
         (parts::movers(study, base.arm, candidate.arm), caveats.concat())
     };
     let ((overall, [workloads, lengths, segments]), remarks) = rayon::join(
-        || (ratios(study, &arms), parts::parts(study, pairs, metric)),
+        || (over_base(study, &arms), parts::parts(study, pairs, metric)),
         || pairs.par_iter().map(remarks).collect::<Vec<_>>(),
     );
     let comparison =
         |(index, (&(base, candidate), ratio)): (usize, (&(&Side<'_, 'a>, &Side<'_, 'a>), Ratio))| {
             let comparable = base.is_comparable(candidate, metric);
             let verdict = Verdict::of(&ratio, comparable);
-            // It is settled by an interval that excludes no change, or by one that fits within `SAME_WITHIN`.
-            let change = ratio.ratio.value.ln().abs();
-            let needed = (comparable && verdict == Verdict::CannotTell)
-                .then(|| units_needed(&ratio, change.max(SAME_WITHIN - change)));
+            let needed =
+                (comparable && verdict == Verdict::CannotTell).then(|| units_needed(&ratio, SETTLING));
             let ((lost_most, gained_most), caveats) = remarks[index].clone();
             Comparison {
                 group: base.config.group_name(),
@@ -169,6 +173,7 @@ fn compare_pairs<'a>(
                 comparable,
                 units_needed: needed.flatten(),
                 needs_runs: needed == Some(None),
+                is_firm: false,
                 caveats,
                 by_workload: workloads[index].clone(),
                 by_length: lengths[index].clone(),
@@ -198,6 +203,7 @@ fn ranking<'a>(study: &Study<'a>, sides: &[Side<'_, 'a>], metric: Metric) -> Opt
         metric,
         provisional: standings.iter().filter_map(|it| it.of_best).any(|it| it.judged.is_none()),
         places: standings.iter().map(place).collect(),
+        is_firm: false,
         left_out: others.iter().map(|side| side.config.name.to_owned()).collect(),
     })
 }

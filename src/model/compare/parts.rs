@@ -21,6 +21,12 @@ const MOST_PARTS: usize = 50;
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Part {
     pub name: String,
+    /// For timings, its shortest and its longest prompt in either arm.
+    #[serde(skip)]
+    pub lengths: Option<(u32, u32)>,
+    /// It is better or worse even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
     #[serde(flatten)]
     pub ratio: Ratio,
     pub verdict: Verdict,
@@ -106,9 +112,13 @@ fn family<'r, 'a>(
         }
     }
     let mut parts = vec![Vec::new(); pairs.len()];
-    for ((index, name), ratio) in labels.into_iter().zip(ratios(study, &members)) {
+    for (((index, name), ratio), (ours, theirs)) in
+        labels.into_iter().zip(ratios(study, &members)).zip(&members)
+    {
+        let lengths = || ours.rows.iter().chain(theirs.rows.iter()).filter_map(|row| row.prompt_tokens);
+        let lengths = metric.is_timed().then(|| lengths().min().zip(lengths().max())).flatten();
         let verdict = Verdict::of(&ratio, pairs[index].0.is_comparable(pairs[index].1, metric));
-        parts[index].push(Part { name: name.clone(), ratio, verdict });
+        parts[index].push(Part { name: name.clone(), lengths, is_firm: false, ratio, verdict });
     }
     parts
 }

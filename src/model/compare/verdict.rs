@@ -7,7 +7,10 @@ use crate::model::ratio::Ratio;
 use crate::model::row::FEWEST_UNITS;
 
 /// Ratios within this share of 1 are the same for any purpose.
-pub(super) const SAME_WITHIN: f64 = 0.02;
+const SAME_WITHIN: f64 = 0.02;
+/// An interval that reaches half as far either excludes no change or fits within that, wherever it lies. One that
+/// reaches this far does so more than four times in five, whatever the true ratio.
+pub(super) const SETTLING: f64 = 0.54 * SAME_WITHIN;
 
 /// How a candidate stands to its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -39,11 +42,12 @@ impl Verdict {
 /// `None` where the noise between runs alone reaches further.
 pub(super) fn units_needed(ratio: &Ratio, reach: f64) -> Option<usize> {
     let estimate = ratio.ratio;
-    let room = reach.powi(2) - ratio.run_noise.unwrap_or(0.0).powi(2);
+    let noise = ratio.run_noise.unwrap_or(0.0).powi(2);
+    let room = reach.powi(2) - noise;
     let Some((low, high)) = estimate.interval() else {
         return (room > 0.0 && estimate.over != Over::Runs).then_some(FEWEST_UNITS.max(estimate.units + 1));
     };
-    let needed = estimate.units as f64 * ((high / low).ln() / 2.0).powi(2) / room;
+    let needed = estimate.units as f64 * (((high / low).ln() / 2.0).powi(2) - noise) / room;
     // Rounded up to two significant figures, since it is only a rough guide.
     let step = 10f64.powf((needed.log10() - 1.0).floor().max(0.0));
     (room > 0.0).then(|| (((needed / step).ceil() * step) as usize).max(estimate.units + 1))

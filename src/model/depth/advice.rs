@@ -23,6 +23,12 @@ pub(crate) struct DepthAdvice {
     /// An unmeasured depth that may be faster than the best.
     pub next_depth: Option<usize>,
     pub depths: Vec<DepthPace>,
+    /// Each depth that is behind the best, over the best.
+    #[serde(skip)]
+    pub behind: Vec<Estimate>,
+    /// One of those is behind even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -113,6 +119,8 @@ pub(super) fn advise<'a>(study: &Study<'a>, timed: &[Timed<'_, '_, 'a>]) -> Opti
         provisional: standings.iter().filter_map(|it| it.of_best).any(|it| it.judged.is_none()),
         next_depth: faster.map(|it| it.depth).or(beyond),
         depths,
+        behind: standings.iter().filter(|it| !it.is_tied).filter_map(|it| Some(it.of_best?.ratio)).collect(),
+        is_firm: false,
     })
 }
 

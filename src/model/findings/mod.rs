@@ -2,6 +2,7 @@
 
 pub(super) mod baselines;
 mod counts;
+pub(super) mod design;
 mod extremes;
 mod mixtures;
 mod prompts;

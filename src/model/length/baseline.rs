@@ -1,10 +1,13 @@
 //! Speed in one range of prompt lengths, against a baseline timed in that range.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
+use crate::model::arm::{Arm, Metric};
 use crate::model::estimate::{Estimate, NoInterval, Units};
 use crate::model::levels::{commonest_batch, speed, tokens_per_round};
-use crate::model::row::{Row, by_unit};
+use crate::model::row::{Row, Rows, by_unit};
 use crate::model::study::Study;
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,31 +28,40 @@ pub(crate) enum Pace {
     CannotTell,
 }
 
-pub(super) fn against<'a>(
-    study: &Study<'a>,
-    rows: &[Row<'a>],
-    baseline: &str,
-    plain: &[Row<'a>],
-) -> Option<AgainstBaseline> {
+impl AgainstBaseline {
+    pub(super) fn new(baseline: &str, speedup: Estimate, break_even: Option<Estimate>) -> Self {
+        let verdict = match speedup.side_of_one() {
+            Some(Ordering::Greater) => Pace::Faster,
+            Some(_) => Pace::Slower,
+            None => Pace::CannotTell,
+        };
+        Self { baseline: baseline.to_owned(), speedup, break_even, verdict }
+    }
+}
+
+/// The baseline and a config in one range, on the rows that were timed alike.
+pub(super) struct Sides<'a> {
+    pub arms: [Arm<'a>; 2],
+    pub break_even: Option<Estimate>,
+}
+
+pub(super) fn sides<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<Sides<'a>> {
     let (batch, first) = (commonest_batch(study, rows), rows.first()?);
     let alike = |rows: &[Row<'a>]| -> Vec<Row<'a>> {
         let is_alike = |row: &&Row| row.batch == batch && (row.first_tokens > 0) == (first.first_tokens > 0);
         rows.iter().filter(is_alike).copied().collect()
     };
     let (rows, plain) = (alike(rows), alike(plain));
-    let (speedup, break_even) = timed(study, &rows, &plain).or_else(|| stated(study, &rows, &plain))?;
-    let reach = |end: f64| (end / speedup.value).ln().hypot(study.run_noise);
-    let verdict = match speedup.interval() {
-        Some((low, _)) if speedup.value.ln() > reach(low) => Pace::Faster,
-        Some((_, high)) if -speedup.value.ln() > reach(high) => Pace::Slower,
-        _ => Pace::CannotTell,
-    };
-    let break_even = break_even.filter(|it| it.value.is_finite() && it.value > 0.0);
-    Some(AgainstBaseline { baseline: baseline.to_owned(), speedup, break_even, verdict })
+    let break_even = timed(study, &rows, &plain).or_else(|| stated(study, &rows, &plain));
+    let [plain, own] = [plain, rows].map(|rows| Arm::of(study, Rows::Some(rows), Metric::Speed));
+    Some(Sides {
+        arms: [plain?, own?],
+        break_even: break_even.filter(|it| it.value.is_finite() && it.value > 0.0),
+    })
 }
 
-/// A prompt that both configs ran is one unit, so it is paired.
-fn timed<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<(Estimate, Option<Estimate>)> {
+/// The break-even. A prompt that both configs ran is one unit, so it is paired.
+fn timed<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<Estimate> {
     let is_timed = |rows: &&[Row]| rows.iter().any(|row| row.timed().is_some());
     let fewest = by_unit(rows).filter(is_timed).count().min(by_unit(plain).filter(is_timed).count());
     (fewest > 0).then_some(())?;
@@ -59,32 +71,25 @@ fn timed<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<(
         let [tokens, seconds] = row.timed()?;
         let [accepted, rounds] = row.kept().unwrap_or_default();
         Some(if row.config == plain[0].config {
-            [0.0, 0.0, 0.0, 0.0, tokens, seconds]
+            [0.0, 0.0, 0.0, tokens, seconds]
         } else {
-            [tokens, seconds, rounds, (tokens - accepted - rounds).max(0.0), 0.0, 0.0]
+            [seconds, rounds, (tokens - accepted - rounds).max(0.0), 0.0, 0.0]
         })
     })?;
     let has_enough =
         |column: usize| units.sums.iter().filter(|it| it[column] > 0.0).count() >= units.over.fewest();
-    let estimate = |function: fn([f64; 6]) -> f64| match has_enough(1) && has_enough(5) {
-        true => units.positive(function, &study.resampling),
-        false => Estimate::bare(function(units.total()), units.over, fewest, NoInterval::TooFew),
-    };
-    let speedup = estimate(|[tokens, seconds, _, _, plain, plain_s]| tokens / seconds / (plain / plain_s));
     // Round time over the baseline's time per token, less the tokens of steps that drafted nothing.
-    let break_even = estimate(|[_, seconds, rounds, undrafted, plain, plain_s]| {
+    let break_even = |[seconds, rounds, undrafted, plain, plain_s]: [f64; 5]| {
         (seconds * plain / plain_s - undrafted) / rounds
-    });
-    Some((speedup, Some(break_even)))
+    };
+    Some(match has_enough(0) && has_enough(4) {
+        true => units.positive(break_even, &study.resampling),
+        false => Estimate::bare(break_even(units.total()), units.over, fewest, NoInterval::TooFew),
+    })
 }
 
-fn stated<'a>(
-    study: &Study<'a>,
-    rows: &[Row<'a>],
-    plain: &[Row<'a>],
-) -> Option<(Estimate, Option<Estimate>)> {
+fn stated<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<Estimate> {
     let own = speed(study, rows)?;
-    let speedup = Some(own.value / speed(study, plain)?.value).filter(|it| it.is_finite() && *it > 0.0)?;
-    let bare = |value| Estimate::bare(value, own.over, 1, NoInterval::Stated);
-    Some((bare(speedup), tokens_per_round(study, rows).map(|tokens| bare(tokens.value / speedup))))
+    let speedup = own.value / speed(study, plain)?.value;
+    Some(Estimate::bare(tokens_per_round(study, rows)?.value / speedup, own.over, 1, NoInterval::Stated))
 }

@@ -67,6 +67,12 @@ pub(crate) struct Change {
     pub before: f64,
     pub after: f64,
     pub ratio: Estimate,
+    /// How often chance alone gives as clear a cliff or bend, in any config.
+    #[serde(skip)]
+    pub chance: f64,
+    /// It holds even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 /// A bent curve from the shortest prompt to the longest, and at the median length.
@@ -92,17 +98,13 @@ pub(in crate::model) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, ca
         !config.is_baseline && row.prompt_tokens > Some(0) && has_level
     };
     let rows = Rows::All(&config.requests).filtered(has_both);
-    // One total for each length says nothing of the spread between prompts, so it gets no band.
-    let totals = (!rows.iter().any(|row| row.is_request())).then(|| points::rungs(&rows)).flatten();
-    let are_totals = totals.is_some_and(|rungs| rungs.len() == rows.len());
-    let fitted = (!are_totals).then(|| fit(study, cases)).flatten();
     let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };
     let binned = cases
         .chunk_by(|a, b| (a.unit, a.prompt_tokens) == (b.unit, b.prompt_tokens))
         .nth(MOST_POINTS)
         .is_some();
     let points = if binned { points::bins(&rows) } else { points::points(study, &rows) };
-    ByLength { points, binned, ..fitted.unwrap_or_else(unfitted) }
+    ByLength { points, binned, ..fit(study, cases).unwrap_or_else(unfitted) }
 }
 
 /// `None` where prompt length cannot be fitted.
@@ -166,10 +168,27 @@ impl<'e> Evidence<'e> {
         let bend = Some(fit.coefficient(1)).filter(|bend| fit.can_estimate(bend))?;
         let bend = fit.margin(&bend, &self.study.resampling);
         (bend.has_spread() && bend.centre.abs() > bend.half_width()).then_some(())?;
+        let chance =
+            self.study.resampling.chance(bend.centre / bend.half_width(), self.sample.units() as f64 - 1.0);
         let curve = Curve::new(self, fit, |x| spline.columns(x));
         let mut points = curve.trace(self.grid().chain([self.distinct[self.distinct.len() / 2]]));
-        let bend = Some(Bend { change: curve.change(self.ends), middle: points.pop()? });
+        let bend = Some(Bend { change: curve.change(self.ends, chance), middle: points.pop()? });
         Some(ByLength { shape: Some(Shape::Bent), curve: points, bend, ..ByLength::default() })
+    }
+
+    /// Whether the longer prompts as a whole differ from the shorter as the step does. A step can also be what a
+    /// curve needs to fit, against the way that the measured values go.
+    fn bears_out(&self, at: f64, size: f64) -> bool {
+        let level = |is_past: bool| {
+            stats::mean(
+                self.sample
+                    .cases
+                    .iter()
+                    .filter(|it| (it.doublings >= at) == is_past)
+                    .map(|it| it.logit_alpha),
+            )
+        };
+        (level(true) - level(false)) * size.signum() >= LEAST_CLIFF / 2.0
     }
 
     fn with_cliff(&self) -> Option<ByLength> {
@@ -183,14 +202,16 @@ impl<'e> Evidence<'e> {
         let beats_rival = step.squares < self.sample.fit(|x| rival.columns(x)).squared_residuals();
         // Every config that drafts gets this search, so they share the chance of a false alarm.
         let searches = self.study.configs.iter().filter(|config| !config.is_baseline).count();
-        (beats_rival && scan.is_significant(&self.study.resampling.shared_by(searches))).then_some(())?;
+        (beats_rival && self.bears_out(step.at, step.size)).then_some(())?;
+        let chance = 1.0 - (1.0 - scan.chance(&self.study.resampling)).powi(searches as i32);
+        (chance < 1.0 - self.study.resampling.confidence).then_some(())?;
 
         let shape = |x: f64| [x - middle, (x - middle).powi(2), f64::from(x >= step.at)];
         let curve = Curve::new(self, self.sample.fit(shape), shape);
         // No length was measured inside the step, so a straight line joins its two sides.
         let (below, above) = step.between;
         let lengths = self.grid().filter(|&x| x < below).chain([below, above]);
-        let cliff = curve.change(step.between);
+        let cliff = curve.change(step.between, chance);
         // A step is reported only if the interval of its own size excludes no change.
         cliff.ratio.interval().filter(|&(low, high)| low > 1.0 || high < 1.0)?;
         Some(ByLength {
@@ -252,18 +273,20 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
         lengths.into_iter().zip(errors).map(point).collect()
     }
 
-    fn change(&self, (from, to): (f64, f64)) -> Change {
+    fn change(&self, (from, to): (f64, f64), chance: f64) -> Change {
         let Evidence { study, sample, units, .. } = self.evidence;
         let margin = self.fit.margin(&(self.contrast(to) - self.contrast(from)), &study.resampling);
         let middle = (self.logit(from) + self.logit(to)) / 2.0;
         let ratio = |rise: f64| self.tokens(middle + rise / 2.0) / self.tokens(middle - rise / 2.0);
-        let over = Over::of(&study.configs[sample.cases[0].config as usize].requests[0]);
+
         Change {
             below: from.exp2().round() as u32,
             above: to.exp2().round() as u32,
             before: self.tokens(self.logit(from)),
             after: self.tokens(self.logit(to)),
-            ratio: Estimate::around(ratio(margin.centre), over, *units, Some(margin), ratio),
+            ratio: Estimate::around(ratio(margin.centre), sample.over(), *units, Some(margin), ratio),
+            chance,
+            is_firm: false,
         }
     }
 }

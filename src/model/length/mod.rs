@@ -19,6 +19,7 @@ use serde::Serialize;
 
 use self::curve::Change;
 use super::cases::FitCases;
+use super::compare::Comparison;
 use super::configs::ConfigResult;
 use super::study::Study;
 
@@ -44,7 +45,6 @@ pub(crate) struct Step {
 }
 
 pub(super) fn lengths(study: &Study, cases: &FitCases, configs: &[ConfigResult]) -> Lengths {
-    let length_ranges: Vec<_> = study.groups().flat_map(|group| ranges::of_group(study, group)).collect();
     let step = |config: &ConfigResult| {
         let change = config.by_length.cliff?;
         Some(Step { group: config.group.clone(), config: config.levels.name.clone(), change })
@@ -63,8 +63,17 @@ pub(super) fn lengths(study: &Study, cases: &FitCases, configs: &[ConfigResult])
             .flat_map(|group| crossover::in_group(group, &study.resampling))
             .collect(),
         length_bend,
-        length_payoffs: payoff::payoffs(&length_ranges, study.run_noise),
-        length_ranges,
+        length_payoffs: vec![],
+        length_ranges: vec![],
         cached_with_length: study.configs.iter().filter_map(|config| cache::link(study, config)).collect(),
+    }
+}
+
+impl Lengths {
+    /// The ranges come last, since they quote the comparisons.
+    pub(super) fn add_ranges(&mut self, study: &Study, comparisons: &[Comparison]) {
+        self.length_ranges =
+            study.groups().flat_map(|group| ranges::of_group(study, group, comparisons)).collect();
+        self.length_payoffs = payoff::payoffs(&self.length_ranges, study.run_noise);
     }
 }

@@ -4,10 +4,13 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::baseline::{AgainstBaseline, against};
+use super::baseline::{AgainstBaseline, Sides, sides};
 use super::points::typical_length;
+use crate::model::arm::Metric;
+use crate::model::compare::Comparison;
 use crate::model::estimate::Estimate;
 use crate::model::levels::tokens_per_round;
+use crate::model::ratio::ratios;
 use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::{Config, Study};
 
@@ -36,7 +39,11 @@ pub(crate) struct LengthRange {
     pub speed: Option<AgainstBaseline>,
 }
 
-pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<LengthRange> {
+pub(super) fn of_group<'a>(
+    study: &Study<'a>,
+    group: &[Config<'a>],
+    comparisons: &[Comparison],
+) -> Vec<LengthRange> {
     let length = |row: &Row| row.prompt_tokens.filter(|&tokens| tokens > 0);
     let lengths_of = |config: &Config| HashSet::from_iter(config.requests.iter().filter_map(length));
     let mut distinct: Vec<u32> = group.par_iter().flat_map_iter(lengths_of).collect();
@@ -49,24 +56,35 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
     let place = |row: &Row| length(row).map(|tokens| starts.partition_point(|&start| start <= tokens));
     let parts: Vec<_> = group.par_iter().map(|config| (config, split_by(&config.requests, place))).collect();
     let baseline = study.baseline(group).map(|index| &parts[index]);
-    let of_config = |(config, ranges): &(&Config, Vec<(usize, Vec<Row<'a>>)>)| -> Vec<_> {
-        let with_speed = |(place, rows): &(usize, Vec<Row<'a>>)| {
-            let speed = baseline.and_then(|(baseline, plain)| {
-                against(study, rows, baseline.name, &plain.iter().find(|it| it.0 == *place)?.1)
-            });
-            range(study, config, rows, speed)
-        };
-        ranges.par_iter().filter_map(with_speed).collect()
+    let drafting = parts.iter().filter(|it| !it.0.is_baseline);
+    let cells =
+        Vec::from_iter(drafting.flat_map(|(config, ranges)| ranges.iter().map(move |it| (*config, it))));
+    let measure = |&(config, (place, rows)): &(&Config, &(usize, Vec<Row<'a>>))| {
+        let plain = baseline.and_then(|(_, plain)| plain.iter().find(|it| it.0 == *place));
+        Some((range(study, config, rows)?, plain.and_then(|plain| sides(study, rows, &plain.1))))
     };
-    parts.iter().filter(|it| !it.0.is_baseline).flat_map(of_config).collect()
+    let measured: Vec<_> = cells.par_iter().filter_map(measure).collect();
+    let pairs = Vec::from_iter(measured.iter().flat_map(|it| &it.1).map(|it| (&it.arms[0], &it.arms[1])));
+    let mut speedups = if pairs.is_empty() { vec![] } else { ratios(study, &pairs) }.into_iter();
+    let with_speed = |(range, sides): &(LengthRange, Option<Sides>)| {
+        let speed = sides.as_ref().zip(baseline).and_then(|(sides, (baseline, _))| {
+            let own = speedups.next()?.ratio;
+            let speedup = compared(range, baseline.name, comparisons).unwrap_or(own);
+            Some(AgainstBaseline::new(baseline.name, speedup, sides.break_even))
+        });
+        LengthRange { speed, ..range.clone() }
+    };
+    measured.iter().map(with_speed).collect()
 }
 
-fn range<'a>(
-    study: &Study<'a>,
-    config: &Config,
-    rows: &[Row<'a>],
-    speed: Option<AgainstBaseline>,
-) -> Option<LengthRange> {
+/// The speed-up that a comparison gives for the same lengths, so that one question has one answer.
+fn compared(range: &LengthRange, baseline: &str, comparisons: &[Comparison]) -> Option<Estimate> {
+    let key = (Metric::Speed, &range.group, baseline, &range.config);
+    let comparison = comparisons.iter().find(|it| (it.metric, &it.group, &*it.base, &it.candidate) == key)?;
+    Some(comparison.by_length.iter().find(|part| part.lengths == Some((range.from, range.to)))?.ratio.ratio)
+}
+
+fn range<'a>(study: &Study<'a>, config: &Config, rows: &[Row<'a>]) -> Option<LengthRange> {
     let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
     let are_prompts = rows.iter().all(|row| row.is_request() && row.accepted.is_some());
     Some(LengthRange {
@@ -78,7 +96,7 @@ fn range<'a>(
         prompts: are_prompts.then(|| by_unit(rows).count()),
         tokens_per_round: tokens_per_round(study, rows),
         cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
-        speed,
+        speed: None,
     })
 }
 

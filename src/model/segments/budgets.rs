@@ -35,7 +35,8 @@ pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
         }
     }
     let result = |([shorter, longer], sums): ([u32; 2], BTreeMap<u32, [f64; 4]>)| {
-        let units = Units { over: Over::Prompts, sums: sums.into_values().collect() };
+        let units =
+            Units::clustered(study, Over::Prompts, sums.keys().copied(), sums.values().copied().collect());
         let [_, _, accepted, rounds] = units.total();
         let level = |first: usize| {
             let sums = units.sums.iter().map(|sums| [sums[first], sums[first + 1]]).collect();

@@ -46,6 +46,7 @@ fn ratio(study: &Study, base: &Config, config: &Config, segment: Segment) -> Opt
             Rows::All(&config.segments).filtered(|row| row.segment == Some(segment) && row.kept().is_some());
         Arm::of(study, rows, Metric::TokensPerRound)
     });
-    let units = Units { over: Over::Prompts, sums: pair(&base?, &candidate?).sums };
+    let paired = pair(&base?, &candidate?);
+    let units = Units::clustered(study, Over::Prompts, paired.units.into_iter(), paired.sums);
     (!units.sums.is_empty()).then(|| units.positive(|sums| Pair::of(sums).ratio(), &study.resampling))
 }

@@ -81,11 +81,12 @@ fn line<'p, 'r, 'a>(
         config.iter().map(move |point| (point.answer_share - mean).powi(2))
     });
     let spread = stats::mean(squares).sqrt();
-    points.sort_by_key(|point| point.row.unit);
+    let unit = |point: &Point| study.cluster(point.row.unit);
+    points.sort_by_key(unit);
     let points = &*points;
-    let units = points.chunk_by(|a, b| a.row.unit == b.row.unit).count();
+    let units = points.chunk_by(|a, b| unit(a) == unit(b)).count();
     if units < FEWEST_UNITS {
-        return Err(no_fit::too_few(units, "prompt"));
+        return Err(no_fit::too_few(units, Over::Prompts.in_study(study)));
     }
     if spread < LEAST_SPREAD {
         return Err(
@@ -99,9 +100,8 @@ fn line<'p, 'r, 'a>(
         let next = strata.len();
         strata.entry(stratum(point)).or_insert(next);
     }
-    let levels =
-        move |row: usize| [strata[&stratum(&points[row])], study.workload_place(points[row].row) as usize];
-    let sizes = points.chunk_by(|a, b| a.row.unit == b.row.unit).map(<[_]>::len);
+    let levels = move |row: usize| [strata[&stratum(&points[row])], study.kind(points[row].row) as usize];
+    let sizes = points.chunk_by(|a, b| unit(a) == unit(b)).map(<[_]>::len);
     let line = Regression::new(Design::with_controls(3, false, sizes, levels, move |row, entries| {
         let point = &points[row];
         let length = point.row.prompt_tokens.map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
@@ -136,7 +136,7 @@ fn ends(study: &Study, points: &[Point], line: &Regression) -> Result<Inferred, 
     let tokens = |rounds_per_token: f64| 1.0 / rounds_per_token.clamp(fewest, 1.0);
     let rounds: f64 = points.iter().filter_map(|point| Some(point.row.kept()?[1])).sum();
     let logit = |tokens: f64| logit_alpha((tokens - 1.0) * rounds, rounds, depth);
-    let over = Over::of(points[0].row);
+    let over = Over::of(points[0].row).in_study(study);
     // Tokens per round falls as rounds per token rises, so each margin is mirrored to map through a rising function.
     let mirrored = |margin: stats::Margin, back: &dyn Fn(f64) -> f64| {
         let mirror = stats::Margin { centre: -margin.centre, ..margin };

@@ -1,22 +1,25 @@
 //! The dataset as configs of rows, in an order that depends on their content alone.
 
 mod census;
+mod clusters;
 mod config;
+mod confounders;
 mod order;
 mod sweep;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use self::census::{Census, Entry, Presence};
+use self::clusters::Clusters;
 pub(crate) use self::config::{Config, shared_setting};
 use self::order::Ranks;
-use super::row::{FEWEST_UNITS, Row, by_unit, split_by};
+use super::row::{FEWEST_UNITS, Row, add, by_unit, split_by};
 use crate::dataset::requests::Joined;
 use crate::dataset::schema::settings::makes_groups;
 use crate::dataset::{Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
-use crate::stats::{MOST_RESAMPLED, Resampling};
+use crate::stats::{MOST_RESAMPLED, Member, Resampling};
 
 /// With more units than this to resample over all configs, the bootstrap would take many seconds.
 const MOST_RESAMPLED_IN_ALL: usize = 40_000;
@@ -38,6 +41,11 @@ pub(crate) struct Study<'a> {
     ranks: Ranks,
     /// In natural order, with unknown first.
     pub workloads: Vec<Option<Symbol>>,
+    pub clusters: Option<Clusters>,
+    /// The tags that go with prompt length.
+    pub confounders: Vec<Symbol>,
+    /// Where there are such tags: each workload with their values, by rank.
+    kinds: Vec<Vec<u32>>,
 }
 
 impl<'a> Study<'a> {
@@ -63,6 +71,9 @@ impl<'a> Study<'a> {
             prompts,
             ranks,
             workloads: vec![],
+            clusters: None,
+            confounders: vec![],
+            kinds: vec![],
         };
         let mut workloads = Vec::from_iter(workloads.into_iter().map(Some).chain([None]));
         workloads.sort_unstable_by_key(|&workload| study.rank(workload));
@@ -105,7 +116,13 @@ impl<'a> Study<'a> {
         if units.filter(|&count| count <= most).sum::<usize>() > MOST_RESAMPLED_IN_ALL {
             study.resampling = resampling.sparing();
         }
+        study.clusters = Clusters::find(dataset, &configs, next_unit);
+        study.confounders = confounders::find(dataset, &configs, study.clusters.as_ref().map(|it| &*it.key));
         study.configs = configs;
+        if !study.confounders.is_empty() {
+            study.kinds =
+                Vec::from_iter(BTreeSet::from_iter(study.requests().map(|row| study.kind_ranks(row))));
+        }
         study
     }
 
@@ -124,10 +141,43 @@ impl<'a> Study<'a> {
         self.configs.iter().flat_map(|config| &config.requests)
     }
 
-    /// A small number for each workload, in natural order.
-    pub fn workload_place(&self, row: &Observation) -> u32 {
-        let rank = self.rank(row.workload);
-        self.workloads.partition_point(|&other| self.rank(other) < rank) as u32
+    /// The labels that tell a row's kind of prompt: its workload, and its tags that go with length.
+    pub fn kind_labels(&self, row: &Observation) -> impl Iterator<Item = Option<Symbol>> {
+        let tags = self.confounders.iter().map(|&key| self.dataset.tags.value(row.tags, key));
+        [row.workload].into_iter().chain(tags)
+    }
+
+    fn kind_ranks(&self, row: &Observation) -> Vec<u32> {
+        self.kind_labels(row).map(|label| self.rank(label)).collect()
+    }
+
+    /// A small number for each kind of prompt, in natural order.
+    pub fn kind(&self, row: &Observation) -> u32 {
+        let (rank, ranks) = (self.rank(row.workload), || self.kind_ranks(row));
+        match self.kinds.is_empty() {
+            true => self.workloads.partition_point(|&other| self.rank(other) < rank) as u32,
+            false => self.kinds.binary_search(&ranks()).unwrap_or_default() as u32,
+        }
+    }
+
+    /// What is resampled in a unit's place: its cluster, else itself.
+    pub fn cluster(&self, unit: u32) -> u32 {
+        self.clusters.as_ref().map_or(unit, |clusters| clusters.firsts[unit as usize])
+    }
+
+    /// The sums of units, added up by cluster. `None` where there are no clusters.
+    pub fn by_cluster<const N: usize>(
+        &self,
+        units: impl Iterator<Item = u32>,
+        sums: &[[f64; N]],
+    ) -> Option<Member<N>> {
+        self.clusters.as_ref()?;
+        let mut clusters = BTreeMap::new();
+        for (unit, &own) in units.zip(sums) {
+            clusters.entry(self.cluster(unit)).and_modify(|sum| *sum = add(*sum, own)).or_insert(own);
+        }
+        let (units, sums) = clusters.into_iter().unzip();
+        Some(Member { units, sums })
     }
 
     /// The rows under each value of a label, in natural order. Rows without it are left out.

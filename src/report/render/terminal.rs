@@ -17,9 +17,9 @@ pub(crate) fn text(document: &Document) -> String {
     parts.extend(document.simulated.iter().map(|notice| wrapped(notice, "! ")));
     let answers = document.answers.iter().map(|answer| {
         let sign = match answer.tone {
-            Tone::Result => "* ",
+            Tone::Result | Tone::Difference => "* ",
             Tone::CannotTell => "? ",
-            Tone::Caution => "! ",
+            Tone::Caution | Tone::Loss => "! ",
         };
         let joint = if answer.detail.is_empty() { "." } else { ": " };
         wrapped(&format!("{}{joint}{}", answer.claim, answer.detail), sign)

@@ -21,6 +21,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
         &intervals,
         "α is the chance that a draft token is kept, given that those before it were. Its logit is fitted by least squares on log₂ prompt length, segment and depth, holding workload and config fixed, with a wild bootstrap over prompts. Fits describe a typical prompt, so they differ a little from pooled totals.",
+        "The answers at the top share one risk of a false claim. One that its own interval shows, but that does not hold within its share of that risk, is a hint, and says “may”.",
         "“Flat” means that the whole interval moves tokens per round by under 5%. “Cannot tell” means that the data allows both no change and one that matters.",
     ];
     let made = format!(

@@ -58,11 +58,14 @@ fn blocks(page: &Page) -> Vec<Block> {
 }
 
 fn title(by: By, shifts: &[&Shift]) -> String {
-    let mut moved: Vec<_> = shifts.iter().filter(|it| it.moved).map(|it| it.subject.quoted()).collect();
+    let has_firm = shifts.iter().any(|it| it.moved && it.is_firm);
+    let mut moved: Vec<_> =
+        shifts.iter().filter(|it| it.moved && it.is_firm == has_firm).map(|it| it.subject.quoted()).collect();
     moved.dedup();
     let periods = format!("{}s", noun(by));
     if !moved.is_empty() {
-        format!("Tokens per round clearly moved between {periods} for {}", listed(moved, 3))
+        let verb = if has_firm { "clearly moved" } else { "may have moved" };
+        format!("Tokens per round {verb} between {periods} for {}", listed(moved, 3))
     } else if shifts.iter().all(|it| it.total.no_interval == Some(NoInterval::TooFew)) {
         format!("Too little data to tell whether tokens per round moved between {periods}")
     } else {
@@ -77,7 +80,7 @@ fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
         _ => shift.total.value.ln().abs(),
     };
     let moved = page.analysis.breakdowns.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
-    let rank = |shift: &Shift| (shift.like_for_like_moved, shift.consecutive);
+    let rank = |shift: &Shift| (shift.is_firm, shift.like_for_like_moved, shift.consecutive);
     moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }
 
@@ -96,8 +99,13 @@ fn part_name(cause: Cause) -> &'static str {
     }
 }
 
-fn direction(ratio: &Estimate) -> &'static str {
-    if ratio.value > 1.0 { "rose" } else { "fell" }
+fn direction(shift: &Shift, ratio: &Estimate) -> &'static str {
+    match (ratio.value > 1.0, shift.is_firm) {
+        (true, true) => "rose",
+        (true, false) => "may have risen",
+        (false, true) => "fell",
+        (false, false) => "may have fallen",
+    }
 }
 
 /// The part that is nearly all of the shift, if one is.
@@ -109,7 +117,7 @@ fn sole_cause(shift: &Shift) -> Option<Cause> {
 fn claim(shift: &Shift) -> String {
     let (who, when) = (shift.subject.quoted(), between(shift));
     if let Some(part) = shift.like_for_like.filter(|_| !shift.moved) {
-        return format!("Like for like, tokens per round of {who} {} {when}", direction(&part));
+        return format!("Like for like, tokens per round of {who} {} {when}", direction(shift, &part));
     }
     let why = match sole_cause(shift) {
         Some(Cause::PromptMix) => " because the prompts changed",
@@ -117,7 +125,7 @@ fn claim(shift: &Shift) -> String {
         Some(Cause::LikeForLike) => ", like for like",
         None => "",
     };
-    format!("Tokens per round of {who} {} {when}{why}", direction(&shift.total))
+    format!("Tokens per round of {who} {} {when}{why}", direction(shift, &shift.total))
 }
 
 fn explanation(shift: &Shift) -> String {
@@ -144,13 +152,19 @@ fn explanation(shift: &Shift) -> String {
 
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let shift = headline(page)?;
-    let levels = format!("{} to {}", Unit::Tokens.plain(shift.before), Unit::Tokens.plain(shift.after));
+    let [before, after] = [shift.before, shift.after].map(|level| Unit::Tokens.plain(level));
+    let levels = match shift.periods.map(|periods| periods.map(|count| counted(count, noun(shift.by)))) {
+        Some([earlier, later]) => {
+            format!("{before} over the {earlier} before to {after} over the {later} after")
+        }
+        None => format!("{before} to {after}"),
+    };
     let change =
         format!("{} ({})", Unit::Change.value(&shift.total), page.support(Unit::Change, &shift.total));
     let depths =
         shift.depths.map(|[from, to]| format!("; its depth went from {} to {}", short(from), short(to)));
     Some(Answer {
-        tone: Tone::Result,
+        tone: Tone::of_claim(shift.is_firm),
         claim: claim(shift),
         detail: format!(
             "overall from {levels}, {change}; {}{}.",
@@ -184,8 +198,12 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
 
 fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
     let row = |shift: &Shift| {
-        let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to)))
-            .remark((!shift.consecutive).then_some("first to last"));
+        let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to))).remark(
+            shift
+                .periods
+                .map(|_| "all before against all after")
+                .or((!shift.consecutive).then_some("first to last")),
+        );
         let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
         [
             ("Setting", name(shift.subject.setting.as_deref())),

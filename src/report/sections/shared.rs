@@ -31,8 +31,9 @@ pub(super) fn prompt_cell(prompt: &str) -> Cell {
 /// A title for configs whose verdicts differ: the commonest clear one, and how many share it.
 pub(super) fn commonest_claim(page: &Page, term: Term, group: &Option<String>) -> Option<String> {
     let effects: Vec<_> = page.each(term).into_iter().filter(|it| &it.group == group).collect();
-    let tally = [Trend::Flat, Trend::Rises, Trend::Falls]
-        .map(|verdict| (verdict, effects.iter().filter(|it| it.verdict == verdict).count()));
+    let tally = [Trend::Flat, Trend::Rises, Trend::Falls].map(|verdict| {
+        (verdict, effects.iter().filter(|it| it.verdict == verdict && !terms::is_hint(it)).count())
+    });
     let (verdict, count) = tally.into_iter().filter(|it| it.1 > 0).max_by_key(|it| it.1)?;
     Some(format!("{} for {count} of {} configs", terms::claim(term, verdict), effects.len()))
 }
@@ -63,7 +64,7 @@ pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
     }
 }
 
-/// A ratio over the baseline. In a sweep of totals none has an interval, so no cell says that.
+/// A ratio over the baseline. Where a sweep has no intervals, no cell says that.
 pub(in crate::report) fn gain_cell(ratio: Option<&Estimate>) -> Cell {
     Unit::Times.cell(ratio).remark(None)
 }

@@ -68,6 +68,16 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
         [_, _, ..] if lists_all => table.notes.push("Speed-ups are over the baseline of each group.".into()),
         _ => {}
     }
+    let is_undivided = |config: &ConfigResult| {
+        let [own, plain] = [config, page.baseline_of(config)?].map(|it| it.levels.decode_tokens_per_s);
+        Some((own?.value / plain?.value / config.pace.speedup?.value - 1.0).abs() > 0.005)
+    };
+    if configs.iter().any(|config| is_undivided(config) == Some(true)) {
+        table.notes.push(
+            "Some configs ran other prompts than their baseline. A speed-up is on those that both ran."
+                .into(),
+        );
+    }
     table
 }
 

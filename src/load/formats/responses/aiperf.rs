@@ -16,7 +16,7 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
         return Err(WARM_UP);
     }
     if record.get("error").is_set() || metadata.get("was_cancelled").is_set() {
-        return Err(Skip::Rule("the request failed or was cancelled"));
+        return Err(Skip::CANCELLED);
     }
     let (first, whole) = (seconds(&metrics, "time_to_first_token")?, seconds(&metrics, "request_latency")?);
     let row = &mut reply.row;

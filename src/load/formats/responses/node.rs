@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use super::names::{DESCRIPTIONS, Names, is_outcome};
 use crate::dataset::Source;
 use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::date::day;
+use crate::dataset::schema::date::{day, time_of_day};
 use crate::dataset::schema::fields::{Alias, Field, Kind};
 use crate::dataset::schema::settings::{ARM, Role, Setting};
 use crate::dataset::schema::text::{self, is_prose, names_text};
@@ -141,7 +141,9 @@ fn field(key: &str, value: Json, alias: Alias) -> Option<Statement> {
         _ if is_prose(&text) || (field.kind() != Kind::Text && value.number().is_none()) => return None,
         // It names the config only if it varies, or else each file would have the same.
         Field::Config | Field::Drafter => return Some(tag(ARM, &text, Reach::Shared)),
-        Field::Date => ("date", day(&text)?),
+        Field::Date => {
+            ("date", day(&text)? + &time_of_day(&text).map_or(String::new(), |time| format!(" {time}")))
+        }
         // Under a loose name it would become a tag too.
         Field::Workload | Field::Batch if alias.is_loose => (field.name(), text.into()),
         _ if field.is_shared() || field.is_length_or_time() => (key, text.into()),
@@ -155,6 +157,8 @@ fn setting(key: &str, value: Json, setting: Setting) -> Option<Statement> {
     let text = value.label().filter(|text| !is_prose(text))?;
     Some(match setting.role {
         Role::Figure => tag(key, &value.number()?.to_string(), Reach::OwnRun),
+        // A document may be named by its text.
+        Role::Cluster => tag(setting.name, &text::id(text.trim(), false), Reach::Shared),
         Role::Repeat => Statement { field: Some(Field::Run), ..tag("run", &text, Reach::Shared) },
         _ => tag(setting.name, &text, Reach::Shared),
     })

@@ -63,7 +63,10 @@ impl Gathering<'_> {
             let line = first_line.saturating_add(lines.at(site.text) - 1);
             let is_silent_reply = site.counts.is_none() && site.path.is_empty() && object.has("choices");
             match &site.reply {
-                Err(skip) => skip.count_against(self.source, line),
+                Err(skip) => {
+                    self.source.failures.extend(skip.is_failure().then(|| site.failure(self.names)));
+                    skip.count_against(self.source, line);
+                }
                 Ok(_) if is_silent_reply => Skip::bad(NO_COUNTS).count_against(self.source, line),
                 Ok(_) => self.failure = self.failure.take().or_else(|| self.take_site(line, &site).err()),
             }

@@ -7,8 +7,10 @@ use super::engines;
 use super::names::{Counts, DESCRIPTIONS, Names};
 use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
+use crate::dataset::Failure;
 use crate::dataset::Skip;
 use crate::dataset::layout::file_names::has_word;
+use crate::dataset::schema::fields::Field;
 use crate::limits::NESTING;
 use crate::load::json::{Json, Object, outline};
 
@@ -56,6 +58,20 @@ impl<'a> Site<'a> {
 
     pub fn engine(&self) -> Option<Engine> {
         self.reply.as_ref().ok()?.engine
+    }
+
+    /// What a request that failed states of itself.
+    pub fn failure(&self, names: &Names) -> Failure {
+        let stated = |field| {
+            let mut entries = self.nodes[0].object.entries();
+            entries
+                .find(|(key, _)| names.meaning(key).alias.is_some_and(|it| it.field == field))
+                .map(|it| it.1)
+        };
+        Failure {
+            config: stated(Field::Config).and_then(|name| Some(name.label()?.into_owned())),
+            prompt_tokens: stated(Field::PromptTokens).and_then(|tokens| Some(tokens.number()? as u32)),
+        }
     }
 
     fn under(&mut self, step: &str) {

@@ -34,6 +34,9 @@ pub(super) enum Gaps {
 
 /// Gives the total its requests, where the record lists them and they agree with it.
 pub(super) fn add_requests(record: &Object, gaps: Gaps, total: &mut Total) {
+    let [lengths, errors] = ["input_lens", "errors"].map(|key| record.get(key).items().unwrap_or_default());
+    let failed = lengths.iter().zip(errors).filter(|it| it.1.is_set());
+    total.failed_lengths = failed.filter_map(|it| count(it.0.number()?, "input_lens").ok()).collect();
     if !record.has("itls") {
         return;
     }

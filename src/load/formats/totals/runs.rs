@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::total::{Caveat, Total};
+use crate::dataset::Failure;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Finding, Observation, Skip, Source, SourceId, TagSet};
@@ -123,6 +124,8 @@ impl<'a> RunReader<'a> {
     fn add(&mut self, source: SourceId, run: Option<String>, total: &Total) -> Result<(), Skip> {
         let dataset = &mut *self.dataset;
         let path = dataset.source_mut(source).path.clone();
+        let failure = |&tokens: &u32| Failure { config: None, prompt_tokens: Some(tokens) };
+        dataset.source_mut(source).failures.extend(total.failed_lengths.iter().map(failure));
         let mut row = total.row(source, dataset);
         // Requests of files that share a label would otherwise be taken for one run.
         let has_own_run = total.label.is_some() && !total.each_request.is_empty();

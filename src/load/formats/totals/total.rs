@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::positions;
+use crate::dataset::TimeOfDay;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::settings::{DATASET_FILE, FOUND, Setting};
 use crate::dataset::schema::text::short_hash;
@@ -72,6 +73,9 @@ pub(super) struct Total {
     pub drafter: Option<String>,
     pub workload: Option<String>,
     pub date: Option<String>,
+    pub time: Option<TimeOfDay>,
+    /// The prompt lengths of the requests that failed, where the run lists them.
+    pub failed_lengths: Vec<u32>,
     pub depth: Option<f32>,
     pub is_tree: bool,
     pub batch: Option<u32>,
@@ -236,6 +240,7 @@ impl Total {
             drafter: label(&self.drafter),
             workload: label(&self.workload),
             date: label(&self.date),
+            time: self.time,
             tags,
             rounds: self.drafts.rounds,
             drafted: self.drafts.drafted,

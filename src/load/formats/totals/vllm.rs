@@ -4,7 +4,7 @@ use super::chunks::{self, Gaps};
 use super::runs::text;
 use super::total::Total;
 use crate::dataset::Skip;
-use crate::dataset::schema::date::day;
+use crate::dataset::schema::date::{day, time_of_day};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::{Object, settings};
 
@@ -34,6 +34,7 @@ pub(super) fn read_run(record: &Object) -> Result<Total, Skip> {
     let mut total = served(record)?;
     total.label = text(record.get("label"));
     total.date = text(record.get("date")).and_then(|stamp| day(&stamp));
+    total.time = text(record.get("date")).and_then(|stamp| time_of_day(&stamp));
     total.model(record.get("model_id").label().as_deref());
     total.setting("burstiness", record.get("burstiness").number());
     total.setting("temperature", record.get("temperature").number());

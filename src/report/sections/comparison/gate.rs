@@ -37,9 +37,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let noise = comparison.and_then(|it| it.ratio.run_noise);
     let judged =
         comparison.and_then(|it| it.ratio.judged).filter(|(low, high)| low < high && results.len() == 1);
-    let bounds = judged.map_or(String::new(), |(low, high)| {
-        format!(", as the change lies between {} and {}", Unit::Change.plain(low), Unit::Change.plain(high))
-    });
+    let bounds =
+        judged.map_or(String::new(), |bounds| format!(", as the change is {}", Unit::Change.range(bounds)));
     let mut detail = match (&first.reason, outcome) {
         (Some(reason), _) if all.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
         (Some(reason), _) => lower(reason),
@@ -72,15 +71,17 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let (tone, verb) = match outcome {
         Gate::Pass => (Tone::Result, "passes"),
         Gate::Inconclusive => (Tone::CannotTell, "is inconclusive"),
+        Gate::Fail if comparison.is_some_and(|it| it.is_firm) => (Tone::Loss, "fails"),
         Gate::Fail => (Tone::Caution, "fails"),
     };
     let mut answer =
         Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" };
     if let Some(loss) = unjudged_loss(page).filter(|_| outcome != Gate::Fail) {
         let (word, whose) = (loss.metric.word(), quoted(&loss.candidate) + &in_group(&loss.group));
-        answer.tone = Tone::Caution;
+        answer.tone = if loss.is_firm { Tone::Loss } else { Tone::Caution };
+        let verb = if loss.is_firm { "yields" } else { "may yield" };
         answer.claim +=
-            &format!(", but {whose} yields {} the base", relative(&loss.ratio.ratio, loss.metric));
+            &format!(", but {whose} {verb} {} the base", relative(&loss.ratio.ratio, loss.metric));
         answer.detail += &format!(" To gate on that too, use `--metric {},{word}`.", first.metric.word());
     }
     Some(answer)

@@ -2,8 +2,8 @@
 
 use super::words::{ratio_unit, relative};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::Metric;
 use crate::model::compare::{Comparison, Ranking};
+use crate::model::{Metric, Over};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::Unit;
@@ -33,27 +33,28 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
         .iter()
         .find_map(|place| crate::report::remedy::for_interval(page.config(&ranking.group, &place.config)?));
     let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
-        (1, false) if ranking.metric == Metric::Throughput => (
-            Tone::Result,
-            format!("{name} has the highest throughput of {all}{place}"),
-            format!("it yields {margin}{levels}."),
-        ),
-        (1, false) if is_speed => (
-            Tone::Result,
-            format!("{name} is the fastest of {all}{place}"),
-            format!("it yields {margin}{levels}."),
-        ),
-        (1, false) => (
-            Tone::Result,
-            format!("{name} accepts the most of {all}{place}"),
-            format!("it yields {margin}{levels}. Speed was not compared."),
-        ),
+        (1, false) => {
+            let verb = match (ranking.metric, ranking.is_firm) {
+                (Metric::Throughput, true) => "has the highest throughput",
+                (Metric::Throughput, false) => "may have the highest throughput",
+                (Metric::Speed, true) => "is the fastest",
+                (Metric::Speed, false) => "may be the fastest",
+                (Metric::TokensPerRound, true) => "accepts the most",
+                (Metric::TokensPerRound, false) => "may accept the most",
+            };
+            let untimed = if is_speed { "" } else { " Speed was not compared." };
+            (
+                Tone::of_claim(ranking.is_firm),
+                format!("{name} {verb} of {all}{place}"),
+                format!("it yields {margin}{levels}.{untimed}"),
+            )
+        }
         (_, true) => (
             Tone::CannotTell,
             format!("No winner can be named among {all}{place}"),
             format!(
                 "{name} yields {margin}{levels}. {}",
-                remedy.unwrap_or("An interval takes 5 prompts or 3 runs.".into())
+                remedy.filter(|_| lead.over != Over::Time).unwrap_or(lead.over.needs().into())
             ),
         ),
         (_, false) => {
@@ -61,11 +62,6 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
                 Metric::Throughput => "the highest throughput",
                 Metric::Speed => "fastest",
                 Metric::TokensPerRound => "the most tokens per round",
-            };
-            let noise = if is_speed && lead.low.is_none_or(|low| low > 1.0) {
-                " Two runs of one config can differ by as much."
-            } else {
-                ""
             };
             let figures = if lead.value == 1.0 {
                 "their counts are the same".into()
@@ -78,7 +74,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
                 true => format!("No winner between {}{place}", listed(tied, 3)),
                 false => format!("{} are tied for {prize}{place}", listed(tied, 3)),
             };
-            (Tone::CannotTell, claim, format!("{figures}.{noise}"))
+            (Tone::CannotTell, claim, format!("{figures}."))
         }
     };
     let is_of_leaders = |it: &&Comparison| {

@@ -3,7 +3,7 @@
 use super::words::{gate_name, level_unit, metric_name, more_units, ratio_unit, verdict_name};
 use crate::dataset::words::quoted;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
-use crate::model::{ASSUMED_SPREAD, Estimate, Over, Ratio};
+use crate::model::{ASSUMED_SPREAD, Estimate, Over, Ratio, RunOrder};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
@@ -49,11 +49,21 @@ fn figures(
 }
 
 fn noise_note(Comparison { ratio, metric, .. }: &Comparison) -> Option<String> {
-    let noise = 100.0 * ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some())?;
-    Some(format!(
-        "With under 3 runs of a config, verdicts on {} allow a further {noise:.0}% for noise between runs (`--run-noise`), which the intervals shown leave out.",
-        metric.word()
-    ))
+    let allowed = ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some());
+    let allowance = allowed.map(|noise| {
+        format!(
+            "intervals of {} include {:.0}% for noise between runs (`--run-noise`)",
+            metric.word(),
+            100.0 * noise
+        )
+    });
+    Some(match ratio.run_order {
+None => format!("With under 3 runs of a config, {}.", allowance?),
+Some(RunOrder::Blocks) => format!("Each config's runs came in one block, so {}. Let the configs take turns to measure it.", allowance?),
+Some(RunOrder::Alternating) => "The configs took turns, so each run is compared with its neighbour.".into(),
+Some(RunOrder::Mixed) => return None,
+Some(RunOrder::Unknown) => "The runs state no times of day, so each is taken to have had a server start of its own. If they shared one, the intervals are too narrow.".into(),
+})
 }
 
 fn assumption_note<'e>(ratios: impl IntoIterator<Item = &'e Estimate>) -> Option<String> {
@@ -88,12 +98,7 @@ pub(in crate::report) fn candidates(
         ];
         let needed = match it.units_needed {
             Some(needed) => text(more_units(&it.ratio.ratio, needed)),
-            None if it.needs_runs
-                && it.ratio.ratio.interval().is_some_and(|(low, high)| low < 1.0 && 1.0 < high) =>
-            {
-                text("more prompts and runs")
-            }
-            None if it.needs_runs => text("3 runs of each"),
+            None if it.needs_runs => text("3 runs of each, in turns"),
             None => unknown(),
         };
         let gate = gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)));
@@ -158,7 +163,8 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
     let rows = ranking.places.iter().map(|place| {
         let standing = match place.of_best {
             _ if ranking.provisional => unknown(),
-            None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => text("best"),
+            None if ranking.is_firm => text("best"),
+            None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => text("may be best"),
             _ => text(if place.tied_for_best { "tied for best" } else { "behind" }),
         };
         [

@@ -2,7 +2,7 @@
 
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::compare::{Comparison, Verdict};
-use crate::model::{Estimate, Gate, Metric, NoInterval, Over};
+use crate::model::{Estimate, Gate, Metric, NoInterval, Over, RunOrder};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Notation, Unit, units};
@@ -64,7 +64,8 @@ fn support(page: &Page, comparison: &Comparison) -> String {
         Over::Prompts if shared > 0 => {
             page.support_from(ratio_unit(ratio), ratio, &counted(ratio.units, "shared prompt"))
         }
-        Over::Requests | Over::Prompts => format!("{support} or more an arm"),
+        Over::Clusters if shared > 0 => format!("{support} of {}", counted(shared, "shared prompt")),
+        Over::Requests | Over::Prompts | Over::Clusters => format!("{support} or more an arm"),
         _ => format!("{support} an arm"),
     }
 }
@@ -98,7 +99,11 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     });
     let (mut claim, mut detail) = match lead.verdict {
         Verdict::Better | Verdict::Worse => (
-            format!("{candidate} yields {} {base}", relative(ratio, lead.metric)),
+            format!(
+                "{candidate} {} {} {base}",
+                if lead.is_firm { "yields" } else { "may yield" },
+                relative(ratio, lead.metric)
+            ),
             format!("{levels} ({})", support(page, lead)),
         ),
         Verdict::Same if ratio.value == 1.0 && ratio.interval().is_none() => (
@@ -118,6 +123,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     };
     if let Some(speed) = speed {
         claim += match slower.map(|it| it.verdict) {
+            Some(Verdict::Worse) if !speed.is_firm => ", and may be slower",
             Some(Verdict::Worse) if speed.metric == Metric::Throughput => "; the server delivers less",
             Some(Verdict::Worse) if lead.verdict == Verdict::Worse => ", and is slower",
             Some(Verdict::Worse) => ", but is slower",
@@ -125,21 +131,16 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
             None => "",
         };
         let ratio = &speed.ratio.ratio;
-        let excludes_none = ratio.interval().is_some_and(|(low, high)| low > 1.0 || high < 1.0);
-        let doubt = if speed.verdict == Verdict::CannotTell && excludes_none {
-            ", within the noise between runs"
-        } else {
-            ""
-        };
-        detail += &format!("; {} is {}{doubt}", speed.metric.word(), ratio_unit(ratio).full(ratio));
+        detail += &format!("; {} is {}", speed.metric.word(), ratio_unit(ratio).full(ratio));
     }
     let losses =
         lead.by_workload.iter().filter(|it| it.verdict == Verdict::Worse && lead.verdict != Verdict::Worse);
     let loss = losses.min_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value));
     if let Some(part) = loss {
         detail += &format!(
-            "; on {} alone it is worse, {}",
+            "; on {} alone it {} worse, {}",
             quoted(&part.name),
+            if part.is_firm { "is" } else { "may be" },
             Unit::Change.full(&part.ratio.ratio)
         );
     }
@@ -149,19 +150,23 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     }
     let next = match (lead.units_needed, lead.metric) {
         _ if page.analysis.gate.is_some() && lead.comparable => String::new(),
-        (Some(needed), _) => format!(" About {} would settle it.", more_units(ratio, needed)),
-        _ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 runs of each.".into(),
+        _ if lead.ratio.judged.is_none() && matches!(ratio.over, Over::Time | Over::Clusters) && lead.comparable => format!(" {}", ratio.over.needs()),
+(Some(needed), _) => format!(" About {} would settle it.", more_units(ratio, needed)),
+        _ if lead.needs_runs && lead.ratio.run_order == Some(RunOrder::Blocks) => " Each config's runs came in one block, so they do not show the noise between runs: let them take turns.".into(),
+_ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 runs of each.".into(),
         (_, Metric::TokensPerRound) if !lead.comparable => {
             " The depths differ, so only speed can decide: record `decode_s`.".into()
         }
         _ if !lead.comparable => " The batch sizes differ.".into(),
         _ => String::new(),
     };
-    let tone = match lead.verdict {
-        _ if slower.is_some() || loss.is_some() || is_suspect => Tone::Caution,
-        Verdict::Worse => Tone::Caution,
-        Verdict::CannotTell => Tone::CannotTell,
-        Verdict::Better | Verdict::Same => Tone::Result,
+    let differs = lead.is_firm || slower.is_some_and(|it| it.is_firm) || loss.is_some_and(|it| it.is_firm);
+    let warns = slower.is_some() || loss.is_some() || is_suspect || lead.verdict == Verdict::Worse;
+    let tone = match (warns, differs) {
+        (true, true) => Tone::Loss,
+        (true, false) => Tone::Caution,
+        (false, _) if lead.verdict == Verdict::Same => Tone::Result,
+        (false, _) => Tone::of_claim(differs),
     };
     Some(Answer { tone, claim, detail: format!("{detail}.{next}"), section: "comparison" })
 }
@@ -169,29 +174,43 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
 /// Many candidates in one sentence.
 pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Answer> {
     let leads: Vec<_> = pairs.iter().filter_map(|pair| leading(page, pair)).collect();
-    let is_slower = |pair: &[&Comparison]| {
-        pair.iter().rfind(|it| it.metric.is_timed()).is_some_and(|it| it.verdict == Verdict::Worse)
-    };
     let standing = |pair: &Vec<&Comparison>| {
-        if is_slower(pair) { Some(Verdict::Worse) } else { Some(leading(page, pair)?.verdict) }
+        let slower = pair.iter().rfind(|it| it.metric.is_timed()).filter(|it| it.verdict == Verdict::Worse);
+        slower.copied().or_else(|| leading(page, pair)).map(|it| (it.verdict, it.is_firm))
     };
-    let counts = [Verdict::Better, Verdict::Worse, Verdict::Same, Verdict::CannotTell]
-        .map(|verdict| pairs.iter().filter(|pair| standing(pair) == Some(verdict)).count());
-    let words = ["better", "worse", "the same", "not told apart"];
-    let parts = counts
-        .iter()
-        .zip(words)
-        .filter(|it| *it.0 > 0)
-        .map(|(&count, word)| format!("{count} {} {word}", if count == 1 { "is" } else { "are" }));
+    let standings = [
+        (Verdict::Better, true, "better"),
+        (Verdict::Better, false, "may be better"),
+        (Verdict::Worse, true, "worse"),
+        (Verdict::Worse, false, "may be worse"),
+        (Verdict::Same, false, "the same"),
+        (Verdict::CannotTell, false, "not told apart"),
+    ];
+    let counts = standings.map(|it| pairs.iter().filter(|pair| standing(pair) == Some((it.0, it.1))).count());
+    let parts =
+        counts.iter().zip(standings).filter(|it| *it.0 > 0).map(|(&count, (_, _, words))| match count {
+            _ if words.starts_with("may") => format!("{count} {words}"),
+            1 => format!("1 is {words}"),
+            _ => format!("{count} are {words}"),
+        });
+    let [better, _, worse, may_be_worse, ..] = counts;
+let tone = match (worse + may_be_worse > 0, better + worse > 0) {
+(true, true) => Tone::Loss,
+(true, false) => Tone::Caution,
+(false, true) => Tone::Difference,
+(false, false) => Tone::Result,
+};
+// One candidate may be compared in many groups.
+    let noun = if leads.iter().all(|it| it.group == leads[0].group) { "candidate" } else { "comparison" };
     let best = leads.iter().max_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))?;
     let ratio = &best.ratio.ratio;
     Some(Answer {
-        tone: if counts[1] > 0 { Tone::Caution } else { Tone::Result },
+        tone,
         claim: format!(
             "Of {} against {}, {}",
-            counted(pairs.len(), "candidate"),
+            counted(pairs.len(), noun),
             quoted(&best.base),
-            listed(parts, 4)
+            listed(parts, 6)
         ),
         detail: format!(
             "the highest, {}{}, yields {} the base ({}).",

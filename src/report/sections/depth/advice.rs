@@ -60,7 +60,17 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     };
     let gain = format!("{} {words} ({})", unit.value(figure), page.support(unit, figure));
     let is_sweep = is_sweep(advice);
+    let is_hint = !advice.is_firm && !advice.provisional && !advice.behind.is_empty();
     let (claim, gain) = match advice.best_depth {
+        0 if is_hint => {
+            (format!("{drafter} may not pay"), format!("at depth {} it gives {gain}", best.depth))
+        }
+        depth if is_hint && is_sweep => {
+            (format!("Depth {depth} may be best for {drafter}"), format!("it gives {gain}"))
+        }
+        depth if is_hint => {
+            (format!("Drafting with {drafter} may pay"), format!("at depth {depth} it gives {gain}"))
+        }
         0 if is_sweep => {
             (format!("Switch {drafter} off"), format!("its best depth, {}, gives {gain}", best.depth))
         }
@@ -89,6 +99,14 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
         if advice.provisional { format!("{claim} (provisional)") } else { claim },
         format!("{gain}{ties}.{next}"),
     ))
+}
+
+/// The depth that is best in most sweeps, of those that are best or tied in all.
+fn shared_depth(sweeps: &[&DepthAdvice]) -> Option<usize> {
+    let is_shared =
+        |depth: &usize| sweeps.iter().all(|it| it.best_depth == *depth || it.tied_depths.contains(depth));
+    let depths = sweeps[0].tied_depths.iter().copied().chain([sweeps[0].best_depth]).filter(is_shared);
+    depths.max_by_key(|&depth| sweeps.iter().filter(|it| it.best_depth == depth).count())
 }
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
@@ -134,7 +152,14 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                 [0] => "No drafter was measured faster than its baseline".into(),
                 _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
                 [depth] => format!("Depth {depth} measured {best} in every sweep"),
-                _ => format!("The {best} depth differs between sweeps"),
+                _ => match shared_depth(several) {
+                    Some(0) => "Not drafting is best, or tied for best, in every sweep".into(),
+                    Some(depth) => format!("Depth {depth} is {best}, or tied for {best}, in every sweep"),
+                    None if several.iter().any(|it| it.is_firm) => {
+                        format!("The {best} depth differs between sweeps")
+                    }
+                    None => format!("The {best} depth may differ between sweeps"),
+                },
             };
             let provisional = if several.iter().any(|it| it.provisional) {
                 " (provisional, for lack of intervals)"
@@ -154,7 +179,11 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             )
         }
     };
-    let tone = if matches!(all[..], [only] if is_undecided(only)) { Tone::CannotTell } else { Tone::Result };
+    let tone = match all[..] {
+        _ if all.iter().any(|it| it.is_firm) => Tone::Difference,
+        [only] if is_undecided(only) || (!only.provisional && !only.behind.is_empty()) => Tone::CannotTell,
+        _ => Tone::Result,
+    };
     Some(Answer { tone, claim, detail, section: "depth" })
 }
 

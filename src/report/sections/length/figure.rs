@@ -166,13 +166,15 @@ fn length_axis() -> Axis {
 fn title(page: &Page, configs: &[&ConfigResult]) -> String {
     let group = &configs[0].group;
     let all = |shape| configs.iter().all(|config| config.by_length.shape == shape);
-    let trend = || match page.only_in(Term::PromptTokens, group).map(|effect| effect.verdict) {
+    let trend = || match page.only_in(Term::PromptTokens, group).map(|effect| (effect.verdict, effect)) {
         _ if configs.iter().all(|it| !it.by_length.joined.is_empty()) => {
             "Tokens per round at each prompt length, without intervals".into()
         }
-        Some(Trend::CannotTell | Trend::Flat) if all(Some(Shape::Bent)) => sentences::BENDS.into(),
-        Some(Trend::CannotTell) => UNSETTLED.into(),
-        Some(verdict) => terms::claim(Term::PromptTokens, verdict).into(),
+        Some((Trend::CannotTell | Trend::Flat, _)) if all(Some(Shape::Bent)) => {
+            sentences::bends(page.analysis.lengths.length_bend.is_some_and(|it| it.change.is_firm)).into()
+        }
+        Some((Trend::CannotTell, _)) => UNSETTLED.into(),
+        Some((_, effect)) => terms::claim_of(effect).into(),
         None if all(None) => "Tokens per round at each prompt length, as stated".into(),
         None => commonest_claim(page, Term::PromptTokens, group).unwrap_or_else(|| UNSETTLED.into()),
     };

@@ -8,7 +8,7 @@ use crate::dataset::words::{listed, quoted, thousands};
 use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
 use crate::report::cell::{count, name, text, unknown};
-use crate::report::document::{Answer, Block};
+use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, fold, table};
 use crate::report::numbers::Unit;
 use crate::report::terms;
@@ -20,10 +20,10 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         page.are_rivals(&it.group, it.ranges.iter().flat_map(|lead| [&lead.winner, &lead.loser]))
     });
     let surest = between_rivals.min_by_key(|it| it.provisional);
-    let mut answer = surest
-        .map(sentences::crossover)
-        .or_else(|| Some(sentences::cliff(page, sentences::steepest(lengths.steps.iter())?)))
-        .or_else(|| sentences::trend(page))?;
+    let cliff = sentences::steepest(lengths.steps.iter()).map(|step| sentences::cliff(page, step));
+    let found = [surest.map(sentences::crossover), cliff, sentences::trend(page)].into_iter().flatten();
+    // A hint gives way to what is firm.
+    let mut answer = found.min_by_key(|it| it.tone == Tone::CannotTell || it.tone == Tone::Result)?;
     if let Some(link) = lengths.cached_with_length.first() {
         answer.detail +=
             &format!(" The cached share {} with length too: run with the cache off.", sentences::moves(link));
@@ -110,21 +110,19 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             page.interval_name()
         ));
     }
-    numbers.notes.push(speed_note(page, ranges));
+    numbers.notes.push(speed_note(ranges));
     Some(folded_if_long("Each range of lengths in numbers", numbers))
 }
 
-fn speed_note(page: &Page, ranges: &[&LengthRange]) -> String {
+fn speed_note(ranges: &[&LengthRange]) -> String {
     let speeds = || ranges.iter().filter_map(|range| range.speed.as_ref());
     let baselines = std::collections::BTreeSet::from_iter(speeds().map(|it| quoted(&it.baseline)));
     if baselines.is_empty() {
         return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
     }
     let verdicts = match speeds().any(|it| it.speedup.interval().is_some()) {
-        true => {
-            format!(" “Pays” also allows for {:.0}% of noise between runs.", 100.0 * page.analysis.run_noise)
-        }
-        false => String::new(),
+        true => " The intervals of speed-ups hold for all ranges at once, and allow for noise between runs.",
+        false => "",
     };
     format!(
         "Break-even is the round time over the time per token of {} in the same range.{verdicts}",

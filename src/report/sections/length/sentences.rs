@@ -1,5 +1,7 @@
 //! What the prompt-length section says in words.
 
+use std::cmp::Ordering;
+
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::length::{Bend, CacheLink, Crossover, LengthRange, Pace, Payoff, Step};
 use crate::model::{Term, Trend, quoted_in};
@@ -8,7 +10,13 @@ use crate::report::layout::Page;
 use crate::report::numbers::{Unit, length};
 use crate::report::terms;
 
-pub(super) const BENDS: &str = "Acceptance follows a curve over prompt length";
+pub(super) fn bends(is_firm: bool) -> &'static str {
+    if is_firm {
+        "Acceptance follows a curve over prompt length"
+    } else {
+        "Acceptance may follow a curve over prompt length"
+    }
+}
 
 fn answer(tone: Tone, claim: String, detail: String) -> Answer {
     Answer { tone, claim, detail, section: terms::section_id(Term::PromptTokens) }
@@ -35,10 +43,10 @@ pub(super) fn trend(page: &Page) -> Option<Answer> {
 fn bent(page: &Page, Bend { change, middle }: &Bend) -> Answer {
     let ends_hold_it =
         middle.low <= change.before.max(change.after) && middle.high >= change.before.min(change.after);
-    let claim = match change.ratio.interval().filter(|_| ends_hold_it) {
-        Some((_, high)) if high < 1.0 => terms::claim(Term::PromptTokens, Trend::Falls),
-        Some((low, _)) if low > 1.0 => terms::claim(Term::PromptTokens, Trend::Rises),
-        _ => BENDS,
+    let claim = match change.ratio.side_of_one().filter(|_| ends_hold_it).map(Ordering::is_gt) {
+        Some(rises) if !change.is_firm => terms::hint(Term::PromptTokens, rises),
+        Some(rises) => terms::claim(Term::PromptTokens, if rises { Trend::Rises } else { Trend::Falls }),
+        None => bends(change.is_firm),
     };
     let [first, second, last] = [change.before, middle.value, change.after].map(|it| Unit::Tokens.plain(it));
     let [from, to] = ends(change.below, change.above);
@@ -48,7 +56,7 @@ fn bent(page: &Page, Bend { change, middle }: &Bend) -> Answer {
         length(middle.prompt_tokens),
         page.change(&change.ratio)
     );
-    answer(Tone::Result, claim.into(), detail)
+    answer(Tone::of_claim(change.is_firm), claim.into(), detail)
 }
 
 /// The values at the two ends, for the config that moves most, where nothing can be fitted.
@@ -95,7 +103,7 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
             "The better config appears to depend on prompt length",
             "; provisional, as stated without intervals",
         ),
-        false => (Tone::Result, "The better config depends on prompt length", ""),
+        false => (Tone::Difference, "The better config depends on prompt length", ""),
     };
     let group = crossover.group.as_deref().map_or(String::new(), |it| format!("in {}, ", quoted(it)));
     let depth = if crossover.depth_assumed { ", if their depths are equal" } else { "" };
@@ -104,11 +112,16 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
 
 pub(super) fn steepest<'s>(steps: impl Iterator<Item = &'s Step>) -> Option<&'s Step> {
     let size = |step: &Step| step.change.ratio.value.ln().abs();
-    steps.max_by(|a, b| size(a).total_cmp(&size(b)))
+    steps.max_by(|a, b| a.change.is_firm.cmp(&b.change.is_firm).then(size(a).total_cmp(&size(b))))
 }
 
 pub(super) fn cliff_title(Step { change, .. }: &Step) -> String {
-    let verb = if change.ratio.value < 1.0 { "drops" } else { "rises" };
+    let verb = match (change.ratio.value < 1.0, change.is_firm) {
+        (true, true) => "drops",
+        (true, false) => "may drop",
+        (false, true) => "rises",
+        (false, false) => "may rise",
+    };
     format!("Acceptance {verb} sharply {} tokens", between(change.below, change.above))
 }
 
@@ -121,7 +134,7 @@ pub(super) fn cliff(page: &Page, step: &Step) -> Answer {
         Unit::Tokens.plain(change.after),
         page.change(&change.ratio)
     );
-    answer(Tone::Result, cliff_title(step), detail)
+    answer(Tone::of_claim(change.is_firm), cliff_title(step), detail)
 }
 
 pub(super) fn moves(link: &CacheLink) -> &'static str {

@@ -40,6 +40,13 @@ impl<'a> Condition<'a> {
         self.name.as_ref().map_or(String::new(), |name| format!(" on {}", quoted(name)))
     }
 
+    /// Whether it pays or loses somewhere, even within the first screen's budget.
+    pub fn is_firm(&self) -> bool {
+        self.best.iter().any(|it| {
+            it.1.is_firm || (it.1.gain.speedup.low.is_none() && (it.1.gain.pays() || it.1.gain.loses()))
+        })
+    }
+
     pub fn axis_title(&self) -> &'static str {
         if self.curves[0].axis == LoadAxis::Concurrency { "Users at once" } else { "Requests a second" }
     }

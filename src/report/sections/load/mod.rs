@@ -104,8 +104,8 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
         .flat_map(|(condition, curve)| curve.points.iter().filter_map(move |it| row(condition, curve, it)));
     let mut table = table(5, rows);
     table.notes.push(format!(
-        "With under 3 runs of a config, a load pays or loses only beyond a further {:.0}% for noise between runs \
-         (`--run-noise`). Ties allow more, since the best depth was picked from several.",
+        "With under 3 runs of a config, a range includes {:.0}% for noise between runs (`--run-noise`), and for a total an assumed \
+         spread between requests. Ties allow more, since the best depth was picked from several.",
         100.0 * page.analysis.run_noise
     ));
     table

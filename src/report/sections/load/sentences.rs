@@ -24,6 +24,13 @@ fn answer(tone: Tone, claim: String, detail: String) -> Option<Answer> {
 pub(super) fn outcome(condition: &Condition) -> String {
     let (best, turn) = (&condition.best, condition.turn);
     let last = best[best.len() - 1].1;
+    if !condition.is_firm() {
+        return match (turn.pays_up_to, turn.loses_from) {
+            (Some(load), _) => format!("may pay at {}", condition.load(load)),
+            (None, Some(load)) => format!("may lose at {}", condition.load(load)),
+            (None, None) => "makes no clear difference at any load measured".into(),
+        };
+    }
     let costs = best.iter().find(|it| Some(it.1.load) == turn.loses_from).map(|(_, point)| {
         let word = if point.load == last.load { "at" } else { "from" };
         format!("costs {} {word} {}", point.metric.word(), condition.load(point.load))
@@ -59,6 +66,7 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
     };
     let at = |load| lead.best.iter().find(|it| Some(it.1.load) == load);
     let mut detail = match at(lead.turn.loses_from) {
+        Some(losing) if !lead.is_firm() => format!("there at best {}.", gives(losing)),
         Some(losing) => format!("switch speculation off there, where at best {}.", gives(losing)),
         None => {
             let last = at(lead.turn.pays_up_to).or(lead.best.last())?;
@@ -71,14 +79,14 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
     if let Some(more) = conditions.len().checked_sub(MOST_CONDITIONS).filter(|&more| more > 0) {
         detail += &format!(" The section on load has {}.", counted(more, "more condition"));
     }
-    let is_clear = lead.turn.pays_up_to.or(lead.turn.loses_from).is_some();
+
     let claim = capital(format!("{} speculation {}", lead.on(), outcome(lead)).trim_start());
-    answer(if is_clear { Tone::Result } else { Tone::CannotTell }, claim, detail)
+    answer(Tone::of_claim(conditions.iter().take(MOST_CONDITIONS).any(Condition::is_firm)), claim, detail)
 }
 
 /// The best depth at each curve's lowest load, against that at its highest load that pays.
 fn depth(curves: &[LoadCurve]) -> Option<Answer> {
-    let ends = curves.iter().filter_map(|curve| {
+    let ends = curves.iter().filter(|curve| curve.points.iter().any(|it| it.is_firm)).filter_map(|curve| {
         let (first, last) = (&curve.points[0], point_at(curve, curve.turn.pays_up_to)?);
         let (from, to) = (first.best_depth?, last.best_depth?);
         // A move is clear when one load's best depth is not tied for best at the other.
@@ -106,12 +114,12 @@ fn depth(curves: &[LoadCurve]) -> Option<Answer> {
     let detail = format!(
         "the best depth {verb} from {from} at the lowest load to {to} at the highest load that pays."
     );
-    answer(Tone::Result, claim.into(), detail)
+    answer(Tone::Difference, claim.into(), detail)
 }
 
 /// The drafters of a condition at the highest load that pays.
 fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
-    let load = condition.turn.pays_up_to?;
+    let load = condition.turn.pays_up_to.filter(|_| condition.is_firm())?;
     let mut rivals = Vec::from_iter(
         condition.curves.iter().filter_map(|it| Some((&it.drafter, point_at(it, Some(load))?))),
     );
@@ -122,7 +130,7 @@ fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
     let is_tied = ranking.places.iter().any(|it| it.config == next.config.1 && it.tied_for_best);
     let (tone, claim) = match is_tied {
         true => (Tone::CannotTell, "No drafter clearly holds up best under load".into()),
-        false => (Tone::Result, format!("{} holds up best under load", quoted(leader))),
+        false => (Tone::Difference, format!("{} holds up best under load", quoted(leader))),
     };
     let others = rivals[1..]
         .iter()

@@ -214,7 +214,7 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
 fn title(page: &Page, group: &Option<String>) -> String {
     let effect = page.only_in(Term::Segment, group);
     let neutral = "Tokens per round while reasoning and while answering";
-    let shared = effect.map(|it| terms::claim(Term::Segment, it.verdict).into());
+    let shared = effect.map(|it| terms::claim_of(it).into());
     shared.or_else(|| commonest_claim(page, Term::Segment, group)).unwrap_or_else(|| neutral.into())
 }
 
