@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::coverage::TARGET;
+use super::tables::holds;
 use super::{Rate, population, print_table, run, trials};
 use crate::dataset::Dataset;
 use crate::model::compare::Verdict;
@@ -57,7 +58,11 @@ pub(super) fn rates<T, const N: usize>(trials: &[Vec<T>; N], happened: impl Fn(&
 }
 
 pub(super) fn print_and_judge<const N: usize>(title: &str, prompts: [u32; N], lines: &[Line<N>]) {
-    let sizes = prompts.map(|count| format!("{count} prompts"));
+    print_lines(title, prompts.map(|count| format!("{count} prompts")), lines);
+}
+
+/// Prints the table, and fails if a rate misses its target.
+pub(super) fn print_lines<const N: usize>(title: &str, sizes: [String; N], lines: &[Line<N>]) {
     let row = |(name, rates, target): &Line<N>| {
         let target = match [target.start(), target.end()].map(|end| (100.0 * end).round()) {
             [0.0, 100.0] => "–".into(),
@@ -176,9 +181,7 @@ fn the_interval_of_a_ratio_holds_the_loss() {
                 ratio(&hurt_pair(&truth, &worse, share, seed, prompts), Metric::TokensPerRound)
             })
         });
-        let holds =
-            |it: &Ratio| it.ratio.interval().is_some_and(|(low, high)| (low..=high).contains(&expected));
-        (name.to_owned(), rates(&ratios, holds), target)
+        (name.to_owned(), rates(&ratios, |it| holds(&it.ratio, expected)), target)
     });
     print_and_judge("Coverage of a ratio", SIZES, &lines);
 }

@@ -2,10 +2,11 @@
 
 use super::comparisons::{FALSE_ALARMS, equal_configs, hurt_pair, print_and_judge, rates, truth};
 use super::coverage::{BENCHMARK, TARGET, coverage};
+use super::tables::holds;
 use super::{Rate, population, run, simulated, trials};
 use crate::dataset::Dataset;
 use crate::model::partial::{PartialAnalysis, analyse_with, is_told_apart};
-use crate::model::{Estimate, Metric, Term};
+use crate::model::{Metric, Term};
 use crate::simulate::Truth;
 use crate::stats::Resampling;
 
@@ -14,10 +15,6 @@ const MIXES: [(&str, &str); 3] = [("plain", ""), ("lopsided", "--lopsided"), ("b
 
 fn as_in_a_grid<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
     analyse_with(Resampling::default().sparing(), dataset, look)
-}
-
-fn holds(estimate: Estimate, truth: f64) -> bool {
-    estimate.interval().is_some_and(|(low, high)| (low..=high).contains(&truth))
 }
 
 #[test]
@@ -32,7 +29,7 @@ fn levels_and_terms_cover() {
                 as_in_a_grid(dataset, |it| (it.level(), Term::ALL.map(|term| it.slope(term))))
             })
         });
-        lines.push((format!("{mix}: level"), rates(&results, |it| holds(it.0, level)), TARGET));
+        lines.push((format!("{mix}: level"), rates(&results, |it| holds(&it.0, level)), TARGET));
         for (term, name) in Term::ALL.into_iter().zip(["length", "segment", "depth"]) {
             let slope = population::slope(&truth, term);
             let fits = results.each_ref().map(|it| Vec::from_iter(it.iter().map(|it| it.1[term as usize])));
@@ -51,7 +48,7 @@ fn comparisons_hold() {
         let covered = PROMPTS.map(|prompts| {
             Rate::of(run(trials(40), |seed| {
                 let pair = hurt_pair(&truth, &worse, 1.0, seed, prompts);
-                as_in_a_grid(&pair, |it| holds(it.ratios(Metric::TokensPerRound)[0].ratio, 0.9))
+                as_in_a_grid(&pair, |it| holds(&it.ratios(Metric::TokensPerRound)[0].ratio, 0.9))
             }))
         });
         let alarms = PROMPTS.map(|prompts| {

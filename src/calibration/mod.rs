@@ -7,10 +7,15 @@ mod agreement;
 mod cliffs;
 mod comparisons;
 mod coverage;
+mod designs;
 mod grids;
+mod in_time;
 mod levels;
 mod population;
 mod reference;
+mod settling;
+mod spec_bench;
+mod tables;
 mod totals;
 
 use std::env;

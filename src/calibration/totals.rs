@@ -1,6 +1,6 @@
 //! What two totals can tell, on requests that do not come from `simulate`.
 
-use super::comparisons::{FALSE_ALARMS, UNJUDGED, print_and_judge, rates};
+use super::comparisons::{FALSE_ALARMS, UNJUDGED, print_lines, rates};
 use super::{run, trials};
 use crate::dataset::{Covers, Dataset, Observation};
 use crate::model::partial::{analyse_in_part, gate, is_told_apart};
@@ -53,5 +53,5 @@ fn two_totals_raise_few_alarms_and_show_a_large_loss() {
             lines.push((format!("{name}: a loss of {loss}% fails a gate at 2%"), failed, UNJUDGED));
         }
     }
-    print_and_judge("One total an arm", REQUESTS, &lines);
+    print_lines("One total an arm", REQUESTS.map(|count| format!("{count} requests")), &lines);
 }

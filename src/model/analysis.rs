@@ -90,7 +90,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
             || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
         );
     lengths.add_ranges(study, &comparisons);
-    let (of_design, doubts_length) = findings::design::findings(study, &effects);
+    let (of_design, doubts) = findings::design::findings(study, &effects);
     let gated =
         |(margin, base): (f64, String)| compare::gate(&configs, &comparisons, &base, margin, &metrics);
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
@@ -132,7 +132,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         shifts: &mut analysis.breakdowns.shifts,
         speedups: analysis.configs.iter().filter(|config| config.pace.gain().is_some()).count(),
         is_comparison: !metrics.is_empty(),
-        doubts_length,
+        doubts,
     };
     claims.weigh(&study.resampling);
     let place = |config: &ConfigResult| {

@@ -9,7 +9,8 @@ use super::breakdowns::{self, Shift};
 use super::compare::{Comparison, Ranking, Verdict};
 use super::depth::DepthAdvice;
 use super::effects::{Effect, Trend};
-use super::estimate::Estimate;
+use super::estimate::{Estimate, Over};
+use super::findings::design::Doubts;
 use super::fit::Term;
 use super::length::Lengths;
 use super::load::LoadCurve;
@@ -30,28 +31,38 @@ pub(super) struct Claims<'c> {
     /// The configs that have a speed-up.
     pub speedups: usize,
     pub is_comparison: bool,
-    /// Something that no interval allows for may pass for an effect of length.
-    pub doubts_length: bool,
+    pub doubts: Doubts,
 }
 
-/// How often chance alone gives an estimate so far from no change. `scale` makes its interval symmetric.
-fn chance(resampling: &Resampling, estimate: &Estimate, scale: fn(f64) -> f64) -> f64 {
-    estimate.interval().map_or(1.0, |(low, high)| {
-        let half_widths = 2.0 * scale(estimate.value) / (scale(high) - scale(low));
-        resampling.chance(half_widths, estimate.over.freedom(estimate.units))
-    })
+/// Works out how often chance alone gives an estimate so far from no change.
+#[derive(Clone, Copy)]
+struct Chance<'r> {
+    resampling: &'r Resampling,
+    suspected_sets: Option<usize>,
+}
+
+impl Chance<'_> {
+    /// `scale` makes the estimate's interval symmetric.
+    fn of(self, estimate: &Estimate, scale: fn(f64) -> f64) -> f64 {
+        let Some((low, high)) = estimate.interval() else { return 1.0 };
+        // At worst, a cluster's prompts say no more than one of them.
+        let sets = self.suspected_sets.filter(|_| matches!(estimate.over, Over::Prompts | Over::Requests));
+        let worth = sets.map_or(1.0, |sets| (sets as f64 / estimate.units as f64).min(1.0));
+        let half_widths = 2.0 * scale(estimate.value) / (scale(high) - scale(low)) * worth.sqrt();
+        self.resampling.chance(half_widths, estimate.over.freedom(estimate.units))
+    }
 }
 
 impl Claims<'_> {
     /// Marks what is firm.
     pub fn weigh(mut self, resampling: &Resampling) {
+        let chance = Chance { resampling, suspected_sets: self.doubts.sets };
         let whole = 1.0 - resampling.confidence;
         let risk =
             whole * if self.is_comparison { BESIDE_A_VERDICT } else { 1.0 } / self.questions().max(1) as f64;
-        self.weigh_terms(resampling, risk);
-        self.weigh_verdicts(resampling, if self.is_comparison { whole } else { risk }, risk);
-        let is_firm =
-            |ratio: &Estimate, among: usize| chance(resampling, ratio, f64::ln) * (among as f64) < risk;
+        self.weigh_terms(chance, risk);
+        self.weigh_verdicts(chance, if self.is_comparison { whole } else { risk }, risk);
+        let is_firm = |ratio: &Estimate, among: usize| chance.of(ratio, f64::ln) * (among as f64) < risk;
         for ranking in self.rankings {
             // Greedy runs may differ by an exact ratio, which has no interval.
             let is_behind = |ratio: Estimate| is_firm(&ratio, 1) || ratio.interval().is_none();
@@ -94,35 +105,35 @@ impl Claims<'_> {
         Term::ALL.map(of_term).iter().sum::<usize>() + others.iter().filter(|&&is_asked| is_asked).count()
     }
 
-    fn weigh_terms(&mut self, resampling: &Resampling, risk: f64) {
+    fn weigh_terms(&mut self, chance: Chance, risk: f64) {
         let fits = Term::ALL.map(|term| self.own_fits(term));
-        let length_risk = if self.doubts_length { 0.0 } else { risk };
+        let length_risk = if self.doubts.of_length { 0.0 } else { risk };
         for effect in self.effects.iter_mut().filter(|it| matches!(it.verdict, Trend::Rises | Trend::Falls)) {
             let among = if effect.config.is_some() { fits[effect.term as usize] } else { 1 };
             let risk = if effect.term == Term::PromptTokens { length_risk } else { risk };
-            effect.is_firm = effect
-                .estimate
-                .is_some_and(|it| chance(resampling, &it, |slope| slope) * (among as f64) < risk);
+            effect.is_firm =
+                effect.estimate.is_some_and(|it| chance.of(&it, |slope| slope) * (among as f64) < risk);
         }
         for step in &mut self.lengths.steps {
             step.change.is_firm = step.change.chance < length_risk;
         }
         if let Some(bend) = &mut self.lengths.length_bend {
             let change = &mut bend.change;
-            change.is_firm = change.chance.min(chance(resampling, &change.ratio, f64::ln)) < length_risk;
+            change.is_firm = change.chance.min(chance.of(&change.ratio, f64::ln)) < length_risk;
         }
     }
 
     /// The intervals of a group's candidates hold together already, but for what they assume.
-    fn weigh_verdicts(&mut self, resampling: &Resampling, risk: f64, risk_of_parts: f64) {
+    fn weigh_verdicts(&mut self, chance: Chance, risk: f64, risk_of_parts: f64) {
         let groups = BTreeSet::from_iter(self.comparisons.iter().map(|it| it.group.clone())).len();
         let metrics = Vec::from_iter(self.comparisons.iter().map(|it| it.metric));
         let is_firm = |verdict, ratio: &Estimate, among: usize, risk: f64| {
             // A lone verdict with the whole risk is firm as it stands, and so is an exact ratio.
-            let is_as_it_stands =
-                risk / among as f64 >= 1.0 - resampling.confidence || ratio.interval().is_none();
+            let is_as_it_stands = (risk / among as f64 >= 1.0 - chance.resampling.confidence
+                && chance.suspected_sets.is_none())
+                || ratio.interval().is_none();
             matches!(verdict, Verdict::Better | Verdict::Worse)
-                && (is_as_it_stands || chance(resampling, ratio, f64::ln) * (among as f64) < risk)
+                && (is_as_it_stands || chance.of(ratio, f64::ln) * (among as f64) < risk)
         };
         for comparison in self.comparisons.iter_mut() {
             let peers = metrics.iter().filter(|&&metric| metric == comparison.metric).count();

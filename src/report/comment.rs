@@ -9,10 +9,12 @@ use super::render;
 use super::ruler::Ruler;
 use super::sections::comparison::{tables, words};
 use super::sections::data;
-use super::summary::verdicts::{answers, overview};
+use super::sections::method::AGAIN;
+use super::summary::verdicts::{MOST_VERDICTS, answers, overview};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::error::Error;
-use crate::model::Analysis;
+use crate::model::compare::Comparison;
+use crate::model::{Analysis, FEWEST_RUNS, Metric, Over, Ratio};
 
 /// GitHub's limit on a comment, in characters. We count bytes, which errs on the safe side.
 const MOST_BYTES: usize = 65_536;
@@ -46,7 +48,8 @@ fn details(page: &Page) -> Vec<(String, Block)> {
     let mut add = |name: String, blocks: Vec<Block>| {
         details.extend((!blocks.is_empty()).then(|| (name.clone(), fold(name, blocks))))
     };
-    for pair in &pairs {
+    // Beyond a few pairs the table says enough, and the full report has the parts.
+    for pair in pairs.iter().filter(|_| pairs.len() <= MOST_VERDICTS) {
         let Some(lead) = words::leading(page, pair) else { continue };
         let whom = format!("{}{}", quoted(&lead.candidate), in_group(&lead.group));
         for comparison in
@@ -66,20 +69,42 @@ fn details(page: &Page) -> Vec<(String, Block)> {
         format!("{} on the data", counted(findings.len(), "finding")),
         Vec::from_iter((!findings.is_empty()).then_some(Block::List(findings))),
     );
-    let ratios =
-        page.analysis.comparisons.iter().map(|it| &it.ratio.ratio).filter(|it| it.interval().is_some());
-    let scopes = listed(
-        BTreeSet::from_iter(ratios.map(|it| it.over)).into_iter().map(|over| scope(over).to_owned()),
-        6,
-    );
-    let ranges = match scopes.is_empty() {
-        true => "There is too little data for intervals.".into(),
-        false => format!("Ranges are {}s {scopes}.", page.interval_name()),
-    };
-    let method =
-        format!("{ranges} Tokens per round is 1 + accepted / rounds, from totals. “Same” is within 2%.");
-    add("Method".into(), vec![Block::Paragraph(method), Block::Command(page.analysis.command.clone())]);
+    let command = Block::Command(page.analysis.command.clone());
+    add("Method".into(), vec![Block::Paragraph(method(page, &pairs)), command]);
     details
+}
+
+/// How the figures that the comment shows were made.
+fn method(page: &Page, pairs: &[Vec<&Comparison>]) -> String {
+    let shown: Vec<&Comparison> = match pairs.len() {
+        ..=MOST_VERDICTS => pairs.concat(),
+        _ => pairs.iter().filter_map(|pair| words::leading(page, pair)).collect(),
+    };
+    let of_metric = |metric: Metric| {
+        let own = Vec::from_iter(shown.iter().filter(|it| it.metric == metric).map(|it| &it.ratio));
+        let ranges = BTreeSet::from_iter(own.iter().filter_map(|ratio| range_of(page, ratio)));
+        let meaning = match metric {
+            Metric::TokensPerRound => "Tokens per round is 1 + accepted / rounds, from totals",
+            Metric::Speed => "Tokens per second is what one request decodes",
+            Metric::Throughput => "Server tokens per second is what all requests of a run get together",
+        };
+        (!own.is_empty()).then(|| match ranges.is_empty() {
+            true => format!("{meaning}; there is too little data for intervals. "),
+            false => format!("{meaning}; its ranges are {}. ", listed(ranges, 6)),
+        })
+    };
+    let metrics = [Metric::TokensPerRound, Metric::Speed, Metric::Throughput];
+    format!("{}“Same” is within 2%. {AGAIN}", String::from_iter(metrics.into_iter().filter_map(of_metric)))
+}
+
+fn range_of(page: &Page, Ratio { ratio, run_noise, .. }: &Ratio) -> Option<String> {
+    ratio.interval()?;
+    let own = match ratio.over {
+        Over::Runs if ratio.units < FEWEST_RUNS => return Some("an assumed noise between runs".into()),
+        Over::AssumedSpread => format!("bounds {}", scope(ratio.over)),
+        over => format!("{}s {}", page.interval_name(), scope(over)),
+    };
+    Some(own + if run_noise.is_some() { " with an assumed noise between runs" } else { "" })
 }
 
 /// The comment's content, with the first `kept` of its optional parts; the table is the first of them.

@@ -72,7 +72,7 @@ pub(crate) struct Published {
     question: &'static str,
     tone: Tone,
     text: String,
-    difference: bool,
+    pub difference: bool,
 }
 
 impl Answer {

@@ -12,7 +12,7 @@ use crate::report::{self, Document, output, render};
 /// An analysis, ready to be shown in any format.
 #[derive(Clone, Debug)]
 pub struct Report {
-    analysis: Analysis,
+    pub(crate) analysis: Analysis,
     pub(crate) document: Document,
     templates: render::Templates,
 }

@@ -122,10 +122,10 @@ mod tests {
     }
 
     #[test]
-    fn an_outlier_widens_the_quantile_beyond_students() {
+    fn an_outlier_widens_students_quantile_by_half() {
         let sample = [1.0, 1.1, 0.9, 1.2, 0.8, 1.05, 0.95, 9.0].map(|x| [x, 1.0]);
         let margin = margin(&sample, &Statistic::plain(mean), &Resampling::default()).unwrap();
-        assert!(margin.quantile > 2.0 * 2.365, "{margin:?}");
+        assert!((margin.quantile - 1.5 * 2.365).abs() < 1e-3, "{margin:?}");
     }
 
     #[test]

@@ -138,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn a_lone_outlier_widens_the_quantile_by_half_and_no_more_unless_units_are_few() {
+    fn a_lone_outlier_widens_the_quantile_by_half_and_no_more() {
         let value = |unit: u32| if unit == 0 { 65.0 } else { 12.0 + f64::from(unit % 3) };
         let member = |count| Member {
             units: (0..count).collect(),
@@ -146,7 +146,7 @@ mod tests {
         };
         // Student's t with 19 degrees of freedom is 2.093, and with 6 it is 2.447.
         assert!((quantile(&[member(20)]) - 1.5 * 2.093).abs() < 1e-3);
-        assert!(quantile(&[member(7)]) > 2.0 * 2.447);
+        assert!((quantile(&[member(7)]) - 1.5 * 2.447).abs() < 1e-3);
     }
 
     #[test]

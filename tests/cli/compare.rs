@@ -253,8 +253,10 @@ fn real_speed_ups_match_their_recomputed_values() {
         .ok(&Vec::from_iter(["compare", &sweep, "--base", "baseline", "-o", "out"].into_iter().chain(only)));
     let ratio = speed(&sandbox.written(&text), &[("candidate", "n4")]);
     assert_near(&ratio, 1.43, 0.005);
-    assert_near(&ratio["low"], 1.34, 0.015);
-    assert_near(&ratio["high"], 1.54, 0.015);
+    // The interval over prompts is 1.34 to 1.54, and 6% for noise between runs is added in quadrature.
+    let reach = (f64::ln(1.54 / 1.34) / 2.0).hypot(0.06).exp();
+    assert_near(&ratio["low"], 1.435 / reach, 0.015);
+    assert_near(&ratio["high"], 1.435 * reach, 0.015);
 }
 
 #[test]

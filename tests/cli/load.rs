@@ -7,14 +7,14 @@ use crate::support::*;
 const RUNS: &str = "covers,config,drafter,depth,batch,request_rate,rounds,accepted,output_tokens,decode_s,\
                     requests,request_throughput,output_throughput,mean_ttft_ms\n";
 
-/// One run's total: 10 requests that decode 1,000 tokens. `load` is the concurrency and the request rate.
+/// One run's total: 10,000 requests that decode 100 tokens each. `load` is the concurrency and the request rate.
 fn run(depth: u32, load: &str, speed: f64, throughput: f64) -> String {
     let (name, counts) = match depth {
         0 => ("plain,".into(), "0,0"),
-        _ => (format!("k{depth},head"), "600,400"),
+        _ => (format!("k{depth},head"), "600000,400000"),
     };
-    let (seconds, served, wait) = (1000.0 / speed, throughput / 100.0, 500 * (1 + depth));
-    format!("run,{name},{depth},{load},{counts},1010,{seconds},10,{served},{throughput},{wait}\n")
+    let (seconds, served, wait) = (1e6 / speed, throughput / 100.0, 500 * (1 + depth));
+    format!("run,{name},{depth},{load},{counts},1010000,{seconds},10000,{served},{throughput},{wait}\n")
 }
 
 /// Depth 4 is best alone, depth 2 with 8 users, and at 64 both decode faster but deliver less.
@@ -100,7 +100,8 @@ fn throughput_gates_with_an_allowance_for_one_run_and_an_interval_for_three() {
     };
     let (code, lone) = gate(&[1000.0], &[950.0]);
     assert_eq!(code, 3);
-    assert_near(&lone["judged"]["high"], 0.95 * f64::exp(0.06), 1e-9);
+    let assumed = 1.96 * 0.6 * f64::sqrt(2.0 / 10_000.0);
+    assert_near(&lone["judged"]["high"], 0.95 * assumed.hypot(0.06).exp(), 1e-5);
     assert_eq!(gate(&[1000.0], &[900.0]).0, 1);
     // Each arm varies by 0.1%, and Student's t with 4 degrees of freedom is 2.776.
     let (code, repeated) = gate(&[999.0, 1000.0, 1001.0], &[949.05, 950.0, 950.95]);

@@ -64,7 +64,12 @@ fn one_stalled_request_gives_no_astronomical_interval() {
         .map(|it| format!("{it},100,150,{}\n", if it == 0 { 18.0 } else { 3.0 + f64::from(it) / 1000.0 }))
         .collect();
     let report = report_on(&format!("prompt,rounds,accepted,decode_s\n{rows}"), &[]);
-    assert_eq!(report.config("table")["decode_tokens_per_s"]["no_interval"], "unbounded");
+    // Each request decodes 250 tokens, in 3 to 18 seconds.
+    let speed = &report.config("table")["decode_tokens_per_s"];
+    assert!(
+        speed["low"].as_f64() > Some(250.0 / 18.0) && speed["high"].as_f64() < Some(3.0 * 250.0 / 3.0),
+        "{speed}"
+    );
 }
 
 #[test]

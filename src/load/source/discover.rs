@@ -90,6 +90,8 @@ pub(crate) struct Found {
     pub name: Option<String>,
     /// The input that led here, made absolute.
     pub root: PathBuf,
+    /// That input as it was given, unless it was absolute, and so may name a home folder.
+    typed: Option<String>,
     pub rows: Option<Arc<[u8]>>,
     /// How many components of `path` are shown.
     depth: usize,
@@ -121,13 +123,13 @@ impl Found {
         }
     }
 
-    /// The input that led here, as it would be typed from the folder where `shown` begins.
+    /// The input that led here: as it was typed, or else from the folder where `shown` begins.
     pub fn argument(&self) -> String {
         let below = self.path.components().count() - self.root.components().count();
         let prefix = self.name.as_ref().map_or(String::new(), |name| format!("{name}="));
         let shown = self.shown.strip_prefix(&prefix).unwrap_or(&self.shown);
         let root = shown.rsplitn(below + 1, '/').last().unwrap_or(shown);
-        format!("{prefix}{}", if self.is_stdin() { "-" } else { root })
+        format!("{prefix}{}", self.typed.as_deref().unwrap_or(root))
     }
 }
 
@@ -147,12 +149,14 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
             false if input.rows.is_some() => input.path.clone(),
             false => absolute(&input.path).map_err(Error::io("read", &input.path))?,
         };
+        let typed = input.path.is_relative().then(|| input.path.components().as_path().display().to_string());
         let mut add = |path, depth| {
             found.push(Found {
                 path,
                 shown: String::new(),
                 name: input.name.clone(),
                 root: root.clone(),
+                typed: typed.clone(),
                 rows: input.rows.clone(),
                 depth,
             });

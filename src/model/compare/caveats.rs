@@ -50,7 +50,7 @@ pub(super) fn caveats<'a>(
             (it.result.depth_setting.or(it.result.levels.depth).unwrap_or(0.0) * 10.0).round() / 10.0
         });
         let message = format!(
-            "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only speed can rank them."
+            "{ours} drafts at depth {a} and {theirs} at {b}. Deeper drafts always yield more tokens per round, so only timings can rank them."
         );
         add("depth", 1, false, message);
     }

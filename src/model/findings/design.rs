@@ -18,14 +18,20 @@ const MANY_FAILED: f64 = 0.05;
 /// More prompts than this are not searched for clusters: their lengths lie close by chance.
 const MOST_SEARCHED: usize = 20_000;
 
-/// The findings, and whether one of them casts doubt on an effect of length.
-pub(in crate::model) fn findings(study: &Study, effects: &[Effect]) -> (Vec<Finding>, bool) {
+/// What no interval allows for.
+#[derive(Clone, Copy)]
+pub(in crate::model) struct Doubts {
+    /// The prompts seem to come in so many clusters that nobody named.
+    pub sets: Option<usize>,
+    /// Those, or failed requests, may pass for an effect of length.
+    pub of_length: bool,
+}
+
+pub(in crate::model) fn findings(study: &Study, effects: &[Effect]) -> (Vec<Finding>, Doubts) {
     let (suspected, (failures, go_with_length)) = (possible_clusters(study), failures(study).unzip());
-    let doubts_length = suspected.is_some() || go_with_length == Some(true);
-    (
-        [failures, suspected, confounded(study, effects), clusters(study)].into_iter().flatten().collect(),
-        doubts_length,
-    )
+    let sets = suspected.as_ref().map(|it| it.count as usize);
+    let findings = [failures, suspected, confounded(study, effects), clusters(study)].into_iter().flatten();
+    (findings.collect(), Doubts { sets, of_length: sets.is_some() || go_with_length == Some(true) })
 }
 
 fn clusters(study: &Study) -> Option<Finding> {

@@ -6,11 +6,15 @@ use crate::report::layout::{Page, SectionKind};
 
 pub(super) const SECTION: SectionKind = SectionKind::new("method", "Method", blocks);
 
+/// Stands before the command, which gives an absolute path only by its last part.
+pub(in crate::report) const AGAIN: &str =
+    "In the folder that its paths start from, this gives the same result:";
+
 fn blocks(page: &Page) -> Vec<Block> {
     let command = Block::Command(page.analysis.command.clone());
-    let again = "With the inputs above in the working folder, this gives the same report:";
+
     if page.analysis.configs.is_empty() {
-        return vec![Block::Paragraph(again.into()), command];
+        return vec![Block::Paragraph(AGAIN.into()), command];
     }
     let resampling = page.analysis.resampling;
     let intervals = format!(
@@ -25,7 +29,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         "“Flat” means that the whole interval moves tokens per round by under 5%. “Cannot tell” means that the data allows both no change and one that matters.",
     ];
     let made = format!(
-        "Made by draftfit {} with {} resamples and seed {}. {again}",
+        "Made by draftfit {} with {} resamples and seed {}. {AGAIN}",
         page.analysis.version,
         thousands(resampling.resamples as u64),
         resampling.seed

@@ -9,7 +9,7 @@ pub(super) mod data;
 pub(super) mod depth;
 pub(super) mod length;
 pub(super) mod load;
-mod method;
+pub(super) mod method;
 mod not_answered;
 pub(super) mod over_time;
 pub(super) mod segments;

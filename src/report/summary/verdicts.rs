@@ -1,14 +1,13 @@
 //! The first screen of a comparison, which the page, the comment and the terminal share.
 
-use crate::model::Metric;
 use crate::model::compare::Ranking;
 use crate::report::document::{Answer, Table};
 use crate::report::layout::Page;
 use crate::report::ruler::Ruler;
-use crate::report::sections::comparison::{gate, ranking, tables, words};
+use crate::report::sections::comparison::{by_load, gate, ranking, tables, words};
 
 /// With more candidates than this, one sentence counts the verdicts.
-const MOST_VERDICTS: usize = 3;
+pub(in crate::report) const MOST_VERDICTS: usize = 3;
 
 /// The verdicts and the gate, for a `compare`.
 pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
@@ -22,7 +21,7 @@ pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
     verdicts.into_iter().chain(gate::answer(page)).chain(ranking).collect()
 }
 
-/// A lone candidate by its parts, else one row for each candidate; with text whiskers if asked.
+/// A lone candidate by its parts, a sweep by its loads, else one row for each candidate; with text whiskers if asked.
 pub(in crate::report) fn overview(page: &Page, has_whiskers: bool) -> Option<Table> {
     let pairs = page.pairs();
     let leads: Vec<_> = pairs.iter().filter_map(|pair| words::leading(page, pair)).collect();
@@ -31,10 +30,7 @@ pub(in crate::report) fn overview(page: &Page, has_whiskers: bool) -> Option<Tab
         let ruler = Ruler::fitting([&only.ratio.ratio].into_iter().chain(parts));
         return tables::parts(only, has_whiskers.then_some(&ruler));
     }
-    let metric = [Metric::Throughput, Metric::Speed, Metric::TokensPerRound]
-        .into_iter()
-        .find(|&metric| leads.iter().any(|it| it.metric == metric))?;
-    let shown: Vec<_> = pairs.iter().flatten().copied().filter(|it| it.metric == metric).collect();
-    let ruler = Ruler::fitting(shown.iter().map(|it| &it.ratio.ratio));
-    Some(tables::candidates(page, &shown, has_whiskers.then_some(&ruler)))
+    let ruler = Ruler::fitting(leads.iter().map(|it| &it.ratio.ratio));
+    let by_candidate = || tables::candidates(page, &leads, has_whiskers.then_some(&ruler));
+    (!leads.is_empty()).then(|| by_load::table(page, &leads).unwrap_or_else(by_candidate))
 }

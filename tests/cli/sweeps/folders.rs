@@ -62,7 +62,8 @@ fn speculation_pays_up_to_a_load() {
         ("edits", "large", [(1.68, 3), (1.51, 3), (1.25, 2)], 64, Some(128.0)),
         ("chat", "head", [(1.93, 6), (1.79, 3), (1.74, 3)], 80, None),
         ("chat", "small", [(2.02, 5), (1.84, 4), (1.72, 3)], 80, None),
-        ("chat", "large", [(1.75, 4), (1.66, 3), (1.56, 3)], 80, None),
+        // Its 1.09× at 80 users is within what one total leaves open.
+        ("chat", "large", [(1.75, 4), (1.66, 3), (1.56, 3)], 64, None),
     ];
     assert_eq!(items(&report["load_curves"]).len(), answers.len());
     for (dataset, drafter, best, pays_up_to, loses_from) in answers {

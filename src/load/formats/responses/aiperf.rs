@@ -34,10 +34,10 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     reply.read_counts(&counts, "spec_decode_acceptance.")
 }
 
-/// A prompt is one turn of one conversation.
-pub(super) fn prompt(record: &Object) -> Option<String> {
+/// A prompt is one turn of one conversation. Returns the ids of both.
+pub(super) fn prompt(record: &Object) -> Option<(String, String)> {
     let conversation = record.get("metadata.conversation_id").label()?;
-    Some(format!("{conversation}/{}", record.get("metadata.turn_index").number()?))
+    Some((format!("{conversation}/{}", record.get("metadata.turn_index").number()?), conversation.into()))
 }
 
 fn seconds(metrics: &Object, name: &str) -> Result<Option<f64>, Skip> {

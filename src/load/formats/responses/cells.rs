@@ -64,9 +64,10 @@ impl<'h> Cells<'h> {
             self.add_own_entries(site, names)?;
         }
         if site.engine() == Some(Engine::Aiperf)
-            && let Some(prompt) = aiperf::prompt(&site.nodes[0].object)
+            && let Some((prompt, conversation)) = aiperf::prompt(&site.nodes[0].object)
         {
             self.add_field(Field::Prompt, &prompt)?;
+            self.add(&tag("conversation", &conversation, Reach::Shared))?;
         }
         let name = Some(site.names.join("/")).filter(|name| !name.is_empty());
         let name = name.map(|name| if name.len() > 60 { short_hash(&name) } else { name });

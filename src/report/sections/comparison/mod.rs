@@ -1,5 +1,6 @@
 //! Comparison: each candidate against its base, as a forest plot and as tables.
 
+pub(in crate::report) mod by_load;
 pub(in crate::report) mod gate;
 pub(in crate::report) mod ranking;
 pub(in crate::report) mod tables;

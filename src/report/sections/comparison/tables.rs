@@ -1,6 +1,8 @@
 //! The tables of a comparison, shared by the page, the comment and the terminal.
 
-use super::words::{gate_name, level_unit, metric_name, more_units, ratio_unit, verdict_name};
+use super::words::{
+    gate_name, level_unit, metric_name, more_units, ratio_unit, short_metric_name, verdict_name,
+};
 use crate::dataset::words::quoted;
 use crate::model::compare::{Comparison, Mover, Part, Ranking, Verdict};
 use crate::model::{ASSUMED_SPREAD, Estimate, Over, Ratio, RunOrder};
@@ -48,14 +50,10 @@ fn figures(
     ]
 }
 
-fn noise_note(Comparison { ratio, metric, .. }: &Comparison) -> Option<String> {
+fn noise_note(Comparison { ratio, .. }: &Comparison) -> Option<String> {
     let allowed = ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some());
     let allowance = allowed.map(|noise| {
-        format!(
-            "intervals of {} include {:.0}% for noise between runs (`--run-noise`)",
-            metric.word(),
-            100.0 * noise
-        )
+        format!("intervals of timings include {:.0}% for noise between runs (`--run-noise`)", 100.0 * noise)
     });
     Some(match ratio.run_order {
 None => format!("With under 3 runs of a config, {}.", allowance?),
@@ -75,7 +73,22 @@ fn assumption_note<'e>(ratios: impl IntoIterator<Item = &'e Estimate>) -> Option
     })
 }
 
-/// One row for each comparison, all of one metric.
+/// What the ranges of these comparisons assume.
+pub(super) fn notes(comparisons: &[&Comparison]) -> impl Iterator<Item = String> {
+    let assumption = assumption_note(comparisons.iter().map(|it| &it.ratio.ratio));
+    comparisons.iter().find_map(|it| noise_note(it)).into_iter().chain(assumption)
+}
+
+/// The gate's worst outcome for these candidates, in any metric that it judged.
+pub(super) fn gate(page: &Page, comparisons: &[&Comparison]) -> Cell {
+    let results = page.analysis.gate_results.iter();
+    let own = results.filter(|gate| {
+        comparisons.iter().any(|it| (&it.group, &it.candidate) == (&gate.group, &gate.candidate))
+    });
+    own.map(|it| it.outcome).max().map_or(unknown(), |outcome| text(gate_name(outcome)))
+}
+
+/// One row for each comparison.
 pub(in crate::report) fn candidates(
     page: &Page,
     comparisons: &[&Comparison],
@@ -85,29 +98,28 @@ pub(in crate::report) fn candidates(
     let varies =
         |key: fn(&Comparison) -> Option<&str>| comparisons.iter().any(|it| key(it) != key(comparisons[0]));
     let (has_groups, has_bases) = (varies(|it| it.group.as_deref()), varies(|it| Some(&it.base)));
-    let measure = metric_name(comparisons[0].metric).replace(" per second", "/s");
+    let has_candidates = varies(|it| Some(&it.candidate));
+    let has_metrics = varies(|it| Some(metric_name(it.metric)));
+    let measure = if has_metrics { "level".into() } else { short_metric_name(comparisons[0].metric) };
     let titles = ["Shared prompts".into(), format!("Base's {measure}"), format!("Candidate's {measure}")];
     let row = |it: &&Comparison| {
-        let gate = page.analysis.gate_results.iter().find(|gate| {
-            (&gate.group, &gate.candidate, gate.metric) == (&it.group, &it.candidate, it.metric)
-        });
         let labels = vec![
             ("Group".into(), name(it.group.as_deref().filter(|_| has_groups))),
-            ("Candidate".into(), name(Some(&it.candidate))),
+            ("Candidate".into(), name(Some(&*it.candidate).filter(|_| has_candidates || !has_groups))),
             ("Against".into(), name(Some(&*it.base).filter(|_| has_bases))),
+            ("Measure".into(), if has_metrics { text(short_metric_name(it.metric)) } else { unknown() }),
         ];
         let needed = match it.units_needed {
             Some(needed) => text(more_units(&it.ratio.ratio, needed)),
             None if it.needs_runs => text("3 runs of each, in turns"),
             None => unknown(),
         };
-        let gate = gate.map_or(unknown(), |gate| text(gate_name(gate.outcome)));
-        let last = vec![("Would settle it".into(), needed), ("Gate".into(), gate)];
+
+        let last = vec![("Would settle it".into(), needed), ("Gate".into(), gate(page, &[it]))];
         [labels, figures(it, &titles, unit, &it.ratio, it.verdict, ruler), last].concat()
     };
-    let mut table = table(3, comparisons.iter().map(row));
-    table.notes.extend(comparisons.iter().find_map(|it| noise_note(it)));
-    table.notes.extend(assumption_note(comparisons.iter().map(|it| &it.ratio.ratio)));
+    let mut table = table(4, comparisons.iter().map(row));
+    table.notes.extend(notes(comparisons));
     let is_reweighted = |it: &&Comparison| {
         let pooled = page.config(&it.group, &it.candidate).and_then(|config| config.level(it.metric));
         pooled.is_some_and(|pooled| (pooled.value / it.ratio.candidate_value - 1.0).abs() > 0.005)

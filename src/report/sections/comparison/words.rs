@@ -15,6 +15,10 @@ pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     }
 }
 
+pub(super) fn short_metric_name(metric: Metric) -> String {
+    metric_name(metric).replace(" per second", "/s")
+}
+
 pub(in crate::report) fn level_unit(metric: Metric) -> Unit {
     if metric.is_timed() { Unit::Amount } else { Unit::Tokens }
 }
@@ -194,13 +198,13 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
             _ => format!("{count} are {words}"),
         });
     let [better, _, worse, may_be_worse, ..] = counts;
-let tone = match (worse + may_be_worse > 0, better + worse > 0) {
-(true, true) => Tone::Loss,
-(true, false) => Tone::Caution,
-(false, true) => Tone::Difference,
-(false, false) => Tone::Result,
-};
-// One candidate may be compared in many groups.
+    let tone = match (worse + may_be_worse > 0, better + worse > 0) {
+        (true, true) => Tone::Loss,
+        (true, false) => Tone::Caution,
+        (false, true) => Tone::Difference,
+        (false, false) => Tone::Result,
+    };
+    // One candidate may be compared in many groups.
     let noun = if leads.iter().all(|it| it.group == leads[0].group) { "candidate" } else { "comparison" };
     let best = leads.iter().max_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))?;
     let ratio = &best.ratio.ratio;

@@ -1,0 +1,63 @@
+//! The comparisons of a sweep, with one row for each load.
+
+use std::collections::BTreeSet;
+
+use super::tables::{gate, notes, shared_unit};
+use super::words::{short_metric_name, verdict_name};
+use crate::dataset::layout::groups::JOINT;
+use crate::dataset::words::{listed, quoted};
+use crate::model::compare::{Comparison, Verdict};
+use crate::report::cell::{name, text};
+use crate::report::document::Table;
+use crate::report::layout::{self, Page};
+
+/// A comparison, and what tells it from the others at its load.
+type Named<'a> = (String, &'a Comparison);
+
+/// `None` unless there are several loads, and several comparisons at one of them.
+pub(in crate::report) fn table(page: &Page, leads: &[&Comparison]) -> Option<Table> {
+    let has_candidates = leads.iter().any(|it| it.candidate != leads[0].candidate);
+    let mut loads: Vec<(String, Vec<Named>)> = Vec::new();
+    for &lead in leads {
+        let setup = &page.config(&lead.group, &lead.candidate)?.setup;
+        let load = Vec::from_iter(setup.load_parts.iter().map(|it| &*it.shown)).join(JOINT);
+        let own = setup.condition.iter().map(|it| &*it.shown).chain(has_candidates.then_some(&*setup.label));
+        let named = (Vec::from_iter(own).join(JOINT), lead);
+        match loads.iter_mut().find(|it| it.0 == load) {
+            Some(known) => known.1.push(named),
+            None => loads.push((load, vec![named])),
+        }
+    }
+    (2..leads.len()).contains(&loads.len()).then_some(())?;
+    let unit = shared_unit(leads);
+    let row = |(load, mut named): (String, Vec<Named>)| {
+        named.sort_by(|a, b| a.1.ratio.ratio.value.total_cmp(&b.1.ratio.ratio.value));
+        let own = Vec::from_iter(named.iter().map(|it| it.1));
+        let measures = BTreeSet::from_iter(own.iter().map(|it| short_metric_name(it.metric)));
+        let (lowest, highest) = (&named[0], &named[named.len() - 1]);
+        [
+            ("Load", text(if load.is_empty() { "not stated".into() } else { quoted(&load) })),
+            ("Measure", text(listed(measures, 3))),
+            ("Verdicts", text(tally(&own))),
+            ("Lowest", name(Some(&lowest.0))),
+            ("Lowest change", unit.cell(Some(&lowest.1.ratio.ratio))),
+            ("Highest", name(Some(&highest.0))),
+            ("Highest change", unit.cell(Some(&highest.1.ratio.ratio))),
+            ("Gate", gate(page, &own)),
+        ]
+    };
+    let mut table = layout::table(4, loads.into_iter().map(row));
+    table.notes.extend(notes(leads));
+    Some(table)
+}
+
+/// `2 better, 1 worse`.
+fn tally(comparisons: &[&Comparison]) -> String {
+    let counted = |verdict| {
+        let count = comparisons.iter().filter(|it| it.verdict == verdict).count();
+        let word = if verdict == Verdict::CannotTell { "unsettled" } else { verdict_name(verdict) };
+        (count > 0).then(|| format!("{count} {word}"))
+    };
+    let verdicts = [Verdict::Worse, Verdict::Better, Verdict::Same, Verdict::CannotTell];
+    Vec::from_iter(verdicts.into_iter().filter_map(counted)).join(", ")
+}
