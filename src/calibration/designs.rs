@@ -90,10 +90,7 @@ fn segments(seed: u64) -> Table {
 #[test]
 fn a_first_screen_seldom_claims_what_is_not_there() {
     let line = |name: &str, target, trial: &(dyn Fn(u64) -> crate::Report + Sync)| {
-        let t = std::time::Instant::now();
-        let it = (name.to_owned(), [Rate::of(run(trials(20), |seed| claims(&trial(seed))))], target);
-        println!("{name} {:?}", t.elapsed());
-        it
+        (name.to_owned(), [Rate::of(run(trials(20), |seed| claims(&trial(seed))))], target)
     };
     let null = |name: &str, trial: &(dyn Fn(u64) -> crate::Report + Sync)| line(name, FALSE_CLAIMS, trial);
     let compared = |table: Table| table.compare(Metric::TokensPerRound);
@@ -110,7 +107,7 @@ fn a_first_screen_seldom_claims_what_is_not_there() {
         null("short chat and long RAG, in a column `source`", &|seed| two_kinds(seed, "source").report()),
         null("the same, in a column of an unknown name", &|seed| two_kinds(seed, "origin").report()),
         null("slow requests time out", &|seed| timeouts(seed, true).report()),
-        line("the same, and leave no trace", UNJUDGED, &|seed| timeouts(seed, false).report()),
+        line("the same, where they leave no trace", UNJUDGED, &|seed| timeouts(seed, false).report()),
     ];
     print_lines("False claims on the first screen", ["Rate".into()], &lines);
 }

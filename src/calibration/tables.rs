@@ -65,13 +65,7 @@ impl Table {
 
 /// Whether the first screen states as a fact that something differs.
 pub(super) fn claims(report: &Report) -> bool {
-    let claim = report.document.answers.iter().find(|it| it.published().difference);
-    if let Some(it) = claim
-        && std::env::var("SHOW").is_ok()
-    {
-        println!("CLAIM {}", it.claim)
-    }
-    claim.is_some()
+    report.document.answers.iter().any(|it| it.published().difference)
 }
 
 pub(super) fn has_finding(analysis: &Analysis, code: &str) -> bool {

@@ -117,6 +117,10 @@ impl Claims<'_> {
         for step in &mut self.lengths.steps {
             step.change.is_firm = step.change.chance < length_risk;
         }
+        // A crossover takes two clear leads, which is stricter than its share.
+        for crossover in &mut self.lengths.crossovers {
+            crossover.is_firm = !crossover.provisional && !self.doubts.of_length;
+        }
         if let Some(bend) = &mut self.lengths.length_bend {
             let change = &mut bend.change;
             change.is_firm = change.chance.min(chance.of(&change.ratio, f64::ln)) < length_risk;

@@ -166,14 +166,21 @@ impl<'c> Sample<'c> {
         let levels =
             move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
         let sizes = self.sizes.iter().map(|&size| size as usize);
-        Regression::new(Design::with_controls(N + 4, self.is_within, sizes, levels, move |row, entries| {
-            let case = self.cases[row];
-            let own = shape(term.of(case).unwrap_or_default());
-            let control =
-                |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
-            entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
-            entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
-            case.logit_alpha
-        }))
+        let fit = Regression::new(Design::with_controls(
+            N + 4,
+            self.is_within,
+            sizes,
+            levels,
+            move |row, entries| {
+                let case = self.cases[row];
+                let own = shape(term.of(case).unwrap_or_default());
+                let control =
+                    |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
+                entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
+                entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
+                case.logit_alpha
+            },
+        ));
+        if self.over() == Over::Totals { fit.with_even_noise() } else { fit }
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Regression<'a> {
     coefficients: DVector<f64>,
     /// The average row.
     pub mean_row: DVector<f64>,
+    /// Every row is taken to have the same variance.
+    has_even_noise: bool,
     left_out: OnceCell<Vec<LeftOut>>,
     /// Of the first contrast that was asked about, which is mostly asked about again.
     support: OnceCell<(DVector<f64>, Support)>,
@@ -67,7 +69,21 @@ impl<'a> Regression<'a> {
         let basis = Basis::new(gram - of_means.total(), floor, by_level, &sums[plain..]);
         let coefficients = basis.times(&basis.tr_mul(&DVector::from(moments)));
         let mean_row = DVector::from(sums) / design.row_count() as f64;
-        Self { design, basis, coefficients, mean_row, left_out: OnceCell::new(), support: OnceCell::new() }
+        let (left_out, support) = Default::default();
+        Self { design, basis, coefficients, mean_row, has_even_noise: false, left_out, support }
+    }
+
+    /// Takes the textbook errors of least squares, if each cluster is one row. For a few rows that are all about as
+    /// noisy, those are much narrower than the jackknife's.
+    pub fn with_even_noise(self) -> Self {
+        let rows = self.design.row_count();
+        Self { has_even_noise: rows == self.design.cluster_count() && rows > self.basis.rank(), ..self }
+    }
+
+    /// The deviation of a row and its degrees of freedom, under even noise.
+    fn even_noise(&self) -> Option<(f64, f64)> {
+        let freedom = self.has_even_noise.then(|| (self.design.row_count() - self.basis.rank()) as f64)?;
+        Some(((self.squared_residuals() / freedom).sqrt(), freedom))
     }
 
     /// Visits each cluster with its residuals.
@@ -115,6 +131,9 @@ impl<'a> Regression<'a> {
     /// The standard error of each contrast, by the jackknife or, for many clusters, the sandwich.
     pub fn standard_errors(&self, contrasts: &[DVector<f64>]) -> Vec<f64> {
         let contrasts = contrasts.iter().map(|contrast| self.basis.tr_mul(contrast));
+        if let Some((deviation, _)) = self.even_noise() {
+            return contrasts.map(|contrast| deviation * contrast.norm()).collect();
+        }
         if self.has_jackknife() {
             let shifts = self.shifts();
             return contrasts.map(|contrast| shifts.tr_mul(&contrast).norm()).collect();
@@ -131,6 +150,16 @@ impl<'a> Regression<'a> {
     }
 
     pub fn margin(&self, contrast: &DVector<f64>, resampling: &Resampling) -> Margin {
+        if let Some((deviation, freedom)) = self.even_noise() {
+            let standard_error = deviation * self.basis.tr_mul(contrast).norm();
+            let quantile = resampling.student(freedom);
+            return Margin {
+                centre: self.value(contrast),
+                standard_error,
+                quantile,
+                method: Method::Student,
+            };
+        }
         let mut margin = Margin {
             centre: self.value(contrast),
             standard_error: match self.has_jackknife() {
@@ -278,6 +307,24 @@ mod tests {
         let expected = rows.chunks(2).map(|rows| score(rows).powi(2)).sum::<f64>().sqrt() / xx;
         assert!((line.margin(&slope, &Resampling::default()).standard_error - expected).abs() < 1e-12);
         assert!((line.standard_errors(&[line.coefficient(2), slope])[1] - expected).abs() < 1e-12);
+    }
+
+    #[test]
+    fn even_noise_gives_the_textbook_error_of_a_slope() {
+        // The residuals are 1, -1, 0, -1 and 1, and the squares of x about its mean add up to 10.
+        let design = Design::with_controls(
+            1,
+            false,
+            [1; 5].into_iter(),
+            |_| [0, 0],
+            |row, entries| {
+                entries.push((0, row as f64));
+                2.0 * row as f64 + [1.0, -1.0, 0.0, -1.0, 1.0][row]
+            },
+        );
+        let fit = Regression::new(design).with_even_noise();
+        let margin = fit.margin(&fit.coefficient(0), &Resampling::default());
+        assert!((margin.half_width() - 3.1824 * (4.0f64 / 3.0 / 10.0).sqrt()).abs() < 1e-4, "{margin:?}");
     }
 
     #[test]

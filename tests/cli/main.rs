@@ -7,6 +7,7 @@ mod comment;
 mod compare;
 mod corpus;
 mod depth;
+mod designs;
 mod docs;
 mod engines;
 mod examples;

@@ -86,21 +86,28 @@ fn no_winner_is_named_across_depths_or_groups() {
 }
 
 #[test]
-fn stated_ratios_and_totals_cross_provisionally() {
-    let stated =
-        two_drafters("tokens_per_round", |config, length, mean| format!("{config},{length},{mean}\n"));
+fn totals_get_curves_that_cross() {
     let totals = two_drafters("covers,rounds,accepted,depth", |config, length, mean| {
         format!("{config},{length},run,1000,{:.0},3\n", 1000.0 * (mean - 1.0))
     });
-    for table in [stated, totals] {
-        let report = report_on(&table, &[]);
-        let crossover = assert_crosses_between_8k_and_10k(&report);
-        assert_eq!(crossover["provisional"], true);
-        assert_near(&crossover["ranges"][0]["largest_ratio"], 2.295 / 1.584, 1e-6);
-        assert_near(&crossover["ranges"][1]["largest_ratio"], 1.557 / 1.090, 1e-6);
-        assert_eq!(items(&report.config("full")["length_fit"]["joined"]).len(), 10);
-        assert_says(&report.text, "provisional, as stated");
-    }
+    let crossover = &report_on(&totals, &[]).json["crossovers"][0];
+    let [first, second] = items(&crossover["ranges"]) else { panic!("{crossover}") };
+    assert_eq!([&first["winner"], &second["winner"]], ["full", "window"]);
+    assert!(first["to"].as_u64() <= Some(8000) && second["from"].as_u64() >= Some(10_000), "{crossover}");
+    assert_eq!(crossover["provisional"], false);
+}
+
+#[test]
+fn stated_ratios_cross_provisionally() {
+    let stated =
+        two_drafters("tokens_per_round", |config, length, mean| format!("{config},{length},{mean}\n"));
+    let report = report_on(&stated, &[]);
+    let crossover = assert_crosses_between_8k_and_10k(&report);
+    assert_eq!(crossover["provisional"], true);
+    assert_near(&crossover["ranges"][0]["largest_ratio"], 2.295 / 1.584, 1e-6);
+    assert_near(&crossover["ranges"][1]["largest_ratio"], 1.557 / 1.090, 1e-6);
+    assert_eq!(items(&report.config("full")["length_fit"]["joined"]).len(), 10);
+    assert_says(&report.text, "provisional, as stated");
 }
 
 /// Sixty requests at depth 3 around the means of vllm#47930.

@@ -24,6 +24,9 @@ pub(crate) struct Crossover {
     pub depth_assumed: bool,
     /// Two or more, by length, with winners that take turns. The curves cross in the gaps.
     pub ranges: Vec<Lead>,
+    /// Nothing casts doubt on the bands that it was read from.
+    #[serde(skip)]
+    pub is_firm: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -120,6 +123,7 @@ fn crossover(a: &Profile, b: &Profile, widening: f64) -> Option<Crossover> {
         provisional,
         depth_assumed: a.depths(b).is_none(),
         ranges,
+        is_firm: false,
     })
 }
 

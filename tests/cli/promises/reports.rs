@@ -21,7 +21,7 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["report".into(), "cliff.csv".into(), "crossing.csv".into(), "budgets.csv".into()],
     ];
     let fixtures = "example.csv load.csv recording/runs fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
-    let own = "bend.csv periods.csv totals.csv fleet".split(' ').map(String::from);
+    let own = "bend.csv periods.csv nightly.csv turns.csv totals.csv fleet".split(' ').map(String::from);
     commands.extend(fixtures.split(' ').map(fixture).chain(own).map(|input| vec!["report".into(), input]));
     let report = |command: &Vec<String>| {
         let words = command.iter().map(String::as_str).chain(["--resamples=99", "--print=json"]);
@@ -57,6 +57,12 @@ fn inputs() -> Sandbox {
     table("periods.csv", "config,prompt,date,max_tokens,depth,rounds,accepted", 20, &|it| {
         let day = it / 10 + 1;
         format!("c,p{},2026-12-0{day},{},{},100,{}", it % 10, 256 * day, 2 + day, 100 * day + noise(it))
+    });
+    table("nightly.csv", "covers,date,rounds,accepted", 8, &|it| {
+        format!("run,2026-12-0{},1000,{}", it + 1, 2000 - it / 4 * 500 + noise(it))
+    });
+    table("turns.csv", "config,run,prompt,rounds,accepted,decode_s", 36, &|it| {
+        format!("c{},r{},p{},100,150,{}", it / 6 % 2, it / 6, it % 6, 20 + noise(it))
     });
     // A group has a name only beside another.
     for name in ["cliff.csv", "crossing.csv", "budgets.csv"] {

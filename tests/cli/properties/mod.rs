@@ -1,5 +1,6 @@
 //! What holds for every table. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` try more of them, and others.
 
+mod agreement;
 mod soundness;
 mod tables;
 
@@ -108,10 +109,9 @@ fn results(dataset: &Dataset) -> String {
     for key in ["command", "sources", "grouped_by"] {
         report[key].take();
     }
-    for finding in report["findings"].as_array_mut().unwrap() {
-        if finding["message"].as_str().unwrap().contains("` line ") {
-            finding["message"].take();
-        }
+    for (list, key) in [("findings", "message"), ("answers", "text")] {
+        let texts = report[list].as_array_mut().unwrap().iter_mut().map(|it| &mut it[key]);
+        texts.filter(|text| text.as_str().unwrap().contains("` line ")).for_each(|text| *text = Value::Null);
     }
     format!("{report:#}")
 }

@@ -78,7 +78,7 @@ fn joined(page: &Page) -> Option<Answer> {
 }
 
 pub(super) fn crossover_title(crossover: &Crossover) -> String {
-    let verb = if crossover.provisional { "appear to cross" } else { "cross" };
+    let verb = if crossover.is_firm { "cross" } else { "appear to cross" };
     match &crossover.ranges[..] {
         [first, second] => format!("The curves {verb} {} tokens", between(first.to, second.from)),
         ranges => format!("The curves {verb} {}", counted(ranges.len() - 1, "time")),
@@ -103,6 +103,9 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
             "The better config appears to depend on prompt length",
             "; provisional, as stated without intervals",
         ),
+        false if !crossover.is_firm => {
+            (Tone::CannotTell, "The better config may depend on prompt length", "")
+        }
         false => (Tone::Difference, "The better config depends on prompt length", ""),
     };
     let group = crossover.group.as_deref().map_or(String::new(), |it| format!("in {}, ", quoted(it)));
