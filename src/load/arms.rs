@@ -105,13 +105,16 @@ impl Arms {
         Some(dataset.text(row.config).to_owned())
     }
 
-    /// Where the base holds several configs, each meets its namesake in the other arms, as a group.
+    /// Where the base holds several configs, each meets its namesake in the other arms, at each load and condition.
     pub(super) fn match_configs(base: &str, dataset: &mut Dataset, files: &[Found]) {
         let arm =
             |source: crate::dataset::SourceId| files[source.0 as usize].name.as_deref().unwrap_or_default();
         let of_base: BTreeSet<_> =
             dataset.observations.iter().filter(|row| arm(row.source) == base).map(|row| row.config).collect();
-        for index in (0..dataset.observations.len()).filter(|_| of_base.len() > 1) {
+        if of_base.len() < 2 {
+            return;
+        }
+        for (index, settings) in dataset.settings_within_configs().into_iter().enumerate() {
             let row = &dataset.observations[index];
             let name = arm(row.source);
             let own = dataset
@@ -119,7 +122,7 @@ impl Arms {
                 .strip_prefix(name)
                 .unwrap_or_default()
                 .trim_start_matches(['/', '-']);
-            let group = [dataset.text(row.group), own]
+            let group = [dataset.text(row.group), own, dataset.strings.get(settings)]
                 .into_iter()
                 .filter(|it| !it.is_empty())
                 .collect::<Vec<_>>()

@@ -198,8 +198,11 @@ fn apart<'a>(
     let over = shown().map(|arm| arm.over).max().unwrap_or(Over::Runs);
     let is_counted = |arm: &&Alone| over != Over::AssumedSpread || arm.over == over;
     let units = shown().filter(is_counted).map(|arm| arm.units).min().unwrap_or(1);
-    let estimate = Estimate::around(value, over, units, margin, f64::exp);
-    (estimate, if shares_all { shared } else { 0 })
+    // On the same prompts the ratio is the paired one, whatever its interval comes from.
+    let (value, shared) =
+        if shares_all && shared > 0 { (paired.estimate(None).value, shared) } else { (value, 0) };
+    let margin = margin.map(|margin| Margin { centre: value.ln(), ..margin });
+    (Estimate::around(value, over, units, margin, f64::exp), shared)
 }
 
 /// Resampling prompts cannot see that one run had a slower machine. Runs measure that noise, unless they came in

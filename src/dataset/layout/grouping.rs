@@ -132,7 +132,7 @@ fn benchmark_runs(dataset: &Dataset, rows: &[(&Observation, Symbol)]) -> Vec<usi
 }
 
 /// Whether some place holds two different known values.
-fn varies<P: std::hash::Hash + Eq>(values: impl Iterator<Item = (P, Value)>) -> bool {
+pub(super) fn varies<P: std::hash::Hash + Eq>(values: impl Iterator<Item = (P, Value)>) -> bool {
     let mut first = HashMap::default();
     values
         .filter(|it| it.1 != Value::Unknown)

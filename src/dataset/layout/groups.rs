@@ -27,9 +27,12 @@ fn stated_part(name: &str) -> GroupPart {
 impl Dataset {
     /// Each row's config under `--by`.
     pub(crate) fn configs_by(&mut self, keys: &[Key]) -> Vec<Symbol> {
+        self.names_by(keys, |_| true)
+    }
+
+    fn names_by(&mut self, keys: &[Key], wanted: fn(Value) -> bool) -> Vec<Symbol> {
         let (places, combinations) = self.combinations(keys);
-        let names =
-            Vec::from_iter(combinations.iter().map(|values| name(&self.parts(keys, values, |_| true))));
+        let names = Vec::from_iter(combinations.iter().map(|values| name(&self.parts(keys, values, wanted))));
         let symbols = Vec::from_iter(names.iter().map(|name| self.strings.intern(name)));
         places.into_iter().map(|place| symbols[place]).collect()
     }
@@ -44,6 +47,17 @@ impl Dataset {
         let pooled = self.label(POOLED);
         self.observations.iter_mut().for_each(|row| row.group = pooled);
         self.grouped_by.clear();
+    }
+
+    /// For each row, the settings that vary within its config and must not be pooled, such as `batch 8`.
+    pub(crate) fn settings_within_configs(&mut self) -> Vec<Symbol> {
+        let unnamed = self.strings.intern("unnamed");
+        let configs = Vec::from_iter(self.observations.iter().map(|row| row.config.unwrap_or(unnamed)));
+        let mut keys = grouping::choose(self, &configs, &[], Some(&self.conditions));
+        keys.retain(|&key| {
+            grouping::varies(self.observations.iter().map(|row| (row.config, self.value(row, key))))
+        });
+        self.names_by(&keys, |value| value != Value::Unknown)
     }
 
     /// `names` is `--group`, `configs` holds each row's config, and `by` the keys that made those.

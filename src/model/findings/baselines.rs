@@ -1,5 +1,7 @@
 //! What qualifies a speed-up: no single baseline, or a throughput that tells another story.
 
+use std::collections::BTreeSet;
+
 use crate::dataset::Finding;
 use crate::dataset::words::{counted, listed, quoted, whole};
 use crate::model::configs::{ConfigResult, quoted_in};
@@ -39,7 +41,11 @@ fn no_baseline(configs: &[ConfigResult]) -> Option<Finding> {
          settings, say which part of a path is which with `--path`, or choose one with `--base`.",
         listed(found.iter().map(name), 3)
     );
-    Some(qualifying("ambiguous_baseline", &found, message))
+    // A config that was only ever run apart from the baselines may not be meant for a speed-up.
+    let paced = configs.iter().filter(|it| it.pace.baseline_config.is_some());
+    let paced = BTreeSet::from_iter(paced.flat_map(|it| [&it.levels.name, &it.drafter]));
+    let serious = found.iter().any(|it| paced.contains(&it.levels.name) || paced.contains(&it.drafter));
+    Some(Finding { serious, ..qualifying("ambiguous_baseline", &found, message) })
 }
 
 fn several_baselines(configs: &[ConfigResult]) -> Option<Finding> {
