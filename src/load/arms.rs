@@ -5,7 +5,6 @@ use std::path::Path;
 
 use super::source::discover::{Found, Input};
 use crate::dataset::layout::file_names::{components, distinct_tails, stem_path};
-use crate::dataset::layout::groups::JOINT;
 use crate::dataset::words::quoted;
 use crate::dataset::{Dataset, Symbol};
 use crate::error::Error;
@@ -103,32 +102,5 @@ impl Arms {
             .iter()
             .find(|row| self.sources[0].binary_search(&(row.source.0 as usize)).is_ok())?;
         Some(dataset.text(row.config).to_owned())
-    }
-
-    /// Where the base holds several configs, each meets its namesake in the other arms, at each load and condition.
-    pub(super) fn match_configs(base: &str, dataset: &mut Dataset, files: &[Found]) {
-        let arm =
-            |source: crate::dataset::SourceId| files[source.0 as usize].name.as_deref().unwrap_or_default();
-        let of_base: BTreeSet<_> =
-            dataset.observations.iter().filter(|row| arm(row.source) == base).map(|row| row.config).collect();
-        if of_base.len() < 2 {
-            return;
-        }
-        for (index, settings) in dataset.settings_within_configs().into_iter().enumerate() {
-            let row = &dataset.observations[index];
-            let name = arm(row.source);
-            let own = dataset
-                .text(row.config)
-                .strip_prefix(name)
-                .unwrap_or_default()
-                .trim_start_matches(['/', '-']);
-            let group = [dataset.text(row.group), own, dataset.strings.get(settings)]
-                .into_iter()
-                .filter(|it| !it.is_empty())
-                .collect::<Vec<_>>()
-                .join(JOINT);
-            (dataset.observations[index].config, dataset.observations[index].group) =
-                (dataset.label(name), dataset.label(&group));
-        }
     }
 }

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::arms::Arms;
 use super::duplicates::{companions, copies, overlaps};
-use super::errors;
 use super::formats::FORMATS;
 use super::recognise::{self, Verdict};
 use super::source::discover::{self, Found, Input};
 use super::source::file::InputFile;
+use super::{errors, namesakes};
 use crate::dataset::layout::configs::{Located, name_configs};
 use crate::dataset::layout::file_names::components;
 use crate::dataset::layout::paths::follow_pattern;
@@ -60,7 +60,7 @@ pub(crate) fn read_arms(
     };
     let mut loading = Loading::run(&named(arms), options, Some(arms))?;
     arms.find_sources(&named(arms), &loading.files);
-    Arms::match_configs(&arms.names[0], &mut loading.dataset, &loading.files);
+    namesakes::match_configs(&arms.names[0], &mut loading.dataset, &loading.files);
     checked(loading)
 }
 

@@ -12,6 +12,7 @@ mod formats;
 pub(crate) mod fuzzing;
 mod json;
 mod loading;
+mod namesakes;
 mod recognise;
 mod rows;
 mod source;

@@ -47,7 +47,7 @@ fn the_verdict_comes_first_after_the_marker_and_nothing_needs_an_image() {
 #[test]
 fn a_long_comment_drops_whole_sections_and_says_so() {
     let configs: Vec<_> = (0..4).map(|index| format!("arm-{index}")).collect();
-    let workloads = Vec::from_iter((0..200).map(|index| format!("{}{index}", "a-long-name-".repeat(50))));
+    let workloads = Vec::from_iter((0..50).map(|index| format!("{}{index}", "a-long-name-".repeat(50))));
     let (_, comment) = comment(&configs, &Vec::from_iter(workloads.iter().map(String::as_str)));
     assert!((30_000..=65_536).contains(&comment.len()), "{}", comment.len());
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());

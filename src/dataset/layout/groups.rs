@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::grouping;
 use crate::dataset::key::{Key, Value};
-use crate::dataset::schema::settings::{self, CONDITION};
+use crate::dataset::schema::settings::{self, CONDITION, Role};
 use crate::dataset::store::{Dataset, GroupPart};
 use crate::dataset::symbol::Symbol;
 
@@ -49,13 +49,19 @@ impl Dataset {
         self.grouped_by.clear();
     }
 
-    /// For each row, the settings that vary within its config and must not be pooled, such as `batch 8`.
-    pub(crate) fn settings_within_configs(&mut self) -> Vec<Symbol> {
+    /// For each row, its load and whatever else must not be pooled under its name, such as `batch 8`. Only settings
+    /// that vary within a config count.
+    pub(crate) fn settings_within(&mut self, names: &[String]) -> Vec<Symbol> {
         let unnamed = self.strings.intern("unnamed");
         let configs = Vec::from_iter(self.observations.iter().map(|row| row.config.unwrap_or(unnamed)));
+        let dataset = &*self;
+        let values = |key| dataset.observations.iter().map(move |row| dataset.value(row, key));
         let mut keys = grouping::choose(self, &configs, &[], Some(&self.conditions));
-        keys.retain(|&key| {
-            grouping::varies(self.observations.iter().map(|row| (row.config, self.value(row, key))))
+        keys.retain(|&key| grouping::varies(configs.iter().zip(values(key))));
+        let is_load = |key: &Key| settings::role(self.key_name(*key)) == Some(Role::Load);
+        let (loads, _) = self.combinations(&Vec::from_iter(keys.iter().copied().filter(is_load)));
+        keys.retain(|key| {
+            is_load(key) || grouping::varies(configs.iter().zip(names).zip(&loads).zip(values(*key)))
         });
         self.names_by(&keys, |value| value != Value::Unknown)
     }
