@@ -1,6 +1,7 @@
 //! Observations and their invariants, what the names in an input mean, and how rows form configs and groups.
 
 mod absorb;
+mod failures;
 mod filter;
 mod key;
 pub(crate) mod layout;
@@ -17,13 +18,14 @@ mod tags;
 mod tidy;
 pub(crate) mod words;
 
+pub(crate) use failures::{Failure, Setup};
 pub(crate) use key::{Key, Value};
 #[cfg(test)]
 pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, TimeOfDay, flag};
 pub(crate) use run_tags::RUN_TAGS;
 pub(crate) use selection::Selection;
-pub(crate) use source::{Failure, Finding, PassedOver, Skip, Skipped, Source, SourceId};
+pub(crate) use source::{Finding, PassedOver, Skip, Skipped, Source, SourceId};
 pub use store::Dataset;
 pub(crate) use store::{CacheSnapshot, Origin};
 pub(crate) use symbol::{Strings, Symbol, natural_order};

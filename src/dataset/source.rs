@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 
+use super::failures::Failure;
 use super::schema::text::short_hash;
 
 /// How many rows are located for each reason. The count covers them all.
@@ -29,6 +30,9 @@ pub(crate) struct Source {
     /// What is known of its requests that failed. They give no observation.
     #[serde(skip)]
     pub failures: Vec<Failure>,
+    /// The arm of a comparison that it was given as.
+    #[serde(skip)]
+    pub arm: Option<String>,
     /// While loading: in order of line, a hash of each log line whose times tell it from every other.
     #[serde(skip)]
     pub stamps: Vec<(u32, u64)>,
@@ -38,12 +42,6 @@ pub(crate) struct Source {
     /// While loading: lists of values that may be settings, by the ids that rows hold in their tag `FOUND`.
     #[serde(skip)]
     pub found: BTreeMap<String, Vec<(String, String)>>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Failure {
-    pub config: Option<String>,
-    pub prompt_tokens: Option<u32>,
 }
 
 /// Why a row gives no observation.
@@ -58,6 +56,8 @@ impl Skip {
     pub const FAILED: Self = Self::Rule("the request failed");
     pub const CANCELLED: Self = Self::Rule("the request failed or was cancelled");
     pub const FAILED_TURNS: Self = Self::bad("generation failed (every turn is `ERROR` or has no counts)");
+
+    pub const LOST_RUN: Self = Self::Rule("no request of the run succeeded");
 
     const FAILURES: [Self; 3] = [Self::FAILED, Self::CANCELLED, Self::FAILED_TURNS];
 
@@ -110,6 +110,11 @@ impl Source {
     pub fn failed_requests(&self) -> u64 {
         let is_failure = |it: &&Skipped| Skip::FAILURES.iter().any(|known| known.reason() == it.reason);
         self.skipped.iter().filter(is_failure).map(|it| it.count).sum()
+    }
+
+    /// Runs that finished no request.
+    pub fn lost_runs(&self) -> u64 {
+        self.skipped.iter().filter(|it| it.reason == Skip::LOST_RUN.reason()).map(|it| it.count).sum()
     }
 
     pub fn note(&mut self, note: &str) {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::source::discover::{Found, Input};
 use crate::dataset::layout::file_names::{components, distinct_tails, stem_path};
-use crate::dataset::words::quoted;
-use crate::dataset::{Dataset, Symbol};
+use crate::dataset::words::{counted, quoted};
+use crate::dataset::{Dataset, Source, Symbol};
 use crate::error::Error;
 
 /// One name for each input, all different.
@@ -86,13 +86,17 @@ impl Arms {
     pub fn check_all_have_rows(&self, dataset: &Dataset) -> Result<(), Error> {
         let mut has_rows = vec![false; dataset.sources.len()];
         dataset.observations.iter().for_each(|row| has_rows[row.source.0 as usize] = true);
-        match self.sources.iter().position(|sources| !sources.iter().any(|&index| has_rows[index])) {
-            Some(arm) => Err(Error::Input(format!(
-                "{} has no usable rows; `draftfit inspect` shows why",
-                quoted(&self.names[arm])
-            ))),
-            None => Ok(()),
-        }
+        let Some(arm) = self.sources.iter().position(|sources| !sources.iter().any(|&index| has_rows[index]))
+        else {
+            return Ok(());
+        };
+        let sources = || self.sources[arm].iter().map(|&index| &dataset.sources[index]);
+        let cause = match sources().map(Source::failed_requests).sum::<u64>() {
+            0 if sources().any(|it| it.lost_runs() > 0) => ": every request failed".into(),
+            0 => "; `draftfit inspect` shows why".into(),
+            failed => format!(": {} failed", counted(failed, "request")),
+        };
+        Err(Error::Input(format!("{} has no usable rows{cause}", quoted(&self.names[arm]))))
     }
 
     /// The config of the first arm.

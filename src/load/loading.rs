@@ -126,6 +126,7 @@ impl<'a> Loading<'a> {
         if !dataset.observations.is_sorted_by_key(|row| row.source) {
             dataset.observations.sort_by_key(|row| row.source);
         }
+        super::failures::place(dataset);
         if let Some(pattern) = &pattern {
             let paths = Vec::from_iter(loading.files.iter().map(|file| components(&file.path).join("/")));
             follow_pattern(dataset, pattern, &paths).map_err(Error::Usage)?;
@@ -133,6 +134,9 @@ impl<'a> Loading<'a> {
         let incomplete = sweep::sources_that_need_their_paths(dataset);
         if let Some(arms) = arms {
             arms.prefer_stated(dataset, &mut loading.files);
+            for (source, file) in dataset.sources.iter_mut().zip(&loading.files) {
+                source.arm.clone_from(&file.name);
+            }
         }
         let origins = loading.files.iter().map(|it| Located {
             path: &it.path,

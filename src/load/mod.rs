@@ -6,6 +6,7 @@
 mod arms;
 mod duplicates;
 mod errors;
+mod failures;
 mod format;
 mod formats;
 #[cfg(fuzzing)]

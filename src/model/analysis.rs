@@ -83,6 +83,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     study.base.clone_from(&base);
     let study = &study;
     let (mut configs, effects, mut lengths) = fits(study);
+    let (failures, unplaced) = super::failures::count(study);
+    configs.iter_mut().zip(failures).for_each(|(config, failures)| config.failures = failures);
     let alone = configs.clone();
     let (Compared { depth_advice, best_depths, comparisons, rankings }, (segments, breakdowns, findings)) =
         rayon::join(
@@ -91,8 +93,9 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         );
     lengths.add_ranges(study, &comparisons);
     let (of_design, doubts) = findings::design::findings(study, &effects);
-    let gated =
-        |(margin, base): (f64, String)| compare::gate(&configs, &comparisons, &base, margin, &metrics);
+    let gated = |(margin, base): (f64, String)| {
+        compare::gate(&configs, &unplaced, &comparisons, &base, margin, &metrics)
+    };
     let gate_results = gate.zip(base).map(gated).unwrap_or_default();
     let mut analysis = Analysis {
         schema: 1,

@@ -45,11 +45,16 @@ impl Chance<'_> {
     /// `scale` makes the estimate's interval symmetric.
     fn of(self, estimate: &Estimate, scale: fn(f64) -> f64) -> f64 {
         let Some((low, high)) = estimate.interval() else { return 1.0 };
-        // At worst, a cluster's prompts say no more than one of them.
-        let sets = self.suspected_sets.filter(|_| matches!(estimate.over, Over::Prompts | Over::Requests));
-        let worth = sets.map_or(1.0, |sets| (sets as f64 / estimate.units as f64).min(1.0));
-        let half_widths = 2.0 * scale(estimate.value) / (scale(high) - scale(low)) * worth.sqrt();
-        self.resampling.chance(half_widths, estimate.over.freedom(estimate.units))
+        let half_widths = 2.0 * scale(estimate.value) / (scale(high) - scale(low));
+        let freedom = estimate.over.freedom(estimate.units);
+        let is_by_prompt = matches!(estimate.over, Over::Prompts | Over::Requests);
+        let Some(sets) = self.suspected_sets.filter(|&sets| is_by_prompt && sets < estimate.units) else {
+            return self.resampling.chance(half_widths, freedom);
+        };
+        // At worst, a set's prompts say no more than one of them.
+        let (worth, fewer) = (sets as f64 / estimate.units as f64, sets as f64 - 1.0);
+        let widening = self.resampling.student(fewer) / self.resampling.student(freedom) / worth.sqrt();
+        self.resampling.chance(half_widths / widening, fewer)
     }
 }
 

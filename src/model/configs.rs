@@ -95,7 +95,7 @@ impl ConfigResult {
             levels,
             formats: sources.map(|source| source.format).collect(),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
-            failures: Failures::of(study, config),
+            failures: Failures::default(),
             serving,
             group: config.group_name(),
             setup: Setup::of(study, config),

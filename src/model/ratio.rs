@@ -236,9 +236,10 @@ fn allow_for_runs<'a>(
             return Ratio { ratio, judged: ratio.interval(), run_order, ..plain };
         }
     }
-    // Throughput is a whole run's, so its error may be all noise between runs.
-    let is_only_noise =
-        arms[0].metric == Metric::Throughput || ratio.no_interval == Some(NoInterval::AllEqual);
+    // Throughput is a whole run's, so its error may be all noise between runs. So is that of totals with no drafts.
+    let is_only_noise = arms[0].metric == Metric::Throughput
+        || arms.iter().all(|arm| arm.is_baseline_total)
+        || ratio.no_interval == Some(NoInterval::AllEqual);
     let reach = reach(&ratio).or(is_only_noise.then_some(0.0)).map(|own| own.hypot(noise).exp());
     let judged = reach.map(|reach| (ratio.value / reach, ratio.value * reach));
     if let Some((low, high)) = judged.filter(|(low, high)| low < high) {

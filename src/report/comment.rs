@@ -10,7 +10,8 @@ use super::ruler::Ruler;
 use super::sections::comparison::{tables, words};
 use super::sections::data;
 use super::sections::method::AGAIN;
-use super::summary::verdicts::{MOST_VERDICTS, answers, overview};
+use super::summary::verdicts::{MOST_VERDICTS, answers, in_overview, overview};
+use crate::dataset::Finding;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::error::Error;
 use crate::model::compare::Comparison;
@@ -33,8 +34,10 @@ fn warnings(page: &Page) -> Vec<String> {
     let idle = Some(listed(idle.flatten().map(|group| quoted(group)), 3)).filter(|names| !names.is_empty());
     let idle =
         idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
-    tables::caveats(analysis.comparisons.iter())
-        .into_iter()
+    let is_of_clusters = |it: &&Finding| it.serious && ["possible_clusters", "clusters"].contains(&it.code);
+    let clusters = analysis.findings.iter().filter(is_of_clusters).map(|it| it.message.clone());
+    clusters
+        .chain(tables::caveats(analysis.comparisons.iter()))
         .chain(idle)
         .chain(reasons)
         .chain(bad_rows)
@@ -50,7 +53,7 @@ fn details(page: &Page) -> Vec<(String, Block)> {
     };
     // Beyond a few pairs the table says enough, and the full report has the parts.
     for pair in pairs.iter().filter(|_| pairs.len() <= MOST_VERDICTS) {
-        let Some(lead) = words::leading(page, pair) else { continue };
+        let Some(lead) = in_overview(page, pair, pairs.len()) else { continue };
         let whom = format!("{}{}", quoted(&lead.candidate), in_group(&lead.group));
         for comparison in
             pair.iter().filter(|it| it.comparable && (pairs.len() > 1 || it.metric != lead.metric))
@@ -78,7 +81,7 @@ fn details(page: &Page) -> Vec<(String, Block)> {
 fn method(page: &Page, pairs: &[Vec<&Comparison>]) -> String {
     let shown: Vec<&Comparison> = match pairs.len() {
         ..=MOST_VERDICTS => pairs.concat(),
-        _ => pairs.iter().filter_map(|pair| words::leading(page, pair)).collect(),
+        _ => pairs.iter().filter_map(|pair| in_overview(page, pair, pairs.len())).collect(),
     };
     let of_metric = |metric: Metric| {
         let own = Vec::from_iter(shown.iter().filter(|it| it.metric == metric).map(|it| &it.ratio));

@@ -172,3 +172,55 @@ fn the_comment_on_a_sweep_has_a_row_for_each_load_and_a_command_that_runs() {
     let again = sandbox.run(&Vec::from_iter(command.split(' ').chain(["--print", "markdown"])));
     assert_eq!((again.code, again.stdout), (1, outcome.stdout));
 }
+
+#[test]
+fn a_kind_of_prompt_is_told_from_a_size_by_its_whole_name() {
+    let is_confounded = |names: [&str; 2]| {
+        let row = |it: usize| {
+            let (kind, own) = (it % 2, it * 37 % 23);
+            format!("p{it},{},{},4,100,{}", names[kind], (100 + 5 * it) << (5 * kind), 150 + 60 * kind + own)
+        };
+        report_on(&table("prompt,origin,prompt_tokens,depth,rounds,accepted", 60, row), &[])
+            .has_finding("confounded")
+    };
+    assert_eq!([["gsm8k", "longbench_v2"], ["small_talk", "long_doc_qa"]].map(is_confounded), [true; 2]);
+    assert_eq!(
+        [["ruler_1k", "ruler_8k"], ["short", "long"], ["<1k", "over 4k"]].map(is_confounded),
+        [false; 3]
+    );
+}
+
+#[test]
+fn failures_that_totals_state_cast_doubt_on_length() {
+    let facts_with = |failed: fn(usize) -> usize| {
+        let row = |it: usize| {
+            format!(
+                "run,{},4,10000,{},{},{}",
+                512 << it,
+                20_000 + 1000 * it + 200 * (it % 2),
+                200 - failed(it),
+                failed(it)
+            )
+        };
+        let header = "covers,prompt_tokens,depth,rounds,accepted,requests,failed_requests";
+        facts(&report_on(&table(header, 7, row), &[])).len()
+    };
+    assert_eq!((facts_with(|_| 0), facts_with(|it| 2 << it)), (1, 0));
+}
+
+#[test]
+fn suspected_clusters_stand_beside_the_gate_and_do_not_turn_it_off() {
+    for (header, label) in [("prompt", "doc{set}-q{it}"), ("prompt,session", "p{it},s{set}")] {
+        let arm = |level: usize| {
+            let label =
+                |it: usize| label.replace("{set}", &(it / 10).to_string()).replace("{it}", &it.to_string());
+            let row = |it: usize| format!("{},500,100,{}", label(it), level + it * level % 23);
+            table(&format!("{header},prompt_tokens,rounds,accepted"), 40, row)
+        };
+        let sandbox = Sandbox::new();
+        sandbox.write("main.csv", arm(200)).write("pr.csv", arm(100));
+        let outcome = sandbox.run(&["compare", "main.csv", "pr.csv", "--gate", "2%"]);
+        assert_eq!(outcome.code, 1);
+        assert_says(&outcome.stdout, "intervals are too narrow");
+    }
+}

@@ -110,3 +110,90 @@ fn a_second_run_of_the_same_prompts_does_not_narrow_the_bound() {
     let twice = |level: f64| format!("{}\n{}\n", total(250, 0, level), total(250, 0, level + 0.01));
     assert_eq!(tokens(&compare(&twice(3.0), &twice(2.4), &[]).1)["ratio"]["units"], 250);
 }
+
+/// 80 requests under each of these labels, of which so many fail.
+fn with_failures(column: &str, cells: &[(&str, u32)]) -> String {
+    let row = |label: &str, failed: u32, prompt: u32| match prompt < failed {
+        true => format!("{label},p{prompt},,,timed out\n"),
+        false => format!("{label},p{prompt},100,{},\n", 150 + prompt),
+    };
+    let rows = cells.iter().flat_map(|&(label, failed)| (0..80).map(move |it| row(label, failed, it)));
+    format!("{column},prompt,rounds,accepted,error\n{}", String::from_iter(rows))
+}
+
+#[test]
+fn failures_count_against_the_load_at_which_they_happened() {
+    let at_64 = |failed| with_failures("concurrency", &[("1", 0), ("64", failed)]);
+    let gated = |base, candidate| compare(&at_64(base), &at_64(candidate), &["--on-inconclusive", "pass"]);
+    let (code, report) = gated(0, 70);
+    assert_eq!(code, 1);
+    assert_says(&report.text, "for `pr` in `concurrency 64`, `pr` failed 70 of 80 requests.");
+    let (code, report) = gated(0, 80);
+    assert_eq!(code, 1);
+    assert_says(&report.text, "`pr` failed 80 of 80 requests.");
+    assert_eq!(gated(80, 80).0, 0, "the base fails there too");
+}
+
+#[test]
+fn a_candidate_that_finished_nothing_does_not_vanish() {
+    let sandbox = Sandbox::new();
+    sandbox.write("all.csv", with_failures("config", &[("main", 0), ("good", 0), ("broken", 80)]));
+    let outcome = sandbox.run(&["compare", "all.csv", "--base", "main", "--gate", "2%"]);
+    assert_eq!(outcome.code, 1);
+    assert_says(&outcome.stdout, "`broken` failed 80 of 80 requests.");
+
+    sandbox
+        .write("a.csv", with_failures("run", &[("1", 0)]))
+        .write("b.csv", with_failures("run", &[("1", 80)]));
+    assert_says(
+        &sandbox.refused(&["compare", "a.csv", "b.csv"]),
+        "`b` has no usable rows: 80 requests failed",
+    );
+
+    let twice = |finished| format!("{}\n{}\n", total(80, 0, 3.0), total(finished, 80 - finished, 3.01));
+    let (code, report) = compare(&twice(80), &twice(0), &["--on-inconclusive", "pass"]);
+    assert_eq!(code, 1);
+    assert_says(&report.text, "`pr` finished no request in 1 run.");
+}
+
+#[test]
+fn runs_that_fail_alike_each_count() {
+    let runs = |failed: u32| {
+        let rows = (0..5).map(|run| format!("r{run},run,10000,{},{},{failed}\n", 20_000 + run, 100 - failed));
+        format!("run,covers,rounds,accepted,requests,failed_requests\n{}", String::from_iter(rows))
+    };
+    let (code, report) = compare(&runs(0), &runs(30), &[]);
+    assert_eq!(code, 1);
+    assert_says(&report.text, "`pr` failed 150 of 500 requests.");
+}
+
+#[test]
+fn the_table_shows_the_metric_that_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.csv", timed(2.0)).write("pr.csv", timed(4.0));
+    let command = "compare main.csv pr.csv --gate 2% --metric tokens-per-round,speed --print markdown";
+    let comment = sandbox.run(&Vec::from_iter(command.split(' '))).stdout;
+    let row = comment.lines().find(|line| line.starts_with("| all")).unwrap();
+    assert!(row.contains("−50%") && row.contains("worse"), "{comment}");
+}
+
+#[test]
+fn two_folders_of_a_sweep_meet_file_by_file() {
+    let sandbox = Sandbox::new();
+    for (arm, at_depth_4) in [("main", 3.0), ("pr", 2.4)] {
+        for (depth, level) in [(2, 2.0), (3, 2.5), (4, at_depth_4)] {
+            let accepted = (25_000.0 * (level - 1.0_f64)).round();
+            let rows = [1, 8].map(|users| format!("run,{depth},{users},250,25000,{accepted}\n")).concat();
+            let text = format!("covers,depth,batch,requests,rounds,accepted\n{rows}");
+            sandbox.write(&format!("{arm}/k{depth}/bench.csv"), text);
+        }
+    }
+    let outcome = sandbox.run(&["compare", "main", "pr", "--gate", "2%", "-o", "out"]);
+    let report = sandbox.written(&outcome.stdout);
+    let failed = items(&report.json["gate_results"]).iter().filter(|it| it["outcome"] == "fail");
+    assert_eq!(Vec::from_iter(failed.map(|it| &it["group"])), ["k4 / batch 1", "k4 / batch 8"]);
+    assert_says(
+        &report.text,
+        "2 are worse and 4 are the same: the worst, `pr` in `k4 / batch 1`, yields 20% fewer",
+    );
+}

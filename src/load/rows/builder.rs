@@ -17,7 +17,7 @@ use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private, says_failed};
 use crate::dataset::words::quoted;
 use crate::dataset::{
-    Covers, Dataset, Failure, Observation, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
+    Covers, Dataset, Failure, Observation, Setup, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
 };
 
 /// So many rows show whether a loose alias means what it seems to.
@@ -152,11 +152,12 @@ impl<'a, 'd> Builder<'a, 'd> {
             return Ok(());
         }
         if !is_verbatim && self.has_failed(raw, &values, &row) {
-            let config = values.label(Field::Config).map(|cell| cell.text.to_owned());
-            self.dataset
-                .source_mut(self.source)
-                .failures
-                .push(Failure { config, prompt_tokens: row.prompt_tokens });
+            let [config, drafter, group] = [Field::Config, Field::Drafter, Field::Group]
+                .map(|field| values.label(field).map(|cell| cell.text.to_owned()));
+            let depth = row.depth.map(|depth| depth.round() as u32).filter(|&depth| depth > 0);
+            let setup = Setup { config, drafter, group, batch: row.batch, depth };
+            let failure = Failure { setup, prompt_tokens: row.prompt_tokens, ..Failure::default() };
+            self.dataset.source_mut(self.source).failures.push(failure);
             self.skip(raw.line, &Skip::FAILED);
             return Ok(());
         }

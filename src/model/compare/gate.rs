@@ -10,6 +10,7 @@ use super::verdict::units_needed;
 use crate::dataset::words::quoted;
 use crate::model::arm::Metric;
 use crate::model::configs::ConfigResult;
+use crate::model::failures::Unplaced;
 
 /// A loss is caught four times in five when it lies this many half-widths beyond the margin: (1.96 + 0.84) / 1.96.
 const CAUGHT_AT: f64 = 1.43;
@@ -54,31 +55,54 @@ pub(crate) struct GateResult {
     pub units_needed: Option<usize>,
 }
 
+impl GateResult {
+    pub fn judges(&self, comparison: &Comparison) -> bool {
+        (self.metric, &self.candidate, &self.group)
+            == (comparison.metric, &comparison.candidate, &comparison.group)
+    }
+}
+
 /// One result for each config other than the base, and each metric that it is judged on.
 pub(crate) fn gate(
     configs: &[ConfigResult],
+    unplaced: &Unplaced,
     comparisons: &[Comparison],
     base: &str,
     margin: f64,
     wanted: &[Metric],
 ) -> Vec<GateResult> {
-    let mut results = Vec::new();
+    let unjudged_in = |group: &Option<String>, candidate: &str, metric, outcome, reason: String| GateResult {
+        group: group.clone(),
+        candidate: candidate.to_owned(),
+        metric,
+        margin,
+        outcome,
+        reason: Some(reason),
+        detectable_loss: None,
+        units_needed: None,
+    };
+    let broken = |group, name: &str, of_base, own| {
+        Some(unjudged_in(group, name, wanted[0], Gate::Fail, failures::fault(of_base, name, own)?))
+    };
+    let of_base = unplaced.get(base).copied().unwrap_or_default();
+    let mut results =
+        Vec::from_iter(unplaced.iter().filter_map(|(name, &own)| broken(&None, name, of_base, own)));
+    let bases = configs.iter().filter(|config| config.levels.name == base).map(|config| config.failures);
+    let worst_base = bases.max_by(|a, b| a.share().total_cmp(&b.share())).unwrap_or_default();
     for group in configs.chunk_by(|a, b| a.group == b.group) {
-        let Some(ours) = group.iter().find(|config| config.levels.name == base) else { continue };
-        let unjudged = |candidate: &str, metric, outcome, reason: String| GateResult {
-            group: group[0].group.clone(),
-            candidate: candidate.to_owned(),
-            metric,
-            margin,
-            outcome,
-            reason: Some(reason),
-            detectable_loss: None,
-            units_needed: None,
+        let Some(ours) = group.iter().find(|config| config.levels.name == base) else {
+            // Failures may be the very reason why a run's prompts are not the base's.
+            results.extend(
+                group.iter().filter_map(|it| broken(&it.group, &it.levels.name, worst_base, it.failures)),
+            );
+            continue;
         };
+        let unjudged =
+            |name: &str, metric, outcome, reason| unjudged_in(&ours.group, name, metric, outcome, reason);
         for candidate in group.iter().filter(|config| config.levels.name != base) {
             let name = &candidate.levels.name;
             let is_idle = candidate.baseline && !ours.baseline;
-            let fault = failures::fault(ours, candidate)
+            let fault = failures::fault(ours.failures, name, candidate.failures)
                 .or_else(|| is_idle.then(|| format!("{} drafts nothing.", quoted(name))));
             if let Some(fault) = fault {
                 results.push(unjudged(name, wanted[0], Gate::Fail, fault));

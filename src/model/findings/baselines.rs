@@ -30,7 +30,8 @@ fn is_timed(config: &ConfigResult) -> bool {
 fn no_baseline(configs: &[ConfigResult]) -> Option<Finding> {
     configs.iter().find(|it| it.baseline && is_timed(it))?;
     let groups = configs.chunk_by(|a, b| a.group == b.group);
-    let alone = groups.filter(|group| group.iter().all(|it| !it.baseline));
+    let alone =
+        groups.filter(|group| group.iter().all(|it| !it.baseline && it.pace.baseline_config.is_none()));
     let found = Vec::from_iter(alone.flatten().filter(|it| is_timed(it)));
     found.first()?;
     let is_shared = |name: &str| configs.iter().filter(|it| it.levels.name == name).count() > 1;

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::dataset::{Finding, SourceId};
+use crate::dataset::{Finding, Source, SourceId};
 use crate::model::effects::{Effect, Trend};
+use crate::model::failures::Failures;
 use crate::model::fit::Term;
 use crate::model::row::{FEWEST_UNITS, Row, by_unit};
-use crate::model::study::Study;
+use crate::model::study::{Clusters, Study};
 use crate::stats;
 
 /// Prompts this long and this close in length may be questions on one document.
@@ -58,16 +59,29 @@ fn clusters(study: &Study) -> Option<Finding> {
 }
 
 fn possible_clusters(study: &Study) -> Option<Finding> {
+    if let Some(Clusters { key, count, .. }) = &study.too_few_clusters {
+        let message = format!(
+            "The prompts share {count} values of {}, which are too few to resample. If such prompts are alike, intervals are too narrow. If not, add `--cluster none`.",
+            quoted(key)
+        );
+        return Some(Finding::new("possible_clusters", *count as u64, message));
+    }
     (study.clusters.is_none() && study.dataset.cluster.is_none()).then_some(())?;
     let config = study.configs.iter().filter(|it| !it.is_baseline).max_by_key(|it| it.requests.len())?;
     let prompts = by_unit(&config.requests).map(|rows| &rows[0]).filter(|row| row.is_request());
     let prompts = Some(Vec::from_iter(prompts.take(MOST_SEARCHED))).filter(|it| it.len() < MOST_SEARCHED)?;
     let are_clusters = |sets: &Vec<Vec<&Row>>| {
         let is_rung = |set: &&Vec<&Row>| set.iter().all(|row| row.prompt_tokens.is_some_and(is_round));
+        let lengths = || sets.iter().filter_map(|set| set[0].prompt_tokens);
+        let is_ladder = 4 * sets.iter().filter(is_rung).count() >= 3 * sets.len()
+            && lengths()
+                .min()
+                .zip(lengths().max())
+                .is_some_and(|(shortest, longest)| longest / 2 >= shortest);
         let workloads = BTreeSet::from_iter(prompts.iter().map(|row| study.rank(row.workload))).len();
         sets.len() >= 3.max(workloads + 1)
             && 5 * sets.iter().map(Vec::len).sum::<usize>() >= 4 * prompts.len()
-            && 4 * sets.iter().filter(is_rung).count() < 3 * sets.len()
+            && !is_ladder
     };
     let by_id = Some(by_stem(study, &prompts)).filter(are_clusters).map(|sets| (sets, "their ids"));
     let (sets, sign) = by_id
@@ -135,7 +149,12 @@ fn confounded(study: &Study, effects: &[Effect]) -> Option<Finding> {
 /// Requests that failed and left no row, and whether that may go with their length.
 fn failures(study: &Study) -> Option<(Finding, bool)> {
     let sources = &study.dataset.sources;
-    let failed: u64 = sources.iter().map(|it| it.failed_requests().max(it.failures.len() as u64)).sum();
+    let stated = if study.dataset.strings.find("failed_requests").is_some() {
+        Failures::stated(study, study.requests()).failed
+    } else {
+        0
+    };
+    let failed = sources.iter().map(Source::failed_requests).fold(stated, u64::saturating_add);
     (failed > 0).then_some(())?;
     let has_failures = |SourceId(index)| {
         sources.get(index as usize).is_some_and(|it| it.failed_requests() > 0 || !it.failures.is_empty())
@@ -149,6 +168,16 @@ fn failures(study: &Study) -> Option<(Finding, bool)> {
     let [ours, theirs] = [&lost, &kept].map(|lengths| stats::mean(lengths.iter().copied()));
     let variance = stats::mean(kept.iter().chain(&lost).map(|it| (it - theirs).powi(2)));
     let error = (variance / lost.len() as f64 + variance / kept.len() as f64).sqrt();
+    let of_totals = || {
+        study
+            .requests()
+            .filter(|row| stated > 0 && !row.is_request())
+            .filter_map(|row| Some((row.prompt_tokens?, Failures::stated(study, [row]))))
+    };
+    let is_series = BTreeSet::from_iter(of_totals().map(|it| it.0.max(1).ilog2())).len() > 2;
+    let worst_total = of_totals()
+        .filter(|it| is_series && it.1.share() >= MANY_FAILED)
+        .max_by(|a, b| a.1.share().total_cmp(&b.1.share()));
     let are_many = failed as f64 >= MANY_FAILED * (failed as f64 + finished.len() as f64);
     let (remark, doubts_length) = match [ours, theirs].map(|it| thousands(it.exp2().round() as u64)) {
         [ours_shown, theirs_shown]
@@ -164,7 +193,16 @@ fn failures(study: &Study) -> Option<(Finding, bool)> {
         _ if lost.is_empty() && are_many && !kept.is_empty() => {
             (" If they timed out on long prompts, that can pass for an effect of length.".into(), true)
         }
-        _ => (String::new(), false),
+        _ => worst_total.map_or((String::new(), false), |(tokens, failures)| {
+            (
+                format!(
+                    " At {} prompt tokens {:.0}% failed, which can pass for an effect of length.",
+                    thousands(tokens.into()),
+                    100.0 * failures.share()
+                ),
+                true,
+            )
+        }),
     };
     // A run's total has a finding of its own for the requests that it counts as failed.
     (doubts_length || sources.iter().any(|it| it.failed_requests() > 0)).then_some(())?;

@@ -43,7 +43,11 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
     let whole = squares_left(&cells, |_| None);
     keys.retain(|&key| {
         let values = HashSet::from_iter(cells.keys().map(|cell| dataset.tags.value(cell.2, key)));
-        let names_lengths = values.iter().flatten().all(|&value| is_size(dataset.strings.get(value)));
+        let kinds = HashSet::from_iter(
+            values.iter().map(|value| value.map(|it| without_size(dataset.strings.get(it)))),
+        );
+        // Values that differ only in a size are the length itself, and holding that fixed would hide its effect.
+        let names_lengths = kinds.len() < values.len();
         if values.len() > MOST_VALUES || names_lengths || whole < 1e-6 {
             return false;
         }
@@ -68,12 +72,11 @@ fn squares_left(cells: &Cells, value: impl Fn(TagSet) -> Option<Symbol>) -> f64 
     parts.values().map(|[count, sum, squares]| squares - sum * sum / count).sum()
 }
 
-/// A label such as `8k` or `long` is the length itself, and holding it fixed would hide every effect of length.
-fn is_size(value: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "tiny", "short", "small", "medium", "mid", "long", "large", "huge", "xs", "s", "m", "l", "xl", "xxl",
-    ];
+/// `ruler_8k` and `ruler-long` are both `ruler`.
+fn without_size(value: &str) -> String {
+    const SIZES: &str =
+        "tiny short small medium mid long large huge xs s m l xl xxl k very extra to over under";
     let value = value.to_lowercase();
     let words = value.split(|c: char| !c.is_alphabetic());
-    value.contains(|c: char| c.is_ascii_digit()) || words.into_iter().any(|word| WORDS.contains(&word))
+    words.filter(|word| !SIZES.split(' ').any(|size| size == *word)).collect()
 }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use self::census::{Census, Entry, Presence};
-use self::clusters::Clusters;
+pub(crate) use self::clusters::Clusters;
 pub(crate) use self::config::{Config, shared_setting};
 use self::order::Ranks;
 use super::row::{FEWEST_UNITS, Row, add, by_unit, split_by};
@@ -42,6 +42,8 @@ pub(crate) struct Study<'a> {
     /// In natural order, with unknown first.
     pub workloads: Vec<Option<Symbol>>,
     pub clusters: Option<Clusters>,
+    /// A usual column joins prompts, but nobody asked for it and it would leave no interval.
+    pub too_few_clusters: Option<Clusters>,
     /// The tags that go with prompt length.
     pub confounders: Vec<Symbol>,
     /// Where there are such tags: each workload with their values, by rank.
@@ -72,6 +74,7 @@ impl<'a> Study<'a> {
             ranks,
             workloads: vec![],
             clusters: None,
+            too_few_clusters: None,
             confounders: vec![],
             kinds: vec![],
         };
@@ -117,6 +120,9 @@ impl<'a> Study<'a> {
             study.resampling = resampling.sparing();
         }
         study.clusters = Clusters::find(dataset, &configs, next_unit);
+        study.too_few_clusters = study
+            .clusters
+            .take_if(|it| it.count < FEWEST_UNITS && dataset.cluster.is_none() && it.key != "cluster");
         study.confounders = confounders::find(dataset, &configs, study.clusters.as_ref().map(|it| &*it.key));
         study.configs = configs;
         if !study.confounders.is_empty() {

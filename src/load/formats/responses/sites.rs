@@ -7,10 +7,10 @@ use super::engines;
 use super::names::{Counts, DESCRIPTIONS, Names};
 use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
-use crate::dataset::Failure;
 use crate::dataset::Skip;
 use crate::dataset::layout::file_names::has_word;
 use crate::dataset::schema::fields::Field;
+use crate::dataset::{Failure, Setup};
 use crate::limits::NESTING;
 use crate::load::json::{Json, Object, outline};
 
@@ -68,9 +68,12 @@ impl<'a> Site<'a> {
                 .find(|(key, _)| names.meaning(key).alias.is_some_and(|it| it.field == field))
                 .map(|it| it.1)
         };
+        let number = |field| Some(stated(field)?.number()? as u32);
+        let config = stated(Field::Config).and_then(|name| Some(name.label()?.into_owned()));
         Failure {
-            config: stated(Field::Config).and_then(|name| Some(name.label()?.into_owned())),
-            prompt_tokens: stated(Field::PromptTokens).and_then(|tokens| Some(tokens.number()? as u32)),
+            setup: Setup { config, batch: number(Field::Batch), ..Setup::default() },
+            prompt_tokens: number(Field::PromptTokens),
+            ..Failure::default()
         }
     }
 

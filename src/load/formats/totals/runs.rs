@@ -124,7 +124,7 @@ impl<'a> RunReader<'a> {
     fn add(&mut self, source: SourceId, run: Option<String>, total: &Total) -> Result<(), Skip> {
         let dataset = &mut *self.dataset;
         let path = dataset.source_mut(source).path.clone();
-        let failure = |&tokens: &u32| Failure { config: None, prompt_tokens: Some(tokens) };
+        let failure = |&tokens: &u32| Failure { prompt_tokens: Some(tokens), ..Failure::default() };
         dataset.source_mut(source).failures.extend(total.failed_lengths.iter().map(failure));
         let mut row = total.row(source, dataset);
         // Requests of files that share a label would otherwise be taken for one run.

@@ -141,7 +141,7 @@ impl Total {
         }
         match finished {
             None => Err(Skip::bad("the count of finished requests is missing")),
-            Some(0) => Err(Skip::Rule("no request of the run succeeded")),
+            Some(0) => Err(Skip::LOST_RUN),
             Some(_) => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::tables::{gate, notes, shared_unit};
 use super::words::{short_metric_name, verdict_name};
 use crate::dataset::layout::groups::JOINT;
+use crate::dataset::natural_order;
 use crate::dataset::words::{listed, quoted};
 use crate::model::compare::{Comparison, Verdict};
 use crate::report::cell::{name, text};
@@ -29,6 +30,7 @@ pub(in crate::report) fn table(page: &Page, leads: &[&Comparison]) -> Option<Tab
         }
     }
     (2..leads.len()).contains(&loads.len()).then_some(())?;
+    loads.sort_by(|a, b| natural_order(&a.0, &b.0));
     let unit = shared_unit(leads);
     let row = |(load, mut named): (String, Vec<Named>)| {
         named.sort_by(|a, b| a.1.ratio.ratio.value.total_cmp(&b.1.ratio.ratio.value));

@@ -3,7 +3,7 @@
 use super::words::{metric_name, more_units, relative};
 use crate::dataset::words::{listed, quoted};
 use crate::model::compare::{Comparison, GateResult, Verdict};
-use crate::model::{Gate, Metric, Over};
+use crate::model::{Gate, Metric, Over, RunOrder};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Unit, confidence, lower};
@@ -29,10 +29,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         count if count == named.len() => " for every candidate".into(),
         _ => format!(" for {}", listed(named, 2)),
     };
-    let comparison =
-        page.analysis.comparisons.iter().find(|it| {
-            (&it.group, &it.candidate, it.metric) == (&first.group, &first.candidate, first.metric)
-        });
+    let comparison = page.analysis.comparisons.iter().find(|it| first.judges(it));
     let is_assumed = comparison.is_some_and(|it| it.ratio.ratio.over == Over::AssumedSpread);
     let noise = comparison.and_then(|it| it.ratio.run_noise);
     let judged =
@@ -62,8 +59,11 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             detail += &format!(" About {} would settle it.", more_units(&comparison.ratio.ratio, needed))
         }
         (None, Some(noise)) if first.reason.is_none() => {
-            let remedy =
-                if outcome == Gate::Inconclusive { "; time 3 runs of each to measure it" } else { "" };
+            let remedy = match comparison.and_then(|it| it.ratio.run_order) {
+                _ if outcome != Gate::Inconclusive => "",
+                Some(RunOrder::Blocks) => "; let the configs take turns to measure it",
+                _ => "; time 3 runs of each, in turns, to measure it",
+            };
             detail += &format!(" That allows {:.0}% for noise between runs{remedy}.", 100.0 * noise);
         }
         _ => {}
@@ -97,12 +97,7 @@ fn candidates<'r>(results: impl IntoIterator<Item = &'r GateResult>) -> Vec<Stri
 
 /// The largest clear loss in a metric that the gate did not judge.
 fn unjudged_loss<'a>(page: &Page<'a>) -> Option<&'a Comparison> {
-    let results = &page.analysis.gate_results;
-    let is_judged = |it: &Comparison| {
-        results
-            .iter()
-            .any(|gate| (&gate.group, &gate.candidate, gate.metric) == (&it.group, &it.candidate, it.metric))
-    };
+    let is_judged = |it: &Comparison| page.analysis.gate_results.iter().any(|gate| gate.judges(it));
     let losses = page.analysis.comparisons.iter().filter(|it| it.verdict == Verdict::Worse && !is_judged(it));
     losses.min_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))
 }

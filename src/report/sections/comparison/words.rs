@@ -175,13 +175,8 @@ _ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 r
     Some(Answer { tone, claim, detail: format!("{detail}.{next}"), section: "comparison" })
 }
 
-/// Many candidates in one sentence.
-pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Answer> {
-    let leads: Vec<_> = pairs.iter().filter_map(|pair| leading(page, pair)).collect();
-    let standing = |pair: &Vec<&Comparison>| {
-        let slower = pair.iter().rfind(|it| it.metric.is_timed()).filter(|it| it.verdict == Verdict::Worse);
-        slower.copied().or_else(|| leading(page, pair)).map(|it| (it.verdict, it.is_firm))
-    };
+/// Many candidates in one sentence, from one comparison for each.
+pub(in crate::report) fn tally(page: &Page, leads: &[&Comparison]) -> Option<Answer> {
     let standings = [
         (Verdict::Better, true, "better"),
         (Verdict::Better, false, "may be better"),
@@ -190,7 +185,8 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
         (Verdict::Same, false, "the same"),
         (Verdict::CannotTell, false, "not told apart"),
     ];
-    let counts = standings.map(|it| pairs.iter().filter(|pair| standing(pair) == Some((it.0, it.1))).count());
+    let counts =
+        standings.map(|it| leads.iter().filter(|lead| (lead.verdict, lead.is_firm) == (it.0, it.1)).count());
     let parts =
         counts.iter().zip(standings).filter(|it| *it.0 > 0).map(|(&count, (_, _, words))| match count {
             _ if words.starts_with("may") => format!("{count} {words}"),
@@ -206,22 +202,32 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
     };
     // One candidate may be compared in many groups.
     let noun = if leads.iter().all(|it| it.group == leads[0].group) { "candidate" } else { "comparison" };
-    let best = leads.iter().max_by(|a, b| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value))?;
-    let ratio = &best.ratio.ratio;
+    let by_ratio = |a: &&&Comparison, b: &&&Comparison| a.ratio.ratio.value.total_cmp(&b.ratio.ratio.value);
+    // A gate is about losses, and so is a tally without a gain.
+    let lowest = leads
+        .iter()
+        .filter(|it| it.verdict == Verdict::Worse)
+        .min_by(by_ratio)
+        .filter(|_| page.analysis.gate.is_some() || better == 0);
+    let (end, named) = match lowest {
+        Some(lowest) => ("worst", lowest),
+        None => ("highest", leads.iter().max_by(by_ratio)?),
+    };
+    let ratio = &named.ratio.ratio;
     Some(Answer {
         tone,
         claim: format!(
             "Of {} against {}, {}",
-            counted(pairs.len(), noun),
-            quoted(&best.base),
+            counted(leads.len(), noun),
+            quoted(&named.base),
             listed(parts, 6)
         ),
         detail: format!(
-            "the highest, {}{}, yields {} the base ({}).",
-            quoted(&best.candidate),
-            in_group(&best.group),
-            relative(ratio, best.metric),
-            support(page, best)
+            "the {end}, {}{}, yields {} the base ({}).",
+            quoted(&named.candidate),
+            in_group(&named.group),
+            relative(ratio, named.metric),
+            support(page, named)
         ),
         section: "comparison",
     })
