@@ -110,8 +110,13 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         segments,
         breakdowns,
         cache: cache::cache(dataset),
-        findings: [findings::baselines::findings(&configs), findings, of_design, dataset.findings.clone()]
-            .concat(),
+        findings: [
+            findings::baselines::findings(&configs, study.base.as_deref()),
+            findings,
+            of_design,
+            dataset.findings.clone(),
+        ]
+        .concat(),
         load_curves: load::curves(&configs, &best_depths),
         best_depths,
         configs,

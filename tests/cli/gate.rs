@@ -127,7 +127,7 @@ fn failures_count_against_the_load_at_which_they_happened() {
     let gated = |base, candidate| compare(&at_64(base), &at_64(candidate), &["--on-inconclusive", "pass"]);
     let (code, report) = gated(0, 70);
     assert_eq!(code, 1);
-    assert_says(&report.text, "for `pr` in `concurrency 64`, `pr` failed 70 of 80 requests.");
+    assert_says(&report.text, "fails: in `concurrency 64`, `pr` failed 70 of 80 requests.");
     let (code, report) = gated(0, 80);
     assert_eq!(code, 1);
     assert_says(&report.text, "`pr` failed 80 of 80 requests.");

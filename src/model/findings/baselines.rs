@@ -7,8 +7,11 @@ use crate::dataset::words::{counted, listed, quoted, whole};
 use crate::model::configs::{ConfigResult, quoted_in};
 
 /// The configs must have their paces.
-pub(in crate::model) fn findings(configs: &[ConfigResult]) -> Vec<Finding> {
-    [several_baselines(configs), no_baseline(configs), queueing(configs)].into_iter().flatten().collect()
+pub(in crate::model) fn findings(configs: &[ConfigResult], base: Option<&str>) -> Vec<Finding> {
+    [several_baselines(configs), no_baseline(configs, base), queueing(configs)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn qualifying(code: &'static str, configs: &[&ConfigResult], message: String) -> Finding {
@@ -26,12 +29,11 @@ fn is_timed(config: &ConfigResult) -> bool {
     config.levels.decode_tokens_per_s.or(config.pace.throughput).is_some()
 }
 
-/// The configs whose group lacks a baseline, where other groups have one.
-fn no_baseline(configs: &[ConfigResult]) -> Option<Finding> {
+/// The configs whose group lacks a baseline and the base, where other groups have a baseline.
+fn no_baseline(configs: &[ConfigResult], base: Option<&str>) -> Option<Finding> {
     configs.iter().find(|it| it.baseline && is_timed(it))?;
     let groups = configs.chunk_by(|a, b| a.group == b.group);
-    let alone =
-        groups.filter(|group| group.iter().all(|it| !it.baseline && it.pace.baseline_config.is_none()));
+    let alone = groups.filter(|group| group.iter().all(|it| !it.baseline && Some(&*it.levels.name) != base));
     let found = Vec::from_iter(alone.flatten().filter(|it| is_timed(it)));
     found.first()?;
     let is_shared = |name: &str| configs.iter().filter(|it| it.levels.name == name).count() > 1;

@@ -24,6 +24,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         candidates(results),
         candidates(deciding.iter().copied().filter(|it| outcome == Gate::Pass || it.metric == first.metric)),
     );
+    let is_lone = named.len() == 1;
     let whom = match all.len() {
         1 => String::new(),
         count if count == named.len() => " for every candidate".into(),
@@ -37,6 +38,9 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let bounds =
         judged.map_or(String::new(), |bounds| format!(", as the change is {}", Unit::Change.range(bounds)));
     let mut detail = match (&first.reason, outcome) {
+        (Some(reason), _) if all.len() > 1 && is_lone && reason.starts_with(&quoted(&first.candidate)) => {
+            first.group.as_ref().map_or(String::new(), |group| format!("in {}, ", quoted(group))) + reason
+        }
         (Some(reason), _) if all.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
         (Some(reason), _) => lower(reason),
         (None, Gate::Pass) => format!("a loss of over {margin} in {metric} is ruled out{whom}{bounds}."),

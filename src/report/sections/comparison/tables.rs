@@ -190,6 +190,10 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
         "These intervals hold over all pairs of configs, since the leader was picked from the same data."
             .into(),
     );
+    let shares = ranking.places.iter().filter_map(|it| Some(-it.of_best?.value));
+    if !shares.is_sorted() {
+        table.notes.push("A config with a wide interval can be tied for best, though one with a higher figure is clearly behind.".into());
+    }
     table.notes.extend(assumption_note(ranking.places.iter().filter_map(|it| it.of_best.as_ref())));
     table
 }
