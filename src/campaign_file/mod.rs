@@ -1,5 +1,6 @@
 //! The campaign file: inputs, prose and presentation for one report.
 
+mod images;
 mod inputs;
 mod keys;
 
@@ -10,7 +11,7 @@ use serde::de::IgnoredAny;
 
 use self::keys::{Contents, KEYS, Name, OneOrMore};
 use crate::dataset::Dataset;
-use crate::dataset::words::{quoted, suggestion};
+use crate::dataset::words::{drafter_name, quoted, suggestion};
 use crate::error::Error;
 use crate::options::{AnalysisOptions, LoadOptions};
 use crate::report::{Customisation, section_ids};
@@ -114,10 +115,12 @@ impl CampaignFile {
         let groups: BTreeSet<&str> =
             members.iter().filter_map(|member| member.1).map(|group| dataset.strings.get(group)).collect();
         let former: BTreeSet<&str> = dataset.former_names.values().map(String::as_str).collect();
+        let others = drafters_and_conditions(dataset, &configs);
+        let others = BTreeSet::from_iter(others.iter().map(String::as_str));
         let own = &self.contents;
         let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
-        for (name, known) in
-            of_configs.chain(own.labels.keys().map(|name| (name, &(&configs | &groups) | &former)))
+        for (name, known) in of_configs
+            .chain(own.labels.keys().map(|name| (name, &(&(&configs | &groups) | &former) | &others)))
         {
             if !known.contains(name.get_ref().as_str()) {
                 warnings.push(self.unknown(name, "config", &Vec::from_iter(known)));
@@ -147,7 +150,8 @@ impl CampaignFile {
         Ok(warnings)
     }
 
-    pub fn customisation(&self) -> Result<Customisation, Error> {
+    /// With a warning for each image that cannot be shown.
+    pub fn customisation(&self) -> Result<(Customisation, Vec<String>), Error> {
         let id = |name: &Name| {
             let section = section_ids().into_iter().find(|&id| id == name.get_ref().replace('_', "-"));
             section.ok_or_else(|| self.unknown(name, "section", &section_ids()))
@@ -163,7 +167,10 @@ impl CampaignFile {
                 ));
             }
         }
-        Ok(Customisation {
+        let images = images::within(self.folder(), own.intro.iter().chain(own.notes.values()));
+        let warnings = images.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
+        let customisation = Customisation {
+            images: images.into_iter().flatten().collect(),
             title: own.title.clone(),
             intro: own.intro.clone(),
             sections,
@@ -172,6 +179,25 @@ impl CampaignFile {
                 .iter()
                 .map(|(name, note)| Ok((id(name)?, note.clone())))
                 .collect::<Result<_, Error>>()?,
-        })
+        };
+        Ok((customisation, warnings))
     }
+}
+
+/// What else can take a label. A drafter may be known only by the names of its configs, as `mtp` by `mtp-k4`.
+fn drafters_and_conditions(dataset: &Dataset, configs: &BTreeSet<&str>) -> Vec<String> {
+    let members = dataset.distinct(|row| (row.drafter, row.group));
+    let stated = members.iter().filter_map(|it| Some(dataset.strings.get(it.0?).to_owned()));
+    let parts = members.iter().filter_map(|it| it.1).flat_map(|group| dataset.group_parts(group));
+    let patterns = configs.iter().flat_map(|name| {
+        let numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
+        numbers
+            .flat_map(|it| name.match_indices(it))
+            .map(|(at, number)| format!("{}*{}", &name[..at], &name[at + number.len()..]))
+    });
+    stated
+        .chain(parts.map(|part| part.shown))
+        .chain(patterns.map(|it| drafter_name(&it)))
+        .filter(|it| !it.is_empty())
+        .collect()
 }

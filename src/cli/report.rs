@@ -78,7 +78,9 @@ fn write_up(
     options: &AnalysisOptions,
     shown: &[String],
 ) -> Result<(Dataset, Report), Error> {
-    let (customisation, has_inputs, given) = (campaign.customisation()?, !inputs.is_empty(), flags.flags());
+    let (customisation, unshown) = campaign.customisation()?;
+    unshown.iter().for_each(|warning| console::tell(&format!("warning: {warning}")));
+    let (has_inputs, given) = (!inputs.is_empty(), flags.flags());
     let merged = campaign.load_options(flags);
     let mut dataset = crate::load(if has_inputs { inputs } else { campaign.inputs()? }, &merged)?;
     arguments::warn(&dataset);

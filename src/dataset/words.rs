@@ -36,6 +36,20 @@ pub(crate) fn quoted(name: &str) -> String {
     format!("`{}`", plain.replace('`', "\u{2cb}"))
 }
 
+/// `mtp` for the configs `mtp-k*`, where the star stands for a depth; nothing for `n*`.
+pub(crate) fn drafter_name(pattern: &str) -> String {
+    const MARKS: [&str; 12] =
+        ["", "k", "n", "d", "g", "s", "depth", "draft", "gamma", "spec", "steps", "nmax"];
+    let is_separator = |c: char| "-_/ +=".contains(c);
+    let is_depth = |word: &&str| {
+        word.trim_matches(is_separator)
+            .strip_suffix('*')
+            .is_some_and(|it| MARKS.contains(&&*it.to_lowercase()))
+    };
+    let words = String::from_iter(pattern.split_inclusive(is_separator).filter(|word| !is_depth(word)));
+    words.replace('*', "").trim_matches(is_separator).into()
+}
+
 /// Replaces what would move a terminal's cursor or reorder the text around it.
 pub(crate) fn printable(c: char) -> char {
     match c {

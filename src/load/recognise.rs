@@ -116,6 +116,10 @@ fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
         Some("it is a report that draftfit wrote; give the files that it was made from")
     } else if !found.is_explicit() && is_licence(&name) {
         Some(LICENCE)
+    } else if !found.is_explicit()
+        && [".ipynb", ".py", ".sh", ".r", ".jl", ".js"].iter().any(|end| name.ends_with(end))
+    {
+        Some("it is a script or a notebook")
     } else if !found.is_explicit() && name.ends_with(".md") && (name == "readme.md" || is_prose(head)) {
         // Its tables would mostly restate the measurements beside it.
         Some("it is a document; name it to read a table in it")

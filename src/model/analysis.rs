@@ -32,6 +32,9 @@ pub(crate) struct Analysis {
     /// Distinct prompt ids over all configs; unknown without any.
     pub prompts: Option<usize>,
     pub grouped_by: Vec<String>,
+    /// What a campaign file calls things, by their own names.
+    #[serde(skip)]
+    pub labels: std::collections::BTreeMap<String, String>,
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
     pub depth_advice: Vec<depth::DepthAdvice>,
@@ -105,6 +108,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         simulated: study.has.simulated,
         prompts: Some(study.prompts).filter(|&count| count > 0),
         grouped_by: dataset.grouped_by.clone(),
+        labels: dataset.labels.clone(),
         effects,
         lengths,
         segments,

@@ -52,5 +52,5 @@ pub(crate) use no_fit::NARROW_LENGTHS;
 pub(crate) use positions::Position;
 pub(crate) use ratio::Ratio;
 pub(crate) use runs::RunOrder;
-pub(crate) use settings::GroupSetting;
+pub(crate) use settings::{GroupSetting, Setup};
 pub(crate) use totals::ASSUMED_SPREAD;

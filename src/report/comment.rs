@@ -133,12 +133,14 @@ fn document(page: &Page, details: &[(String, Block)], kept: usize) -> Document {
         .chain(shown.iter().map(|it| it.1.clone()))
         .chain(notice)
         .collect();
-    Document {
+    let mut document = Document {
         answers: answers(page),
         overview: overview(page, true).filter(|_| kept > 0),
         sections: vec![Section { id: "details", title: "Details", blocks }],
         ..super::compose::frame(page)
-    }
+    };
+    page.names.apply(&mut document);
+    document
 }
 
 pub(crate) fn comment(analysis: &Analysis, templates: &render::Templates) -> Result<String, Error> {
@@ -157,7 +159,7 @@ pub(crate) fn comment(analysis: &Analysis, templates: &render::Templates) -> Res
 pub(crate) fn comparison_text(analysis: &Analysis) -> String {
     let page = &Page::new(analysis);
     let head = render::text(&document(page, &[], 1));
-    let warnings = warnings(page);
+    let warnings = Vec::from_iter(warnings(page).iter().map(|it| page.names.within(it)));
     if warnings.is_empty() {
         head
     } else {

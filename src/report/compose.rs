@@ -1,13 +1,20 @@
 //! Puts the first screen and the sections together.
 
 use super::document::Document;
-use super::layout::Page;
+use super::layout::{Page, group_flag};
 use super::sections::{self, cache};
 use super::summary::{self, verdicts};
 use crate::model::Analysis;
 
 pub(crate) fn document(analysis: &Analysis) -> Document {
     let page = &Page::new(analysis);
+    let mut document = with_names_as_given(page);
+    page.names.apply(&mut document);
+    document
+}
+
+fn with_names_as_given(page: &Page) -> Document {
+    let analysis = page.analysis;
     let document = Document { sections: sections::build(page), ..frame(page) };
     // The input has cache counters and nothing on drafts.
     if analysis.configs.is_empty() {
@@ -22,6 +29,7 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
     let compared = analysis.metric.and_then(|_| verdicts::overview(page, false));
     Document {
         answers: summary::answers(page),
+        leads: summary::leading_figures(page),
         overview: compared.or_else(|| Some(summary::overview(page))),
         ..document
     }
@@ -31,11 +39,10 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
 pub(super) fn frame(page: &Page) -> Document {
     let analysis = page.analysis;
     Document {
-        title: format!(
-            "Speculative decoding {}",
-            if analysis.metric.is_some() { "comparison" } else { "report" }
-        ),
+        title: summary::title(page),
         subtitle: summary::subtitle(page),
+        group_flag: (page.has_groups() && !analysis.grouped_by.is_empty())
+            .then(|| group_flag(&analysis.grouped_by)),
         simulated: analysis
             .simulated
             .then(|| "Simulated data: these figures were not measured on any model.".into()),

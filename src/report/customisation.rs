@@ -1,12 +1,13 @@
 //! A user's title, prose and choice of sections, applied to a document.
 
-use super::document::{Block, Document, Section, Tone};
+use super::document::{Block, Document, Image, Section, Tone};
 use super::sections::ALL;
 
 #[derive(Default)]
 pub(crate) struct Customisation {
     pub title: Option<String>,
     pub intro: Option<String>,
+    pub images: Vec<Image>,
     /// Those to show, in this order.
     pub sections: Option<Vec<&'static str>>,
     pub notes: Vec<(&'static str, String)>,
@@ -15,7 +16,7 @@ pub(crate) struct Customisation {
 impl Customisation {
     pub fn apply(self, document: &mut Document) {
         document.title = self.title.unwrap_or(std::mem::take(&mut document.title));
-        document.intro = self.intro;
+        (document.intro, document.images) = (self.intro, self.images);
         let place = |id| ALL.iter().position(|kind| kind.id == id);
         for (id, note) in self.notes {
             match document.sections.iter_mut().find(|section| section.id == id) {

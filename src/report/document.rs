@@ -13,16 +13,32 @@ pub(crate) struct Document {
     pub title: String,
     /// One line under the title: how much data stands behind the report.
     pub subtitle: String,
+    /// The flag that makes these groups, which only the terminal shows.
+    pub group_flag: Option<String>,
     /// Shown above all else, and inside each figure, when the data is simulated.
     pub simulated: Option<String>,
     /// The user's Markdown.
     pub intro: Option<String>,
+    /// The local images that the user's Markdown shows.
+    pub images: Vec<Image>,
+    /// The ids of the figures that would best show the first answer, best first.
+    pub leads: Vec<&'static str>,
     /// The first screen.
     pub answers: Vec<Answer>,
     /// One small table under the answers, also printed in the terminal.
     pub overview: Option<Table>,
     pub sections: Vec<Section>,
     pub footer: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Image {
+    /// As the Markdown gives it.
+    pub address: String,
+    /// The whole file, as a `data:` address.
+    pub data: String,
+    /// In pixels.
+    pub size: (usize, usize),
 }
 
 /// A claim in bold, then its figures, linked to its evidence.
@@ -117,8 +133,6 @@ pub(crate) enum Block {
     Fold {
         summary: String,
         blocks: Vec<Block>,
-        /// The summary acts as a heading, so the fold does not belong under the previous heading.
-        is_heading: bool,
     },
 }
 
@@ -130,6 +144,10 @@ impl From<Table> for Block {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
+    /// Names it where it is folded away, and in the index of `tables/`.
+    pub title: String,
+    /// No decision rests on it, so it is folded away, or left to `tables/` if it is long.
+    pub is_detail: bool,
     pub columns: Vec<Column>,
     /// Each has one cell for each column.
     pub rows: Vec<Vec<Cell>>,
@@ -137,6 +155,21 @@ pub(crate) struct Table {
     pub notes: Vec<String>,
     /// One of the notes is a warning, so the table is not folded away.
     pub has_warning: bool,
+}
+
+impl Table {
+    pub fn titled(self, title: impl Into<String>) -> Block {
+        Self { title: title.into(), ..self }.into()
+    }
+
+    pub fn detail(self, title: impl Into<String>) -> Block {
+        Self { is_detail: true, ..self }.titled(title)
+    }
+
+    /// The file of a section's table, counted from 1.
+    pub fn path(section: &str, number: usize) -> String {
+        format!("{}/{section}-{number}.csv", crate::own_files::TABLES)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -1,56 +1,68 @@
-//! What the sections share: each config's colour and marker, and builders of tables, figures and groups.
+//! What the sections share: a view of the analysis, and builders of tables and figures.
+
+use std::collections::BTreeMap;
 
 use super::cell::Cell;
 use super::chart::{Axis, Chart, Ink, Mark, Scale, Series, WhiskerRow};
 use super::document::{Block, Column, Figure, Section, Table};
+use super::inks::Inks;
+use super::names::Names;
 use super::numbers::{self, Unit};
 use crate::dataset::words::{quoted, thousands};
-use crate::model::compare::Comparison;
+use crate::model::compare::{Comparison, Ranking};
 use crate::model::{Analysis, ConfigResult, Estimate, FEWEST_RUNS, NoInterval, Over, are_rivals};
 
-/// With more groups than this, all but the first are folded away.
-const OPEN_GROUPS: usize = 3;
-/// A section gives at most so many groups or conditions figures of their own.
+/// A figure has at most so many panels.
 pub(super) const MOST_PANELS: usize = 6;
 
 pub(super) struct Page<'a> {
     pub analysis: &'a Analysis,
-    /// The names of the configs that draft, in the order of their inks.
-    inked: Vec<&'a str>,
+    pub names: Names,
+    inks: Inks<'a>,
+    /// Each config, by its group and name.
+    places: BTreeMap<(&'a Option<String>, &'a str), usize>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
-        let mut configs: Vec<_> = analysis.configs.iter().filter(|config| !config.baseline).collect();
-        // Sorted over all groups, so that inks follow depth even if the first group lacks some depths.
-        configs.sort_by(|a, b| {
-            a.drafter
-                .cmp(&b.drafter)
-                .then(a.depth_setting.unwrap_or(0.0).total_cmp(&b.depth_setting.unwrap_or(0.0)))
-        });
-        let mut inked = Vec::new();
-        for name in configs.iter().map(|config| config.levels.name.as_str()) {
-            if !inked.contains(&name) {
-                inked.push(name);
-            }
-        }
-        Self { analysis, inked }
+        let places =
+            analysis.configs.iter().zip(0..).map(|(it, at)| ((&it.group, &*it.levels.name), at)).collect();
+        Self { analysis, names: Names::of(analysis), inks: Inks::of(&analysis.configs), places }
     }
 
     pub fn ink(&self, name: &str) -> Ink {
-        self.inked.iter().position(|&known| known == name).map_or(Ink::Neutral, Ink::Config)
+        self.inks.config(name)
     }
 
-    /// A drafter is drawn in the ink of its shallowest config.
-    pub fn drafter_ink(&self, configs: &[ConfigResult], drafter: &str) -> Ink {
-        configs
-            .iter()
-            .find(|config| config.drafter == drafter)
-            .map_or(Ink::Neutral, |it| self.ink(&it.levels.name))
+    pub fn drafter_ink(&self, drafter: &str) -> Ink {
+        self.inks.drafter(drafter)
+    }
+
+    /// The ranking of a group's configs by the figure that decides, else by tokens per round.
+    pub fn ranking(&self, configs: &[ConfigResult]) -> Option<&'a Ranking> {
+        let own = self.analysis.rankings.iter().filter(|it| it.group == configs[0].group);
+        let fair = own.filter(|it| {
+            (!it.metric.is_timed() || it.metric == configs[0].pace.decided_by)
+                && self.are_rivals(&it.group, it.places.iter().map(|place| &place.config))
+        });
+        fair.max_by_key(|it| it.metric.is_timed())
+    }
+
+    /// The best of a group's configs that draft; without a ranking, the one that accepted most.
+    pub fn recommended(&self, configs: &'a [ConfigResult]) -> Option<&'a ConfigResult> {
+        let places = self.ranking(configs).into_iter().flat_map(|it| &it.places);
+        let mut ranked = places.filter_map(|place| self.config(&configs[0].group, &place.config));
+        let drafting = configs.iter().filter(|it| !it.baseline);
+        ranked.find(|it| !it.baseline).or_else(|| drafting.max_by_key(|it| it.levels.accepted))
+    }
+
+    pub fn has_groups(&self) -> bool {
+        self.groups().nth(1).is_some()
     }
 
     pub fn config(&self, group: &Option<String>, name: &str) -> Option<&'a ConfigResult> {
-        self.analysis.configs.iter().find(|config| &config.group == group && config.levels.name == name)
+        let places: &BTreeMap<(&Option<String>, &str), usize> = &self.places;
+        places.get(&(group, name)).map(|&at| &self.analysis.configs[at])
     }
 
     pub fn baseline_of(&self, config: &ConfigResult) -> Option<&'a ConfigResult> {
@@ -128,6 +140,10 @@ impl<'a> Page<'a> {
             let rest = if estimates.iter().all(is_assumed) { "" } else { &rest };
             return format!("Dashed whiskers are bounds {}.{rest}", numbers::scope(Over::AssumedSpread));
         }
+        // The captions of several groups become one.
+        if self.has_groups() {
+            return format!("Whiskers are {}s {}.", self.interval_name(), numbers::scope(most.over));
+        }
         let from = if fewest.units < most.units {
             format!("{} to ", thousands(fewest.units as u64))
         } else {
@@ -139,37 +155,6 @@ impl<'a> Page<'a> {
             numbers::scope(most.over),
             numbers::units(most)
         )
-    }
-
-    /// The blocks of each group that has any, under its name where there are several groups.
-    /// Of many groups, a few that are spread evenly over them.
-    pub fn by_group(&self, blocks_of: impl Fn(&'a [ConfigResult]) -> Vec<Block>) -> Vec<Block> {
-        let groups = Vec::from_iter(self.groups());
-        let is_spread =
-            |index| (0..MOST_PANELS).any(|step| index == step * (groups.len() - 1) / (MOST_PANELS - 1));
-        let mut order = Vec::from_iter(0..groups.len());
-        order.sort_by_key(|&index| !is_spread(index));
-        let mut order = order.into_iter();
-        let built = order.by_ref().map(|index| (index, blocks_of(groups[index])));
-        let mut parts = Vec::from_iter(built.filter(|it| !it.1.is_empty()).take(MOST_PANELS));
-        parts.sort_by_key(|it| it.0);
-        let rest = order.next().map(|_| {
-            Block::Paragraph(format!(
-                "This section shows {MOST_PANELS} of {} groups. `report.json` has the rest, and `--where` picks others.",
-                thousands(groups.len() as u64)
-            ))
-        });
-        let open = if parts.len() <= OPEN_GROUPS { OPEN_GROUPS } else { 1 };
-        let titled = |(index, (at, blocks)): (usize, (usize, Vec<Block>))| match &groups[at][0].group {
-            None => blocks,
-            Some(name) if index < open => {
-                [vec![Block::Heading(format!("Group {}", quoted(name)))], blocks].concat()
-            }
-            Some(name) => {
-                vec![Block::Fold { summary: format!("Group {}", quoted(name)), blocks, is_heading: true }]
-            }
-        };
-        rest.into_iter().chain(parts.into_iter().enumerate().flat_map(titled)).collect()
     }
 }
 
@@ -196,7 +181,7 @@ impl SectionKind {
 }
 
 pub(super) fn fold(summary: impl Into<String>, blocks: Vec<Block>) -> Block {
-    Block::Fold { summary: summary.into(), blocks, is_heading: false }
+    Block::Fold { summary: summary.into(), blocks }
 }
 
 pub(super) fn figure(id: &str, title: String, caption: String, chart: Chart) -> Block {
@@ -222,7 +207,23 @@ pub(super) fn table<T: Into<String>>(
             table.rows.iter_mut().for_each(|row| drop(row.remove(column)));
         }
     }
+    let mut bare = Vec::from_iter(
+        table.rows.iter_mut().flatten().filter(|it| it.remark.as_deref() == Some(numbers::NO_INTERVAL)),
+    );
+    if !bare.is_empty() {
+        bare.iter_mut().for_each(|cell| cell.remark = None);
+        table
+            .notes
+            .push("A figure without a range has no interval: there is too little data for one.".into());
+    }
     table
+}
+
+/// At most so many of the items, spread evenly from the first to the last.
+pub(super) fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
+    let last = items.len().saturating_sub(1);
+    let is_kept = |index| (0..most).any(|step| index == step * last / (most - 1).max(1));
+    items.into_iter().enumerate().filter(|it| last < most || is_kept(it.0)).map(|it| it.1).collect()
 }
 
 pub(super) fn axis(title: &str, scale: Scale, include: &[f64]) -> Axis {
@@ -234,11 +235,16 @@ pub(super) fn tokens_axis() -> Axis {
     axis("Tokens per round", Scale::Linear, &[1.0])
 }
 
+pub(super) fn speedup_axis() -> Axis {
+    axis("Speed-up (× no speculation)", Scale::Linear, &[1.0])
+}
+
 pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     Mark {
         value: estimate.value,
         interval: estimate.interval(),
-        tentative: estimate.no_interval == Some(NoInterval::Stated) || estimate.is_assumed(),
+        tentative: estimate.no_interval == Some(NoInterval::Stated),
+        is_assumed: estimate.is_assumed(),
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }
 }

@@ -1,13 +1,17 @@
 //! Sentences, figures and pages. Nothing here computes a statistic.
 
+mod abridge;
 mod cell;
 mod chart;
 mod comment;
 mod compose;
 mod customisation;
 mod document;
+mod inks;
 mod inventory;
 mod layout;
+mod merge;
+mod names;
 mod numbers;
 pub(crate) mod output;
 mod remedy;
@@ -20,7 +24,7 @@ mod terms;
 pub(crate) use comment::{comment, comparison_text};
 pub(crate) use compose::document;
 pub(crate) use customisation::Customisation;
-pub(crate) use document::Document;
+pub(crate) use document::{Document, Image};
 pub(crate) use inventory::{inventory, warnings};
 
 /// Each section's id, for the campaign file.

@@ -90,10 +90,12 @@ impl Unit {
     }
 }
 
+pub(super) const NO_INTERVAL: &str = "no interval";
+
 /// The words that take an interval's place.
 pub(super) fn why_no_interval(estimate: &Estimate) -> Option<&'static str> {
     match estimate.no_interval? {
-        NoInterval::TooFew => Some("no interval"),
+        NoInterval::TooFew => Some(NO_INTERVAL),
         NoInterval::Unbounded => Some("unbounded"),
         NoInterval::AllEqual => Some("all alike"),
         NoInterval::Stated => Some("as stated"),

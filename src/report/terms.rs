@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::cell::{count, name, text};
-use super::document::{Answer, Block, Tone};
-use super::layout::{Page, fold, table};
+use super::document::{Answer, Block, Table, Tone};
+use super::layout::{Page, table};
 use super::numbers::{self, Unit, length, short};
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed};
@@ -126,7 +126,7 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
         _ => Tone::CannotTell,
     };
     let opposed = match effect.opposes_pooled {
-        true => "; pooled figures go the other way, since they mix workloads or configs",
+        true => "; plain totals go the other way, since they mix workloads or configs",
         false => "",
     };
     let found = figures(page, effect) + opposed + &exceptions;
@@ -180,7 +180,7 @@ fn figures(page: &Page, effect: &Effect) -> String {
             "{typical} yields {from} tokens per round while reasoning and {to} while answering ({change}{basis})"
         ),
         Term::Depth => format!(
-            "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {}. Against a drafter that held the first figure, tokens per round at depth {} differs by {} ({})",
+            "a draft token that is reached is kept {:.0}% of the time at depth {} and {:.0}% at depth {}, which changes tokens per round at depth {} by {} ({})",
             100.0 * span.from.alpha,
             short(start),
             100.0 * span.to.alpha,
@@ -207,7 +207,7 @@ fn exceptions(page: &Page, overall: &Effect) -> (String, bool) {
         })
     });
     let others = listed(others, 3);
-    (if others.is_empty() { others } else { format!("; fitted separately, the trend {others}") }, differs)
+    (if others.is_empty() { others } else { format!("; taken alone, the trend {others}") }, differs)
 }
 
 fn own_name(effect: &Effect) -> Option<&str> {
@@ -219,7 +219,7 @@ fn label(effect: &Effect) -> String {
 }
 
 /// The verdict as a paragraph, and each config's fit as a table.
-pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
+pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
     let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else {
         return Default::default();
     };
@@ -233,7 +233,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
     let each = page.each(term);
     let effects: Vec<_> = if each.len() > 1 { [vec![overall], each].concat() } else { vec![overall] };
     if effects.iter().all(|effect| effect.estimate.is_none()) {
-        return (opening, vec![]);
+        return (opening, None);
     }
     let (change, slope) = match term {
         Term::PromptTokens => ("Shortest to longest prompt", "Logit α per doubling"),
@@ -270,11 +270,9 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Vec<Block>) {
         "Different prompts are compared, so this is an association"
     };
     fits.notes.push(format!(
-        "{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round."
-    ));
+        "{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round, and α is the chance that a draft token is kept." ));
     let refusals =
         BTreeSet::from_iter(effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason));
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
-    let fits = Block::Table(fits);
-    (opening, vec![if effects.len() > 9 { fold("The fit for each config", vec![fits]) } else { fits }])
+    (opening, Some(Table { title: "The fit for each config".into(), is_detail: true, ..fits }))
 }

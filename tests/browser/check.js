@@ -1,24 +1,15 @@
 // Usage: node check.js PAGE.html...
-// Prints one line for each fault, and exits with 1 if there is any. CHROMIUM names the browser, else PATH is searched.
+// Prints one line for each fault, and exits with 1 if there is any.
 
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import axe from "axe-core";
-import { chromium } from "playwright-core";
 
+import { launch } from "./launch.js";
 import * as inPage from "./in-page.js";
 
 const SCREENS = { phone: { width: 360, height: 740 }, desktop: { width: 1280, height: 800 } };
 const SCHEMES = /** @type {const} */ (["light", "dark"]);
-
-function browserPath() {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-  const path = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (!path) throw new Error("chromium is not on PATH: install it, or set CHROMIUM to its path");
-  return path;
-}
 
 /**
  * @param {import("playwright-core").Browser} browser
@@ -58,7 +49,7 @@ async function inspect(browser, file, viewport, colorScheme) {
 
 const files = process.argv.slice(2);
 if (files.length === 0) throw new Error("name at least one page");
-const browser = await chromium.launch({ executablePath: browserPath(), args: ["--disable-quic"] });
+const browser = await launch();
 try {
   for (const file of files) {
     for (const [screen, viewport] of Object.entries(SCREENS)) {

@@ -3,6 +3,7 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["check.js"], languageOptions: { globals: globals.node } },
-  { files: ["in-page.js"], languageOptions: { globals: globals.browser } },
+  { files: ["check.js", "launch.js"], languageOptions: { globals: globals.node } },
+  { files: ["use.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["in-page.js", "report.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -6,3 +6,4 @@ cd "$(dirname "$0")"
 npm ci --ignore-scripts --no-audit --no-fund
 node_modules/.bin/tsc
 node_modules/.bin/eslint --max-warnings 0 .
+node_modules/.bin/eslint --max-warnings 0 --stdin --stdin-filename report.js <../../templates/report.js

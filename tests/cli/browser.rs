@@ -4,11 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{ROOT, Sandbox, assert_says};
+use crate::support::{ROOT, Sandbox, assert_says, corpus};
 
 /// The lines that tests/browser/check.js prints, one for each fault.
 fn faults(page: &Path) -> String {
-    let script = format!("{ROOT}/tests/browser/check.js");
+    found_by("check.js", page)
+}
+
+fn found_by(script: &str, page: &Path) -> String {
+    let script = format!("{ROOT}/tests/browser/{script}");
     let output = Command::new("node").arg(script).arg(page).output().expect("node is installed");
     let faults = String::from_utf8(output.stdout).unwrap();
     assert_eq!(
@@ -111,4 +115,39 @@ fn three_points() {
 #[ignore = "needs chromium and tests/browser/setup.sh"]
 fn thousands_of_points() {
     assert_sound_on(["--depths 0,4 --prompts 3000 --cliff-at 8000"], "3,000 prompts");
+}
+
+#[test]
+#[ignore = "needs chromium and tests/browser/setup.sh"]
+fn a_page_sorts_saves_and_reads_out_points_and_is_whole_without_its_script() {
+    for example in ["campaign", "load"] {
+        let page = format!("{ROOT}/reports/{example}/report.html");
+        assert_eq!(found_by("use.js", Path::new(&page)), "");
+    }
+}
+
+#[test]
+#[ignore = "needs chromium, tests/browser/setup.sh and ../shared"]
+fn real_sweeps_show_their_decision_on_the_first_screen() {
+    for input in [corpus("../sweeps/load"), corpus("llama-cpp/v100-depth-sweep")] {
+        let sandbox = Sandbox::new();
+        let report = sandbox.report(&[&input]);
+        crate::page::assert_short(&report.markdown);
+        assert_eq!(found_by("use.js", &sandbox.path("out/report.html")), "");
+    }
+}
+
+#[test]
+#[ignore = "needs chromium and tests/browser/setup.sh"]
+fn a_page_without_its_style_and_script_is_found_out() {
+    let page = fs::read_to_string(format!("{ROOT}/reports/campaign/report.html")).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "p.html",
+        page.replace("<style>", "<style media=\"not all\">").replace("<script>", "<script>//"),
+    );
+    let faults = found_by("use.js", &sandbox.path("p.html"));
+    ["first screen", "height", "phone", "sort", "save", "point"]
+        .iter()
+        .for_each(|it| assert_says(&faults, &format!("{it}: ")));
 }

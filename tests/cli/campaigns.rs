@@ -63,7 +63,7 @@ fn a_longer_budget_is_output_length() {
 fn a_worse_drafter_is_like_for_like() {
     let report = report_of(&[rows(MONDAY, 0..20, 256, 3.0), rows(FRIDAY, 0..20, 256, 2.7)]);
     assert_parts(&report.json["shifts"][0], [1.0, 1.0, 0.9]);
-    assert_says(&report.text, "fell between 2026-10-05 and 2026-10-09, like for like");
+    assert_says(&report.text, "fell between 2026-10-05 and 2026-10-09, on the same prompts");
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn a_loss_hidden_by_easier_prompts_is_still_told() {
         rows(FRIDAY, 20..40, 256, 3.3),
     ]);
     assert_parts(&report.json["shifts"][0], [1.0 / 0.9, 1.0, 0.9]);
-    assert_says(&report.markdown, "Like for like, tokens per round of `k4` fell");
+    assert_says(&report.markdown, "On the same prompts, tokens per round of `k4` fell");
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn situation_8_advises_by_speed_and_lists_near_ties() {
         [&advice["best_depth"], &advice["tied_depths"], &advice["provisional"]],
         [&json!(2), &json!([1, 3]), &json!(true)]
     );
-    assert_says(&report.text, "at depth 2 (provisional): it gives 1.28×");
+    assert_says(&report.text, "Draft 2 tokens (provisional): that gives 1.28×");
     assert_says(&report.markdown, "this hardware and load");
 }
 

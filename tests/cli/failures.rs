@@ -57,7 +57,7 @@ fn names_stay_text_and_prompts_stay_out() {
     let table =
         "config,prompt,rounds,accepted\n<script>x</script>,\"Tell me a secret story, please.\",10,12\n";
     let report = report_on(table, &[]);
-    assert!(!report.html.contains("<script>") && report.html.contains("&lt;script&gt;"));
+    assert!(!report.html.contains("<script>x") && report.html.contains("&lt;script&gt;"));
     assert!(![report.html, report.markdown, report.json.to_string()].concat().contains("secret"));
 }
 

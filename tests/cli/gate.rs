@@ -127,7 +127,7 @@ fn failures_count_against_the_load_at_which_they_happened() {
     let gated = |base, candidate| compare(&at_64(base), &at_64(candidate), &["--on-inconclusive", "pass"]);
     let (code, report) = gated(0, 70);
     assert_eq!(code, 1);
-    assert_says(&report.text, "fails: in `concurrency 64`, `pr` failed 70 of 80 requests.");
+    assert_says(&report.text, "fails: with 64 users, `pr` failed 70 of 80 requests.");
     let (code, report) = gated(0, 80);
     assert_eq!(code, 1);
     assert_says(&report.text, "`pr` failed 80 of 80 requests.");
@@ -174,7 +174,7 @@ fn the_table_shows_the_metric_that_fails() {
     let command = "compare main.csv pr.csv --gate 2% --metric tokens-per-round,speed --print markdown";
     let comment = sandbox.run(&Vec::from_iter(command.split(' '))).stdout;
     let row = comment.lines().find(|line| line.starts_with("| all")).unwrap();
-    assert!(row.contains("−50%") && row.contains("worse"), "{comment}");
+    assert!(row.contains("−50.0%") && row.contains("worse"), "{comment}");
 }
 
 #[test]
@@ -194,6 +194,6 @@ fn two_folders_of_a_sweep_meet_file_by_file() {
     assert_eq!(Vec::from_iter(failed.map(|it| &it["group"])), ["k4 / batch 1", "k4 / batch 8"]);
     assert_says(
         &report.text,
-        "2 are worse and 4 are the same: the worst, `pr` in `k4 / batch 1`, yields 20% fewer",
+        "2 are worse and 4 are the same: the worst, `pr` on `k4` with 1 user, yields 20% fewer",
     );
 }

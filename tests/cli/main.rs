@@ -18,6 +18,7 @@ mod install;
 mod load;
 mod metrics_and_logs;
 mod odd_inputs;
+mod page;
 mod planted;
 mod promises;
 mod prompt_length;

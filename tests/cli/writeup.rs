@@ -87,7 +87,8 @@ fn raw_html_and_script_links_in_prose_stay_inert() {
     let report = with_runs(&format!("paths = ['sweep.csv']\n[notes]\ndepth = '''{prose}'''\n")).report(&FILE);
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, pulldown_cmark::Parser::new(&report.markdown));
-    for page in [&report.html, &rendered] {
+    let own_script = format!("<script>{}</script>", include_str!("../../templates/report.js"));
+    for page in [&report.html.replacen(&own_script, "", 1), &rendered] {
         for live in ["<img src=x", "<script", "<b>", "href=\"java", "href=\"JaVa", "src=\"https"] {
             assert!(!page.contains(live), "{live}");
         }

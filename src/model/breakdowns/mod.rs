@@ -11,6 +11,7 @@ pub(crate) use prompts::ByPrompt;
 use rayon::prelude::*;
 use serde::Serialize;
 pub(crate) use shift::{Cause, Shift, moves};
+pub(crate) use track::Subject;
 
 use super::study::Study;
 

@@ -27,10 +27,6 @@ impl Subject {
     pub fn quoted(&self) -> String {
         quoted_in(&self.config, self.setting.as_deref())
     }
-
-    pub fn plain(&self) -> String {
-        self.setting.as_ref().map_or(self.config.clone(), |setting| format!("{} ({setting})", self.config))
-    }
 }
 
 pub(super) struct Track<'s, 'a> {

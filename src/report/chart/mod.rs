@@ -5,6 +5,7 @@ mod labels;
 mod measure;
 mod palette;
 mod panel;
+mod panels;
 mod plot;
 mod sheet;
 mod spec;
@@ -19,7 +20,7 @@ pub(crate) use spec::*;
 
 use crate::error::Error;
 use measure::Font;
-use palette::{CAUTION, TEXT};
+use palette::{CAUTION, FAINT, TEXT};
 use sheet::{Drawn, Sheet};
 
 /// An `<svg>` element for a page, which supplies the visible title and the background.
@@ -28,10 +29,17 @@ pub(crate) fn inline(chart: &Chart, title: &str, simulated: bool, width: Width) 
     sheet::svg(title, width.pixels(), 0.0, |sheet| draw(sheet, chart, notice, 0.0, width))
 }
 
-/// A file for slides and papers. It has its own title and a white background.
-pub(crate) fn standalone(chart: &Chart, title: &str, simulated: Option<&str>) -> Result<String, Error> {
+/// A file for slides and papers. It has its own title, a line on what it is `about`, and a white background.
+pub(crate) fn standalone(
+    chart: &Chart,
+    title: &str,
+    about: &str,
+    simulated: Option<&str>,
+) -> Result<String, Error> {
     sheet::svg(title, Width::Desktop.pixels(), 20.0, |sheet| {
-        let top = sheet.paragraph(title, 0.0, Font::TITLE, TEXT)? + 8.0;
+        let top =
+            sheet.paragraph(about, sheet.paragraph(title, 0.0, Font::TITLE, TEXT)?, Font::SMALL, FAINT)?
+                + 8.0;
         draw(sheet, chart, simulated, top, Width::Desktop)
     })
 }
@@ -41,8 +49,11 @@ fn draw(sheet: &Sheet, chart: &Chart, notice: Option<&str>, mut top: f64, width:
     if let Some(notice) = notice {
         top = sheet.paragraph(notice, top, Font { bold: true, ..Font::SMALL }, CAUTION)? + 4.0;
     }
-    match chart {
+    let mut chart = chart.clone();
+    palette::tell_apart(&mut chart);
+    match &chart {
         Chart::Whiskers(chart) => whiskers::draw(sheet, chart, top),
+        Chart::Panels(panels) => panels::draw(sheet, panels, top, width),
         Chart::Plot(chart) => plot::draw(sheet, chart, top, width),
     }
 }

@@ -2,7 +2,7 @@
 
 use plotters::style::RGBColor;
 
-use super::spec::Ink;
+use super::spec::{Chart, Ink};
 
 /// Figures are drawn in the light colour; a dark page swaps it by CSS.
 #[derive(Clone, Copy)]
@@ -43,6 +43,20 @@ const CONFIGS: [Colour; COLOURS] = [
     colour(0x45a5dc, 0xb0e0fa),
 ];
 
+/// From a drafter's shallowest depth to its deepest: how far its colour is mixed with the paper or, below 0, the text.
+const SHADES: [f64; 4] = [0.42, 0.2, -0.15, -0.5];
+
+fn shaded(colour: Colour, shade: usize) -> Colour {
+    let (share, towards) = (SHADES[shade].abs(), if SHADES[shade] > 0.0 { PAPER } else { TEXT });
+    let mix = |own: u8, other: u8| (f64::from(own) * (1.0 - share) + f64::from(other) * share) as u8;
+    let [RGBColor(red, green, blue), other] = [colour.light, towards.light];
+    let (dark, other_dark) = (colour.dark.to_be_bytes(), towards.dark.to_be_bytes());
+    Colour {
+        light: RGBColor(mix(red, other.0), mix(green, other.1), mix(blue, other.2)),
+        dark: u32::from_be_bytes(std::array::from_fn(|at| mix(dark[at], other_dark[at]))),
+    }
+}
+
 /// Corners at unit radius; none for a circle. Six markers and seven colours give 42 different pairs.
 const MARKERS: [&[(f64, f64)]; 6] = [
     &[],
@@ -54,18 +68,53 @@ const MARKERS: [&[(f64, f64)]; 6] = [
 ];
 
 impl Ink {
+    /// The ink of the depth at this place among so many of a drafter's.
+    pub(crate) fn at_depth(hue: usize, place: usize, depths: usize) -> Self {
+        match depths {
+            ..=1 => Self::Config(hue),
+            _ => Self::Shaded {
+                hue,
+                shade: (2 * place * (SHADES.len() - 1) + depths - 1) / (2 * (depths - 1)),
+                marker: hue + place,
+            },
+        }
+    }
     pub(super) fn colour(self) -> Colour {
         match self {
             Self::Neutral => NEUTRAL,
-            Self::Config(index) => CONFIGS[index % CONFIGS.len()],
+            Self::Config(index) => CONFIGS[index % COLOURS],
+            Self::Shaded { hue, shade, .. } => shaded(CONFIGS[hue % COLOURS], shade),
         }
     }
 
     pub(super) fn corners(self) -> &'static [(f64, f64)] {
         match self {
             Self::Neutral => MARKERS[0],
-            Self::Config(index) => MARKERS[index % MARKERS.len()],
+            Self::Config(index) | Self::Shaded { marker: index, .. } => MARKERS[index % MARKERS.len()],
         }
+    }
+}
+
+/// Gives another ink to a series that would look like one of another name, as when the colours run out.
+pub(super) fn tell_apart(chart: &mut Chart) {
+    let look = |ink: Ink| (ink.colour().light, ink.corners());
+    let mut given: Vec<(String, Ink, Ink)> = Vec::new();
+    for series in chart.series_mut() {
+        let (Some(name), wanted) = (&series.name, series.ink) else { continue };
+        if let Some(known) = given.iter().find(|it| (&it.0, it.1) == (name, wanted)) {
+            series.ink = known.2;
+            continue;
+        }
+        let hue = if let Ink::Config(hue) | Ink::Shaded { hue, .. } = wanted { hue } else { 0 };
+        let looks = SHADES.len() * MARKERS.len();
+        let others = (0..looks * COLOURS).map(|at| Ink::Shaded {
+            hue: hue + at / looks,
+            shade: at % SHADES.len(),
+            marker: at / SHADES.len(),
+        });
+        let is_free = |ink: &Ink| given.iter().all(|it| look(it.2) != look(*ink));
+        series.ink = [wanted].into_iter().chain(others).find(is_free).unwrap_or(wanted);
+        given.push((name.clone(), wanted, series.ink));
     }
 }
 
@@ -75,5 +124,6 @@ pub(crate) fn dark_theme_css() -> String {
         let (light, dark) = (colour.hex(), colour.dark);
         format!("[fill=\"{light}\"]{{fill:#{dark:06x}}}[stroke=\"{light}\"]{{stroke:#{dark:06x}}}")
     };
-    [PAPER, TEXT, FAINT, GRID, CAUTION, NEUTRAL].into_iter().chain(CONFIGS).map(rule).collect()
+    let shades = CONFIGS.into_iter().flat_map(|colour| (0..SHADES.len()).map(move |it| shaded(colour, it)));
+    [PAPER, TEXT, FAINT, GRID, CAUTION, NEUTRAL].into_iter().chain(CONFIGS).chain(shades).map(rule).collect()
 }

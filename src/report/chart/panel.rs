@@ -97,9 +97,10 @@ impl<'s, 'a> Panel<'s, 'a> {
         let interval = mark.interval.filter(|(low, high)| !low.is_nan() && !high.is_nan());
         if let Some((low, high)) = interval {
             let reached = [low, high].map(|end| (if is_across { &self.x } else { &self.y }).reaches(end));
-            if mark.tentative || reached.contains(&false) {
+            let is_dashed = mark.tentative || mark.is_assumed;
+            if is_dashed || reached.contains(&false) {
                 // Plotters' error bar can be neither dashed nor end in an arrow where it runs off the axis.
-                self.line(vec![point(low), point(high)], style, mark.tentative.then_some(3.0))?;
+                self.line(vec![point(low), point(high)], style, is_dashed.then_some(3.0))?;
                 for (end, inward, is_reached) in [(low, 6.0, reached[0]), (high, -6.0, reached[1])] {
                     let at = EmptyElement::at(point(end));
                     if is_reached {

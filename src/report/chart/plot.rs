@@ -23,7 +23,7 @@ type Shifted<'a> = (&'a Series, f64);
 pub(super) fn draw(sheet: &Sheet, plot: &Plot, top: f64, width: Width) -> Drawn<f64> {
     let total = plot.series.len();
     if total <= COLOURS {
-        let height = if width == Width::Phone { 240.0 } else { 300.0 };
+        let height = if width == Width::Phone { 220.0 } else { 240.0 };
         return panel(sheet, plot, &plot.series, top, height, width);
     }
     let drawn = total.min(MOST_PANELS * COLOURS);
@@ -36,10 +36,35 @@ pub(super) fn draw(sheet: &Sheet, plot: &Plot, top: f64, width: Width) -> Drawn<
     })
 }
 
-/// Draws `shown` on axes that would hold the whole plot.
+/// Where a plot goes.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub top: f64,
+    pub height: f64,
+    pub width: Width,
+}
+
+/// Draws `shown` with its legend and titles, on axes that would hold the whole plot.
 fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, width: Width) -> Drawn<f64> {
     let top = sheet.paragraph(&plot.y.title, legend(sheet, shown, top + 2.0)?, Font::BODY, TEXT)? + 4.0;
-    let (x, y) = axes(plot, sheet.width, top, top + height);
+    let mut notes = Vec::new();
+    let bottom = draw_within(sheet, plot, plot, shown, Room { top, height, width }, &mut notes)?;
+    let bottom = axis_title(sheet, &plot.x.title, sheet.width / 2.0, bottom)?;
+    notes.extend(sample_notes(plot));
+    notes.iter().try_fold(bottom, |top, words| sheet.paragraph(words, top, Font::SMALL, FAINT))
+}
+
+/// Draws `shown`, with the rules and spans of `plot`, on axes that would hold `frame`. Labels that find no room are
+/// added to `notes`.
+pub(super) fn draw_within(
+    sheet: &Sheet,
+    frame: &Plot,
+    plot: &Plot,
+    shown: &[Series],
+    Room { top, height, width }: Room,
+    notes: &mut Vec<String>,
+) -> Drawn<f64> {
+    let (x, y) = axes(frame, sheet.width, top, top + height);
     let area = Area { left: x.from, top, right: x.to, bottom: y.from };
     let spans = plot.spans.iter().filter(|span| !span.0.is_nan() && !span.1.is_nan());
     let spans = Vec::from_iter(spans.map(|(a, b, label)| (x.at(a.min(*b)), x.at(a.max(*b)), label)));
@@ -49,20 +74,17 @@ fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, wi
         sheet.shade((from, top), (to.max(from + 2.0), area.bottom), tint(FAINT, 0.1))?;
     }
     panel.grid(Direction::Upward)?;
-    let bottom = axis_title(sheet, &plot.x.title, (area.left + area.right) / 2.0, panel.x_axis(true)?)?;
+    let bottom = panel.x_axis(true)?;
     for &(y, _) in rules() {
         panel.line(vec![(panel.x.low, y), (panel.x.high, y)], stroke(FAINT, 1.0), Some(4.0))?;
     }
 
-    let dodges = dodges(shown, &panel.x);
-    // On a continuous axis only the marks are moved; on a discrete one their lines move with them.
-    let discrete = matches!(plot.x.scale, Scale::Categories(_) | Scale::Whole);
-    let shifted =
-        Vec::from_iter(shown.iter().zip(dodges.iter().map(|&dodge| if discrete { dodge } else { 0.0 })));
+    let shifted = Vec::from_iter(shown.iter().zip(dodges(shown, &panel.x)));
     // The pixels that show data, for labels to avoid.
     let mut inked = Vec::new();
     bands(panel, &shifted)?;
-    let notes = [threads(panel, &shifted)?, dots(panel, &shifted, width, &mut inked)?];
+    threads(panel, &shifted, total(frame, |it| it.threads.len()))?;
+    dots(panel, &shifted, total(frame, |it| it.dots.len()), width, &mut inked)?;
     for &(series, shift) in &shifted {
         for (points, dash) in [(&series.dashed_line, Some(5.0)), (&series.line, None)] {
             let points = trace(panel, points, shift);
@@ -71,7 +93,7 @@ fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, wi
         }
     }
     let radius = if width == Width::Phone { 3.0 } else { 3.6 };
-    for (series, &dodge) in shown.iter().zip(&dodges) {
+    for &(series, dodge) in &shifted {
         for (x, mark) in &series.marks {
             let Some((x, y)) = drawable(panel, (*x, mark.value), dodge) else { continue };
             let (low, high) = mark.interval.unwrap_or((y, y));
@@ -83,8 +105,8 @@ fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, wi
     let mut placer = Placer::new(area, inked);
     rules().try_for_each(|(y, label)| placer.by_rule(sheet, label, panel.y.at(*y)))?;
     spans.into_iter().try_for_each(|(from, to, label)| placer.in_span(sheet, label, from, to))?;
-    let mut notes = placer.unplaced.iter().chain(notes.iter().flatten());
-    notes.try_fold(bottom, |top, words| sheet.paragraph(words, top, Font::SMALL, FAINT))
+    notes.extend(placer.unplaced);
+    Ok(bottom)
 }
 
 /// The point moved `shift` pixels to the right, unless a scale cannot show it.
@@ -118,11 +140,7 @@ fn axes(plot: &Plot, width: f64, top: f64, bottom: f64) -> (FittedAxis, FittedAx
     let headroom = if plot.spans.is_empty() && plot.rules.is_empty() { 10.0 } else { 22.0 };
     let y = Extent::new(&plot.y, ys, &intervals).upward(bottom - 8.0, top + headroom);
     let left = Font::SMALL.widest(y.ticks.iter().map(|tick| &tick.1)).min(0.3 * width) + 8.0;
-    let marked = plot.series.iter().filter(|series| !series.marks.is_empty()).count();
-    let inset = match plot.x.scale {
-        Scale::Categories(_) => 0.0,
-        _ => 10.0 + (3.5 * marked.min(COLOURS) as f64).min(0.04 * width),
-    };
+    let inset = if matches!(plot.x.scale, Scale::Categories(_)) { 0.0 } else { 12.0 };
     let x = Extent::new(&plot.x, xs, &[]).across(left + inset, width - 1.0 - inset, width);
     (x.extended(left, width - 1.0), y.extended(bottom, top))
 }
@@ -140,33 +158,29 @@ fn bands(panel: &mut Panel, shifted: &[Shifted]) -> Drawn {
     panel.chart.draw_series(banded().map(band)).map(drop)
 }
 
-/// Returns a note if only a sample is drawn.
-fn threads(panel: &mut Panel, shifted: &[Shifted]) -> Drawn<Option<String>> {
-    let total = shifted.iter().map(|(series, _)| series.threads.len()).sum();
+fn total(plot: &Plot, count: fn(&Series) -> usize) -> usize {
+    plot.series.iter().map(count).sum()
+}
+
+fn threads(panel: &mut Panel, shifted: &[Shifted], total: usize) -> Drawn {
     let opacity = if total > 150 { 0.12 } else { 0.22 };
-    let mut drawn = 0;
     for &(series, shift) in shifted {
         let style = series.ink.colour().light.mix(opacity).stroke_width(units(0.8) as u32);
         for thread in sample(&series.threads, MOST_THREADS, total) {
             panel.line(trace(panel, thread, shift), style, None)?;
-            drawn += 1;
         }
     }
-    Ok(sample_note(drawn, total, "thin lines"))
+    Ok(())
 }
 
-/// Returns a note if only a sample is drawn.
-fn dots(panel: &Panel, shifted: &[Shifted], width: Width, inked: &mut Vec<Point>) -> Drawn<Option<String>> {
-    let total = shifted.iter().map(|(series, _)| series.dots.len()).sum();
+fn dots(panel: &Panel, shifted: &[Shifted], total: usize, width: Width, inked: &mut Vec<Point>) -> Drawn {
     let (radius, opacity) = match total {
         0..=30 => (3.0, 0.6),
         31..=400 => (2.3, 0.4),
         _ => (1.8, 0.28),
     };
-    let mut drawn = 0;
     for &(series, shift) in shifted {
         for (x, y, tooltip) in sample(&series.dots, MOST_DOTS, total) {
-            drawn += 1;
             let Some(point) = drawable(panel, (*x, *y), shift) else { continue };
             let style = tint(series.ink.colour(), opacity);
             shape(panel.chart.plotting_area(), point, series.ink, radius, style)?;
@@ -178,7 +192,7 @@ fn dots(panel: &Panel, shifted: &[Shifted], width: Width, inked: &mut Vec<Point>
             }
         }
     }
-    Ok(sample_note(drawn, total, "dots"))
+    Ok(())
 }
 
 /// About `most` in every `total`. Picking by the golden ratio, and not every nth item, keeps the sample
@@ -189,9 +203,21 @@ fn sample<T>(items: &[T], most: usize, total: usize) -> impl Iterator<Item = &T>
     items.iter().enumerate().filter(move |(index, _)| chosen(*index)).map(|(_, item)| item)
 }
 
-fn sample_note(drawn: usize, total: usize, what: &str) -> Option<String> {
-    let (shown, all) = (thousands(drawn as u64), thousands(total as u64));
-    (drawn < total).then(|| format!("An even sample of {shown} of the {all} {what} is drawn."))
+/// What to say where only a sample is drawn.
+pub(super) fn sample_notes(plot: &Plot) -> impl Iterator<Item = String> {
+    let (threads, dots) = (total(plot, |it| it.threads.len()), total(plot, |it| it.dots.len()));
+    let series = || plot.series.iter();
+    let counts = [
+        (series().flat_map(|it| sample(&it.threads, MOST_THREADS, threads)).count(), threads, "thin lines"),
+        (series().flat_map(|it| sample(&it.dots, MOST_DOTS, dots)).count(), dots, "dots"),
+    ];
+    counts.into_iter().filter(|it| it.0 < it.1).map(|(drawn, total, what)| {
+        format!(
+            "An even sample of {} of the {} {what} is drawn.",
+            thousands(drawn as u64),
+            thousands(total as u64)
+        )
+    })
 }
 
 /// Points every few pixels along a line.
@@ -203,42 +229,11 @@ fn along(from: Point, to: Point) -> impl Iterator<Item = Point> {
     })
 }
 
-/// How many pixels each series is moved sideways, so that marks at one x stand next to each other.
+/// How many pixels each series is moved sideways. Marks of one category stand next to each other, but a measured x
+/// is never moved.
 fn dodges(shown: &[Series], axis: &FittedAxis) -> Vec<f64> {
-    let places: Vec<Vec<f64>> = (shown.iter())
-        .map(|series| {
-            series.marks.iter().filter(|(x, _)| axis.scale.holds(*x)).map(|(x, _)| axis.at(*x)).collect()
-        })
-        .collect();
-    let collide = |a: usize, b: usize| {
-        a != b && places[a].iter().any(|x| places[b].iter().any(|y| (x - y).abs() < 3.0))
-    };
-    let same_ink = |a: usize, b: usize| shown[a].ink == shown[b].ink;
-    let all = 0..shown.len();
-    // The parts of one config, such as measured and projected, share a slot.
-    let mut slots: Vec<Vec<usize>> = Vec::new();
-    for index in all.clone().filter(|&index| all.clone().any(|other| collide(index, other))) {
-        match slots
-            .iter_mut()
-            .find(|slot| slot.iter().all(|&other| same_ink(index, other) && !collide(index, other)))
-        {
-            Some(slot) => slot.push(index),
-            None => slots.push(vec![index]),
-        }
-    }
-    let mut xs = places.concat();
-    xs.sort_by(f64::total_cmp);
-    let gap =
-        xs.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap >= 3.0).fold(f64::INFINITY, f64::min);
-    let (widest_step, room) = match axis.scale {
-        Scale::Categories(_) => (16.0, 0.6 * (axis.at(0.5) - axis.at(-0.5))),
-        _ => (7.0, (0.6 * gap).clamp(10.0, 40.0)),
-    };
-    let step = (room / slots.len() as f64).min(widest_step);
-    all.map(|index| {
-        let own = slots.iter().position(|slot| slot.contains(&index));
-        let slot = own.or_else(|| slots.iter().position(|slot| same_ink(index, slot[0])));
-        slot.map_or(0.0, |slot| (slot as f64 - (slots.len() - 1) as f64 / 2.0) * step)
-    })
-    .collect()
+    let room =
+        if matches!(axis.scale, Scale::Categories(_)) { 0.6 * (axis.at(0.5) - axis.at(-0.5)) } else { 0.0 };
+    let step = (room / shown.len() as f64).min(14.0);
+    (0..shown.len()).map(|slot| (slot as f64 - (shown.len() - 1) as f64 / 2.0) * step).collect()
 }

@@ -48,6 +48,8 @@ pub(crate) fn escaped(text: &str) -> String {
 
 pub(super) struct Sheet<'a> {
     pub width: f64,
+    /// Where it begins in the figure.
+    left: f64,
     pub area: DrawingArea<SVGBackend<'a>, Shift>,
     /// Plotters has no tooltips, so they are unpainted rectangles that lie over its drawing.
     tooltips: RefCell<String>,
@@ -70,6 +72,15 @@ impl Sheet<'_> {
         Ok(top + font.height(lines))
     }
 
+    /// Draws on an upright strip of this sheet, as if that were a sheet.
+    pub fn strip<T>(&self, left: f64, width: f64, draw: impl FnOnce(&Sheet) -> Drawn<T>) -> Drawn<T> {
+        let area = self.area.clone().shrink((units(left), 0), self.area.dim_in_pixel());
+        let strip = Sheet { width, left: self.left + left, area, tooltips: RefCell::default() };
+        let drawn = draw(&strip);
+        *self.tooltips.borrow_mut() += &strip.tooltips.take();
+        drawn
+    }
+
     /// Text wrapped to the whole width. Returns its bottom.
     pub fn paragraph(&self, text: &str, top: f64, font: Font, colour: Colour) -> Drawn<f64> {
         self.write(&font.wrap(text, self.width, 6), (0.0, top), font, colour, HPos::Left)
@@ -81,7 +92,7 @@ impl Sheet<'_> {
 
     /// Shows `text` to a pointer that is within `reach` of the box with these corners.
     pub fn tooltip(&self, text: &str, from: Point, to: Point, reach: f64) {
-        let (x, y) = place((from.0.min(to.0) - reach, from.1.min(to.1) - reach));
+        let (x, y) = place((self.left + from.0.min(to.0) - reach, from.1.min(to.1) - reach));
         let (width, height) =
             place(((to.0 - from.0).abs() + 2.0 * reach, (to.1 - from.1).abs() + 2.0 * reach));
         if !text.is_empty() {
@@ -105,7 +116,7 @@ pub(super) fn svg(
     let (height, tooltips) = {
         // The height is not known until all is drawn, and plotters clamps points to its area.
         let area = SVGBackend::with_string(&mut drawing, (1 << 30, 1 << 30)).into_drawing_area();
-        let sheet = Sheet { width, area, tooltips: RefCell::default() };
+        let sheet = Sheet { width, left: 0.0, area, tooltips: RefCell::default() };
         let failed = |cause| Error::Render(format!("cannot draw the figure \"{label}\": {cause}"));
         (draw(&sheet).map_err(failed)?, sheet.tooltips.take())
     };

@@ -4,6 +4,54 @@
 pub(crate) enum Chart {
     Whiskers(Whiskers),
     Plot(Plot),
+    /// Plots with their titles, on the scales of the first.
+    Panels(Vec<(String, Plot)>),
+}
+
+impl Chart {
+    fn first_plot(&self) -> Option<&Plot> {
+        match self {
+            Self::Whiskers(_) => None,
+            Self::Plot(plot) => Some(plot),
+            Self::Panels(panels) => panels.first().map(|panel| &panel.1),
+        }
+    }
+
+    /// The titles and scales of its axes, that of the values first.
+    pub fn axes(&self) -> Vec<(String, Scale)> {
+        let axes = match self {
+            Self::Whiskers(chart) => vec![&chart.axis],
+            _ => self.first_plot().map_or(vec![], |plot| vec![&plot.y, &plot.x]),
+        };
+        axes.into_iter().map(|axis| (axis.title.clone(), axis.scale.clone())).collect()
+    }
+
+    /// What it is of, as in `Tokens per round against draft depth`.
+    pub fn topic(&self) -> String {
+        let axes = self.axes();
+        let mut titles = axes.iter().map(|axis| axis.0.split(" (").next().unwrap_or_default());
+        let values = titles.next().unwrap_or_default();
+        titles.next().map_or(values.into(), |key| format!("{values} against {}", key.to_lowercase()))
+    }
+
+    /// How many values it shows.
+    pub fn size(&self) -> usize {
+        let size = |plot: &Plot| plot.series.iter().map(|it| it.marks.len() + it.dots.len()).sum();
+        match self {
+            Self::Whiskers(chart) => chart.rows.len(),
+            Self::Plot(plot) => size(plot),
+            Self::Panels(panels) => panels.iter().map(|panel| size(&panel.1)).sum(),
+        }
+    }
+
+    pub fn series_mut(&mut self) -> impl Iterator<Item = &mut Series> {
+        let plots = match self {
+            Self::Whiskers(_) => vec![],
+            Self::Plot(plot) => vec![plot],
+            Self::Panels(panels) => panels.iter_mut().map(|panel| &mut panel.1).collect(),
+        };
+        plots.into_iter().flat_map(|plot| &mut plot.series)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +86,12 @@ pub(crate) enum Ink {
     #[default]
     Neutral,
     Config(usize),
+    /// One of a drafter's depths, in a shade of its colour.
+    Shaded {
+        hue: usize,
+        shade: usize,
+        marker: usize,
+    },
 }
 
 /// A value with its interval, along the value axis.
@@ -47,6 +101,8 @@ pub(crate) struct Mark {
     pub interval: Option<(f64, f64)>,
     /// Projected or merely stated: a hollow marker and a dashed whisker.
     pub tentative: bool,
+    /// Measured, but its range is assumed: a dashed whisker.
+    pub is_assumed: bool,
     /// Shown on hovering.
     pub tooltip: String,
 }

@@ -141,11 +141,27 @@ fn marks_lie_where_their_values_say() {
 }
 
 #[test]
-fn marks_at_one_x_stand_side_by_side() {
-    let mut plot = marked(Scale::Whole, Scale::Linear, vec![(2.0, mark(3.0, 2.0, 4.0))]);
-    let alone = numbers(&svg(&Chart::Plot(plot.clone())), "cx")[0];
-    plot.series.push(Series { ink: Ink::Config(0), ..plot.series[0].clone() });
-    assert_eq!(centres(&svg(&Chart::Plot(plot)), "cx"), [alone - 35.0, alone + 35.0]);
+fn marks_stand_at_their_true_x_and_side_by_side_only_in_a_category() {
+    for (scale, shift) in [(Scale::Whole, 0.0), (Scale::Categories(vec!["a".into()]), 70.0)] {
+        let mut plot = marked(scale, Scale::Linear, vec![(0.0, mark(3.0, 2.0, 4.0))]);
+        let alone = numbers(&svg(&Chart::Plot(plot.clone())), "cx")[0];
+        plot.series.push(Series { ink: Ink::Config(0), ..plot.series[0].clone() });
+        let xs = numbers(&svg(&Chart::Plot(plot)), "cx");
+        assert_eq!([xs[0], xs[xs.len() - 1]], [alone - shift, alone + shift]);
+    }
+}
+
+#[test]
+fn two_series_never_look_alike() {
+    let series = |index: usize| Series {
+        name: Some(index.to_string()),
+        ink: Ink::Config(index % 3 * 42),
+        ..Series::default()
+    };
+    let mut chart = Chart::Plot(Plot { series: (0..60).map(series).collect(), ..Plot::default() });
+    palette::tell_apart(&mut chart);
+    let looks = chart.series_mut().map(|it| format!("{} {:?}", it.ink.colour().hex(), it.ink.corners()));
+    assert_eq!(std::collections::BTreeSet::from_iter(looks).len(), 60);
 }
 
 #[test]
@@ -247,7 +263,8 @@ document.body.textContent = count ? `faults: [${faults.join('; ')}]` : 'no text'
 fn no_label_overlaps_another_or_is_cut_off() {
     let mut page = String::from("<!DOCTYPE html><meta charset=utf-8><body>");
     for chart in awkward_charts() {
-        page += &standalone(&chart, &format!("{LONG} beats {CHINESE}"), Some("Simulated data")).unwrap();
+        page += &standalone(&chart, &format!("{LONG} beats {CHINESE}"), "A report", Some("Simulated data"))
+            .unwrap();
         page += &inline(&chart, "", true, Width::Phone).unwrap();
     }
     if let Some(folder) = std::env::var_os("DRAFTFIT_SAMPLES") {

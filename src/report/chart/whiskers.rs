@@ -101,7 +101,7 @@ fn write_row(sheet: &Sheet, row: &WhiskerRow, columns: &Columns, top: f64) -> Dr
         let height = if fits { label_height.max(Font::BODY.leading()) } else { label_height + value_height };
         (height, 0.0, height - value_height)
     } else {
-        let height = label_height.max(value_height).max(Font::BODY.leading()) + 10.0;
+        let height = label_height.max(value_height).max(Font::BODY.leading()) + 5.0;
         (height, (height - label_height) / 2.0, (height - value_height) / 2.0)
     };
     sheet.write(&label, (0.0, top + label_top), Font::BODY, TEXT, HPos::Left)?;

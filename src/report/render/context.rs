@@ -1,16 +1,20 @@
 //! The variables that templates see. Text is as the document has it, and goes through a filter.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 use unicode_width::UnicodeWidthStr;
 
 use super::inline;
 use super::prose::Prose;
 use crate::error::Error;
 use crate::own_files::FIGURES;
-use crate::report::cell::Cell;
+use crate::report::cell::{Cell, Value};
 use crate::report::chart::{self, Width};
 use crate::report::document::{self, Column, Document};
+use crate::report::numbers::Unit;
 
+const SCRIPT: &str = include_str!("../../../templates/report.js");
 /// A cell wider than this may wrap.
 const LONG_CELL: usize = 26;
 
@@ -32,6 +36,13 @@ pub(super) struct Variables<'a> {
     sections: Vec<Section<'a>>,
     footer: &'a str,
     dark_figure_css: String,
+    /// The figure of the first screen. It is also among its section's blocks.
+    lead: Option<Figure<'a>>,
+    script: &'static str,
+    /// What lets the page's policy run that script and no other.
+    script_hash: String,
+    #[serde(skip)]
+    images: &'a [document::Image],
     /// Each figure with the path of its file.
     #[serde(skip)]
     pub figures: Vec<(String, &'a document::Figure)>,
@@ -72,6 +83,9 @@ enum Block<'a> {
 #[derive(Serialize)]
 struct Table<'a> {
     columns: &'a [Column],
+    /// The places of the two columns that stay in view on a narrow screen, from 1.
+    name_column: usize,
+    result_column: usize,
     /// Each has one cell for each column.
     rows: Vec<Vec<WrittenCell>>,
     notes: &'a [String],
@@ -85,8 +99,10 @@ struct WrittenCell {
     long: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Figure<'a> {
+    /// The first screen shows it.
+    leads: bool,
     id: String,
     number: usize,
     title: &'a str,
@@ -97,12 +113,17 @@ struct Figure<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(document: &'a Document, figures: Figures) -> Result<Self, Error> {
+    /// `lead` is the id of the figure for the first screen.
+    pub fn new(document: &'a Document, lead: Option<&str>, figures: Figures) -> Result<Self, Error> {
         let mut page = Self {
             title: &document.title,
             subtitle: &document.subtitle,
             simulated: document.simulated.as_deref(),
-            intro: document.intro.as_deref().map(Prose::new),
+            intro: document.intro.as_deref().map(|text| Prose::new(text, &document.images)),
+            lead: None,
+            script: SCRIPT,
+            script_hash: format!("sha256-{}", BASE64_STANDARD.encode(Sha256::digest(SCRIPT))),
+            images: &document.images,
             answers: document.answers.iter().map(|answer| Answer::new(answer, document)).collect(),
             overview: document.overview.as_ref().map(Table::new),
             sections: Vec::new(),
@@ -111,6 +132,12 @@ impl<'a> Variables<'a> {
             figures: Vec::new(),
             repeats: Default::default(),
         };
+        let blocks = document.sections.iter().flat_map(|section| &section.blocks);
+        let mut all =
+            blocks.filter_map(|block| if let document::Block::Figure(it) = block { Some(it) } else { None });
+        if let Some(figure) = all.find(|it| Some(&*it.id) == lead) {
+            page.lead = Some(Figure { leads: true, ..page.figure(figure, figures)? });
+        }
         for section in &document.sections {
             let blocks = page.blocks(&section.blocks, figures)?;
             page.sections.push(Section { id: section.id, title: section.title, blocks });
@@ -127,9 +154,12 @@ impl<'a> Variables<'a> {
                 Source::Caution(text) => Block::Caution { text },
                 Source::List(items) => Block::List { items },
                 Source::Command(text) => Block::Command { text: inline::typed(text) },
-                Source::Prose(text) => Block::Prose(Prose::new(text)),
+                Source::Prose(text) => Block::Prose(Prose::new(text, self.images)),
                 Source::Table(table) => Block::Table(Table::new(table)),
-                Source::Figure(figure) => Block::Figure(self.figure(figure, figures)?),
+                Source::Figure(figure) => Block::Figure(match &self.lead {
+                    Some(lead) if std::ptr::eq(self.figures[0].1, &**figure) => lead.clone(),
+                    _ => self.figure(figure, figures)?,
+                }),
                 Source::Fold { summary, blocks, .. } => {
                     Block::Fold { summary, blocks: self.blocks(blocks, figures)? }
                 }
@@ -155,6 +185,7 @@ impl<'a> Variables<'a> {
             Figures::Linked => Ok(String::new()),
         };
         Ok(Figure {
+            leads: false,
             id: format!("figure-{name}"),
             number: self.figures.len(),
             title: &figure.title,
@@ -174,6 +205,21 @@ fn slug(id: &str) -> String {
     if words.is_empty() { "figure".to_owned() } else { words.join("-") }
 }
 
+/// The column that names a row, and the one that tells most of it: a ratio, else tokens per round, else a figure.
+fn pinned(table: &document::Table) -> [usize; 2] {
+    let holds =
+        |index: usize, wanted: fn(&Value) -> bool| table.rows.iter().any(|row| wanted(&row[index].value));
+    let first_of = |wanted: fn(&Value) -> bool| (0..table.columns.len()).find(|&index| holds(index, wanted));
+    let result =
+        first_of(|it| matches!(it, Value::Number(it) if matches!(it.unit, Unit::Change | Unit::Times)))
+            .or_else(|| first_of(|it| matches!(it, Value::Number(it) if it.unit == Unit::Tokens)))
+            .or_else(|| first_of(|it| matches!(it, Value::Number(it) if it.unit != Unit::Depth)));
+    // A first column that repeats itself is a group, and the next names the row.
+    let repeats = table.rows.windows(2).any(|pair| pair[0].first() == pair[1].first());
+    let name = usize::from(repeats && table.columns.get(1).is_some_and(|it| !it.numeric));
+    [name, result.unwrap_or(table.columns.len().saturating_sub(1))]
+}
+
 impl<'a> Answer<'a> {
     fn new(answer: &'a document::Answer, document: &'a Document) -> Self {
         Self { answer, evidence: document.sections.iter().find(|section| section.id == answer.section) }
@@ -187,7 +233,10 @@ impl<'a> Table<'a> {
             let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
             WrittenCell { text, aside, numeric: column.numeric, long }
         };
+        let [name_column, result_column] = pinned(table).map(|index| index + 1);
         Self {
+            name_column,
+            result_column,
             columns: &table.columns,
             rows: table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect()).collect(),
             notes: &table.notes,

@@ -13,37 +13,38 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 pub(crate) fn tables(document: &Document) -> Vec<(String, String)> {
     let (mut files, mut index) = (
         Vec::new(),
-        String::from("# Tables\n\nThe report's tables, in its order and as it rounds them.\n\n"),
+        String::from(
+            "# Tables\n\nThe report's tables, as it rounds them, with those that are too long for a page.\n\n",
+        ),
     );
     if let Some(notice) = &document.simulated {
         index += &format!("**{}**\n\n", inline::markdown(notice));
     }
-    for section in &document.sections {
-        let mut tables = Vec::new();
-        gather(&section.blocks, section.title, &mut tables);
-        for ((place, table), number) in tables.into_iter().zip(1..) {
-            let name = format!("{}-{number}.csv", section.id);
-            index += &format!("- [{name}]({name}): {}\n", inline::markdown(&place));
-            files.push((format!("{TABLES}/{name}"), csv(table, document.simulated.is_some())));
+    let of_sections =
+        document.sections.iter().map(|section| (section.id, section.title, gather(&section.blocks)));
+    for (id, title, tables) in of_sections.chain([("summary", "Summary", Vec::from_iter(&document.overview))])
+    {
+        for (table, number) in tables.into_iter().zip(1..) {
+            let path = Table::path(id, number);
+            let (name, what) =
+                (&path[TABLES.len() + 1..], inline::markdown(&format!("{title}; {}", table.title)));
+            index += &format!("- [{name}]({name}): {what}\n");
+            files.push((path, csv(table, document.simulated.is_some())));
         }
     }
     files.push((TABLE_INDEX.into(), format!("{index}\n{}\n", marker(TABLE_INDEX))));
     files
 }
 
-/// Each table with the headings that it stands under.
-fn gather<'a>(blocks: &'a [Block], above: &str, tables: &mut Vec<(String, &'a Table)>) {
-    let mut place = above.to_owned();
-    for block in blocks {
-        match block {
-            Block::Heading(heading) => place = format!("{above}; {heading}"),
-            Block::Table(table) => tables.push((place.clone(), table)),
-            Block::Fold { summary, blocks, is_heading } => {
-                gather(blocks, &format!("{}; {summary}", if *is_heading { above } else { &place }), tables)
-            }
-            _ => {}
-        }
-    }
+fn gather(blocks: &[Block]) -> Vec<&Table> {
+    blocks
+        .iter()
+        .flat_map(|block| match block {
+            Block::Table(table) => vec![table],
+            Block::Fold { blocks, .. } => gather(blocks),
+            _ => vec![],
+        })
+        .collect()
 }
 
 /// Text that a spreadsheet will not run as a formula.

@@ -27,6 +27,9 @@ pub(crate) struct Templates {
 }
 
 impl Templates {
+    pub(super) fn has_own(&self) -> bool {
+        !self.own.is_empty()
+    }
     pub fn read(folder: &Path, report: serde_json::Value) -> Result<Self, Error> {
         let entries = folder.read_dir().map_err(Error::io("read", folder))?;
         let mut names =

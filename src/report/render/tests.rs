@@ -25,6 +25,8 @@ fn filled_with(text: &str) -> Document {
         rows: vec![vec![cell::text(text).remark(Some(text)), cell::count(Some(1))]],
         notes: vec![s()],
         has_warning: false,
+        title: s(),
+        is_detail: false,
     };
     let axis = Axis { title: s(), ..Axis::default() };
     let mark = Mark { value: 1.0, tooltip: s(), ..Mark::default() };
@@ -56,7 +58,7 @@ fn filled_with(text: &str) -> Document {
         Block::Caution(s()),
         Block::List(vec![s()]),
         Block::Command(s()),
-        Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())], is_heading: false },
+        Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())] },
         figure(Chart::Whiskers(Whiskers { axis, reference: None, rows: vec![row] })),
         figure(Chart::Plot(plot)),
     ];
@@ -65,6 +67,9 @@ fn filled_with(text: &str) -> Document {
         subtitle: s(),
         simulated: Some(s()),
         intro: None,
+        group_flag: None,
+        images: vec![],
+        leads: vec![],
         answers: vec![Answer { tone: Tone::Result, claim: s(), detail: s(), section: "one" }],
         overview: Some(table),
         sections: vec![Section { id: "one", title: "One", blocks }],

@@ -2,15 +2,13 @@
 
 use super::shared::prompt_cell;
 use super::slices::{self, Measure, noun, rounded, value};
-use crate::dataset::words::{counted, thousands};
+use crate::dataset::words::thousands;
 use crate::model::breakdowns::{Breakdown, By, ByPrompt};
-use crate::report::cell::{count, name, text};
-use crate::report::document::Block;
-use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::cell::{count, name, text, unknown};
+use crate::report::document::{Block, Table};
+use crate::report::layout::{Page, SectionKind, table};
+use crate::report::merge::stacked;
 use crate::report::numbers::{Unit, capital};
-
-/// A longer list of prompts is folded away.
-const OPEN_PROMPTS: usize = 12;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("breakdowns", "Breakdowns", blocks);
 
@@ -24,13 +22,11 @@ fn by_key(page: &Page, by: By) -> Vec<Block> {
     if breakdowns.is_empty() {
         return Vec::new();
     }
-    let speed = (by == By::Batch)
+    // A load sweep's own section draws its loads.
+    let speed = (by == By::Batch && page.analysis.load_curves.is_empty())
         .then(|| slices::figure(page, by, &breakdowns, Measure::Speed, speed_title(&breakdowns)));
-    let evidence: Vec<_> = speed.flatten().into_iter().chain(paired(page, by, &breakdowns)).collect();
-    let levels = slices::table(by, &breakdowns);
-    let levels =
-        if evidence.is_empty() { levels } else { fold(format!("Levels by {}", noun(by)), vec![levels]) };
-    [vec![Block::Heading(format!("By {}", noun(by)))], evidence, vec![levels]].concat()
+    let levels = slices::table(by, &breakdowns).titled(format!("By {}", noun(by)));
+    speed.flatten().into_iter().chain(paired(page, by, &breakdowns)).chain([levels]).collect()
 }
 
 fn speed_title(breakdowns: &[&Breakdown]) -> String {
@@ -64,30 +60,18 @@ fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
     };
     let mut table = table(3, breakdowns.iter().filter_map(row));
     table.notes.push(format!("On the prompts that ran both ways, with the {}.", page.interval_name()));
-    (!table.rows.is_empty()).then_some(Block::Table(table))
+    (!table.rows.is_empty()).then(|| table.titled(format!("The same prompts at another {}", noun(by))))
 }
 
-fn by_prompt(page: &Page) -> Vec<Block> {
+fn by_prompt(page: &Page) -> Option<Block> {
     let lists = &page.analysis.breakdowns.by_prompt;
-    let folded = |list: &ByPrompt| {
-        fold(
-            format!("{}: {}", list.subject.quoted(), counted(list.prompts, "prompt")),
-            vec![prompts_table(list)],
-        )
+    let part = |list: &ByPrompt| {
+        (if lists.len() > 1 { text(list.subject.quoted()) } else { unknown() }, prompts_table(list))
     };
-    let blocks = match &lists[..] {
-        [] => return Vec::new(),
-        [only] if only.rows.len() <= OPEN_PROMPTS => prompts_table(only),
-        [only] => folded(only),
-        _ => fold(
-            format!("The prompts of {}", counted(lists.len(), "config")),
-            lists.iter().map(folded).collect(),
-        ),
-    };
-    vec![Block::Heading("By prompt".into()), blocks]
+    (!lists.is_empty()).then(|| stacked("Config", lists.iter().map(part).collect()).detail("By prompt"))
 }
 
-fn prompts_table(list: &ByPrompt) -> Block {
+fn prompts_table(list: &ByPrompt) -> Table {
     let has_batches = list.rows.iter().any(|row| row.batch > Some(1));
     let has_repeats = list.rows.iter().any(|row| row.observations > 1);
     let rows = list.rows.iter().map(|row| {
@@ -114,5 +98,5 @@ fn prompts_table(list: &ByPrompt) -> Block {
             thousands(list.prompts as u64)
         ));
     }
-    Block::Table(table)
+    table
 }

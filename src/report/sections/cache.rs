@@ -5,7 +5,7 @@ use crate::model::cache::{Cache, HEAVY, Instance};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Mark, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Table, Tone};
-use crate::report::layout::{Page, SectionKind, axis, figure, fold, table};
+use crate::report::layout::{Page, SectionKind, axis, figure, table};
 use crate::report::numbers::Unit;
 
 /// A larger fleet is drawn by its busiest instances.
@@ -95,7 +95,9 @@ fn fleet<'a>(page: &Page<'a>) -> Option<&'a Cache> {
 }
 
 fn blocks(page: &Page) -> Vec<Block> {
-    let (Some(cache), Some(numbers)) = (&page.analysis.cache, instances(page).map(Block::Table)) else {
+    let (Some(cache), Some(numbers)) =
+        (&page.analysis.cache, instances(page).map(|it| it.titled("Counts by instance")))
+    else {
         return vec![];
     };
     if fleet(page).is_none() {
@@ -106,7 +108,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         "An instance dilutes the pooled rate when it has over {HEAVY} times the fleet's mean queries, or the others' \
          median, and a lower hit rate than the rest. Instances that only prefill often do: they see long, cold prompts."
     );
-    vec![drawn(cache), Block::Paragraph(rule), fold("Counts by instance", vec![numbers])]
+    vec![drawn(cache), Block::Paragraph(rule), numbers]
 }
 
 fn drawn(cache: &Cache) -> Block {

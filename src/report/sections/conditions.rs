@@ -1,17 +1,17 @@
 //! Conditions side by side, each over its own baseline.
 
-use super::shared::{condition_name, depth_mark, depths_cell, folded_if_long, gain_cell};
+use super::shared::{condition_name, depth_mark, depths_cell};
 use crate::dataset::words::{listed, quoted};
 use crate::model::ConfigResult;
 use crate::model::depth::Peak;
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series, Whiskers};
 use crate::report::document::{Block, Table};
-use crate::report::layout::{Page, SectionKind, axis, figure, line, table, whisker};
+use crate::report::layout::{Page, SectionKind, axis, figure, line, speedup_axis, table, whisker};
 use crate::report::numbers::Unit;
 
 /// More lines than this cannot be told apart.
-const MOST_LINES: usize = 8;
+const MOST_LINES: usize = 6;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("conditions", "Conditions", blocks);
 
@@ -27,7 +27,9 @@ fn blocks(page: &Page) -> Vec<Block> {
     if entries.iter().all(|it| it.condition == entries[0].condition) {
         return vec![];
     }
-    vec![plot(page, &entries), folded_if_long("Each condition in numbers", numbers(&entries))]
+    // The section on load draws a sweep's conditions already.
+    let figure = (!super::load::is_sweep(page)).then(|| plot(page, &entries));
+    figure.into_iter().chain([numbers(&entries).titled("Each condition in numbers")]).collect()
 }
 
 /// Each condition at its lowest load, since the section on load has the others.
@@ -58,8 +60,8 @@ fn numbers(entries: &[Entry]) -> Table {
             ("Best depth by workload", workloads.map_or(unknown(), text)),
             ("Best depth", count(peak.best_depth)),
             ("Tied with it", depths_cell(&peak.tied_depths)),
-            ("Speed", gain_cell(best.pace.speedup.as_ref())),
-            ("Throughput", gain_cell(best.pace.throughput_speedup.as_ref())),
+            ("Speed", Unit::Times.cell(best.pace.speedup.as_ref())),
+            ("Throughput", Unit::Times.cell(best.pace.throughput_speedup.as_ref())),
             ("Loses from depth", count(peak.loses_from_depth)),
         ]
     };
@@ -72,22 +74,25 @@ fn numbers(entries: &[Entry]) -> Table {
 
 fn plot(page: &Page, entries: &[Entry]) -> Block {
     let value = |it: &Entry| it.peak.gain.speedup.value;
-    let has_drafters = entries.iter().any(|it| it.peak.drafter != entries[0].peak.drafter);
+    let drafter = |it: &Entry| page.names.label(&it.peak.drafter);
+    let has_drafters = entries.iter().any(|it| drafter(it) != drafter(&entries[0]));
     let whose = |it: &Entry| match has_drafters {
-        true => format!("{}: {}", it.condition, it.peak.drafter),
-        false => it.condition.clone(),
+        true => format!("{}: {}", page.names.label(&it.condition), drafter(it)),
+        false => page.names.label(&it.condition),
     };
-    let mut shown = Vec::from_iter(entries);
+    // A figure without an interval must not head those that have one.
+    let has_interval = |it: &Entry| it.peak.gain.speedup.interval().is_some();
+    let has_intervals = entries.iter().filter(|it| has_interval(it)).count() > 1;
+    let mut shown = Vec::from_iter(entries.iter().filter(|it| has_interval(it) || !has_intervals));
     shown.sort_by(|a, b| value(b).total_cmp(&value(a)));
     let (most, least) = (shown[0], shown[shown.len() - 1]);
-    let [from, to] = [least, most]
-        .map(|it| format!("{} ({})", Unit::Times.value(&it.peak.gain.speedup), quoted(&whose(it))));
+    let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.speedup));
     // The best half and the worst half show the range.
     if shown.len() > MOST_LINES {
         shown.drain(MOST_LINES / 2..shown.len() - MOST_LINES / 2);
     }
     let series = Vec::from_iter(shown.iter().zip(0..).map(|(it, ink)| by_depth(page, it, &whose(it), ink)));
-    let speedups = axis("Speed-up over its own baseline", Scale::Linear, &[1.0]);
+    let speedups = speedup_axis();
     let chart = if series.iter().any(|it| it.marks.len() > 1) {
         let plot = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), speedups, series);
         Chart::Plot(Plot { rules: vec![(1.0, "no speculation".into())], ..plot })
@@ -106,7 +111,12 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
     if shown.len() < entries.len() {
         caption += " Only the highest and the lowest are drawn; the table has all.";
     }
-    figure("speedup-by-condition", format!("The best speed-up runs from {from} to {to}"), caption, chart)
+    figure(
+        "speedup-by-condition",
+        format!("The best speed-up runs from {from} to {to}, depending on the condition"),
+        caption,
+        chart,
+    )
 }
 
 fn by_depth(page: &Page, entry: &Entry, label: &str, ink: usize) -> Series {

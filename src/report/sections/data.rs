@@ -1,6 +1,5 @@
 //! Data: what looks suspect, what was left out, and what was read.
 
-use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{PassedOver, Skipped, Source};
 use crate::report::cell::{count, name, text};
@@ -9,9 +8,9 @@ use crate::report::layout::{Page, SectionKind, fold, table};
 use crate::report::numbers::{self, Unit};
 
 /// Further findings are folded away.
-const MOST_OPEN_FINDINGS: usize = 8;
+const MOST_OPEN_FINDINGS: usize = 3;
 
-pub(super) const SECTION: SectionKind = SectionKind::new("data", "Data", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("data", "Data", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let analysis = page.analysis;
@@ -26,7 +25,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
         blocks.extend(
             (!rest.is_empty())
-                .then(|| fold(format!("{} more", rest.len()), vec![Block::List(rest.to_vec())])),
+                .then(|| fold(counted(rest.len(), "more finding"), vec![Block::List(rest.to_vec())])),
         );
         blocks.extend(saturated(page));
     }
@@ -34,8 +33,10 @@ fn blocks(page: &Page) -> Vec<Block> {
         analysis.sources.iter().flat_map(|file| file.skipped.iter().map(|it| skipped_line(file, it)));
     let skipped = Vec::from_iter(skipped);
     if !skipped.is_empty() {
-        blocks.push(Block::Heading("Left out".into()));
-        blocks.push(folded_if_long(&counted(skipped.len(), "reason"), Block::List(skipped)));
+        blocks.push(fold(
+            format!("Rows left out: {}", counted(skipped.len(), "reason")),
+            vec![Block::List(skipped)],
+        ));
     }
     let row = |source: &Source| {
         let hash = name(source.sha256.get(..12));
@@ -46,9 +47,10 @@ fn blocks(page: &Page) -> Vec<Block> {
             ("Rows", count(Some(source.observations))),
         ]
     };
-    let sources = Block::Table(table(3, analysis.sources.iter().map(row)));
-    let files = analysis.sources.len();
-    blocks.extend([Block::Heading("Inputs".into()), folded_if_long(&counted(files, "file"), sources)]);
+    blocks.push(
+        table(3, analysis.sources.iter().map(row))
+            .detail(format!("Inputs: {}", counted(analysis.sources.len(), "file"))),
+    );
     if !analysis.passed_over.is_empty() {
         let summary = format!("{} passed over", counted(analysis.passed_over.len(), "file"));
         blocks.push(fold(summary, vec![Block::List(passed_over(&analysis.passed_over))]));
@@ -75,7 +77,7 @@ fn saturated(page: &Page) -> Option<Block> {
         ])
     });
     let table = table(2, rows);
-    (!table.rows.is_empty()).then(|| folded_if_long("With and without those requests", table))
+    (!table.rows.is_empty()).then(|| table.titled("With and without the requests that kept nearly all"))
 }
 
 /// ` (lines 3, 9 and 12)`, with an ellipsis where there are more. Empty where no line is known.

@@ -2,9 +2,9 @@
 
 use crate::dataset::words::thousands;
 use crate::report::document::Block;
-use crate::report::layout::{Page, SectionKind};
+use crate::report::layout::{Page, SectionKind, fold, group_flag};
 
-pub(super) const SECTION: SectionKind = SectionKind::new("method", "Method", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("method", "Method", blocks);
 
 /// Stands before the command, which gives an absolute path only by its last part.
 pub(in crate::report) const AGAIN: &str =
@@ -22,7 +22,8 @@ fn blocks(page: &Page) -> Vec<Block> {
         resampling.most_units
     );
     let definitions = [
-        "A round is one verification by the target model. Tokens per round is 1 + accepted / rounds, from totals and not as a mean of requests; vLLM calls it the mean acceptance length.",
+        "A drafter guesses some tokens ahead (the depth), and the model checks them in one step (a round). Tokens per round is 1 + accepted / rounds, from totals; vLLM calls it the mean acceptance length. A config is one way to run the server, a baseline is one without a drafter, and a group holds the configs that ran alike.",
+        "Where several configs or parts are compared at once, their intervals are widened so that all hold together.",
         &intervals,
         "α is the chance that a draft token is kept, given that those before it were. Its logit is fitted by least squares on log₂ prompt length, segment and depth, holding workload and config fixed, with a wild bootstrap over prompts. Fits describe a typical prompt, so they differ a little from pooled totals.",
         "The answers at the top share one risk of a false claim. One that its own interval shows, but that does not hold within its share of that risk, is a hint, and says “may”.",
@@ -34,5 +35,19 @@ fn blocks(page: &Page) -> Vec<Block> {
         thousands(resampling.resamples as u64),
         resampling.seed
     );
-    vec![Block::List(definitions.map(String::from).into()), Block::Paragraph(made), command]
+    let grouping = match &page.analysis.grouped_by[..] {
+        _ if !page.has_groups() => None,
+        [] => Some("Configs are compared only inside the group that the input gives them.".into()),
+        keys => Some(format!(
+            "Configs are compared only inside a group. These were split with {}; `--group none` pools them.",
+            group_flag(keys)
+        )),
+    };
+    let assumed = page.drafting().find(|it| it.drafter_assumed).map(|_| "Configs whose names differ only in their depth are taken to be one drafter. A `drafter` column overrides this.".into());
+    let [round, rest @ ..] = definitions.map(String::from);
+    let rest = fold(
+        "How the intervals and verdicts are made",
+        vec![Block::List(rest.into_iter().chain(grouping).chain(assumed).collect())],
+    );
+    vec![Block::Paragraph(round), Block::Paragraph(made), command, rest]
 }

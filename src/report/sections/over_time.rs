@@ -6,12 +6,11 @@ use crate::model::breakdowns::{By, Cause, Shift};
 use crate::model::{Estimate, NoInterval};
 use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
-use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, SectionKind, axis, figure, fold, table, whisker};
+use crate::report::document::{Answer, Block, Table, Tone};
+use crate::report::layout::{Page, SectionKind, axis, figure, table, whisker};
 use crate::report::numbers::{Unit, capital, short};
 
-/// A longer table of shifts is folded away.
-const OPEN_SHIFTS: usize = 6;
+const PARTS: &str = "Prompt mix is what came from running other prompts, or the same ones more or less often. Output length is what came from other budgets. Like for like is the change on the same prompts at the same budgets: only that part speaks of the drafter or the server.";
 /// One part "explains" a shift when it is at least this share of it.
 const EXPLAINS: f64 = 0.75;
 
@@ -31,28 +30,11 @@ fn blocks(page: &Page) -> Vec<Block> {
         if !along.is_empty() {
             blocks.extend(slices::figure(page, by, &breakdowns, Measure::TokensPerRound, title(by, &along)));
         }
-        blocks.push(fold(format!("Levels by {}", noun(by)), vec![levels]));
+        blocks.push(levels.detail(format!("Levels by {}", noun(by))));
     }
     if !shifts.is_empty() {
-        let mut parts = vec![Block::Paragraph(
-            "A change has three parts. Prompt mix is what came from running other prompts, or the same ones more \
-             or less often. Output length is what came from other budgets. Like for like is the change on the \
-             same prompts at the same budgets: only that part speaks of the drafter or the server."
-                .into(),
-        )];
-        parts.extend(headline(page).map(|shift| parts_figure(page, shift)));
-        let numbers = shifts_table(page, shifts);
-        parts.push(if shifts.len() <= OPEN_SHIFTS {
-            numbers
-        } else {
-            fold(format!("All {}", counted(shifts.len(), "shift")), vec![numbers])
-        });
-        if headline(page).is_some() {
-            blocks.push(Block::Heading("What moved".into()));
-            blocks.extend(parts);
-        } else {
-            blocks.push(fold("Each change and its parts", parts));
-        }
+        blocks.extend(headline(page).map(|shift| parts_figure(page, shift)));
+        blocks.push(shifts_table(page, shifts).detail("Each change and its parts"));
     }
     blocks
 }
@@ -117,12 +99,12 @@ fn sole_cause(shift: &Shift) -> Option<Cause> {
 fn claim(shift: &Shift) -> String {
     let (who, when) = (shift.subject.quoted(), between(shift));
     if let Some(part) = shift.like_for_like.filter(|_| !shift.moved) {
-        return format!("Like for like, tokens per round of {who} {} {when}", direction(shift, &part));
+        return format!("On the same prompts, tokens per round of {who} {} {when}", direction(shift, &part));
     }
     let why = match sole_cause(shift) {
         Some(Cause::PromptMix) => " because the prompts changed",
         Some(Cause::OutputLength) => " because the budgets changed",
-        Some(Cause::LikeForLike) => ", like for like",
+        Some(Cause::LikeForLike) => ", on the same prompts",
         None => "",
     };
     format!("Tokens per round of {who} {} {when}{why}", direction(shift, &shift.total))
@@ -186,17 +168,17 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
     rows.extend(shift.unsplit.map(|part| row("output length and like for like", ink, &part)));
     let estimates = Cause::ALL.into_iter().filter_map(|cause| shift.part(cause)).chain([&shift.total]);
     let caption = format!(
-        "The change in pooled tokens per round, and its parts. {} {} ran both times, {} of them at the same budget.",
+        "{PARTS} {} {} ran both times, {} of them at the same budget.",
         page.whiskers(estimates),
         counted(shift.shared_prompts, "prompt"),
         shift.matched_prompts
     );
     let chart =
         Whiskers { axis: axis("Change in tokens per round", Scale::Ratio, &[]), reference: Some(1.0), rows };
-    figure("shift", claim(shift), caption, Chart::Whiskers(chart))
+    figure("change-by-cause", claim(shift), caption, Chart::Whiskers(chart))
 }
 
-fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
+fn shifts_table(page: &Page, shifts: &[Shift]) -> Table {
     let row = |shift: &Shift| {
         let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to))).remark(
             shift
@@ -222,6 +204,7 @@ fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
         "Changes in tokens per round, each with its {}. The parts compound to the whole: −20% and +25% make 0%.",
         page.interval_name()
     ));
+    table.notes.push(PARTS.into());
     let mut note = |applies: fn(&Shift) -> bool, words: &str| {
         table.notes.extend(shifts.iter().any(applies).then(|| words.to_owned()));
     };
@@ -239,5 +222,5 @@ fn shifts_table(page: &Page, shifts: &[Shift]) -> Block {
         let (who, when) = (shift.subject.quoted(), between(shift));
         table.notes.push(format!("The depth of {who} went from {} to {} {when}.", short(from), short(to)));
     }
-    Block::Table(table)
+    table
 }

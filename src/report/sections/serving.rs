@@ -4,8 +4,8 @@ use super::shared::config_cell;
 use crate::model::ConfigResult;
 use crate::model::serving::Spread;
 use crate::report::cell::{count, name, text};
-use crate::report::document::Block;
-use crate::report::layout::{fold, table};
+use crate::report::document::{Block, Table};
+use crate::report::layout::table;
 use crate::report::numbers::Unit;
 
 /// Each quantity's title and unit, and whether it is a time.
@@ -24,8 +24,8 @@ fn described(quantity: &str) -> (&'static str, Unit, bool) {
 }
 
 pub(super) fn blocks(configs: &[ConfigResult]) -> Vec<Block> {
-    let times = spreads(configs, true).map(|it| fold("Latency over requests", vec![it]));
-    let counts = spreads(configs, false).map(|it| fold("Drafts over requests", vec![it]));
+    let times = spreads(configs, true).map(|it| it.detail("Latency over requests"));
+    let counts = spreads(configs, false).map(|it| it.detail("Drafts over requests"));
     [rates(configs), times, counts].into_iter().flatten().collect()
 }
 
@@ -41,10 +41,10 @@ fn rates(configs: &[ConfigResult]) -> Option<Block> {
     };
     let mut table = table(1, configs.iter().filter_map(row));
     table.notes.push("Server tokens/s adds up all users. At a fixed request rate it follows the load, so it can hide a large gain for each user.".into());
-    (!table.rows.is_empty()).then_some(Block::Table(table))
+    (!table.rows.is_empty()).then(|| table.titled("What the server delivered"))
 }
 
-fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
+fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Table> {
     let mut all: Vec<(&ConfigResult, &Spread)> =
         configs.iter().flat_map(|config| config.serving.spreads.iter().map(move |it| (config, it))).collect();
     all.retain(|(_, spread)| described(spread.quantity).2 == are_times);
@@ -54,7 +54,10 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
         let (title, unit, _) = described(it.quantity);
         let labels = [
             ("Quantity", text(title).remark(it.stated.then_some("as stated"))),
-            ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+            (
+                "Config",
+                name(Some(&*config.levels.name).filter(|_| configs.len() > 1 || config.group.is_some())),
+            ),
             ("Run", name(it.run.as_deref())),
             ("At batch", count(config.serving.batch)),
             ("Requests", count(it.requests)),
@@ -66,5 +69,5 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Block> {
     if all.iter().any(|it| !it.1.stated) {
         table.notes.push("A percentile q is the value at ⌊n·q⌋ of the sorted requests, as in TensorRT-LLM. These describe this sample, and have no intervals.".into());
     }
-    (!all.is_empty()).then_some(Block::Table(table))
+    (!all.is_empty()).then_some(table)
 }

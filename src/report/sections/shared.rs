@@ -3,25 +3,13 @@
 use crate::model::{ConfigResult, Estimate, GroupSetting, Term, Trend};
 use crate::report::cell::{Cell, name, text, unknown};
 use crate::report::chart::Mark;
-use crate::report::document::Block;
-use crate::report::layout::{Page, fold, mark};
+
+use crate::report::layout::{Page, mark};
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
-const MOST_OPEN_ROWS: usize = 12;
 /// A hash is known by its first characters.
 const HASH_DIGITS: usize = 12;
-
-/// A table with a warning under it stays open.
-pub(super) fn folded_if_long(summary: &str, block: impl Into<Block>) -> Block {
-    let block = block.into();
-    let rows = match &block {
-        Block::Table(table) if !table.has_warning => table.rows.len(),
-        Block::List(items) => items.len(),
-        _ => 0,
-    };
-    if rows > MOST_OPEN_ROWS { fold(summary, vec![block]) } else { block }
-}
 
 pub(super) fn prompt_cell(prompt: &str) -> Cell {
     let is_hash = prompt.len() >= 32 && prompt.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -64,11 +52,6 @@ pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
     }
 }
 
-/// A ratio over the baseline. Where a sweep has no intervals, no cell says that.
-pub(in crate::report) fn gain_cell(ratio: Option<&Estimate>) -> Cell {
-    Unit::Times.cell(ratio).remark(None)
-}
-
 pub(super) fn depths_cell(depths: &[usize]) -> Cell {
     if depths.is_empty() {
         unknown()
@@ -79,5 +62,5 @@ pub(super) fn depths_cell(depths: &[usize]) -> Cell {
 
 /// Some parts of a group's name, unless there are none.
 pub(super) fn condition_name(parts: &[GroupSetting]) -> Option<String> {
-    (!parts.is_empty()).then(|| Vec::from_iter(parts.iter().map(|part| part.shown.as_str())).join(" / "))
+    (!parts.is_empty()).then(|| crate::report::names::joined(parts))
 }

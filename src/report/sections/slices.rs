@@ -2,10 +2,10 @@
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
-use crate::model::breakdowns::{Breakdown, By, Slice};
+use crate::model::breakdowns::{Breakdown, By, Slice, Subject};
 use crate::report::cell::{Cell, count, name, text};
 use crate::report::chart::{Chart, Plot, Scale};
-use crate::report::document::Block;
+use crate::report::document::{Block, Table};
 use crate::report::layout::{self, Page, axis, line, mark, tokens_axis};
 use crate::report::numbers::{Unit, capital};
 
@@ -33,7 +33,7 @@ pub(super) fn rounded(value: Option<f64>) -> Cell {
     count(value.map(|value| value.round() as u64))
 }
 
-pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
+pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Table {
     let slices = || breakdowns.iter().flat_map(|it| &it.slices);
     let depth_varies = breakdowns.iter().any(|breakdown| {
         let depths = breakdown.slices.iter().filter_map(|slice| slice.depth.map(f64::round));
@@ -67,7 +67,7 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
     );
     if !capped.is_empty() {
         let kept = if by.is_time() { "the first and the latest" } else { "those with the most observations" };
-        table.notes.push(format!("Not shown: {capped}. The table keeps {kept}; `--where` picks others."));
+        table.notes.push(format!("Not shown: {capped}. The table keeps {kept}. `--where` picks others."));
     }
     match breakdowns.iter().map(|it| it.unlabelled as u64).sum() {
         0 => {}
@@ -78,7 +78,7 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Block {
             noun(by)
         )),
     }
-    Block::Table(table)
+    table
 }
 
 /// What is drawn against the key.
@@ -118,12 +118,15 @@ pub(super) fn figure(
             places.push(slice.name.clone());
         }
     }
+    let places = if by == By::Date { every_day(&places).unwrap_or(places) } else { places };
     let (unit, y) = match measure {
         Measure::TokensPerRound => (Unit::Tokens, tokens_axis()),
         Measure::Speed => (Unit::Amount, axis("Tokens per second of one request", Scale::Linear, &[0.0])),
     };
     let series = |breakdown: &&&Breakdown| {
-        let label = breakdown.subject.plain();
+        let Subject { config, setting } = &breakdown.subject;
+        let label = page.names.label(config)
+            + &setting.as_ref().map_or(String::new(), |it| format!(" ({})", page.names.label(it)));
         let marked = |slice: &Slice| {
             let x = places.iter().position(|name| *name == slice.name)? as f64;
             Some((x, mark(&format!("{label}, {}", slice.name), unit, measure.of(slice)?)))
@@ -136,7 +139,7 @@ pub(super) fn figure(
     let omitted = match drawn.iter().map(|it| it.omitted_slices).max().unwrap_or(0) {
         0 => String::new(),
         most => format!(
-            " Not drawn or tested: up to {} of a config; `--where` picks others.",
+            " Not drawn or tested: up to {} of a config. `--where` picks others.",
             counted(most, noun(by))
         ),
     };
@@ -146,5 +149,19 @@ pub(super) fn figure(
         page.whiskers(slices.iter().filter_map(|slice| measure.of(slice)))
     );
     let plot = Plot::new(axis(&capital(noun(by)), Scale::Categories(places), &[]), y, series);
-    Some(layout::figure(&format!("by-{}", noun(by)), title, caption, Chart::Plot(plot)))
+    Some(layout::figure(
+        &format!("{}-by-{}", if measure == Measure::Speed { "speed" } else { "tokens" }, noun(by)),
+        title,
+        caption,
+        Chart::Plot(plot),
+    ))
+}
+
+/// The days from the first to the last, so that each date stands at its true distance. `None` unless all are days.
+fn every_day(dates: &[String]) -> Option<Vec<String>> {
+    const MOST_DAYS: usize = 2000;
+    let first: jiff::civil::Date = dates.first()?.parse().ok()?;
+    let days = first.series(jiff::Span::new().days(1)).map(|day| day.to_string()).take(MOST_DAYS);
+    let days = Vec::from_iter(days.take_while(|day| Some(day) <= dates.last()));
+    dates.iter().all(|date| days.contains(date)).then_some(days)
 }

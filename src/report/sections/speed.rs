@@ -46,11 +46,12 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     };
     let mut table = table(1, timed.iter().map(row));
     table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
-        Some(baseline) => format!("Speed-ups are against {}, with intervals widened so that all hold at once.", quoted(baseline)),
+        Some(_) if configs[0].group.is_some() => "Speed-ups are against the baseline of each group.".into(),
+Some(baseline) => format!("Speed-ups are against {}.", quoted(baseline)),
         None if timed.iter().any(|config| config.pace.has_many_baselines) => {
             "There are several baselines, so no speed-up is claimed. Name one with `--base`.".into()
         }
-        None => "No baseline was timed at this load, so no speed-up is claimed. Run the same prompts with speculation off.".into(),
+        None => "Where no baseline was timed at the same load, no speed-up is claimed. Run the same prompts with speculation off.".into(),
     });
     if timed.iter().any(|it| {
         !it.baseline && it.pace.round_ms.is_some_and(|it| it.no_interval == Some(NoInterval::Stated))
@@ -60,5 +61,5 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     if skips_steps {
         table.notes.push("Some steps drafted nothing, so round time is per step, and tokens per step is what must beat break-even.".into());
     }
-    vec![Block::Table(table)]
+    vec![table.titled("Round time and break-even")]
 }

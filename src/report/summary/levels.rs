@@ -39,7 +39,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                 true => ("No two drafters ran alike, so none is ranked", ""),
                 false if !page.groups().all(|group| are_rivals(&Vec::from_iter(group))) => (
                     "No winner can be named",
-                    " They may have run under different conditions: part them with `--group`.",
+                    " They may have run under different conditions. Part them with `--group`.",
                 ),
                 false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
                     "No winner can be named",

@@ -8,27 +8,57 @@ pub(super) mod verdicts;
 pub(super) use cautions::doubts;
 pub(super) use overview::overview;
 
+use std::collections::BTreeSet;
+
 use super::document::{Answer, Tone};
-use super::layout::{Page, group_flag};
+use super::layout::Page;
+use super::names::model_name;
+use super::numbers::Unit;
 use super::sections::comparison::ranking;
 use super::sections::{cache, depth, length, load, over_time, segments};
 use super::terms;
-use crate::dataset::words::counted;
-use crate::model::compare::Ranking;
-use crate::model::{ConfigResult, Term, are_rivals};
+use crate::dataset::schema::settings;
+use crate::dataset::words::{counted, quoted};
+use crate::model::{ConfigResult, Metric, Term, are_rivals};
 
 const MOST_ANSWERS: usize = 6;
+
+/// With the model, where all configs that state one state the same.
+pub(super) fn title(page: &Page) -> String {
+    let stated = page.analysis.configs.iter().flat_map(|config| &config.setup.settings);
+    let models =
+        BTreeSet::from_iter(stated.filter(|it| settings::is(it.0, "model")).map(|it| model_name(it.1)));
+    let kind = if page.analysis.metric.is_some() { "comparison" } else { "report" };
+    match Vec::from_iter(models)[..] {
+        [model] => format!("Speculative decoding {kind}: {}", quoted(model)),
+        _ => format!("Speculative decoding {kind}"),
+    }
+}
+
+/// The figures that show the decision, by what the data varies.
+pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
+    let drafters = BTreeSet::from_iter(page.drafting().map(|config| &config.drafter));
+    let has_length_lead = !page.analysis.lengths.crossovers.is_empty() && !page.has_groups();
+    let figures = [
+        (page.analysis.metric.is_none() && load::is_sweep(page), "speedup-by-load"),
+        (
+            page.analysis.metric == Some(Metric::TokensPerRound)
+                && page.analysis.comparisons.iter().any(|it| it.comparable && !it.metric.is_timed()),
+            "token-ratios",
+        ),
+        (page.analysis.metric.is_none() && has_length_lead, "tokens-by-prompt-length"),
+        (page.analysis.metric.is_none() && drafters.len() == 1, "speedup-by-condition"),
+        (page.analysis.metric.is_none(), "speed-by-depth"),
+    ];
+    figures.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+}
 
 pub(super) fn subtitle(page: &Page) -> String {
     let analysis = page.analysis;
     let observations: usize = analysis.configs.iter().map(|config| config.levels.observations).sum();
-    let configs = match (page.groups().count(), &analysis.grouped_by[..]) {
-        (0 | 1, _) => counted(analysis.configs.len(), "config"),
-        (groups, []) => format!("{} in {groups} groups", counted(analysis.configs.len(), "config")),
-        (groups, keys) => {
-            let flag = group_flag(keys);
-            format!("{} in {groups} groups ({flag})", counted(analysis.configs.len(), "config"))
-        }
+    let configs = match page.groups().count() {
+        0 | 1 => counted(analysis.configs.len(), "config"),
+        groups => format!("{} in {groups} groups", counted(analysis.configs.len(), "config")),
     };
     let prompts = analysis.prompts.map(|prompts| counted(prompts, "prompt"));
     let rows =
@@ -49,7 +79,7 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     };
     let leading = lead.len();
     let terms =
-        [length::answer(page), segments::answer(page), advice, over_time::answer(page), cache::answer(page)];
+        [advice, length::answer(page), segments::answer(page), over_time::answer(page), cache::answer(page)];
     let rest = [cautions::queueing(page), cautions::saturation(page), doubts(page)]
         .into_iter()
         .chain(terms)
@@ -83,20 +113,25 @@ fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
 /// The ranking of the largest group that has two drafters to rank: by the figure that decides, where it can be.
 fn winner(page: &Page) -> Option<Answer> {
     let drafts = |group, name: &str| page.config(group, name).is_some_and(|config| !config.baseline);
-    let rankings = page
-        .analysis
-        .rankings
-        .iter()
+    let rankings = Vec::from_iter(page.groups().filter_map(|group| page.ranking(group)));
+    let contested = rankings
+        .into_iter()
         .filter(|it| it.places.iter().filter(|place| drafts(&it.group, &place.config)).count() > 1);
-    let is_fair = |it: &&Ranking| {
-        let decides = page.config(&it.group, &it.places[0].config).map(|config| config.pace.decided_by);
-        (!it.metric.is_timed() || Some(it.metric) == decides)
-            && page.are_rivals(&it.group, it.places.iter().map(|place| &place.config))
-    };
-    ranking::answer(
-        page,
-        rankings.filter(is_fair).rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?,
-    )
+    let ranking = contested.rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?;
+    let mut answer = ranking::answer(page, ranking)?;
+    let best = page.config(&ranking.group, &ranking.places[0].config)?;
+    if let Some(gain) = best
+        .pace
+        .gain()
+        .filter(|_| ranking.metric.is_timed() && drafts(&ranking.group, &ranking.places[1].config))
+    {
+        answer.detail += &format!(
+            " {} gives a speed-up of {}.",
+            quoted(&best.levels.name),
+            Unit::Times.full(&gain.speedup)
+        );
+    }
+    Some(answer)
 }
 
 fn gaps(page: &Page) -> Option<Answer> {

@@ -1,87 +1,175 @@
-//! The first screen's table.
+//! The first screen's table: what to run in each group, and what is tied with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dataset::words::quoted;
+use crate::dataset::words::{counted, quoted};
+use crate::model::compare::Ranking;
 use crate::model::{ConfigResult, Metric};
-use crate::report::cell::{count, name};
+use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
-use crate::report::layout::{Page, table};
+use crate::report::layout::{Page, spread, table};
 use crate::report::numbers::Unit;
+use crate::report::sections::comparison::tables::{assumption_note, standing};
 use crate::report::sections::load;
-use crate::report::sections::shared::{config_cell, depth_cell, gain_cell};
+use crate::report::sections::shared::{config_cell, depth_cell};
 
-/// With more configs than this in several groups, the table gives each group's fastest.
+/// With more configs than this, the table has one row for each group.
 const MOST_CONFIGS: usize = 16;
+const MOST_TIES: usize = 4;
+const MOST_GROUPS: usize = 24;
 
 pub(in crate::report) fn overview(page: &Page) -> Table {
-    if load::is_sweep(page) && page.analysis.metric.is_none() {
-        return load::overview(page);
+    let is_long = page.analysis.configs.len() > MOST_CONFIGS || load::is_sweep(page);
+    let mut table = if is_long && page.has_groups() { winners(page) } else { each_config(page) };
+    let gains = Vec::from_iter(page.analysis.configs.iter().filter_map(|it| Some(it.pace.gain()?.speedup)));
+    table.notes.extend(assumption_note(&gains));
+    Table { title: "What to run".into(), ..table }
+}
+
+fn each_config(page: &Page) -> Table {
+    let all = &page.analysis.configs;
+    let mut configs =
+        Vec::from_iter(page.groups().flat_map(|group| group.iter().map(|it| (it, page.ranking(group)))));
+    if configs.len() > MOST_CONFIGS {
+        let place = |config: &ConfigResult, ranking: &Ranking| {
+            ranking.places.iter().position(|it| it.config == config.levels.name)
+        };
+        configs
+            .sort_by_key(|(config, ranking)| ranking.and_then(|it| place(config, it)).unwrap_or(usize::MAX));
+        configs.truncate(MOST_CONFIGS);
     }
-    let configs = &page.analysis.configs;
-    let baselines = BTreeSet::from_iter(configs.iter().filter_map(baseline));
     let mixes_batches =
         page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
-    let row = |title, config: &ConfigResult, names_baseline: bool| {
+    let row = |&(config, ranking): &(&ConfigResult, Option<&Ranking>)| {
+        let rate = config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens);
         [
             ("Group", name(config.group.as_deref())),
-            (title, config_cell(config)),
+            ("Config", config_cell(config)),
+            ("Standing", ranking.map_or_else(unknown, |it| standing(it, &config.levels.name))),
             ("Tokens per round", Unit::Tokens.cell(config.levels.tokens_per_round.as_ref())),
-            (
-                "Acceptance rate",
-                Unit::Share.cell(config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens)),
-            ),
+            ("Acceptance rate", Unit::Share.cell(rate)),
             ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
             ("Speed-up", Unit::Times.cell(config.pace.speedup.as_ref())),
-            ("Throughput gain", gain_cell(config.pace.throughput_speedup.as_ref())),
-            ("Over", name(baseline(config).filter(|_| names_baseline))),
+            ("Throughput gain", Unit::Times.cell(config.pace.throughput_speedup.as_ref())),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),
             ("Prompts", count(config.levels.prompts)),
         ]
     };
-    let has_throughput = configs.iter().any(|it| it.pace.decided_by == Metric::Throughput);
-    let title = if has_throughput { "Best drafting" } else { "Fastest drafting" };
-    let fastest = |group: &[ConfigResult]| {
-        let ranking = page
-            .analysis
-            .rankings
-            .iter()
-            .find(|it| it.group == group[0].group && it.metric == group[0].pace.decided_by)?;
-        let best = ranking
-            .places
-            .iter()
-            .filter_map(|place| page.config(&ranking.group, &place.config))
-            .find(|it| !it.baseline)?;
-        Some(row(title, best, baselines.len() > 1))
-    };
-    let is_long = configs.len() > MOST_CONFIGS && page.groups().count() > 1;
-    let short = page.groups().map(fastest).collect::<Option<Vec<_>>>().filter(|_| is_long);
-    let lists_all = short.is_none();
-    let mut table = table(
-        2,
-        short.unwrap_or_else(|| configs.iter().map(|config| row("Config", config, false)).collect()),
-    );
-    match Vec::from_iter(&baselines)[..] {
-        [only] => table.notes.push(format!("Speed-ups are over {}.", quoted(only))),
-        [_, _, ..] if lists_all => table.notes.push("Speed-ups are over the baseline of each group.".into()),
-        _ => {}
-    }
+    let mut table = table(3, configs.iter().map(row));
+    table.notes.extend(baseline_note(all));
     let is_undivided = |config: &ConfigResult| {
         let [own, plain] = [config, page.baseline_of(config)?].map(|it| it.levels.decode_tokens_per_s);
         Some((own?.value / plain?.value / config.pace.speedup?.value - 1.0).abs() > 0.005)
     };
-    if configs.iter().any(|config| is_undivided(config) == Some(true)) {
+    if all.iter().any(|config| is_undivided(config) == Some(true)) {
         table.notes.push(
             "Some configs ran other prompts than their baseline. A speed-up is on those that both ran."
                 .into(),
         );
     }
+    if configs.len() < all.len() {
+        table.notes.push(format!(
+            "These are the first {} of {}.",
+            configs.len(),
+            counted(all.len(), "config")
+        ));
+    }
     table
 }
 
-/// The baseline behind a config's speed-ups, where it has any.
-fn baseline(config: &ConfigResult) -> Option<&str> {
-    config.pace.speedup.or(config.pace.throughput_speedup).and(config.pace.baseline_config.as_deref())
+fn baseline_note(configs: &[ConfigResult]) -> Option<String> {
+    let paced = configs.iter().filter(|it| it.pace.speedup.or(it.pace.throughput_speedup).is_some());
+    match Vec::from_iter(BTreeSet::from_iter(paced.filter_map(|it| it.pace.baseline_config.as_deref())))[..] {
+        [] => None,
+        [only] => Some(format!("Speed-ups are over {}.", quoted(only))),
+        _ => Some("Speed-ups are over the baseline of each group.".into()),
+    }
+}
+
+fn winners(page: &Page) -> Table {
+    let groups = Vec::from_iter(page.groups());
+    let is_sweep = load::is_sweep(page);
+    let has_throughput = page.analysis.configs.iter().any(|it| it.pace.decided_by == Metric::Throughput);
+    let row = |group: &[ConfigResult]| {
+        let ranking = page.ranking(group);
+        let places = ranking.into_iter().flat_map(|it| &it.places);
+        let ranked =
+            Vec::from_iter(places.filter_map(|it| Some((page.config(&group[0].group, &it.config)?, it))));
+        let best = ranked.first().map(|it| it.0).or(group.first().filter(|_| group.len() == 1));
+        let gain = |config: &ConfigResult| Unit::Times.cell(config.pace.gain().map(|it| it.speedup).as_ref());
+        let rival = ranked
+            .iter()
+            .map(|it| it.0)
+            .find(|it| !it.baseline && Some(&it.drafter) != best.map(|it| &it.drafter));
+        let has_rivals =
+            group.iter().filter(|it| !it.baseline).any(|it| it.drafter != group[group.len() - 1].drafter);
+        let rival = rival.filter(|_| has_rivals).map(|it| match it.pace.gain() {
+            Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.speedup)),
+            None => quoted(&it.levels.name),
+        });
+        let is_provisional = ranking.is_some_and(|it| it.provisional);
+        let tied = ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0);
+        let run = match best {
+            Some(best) if best.baseline => text("no speculation"),
+            Some(best) => name(Some(&best.levels.name)),
+            None => text("no winner"),
+        };
+        let drafting = best.filter(|it| !it.baseline);
+        [
+            ("Group", name(group[0].group.as_deref())),
+            ("Best", run.remark(is_provisional.then_some("provisional"))),
+            ("Speed-up", drafting.map_or_else(unknown, gain)),
+            (
+                "Tokens per round",
+                Unit::Tokens
+                    .cell(drafting.and_then(|it| it.levels.tokens_per_round.as_ref()).filter(|_| !is_sweep)),
+            ),
+            ("Next drafter", rival.map_or_else(unknown, text)),
+            ("Cannot be told from the best", ties(tied, has_rivals)),
+        ]
+    };
+    let mut table = table(2, spread(groups.clone(), MOST_GROUPS).into_iter().map(row));
+    for column in &mut table.columns {
+        column.numeric = ["Speed-up", "Tokens per round"].contains(&&*column.title);
+    }
+    let measure = if has_throughput {
+        " They are of the server's throughput where users queue, and of one user's speed elsewhere."
+    } else {
+        ""
+    };
+    table.notes.extend(baseline_note(&page.analysis.configs).map(|note| note + measure));
+    if groups.len() > MOST_GROUPS {
+        table.notes.push(format!("These are {MOST_GROUPS} of {}.", counted(groups.len(), "group")));
+    }
+    table
+}
+
+/// `depth 2–4, 6`, after each drafter's name where there are several.
+fn ties<'c>(tied: impl Iterator<Item = &'c ConfigResult>, has_rivals: bool) -> Cell {
+    let (mut words, mut depths) = (Vec::new(), BTreeMap::<&str, Vec<usize>>::new());
+    for config in tied {
+        match config.whole_depth().filter(|_| config.drafter != config.levels.name) {
+            _ if config.baseline => words.push("no speculation".into()),
+            Some(depth) => depths.entry(&config.drafter).or_default().push(depth),
+            None => words.push(quoted(&config.levels.name)),
+        }
+    }
+    let of_drafter = |(drafter, mut depths): (&str, Vec<usize>)| {
+        depths.sort();
+        let runs = depths.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, .., last] => format!("{first}–{last}"),
+            _ => run[0].to_string(),
+        });
+        let whose = if has_rivals { quoted(drafter) + " " } else { String::new() };
+        format!("{whose}depth {}", Vec::from_iter(runs).join(", "))
+    };
+    let mut all = Vec::from_iter(depths.into_iter().map(of_drafter).chain(words));
+    if all.len() > MOST_TIES {
+        let more = all.split_off(MOST_TIES).len();
+        all.push(format!("{more} more"));
+    }
+    let all = all.join("; ");
+    if all.is_empty() { unknown() } else { text(all) }
 }

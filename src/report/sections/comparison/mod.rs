@@ -8,17 +8,15 @@ pub(in crate::report) mod words;
 
 use words::metric_name;
 
-use super::shared::folded_if_long;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::Metric;
 use crate::model::compare::{Comparison, Verdict};
+use crate::report::cell::name;
 use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
-use crate::report::document::Block;
-use crate::report::layout::{Page, SectionKind, axis, figure, fold, whisker};
+use crate::report::document::{Block, Table};
+use crate::report::layout::{Page, SectionKind, axis, figure, whisker};
+use crate::report::merge::stacked;
 use crate::report::numbers::capital;
-
-/// With more candidates than this, their breakdowns are folded together.
-const OPEN_PAIRS: usize = 2;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("comparison", "Comparison", blocks);
 
@@ -37,49 +35,61 @@ fn blocks(page: &Page) -> Vec<Block> {
             {
                 continue;
             }
-            let numbers = folded_if_long("Each candidate in numbers", tables::candidates(page, &own, None));
-            blocks.extend([forest(page, &own), numbers]);
+            let name = metric_name(metric);
+            blocks.extend([
+                forest(page, &own),
+                tables::candidates(page, &own, None).titled(format!("Each candidate's {name}")),
+            ]);
             // The figure of a lone candidate shows its parts; the details below give those of one metric only.
             let mut leads = pairs.iter().filter_map(|pair| words::leading(page, pair));
             if let [only] = own[..]
                 && !leads.any(|lead| std::ptr::eq(lead, only))
             {
-                blocks.extend(
-                    tables::parts(only, None).map(|it| fold("Each part in numbers", vec![Block::Table(it)])),
-                );
+                blocks.extend(tables::parts(only, None).map(|it| it.detail(format!("Each part's {name}"))));
             }
             let mut rankings = page.analysis.rankings.iter();
             let ranking =
                 rankings.find(|it| &it.group == group && it.metric == metric && it.places.len() > 2);
-            blocks.extend(ranking.map(|it| {
-                fold(format!("Ranking by {}", metric_name(metric)), vec![Block::Table(tables::ranking(it))])
-            }));
+            blocks.extend(ranking.map(|it| tables::ranking(it).detail(format!("Ranking by {name}"))));
         }
-        let caveats = tables::caveats(pairs.iter().copied().flatten().copied());
-        if !caveats.is_empty() {
-            blocks.extend([Block::Heading("Caveats".into()), Block::List(caveats)]);
-        }
-        let details: Vec<_> = pairs.iter().filter_map(|pair| details(page, pair)).collect();
-        blocks.extend(if details.len() > OPEN_PAIRS {
-            vec![fold("Each candidate by workload, length and prompt", details)]
-        } else {
-            details
-        });
+        blocks.extend(
+            tables::caveats(pairs.iter().copied().flatten().copied()).into_iter().map(Block::Paragraph),
+        );
+        let leads = Vec::from_iter(pairs.iter().filter_map(|pair| words::leading(page, pair)));
+        let is_alone = all.len() == 1;
+        blocks.extend(
+            of_each(&leads, is_alone, |it| tables::parts(it, None))
+                .map(|it| it.detail("By workload, length and segment")),
+        );
+        blocks.extend(
+            of_each(&leads, is_alone, tables::movers).map(|it| it.detail("The prompts that moved most")),
+        );
         blocks
     })
 }
 
-fn details(page: &Page, pair: &[&Comparison]) -> Option<Block> {
-    let lead = words::leading(page, pair)?;
-    let tables = [tables::parts(lead, None), tables::movers(lead)];
-    let blocks: Vec<_> = tables.into_iter().flatten().map(Block::Table).collect();
-    let summary = format!(
-        "{} against {} in detail ({})",
-        quoted(&lead.candidate),
-        quoted(&lead.base),
-        metric_name(lead.metric)
-    );
-    (!blocks.is_empty()).then(|| fold(summary, blocks))
+/// One table for all comparisons. Unless the page has only one, its columns cannot be named for their configs.
+fn of_each(
+    leads: &[&Comparison],
+    is_alone: bool,
+    table_of: fn(&Comparison) -> Option<Table>,
+) -> Option<Table> {
+    let part = |lead: &&Comparison| {
+        let mut table = table_of(lead)?;
+        let metric = metric_name(lead.metric);
+        let titles = [
+            (quoted(&lead.base), format!("Base's {metric}")),
+            (quoted(&lead.candidate), format!("Candidate's {metric}")),
+            (capital(metric), "Part".into()),
+        ];
+        for column in table.columns.iter_mut().filter(|_| !is_alone) {
+            if let Some((_, title)) = titles.iter().find(|it| it.0 == column.title) {
+                column.title.clone_from(title);
+            }
+        }
+        Some((name(Some(&*lead.candidate).filter(|_| !is_alone)), table))
+    };
+    Some(stacked("Candidate", leads.iter().filter_map(part).collect())).filter(|it| !it.rows.is_empty())
 }
 
 /// One row for each candidate; a lone candidate gets a row for each part too.
@@ -92,11 +102,18 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
         ..whisker(label, page.ink(&comparison.candidate), unit, ratio)
     };
     let label = |it: &Comparison| {
-        if has_one_base { it.candidate.clone() } else { format!("{} over {}", it.candidate, it.base) }
+        if has_one_base {
+            it.candidate.clone()
+        } else {
+            format!("{} over {}", page.names.label(&it.candidate), page.names.label(&it.base))
+        }
     };
     let mut rows: Vec<_> = comparisons.iter().map(|it| row(it, None, &label(it), &it.ratio.ratio)).collect();
+    if page.has_groups() && has_one_base {
+        rows[0].heading = Some(format!("against {}", page.names.label(&first.base)));
+    }
     let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.ratio.ratio).collect();
-    if let [only] = comparisons {
+    if let ([only], false) = (comparisons, page.has_groups()) {
         for (kind, parts) in tables::kinds(only).into_iter().filter(|kind| kind.1.len() <= 12) {
             for (index, part) in parts.iter().enumerate() {
                 rows.push(row(only, (index == 0).then_some(kind), &part.name, &part.ratio.ratio));
@@ -110,14 +127,9 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
         all if all == comparisons.len() => "on the same prompts",
         _ => "on the same prompts where the two share any",
     };
-    let together = match rows.len() {
-        _ if estimates.iter().all(|it| it.interval().is_none()) => "",
-        1 => "",
-        _ if comparisons.len() == 1 => " Those under one heading are widened so that all hold at once.",
-        _ => " They are widened so that all hold at once.",
-    };
     let caption = format!(
-        "Markers compare with {base}, {paired}; the solid line is no change. {}{together}",
+        "Markers compare with {}, {paired}; the solid line is no change. {}",
+        if page.has_groups() && has_one_base { "the base of each group" } else { &base },
         page.whiskers(estimates)
     );
     let title = title(comparisons, if has_one_base { &base } else { "their bases" });

@@ -84,7 +84,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     let mut caveats = page.analysis.comparisons.iter().filter(is_of_leaders).flat_map(|it| &it.caveats);
     let differ = caveats.any(|caveat| ["setting", "batch", "budget"].contains(&caveat.code));
     let detail =
-        if differ { format!("{detail} The two were not run alike: see the caveats.") } else { detail };
+        if differ { format!("{detail} The two were not run alike: see the comparison.") } else { detail };
     let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);
     let detail = if others.is_empty() {
         detail

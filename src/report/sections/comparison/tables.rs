@@ -52,9 +52,8 @@ fn figures(
 
 fn noise_note(Comparison { ratio, .. }: &Comparison) -> Option<String> {
     let allowed = ratio.run_noise.filter(|&noise| noise > 0.0 && ratio.judged.is_some());
-    let allowance = allowed.map(|noise| {
-        format!("intervals of timings include {:.0}% for noise between runs (`--run-noise`)", 100.0 * noise)
-    });
+    let allowance = allowed
+        .map(|noise| format!("intervals of timings include {:.0}% for noise between runs", 100.0 * noise));
     Some(match ratio.run_order {
 None => format!("With under 3 runs of a config, {}.", allowance?),
 Some(RunOrder::Blocks) => format!("Each config's runs came in one block, so {}. Let the configs take turns to measure it.", allowance?),
@@ -64,7 +63,9 @@ Some(RunOrder::Unknown) => "The runs state no times of day, so each is taken to 
 })
 }
 
-fn assumption_note<'e>(ratios: impl IntoIterator<Item = &'e Estimate>) -> Option<String> {
+pub(in crate::report) fn assumption_note<'e>(
+    ratios: impl IntoIterator<Item = &'e Estimate>,
+) -> Option<String> {
     ratios.into_iter().any(|it| it.over == Over::AssumedSpread).then(|| {
         format!(
             "A total shows no spread, so its range is not measured: it assumes that requests differ by {:.0}%, which is more than most do.",
@@ -171,24 +172,30 @@ pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
     (!table.rows.is_empty()).then_some(table)
 }
 
+pub(in crate::report) fn standing(ranking: &Ranking, config: &str) -> Cell {
+    let Some(place) = ranking.places.iter().find(|it| it.config == config && !ranking.provisional) else {
+        return unknown();
+    };
+    text(match place.of_best {
+        None if ranking.is_firm => "★ best",
+        None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => "★ may be best",
+        None => "★ tied for best",
+        _ if place.tied_for_best => "☆ tied for best",
+        _ => "behind",
+    })
+}
+
 pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
     let rows = ranking.places.iter().map(|place| {
-        let standing = match place.of_best {
-            _ if ranking.provisional => unknown(),
-            None if ranking.is_firm => text("best"),
-            None if !ranking.places[1..].iter().any(|it| it.tied_for_best) => text("may be best"),
-            _ => text(if place.tied_for_best { "tied for best" } else { "behind" }),
-        };
         [
             ("Config", name(Some(&place.config))),
-            ("Standing", standing),
+            ("Standing", standing(ranking, &place.config)),
             ("Against the first", Unit::Change.cell(place.of_best.as_ref())),
         ]
     });
     let mut table = table(2, rows);
     table.notes.push(
-        "These intervals hold over all pairs of configs, since the leader was picked from the same data."
-            .into(),
+        "These intervals are wider than for one pair, since the leader was picked from the same data.".into(),
     );
     let shares = ranking.places.iter().filter_map(|it| Some(-it.of_best?.value));
     if !shares.is_sorted() {

@@ -183,7 +183,7 @@ pub(in crate::report) fn tally(page: &Page, leads: &[&Comparison]) -> Option<Ans
         (Verdict::Worse, true, "worse"),
         (Verdict::Worse, false, "may be worse"),
         (Verdict::Same, false, "the same"),
-        (Verdict::CannotTell, false, "not told apart"),
+        (Verdict::CannotTell, false, "not clearly different"),
     ];
     let counts =
         standings.map(|it| leads.iter().filter(|lead| (lead.verdict, lead.is_firm) == (it.0, it.1)).count());
@@ -216,12 +216,22 @@ pub(in crate::report) fn tally(page: &Page, leads: &[&Comparison]) -> Option<Ans
     let ratio = &named.ratio.ratio;
     Some(Answer {
         tone,
-        claim: format!(
-            "Of {} against {}, {}",
-            counted(leads.len(), noun),
-            quoted(&named.base),
-            listed(parts, 6)
-        ),
+        claim: match counts {
+            [0, 0, 0, 0, 0, _] => format!(
+                "None of the {} differs clearly from {}",
+                counted(leads.len(), noun),
+                quoted(&named.base)
+            ),
+            [0, 0, 0, 0, _, 0] => {
+                format!("All {} are within 2% of {}", counted(leads.len(), noun), quoted(&named.base))
+            }
+            _ => format!(
+                "Of {} against {}, {}",
+                counted(leads.len(), noun),
+                quoted(&named.base),
+                listed(parts, 6)
+            ),
+        },
         detail: format!(
             "the {end}, {}{}, yields {} the base ({}).",
             quoted(&named.candidate),

@@ -5,32 +5,23 @@ mod workloads;
 
 use self::whiskers::{extremes, whiskers_figure};
 use self::workloads::MOST_ROWS;
-use super::shared::{config_cell, depth_cell, folded_if_long};
-use crate::dataset::words::{counted, listed, quoted};
+use super::shared::{config_cell, depth_cell};
+use crate::dataset::words::{listed, quoted};
 use crate::model::{ConfigResult, Estimate};
-use crate::report::cell::{count, name};
+use crate::report::cell::{count, name, text, unknown};
 use crate::report::document::{Block, Table};
-use crate::report::layout::{Page, SectionKind, fold, group_flag, table, whisker};
+use crate::report::layout::{Page, SectionKind, table, whisker};
 use crate::report::numbers::Unit;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("configs", "Configurations", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
-    let grouping = match &page.analysis.grouped_by[..] {
-        _ if page.groups().count() < 2 => None,
-        [] => Some("Configs are compared only inside the group that the input gives them.".into()),
-        keys => Some(format!(
-            "Configs are compared only inside a group. These were split with {}; `--group none` pools them.",
-            group_flag(keys)
-        )),
-    };
-    let groups = page.by_group(|configs| {
-        let figure = levels_figure(page, configs);
-        let blocks =
-            figure.into_iter().chain([folded_if_long("Each config in numbers", levels_table(page, configs))]);
-        blocks.chain(counts(configs)).chain(workloads::blocks(page, configs)).chain(stated(configs)).collect()
-    });
-    grouping.map(Block::Paragraph).into_iter().chain(groups).collect()
+    page.by_group(|configs| {
+        let numbers = levels_table(page, configs).titled("Each config in numbers");
+        let figures = [workloads::figure(page, configs), levels_figure(page, configs)];
+        let details = [workloads::numbers(configs), counts(configs), stated(configs)];
+        figures.into_iter().chain([Some(numbers)]).chain(details).flatten().collect()
+    })
 }
 
 fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
@@ -38,7 +29,10 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     let [(bottom, least), (top, most)] = extremes(drafting().map(|config| &config.levels))?;
     let known: Vec<_> =
         configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
-    // A lone config is drawn with its workloads.
+    // A lone config is drawn with its workloads, and the depths of a drafter in their own section.
+    if drafting().any(|it| it.depth_curve.iter().filter(|point| point.measured).count() > 2) {
+        return None;
+    }
     if matches!(configs, [only] if only.by_workload.len() > 1 && only.by_workload.len() < MOST_ROWS) {
         return None;
     }
@@ -67,7 +61,7 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
         ""
     };
     let (rows, estimates) = (known.iter().map(row).collect(), known.iter().map(|it| it.1).collect());
-    Some(whiskers_figure(page, "configs", title, rows, estimates, remark))
+    Some(whiskers_figure(page, "config", title, rows, estimates, remark))
 }
 
 fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
@@ -75,6 +69,14 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
         let levels = &config.levels;
         [
             ("Config", config_cell(config)),
+            (
+                "Name in the files",
+                if page.names.label(&levels.name) == levels.name {
+                    unknown()
+                } else {
+                    text(levels.name.replace('`', "'"))
+                },
+            ),
             ("Depth", depth_cell(config)),
             ("Prompts", count(levels.prompts)),
             ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
@@ -86,7 +88,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
             ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
         ]
     };
-    let mut table = table(1, configs.iter().map(row));
+    let mut table = table(2, configs.iter().map(row));
     let any = |has: fn(&ConfigResult) -> bool| configs.iter().any(has);
     let rated: Vec<_> =
         configs.iter().filter(|it| it.levels.acceptance_rate.is_some()).map(|it| it.depth_setting).collect();
@@ -100,7 +102,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
         ),
         (
             rated.windows(2).any(|pair| pair[0] != pair[1]),
-            "The acceptance rate falls with depth by construction: do not compare it across depths.".into(),
+            "The acceptance rate always falls with depth, so do not compare it across depths.".into(),
         ),
         (
             any(|it| it.wall_time),
@@ -150,9 +152,8 @@ fn counts(configs: &[ConfigResult]) -> Option<Block> {
         let figures = config.levels.mean_of_requests.zip(config.levels.tokens_per_round);
         figures.is_some_and(|(mean, pooled)| (mean / pooled.value - 1.0).abs() > 0.2)
     };
-    let table = Block::Table(table);
-    (!counted.is_empty())
-        .then(|| if counted.iter().any(misleads) { table } else { fold("The counts", vec![table]) })
+    table.has_warning = counted.iter().any(misleads);
+    (!counted.is_empty()).then(|| table.detail("The counts"))
 }
 
 fn stated(configs: &[ConfigResult]) -> Option<Block> {
@@ -172,10 +173,8 @@ fn stated(configs: &[ConfigResult]) -> Option<Block> {
         })
     });
     let mut table = table(3, rows);
-    let names = listed(listing.iter().map(|config| quoted(&config.levels.name)), 3);
-    table.notes.push(format!(
-        "These figures of {names} came without counts to weight them by, so they are pooled with nothing."
-    ));
-    let summary = format!("{} as stated", counted(table.rows.len(), "row"));
-    (!table.rows.is_empty()).then(|| fold(summary, vec![Block::Table(table)]))
+    table
+        .notes
+        .push("These figures came without counts to weight them by, so they are pooled with nothing.".into());
+    (!table.rows.is_empty()).then(|| table.detail("The rows as stated"))
 }

@@ -1,13 +1,13 @@
 //! What the figures of configs and of workloads share.
 
 use crate::model::{Estimate, Levels};
-use crate::report::chart::{Chart, WhiskerRow, Whiskers};
+use crate::report::chart::{Axis, Chart, WhiskerRow, Whiskers};
 use crate::report::document::Block;
 use crate::report::layout::{Page, figure, tokens_axis};
 
 pub(super) fn whiskers_figure(
     page: &Page,
-    id: &str,
+    by: &str,
     title: String,
     rows: Vec<WhiskerRow>,
     estimates: Vec<&Estimate>,
@@ -17,7 +17,13 @@ pub(super) fn whiskers_figure(
         "Markers come from totals, so a long answer weighs more than a short one. {}{remark}",
         page.whiskers(estimates)
     );
-    figure(id, title, caption, Chart::Whiskers(Whiskers { axis: tokens_axis(), reference: None, rows }))
+    let axis = Axis { title: format!("Tokens per round by {by}"), ..tokens_axis() };
+    figure(
+        &format!("tokens-by-{by}"),
+        title,
+        caption,
+        Chart::Whiskers(Whiskers { axis, reference: None, rows }),
+    )
 }
 
 /// The least and the greatest by tokens per round.

@@ -1,15 +1,20 @@
 //! The best depth of each drafter, in words, as a figure and as a table.
 
+use std::collections::BTreeSet;
+
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::depth::{DepthAdvice, DepthPace};
 use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
-use crate::report::chart::{Chart, Ink, Plot, Scale};
+use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, dashed_line, figure, fold, in_group, table};
+use crate::report::layout::{Page, axis, figure, in_group, line, speedup_axis, table};
 use crate::report::numbers::{Unit, capital};
 use crate::report::sections::comparison::words::metric_name;
 use crate::report::sections::shared::depth_mark;
+
+/// With more sweeps than this, a table takes the place of their sentences.
+const MOST_SENTENCES: usize = 2;
 
 fn setting(depth: usize) -> Cell {
     if depth == 0 { text("off") } else { count(Some(depth)) }
@@ -51,6 +56,18 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
     (!all.is_empty()).then(|| format!("{all} {verb}"))
 }
 
+fn has_one_drafter(page: &Page) -> bool {
+    let all = &page.analysis.depth_advice;
+    all.iter().filter(|it| is_sweep(it)).all(|it| it.drafter == all[0].drafter)
+        && page.groups().all(|group| {
+            group.iter().filter(|it| !it.baseline).all(|it| it.drafter == group[group.len() - 1].drafter)
+        })
+}
+
+fn draft(depth: usize) -> String {
+    format!("Draft {}", counted(depth, "token"))
+}
+
 fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let (best, drafter) = (best_drafting(advice)?, quoted(&advice.drafter));
     let (level, ratio) = advice.figures(best);
@@ -75,6 +92,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
             (format!("Switch {drafter} off"), format!("its best depth, {}, gives {gain}", best.depth))
         }
         0 => (format!("Switch {drafter} off"), format!("at depth {} it gives {gain}", best.depth)),
+        depth if is_sweep && has_one_drafter(page) => (draft(depth), format!("that gives {gain}")),
         depth if is_sweep => (format!("Run {drafter} at depth {depth}"), format!("it gives {gain}")),
         _ if is_undecided(advice) => (
             format!("Cannot tell whether {drafter} pays"),
@@ -90,7 +108,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let turns = lengths.steps.iter().any(|it| is_own(&it.group, &it.config))
         || lengths.length_payoffs.iter().any(|it| is_own(&it.group, &it.config));
     let next = match advice.next_depth {
-        _ if turns => " That is an average over prompt lengths that fare very differently: ask of each range with `--where`.".into(),
+        _ if turns => " That is an average over prompt lengths that fare very differently. Ask of each range with `--where`.".into(),
         Some(_) if !is_sweep => " No other depth was timed.".into(),
         Some(depth) => format!(" Try depth {depth} next."),
         None => String::new(),
@@ -120,64 +138,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     let (claim, detail) = match &all[..] {
         [] => return None,
         [only] => sentence(page, only).map(|(claim, detail)| (claim + &in_group(&only.group), detail))?,
-        several => {
-            let mut depths: Vec<_> = several.iter().map(|advice| advice.best_depth).collect();
-            depths.sort();
-            depths.dedup();
-            let label = |advice: &DepthAdvice| match &advice.group {
-                Some(group) if several.iter().filter(|it| it.group == advice.group).count() == 1 => {
-                    quoted(group)
-                }
-                group => crate::model::quoted_in(&advice.drafter, group.as_deref()),
-            };
-            let each = depths.iter().map(|&depth| {
-                let those: Vec<_> =
-                    several.iter().filter(|advice| advice.best_depth == depth).map(|it| label(it)).collect();
-                let whom = if several.len() <= 4 || those.len() == 1 {
-                    listed(those, 4)
-                } else {
-                    counted(those.len(), "sweep")
-                };
-                match depth {
-                    0 => format!("no speculation for {whom}"),
-                    _ if is_sweep(several[0]) => format!("depth {depth} for {whom}"),
-                    _ => format!("drafting at depth {depth} for {whom}"),
-                }
-            });
-            // The config with the highest throughput need not be the fastest.
-            let has_throughput = several.iter().any(|it| it.metric == Metric::Throughput);
-            let best = if has_throughput { "best" } else { "fastest" };
-            let claim = match depths[..] {
-                [0] if has_throughput => "Switch speculation off".into(),
-                [0] => "No drafter was measured faster than its baseline".into(),
-                _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
-                [depth] => format!("Depth {depth} measured {best} in every sweep"),
-                _ => match shared_depth(several) {
-                    Some(0) => "Not drafting is best, or tied for best, in every sweep".into(),
-                    Some(depth) => format!("Depth {depth} is {best}, or tied for {best}, in every sweep"),
-                    None if several.iter().any(|it| it.is_firm) => {
-                        format!("The {best} depth differs between sweeps")
-                    }
-                    None => format!("The {best} depth may differ between sweeps"),
-                },
-            };
-            let provisional = if several.iter().any(|it| it.provisional) {
-                " (provisional, for lack of intervals)"
-            } else if several.iter().any(|it| !it.tied_depths.is_empty()) {
-                "; some other settings cannot be told from these"
-            } else {
-                ""
-            };
-            (
-                claim,
-                match depths[..] {
-                    [depth] if depth > 0 && is_sweep(several[0]) => {
-                        format!("that is, in {}{provisional}.", listed(several.iter().map(|it| label(it)), 4))
-                    }
-                    _ => format!("the {best} measured is {}{provisional}.", listed(each, 5)),
-                },
-            )
-        }
+        several => of_several(several)?,
     };
     let tone = match all[..] {
         _ if all.iter().any(|it| it.is_firm) => Tone::Difference,
@@ -185,6 +146,56 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         _ => Tone::Result,
     };
     Some(Answer { tone, claim, detail, section: "depth" })
+}
+
+/// The advice of several drafters or groups in one sentence, with the range of what it gains.
+fn of_several(several: &[&DepthAdvice]) -> Option<(String, String)> {
+    let depths = Vec::from_iter(BTreeSet::from_iter(several.iter().map(|advice| advice.best_depth)));
+    let has_groups = several.iter().any(|it| it.group != several[0].group);
+    let has_drafters = several.iter().any(|it| it.drafter != several[0].drafter);
+    let label = |advice: &DepthAdvice| match (has_drafters, has_groups) {
+        (true, true) => format!("for {}{}", quoted(&advice.drafter), in_group(&advice.group)),
+        (true, false) => format!("for {}", quoted(&advice.drafter)),
+        (false, _) => in_group(&advice.group).trim_start().into(),
+    };
+    let every = match (has_drafters, has_groups) {
+        (true, true) => "for every drafter in every group",
+        (true, false) => "for every drafter",
+        (false, _) => "in every group",
+    };
+    // The config with the highest throughput need not be the fastest.
+    let has_throughput = several.iter().any(|it| it.metric == Metric::Throughput);
+    let best = if has_throughput { "best" } else { "fastest" };
+    let claim = match (&depths[..], shared_depth(several)) {
+        ([0], _) if has_throughput => "Switch speculation off".into(),
+        ([0], _) => "No drafter was measured faster than its baseline".into(),
+        _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
+        (&[depth], _) => format!("{}, which measured {best} {every}", draft(depth)),
+        (_, Some(0)) => format!("Not drafting is best, or tied for best, {every}"),
+        (_, Some(depth)) => format!("{}, which is {best} or tied for {best} {every}", draft(depth)),
+        _ if several.iter().any(|it| it.is_firm) => format!("No one depth is {best} {every}"),
+        _ => format!("There may be no one depth that is {best} {every}"),
+    };
+    let gain = |advice: &DepthAdvice| advice.figures(best_drafting(advice)?).1;
+    let each = several.iter().filter_map(|advice| {
+        let gives = gain(advice).map_or(String::new(), |it| format!("{} at ", Unit::Times.value(&it)));
+        Some(format!("{gives}depth {} {}", best_drafting(advice)?.depth, label(advice)))
+    });
+    let mut gains = Vec::from_iter(several.iter().filter_map(|it| gain(it)));
+    gains.sort_by(|a, b| a.value.total_cmp(&b.value));
+    let range = match &gains[..] {
+        [least, _, _, .., most] => {
+            format!("the best speed-up runs from {} to {}", Unit::Times.value(least), Unit::Times.value(most))
+        }
+        _ => format!("the {best} measured is {}", listed(each, 3)),
+    };
+    let idle =
+        several.iter().filter(|it| depths != [0] && (it.best_depth == 0 || it.tied_depths.contains(&0)));
+    let idle = Some(listed(idle.map(|it| label(it)), 1)).filter(|it| !it.is_empty());
+    let idle = idle.map_or(String::new(), |places| format!(" Drafting brings no clear gain {places}."));
+    let provisional =
+        if several.iter().any(|it| it.provisional) { " (provisional, for lack of intervals)" } else { "" };
+    Some((claim, format!("{range}{provisional}.{idle}")))
 }
 
 /// One row for each sweep, where there are several.
@@ -210,7 +221,7 @@ pub(super) fn overview(page: &Page) -> Option<Block> {
         ]
     };
     let all = &page.analysis.depth_advice;
-    (all.len() > 1).then(|| Block::Table(table(3, all.iter().map(row))))
+    (all.len() > 1).then(|| table(3, all.iter().map(row)).titled("The best depth of each drafter"))
 }
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -218,38 +229,39 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         page.analysis.depth_advice.iter().filter(|it| it.group == configs[0].group).collect();
     let sentences = advice
         .iter()
+        .filter(|_| page.analysis.depth_advice.len() <= MOST_SENTENCES)
         .filter_map(|it| sentence(page, it))
         .map(|(claim, detail)| Block::Paragraph(format!("{claim}: {detail}")));
     let mut blocks: Vec<_> = sentences.collect();
-    let sweeps: Vec<_> = advice.into_iter().filter(|it| is_sweep(it)).collect();
+    let sweeps: Vec<_> = advice.iter().copied().filter(|it| is_sweep(it)).collect();
     if !sweeps.is_empty() {
-        blocks.extend([
-            plot(page, configs, &sweeps),
-            fold("Speed at each depth in numbers", vec![numbers(&sweeps)]),
-        ]);
+        blocks.extend([plot(page, &advice), numbers(&sweeps)]);
     }
     blocks
 }
 
-fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block {
-    let drafting =
-        |advice: &'_ DepthAdvice| advice.depths.iter().filter(|it| it.depth > 0).cloned().collect::<Vec<_>>();
+/// Measured depths only. A drafter with one depth is a point beside the others' lines.
+fn plot(page: &Page, sweeps: &[&DepthAdvice]) -> Block {
+    let drafting = |advice: &'_ DepthAdvice| {
+        advice.depths.iter().filter(|it| it.depth > 0 && it.measured).cloned().collect::<Vec<_>>()
+    };
     let is_relative = sweeps.iter().flat_map(|it| drafting(it)).all(|it| sweeps[0].figures(&it).1.is_some());
     let unit = if is_relative { Unit::Times } else { Unit::Amount };
     let shown = |it: &DepthPace| {
         let (level, ratio) = sweeps[0].figures(it);
         ratio.filter(|_| is_relative).unwrap_or(level)
     };
-    let measure = match sweeps[0].metric {
-        metric if is_relative => format!("{} over the baseline's", metric.word()),
-        metric => metric_name(metric).into(),
-    };
+    let metric = sweeps[0].metric;
     let series = |advice: &&DepthAdvice| {
-        let marked = |it: &DepthPace| depth_mark(&advice.drafter, it.depth, it.measured, unit, &shown(it));
-        let ink = if sweeps.len() > 1 { page.drafter_ink(configs, &advice.drafter) } else { Ink::Neutral };
-        dashed_line(&advice.drafter, ink, drafting(advice).iter().map(marked).collect())
+        let label = page.names.label(&advice.drafter);
+        let marked = |it: &DepthPace| depth_mark(&label, it.depth, true, unit, &shown(it));
+        line(
+            &advice.drafter,
+            page.drafter_ink(&advice.drafter),
+            drafting(advice).iter().map(marked).collect(),
+        )
     };
-    let peaks = sweeps.iter().map(|advice| match advice.best_depth {
+    let peaks = sweeps.iter().filter(|it| is_sweep(it)).map(|advice| match advice.best_depth {
         0 if advice.metric == Metric::Throughput => format!("{} adds no throughput", quoted(&advice.drafter)),
         0 => format!("{} is no faster than not drafting", quoted(&advice.drafter)),
         depth if advice.metric == Metric::Throughput => {
@@ -257,16 +269,17 @@ fn plot(page: &Page, configs: &[ConfigResult], sweeps: &[&DepthAdvice]) -> Block
         }
         depth => format!("{} is fastest at depth {depth}", quoted(&advice.drafter)),
     });
-    let measured: Vec<_> =
-        sweeps.iter().flat_map(|it| drafting(it)).filter(|it| it.measured).map(|it| shown(&it)).collect();
-    let mut caption = format!("Filled markers are measured. {}", page.whiskers(&measured));
-    if sweeps.iter().flat_map(|it| &it.depths).any(|it| !it.measured) {
-        caption += " Hollow markers are projected, with round time interpolated; real round times jump where a kernel changes.";
-    }
-    caption += " This holds for this hardware and load only.";
+    let measured = Vec::from_iter(sweeps.iter().flat_map(|it| drafting(it)).map(|it| shown(&it)));
+    let queueing = if metric == Metric::Throughput {
+        " Where users queue, the figure is the server's throughput."
+    } else {
+        ""
+    };
+    let caption =
+        format!("{}{queueing} This holds for this hardware and load only.", page.whiskers(&measured));
     let chart = Plot {
         x: axis("Draft depth (tokens)", Scale::Whole, &[]),
-        y: axis(&capital(&measure), Scale::Linear, &[]),
+        y: if is_relative { speedup_axis() } else { axis(&capital(metric_name(metric)), Scale::Linear, &[]) },
         series: sweeps.iter().map(series).collect(),
         rules: Vec::from_iter(is_relative.then(|| (1.0, "no speculation".into()))),
         ..Plot::default()
@@ -283,7 +296,7 @@ fn numbers(sweeps: &[&DepthAdvice]) -> Block {
     let rows = sweeps.iter().flat_map(|advice| {
         advice.depths.iter().map(|it| {
             [
-                ("Drafter", name(Some(&*advice.drafter).filter(|_| sweeps.len() > 1))),
+                ("Drafter", name(Some(&advice.drafter))),
                 ("Depth", setting(it.depth).remark((!it.measured).then_some("projected"))),
                 ("Round time (ms)", Unit::Amount.plain_cell(it.round_ms)),
                 ("Break-even", Unit::Tokens.plain_cell(it.break_even)),
@@ -296,5 +309,9 @@ fn numbers(sweeps: &[&DepthAdvice]) -> Block {
     let mut table = table(1, rows);
     let baseline = sweeps.iter().find_map(|advice| at(advice, 0)?.config.as_deref());
     table.notes.extend(baseline.map(|name| format!("Speed-ups are against {}.", quoted(name))));
-    Block::Table(table)
+    table.notes.extend(sweeps.iter().flat_map(|it| &it.depths).any(|it| !it.measured).then(|| {
+        "A projected depth has its round time interpolated; real round times jump where a kernel changes."
+            .into()
+    }));
+    table.detail("Speed at each depth in numbers")
 }

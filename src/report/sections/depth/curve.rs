@@ -4,9 +4,9 @@ use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
 use crate::model::depth::{Bound, DecaySource, DepthPoint};
 use crate::report::cell::{count, name, text};
-use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
+use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, dashed_line, figure, fold, table, tokens_axis};
+use crate::report::layout::{Page, axis, figure, line, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::sections::shared::depth_mark;
 
@@ -65,54 +65,11 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let sweeps = sweeps(configs);
-    let most = |config: &ConfigResult| {
-        let measured = config.depth_curve.iter().filter(|point| point.measured);
-        measured.map(|point| point.tokens_per_round.value).fold(0.0, f64::max)
-    };
-    let Some(lead) = sweeps.iter().max_by(|a, b| most(a).total_cmp(&most(b))) else { return vec![] };
-    let series = |config: &&ConfigResult| {
-        let curve = &config.depth_curve;
-        let marked = |it: &DepthPoint| {
-            depth_mark(&config.drafter, it.depth, it.measured, Unit::Tokens, &it.tokens_per_round)
-        };
-        let band = |point: &DepthPoint| {
-            point.tokens_per_round.interval().map(|(low, high)| (point.depth as f64, low, high))
-        };
-        let is_alone = sweeps.len() == 1 && config.drafter != config.levels.name;
-        let ink = if is_alone { Ink::Neutral } else { page.drafter_ink(configs, &config.drafter) };
-        let has_band = config.decay.is_some() && sweeps.len() <= 3;
-        let band = curve.iter().filter(|_| has_band).filter_map(band).collect();
-        Series { band, ..dashed_line(&config.drafter, ink, curve.iter().map(marked).collect()) }
-    };
-    let (deepest, last) = (
-        lead.depth_curve.iter().rfind(|point| point.measured),
-        &lead.depth_curve[lead.depth_curve.len() - 1],
-    );
-    let at = |point: &DepthPoint| format!("at depth {}", point.depth);
-    let from = deepest.filter(|_| !last.measured);
-    let first = from.unwrap_or(last);
-    let mut title =
-        format!("{} yields {} tokens per round {}", quoted(&lead.drafter), bounded(first), at(first));
-    if from.is_some() {
-        title += &format!(", and would yield {} {}", bounded(last), at(last));
-    }
-    let measured = sweeps.iter().flat_map(|config| &config.depth_curve).filter(|point| point.measured);
-    let mut caption = format!(
-        "Filled markers are measured. {}",
-        page.whiskers(measured.map(|point| &point.tokens_per_round))
-    );
-    let series: Vec<_> = sweeps.iter().map(series).collect();
-    let has = |source| sweeps.iter().any(|config| config.decay.is_some_and(|decay| decay.from == source));
-    if sweeps.iter().any(|config| config.decay.is_some()) {
-        caption += " Hollow markers are projected. Their intervals leave out the error of the projection's model, so prefer a measured depth.";
-    }
-    if series.iter().any(|it| !it.band.is_empty()) {
-        caption += " Shading joins the intervals at each depth.";
-    }
-    if has(DecaySource::Assumed) {
-        caption += " Totals at one depth cannot show acceptance fading along the draft, so deeper values are upper limits and shallower ones lower limits.";
-    }
-    let chart = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), tokens_axis(), series);
+    let most = |config| measured(config).map(|point| point.tokens_per_round.value).fold(0.0, f64::max);
+    let drawn = Vec::from_iter(sweeps.iter().copied().filter(|it| measured(it).next().is_some()));
+    // With one measured depth, all the rest of a figure would be projection.
+    let lead = drawn.iter().filter(|it| measured(it).count() > 1).max_by(|a, b| most(a).total_cmp(&most(b)));
+    let figure = lead.and_then(|lead| plot(page, &drawn, lead));
     let rows = sweeps.iter().flat_map(|config| {
         config.depth_curve.iter().map(|point| {
             let source =
@@ -127,9 +84,60 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             ]
         })
     });
-    let numbers = Block::Table(table(2, rows));
-    vec![
-        figure("tokens-by-depth", title, caption, Chart::Plot(chart)),
-        fold("Tokens per round at each depth in numbers", vec![numbers]),
-    ]
+    let mut numbers = table(2, rows);
+    let has = |source| sweeps.iter().any(|config| config.decay.is_some_and(|decay| decay.from == source));
+    if sweeps.iter().any(|config| config.decay.is_some()) {
+        numbers.notes.push(
+            "A projection's interval leaves out the error of its model, so prefer a measured depth.".into(),
+        );
+    }
+    if has(DecaySource::Assumed) {
+        numbers.notes.push("Totals at one depth cannot show acceptance fading along the draft, so deeper values are upper limits and shallower ones lower limits.".into());
+    }
+    figure
+        .into_iter()
+        .chain(
+            (!sweeps.is_empty())
+                .then(|| numbers.detail("Tokens per round at each depth, measured and projected")),
+        )
+        .collect()
+}
+
+fn measured(config: &ConfigResult) -> impl DoubleEndedIterator<Item = &DepthPoint> {
+    config.depth_curve.iter().filter(|point| point.measured)
+}
+
+/// The measured depths, and a projection up to a quarter of their span beyond the deepest.
+fn plot(page: &Page, sweeps: &[&ConfigResult], lead: &ConfigResult) -> Option<Block> {
+    let series = |config: &&ConfigResult| {
+        let label = page.names.label(&config.drafter);
+        let marked =
+            |it: &DepthPoint| depth_mark(&label, it.depth, it.measured, Unit::Tokens, &it.tokens_per_round);
+        let mut series =
+            line(&config.drafter, page.drafter_ink(&config.drafter), measured(config).map(marked).collect());
+        let (first, last) = (measured(config).next()?.depth, measured(config).next_back()?.depth);
+        let beyond =
+            config.depth_curve.iter().filter(|it| (last..=last + (last - first) / 4).contains(&it.depth));
+        let beyond = Vec::from_iter(beyond.map(marked));
+        series.dashed_line = beyond.iter().map(|it| (it.0, it.1.value)).collect();
+        series.marks.extend(beyond.into_iter().skip(1).next_back());
+        Some(series)
+    };
+    let series = Vec::from_iter(sweeps.iter().filter_map(series));
+    let (first, last) = (measured(lead).next()?, measured(lead).next_back()?);
+    let title = format!(
+        "Tokens per round of {} goes from {} at depth {} to {} at depth {}",
+        quoted(&lead.drafter),
+        bounded(first),
+        first.depth,
+        bounded(last),
+        last.depth
+    );
+    let mut caption =
+        page.whiskers(sweeps.iter().flat_map(|it| measured(it)).map(|point| &point.tokens_per_round));
+    if series.iter().any(|it| it.dashed_line.len() > 1) {
+        caption += " Hollow markers are projected.";
+    }
+    let chart = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), tokens_axis(), series);
+    Some(figure("tokens-by-depth", title, caption, Chart::Plot(chart)))
 }

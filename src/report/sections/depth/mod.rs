@@ -4,7 +4,6 @@ mod advice;
 mod curve;
 mod positions;
 
-use crate::dataset::words::{listed, quoted};
 use crate::model::Term;
 use crate::report::document::{Answer, Block};
 use crate::report::layout::{Page, SectionKind};
@@ -22,9 +21,8 @@ pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
-    let detail = format!(
-        "in a fit over all configs, the chance of keeping a token, given the one before, goes from {from} to {to}."
-    );
+    let detail =
+        format!("once the tokens before it are kept, a draft token's chance goes from {from} to {to}.");
     // Without advice or a curve, `answer` gives this term already.
     advice::answer(page).or_else(|| curve::answer(page))?;
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
@@ -34,20 +32,9 @@ pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", block
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);
-    let assumed = page.drafting().filter(|it| it.drafter_assumed);
-    let assumed = std::collections::BTreeSet::from_iter(assumed.map(|it| quoted(&it.drafter)));
-    let assumption = (!assumed.is_empty()).then(|| {
-        Block::Paragraph(format!(
-            "Configs whose names differ only in their depth are taken to be one drafter: {}. A `drafter` column overrides this.",
-            listed(assumed, 4)
-        ))
-    });
     let groups = page.by_group(|configs| {
         [advice::blocks(page, configs), curve::blocks(page, configs), positions::blocks(page, configs)]
             .concat()
     });
-    let heading = (!verdict.is_empty() && !groups.is_empty())
-        .then(|| Block::Heading("Each draft token's chances".into()));
-    let opening = advice::overview(page).into_iter().chain(assumption);
-    opening.chain(groups).chain(heading).chain(verdict).chain(fits).collect()
+    [groups, Vec::from_iter(advice::overview(page)), verdict, Vec::from_iter(fits.map(Block::Table))].concat()
 }

@@ -5,13 +5,18 @@ use crate::model::{ConfigResult, Position};
 use crate::report::cell::{count, name};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, line, mark, table};
+use crate::report::layout::{Page, axis, figure, line, mark, table};
 use crate::report::numbers::Unit;
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let shown: Vec<_> = configs.iter().filter(|config| !config.positions.is_empty()).collect();
+    // A deep draft's first positions fare much as a shallow one's, so the figure has each drafter's deepest.
+    let is_deepest = |own: &&ConfigResult| {
+        shown.iter().all(|it| it.drafter != own.drafter || it.positions.len() <= own.positions.len())
+    };
+    let drawn = Vec::from_iter(shown.iter().copied().filter(is_deepest));
     let yielded = |config: &ConfigResult| config.positions.iter().map(|it| it.share.value).sum::<f64>();
-    let Some(lead) = shown.iter().max_by(|a, b| yielded(a).total_cmp(&yielded(b))) else { return vec![] };
+    let Some(lead) = drawn.iter().max_by(|a, b| yielded(a).total_cmp(&yielded(b))) else { return vec![] };
     let series = |config: &&ConfigResult| {
         let label = |position| format!("{}, position {position}", config.levels.name);
         let marked = |it: &Position| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share));
@@ -45,12 +50,12 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
     }
     let conditional = |position: Option<&Position>| Some(position?.conditional?.value);
-    let is_chain = !lead.tree && !lead.varying_depth;
+    let is_chain = !page.has_groups() && !lead.tree && !lead.varying_depth;
     if let Some((first, last)) =
         conditional(Some(first)).zip(conditional(later)).filter(|(a, b)| is_chain && (a - b).abs() >= 0.05)
     {
         caption += &format!(
-            " For {}, a token's chance of being kept, given the one before, goes from {:.0}% to {:.0}% along the draft, so one α for all positions is only an approximation.",
+            " For {}, a token's chance of being kept, given the one before, goes from {:.0}% to {:.0}% along the draft, so one chance for all positions is only an approximation.",
             quoted(&lead.levels.name),
             100.0 * first,
             100.0 * last
@@ -59,7 +64,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let chart = Plot::new(
         axis("Position in the draft (tokens)", Scale::Whole, &[]),
         axis("Rounds kept this far", Scale::Percent, &[0.0, 1.0]),
-        shown.iter().map(series).collect(),
+        drawn.iter().map(series).collect(),
     );
     let rows = shown.iter().flat_map(|config| {
         config.positions.iter().map(|it| {
@@ -73,7 +78,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     });
     let numbers = table(1, rows);
     vec![
-        figure("positions", title, caption, Chart::Plot(chart)),
-        fold("Each position in numbers", vec![Block::Table(numbers)]),
+        figure("acceptance-by-position", title, caption, Chart::Plot(chart)),
+        numbers.detail("Each position in numbers"),
     ]
 }

@@ -7,7 +7,7 @@ use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, Term, Trend};
 use crate::report::cell::{count, name};
 use crate::report::chart::{Axis, Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, fold, line, mark, table, tokens_axis};
+use crate::report::layout::{Page, axis, figure, line, mark, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::sections::shared::commonest_claim;
 use crate::report::terms;
@@ -53,17 +53,16 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
                 .filter(|_| is_detailed)
                 .map(|it| (it.prompt_tokens, it.low, it.high))
                 .collect(),
-            line: curve.iter().map(|it| (it.prompt_tokens, it.value)).collect(),
-            dashed_line: config
-                .by_length
-                .joined
-                .iter()
-                .map(|it| (it.prompt_tokens, it.tokens_per_round))
-                .collect(),
+            line: match &curve[..] {
+                [] => {
+                    config.by_length.joined.iter().map(|it| (it.prompt_tokens, it.tokens_per_round)).collect()
+                }
+                _ => curve.iter().map(|it| (it.prompt_tokens, it.value)).collect(),
+            },
             ..Series::default()
         }
     };
-    let prompts = configs.iter().filter_map(|config| config.levels.prompts).max().unwrap_or(0);
+    let prompts = page.drafting().filter_map(|config| config.levels.prompts).max().unwrap_or(0);
     let points = match configs.iter().any(|config| config.by_length.binned) {
         _ if has_curves && !is_detailed => {
             format!("Each config rests on up to {}.", counted(prompts, "prompt"))
@@ -91,7 +90,7 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         (false, _) if has_joins => "No curve is fitted.".into(),
         (false, _) => "No curve is drawn, since the data cannot support one.".into(),
     };
-    let joins = if has_joins { " Dashed lines only join the values at each length." } else { "" };
+    let joins = if has_joins { " Lines without a band only join the values at each length." } else { "" };
     let chart = Plot {
         x: length_axis(),
         spans: spans(page, &configs[0].group),
@@ -99,7 +98,12 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         series: by_workload(configs).unwrap_or_else(|| configs.iter().map(series).collect()),
         ..Plot::default()
     };
-    figure("prompt-length", title(page, configs), format!("{points} {lines}{joins}"), Chart::Plot(chart))
+    figure(
+        "tokens-by-prompt-length",
+        title(page, configs),
+        format!("{points} {lines}{joins}"),
+        Chart::Plot(chart),
+    )
 }
 
 /// A lone config without a curve is drawn by workload, which is the usual reason that it has none.
@@ -125,7 +129,7 @@ fn full_mark(config: &ConfigResult, point: &LengthPoint) -> (f64, Mark) {
     let tooltip = tooltip(config, point);
     (
         point.prompt_tokens,
-        Mark { value: point.tokens_per_round, interval: None, tentative: point.stated, tooltip },
+        Mark { value: point.tokens_per_round, tentative: point.stated, tooltip, ..Mark::default() },
     )
 }
 
@@ -138,17 +142,20 @@ fn curve_ends(config: &ConfigResult) -> impl Iterator<Item = (f64, Mark)> {
         let tooltip = format!("{}, fitted: {value} ({low} to {high}) at {tokens} tokens", config.levels.name);
         (
             end.prompt_tokens,
-            Mark { value: end.value, interval: Some((end.low, end.high)), tentative: false, tooltip },
+            Mark { value: end.value, interval: Some((end.low, end.high)), tooltip, ..Mark::default() },
         )
     })
 }
 
 /// The points themselves, where they are few enough to read.
-pub(super) fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
+pub(super) fn numbers(page: &Page, configs: &[&ConfigResult]) -> Option<Block> {
     let rows = configs.iter().flat_map(|config| {
         config.by_length.points.iter().map(|point| {
             [
-                ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+                (
+                    "Config",
+                    name(Some(&*config.levels.name).filter(|_| configs.len() > 1 || page.has_groups())),
+                ),
                 ("Workload", name(point.workload.as_deref())),
                 ("Prompt tokens", count(Some(point.prompt_tokens as u64))),
                 ("Tokens per round", Unit::Tokens.plain_cell(Some(point.tokens_per_round))),
@@ -156,7 +163,7 @@ pub(super) fn numbers(configs: &[&ConfigResult]) -> Option<Block> {
         })
     });
     let points = table(2, rows);
-    (points.rows.len() <= 4 * FEW_POINTS).then(|| fold("The points in numbers", vec![Block::Table(points)]))
+    (points.rows.len() <= 4 * FEW_POINTS).then(|| points.detail("The points in numbers"))
 }
 
 fn length_axis() -> Axis {
@@ -229,6 +236,15 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
         "Points are pooled tokens per round in each range of lengths. A dashed line is the break-even of the config in its colour: speculation pays where the points lie above it. {}",
         page.whiskers(timed.iter().map(|it| &it.1))
     );
-    let chart = Plot::new(length_axis(), tokens_axis(), series.collect());
-    Some(figure("length-break-even", sentences::payoff_title(&payoffs, ranges), caption, Chart::Plot(chart)))
+    let chart = Plot::new(
+        length_axis(),
+        axis("Tokens per round and break-even", Scale::Linear, &[1.0]),
+        series.collect(),
+    );
+    Some(figure(
+        "break-even-by-prompt-length",
+        sentences::payoff_title(&payoffs, ranges),
+        caption,
+        Chart::Plot(chart),
+    ))
 }

@@ -3,13 +3,12 @@
 mod figure;
 mod sentences;
 
-use super::shared::folded_if_long;
 use crate::dataset::words::{listed, quoted, thousands};
 use crate::model::length::{LengthRange, Pace};
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, SectionKind, fold, table};
+use crate::report::layout::{Page, SectionKind, table};
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
@@ -44,11 +43,11 @@ fn blocks(page: &Page) -> Vec<Block> {
     }
     let is_curved = |config: &ConfigResult| config.by_length.bend.is_some();
     if page.drafting().any(is_curved) || !page.analysis.lengths.steps.is_empty() {
-        let caveat = "These slopes describe a straight line, which misses the bend or cliff drawn above.";
-        fits = vec![fold("The straight-line fit", [vec![Block::Paragraph(caveat.into())], fits].concat())];
+        let caveat = "These slopes describe a straight line, which misses the bend or cliff in the figure.";
+        fits.iter_mut().for_each(|table| table.notes.push(caveat.into()));
     }
     let groups = page.by_group(|configs| group(page, configs));
-    [opening, groups, fits].concat()
+    [opening, groups, Vec::from_iter(fits.map(Block::Table))].concat()
 }
 
 fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -76,14 +75,14 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     blocks.extend(by_range(page, &ranges));
     // With one point in each range, a table of the points would repeat the table of ranges.
     if shown.iter().map(|config| config.by_length.points.len()).sum::<usize>() > ranges.len() {
-        blocks.extend(figure::numbers(&shown));
+        blocks.extend(figure::numbers(page, &shown));
     }
     blocks
 }
 
 fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
     let first = ranges.first()?;
-    let has_several = ranges.iter().any(|range| range.config != first.config);
+    let has_several = page.has_groups() || ranges.iter().any(|range| range.config != first.config);
     let row = |range: &&LengthRange| {
         let [from, to] = [range.from, range.to].map(|tokens| thousands(tokens.into()));
         let speed = range.speed.as_ref();
@@ -111,7 +110,7 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
         ));
     }
     numbers.notes.push(speed_note(ranges));
-    Some(folded_if_long("Each range of lengths in numbers", numbers))
+    Some(numbers.titled("Each range of lengths in numbers"))
 }
 
 fn speed_note(ranges: &[&LengthRange]) -> String {
@@ -121,7 +120,7 @@ fn speed_note(ranges: &[&LengthRange]) -> String {
         return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
     }
     let verdicts = match speeds().any(|it| it.speedup.interval().is_some()) {
-        true => " The intervals of speed-ups hold for all ranges at once, and allow for noise between runs.",
+        true => " The intervals of speed-ups allow for noise between runs.",
         false => "",
     };
     format!(

@@ -1,8 +1,9 @@
 //! The load curves of one condition, and the words for their loads.
 
-use crate::dataset::words::{counted, quoted};
+use crate::dataset::words::quoted;
 use crate::model::load::{Load, LoadAxis, LoadCurve, LoadPoint, Turn};
 use crate::report::layout::Page;
+use crate::report::names::{requests_a_second, users};
 use crate::report::sections::shared::condition_name;
 
 pub(super) struct Condition<'a> {
@@ -59,9 +60,8 @@ impl<'a> Condition<'a> {
 /// `8 users`, `0.5 requests a second`.
 pub(super) fn in_words(axis: LoadAxis, Load(load): Load) -> String {
     match axis {
-        LoadAxis::Concurrency => counted(load as u64, "user"),
-        _ if load.is_infinite() => "an unlimited rate".into(),
-        _ => format!("{load} request{} a second", if load == 1.0 { "" } else { "s" }),
+        LoadAxis::Concurrency => users(load),
+        LoadAxis::RequestRate => requests_a_second(load),
     }
 }
 

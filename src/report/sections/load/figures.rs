@@ -1,64 +1,85 @@
-//! The figures of one condition: speed-up against load, and throughput against speed.
-
-use std::collections::BTreeSet;
+//! Speed-up against load, and throughput against speed, with a panel for each condition.
 
 use super::condition::Condition;
 use super::sentences::outcome;
+use crate::dataset::words::counted;
 use crate::model::load::{Load, LoadCurve, LoadPoint};
 use crate::model::{ConfigResult, Metric};
 use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::Block;
-use crate::report::layout::{Page, axis, figure, line, mark};
+use crate::report::layout::{MOST_PANELS, Page, axis, figure, line, mark, speedup_axis};
 use crate::report::numbers::{Unit, capital};
 
-/// A drafter keeps its ink from one condition to the next, whatever its configs are called.
-fn ink(page: &Page, drafter: &str) -> Ink {
-    let drafters = BTreeSet::from_iter(page.analysis.load_curves.iter().map(|it| it.drafter.as_str()));
-    Ink::Config(drafters.range(..drafter).count())
+/// The first conditions limit the advice. Those whose loads are of another kind cannot share their axis.
+fn shown<'c, 'a>(conditions: &'c [Condition<'a>]) -> Vec<&'c Condition<'a>> {
+    conditions.iter().filter(|it| it.axis_title() == conditions[0].axis_title()).take(MOST_PANELS).collect()
 }
 
-pub(super) fn speedups(page: &Page, condition: &Condition) -> Block {
-    let loads = Vec::from_iter(condition.best.iter().map(|it| it.1.load));
+fn chart(page: &Page, mut plots: Vec<(&Condition, Plot)>) -> Chart {
+    if plots.len() == 1 {
+        return Chart::Plot(plots.remove(0).1);
+    }
+    let title = |it: &Condition| page.names.label(it.name.as_deref().unwrap_or_default());
+    Chart::Panels(plots.into_iter().map(|(condition, plot)| (title(condition), plot)).collect())
+}
+
+pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
+    let shown = shown(conditions);
+    let points = || shown.iter().flat_map(|it| it.curves).flat_map(|curve| &curve.points);
+    let mut loads = Vec::from_iter(points().map(|point| point.load));
+    loads.sort_by(|a, b| a.0.total_cmp(&b.0));
+    loads.dedup();
     // The logarithmic axis has no place for an unlimited rate, and no ticks under 1.
     let are_counts = loads.iter().all(|load| (1.0..f64::INFINITY).contains(&load.0));
     let names = || loads.iter().map(|load| load.0.to_string()).collect();
     let scale = if are_counts { Scale::LogCount } else { Scale::Categories(names()) };
     let x = |load: Load| if are_counts { load.0 } else { loads.partition_point(|it| *it < load) as f64 };
-    let series = |curve: &LoadCurve| {
-        let marked = |it: &LoadPoint| {
-            let depth = it.best_depth.map_or(String::new(), |depth| format!(", depth {depth}"));
-            let label = format!("{}{depth}, {}", curve.drafter, condition.load(it.load));
-            (x(it.load), mark(&label, Unit::Times, &it.gain.speedup))
+    let plot = |condition: &Condition| {
+        let series = |curve: &LoadCurve| {
+            let marked = |it: &LoadPoint| {
+                let depth = it.best_depth.map_or(String::new(), |depth| format!(", depth {depth}"));
+                let label =
+                    format!("{}{depth}, {}", page.names.label(&curve.drafter), condition.load(it.load));
+                (x(it.load), mark(&label, Unit::Times, &it.gain.speedup))
+            };
+            line(&curve.drafter, page.drafter_ink(&curve.drafter), curve.points.iter().map(marked).collect())
         };
-        line(&curve.drafter, ink(page, &curve.drafter), curve.points.iter().map(marked).collect())
+        let users = axis(condition.axis_title(), scale.clone(), &[]);
+        let plot = Plot::new(users, speedup_axis(), condition.curves.iter().map(series).collect());
+        Plot { rules: vec![(1.0, "no speculation".into())], ..plot }
     };
-    let points = || condition.curves.iter().flat_map(|curve| &curve.points);
     let measure = match [Metric::Speed, Metric::Throughput].map(|it| points().all(|point| point.metric == it))
     {
-        [true, _] => "speed",
-        [_, true] => "throughput",
-        _ => "speed or throughput, whichever decides at that load,",
+        [true, _] => "one user's speed",
+        [_, true] => "the server's throughput",
+        _ => "the server's throughput, or of speed where nobody queues",
     };
-    let caption = format!(
-        "Each marker is a drafter at its best depth: its {measure} over that of the baseline at the same load. {}",
+    let mut caption = format!(
+        "Each marker is a drafter at its best depth. Speed-ups are of {measure}. {}",
         page.whiskers(points().map(|point| &point.gain.speedup))
     );
-    // All conditions share one scale, so that their figures can be compared.
-    let all = page.analysis.load_curves.iter().flat_map(|curve| &curve.points);
-    let reach = Vec::from_iter(all.map(|point| point.gain.speedup.value).chain([1.0]));
-    let plot = Plot {
-        rules: vec![(1.0, "no speculation".into())],
-        ..Plot::new(
-            axis(condition.axis_title(), scale, &[]),
-            axis("Speed-up over the baseline", Scale::Linear, &reach),
-            condition.curves.iter().map(series).collect(),
-        )
-    };
-    let title = capital(format!("{} speculation {}", condition.on(), outcome(condition)).trim_start());
-    figure("speedup-by-load", title, caption, Chart::Plot(plot))
+    if shown.len() < conditions.len() {
+        caption += &format!(" This shows {} of {}.", shown.len(), counted(conditions.len(), "condition"));
+    }
+    let title = capital(format!("{} speculation {}", shown[0].on(), outcome(shown[0])).trim_start());
+    figure("speedup-by-load", title, caption, chart(page, shown.iter().map(|&it| (it, plot(it))).collect()))
 }
 
-pub(super) fn trade_off(page: &Page, condition: &Condition) -> Option<Block> {
+pub(super) fn trade_off(page: &Page, conditions: &[Condition]) -> Option<Block> {
+    let plots =
+        Vec::from_iter(shown(conditions).into_iter().filter_map(|it| Some((it, against_speed(page, it)?))));
+    let place = match &plots[..] {
+        [] => return None,
+        [only] => only.0.on(),
+        _ => String::new(),
+    };
+    let caption = "Each marker is one load, with each drafter at its best depth. Pick the speed that your users \
+                   need, and take the line that is highest there. Speed leaves out the wait for the first token.";
+    let title = format!("Throughput against speed{place}");
+    Some(figure("throughput-by-speed", title, caption.into(), chart(page, plots)))
+}
+
+fn against_speed(page: &Page, condition: &Condition) -> Option<Plot> {
     let marked = |name: &str, config: &ConfigResult, load: Load| {
         let (speed, throughput) = (config.levels.decode_tokens_per_s?, config.pace.throughput?);
         let label = format!("{name}, {}, {} tokens/s each", condition.load(load), Unit::Amount.value(&speed));
@@ -72,19 +93,15 @@ pub(super) fn trade_off(page: &Page, condition: &Condition) -> Option<Block> {
     let drafting = condition.curves.iter().map(|curve| {
         let marks =
             curve.points.iter().filter_map(|it| marked(&config(it)?.setup.label, config(it)?, it.load));
-        line(&curve.drafter, ink(page, &curve.drafter), marks.collect())
+        line(&curve.drafter, page.drafter_ink(&curve.drafter), marks.collect())
     });
     let mut series =
         Vec::from_iter([line("no speculation", Ink::Neutral, plain.collect())].into_iter().chain(drafting));
     series.retain(|it| it.marks.len() > 1);
     series.first()?;
-    let plot = Plot::new(
+    Some(Plot::new(
         axis("Speed for one user (tokens/s)", Scale::Linear, &[0.0]),
         axis("Throughput (tokens/s)", Scale::Linear, &[0.0]),
         series,
-    );
-    let caption = "Each marker is one load, with each drafter at its best depth. Pick the speed that your users \
-                   need, and take the line that is highest there. Speed leaves out the wait for the first token.";
-    let title = format!("Throughput against speed{}", condition.on());
-    Some(figure("throughput-by-speed", title, caption.into(), Chart::Plot(plot)))
+    ))
 }

@@ -9,15 +9,15 @@ use std::collections::BTreeSet;
 pub(in crate::report) use sentences::answers;
 
 use self::condition::{Condition, in_words, point_at};
-use super::shared::{depths_cell, folded_if_long, gain_cell};
+use super::shared::depths_cell;
 use crate::model::load::{Load, LoadCurve, LoadPoint};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::document::{Block, Table};
-use crate::report::layout::{MOST_PANELS, Page, SectionKind, table};
+use crate::report::layout::{Page, SectionKind, table};
 use crate::report::numbers::Unit;
 
-/// The first screen's table has at most so many curves.
-const MOST_ROWS: usize = 12;
+/// More depths than this make too wide a table.
+const MOST_DEPTHS: usize = 12;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("load", "Load", blocks);
 
@@ -36,29 +36,26 @@ fn blocks(page: &Page) -> Vec<Block> {
     let opening = "Speed is what one user sees while decoding, and throughput is what the whole server delivers. \
                    Speed decides with one user, or at a request rate that the server keeps up with. \
                    Otherwise throughput decides, since speed leaves out queueing.";
-    let shown = &conditions[..conditions.len().min(MOST_PANELS)];
-    let mut blocks = vec![Block::Paragraph(opening.into())];
-    blocks.extend(shown.iter().map(|it| figures::speedups(page, it)));
-    if shown.len() < conditions.len() {
-        let (shown, all) = (shown.len(), conditions.len());
-        blocks.push(Block::Paragraph(format!(
-            "The figures show {shown} of {all} conditions; the table has all."
-        )));
-    }
-    blocks.push(folded_if_long("The best depth at each load", numbers(page, &conditions)));
-    blocks.extend(shown.iter().filter_map(|it| figures::trade_off(page, it)));
-    blocks
+    let figures = [Some(figures::speedups(page, &conditions)), figures::trade_off(page, &conditions)];
+    let tables = [
+        Some(limits(&conditions).titled("Up to which load each drafter pays")),
+        Some(numbers(page, &conditions).titled("The best depth at each load")),
+        grid(page, &conditions),
+    ];
+    [Block::Paragraph(opening.into())]
+        .into_iter()
+        .chain(figures.into_iter().chain(tables).flatten())
+        .collect()
 }
 
 fn curves<'c>(conditions: &'c [Condition]) -> impl Iterator<Item = (Option<&'c str>, &'c LoadCurve)> {
     conditions.iter().flat_map(|it| it.curves.iter().map(|curve| (it.name.as_deref(), curve)))
 }
 
-/// The first screen's table: one row for each curve.
-pub(in crate::report) fn overview(page: &Page) -> Table {
+fn limits(conditions: &[Condition]) -> Table {
     let row = |(condition, curve): (Option<&str>, &LoadCurve)| {
         let load = |load: Option<Load>| load.map_or(unknown(), |load| text(in_words(curve.axis, load)));
-        let gain = |point: Option<&LoadPoint>| gain_cell(point.map(|it| &it.gain.speedup));
+        let gain = |point: Option<&LoadPoint>| Unit::Times.cell(point.map(|it| &it.gain.speedup));
         let depth = |point: Option<&LoadPoint>| count(point.and_then(|it| it.best_depth));
         let (first, limit) = (curve.points.first(), point_at(curve, curve.turn.pays_up_to));
         [
@@ -72,14 +69,35 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
             ("Loses from", load(curve.turn.loses_from)),
         ]
     };
-    let mut table = table(2, curves(&condition::all(page)).take(MOST_ROWS).map(row));
+    let mut table = table(2, curves(conditions).map(row));
     table
         .notes
         .push("Each speed-up is at the best depth, over the baseline of the same condition and load.".into());
-    if page.analysis.load_curves.len() > MOST_ROWS {
-        table.notes.push(format!("The section on load has all {} curves.", page.analysis.load_curves.len()));
-    }
     table
+}
+
+/// The speed-up of every depth at every load.
+fn grid(page: &Page, conditions: &[Condition]) -> Option<Block> {
+    let depths = BTreeSet::from_iter(page.drafting().filter_map(|config| config.whole_depth()));
+    (2..=MOST_DEPTHS).contains(&depths.len()).then_some(())?;
+    let row = |condition, curve: &LoadCurve, point: &LoadPoint| {
+        let own = Vec::from_iter(
+            page.drafting().filter(|it| it.group == point.config.0 && it.drafter == curve.drafter),
+        );
+        let gain =
+            |depth| Some(own.iter().find(|it| it.whole_depth() == Some(depth))?.pace.gain()?.speedup.value);
+        let labels = [
+            ("Condition", name(condition)),
+            ("Drafter", name(Some(&curve.drafter))),
+            ("Load", text(in_words(curve.axis, point.load))),
+        ];
+        let gains =
+            depths.iter().map(|&depth| (format!("Depth {depth}"), Unit::Times.plain_cell(gain(depth))));
+        Vec::from_iter(labels.map(|(title, cell)| (title.to_owned(), cell)).into_iter().chain(gains))
+    };
+    let rows = curves(conditions)
+        .flat_map(|(condition, curve)| curve.points.iter().map(move |it| row(condition, curve, it)));
+    Some(table(3, rows).titled("The speed-up of every depth at every load"))
 }
 
 fn numbers(page: &Page, conditions: &[Condition]) -> Table {
@@ -94,8 +112,8 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
             ("Decided by", text(point.metric.word())),
             ("Best depth", count(point.best_depth)),
             ("Tied with it", depths_cell(&point.tied_depths)),
-            ("Speed", gain_cell(config.pace.speedup.as_ref())),
-            ("Throughput", gain_cell(config.pace.throughput_speedup.as_ref())),
+            ("Speed", Unit::Times.cell(config.pace.speedup.as_ref())),
+            ("Throughput", Unit::Times.cell(config.pace.throughput_speedup.as_ref())),
             ("First token (ms)", Unit::Amount.plain_cell(config.serving.ttft_ms())),
             ("Baseline's (ms)", Unit::Amount.plain_cell(baseline.serving.ttft_ms())),
         ])
@@ -104,8 +122,8 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
         .flat_map(|(condition, curve)| curve.points.iter().filter_map(move |it| row(condition, curve, it)));
     let mut table = table(5, rows);
     table.notes.push(format!(
-        "With under 3 runs of a config, a range includes {:.0}% for noise between runs (`--run-noise`), and for a total an assumed \
-         spread between requests. Ties allow more, since the best depth was picked from several.",
+        "With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an assumed \
+         spread between requests. Ties allow more, since the best depth was picked from several. `--run-noise` sets the allowance.",
         100.0 * page.analysis.run_noise
     ));
     table

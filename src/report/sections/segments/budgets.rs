@@ -6,7 +6,6 @@ use crate::report::cell::{count, name, text};
 use crate::report::document::Block;
 use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
-use crate::report::sections::shared::folded_if_long;
 
 pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let row = |it: &LaterTokens| {
@@ -32,5 +31,5 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
          less the shorter's, which assumes that both begin with the same text."
             .into(),
     );
-    vec![Block::Heading("Later tokens".into()), folded_if_long("Each pair of budgets", table)]
+    vec![table.titled("Later tokens against earlier ones")]
 }

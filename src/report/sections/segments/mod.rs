@@ -3,7 +3,7 @@
 mod budgets;
 mod modes;
 
-use super::shared::{commonest_claim, folded_if_long};
+use super::shared::commonest_claim;
 use crate::dataset::words::{counted, listed, thousands};
 use crate::dataset::{Basis, Segment};
 use crate::model::segments::Mix;
@@ -37,7 +37,14 @@ fn blocks(page: &Page) -> Vec<Block> {
         .into_iter()
         .flatten()
         .map(Block::Caution);
-    let blocks = [opening, cautions.collect(), groups, fits, modes::blocks(page), budgets::blocks(page)];
+    let blocks = [
+        opening,
+        cautions.collect(),
+        groups,
+        Vec::from_iter(fits.map(Block::Table)),
+        modes::blocks(page),
+        budgets::blocks(page),
+    ];
     blocks.concat()
 }
 
@@ -121,7 +128,12 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         terms::basis_words(basis)
     );
     let chart = Plot::new(segment_axis(), tokens_axis(), configs.iter().map(series).collect());
-    figure("segments", title(page, &configs[0].group), caption, Chart::Plot(chart))
+    figure(
+        &format!("tokens-by-segment-{}", basis.name()),
+        title(page, &configs[0].group),
+        caption,
+        Chart::Plot(chart),
+    )
 }
 
 fn segment_axis() -> crate::report::chart::Axis {
@@ -150,7 +162,7 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     });
     let mut table = table(2, rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
-    folded_if_long("Each segment in numbers", table)
+    table.titled(format!("Each segment in numbers ({})", terms::basis_words(basis)))
 }
 
 fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
@@ -169,7 +181,7 @@ fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
          acceptance rule also changes the output, which counts cannot show."
             .into(),
     );
-    (!table.rows.is_empty()).then(|| folded_if_long("Which segment gained", table))
+    (!table.rows.is_empty()).then(|| table.detail("Which segment gained"))
 }
 
 /// The configs that know only how many of their tokens were reasoning.
@@ -189,7 +201,7 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let plot = (!chart.series.is_empty()).then(|| {
         let whiskers = page.whiskers(fitted().map(|(_, fit)| &fit.answer));
         let caption = format!("Markers are inferred from token mixes, not measured. {whiskers}");
-        figure("segments-inferred", title(page, &configs[0].group), caption, Chart::Plot(chart))
+        figure("tokens-by-segment-from-mixes", title(page, &configs[0].group), caption, Chart::Plot(chart))
     });
     let rows = mixes.iter().map(|mix| {
         [
@@ -208,7 +220,9 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
          reason for longer are also harder to draft."
             .into()
     }));
-    plot.into_iter().chain((!mixes.is_empty()).then_some(Block::Table(table))).collect()
+    plot.into_iter()
+        .chain((!mixes.is_empty()).then(|| table.titled("Each segment in numbers (inferred)")))
+        .collect()
 }
 
 fn title(page: &Page, group: &Option<String>) -> String {

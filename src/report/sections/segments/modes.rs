@@ -6,7 +6,6 @@ use crate::report::cell::{count, name, text};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
-use crate::report::sections::shared::folded_if_long;
 
 fn mode_name(mode: &Mode) -> String {
     quoted(&format!("{}={}", mode.tag, mode.value))
@@ -30,7 +29,7 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
         quoted(&first.tag)
     );
     let table = table(3, rows);
-    vec![Block::Heading("Thinking modes".into()), Block::Caution(caution), folded_if_long("Each mode", table)]
+    vec![Block::Caution(caution), table.titled("Thinking modes")]
 }
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
