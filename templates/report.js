@@ -18,7 +18,7 @@ function save(name, type, text) {
 /** @param {Element} cell @returns {[string, string]} Its value, and its range or remark. */
 function parts(cell) {
   const [whole, aside] = [cell, cell.querySelector("small")].map((it) => it?.textContent ?? "");
-  return [whole.slice(0, whole.length - aside.length).trim(), aside.slice(1, -1)];
+  return [whole.slice(0, whole.length - aside.length).trim(), aside.replace(/^\((.*)\)$/, "$1")];
 }
 
 /** @param {string} text @returns {string | undefined} The text as a spreadsheet takes a number, if it is one. */
@@ -38,7 +38,7 @@ function sort(table, header) {
   const order = new Intl.Collator("en", { numeric: true }).compare;
   // What is unknown comes last either way.
   rows.sort((a, b) => Number(a.text === "–") - Number(b.text === "–")
-    || sign * (Number.isNaN(a.number - b.number) ? order(a.text, b.text) : a.number - b.number));
+    || sign * (a.number - b.number || order(a.text, b.text)));
   table.tBodies[0].append(...rows.map((it) => it.row));
 }
 

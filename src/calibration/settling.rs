@@ -9,6 +9,9 @@ use crate::model::compare::Verdict;
 use crate::model::partial::analyse_in_part;
 use crate::model::{Gate, Metric};
 
+/// A ratio right at the gate asks for millions of prompts. Running fewer than asked can only lower the rate.
+const MOST_PROMPTS: usize = 3000;
+
 /// `b` is worse by so many logits.
 fn pair(seed: u64, prompts: usize, loss: f64) -> Table {
     let mut table = Table::new(seed);
@@ -28,7 +31,7 @@ fn the_prompts_that_would_settle_it_do_so_four_times_in_five() {
         let trial = |seed: u64| {
             let first = pair(seed, 15, loss).compare(Metric::TokensPerRound).analysis;
             let again = |prompts: usize| {
-                let table = pair(seed + 1_000_000, prompts, loss);
+                let table = pair(seed + 1_000_000, prompts.min(MOST_PROMPTS), loss);
                 analyse_in_part(&table.dataset(), |it| it.ratios(Metric::TokensPerRound)[0])
             };
             let verdict = first.comparisons[0]

@@ -12,7 +12,7 @@ use crate::report::Image;
 /// An SVG file scales to any frame, so it gets one as wide as a figure.
 const DRAWING: (usize, usize) = (760, 480);
 
-/// Each image with a relative address, or why it can only be a link.
+/// Each local image, or why it can only be a link.
 pub(super) fn within<'t>(
     folder: &Path,
     texts: impl Iterator<Item = &'t String>,
@@ -22,7 +22,7 @@ pub(super) fn within<'t>(
             Event::Start(Tag::Image { dest_url, .. }) => Some(dest_url.into_string()),
             _ => None,
         }));
-    addresses.retain(|address| !address.contains(':') && Path::new(address).is_relative());
+    addresses.retain(|address| !address.contains(':'));
     addresses.sort();
     addresses.dedup();
     let fault = |address: &str, cause| format!("the image {} is only linked to: {cause}", quoted(address));
@@ -30,6 +30,9 @@ pub(super) fn within<'t>(
 }
 
 fn read(folder: &Path, address: &str) -> Result<Image, String> {
+    if Path::new(address).is_absolute() {
+        return Err("give its path from the campaign file's folder".into());
+    }
     let bytes = crate::limits::read_settings(&folder.join(address.replace("%20", " ")))
         .map_err(|it| it.to_string())?;
     let kind = match imagesize::image_type(&bytes) {

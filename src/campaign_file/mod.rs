@@ -11,6 +11,7 @@ use serde::de::IgnoredAny;
 
 use self::keys::{Contents, KEYS, Name, OneOrMore};
 use crate::dataset::Dataset;
+use crate::dataset::layout::groups;
 use crate::dataset::words::{drafter_name, quoted, suggestion};
 use crate::error::Error;
 use crate::options::{AnalysisOptions, LoadOptions};
@@ -188,16 +189,16 @@ impl CampaignFile {
 fn drafters_and_conditions(dataset: &Dataset, configs: &BTreeSet<&str>) -> Vec<String> {
     let members = dataset.distinct(|row| (row.drafter, row.group));
     let stated = members.iter().filter_map(|it| Some(dataset.strings.get(it.0?).to_owned()));
-    let parts = members.iter().filter_map(|it| it.1).flat_map(|group| dataset.group_parts(group));
+    let parts = members.iter().filter_map(|it| it.1).flat_map(|group| {
+        let parts = dataset.group_parts(group);
+        // A group's load comes last in its name, so its condition is some start of that.
+        Vec::from_iter((0..parts.len()).flat_map(|at| [groups::name(&parts[..=at]), parts[at].shown.clone()]))
+    });
     let patterns = configs.iter().flat_map(|name| {
         let numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
         numbers
             .flat_map(|it| name.match_indices(it))
             .map(|(at, number)| format!("{}*{}", &name[..at], &name[at + number.len()..]))
     });
-    stated
-        .chain(parts.map(|part| part.shown))
-        .chain(patterns.map(|it| drafter_name(&it)))
-        .filter(|it| !it.is_empty())
-        .collect()
+    stated.chain(parts).chain(patterns.map(|it| drafter_name(&it))).filter(|it| !it.is_empty()).collect()
 }

@@ -1,8 +1,10 @@
 //! Decides what a page shows, what it folds away, and what it leaves to `tables/`.
 
+use std::collections::BTreeSet;
+
 use super::chart::Chart;
 use super::document::{Block, Document, Figure, Section, Table};
-use super::layout::fold;
+use super::layout::{fold, spread};
 use super::numbers::lower;
 use super::sections::{data, method};
 use crate::dataset::words::{counted, listed, quoted};
@@ -11,6 +13,7 @@ use crate::dataset::words::{counted, listed, quoted};
 const OPEN_ROWS: usize = 8;
 /// A figure of more whiskers is taller than half a screen.
 const OPEN_WHISKERS: usize = 14;
+const MOST_OVERVIEW_ROWS: usize = 24;
 const MOST_NOTES: usize = 8;
 
 /// The most rows that a format holds, of a section's own table and of a detail.
@@ -27,6 +30,7 @@ impl Room {
 pub(super) fn abridged(document: &Document, room: Room) -> (Document, Option<String>) {
     let mut page = document.clone();
     let lead = leading_figure(document).map(|figure| figure.id.clone());
+    page.overview = document.overview.as_ref().map(thinned);
     move_flags(&mut page);
     let mut waiting = lead.clone();
     for section in &mut page.sections {
@@ -46,6 +50,25 @@ pub(super) fn abridged(document: &Document, room: Room) -> (Document, Option<Str
         section.blocks.extend((!shaping.left_out.is_empty()).then_some(Block::Paragraph(pointer)));
     }
     (page, lead)
+}
+
+/// The first screen's table. Of too many rows it keeps those where the second column, the winner, changes.
+pub(super) fn thinned(overview: &Table) -> Table {
+    let (mut table, all) = (overview.clone(), overview.rows.len());
+    // A comparison's table has no title, and every row of it is a verdict.
+    if all > MOST_OVERVIEW_ROWS && !overview.title.is_empty() {
+        let runs = overview.rows.chunk_by(|a, b| a.get(1) == b.get(1));
+        let mut ends = Vec::from_iter(runs.flat_map(|run| [&run[0], &run[run.len() - 1]]).cloned());
+        ends.dedup();
+        table.rows = spread(ends, MOST_OVERVIEW_ROWS);
+        table.notes.push(format!(
+            "These are {} of {}; {} has all.",
+            table.rows.len(),
+            counted(all, "row"),
+            quoted(&Table::path("summary", 1))
+        ));
+    }
+    table
 }
 
 /// The first that the document asks for, else the first in the section of an answer, else any.
@@ -123,13 +146,23 @@ impl Shaping<'_> {
     }
 }
 
+/// A config may be named like a flag, so only those that a sentence can advise count.
+fn advises_a_flag(sentence: &str) -> bool {
+    const FLAGS: &str = "base by cluster column group metric path run-noise where per-request-spec-decode-metrics request_json";
+    let mut named = sentence.split("`--").skip(1).filter_map(|rest| rest.split([' ', '`']).next());
+    named.any(|flag| FLAGS.split(' ').any(|known| known == flag))
+}
+
 /// Someone who was only sent the page cannot use a flag, so sentences that advise one go to its end.
 fn move_flags(page: &mut Document) {
-    let mut advice = Vec::new();
+    if page.sections.iter().all(|it| it.id != method::SECTION.id) {
+        return;
+    }
+    let (mut advice, mut notes) = (Vec::new(), Vec::new());
     let mut take = |text: &mut String| {
         let mut sentences = text.split_inclusive(". ");
         let first = sentences.next().unwrap_or_default();
-        let (moved, kept): (Vec<_>, Vec<_>) = sentences.partition(|it| it.contains("`--"));
+        let (moved, kept): (Vec<_>, Vec<_>) = sentences.partition(|it| advises_a_flag(it));
         let is_whole = |it: &&str| it.matches('`').count().is_multiple_of(2);
         if !moved.is_empty() && moved.iter().chain([&first]).all(is_whole) {
             // The sentence before the advice says what it is for.
@@ -147,11 +180,15 @@ fn move_flags(page: &mut Document) {
     for block in sections.flat_map(|section| &mut section.blocks) {
         match block {
             Block::Paragraph(text) | Block::Caution(text) => take(text),
-            Block::Table(table) => table.notes.iter_mut().for_each(&mut take),
+            Block::Table(table) => {
+                table.notes.iter_mut().for_each(&mut take);
+                notes.extend(table.notes.extract_if(.., |note| advises_a_flag(note)));
+            }
             Block::Figure(figure) => take(&mut figure.caption),
             _ => {}
         }
     }
+    advice.extend(BTreeSet::from_iter(notes));
     if let Some(last) = page.sections.iter_mut().find(|it| it.id == method::SECTION.id && !advice.is_empty())
     {
         last.blocks.push(fold("For whoever runs this again", vec![Block::List(advice)]));

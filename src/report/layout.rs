@@ -138,7 +138,13 @@ impl<'a> Page<'a> {
         if estimates.iter().any(is_assumed) {
             let rest = format!(" The others are {}s.", self.interval_name());
             let rest = if estimates.iter().all(is_assumed) { "" } else { &rest };
-            return format!("Dashed whiskers are bounds {}.{rest}", numbers::scope(Over::AssumedSpread));
+            let has_totals = estimates.iter().any(|it| it.over == Over::AssumedSpread);
+            let from = if has_totals {
+                numbers::scope(Over::AssumedSpread)
+            } else {
+                "from an assumed noise between runs"
+            };
+            return format!("Dashed whiskers are bounds {from}.{rest}");
         }
         // The captions of several groups become one.
         if self.has_groups() {

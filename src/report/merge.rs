@@ -7,7 +7,7 @@ use super::chart::{Chart, WhiskerRow, Whiskers};
 use super::document::{Block, Column, Figure, Table};
 use super::layout::{MOST_PANELS, Page, fold, spread};
 use super::numbers::lower;
-use crate::dataset::words::{counted, quoted, thousands};
+use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::ConfigResult;
 
 /// Whiskers of further groups are left to the table.
@@ -25,9 +25,12 @@ impl<'a> Page<'a> {
             return blocks_of(only);
         }
         let (mut sentences, mut figures, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+        let mut groups = 0;
         for configs in self.groups() {
             let group = configs[0].group.as_deref().unwrap_or_default();
-            for block in blocks_of(configs) {
+            let blocks = blocks_of(configs);
+            groups += usize::from(!blocks.is_empty());
+            for block in blocks {
                 match block {
                     Block::Figure(it) => add(&mut figures, (it.id.clone(), it.chart.axes()), (group, *it)),
                     Block::Table(it) => add(&mut tables, it.title.clone(), (name(Some(group)), it)),
@@ -39,7 +42,7 @@ impl<'a> Page<'a> {
         }
         let figures = figures.into_iter().map(|it| Block::Figure(Box::new(self.joined(it.1))));
         let tables = tables.into_iter().map(|it| Block::Table(stacked("Group", it.1)));
-        told(sentences).into_iter().chain(figures).chain(tables).collect()
+        told(sentences, groups).into_iter().chain(figures).chain(tables).collect()
     }
 
     fn joined(&self, mut parts: Vec<(&str, Figure)>) -> Figure {
@@ -107,14 +110,12 @@ fn keep_fullest(parts: &mut Vec<(&str, Figure)>) {
     parts.retain(|_| is_kept.next() == Some(true));
 }
 
-/// Each sentence once, with its group unless it names that or holds in several. `true` marks a caution.
-fn told(mut sentences: Vec<((bool, String), Vec<&str>)>) -> Vec<Block> {
+/// Each sentence once, with the groups that it holds in. `true` marks a caution.
+fn told(mut sentences: Vec<((bool, String), Vec<&str>)>, groups: usize) -> Vec<Block> {
     sentences.sort_by_key(|it| !it.0.0);
-    let mut placed = sentences.into_iter().map(|((is_caution, text), groups)| match groups[..] {
-        [group] if !text.contains(&quoted(group)) => {
-            (is_caution, format!("In {}, {}", quoted(group), lower(&text)))
-        }
-        _ => (is_caution, text),
+    let mut placed = sentences.into_iter().map(|((is_caution, text), owners)| {
+        let owners = Vec::from_iter(owners.into_iter().map(quoted));
+        (is_caution, of_some(text, &owners, groups))
     });
     let block = |(is_caution, text)| if is_caution { Block::Caution(text) } else { Block::Paragraph(text) };
     let open = Vec::from_iter(placed.by_ref().take(OPEN_SENTENCES).map(block));
@@ -125,6 +126,15 @@ fn told(mut sentences: Vec<((bool, String), Vec<&str>)>) -> Vec<Block> {
         rest.push("The rest are in `report.json`.".into());
     }
     open.into_iter().chain((!rest.is_empty()).then(|| fold(summary, vec![Block::List(rest)]))).collect()
+}
+
+/// A text that holds only for some of so many groups says for which, unless it names its one group already.
+fn of_some(text: String, owners: &[String], all: usize) -> String {
+    match owners {
+        [only] if text.contains(only) => text,
+        _ if owners.len() >= all.max(2) => text,
+        _ => format!("In {}, {}", listed(owners.iter().cloned(), 2), lower(&text)),
+    }
 }
 
 /// One table with the columns of all, after one that tells whose each row is, unless all are one's.
@@ -147,6 +157,7 @@ pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
             );
         }
     }
+    let (count, mut notes) = (parts.len(), Vec::new());
     for (owner, part) in parts {
         let place = |column: &Column| part.columns.iter().position(|it| it.title == column.title);
         let places = Vec::from_iter(all.columns[first..].iter().map(place));
@@ -154,13 +165,17 @@ pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
             let cells = places.iter().map(|place| place.map_or_else(unknown, |at| row[at].clone()));
             Vec::from_iter((first == 1).then(|| owner.clone()).into_iter().chain(cells))
         }));
-        for note in part.notes {
-            if !all.notes.contains(&note) {
-                all.notes.push(note);
-            }
-        }
+        part.notes.into_iter().for_each(|note| add(&mut notes, note, owner.text()));
         all.has_warning |= part.has_warning;
         (all.title, all.is_detail) = (part.title, part.is_detail);
     }
+    // A note that begins by saying what it is about needs no owner.
+    let is_plain = |note: &str| {
+        count == 1 || whose != "Group" || ["A figure without", "Where "].iter().any(|it| note.starts_with(it))
+    };
+    all.notes = notes
+        .into_iter()
+        .map(|(note, owners)| if is_plain(&note) { note } else { of_some(note, &owners, count) })
+        .collect();
     all
 }

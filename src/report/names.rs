@@ -42,6 +42,7 @@ impl Names {
         }
         names.add_configs(analysis);
         names.add_drafters(analysis);
+        names.keep_configs_apart(analysis);
         names.add_groups(analysis);
         names
     }
@@ -53,7 +54,7 @@ impl Names {
     /// A name that spells out the whole run gives way to its drafter and depth, or loses what all names share.
     fn add_configs(&mut self, analysis: &Analysis) {
         let all = BTreeSet::from_iter(analysis.configs.iter().map(|it| it.levels.name.as_str()));
-        let is_long = |name: &str| name.chars().count() > LONG || name.contains('/');
+        let is_long = |name: &str| name.chars().count() > LONG || name.contains('/') || name.contains("--");
         let mut described: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
         for config in &analysis.configs {
             let name = config.levels.name.as_str();
@@ -101,6 +102,19 @@ impl Names {
         }
     }
 
+    /// Configs of one group that would share a label keep their names.
+    fn keep_configs_apart(&mut self, analysis: &Analysis) {
+        for group in analysis.configs.chunk_by(|a, b| a.group == b.group) {
+            let mut owners: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+            group
+                .iter()
+                .for_each(|it| owners.entry(self.label(&it.levels.name)).or_default().push(&it.levels.name));
+            for name in owners.into_values().filter(|names| names.len() > 1).flatten() {
+                self.labels.remove(&quoted(name));
+            }
+        }
+    }
+
     fn add_groups(&mut self, analysis: &Analysis) {
         let groups = Vec::from_iter(analysis.configs.chunk_by(|a, b| a.group == b.group).map(|it| &it[0]));
         let is_set = |part: &GroupSetting| settings::is(&part.key, "prompt_set");
@@ -108,7 +122,11 @@ impl Names {
         for part in groups.iter().flat_map(|it| &it.setup.condition).filter(|part| is_set(part)) {
             sets.extend((!sets.contains(&part)).then_some(part));
         }
-        let part_label = |part: &GroupSetting, is_short: bool| match (
+        let parts = groups.iter().flat_map(|it| &it.setup.condition);
+        let models =
+            BTreeSet::from_iter(parts.filter(|it| settings::is(&it.key, "model")).map(|it| &it.value));
+        let is_short = BTreeSet::from_iter(models.iter().map(|it| model_name(it))).len() == models.len();
+        let part_label = |part: &GroupSetting| match (
             analysis.labels.get(&part.shown),
             sets.iter().position(|&it| it == part),
         ) {
@@ -117,17 +135,20 @@ impl Names {
             _ if is_short && settings::is(&part.key, "model") => quoted(model_name(&part.value)),
             _ => quoted(&part.shown),
         };
-        let label = |config: &ConfigResult, has_sets: bool, is_short: bool| {
+        let label = |config: &ConfigResult, has_sets: bool| {
+            if let Some(own) = analysis.labels.get(&joined(&config.setup.condition)) {
+                return with_load(as_words(own), &config.setup);
+            }
             let parts = config.setup.condition.iter().filter(|it| has_sets || !is_set(it));
             let parts = parts.filter(|part| {
                 groups.iter().any(|it| !it.setup.condition.contains(part)) || groups.len() == 1
             });
-            with_load(Vec::from_iter(parts.map(|it| part_label(it, is_short))).join(JOINT), &config.setup)
+            with_load(Vec::from_iter(parts.map(part_label)).join(JOINT), &config.setup)
         };
         // The shortest form that still tells all groups apart.
-        let forms = [(false, true), (true, true), (true, false)];
-        let mut forms =
-            forms.iter().map(|it| Vec::from_iter(groups.iter().map(|own| label(own, it.0, it.1))));
+        let mut forms = [false, true]
+            .into_iter()
+            .map(|has_sets| Vec::from_iter(groups.iter().map(|it| label(it, has_sets))));
         let are_apart = |all: &Vec<Label>| {
             BTreeSet::from_iter(all.iter().filter(|it| !it.text.is_empty())).len() == all.len()
         };
@@ -138,9 +159,10 @@ impl Names {
             self.add(&joined(&setup.load_parts), with_load(String::new(), setup));
         }
         for parts in groups.iter().map(|it| &it.setup.condition).filter(|parts| !parts.is_empty()) {
+            let own = analysis.labels.get(&joined(parts)).map(|label| as_words(label));
             self.add(
                 &joined(parts),
-                Vec::from_iter(parts.iter().map(|it| part_label(it, true))).join(JOINT).into(),
+                own.unwrap_or_else(|| Vec::from_iter(parts.iter().map(part_label)).join(JOINT)).into(),
             );
         }
     }
@@ -203,6 +225,10 @@ impl Names {
                     _ => None,
                 });
                 titles.chain(cells).chain(&mut table.notes).chain([&mut table.title]).for_each(relabel);
+                for cell in table.rows.iter_mut().flatten().filter(|cell| cell.remark.is_some()) {
+                    let label = cell.text();
+                    cell.remark.take_if(|remark| quoted(remark) == label);
+                }
             }
             Block::Figure(figure) => {
                 [&mut figure.title, &mut figure.caption].into_iter().for_each(relabel);

@@ -142,7 +142,7 @@ pub(super) fn scope(over: Over) -> &'static str {
         Over::Prompts => "over prompts",
         Over::Requests => "over requests, which have no prompt ids and so are not paired",
         Over::StatedSpread => "over requests, from the spread that the source states",
-        Over::AssumedSpread => "from an assumed spread between requests, since a total shows none",
+        Over::AssumedSpread => "from an assumed spread between requests, since the files hold only totals",
         Over::Clusters => "over clusters of prompts",
         Over::Totals => "from the scatter of the totals",
         Over::Runs => "from run to run, on these prompts only",

@@ -165,8 +165,14 @@ fn the_comment_on_a_sweep_has_a_row_for_each_load_and_a_command_that_runs() {
         );
     }
     let outcome = sandbox.run(&["compare", "bench/main", "bench/pr", "--gate", "2%", "--print", "markdown"]);
-    let rows = Vec::from_iter(outcome.stdout.lines().filter(|line| line.starts_with("| `")));
-    assert!(rows.len() == 4 && rows[3].contains("3 worse") && rows[3].contains("fail"), "{}", outcome.stdout);
+    let rows = Vec::from_iter(
+        outcome.stdout.lines().filter(|line| line.starts_with("| ") && line.contains(" user")),
+    );
+    assert!(
+        rows.len() == 4 && rows[3].contains("2 worse, 1 may be worse") && rows[3].contains("fail"),
+        "{}",
+        outcome.stdout
+    );
     assert_says(&outcome.stdout, "its ranges are bounds from an assumed spread");
     let command = outcome.stdout.lines().find_map(|line| line.strip_prefix("draftfit ")).unwrap();
     let again = sandbox.run(&Vec::from_iter(command.split(' ').chain(["--print", "markdown"])));

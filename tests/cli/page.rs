@@ -158,3 +158,48 @@ fn many_loads_or_configs_make_a_small_page_and_few_files() {
         );
     }
 }
+
+#[test]
+fn configs_that_would_share_a_label_keep_their_names() {
+    let configs = [&SWEEP[..], &[("k2", 2, 60.0), ("k4", 4, 65.0)]].concat();
+    assert_says(&report_on(&timed(&configs, ("run", "1")), &[]).text, "`n4` is the fastest of 5 configs");
+}
+
+#[test]
+fn one_depth_for_several_groups_comes_with_its_own_gains_and_its_exceptions() {
+    let sandbox = Sandbox::new();
+    for (gpu, speeds) in [("a", [75.0, 74.0]), ("b", [99.0, 100.0]), ("c", [90.0, 60.0]), ("d", [40.0, 30.0])]
+    {
+        let configs = [("off", 0, 50.0), ("n2", 2, speeds[0]), ("n4", 4, speeds[1])];
+        sandbox.write(&format!("in/{gpu}.csv"), timed(&configs, ("group", gpu)));
+    }
+    assert_says(
+        &sandbox.report(&["in"]).text,
+        "Draft 2 tokens, which is fastest or tied for fastest wherever drafting clearly pays: its speed-up is 1.50× in `a`, \
+         1.98× in `b` and 1.80× in `c`. Drafting brings no clear gain in `d`.",
+    );
+}
+
+#[test]
+fn a_long_table_of_winners_keeps_the_loads_where_the_winner_changes() {
+    let sandbox = Sandbox::new();
+    for users in 1..=30 {
+        let configs = [("off", 0, 50.0), ("on", 4, if users <= 17 { 100.0 } else { 25.0 })];
+        sandbox.write(&format!("in/{users}.csv"), timed(&configs, ("batch", &users.to_string())));
+    }
+    let report = sandbox.report(&["in", "--resamples", "99"]);
+    assert_says(first_screen(&report), "| 17 users | `on` | 2.00×");
+    assert_says(first_screen(&report), "| 18 users | no speculation |");
+    assert_eq!(sandbox.read("out/tables/summary-1.csv").lines().count(), 1 + 30);
+}
+
+#[test]
+fn a_link_defined_in_one_note_does_not_reach_another() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", timed(&SWEEP, ("run", "1")));
+    sandbox.write(
+        "c.toml",
+        "paths = 't.csv'\nintro = '![logo]'\n[notes]\ndepth = '[logo]: https://example.com/a.png'\n",
+    );
+    assert!(!sandbox.report(&["--campaign", "c.toml"]).markdown.contains("[logo]:"));
+}

@@ -56,6 +56,8 @@ impl Prose {
 
 /// The source with lower headings, raw HTML as text, and images that are shown or else links.
 fn harmless(source: &str, shown: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    // A link's definition would reach into the rest of the file.
+    Parser::new_ext(source, DIALECT).reference_definitions().iter().next().is_none().then_some(())?;
     let (mut edits, mut code, mut files) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (event, range) in Parser::new_ext(source, DIALECT).into_offset_iter() {
         match event {

@@ -26,7 +26,7 @@ pub(crate) fn text(document: &Document) -> String {
         wrapped(&format!("{}{joint}{}", answer.claim, answer.detail), sign)
     });
     parts.push(answers.collect());
-    parts.extend(document.overview.iter().map(table));
+    parts.extend(document.overview.iter().map(|it| table(&crate::report::abridge::thinned(it))));
     separated(parts)
 }
 

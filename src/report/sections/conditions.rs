@@ -109,7 +109,8 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
         page.whiskers(shown.iter().map(|it| &it.peak.gain.speedup))
     );
     if shown.len() < entries.len() {
-        caption += " Only the highest and the lowest are drawn; the table has all.";
+        caption +=
+            &format!(" This shows {} of {}, from both ends; the table has all.", shown.len(), entries.len());
     }
     figure(
         "speedup-by-condition",

@@ -81,6 +81,14 @@ fn part_name(cause: Cause) -> &'static str {
     }
 }
 
+fn owed_to(cause: Cause) -> &'static str {
+    match cause {
+        Cause::PromptMix => "from the mix of prompts",
+        Cause::OutputLength => "from the length of outputs",
+        Cause::LikeForLike => "on the same prompts",
+    }
+}
+
 fn direction(shift: &Shift, ratio: &Estimate) -> &'static str {
     match (ratio.value > 1.0, shift.is_firm) {
         (true, true) => "rose",
@@ -111,7 +119,7 @@ fn claim(shift: &Shift) -> String {
 }
 
 fn explanation(shift: &Shift) -> String {
-    let stated = |cause| Some(format!("{} {}", part_name(cause), Unit::Change.full(shift.part(cause)?)));
+    let stated = |cause| Some(format!("{} {}", Unit::Change.full(shift.part(cause)?), owed_to(cause)));
     let is_too_few = |part: &Estimate| part.no_interval == Some(NoInterval::TooFew);
     match (&shift.prompt_mix, &shift.like_for_like, &shift.unsplit) {
         (None, ..) => "no prompt is known to have run both times, so the cause is unknown".into(),

@@ -11,7 +11,7 @@ pub(super) use overview::overview;
 use std::collections::BTreeSet;
 
 use super::document::{Answer, Tone};
-use super::layout::Page;
+use super::layout::{Page, in_group};
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
@@ -26,11 +26,13 @@ const MOST_ANSWERS: usize = 6;
 /// With the model, where all configs that state one state the same.
 pub(super) fn title(page: &Page) -> String {
     let stated = page.analysis.configs.iter().flat_map(|config| &config.setup.settings);
-    let models =
-        BTreeSet::from_iter(stated.filter(|it| settings::is(it.0, "model")).map(|it| model_name(it.1)));
+    let models = BTreeSet::from_iter(stated.filter(|it| settings::is(it.0, "model")).map(|it| it.1));
     let kind = if page.analysis.metric.is_some() { "comparison" } else { "report" };
     match Vec::from_iter(models)[..] {
-        [model] => format!("Speculative decoding {kind}: {}", quoted(model)),
+        // A server's placeholder says nothing.
+        [model] if model_name(model) != "model" => {
+            format!("Speculative decoding {kind}: {}", quoted(model_name(model)))
+        }
         _ => format!("Speculative decoding {kind}"),
     }
 }
@@ -120,6 +122,10 @@ fn winner(page: &Page) -> Option<Answer> {
     let ranking = contested.rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?;
     let mut answer = ranking::answer(page, ranking)?;
     let best = page.config(&ranking.group, &ranking.places[0].config)?;
+    if best.baseline && !ranking.provisional && !ranking.is_firm {
+        answer.claim =
+            format!("No drafter was measured faster than not drafting{}", in_group(&ranking.group));
+    }
     if let Some(gain) = best
         .pace
         .gain()

@@ -7,7 +7,7 @@ use crate::model::compare::Ranking;
 use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
-use crate::report::layout::{Page, spread, table};
+use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
 use crate::report::sections::comparison::tables::{assumption_note, standing};
 use crate::report::sections::load;
@@ -16,7 +16,8 @@ use crate::report::sections::shared::{config_cell, depth_cell};
 /// With more configs than this, the table has one row for each group.
 const MOST_CONFIGS: usize = 16;
 const MOST_TIES: usize = 4;
-const MOST_GROUPS: usize = 24;
+/// More ties than this are counted, and not named.
+const MOST_TIED: usize = 8;
 
 pub(in crate::report) fn overview(page: &Page) -> Table {
     let is_long = page.analysis.configs.len() > MOST_CONFIGS || load::is_sweep(page);
@@ -89,7 +90,6 @@ fn baseline_note(configs: &[ConfigResult]) -> Option<String> {
 }
 
 fn winners(page: &Page) -> Table {
-    let groups = Vec::from_iter(page.groups());
     let is_sweep = load::is_sweep(page);
     let has_throughput = page.analysis.configs.iter().any(|it| it.pace.decided_by == Metric::Throughput);
     let row = |group: &[ConfigResult]| {
@@ -105,12 +105,20 @@ fn winners(page: &Page) -> Table {
             .find(|it| !it.baseline && Some(&it.drafter) != best.map(|it| &it.drafter));
         let has_rivals =
             group.iter().filter(|it| !it.baseline).any(|it| it.drafter != group[group.len() - 1].drafter);
-        let rival = rival.filter(|_| has_rivals).map(|it| match it.pace.gain() {
-            Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.speedup)),
-            None => quoted(&it.levels.name),
+        let rival = rival.filter(|_| has_rivals || best.is_some_and(|it| it.baseline)).map(|it| {
+            match it.pace.gain() {
+                Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.speedup)),
+                None => quoted(&it.levels.name),
+            }
         });
         let is_provisional = ranking.is_some_and(|it| it.provisional);
-        let tied = ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0);
+        let tied = Vec::from_iter(
+            ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0),
+        );
+        let tied = match tied.len() {
+            ..=MOST_TIED => ties(tied.into_iter(), has_rivals),
+            many => text(format!("{many} of the other {}", ranked.len() - 1)),
+        };
         let run = match best {
             Some(best) if best.baseline => text("no speculation"),
             Some(best) => name(Some(&best.levels.name)),
@@ -127,10 +135,10 @@ fn winners(page: &Page) -> Table {
                     .cell(drafting.and_then(|it| it.levels.tokens_per_round.as_ref()).filter(|_| !is_sweep)),
             ),
             ("Next drafter", rival.map_or_else(unknown, text)),
-            ("Cannot be told from the best", ties(tied, has_rivals)),
+            ("Cannot be told from the best", tied),
         ]
     };
-    let mut table = table(2, spread(groups.clone(), MOST_GROUPS).into_iter().map(row));
+    let mut table = table(2, page.groups().map(row));
     for column in &mut table.columns {
         column.numeric = ["Speed-up", "Tokens per round"].contains(&&*column.title);
     }
@@ -140,8 +148,8 @@ fn winners(page: &Page) -> Table {
         ""
     };
     table.notes.extend(baseline_note(&page.analysis.configs).map(|note| note + measure));
-    if groups.len() > MOST_GROUPS {
-        table.notes.push(format!("These are {MOST_GROUPS} of {}.", counted(groups.len(), "group")));
+    if page.analysis.rankings.iter().any(|it| !it.provisional && it.places[1].tied_for_best) {
+        table.notes.push("The best was picked from several, so telling a config from it takes more than ranges that do not meet. More runs would leave fewer ties.".into());
     }
     table
 }

@@ -13,7 +13,7 @@ fn every_variable_and_filter_is_there() {
         let values = markdown.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
         assert!(values.map(str::trim).any(|value| !value.is_empty()), "nothing was printed for `{name}`");
     }
-    assert_says(&markdown, "answer: result <code>Newer</code>");
+    assert_says(&markdown, "answer: result Newer is the fastest");
     for element in ["aria-label=\"Caution\"", "<table>", "<figure", "<details>"] {
         assert_says(&html, element);
     }

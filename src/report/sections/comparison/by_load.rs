@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::tables::{gate, notes, shared_unit};
-use super::words::{short_metric_name, verdict_name};
+use super::words::{STANDINGS, short_metric_name, verdict_name};
 use crate::dataset::layout::groups::JOINT;
 use crate::dataset::natural_order;
 use crate::dataset::words::{listed, quoted};
@@ -53,13 +53,16 @@ pub(in crate::report) fn table(page: &Page, leads: &[&Comparison]) -> Option<Tab
     Some(table)
 }
 
-/// `2 better, 1 worse`.
+/// `2 better, 1 may be worse`.
 fn tally(comparisons: &[&Comparison]) -> String {
-    let counted = |verdict| {
-        let count = comparisons.iter().filter(|it| it.verdict == verdict).count();
-        let word = if verdict == Verdict::CannotTell { "unsettled" } else { verdict_name(verdict) };
+    let counted = |(verdict, is_firm, _): (Verdict, bool, &str)| {
+        let count = comparisons.iter().filter(|it| (it.verdict, it.is_firm) == (verdict, is_firm)).count();
+        let word = match verdict {
+            Verdict::CannotTell => "unsettled".into(),
+            Verdict::Better | Verdict::Worse if !is_firm => format!("may be {}", verdict_name(verdict)),
+            _ => verdict_name(verdict).into(),
+        };
         (count > 0).then(|| format!("{count} {word}"))
     };
-    let verdicts = [Verdict::Worse, Verdict::Better, Verdict::Same, Verdict::CannotTell];
-    Vec::from_iter(verdicts.into_iter().filter_map(counted)).join(", ")
+    Vec::from_iter(STANDINGS.into_iter().filter_map(counted)).join(", ")
 }

@@ -68,7 +68,7 @@ pub(in crate::report) fn assumption_note<'e>(
 ) -> Option<String> {
     ratios.into_iter().any(|it| it.over == Over::AssumedSpread).then(|| {
         format!(
-            "A total shows no spread, so its range is not measured: it assumes that requests differ by {:.0}%, which is more than most do.",
+            "Where a file holds only a run's total, the range is not measured. It assumes that requests vary by {:.0}%, which is on the safe side.",
             100.0 * ASSUMED_SPREAD
         )
     })

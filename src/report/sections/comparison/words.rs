@@ -175,20 +175,22 @@ _ if lead.needs_runs => " Two runs of one config can differ by as much: time 3 r
     Some(Answer { tone, claim, detail: format!("{detail}.{next}"), section: "comparison" })
 }
 
+/// Each verdict, whether it is firm, and its words.
+pub(super) const STANDINGS: [(Verdict, bool, &str); 6] = [
+    (Verdict::Better, true, "better"),
+    (Verdict::Better, false, "may be better"),
+    (Verdict::Worse, true, "worse"),
+    (Verdict::Worse, false, "may be worse"),
+    (Verdict::Same, false, "the same"),
+    (Verdict::CannotTell, false, "not clearly different"),
+];
+
 /// Many candidates in one sentence, from one comparison for each.
 pub(in crate::report) fn tally(page: &Page, leads: &[&Comparison]) -> Option<Answer> {
-    let standings = [
-        (Verdict::Better, true, "better"),
-        (Verdict::Better, false, "may be better"),
-        (Verdict::Worse, true, "worse"),
-        (Verdict::Worse, false, "may be worse"),
-        (Verdict::Same, false, "the same"),
-        (Verdict::CannotTell, false, "not clearly different"),
-    ];
     let counts =
-        standings.map(|it| leads.iter().filter(|lead| (lead.verdict, lead.is_firm) == (it.0, it.1)).count());
+        STANDINGS.map(|it| leads.iter().filter(|lead| (lead.verdict, lead.is_firm) == (it.0, it.1)).count());
     let parts =
-        counts.iter().zip(standings).filter(|it| *it.0 > 0).map(|(&count, (_, _, words))| match count {
+        counts.iter().zip(STANDINGS).filter(|it| *it.0 > 0).map(|(&count, (_, _, words))| match count {
             _ if words.starts_with("may") => format!("{count} {words}"),
             1 => format!("1 is {words}"),
             _ => format!("{count} are {words}"),

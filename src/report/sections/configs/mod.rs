@@ -30,7 +30,7 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     let known: Vec<_> =
         configs.iter().filter_map(|it| Some((it, it.levels.tokens_per_round.as_ref()?))).collect();
     // A lone config is drawn with its workloads, and the depths of a drafter in their own section.
-    if drafting().any(|it| it.depth_curve.iter().filter(|point| point.measured).count() > 2) {
+    if page.drafting().any(|it| it.depth_curve.iter().filter(|point| point.measured).count() > 2) {
         return None;
     }
     if matches!(configs, [only] if only.by_workload.len() > 1 && only.by_workload.len() < MOST_ROWS) {

@@ -20,8 +20,10 @@ fn setting(depth: usize) -> Cell {
     if depth == 0 { text("off") } else { count(Some(depth)) }
 }
 
+/// Of several configs at one depth, the best.
 fn at(advice: &DepthAdvice, depth: usize) -> Option<&DepthPace> {
-    advice.depths.iter().find(|it| it.measured && it.depth == depth)
+    let own = advice.depths.iter().filter(|it| it.measured && it.depth == depth);
+    own.max_by(|a, b| advice.figures(a).0.value.total_cmp(&advice.figures(b).0.value))
 }
 
 /// The best measured depth that drafts.
@@ -138,7 +140,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     let (claim, detail) = match &all[..] {
         [] => return None,
         [only] => sentence(page, only).map(|(claim, detail)| (claim + &in_group(&only.group), detail))?,
-        several => of_several(several)?,
+        several => of_several(several),
     };
     let tone = match all[..] {
         _ if all.iter().any(|it| it.is_firm) => Tone::Difference,
@@ -149,16 +151,20 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
 }
 
 /// The advice of several drafters or groups in one sentence, with the range of what it gains.
-fn of_several(several: &[&DepthAdvice]) -> Option<(String, String)> {
+fn of_several(all: &[&DepthAdvice]) -> (String, String) {
+    let (idle, paying): (Vec<_>, Vec<_>) =
+        all.iter().copied().partition(|it| it.best_depth == 0 || it.tied_depths.contains(&0));
+    let (several, idle) = if paying.is_empty() { (all, vec![]) } else { (&paying[..], idle) };
     let depths = Vec::from_iter(BTreeSet::from_iter(several.iter().map(|advice| advice.best_depth)));
-    let has_groups = several.iter().any(|it| it.group != several[0].group);
-    let has_drafters = several.iter().any(|it| it.drafter != several[0].drafter);
+    let has_groups = all.iter().any(|it| it.group != all[0].group);
+    let has_drafters = all.iter().any(|it| it.drafter != all[0].drafter);
     let label = |advice: &DepthAdvice| match (has_drafters, has_groups) {
         (true, true) => format!("for {}{}", quoted(&advice.drafter), in_group(&advice.group)),
         (true, false) => format!("for {}", quoted(&advice.drafter)),
         (false, _) => in_group(&advice.group).trim_start().into(),
     };
     let every = match (has_drafters, has_groups) {
+        _ if !idle.is_empty() => "wherever drafting clearly pays",
         (true, true) => "for every drafter in every group",
         (true, false) => "for every drafter",
         (false, _) => "in every group",
@@ -166,7 +172,8 @@ fn of_several(several: &[&DepthAdvice]) -> Option<(String, String)> {
     // The config with the highest throughput need not be the fastest.
     let has_throughput = several.iter().any(|it| it.metric == Metric::Throughput);
     let best = if has_throughput { "best" } else { "fastest" };
-    let claim = match (&depths[..], shared_depth(several)) {
+    let shared = shared_depth(several).filter(|_| is_sweep(several[0]));
+    let claim = match (&depths[..], shared) {
         ([0], _) if has_throughput => "Switch speculation off".into(),
         ([0], _) => "No drafter was measured faster than its baseline".into(),
         _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
@@ -176,26 +183,32 @@ fn of_several(several: &[&DepthAdvice]) -> Option<(String, String)> {
         _ if several.iter().any(|it| it.is_firm) => format!("No one depth is {best} {every}"),
         _ => format!("There may be no one depth that is {best} {every}"),
     };
-    let gain = |advice: &DepthAdvice| advice.figures(best_drafting(advice)?).1;
+    // The figures are those of the depth that the claim names.
+    let named = shared.filter(|&depth| depth > 0);
+    let pace = |advice| named.map_or_else(|| best_drafting(advice), |depth| at(advice, depth));
+    let gain = |advice| DepthAdvice::figures(advice, pace(advice)?).1;
     let each = several.iter().filter_map(|advice| {
         let gives = gain(advice).map_or(String::new(), |it| format!("{} at ", Unit::Times.value(&it)));
-        Some(format!("{gives}depth {} {}", best_drafting(advice)?.depth, label(advice)))
+        Some(match gain(advice).filter(|_| named.is_some()) {
+            Some(gain) => format!("{} {}", Unit::Times.value(&gain), label(advice)),
+            None => format!("{gives}depth {} {}", pace(advice)?.depth, label(advice)),
+        })
     });
     let mut gains = Vec::from_iter(several.iter().filter_map(|it| gain(it)));
     gains.sort_by(|a, b| a.value.total_cmp(&b.value));
+    let what = if named.is_some() { "its" } else { "the best" };
     let range = match &gains[..] {
         [least, _, _, .., most] => {
-            format!("the best speed-up runs from {} to {}", Unit::Times.value(least), Unit::Times.value(most))
+            format!("{what} speed-up runs from {} to {}", Unit::Times.value(least), Unit::Times.value(most))
         }
+        [_, ..] if named.is_some() => format!("its speed-up is {}", listed(each, 3)),
         _ => format!("the {best} measured is {}", listed(each, 3)),
     };
-    let idle =
-        several.iter().filter(|it| depths != [0] && (it.best_depth == 0 || it.tied_depths.contains(&0)));
-    let idle = Some(listed(idle.map(|it| label(it)), 1)).filter(|it| !it.is_empty());
+    let idle = Some(listed(idle.iter().map(|it| label(it)), 2)).filter(|it| !it.is_empty());
     let idle = idle.map_or(String::new(), |places| format!(" Drafting brings no clear gain {places}."));
     let provisional =
         if several.iter().any(|it| it.provisional) { " (provisional, for lack of intervals)" } else { "" };
-    Some((claim, format!("{range}{provisional}.{idle}")))
+    (claim, format!("{range}{provisional}.{idle}"))
 }
 
 /// One row for each sweep, where there are several.
@@ -243,7 +256,12 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
 /// Measured depths only. A drafter with one depth is a point beside the others' lines.
 fn plot(page: &Page, sweeps: &[&DepthAdvice]) -> Block {
     let drafting = |advice: &'_ DepthAdvice| {
-        advice.depths.iter().filter(|it| it.depth > 0 && it.measured).cloned().collect::<Vec<_>>()
+        advice
+            .depths
+            .iter()
+            .filter(|it| it.depth > 0 && at(advice, it.depth).is_some_and(|best| std::ptr::eq(best, *it)))
+            .cloned()
+            .collect::<Vec<_>>()
     };
     let is_relative = sweeps.iter().flat_map(|it| drafting(it)).all(|it| sweeps[0].figures(&it).1.is_some());
     let unit = if is_relative { Unit::Times } else { Unit::Amount };

@@ -63,7 +63,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     }
     let chart = Plot::new(
         axis("Position in the draft (tokens)", Scale::Whole, &[]),
-        axis("Rounds kept this far", Scale::Percent, &[0.0, 1.0]),
+        axis("Share of rounds (that keep the draft this far)", Scale::Percent, &[0.0, 1.0]),
         drawn.iter().map(series).collect(),
     );
     let rows = shown.iter().flat_map(|config| {

@@ -94,8 +94,13 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
             format!("from {from} to {to}")
         };
         let verb = if index == 0 { " yields more tokens per round" } else { "" };
+        let unit = if index == 0 { " prompt tokens" } else { "" };
         let most = if lead.from == lead.to { "" } else { "up to " };
-        format!("{}{verb} {range} ({most}{:+.0}%)", quoted(&lead.winner), 100.0 * (lead.largest_ratio - 1.0))
+        format!(
+            "{}{verb} {range}{unit} ({most}{:+.0}%)",
+            quoted(&lead.winner),
+            100.0 * (lead.largest_ratio - 1.0)
+        )
     });
     let (tone, claim, basis) = match crossover.provisional {
         true => (

@@ -35,7 +35,7 @@ fn blocks(page: &Page) -> Vec<Block> {
     }
     let opening = "Speed is what one user sees while decoding, and throughput is what the whole server delivers. \
                    Speed decides with one user, or at a request rate that the server keeps up with. \
-                   Otherwise throughput decides, since speed leaves out queueing.";
+                   Otherwise throughput decides, since speed leaves out queueing, unless the input has no throughput.";
     let figures = [Some(figures::speedups(page, &conditions)), figures::trade_off(page, &conditions)];
     let tables = [
         Some(limits(&conditions).titled("Up to which load each drafter pays")),
@@ -110,7 +110,7 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
             ("Load", text(in_words(curve.axis, point.load))),
             ("Baseline", name(Some(&baseline.levels.name))),
             ("Decided by", text(point.metric.word())),
-            ("Best depth", count(point.best_depth)),
+            ("Best drafting depth", count(point.best_depth)),
             ("Tied with it", depths_cell(&point.tied_depths)),
             ("Speed", Unit::Times.cell(config.pace.speedup.as_ref())),
             ("Throughput", Unit::Times.cell(config.pace.throughput_speedup.as_ref())),
@@ -123,7 +123,7 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     let mut table = table(5, rows);
     table.notes.push(format!(
         "With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an assumed \
-         spread between requests. Ties allow more, since the best depth was picked from several. `--run-noise` sets the allowance.",
+         spread between requests. The margin for a tie is wider, since the best depth was picked from several. `--run-noise` sets the allowance.",
         100.0 * page.analysis.run_noise
     ));
     table

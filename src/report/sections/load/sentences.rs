@@ -73,6 +73,11 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
             format!("at {}, {}.", lead.load(last.1.load), gives(last))
         }
     };
+    if let Some(first) =
+        lead.best.first().filter(|it| it.1.gain.pays() && Some(it.1.load) < lead.turn.pays_up_to)
+    {
+        detail += &format!(" With {}, {}.", lead.load(first.1.load), gives(first));
+    }
     for other in others.iter().take(MOST_CONDITIONS - 1) {
         detail += &format!(" {}", capital(format!("{} it {}.", other.on(), outcome(other)).trim_start()));
     }
