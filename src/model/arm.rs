@@ -67,6 +67,8 @@ pub(crate) struct Arm<'a> {
     pub(super) requests: Option<usize>,
     /// Totals that draft nothing, whose speed hardly depends on the prompts.
     pub(super) is_baseline_total: bool,
+    /// For a part of an arm, its shortest and its longest prompt.
+    pub(super) lengths: Option<(u32, u32)>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
 }
@@ -85,6 +87,7 @@ pub(super) struct Prompt {
 struct Tally {
     kept: usize,
     whole: [f64; 2],
+    lengths: Option<(u32, u32)>,
     prompts: Vec<Prompt>,
     /// Of the last prompt: its sums, its repeats and its first variant.
     last: ([f64; 2], f64, (Option<u32>, Option<u32>)),
@@ -94,6 +97,11 @@ impl Tally {
     #[inline]
     fn add(&mut self, row: &Row, own: [f64; 2]) {
         (self.kept, self.whole) = (self.kept + 1, add(self.whole, own));
+        if let Some(tokens) = row.prompt_tokens {
+            self.lengths = Some(
+                self.lengths.map_or((tokens, tokens), |(least, most)| (least.min(tokens), most.max(tokens))),
+            );
+        }
         if let Some(prompt) = self.prompts.last_mut().filter(|it| it.unit == row.unit) {
             let (sums, repeats, variant) = &mut self.last;
             (*sums, *repeats) = (add(*sums, own), *repeats + 1.0);
@@ -131,7 +139,7 @@ impl<'a> Arm<'a> {
         let requests = requests_of_totals(study, &all);
         let is_baseline_total = is_baseline && all.iter().all(|row| row.covers == Covers::Run);
         let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
-        Some(Self { metric, rows, prompts, runs: vec![], requests, is_baseline_total, level })
+        Some(Self { metric, rows, prompts, runs: vec![], requests, is_baseline_total, lengths: None, level })
     }
 
     /// An arm for throughput, which has no prompts to pair and no parts.
@@ -147,6 +155,7 @@ impl<'a> Arm<'a> {
             runs,
             requests,
             is_baseline_total,
+            lengths: None,
             level: tokens / seconds,
         })
     }
@@ -161,7 +170,7 @@ impl<'a> Arm<'a> {
             rows.push(*row);
             tally.add(row, sums);
         }
-        let arm = |(key, (rows, Tally { whole, prompts, .. }))| {
+        let arm = |(key, (rows, Tally { whole, prompts, lengths, .. }))| {
             let (metric, rows) = (self.metric, Rows::Some(rows));
             (
                 key,
@@ -172,6 +181,7 @@ impl<'a> Arm<'a> {
                     runs: vec![],
                     requests: None,
                     is_baseline_total: false,
+                    lengths,
                     level: whole[0] / whole[1],
                 },
             )

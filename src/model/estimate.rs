@@ -192,15 +192,18 @@ impl<const N: usize> Units<N> {
         rows: &[Row<'a>],
         quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
     ) -> Option<Self> {
-        let (mut sums, mut last) = (Vec::with_capacity(by_unit(rows).count()), None);
-        for row in rows {
-            let Some(own) = quantity(row) else { continue };
-            match sums.last_mut().filter(|_| last == Some(row.unit)) {
-                Some(sum) => *sum = add(*sum, own),
-                None => sums.push(own),
-            }
-            last = Some(row.unit);
-        }
+        let mut sums = UnitSums::with_room(by_unit(rows).count());
+        rows.iter().for_each(|row| sums.add(row, quantity(row)));
+        Self::summed(study, rows, quantity, sums)
+    }
+
+    /// As [`Self::of`], from sums that were made in a pass with other work, since a pass over a million rows is slow.
+    pub fn summed<'a>(
+        study: &Study<'a>,
+        rows: &[Row<'a>],
+        quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
+        UnitSums { sums, .. }: UnitSums<N>,
+    ) -> Option<Self> {
         let unnamed = rows.iter().take_while(|_| study.has.unnamed).filter(|row| quantity(row).is_some());
         let over = unnamed.map(Over::of).max().unwrap_or(Over::Prompts);
         let ids = by_unit(rows)
@@ -263,6 +266,27 @@ impl<const N: usize> Units<N> {
     pub fn positive(&self, function: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Estimate {
         let margin = self.margin(&Statistic::logarithm_of(&function), resampling);
         Estimate::around(function(self.total()), self.over, self.sums.len(), margin, f64::exp)
+    }
+}
+
+/// Adds up a quantity for each unit, from rows that come sorted by unit.
+pub(crate) struct UnitSums<const N: usize> {
+    sums: Vec<[f64; N]>,
+    last: Option<u32>,
+}
+
+impl<const N: usize> UnitSums<N> {
+    pub fn with_room(units: usize) -> Self {
+        Self { sums: Vec::with_capacity(units), last: None }
+    }
+
+    pub fn add(&mut self, row: &Row, own: Option<[f64; N]>) {
+        let Some(own) = own else { return };
+        match self.sums.last_mut().filter(|_| self.last == Some(row.unit)) {
+            Some(sum) => *sum = add(*sum, own),
+            None => self.sums.push(own),
+        }
+        self.last = Some(row.unit);
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::estimate::{Estimate, NoInterval, Over, Units};
+use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
 use super::row::{Row, add, by_unit, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
@@ -86,24 +86,30 @@ impl Levels {
     pub fn of<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>]) -> Self {
         let is_baseline = rows.iter().all(|row| row.drafted_nothing());
         let mut totals = Totals::default();
-        rows.iter().for_each(|row| totals.add(row));
+        let units = by_unit(rows).count();
+        let [mut kept, mut rate, mut timed] = [(); 3].map(|()| UnitSums::with_room(units));
+        for row in rows {
+            totals.add(row);
+            kept.add(row, row.kept());
+            rate.add(row, row.kept_of_drafted());
+            timed.add(row, row.timed());
+        }
         // The totals come from the same rows as the headline, so that a reader can check one by the others.
         if totals.of_requests[1] == 0.0 {
             rows.iter()
                 .filter(|row| is_baseline || !row.drafted_nothing())
                 .for_each(|row| totals.add_counts(row));
         }
-        let units = by_unit(rows).count();
         let tokens_per_round = if is_baseline {
             Some(Estimate::bare(1.0, Over::of(&rows[0]), units, NoInterval::Exact))
         } else {
-            tokens_per_round(study, rows)
+            tokens_per_round_from(study, rows, kept)
         };
         let tokens_per_step = match totals.steps_differ && !is_baseline {
-            true => one_plus_accepted(study, rows, Row::kept_in_steps),
+            true => Units::of(study, rows, Row::kept_in_steps).map(|it| one_plus_accepted(study, rows, &it)),
             false => tokens_per_round.filter(|_| totals.has_steps),
         };
-        let rate = Units::of(study, rows, Row::kept_of_drafted)
+        let rate = Units::summed(study, rows, Row::kept_of_drafted, rate)
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
         let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
         Self {
@@ -121,14 +127,30 @@ impl Levels {
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
             tokens_per_step,
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),
-            decode_tokens_per_s: speed(study, rows),
+            // Without repeats or batch sizes, every timed row counts as it stands.
+            decode_tokens_per_s: speed_from(
+                study,
+                rows,
+                Some(timed).filter(|_| units == rows.len() && !study.has.batch),
+            ),
             batch: commonest_batch(study, rows),
         }
     }
 }
 
 pub(crate) fn tokens_per_round<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
-    one_plus_accepted(study, rows, Row::kept).or_else(|| stated(rows, stated_tokens_per_round))
+    let mut kept = UnitSums::with_room(by_unit(rows).count());
+    rows.iter().for_each(|row| kept.add(row, row.kept()));
+    tokens_per_round_from(study, rows, kept)
+}
+
+pub(crate) fn tokens_per_round_from<'a>(
+    study: &Study<'a>,
+    rows: &[Row<'a>],
+    kept: UnitSums<2>,
+) -> Option<Estimate> {
+    let counted = Units::summed(study, rows, Row::kept, kept).map(|it| one_plus_accepted(study, rows, &it));
+    counted.or_else(|| stated(rows, stated_tokens_per_round))
 }
 
 pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
@@ -138,16 +160,15 @@ pub(crate) fn stated_tokens_per_round(row: &Row) -> Option<f64> {
         .or_else(|| Some(1.0 + details.stated_acceptance_rate? * f64::from(row.setting?)))
 }
 
-fn one_plus_accepted<'a>(
-    study: &Study<'a>,
-    rows: &[Row<'a>],
-    kept: impl Fn(&Row<'a>) -> Option<[f64; 2]>,
-) -> Option<Estimate> {
-    let accepted = Units::of(study, rows, kept)?.count_ratio(shared_setting(rows), &study.resampling);
-    Some(accepted.map(|accepted| 1.0 + accepted))
+fn one_plus_accepted(study: &Study, rows: &[Row], kept: &Units<2>) -> Estimate {
+    kept.count_ratio(shared_setting(rows), &study.resampling).map(|accepted| 1.0 + accepted)
 }
 
 pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate> {
+    speed_from(study, rows, None)
+}
+
+fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>) -> Option<Estimate> {
     if let Some((margin, requests)) = stated_speed(study, rows, &study.resampling) {
         let speed = margin.centre.exp();
         return Some(Estimate::around(speed, Over::StatedSpread, requests, Some(margin), f64::exp));
@@ -161,10 +182,14 @@ pub(crate) fn speed<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Option<Estimate>
             *repeats.entry((row.unit, row.variant())).or_default() += 1.0;
         }
     }
-    let units = Units::of(study, rows, |row| {
+    let weighed = |row: &Row| {
         let repeats = repeats.get(&(row.unit, row.variant())).unwrap_or(&1.0);
         timed(row).map(|sums| sums.map(|sum| sum / repeats))
-    });
+    };
+    let units = match sums {
+        Some(sums) => Units::summed(study, rows, weighed, sums),
+        None => Units::of(study, rows, weighed),
+    };
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
     measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
 }

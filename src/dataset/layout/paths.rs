@@ -21,12 +21,11 @@ const DEEPEST_UNSEEN: f64 = 16.0;
 
 /// The places of each source's rows, which are sorted by source.
 fn by_source(dataset: &Dataset) -> Vec<(usize, std::ops::Range<usize>)> {
-    let mut end = 0;
-    let span = |rows: &[Observation]| {
-        end += rows.len();
-        (rows[0].source.0 as usize, end - rows.len()..end)
-    };
-    dataset.observations.chunk_by(|a, b| a.source == b.source).map(span).collect()
+    let start = |source: usize| dataset.observations.partition_point(|row| (row.source.0 as usize) < source);
+    (0..dataset.sources.len())
+        .map(|source| (source, start(source)..start(source + 1)))
+        .filter(|it| !it.1.is_empty())
+        .collect()
 }
 
 /// Sets a field or a tag by its name. Without `overrides`, what the row states stands.

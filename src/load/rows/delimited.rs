@@ -85,7 +85,7 @@ pub(crate) fn read_separated(
         } else if unclosed {
             rows.sink.skip(line, &Skip::bad("a quote is not closed; the row may be cut short"));
         } else {
-            rows.take(line, cells.iter().map(plain))?;
+            rows.take(line, Some(text), cells.iter().map(plain))?;
         }
     }
     Ok(())
@@ -107,7 +107,7 @@ pub(crate) fn read_aligned(
         if is_rule(&text) {
             markdown |= separator == Separator::Pipe && line == above + 2;
         } else if !ended {
-            rows.take(line, separator.split(&text).iter().map(String::as_str))?;
+            rows.take(line, None, separator.split(&text).iter().map(String::as_str))?;
         } else if in_table {
             rows.sink.skip(
                 line,
@@ -132,7 +132,13 @@ struct Rows<'a, S> {
 }
 
 impl<S: Sink> Rows<'_, S> {
-    fn take<'c>(&mut self, line: u32, cells: impl Iterator<Item = &'c str>) -> Result<(), String> {
+    /// `whole` is the text that the cells are parts of, if there is one.
+    fn take<'c>(
+        &mut self,
+        line: u32,
+        whole: Option<&'c str>,
+        cells: impl Iterator<Item = &'c str>,
+    ) -> Result<(), String> {
         let Self { header, sink, raw } = self;
         if header.is_empty() {
             // Empty names at the end are no columns, and take no room however many they are.
@@ -145,11 +151,10 @@ impl<S: Sink> Rows<'_, S> {
             return Ok(());
         }
         raw.restart(line);
-        let mut count = 0;
-        for cell in cells {
-            raw.push(count, cell, false);
-            count += 1;
-        }
+        let count = match whole {
+            Some(whole) => raw.push_parts(whole, cells.map(super::raw::trimmed)),
+            None => cells.enumerate().inspect(|&(column, cell)| raw.push(column, cell, false)).count(),
+        };
         let Some(first) = raw.cells().next() else { return Ok(()) };
         let too_many = count > header.len() && raw.cells().any(|cell| cell.column >= header.len());
         let repeats = first.text.trim_start_matches('\u{feff}') == header[first.column.min(header.len() - 1)]

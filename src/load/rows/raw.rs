@@ -45,6 +45,20 @@ impl RawRow {
         }
     }
 
+    /// Takes a whole record's text in one copy. Each of the cells is a trimmed part of it. Returns their number.
+    pub fn push_parts<'t>(&mut self, whole: &'t str, cells: impl Iterator<Item = &'t str>) -> usize {
+        let (before, mut count) = (self.text.len(), 0);
+        self.text.push_str(whole);
+        for cell in cells {
+            if !cell.is_empty() {
+                let start = before + (cell.as_ptr().addr() - whole.as_ptr().addr());
+                self.cells.push((count as u32, start as u32, (start + cell.len()) as u32, false));
+            }
+            count += 1;
+        }
+        count
+    }
+
     pub fn push_json(&mut self, column: usize, value: Json) {
         self.push(column, &value.cell(), value.is_nested());
     }

@@ -69,6 +69,8 @@ impl By {
         };
         let mut parts = match self {
             Self::Window if tag_key(study, "window").is_none() => None,
+            Self::Date if !study.has.date => None,
+            Self::Run if !study.has.run => None,
             Self::Batch if !study.has.batch => None,
             Self::Budget if !study.has.max_tokens => None,
             Self::CacheState if !study.has.details && tag_key(study, "cachestate").is_none() => None,

@@ -115,8 +115,11 @@ fn family<'r, 'a>(
     for (((index, name), ratio), (ours, theirs)) in
         labels.into_iter().zip(ratios(study, &members)).zip(&members)
     {
-        let lengths = || ours.rows.iter().chain(theirs.rows.iter()).filter_map(|row| row.prompt_tokens);
-        let lengths = metric.is_timed().then(|| lengths().min().zip(lengths().max())).flatten();
+        let lengths = ours
+            .lengths
+            .zip(theirs.lengths)
+            .map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))
+            .filter(|_| metric.is_timed());
         let verdict = Verdict::of(&ratio, pairs[index].0.is_comparable(pairs[index].1, metric));
         parts[index].push(Part { name: name.clone(), lengths, is_firm: false, ratio, verdict });
     }

@@ -94,8 +94,9 @@ impl<'a> Dominant<'a> {
             with,
             without: 1.0 + (accepted - own[0]) / (rounds - own[1]),
         };
-        let worst = units.iter().map(leave_out).max_by(|a, b| a.shift().total_cmp(&b.shift()))?;
-        let squares: f64 = units.iter().map(|unit| leave_out(unit).shift().powi(2)).sum();
+        let shifts = Vec::from_iter(units.iter().map(|unit| leave_out(unit).shift()));
+        let worst = leave_out(units.iter().zip(&shifts).max_by(|a, b| a.1.total_cmp(b.1))?.0);
+        let squares: f64 = shifts.iter().map(|shift| shift.powi(2)).sum();
         let stands_out = worst.shift().powi(2) > dominant_share(units.len()) * squares;
         (worst.shift() >= DOMINANT_SHIFT && stands_out).then_some(worst)
     }

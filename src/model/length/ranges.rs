@@ -8,8 +8,8 @@ use super::baseline::{AgainstBaseline, Sides, sides};
 use super::points::typical_length;
 use crate::model::arm::Metric;
 use crate::model::compare::Comparison;
-use crate::model::estimate::Estimate;
-use crate::model::levels::tokens_per_round;
+use crate::model::estimate::{Estimate, UnitSums};
+use crate::model::levels::tokens_per_round_from;
 use crate::model::ratio::ratios;
 use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::{Config, Study};
@@ -85,16 +85,23 @@ fn compared(range: &LengthRange, baseline: &str, comparisons: &[Comparison]) -> 
 }
 
 fn range<'a>(study: &Study<'a>, config: &Config, rows: &[Row<'a>]) -> Option<LengthRange> {
-    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
-    let are_prompts = rows.iter().all(|row| row.is_request() && row.accepted.is_some());
+    let (mut from, mut to, mut are_prompts) = (u32::MAX, 0, true);
+    let units = by_unit(rows).count();
+    let mut kept = UnitSums::with_room(units);
+    for row in rows {
+        kept.add(row, row.kept());
+        let tokens = row.prompt_tokens?;
+        (from, to) = (from.min(tokens), to.max(tokens));
+        are_prompts &= row.is_request() && row.accepted.is_some();
+    }
     Some(LengthRange {
         group: config.group_name(),
         config: config.name.to_owned(),
-        from: lengths().min()?,
-        to: lengths().max()?,
+        from,
+        to,
         prompt_tokens: typical_length(rows) as u32,
-        prompts: are_prompts.then(|| by_unit(rows).count()),
-        tokens_per_round: tokens_per_round(study, rows),
+        prompts: are_prompts.then_some(units),
+        tokens_per_round: tokens_per_round_from(study, rows, kept),
         cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed: None,
     })

@@ -64,6 +64,7 @@ impl<'a> Census<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Presence {
     pub batch: bool,
+    pub date: bool,
     /// Any of the rarer fields.
     pub details: bool,
     pub drafter: bool,
@@ -83,6 +84,7 @@ pub(crate) struct Presence {
 impl Presence {
     fn add(&mut self, row: &Observation) {
         self.batch |= row.batch.is_some();
+        self.date |= row.date.is_some();
         self.details |= row.details.is_some();
         self.drafter |= row.drafter.is_some();
         self.flags |= row.details().flags.is_some();

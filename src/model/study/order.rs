@@ -3,6 +3,9 @@
 use super::census::Entry;
 use crate::dataset::{Covers, Observation, Symbol};
 
+/// So few rows sort as quickly without a first, cheaper sort.
+const FEW: usize = 64;
+
 /// Each symbol's place in natural order, by its index.
 pub(super) struct Ranks(pub Vec<u32>);
 
@@ -47,6 +50,14 @@ impl Ranks {
             entries.sort_by_cached_key(place);
         }
         for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt) {
+            // Rows without ids are all one prompt's. The start of their content settles most, and is worked out once.
+            let start = |entry: &Entry<'a>| {
+                let (covers, run, place, labels, ..) = content(entry.observation);
+                (covers, run, place, labels)
+            };
+            if same_prompt.len() > FEW {
+                same_prompt.sort_by_cached_key(start);
+            }
             same_prompt.sort_by_key(|entry| content(entry.observation));
         }
     }

@@ -11,7 +11,7 @@ pub(super) use overview::overview;
 use std::collections::BTreeSet;
 
 use super::document::{Answer, Tone};
-use super::layout::{Page, in_group};
+use super::layout::Page;
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
@@ -77,6 +77,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         None if load::is_sweep(page) => (load::answers(page), None),
         // The configs of a sweep need no ranking, since the advice names the best depth.
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
+        // Where not drafting comes first everywhere, the advice says so, and a ranking of the rest is no decision.
+        None if advice.is_some() && never_pays(page) => (Vec::from_iter(advice), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
     };
     let leading = lead.len();
@@ -103,6 +105,15 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     answers
 }
 
+fn never_pays(page: &Page) -> bool {
+    let is_baseline_first = |group: &[ConfigResult]| {
+        page.ranking(group)
+            .and_then(|it| page.config(&it.group, &it.places[0].config))
+            .is_some_and(|it| it.baseline)
+    };
+    !page.analysis.depth_advice.is_empty() && page.groups().all(is_baseline_first)
+}
+
 fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
     let drafting: Vec<_> = group.iter().filter(|config| !config.baseline).collect();
     let is_advised = page.analysis.depth_advice.iter().any(|advice| advice.group == group[0].group);
@@ -122,10 +133,6 @@ fn winner(page: &Page) -> Option<Answer> {
     let ranking = contested.rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?;
     let mut answer = ranking::answer(page, ranking)?;
     let best = page.config(&ranking.group, &ranking.places[0].config)?;
-    if best.baseline && !ranking.provisional && !ranking.is_firm {
-        answer.claim =
-            format!("No drafter was measured faster than not drafting{}", in_group(&ranking.group));
-    }
     if let Some(gain) = best
         .pace
         .gain()
