@@ -89,12 +89,21 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let (failures, unplaced) = super::failures::count(study);
     configs.iter_mut().zip(failures).for_each(|(config, failures)| config.failures = failures);
     let alone = configs.clone();
-    let (Compared { depth_advice, best_depths, comparisons, rankings }, (segments, breakdowns, findings)) =
-        rayon::join(
-            || within_groups(study, &mut configs, &metrics),
-            || (segments::segments(study), breakdowns::breakdowns(study), findings::findings(study, &alone)),
-        );
-    lengths.add_ranges(study, &comparisons);
+    let (
+        Compared { depth_advice, best_depths, comparisons, rankings },
+        (segments, breakdowns, findings, ranges),
+    ) = rayon::join(
+        || within_groups(study, &mut configs, &metrics),
+        || {
+            (
+                segments::segments(study),
+                breakdowns::breakdowns(study),
+                findings::findings(study, &alone),
+                length::ranges(study),
+            )
+        },
+    );
+    lengths.add_ranges(study, ranges, &comparisons);
     let (of_design, doubts) = findings::design::findings(study, &effects);
     let gated = |(margin, base): (f64, String)| {
         compare::gate(&configs, &unplaced, &comparisons, &base, margin, &metrics)

@@ -93,7 +93,12 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
     };
     let mut rows = rows.to_vec();
     rows.sort_by_key(key);
-    rows.chunk_by(|a, b| key(a) == key(b)).filter_map(case).collect()
+    // In blocks, since a parallel collection holds its items twice.
+    let mut cases = Vec::with_capacity(rows.len());
+    for block in Vec::from_iter(rows.chunk_by(|a, b| key(a) == key(b))).chunks(1 << 15) {
+        cases.par_extend(block.par_iter().copied().filter_map(case));
+    }
+    cases
 }
 
 /// For each config whose totals are part of a series along prompt length, the first config of that series. A run on

@@ -24,7 +24,8 @@ pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
     let warm_ups = warm_ups(dataset, files).into_iter().filter(is_found).collect();
     remove(dataset, warm_ups, |_| true, "it is a warm-up");
     let summaries = HashSet::from_iter(summaries(dataset).into_iter().filter(is_found));
-    let has_baseline = dataset.any(|row| row.drafted_nothing() && !summaries.contains(&row.source));
+    let has_baseline =
+        !summaries.is_empty() && dataset.any(|row| row.drafted_nothing() && !summaries.contains(&row.source));
     let is_repeated = |row: &Observation| has_baseline || !row.drafted_nothing();
     remove(dataset, summaries, is_repeated, "the file sums up runs that are read from their own files");
     let logs = join_logs(dataset, files);

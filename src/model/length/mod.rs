@@ -69,11 +69,20 @@ pub(super) fn lengths(study: &Study, cases: &FitCases, configs: &[ConfigResult])
     }
 }
 
+pub(super) fn ranges(study: &Study) -> Vec<LengthRange> {
+    study.groups().flat_map(|group| ranges::of_group(study, group)).collect()
+}
+
 impl Lengths {
     /// The ranges come last, since they quote the comparisons.
-    pub(super) fn add_ranges(&mut self, study: &Study, comparisons: &[Comparison]) {
-        self.length_ranges =
-            study.groups().flat_map(|group| ranges::of_group(study, group, comparisons)).collect();
+    pub(super) fn add_ranges(
+        &mut self,
+        study: &Study,
+        mut ranges: Vec<LengthRange>,
+        comparisons: &[Comparison],
+    ) {
+        ranges.iter_mut().for_each(|range| ranges::quote(range, comparisons));
+        self.length_ranges = ranges;
         self.length_payoffs = payoff::payoffs(&self.length_ranges, study.run_noise);
     }
 }

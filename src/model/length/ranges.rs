@@ -39,11 +39,7 @@ pub(crate) struct LengthRange {
     pub speed: Option<AgainstBaseline>,
 }
 
-pub(super) fn of_group<'a>(
-    study: &Study<'a>,
-    group: &[Config<'a>],
-    comparisons: &[Comparison],
-) -> Vec<LengthRange> {
+pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<LengthRange> {
     let length = |row: &Row| row.prompt_tokens.filter(|&tokens| tokens > 0);
     let lengths_of = |config: &Config| HashSet::from_iter(config.requests.iter().filter_map(length));
     let mut distinct: Vec<u32> = group.par_iter().flat_map_iter(lengths_of).collect();
@@ -68,16 +64,21 @@ pub(super) fn of_group<'a>(
     let mut speedups = if pairs.is_empty() { vec![] } else { ratios(study, &pairs) }.into_iter();
     let with_speed = |(range, sides): &(LengthRange, Option<Sides>)| {
         let speed = sides.as_ref().zip(baseline).and_then(|(sides, (baseline, _))| {
-            let own = speedups.next()?.ratio;
-            let speedup = compared(range, baseline.name, comparisons).unwrap_or(own);
-            Some(AgainstBaseline::new(baseline.name, speedup, sides.break_even))
+            Some(AgainstBaseline::new(baseline.name, speedups.next()?.ratio, sides.break_even))
         });
         LengthRange { speed, ..range.clone() }
     };
     measured.iter().map(with_speed).collect()
 }
 
-/// The speed-up that a comparison gives for the same lengths, so that one question has one answer.
+/// Takes the speed-up that a comparison gives for the same lengths, so that one question has one answer.
+pub(super) fn quote(range: &mut LengthRange, comparisons: &[Comparison]) {
+    if let Some(own) = &range.speed
+        && let Some(speedup) = compared(range, &own.baseline, comparisons)
+    {
+        range.speed = Some(AgainstBaseline::new(&own.baseline, speedup, own.break_even));
+    }
+}
 fn compared(range: &LengthRange, baseline: &str, comparisons: &[Comparison]) -> Option<Estimate> {
     let key = (Metric::Speed, &range.group, baseline, &range.config);
     let comparison = comparisons.iter().find(|it| (it.metric, &it.group, &*it.base, &it.candidate) == key)?;
