@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Failure {
-    pub setup: Setup,
+    pub setup: FailedSetup,
     pub prompt_tokens: Option<u32>,
     /// The lines of its file's finished rows that have its setup. Those rows tell its config and group, however
     /// they are named later.
@@ -13,7 +13,7 @@ pub(crate) struct Failure {
 
 /// What a failed request states of how it ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Setup {
+pub(crate) struct FailedSetup {
     pub config: Option<String>,
     pub drafter: Option<String>,
     pub group: Option<String>,

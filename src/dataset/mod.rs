@@ -18,7 +18,7 @@ mod tags;
 mod tidy;
 pub(crate) mod words;
 
-pub(crate) use failures::{Failure, Setup};
+pub(crate) use failures::{FailedSetup, Failure};
 pub(crate) use key::{Key, Value};
 #[cfg(test)]
 pub(crate) use observation::MAX_COUNT;

@@ -87,6 +87,12 @@ impl Dataset {
         self.observations.push(row);
     }
 
+    /// The places of one source's rows, while the rows are in order of source.
+    pub(crate) fn rows_of(&self, source: usize) -> std::ops::Range<usize> {
+        let start = |source| self.observations.partition_point(|row| (row.source.0 as usize) < source);
+        start(source)..start(source + 1)
+    }
+
     /// Leaves out each row for which there is a reason, and counts it against its source.
     pub(crate) fn leave_out<'r>(&mut self, mut reason: impl FnMut(&Observation) -> Option<&'r str>) {
         self.observations.retain(|row| {

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::dataset::{Dataset, Failure, Observation, Setup};
+use crate::dataset::{Dataset, FailedSetup, Failure, Observation};
 
 /// Must run while the rows are in order of source, and have the names that their files gave.
 pub(super) fn place(dataset: &mut Dataset) {
     for index in 0..dataset.sources.len() {
         let mut failures = std::mem::take(&mut dataset.sources[index].failures);
-        let start = |index| dataset.observations.partition_point(|row| (row.source.0 as usize) < index);
-        let rows = &dataset.observations[start(index)..start(index + 1)];
-        let mut known: HashMap<Setup, Arc<[u32]>> = HashMap::default();
+        let rows = &dataset.observations[dataset.rows_of(index)];
+        let mut known: HashMap<FailedSetup, Arc<[u32]>> = HashMap::default();
         for Failure { setup, beside, .. } in failures.iter_mut() {
             let lines = || rows.iter().filter(|row| fits(setup, row, dataset)).map(|row| row.line).collect();
             *beside = known.entry(setup.clone()).or_insert_with(lines).clone();
@@ -21,7 +20,7 @@ pub(super) fn place(dataset: &mut Dataset) {
     }
 }
 
-fn fits(setup: &Setup, row: &Observation, dataset: &Dataset) -> bool {
+fn fits(setup: &FailedSetup, row: &Observation, dataset: &Dataset) -> bool {
     let labels = [(&setup.config, row.config), (&setup.drafter, row.drafter), (&setup.group, row.group)];
     labels.iter().all(|(ours, theirs)| agree(ours.as_deref(), theirs.map(|it| dataset.strings.get(it))))
         && agree(setup.batch, row.batch)

@@ -21,9 +21,8 @@ const DEEPEST_UNSEEN: f64 = 16.0;
 
 /// The places of each source's rows, which are sorted by source.
 fn by_source(dataset: &Dataset) -> Vec<(usize, std::ops::Range<usize>)> {
-    let start = |source: usize| dataset.observations.partition_point(|row| (row.source.0 as usize) < source);
     (0..dataset.sources.len())
-        .map(|source| (source, start(source)..start(source + 1)))
+        .map(|source| (source, dataset.rows_of(source)))
         .filter(|it| !it.1.is_empty())
         .collect()
 }

@@ -17,7 +17,7 @@ use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private, says_failed};
 use crate::dataset::words::quoted;
 use crate::dataset::{
-    Covers, Dataset, Failure, Observation, Setup, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
+    Covers, Dataset, FailedSetup, Failure, Observation, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
 };
 
 /// So many rows show whether a loose alias means what it seems to.
@@ -155,7 +155,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             let [config, drafter, group] = [Field::Config, Field::Drafter, Field::Group]
                 .map(|field| values.label(field).map(|cell| cell.text.to_owned()));
             let depth = row.depth.map(|depth| depth.round() as u32).filter(|&depth| depth > 0);
-            let setup = Setup { config, drafter, group, batch: row.batch, depth };
+            let setup = FailedSetup { config, drafter, group, batch: row.batch, depth };
             let failure = Failure { setup, prompt_tokens: row.prompt_tokens, ..Failure::default() };
             self.dataset.source_mut(self.source).failures.push(failure);
             self.skip(raw.line, &Skip::FAILED);

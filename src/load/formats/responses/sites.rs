@@ -10,7 +10,7 @@ use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
 use crate::dataset::layout::file_names::has_word;
 use crate::dataset::schema::fields::Field;
-use crate::dataset::{Failure, Setup};
+use crate::dataset::{FailedSetup, Failure};
 use crate::limits::NESTING;
 use crate::load::json::{Json, Object, outline};
 
@@ -71,7 +71,7 @@ impl<'a> Site<'a> {
         let number = |field| Some(stated(field)?.number()? as u32);
         let config = stated(Field::Config).and_then(|name| Some(name.label()?.into_owned()));
         Failure {
-            setup: Setup { config, batch: number(Field::Batch), ..Setup::default() },
+            setup: FailedSetup { config, batch: number(Field::Batch), ..FailedSetup::default() },
             prompt_tokens: number(Field::PromptTokens),
             ..Failure::default()
         }
