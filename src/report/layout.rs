@@ -225,6 +225,11 @@ pub(super) fn table<T: Into<String>>(
     table
 }
 
+pub(super) fn has_several_drafters(group: &[ConfigResult]) -> bool {
+    let mut drafters = group.iter().filter(|it| !it.baseline).map(|it| &it.drafter);
+    drafters.next().is_some_and(|first| drafters.any(|it| it != first))
+}
+
 /// At most so many of the items, spread evenly from the first to the last.
 pub(super) fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
     let last = items.len().saturating_sub(1);

@@ -34,8 +34,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
             lone(page, config, level),
         ),
         [(first, _), ..] => {
-            let is_alone = |group: &[ConfigResult]| group.iter().filter(|it| !it.baseline).count() < 2;
-            let (claim, why) = match page.groups().all(is_alone) {
+            let (claim, why) = match has_no_contest(page) {
                 true => ("No two drafters ran alike, so none is ranked", ""),
                 false if !page.groups().all(|group| are_rivals(&Vec::from_iter(group))) => (
                     "No winner can be named",
@@ -76,6 +75,11 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
                 .into(),
         ),
     }
+}
+
+/// No group has two configs that draft.
+pub(super) fn has_no_contest(page: &Page) -> bool {
+    page.groups().all(|group| group.iter().filter(|it| !it.baseline).count() < 2)
 }
 
 fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {

@@ -11,7 +11,7 @@ pub(super) use overview::overview;
 use std::collections::BTreeSet;
 
 use super::document::{Answer, Tone};
-use super::layout::Page;
+use super::layout::{Page, has_several_drafters};
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
@@ -51,6 +51,7 @@ pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
         (page.analysis.metric.is_none() && has_length_lead, "tokens-by-prompt-length"),
         (page.analysis.metric.is_none() && drafters.len() == 1, "speedup-by-condition"),
         (page.analysis.metric.is_none(), "speed-by-depth"),
+        (page.analysis.metric.is_none() && is_on_against_off(page), "speed-ratios"),
     ];
     figures.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
@@ -79,6 +80,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
         // Where not drafting comes first everywhere, the advice says so, and a ranking of the rest is no decision.
         None if advice.is_some() && never_pays(page) => (Vec::from_iter(advice), None),
+        // With nothing to rank, whether drafting pays is the decision, and comes before the levels.
+        None if is_on_against_off(page) => (advice.into_iter().chain(levels::answer(page)).collect(), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
     };
     let leading = lead.len();
@@ -105,6 +108,11 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     answers
 }
 
+/// Drafting was timed against not drafting, and never against another way to draft.
+fn is_on_against_off(page: &Page) -> bool {
+    levels::has_no_contest(page) && page.drafting().any(|config| config.pace.gain().is_some())
+}
+
 fn never_pays(page: &Page) -> bool {
     let is_baseline_first = |group: &[ConfigResult]| {
         page.ranking(group)
@@ -120,7 +128,7 @@ fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
     (is_advised || page.groups().count() == 1 && depth::answer(page).is_some())
         && drafting.len() > 1
         && are_rivals(&drafting)
-        && drafting.iter().all(|config| config.drafter == drafting[0].drafter)
+        && !has_several_drafters(group)
 }
 
 /// The ranking of the largest group that has two drafters to rank: by the figure that decides, where it can be.

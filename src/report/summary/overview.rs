@@ -7,7 +7,7 @@ use crate::model::compare::Ranking;
 use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
-use crate::report::layout::{Page, table};
+use crate::report::layout::{Page, has_several_drafters, table};
 use crate::report::numbers::Unit;
 use crate::report::sections::comparison::tables::{assumption_note, standing};
 use crate::report::sections::load;
@@ -16,8 +16,6 @@ use crate::report::sections::shared::{config_cell, depth_cell};
 /// With more configs than this, the table has one row for each group.
 const MOST_CONFIGS: usize = 16;
 const MOST_TIES: usize = 4;
-/// More ties than this are counted, and not named.
-const MOST_TIED: usize = 8;
 
 pub(in crate::report) fn overview(page: &Page) -> Table {
     let is_long = page.analysis.configs.len() > MOST_CONFIGS || load::is_sweep(page);
@@ -103,8 +101,7 @@ fn winners(page: &Page) -> Table {
             .iter()
             .map(|it| it.0)
             .find(|it| !it.baseline && Some(&it.drafter) != best.map(|it| &it.drafter));
-        let has_rivals =
-            group.iter().filter(|it| !it.baseline).any(|it| it.drafter != group[group.len() - 1].drafter);
+        let has_rivals = has_several_drafters(group);
         let rival = rival.filter(|_| has_rivals || best.is_some_and(|it| it.baseline)).map(|it| {
             match it.pace.gain() {
                 Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.speedup)),
@@ -112,13 +109,7 @@ fn winners(page: &Page) -> Table {
             }
         });
         let is_provisional = ranking.is_some_and(|it| it.provisional);
-        let tied = Vec::from_iter(
-            ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0),
-        );
-        let tied = match tied.len() {
-            ..=MOST_TIED => ties(tied.into_iter(), has_rivals),
-            many => text(format!("{many} of the other {}", ranked.len() - 1)),
-        };
+        let tied = ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0);
         let run = match best {
             Some(best) if best.baseline => text("no speculation"),
             Some(best) => name(Some(&best.levels.name)),
@@ -135,7 +126,7 @@ fn winners(page: &Page) -> Table {
                     .cell(drafting.and_then(|it| it.levels.tokens_per_round.as_ref()).filter(|_| !is_sweep)),
             ),
             ("Next drafter", rival.map_or_else(unknown, text)),
-            ("Cannot be told from the best", tied),
+            ("Cannot be told from the best", ties(tied, has_rivals)),
         ]
     };
     let mut table = table(2, page.groups().map(row));

@@ -58,6 +58,25 @@ fn each_config_meets_the_baseline_whose_words_it_has() {
 }
 
 #[test]
+fn a_lone_drafter_leads_with_its_speed_up_or_else_with_its_level() {
+    let lead = |files| folder(files).report(&["in"]).json["answers"][0]["text"].to_string();
+    assert_says(&lead(&TWO_MODELS[..2]), "1.50× the speed of the baseline");
+    // 195 tokens kept in 240 rounds.
+    assert_says(&lead(&TWO_MODELS[1..2]), "yields 1.81 tokens per round");
+}
+
+#[test]
+fn ties_are_named_however_many_there_are() {
+    let sandbox = Sandbox::new();
+    for (load, depth) in [1, 8].into_iter().flat_map(|load| (0..=10).map(move |depth| (load, depth))) {
+        let speed = if depth == 0 { 20.0 } else { 40.0 - 0.01 * f64::from(depth) };
+        let name = if depth == 0 { "off".into() } else { format!("k{depth}") };
+        sandbox.write(&format!("in/{name}_conc{load}.csv"), requests(depth, speed));
+    }
+    assert_says(&sandbox.report(&["in"]).text, "depth 2–10");
+}
+
+#[test]
 fn a_config_whose_baseline_is_missing_gets_no_other() {
     let files = Vec::from_iter(TWO_MODELS.into_iter().filter(|file| file.0 != "moe_off"));
     let report = folder(&files).report(&["in"]);

@@ -8,7 +8,7 @@ use crate::model::{ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, in_group, line, speedup_axis, table};
+use crate::report::layout::{Page, axis, figure, has_several_drafters, in_group, line, speedup_axis, table};
 use crate::report::numbers::{Unit, capital};
 use crate::report::sections::comparison::words::metric_name;
 use crate::report::sections::shared::depth_mark;
@@ -61,9 +61,7 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
 fn has_one_drafter(page: &Page) -> bool {
     let all = &page.analysis.depth_advice;
     all.iter().filter(|it| is_sweep(it)).all(|it| it.drafter == all[0].drafter)
-        && page.groups().all(|group| {
-            group.iter().filter(|it| !it.baseline).all(|it| it.drafter == group[group.len() - 1].drafter)
-        })
+        && !page.groups().any(has_several_drafters)
 }
 
 fn draft(depth: usize) -> String {
