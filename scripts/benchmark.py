@@ -110,6 +110,13 @@ class Benchmark:
         measured = f"{ours}; 0.1 {theirs}"
         yield Result("CSV, against 0.1", measured, f"{ratio:.2f}×", "at most 1.3×", ratio <= 1.3)
 
+    def parquet(self) -> Iterator[Result]:
+        csv, ours = self.in_turns(*map(self.report, ["1000000-rows.csv", "1000000-rows.parquet"]))
+        self.check_rows(1_000_000)
+        ratio = ours.seconds / csv.seconds
+        measured = f"{ours}; CSV {csv}"
+        yield Result("Parquet, against CSV", measured, f"{ratio:.2f}×", "at most 1×", ratio <= 1)
+
     def against_statsmodels(self) -> Iterator[Result]:
         name = "10000-rows.csv"
         theirs = run([sys.executable, SCRIPTS / "benchmark_refits.py", self.folder / name])
@@ -172,6 +179,7 @@ def main() -> None:
         all_met = True
         for result in itertools.chain(
             benchmark.against_release(arguments.release.resolve()),
+            benchmark.parquet(),
             benchmark.against_pandas(),
             benchmark.against_statsmodels(),
             benchmark.scaling(),

@@ -115,6 +115,7 @@ def main() -> None:
 
     million = requests(250_000, DEPTHS)
     million.to_csv(folder / "1000000-rows.csv", index=False)
+    million.to_parquet(folder / "1000000-rows.parquet")
     million.to_json(folder / "1000000-rows.jsonl", orient="records", lines=True)
     million.sample(frac=1, random_state=0).to_csv(folder / "shuffled.csv", index=False)
     as_served(million).to_csv(folder / "served.csv", index=False)

@@ -1,4 +1,4 @@
-"""Fits the three terms with statsmodels, sharing no code with draftfit.
+"""Fits the three terms and the whole model with statsmodels, sharing no code with draftfit.
 
 Writes fixtures/reference/statsmodels.json, or with --check compares against it.
 """
@@ -13,6 +13,8 @@ import pandas as pd
 import statsmodels.formula.api as smf
 from numpy.polynomial import Polynomial
 from scipy.optimize import brentq
+from scipy.special import expit
+from statsmodels.stats.meta_analysis import combine_effects
 
 FOLDER = Path(__file__).resolve().parent.parent / "fixtures" / "reference"
 
@@ -43,26 +45,75 @@ def cells(rows: pd.DataFrame) -> pd.DataFrame:
     return sums.assign(y=sums.weighted / sums.tokens)
 
 
+def segment_weights(data: pd.DataFrame) -> pd.Series:
+    """Each prompt's weight in a random-effects fit of its answer less its reasoning."""
+    alpha = expit(data.y.mean())
+    parts = data.assign(noise=1 / (data.tokens * alpha * (1 - alpha))).groupby(
+        ["segment", "prompt"]
+    )
+    y, noise, count = parts.y.mean(), parts.noise.mean() / parts.size(), parts.size()
+    variance = noise["answer"] + noise["reasoning"]
+    between = combine_effects(y["answer"] - y["reasoning"], variance, method_re="dl").tau2
+    unweighted = 1 / (1 / count["answer"] + 1 / count["reasoning"])
+    return data.prompt.map(1 / ((max(between, 0) + variance) * unweighted))
+
+
 def fit(data: pd.DataFrame, controls: str) -> dict[str, float]:
     """The slope of y on x, and its error from refitting without each prompt."""
 
     def slope(part: pd.DataFrame) -> float:
-        return float(smf.ols(f"y ~ x + {controls}", part).fit().params["x"])
+        return float(smf.wls(f"y ~ x + {controls}", part, weights=part.weight).fit().params["x"])
 
     whole = slope(data)
     shifts = [slope(data[data.prompt != prompt]) - whole for prompt in data.prompt.unique()]
     return {"coefficient": round(whole, 10), "standard_error": round(math.hypot(*shifts), 10)}
 
 
-def terms() -> dict[str, dict[str, float]]:
-    data = cells(pd.read_csv(FOLDER / "requests.csv").query("depth > 0"))
+def whole(data: pd.DataFrame, segment: float, depth: float) -> dict[str, dict[str, float]]:
+    """The rest of the model, with the two slopes from within prompts taken as they stand."""
+    known = segment * (data.segment == "answer") + depth * data.depth
+    data = data.assign(rest=data.y - known + known.mean(), x=np.log2(data.prompt_tokens))
+
+    def levels(part: pd.DataFrame) -> pd.Series:
+        model = smf.ols("rest ~ x + workload", part).fit()
+        typical = model.predict(data).mean()
+        each = {
+            name: model.predict(data.assign(workload=name)).mean() - typical
+            for name in data.workload.unique()
+        }
+        return pd.Series({"intercept": typical} | each)
+
+    values = levels(data)
+    shifts = [levels(data[data.prompt != prompt]) - values for prompt in data.prompt.unique()]
+    errors = (pd.DataFrame(shifts) ** 2).sum() ** 0.5
+    residuals = smf.ols("rest ~ x + workload", data).fit().resid
+    by_prompt = smf.ols("e ~ prompt", data.assign(e=residuals)).fit()
+    sizes = data.groupby("prompt").size()
+    within = by_prompt.ssr / (by_prompt.df_resid - 2)
+    between = by_prompt.ess / (len(sizes) - data.workload.nunique() - 1)
+    usual_size = (len(data) - (sizes**2).sum() / len(data)) / (len(sizes) - 1)
+    summary = {
+        "explained": 1 - (residuals**2).sum() / ((data.y - data.y.mean()) ** 2).sum(),
+        "spread_between_prompts": math.sqrt((between - within) / usual_size),
+        "spread_within_prompts": math.sqrt(within),
+    }
     return {
+        str(name): {"coefficient": round(value, 10), "standard_error": round(errors[str(name)], 10)}
+        for name, value in values.items()
+    } | {"summary": {name: round(value, 10) for name, value in summary.items()}}
+
+
+def terms() -> dict[str, dict[str, float]]:
+    data = cells(pd.read_csv(FOLDER / "requests.csv").query("depth > 0")).assign(weight=1.0)
+    is_answer = (data.segment == "answer") * 1.0
+    slopes = {
         "prompt_tokens": fit(
             data.assign(x=np.log2(data.prompt_tokens)), "segment + config + workload"
         ),
-        "segment": fit(data.assign(x=(data.segment == "answer") * 1.0), "config + prompt"),
+        "segment": fit(data.assign(x=is_answer, weight=segment_weights(data)), "config + prompt"),
         "depth": fit(data.assign(x=data.depth), "segment + prompt"),
     }
+    return slopes | whole(data, slopes["segment"]["coefficient"], slopes["depth"]["coefficient"])
 
 
 def main() -> None:

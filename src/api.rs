@@ -16,9 +16,7 @@ pub fn load(
     options: &LoadOptions,
 ) -> Result<Dataset, Error> {
     let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
-    let mut dataset = load::read(&inputs, &options.reading())?;
-    select(&mut dataset, options)?;
-    Ok(dataset)
+    selected(options, |reading| load::read(&inputs, reading))
 }
 
 /// Reads each input as one arm of a comparison, whatever its files state. The first is the base.
@@ -32,8 +30,7 @@ pub fn load_arms(
         return load(inputs, options);
     }
     let mut arms = load::Arms::of(&inputs);
-    let mut dataset = load::read_arms(&inputs, &mut arms, options.by.is_empty(), &options.reading())?;
-    select(&mut dataset, options)?;
+    let mut dataset = selected(options, |it| load::read_arms(&inputs, &mut arms, options.by.is_empty(), it))?;
     arms.check_all_have_rows(&dataset)?;
     if options.by.is_empty() {
         dataset.base = arms.base(&dataset);
@@ -44,9 +41,21 @@ pub fn load_arms(
     Ok(dataset)
 }
 
-fn select(dataset: &mut Dataset, options: &LoadOptions) -> Result<(), Error> {
+/// The traffic is read first, so that a mistake in it shows before a large input is read.
+fn selected(
+    options: &LoadOptions,
+    read: impl FnOnce(&load::ReadOptions) -> Result<Dataset, Error>,
+) -> Result<Dataset, Error> {
+    let traffic = options.traffic.as_ref().map(|it| load::traffic::read(it, &options.columns)).transpose()?;
+    let used_elsewhere = traffic.iter().flat_map(|it| it.renamed.clone()).collect();
+    let mut dataset = read(&load::ReadOptions { used_elsewhere, ..options.reading() })?;
+    if let Some(load::traffic::ReadTraffic { traffic, files, .. }) = traffic {
+        dataset.files.extend(files);
+        dataset.traffic = Some(traffic);
+    }
     dataset.arguments.extend(options.flags());
-    dataset.select(&options.selection()).map_err(Error::Usage)
+    dataset.select(&options.selection()).map_err(Error::Usage)?;
+    Ok(dataset)
 }
 
 /// Answers every question that the dataset can.
@@ -81,7 +90,9 @@ pub(crate) fn answer(
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;
     }
     let name = ["draftfit", if comparing.is_some() { "compare" } else { "report" }].map(String::from);
-    let flags = [options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
+    let traffic = dataset.traffic.iter().flat_map(|it| ["--traffic".into(), it.name.clone()]).collect();
+    let flags =
+        [traffic, options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
     let question = model::Question {
         command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
         metrics: comparing.map(CompareOptions::metrics).unwrap_or_default(),

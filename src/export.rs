@@ -10,7 +10,9 @@ use crate::dataset::schema::text::{
     VERBATIM, is_prompt_text, is_prose, is_total, names_private, names_text, neutralised,
 };
 use crate::dataset::schema::values::Value;
-use crate::dataset::{Dataset, Observation, Symbol};
+use crate::dataset::words::without_commands;
+use crate::dataset::{Dataset, Observation, Symbol, natural_order};
+use crate::sorting::ShortList;
 
 /// The syntax in which a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +33,18 @@ impl Syntax {
     }
 }
 
+/// A table is often printed, where an escape character would act and so might a command of GitHub Actions.
+fn inert(text: Cow<str>) -> Cow<str> {
+    let is_escape = |c: char| c.is_control() && !c.is_ascii_whitespace();
+    match text.contains(is_escape) || text.contains("::") || text.contains("##[") {
+        true => without_commands(&text.replace(is_escape, "\u{fffd}")).into(),
+        false => text,
+    }
+}
+
 fn in_csv<'a>(value: &'a Value) -> Cow<'a, str> {
     match value {
-        Value::Text(text) => neutralised(text),
+        Value::Text(text) => inert(neutralised(text)),
         _ => value.to_string().into(),
     }
 }
@@ -82,7 +93,11 @@ impl<'a> Table<'a> {
             fields = table.fields_in_use();
         }
         table.columns.extend(fields.into_iter().map(|field| (field.name().into(), Column::Field(field))));
-        for key in dataset.tag_keys() {
+        // In the order of the names as they are written, which is how they are read back.
+        let (mut keys, written) =
+            (dataset.tag_keys(), |&key: &Symbol| inert(dataset.strings.get(key).into()));
+        keys.order_by(|a, b| natural_order(&written(a), &written(b)));
+        for key in keys {
             let values = || dataset.observations.iter().filter_map(|row| dataset.tags.value(row.tags, key));
             let name = dataset.strings.get(key);
             let mistakable = Alias::find(name).is_some()
@@ -122,7 +137,7 @@ impl<'a> Table<'a> {
             other => io::Error::other(format!("{other:?}")),
         };
         if has_header {
-            out.write_record(self.columns.iter().map(|(name, _)| neutralised(name).into_owned()))
+            out.write_record(self.columns.iter().map(|(name, _)| inert(neutralised(name)).into_owned()))
                 .map_err(cause)?;
         }
         for row in 0..self.verbatim.len() {

@@ -57,6 +57,7 @@ mod export;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
+mod history;
 mod limits;
 mod load;
 mod model;
@@ -67,6 +68,7 @@ mod record;
 mod report;
 mod results;
 mod simulate;
+mod sorting;
 mod stats;
 
 pub use api::{analyse, compare, load, load_arms};

@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
@@ -26,6 +29,9 @@ pub(crate) const EXPANSION: u64 = 100;
 /// So much may be unpacked at any ratio, since prompts that are padded to a length pack very well.
 pub(crate) const FREELY_UNPACKED_BYTES: u64 = 512 * MIB;
 pub(crate) const FREELY_UNPACKED_LINES: u64 = 1_000_000;
+
+/// What an archive unpacks to is held in memory.
+pub(crate) const ARCHIVE_BYTES: u64 = 256 * MIB;
 
 pub(crate) const PIPE_BYTES: u64 = GIB;
 pub(crate) const LOG_PIPE_BYTES: u64 = 64 * GIB;
@@ -51,6 +57,8 @@ pub(crate) const SIMULATED_TOKENS: u64 = 20_000_000_000;
 /// Each request holds a count for each position.
 pub(crate) const SIMULATED_POSITIONS: u64 = 200_000_000;
 
+pub(crate) const HISTORY_INTERVALS: i64 = 100_000;
+
 pub(crate) const RESAMPLES: usize = 99_999;
 
 fn size(bytes: u64) -> String {
@@ -61,6 +69,35 @@ fn size(bytes: u64) -> String {
 pub(crate) fn exceeded(what: &str, limit: u64, remedy: &str) -> io::Error {
     let size = size(limit);
     io::Error::new(io::ErrorKind::InvalidData, format!("{what} is over the limit of {size}; {remedy}"))
+}
+
+/// A row with an id and times takes 600 bytes through the analysis. The rest is for lists that grow by doubling.
+const BYTES_A_ROW: u64 = 1000;
+
+/// The machine's memory, or the less that a container or `ulimit -v` allows.
+fn memory() -> u64 {
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    let allowed = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    let allowed = None;
+    let limits = [Some(system.total_memory()), system.cgroup_limits().map(|it| it.total_memory), allowed];
+    limits.into_iter().flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
+}
+
+/// Fails before so many rows would exhaust the memory.
+pub(crate) fn check_rows(rows: usize) -> Result<(), String> {
+    static MEMORY: LazyLock<u64> = LazyLock::new(memory);
+    match rows < 100_000 || rows as u64 <= *MEMORY / BYTES_A_ROW {
+        true => Ok(()),
+        false => Err(format!(
+            "the input has more rows than {} of memory can hold; sum it first with the SQL query in \
+             docs/production.md, or take a sample of its prompts",
+            size(*MEMORY)
+        )),
+    }
 }
 
 /// Reads a file that a person wrote, which a device without an end or a mistaken data file is not.
@@ -107,6 +144,7 @@ mod tests {
             ("Unpacked size", format!("{EXPANSION} times its size")),
             ("Text that may be unpacked", size(FREELY_UNPACKED_BYTES)),
             ("Lines that may be unpacked", thousands(FREELY_UNPACKED_LINES)),
+            ("What a tar or zip", size(ARCHIVE_BYTES)),
             ("What comes through a pipe", size(PIPE_BYTES)),
             ("A server log", size(LOG_PIPE_BYTES)),
             ("Text before", size(LOG_SEARCH_BYTES)),
@@ -119,6 +157,7 @@ mod tests {
             ("Groups", thousands(GROUPS as u64)),
             ("Workloads", thousands(WORKLOADS as u64)),
             ("Workloads, each", thousands(CONFIG_WORKLOADS as u64)),
+            ("Intervals of", thousands(HISTORY_INTERVALS as u64)),
             ("Resamples", thousands(RESAMPLES as u64)),
             ("Requests of", thousands(REQUESTS)),
             ("Tokens of", thousands(SIMULATED_TOKENS)),

@@ -25,6 +25,8 @@ pub struct LoadOptions {
     /// The column or tag whose values tell which prompts belong together, as in `--cluster`. `None` looks for the
     /// usual names, and `none` takes every prompt by itself.
     pub cluster: Option<String>,
+    /// A file of requests to predict for, or one point such as `prompt_tokens=32k,reasoning_share=80%`, as in `--traffic`.
+    pub traffic: Option<String>,
     /// The caller will name the base, so no baseline need be found by the words of its path.
     pub(crate) has_base: bool,
     /// Makes a bad row an error, where it would be left out and counted.
@@ -93,7 +95,15 @@ impl Default for AnalysisOptions {
 
 impl LoadOptions {
     pub(crate) fn reading(&self) -> ReadOptions {
-        ReadOptions { columns: self.columns.clone(), path: self.path.clone(), strict: self.strict }
+        let tested = self.conditions.iter().filter_map(|it| it.split(['<', '>', '=', '!']).next());
+        let keys = self.by.iter().chain(&self.group).chain(&self.cluster).map(String::as_str).chain(tested);
+        ReadOptions {
+            keys: keys.map(str::to_owned).collect(),
+            columns: self.columns.clone(),
+            path: self.path.clone(),
+            strict: self.strict,
+            ..ReadOptions::default()
+        }
     }
 
     pub(crate) fn selection(&self) -> Selection {

@@ -103,7 +103,7 @@ pub fn check(files: Vec<(String, String)>, terminal: &str, input: &[u8]) -> Valu
         for (name, page) in
             files.iter().map(|(name, page)| (&**name, &**page)).chain([("terminal", terminal)])
         {
-            if let Some(place) = soundness::not_a_number(page) {
+            if let Some(place) = soundness::not_a_number(&without_open_rate(page)) {
                 panic!(
                     "[{}] in {name}: {place}",
                     place.get(place.len().saturating_sub(12)..).unwrap_or_default()
@@ -112,4 +112,9 @@ pub fn check(files: Vec<(String, String)>, terminal: &str, input: &[u8]) -> Valu
         }
     }
     json
+}
+
+/// A benchmark without a limit on its rate has the setting `inf`, as vLLM writes it.
+fn without_open_rate(page: &str) -> String {
+    page.replace("\"request_rate\": \"inf\"", "").replace("request_rate inf", "")
 }

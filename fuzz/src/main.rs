@@ -15,9 +15,10 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
     // On one thread, an input always takes the same path.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     match std::env::var("FUZZ_TARGET").as_deref() {
-        Ok("delimited" | "json" | "windows" | "benchmarks" | "totals" | "metrics" | "logs" | "responses") => {
-            loading::any_format
-        }
+        Ok(
+            "delimited" | "json" | "windows" | "benchmarks" | "totals" | "metrics" | "logs" | "responses"
+            | "own",
+        ) => loading::any_format,
         Ok("pieces") => targets::pieces,
         Ok("text") => targets::text,
         Ok("arguments") => targets::arguments,

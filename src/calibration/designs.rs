@@ -115,7 +115,7 @@ fn a_first_screen_seldom_claims_what_is_not_there() {
 #[test]
 fn levels_and_ratios_cover_over_clusters() {
     const DOCUMENTS: [u32; 4] = [5, 8, 16, 40];
-    let level = true_level(SPREAD.hypot(DOCUMENT_SPREAD).hypot(LIKING));
+    let level = true_level(CENTRE, SPREAD.hypot(DOCUMENT_SPREAD).hypot(LIKING));
     let results = DOCUMENTS.map(|count| {
         run(trials(40), |seed| {
             analyse_in_part(&documents(seed, count, true).dataset(), |it| {

@@ -83,7 +83,7 @@ fn correlated_log_lines_name_few_false_winners() {
                 let (level, ratio) = analyse_in_part(&table.dataset(), |it| {
                     (it.level(), it.ratios(Metric::TokensPerRound)[0])
                 });
-                (holds(&level, true_level(DRIFT)), is_told_apart(&ratio), claims(&table.report()))
+                (holds(&level, true_level(CENTRE, DRIFT)), is_told_apart(&ratio), claims(&table.report()))
             })
         });
         lines.extend([

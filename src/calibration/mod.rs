@@ -9,14 +9,17 @@ mod comparisons;
 mod coverage;
 mod designs;
 mod grids;
+mod histories;
 mod in_time;
 mod levels;
 mod population;
 mod reference;
+mod segments;
 mod settling;
 mod spec_bench;
 mod tables;
 mod totals;
+mod traffic;
 
 use std::env;
 use std::ops::RangeInclusive;

@@ -10,7 +10,8 @@ use crate::model::Metric;
 use crate::model::partial::analyse_in_part;
 use crate::stats::Random;
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/spec-bench/vicuna-480");
+pub(super) const FOLDER: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/spec-bench/vicuna-480");
 const PROMPTS: [u32; 5] = [5, 10, 20, 40, 80];
 
 /// Accepted tokens and rounds of each prompt, by its id.

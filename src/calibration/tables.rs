@@ -77,12 +77,12 @@ pub(super) fn holds(estimate: &Estimate, truth: f64) -> bool {
     estimate.interval().is_some_and(|(low, high)| (low..=high).contains(&truth))
 }
 
-/// Tokens per round over endless prompts of equal outputs, whose logits are normal around [`CENTRE`]. A request
+/// Tokens per round over endless prompts of equal outputs, whose logits are normal around a centre. A request
 /// stops at the first round that reaches its 300 tokens, which moves this by under 0.1%.
-pub(super) fn true_level(deviation: f64) -> f64 {
+pub(super) fn true_level(centre: f64, deviation: f64) -> f64 {
     let (mut weights, mut rounds) = (0.0, 0.0);
     for z in (-400..=400).map(|step| f64::from(step) / 80.0) {
-        let chance = 1.0 / (1.0 + (-CENTRE - deviation * z).exp());
+        let chance = 1.0 / (1.0 + (-centre - deviation * z).exp());
         let weight = (-z * z / 2.0).exp();
         weights += weight;
         rounds += weight / (0..=DEPTH as i32).map(|at| chance.powi(at)).sum::<f64>();

@@ -9,7 +9,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 21] = [
+pub(super) const KEYS: [&str; 22] = [
     "title",
     "intro",
     "base",
@@ -22,6 +22,7 @@ pub(super) const KEYS: [&str; 21] = [
     "columns",
     "path",
     "strict",
+    "traffic",
     "order",
     "labels",
     "sections",
@@ -49,6 +50,7 @@ pub(super) struct Contents {
     pub columns: BTreeMap<String, String>,
     pub path: Option<String>,
     pub strict: bool,
+    pub traffic: Option<String>,
     pub order: Vec<Name>,
     pub labels: BTreeMap<Name, Name>,
     pub sections: Option<Vec<Name>>,

@@ -87,6 +87,10 @@ impl CampaignFile {
             conditions: or(flags.conditions, &own.conditions),
             path: flags.path.or(own.path.clone()),
             cluster: flags.cluster.or(own.cluster.clone()),
+            traffic: flags.traffic.or(own.traffic.as_ref().map(|text| {
+                let file = self.folder().join(text).to_string_lossy().into_owned();
+                if crate::load::traffic::is_point(&file) && text.contains('=') { text.clone() } else { file }
+            })),
             has_base: flags.has_base || own.base.is_some(),
             strict: flags.strict || own.strict,
         }

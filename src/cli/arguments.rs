@@ -23,6 +23,9 @@ const MOST_WARNINGS: usize = 10;
 // What `report` and `compare` both take.
 #[derive(Args)]
 pub(super) struct Reporting {
+    /// Predict for these requests: a file with their lengths, or one point, as in 'prompt_tokens=32k,reasoning_share=80%'
+    #[arg(long, value_name = "FILE|POINT")]
+    pub traffic: Option<String>,
     /// A folder of templates that replace the built-in ones of the same names
     #[arg(long, value_name = "DIR")]
     pub templates: Option<PathBuf>,
@@ -74,7 +77,7 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 impl ReadFlags {
     pub fn options(self) -> LoadOptions {
         let Self { by, group, cluster, conditions, columns, path, strict } = self;
-        LoadOptions { columns, by, group, cluster, conditions, path, has_base: false, strict }
+        LoadOptions { columns, by, group, cluster, conditions, path, strict, ..LoadOptions::default() }
     }
 
     /// Loads the inputs, and warns of what was left out.

@@ -57,7 +57,7 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Reporting { templates, print, reading, intervals } = arguments.shared;
+    let Reporting { traffic, templates, print, reading, intervals } = arguments.shared;
     let mut options = intervals.options(Default::default())?;
     let mut metrics = arguments.metric.iter().map(|metric| match metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
@@ -68,7 +68,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let comparing = CompareOptions { gate: arguments.gate, metric, more_metrics: metrics.collect() };
     comparing.check()?;
     options.base = arguments.base;
-    let flags = crate::LoadOptions { has_base: true, ..reading.options() };
+    let flags = crate::LoadOptions { traffic, has_base: true, ..reading.options() };
     let mut dataset = crate::load_arms(arguments.inputs, &flags)?;
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     arguments::warn(&dataset);

@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use crate::dataset::words::printable;
+use crate::dataset::words::{printable, without_commands};
 use crate::error::Error;
 use crate::progress;
 
 /// Writes to standard error, where a failure has no one left to tell.
 pub(super) fn tell(message: &str) {
     let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
-    progress::suspend(|| drop(writeln!(io::stderr(), "{plain}")));
+    progress::suspend(|| drop(writeln!(io::stderr(), "{}", without_commands(&plain))));
 }
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.
@@ -25,5 +25,5 @@ pub(super) fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
 }
 
 pub(super) fn print(text: &str) -> Result<(), Error> {
-    to_stdout(|out| out.write_all(text.as_bytes()))
+    to_stdout(|out| out.write_all(without_commands(text).as_bytes()))
 }

@@ -1,5 +1,6 @@
 //! Arguments, messages and exit codes.
 
+mod api_key;
 mod arguments;
 mod compare;
 mod completions;
@@ -8,6 +9,7 @@ mod destination;
 mod export;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
+mod history;
 mod inspect;
 mod man;
 mod record;
@@ -46,6 +48,8 @@ enum Command {
     Record(Box<record::Arguments>),
     /// Save /metrics from each instance, for a fleet view or a before and after pair
     Scrape(scrape::Arguments),
+    /// Write a table of production's draft counters over time, from Prometheus
+    History(history::Arguments),
     /// Write a table of simulated requests from a truth that you state
     Simulate(simulate::Arguments),
     /// Write out the built-in templates, to be changed and passed to --templates
@@ -75,6 +79,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Export(arguments) => export::run(arguments),
         Command::Record(arguments) => record::run(*arguments),
         Command::Scrape(arguments) => scrape::run(arguments),
+        Command::History(arguments) => history::run(arguments),
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Command::command()),

@@ -15,12 +15,13 @@ Examples:
   draftfit report results/ -o campaign                      # everything in a folder
   draftfit report old=main.csv new=pr.csv --print json     # name the configs
   draftfit report results/ --where 'prompt_tokens>=8000'   # long prompts only
+  draftfit report results/ --traffic prompt_tokens=8k      # what each config would yield there
   draftfit report --campaign campaign.toml                 # with your title and notes";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// Files or folders, plain or gzipped; - is standard input, and NAME=PATH names the config
+    /// Files or folders, plain or packed; - is standard input, and NAME=PATH names the config
     #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     /// The folder for report.html, report.md, report.json, figures/ and tables/
@@ -37,13 +38,13 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Reporting { templates, print, reading, intervals } = arguments.shared;
+    let Reporting { traffic, templates, print, reading, intervals } = arguments.shared;
     let campaign = arguments.campaign.as_deref().map(CampaignFile::read).transpose()?;
     let usual = campaign.as_ref().map(CampaignFile::analysis_options).unwrap_or_default();
     let mut options = intervals.options(usual)?;
     options.base = arguments.base.or(options.base);
     let shown = super::templates::flag(templates.as_deref());
-    let flags = LoadOptions { has_base: options.base.is_some(), ..reading.options() };
+    let flags = LoadOptions { traffic, has_base: options.base.is_some(), ..reading.options() };
     let (dataset, report) = match &campaign {
         Some(campaign) => write_up(campaign, arguments.inputs, flags, &options, &shown)?,
         None => {

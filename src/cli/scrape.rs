@@ -61,12 +61,14 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
         }
     }
     let fetch = |client: &Client| {
-        let text = client.get("/metrics", timeout).map_err(|failure| match failure {
+        let text = client.metrics(timeout).map_err(|failure| match failure {
             // The remedies for a chat request do not apply.
             Failure::Status { code, .. } => Failure::Unusable(format!("/metrics answered HTTP {code}")),
             other => other,
         })?;
         match ServerState::of(&text).is_ok_and(|it| it.scrape.from_engine) {
+            // Every line of a whole reply ends.
+            true if !text.ends_with('\n') => Err(Failure::Unusable("the reply was cut short".into())),
             true => Ok(text),
             false => Err(Failure::Unusable("the reply holds no series of a known engine".into())),
         }

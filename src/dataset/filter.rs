@@ -9,6 +9,7 @@ use super::observation::Observation;
 use super::store::Dataset;
 use super::symbol::natural_order;
 use super::words::{listed, quoted};
+use crate::sorting::ShortList;
 
 type Test = fn(Ordering) -> bool;
 
@@ -94,7 +95,7 @@ impl Condition {
             dataset.observations.iter().map(|row| dataset.value(row, self.key)).collect();
         let mut values: Vec<_> =
             values.into_iter().filter(|&it| it != Value::Unknown).map(|it| dataset.value_text(it)).collect();
-        values.sort_by(|a, b| natural_order(a, b));
+        values.order_by(|a, b| natural_order(a, b));
         let name = quoted(dataset.key_name(self.key));
         match &values[..] {
             [first, .., last] if values.len() > 12 => {
@@ -106,7 +107,7 @@ impl Condition {
 }
 
 /// Also `90%`, and `8k` for 8,000.
-fn number(text: &str) -> Option<f64> {
+pub(super) fn number(text: &str) -> Option<f64> {
     let scaled = |suffix, factor: f64| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * factor);
     text.parse().ok().or_else(|| scaled('%', 0.01)).or_else(|| scaled('k', 1000.0)).filter(|x| x.is_finite())
 }

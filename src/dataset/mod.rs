@@ -16,6 +16,7 @@ mod store;
 mod symbol;
 mod tags;
 mod tidy;
+pub(crate) mod traffic;
 pub(crate) mod words;
 
 pub(crate) use failures::{FailedSetup, Failure};

@@ -57,7 +57,12 @@ macro_rules! named {
     };
 }
 
-named!(Segment { Reasoning => "reasoning", Answer => "answer" });
+impl Segment {
+    pub fn name(self) -> &'static str {
+        if self == Self::Answer { "answer" } else { "reasoning" }
+    }
+}
+
 named!(Basis { Counted => "counted", Estimated => "estimated", Inferred => "inferred" });
 named!(Covers { Request => "request", Batch => "batch", Interval => "interval", Run => "run" });
 
@@ -68,6 +73,13 @@ pub(crate) struct TimeOfDay(NonZeroU8, u8, u8);
 impl From<Time> for TimeOfDay {
     fn from(time: Time) -> Self {
         Self(NonZeroU8::MIN.saturating_add(time.hour() as u8), time.minute() as u8, time.second() as u8)
+    }
+}
+
+impl TimeOfDay {
+    /// Since midnight.
+    pub fn seconds(self) -> i64 {
+        (i64::from(self.0.get() - 1) * 60 + i64::from(self.1)) * 60 + i64::from(self.2)
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn join(observations: &[Observation]) -> Vec<Joined> {
     joined
 }
 
-fn whole(reasoning: &Observation, answer: &Observation) -> Observation {
+pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observation {
     let sum = |count: fn(&Observation) -> Option<u64>| Some(count(reasoning)? + count(answer)?);
     let mut whole = Observation {
         segment: None,

@@ -11,6 +11,7 @@ use super::source::Finding;
 use super::store::Dataset;
 use super::symbol::natural_order;
 use super::words::{counted, listed, quoted, thousands};
+use crate::sorting::ShortList;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
@@ -87,7 +88,7 @@ impl Dataset {
     pub(crate) fn check_base(&self, base: Option<&str>) -> Result<(), String> {
         let members = self.distinct(|row| (row.config, row.group));
         let mut names: Vec<_> = members.iter().map(|member| self.text(member.0)).collect();
-        names.sort_by(|a, b| natural_order(a, b));
+        names.order_by(|a, b| natural_order(a, b));
         names.dedup();
         let known = listed(names.iter().map(|name| quoted(name)), 20);
         let symbol = base.and_then(|base| self.strings.find(base));

@@ -185,8 +185,9 @@ pub(crate) struct Finding {
     pub serious: bool,
 }
 
-/// Findings that only record what was done.
-const NOTES: [&str; 8] = [
+/// Findings that change no conclusion.
+const NOTES: [&str; 9] = [
+    "poor_fit",
     "filtered",
     "from_chunks",
     "duplicate",

@@ -10,6 +10,8 @@ use super::observation::Observation;
 use super::source::{Finding, PassedOver, Source, SourceId};
 use super::symbol::{Strings, Symbol, natural_order};
 use super::tags::{TagSet, Tags};
+use super::traffic::Traffic;
+use crate::sorting::ShortList;
 
 /// What a server instance says of its prefix cache.
 #[derive(Clone, Debug)]
@@ -68,6 +70,8 @@ pub struct Dataset {
     /// What a report calls configs and groups, and which configs it lists first.
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) order: Vec<String>,
+    /// What `--traffic` asks about.
+    pub(crate) traffic: Option<Traffic>,
     /// Where the sources are, so that no output replaces one.
     pub(crate) files: Vec<std::path::PathBuf>,
 }
@@ -210,7 +214,7 @@ impl Dataset {
     /// Every tag key in use, in natural order.
     pub(crate) fn tag_keys(&self) -> Vec<Symbol> {
         let mut keys = self.tags.keys();
-        keys.sort_by(|&a, &b| natural_order(self.strings.get(a), self.strings.get(b)));
+        keys.order_by(|&a, &b| natural_order(self.strings.get(a), self.strings.get(b)));
         keys
     }
 

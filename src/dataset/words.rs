@@ -50,6 +50,15 @@ pub(crate) fn drafter_name(pattern: &str) -> String {
     words.replace('*', "").trim_matches(is_separator).into()
 }
 
+/// A text in which GitHub Actions finds no command: look-alikes stand in for a leading `::`, and for `##[`.
+pub(crate) fn without_commands(text: &str) -> String {
+    let line = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen(':', "\u{a789}", 1),
+        false => line.to_owned(),
+    };
+    String::from_iter(text.split_inclusive(['\n', '\r']).map(line)).replace("##[", "##\u{ff3b}")
+}
+
 /// Replaces what would move a terminal's cursor or reorder the text around it.
 pub(crate) fn printable(c: char) -> char {
     match c {

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::recognise::{LICENCE, known_formats};
-use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::columns::Rename;
 use crate::dataset::words::{counted, printable, quoted, suggestion};
 use crate::dataset::{Dataset, Skipped, Source, SourceId};
 use crate::error::Error;
+use crate::sorting::ShortList;
 
 const MOST_REASONS: usize = 5;
 
@@ -21,8 +22,8 @@ fn skips(dataset: &Dataset) -> impl Iterator<Item = (&Source, &Skipped)> {
 }
 
 /// For a `--column` that gave no file a value. `seen` has the names in each file's head.
-pub(super) fn of_unused_columns(
-    columns: &Columns,
+pub(super) fn of_unused_columns<'r>(
+    renames: impl Iterator<Item = &'r Rename>,
     seen: &BTreeSet<(String, Option<SourceId>)>,
     dataset: &Dataset,
     unreadable: &BTreeMap<SourceId, String>,
@@ -30,7 +31,7 @@ pub(super) fn of_unused_columns(
     // A file that could not be read has its own error, which says more.
     let was_read = |source: Option<SourceId>| source.is_some_and(|id| !unreadable.contains_key(&id));
     let is_anything_read = dataset.sources.len() > unreadable.len();
-    for rename in columns.renames() {
+    for rename in renames {
         let holders = || seen.iter().filter(|it| rename.takes(&it.0));
         if dataset.sources.iter().any(|source| source.renamed.contains(&rename.theirs))
             || holders().any(|it| !was_read(it.1))
@@ -57,15 +58,18 @@ pub(super) fn of_unused_columns(
     Ok(())
 }
 
+pub(super) fn first_bad_row(dataset: &Dataset) -> Option<String> {
+    let (source, first) = skips(dataset).find(|(_, skipped)| skipped.bad)?;
+    Some(format!("{}: {}", place(source, first), first.reason))
+}
+
 /// For `--strict`.
 pub(super) fn of_bad_rows(dataset: &Dataset) -> Result<(), Error> {
-    let bad = || skips(dataset).filter(|(_, skipped)| skipped.bad);
-    let Some((source, first)) = bad().next() else { return Ok(()) };
-    let count = counted(bad().map(|(_, skipped)| skipped.count).sum::<u64>(), "bad row");
+    let Some(first) = first_bad_row(dataset) else { return Ok(()) };
+    let bad = skips(dataset).filter(|(_, skipped)| skipped.bad);
+    let count = counted(bad.map(|(_, skipped)| skipped.count).sum::<u64>(), "bad row");
     Err(Error::Input(format!(
-        "{}: {}\nThe input has {count}. Without `--strict`, such rows are left out and counted.",
-        place(source, first),
-        first.reason
+        "{first}\nThe input has {count}. Without `--strict`, such rows are left out and counted."
     )))
 }
 
@@ -84,7 +88,7 @@ pub(super) fn of_no_observations(dataset: &Dataset) -> Error {
         reasons.entry(("file", &file.reason)).or_insert_with(|| (0, path())).0 += 1;
     }
     let mut reasons: Vec<_> = reasons.into_iter().collect();
-    reasons.sort_by_key(|&((noun, _), (count, _))| (noun == "file", Reverse(count)));
+    reasons.order_by_key(|&((noun, _), (count, _))| (noun == "file", Reverse(count)));
 
     let mut message = String::from("no usable measurement in the input");
     for ((noun, reason), (count, place)) in reasons.iter().take(MOST_REASONS) {

@@ -35,6 +35,8 @@ pub(crate) enum Evidence {
     Folder,
     /// It starts as our own export does, so its other columns may be anything.
     Export,
+    /// It is no text, whatever text it holds.
+    Binary,
 }
 
 impl Evidence {

@@ -17,10 +17,11 @@ use crate::dataset::layout::paths::follow_pattern;
 use crate::dataset::layout::pattern::Pattern;
 use crate::dataset::layout::sweep;
 use crate::dataset::schema::columns::Columns;
-use crate::dataset::words::quoted;
+use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Dataset, Finding, PassedOver, Source, SourceId, natural_order};
 use crate::error::Error;
-use crate::progress;
+use crate::sorting::ShortList;
+use crate::{limits, progress};
 
 /// How files are read.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,10 @@ pub(crate) struct ReadOptions {
     pub path: Option<String>,
     /// Makes a bad row an error, where it would be left out and counted.
     pub strict: bool,
+    /// The keys that the flags name.
+    pub keys: Vec<String>,
+    /// The input's names in `columns` that the traffic has, and so no other file need have.
+    pub used_elsewhere: BTreeSet<String>,
 }
 
 /// Reads the inputs. Fails when a file that was named cannot be read, or when nothing is usable.
@@ -84,6 +89,22 @@ pub(crate) fn survey(inputs: &[Input], options: &ReadOptions) -> Result<Dataset,
     Ok(Loading::run(inputs, options, None)?.dataset)
 }
 
+/// Reads the requests that `--traffic` names. They need no draft counts, and form no configs.
+pub(super) fn read_requests(input: Input, columns: &[(String, String)]) -> Result<Dataset, Error> {
+    let mut columns = Columns::new(columns).map_err(Error::Usage)?;
+    columns.is_for_traffic = true;
+    let options = ReadOptions::default();
+    let (mut loading, unreadable) = Loading::of_files(&[input], &options, columns)?;
+    loading.remove(unreadable);
+    loading.dataset.arguments = Vec::from_iter(loading.files.first().map(Found::argument));
+    let unread =
+        loading.dataset.findings.iter().filter(|it| it.code == "unreadable").map(|it| it.message.clone());
+    match loading.failures.into_iter().chain(unread).chain(errors::first_bad_row(&loading.dataset)).next() {
+        Some(failure) => Err(Error::Input(failure)),
+        None => Ok(loading.dataset),
+    }
+}
+
 struct Loading<'a> {
     options: &'a ReadOptions,
     columns: Columns,
@@ -100,12 +121,18 @@ struct Loading<'a> {
 type Batches = BTreeMap<(usize, Option<String>), Vec<InputFile>>;
 
 impl<'a> Loading<'a> {
-    fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
-        let columns = Columns::new(&options.columns).map_err(Error::Usage)?;
-        let pattern = options.path.as_deref().map(Pattern::new).transpose().map_err(Error::Usage)?;
+    /// Each file's rows, as they stand. Also gives the reason for each source that could not be read.
+    fn of_files(
+        inputs: &[Input],
+        options: &'a ReadOptions,
+        columns: Columns,
+    ) -> Result<(Self, BTreeMap<SourceId, String>), Error> {
         progress::stage("Looking at the inputs");
         let (found, passed_over) = discover::discover(inputs)?;
-        let files = found.iter().filter_map(Found::place).collect();
+        let files = found
+            .iter()
+            .flat_map(|file| file.place().into_iter().chain(file.older.clone()).chain(file.parts.clone()))
+            .collect();
         let dataset = Dataset { passed_over, files, ..Dataset::default() };
         let mut loading = Self {
             options,
@@ -118,8 +145,19 @@ impl<'a> Loading<'a> {
         let batches = loading.recognise(found);
         progress::reading(batches.values().flatten().map(|file| file.bytes).sum());
         let unreadable = loading.read_batches(&batches);
+        limits::check_rows(loading.dataset.observations.len()).map_err(Error::Input)?;
+        Ok((loading, unreadable))
+    }
+
+    fn run(inputs: &[Input], options: &'a ReadOptions, arms: Option<&mut Arms>) -> Result<Self, Error> {
+        let mut columns = Columns::new(&options.columns).map_err(Error::Usage)?;
+        columns.named.clone_from(&options.keys);
+        let pattern = options.path.as_deref().map(Pattern::new).transpose().map_err(Error::Usage)?;
+        let (mut loading, unreadable) = Self::of_files(inputs, options, columns)?;
         progress::stage("Analysing");
-        errors::of_unused_columns(&loading.columns, &loading.column_names, &loading.dataset, &unreadable)?;
+        let renames =
+            loading.columns.renames().iter().filter(|it| !options.used_elsewhere.contains(&it.theirs));
+        errors::of_unused_columns(renames, &loading.column_names, &loading.dataset, &unreadable)?;
         loading.remove(unreadable);
 
         let dataset = &mut loading.dataset;
@@ -127,6 +165,7 @@ impl<'a> Loading<'a> {
             dataset.observations.sort_by_key(|row| row.source);
         }
         super::failures::place(dataset);
+        super::bursts::drop_times(dataset);
         if let Some(pattern) = &pattern {
             let paths = Vec::from_iter(loading.files.iter().map(|file| components(&file.path).join("/")));
             follow_pattern(dataset, pattern, &paths).map_err(Error::Usage)?;
@@ -158,7 +197,7 @@ impl<'a> Loading<'a> {
         dataset.arguments = Vec::from_iter(BTreeSet::from_iter(loading.files.iter().map(Found::argument)));
         dataset
             .passed_over
-            .sort_by(|a, b| natural_order(&a.path, &b.path).then_with(|| a.reason.cmp(&b.reason)));
+            .order_by(|a, b| natural_order(&a.path, &b.path).then_with(|| a.reason.cmp(&b.reason)));
         dataset.passed_over.dedup_by(|a, b| a.path == b.path && a.reason == b.reason);
         Ok(loading)
     }
@@ -174,6 +213,14 @@ impl<'a> Loading<'a> {
                 Verdict::Read(index, mut file) => {
                     let (path, format) = (found.shown.clone(), FORMATS[index].name());
                     file.source = self.dataset.add_source(Source { path, format, ..Source::default() });
+                    file.notes.iter().for_each(|note| self.dataset.source_mut(file.source).note(note));
+                    if !found.older.is_empty() {
+                        let older = counted(found.older.len(), "rotated file");
+                        let note = format!(
+                            "it is read after its {older}; its lines and its hash are those of them all"
+                        );
+                        self.dataset.source_mut(file.source).note(&note);
+                    }
                     batches.entry((index, found.name.clone())).or_default().push(*file);
                     self.files.push(found);
                 }
@@ -192,6 +239,7 @@ impl<'a> Loading<'a> {
             || batches.iter().flat_map(|(key, files)| FORMATS[key.0].read(files, columns, dataset)).collect(),
             || files.par_iter().map(|file| (file.source, file.sha256())).collect(),
         );
+        files.iter().for_each(|file| super::shared_log::add_counts(file, columns, dataset));
         let mut reasons: BTreeMap<_, _> = unreadable.into_iter().map(|it| (it.source, it.reason)).collect();
         for (source, hash) in hashes {
             match hash {

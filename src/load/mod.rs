@@ -4,6 +4,7 @@
 //! and `duplicates` counts each measurement once. `loading` takes them in turn.
 
 mod arms;
+mod bursts;
 mod duplicates;
 mod errors;
 mod failures;
@@ -16,14 +17,16 @@ mod loading;
 mod namesakes;
 mod recognise;
 mod rows;
+mod shared_log;
 mod source;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
+pub(crate) mod traffic;
 
 pub(crate) use arms::Arms;
-pub(crate) use formats::metrics::{NO_ANSWER, ServerState};
+pub(crate) use formats::metrics::{NO_ANSWER, ServerState, scrape};
 pub(crate) use formats::responses::{Engine, Reply};
 pub(crate) use loading::{ReadOptions, read, read_arms, survey};
 pub use source::discover::Input;

@@ -3,12 +3,12 @@
 use std::io;
 use std::ops::ControlFlow;
 
-use super::format::Confidence;
+use super::format::{Confidence, Evidence};
 use super::formats::FORMATS;
 use super::json;
 use super::source::discover::Found;
 use super::source::file::InputFile;
-use super::source::skim;
+use super::source::{parts, skim, wrapped};
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::listed;
 use crate::limits;
@@ -23,7 +23,7 @@ pub(super) enum Verdict {
 
 /// What the file is, and the column names that it has.
 pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<String>) {
-    let file = match found.open() {
+    let mut file = match opened(found, columns) {
         Ok(file) => file,
         Err(cause) => return (Verdict::Unreadable(cause.to_string()), Vec::new()),
     };
@@ -34,7 +34,18 @@ pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<Strin
     let has_columns = !columns.renames().is_empty() && confidence != Confidence::No;
     let names = if has_columns { FORMATS[index].column_names(&file, columns) } else { Vec::new() };
     let reason = match confidence {
-        Confidence::Shown(_) => return (prepared(index, file), names),
+        Confidence::Shown(Evidence::Folder) if found.archive.is_some() => {
+            return (
+                Verdict::Unreadable(
+                    "it is read with the files beside it, so unpack its archive first".into(),
+                ),
+                names,
+            );
+        }
+        Confidence::Shown(evidence) => {
+            file.is_printout = evidence == Evidence::Printout;
+            return (prepared(index, file), names);
+        }
         Confidence::Lacking(reason) => reason,
         Confidence::No => {
             format!(
@@ -49,6 +60,13 @@ pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<Strin
         Ok(None) => (Verdict::Unrelated(reason), names),
         Err(cause) => (Verdict::Unreadable(cause.to_string()), names),
     }
+}
+
+/// A server's log is read through its wrapping where it can be, as that takes no memory.
+fn opened(found: &Found, columns: &Columns) -> io::Result<InputFile> {
+    let file = found.open()?;
+    let is_log = || surest(&file, columns).1 == Confidence::Shown(Evidence::LogLine);
+    if wrapped::is_docker(&file.head) && is_log() { Ok(file) } else { wrapped::unwrapped(file) }
 }
 
 /// The entry of `FORMATS` that is surest of a file.
@@ -103,13 +121,19 @@ fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
     let head = file.head.as_str();
     let name = found.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let controls = head.bytes().take(4096).filter(|byte| matches!(byte, 0..=6 | 14..=26)).count();
-    if head.trim().is_empty() && !file.head_is_whole() {
+    if head.starts_with(parts::MAGIC) {
+        None
+    } else if head.trim().is_empty() && !file.head_is_whole() {
         Some("its first 256 KiB are blank, which is the limit; remove the blank lines")
     } else if head.trim().is_empty() {
         // A scrape that got no answer leaves an empty file, and its instance is missing.
         (!name.ends_with(".prom")).then_some("it is empty")
     } else if head.starts_with("PK\u{3}\u{4}") {
-        Some("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
+        Some(
+            "it is a workbook or a zip archive that is damaged, piped or inside another; unpack it, or save the sheet as CSV",
+        )
+    } else if head.match_indices("ustar").next().is_some_and(|it| it.0 < 300 && head[..it.0].contains('\0')) {
+        Some("it is a tar archive that is piped or inside another; save it as a file of its own")
     } else if controls * 50 > head.len().min(4096) {
         Some("it is not text, or is UTF-16 without a byte order mark; save it as CSV or JSON Lines in UTF-8")
     } else if is_report(head) || (OUR_PAGES.contains(&name.as_str()) && beside_report(found)) {

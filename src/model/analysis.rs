@@ -10,8 +10,9 @@ use super::compare::{self, Gate};
 use super::configs::ConfigResult;
 use super::effects::{self, Effect};
 use super::study::Study;
-use super::{breakdowns, cache, deciding, depth, findings, length, load, segments, speed};
+use super::{breakdowns, cache, deciding, depth, findings, length, load, segments, speed, traffic, whole};
 use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
+use crate::sorting::ShortList;
 use crate::stats::Resampling;
 
 /// Two runs that each vary by 2% differ by less than this 19 times in 20.
@@ -37,6 +38,9 @@ pub(crate) struct Analysis {
     pub labels: std::collections::BTreeMap<String, String>,
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
+    pub model: Option<whole::Model>,
+    #[serde(flatten)]
+    pub predictions: traffic::Predictions,
     pub depth_advice: Vec<depth::DepthAdvice>,
     pub best_depths: Vec<depth::Peak>,
     pub load_curves: Vec<load::LoadCurve>,
@@ -85,7 +89,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let mut study = Study::new(dataset, &joined, resampling, run_noise);
     study.base.clone_from(&base);
     let study = &study;
-    let (mut configs, effects, mut lengths) = fits(study);
+    let Fits { mut configs, effects, mut lengths, model, poor_fit } = fits(study);
     let (failures, unplaced) = super::failures::count(study);
     configs.iter_mut().zip(failures).for_each(|(config, failures)| config.failures = failures);
     let alone = configs.clone();
@@ -119,6 +123,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         grouped_by: dataset.grouped_by.clone(),
         labels: dataset.labels.clone(),
         effects,
+        model,
+        predictions: traffic::predictions(study, &configs, &rankings),
         lengths,
         segments,
         breakdowns,
@@ -127,6 +133,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
             findings::baselines::findings(&configs, study.base.as_deref()),
             findings,
             of_design,
+            Vec::from_iter(poor_fit),
             dataset.findings.clone(),
         ]
         .concat(),
@@ -148,9 +155,11 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         lengths: &mut analysis.lengths,
         comparisons: &mut analysis.comparisons,
         rankings: &mut analysis.rankings,
+        traffic_rankings: &mut analysis.predictions.traffic_rankings,
         depth_advice: &mut analysis.depth_advice,
         load_curves: &mut analysis.load_curves,
         shifts: &mut analysis.breakdowns.shifts,
+        timelines: &mut analysis.breakdowns.timelines,
         speedups: analysis.configs.iter().filter(|config| config.pace.gain().is_some()).count(),
         is_comparison: !metrics.is_empty(),
         doubts,
@@ -160,21 +169,31 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         dataset.order.iter().position(|name| dataset.labelled(name) == config.levels.name)
     };
     for group in analysis.configs.chunk_by_mut(|a, b| a.group == b.group) {
-        group.sort_by_key(|config| place(config).unwrap_or(usize::MAX));
+        group.order_by_key(|config| place(config).unwrap_or(usize::MAX));
     }
     analysis
 }
 
 /// The results that need the regression cases. Those take much memory, which is freed before the rest starts.
-fn fits(study: &Study) -> (Vec<ConfigResult>, Vec<Effect>, length::Lengths) {
+struct Fits {
+    configs: Vec<ConfigResult>,
+    effects: Vec<Effect>,
+    lengths: length::Lengths,
+    model: Option<whole::Model>,
+    poor_fit: Option<Finding>,
+}
+
+fn fits(study: &Study) -> Fits {
     let cases = FitCases::of(study);
     let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
     let (effects, configs): (_, Vec<_>) = rayon::join(
         || effects::effects(study, &cases),
         || study.configs.par_iter().zip(&cases.all).map(of_config).collect(),
     );
-    let lengths = length::lengths(study, &cases, &configs);
-    (configs, effects, lengths)
+    let (lengths, model) =
+        rayon::join(|| length::lengths(study, &cases, &configs), || whole::model(study, &cases, &effects));
+    let (model, poor_fit) = model.unzip();
+    Fits { configs, effects, lengths, model, poor_fit: poor_fit.flatten() }
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::breakdowns::{self, Shift};
+use super::breakdowns::{self, Shift, Timeline};
 use super::compare::{Comparison, Ranking, Verdict};
 use super::depth::DepthAdvice;
 use super::effects::{Effect, Trend};
@@ -14,6 +14,7 @@ use super::findings::design::Doubts;
 use super::fit::Term;
 use super::length::Lengths;
 use super::load::LoadCurve;
+use crate::dataset::Basis;
 use crate::stats::Resampling;
 
 /// `compare` gives the whole risk to the verdict that it was asked for, and this share of it again to all the rest.
@@ -25,9 +26,11 @@ pub(super) struct Claims<'c> {
     pub lengths: &'c mut Lengths,
     pub comparisons: &'c mut [Comparison],
     pub rankings: &'c mut [Ranking],
+    pub traffic_rankings: &'c mut [Ranking],
     pub depth_advice: &'c mut [DepthAdvice],
     pub load_curves: &'c mut [LoadCurve],
     pub shifts: &'c mut [Shift],
+    pub timelines: &'c mut [Timeline],
     /// The configs that have a speed-up.
     pub speedups: usize,
     pub is_comparison: bool,
@@ -68,12 +71,16 @@ impl Claims<'_> {
         self.weigh_terms(chance, risk);
         self.weigh_verdicts(chance, if self.is_comparison { whole } else { risk }, risk);
         let is_firm = |ratio: &Estimate, among: usize| chance.of(ratio, f64::ln) * (among as f64) < risk;
-        for ranking in self.rankings {
+        for ranking in self.rankings.iter_mut().chain(self.traffic_rankings) {
             // Greedy runs may differ by an exact ratio, which has no interval.
             let is_behind = |ratio: Estimate| is_firm(&ratio, 1) || ratio.interval().is_none();
             let mut others = ranking.places[1..].iter();
             ranking.is_firm = !ranking.provisional
                 && others.all(|it| !it.tied_for_best && it.of_best.is_some_and(is_behind));
+        }
+        // Their intervals hold together already.
+        for timeline in self.timelines {
+            timeline.is_firm = timeline.against_others.is_some_and(|ratio| is_firm(&ratio, 1));
         }
         let sweeps = self.depth_advice.len();
         for advice in self.depth_advice {
@@ -97,14 +104,19 @@ impl Claims<'_> {
     /// The tests that this input can pass or fail.
     fn questions(&self) -> usize {
         let of_term = |term| {
-            let has_fit = self.effects.iter().any(|it| it.term == term && it.estimate.is_some());
+            let has_fit = self
+                .effects
+                .iter()
+                .any(|it| it.term == term && it.estimate.is_some() && it.basis != Basis::Inferred);
             // Length is also searched for a bend and for a cliff.
             let shapes = if term == Term::PromptTokens { 2 } else { 0 };
             if has_fit { 1 + shapes + usize::from(self.own_fits(term) > 1) } else { 0 }
         };
         let others = [
             self.rankings.iter().any(|it| !it.provisional),
+            self.traffic_rankings.iter().any(|it| !it.provisional),
             self.depth_advice.iter().any(|it| !it.provisional),
+            self.timelines.iter().any(|it| it.against_others.is_some()),
             self.shifts.iter().any(|it| it.total.interval().is_some()),
         ];
         Term::ALL.map(of_term).iter().sum::<usize>() + others.iter().filter(|&&is_asked| is_asked).count()
@@ -118,6 +130,12 @@ impl Claims<'_> {
             let risk = if effect.term == Term::PromptTokens { length_risk } else { risk };
             effect.is_firm =
                 effect.estimate.is_some_and(|it| chance.of(&it, |slope| slope) * (among as f64) < risk);
+        }
+        // A rise in one workload and a fall in another are two clear results, which is stricter than their share.
+        for effect in self.effects.iter_mut().filter(|it| it.verdict == Trend::CannotTell) {
+            let is_doubted =
+                chance.suspected_sets.is_some() || effect.term == Term::PromptTokens && self.doubts.of_length;
+            effect.is_firm = effect.depends_on_workload() && !is_doubted;
         }
         for step in &mut self.lengths.steps {
             step.change.is_firm = step.change.chance < length_risk;

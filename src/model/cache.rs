@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::dataset::{Dataset, natural_order};
+use crate::sorting::ShortList;
 
 /// An instance with more than this multiple of the usual queries dominates the pooled rate.
 pub(crate) const HEAVY: f64 = 3.0;
@@ -44,7 +45,7 @@ pub(super) fn cache(dataset: &Dataset) -> Option<Cache> {
         let (name, missing) = (snapshot.instance.clone(), snapshot.counts.clone().err());
         Instance { name, queries, hits, dilutes: false, missing }
     }));
-    instances.sort_by(|a, b| natural_order(&a.name, &b.name));
+    instances.order_by(|a, b| natural_order(&a.name, &b.name));
     // Idle instances would make any working one look heavy.
     let mut loads: Vec<_> = instances.iter().filter_map(|it| it.queries).filter(|&it| it > 0).collect();
     loads.sort_unstable();

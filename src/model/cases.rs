@@ -13,6 +13,30 @@ use crate::acceptance::logit_alpha;
 use crate::dataset::schema::settings;
 use crate::dataset::{Basis, Covers, Segment};
 
+/// A segment of fewer tokens is over in a few rounds, and reads far too low even if it keeps every draft.
+pub(crate) const FEWEST_TOKENS: u64 = 16;
+
+/// What a case's response is the logit of. Cases on two scales never share a fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scale {
+    /// Alpha, at a known draft length.
+    Alpha,
+    /// Alpha, as if drafts had no end.
+    AlphaWithoutDepth,
+    /// The share of draft tokens kept, for a segment without a count of rounds.
+    Rate,
+}
+
+impl Scale {
+    /// The one that most of the cases are on.
+    pub fn commonest(cases: &[&FitCase]) -> Self {
+        let mut counts = [0usize; 3];
+        cases.iter().for_each(|case| counts[case.scale as usize] += 1);
+        let all = [Self::Rate, Self::AlphaWithoutDepth, Self::Alpha];
+        all.into_iter().max_by_key(|&scale| counts[scale as usize]).unwrap_or(Self::Alpha)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FitCase {
     /// What is resampled: the prompt or its cluster or, in a series of totals, the length.
@@ -35,6 +59,11 @@ pub(crate) struct FitCase {
     pub setting: Option<f32>,
     pub draft_length: Option<f32>,
     pub logit_alpha: f64,
+    pub scale: Scale,
+    /// About how many draft tokens were put to the test.
+    pub tested: f32,
+    /// A segment of under [`FEWEST_TOKENS`], which no fit uses.
+    pub is_short: bool,
 }
 
 /// The cases of each config, prompt by prompt.
@@ -56,7 +85,9 @@ impl FitCases {
         let series = series(study);
         let of_config = |index: usize| {
             let (config, place) = (&configs[index], (index as u32, drafters[index]));
-            (cases(study, config.finest(), place, series[index]), cases(study, &config.segments, place, None))
+            let mut all = cases(study, config.finest(), place, series[index]);
+            all.retain(|case| case.scale != Scale::Rate);
+            (all, cases(study, &config.segments, place, None))
         };
         let (all, by_segment) = (0..configs.len()).into_par_iter().map(of_config).unzip();
         Self { all, by_segment, drafters }
@@ -67,10 +98,22 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
     let key = |row: &Row| (row.unit, row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
     let is_series = series.is_some();
     let case = |rows: &[Row]| {
-        let [_, rounds] = total(rows, Row::kept)?;
-        let lengths = total(rows, Row::drafted_in_rounds);
-        let draft_length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
         let row = &rows[0];
+        let (scale, draft_length, tested, logit_alpha) = match total(rows, Row::kept) {
+            Some([accepted, rounds]) => {
+                let lengths = total(rows, Row::drafted_in_rounds);
+                let length = lengths.filter(|sums| sums[1] == rounds).map(|[drafted, _]| drafted / rounds);
+                let scale = if length.is_some() { Scale::Alpha } else { Scale::AlphaWithoutDepth };
+                (scale, length, accepted + rounds, response(rows, length)?)
+            }
+            None => {
+                let [accepted, drafted] =
+                    total(rows, Row::kept_of_drafted).filter(|_| row.segment.is_some())?;
+                (Scale::Rate, None, drafted, logit_alpha(accepted, drafted, Some(1.0)))
+            }
+        };
+        // Judged by its tokens, since few rounds also come of drafting well.
+        let tokens = || row.output_tokens.unwrap_or(tested as u64 / rows.len() as u64);
         let prompt_tokens =
             row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request() || is_series);
         // Totals at one length ran the same prompts, whatever their config.
@@ -88,7 +131,10 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
             is_estimated: rows.iter().any(|row| row.estimated),
             setting: row.setting,
             draft_length: draft_length.map(|length| length as f32),
-            logit_alpha: response(rows, draft_length)?,
+            logit_alpha,
+            scale,
+            tested: tested as f32,
+            is_short: row.segment.is_some() && tokens() < FEWEST_TOKENS,
         })
     };
     let mut rows = rows.to_vec();

@@ -5,17 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cases::{FitCase, FitCases};
+use super::cases::{FEWEST_TOKENS, FitCase, FitCases, Scale};
 use super::estimate::Estimate;
-use super::fit::{End, Sample, Span, Term};
+use super::fit::{End, Rates, Sample, Span, Term};
 use super::no_fit::{self, NoFit};
+use super::row::{FEWEST_UNITS, Row, pooled_tokens_per_round, split_by, total};
 use super::segments::inferred::{self, Inferred};
-use super::study::Study;
+use super::study::{Config, Study};
 use crate::acceptance::{logistic, tokens_per_round};
 use crate::dataset::Basis;
+use crate::dataset::words::counted;
+use crate::stats::Resampling;
 
 /// A change in tokens per round below this does not matter.
 pub(crate) const FLAT_WITHIN: f64 = 0.05;
+
+/// A larger fit is repeated for each workload only where it would be called flat.
+const MOST_CASES_BY_WORKLOAD: usize = 50_000;
+/// With more workloads, their fits are resampled only where Student's t would not cover.
+const MOST_WORKLOADS_RESAMPLED: usize = 12;
 
 /// Which way acceptance goes as a [`Term`] grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -53,13 +61,42 @@ pub(crate) struct Effect {
     pub at_depth: Option<f64>,
     /// Cases that have the term but could not share a fit with the others.
     pub cells_left_out: usize,
+    /// Segments that hold too few tokens to fit.
+    pub cells_too_short: usize,
     pub span: Option<Span>,
+    /// In place of `span`, for segments without a count of rounds.
+    pub rates: Option<Rates>,
+    /// The workloads that can be fitted alone, with intervals that hold together.
+    pub by_workload: Vec<InWorkload>,
     /// With nothing held fixed, the trend goes the other way.
     #[serde(skip)]
     pub opposes_pooled: bool,
     /// It rises or falls even within the first screen's budget.
     #[serde(skip)]
     pub is_firm: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct InWorkload {
+    pub workload: String,
+    pub verdict: Trend,
+    pub estimate: Estimate,
+    /// The change that it makes over the workload's own range.
+    pub ratio: Estimate,
+}
+
+impl Effect {
+    /// The change over the measured range: in tokens per round, else in the share of draft tokens kept.
+    pub fn ratio(&self) -> Option<Estimate> {
+        self.span.map(|it| it.ratio).or(self.rates.map(|it| it.ratio))
+    }
+
+    /// It rises in one workload and falls in another.
+    pub fn depends_on_workload(&self) -> bool {
+        [Trend::Rises, Trend::Falls]
+            .iter()
+            .all(|&trend| self.by_workload.iter().any(|it| it.verdict == trend))
+    }
 }
 
 /// The three terms for all configs together, then for each that drafts.
@@ -80,12 +117,18 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
         let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
-        let effect = effect(study, term, members.iter().flat_map(|&index| &cases[index]));
-        if term == Term::Segment && effect.verdict == Trend::NoData {
-            let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
-            return or_inferred(effect, inferred::fit(study, &configs));
+        let sample = Sample::new(term, members.iter().flat_map(|&index| &cases[index]));
+        let effect = with_workloads(study, &sample, effect(study, &sample), *members == drafting);
+        let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
+        match (term, effect.verdict) {
+            (Term::Segment, Trend::NoData) => or_inferred(effect, inferred::fit(study, &configs)),
+            (Term::Segment, Trend::Rises | Trend::Falls) => {
+                let opposes_pooled =
+                    answers_lead(&configs).is_some_and(|it| it != (effect.verdict == Trend::Rises));
+                Effect { opposes_pooled, ..effect }
+            }
+            _ => effect,
         }
-        effect
     };
     let fitted: BTreeMap<_, Effect> = fits.par_iter().map(|key| (key, fit(key))).collect();
     let labelled = |&(scope, term): &(Option<usize>, Term)| {
@@ -99,8 +142,18 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
     wanted.iter().map(labelled).collect()
 }
 
-fn effect<'c>(study: &Study, term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Effect {
-    let sample = Sample::new(term, cases);
+/// Whether answers are ahead in the plain totals, which the section's table shows.
+fn answers_lead(configs: &[&Config]) -> Option<bool> {
+    let level = |(_, rows): &(_, Vec<Row>)| {
+        pooled_tokens_per_round(rows)
+            .or(total(rows, Row::kept_of_drafted).map(|[kept, drafted]| kept / drafted))
+    };
+    let parts = split_by(configs.iter().flat_map(|config| &config.segments), |row| row.segment);
+    Some(level(parts.get(1)?)? > level(&parts[0])?)
+}
+
+fn effect(study: &Study, sample: &Sample) -> Effect {
+    let term = sample.term;
     let basis = match sample.cases.first().filter(|_| term == Term::Segment) {
         Some(case) if case.basis != Basis::Counted => case.basis,
         _ if sample.is_estimated => Basis::Estimated,
@@ -120,24 +173,80 @@ fn effect<'c>(study: &Study, term: Term, cases: impl Iterator<Item = &'c FitCase
         within_prompts: sample.is_within,
         at_depth,
         cells_left_out: sample.left_out,
+        cells_too_short: sample.too_short,
         span: None,
+        rates: None,
+        by_workload: vec![],
         opposes_pooled: false,
         is_firm: false,
     };
-    let fit = match no_fit::try_fit(study, &sample) {
-        Ok(fit) => fit,
+    let slope = match slope(study, sample, &study.resampling) {
+        Ok(slope) => slope,
+        Err(_) if term == Term::Segment && sample.too_short > 0 && is_scarce(sample) => {
+            let short = counted(sample.too_short, "segment");
+            return undecided(NoFit {
+                lacks_data: false,
+                reason: format!(
+                    "too few prompts are left without the {short} of under {FEWEST_TOKENS} tokens, in which a short draft would pass for a miss"
+                ),
+                remedy: "Run prompts that have longer answers.",
+            });
+        }
         Err(no_fit) => return undecided(no_fit),
     };
-    let margin = fit.margin(&fit.coefficient(0), &study.resampling);
-    let slope = Estimate::around(margin.centre, sample.over(), sample.units(), Some(margin), |slope| slope);
-    let span = span(&sample, slope, at_depth);
+    let span = span(sample, slope, at_depth);
     let (verdict, reason) = judge(slope, span.ratio);
     let remedy = no_fit::remedy(term, false);
     let effect = undecided(NoFit { lacks_data: false, reason: reason.into(), remedy });
     let remedy = effect.remedy.filter(|_| verdict == Trend::CannotTell);
     let opposes_pooled =
         matches!(verdict, Trend::Rises | Trend::Falls) && sample.pooled_slope() * slope.value < 0.0;
-    Effect { verdict, remedy, opposes_pooled, estimate: Some(slope), span: Some(span), ..effect }
+    let rates = Rates { reasoning: span.from.alpha, answer: span.to.alpha, ratio: span.ratio };
+    let (span, rates) = if sample.scale == Scale::Rate { (None, Some(rates)) } else { (Some(span), None) };
+    Effect { verdict, remedy, opposes_pooled, estimate: Some(slope), span, rates, ..effect }
+}
+
+fn is_scarce(sample: &Sample) -> bool {
+    [0.0, 1.0].iter().any(|&segment| sample.values().filter(|&it| it == segment).count() < FEWEST_UNITS)
+}
+
+fn slope(study: &Study, sample: &Sample, resampling: &Resampling) -> Result<Estimate, NoFit> {
+    let fit = no_fit::try_fit(study, sample)?;
+    let margin = fit.margin(&fit.coefficient(0), resampling);
+    Ok(Estimate::around(margin.centre, sample.over(), sample.units(), Some(margin), |slope| slope))
+}
+
+/// Opposite effects in two workloads cancel, so a term is flat only if no workload says otherwise.
+fn with_workloads(study: &Study, sample: &Sample, mut effect: Effect, is_overall: bool) -> Effect {
+    let is_shown = is_overall && effect.estimate.is_some() && sample.cases.len() <= MOST_CASES_BY_WORKLOAD;
+    let mut workloads = BTreeMap::<u32, Vec<&FitCase>>::new();
+    for &case in sample.cases.iter().take_while(|_| is_shown || effect.verdict == Trend::Flat) {
+        workloads.entry(case.workload).or_default().push(case);
+    }
+    let level = study.resampling.shared_by(workloads.len());
+    let level = if workloads.len() > MOST_WORKLOADS_RESAMPLED { level.sparing() } else { level };
+    let alone = |(&kind, cases): (&u32, &Vec<&FitCase>)| {
+        let own = Some(Sample::new(sample.term, cases.iter().copied())).filter(|_| workloads.len() > 1)?;
+        let estimate = slope(study, &own, &level).ok()?;
+        let ratio = span(&own, estimate, own.typical_depth()).ratio;
+        Some(InWorkload {
+            workload: study.kind_name(kind),
+            verdict: judge(estimate, ratio).0,
+            estimate,
+            ratio,
+        })
+    };
+    effect.by_workload = workloads.par_iter().filter_map(alone).collect();
+    let has_exception = effect.by_workload.iter().any(|it| matches!(it.verdict, Trend::Rises | Trend::Falls));
+    if has_exception && effect.verdict == Trend::Flat {
+        (effect.verdict, effect.reason) =
+            (Trend::CannotTell, "it is flat on average, but not in every workload".into());
+        effect.remedy = Some("Go by each workload's own figure.");
+    }
+    if effect.depends_on_workload() && effect.verdict == Trend::CannotTell {
+        (effect.reason, effect.remedy) = ("it rises in one workload and falls in another".into(), None);
+    }
+    effect
 }
 
 /// Falls back on the weakest basis, for a segment term that has no other.
@@ -148,20 +257,17 @@ fn or_inferred(lacking: Effect, fit: Option<Result<Inferred, NoFit>>) -> Effect 
             let verdict = if lacks_data { Trend::NoData } else { Trend::CannotTell };
             Effect { verdict, reason, remedy: Some(remedy), basis: Basis::Inferred, ..lacking }
         }
-        Some(Ok(Inferred { change, span, .. })) => {
-            let (verdict, reason) = judge(change, span.ratio);
-            Effect {
-                verdict,
-                reason: reason.into(),
-                remedy: (verdict == Trend::CannotTell).then_some(inferred::REMEDY),
-                basis: Basis::Inferred,
-                estimate: Some(change),
-                within_prompts: false,
-                cells_left_out: 0,
-                span: Some(span),
-                ..lacking
-            }
-        }
+        Some(Ok(Inferred { change, span, .. })) => Effect {
+            verdict: Trend::CannotTell,
+            reason: "it is only an association between requests, and prompts that reason for longer may differ in other ways".into(),
+            remedy: Some(inferred::COUNT_EACH),
+            basis: Basis::Inferred,
+            estimate: Some(change),
+            within_prompts: false,
+            cells_left_out: 0,
+            span: Some(span),
+            ..lacking
+        },
     }
 }
 
@@ -193,7 +299,7 @@ fn span(sample: &Sample, slope: Estimate, typical_depth: Option<f64>) -> Span {
         let at = if sample.term == Term::PromptTokens { at.exp2().round() } else { at };
         End { at, alpha, tokens_per_round: tokens_per_round(alpha, depth) }
     };
-    let ratio =
-        |slope| tokens_per_round(alpha(slope, high), depth) / tokens_per_round(alpha(slope, low), depth);
+    let level = |alpha| if sample.scale == Scale::Rate { alpha } else { tokens_per_round(alpha, depth) };
+    let ratio = |slope| level(alpha(slope, high)) / level(alpha(slope, low));
     Span { from: end(low), to: end(high), ratio: slope.map(ratio) }
 }

@@ -3,9 +3,10 @@
 use serde::Serialize;
 use std::iter::repeat_n;
 
-use super::cases::FitCase;
+use super::cases::{FitCase, Scale};
 use super::estimate::{Estimate, Over};
 use super::row::FEWEST_UNITS;
+use super::weights;
 use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
@@ -52,12 +53,27 @@ pub(crate) struct Span {
     pub ratio: Estimate,
 }
 
+/// The share of draft tokens kept in each segment, for a typical prompt.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Rates {
+    pub reasoning: f64,
+    pub answer: f64,
+    pub ratio: Estimate,
+}
+
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct End {
     /// Prompt tokens, 0 for reasoning and 1 for answer, or depth.
     pub at: f64,
     pub alpha: f64,
     pub tokens_per_round: f64,
+}
+
+/// The median draft length, at which fitted values are turned into tokens per round.
+pub(super) fn typical_depth(cases: &[&FitCase]) -> Option<f64> {
+    let mut lengths = Vec::from_iter(cases.iter().filter_map(|case| case.draft_length));
+    let middle = lengths.len().checked_sub(1)? / 2;
+    Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
 }
 
 /// The cases that have a term, sorted by unit.
@@ -68,6 +84,9 @@ pub(crate) struct Sample<'c> {
     pub is_within: bool,
     /// Cases that have the term, but another basis or another knowledge of depth than those fitted.
     pub left_out: usize,
+    /// Segments that are too short to fit.
+    pub too_short: usize,
+    pub scale: Scale,
     /// The least and the greatest value of the term.
     pub ends: Option<(f64, f64)>,
     /// The mean of the term's value, and of logit alpha.
@@ -80,7 +99,11 @@ pub(crate) struct Sample<'c> {
 
 impl<'c> Sample<'c> {
     pub fn new(term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Self {
-        let mut cases: Vec<&FitCase> = cases.filter(|case| term.of(case).is_some()).collect();
+        let mut too_short = 0;
+        let cases = cases
+            .filter(|case| term.of(case).is_some())
+            .inspect(|case| too_short += usize::from(case.is_short));
+        let mut cases: Vec<&FitCase> = cases.filter(|case| !case.is_short).collect();
         let had = cases.len();
         if term == Term::Segment {
             let is_scarce =
@@ -89,12 +112,8 @@ impl<'c> Sample<'c> {
             let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
             cases.retain(|case| Some(case.basis) == strongest);
         }
-        // Without a depth the response is on another scale.
-        let with_depth = cases.iter().filter(|case| case.draft_length.is_some()).count();
-        let keeps_depth = 2 * with_depth >= cases.len();
-        if with_depth < cases.len() {
-            cases.retain(|case| case.draft_length.is_some() == keeps_depth);
-        }
+        let scale = Scale::commonest(&cases);
+        cases.retain(|case| case.scale == scale);
         let left_out = had - cases.len();
 
         cases.sort_by_key(|case| (case.unit, term.stratum(case)));
@@ -121,7 +140,7 @@ impl<'c> Sample<'c> {
         let values = || cases.iter().filter_map(|case| term.of(case));
         let (ends, is_estimated) = (stats::range(values()), cases.iter().any(|case| case.is_estimated));
         let means = [stats::mean(values()), stats::mean(cases.iter().map(|case| case.logit_alpha))];
-        Self { term, cases, is_within, left_out, ends, means, is_estimated, sizes }
+        Self { term, cases, is_within, left_out, too_short, scale, ends, means, is_estimated, sizes }
     }
 
     pub fn units(&self) -> usize {
@@ -146,11 +165,8 @@ impl<'c> Sample<'c> {
         self.cases.iter().filter_map(|case| self.term.of(case))
     }
 
-    /// The median draft length, at which fitted values are turned into tokens per round.
     pub fn typical_depth(&self) -> Option<f64> {
-        let mut lengths = Vec::from_iter(self.cases.iter().filter_map(|case| case.draft_length));
-        let middle = lengths.len().checked_sub(1)? / 2;
-        Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
+        typical_depth(&self.cases)
     }
 
     /// The straight-line fit, whose slope is column 0.
@@ -166,21 +182,20 @@ impl<'c> Sample<'c> {
         let levels =
             move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
         let sizes = self.sizes.iter().map(|&size| size as usize);
-        let fit = Regression::new(Design::with_controls(
-            N + 4,
-            self.is_within,
-            sizes,
-            levels,
-            move |row, entries| {
-                let case = self.cases[row];
-                let own = shape(term.of(case).unwrap_or_default());
-                let control =
-                    |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
-                entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
-                entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
-                case.logit_alpha
-            },
-        ));
+        let design = Design::with_controls(N + 4, self.is_within, sizes, levels, move |row, entries| {
+            let case = self.cases[row];
+            let own = shape(term.of(case).unwrap_or_default());
+            let control =
+                |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
+            entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
+            entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
+            case.logit_alpha
+        });
+        let weights = (term == Term::Segment && self.is_within).then(|| weights::of_prompts(&self.cases));
+        let fit = Regression::new(match weights.flatten() {
+            Some(weights) => design.weighted(move |row| weights[row]),
+            None => design,
+        });
         if self.over() == Over::Totals { fit.with_even_noise() } else { fit }
     }
 }

@@ -7,6 +7,7 @@ use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
 use super::row::{Row, add, by_unit, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
+use crate::stats;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Levels {
@@ -26,6 +27,8 @@ pub(crate) struct Levels {
     pub mean_of_requests: Option<f64>,
     pub accepted_per_round: Option<Estimate>,
     pub tokens_per_step: Option<Estimate>,
+    /// The share of steps that had a draft. Only for the segments of a drafter that skips steps.
+    pub steps_drafted: Option<Estimate>,
     pub acceptance_rate: Option<Estimate>,
     pub decode_tokens_per_s: Option<Estimate>,
     /// The batch size that the speed is for.
@@ -126,6 +129,7 @@ impl Levels {
             mean_of_requests: quotient(totals.of_requests).map(|accepted| 1.0 + accepted),
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
             tokens_per_step,
+            steps_drafted: None,
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),
             // Without repeats or batch sizes, every timed row counts as it stands.
             decode_tokens_per_s: speed_from(
@@ -191,7 +195,7 @@ fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>
         None => Units::of(study, rows, weighed),
     };
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
-    measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s))
+    measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s.filter(|_| row.batch == batch)))
 }
 
 /// Speeds at different batch sizes are never mixed: only the size with the most timed rows is used.
@@ -200,12 +204,15 @@ pub(crate) fn commonest_batch(study: &Study, rows: &[Row]) -> Option<u32> {
     if rows.iter().all(|row| row.batch == first) {
         return first;
     }
-    let sizes = split_by(rows, |row| row.timed().map(|_| row.batch));
+    let sizes = split_by(rows, |row| {
+        row.timed().map(|it| it[0]).or(row.details().stated_tokens_per_s).map(|_| row.batch)
+    });
     sizes.iter().rev().max_by_key(|(_, rows)| rows.len())?.0
 }
 
-/// A ratio without counts is pooled with nothing, so it is a level only when it stands alone.
+/// Ratios without counts have no weights, so several give their plain mean, and never an interval.
 fn stated(rows: &[Row], ratio: impl Fn(&Row) -> Option<f64>) -> Option<Estimate> {
-    let [row] = rows else { return None };
-    Some(Estimate::bare(ratio(row)?, Over::of(row), 1, NoInterval::Stated))
+    let ratios = Vec::from_iter(rows.iter().filter_map(ratio));
+    let (over, count) = (Over::of(rows.first()?), ratios.len());
+    (count > 0).then(|| Estimate::bare(stats::mean(ratios), over, count, NoInterval::Stated))
 }

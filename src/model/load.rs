@@ -11,6 +11,7 @@ use super::settings::{GroupSetting, Setup};
 use super::speed::Gain;
 use crate::dataset::natural_order;
 use crate::dataset::schema::settings;
+use crate::sorting::ShortList;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LoadCurve {
@@ -104,7 +105,7 @@ pub(super) fn curves(configs: &[ConfigResult], peaks: &[Peak]) -> Vec<LoadCurve>
         let beside = |it: &Measured| Vec::from_iter(it.1.load_parts.iter().filter(is_beside).cloned());
         for (others, line) in split(all.iter().copied(), beside) {
             let mut drafters = split(line, |it| it.0.drafter.as_str());
-            drafters.sort_by(|a, b| natural_order(a.0, b.0));
+            drafters.order_by(|a, b| natural_order(a.0, b.0));
             let condition = [condition.clone(), others].concat();
             curves.extend(drafters.iter().filter_map(|(_, own)| curve(&condition, axis, own)));
         }
@@ -125,7 +126,7 @@ fn curve(condition: &[GroupSetting], axis: LoadAxis, measured: &[Measured]) -> O
         })
     };
     let mut points = Vec::from_iter(measured.iter().filter_map(point));
-    points.sort_by(|a, b| a.load.0.total_cmp(&b.load.0));
+    points.order_by(|a, b| a.load.0.total_cmp(&b.load.0));
     let (condition, drafter) = (condition.to_vec(), measured[0].0.drafter.clone());
     (points.len() > 1).then(|| LoadCurve { condition, drafter, axis, turn: Turn::of(&points), points })
 }

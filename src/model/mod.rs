@@ -19,6 +19,7 @@ mod json;
 pub(crate) mod length;
 mod levels;
 pub(crate) mod load;
+pub(crate) mod moments;
 mod no_fit;
 mod pairing;
 #[cfg(test)]
@@ -35,11 +36,14 @@ mod settings;
 mod speed;
 mod study;
 mod totals;
+pub(crate) mod traffic;
 mod unpaired;
+mod weights;
+pub(crate) mod whole;
 
 pub(crate) use analysis::{Analysis, Question, RUN_NOISE, analyse};
 pub use arm::Metric;
-
+pub(crate) use cases::FEWEST_TOKENS;
 pub use compare::Gate;
 pub(crate) use configs::{ConfigResult, are_rivals, quoted_in};
 pub(crate) use effects::Effect;

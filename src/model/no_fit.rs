@@ -7,6 +7,7 @@ use super::fit::{Sample, Term};
 use super::row::FEWEST_UNITS;
 use super::study::Study;
 use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::sorting::ShortList;
 use crate::stats::{self, Regression};
 
 /// In doublings. With less spread than this a slope is an extrapolation.
@@ -159,15 +160,10 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     (within < 0.75 * whole).then_some(())?;
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
-    ranges.sort_by(|a, b| a.0.1.total_cmp(&b.0.1));
+    ranges.order_by(|a, b| a.0.1.total_cmp(&b.0.1));
     let described = ranges.into_iter().enumerate().map(|(index, ((low, high), rank))| {
-        // Only the first few are named, and finding a name takes a pass over the rows.
-        let row = study.requests().take_while(|_| index <= 3).find(|row| study.kind(row) == rank);
-        let mut labels = Vec::from_iter(
-            row.into_iter().flat_map(|row| study.kind_labels(row)).filter_map(|it| study.text(it)),
-        );
-        labels.dedup();
-        let name = if labels.is_empty() { "unnamed".into() } else { quoted(&labels.join(" / ")) };
+        // Only the first few are named, and finding a name may take a pass over the rows.
+        let name = if index <= 3 { quoted(&study.kind_name(rank)) } else { String::new() };
         format!("{name} {}", lengths(low, high))
     });
     let partly = if within > 0.25 * whole { " partly" } else { "" };

@@ -6,18 +6,22 @@ use super::analysis::RUN_NOISE;
 use super::arm::{Arm, Metric};
 use super::cases::FitCases;
 use super::compare::{Gate, Verdict};
+use super::configs::ConfigResult;
 use super::estimate::Estimate;
 use super::fit::{Sample, Term};
 use super::ratio::{Ratio, over_base};
 use super::row::Rows;
 use super::study::Study;
+use super::traffic::{self, Predictions};
 use super::{length, levels, no_fit, ranking};
+use crate::dataset::traffic::Slice;
 use crate::dataset::{Dataset, requests};
 use crate::stats::{Margin, Resampling};
 
 pub(crate) struct PartialAnalysis<'a> {
     study: Study<'a>,
     cases: OnceCell<FitCases>,
+    results: OnceCell<Vec<ConfigResult>>,
 }
 
 pub(crate) fn analyse_in_part<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
@@ -31,7 +35,7 @@ pub(crate) fn analyse_with<T>(
 ) -> T {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling, RUN_NOISE);
-    look(&PartialAnalysis { study, cases: OnceCell::new() })
+    look(&PartialAnalysis { study, cases: OnceCell::new(), results: OnceCell::new() })
 }
 
 impl<'a> PartialAnalysis<'a> {
@@ -53,6 +57,22 @@ impl<'a> PartialAnalysis<'a> {
     pub fn cliff(&self) -> Option<(u32, u32)> {
         let cliff = length::curve::fit(&self.study, &FitCases::of(&self.study).all[0])?.cliff?;
         Some((cliff.below, cliff.above))
+    }
+
+    /// What each config would yield on the dataset's traffic.
+    pub fn predictions(&self) -> Predictions {
+        traffic::predictions(&self.study, self.results(), &[])
+    }
+
+    /// The slices of that traffic which the first config's prediction is for.
+    pub fn measured_slices(&self) -> Vec<Slice> {
+        traffic::measured_slices(&self.study, &self.results()[0])
+    }
+
+    fn results(&self) -> &[ConfigResult] {
+        let cases = self.cases.get_or_init(|| FitCases::of(&self.study));
+        let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(&self.study, config, cases);
+        self.results.get_or_init(|| self.study.configs.iter().zip(&cases.all).map(of_config).collect())
     }
 
     /// Each later config over the first.

@@ -3,6 +3,7 @@
 use super::arm::Arm;
 use super::ratio::{Ratio, bare_ratio, ratios, ratios_among};
 use super::study::Study;
+use crate::sorting::ShortList;
 
 /// Up to this many arms are all paired with each other, which costs the square of their number.
 const MOST_PAIRED: usize = 12;
@@ -31,7 +32,7 @@ pub(crate) fn rank<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> Vec<Standing> {
         Standing { arm, of_best, is_tied }
     };
     let mut standings: Vec<_> = of_best.into_iter().enumerate().map(standing).collect();
-    standings.sort_by(|a, b| {
+    standings.order_by(|a, b| {
         (b.arm == best, b.is_tied)
             .cmp(&(a.arm == best, a.is_tied))
             .then(value(b.of_best).total_cmp(&value(a.of_best)))
@@ -61,8 +62,9 @@ fn by_all_pairs<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> (usize, Vec<Option<
 /// Each arm meets the best so far. Where all ran the same prompts, the same arm wins as over all pairs.
 fn by_knockout<'a>(study: &Study<'a>, arms: &[&Arm<'a>]) -> (usize, Vec<Option<Ratio>>) {
     let count = arms.len();
-    let winner =
-        |best: usize, arm: usize| if bare_ratio(arms[best], arms[arm]) > 1.0 + 1e-12 { arm } else { best };
+    let winner = |best: usize, arm: usize| {
+        if bare_ratio(study, arms[best], arms[arm]) > 1.0 + 1e-12 { arm } else { best }
+    };
     let best = (1..count).fold(0, winner);
     let pairs = Vec::from_iter((0..count).filter(|&arm| arm != best).map(|arm| (arms[best], arms[arm])));
     let mut of_best =

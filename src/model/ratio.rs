@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::arm::{Arm, Metric};
 use super::estimate::{Estimate, NoInterval, Over};
-use super::pairing::{Pair, pair};
+use super::moments;
+use super::pairing::{Columns, Pair, pair};
 use super::row::{FEWEST_UNITS, by_unit};
 use super::runs::{self, RunOrder};
 use super::study::Study;
@@ -84,12 +85,13 @@ fn in_family<'a>(
         Some(margin)
     };
     let margins: Vec<_> = all.iter().map(margin_of).collect();
-    // `--run-noise` is the allowance at the usual level.
-    let noise =
-        study.run_noise * assumed.student(f64::INFINITY) / Resampling::default().student(f64::INFINITY);
+    let noise = noise_at(study, assumed);
 
     let ratio =
         |((&(base, candidate), paired), margin): ((&(&Arm<'a>, &Arm<'a>), &Paired), Option<Margin>)| {
+            if let Some(ratio) = in_step(study, [base, candidate], &shared) {
+                return ratio;
+            }
             let (ratio, paired_prompts) = match margin {
                 Some(_) => (paired.estimate(margin), paired.prompts.units.len()),
                 None => apart(study, [base, candidate], paired, [&shared, assumed]),
@@ -123,6 +125,18 @@ fn in_family<'a>(
     pairs.par_iter().zip(&all).zip(margins).map(ratio).collect()
 }
 
+/// Arms that ran at the same times shared their traffic, whose changes then cancel.
+fn in_step(study: &Study, arms: [&Arm; 2], resampling: &Resampling) -> Option<Ratio> {
+    (arms[0].metric == Metric::TokensPerRound).then_some(())?;
+    let (base, candidate) = (moments::of(study, &arms[0].rows)?, moments::of(study, &arms[1].rows)?);
+    Some(Ratio::of_intervals(&moments::shared([&base, &candidate])?, resampling))
+}
+
+/// The allowance for noise between runs. `--run-noise` is that at the usual level.
+pub(super) fn noise_at(study: &Study, level: &Resampling) -> f64 {
+    study.run_noise * level.student(f64::INFINITY) / Resampling::default().student(f64::INFINITY)
+}
+
 /// The prompts that two arms share, and the same by cluster where there are clusters.
 struct Paired {
     prompts: Member<4>,
@@ -143,7 +157,10 @@ impl Paired {
 }
 
 /// Candidate over base, without an interval.
-pub(crate) fn bare_ratio(base: &Arm, candidate: &Arm) -> f64 {
+pub(crate) fn bare_ratio(study: &Study, base: &Arm, candidate: &Arm) -> f64 {
+    if let Some(shared) = in_step(study, [base, candidate], &study.resampling) {
+        return shared.ratio.value;
+    }
     match pair(base, candidate).sums {
         few if few.len() < FEWEST_UNITS => candidate.level / base.level,
         sums => Pair::total(&sums).ratio(),
@@ -250,6 +267,21 @@ fn allow_for_runs<'a>(
 }
 
 impl Ratio {
+    pub(super) fn of_intervals(shared: &[Columns], resampling: &Resampling) -> Self {
+        let (sums, blocks) = (Pair::total(shared), moments::in_blocks(shared));
+        let ratio = blocks.positive(|sums| Pair::of(sums).ratio(), resampling);
+        let exact = (ratio.no_interval == Some(NoInterval::AllEqual)).then_some((ratio.value, ratio.value));
+        Self {
+            ratio,
+            base_value: sums.base(),
+            candidate_value: sums.candidate(),
+            paired_prompts: 0,
+            judged: ratio.interval().or(exact),
+            run_noise: None,
+            run_order: None,
+        }
+    }
+
     /// On which side of 1 it clearly lies, if on one. A ratio without any interval has only the noise between runs to clear.
     pub fn side_of_one(&self) -> Option<Ordering> {
         let change = self.ratio.value.ln();

@@ -6,6 +6,7 @@ use super::estimate::{FEWEST_RUNS, Over, Units};
 use super::row::Row;
 use super::study::Study;
 use crate::dataset::TimeOfDay;
+use crate::sorting::ShortList;
 use crate::stats::{self, Margin, Resampling, Statistic};
 
 /// A date's rank, and the time on it where that is known.
@@ -44,7 +45,7 @@ pub(super) fn units(runs: &[Run]) -> Units<2> {
 /// Each run with its arm, earliest first. `None` unless the times put every run of one arm before or after each of the other.
 fn in_time(arms: [&[Run]; 2]) -> Option<Vec<(usize, Run)>> {
     let mut all = Vec::from_iter((0..2).flat_map(|arm| arms[arm].iter().map(move |&run| (arm, run))));
-    all.sort_by_key(|it| it.1.started);
+    all.order_by_key(|it| it.1.started);
     let are_told_apart = |pair: &[(usize, Run)]| match [pair[0].1.started, pair[1].1.started] {
         [Some(a), Some(b)] => pair[0].0 == pair[1].0 || a.0 != b.0 || (a.1.is_some() && a.1 != b.1),
         _ => false,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::typestate::WithoutBody;
 use ureq::{Agent, Proxy, RequestBuilder};
 
 use crate::error::Error;
@@ -67,6 +68,8 @@ pub(crate) struct Client {
     /// The URL without `/v1` or anything after it.
     root: String,
     key: Option<String>,
+    /// Whose series a query is for, where one server keeps those of many.
+    pub tenant: Option<String>,
 }
 
 impl Client {
@@ -108,7 +111,7 @@ impl Client {
         let config =
             config.timeout_global(Some(timeout)).timeout_connect(Some(timeout.min(Duration::from_secs(10))));
         let agent = config.user_agent(concat!("draftfit/", env!("CARGO_PKG_VERSION"))).build().into();
-        Ok(Self { agent, root: root.to_owned(), key })
+        Ok(Self { agent, root: root.to_owned(), key, tenant: None })
     }
 
     /// The host, port and path, for a file name.
@@ -118,13 +121,35 @@ impl Client {
     }
 
     pub fn get(&self, path: &str, timeout: Duration) -> Result<String, Failure> {
-        let request = self.with_key(self.agent.get(format!("{}{path}", self.root)));
+        let request = self.agent.get(format!("{}{path}", self.root));
+        self.text(path, request.config().timeout_global(Some(timeout)).build())
+    }
+
+    /// As [`Self::get`], with parameters, and within the client's own time limit.
+    pub fn query(&self, path: &str, parameters: &[(&str, &str)]) -> Result<String, Failure> {
+        let request = self.agent.get(format!("{}{path}", self.root)).query_pairs(parameters.iter().copied());
+        self.text(path, self.tenant.iter().fold(request, |it, tenant| it.header("X-Scope-OrgID", tenant)))
+    }
+
+    fn text(&self, path: &str, request: RequestBuilder<WithoutBody>) -> Result<String, Failure> {
         let mut text = String::new();
-        let body = self.body(request.config().timeout_global(Some(timeout)).build().call())?;
-        body.take(MOST_METRICS_BYTES)
-            .read_to_string(&mut text)
-            .map_err(|cause| Failure::Transport(cause.to_string()))?;
-        Ok(text)
+        let body = self.body(self.with_key(request).call())?;
+        match body.take(MOST_METRICS_BYTES + 1).read_to_string(&mut text) {
+            Ok(length) if length as u64 > MOST_METRICS_BYTES => {
+                Err(Failure::Unusable(format!("{path} is over 64 MiB")))
+            }
+            outcome => outcome.map(|_| text).map_err(|cause| broken("the reply broke off", &cause)),
+        }
+    }
+
+    /// The server's counters. TensorRT-LLM has JSON at the usual path, and them at another.
+    pub fn metrics(&self, timeout: Duration) -> Result<String, Failure> {
+        let text = self.get("/metrics", timeout)?;
+        if text.trim_start().starts_with(['[', '{']) {
+            self.get("/prometheus/metrics", timeout)
+        } else {
+            Ok(text)
+        }
     }
 
     pub fn chat(&self, body: &Value) -> Result<impl BufRead + use<>, Failure> {
@@ -140,9 +165,10 @@ impl Client {
         &self,
         response: Result<ureq::http::Response<ureq::Body>, ureq::Error>,
     ) -> Result<impl BufRead + use<>, Failure> {
-        let response = response.map_err(|cause| Failure::Transport(self.excerpt(&cause.to_string())))?;
+        let response = response
+            .map_err(|cause| broken("the request got no reply", &self.excerpt(&cause.to_string())))?;
         let code = response.status().as_u16();
-        let wait = response.headers().get("retry-after").and_then(|it| it.to_str().ok()?.trim().parse().ok());
+        let retry_after = response.headers().get("retry-after").and_then(|it| wait(it.to_str().ok()?.trim()));
         let mut body = BufReader::new(response.into_body().into_reader());
         if (200..300).contains(&code) {
             return Ok(body);
@@ -152,7 +178,7 @@ impl Client {
         let _ = body.by_ref().take(64 << 10).read_to_end(&mut bytes);
         let json = serde_json::from_slice(&bytes).unwrap_or_default();
         let body = self.excerpt(error_message(&json).unwrap_or(&String::from_utf8_lossy(&bytes)));
-        Err(Failure::Status { code, body, retry_after: wait.map(Duration::from_secs) })
+        Err(Failure::Status { code, body, retry_after })
     }
 
     /// A server's words on one line. Some repeat the key that they reject.
@@ -160,6 +186,24 @@ impl Client {
         let text = self.key.as_ref().map_or(text.to_owned(), |key| text.replace(key, "[API key]"));
         text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(EXCERPT).collect()
     }
+}
+
+/// ureq's words for a time-out name no remedy.
+pub(super) fn broken(what: &str, cause: &impl ToString) -> Failure {
+    Failure::Transport(match cause.to_string() {
+        cause if cause == "timeout: global" => {
+            format!("{what} at the timeout; raise --timeout if the server is only slow")
+        }
+        cause => format!("{what}: {cause}"),
+    })
+}
+
+/// `Retry-After` is a number of seconds, or a date.
+fn wait(header: &str) -> Option<Duration> {
+    header.parse().ok().map(Duration::from_secs).or_else(|| {
+        let until = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header).ok()?;
+        Some(until.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    })
 }
 
 /// The words of an error, wherever the engine puts them.
@@ -175,5 +219,18 @@ fn certificates(path: &Path) -> Result<RootCerts, Error> {
     match found.is_empty() {
         true => Err(Error::Usage(format!("{} holds no PEM certificate", path.display()))),
         false => Ok(RootCerts::new_with_certs(&found)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_is_given_in_seconds_or_as_a_date() {
+        assert_eq!(wait("7"), Some(Duration::from_secs(7)));
+        assert_eq!(wait("Wed, 21 Oct 2015 07:28:00 GMT"), Some(Duration::ZERO));
+        assert!(wait("Fri, 01 Jan 2100 00:00:00 GMT") > Some(Duration::from_secs(3600)));
+        assert_eq!(wait("soon"), None);
     }
 }

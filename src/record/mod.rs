@@ -5,6 +5,7 @@ mod counts;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod journal;
+mod lines;
 pub(crate) mod prompts;
 mod rounds;
 mod server;
@@ -102,40 +103,38 @@ pub(crate) fn record(
         )?;
     }
 
-    let (next, is_stopped, (sender, results)) =
-        (AtomicUsize::new(0), AtomicBool::new(false), mpsc::sync_channel(0));
+    let (next, in_a_row, is_stopped) = (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
+    let (sender, results) = mpsc::sync_channel(0);
     std::thread::scope(|scope| {
         for sender in vec![sender; jobs.len().min(settings.concurrency as usize)] {
-            let (jobs, server, next, is_stopped) = (&jobs, &server, &next, &is_stopped);
+            let (jobs, server, next, in_a_row, is_stopped) = (&jobs, &server, &next, &in_a_row, &is_stopped);
             scope.spawn(move || {
-                while let Some(&(prompt, repeat)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    if is_stopped.load(Ordering::Relaxed)
-                        || sender
-                            .send((prompt, repeat, server.measure(prompt, settings.max_tokens, repeat)))
-                            .is_err()
-                    {
+                while let Some(&(prompt, repeat)) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+                    && !is_stopped.load(Ordering::Relaxed)
+                {
+                    let (measured, retries) = server.measure(prompt, settings.max_tokens, repeat);
+                    // Decided here, so that no further request has been sent by then.
+                    let stops = is_last_straw(&measured, in_a_row);
+                    is_stopped.fetch_or(stops, Ordering::Relaxed);
+                    if sender.send((prompt, repeat, measured, retries, stops)).is_err() {
                         break;
                     }
                 }
             });
         }
-        let mut in_a_row = 0;
-        for (prompt, repeat, (measured, retries)) in results {
+        for (prompt, repeat, measured, retries, stops) in results {
             outcome.retries += retries;
             match measured {
                 Ok(measured) => {
                     probe(&measured, &journal, &mut tell)?;
                     journal.append(prompt, repeat, &measured)?;
-                    (outcome.recorded, in_a_row) = (outcome.recorded + 1, 0);
+                    outcome.recorded += 1;
                     tell(Event::Recorded { totals: journal.totals, flags: &measured.flags });
                 }
                 Err(failure) => {
                     tell(Event::Failed { prompt: &prompt.id, failure: &failure });
-                    // A prompt that is too long fails by itself, and says nothing of the server.
-                    (outcome.failed, in_a_row) =
-                        (outcome.failed + 1, in_a_row + usize::from(failure.is_passing()));
-                    if failure.is_final() || in_a_row >= MOST_IN_A_ROW {
-                        is_stopped.store(true, Ordering::Relaxed);
+                    outcome.failed += 1;
+                    if stops {
                         outcome.stopped_by = Some(failure);
                     }
                 }
@@ -144,4 +143,15 @@ pub(crate) fn record(
         Ok::<_, Error>(())
     })?;
     Ok(Outcome { totals: journal.totals, ..outcome })
+}
+
+/// Counts a result, and says whether the run should stop.
+fn is_last_straw(result: &Result<Measured, Failure>, in_a_row: &AtomicUsize) -> bool {
+    let Err(failure) = result else {
+        in_a_row.store(0, Ordering::Relaxed);
+        return false;
+    };
+    // A prompt that is too long fails by itself, and says nothing of the server.
+    failure.is_final()
+        || failure.is_passing() && in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= MOST_IN_A_ROW
 }

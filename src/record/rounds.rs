@@ -154,9 +154,13 @@ fn counted(
 /// Each streamed event after the first is taken for a round, and scaled to the server's count.
 fn estimated(whole: &Observation, stream: &Stream, tokens: u64, all: u64) -> Option<[Observation; 2]> {
     let (accepted, rounds) = whole.accepted_and_rounds()?;
-    let events = stream.chunks.len() as f64 - 1.0;
+    // vLLM sends no chunk for a lone opening `<think>`, and then the first chunk is a round already.
+    let first_is_round =
+        stream.chunks[0].tokens.map_or(stream.chunks.len() as u64 == rounds, |tokens| tokens > 1);
+    let prefill = usize::from(!first_is_round);
+    let events = (stream.chunks.len() - prefill) as f64;
     ((events - rounds as f64).abs() <= (EVENTS_AGREE * rounds as f64).max(2.0)).then_some(())?;
-    let early_rounds = ((stream.reasoning - 1) as f64 / events * rounds as f64).round() as u64;
+    let early_rounds = ((stream.reasoning - prefill) as f64 / events * rounds as f64).round() as u64;
     let early_accepted = tokens.checked_sub(1 + early_rounds)?.min(accepted);
     let early_drafted =
         whole.drafted.map(|drafted| (drafted as f64 * early_rounds as f64 / rounds as f64).round() as u64);
@@ -173,4 +177,21 @@ fn estimated(whole: &Observation, stream: &Stream, tokens: u64, all: u64) -> Opt
     let mut answer = part(rounds - early_rounds, accepted - early_accepted, late_drafted, all - tokens);
     answer.details_mut().per_position.clear();
     Some([part(early_rounds, early_accepted, early_drafted, tokens), answer])
+}
+
+#[test]
+fn a_first_token_without_a_chunk_moves_no_round() {
+    // After the first token, 4 rounds of 2 tokens reason and 6 of 3 answer.
+    let counts =
+        Observation { rounds: Some(10), accepted: Some(16), output_tokens: Some(27), ..Default::default() };
+    for opening in [1, 0] {
+        let chunks = vec![super::stream::Chunk::default(); opening + 10];
+        let stream =
+            Stream { chunks, reasoning: opening + 4, reasoning_tokens: Some(9), ..Stream::default() };
+        let parts = by_segment(counts.clone(), &stream, None);
+        assert_eq!(
+            Vec::from_iter(parts.iter().flat_map(Observation::accepted_and_rounds)),
+            [(4, 4), (12, 6)]
+        );
+    }
 }

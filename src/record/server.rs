@@ -134,7 +134,7 @@ impl<'a> Server<'a> {
     }
 
     fn metrics(&self) -> Result<ServerState, Failure> {
-        ServerState::of(&self.client.get("/metrics", QUICK)?).map_err(Failure::Unusable)
+        ServerState::of(&self.client.metrics(QUICK)?).map_err(Failure::Unusable)
     }
 
     fn settled(&self, before: &ServerState, stream: &Stream) -> Result<ServerState, Failure> {

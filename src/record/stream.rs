@@ -1,15 +1,18 @@
 //! Reads a streamed reply into chunks. The text is held only until this returns.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 use std::time::Instant;
 
 use serde_json::Value;
 
 use super::client::{Client, Failure, error_message};
+use super::lines::Lines;
 use super::text;
 use crate::load::Reply;
 
-const MOST_LINE_BYTES: u64 = 64 << 20;
+/// An event is parsed again with each of its lines, so one that is spread over many may not be long.
+const MOST_SPREAD_BYTES: usize = 64 << 10;
+const CUT_EVENT: &str = "the stream broke off inside an event";
 const UNFINISHED: &str = "the stream ended before the reply was finished";
 
 /// A chunk that brought tokens.
@@ -48,12 +51,12 @@ struct Reader {
     tokens: u64,
 }
 
-pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Result<Stream, Failure> {
-    let (mut reader, mut line, mut has_events) = (Reader::default(), Vec::new(), false);
+pub(super) fn read(body: impl BufRead, sent: Instant, client: &Client) -> Result<Stream, Failure> {
+    let (mut reader, mut lines, mut has_events) = (Reader::default(), Lines::new(body), false);
+    // An event's data may be spread over several lines.
+    let mut data = String::new();
     loop {
-        line.clear();
-        let length = body.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line);
-        if length.map_err(|cause| Failure::Transport(format!("the stream broke off: {cause}")))? == 0 {
+        let Some(line) = lines.next()? else {
             // The counts come last, so a reply that lost only its tail would pass for one without them.
             return Err(match has_events {
                 true => Failure::Transport(UNFINISHED.into()),
@@ -61,26 +64,35 @@ pub(super) fn read(mut body: impl BufRead, sent: Instant, client: &Client) -> Re
                     "the reply is not an event stream; the server must support `stream`".into(),
                 ),
             });
+        };
+        if line.is_empty() && !data.is_empty() {
+            return Err(Failure::Transport(CUT_EVENT.into()));
         }
-        let line = String::from_utf8_lossy(&line);
         // llama.cpp has sent errors under a field of their own.
-        let Some((field, data)) = line.split_once(':').filter(|it| ["data", "error"].contains(&it.0)) else {
+        let Some((field, part)) = line.split_once(':').filter(|it| ["data", "error"].contains(&it.0)) else {
             continue;
         };
         has_events = true;
-        match data.trim() {
+        match part.trim() {
             "" => continue,
-            "[DONE]" => break,
-            _ => {}
+            "[DONE]" if data.is_empty() => break,
+            part => data.push_str(part),
         }
-        let event: Value = serde_json::from_str(data)
-            .map_err(|_| Failure::Transport("the stream broke off inside an event".into()))?;
+        let event: Value = match serde_json::from_str(&data) {
+            Err(cause) if cause.is_eof() && data.len() < MOST_SPREAD_BYTES => continue,
+            event => event.map_err(|_| Failure::Transport(CUT_EVENT.into()))?,
+        };
         if field == "error" || !event["error"].is_null() || event["object"] == "error" {
-            let message =
-                reader.output.unquoted(&client.excerpt(error_message(&event).unwrap_or("no message")));
-            return Err(Failure::Transport(format!("an error in mid-stream: {message}")));
+            let body = reader.output.unquoted(&client.excerpt(error_message(&event).unwrap_or("no message")));
+            // SGLang refuses a prompt that is too long in this way, under HTTP 200.
+            return Err(match event["error"]["code"].as_u64().or(event["code"].as_u64()) {
+                Some(code @ (400 | 413 | 422)) => {
+                    Failure::Status { code: code as u16, body, retry_after: None }
+                }
+                _ => Failure::Transport(format!("an error in mid-stream: {body}")),
+            });
         }
-        reader.stream.reply.absorb(data.trim()).map_err(Failure::Unusable)?;
+        reader.stream.reply.absorb(&std::mem::take(&mut data)).map_err(Failure::Unusable)?;
         reader.take(&event, sent.elapsed().as_secs_f64());
     }
     let Reader { mut stream, output, .. } = reader;

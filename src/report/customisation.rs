@@ -2,6 +2,7 @@
 
 use super::document::{Block, Document, Image, Section, Tone};
 use super::sections::ALL;
+use crate::sorting::ShortList;
 
 #[derive(Default)]
 pub(crate) struct Customisation {
@@ -31,7 +32,7 @@ impl Customisation {
         }
         if let Some(shown) = self.sections {
             document.sections.retain(|section| shown.contains(&section.id));
-            document.sections.sort_by_key(|section| shown.iter().position(|&id| id == section.id));
+            document.sections.order_by_key(|section| shown.iter().position(|&id| id == section.id));
             // An answer is dropped with the section that supports it, unless it is a warning.
             document.answers.retain(|answer| answer.tone == Tone::Caution || shown.contains(&answer.section));
         }

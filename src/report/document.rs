@@ -97,9 +97,9 @@ impl Answer {
             "comparison" | "configs" => "winner",
             "prompt-length" => "prompt_length",
             "segments" => "segment",
-            "over-time" => "shift",
+            "over-time" | "history" => "shift",
             "fleet-cache" => "cache",
-            "load" | "depth" => self.section,
+            "load" | "depth" | "traffic" => self.section,
             _ => "data",
         };
         let difference = matches!(self.tone, Tone::Difference | Tone::Loss);

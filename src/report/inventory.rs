@@ -8,6 +8,7 @@ use super::layout::{group_flag, table};
 use super::sections::data;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Origin, natural_order};
+use crate::sorting::ShortList;
 
 pub(crate) fn inventory(dataset: &Dataset) -> String {
     let mut configs: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
@@ -18,7 +19,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     for (index, source) in dataset.sources.iter().enumerate() {
         let mut names: Vec<_> =
             configs.get(&index).into_iter().flatten().map(|&it| dataset.text(it)).collect();
-        names.sort_by(|a, b| natural_order(a, b));
+        names.order_by(|a, b| natural_order(a, b));
         let of = match names.len() {
             0 => String::new(),
             count => format!(
@@ -38,7 +39,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     blocks.extend(layout(dataset));
     let groups: BTreeSet<_> = dataset.observations.iter().filter_map(|row| row.group).collect();
     let mut groups: Vec<_> = groups.into_iter().map(|group| dataset.strings.get(group)).collect();
-    groups.sort_by(|a, b| natural_order(a, b));
+    groups.order_by(|a, b| natural_order(a, b));
     let heading = match &dataset.grouped_by[..] {
         [] => "Groups".into(),
         keys => format!("Groups, as with {}", group_flag(keys)),

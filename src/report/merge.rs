@@ -9,6 +9,7 @@ use super::layout::{MOST_PANELS, Page, fold, spread};
 use super::numbers::lower;
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::ConfigResult;
+use crate::sorting::ShortList;
 
 /// Whiskers of further groups are left to the table.
 const MOST_WHISKERS: usize = 32;
@@ -96,7 +97,7 @@ fn add<K: PartialEq, T>(slots: &mut Vec<(K, Vec<T>)>, key: K, item: T) {
 fn keep_fullest(parts: &mut Vec<(&str, Figure)>) {
     let sizes = Vec::from_iter(parts.iter().map(|it| it.1.chart.size()));
     let mut falling = sizes.clone();
-    falling.sort_by(|a, b| b.cmp(a));
+    falling.order_by(|a, b| b.cmp(a));
     let rows = |count: &usize| falling[..*count].iter().sum::<usize>();
     let is_whiskers = matches!(parts[0].1.chart, Chart::Whiskers(_));
 
@@ -112,7 +113,7 @@ fn keep_fullest(parts: &mut Vec<(&str, Figure)>) {
 
 /// Each sentence once, with the groups that it holds in. `true` marks a caution.
 fn told(mut sentences: Vec<((bool, String), Vec<&str>)>, groups: usize) -> Vec<Block> {
-    sentences.sort_by_key(|it| !it.0.0);
+    sentences.order_by_key(|it| !it.0.0);
     let mut placed = sentences.into_iter().map(|((is_caution, text), owners)| {
         let owners = Vec::from_iter(owners.into_iter().map(quoted));
         (is_caution, of_some(text, &owners, groups))

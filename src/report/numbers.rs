@@ -8,6 +8,8 @@ use crate::model::{Estimate, NoInterval, Over};
 pub(crate) enum Unit {
     /// Tokens per round and the like.
     Tokens,
+    /// A change in those, with its sign.
+    AddedTokens,
     /// Speeds and times.
     Amount,
     /// A fraction, as a percentage.
@@ -59,6 +61,7 @@ impl Unit {
             Self::Change => format!("{}%", signed(100.0 * (value - 1.0), under(0.05))),
             Self::Times if matches!(notation, Notation::Page | Notation::Unsigned) => format!("{value:.2}×"),
             Self::Tokens | Self::Times => format!("{value:.2}"),
+            Self::AddedTokens => signed(value, 2),
             Self::Logit => signed(value, 2 + under(0.1)),
             Self::Depth => short(value),
         }
@@ -131,7 +134,7 @@ pub(super) fn units(estimate: &Estimate) -> String {
         Over::Clusters => "cluster",
         Over::Runs => "run",
         Over::Totals => "total",
-        Over::Time => "log block",
+        Over::Time => "time block",
     };
     counted(estimate.units, noun)
 }

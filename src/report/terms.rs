@@ -7,8 +7,9 @@ use super::document::{Answer, Block, Table, Tone};
 use super::layout::{Page, table};
 use super::numbers::{self, Unit, length, short};
 use crate::dataset::Basis;
-use crate::dataset::words::{counted, listed};
-use crate::model::{Effect, Over, Term, Trend, quoted_in};
+use crate::dataset::words::{counted, listed, quoted};
+use crate::model::{Effect, Estimate, FEWEST_TOKENS, Over, Term, Trend, quoted_in};
+use crate::sorting::ShortList;
 
 impl<'a> Page<'a> {
     /// A term's fit for all configs together.
@@ -85,11 +86,21 @@ pub(super) fn is_hint(effect: &Effect) -> bool {
 
 /// What a fit says, with "may" where it is a hint.
 pub(super) fn claim_of(effect: &Effect) -> &'static str {
-    if is_hint(effect) {
-        hint(effect.term, effect.verdict == Trend::Rises)
-    } else {
-        claim(effect.term, effect.verdict)
+    match (effect.term, effect.is_firm) {
+        _ if is_hint(effect) => hint(effect.term, effect.verdict == Trend::Rises),
+        _ if !is_split(effect) => claim(effect.term, effect.verdict),
+        (Term::PromptTokens, true) => "The effect of prompt length depends on the workload",
+        (Term::PromptTokens, false) => "The effect of prompt length may depend on the workload",
+        (Term::Segment, true) => "Whether reasoning or answers draft better depends on the workload",
+        (Term::Segment, false) => "Whether reasoning or answers draft better may depend on the workload",
+        (Term::Depth, true) => "The effect of depth on a draft token depends on the workload",
+        (Term::Depth, false) => "The effect of depth on a draft token may depend on the workload",
     }
+}
+
+/// Opposite effects in two workloads leave none overall.
+fn is_split(effect: &Effect) -> bool {
+    effect.verdict == Trend::CannotTell && effect.depends_on_workload()
 }
 
 pub(super) fn hint(term: Term, rises: bool) -> &'static str {
@@ -125,11 +136,22 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
         Trend::Flat => Tone::Result,
         _ => Tone::CannotTell,
     };
-    let opposed = match effect.opposes_pooled {
-        true => "; plain totals go the other way, since they mix workloads or configs",
-        false => "",
+    let opposed = match (effect.opposes_pooled, term) {
+        (true, Term::Segment) => {
+            "; plain totals go the other way, since they favour long outputs and long drafts"
+        }
+        (true, _) => "; plain totals go the other way, since they mix workloads or configs",
+        (false, _) => "",
     };
-    let found = figures(page, effect) + opposed + &exceptions;
+    let found = match is_split(effect) {
+        true => format!("{}, tokens per round changes by {}", range_words(term), other_workloads(effect)),
+        false => {
+            let others = Some(other_workloads(effect)).filter(|it| !it.is_empty());
+            let others =
+                others.map_or(String::new(), |it| format!("; by workload the change may differ: {it}"));
+            figures(page, effect) + opposed + &others + &exceptions
+        }
+    };
     let detail = match effect.remedy {
         Some(remedy) if clause.is_empty() => format!("{found}. {remedy}"),
         Some(remedy) => format!("{found}. {}{clause}.", remedy.trim_end_matches('.')),
@@ -138,7 +160,31 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
     Some(Answer { tone, claim: claim_of(effect).into(), detail, section: section_id(term) })
 }
 
+fn range_words(term: Term) -> &'static str {
+    match term {
+        Term::PromptTokens => "from the shortest prompt to the longest",
+        Term::Segment => "from reasoning to answer",
+        Term::Depth => "against a chance that is the same at every depth",
+    }
+}
+
+/// The workloads that rise or fall where the whole does not, the two extremes first.
+fn other_workloads(effect: &Effect) -> String {
+    let differs = |verdict| verdict != effect.verdict && matches!(verdict, Trend::Rises | Trend::Falls);
+    let mut others = Vec::from_iter(effect.by_workload.iter().filter(|it| differs(it.verdict)));
+    others.order_by(|a, b| b.ratio.value.total_cmp(&a.ratio.value));
+    others.get_mut(1..).into_iter().for_each(<[_]>::reverse);
+    listed(others.iter().map(|it| format!("{} on {}", Unit::Change.full(&it.ratio), quoted(&it.workload))), 2)
+}
+
 fn figures(page: &Page, effect: &Effect) -> String {
+    if let Some(rates) = effect.rates.filter(|it| it.ratio.interval().is_some()) {
+        let [reasoning, answer] = [rates.reasoning, rates.answer].map(|it| Unit::Share.plain(it));
+        let change = page.change(&rates.ratio);
+        return format!(
+            "a typical prompt keeps {reasoning} of its draft tokens while reasoning and {answer} while answering ({change})"
+        );
+    }
     let (Some(span), Some(slope)) = (effect.span, effect.estimate) else { return effect.reason.clone() };
     let Some(_) = slope.interval() else { return effect.reason.clone() };
     let change = page.change(&span.ratio);
@@ -176,6 +222,10 @@ fn figures(page: &Page, effect: &Effect) -> String {
                 length(end)
             )
         }
+        Term::Segment if effect.basis == Basis::Inferred => format!(
+            "requests point to {from} tokens per round if all reasoning and {to} if all answer ({change}{basis}), but {}",
+            effect.reason
+        ),
         Term::Segment => format!(
             "{typical} yields {from} tokens per round while reasoning and {to} while answering ({change}{basis})"
         ),
@@ -218,7 +268,7 @@ fn label(effect: &Effect) -> String {
     quoted_in(own_name(effect).unwrap_or_default(), effect.group.as_deref())
 }
 
-/// The verdict as a paragraph, and each config's fit as a table.
+/// The verdict as a paragraph, and each config's and each workload's fit as a table.
 pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
     let (Some(overall), Some(answer)) = (page.overall(term), answer(page, term)) else {
         return Default::default();
@@ -228,6 +278,12 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
         opening.push(Block::Caution(format!(
             "The fit for all configs together leaves out {}, whose depth is known differently or whose segments have a weaker basis.",
             counted(overall.cells_left_out, "measurement")
+        )));
+    }
+    if overall.cells_too_short > 0 && overall.estimate.is_some() && term == Term::Segment {
+        opening.push(Block::Paragraph(format!(
+            "The fits leave out {} of under {FEWEST_TOKENS} tokens, where a short draft would pass for a miss. The totals include them.",
+            counted(overall.cells_too_short, "segment")
         )));
     }
     let each = page.each(term);
@@ -245,34 +301,51 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
         Some(Over::Totals) => "Totals",
         _ => "Prompts",
     };
-    let row = |effect: &&Effect| {
-        let verdict = match effect.verdict {
-            Trend::Rises if is_hint(effect) => "may rise",
-            Trend::Falls if is_hint(effect) => "may fall",
-            Trend::Rises => "rises",
-            Trend::Falls => "falls",
-            Trend::Flat => "flat",
-            Trend::CannotTell | Trend::NoData => "cannot tell",
-        };
+    let words = |verdict, is_hint| match verdict {
+        Trend::Rises if is_hint => "may rise",
+        Trend::Falls if is_hint => "may fall",
+        Trend::Rises => "rises",
+        Trend::Falls => "falls",
+        Trend::Flat => "flat",
+        Trend::CannotTell | Trend::NoData => "cannot tell",
+    };
+    let row = |effect: &Effect,
+               workload: Option<&str>,
+               verdict,
+               estimate: Option<Estimate>,
+               ratio: Option<Estimate>| {
         [
             ("Group", name(effect.group.as_deref())),
             ("Config", own_name(effect).map_or(text("All together"), |it| name(Some(it)))),
+            ("Workload", name(workload)),
             ("Verdict", text(verdict)),
-            (units, count(effect.estimate.map(|it| it.units))),
-            (change, Unit::Change.cell(effect.span.as_ref().map(|it| &it.ratio))),
-            (slope, Unit::Logit.cell(effect.estimate.as_ref())),
+            (units, count(estimate.map(|it| it.units))),
+            (change, Unit::Change.cell(ratio.as_ref())),
+            (slope, Unit::Logit.cell(estimate.as_ref())),
         ]
     };
-    let mut fits = table(3, effects.iter().map(row));
+    let of_configs =
+        effects.iter().map(|it| row(it, None, words(it.verdict, is_hint(it)), it.estimate, it.ratio()));
+    let of_workloads = overall.by_workload.iter().map(|it| {
+        let is_firm = overall.is_firm && (is_split(overall) || it.verdict == overall.verdict);
+        row(overall, Some(&it.workload), words(it.verdict, !is_firm), Some(it.estimate), Some(it.ratio))
+    });
+    let mut fits = table(4, of_configs.chain(of_workloads));
+    let measure = if overall.rates.is_some() { "the acceptance rate" } else { "tokens per round" };
     let how = if overall.within_prompts {
         "Each prompt is compared with itself"
     } else {
         "Different prompts are compared, so this is an association"
     };
     fits.notes.push(format!(
-        "{how}; workload, config and the other terms are held fixed. Percentages are of tokens per round, and α is the chance that a draft token is kept." ));
+        "{how}; workload, config and the other terms are held fixed. Percentages are of {measure}, and α is the chance that a draft token is kept." ));
     let refusals =
         BTreeSet::from_iter(effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason));
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
-    (opening, Some(Table { title: "The fit for each config".into(), is_detail: true, ..fits }))
+    let title = if overall.by_workload.is_empty() {
+        "The fit for each config"
+    } else {
+        "The fit for each config and workload"
+    };
+    (opening, Some(Table { title: title.into(), is_detail: true, ..fits }))
 }

@@ -22,6 +22,8 @@ pub(crate) struct Design<'a> {
     /// Where each cluster starts, and then where the last ends.
     bounds: Vec<usize>,
     row: MakeRow<'a>,
+    /// For each control, the column of each of its levels; 0 for one that no row has.
+    places: [Vec<usize>; 2],
 }
 
 /// The rows of one cluster.
@@ -47,7 +49,7 @@ impl<'a> Design<'a> {
     ) -> Self {
         let mut bounds = vec![0];
         sizes.for_each(|size| bounds.push(bounds[bounds.len() - 1] + size));
-        Self { columns, absorbed: 0, within, bounds, row: Box::new(row) }
+        Self { columns, absorbed: 0, within, bounds, row: Box::new(row), places: Default::default() }
     }
 
     /// The same, with further columns that hold two controls fixed. `levels` gives a row's two, as small numbers.
@@ -85,12 +87,30 @@ impl<'a> Design<'a> {
         }
         // Means can take out only one set of intercepts exactly, and within clusters that is the clusters'.
         let absorbed = Some(counts[order[1]]).filter(|&count| !within && count > MOST_DUMMIES).unwrap_or(0);
+        let kept = places.clone();
         let row = move |index, entries: &mut Vec<Entry>| {
             let (response, levels) = (row(index, entries), levels(index));
             entries.extend_from_slice(&order.map(|control| (places[control][levels[control]], 1.0)));
             response
         };
-        Self { columns, absorbed, row: Box::new(row), ..outline }
+        Self { columns, absorbed, row: Box::new(row), places: kept, ..outline }
+    }
+
+    /// Counts each row so many times. In a design fitted within clusters, a cluster's rows must weigh the same.
+    pub fn weighted(self, weight: impl Fn(usize) -> f64 + 'a) -> Self {
+        let plain = self.row;
+        let row = move |index, entries: &mut Vec<Entry>| {
+            let (first, root) = (entries.len(), weight(index).sqrt());
+            let response = plain(index, entries);
+            entries[first..].iter_mut().for_each(|entry| entry.1 *= root);
+            root * response
+        };
+        Self { absorbed: 0, row: Box::new(row), ..self }
+    }
+
+    /// Each level of a control, with its column.
+    pub fn levels(&self, control: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+        self.places[control].iter().copied().enumerate().filter(|it| it.1 > 0)
     }
 
     pub fn row_count(&self) -> usize {

@@ -102,6 +102,26 @@ impl<'a> Regression<'a> {
         sum
     }
 
+    pub fn residuals(&self) -> Vec<f64> {
+        let mut all = Vec::with_capacity(self.design.row_count());
+        self.for_each(|_, residuals| all.extend_from_slice(residuals));
+        all
+    }
+
+    /// How much each cluster adds to a contrast. Their squares add up to its variance.
+    pub fn influences(&self, contrast: &DVector<f64>) -> Vec<f64> {
+        let contrast = self.basis.tr_mul(contrast);
+        if self.has_jackknife() {
+            return self.shifts().tr_mul(&contrast).iter().copied().collect();
+        }
+        let (direction, mut weights, mut all) = (self.basis.times(&contrast), Vec::new(), Vec::new());
+        self.for_each(|cluster, residuals| {
+            cluster.times(&direction, &mut weights);
+            all.push(dot(&weights, residuals));
+        });
+        all
+    }
+
     /// The contrast that picks one coefficient.
     pub fn coefficient(&self, column: usize) -> DVector<f64> {
         DVector::from_fn(self.design.columns, |row, _| f64::from(row == column))

@@ -37,7 +37,7 @@ pub(crate) fn series_margin<const N: usize>(
 }
 
 /// Of each value with the next; 0 where they do not vary.
-fn correlation(values: &[f64]) -> f64 {
+pub(super) fn correlation(values: &[f64]) -> f64 {
     let centre = mean(values.iter().copied());
     let products: f64 = values.windows(2).map(|pair| (pair[0] - centre) * (pair[1] - centre)).sum();
     let squares = squares(values);

@@ -15,7 +15,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
 }
 
 /// Runs a command whose output is `reports/NAME`.
-fn assert_current(name: &str, arguments: &[&str]) {
+pub fn assert_current(name: &str, arguments: &[&str]) {
     let (sandbox, committed) = (Sandbox::new(), format!("{ROOT}/reports/{name}"));
     if env::var_os("DRAFTFIT_UPDATE").is_some() {
         sandbox.run(&[arguments, &["-o", &committed]].concat());
@@ -122,4 +122,41 @@ fn the_real_recording_shows_no_step_that_its_interval_denies() {
         |ratio: &serde_json::Value| ratio["low"].as_f64() > Some(1.0) || ratio["high"].as_f64() < Some(1.0);
     assert!(items(&report.json["steps"]).iter().all(|step| is_clear(&step["ratio"])));
     assert!(items(&report.json["cached_with_length"]).is_empty());
+}
+
+#[test]
+fn the_report_on_the_thinking_model_is_current_and_has_all_three_terms() {
+    assert_current("thinking", &["report", "--campaign", &fixture("thinking/campaign.toml")]);
+    let report = report(&[&fixture("thinking/runs")]);
+    for term in ["prompt_tokens", "segment", "depth"] {
+        assert!(report.effect(term)["estimate"]["low"].is_number(), "{term}");
+    }
+    assert_eq!(report.json["simulated"], false);
+}
+
+/// The log states running totals as each request ends.
+#[test]
+fn the_thinking_models_counts_equal_its_servers_log() {
+    for name in ["ngram-k2", "ngram-k4"] {
+        let read = |path: String| fs::read_to_string(fixture(&format!("thinking/{path}"))).unwrap();
+        let totals = |line: &str| {
+            ["#gen drafts =", "#gen tokens =", "#acc tokens ="].map(|label| {
+                line.split_once(label).unwrap().1.split(',').next().unwrap().trim().parse::<u64>().unwrap()
+            })
+        };
+        let logged = Vec::from_iter(
+            read(format!("logs/{name}.log")).lines().filter(|it| it.contains("#gen drafts")).map(totals),
+        );
+        let rows = read(format!("runs/{name}.jsonl"));
+        let rows =
+            Vec::from_iter(rows.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()));
+        let mut sums = [0; 3];
+        let recorded = rows.chunk_by(|a, b| a["request"] == b["request"]).map(|request| {
+            for (sum, key) in sums.iter_mut().zip(["rounds", "drafted", "accepted"]) {
+                *sum += request.iter().filter_map(|row| row[key].as_u64()).sum::<u64>();
+            }
+            sums
+        });
+        assert_eq!((Vec::from_iter(recorded), 24), (logged.clone(), logged.len()), "{name}");
+    }
 }

@@ -72,6 +72,9 @@ fn every_command_has_examples_and_they_all_run() {
     for example in all {
         // Each address becomes that of a server of this test.
         let words = example.split(' ').map(|word| match word.contains("://") || word.ends_with(":8000") {
+            true if word.contains("prometheus") => {
+                servers.entry(word.to_owned()).or_insert_with(crate::history::steady_server).url.clone()
+            }
             true => {
                 servers.entry(word.to_owned()).or_insert_with(|| Kind::Metrics.engine().serve()).url.clone()
             }

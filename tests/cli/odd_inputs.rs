@@ -95,3 +95,10 @@ fn a_stated_length_beyond_the_depth_makes_a_bad_row() {
     let source = &report_on("config,depth,tokens_per_round\na,3,4\nb,3,4.1\n", &[]).json["sources"][0];
     assert_eq!((&source["observations"], &source["skipped"][0]["lines"]), (&json!(1), &json!([3])));
 }
+
+#[test]
+fn an_export_with_an_escape_in_a_header_reads_back_the_same() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.write("t.csv", "rounds,accepted,r\u{1b}ate,rate\n4,6,1,2\n").ok(&["export", "t.csv"]);
+    assert_eq!(sandbox.write("again.csv", &first).ok(&["export", "again.csv"]), first);
+}

@@ -14,6 +14,19 @@ fn coefficients_match_statsmodels() {
     for term in ["prompt_tokens", "segment", "depth"] {
         assert_near(&report.effect(term)["estimate"], theirs[term]["coefficient"].as_f64().unwrap(), 1e-8);
     }
+    let model = &report.json["model"];
+    assert_eq!(items(&model["coefficients"]).len(), theirs.as_object().unwrap().len() - 1);
+    for row in items(&model["coefficients"]) {
+        let name = if row["term"] == "workload" { &row["level"] } else { &row["term"] };
+        let (ours, theirs) = (&row["estimate"], &theirs[name.as_str().unwrap()]);
+        assert_near(ours, theirs["coefficient"].as_f64().unwrap(), 1e-8);
+        // The bootstrap's quantile is at least Student's, which is over 1.96, and here stays under 3.
+        let half_width = ours["high"].as_f64().unwrap() - ours["value"].as_f64().unwrap();
+        assert!((1.96..3.0).contains(&(half_width / theirs["standard_error"].as_f64().unwrap())), "{row}");
+    }
+    for (key, value) in theirs["summary"].as_object().unwrap() {
+        assert_near(&model[key], value.as_f64().unwrap(), 1e-8);
+    }
 }
 
 #[test]

@@ -167,3 +167,122 @@ fn the_inferred_split_is_refused_without_a_mix_of_its_own() {
         assert_says(&report.text, reason);
     }
 }
+
+fn case(name: &str) -> Report {
+    report(&[&fixture(&format!("cases/own-files/{name}.csv"))])
+}
+
+fn rate<'a>(report: &'a Report, name: &str) -> &'a Value {
+    &find(&report.json["configs"][0]["by_segment"], &[("name", name)])["acceptance_rate"]
+}
+
+#[test]
+fn tiny_answers_do_not_reverse_the_verdict() {
+    let report = case("01-short-answer-segments");
+    assert_near(rate(&report, "answer"), 1.0, 1e-12);
+    assert_near(rate(&report, "reasoning"), 1092.0 / 1420.0, 1e-12);
+    let effect = report.effect("segment");
+    assert_eq!((&effect["verdict"], &effect["cells_too_short"]), (&json!("cannot_tell"), &json!(7)));
+    assert_says(&report.text, "7 segments of under 16 tokens");
+}
+
+#[test]
+fn segments_are_read_from_columns_and_without_rounds() {
+    for name in ["18-wide-thinking-answer-columns", "19-segments-without-rounds"] {
+        let report = case(name);
+        assert_near(rate(&report, "reasoning"), 975.0 / 1800.0, 1e-12);
+        assert_near(rate(&report, "answer"), 555.0 / 600.0, 1e-12);
+        assert_eq!(report.effect("segment")["verdict"], "rises", "{name}");
+        assert_eq!(report.json["configs"][0]["observations"], 6);
+        assert_says(&report.markdown, "Reasoning always comes first");
+    }
+}
+
+#[test]
+fn columns_for_each_segment_give_what_rows_do() {
+    let counts = |i: usize| ([100 + i, 30 + i], [150 + 7 * i, 90 + i]);
+    let long = table("prompt,request,depth,segment,rounds,accepted", 12, |i| {
+        let (prompt, (rounds, accepted)) = (i / 2, counts(i / 2));
+        format!(
+            "p{prompt},r{prompt},4,{},{},{}",
+            ["reasoning", "answer"][i % 2],
+            rounds[i % 2],
+            accepted[i % 2]
+        )
+    });
+    let both = table(
+        "prompt,depth,Reasoning Rounds,rounds_answer,think_n_accepted,content_accepted_tokens",
+        6,
+        |i| {
+            let (rounds, accepted) = counts(i);
+            format!("p{i},4,{},{},{},{}", rounds[0], rounds[1], accepted[0], accepted[1])
+        },
+    );
+    let one = table("prompt,depth,drafted,accepted,thinking_drafted,kept", 6, |i| {
+        let (rounds, accepted) = counts(i);
+        format!(
+            "p{i},4,{},{},{},{}",
+            4 * (rounds[0] + rounds[1]),
+            accepted[0] + accepted[1],
+            4 * rounds[0],
+            accepted[0]
+        )
+    });
+    let expected = report_on(&long, &[]);
+    let named = both.replacen("prompt,", "config,prompt,", 1).replace("\np", "\ntable,p");
+    for wide in [
+        report_on(&both, &[]),
+        report_on(&named, &[]),
+        report_on(&one, &["--column", "thinking_accepted=kept"]),
+    ] {
+        assert_eq!(wide.json["configs"][0]["by_segment"], expected.json["configs"][0]["by_segment"]);
+        assert_eq!(wide.effect("segment"), expected.effect("segment"));
+    }
+}
+
+#[test]
+fn segments_that_do_not_add_up_leave_their_row_whole() {
+    let text = "prompt,rounds,accepted,thinking_rounds,thinking_accepted,answer_rounds,answer_accepted\np,10,20,5,5,5,5\n";
+    let report = report_on(text, &[]);
+    assert_near(&report.json["configs"][0]["tokens_per_round"], 3.0, 1e-12);
+    assert_eq!(report.json["configs"][0]["by_segment"], json!([]));
+    assert_says(&report.json["sources"].to_string(), "do not add up");
+}
+
+#[test]
+fn opposite_effects_in_two_workloads_are_named() {
+    let row = |i: usize| {
+        let (prompt, is_answer) = (i / 2, i % 2);
+        let accepted =
+            200 + prompt % 7 + is_answer * (prompt % 5) + [[0, 90], [90, 0]][prompt % 2][is_answer];
+        format!(
+            "p{prompt},{},{},4,100,{accepted}",
+            ["code", "chat"][prompt % 2],
+            ["reasoning", "answer"][is_answer]
+        )
+    };
+    let report = report_on(&table("prompt,workload,segment,depth,rounds,accepted", 160, row), &[]);
+    let effect = report.effect("segment");
+    assert_eq!(effect["verdict"], "cannot_tell");
+    assert_eq!(find(&effect["by_workload"], &[("workload", "code")])["verdict"], "rises");
+    assert_eq!(find(&effect["by_workload"], &[("workload", "chat")])["verdict"], "falls");
+    assert_says(&report.text, "depends on the workload");
+    assert!(report.has_finding("poor_fit"));
+}
+
+#[test]
+fn a_drafter_that_skips_steps_gets_tokens_per_step() {
+    // Reasoning takes 400 steps, of which 100 draft; an answer takes 100, of which 80 do.
+    let row = |i: usize| match (i / 2, i % 2) {
+        (prompt, 0) => format!("p{prompt},p{prompt},reasoning,100,400,{},{}", 98 + prompt, 499 + prompt),
+        (prompt, _) => format!("p{prompt},p{prompt},answer,80,320,{},{}", 198 + prompt, 298 + prompt),
+    };
+    let report =
+        report_on(&table("prompt,request,segment,rounds,drafted,accepted,output_tokens", 10, row), &[]);
+    for (segment, share, tokens) in [(0, 0.25, 1.25), (1, 0.8, 3.0)] {
+        let levels = &report.json["configs"][0]["by_segment"][segment];
+        assert_near(&levels["steps_drafted"], share, 1e-12);
+        assert_near(&levels["tokens_per_step"], tokens, 1e-12);
+    }
+    assert_says(&report.text, "1.25 and 3.00 tokens per step");
+}

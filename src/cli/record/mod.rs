@@ -8,12 +8,13 @@ use std::time::Duration;
 use clap::Args;
 
 use self::progress::Progress;
+use super::api_key;
 use super::arguments::seconds;
 use super::console::tell;
 use crate::Error;
 use crate::record::{self, Client, Settings};
 
-const KEY_VARIABLES: [&str; 2] = ["DRAFTFIT_API_KEY", "OPENAI_API_KEY"];
+const KEY_VARIABLES: [&str; 2] = [api_key::VARIABLE, "OPENAI_API_KEY"];
 
 const EXAMPLES: &str = "\
 Environment:
@@ -69,17 +70,9 @@ pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     super::destination::refuse_inputs([&output], [&arguments.prompts])?;
     let prompts = record::prompts::read(&arguments.prompts, settings.repeats)?;
     // An empty DRAFTFIT_API_KEY keeps a key that is meant for OpenAI from being sent.
-    let key = KEY_VARIABLES
-        .into_iter()
-        .find_map(|name| Some((name, std::env::var(name).ok()?)))
-        .filter(|(_, key)| !key.trim().is_empty());
-    let client = Client::new(
-        &arguments.url,
-        key.as_ref().map(|it| it.1.trim().to_owned()),
-        arguments.timeout,
-        arguments.ca_cert.as_deref(),
-    )?;
-    if let Some((name, _)) = key {
+    let (variable, key) = api_key::first_set(&KEY_VARIABLES).unzip();
+    let client = Client::new(&arguments.url, key, arguments.timeout, arguments.ca_cert.as_deref())?;
+    if let Some(name) = variable {
         tell(&format!("Sending the API key in {name}."));
     }
     if settings.model.is_none() {

@@ -9,6 +9,7 @@ use crate::dataset::observation::Observation;
 use crate::dataset::schema::settings::{Role, Setting};
 use crate::dataset::store::Dataset;
 use crate::dataset::symbol::Symbol;
+use crate::sorting::ShortList;
 
 /// A label with more values than this names requests.
 const MOST_LABELS: usize = 50;
@@ -23,7 +24,7 @@ pub(crate) fn name_drafters(dataset: &mut Dataset, rows: Range<usize>) -> Option
     let keys = HashSet::from_iter(sets.iter().flat_map(|&set| tags.pairs(set)).map(|pair| pair.0));
     let mut keys =
         Vec::from_iter(keys.into_iter().filter_map(|key| Some((Setting::find(strings.get(key))?, key))));
-    keys.sort_by_key(|&(setting, key)| (setting.rank, strings.get(key)));
+    keys.order_by_key(|&(setting, key)| (setting.rank, strings.get(key)));
     let names_arm =
         |value| has_word(strings.get(value), &["eagle", "ngram", "mtp", "draft", "spec", "baseline", "off"]);
     let names_arms = |(setting, key): &(Setting, Symbol)| {

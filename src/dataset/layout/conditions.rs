@@ -6,6 +6,7 @@ use super::runs::Run;
 use crate::dataset::schema::settings::{may_be_condition, role, tells_condition};
 use crate::dataset::store::{Dataset, Origin};
 use crate::dataset::symbol::Symbol;
+use crate::sorting::ShortList;
 
 /// The keys that we know to be conditions and that vary, and then those that the baselines show to be.
 pub(super) fn stated(dataset: &Dataset, runs: &[Run]) -> (Vec<Symbol>, Vec<Symbol>) {
@@ -25,7 +26,7 @@ pub(super) fn stated(dataset: &Dataset, runs: &[Run]) -> (Vec<Symbol>, Vec<Symbo
         |value: &Symbol| !matches!(name(*value), "true" | "false") && name(*value).parse::<f64>().is_err();
     let are_words = |key| values(key, false).iter().any(is_word);
     let mut candidates = Vec::from_iter(varying.iter().copied().filter(|&key| !is_known(key)));
-    candidates.sort_by_key(|&key| !are_words(key));
+    candidates.order_by_key(|&key| !are_words(key));
     let mut found = Vec::new();
     for key in candidates {
         let of_baselines = values(key, true);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Component, Path};
 
 const SEPARATORS: [char; 8] = ['-', '_', '.', ' ', '+', ',', '=', '@'];
+const PACKED: [&str; 4] = [".gz", ".zst", ".xz", ".bz2"];
 const REPEAT: [&str; 5] = ["repeat", "trial", "run", "rep", "r"];
 const PROMPT: [&str; 10] =
     ["prompt", "question", "request", "response", "reply", "sample", "resp", "req", "p", "q"];
@@ -114,7 +115,7 @@ pub(crate) fn sides(name: &str) -> Vec<(Side, String)> {
 pub(crate) fn stem_path(path: &Path) -> Vec<String> {
     let mut parts = components(path);
     if let Some(name) = parts.last_mut() {
-        let unpacked = name.strip_suffix(".gz").filter(|stem| !stem.is_empty()).unwrap_or(name);
+        let unpacked = without_ending(name, &PACKED);
         let length = match unpacked.rsplit_once('.') {
             Some((stem, end)) if !stem.is_empty() && end.chars().all(|c| c.is_ascii_alphabetic()) => {
                 stem.len()
@@ -123,7 +124,15 @@ pub(crate) fn stem_path(path: &Path) -> Vec<String> {
         };
         name.truncate(length);
     }
+    // An archive is read as a folder.
+    for folder in parts.iter_mut().rev().skip(1) {
+        folder.truncate(without_ending(without_ending(folder, &PACKED), &[".tar", ".tgz", ".zip"]).len());
+    }
     parts
+}
+
+fn without_ending<'n>(name: &'n str, endings: &[&str]) -> &'n str {
+    endings.iter().find_map(|end| name.strip_suffix(end)).filter(|stem| !stem.is_empty()).unwrap_or(name)
 }
 
 pub(crate) fn components(path: &Path) -> Vec<String> {

@@ -7,6 +7,7 @@ use crate::dataset::observation::{Covers, Observation};
 use crate::dataset::schema::settings::{self, CONDITION, DATASET_FILE, Role, is_incidental, makes_groups};
 use crate::dataset::store::Dataset;
 use crate::dataset::symbol::Symbol;
+use crate::sorting::ShortList;
 
 /// The keys to split on, for the rows without a group of their own. `configs` holds each row's config, and
 /// `conditions` the tags that the layout found, or `None` to choose as release 0.1 did.
@@ -74,7 +75,7 @@ pub(super) fn choose(
     let is_renamed =
         has_own_word && dataset.aliases.iter().any(|it| it.1 == "batch" && settings::is(&it.0, "batch"));
     let comes_last = |name| name == "burstiness" || (name == "batch" && is_renamed);
-    candidates.sort_by_key(|&key| (!makes_groups(dataset.key_name(key)), comes_last(dataset.key_name(key))));
+    candidates.order_by_key(|&key| (!makes_groups(dataset.key_name(key)), comes_last(dataset.key_name(key))));
     let is_load = |key: Key| settings::role(dataset.key_name(key)) == Some(Role::Load);
     let has = |ours| candidates.iter().any(|&key| settings::is(dataset.key_name(key), ours));
     let has_rate_sweep = has("prompt_set") && has("request_rate") && {
@@ -93,7 +94,7 @@ pub(super) fn choose(
     if is_laid_out {
         // The number of prompts may grow with the load, so a prompt set names a group only when nothing else does.
         let place = |name| (name != CONDITION, settings::is(name, "prompt_set"));
-        candidates.sort_by_key(|&key| (!is_load(key), place(dataset.key_name(key))));
+        candidates.order_by_key(|&key| (!is_load(key), place(dataset.key_name(key))));
     }
 
     let (mut chosen, mut groups, mut count) = (Vec::new(), vec![0; rows.len()], 1);
@@ -116,7 +117,7 @@ pub(super) fn choose(
             chosen.push(key);
         }
     }
-    chosen.sort_by_key(|&key| is_laid_out && is_load(key));
+    chosen.order_by_key(|&key| is_laid_out && is_load(key));
     chosen
 }
 

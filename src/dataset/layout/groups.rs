@@ -7,6 +7,7 @@ use crate::dataset::key::{Key, Value};
 use crate::dataset::schema::settings::{self, CONDITION, Role};
 use crate::dataset::store::{Dataset, GroupPart};
 use crate::dataset::symbol::Symbol;
+use crate::sorting::ShortList;
 
 /// The one group of `--group none`. It has a name so that an export reads back pooled.
 const POOLED: &str = "all";
@@ -201,7 +202,7 @@ impl Dataset {
         }
         let mut keys =
             self.keys(|column| ["workload", "run", "date", "batch", "max_tokens"].contains(&column));
-        keys.sort_by_key(|&key| !settings::makes_groups(self.key_name(key)));
+        keys.order_by_key(|&key| !settings::makes_groups(self.key_name(key)));
         let explain = |(group, row)| {
             let own =
                 self.parts(&keys, &Vec::from_iter(keys.iter().map(|&key| self.value(row, key))), |_| true);

@@ -4,6 +4,7 @@ use crate::dataset::key::{Key, Value};
 use crate::dataset::schema::settings::{Role, role};
 use crate::dataset::store::{Dataset, Origin};
 use crate::dataset::symbol::natural_order;
+use crate::sorting::ShortList;
 
 pub(crate) struct LaidOut {
     pub key: String,
@@ -43,7 +44,7 @@ impl Dataset {
         };
         let mut settings =
             Vec::from_iter(self.keys(|column| columns.contains(&column)).into_iter().filter_map(describe));
-        settings.sort_by_key(|setting| ROLES.iter().position(|&role| role == setting.role));
+        settings.order_by_key(|setting| ROLES.iter().position(|&role| role == setting.role));
         settings
     }
 }

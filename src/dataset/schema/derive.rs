@@ -14,6 +14,8 @@ pub(crate) struct StandIns {
     pub tpot_ms: Option<f64>,
     /// The rounds and accepted tokens in a list of each round's length.
     pub listed: Option<(u64, u64)>,
+    /// The steps in a list of each draft's length, and those of them that drafted.
+    pub listed_drafts: Option<(u64, u64)>,
 }
 
 impl StandIns {
@@ -168,9 +170,16 @@ impl Derivations {
     }
 
     fn accepted(&mut self, row: &mut Observation, given: StandIns) -> Result<(), &'static str> {
-        if let Some((rounds, accepted)) =
+        if let Some((steps, accepted)) =
             given.listed.filter(|_| row.accepted.and(row.rounds.or(row.drafted)).is_none())
         {
+            let (drafts, rounds) = given.listed_drafts.unwrap_or((steps, steps));
+            // A list may hold the prefill too.
+            if drafts != steps || row.rounds.is_some_and(|stated| stated.abs_diff(rounds) > 1) {
+                return Err(
+                    "its list has not one item for each round; counts by position go in `per_position`",
+                );
+            }
             self.note("`rounds` and `accepted` are counted from the length of each round");
             (row.rounds, row.accepted) = (Some(rounds), Some(accepted));
         }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use crate::dataset::observation::Segment;
 use crate::dataset::words::folded;
 
 /// Lists each field with its own name and then its aliases, best first. Those after a `|` are loose: they
@@ -29,14 +30,14 @@ fields! {
     Drafter "drafter",
     Group "group",
     Prompt "prompt prompt_id prompt_idx prompt_index question_id prompt_hash prompt_name sample_id | custom_id id task_name",
-    Workload "workload category task | dataset subset domain source",
+    Workload "workload category task | dataset subset domain source benchmark",
     Run "run run_id",
     Request "request request_id",
     Date "date timestamp datetime | created created_utc utc",
     Segment "segment",
     Depth "depth draft_depth n_max draft_max spec_draft_n_max num_speculative_tokens num_spec_tokens
            max_draft_len draft_length | mtp_k spec_k k",
-    Rounds "rounds num_rounds num_drafts num_drafts_total num_spec_steps spec_verify_ct verify_steps
+    Rounds "rounds num_rounds num_drafts num_drafts_total num_spec_steps spec_verify_ct verify_steps draft_rounds
             spec_decode_num_drafts | verify_ct verification_steps draft_batches drafts",
     Drafted "drafted drafted_tokens draft_tokens draft_n n_drafted num_draft_tokens num_draft_tokens_total
              total_draft_tokens spec_num_proposed_drafts spec_proposed_drafts spec_draft_token_num
@@ -50,7 +51,7 @@ fields! {
                     mean_accept_length spec_accept_length avg_spec_accept_length spec_decode_acceptance_length",
     AcceptLengths "accept_lengths",
     AcceptanceRate "acceptance_rate accept_rate draft_acceptance_rate spec_accept_rate acceptance_pct accept_pct
-                    acceptance_rate_pct acceptance_percent spec_decode_acceptance_rate",
+                    acceptance_rate_pct acceptance_percent spec_decode_acceptance_rate | acceptance",
     PerPosition "per_position accepted_per_position num_accepted_tokens_per_pos",
     PromptTokens "prompt_tokens input_tokens num_prompt_tokens num_input_tokens prompt_len input_len prompt_n",
     CachedTokens "cached_tokens num_cached_tokens cache_n",
@@ -58,10 +59,11 @@ fields! {
     ReasoningTokens "reasoning_tokens thinking_tokens",
     MaxTokens "max_tokens max_new_tokens max_completion_tokens n_predict | requested_output_tokens",
     Batch "batch batch_size | max_concurrency concurrency users num_users concurrent_users clients",
-    DecodeS "decode_s decode_seconds decode_time_s decode_ms decode_time_ms predicted_ms",
+    DecodeS "decode_s decode_seconds decode_time_s decode_latency_s decode_ms decode_time_ms decode_latency_ms
+             predicted_ms",
     TpotMs "tpot_ms tpot_s predicted_per_token_ms",
     DecodeTokensPerS "decode_tokens_per_s decode_tokens_per_second decode_tok_s decode_tps predicted_per_second
-                     decode_tok_s_mean mean_decode_tok_s",
+                     decode_tok_s_mean mean_decode_tok_s | tok_s tok_per_s tokens_per_s tokens_per_sec tokens_per_second tps",
     TtftS "ttft_s ttft_seconds ttft_ms",
     E2eS "e2e_s e2e_seconds e2e_ms e2el_ms e2e_latency_s e2e_latency_ms",
     RoundMs "round_ms",
@@ -77,6 +79,15 @@ fields! {
 
 /// What a harness may put before the name of a draft count, folded: `mtp_accepted` is `accepted`.
 const PREFIXES: [&str; 9] = ["", "specdecode", "spec", "mtp", "dflash", "eagle", "eagle3", "ngram", "draft"];
+
+/// The words for each segment, in a `segment` column or in the name of a count.
+pub(super) const SEGMENT_WORDS: [(&str, Segment); 5] = [
+    ("reasoning", Segment::Reasoning),
+    ("thinking", Segment::Reasoning),
+    ("think", Segment::Reasoning),
+    ("answer", Segment::Answer),
+    ("content", Segment::Answer),
+];
 
 /// What a field's cells hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,6 +178,8 @@ pub(crate) struct Alias {
     pub rank: usize,
     /// It is used only where the field has no surer name, and where its values suit the rest of their rows.
     pub is_loose: bool,
+    /// For the count of one segment of its row, as in `thinking_accepted`.
+    pub segment: Option<Segment>,
 }
 
 impl Alias {
@@ -176,11 +189,42 @@ impl Alias {
             let names =
                 |list: &'static str, is_loose| list.split_whitespace().map(move |name| (name, is_loose));
             let names = names(sure, false).chain(names(loose, true));
-            names.zip(0..).map(move |((name, is_loose), rank)| Self { field, name, rank, is_loose })
+            names.zip(0..).map(move |((name, is_loose), rank)| Self {
+                field,
+                name,
+                rank,
+                is_loose,
+                segment: None,
+            })
         })
     }
 
     pub fn find(header: &str) -> Option<Self> {
+        Self::of_whole(header).or_else(|| Self::of_segment(header)).or_else(|| Self::of_words(header))
+    }
+
+    fn of_words(header: &str) -> Option<Self> {
+        super::spelling::field(header).map(Self::guessed)
+    }
+
+    /// For a name that is in no list.
+    pub(super) fn guessed(field: Field) -> Self {
+        Self { field, name: field.name(), rank: usize::MAX, is_loose: true, segment: None }
+    }
+
+    fn of_segment(header: &str) -> Option<Self> {
+        let name = Some(folded(header)).filter(|_| !header.contains('%'))?;
+        SEGMENT_WORDS.iter().find_map(|&(word, segment)| {
+            let alias = Self::of_whole(name.strip_prefix(word).or(name.strip_suffix(word))?)?;
+            matches!(alias.field, Field::Rounds | Field::Drafted | Field::Accepted).then_some(Self {
+                is_loose: true,
+                segment: Some(segment),
+                ..alias
+            })
+        })
+    }
+
+    fn of_whole(header: &str) -> Option<Self> {
         static KNOWN: LazyLock<HashMap<String, Alias>> =
             LazyLock::new(|| Alias::all().map(|alias| (folded(alias.name), alias)).collect());
         let name = folded(header);
@@ -230,6 +274,11 @@ pub(crate) fn suffice(fields: &[Field]) -> bool {
         || (any(&[Rounds]) && any(&[OutputTokens]))
         || (any(&[Drafted, Depth]) && have_speed(fields))
         || (any(&[Flags]) && any(&[Config]))
+}
+
+/// Whether rows with these fields could say what a server is asked for.
+pub(crate) fn describe_traffic(fields: &[Field]) -> bool {
+    fields.iter().any(|field| matches!(field, Field::PromptTokens | Field::ReasoningTokens | Field::Workload))
 }
 
 #[cfg(test)]

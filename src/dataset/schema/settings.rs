@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::text::{is_prose, looks_private, names_private, names_text};
 use crate::dataset::words::folded;
 
 /// What it means when runs differ in a tag.
@@ -83,7 +82,10 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Figure, "requests num_requests successful_requests completed requests_ok num_prompts samples"),
     (Role::Figure, "failed_requests"),
     (Role::Figure, "total_input_tokens"),
-    (Role::Figure, "total_output_tokens total_generated_tokens total_completion_tokens"),
+    (
+        Role::Figure,
+        "total_output_tokens total_generated_tokens total_tokens_generated total_completion_tokens",
+    ),
     (Role::Figure, "duration_s benchmark_duration_s wall_time_s duration"),
     (Role::Figure, "request_throughput request_throughput_req_s"),
     (
@@ -93,8 +95,8 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Figure, "mean_ttft_ms"),
     (Role::Figure, "p50_ttft_ms median_ttft_ms"),
     (Role::Figure, "p99_ttft_ms"),
-    (Role::Figure, "mean_tpot_ms"),
-    (Role::Figure, "p50_tpot_ms median_tpot_ms"),
+    (Role::Figure, "mean_tpot_ms tpot_mean_ms"),
+    (Role::Figure, "p50_tpot_ms median_tpot_ms tpot_p50_ms tpot_median_ms"),
     (Role::Figure, "p99_tpot_ms"),
     (Role::Figure, "mean_itl_ms"),
     (Role::Figure, "p50_itl_ms median_itl_ms"),
@@ -147,25 +149,22 @@ pub(crate) fn tells_condition(name: &str) -> bool {
     role(name) == Some(Role::Condition) && !is(name, "prompt_set")
 }
 
-fn has_word(name: &str, list: &str) -> bool {
-    let name = name.to_lowercase();
-    name.split(|c: char| !c.is_alphabetic()).any(|word| list.split_whitespace().any(|it| it == word))
+/// For each word of a name, whether the list has it.
+fn words_in(name: &str, list: &str) -> impl Iterator<Item = bool> {
+    let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    words.map(|word| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(word)))
+}
+
+pub(super) fn has_word(name: &str, list: &str) -> bool {
+    words_in(name, list).any(|is_listed| is_listed)
+}
+
+pub(super) fn has_only_words(name: &str, list: &str) -> bool {
+    words_in(name, list).all(|is_listed| is_listed)
 }
 
 pub(crate) fn is_incidental(name: &str) -> bool {
     has_word(name, INCIDENTAL) && !folded(name).contains("kvcache")
-}
-
-/// Whether a value under an unknown name is short and plain enough to keep, and no secret or address.
-pub(crate) fn looks_like_setting(name: &str, value: &str) -> bool {
-    const PRIVATE: &str = "key secret password token auth host hostname port dir file cmd command";
-    let is_text = names_text(name) || (name.split('_').any(names_text) && value.parse::<f64>().is_err());
-    value.len() <= 80
-        && !(is_prose(value)
-            || looks_private(value)
-            || is_text
-            || names_private(name)
-            || has_word(name, PRIVATE))
 }
 
 /// Whether a tag's name allows it to be a condition. Many more numbers than words are results.

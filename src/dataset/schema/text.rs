@@ -21,7 +21,7 @@ pub(crate) fn names_text(header: &str) -> bool {
 /// Whether a name is that of a secret or an address, such as `hf_token`, or of a model's text, such as `model_output`.
 pub(crate) fn names_private(header: &str) -> bool {
     const LAST_WORDS: &str = "key apikey secret password passwd token auth authorization bearer cookie headers url email \
-        user output prediction generated reference truth preview response answer text";
+        user output prediction generated reference truth preview response answer text prompt completion reply message question query";
     let last = header.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
     LAST_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(last))
 }
@@ -42,7 +42,7 @@ pub(crate) fn is_prose(value: &str) -> bool {
 /// A prompt rather than its id. It depends on the cell alone, so that prompts pair across files.
 pub(crate) fn is_prompt_text(value: &str) -> bool {
     if value.len() <= 64 && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"?!".contains(&byte)) {
-        return false;
+        return is_mail_address(value);
     }
     let numbered = value.contains(|c: char| c.is_ascii_digit());
     value.len() > 32
@@ -59,6 +59,10 @@ pub(crate) fn short_hash(text: &str) -> String {
 /// The id in a `prompt` or `request` cell. Text, or a nested value such as a list of messages, becomes its hash.
 pub(crate) fn id(cell: &str, is_nested: bool) -> Cow<'_, str> {
     if is_nested || is_prompt_text(cell) { short_hash(cell).into() } else { cell.into() }
+}
+
+pub(super) fn is_mail_address(value: &str) -> bool {
+    value.split_once('@').is_some_and(|(_, host)| host.contains('.') && host.ends_with(char::is_alphabetic))
 }
 
 /// The id of a set of prompts. It ignores their order, so that a batch pairs with itself across configs.

@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::date::time_of_day;
 use super::derive::StandIns;
-use super::fields::{Alias, Field};
+use super::fields::{Alias, Field, SEGMENT_WORDS};
 use super::number::{self, Marks};
+use super::rounds::add_round;
 use super::text::truth;
-use crate::dataset::observation::{Basis, Covers, Observation, Segment};
+use crate::dataset::observation::{Basis, Covers, MAX_DEPTH, Observation, Segment};
 use crate::dataset::symbol::{Strings, Symbol};
 use crate::dataset::words::quoted;
 
@@ -55,14 +56,20 @@ impl Reader {
                 row.segment =
                     Some(segment(text).ok_or(Fault::Value("is not `reasoning`, `answer` or empty"))?)
             }
+            Field::Accepted | Field::TokensPerRound | Field::AcceptLengths if is_list(text) => {
+                given.listed = self.rounds(text, row)?;
+            }
+            Field::Depth | Field::Drafted if is_list(text) => {
+                let lengths = self.counts(text)?;
+                given.listed_drafts =
+                    Some((lengths.len() as u64, lengths.iter().filter(|&&it| it > 0).count() as u64));
+                row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add));
+            }
             Field::Depth => row.depth = Some(self.number(text)? as f32),
             Field::Rounds => row.rounds = Some(self.count(text)?),
             Field::Drafted => row.drafted = Some(self.count(text)?),
             Field::Accepted => row.accepted = Some(self.count(text)?),
             Field::Verified => row.details_mut().verified = Some(self.count(text)?),
-            Field::TokensPerRound | Field::AcceptLengths if text.starts_with('[') || text.contains(';') => {
-                given.listed = self.lengths(text)?;
-            }
             Field::TokensPerRound | Field::AcceptLengths => given.tokens_per_round = Some(self.number(text)?),
             Field::AcceptanceRate => given.acceptance_rate = Some(self.number(text)?),
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
@@ -82,8 +89,9 @@ impl Reader {
             Field::RoundMs => row.details_mut().round_ms = Some(self.number(text)?),
             Field::Events => row.details_mut().events = Some(self.count(text)?),
             Field::Covers => {
-                row.covers = Covers::from_name(text)
-                    .ok_or(Fault::Value("is not `request`, `batch`, `interval` or `run`"))?;
+                row.covers = Covers::from_name(text).ok_or(Fault::Value(
+                    "is not `request`, `batch`, `interval` or `run`, nor `round` on every row",
+                ))?;
             }
             Field::Sequence => row.details_mut().sequence = Some(self.count(text)?),
             Field::Basis => {
@@ -132,21 +140,32 @@ impl Reader {
     }
 
     /// `91;60;33`, or a JSON array.
-    fn counts(&self, text: &str) -> Result<Vec<u64>, Fault> {
-        let list = text.trim_matches(['[', ']']);
+    pub fn counts(&self, list: &str) -> Result<Vec<u64>, Fault> {
         let commas = !list.contains(';');
-        let items = list.split(|c: char| c == ';' || (commas && (c == ',' || c.is_whitespace())));
+        let items = list.split(|c: char| "[];\"".contains(c) || (commas && (c == ',' || c.is_whitespace())));
         let each = Self { field: Field::Accepted, ..*self };
         items.map(str::trim).filter(|text| !text.is_empty()).map(|text| each.count(text)).collect()
     }
 
-    /// The rounds and the accepted tokens in a list of lengths, each of which includes the bonus token.
-    fn lengths(&self, text: &str) -> Result<Option<(u64, u64)>, Fault> {
-        let lengths = self.counts(text)?;
-        let accepted = lengths.iter().try_fold(0u64, |sum, length| sum.checked_add(length.checked_sub(1)?));
-        let accepted = accepted.ok_or(Fault::Value("holds a length that is not a whole number from 1"))?;
-        Ok((!lengths.is_empty()).then_some((lengths.len() as u64, accepted)))
+    /// The rounds and the accepted tokens in a list with an item for each round. Gives the row their positions.
+    fn rounds(&self, text: &str, row: &mut Observation) -> Result<Option<(u64, u64)>, Fault> {
+        let bonus = u64::from(self.field != Field::Accepted);
+        let (lengths, mut positions, mut sum) = (self.counts(text)?, Vec::new(), 0u64);
+        for length in &lengths {
+            let accepted = length.checked_sub(bonus).filter(|&it| it <= MAX_DEPTH as u64);
+            let accepted = accepted.ok_or(Fault::Value("holds a length that is not from 1 to 1,025"))?;
+            add_round(&mut positions, accepted, 0);
+            sum += accepted;
+        }
+        if row.details().per_position.is_empty() {
+            row.details_mut().per_position = positions;
+        }
+        Ok((!lengths.is_empty()).then_some((lengths.len() as u64, sum)))
     }
+}
+
+pub(crate) fn is_list(text: &str) -> bool {
+    text.starts_with('[') || text.bytes().any(|byte| byte == b';')
 }
 
 /// Where a row keeps a field that is text.
@@ -165,9 +184,11 @@ pub(crate) fn label_mut(row: &mut Observation, field: Field) -> Option<&mut Opti
     })
 }
 
-fn segment(word: &str) -> Option<Segment> {
-    let thinking = ["thinking", "think"].iter().any(|other| other.eq_ignore_ascii_case(word));
-    Segment::from_name(word).or(thinking.then_some(Segment::Reasoning))
+pub(crate) fn segment(word: &str) -> Option<Segment> {
+    // In a column's name, these would more often mean something else.
+    let channels =
+        [("analysis", Segment::Reasoning), ("final", Segment::Answer), ("response", Segment::Answer)];
+    SEGMENT_WORDS.iter().chain(&channels).find(|it| it.0.eq_ignore_ascii_case(word)).map(|it| it.1)
 }
 
 /// What a row holds in a field.

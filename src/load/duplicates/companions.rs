@@ -28,6 +28,8 @@ pub(crate) fn leave_out(dataset: &mut Dataset, files: &[Found]) {
         !summaries.is_empty() && dataset.any(|row| row.drafted_nothing() && !summaries.contains(&row.source));
     let is_repeated = |row: &Observation| has_baseline || !row.drafted_nothing();
     remove(dataset, summaries, is_repeated, "the file sums up runs that are read from their own files");
+    let summaries = beside_their_requests(dataset, files).filter(is_found).collect();
+    remove(dataset, summaries, |_| true, "the run's requests are read from the file beside it");
     let logs = join_logs(dataset, files);
     remove(dataset, logs, |_| true, "the benchmark's own results beside this log cover the same run");
 }
@@ -84,6 +86,16 @@ fn summaries(dataset: &Dataset) -> Vec<SourceId> {
         .filter(is_summary)
         .map(|rows| rows[0].source)
         .collect()
+}
+
+/// AIPerf writes each run's summary and its requests into one folder.
+fn beside_their_requests<'a>(dataset: &'a Dataset, files: &'a [Found]) -> impl Iterator<Item = SourceId> {
+    let of_format = move |format| {
+        let read = dataset.sources.iter().zip(files).zip(0..).filter(move |it| it.0.0.format == format);
+        read.map(|((_, file), id)| (file.path.parent(), SourceId(id)))
+    };
+    let folders = HashSet::from_iter(of_format("aiperf").map(|it| it.0));
+    of_format("aiperf-summary").filter(move |it| folders.contains(&it.0)).map(|it| it.1)
 }
 
 /// Gives a benchmark's totals what only its server's log states, and returns the logs that add nothing more.

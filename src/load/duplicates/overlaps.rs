@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Dataset, Finding, Observation, SourceId, Symbol};
+use crate::sorting::ShortList;
 
 /// Smaller totals may be equal by chance.
 const FEWEST_ACCEPTED: u64 = 100;
@@ -96,7 +97,7 @@ fn equal_totals(dataset: &mut Dataset) {
     let format = |run: &Run| dataset.sources[run.first.source.0 as usize].format;
     let (mut repeats, mut within, mut across) = (HashSet::default(), Pairs::new(), Pairs::new());
     for mut runs in runs_by_counts(&dataset.observations).into_values() {
-        runs.sort_by_key(|run| (Reverse(run.places.len()), run.first.decode_s.is_none(), format(run)));
+        runs.order_by_key(|run| (Reverse(run.places.len()), run.first.decode_s.is_none(), format(run)));
         let mut best_of_config = HashMap::default();
         for run in &runs {
             let repeats_run = |best: &Run| {

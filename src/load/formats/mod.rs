@@ -5,6 +5,8 @@ mod common;
 mod ladder;
 mod logs;
 pub(super) mod metrics;
+mod pairs;
+mod parquet;
 pub(super) mod responses;
 mod spec_bench;
 pub(super) mod table;
@@ -23,8 +25,10 @@ pub(super) const FORMATS: &[&dyn Format] = &[
     &totals::SGLANG_BENCH,
     &totals::TRTLLM_REPORT,
     &totals::SPECDEC_BENCH,
+    &totals::AIPERF_SUMMARY,
     &totals::Speculators,
     &totals::OfflineExample,
+    &totals::LlamaExample,
     &metrics::Prometheus,
     &metrics::CountersJson,
     &logs::VLLM,
@@ -32,4 +36,6 @@ pub(super) const FORMATS: &[&dyn Format] = &[
     &logs::LLAMA_CPP,
     &responses::Responses,
     &table::Table,
+    &pairs::Pairs,
+    &parquet::Parquet,
 ];

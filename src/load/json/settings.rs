@@ -3,7 +3,7 @@
 use super::value::Object;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::fields::Alias;
-use crate::dataset::schema::settings::looks_like_setting;
+use crate::dataset::schema::tags::looks_like_setting;
 
 /// Settings lie near the top.
 const DEEPEST: usize = 4;

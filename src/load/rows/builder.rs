@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
 use super::tally::Tally;
-use super::totals;
-use super::values::{Rejection, Values};
+use super::values::{Rejection, Values, segment_counts};
+use super::{totals, trace};
 use crate::dataset::layout::arms::name_drafters;
 use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::columns::Columns;
@@ -14,16 +14,20 @@ use crate::dataset::schema::date::time_of_day;
 use crate::dataset::schema::derive::{NO_ACCEPTED, Outcome, mark_as_baseline};
 use crate::dataset::schema::fields::{Field, Kind};
 use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::text::{self, VERBATIM, is_prose, is_total, looks_private, says_failed};
+use crate::dataset::schema::tags::Keeps;
+use crate::dataset::schema::text::{self, VERBATIM, is_total, says_failed};
 use crate::dataset::words::quoted;
 use crate::dataset::{
     Covers, Dataset, FailedSetup, Failure, Observation, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
 };
+use crate::limits::check_rows;
 
 /// So many rows show whether a loose alias means what it seems to.
 const TRIAL_ROWS: usize = 1000;
 
 pub(crate) const ASSUMED_BASELINE: &str = "a config with speeds and no draft counts is read as a baseline";
+
+const SUMS_UP: Skip = Skip::Rule("the row is a total or mean of the others");
 
 const ONE_TOKEN_A_ROUND: &str =
     "a config that states no drafts and makes one token a round is read as a baseline";
@@ -61,20 +65,33 @@ fn is_header(raw: &RawRow) -> bool {
     cells.iter().all(|cell| cell.parse::<f64>().is_err()) && Columns::default().suffice(&cells)
 }
 
+/// How many of the sample's first rows can be read. `None` where one of them ends the file.
+fn trial(sample: &Sample, marks: Marks, renames: &Columns, doubted: &[Field]) -> Option<usize> {
+    let mut trial = Dataset::default();
+    let (mapping, source) =
+        (Mapping::new(sample, marks, renames, doubted, &mut trial), trial.add_source(Source::default()));
+    let mut builder = Builder::with(mapping, source, &mut trial);
+    let read =
+        sample.rows.iter().take(TRIAL_ROWS).try_for_each(|raw| builder.add(raw, Observation::default()));
+    read.ok().map(|()| trial.observations.len())
+}
+
+/// Whether nine rows in ten can be true under these names.
+pub(crate) fn bears_out(sample: &Sample, renames: &Columns) -> bool {
+    trial(sample, Marks::POINT, renames, &[])
+        .is_some_and(|kept| 10 * kept >= 9 * sample.rows.len().min(TRIAL_ROWS))
+}
+
 /// The fields whose loose aliases cost the sample some of its rows, as a `k` that is top-k may.
 fn doubted(sample: &Sample, marks: Marks, renames: &Columns) -> Vec<Field> {
     let mut doubted = Vec::new();
-    let kept = |doubted: &[Field]| {
-        let mut trial = Dataset::default();
-        let (mapping, source) =
-            (Mapping::new(sample, marks, renames, doubted, &mut trial), trial.add_source(Source::default()));
-        let mut builder = Builder::with(mapping, source, &mut trial);
-        let read =
-            sample.rows.iter().take(TRIAL_ROWS).try_for_each(|raw| builder.add(raw, Observation::default()));
-        read.ok().map(|()| trial.observations.len())
-    };
+    let kept = |doubted: &[Field]| trial(sample, marks, renames, doubted);
     if sample.header.iter().any(|name| renames.meaning(name).is_some_and(|alias| alias.is_loose)) {
-        for field in Mapping::new(sample, marks, renames, &[], &mut Dataset::default()).loose_numbers() {
+        let mapping = Mapping::new(sample, marks, renames, &[], &mut Dataset::default());
+        // A trace's counts are all that it has.
+        for field in
+            mapping.loose_numbers().into_iter().filter(|it| !(mapping.is_trace && it.is_draft_count()))
+        {
             if kept(&[&doubted[..], &[field]].concat()) > kept(&doubted) {
                 doubted.push(field);
             }
@@ -113,9 +130,10 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// Takes in the next piece of the file, which was read into a dataset of its own.
-    pub fn absorb(&mut self, piece: Dataset, tally: Tally) {
+    pub fn absorb(&mut self, piece: Dataset, tally: Tally) -> Result<(), String> {
         self.tally.add(tally, self.dataset.observations.len());
         self.dataset.absorb(piece, self.source);
+        check_rows(self.dataset.observations.len())
     }
 
     /// Adds a row, of which `known` holds what its format has already read. An error gives up on the file.
@@ -129,26 +147,42 @@ impl<'a, 'd> Builder<'a, 'd> {
                     raw.line
                 ));
             }
+            // Its request would be biased without it.
+            Err(Rejection::Row(reason)) if self.mapping.is_trace => {
+                return Err(format!(
+                    "a row is one round, and that on line {} cannot be counted: {reason}",
+                    raw.line
+                ));
+            }
             Err(Rejection::Row(reason)) => self.dataset.source_mut(self.source).reject(raw.line, &reason),
         }
-        Ok(())
+        check_rows(self.dataset.observations.len())
     }
 
     /// Settles what needed the whole file, and writes the notes.
-    pub fn finish(mut self) {
+    pub fn finish(mut self) -> Result<(), String> {
+        self.leave_out_sums();
         let rows = self.first..self.dataset.observations.len();
         if let Some(key) = name_drafters(self.dataset, rows) {
             self.dataset.source_mut(self.source).note(&format!("{} tells the configs apart", quoted(&key)));
         }
+        if self.mapping.is_trace {
+            trace::check_bonus(&self.dataset.observations[self.first..], &self.mapping)?;
+            trace::sum_up(self.dataset, self.first)?;
+        }
         self.settle_baselines();
         self.tally.report(&self.mapping, self.source, self.dataset);
+        Ok(())
     }
 
     fn observe(&mut self, raw: &RawRow, mut row: Observation) -> Result<(), Rejection> {
         let mut values = Values::read(raw, &self.mapping, &mut row)?;
+        let mut segments =
+            (!self.mapping.of_segments.is_empty()).then(|| segment_counts(raw, &self.mapping)).transpose()?;
+        segments.iter_mut().for_each(|counts| counts.fill(&mut row));
         let (flags, is_verbatim) = values.flags.map_or((None, false), |text| self.flags(text));
         if !is_verbatim && self.sums_up_others(raw, &values) {
-            self.skip(raw.line, &Skip::Rule("the row is a total or mean of the others"));
+            self.skip(raw.line, &SUMS_UP);
             return Ok(());
         }
         if !is_verbatim && self.has_failed(raw, &values, &row) {
@@ -165,6 +199,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         self.tally.text_columns.extend(&values.unread_columns);
         let is_total = !is_verbatim
             && !self.mapping.is_exported
+            && !self.mapping.is_trace
             && !values.has(Field::Covers)
             && self.is_total(raw, &values, &row);
         if is_total {
@@ -172,17 +207,16 @@ impl<'a, 'd> Builder<'a, 'd> {
                 .derivations
                 .note("a row with a server's totals, a count of requests or counts too large for one is a whole run");
             row.covers = Covers::Run;
-            totals::fill(&mut row, raw, &self.mapping);
-            if row.output_tokens.is_none() {
-                values.given.tpot_ms =
-                    values.given.tpot_ms.or(totals::figure("mean_tpot_ms", raw, &self.mapping));
-            }
+            totals::check(&row, raw, &self.mapping)?;
+            totals::fill(&mut row, &mut values.given, raw, &self.mapping, &mut self.tally.derivations);
         }
         self.follow_llama_cpp(&values, &mut row);
         let mut outcome = Outcome::Complete;
         if is_verbatim {
             values.given.keep_as_stated(&mut row);
-        } else {
+        } else if self.mapping.is_trace {
+            trace::complete(&mut row, values.given)?;
+        } else if !self.mapping.renames.is_for_traffic {
             self.tally.derivations.lacks_accepted = self.mapping.alias(Field::Accepted).is_none();
             outcome = match self.tally.derivations.complete(&mut row, values.given) {
                 Err(NO_ACCEPTED) if is_total && totals::has_only_throughput(&row, raw, &self.mapping) => {
@@ -190,6 +224,9 @@ impl<'a, 'd> Builder<'a, 'd> {
                 }
                 outcome => outcome?,
             };
+        }
+        if outcome == Outcome::SpeedOnly {
+            Values::check_no_acceptance(raw, &self.mapping)?;
         }
         row.check()?;
         (row.source, row.line) = (self.source, raw.line);
@@ -207,8 +244,40 @@ impl<'a, 'd> Builder<'a, 'd> {
         if outcome != Outcome::Complete {
             self.tally.unsettled.push((self.dataset.observations.len(), outcome));
         }
-        self.dataset.push_checked(row);
+        match segments.and_then(|counts| counts.split(&row, &mut self.tally.derivations)) {
+            Some(parts) => self.push_segments(parts, &row),
+            None => self.dataset.push_checked(row),
+        }
         Ok(())
+    }
+
+    /// A spreadsheet often ends in a row of sums with no label.
+    fn leave_out_sums(&mut self) {
+        let [others @ .., last] = &self.dataset.observations[self.first..] else { return };
+        let is_sum = |count: fn(&Observation) -> Option<u64>| {
+            count(last) == Some(others.iter().filter_map(count).fold(0, u64::saturating_add))
+        };
+        let is_apart = last.prompt.is_none() && others.len() > 2 && last.accepted > Some(0);
+        if is_apart
+            && !self.mapping.is_exported
+            && is_sum(|it| it.accepted)
+            && is_sum(|it| it.rounds.or(it.drafted))
+        {
+            let line = last.line;
+            self.dataset.observations.pop();
+            self.dataset.source_mut(self.source).observations -= 1;
+            self.skip(line, &SUMS_UP);
+        }
+    }
+
+    /// A request id joins them again.
+    fn push_segments(&mut self, parts: Vec<Observation>, whole: &Observation) {
+        let made_up = || self.dataset.label(&format!("line-{}", whole.line)).filter(|_| parts.len() > 1);
+        let request = whole.details().request.or_else(made_up);
+        for mut part in parts {
+            part.details_mut().request = request;
+            self.dataset.push_checked(part);
+        }
     }
 
     fn sums_up_others(&self, raw: &RawRow, values: &Values) -> bool {
@@ -236,7 +305,8 @@ impl<'a, 'd> Builder<'a, 'd> {
             || !values.has(Field::Prompt)
                 && (self.mapping.holds_runs
                     || self.names_totals
-                    || totals::counts_requests(raw, &self.mapping))
+                    || totals::counts_requests(raw, &self.mapping)
+                    || totals::has_median_alone(row, raw, &self.mapping))
     }
 
     /// Its `prompt_n` is only the part that was not cached, and it leaves the counts out when it drafted nothing.
@@ -307,11 +377,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         for cell in raw.cells() {
             let column = &mapping.columns[cell.column];
             let Some(mut key) = column.tag else { continue };
-            if !column.is_trusted
-                && (cell.is_nested
-                    || is_prose(cell.text)
-                    || (!mapping.is_exported && looks_private(cell.text)))
-            {
+            if column.keeps != Keeps::All && (cell.is_nested || !column.keeps.holds(cell.text)) {
                 tally.text_columns.insert(cell.column);
                 continue;
             }

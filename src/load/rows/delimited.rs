@@ -161,7 +161,9 @@ impl<S: Sink> Rows<'_, S> {
             && !too_many
             && raw.cells().skip(1).all(|cell| cell.text == header[cell.column])
             && raw.cells().count() > 1;
-        let remark = |text: &str| text.starts_with("# ") || (text.starts_with('#') && count != header.len());
+        let remark = |text: &str| {
+            text.starts_with("# ") || text == "```" || (text.starts_with('#') && count != header.len())
+        };
         if repeats {
             sink.skip(line, &Skip::Rule("the header is repeated"));
         } else if first.column == 0 && remark(first.text) && raw.cells().count() < header.len().min(3) {

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::raw::{RawRow, Sample};
+use super::trace;
 use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
 use crate::dataset::schema::date::DateOrder;
 use crate::dataset::schema::fields::{Alias, FIELDS, Field, Kind};
 use crate::dataset::schema::number::Marks;
 use crate::dataset::schema::settings::{Role, Setting};
-use crate::dataset::schema::text::{is_prompt_text, is_prose, names_private, names_text};
-use crate::dataset::schema::values::Reader;
+use crate::dataset::schema::tags::Keeps;
+use crate::dataset::schema::text::{is_prompt_text, is_prose, says_failed};
+use crate::dataset::schema::values::{Reader, is_list, segment};
 use crate::dataset::words::{folded, quoted};
-use crate::dataset::{Dataset, Symbol};
+use crate::dataset::{Dataset, Segment, Symbol, natural_order};
 
 /// With nothing else to go by, so many accepted tokens are more than one request's.
 const RUN_SIZED: u64 = 10_000;
@@ -22,8 +24,8 @@ pub(crate) struct Column {
     pub name: String,
     pub reader: Option<Reader>,
     pub tag: Option<Symbol>,
-    /// The user named it as a tag, so its values are kept whatever they look like.
-    pub is_trusted: bool,
+    /// Which of its values that tag may take.
+    pub keeps: Keeps,
     /// Its values go without the folders that the model was loaded from.
     pub holds_model: bool,
 }
@@ -31,6 +33,8 @@ pub(crate) struct Column {
 #[derive(Clone)]
 pub(crate) struct Mapping<'a> {
     pub columns: Vec<Column>,
+    /// The columns that count one segment of their row.
+    pub of_segments: Vec<(usize, Segment, Alias)>,
     pub marks: Marks,
     pub date_order: DateOrder,
     pub notes: Vec<String>,
@@ -38,8 +42,12 @@ pub(crate) struct Mapping<'a> {
     pub figures: BTreeMap<&'static str, usize>,
     /// The values show that each row is a whole run.
     pub holds_runs: bool,
+    /// They show that each row is one round.
+    pub is_trace: bool,
     /// The columns are as `export` writes them, so no name is guessed at and no value is changed.
     pub is_exported: bool,
+    /// More than that, its tags are in the order in which draftfit writes them.
+    is_own: bool,
     pub renames: &'a Columns,
     /// The best name that the file has for each field.
     best: [Option<(Rank, Alias)>; FIELDS.len()],
@@ -65,17 +73,22 @@ impl<'a> Mapping<'a> {
         doubted: &[Field],
         dataset: &mut Dataset,
     ) -> Self {
-        let (columns, date_order, notes, figures, holds_runs) = Default::default();
-        let is_exported = is_exported(sample);
+        let (columns, of_segments, date_order, notes, figures, holds_runs) = Default::default();
+        let is_trace = trace::is_shown_by(sample, renames);
+        let tags = exported_tags(sample).filter(|_| !is_trace);
+        let (is_exported, is_own) = tags.map_or((false, false), |tags| (true, is_own(sample, &tags)));
         let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
         let mut mapping = Self {
             columns,
+            of_segments,
             marks,
             date_order,
             notes,
             figures,
             holds_runs,
+            is_trace,
             is_exported,
+            is_own,
             renames,
             best,
             doubted,
@@ -83,7 +96,7 @@ impl<'a> Mapping<'a> {
         mapping.extend(&sample.header, sample, dataset);
         mapping.learn_habits(sample);
         mapping.find_figures(dataset);
-        mapping.holds_runs = mapping.are_run_sized(sample) || mapping.are_benchmarks(sample);
+        mapping.holds_runs = !is_trace && (mapping.are_run_sized(sample) || mapping.are_benchmarks(sample));
         mapping
     }
 
@@ -94,6 +107,15 @@ impl<'a> Mapping<'a> {
             *key = to.strings.intern(from.strings.get(*key));
         }
         moved
+    }
+
+    /// Whether a column's values are of any use.
+    pub fn reads(&self, index: usize) -> bool {
+        let Column { name, reader, tag, .. } = &self.columns[index];
+        reader.is_some()
+            || tag.is_some()
+            || says_failed(name, "error")
+            || self.of_segments.iter().any(|it| it.0 == index)
     }
 
     /// The known name under which the file has a field.
@@ -123,21 +145,24 @@ impl<'a> Mapping<'a> {
             let marked = self.renames.rename(name).and_then(|it| it.tag()).or(name.strip_prefix(TAG_PREFIX));
             let holds_model =
                 !self.is_exported && Setting::find(name).is_some_and(|it| it.name.ends_with("model"));
-            let mut column = Column {
-                name: name.clone(),
-                reader: None,
-                tag: None,
-                is_trusted: marked.is_some(),
-                holds_model,
-            };
+            let mut column =
+                Column { name: name.clone(), reader: None, tag: None, keeps: Keeps::Numbers, holds_model };
             let won = claim.filter(|&(rank, alias)| self.wins(rank, alias.field));
             if let Some((_, alias)) = won {
                 dataset.add_alias(name, alias.field.name());
                 column.reader = Some(self.reader(name, alias));
             }
+            let of_segment = self.renames.meaning(name).and_then(|alias| Some((alias.segment?, alias)));
+            if let Some((segment, alias)) = of_segment.filter(|_| !self.is_own) {
+                self.of_segments.push((index, segment, alias));
+                let (name, field, segment) = (quoted(name), alias.field.name(), segment.name());
+                self.notes.push(format!("{name} is read as `{field}` of the {segment}"));
             // A setting under a loose name stays a tag too, in case it means something else.
-            if won.is_none_or(|(rank, alias)| matches!(rank, Rank::Loose(_)) && alias.field.is_shared()) {
-                column.tag = self.tag(name, marked, sample.values(index), dataset);
+            } else if won
+                .is_none_or(|(rank, alias)| matches!(rank, Rank::Loose(_)) && alias.field.is_shared())
+                && let Some((key, keeps)) = self.tag(name, marked, sample.values(index), dataset)
+            {
+                (column.tag, column.keeps) = (Some(key), keeps);
             }
             if let (Some((_, alias)), None, Some(_)) = (claim, won, column.tag) {
                 let (field, name) = (alias.field.name(), name.as_str());
@@ -152,9 +177,17 @@ impl<'a> Mapping<'a> {
     }
 
     fn claim(&self, name: &str, column: usize, sample: &Sample) -> Option<(Rank, Alias)> {
-        let alias = self.renames.meaning(name)?;
+        let alias =
+            if self.is_trace { self.renames.meaning_in_trace(name) } else { self.renames.meaning(name) };
+        let alias = alias.filter(|alias| alias.segment.is_none())?;
         let rank = match alias.field {
             _ if self.renames.rename(name).is_some() => Rank::Renamed,
+            Field::Segment if alias.is_loose && sample.values(column).all(|it| segment(it).is_none()) => {
+                return None;
+            }
+            Field::DecodeTokensPerS if alias.is_loose && self.doubts_bare_speed(sample) => {
+                return None;
+            }
             field if alias.is_loose && (self.is_exported || self.doubted.contains(&field)) => return None,
             Field::Prompt if !alias.is_loose && sample.values(column).any(is_prompt_text) => Rank::PromptText,
             field if field.is_label() && alias.rank > 0 && sample.values(column).any(is_prose) => {
@@ -164,6 +197,12 @@ impl<'a> Mapping<'a> {
             _ => Rank::Known(alias.rank),
         };
         Some((rank, alias))
+    }
+
+    /// Under load a `tok_s` is as often the whole server's, and beside latencies it is a worse guide than they are.
+    fn doubts_bare_speed(&self, sample: &Sample) -> bool {
+        let fields = self.renames.fields(&sample.header);
+        fields.contains(&Field::Batch) || [Field::TtftS, Field::E2eS].iter().all(|it| fields.contains(it))
     }
 
     /// All the columns that are known to hold one count are read, and must agree, unless `--column` chose one.
@@ -180,6 +219,12 @@ impl<'a> Mapping<'a> {
         if name != alias.field.name() {
             self.notes.push(reader.note(name));
         }
+        if alias.field == Field::DecodeTokensPerS && alias.is_loose {
+            self.notes.push(format!(
+                "{} is taken to leave out prefill, though its name does not say so",
+                quoted(name)
+            ));
+        }
         reader
     }
 
@@ -190,27 +235,27 @@ impl<'a> Mapping<'a> {
         marked: Option<&str>,
         values: impl Iterator<Item = &'v str>,
         dataset: &mut Dataset,
-    ) -> Option<Symbol> {
+    ) -> Option<(Symbol, Keeps)> {
         let key = dataset.label(marked.unwrap_or(name))?;
         let values: Vec<_> = values.collect();
-        // `thinking` may hold the thoughts, or only whether there were any.
-        let is_switch = |value: &&str| {
-            ["true", "false", "on", "off", "yes", "no", "0", "1"].contains(&value.to_lowercase().as_str())
+        let keeps = match marked {
+            Some(_) => Some(Keeps::All),
+            None if self.renames.is_named(name) && !values.iter().any(|it| is_prose(it)) => {
+                Some(Keeps::Short)
+            }
+            None => Keeps::of(name, &values, self.is_own),
         };
-        let switches = || !values.is_empty() && values.iter().all(is_switch);
-        let is_private = |value: &&str| {
-            is_prose(value) || (names_private(name) && !is_switch(value) && value.parse::<f64>().is_err())
-        };
-        if marked.is_none() && ((names_text(name) && !switches()) || values.iter().any(is_private)) {
+        let Some(keeps) = keeps else {
             self.notes.push(text_note(name));
             return None;
-        }
+        };
         let is_taken = self.columns.iter().any(|column| column.tag == Some(key));
-        if is_taken {
-            dataset.label(&format!("{name} (column {})", self.columns.len() + 1))
+        let key = if is_taken {
+            dataset.label(&format!("{name} (column {})", self.columns.len() + 1))?
         } else {
-            Some(key)
-        }
+            key
+        };
+        Some((key, keeps))
     }
 
     fn learn_habits(&mut self, sample: &Sample) {
@@ -229,6 +274,16 @@ impl<'a> Mapping<'a> {
         for (index, Column { name, reader, .. }) in self.columns.iter_mut().enumerate() {
             let Some(reader) = reader else { continue };
             reader.marks = self.marks;
+            // With the bonus token no round is 0 long. A rare zero is more likely a fault.
+            let is_length = matches!(reader.field, Field::TokensPerRound | Field::AcceptLengths);
+            let of_rounds = sample.values(index).filter(|text| is_length && (self.is_trace || is_list(text)));
+            let have_zero =
+                Vec::from_iter(of_rounds.flat_map(|text| reader.counts(text)).map(|it| it.contains(&0)));
+            if have_zero.iter().filter(|&&has| has).count() >= (have_zero.len() / 50).max(2) {
+                reader.field = Field::Accepted;
+                self.notes
+                    .push(format!("{} has rounds of 0, so it leaves out the bonus token", quoted(name)));
+            }
             // A rate of 2.6 is more likely a length under the wrong name than a percentage.
             let is_percent = |text| matches!(self.marks.parse(text, Kind::Small), Ok((10.0..=100.0, "")));
             if (reader.field, reader.divisor) == (Field::AcceptanceRate, 1.0)
@@ -278,8 +333,8 @@ impl<'a> Mapping<'a> {
     }
 }
 
-/// Whether the first row has `config` and then our other fields, by our names and in our order, before any tag.
-fn is_exported(sample: &Sample) -> bool {
+/// The first row's tags, if it has `config` and then our other fields before them, by our names and in our order.
+fn exported_tags(sample: &Sample) -> Option<Vec<&String>> {
     let names = Vec::from_iter(
         sample.rows.iter().take(1).flat_map(RawRow::cells).map(|cell| &sample.header[cell.column]),
     );
@@ -287,11 +342,20 @@ fn is_exported(sample: &Sample) -> bool {
     let fields = names.iter().take_while(|&&name| later.any(|field| field == name)).count();
     let is_tag =
         |name: &&String| name.starts_with(TAG_PREFIX) || Alias::find(name).is_none_or(|alias| alias.is_loose);
-    names.first().is_some_and(|name| *name == Field::Config.name())
-        && fields > 1
-        && names[fields..].iter().all(is_tag)
+    let starts_so = names.first().is_some_and(|name| *name == Field::Config.name()) && fields > 1;
+    (starts_so && names[fields..].iter().all(is_tag)).then(|| names[fields..].to_vec())
+}
+
+/// draftfit sorts its tags, and writes `drafted` wherever `depth` and `rounds` give it.
+fn is_own(sample: &Sample, tags: &[&String]) -> bool {
+    let has = |field: Field| sample.header.iter().any(|name| name == field.name());
+    let names = tags.iter().map(|name| name.strip_prefix(TAG_PREFIX).unwrap_or(name));
+    names.is_sorted_by(|a, b| natural_order(a, b).is_le())
+        && (has(Field::Drafted) || has(Field::Flags) || !(has(Field::Depth) && has(Field::Rounds)))
+        && [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate, Field::Flags].into_iter().any(has)
 }
 
 pub(super) fn text_note(column: &str) -> String {
-    format!("{} holds text or nested values, which are not kept", quoted(column))
+    let flag = quoted(&format!("--column tag:NAME={column}"));
+    format!("{} holds text or nested values, which are not kept; {flag} keeps them", quoted(column))
 }

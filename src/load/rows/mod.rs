@@ -10,4 +10,5 @@ pub(super) mod raw;
 pub(super) mod remapping;
 pub(super) mod tally;
 mod totals;
+mod trace;
 mod values;

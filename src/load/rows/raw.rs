@@ -37,6 +37,7 @@ impl RawRow {
         self.cells.clear();
     }
 
+    #[inline]
     pub fn push(&mut self, column: usize, text: &str, is_nested: bool) {
         let start = self.text.len();
         self.text.push_str(trimmed(text));

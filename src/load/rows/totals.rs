@@ -3,9 +3,10 @@
 use super::mapping::Mapping;
 use super::raw::RawRow;
 use crate::dataset::Observation;
+use crate::dataset::schema::derive::{Derivations, StandIns};
 use crate::dataset::schema::fields::{Field, Kind};
 
-pub(super) fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
+fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
     let column = *mapping.figures.get(name)?;
     let text = raw.cells().find(|cell| cell.column == column)?.text;
     let kind = if name.ends_with("_ms") || name.ends_with("throughput") { Kind::Real } else { Kind::Count };
@@ -26,21 +27,50 @@ pub(super) fn counts_requests(raw: &RawRow, mapping: &Mapping) -> bool {
     figure("requests", raw, mapping).is_some_and(|requests| requests > 1.0)
 }
 
+/// A median of the time per token, with no count of tokens beside it, is taken over requests.
+pub(super) fn has_median_alone(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
+    row.output_tokens.or(row.accepted).is_none() && figure("p50_tpot_ms", raw, mapping).is_some()
+}
+
 pub(super) fn has_only_throughput(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
     row.rounds.or(row.drafted).is_none()
         && row.depth.is_none()
         && figure("output_throughput", raw, mapping).is_some()
 }
 
+pub(super) fn check(row: &Observation, raw: &RawRow, mapping: &Mapping) -> Result<(), &'static str> {
+    match row.accepted.zip(figure("total_output_tokens", raw, mapping)) {
+        Some((accepted, output)) if accepted as f64 > output => Err(
+            "more tokens accepted than generated; vLLM's retired V0 engine counts so, and so do counters that saw other traffic",
+        ),
+        _ => Ok(()),
+    }
+}
+
 /// Takes the lengths and the time that a total lacks from the figures of its run.
-pub(super) fn fill(row: &mut Observation, raw: &RawRow, mapping: &Mapping) {
+pub(super) fn fill(
+    row: &mut Observation,
+    given: &mut StandIns,
+    raw: &RawRow,
+    mapping: &Mapping,
+    notes: &mut Derivations,
+) {
     let figure = |name| figure(name, raw, mapping);
-    let Some(requests) = figure("requests").filter(|&requests| requests >= 1.0) else { return };
-    let output = figure("total_output_tokens");
-    row.output_tokens = row.output_tokens.or(output.map(|tokens| tokens as u64));
-    let mean_prompt = figure("total_input_tokens").map(|tokens| (tokens / requests).round() as u32);
-    row.prompt_tokens = row.prompt_tokens.or(mean_prompt);
-    let timed = figure("mean_tpot_ms").zip(row.output_tokens.filter(|_| output.is_some()));
-    row.decode_s =
-        row.decode_s.or(timed.map(|(each, tokens)| each / 1e3 * (tokens as f64 - requests).max(0.0)));
+    if let Some(requests) = figure("requests").filter(|&requests| requests >= 1.0) {
+        let output = figure("total_output_tokens");
+        row.output_tokens = row.output_tokens.or(output.map(|tokens| tokens as u64));
+        let mean_prompt = figure("total_input_tokens").map(|tokens| (tokens / requests).round() as u32);
+        row.prompt_tokens = row.prompt_tokens.or(mean_prompt);
+        let timed = figure("mean_tpot_ms")
+            .zip(row.output_tokens.filter(|&tokens| output.is_some() || tokens as f64 > requests));
+        row.decode_s =
+            row.decode_s.or(timed.map(|(each, tokens)| each / 1e3 * (tokens as f64 - requests).max(0.0)));
+    }
+    given.tpot_ms = given.tpot_ms.or(figure("mean_tpot_ms"));
+    if row.decode_s.or(given.tpot_ms).or(given.tokens_per_s).is_none()
+        && let Some(median) = figure("p50_tpot_ms")
+    {
+        notes.note("the speed is that of the median time per token, as no mean is stated");
+        given.tpot_ms = Some(median);
+    }
 }

@@ -5,6 +5,7 @@ use super::raw::{RawCell, RawRow};
 use crate::dataset::Observation;
 use crate::dataset::schema::derive::StandIns;
 use crate::dataset::schema::fields::{Field, Kind};
+use crate::dataset::schema::segments::SegmentCounts;
 use crate::dataset::schema::text::is_gap;
 use crate::dataset::schema::values::{Fault, Reader};
 use crate::dataset::words::{folded, quoted};
@@ -52,7 +53,10 @@ impl<'r> Values<'r> {
                 values.labels[*field as usize] = Some(cell);
             } else if *field == Field::Flags {
                 values.flags = Some(cell.text);
-            } else if let Err(fault) = reader.set(cell.text, row, &mut values.given) {
+            } else if let Err(fault) = reader.set(cell.text, row, &mut values.given)
+                // A round of another phase, such as a tool call, still counts.
+                && !(mapping.is_trace && *field == Field::Segment)
+            {
                 values.faults.push((*field, rejection(fault, cell, raw, mapping)));
             }
             values.stated |= 1 << *field as u32;
@@ -68,6 +72,24 @@ impl<'r> Values<'r> {
         self.labels[field as usize]
     }
 
+    /// A row that states acceptance under a name that we do not know is no baseline.
+    pub fn check_no_acceptance(raw: &RawRow, mapping: &Mapping) -> Result<(), Rejection> {
+        let unread =
+            raw.cells().map(|cell| (&mapping.columns[cell.column], cell.text)).find(|(column, text)| {
+                column.reader.is_none()
+                    && folded(&column.name).contains("accept")
+                    && text.parse().is_ok_and(|figure: f64| figure > 0.0 && figure != 1.0)
+            });
+        unread.map_or(Ok(()), |(column, _)| {
+            Err(Rejection::File(format!(
+                "line {} shows drafting only in {}, which is no known count or ratio. Say what it is with `--column`: \
+                 `accepted`, `acceptance_rate`, or `tokens_per_round` if it includes the bonus token",
+                raw.line,
+                quoted(&column.name)
+            )))
+        })
+    }
+
     /// A ratio or a speed that is not needed cannot spoil its row.
     pub fn check(&mut self, row: &Observation) -> Result<(), Rejection> {
         let is_spare = |field| match field {
@@ -77,6 +99,19 @@ impl<'r> Values<'r> {
         };
         self.faults.drain(..).find(|fault| !is_spare(fault.0)).map_or(Ok(()), |fault| Err(fault.1))
     }
+}
+
+/// The counts that a row gives for each of its segments.
+pub(super) fn segment_counts(raw: &RawRow, mapping: &Mapping) -> Result<SegmentCounts, Rejection> {
+    let mut counts = SegmentCounts::default();
+    for &(column, segment, alias) in &mapping.of_segments {
+        let Some(cell) = raw.cells().find(|cell| cell.column == column && !is_gap(cell.text)) else {
+            continue;
+        };
+        let count = Reader::new(alias, mapping.marks).count(cell.text);
+        counts.set(alias.field, segment, count.map_err(|fault| rejection(fault, cell, raw, mapping))?);
+    }
+    Ok(counts)
 }
 
 /// A label may well be `none`. A nested length or time is a summary of several, and none of the row's own.

@@ -11,11 +11,13 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::InputFile;
+use super::{parts, rotated};
 use crate::dataset::layout::file_names::{components, distinct_tails, tail};
 use crate::dataset::words::quoted;
 use crate::dataset::{PassedOver, natural_order};
 use crate::error::Error;
 use crate::own_files::Recogniser;
+use crate::sorting::ShortList;
 
 /// A file, a folder, `-` for standard input, or [rows in memory](Input::from_rows). Any path converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,6 +83,7 @@ impl Input {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Found {
     /// Absolute, but for standard input.
     pub path: PathBuf,
@@ -92,7 +95,16 @@ pub(crate) struct Found {
     pub root: PathBuf,
     /// That input as it was given, unless it was absolute, and so may name a home folder.
     typed: Option<String>,
+    /// What it holds, if it is rows in memory or a file in an archive.
     pub rows: Option<Arc<[u8]>>,
+    /// The archive that it is in.
+    pub archive: Option<PathBuf>,
+    /// The files that were rotated out of this log, oldest first.
+    pub older: Vec<PathBuf>,
+    /// It is the folder of a table, which these files make up.
+    pub parts: Vec<PathBuf>,
+    /// It cannot be read, for this reason.
+    fault: Option<String>,
     /// How many components of `path` are shown.
     depth: usize,
 }
@@ -112,14 +124,21 @@ impl Found {
 
     /// A path to the file, even if the shell opened it as standard input.
     pub fn place(&self) -> Option<PathBuf> {
-        self.rows.is_none().then(|| if self.is_stdin() { "/dev/stdin".into() } else { self.path.clone() })
+        let own = || if self.is_stdin() { "/dev/stdin".into() } else { self.path.clone() };
+        self.archive.clone().or(self.rows.is_none().then(own))
     }
 
     pub fn open(&self) -> io::Result<InputFile> {
+        self.fault.clone().map_or(Ok(()), |cause| Err(io::Error::other(cause)))?;
         match &self.rows {
             Some(rows) => InputFile::from_pipe(self.path.clone(), io::Cursor::new(rows.clone())),
             None if self.is_stdin() => InputFile::from_pipe(self.path.clone(), io::stdin()),
-            None => InputFile::new(self.path.clone()),
+            None if !self.parts.is_empty() => InputFile::of_parts(self.path.clone(), self.parts.clone()),
+            None if self.older.is_empty() => InputFile::new(self.path.clone()),
+            None => InputFile::from_pipe(
+                self.path.clone(),
+                rotated::joined(self.older.iter().chain([&self.path]))?,
+            ),
         }
     }
 
@@ -158,6 +177,10 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
                 root: root.clone(),
                 typed: typed.clone(),
                 rows: input.rows.clone(),
+                archive: None,
+                older: vec![],
+                parts: vec![],
+                fault: None,
                 depth,
             });
         };
@@ -168,10 +191,71 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
             add(root.clone(), 1);
         }
     }
-    let mut found = each_once(found);
+    let mut found = Vec::from_iter(
+        with_parts(with_rotated(each_once(found))).into_iter().flat_map(|it| opened(it, &mut passed_over)),
+    );
     tell_apart(&mut found);
-    found.sort_by(|a, b| natural_order(&a.shown, &b.shown));
+    found.order_by(|a, b| natural_order(&a.shown, &b.shown));
     Ok((found, passed_over))
+}
+
+/// Joins the files that were rotated out of a log to it, where it is among the inputs under the same name.
+fn with_rotated(found: Vec<Found>) -> Vec<Found> {
+    let logs = BTreeSet::from_iter(found.iter().map(|file| (file.path.clone(), file.name.clone())));
+    let (mut older, mut rest) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for file in found {
+        let origin = rotated::origin(&file.path).map(|(log, order)| ((log, file.name.clone()), order));
+        match origin.filter(|it| logs.contains(&it.0) && rotated::origin(&it.0.0).is_none()) {
+            Some((log, order)) => older.entry(log).or_default().push((order, file.path)),
+            None => rest.push(file),
+        }
+    }
+    for file in &mut rest {
+        let mut own = older.remove(&(file.path.clone(), file.name.clone())).unwrap_or_default();
+        own.sort();
+        file.older = own.into_iter().map(|it| it.1).collect();
+    }
+    rest
+}
+
+/// Joins the parts of each table in an input folder.
+fn with_parts(found: Vec<Found>) -> Vec<Found> {
+    let (mut tables, mut rest) = (BTreeMap::<_, Found>::new(), Vec::new());
+    for file in found {
+        let Some(table) = parts::table_of(&file.path).filter(|_| !file.is_explicit()) else {
+            rest.push(file);
+            continue;
+        };
+        // One partition may be all that was asked for.
+        let path = if table.starts_with(&file.root) { table } else { file.root.clone() };
+        let depth =
+            file.depth.saturating_sub(file.path.components().count() - path.components().count()).max(1);
+        let fault = path.join("_delta_log").exists().then(|| {
+            "it is a Delta table, whose folder also holds replaced rows; export it as plain Parquet".into()
+        });
+        let table = tables.entry((path.clone(), file.name.clone()));
+        table.or_insert_with(|| Found { path, depth, fault, ..file.clone() }).parts.push(file.path);
+    }
+    rest.into_iter().chain(tables.into_values()).collect()
+}
+
+/// The files in an archive, as if it were a folder. Any other file stands for itself.
+fn opened(file: Found, passed_over: &mut Vec<PassedOver>) -> Vec<Found> {
+    let is_stored = file.rows.is_none() && !file.is_stdin() && file.path.is_file();
+    let members = match is_stored.then(|| super::archive::members(&file.path)).flatten() {
+        None => return vec![file],
+        Some(Err(cause)) => return vec![Found { fault: Some(cause.to_string()), ..file }],
+        // Of two members with one path, the later replaces the earlier.
+        Some(Ok(members)) => BTreeMap::from_iter(members),
+    };
+    let found = members.into_iter().filter_map(|(inner, bytes)| {
+        let (path, depth) = (file.path.join(&inner), file.depth + inner.components().count());
+        let pass =
+            |reason: &str| passed_over.push(PassedOver { path: tail(&path, depth), reason: reason.into() });
+        let rows = Some(bytes.map_err(pass).ok()?);
+        Some(Found { path, depth, rows, archive: Some(file.path.clone()), ..file.clone() })
+    });
+    found.collect()
 }
 
 /// Resolves the folders but not the last component, since a link's own name is what the user knows.
@@ -228,7 +312,7 @@ fn each_once(found: Vec<Found>) -> Vec<Found> {
     }
     let mut kept = Vec::new();
     for (real, mut ways) in ways {
-        ways.sort_by_key(|way| (Reverse(way.name.clone()), way.depth, way.path != real, way.path.clone()));
+        ways.order_by_key(|way| (Reverse(way.name.clone()), way.depth, way.path != real, way.path.clone()));
         ways.dedup_by(|later, first| later.name.is_none() || later.name == first.name);
         kept.extend(ways);
     }

@@ -28,6 +28,12 @@ pub(crate) struct InputFile {
     pub head: String,
     /// As stored. That of a pipe is known from `prepare` on.
     pub bytes: u64,
+    /// What its source should say of how it was opened.
+    pub notes: Vec<String>,
+    /// Other text may stand between the parts that its format reads.
+    pub is_printout: bool,
+    /// The files that make it up, if it is the folder of a table.
+    pub parts: Vec<PathBuf>,
     longest_line: u64,
     pipe: Option<Pipe>,
     read: Pass,
@@ -38,7 +44,7 @@ impl InputFile {
     pub fn new(path: PathBuf) -> io::Result<Self> {
         let metadata = fs::metadata(&path)?;
         if metadata.is_file() {
-            Self::with_head(path, metadata.len(), None)
+            Self::with_head(path, metadata.len(), None, vec![])
         } else {
             let pipe = File::open(&path)?;
             Self::from_pipe(path, pipe)
@@ -46,13 +52,31 @@ impl InputFile {
     }
 
     pub fn from_pipe(path: PathBuf, pipe: impl Read + Send + 'static) -> io::Result<Self> {
-        Self::with_head(path, 0, Some(Pipe::new(pipe)))
+        Self::with_head(path, 0, Some(Pipe::new(pipe)), vec![])
     }
 
-    fn with_head(path: PathBuf, bytes: u64, pipe: Option<Pipe>) -> io::Result<Self> {
+    pub fn of_parts(path: PathBuf, mut parts: Vec<PathBuf>) -> io::Result<Self> {
+        parts.sort();
+        let bytes = parts.iter().map(|part| Ok(fs::metadata(part)?.len())).sum::<io::Result<_>>()?;
+        Self::with_head(path, bytes, None, parts)
+    }
+
+    fn with_head(path: PathBuf, bytes: u64, pipe: Option<Pipe>, parts: Vec<PathBuf>) -> io::Result<Self> {
         let (source, head, read, hashed) = Default::default();
         let longest_line = limits::JSON_LINE_BYTES;
-        let mut file = Self { path, source, head, bytes, longest_line, pipe, read, hashed };
+        let mut file = Self {
+            path,
+            source,
+            head,
+            bytes,
+            notes: Vec::new(),
+            is_printout: false,
+            parts,
+            longest_line,
+            pipe,
+            read,
+            hashed,
+        };
         file.head = file.read_head()?;
         if !after_remarks(&file.head).starts_with(['{', '[']) {
             file.longest_line = limits::LINE_BYTES;
@@ -103,8 +127,17 @@ impl InputFile {
     fn stored<'a>(&'a self, pass: &'a Pass) -> io::Result<Box<dyn Read + Send + 'a>> {
         Ok(match &self.pipe {
             Some(pipe) => Box::new(Watched { bytes: pipe.reader(), offset: 0, pass }),
-            None => Box::new(Watched { bytes: File::open(&self.path)?, offset: 0, pass }),
+            None => {
+                let (first, later) = self.parts.split_first().unwrap_or((&self.path, &[]));
+                Box::new(Watched { bytes: InTurn { open: File::open(first)?, later }, offset: 0, pass })
+            }
         })
+    }
+
+    /// The bytes of a pipe or an archive's member, for a format that does not read from the start.
+    pub fn piped(&self) -> io::Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        self.pipe.as_ref().map(|pipe| pipe.reader().read_to_end(&mut bytes).map(|_| bytes)).transpose()
     }
 
     /// The whole text, with `\n` line ends and no byte order mark.
@@ -148,6 +181,25 @@ impl InputFile {
             match stored.read(&mut block)? {
                 0 => return Ok(hex::encode(hasher.finalize())),
                 count => hasher.update(&block[..count]),
+            }
+        }
+    }
+}
+
+/// Several files as one, with one open at a time.
+struct InTurn<'a> {
+    open: File,
+    later: &'a [PathBuf],
+}
+
+impl Read for InTurn<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match (self.open.read(buffer)?, self.later) {
+                (0, [next, later @ ..]) if !buffer.is_empty() => {
+                    (self.open, self.later) = (File::open(next)?, later)
+                }
+                (count, _) => return Ok(count),
             }
         }
     }

@@ -6,24 +6,22 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::gzip::{self, Expansion};
+use super::packed::{self, Bytes, Expansion};
 use crate::limits;
 
 const BLOCK_BYTES: u64 = 64 << 10;
 /// So many bytes from the first that is not ASCII show the encoding.
 const TELLING_BYTES: usize = 4096;
 
-type Bytes<'a> = Box<dyn Read + Send + 'a>;
-
 /// Unpacks and decodes `stored`.
 pub(crate) fn decode<'a>(stored: Bytes<'a>, longest_line: u64) -> io::Result<Text<'a>> {
-    let (start, mut bytes) = peek(stored, gzip::MAGIC.len() as u64)?;
-    let mut expansion = None;
-    if start == gzip::MAGIC {
-        let unpacked = gzip::unpack(bytes);
-        (bytes, expansion) = (Box::new(unpacked.0), Some(unpacked.1));
-    }
+    let (bytes, expansion) = unpacked(stored)?;
     Ok(Text { expansion, ..Text::new(Box::new(decoded(bytes)?), longest_line) })
+}
+
+pub(super) fn unpacked(stored: Bytes<'_>) -> io::Result<(Bytes<'_>, Option<Expansion>)> {
+    let (start, bytes) = peek(stored, packed::MAGIC_BYTES)?;
+    packed::unpack(&start, bytes)
 }
 
 /// UTF-8 from bytes in the encoding that their byte order mark, or else their head, shows.
@@ -41,7 +39,7 @@ pub(crate) fn decoded<'a>(bytes: Bytes<'a>) -> io::Result<impl Read + Send + 'a>
         .build(bytes))
 }
 
-fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+pub(super) fn peek(mut bytes: Bytes<'_>, count: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     let mut start = Vec::new();
     bytes.by_ref().take(count).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
@@ -66,7 +64,7 @@ impl LineLength {
 
 pub(crate) struct Text<'a> {
     bytes: Bytes<'a>,
-    /// Of a gzip file. A reader that keeps only some lines may take this, and count only those.
+    /// Of a packed file. A reader that keeps only some lines may take this, and count only those.
     pub expansion: Option<Expansion>,
     line: LineLength,
     /// With its NULs, of which a log that was cut while open may have many.

@@ -12,6 +12,7 @@ use crate::model::estimate::Estimate;
 use crate::model::levels::{commonest_batch, speed, tokens_per_round};
 use crate::model::row::{Row, by_unit, split_by, total};
 use crate::model::study::Study;
+use crate::sorting::ShortList;
 
 const MOST_SLICES: usize = 30;
 /// Far more dates are kept, so that a fault that lasted only a few days is still found.
@@ -28,6 +29,8 @@ pub(crate) enum By {
     Batch,
     CacheState,
     Budget,
+    /// Intervals of known time, which have shifts and no slices.
+    Time,
 }
 
 /// Sorts slices: by date and time stamp where they are periods, then by their own value.
@@ -68,6 +71,7 @@ impl By {
             parts(rows, rank, |row, _| study.dataset.text(label(row)).to_owned())
         };
         let mut parts = match self {
+            Self::Time => None,
             Self::Window if tag_key(study, "window").is_none() => None,
             Self::Date if !study.has.date => None,
             Self::Run if !study.has.run => None,
@@ -91,13 +95,13 @@ impl By {
                 part.order.0 = part.rows.iter().map(|row| study.rank(row.date)).min().unwrap_or(0);
                 part.order.1 = stamp(&part.name).to_owned();
             }
-            parts.sort_by(|a, b| a.order.cmp(&b.order));
+            parts.order_by(|a, b| a.order.cmp(&b.order));
             // The first period is always kept, since the last is compared with it.
             parts.drain(1..1 + omitted);
         } else {
-            parts.sort_by_key(|part| Reverse(part.rows.len()));
+            parts.order_by_key(|part| Reverse(part.rows.len()));
             parts.truncate(MOST_SLICES);
-            parts.sort_by_key(|part| part.order.2);
+            parts.order_by_key(|part| part.order.2);
         }
         Some(Split { by: self, parts, omitted, unlabelled })
     }

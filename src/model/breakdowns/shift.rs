@@ -10,10 +10,11 @@ use crate::dataset::Covers;
 use crate::model::estimate::{Estimate, Over};
 use crate::model::row::{FEWEST_UNITS, pooled_tokens_per_round};
 use crate::model::study::Study;
+use crate::sorting::ShortList;
 use crate::stats::{self, Resampling};
 
 /// A smaller change is not reported as a move, however narrow its interval.
-const SMALLEST_MOVE: f64 = 0.02;
+pub(super) const SMALLEST_MOVE: f64 = 0.02;
 /// A change this large in the mean draft length is a new depth. Drafts cut by the budget move it less.
 const DEPTH_CHANGE: f64 = 0.5;
 
@@ -38,6 +39,11 @@ pub(crate) struct Shift {
     /// For a step in a series of totals, the periods on each side of it. `before` and `after` are their means.
     #[serde(serialize_with = "crate::model::json::before_and_after")]
     pub periods: Option<[usize; 2]>,
+    /// For a step along intervals: when it came, in Unix seconds, and the mean prompt length on each side.
+    #[serde(skip)]
+    pub time: Option<i64>,
+    #[serde(skip)]
+    pub prompt_tokens: Option<[f64; 2]>,
     pub before: f64,
     pub after: f64,
     pub shared_prompts: usize,
@@ -63,10 +69,47 @@ pub(crate) struct Shift {
     #[serde(skip)]
     pub is_firm: bool,
     #[serde(skip)]
-    tested: [Option<Change>; 2],
+    pub(super) tested: [Option<Change>; 2],
 }
 
 impl Shift {
+    /// One between neighbouring periods, of which only the whole is known.
+    pub(super) fn of_total(
+        by: By,
+        track: &Track,
+        [from, to]: [String; 2],
+        [before, after]: [f64; 2],
+        depths: Option<(f64, f64)>,
+        total: Change,
+    ) -> Self {
+        Self {
+            by,
+            subject: track.subject.clone(),
+            from,
+            to,
+            consecutive: true,
+            periods: None,
+            time: None,
+            prompt_tokens: None,
+            before,
+            after,
+            shared_prompts: 0,
+            matched_prompts: 0,
+            budgets_known: false,
+            depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
+            total: total.ratio,
+            prompt_mix: None,
+            output_length: None,
+            like_for_like: None,
+            unsplit: None,
+            moved: false,
+            like_for_like_moved: false,
+            causes: Vec::new(),
+            is_firm: false,
+            tested: [Some(total), None],
+        }
+    }
+
     pub fn part(&self, cause: Cause) -> Option<&Estimate> {
         match cause {
             Cause::PromptMix => self.prompt_mix.as_ref(),
@@ -82,7 +125,7 @@ impl Shift {
             is_clear.then_some((cause, self.part(cause)?.value.ln().abs()))
         };
         let mut pushes: Vec<_> = Cause::ALL.into_iter().filter_map(push).collect();
-        pushes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        pushes.order_by(|a, b| b.1.total_cmp(&a.1));
         pushes.into_iter().map(|(cause, _)| cause).collect()
     }
 }
@@ -103,31 +146,19 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
         let changes = Changes::of(study, &from.rows, &to.rows)?;
         let (total, like_for_like) = (changes.total(resampling), changes.like_for_like(resampling));
         let ratio = |change: Option<Change>| change.map(|it| it.ratio);
-        let [before, after] = changes.levels();
-        let depths = mean_depth(&from.rows).zip(mean_depth(&to.rows));
+        let (names, depths) =
+            ([from, to].map(|it| it.name.clone()), mean_depth(&from.rows).zip(mean_depth(&to.rows)));
         Some(Shift {
-            by: periods.by,
-            subject: track.subject.clone(),
-            from: from.name.clone(),
-            to: to.name.clone(),
             consecutive,
-            periods: None,
-            before,
-            after,
             shared_prompts: changes.prompts[0],
             matched_prompts: changes.prompts[1],
             budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
-            depths: depths.filter(|(a, b)| (a - b).abs() >= DEPTH_CHANGE).map(Into::into),
-            total: total.ratio,
             prompt_mix: ratio(changes.prompt_mix(resampling)),
             output_length: ratio(changes.output_length(resampling)),
             like_for_like: ratio(like_for_like),
             unsplit: ratio(like_for_like.is_none().then(|| changes.on_shared_prompts(resampling)).flatten()),
-            moved: false,
-            like_for_like_moved: false,
-            causes: Vec::new(),
-            is_firm: false,
             tested: [Some(total), like_for_like],
+            ..Shift::of_total(periods.by, track, names, changes.levels(), depths, total)
         })
     };
     let mut shifts: Vec<_> = pairs.into_par_iter().filter_map(shift).collect();

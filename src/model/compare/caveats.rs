@@ -11,6 +11,7 @@ use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Key, Value, natural_order};
 use crate::model::arm::Metric;
 use crate::model::study::Study;
+use crate::sorting::ShortList;
 
 /// A gap in prompts, or a share of them newly saturated, that may hide a broken drafter.
 pub(super) const SUSPECT_SHARE: f64 = 0.05;
@@ -113,7 +114,7 @@ fn settings(study: &Study, base: &Side, candidate: &Side) -> Vec<(Key, [String; 
         });
         let written = |values: BTreeSet<(String, bool)>| {
             let mut values = Vec::from_iter(values);
-            values.sort_by(|a, b| natural_order(&a.0, &b.0));
+            values.order_by(|a, b| natural_order(&a.0, &b.0));
             listed(
                 values.into_iter().map(|(text, is_number)| if is_number { text } else { quoted(&text) }),
                 3,

@@ -11,6 +11,6 @@ mod verdict;
 
 pub use gate::Gate;
 pub(crate) use gate::{GateResult, gate};
-pub(crate) use group::{Comparison, Ranking, compare};
+pub(crate) use group::{Comparison, Place, Ranking, compare};
 pub(crate) use parts::{Mover, Part};
 pub use verdict::Verdict;

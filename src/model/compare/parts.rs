@@ -12,6 +12,7 @@ use crate::model::pairing::{Pair, pair};
 use crate::model::ratio::{Ratio, ratios};
 use crate::model::row::{Rows, split_by};
 use crate::model::study::Study;
+use crate::sorting::ShortList;
 use crate::stats::keep_least;
 
 const MOVERS: usize = 5;
@@ -55,7 +56,7 @@ pub(super) fn parts<'a>(
     }
     let workloads = |side: &Side<'_, 'a>| {
         let mut parts = side.arm.split_by(|row| row.workload);
-        parts.sort_by_key(|part| study.rank(Some(part.0)));
+        parts.order_by_key(|part| study.rank(Some(part.0)));
         parts.into_iter().map(|(name, arm)| (study.dataset.strings.get(name).to_owned(), arm)).collect()
     };
     let lengths = |side: &Side<'_, 'a>| {
@@ -94,7 +95,7 @@ fn family<'r, 'a>(
     is_allowed: &dyn Fn(&Side, &Side) -> bool,
 ) -> Vec<Vec<Part>> {
     let mut sides: Vec<&Side> = pairs.iter().flat_map(|pair| [pair.0, pair.1]).collect();
-    sides.sort_by_key(|side| side.config.name);
+    sides.order_by_key(|side| side.config.name);
     sides.dedup_by_key(|side| side.config.name);
     let arms_of = |side: &&Side<'r, 'a>| {
         Some(split(side)).filter(|parts| (2..=MOST_PARTS).contains(&parts.len())).unwrap_or_default()

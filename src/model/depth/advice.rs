@@ -7,6 +7,7 @@ use crate::model::configs::ConfigResult;
 use crate::model::estimate::Estimate;
 use crate::model::ranking::rank;
 use crate::model::study::Study;
+use crate::sorting::ShortList;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct DepthAdvice {
@@ -92,7 +93,7 @@ pub(super) fn advise<'a>(study: &Study<'a>, timed: &[Timed<'_, '_, 'a>]) -> Opti
     depths.extend(gaps.flat_map(|pair| {
         (pair[0].0 + 1..pair[1].0).filter_map(|depth| between(depth, pair[0], pair[1], last))
     }));
-    depths.sort_by_key(|it| it.depth);
+    depths.order_by_key(|it| it.depth);
 
     let best_speed = best.levels.decode_tokens_per_s?.value;
     let speed = |it: &&DepthPace| it.decode_tokens_per_s.value;

@@ -9,6 +9,7 @@ use crate::model::estimate::{Estimate, Units};
 use crate::model::levels::tokens_per_round;
 use crate::model::row::{Row, split_by};
 use crate::model::study::{Config, Study};
+use crate::sorting::ShortList;
 
 /// No drafter is run deeper, and a curve has a point for each depth.
 const DEEPEST: f32 = 64.0;
@@ -78,6 +79,6 @@ pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPo
     };
     let wanted = (1..=2 * deepest).into_par_iter().filter(|&depth| points.iter().all(|it| it.depth != depth));
     points.extend(wanted.filter_map(project).collect::<Vec<_>>());
-    points.sort_by_key(|point| point.depth);
+    points.order_by_key(|point| point.depth);
     (points, Some(decay))
 }

@@ -2,9 +2,12 @@
 
 use std::cell::LazyCell;
 
+use foldhash::HashSet;
+
 use super::subject::{Subject, Suspicion};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Basis, Covers};
+use crate::model::estimate::NoInterval;
 use crate::model::positions::sound_positions;
 use crate::model::row::Row;
 
@@ -152,4 +155,22 @@ pub(super) fn positions_mismatch(subject: &Subject) -> Option<Suspicion> {
             subject.some_rows(rows.len()),
             subject.places(rows.iter().copied())
         ))
+}
+
+/// A plain mean of stated ratios moves with what was run, and nothing can be paired to undo that.
+pub(super) fn stated_apart(subject: &Subject) -> Option<Suspicion> {
+    let levels = &subject.result.levels;
+    let mut figures = [levels.tokens_per_round, levels.decode_tokens_per_s].into_iter().flatten();
+    figures.any(|it| it.no_interval == Some(NoInterval::Stated)).then_some(())?;
+    let ran = |rows: &[Row]| HashSet::from_iter(rows.iter().map(|row| (row.prompt, row.workload)));
+    let own = ran(subject.rows());
+    let mut rivals = subject.study.configs.iter().filter(|it| it.group == subject.config.group);
+    let other = rivals.find(|it| it.requests.len() > 1 && !ran(&it.requests).is_subset(&own))?;
+    let message = format!(
+        "{} lacks prompts or workloads that {} has. Its figures are plain means of stated ratios, so the two are not \
+         alike. Keep what both ran with `--where`.",
+        subject.name(),
+        quoted(other.name)
+    );
+    Some(Suspicion { count: 1, weight: 1.0, message })
 }

@@ -2,19 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::subject::{Subject, Suspicion};
-use crate::dataset::schema::settings::{Role, makes_groups, role};
+use crate::dataset::schema::settings::{Role, makes_groups, may_be_kind_of_prompt, role};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Key, Symbol, Value, natural_order};
+use crate::model::estimate::NoInterval;
+use crate::model::levels::tokens_per_round;
 use crate::model::pairing::repeat_key;
 use crate::model::row::{Row, add, by_unit, total};
+use crate::model::study::Study;
+use crate::sorting::ShortList;
 
 /// Runs disagree when one yields this many times the tokens per round of another, on the same prompts.
 const RUNS_APART: f64 = 1.5;
 /// On fewer prompts, sampled outputs can differ that much by chance.
 const FEWEST_SHARED: usize = 3;
+/// A tag splits the results when one of its values clearly yields this many times the tokens per round of another.
+const TAG_APART: f64 = 1.2;
+/// A tag with more values is a measurement or an id.
+const MOST_VALUES: usize = 12;
 
-pub(super) fn settings(study: &crate::model::study::Study) -> Vec<Key> {
+pub(super) fn settings(study: &Study) -> Vec<Key> {
     let holds_one = |name| name == "drafter" || makes_groups(name) || role(name) == Some(Role::Thinking);
     study.keys.iter().copied().filter(|&key| holds_one(study.dataset.key_name(key))).collect()
 }
@@ -25,7 +35,7 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
         let mut values: foldhash::HashSet<_> = subject.rows().iter().map(value).collect();
         values.remove(&Value::Unknown);
         let mut texts: Vec<_> = values.into_iter().map(|it| dataset.value_text(it)).collect();
-        texts.sort_by(|a, b| natural_order(a, b));
+        texts.order_by(|a, b| natural_order(a, b));
         texts
     };
     let depths =
@@ -58,6 +68,60 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
         quoted(&flags.join(" "))
     );
     Some(Suspicion { count: varying.len(), weight: varying.len() as f64, message })
+}
+
+/// The tags that may name an arm or a kind of prompt, and that no figure is split by.
+pub(super) fn unused_tags(study: &Study) -> Vec<Symbol> {
+    let dataset = study.dataset;
+    let is_unused = |&key: &Symbol| {
+        let name = dataset.strings.get(key);
+        (may_be_kind_of_prompt(name) || role(name) == Some(Role::Arm)) && role(name) != Some(Role::Thinking)
+    };
+    let mut keys = Vec::from_iter(dataset.tag_keys().into_iter().filter(is_unused));
+    keys.order_by_key(|&key| study.rank(Some(key)));
+    keys
+}
+
+pub(super) fn split_by_tag(subject: &Subject) -> Option<Suspicion> {
+    let (study, dataset) = (subject.study, subject.study.dataset);
+    let ends = |&key: &Symbol| {
+        let value = |row: &Row| dataset.tags.value(row.tags, key);
+        let (mut sums, mut of_workload) = (HashMap::default(), HashMap::default());
+        let mut follows_workload = true;
+        for (row, kept) in subject.rows().iter().filter_map(|row| Some((row, row.kept()?))) {
+            let own = value(row);
+            sums.entry(own).and_modify(|sum| *sum = add(*sum, kept)).or_insert(kept);
+            follows_workload &= *of_workload.entry(row.workload).or_insert(own) == own;
+            (sums.len() <= MOST_VALUES).then_some(())?;
+        }
+        let mut levels =
+            Vec::from_iter(sums.into_iter().filter_map(|(value, [a, r])| Some((value?, 1.0 + a / r))));
+        levels.order_by(|a, b| a.1.total_cmp(&b.1).then(study.rank(Some(a.0)).cmp(&study.rank(Some(b.0)))));
+        let (low, high) = (*levels.first()?, *levels.last()?);
+        (!follows_workload && high.1 >= TAG_APART * low.1).then_some(())?;
+        let bounds = |own| {
+            let rows = Vec::from_iter(subject.rows().iter().filter(|row| value(row) == Some(own)).copied());
+            let level = tokens_per_round(study, &rows)?;
+            // A total, or many requests that are all alike, can be taken as it is.
+            let is_firm = !rows[0].is_request() || level.no_interval == Some(NoInterval::AllEqual);
+            level.interval().or(is_firm.then_some((level.value, level.value)))
+        };
+        (bounds(low.0)?.1 < bounds(high.0)?.0).then_some((key, low, high))
+    };
+    let gap = |(_, low, high): &(Symbol, (Symbol, f64), (Symbol, f64))| high.1 / low.1;
+    let widest = subject.tags.iter().filter_map(ends).max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+    let ((key, low, high), text) = (widest, |symbol| dataset.strings.get(symbol));
+    let message = format!(
+        "{} pools the values of {}, which differ: {} yields {:.2} tokens per round and {} {:.2}. Compare them with {}.",
+        subject.name(),
+        quoted(text(key)),
+        quoted(text(low.0)),
+        low.1,
+        quoted(text(high.0)),
+        high.1,
+        quoted(&format!("--by config,{}", text(key))),
+    );
+    Some(Suspicion { count: 1, weight: gap(&widest), message })
 }
 
 pub(super) fn runs_disagree(subject: &Subject) -> Option<Suspicion> {
@@ -108,6 +172,6 @@ fn furthest_apart(subject: &Subject, repeats: &[&[Row]]) -> Option<[Symbol; 2]> 
     }
     let judged = runs.into_values().filter(|run| run.1.len() >= FEWEST_SHARED);
     let mut judged: Vec<_> = judged.map(|(run, ratios)| (run, crate::stats::mean(ratios))).collect();
-    judged.sort_by(|a, b| a.1.total_cmp(&b.1));
+    judged.order_by(|a, b| a.1.total_cmp(&b.1));
     Some([judged.first()?.0, judged.last()?.0])
 }

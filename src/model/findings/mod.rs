@@ -15,6 +15,7 @@ use super::configs::ConfigResult;
 use super::study::Study;
 use crate::dataset::Finding;
 use crate::dataset::words::listed;
+use crate::sorting::ShortList;
 
 /// When more configs than this share a code, one finding describes the worst and names the others.
 const MOST_APART: usize = 2;
@@ -25,7 +26,7 @@ const SATURATION_MATTERS: f64 = 0.05;
 type Check = fn(&Subject) -> Option<Suspicion>;
 
 /// Most serious first.
-const CHECKS: [(&str, Check); 15] = [
+const CHECKS: [(&str, Check); 17] = [
     ("runs_disagree", mixtures::runs_disagree),
     ("at_ceiling", extremes::at_ceiling),
     ("at_floor", extremes::at_floor),
@@ -33,23 +34,25 @@ const CHECKS: [(&str, Check); 15] = [
     ("other_traffic", extremes::other_traffic),
     ("counts_disagree", counts::counts_disagree),
     ("hidden_variation", mixtures::hidden_variation),
+    ("split_by_tag", mixtures::split_by_tag),
     ("repeated_requests", prompts::repeated_requests),
     ("dominant_prompt", prompts::dominant_prompt),
     ("saturated", extremes::saturated),
     ("undrafted_steps", counts::undrafted_steps),
     ("missing_counts", counts::missing_counts),
+    ("stated_apart", counts::stated_apart),
     ("positions_mismatch", counts::positions_mismatch),
     ("all_equal", prompts::all_equal),
     ("identical_repeats", prompts::identical_repeats),
 ];
 
 pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> {
-    let settings = &mixtures::settings(study);
+    let (settings, tags) = (&mixtures::settings(study), &mixtures::unused_tags(study));
     let subjects: Vec<_> = study
         .configs
         .iter()
         .zip(configs)
-        .map(|(config, result)| Subject { study, config, result, settings })
+        .map(|(config, result)| Subject { study, config, result, settings, tags })
         .collect();
     let run = |&(code, check): &(&'static str, Check)| {
         merged(code, subjects.par_iter().filter_map(|it| Some((it.result, check(it)?))).collect())
@@ -58,7 +61,7 @@ pub(super) fn findings(study: &Study, configs: &[ConfigResult]) -> Vec<Finding> 
 }
 
 fn merged(code: &'static str, mut found: Vec<(&ConfigResult, Suspicion)>) -> Vec<Finding> {
-    found.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
+    found.order_by(|a, b| b.1.weight.total_cmp(&a.1.weight));
     let mut also = Vec::new();
     if found.len() > MOST_APART {
         let others = found.split_off(1);

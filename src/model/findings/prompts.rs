@@ -7,6 +7,7 @@ use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::NoInterval;
 use crate::model::pairing::repeat_key;
 use crate::model::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round};
+use crate::sorting::ShortList;
 use crate::stats;
 
 /// A prompt is dominant only if leaving it out moves tokens per round by at least this share.
@@ -136,8 +137,8 @@ pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
     (subject.result.by_workload.len() > 1).then_some(())?;
     let mut found =
         Vec::from_iter(workloads.iter().filter_map(|(&name, rows)| Some((name?, Dominant::among(rows)?))));
-    found.sort_by_key(|it| subject.study.rank(Some(it.0)));
-    found.sort_by(|a, b| b.1.shift().total_cmp(&a.1.shift()));
+    found.order_by_key(|it| subject.study.rank(Some(it.0)));
+    found.order_by(|a, b| b.1.shift().total_cmp(&a.1.shift()));
     let weight = found.first()?.1.shift().min(1.0);
     let described = found.iter().map(|(workload, it)| {
         let workload = subject.study.dataset.strings.get(*workload);

@@ -1,7 +1,7 @@
 //! What a check is given, and what it returns.
 
-use crate::dataset::Key;
 use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::dataset::{Key, Symbol};
 use crate::model::configs::ConfigResult;
 use crate::model::row::{Row, add};
 use crate::model::study::{Config, Study};
@@ -13,6 +13,8 @@ pub(super) struct Subject<'s, 'a> {
     pub result: &'s ConfigResult,
     /// The input's columns and tags that hold a setting.
     pub settings: &'s [Key],
+    /// Its other tags that may split the results.
+    pub tags: &'s [Symbol],
 }
 
 pub(super) struct Suspicion {

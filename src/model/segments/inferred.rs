@@ -17,7 +17,7 @@ use crate::stats::{self, Design, Regression};
 
 /// With a smaller standard deviation of the answer's share, the line's ends are guesses.
 const LEAST_SPREAD: f64 = 0.05;
-pub(in crate::model) const REMEDY: &str = "Record the counts of each request by `segment`, or run prompts of one workload with short and long reasoning.";
+pub(in crate::model) const COUNT_EACH: &str = "Record the counts of each request by `segment`.";
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Inferred {
@@ -68,7 +68,7 @@ pub(in crate::model) fn fit(study: &Study, configs: &[&Config]) -> Option<Result
         return Some(Err(NoFit { lacks_data: true, reason, remedy }));
     }
     let fit = line(study, &mut points).and_then(|(points, line)| ends(study, points, &line));
-    Some(fit.map_err(|reason| NoFit { lacks_data: false, reason, remedy: REMEDY }))
+    Some(fit.map_err(|reason| NoFit { lacks_data: false, reason, remedy: COUNT_EACH }))
 }
 
 /// The slope is column 0. Prompt length, workload, config and depth are held fixed.

@@ -12,10 +12,14 @@ pub(crate) use modes::Mode;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::estimate::Units;
 use super::levels::Levels;
-use super::row::{Row, by_unit, pooled_tokens_per_round, split_by};
+use super::row::{Row, by_unit, pooled_tokens_per_round, split_by, total};
 use super::study::{Config, Study};
+use crate::dataset::Segment;
 
+/// A drafter that drafts in a smaller share of its steps is said to skip some.
+const ALWAYS: f64 = 0.9;
 /// More lines than this hide each other.
 const MOST_PAIRS: usize = 60;
 
@@ -29,7 +33,21 @@ pub(crate) struct SegmentPair {
 
 pub(super) fn by_segment<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Levels> {
     let parts = split_by(&config.segments, |row| row.segment);
-    parts.iter().map(|(segment, rows)| Levels::of(study, segment.name(), rows)).collect()
+    let skips = |(_, rows): &(_, Vec<Row>)| {
+        total(rows, drafted_of_steps).is_some_and(|[rounds, steps]| rounds < ALWAYS * steps)
+    };
+    let skips_steps = !config.is_baseline && parts.iter().any(skips);
+    let levels = |(segment, rows): &(Segment, Vec<Row<'a>>)| {
+        let steps = skips_steps.then(|| Units::of(study, rows, drafted_of_steps)).flatten();
+        let steps_drafted = steps.map(|it| it.count_ratio(Some(1.0), &study.resampling));
+        Levels { steps_drafted, ..Levels::of(study, segment.name(), rows) }
+    };
+    parts.iter().map(levels).collect()
+}
+
+fn drafted_of_steps(row: &Row) -> Option<[f64; 2]> {
+    let rounds = if row.drafted_nothing() { 0.0 } else { row.kept()?[1] };
+    Some([rounds, row.kept_in_steps()?[1]])
 }
 
 /// The prompts that have both segments; of many, an evenly spaced sample.

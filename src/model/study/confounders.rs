@@ -9,6 +9,7 @@ use super::config::Config;
 use crate::dataset::schema::settings::may_be_kind_of_prompt;
 use crate::dataset::{Dataset, Symbol, TagSet};
 use crate::model::row::{add, by_unit};
+use crate::sorting::ShortList;
 
 /// A tag with more values is an id.
 const MOST_VALUES: usize = 12;
@@ -57,7 +58,7 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
             .map_or(1.0, |it| it.sf(share.max(0.0) / used / ((1.0 - share).max(1e-9) / free)));
         share >= LEAST_SHARE && chance < CHANCE
     });
-    keys.sort_by_key(|&key| dataset.strings.get(key));
+    keys.order_by_key(|&key| dataset.strings.get(key));
     keys
 }
 

@@ -19,6 +19,7 @@ use super::row::{FEWEST_UNITS, Row, add, by_unit, split_by};
 use crate::dataset::requests::Joined;
 use crate::dataset::schema::settings::makes_groups;
 use crate::dataset::{Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
+use crate::sorting::ShortList;
 use crate::stats::{MOST_RESAMPLED, Member, Resampling};
 
 /// With more units than this to resample over all configs, the bootstrap would take many seconds.
@@ -99,7 +100,7 @@ impl<'a> Study<'a> {
             .collect();
         for group in configs.chunk_by_mut(|a, b| a.group == b.group) {
             sweep::assume_drafters(group, has.drafter);
-            group.sort_by(|a, b| {
+            group.order_by(|a, b| {
                 let depths = a.setting.unwrap_or(0.0).total_cmp(&b.setting.unwrap_or(0.0));
                 b.is_baseline
                     .cmp(&a.is_baseline)
@@ -148,7 +149,7 @@ impl<'a> Study<'a> {
     }
 
     /// The labels that tell a row's kind of prompt: its workload, and its tags that go with length.
-    pub fn kind_labels(&self, row: &Observation) -> impl Iterator<Item = Option<Symbol>> {
+    fn kind_labels(&self, row: &Observation) -> impl Iterator<Item = Option<Symbol>> {
         let tags = self.confounders.iter().map(|&key| self.dataset.tags.value(row.tags, key));
         [row.workload].into_iter().chain(tags)
     }
@@ -164,6 +165,19 @@ impl<'a> Study<'a> {
             true => self.workloads.partition_point(|&other| self.rank(other) < rank) as u32,
             false => self.kinds.binary_search(&ranks()).unwrap_or_default() as u32,
         }
+    }
+
+    pub fn kind_name(&self, kind: u32) -> String {
+        let labels = match self.kinds.is_empty() {
+            true => vec![self.workloads[kind as usize]],
+            false => self
+                .requests()
+                .find(|row| self.kind(row) == kind)
+                .map_or(vec![], |row| self.kind_labels(row).collect()),
+        };
+        let mut labels = Vec::from_iter(labels.into_iter().filter_map(|label| self.text(label)));
+        labels.dedup();
+        if labels.is_empty() { "unknown".into() } else { labels.join(" / ") }
     }
 
     /// What is resampled in a unit's place: its cluster, else itself.
@@ -193,7 +207,7 @@ impl<'a> Study<'a> {
         label: impl Fn(&Row) -> Option<Symbol>,
     ) -> Vec<(&'a str, Vec<Row<'a>>)> {
         let mut parts = split_by(rows, label);
-        parts.sort_by_key(|part| self.rank(Some(part.0)));
+        parts.order_by_key(|part| self.rank(Some(part.0)));
         parts.into_iter().map(|(symbol, rows)| (self.dataset.strings.get(symbol), rows)).collect()
     }
 

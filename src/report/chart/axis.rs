@@ -75,7 +75,7 @@ impl<'a> Extent<'a> {
         if low > high {
             (low, high) = (0.0, 1.0);
         }
-        if high - low <= 1e-6 * high.abs().max(1e-3) {
+        if high - low <= if *scale == Scale::Time { 0.0 } else { 1e-6 * high.abs().max(1e-3) } {
             let half = match scale {
                 Scale::LogCount => std::f64::consts::LN_2,
                 Scale::Ratio => 0.05,

@@ -113,12 +113,13 @@ impl Placer {
         self.place(sheet, label, &lines, spots)
     }
 
-    /// At the top or the foot of a shaded range.
+    /// At the top or the foot of a shaded range, or beside a line that marks a moment.
     pub fn in_span(&mut self, sheet: &Sheet, label: &str, from: f64, to: f64) -> Drawn {
         let Area { left, right, top, bottom } = self.frame;
         let lines = Font::SMALL.wrap(label, (to - from - 6.0).max(130.0), 4);
         let (half, height) = (Font::SMALL.widest(&lines) / 2.0, Font::SMALL.height(&lines));
-        let x = ((from + to) / 2.0).min(right - half).max(left + half);
+        let aside = if from == to { (half + 6.0).copysign(right - to - 2.0 * half - 6.0) } else { 0.0 };
+        let x = ((from + to) / 2.0 + aside).min(right - half).max(left + half);
         let tops = (0..4).map(|lane| f64::from(lane) * (Font::SMALL.leading() + 1.0) + 2.0);
         let spots = tops.flat_map(|inset| [top + inset, bottom - height - inset]);
         self.place(sheet, label, &lines, spots.map(|top| ((x, top), HPos::Center)))

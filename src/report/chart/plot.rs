@@ -71,7 +71,12 @@ pub(super) fn draw_within(
     let rules = || plot.rules.iter().filter(|rule| plot.y.scale.holds(rule.0));
     let panel = &mut Panel::new(sheet, x, y)?;
     for &(from, to, _) in &spans {
-        sheet.shade((from, top), (to.max(from + 2.0), area.bottom), tint(FAINT, 0.1))?;
+        // One without width marks a moment, and would be lost in the grid.
+        sheet.shade(
+            (from, top),
+            (to.max(from + 2.0), area.bottom),
+            tint(FAINT, if to == from { 0.7 } else { 0.1 }),
+        )?;
     }
     panel.grid(Direction::Upward)?;
     let bottom = panel.x_axis(true)?;

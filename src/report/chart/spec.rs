@@ -75,6 +75,8 @@ pub(crate) enum Scale {
     LogCount,
     /// Logarithmic ratios around 1, with ticks such as `−5%`, `0`, `+10%`; or `0.5×`, `2×` when wide.
     Ratio,
+    /// Hours since 1970, with ticks such as `Mar 5` and `14:00`, in UTC.
+    Time,
     /// Named places at 0, 1, 2 and so on.
     Categories(Vec<String>),
 }

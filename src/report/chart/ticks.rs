@@ -22,10 +22,29 @@ pub(super) fn candidates(scale: &Scale, low: f64, high: f64) -> Vec<Ticks> {
         Scale::Ratio => std::iter::once(powers(low, high, 10.0, 0, 1, &[1.0, 2.0, 5.0], times))
             .chain((1..=20).map(|stride| powers(low, high, 10.0, 0, stride, &[1.0], times)))
             .collect(),
+        Scale::Time => TIME_STEPS.into_iter().filter_map(|minutes| moments(low, high, minutes)).collect(),
         Scale::Categories(names) => (1..=names.len().max(1))
             .map(|stride| (0..).map(f64::from).zip(names.iter().cloned()).step_by(stride).collect())
             .collect(),
     }
+}
+
+/// In minutes: from one to a hundred years.
+const TIME_STEPS: [i64; 17] = [
+    1, 5, 10, 30, 60, 180, 360, 720, 1440, 2880, 10_080, 20_160, 40_320, 131_040, 524_160, 5_241_600,
+    52_416_000,
+];
+
+/// Every so many minutes, unless those would be far too many. Midnight is written as its day.
+fn moments(low: f64, high: f64, minutes: i64) -> Option<Ticks> {
+    let steps = |hours: f64| hours * 60.0 / minutes as f64;
+    let tick = |index: i64| {
+        let pattern = if index * minutes % 1440 == 0 { "%b %-d" } else { "%H:%M" };
+        let moment = jiff::Timestamp::from_second(index.checked_mul(minutes * 60)?).ok()?;
+        Some(((index * minutes) as f64 / 60.0, moment.strftime(pattern).to_string()))
+    };
+    (steps(high - low) < 40.0)
+        .then(|| (steps(low).ceil() as i64..=steps(high).floor() as i64).filter_map(tick).collect())
 }
 
 /// Steps of 1, 2 or 5 times a power of ten, counted from `origin`.

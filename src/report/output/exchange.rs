@@ -16,6 +16,8 @@ pub(super) struct Exchange {
     path: PathBuf,
     aside: TempDir,
     links: BTreeSet<PathBuf>,
+    /// Another run that comes to the path meanwhile must wait for this folder too.
+    _held: Option<fs::File>,
 }
 
 impl Exchange {
@@ -30,8 +32,9 @@ impl Exchange {
             let link = aside.path().join(name);
             fs::create_dir_all(link.parent()?).and_then(|()| fs::hard_link(text, link)).ok()?;
         }
+        let _held = super::lock::hold(aside.path()).ok()?;
         exchange(dir, aside.path()).ok()?;
-        Some(Self { path: dir.into(), aside, links })
+        Some(Self { path: dir.into(), aside, links, _held })
     }
 
     /// Where the original folder is meanwhile.

@@ -1,6 +1,7 @@
 //! Puts a report's files in place: all of them or none.
 
 mod exchange;
+mod lock;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,13 +11,15 @@ use std::path::{Component, Path, PathBuf};
 use self::exchange::Exchange;
 use crate::error::Error;
 use crate::own_files::{FIGURES, SCRATCH, TABLE_INDEX, TABLES, is_ours, tables_in};
+use crate::sorting::ShortList;
 
 /// Writes `files`, each a relative path and its text, under `dir`, and removes our figures and tables
 /// that are not among them. It replaces no file that draftfit did not write.
 pub(crate) fn write(dir: &Path, files: &[(String, String)]) -> Result<(), Error> {
+    fs::create_dir_all(dir).map_err(Error::io("create the folder", dir))?;
+    let _held = lock::hold(dir)?;
     let tables = tables_in(dir);
     files.iter().try_for_each(|(name, _)| check_target(dir, name, &tables))?;
-    fs::create_dir_all(dir).map_err(Error::io("create the folder", dir))?;
     let names: BTreeSet<&str> = files.iter().map(|file| &*file.0).collect();
     let (stale, foreign): (Vec<_>, Vec<_>) = (contents(dir).map_err(Error::io("list", dir))?.into_iter())
         .filter(|name| !names.contains(&**name))
@@ -103,7 +106,7 @@ impl Swap<'_> {
     fn run(&mut self, files: &[(String, String)], stale: &[String]) -> Result<(), Error> {
         let (tables, figures): (Vec<_>, Vec<_>) = stale.iter().partition(|name| name.starts_with(TABLES));
         let mut order = Vec::from_iter(files.iter().map(|file| &*file.0).zip(0..));
-        order.sort_by_key(|&(name, _)| (name != TABLE_INDEX, !name.contains('/')));
+        order.order_by_key(|&(name, _)| (name != TABLE_INDEX, !name.contains('/')));
         tables.into_iter().try_for_each(|name| self.remove(name))?;
         order.into_iter().try_for_each(|(name, index)| self.replace(name, index))?;
         figures.into_iter().try_for_each(|name| self.remove(name))
@@ -171,6 +174,20 @@ mod tests {
         write(dir, &[figure.clone(), page.clone()]).unwrap();
         assert_eq!(contents(dir), [copy, logo, figure, page]);
         assert_eq!(fs::read_dir(dir).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn runs_at_once_leave_one_whole_report() {
+        let dir = tempfile::tempdir().unwrap();
+        let dir = &dir.path().join("out");
+        let report =
+            |run: usize| [ours(&format!("figures/{run}.svg"), ""), ours("report.md", &run.to_string())];
+        std::thread::scope(|scope| {
+            for run in 0..4 {
+                scope.spawn(move || (0..25).for_each(|_| write(dir, &report(run)).unwrap()));
+            }
+        });
+        assert!((0..4).any(|run| contents(dir) == report(run)), "{:?}", contents(dir));
     }
 
     #[test]

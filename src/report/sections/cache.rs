@@ -7,6 +7,7 @@ use crate::report::chart::{Chart, Ink, Mark, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Table, Tone};
 use crate::report::layout::{Page, SectionKind, axis, figure, table};
 use crate::report::numbers::Unit;
+use crate::sorting::ShortList;
 
 /// A larger fleet is drawn by its busiest instances.
 const MOST_DRAWN: usize = 32;
@@ -123,7 +124,7 @@ fn drawn(cache: &Cache) -> Block {
         answering(cache)
     );
     if shown.len() > MOST_DRAWN {
-        shown.sort_by_key(|it| std::cmp::Reverse(it.queries));
+        shown.order_by_key(|it| std::cmp::Reverse(it.queries));
         shown.truncate(MOST_DRAWN);
         caption.push_str(&format!(" The {MOST_DRAWN} busiest are drawn."));
     }

@@ -9,6 +9,7 @@ use crate::report::chart::{Chart, Ink, Plot, Scale, Series, Whiskers};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{Page, SectionKind, axis, figure, line, speedup_axis, table, whisker};
 use crate::report::numbers::Unit;
+use crate::sorting::ShortList;
 
 /// More lines than this cannot be told apart.
 const MOST_LINES: usize = 6;
@@ -84,7 +85,7 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
     let has_interval = |it: &Entry| it.peak.gain.speedup.interval().is_some();
     let has_intervals = entries.iter().filter(|it| has_interval(it)).count() > 1;
     let mut shown = Vec::from_iter(entries.iter().filter(|it| has_interval(it) || !has_intervals));
-    shown.sort_by(|a, b| value(b).total_cmp(&value(a)));
+    shown.order_by(|a, b| value(b).total_cmp(&value(a)));
     let (most, least) = (shown[0], shown[shown.len() - 1]);
     let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.speedup));
     // The best half and the worst half show the range.
@@ -126,6 +127,6 @@ fn by_depth(page: &Page, entry: &Entry, label: &str, ink: usize) -> Series {
         Some(depth_mark(label, it.whole_depth()?, true, Unit::Times, &it.pace.gain()?.speedup))
     };
     let mut marks = Vec::from_iter(own.filter_map(marked));
-    marks.sort_by(|a, b| a.0.total_cmp(&b.0));
+    marks.order_by(|a, b| a.0.total_cmp(&b.0));
     line(label, Ink::Config(ink), marks)
 }

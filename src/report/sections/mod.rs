@@ -10,6 +10,7 @@ pub(super) mod depth;
 pub(super) mod length;
 pub(super) mod load;
 pub(super) mod method;
+mod model;
 mod not_answered;
 pub(super) mod over_time;
 pub(super) mod segments;
@@ -17,12 +18,17 @@ mod serving;
 pub(super) mod shared;
 mod slices;
 mod speed;
+pub(super) mod timeline;
+pub(super) mod traffic;
 
 use super::document::Section;
 use super::layout::{Page, SectionKind};
+use crate::sorting::ShortList;
 
 /// Every section, in the usual order.
 pub(super) const ALL: &[SectionKind] = &[
+    traffic::SECTION,
+    timeline::SECTION,
     load::SECTION,
     conditions::SECTION,
     configs::SECTION,
@@ -30,6 +36,7 @@ pub(super) const ALL: &[SectionKind] = &[
     length::SECTION,
     segments::SECTION,
     depth::SECTION,
+    model::SECTION,
     speed::SECTION,
     over_time::SECTION,
     breakdowns::SECTION,
@@ -46,7 +53,7 @@ pub(super) fn build(page: &Page) -> Vec<Section> {
         |kind: &&SectionKind| !page.analysis.configs.is_empty() || without_drafts.contains(&kind.id);
     let mut sections: Vec<_> = ALL.iter().filter(applies).filter_map(|kind| kind.build(page)).collect();
     if page.analysis.metric.is_some() {
-        sections.sort_by_key(|section| section.id != comparison::SECTION.id);
+        sections.order_by_key(|section| section.id != comparison::SECTION.id);
     }
     sections
 }

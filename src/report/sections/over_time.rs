@@ -17,14 +17,14 @@ const EXPLAINS: f64 = 0.75;
 pub(super) const SECTION: SectionKind = SectionKind::new("over-time", "Over time", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
-    let shifts = &page.analysis.breakdowns.shifts;
+    let shifts = Vec::from_iter(between_periods(page));
     let mut blocks = Vec::new();
     for by in [By::Date, By::Window, By::Run] {
         let breakdowns = slices::of(page, by);
         if breakdowns.is_empty() {
             continue;
         }
-        let along: Vec<_> = shifts.iter().filter(|shift| shift.by == by).collect();
+        let along: Vec<_> = shifts.iter().copied().filter(|shift| shift.by == by).collect();
         let levels = slices::table(by, &breakdowns);
         // A config's shifts follow the first key that varies, so a key without shifts would repeat a figure.
         if !along.is_empty() {
@@ -34,9 +34,14 @@ fn blocks(page: &Page) -> Vec<Block> {
     }
     if !shifts.is_empty() {
         blocks.extend(headline(page).map(|shift| parts_figure(page, shift)));
-        blocks.push(shifts_table(page, shifts).detail("Each change and its parts"));
+        blocks.push(shifts_table(page, &shifts).detail("Each change and its parts"));
     }
     blocks
+}
+
+/// The steps along intervals have a section of their own.
+fn between_periods<'a>(page: &Page<'a>) -> impl Iterator<Item = &'a Shift> + use<'a> {
+    page.analysis.breakdowns.shifts.iter().filter(|shift| shift.by != By::Time)
 }
 
 fn title(by: By, shifts: &[&Shift]) -> String {
@@ -61,7 +66,7 @@ fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
         Some(part) if shift.like_for_like_moved => part.value.ln().abs(),
         _ => shift.total.value.ln().abs(),
     };
-    let moved = page.analysis.breakdowns.shifts.iter().filter(|it| it.moved || it.like_for_like_moved);
+    let moved = between_periods(page).filter(|it| it.moved || it.like_for_like_moved);
     let rank = |shift: &Shift| (shift.is_firm, shift.like_for_like_moved, shift.consecutive);
     moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }
@@ -89,7 +94,7 @@ fn owed_to(cause: Cause) -> &'static str {
     }
 }
 
-fn direction(shift: &Shift, ratio: &Estimate) -> &'static str {
+pub(super) fn direction(shift: &Shift, ratio: &Estimate) -> &'static str {
     match (ratio.value > 1.0, shift.is_firm) {
         (true, true) => "rose",
         (true, false) => "may have risen",
@@ -186,8 +191,8 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
     figure("change-by-cause", claim(shift), caption, Chart::Whiskers(chart))
 }
 
-fn shifts_table(page: &Page, shifts: &[Shift]) -> Table {
-    let row = |shift: &Shift| {
+fn shifts_table(page: &Page, shifts: &[&Shift]) -> Table {
+    let row = |shift: &&Shift| {
         let period = text(format!("{} to {}", quoted(&shift.from), quoted(&shift.to))).remark(
             shift
                 .periods
@@ -214,7 +219,7 @@ fn shifts_table(page: &Page, shifts: &[Shift]) -> Table {
     ));
     table.notes.push(PARTS.into());
     let mut note = |applies: fn(&Shift) -> bool, words: &str| {
-        table.notes.extend(shifts.iter().any(applies).then(|| words.to_owned()));
+        table.notes.extend(shifts.iter().copied().any(applies).then(|| words.to_owned()));
     };
     note(
         |it| it.like_for_like.is_none_or(|part| part.no_interval == Some(NoInterval::TooFew)),

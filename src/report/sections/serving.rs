@@ -7,6 +7,7 @@ use crate::report::cell::{count, name, text};
 use crate::report::document::{Block, Table};
 use crate::report::layout::table;
 use crate::report::numbers::Unit;
+use crate::sorting::ShortList;
 
 /// Each quantity's title and unit, and whether it is a time.
 fn described(quantity: &str) -> (&'static str, Unit, bool) {
@@ -49,7 +50,7 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Table> {
         configs.iter().flat_map(|config| config.serving.spreads.iter().map(move |it| (config, it))).collect();
     all.retain(|(_, spread)| described(spread.quantity).2 == are_times);
     let order: Vec<_> = all.iter().map(|it| it.1.quantity).collect();
-    all.sort_by_key(|it| order.iter().position(|&quantity| quantity == it.1.quantity));
+    all.order_by_key(|it| order.iter().position(|&quantity| quantity == it.1.quantity));
     let row = |&(config, it): &(&ConfigResult, &Spread)| {
         let (title, unit, _) = described(it.quantity);
         let labels = [

@@ -8,6 +8,7 @@ use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{self, Page, axis, line, mark, tokens_axis};
 use crate::report::numbers::{Unit, capital};
+use crate::sorting::ShortList;
 
 pub(super) fn noun(by: By) -> &'static str {
     match by {
@@ -17,6 +18,7 @@ pub(super) fn noun(by: By) -> &'static str {
         By::Batch => "batch size",
         By::CacheState => "cache state",
         By::Budget => "budget",
+        By::Time => "interval",
     }
 }
 
@@ -111,7 +113,7 @@ pub(super) fn figure(
         return None;
     }
     let mut slices: Vec<_> = drawn.iter().flat_map(|it| &it.slices).collect();
-    slices.sort_by_key(|slice| &slice.order);
+    slices.order_by_key(|slice| &slice.order);
     let mut places: Vec<String> = Vec::new();
     for slice in &slices {
         if !places.contains(&slice.name) {
@@ -132,7 +134,7 @@ pub(super) fn figure(
             Some((x, mark(&format!("{label}, {}", slice.name), unit, measure.of(slice)?)))
         };
         let mut marks: Vec<_> = breakdown.slices.iter().filter_map(marked).collect();
-        marks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        marks.order_by(|a, b| a.0.total_cmp(&b.0));
         line(&label, page.ink(&breakdown.subject.config), marks)
     };
     let series = drawn.iter().map(series).collect();

@@ -69,9 +69,8 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         ),
         [] => answer(
             Tone::CannotTell,
-            "Nothing can be pooled".into(),
-            "the input states ratios without counts, which the report lists as stated. \
-             Record `accepted` and `rounds` for each request."
+            "Acceptance is not known".into(),
+            "the input has neither draft counts nor ratios. Record `accepted` and `rounds` for each request."
                 .into(),
         ),
     }

@@ -15,11 +15,12 @@ use super::layout::{Page, has_several_drafters};
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
-use super::sections::{cache, depth, length, load, over_time, segments};
+use super::sections::{cache, depth, length, load, over_time, segments, timeline, traffic};
 use super::terms;
 use crate::dataset::schema::settings;
 use crate::dataset::words::{counted, quoted};
 use crate::model::{ConfigResult, Metric, Term, are_rivals};
+use crate::sorting::ShortList;
 
 const MOST_ANSWERS: usize = 6;
 
@@ -42,6 +43,8 @@ pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
     let drafters = BTreeSet::from_iter(page.drafting().map(|config| &config.drafter));
     let has_length_lead = !page.analysis.lengths.crossovers.is_empty() && !page.has_groups();
     let figures = [
+        (page.analysis.metric.is_none(), "on-traffic"),
+        (page.analysis.metric.is_none(), timeline::FIGURE),
         (page.analysis.metric.is_none() && load::is_sweep(page), "speedup-by-load"),
         (
             page.analysis.metric == Some(Metric::TokensPerRound)
@@ -74,6 +77,14 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
+        // Production tries no other depth. What it asks is whether something changed, and where.
+        None if !page.analysis.breakdowns.timelines.is_empty() => {
+            let standing =
+                timeline::odd_one_answer(page).or_else(|| winner(page)).or_else(|| levels::answer(page));
+            let mut both = Vec::from_iter(timeline::shift_answer(page).into_iter().chain(standing));
+            both.order_by_key(|it| it.tone == Tone::CannotTell);
+            (both, None)
+        }
         // What holds at one load, such as a winner or a depth, would contradict the others.
         None if load::is_sweep(page) => (load::answers(page), None),
         // The configs of a sweep need no ranking, since the advice names the best depth.
@@ -84,9 +95,23 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         None if is_on_against_off(page) => (advice.into_iter().chain(levels::answer(page)).collect(), None),
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
     };
+    // What was asked about outright comes first. A comparison has it among its verdicts.
+    let asked = traffic::answer(page).filter(|_| page.analysis.metric.is_none());
+    let mut lead = Vec::from_iter(asked.iter().cloned().chain(lead));
+    if let Some(measured) = lead.get_mut(1).filter(|_| asked.is_some()) {
+        measured.claim = format!("In the benchmark, {}", super::numbers::lower(&measured.claim));
+    }
     let leading = lead.len();
-    let terms =
-        [advice, length::answer(page), segments::answer(page), over_time::answer(page), cache::answer(page)];
+    let step = timeline::shift_answer(page)
+        .filter(|it| page.analysis.metric.is_some() && it.tone != Tone::CannotTell);
+    let terms = [
+        advice,
+        step,
+        length::answer(page),
+        segments::answer(page),
+        over_time::answer(page),
+        cache::answer(page),
+    ];
     let rest = [cautions::queueing(page), cautions::saturation(page), doubts(page)]
         .into_iter()
         .chain(terms)

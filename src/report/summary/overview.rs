@@ -12,6 +12,7 @@ use crate::report::numbers::Unit;
 use crate::report::sections::comparison::tables::{assumption_note, standing};
 use crate::report::sections::load;
 use crate::report::sections::shared::{config_cell, depth_cell};
+use crate::sorting::ShortList;
 
 /// With more configs than this, the table has one row for each group.
 const MOST_CONFIGS: usize = 16;
@@ -34,7 +35,7 @@ fn each_config(page: &Page) -> Table {
             ranking.places.iter().position(|it| it.config == config.levels.name)
         };
         configs
-            .sort_by_key(|(config, ranking)| ranking.and_then(|it| place(config, it)).unwrap_or(usize::MAX));
+            .order_by_key(|(config, ranking)| ranking.and_then(|it| place(config, it)).unwrap_or(usize::MAX));
         configs.truncate(MOST_CONFIGS);
     }
     let mixes_batches =

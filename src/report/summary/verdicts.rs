@@ -6,6 +6,7 @@ use crate::report::document::{Answer, Table};
 use crate::report::layout::Page;
 use crate::report::ruler::Ruler;
 use crate::report::sections::comparison::{by_load, gate, ranking, tables, words};
+use crate::report::sections::traffic;
 
 /// With more candidates than this, one sentence counts the verdicts.
 pub(in crate::report) const MOST_VERDICTS: usize = 3;
@@ -22,7 +23,7 @@ pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
     };
     let is_alone = |it: &&Ranking| it.places.len() > 2 && page.groups().count() == 1;
     let ranking = page.analysis.rankings.iter().rfind(is_alone).and_then(|it| ranking::answer(page, it));
-    verdicts.into_iter().chain(gate::answer(page)).chain(ranking).collect()
+    verdicts.into_iter().chain(gate::answer(page)).chain(traffic::answer(page)).chain(ranking).collect()
 }
 
 /// The comparison that stands for one of so many pairs: the one that fails the gate, else the leading one. Where

@@ -18,6 +18,11 @@ fn frozen(name: &str) -> String {
     fixture(&format!("compatibility/0.1/{name}"))
 }
 
+/// A file of release 0.2.
+fn second(name: &str) -> String {
+    fixture(&format!("compatibility/0.2/{name}"))
+}
+
 fn text(path: &str) -> String {
     std::fs::read_to_string(path).unwrap_or_else(|cause| panic!("{path}: {cause}"))
 }

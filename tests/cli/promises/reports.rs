@@ -19,8 +19,14 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["report".into(), "totals.csv".into(), "--group=none".into()],
         vec!["compare".into(), frozen("table.csv"), "--base=old".into(), "--gate=2%".into()],
         vec!["report".into(), "cliff.csv".into(), "crossing.csv".into(), "budgets.csv".into()],
+        vec![
+            "report".into(),
+            "cliff.csv".into(),
+            "crossing.csv".into(),
+            "--traffic=prompt_tokens=2k,reasoning_share=0.5".into(),
+        ],
     ];
-    let fixtures = "example.csv load.csv recording/runs fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
+    let fixtures = "example.csv load.csv history.csv recording/runs thinking/runs cases/own-files/19-segments-without-rounds.csv fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
     let own = "bend.csv periods.csv nightly.csv turns.csv totals.csv fleet".split(' ').map(String::from);
     commands.extend(fixtures.split(' ').map(fixture).chain(own).map(|input| vec!["report".into(), input]));
     let report = |command: &Vec<String>| {

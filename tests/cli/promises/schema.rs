@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::reports::EVERY_KIND;
 use super::validator::{Reading, Validator, properties};
-use super::{frozen, json};
+use super::{frozen, json, second};
 use crate::support::ROOT;
 
 fn schema() -> Value {
@@ -33,14 +33,17 @@ fn every_key_is_documented_and_every_documented_key_appears() {
 }
 
 #[test]
-fn a_reader_of_the_first_release_reads_todays_reports() {
-    assert_eq!(faults(&json(&frozen("report.schema.json")), Reading::Open, &*EVERY_KIND), [""; 0]);
+fn a_reader_of_each_release_reads_todays_reports() {
+    for release in [frozen, second] {
+        assert_eq!(faults(&json(&release("report.schema.json")), Reading::Open, &*EVERY_KIND), [""; 0]);
+    }
 }
 
 /// So a key that is added later must stay out of `required`.
 #[test]
-fn a_reader_of_today_reads_the_first_releases_report() {
-    assert_eq!(faults(&schema(), Reading::Open, [&json(&frozen("report.json"))]), [""; 0]);
+fn a_reader_of_today_reads_each_releases_report() {
+    let reports = [frozen, second].map(|release| json(&release("report.json")));
+    assert_eq!(faults(&schema(), Reading::Open, &reports), [""; 0]);
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! Tables, campaign files and reports of the first release open whole. Recordings are in `record/frozen.rs`.
+//! Tables, campaign files and reports of each release open whole. Recordings are in `record/frozen.rs`.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::validator::kind;
-use super::{frozen, json, text};
+use super::{frozen, json, second, text};
 use crate::support::*;
 
 fn lines(text: &str) -> Vec<Value> {
@@ -93,8 +93,12 @@ fn typed_paths(value: &Value, path: &str, paths: &mut BTreeSet<String>) {
 
 #[test]
 fn every_key_of_a_report_is_still_written_with_its_type() {
-    let fresh = report(&["--campaign", &frozen("campaign.toml")]).json;
-    let [stored, fresh] = [json(&frozen("report.json")), fresh].map(|report| {
+    [frozen, second].into_iter().for_each(keeps_its_keys);
+}
+
+fn keeps_its_keys(release: fn(&str) -> String) {
+    let fresh = report(&["--campaign", &release("campaign.toml")]).json;
+    let [stored, fresh] = [json(&release("report.json")), fresh].map(|report| {
         let mut paths = BTreeSet::new();
         typed_paths(&report, "", &mut paths);
         paths
@@ -147,7 +151,7 @@ fn a_stored_report_is_known_as_ours() {
 #[test]
 fn what_a_later_version_adds_is_kept_or_refused_by_name() {
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "rounds,accepted,added_later\n4,6,kept\n");
+    sandbox.write("t.csv", "config,rounds,accepted,added_later\nt,4,6,kept\n");
     assert_eq!(sandbox.ok(&["export", "t.csv"]), "config,rounds,accepted,added_later\nt,4,6,kept\n");
     for column in ["covers", "basis", "segment"] {
         sandbox.write("later.csv", format!("rounds,accepted,{column}\n4,6,\n4,7,added_later\n"));
@@ -158,4 +162,25 @@ fn what_a_later_version_adds_is_kept_or_refused_by_name() {
         &sandbox.refused(&["report", "--campaign", "campaign.toml"]),
         "line 2: there is no key `added_later`",
     );
+}
+
+#[test]
+fn what_the_second_release_added_still_holds() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.ok(&["export", "--strict", &second("history.csv")]), text(&second("history.csv")));
+    let rounds = &report(&[&second("rounds.csv")]).json["configs"][0];
+    assert_eq!(
+        json!([rounds["rounds"], rounds["accepted"], items(&rounds["by_segment"]).len()]),
+        json!([3, 4, 2])
+    );
+    let (stored, fresh) =
+        (json(&second("report.json")), report(&["--campaign", &second("campaign.toml")]).json);
+    for key in ["configs", "traffic", "comparisons"] {
+        assert!(!items(&stored[key]).is_empty(), "{key}");
+        assert_eq!(changed_numbers(&stored[key], &fresh[key], key), [""; 0]);
+    }
+    let action = text(&format!("{ROOT}/action.yml"));
+    let names = text(&second("action.yml"));
+    let names = names.split("runs:").next().unwrap().lines().filter(|line| line.ends_with(':'));
+    names.for_each(|name| assert!(action.lines().any(|line| line == name), "{name}"));
 }

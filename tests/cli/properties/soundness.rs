@@ -70,8 +70,8 @@ fn possible(path: &str, parent: &Value) -> (f64, f64) {
     };
     let deepest = deepest.map_or(f64::INFINITY, f64::ceil);
     match path.rsplit('.').next().unwrap_or_default() {
-        "estimate" => (f64::NEG_INFINITY, f64::INFINITY),
-        "acceptance_rate" | "share" | "conditional" => (0.0, 1.0),
+        "estimate" | "added_tokens" => (f64::NEG_INFINITY, f64::INFINITY),
+        "acceptance_rate" | "share" | "conditional" | "steps_drafted" => (0.0, 1.0),
         "accepted_per_round" => (0.0, deepest),
         "tokens_per_round"
         | "tokens_per_step"

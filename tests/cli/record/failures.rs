@@ -164,3 +164,44 @@ fn bad_prompts_and_flags_are_refused_before_any_request() {
     }
     assert!(server.requests().is_empty());
 }
+
+#[test]
+fn a_refusal_in_mid_stream_fails_once_and_the_run_goes_on() {
+    let server = Sglang.engine().serve_with(|request, _, out| {
+        (number(request) < 4)
+            .then(|| out.stream(&[json!({"error": {"message": "too long", "code": 400}})]))
+            .is_some()
+    });
+    let sandbox = with_prompts(5);
+    assert_says(&record(&sandbox, &server.url, "--warmup 0"), "4 requests failed");
+    assert_eq!((server.chats().len(), column(&rows(&sandbox), "prompt")), (5, json!(["p4"])));
+}
+
+#[test]
+fn the_third_failure_in_a_row_is_the_last_request() {
+    let server = Sglang.engine().serve_with(|_, _, out| {
+        out.reply(503, "", "down");
+        true
+    });
+    refusal(&with_prompts(9), &server.url, "--warmup 0 --retries 0");
+    assert_eq!(server.chats().len(), 3);
+}
+
+#[test]
+fn a_stream_may_be_written_in_any_way_that_its_standard_allows() {
+    for end in ["\r", "\r\n", "\n"] {
+        let server = Sglang.engine().serve_with(move |_, events, out| {
+            out.open_stream();
+            out.piece("\u{feff}");
+            for event in events {
+                let lines = format!("{event:#}").replace('\n', &format!("{end}data: "));
+                out.piece(format!("data: {lines}{end}{end}"));
+            }
+            out.done();
+            true
+        });
+        let sandbox = with_prompts(1);
+        record(&sandbox, &server.url, "--warmup 0 --retries 0");
+        assert_scripted(&rows(&sandbox), 1);
+    }
+}

@@ -3,7 +3,7 @@
 pub mod engine;
 mod failures;
 mod frozen;
-mod http;
+pub mod http;
 mod llama_cpp;
 mod privacy;
 mod resume;

@@ -51,3 +51,15 @@ fn a_pair_gives_what_happened_between() {
     assert_says(&scrape(&sandbox, &[&server, &server], "twice", 2), "is given twice");
     assert_near(&sandbox.report(&["run"]).config("run")["tokens_per_round"], 1.0 + 13.0 / 8.0, 1e-9);
 }
+
+#[test]
+fn counters_are_found_behind_json_and_a_cut_reply_is_missing() {
+    let json_first = Server::start(|request, out| match &*request.path {
+        "/prometheus/metrics" => out.reply(200, "", &exposition(&script(0), 1)),
+        _ => out.reply(200, "", "[]"),
+    });
+    let cut = Server::start(|_, out| out.reply(200, "", exposition(&script(0), 1).trim_end()));
+    let text = scrape(&Sandbox::new(), &[&json_first, &cut], "fleet", 0);
+    assert_says(&text, "Saved 1 of 2 instances");
+    assert_says(&text, "the reply was cut short");
+}

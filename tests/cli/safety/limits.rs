@@ -30,6 +30,19 @@ fn rows(header: &str, count: usize, labels: impl Fn(usize) -> String) -> String 
 }
 
 #[test]
+fn an_archive_that_unpacks_to_gigabytes_is_refused() {
+    let mut header = tar::Header::new_ustar();
+    header.set_path("big.csv").unwrap();
+    header.set_size(4 << 30);
+    header.set_cksum();
+    let mut start = GzEncoder::new(Vec::new(), Compression::fast());
+    start.write_all(header.as_bytes()).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write("bomb.tgz", [start.finish().unwrap(), gzip(&"1".repeat(1 << 20)).repeat(4096)].concat());
+    assert_refused(&sandbox, "draftfit report bomb.tgz", "unpacks to is over the limit of 256 MiB");
+}
+
+#[test]
 fn an_endless_line_is_refused() {
     assert_refused(&bomb(TABLE, "1"), "draftfit report bomb.gz", "a line is over the limit of 32 MiB");
     let json = bomb("{\"rounds\":10,\"accepted\":12}\n{\"note\":\"", "x");
@@ -235,4 +248,12 @@ fn flags_that_ask_for_too_much_are_refused() {
     ] {
         assert_refused(&sandbox, &format!("draftfit {arguments}"), words);
     }
+}
+
+#[test]
+fn more_rows_than_memory_holds_are_refused_with_advice() {
+    let sandbox = Sandbox::new();
+    let script =
+        format!("(printf '{HEADER}'; yes {} | head -n 20000000) >t.csv; draftfit report t.csv", ROW.trim());
+    assert_refused(&sandbox, &script, "more rows than 2 GiB of memory can hold; sum it first");
 }

@@ -19,6 +19,9 @@ pub(crate) struct Stream {
     pub picked: Picked,
 }
 
+/// A chunk without speculation is one token. This many on average means that drafts were accepted.
+pub(crate) const SPECULATING_CHUNK: f64 = 1.25;
+
 pub(crate) const SPOILED: Skip = Skip::Rule("a request failed, and the counters cover all that ran with it");
 
 impl Stream {

@@ -1,5 +1,6 @@
 //! What the logs of all engines share: finding their lines, and reading them in order.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ops::ControlFlow;
 
@@ -23,6 +24,11 @@ pub(in crate::load) trait Engine: Default {
     const MARKS: &'static [&'static str];
 
     fn wrote(line: &str) -> bool;
+
+    /// Where servers share a log: which one wrote the line, and whether it says that the server starts.
+    fn server(_line: &str) -> Option<(u32, bool)> {
+        None
+    }
 
     fn read(&mut self, number: u32, line: &str, starts: &mut Starts) -> Result<(), Skip>;
 
@@ -50,16 +56,23 @@ impl<E: Engine> Format for Log<E> {
 
     fn read(&self, files: &[InputFile], _: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
         read_each(files, |file| {
-            let (mut engine, mut starts) = (E::default(), Starts::default());
+            let mut servers = BTreeMap::<Option<u32>, (E, Starts)>::new();
             let source = dataset.source_mut(file.source);
             let read = skim::file(file, E::MARKS, u64::MAX, |number, line| {
-                if let Err(skip) = engine.read(number, line, &mut starts) {
+                let own =
+                    E::server(line).filter(|&(id, is_start)| is_start || servers.contains_key(&Some(id)));
+                let (engine, starts) = servers.entry(own.map(|it| it.0)).or_default();
+                if let Err(skip) = engine.read(number, line, starts) {
                     skip.count_against(source, number);
                 }
                 ControlFlow::<()>::Continue(())
             });
             read.map_err(|cause| cause.to_string())?;
-            engine.finish(&mut starts, source)?;
+            let mut starts = Starts::default();
+            for (engine, mut own) in servers.into_values() {
+                engine.finish(&mut own, source)?;
+                starts = starts.followed_by(own);
+            }
             if starts.rows.is_empty() && source.skipped.is_empty() {
                 source.leave_out(0, E::SILENT);
             }

@@ -8,6 +8,9 @@ use super::rounds::Printed;
 use super::starts::{Entry, Settings, Starts, emptying};
 use crate::dataset::{MAX_DEPTH, Observation, Skip, Source};
 
+const SYNTHETIC: &str = "synthetic acceptance:";
+const LOADING: &str = "load_model: loading model '";
+
 #[derive(Default)]
 struct Request {
     start: usize,
@@ -15,6 +18,8 @@ struct Request {
     row: Observation,
     prompt_ms: Option<f64>,
     uncached: Option<u64>,
+    /// The tokens in the context when it ended.
+    context: Option<u64>,
     length: Option<f64>,
     rates: Vec<f64>,
     is_damaged: bool,
@@ -47,10 +52,18 @@ impl Engine for LlamaCpp {
         "stop processing:",
         "model '",
         "speculative",
+        "- n_max=",
+        SYNTHETIC,
     ];
 
     fn wrote(line: &str) -> bool {
         line.contains("slot print_timing:") || is_acceptance(line)
+    }
+
+    /// A router puts each model's port before its lines.
+    fn server(line: &str) -> Option<(u32, bool)> {
+        let port = line.strip_prefix('[')?.split_once(']')?.0.trim().parse().ok()?;
+        Some((port, line.contains(LOADING)))
     }
 
     fn read(&mut self, line_number: u32, line: &str, starts: &mut Starts) -> Result<(), Skip> {
@@ -83,7 +96,7 @@ impl Engine for LlamaCpp {
             self.read_statistics(line);
         } else if line.contains("stop processing:") {
             self.read_release(line);
-        } else if let Some(model) = after(line, "load_model: loading model '") {
+        } else if let Some(model) = after(line, LOADING) {
             starts.begin(Settings { model: file_name(model), ..Settings::default() });
             *self = Self { requests: std::mem::take(&mut self.requests), ..Self::default() };
         } else if let Some(model) = after(line, "loading draft model '") {
@@ -93,7 +106,10 @@ impl Engine for LlamaCpp {
             if !known.split('+').any(|it| it == method) {
                 *known = format!("{known}+{method}").trim_start_matches('+').into();
             }
-        } else if let Some(depth) = number(line, "- n_max=").filter(|_| line.contains("speculative")) {
+        } else if line.contains(SYNTHETIC) {
+            starts.current().faked = true;
+        // The function's name may be cut short, as in `common_specu`.
+        } else if let Some(depth) = number(line, "- n_max=").filter(|_| line.contains("spec")) {
             // Several drafters may each have a depth of their own.
             let settings = starts.current();
             settings.depth = (!settings.method.contains('+')).then_some(depth as f32);
@@ -168,12 +184,8 @@ impl LlamaCpp {
     /// The timings count only the uncached part of the prompt. The context's final size has all of it.
     fn read_release(&mut self, line: &str) {
         let Some(index) = self.open.remove(&count(line, "| task", "|")) else { return };
-        let Request { row, uncached, .. } = &mut self.requests[index];
         let context = count(line, "n_tokens =", ",").or_else(|| count(line, "n_past =", ","));
-        let context = context.filter(|_| number(line, "truncated =") == Some(0.0));
-        // The last output token never enters the context.
-        let prompt = context.zip(row.output_tokens).and_then(|(all, output)| (all + 1).checked_sub(output));
-        row.prompt_tokens = prompt.max(prompt.and(*uncached)).and_then(|tokens| tokens.try_into().ok());
+        self.requests[index].context = context.filter(|_| number(line, "truncated =") == Some(0.0));
     }
 }
 
@@ -188,12 +200,24 @@ impl Request {
             seen.once((self.task, times, row.drafted, row.accepted))?;
         }
         row.check().map_err(Skip::bad)?;
+        // The last output token never enters the context, but all of a last round that was cut short does.
+        let prompt = |row: &Observation| {
+            let counted = row.accepted_and_rounds().filter(|_| !row.estimated).map_or(0, |it| it.0 + it.1);
+            let prompt = self.context?.checked_sub(row.output_tokens?.saturating_sub(1).max(counted))?;
+            prompt.max(self.uncached.unwrap_or(0)).try_into().ok()
+        };
         let Some((drafted @ 1.., accepted)) = row.drafted.zip(row.accepted) else {
             if drafts {
                 return Err(Skip::Rule("the request drafted nothing"));
             }
             source.note("a server start in which nothing was drafted is a speed baseline");
-            return Ok(Observation { drafted: Some(0), accepted: Some(0), rounds: None, ..row });
+            return Ok(Observation {
+                drafted: Some(0),
+                accepted: Some(0),
+                rounds: None,
+                prompt_tokens: prompt(&row),
+                ..row
+            });
         };
         let steps =
             row.output_tokens.and_then(|output| output.checked_sub(1 + accepted)).filter(|&it| it > 0);
@@ -213,6 +237,6 @@ impl Request {
         if let Some(recovered) = recovered {
             row.details_mut().per_position = recovered.per_position;
         }
-        Ok(row)
+        Ok(Observation { prompt_tokens: prompt(&row), ..row })
     }
 }

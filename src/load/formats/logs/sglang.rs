@@ -16,6 +16,8 @@ const LENGTH: &str = "accept len:";
 pub(in crate::load) struct Sglang {
     /// `--decode-log-interval`.
     steps: Option<u32>,
+    /// The pipeline rank whose lines count.
+    rank: Option<u64>,
     seen: Seen,
 }
 
@@ -37,6 +39,10 @@ impl Engine for Sglang {
         }
         if !Self::wrote(line) || !line.contains(LENGTH) {
             return Ok(());
+        }
+        let prefix = line.split("Decode batch").next().unwrap_or_default();
+        if count(prefix, " PP", "").is_some_and(|rank| *self.rank.get_or_insert(rank) != rank) {
+            return Err(Skip::Rule("each pipeline rank prints the same line, which counts once"));
         }
         let is_whole = after(line, LENGTH).is_some_and(|rest| rest.contains(','));
         let length = number(line, LENGTH).filter(|_| is_whole).ok_or(CUT_SHORT)?;

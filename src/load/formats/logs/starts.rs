@@ -63,6 +63,18 @@ impl Starts {
         &mut self.settings[index]
     }
 
+    pub fn followed_by(mut self, mut other: Self) -> Self {
+        if self.rows.is_empty() {
+            return other;
+        }
+        other.rows.iter_mut().for_each(|entry| entry.start += self.settings.len());
+        self.rows.append(&mut other.rows);
+        self.settings.append(&mut other.settings);
+        self.stamps.append(&mut other.stamps);
+        self.stamps.sort_unstable();
+        self
+    }
+
     pub fn push_interval(&mut self, line: u32, date: Option<&str>, mut row: Observation) {
         (row.line, row.covers) = (line, Covers::Interval);
         row.details_mut().sequence = Some(self.rows.len() as u64);

@@ -47,13 +47,17 @@ impl Engine for Vllm {
                 self.seen.once((self.engine, stamp))?;
                 starts.stamps.push((number, stamp));
             }
+            // A suffix drafter goes past the depth that was set.
+            let positions = row.details().per_position.len() as f32;
+            starts.current().depth.take_if(|depth| *depth < positions);
             starts.push_interval(number, None, row);
         } else if line.contains(THROUGHPUT) {
             self.engine = count(line, "Engine ", ":").filter(|&engine| engine > 0);
         } else if let Some(arguments) = after(line, ARGUMENTS) {
             self.faked = setting(arguments, "rejection_sample_method") == Some("synthetic");
             starts.begin(Settings { faked: self.faked, ..settings(arguments, '}') });
-        } else if let Some(config) = after(line, START) {
+        // A crash dump quotes the line that a start has.
+        } else if let Some(config) = after(line, START).filter(|_| !line.contains("Dumping input")) {
             starts.begin(Settings { faked: self.faked, ..settings(config, ')') });
         } else {
             self.is_v0 |= line.contains(V0_METRICS);

@@ -8,6 +8,11 @@ impl Scrape {
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut scrape = Self::default();
         text.lines().zip(1..).try_for_each(|(line, number)| scrape.read_line(number, line))?;
+        // A server ends every line, and a number that has its decimal point has lost no digit that counts.
+        let last = text.rsplit('\n').next().unwrap_or_default();
+        let value = last.rsplit(' ').next().unwrap_or_default();
+        scrape.may_be_cut =
+            is_wanted(name(last)) && !value.is_empty() && value.bytes().all(|it| it.is_ascii_digit());
         Ok(scrape)
     }
 

@@ -4,6 +4,7 @@ use super::scrape::{Scrape, is_wanted};
 use crate::dataset::layout::file_names::{Side, sides};
 use crate::load::formats::common::counters::{ACCEPTED, DRAFTED, ROUNDS};
 use crate::load::json::{Json, Object};
+use crate::sorting::ShortList;
 
 const TOTALS: [(&str, &str); 3] =
     [("draft_batches", ROUNDS), ("draft_tokens", DRAFTED), ("accepted_tokens", ACCEPTED)];
@@ -23,7 +24,7 @@ impl Saved {
         let mut found = Vec::new();
         search(document, &mut Vec::new(), &mut found);
         let side_of = |place: &str| sides(place).first().map(|it| it.0);
-        found.sort_by_key(|(place, _)| side_of(place));
+        found.order_by_key(|(place, _)| side_of(place));
         let order: Vec<_> = found.iter().map(|(place, _)| side_of(place)).collect();
         let (place, after) = found.pop().or_else(|| Some((String::new(), totals(&document.object()?)?)))?;
         let before = found.pop().map(|it| it.1);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::layout::file_names::sides;
+use crate::sorting::ShortList;
 
 /// What one server counted: a snapshot alone, or the change between two.
 pub(super) struct Measurement {
@@ -51,6 +52,6 @@ pub(super) fn measurements(paths: &[Vec<String>]) -> Vec<Measurement> {
         let path = strays.get(&file).map_or(&paths[file], |path| path).clone();
         Measurement { before: None, file, path, folder: None, lacks_partner: strays.contains_key(&file) }
     }));
-    found.sort_by_key(|it| it.file);
+    found.order_by_key(|it| it.file);
     found
 }

@@ -31,6 +31,14 @@ const GAUGE: Concern = (
     "gauge",
     "SGLang's gauge covers only its last few steps and has no counts behind it. It is shown as stated for",
 );
+const CUT: Concern = (
+    "cut_snapshot",
+    "A snapshot ends without a newline, so its last number may be cut short. Check it, or scrape again, for",
+);
+const ROUNDED: Concern = (
+    "rounded_counters",
+    "llama.cpp prints its totals to six digits, which leaves the rounds unsure by over 1%. Measure for longer, or from a fresh start, for",
+);
 const OVERLAP: Concern = (
     "same_server",
     "Snapshots of one server start overlap; name two of them `before` and `after` to subtract them. This concerns",
@@ -96,6 +104,9 @@ impl Reader<'_> {
                 skip.count_against(self.dataset.source_mut(source), 0);
                 None
             });
+            if scrape.may_be_cut {
+                self.concern(CUT, instance);
+            }
             let has_cache = counts.is_some();
             let counts = counts.ok_or_else(|| "it has no usable prefix-cache counters".into());
             self.dataset.caches.push(CacheSnapshot { instance: instance.into(), counts });
@@ -188,10 +199,18 @@ impl Reader<'_> {
             _ => drafts.fill(&mut row)?,
         }
         row.details_mut().verified = scrape.verified()?;
-        row.estimated = scrape.is_estimated();
+        row.estimated = scrape.is_estimated() || scrape.rounding[0] > 0.0;
         self.columns.apply(&snapshot.picked, &mut row, self.dataset)?;
         row.check().map_err(Skip::bad)?;
-        if row.estimated {
+        if scrape.rounding[0] > 0.0 {
+            self.dataset
+                .source_mut(source)
+                .note(&format!("its rounds are known to within {}", scrape.rounding[0]));
+        }
+        if row.rounds.is_some_and(|rounds| scrape.rounding[0] > 0.01 * rounds as f64) {
+            self.concern(ROUNDED, instance);
+        }
+        if scrape.is_estimated() {
             self.dataset.source_mut(source).note("accepted = generated tokens − requests − rounds");
         }
         if is_incomplete {

@@ -9,11 +9,12 @@ use crate::load::formats::common::drafts::Drafts;
 const VERIFIED: &str = "vllm:spec_decode_num_verified_tokens_total";
 const V0_NAMES: [&str; 2] = ["vllm:spec_decode_num_emitted_tokens_total", "vllm:spec_decode_efficiency"];
 /// Queries and hits. Some releases have both spellings, which must not be added.
-const CACHE: [[&str; 2]; 2] = [
+const CACHE: [[&str; 2]; 3] = [
     ["vllm:prefix_cache_queries_total", "vllm:prefix_cache_hits_total"],
     ["vllm:gpu_prefix_cache_queries_total", "vllm:gpu_prefix_cache_hits_total"],
+    ["sglang:prompt_tokens_total", "sglang:cached_tokens_total"],
 ];
-const SGLANG_COUNTERS: [&str; 3] =
+pub(crate) const SGLANG_COUNTERS: [&str; 3] =
     ["sglang:spec_verify_calls_total", "sglang:generation_tokens_total", "sglang:num_requests_total"];
 const SGLANG_LENGTH: &str = "sglang:spec_accept_length";
 const TRTLLM_TOTALS: [&str; 2] =
@@ -34,10 +35,14 @@ pub(crate) struct Scrape {
     readings: Counters,
     /// Some series, kept or not, is an engine's.
     pub from_engine: bool,
+    /// How far off the counts of rounds and of accepted tokens may be, since llama.cpp prints six digits.
+    pub rounding: [f64; 2],
+    /// The text may have ended inside its last number.
+    pub may_be_cut: bool,
 }
 
 /// The name under which an engine's series is kept. Exporters may turn its colon into an underscore.
-pub(super) fn engine_name(name: &str) -> Option<String> {
+pub(crate) fn engine_name(name: &str) -> Option<String> {
     let (engine, rest) = name.strip_prefix("ray_").unwrap_or(name).split_once([':', '_'])?;
     match engine {
         "llamacpp" if rest.starts_with("spec_decode_") => Some(format!("vllm:{rest}")),
@@ -47,7 +52,7 @@ pub(super) fn engine_name(name: &str) -> Option<String> {
     }
 }
 
-fn is_counter(name: &str) -> bool {
+pub(crate) fn is_counter(name: &str) -> bool {
     let lists: [&[&str]; 5] = [
         &[ROUNDS, DRAFTED, ACCEPTED, PER_POSITION, VERIFIED],
         CACHE.as_flattened(),
@@ -74,6 +79,13 @@ impl Scrape {
         let (stated, labels) = series.split_at(series.find('{').unwrap_or(series.len()));
         let Some(name) = engine_name(stated.trim()) else { return Ok(()) };
         self.from_engine = true;
+        if let Some(index) = [ROUNDS, ACCEPTED].iter().position(|it| *it == name)
+            && stated.contains("llamacpp")
+            && (1e6..1e15).contains(&value)
+        {
+            let step = 10f64.powf(value.log10().floor() - 5.0);
+            self.rounding[index] += if value % step == 0.0 { step / 2.0 } else { 0.0 };
+        }
         let kept = match &name {
             name if is_counter(name) => &mut self.counters,
             name if is_reading(name) => &mut self.readings,
@@ -86,6 +98,12 @@ impl Scrape {
             )),
             _ => Ok(()),
         }
+    }
+
+    /// Takes a counter's rise that is already worked out.
+    pub fn add(&mut self, series: &str, rise: f64) {
+        let (name, labels) = series.split_at(series.find('{').unwrap_or(series.len()));
+        engine_name(name).inspect(|name| self.counters.insert(&format!("{name}{labels}"), Some(rise)));
     }
 
     /// vLLM's retired engine shares two names with the present one, but they count something else.
@@ -107,7 +125,8 @@ impl Scrape {
             }
         }
         let counters = self.counters.since(&start).map_err(|_| RESTARTED)?;
-        Ok(Self { counters, ..self.clone() })
+        let rounding = [0, 1].map(|index| self.rounding[index] + before.rounding[index]);
+        Ok(Self { counters, rounding, may_be_cut: self.may_be_cut || before.may_be_cut, ..self.clone() })
     }
 
     /// When each counter was created: the same in every scrape of one server start.
@@ -127,7 +146,8 @@ impl Scrape {
             return self.trtllm_drafts().map(Some);
         }
         if !self.is_estimated() {
-            return counters.mentions_speculation().then(|| counters.drafts()).transpose();
+            let drafts = counters.mentions_speculation().then(|| counters.drafts()).transpose()?;
+            return Ok(drafts.map(|drafts| self.with_exact_accepted(drafts)));
         }
         let [rounds, tokens, requests] = SGLANG_COUNTERS.map(|name| counters.count::<u64>(name));
         let (Some(rounds), Some(tokens), Some(requests)) = (rounds?, tokens?, requests?) else {
@@ -138,6 +158,14 @@ impl Scrape {
         let accepted =
             accepted.ok_or(Skip::bad("the counters show fewer tokens than rounds and requests"))?;
         Ok(Some(Drafts { rounds: Some(rounds), accepted: Some(accepted), ..Drafts::default() }))
+    }
+
+    /// Counts by position are printed in full, where the total may be rounded.
+    fn with_exact_accepted(&self, drafts: Drafts) -> Drafts {
+        let sum = drafts.per_position.iter().fold(0u64, |sum, &count| sum.saturating_add(count));
+        let is_near =
+            |total: &u64| !drafts.per_position.is_empty() && total.abs_diff(sum) as f64 <= self.rounding[1];
+        Drafts { accepted: drafts.accepted.filter(is_near).map(|_| sum).or(drafts.accepted), ..drafts }
     }
 
     /// SGLang counts no accepted tokens, so they are worked out from its output.
@@ -152,13 +180,18 @@ impl Scrape {
             });
             Drafts::positions(series, name)
         });
-        let total = |index: usize| match self.counters.count(TRTLLM_TOTALS[index])? {
-            None => self.counters.count(TRTLLM_POSITIONS[index]),
+        let (drafted, per_position) = (drafted?, accepted?);
+        // Positions move when a request ends and totals at each step, so the two are not mixed. Only 16 are exported.
+        let [first, second] = match drafted.len() {
+            1..16 if !per_position.is_empty() => [TRTLLM_POSITIONS, TRTLLM_TOTALS],
+            _ => [TRTLLM_TOTALS, TRTLLM_POSITIONS],
+        };
+        let total = |index: usize| match self.counters.count(first[index])? {
+            None => self.counters.count(second[index]),
             total => Ok(total),
         };
         // Every round drafts a first token.
-        let rounds = drafted?.first().copied();
-        Ok(Drafts { rounds, drafted: total(0)?, accepted: total(1)?, per_position: accepted? })
+        Ok(Drafts { rounds: drafted.first().copied(), drafted: total(0)?, accepted: total(1)?, per_position })
     }
 
     pub fn verified(&self) -> Result<Option<u64>, Skip> {

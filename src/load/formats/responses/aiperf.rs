@@ -1,8 +1,14 @@
 //! One line of AIPerf's `profile_export.jsonl`.
 
 use super::stated::{Engine, Reply, WARM_UP, set};
-use crate::dataset::Skip;
-use crate::load::json::Object;
+use crate::dataset::{Observation, Skip};
+use crate::load::formats::common::streams::SPECULATING_CHUNK;
+use crate::load::json::{Json, Object};
+
+/// Chunks that follow each other within this share of the mean gap came from one step.
+const SAME_STEP: f64 = 0.1;
+
+pub(super) const FROM_BURSTS: &str = "its tokens arrive in bursts, so each burst is taken for a round";
 
 pub(super) fn recognises(record: &Object) -> bool {
     let metadata = record.get("metadata").object().unwrap_or_default();
@@ -28,10 +34,35 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     let details = row.details_mut();
     details.reasoning_tokens = metrics.count(&["reasoning_token_count.value"])?;
     (details.ttft_s, details.e2e_s) = (first, whole);
+    details.events = bursts(&metrics).filter(|_| !record.has("spec_decode_acceptance"));
     let start = metadata.get("request_start_ns").number().map(|it| it / 1e9);
     reply.span = start.zip(whole).map(|(start, whole)| (start, start + whole));
     let counts = Vec::from_iter(record.get("spec_decode_acceptance").object());
     reply.read_counts(&counts, "spec_decode_acceptance.")
+}
+
+/// How often tokens arrived, the first one included.
+fn bursts(metrics: &Object) -> Option<u64> {
+    let gaps = metrics.get("inter_chunk_latency.value").items()?;
+    let gaps = gaps.into_iter().map(Json::number).collect::<Option<Vec<_>>>()?;
+    let least = SAME_STEP * gaps.iter().sum::<f64>() / gaps.len() as f64;
+    Some(1 + gaps.iter().filter(|&&gap| gap > least).count() as u64)
+}
+
+/// Gives counts to requests that have none, if together they brought several tokens at a time.
+pub(super) fn estimate_rounds(rows: &mut [Observation]) -> Option<&'static str> {
+    let after_first = |row: &Observation| {
+        let tokens = row.output_tokens.filter(|_| row.accepted.is_none())?.saturating_sub(1);
+        Some([tokens, (row.details().events? - 1).min(tokens)])
+    };
+    let sum = |part: usize| rows.iter().filter_map(after_first).map(|it| it[part] as f64).sum::<f64>();
+    (sum(0) > SPECULATING_CHUNK * sum(1) && rows.iter().all(|row| row.accepted.is_none())).then_some(())?;
+    for row in rows {
+        if let Some([tokens, rounds]) = after_first(row).filter(|it| it[1] > 0) {
+            (row.rounds, row.accepted, row.estimated) = (Some(rounds), Some(tokens - rounds), true);
+        }
+    }
+    Some(FROM_BURSTS)
 }
 
 /// A prompt is one turn of one conversation. Returns the ids of both.

@@ -5,9 +5,10 @@ use super::names::{DESCRIPTIONS, Names, last_key, renamed_value};
 use super::node::{Reach, Statement, tag};
 use super::sites::{Site, is_summary};
 use super::stated::Engine;
-use crate::dataset::layout::file_names::split_prompt;
+use crate::dataset::layout::file_names::{has_word, split_prompt};
 use crate::dataset::schema::columns::TAG_PREFIX;
 use crate::dataset::schema::fields::Field;
+use crate::dataset::schema::rounds;
 use crate::dataset::schema::settings::{ARM, FOUND};
 use crate::dataset::schema::text::short_hash;
 use crate::dataset::schema::values::Value;
@@ -16,6 +17,15 @@ use crate::load::rows::raw::{Header, RawRow};
 
 /// Of a text that is no field's, this much shows that it is too long to keep.
 const PROSE_CHARS: usize = 200;
+
+const MOST_IN_A_ROUND: u64 = 33;
+
+/// Whether the only key that names a site lies in an object of workloads, as in `{"subsets": {"sql": …}}`.
+fn is_under_workloads(site: &Site) -> bool {
+    let parent = site.path.split_once(".*").and_then(|it| it.0.rsplit('.').next());
+    let words = ["subsets", "datasets", "workloads", "categories", "domains"];
+    site.names.len() == 1 && parent.is_some_and(|key| has_word(key, &words))
+}
 
 /// A row that is being filled, in which the first value for a field or a column stands.
 pub(super) struct Cells<'h> {
@@ -73,9 +83,15 @@ impl<'h> Cells<'h> {
         let name = name.map(|name| if name.len() > 60 { short_hash(&name) } else { name });
         let is_numbered = name.as_deref().and_then(split_prompt).is_some_and(|(rest, _)| rest.is_empty());
         if let Some(name) = name.as_deref().filter(|_| !is_numbered) {
-            self.add_name(name, false, names, source)?;
+            if is_under_workloads(site) && !self.has(Field::Workload) && names.columns.rename("*").is_none() {
+                source.note("the key at `*` is the workload; `--column config=*` is one way to change that");
+                self.add_field(Field::Workload, name)?;
+            } else {
+                self.add_name(name, false, names, source)?;
+            }
         }
         self.add_surroundings(site, names, known)?;
+        self.number_round(site)?;
         if self.is_total(site, known) {
             known.covers = Covers::Run;
         }
@@ -87,6 +103,22 @@ impl<'h> Cells<'h> {
         self.add(&tag(&format!("{TAG_PREFIX}{FOUND}"), &found, Reach::Shared))?;
         let is_prompt = !self.has(Field::Prompt) && known.covers == Covers::Request;
         name.filter(|_| is_numbered).map_or(Ok(()), |name| self.add_name(&name, is_prompt, names, source))
+    }
+
+    /// An item of a list such as `steps` may be a round of the request around it. Its place there numbers it.
+    fn number_round(&mut self, site: &Site) -> Result<(), String> {
+        let list = site.path.strip_suffix("[]").and_then(|path| path.rsplit('.').next());
+        let is_small =
+            site.counts.as_ref().is_some_and(|it| it.rounds.is_none() && it.accepted < Some(MOST_IN_A_ROUND));
+        let is_listed =
+            list.is_some_and(|key| has_word(key, &["steps", "rounds", "cycles", "iterations", "trace"]));
+        let ([own, request, ..], true) = (&site.nodes[..], is_small && is_listed) else { return Ok(()) };
+        if own.object.keys().any(rounds::is_index) {
+            return Ok(());
+        }
+        let place = site.text.as_ptr().addr() - request.object.text().as_ptr().addr();
+        self.add(&tag("round_idx", &place.to_string(), Reach::Own))?;
+        self.add_field(Field::Request, request.hash())
     }
 
     /// An item of a list is a row like any other. Elsewhere, counts are a run's unless something shows a request.

@@ -1,7 +1,7 @@
 //! Where each server puts a request's counts in its reply.
 
 use super::stated::{Engine, Reply, set};
-use super::{aiperf, trtllm_bench};
+use super::{aiperf, guidellm, trtllm_bench};
 use crate::dataset::Skip;
 use crate::load::json::{Json, NOT_JSON, Object, mended};
 
@@ -36,7 +36,10 @@ fn read_usage(usage: &Object, reply: &mut Reply) -> Result<(), Skip> {
     set(&mut reply.row.output_tokens, usage.count(&["completion_tokens"])?);
     let details = reply.row.details_mut();
     set(&mut details.cached_tokens, usage.count(&["prompt_tokens_details.cached_tokens", "cached_tokens"])?);
-    set(&mut details.reasoning_tokens, usage.count(&["completion_tokens_details.reasoning_tokens"])?);
+    set(
+        &mut details.reasoning_tokens,
+        usage.count(&["completion_tokens_details.reasoning_tokens", "reasoning_tokens"])?,
+    );
     Ok(())
 }
 
@@ -54,7 +57,8 @@ fn seconds(milliseconds: Json) -> Option<f64> {
 }
 
 fn vllm(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
-    let Some(metrics) = record.get("metrics").object() else { return Ok(()) };
+    let key = if record.has(guidellm::METRICS) { guidellm::METRICS } else { "metrics" };
+    let Some(metrics) = record.get(key).object() else { return Ok(()) };
     let counts = records(metrics.get("speculative_decoding"));
     if counts.is_empty() && !metrics.has("generation_time_ms") {
         return Ok(());
@@ -65,7 +69,7 @@ fn vllm(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     let queued = seconds(metrics.get("queue_time_ms")).unwrap_or(0.0);
     let first = seconds(metrics.get("time_to_first_token_ms")).map(|first| first + queued);
     set(&mut reply.row.details_mut().ttft_s, first);
-    reply.read_counts(&counts, "metrics.speculative_decoding.")
+    reply.read_counts(&counts, &format!("{key}.speculative_decoding."))
 }
 
 fn trtllm(record: &Object, reply: &mut Reply) -> Result<(), Skip> {

@@ -1,5 +1,6 @@
 //! Nested JSON as one of the formats.
 
+use super::aiperf::FROM_BURSTS;
 use super::names::{Meaning, Names};
 use super::places::{self, NO_PAIR};
 use super::stated::NO_COUNTS;
@@ -64,6 +65,7 @@ impl Format for Responses {
                 })
         };
         let is_ours = is_engines
+            || (columns.is_for_traffic && has("usage"))
             || nested().any(|key| names.marks(key))
             || if is_table { json::any_leading(&file.head, leads_inside) } else { wraps_table() };
         match nested().next() {
@@ -83,7 +85,7 @@ impl Format for Responses {
             Ok(())
         });
         numbered::join(&lone, dataset);
-        report_assumed_baselines(files, dataset);
+        report_assumptions(files, dataset);
         unreadable
     }
 }
@@ -103,18 +105,27 @@ fn what_is_missing<'k>(keys: impl Iterator<Item = &'k str>) -> String {
 }
 
 /// A server that drafts, and was not asked for its counts, answers as one without a drafter does.
-fn report_assumed_baselines(files: &[InputFile], dataset: &mut Dataset) {
-    let sources = files.iter().map(|file| &dataset.sources[file.source.0 as usize]);
-    let assumed = sources
-        .filter(|it| it.format != "nested-json" && it.notes.iter().any(|note| note == ASSUMED_BASELINE));
-    let paths: Vec<_> = assumed.map(|source| quoted(&source.path)).collect();
-    if !paths.is_empty() {
-        let count = paths.len() as u64;
-        let message = format!(
+fn report_assumptions(files: &[InputFile], dataset: &mut Dataset) {
+    let assumptions = [
+        (
+            ASSUMED_BASELINE,
+            "assumed_baseline",
             "Requests with times and no draft counts are taken for a baseline in {}. If the server did draft, \
              turn on its per-request counts and measure again.",
-            listed(paths, 3)
-        );
-        dataset.findings.push(Finding::new("assumed_baseline", count, message));
+        ),
+        (
+            FROM_BURSTS,
+            "uncounted_speculation",
+            "There are no draft counts in {}, but tokens arrived in bursts, so each burst is taken for a round. \
+             A proxy that holds tokens back looks the same. Turn on the server's per-request counts to be sure.",
+        ),
+    ];
+    for (note, code, message) in assumptions {
+        let sources = files.iter().map(|file| &dataset.sources[file.source.0 as usize]);
+        let noted = sources.filter(|it| it.format != "nested-json" && it.notes.iter().any(|own| own == note));
+        let paths: Vec<_> = noted.map(|source| quoted(&source.path)).collect();
+        if let count @ 1.. = paths.len() as u64 {
+            dataset.findings.push(Finding::new(code, count, message.replace("{}", &listed(paths, 3))));
+        }
     }
 }

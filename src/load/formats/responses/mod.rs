@@ -7,6 +7,7 @@ mod aiperf;
 mod cells;
 mod engines;
 mod format;
+mod guidellm;
 mod names;
 mod node;
 mod numbered;

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use crate::dataset::layout::file_names::has_word;
 use crate::dataset::schema::columns::{Columns, Rename};
 use crate::dataset::schema::fields::{self, Alias, Field};
+use crate::dataset::schema::rounds;
 use crate::dataset::schema::settings::{Role, Setting};
 use crate::load::json::{Json, Object, count, outline};
 
@@ -96,8 +97,7 @@ impl<'a> Names<'a> {
             self.renamed_outcomes().map(|(field, it)| (field, last_key(it), renamed_value(object, it)));
         let known =
             object.entries().filter_map(|(key, value)| Some((self.meaning(key).alias?.field, key, value)));
-        let is_list =
-            |field| matches!(field, Field::AcceptLengths | Field::TokensPerRound | Field::PerPosition);
+        let is_list = |field| is_outcome(field) && !matches!(field, Field::Rounds | Field::AcceptanceRate);
         let suits = |&(field, _, value): &(Field, &str, Json)| match is_list(field) {
             true => value.number().is_some() || (value.is_set() && !value.text().contains('{')),
             false => value.number().is_some(),
@@ -105,7 +105,7 @@ impl<'a> Names<'a> {
         renamed.chain(known).filter(suits).collect()
     }
 
-    fn is_speed(&self, key: &str) -> bool {
+    pub fn is_speed(&self, key: &str) -> bool {
         let Meaning { alias, setting, .. } = self.meaning(key);
         alias.is_some_and(|it| fields::have_speed(&[it.field]))
             || setting.is_some_and(|it| ["output_throughput", "mean_tpot_ms"].contains(&it.name))
@@ -113,7 +113,8 @@ impl<'a> Names<'a> {
 
     /// Whether rows with these keys could be measurements, if only by a ratio or a speed.
     pub fn suffice<'k>(&self, keys: impl Iterator<Item = &'k str> + Clone) -> bool {
-        fields::suffice(&Vec::from_iter(keys.clone().filter_map(|key| Some(self.meaning(key).alias?.field))))
+        self.columns
+            .are_enough(&Vec::from_iter(keys.clone().filter_map(|key| Some(self.meaning(key).alias?.field))))
             || (self.expects_baseline && { keys }.any(|key| self.is_speed(key)))
     }
 
@@ -138,8 +139,14 @@ impl<'a> Names<'a> {
         let find = |field| values.iter().find(|it| it.0 == field);
         let is_vouched_for =
             |key| key == SGLANG_ROUNDS || self.renamed_outcomes().any(|it| last_key(it.1) == key);
+        // A list has an item for each round, and so has a trace.
+        let counts_rounds =
+            find(Field::Accepted).is_some_and(|it| it.2.is_nested() || object.keys().any(rounds::is_index));
         let has_weight = || fields::suffice(&fields) || find(Field::Rounds).is_some();
-        if !(fields::are_counts(&fields) || (values.iter().any(|it| is_vouched_for(it.1)) && has_weight())) {
+        if !(counts_rounds
+            || fields::are_counts(&fields)
+            || (values.iter().any(|it| is_vouched_for(it.1)) && has_weight()))
+        {
             return None;
         }
         use Field::*;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use super::guidellm;
 use super::names::{DESCRIPTIONS, Names, is_outcome};
 use crate::dataset::Source;
 use crate::dataset::layout::model_name::model_name;
@@ -44,6 +45,7 @@ pub(super) struct Node<'a> {
     /// Worked out once, as a great many measurements may lie inside one object.
     statements: OnceCell<Vec<Statement>>,
     found: OnceCell<String>,
+    hash: OnceCell<String>,
 }
 
 impl<'a> Node<'a> {
@@ -72,6 +74,10 @@ impl<'a> Node<'a> {
         })
     }
 
+    pub fn hash(&self) -> &str {
+        self.hash.get_or_init(|| text::short_hash(self.object.text()))
+    }
+
     /// Best first: those of `--column`, its own, and those of the objects that describe it.
     pub fn statements(&self, names: &Names) -> &[Statement] {
         self.statements.get_or_init(|| {
@@ -90,6 +96,10 @@ impl<'a> Node<'a> {
                 Some(Statement { column: rename.theirs.clone(), text: text.into(), field, reach, is_entry })
             });
             let mut all = Vec::from_iter(renamed);
+            if let Some([users, rate]) = guidellm::load(&self.object) {
+                all.push(Statement { field: Some(Field::Batch), ..tag("batch", &users, Reach::Shared) });
+                all.push(tag("request_rate", &rate, Reach::Shared));
+            }
             all.extend(in_object(&self.object, names).map(|it| Statement { is_entry: true, ..it }));
             for (key, object) in &described {
                 let reach = if key == "usage" { Reach::Own } else { Reach::Shared };
@@ -120,6 +130,10 @@ fn in_object(object: &Object, names: &Names) -> impl Iterator<Item = Statement> 
             (Some(alias), _) => {
                 ((alias.is_loose, alias.name == "prompt", alias.rank), field(key, value, alias)?)
             }
+            (_, Some(known)) if key == "model" && names_other_target(object) => (
+                (true, true, known.rank),
+                tag("draft_model", &value.label().filter(|it| !is_prose(it))?, Reach::Shared),
+            ),
             (_, Some(known)) => ((true, true, known.rank), setting(key, value, known)?),
             _ if object.is_collection() => return None,
             _ => ((true, true, usize::MAX), word(key, value)?),
@@ -128,6 +142,14 @@ fn in_object(object: &Object, names: &Names) -> impl Iterator<Item = Statement> 
     let mut statements = Vec::from_iter(object.entries().filter_map(ranked));
     statements.sort_by_key(|it| it.0);
     statements.into_iter().map(|it| it.1)
+}
+
+/// Then its `model` is the drafter.
+fn names_other_target(object: &Object) -> bool {
+    let target = object.get("target").or(|| object.get("target_model")).label();
+    // It may also be an address or a device.
+    let is_model = |name: &Cow<str>| !name.contains(':') && name.contains(|c: char| c.is_ascii_digit());
+    target.as_ref().is_some_and(is_model) && target != object.get("model").label()
 }
 
 fn field(key: &str, value: Json, alias: Alias) -> Option<Statement> {

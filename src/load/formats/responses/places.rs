@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::Names;
-use super::run_rounds;
 use super::sites::is_summary;
 use super::stated::{Engine, NO_COUNTS, Reply, drafted_nothing};
+use super::{aiperf, guidellm, run_rounds};
 use crate::dataset::schema::derive::{NO_ACCEPTED, ROUNDS_FROM_OUTPUT};
 use crate::dataset::schema::number::Marks;
 use crate::dataset::words::{counted, listed, quoted};
@@ -52,12 +52,20 @@ impl Place {
         self.known.push(known);
     }
 
+    pub fn len(&self) -> usize {
+        self.known.len()
+    }
+
     fn build(&mut self, names: &Names, path: &str) {
         let mut dataset = Dataset::default();
         let source = dataset.add_source(Source { path: path.into(), ..Source::default() });
+        if self.engine == Some(Engine::Aiperf) {
+            self.notes.extend(aiperf::estimate_rounds(&mut self.known));
+        }
         let mut builder = Builder::new(&self.rows, Marks::POINT, names.columns, source, &mut dataset);
         let mut rows = self.rows.rows.iter().zip(std::mem::take(&mut self.known));
-        let outcome = rows.try_for_each(|(raw, known)| builder.add(raw, known)).map(|()| builder.finish());
+        let outcome =
+            rows.try_for_each(|(raw, known)| builder.add(raw, known)).and_then(|()| builder.finish());
         let skipped = dataset.sources[0].skipped.iter_mut().filter(|_| self.engine.is_some());
         skipped.filter(|it| it.reason == NO_ACCEPTED).for_each(|it| it.reason = NO_COUNTS.into());
         self.built = Some(outcome.map(|()| dataset));
@@ -104,7 +112,8 @@ pub(super) fn keep(
     let source = dataset.source_mut(id);
     let has_counts = places.values().any(|place| place.keys.is_some());
     for (path, place) in take(&mut places, |_, place| {
-        place.keys.is_none() && (has_counts || !names.suffice(place.header.names.iter().map(String::as_str)))
+        let lacks_figures = || has_counts || !names.suffice(place.header.names.iter().map(String::as_str));
+        place.keys.is_none() && !names.columns.is_for_traffic && lacks_figures()
     }) {
         match path.as_str() {
             "" if has_counts => place.rows.rows.iter().for_each(|row| source.reject(row.line, NO_PAIR)),
@@ -223,6 +232,9 @@ fn add(path: &str, place: Place, id: SourceId, dataset: &mut Dataset) -> Result<
             part.observations[index].tags =
                 part.with_tag(part.observations[index].tags, "duration_s", &duration);
         }
+    }
+    if path == guidellm::PATH {
+        guidellm::count_requests(&mut part);
     }
     let is_lone =
         matches!(&part.observations[..], [row] if row.covers == Covers::Request && row.config.is_none());

@@ -10,7 +10,9 @@ use super::sites::{self, Site};
 use super::stated::NO_COUNTS;
 use super::streamed::{Streamed, is_chunk, is_event_stream};
 use crate::dataset::schema::fields::Field;
+use crate::dataset::words::quoted;
 use crate::dataset::{Skip, Source};
+use crate::limits::check_rows;
 use crate::load::json::{Lines, NOT_JSON, Object, for_each_object, mended};
 use crate::load::source::file::InputFile;
 
@@ -58,10 +60,19 @@ impl Gathering<'_> {
             return self.take_chunk(first_line, object);
         }
         let (mut sites, mut lines) = (sites::find(object, self.names), Lines::new(object.text()));
+        if let Some(key) = sites::unread_ratio(object, &sites, self.names) {
+            self.failure = Some(format!(
+                "its requests draft nothing, and beside them ratios without counts are not read ({}); \
+                 save the counts of each request, or put all the runs in one table",
+                quoted(&key)
+            ));
+        }
         sites.sort_by_key(|site| site.text.as_ptr());
         for site in sites {
             let line = first_line.saturating_add(lines.at(site.text) - 1);
-            let is_silent_reply = site.counts.is_none() && site.path.is_empty() && object.has("choices");
+            let needs_counts = !self.names.columns.is_for_traffic;
+            let is_silent_reply =
+                needs_counts && site.counts.is_none() && site.path.is_empty() && object.has("choices");
             match &site.reply {
                 Err(skip) => {
                     self.source.failures.extend(skip.is_failure().then(|| site.failure(self.names)));
@@ -84,7 +95,8 @@ impl Gathering<'_> {
         cells.fill(site, self.names, &mut known, self.source)?;
         let raw = cells.raw;
         place.add(&raw, known);
-        Ok(())
+        // Each is held as text too, until all are read.
+        check_rows(2 * place.len())
     }
 
     fn take_chunk(&mut self, line: u32, chunk: &Object) {
@@ -97,7 +109,7 @@ impl Gathering<'_> {
     fn close_stream(&mut self, is_done: bool) {
         let Some(mut stream) = self.stream.take() else { return };
         let reply = match stream.close(is_done) {
-            Ok(reply) if reply.engine.is_some() => reply,
+            Ok(reply) if reply.engine.is_some() || self.names.columns.is_for_traffic => reply,
             outcome => {
                 return outcome.err().unwrap_or(Skip::bad(NO_COUNTS)).count_against(self.source, stream.line);
             }

@@ -1,6 +1,7 @@
 //! Brings rounds that were worked out from each request's length into line with the server's count for its run.
 
 use crate::dataset::{Covers, Observation};
+use crate::sorting::ShortList;
 
 pub(super) const SETTLED: &str = "`rounds` is `output_tokens` − 1 − `accepted`, less one in as many requests as \
     makes it add up to the run's stated rounds; those requests are marked estimated";
@@ -38,7 +39,7 @@ fn one_round_too_many(requests: &[Observation], totals: &[Observation]) -> Optio
             total.covers == Covers::Run && (total.drafted, total.accepted) == (Some(drafted), Some(accepted));
         let excess = steps.checked_sub(total.rounds?).filter(|_| is_theirs)?;
         // A step without a draft shortens the mean draft.
-        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        candidates.order_by(|a, b| a.0.total_cmp(&b.0));
         indices.extend(candidates.get(..usize::try_from(excess).ok()?)?.iter().map(|it| it.1));
     }
     Some(indices)

@@ -9,6 +9,7 @@ use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
 use crate::dataset::layout::file_names::has_word;
+use crate::dataset::layout::path_words::says_baseline;
 use crate::dataset::schema::fields::Field;
 use crate::dataset::{FailedSetup, Failure};
 use crate::limits::NESTING;
@@ -107,9 +108,40 @@ impl<'a> Site<'a> {
 /// The sites in a top-level object. With no counts in it, they are the items of its table, or else it is the one.
 pub(super) fn find<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
     let counted = in_object(object.clone(), names, 0);
-    let found =
-        if counted.is_empty() && !names.suffice(object.keys()) { table(object, names) } else { counted };
+    let found = if counted.is_empty()
+        && !names.suffice(object.keys())
+        && !(names.columns.is_for_traffic && object.has("choices"))
+    {
+        table(object, names)
+    } else {
+        counted
+    };
     if found.is_empty() { vec![Site::uncounted(object.clone())] } else { found }
+}
+
+/// The key of a ratio that shows drafting, where the sites inside the object would pass for a baseline and no more.
+pub(super) fn unread_ratio(object: &Object, sites: &[Site], names: &Names) -> Option<String> {
+    fn search(object: &Object, names: &Names, depth: usize) -> Option<String> {
+        object.entries().filter(|_| depth < NESTING).find_map(|(key, value)| {
+            let idle = match names.meaning(key).alias.map(|alias| alias.field) {
+                Some(Field::TokensPerRound) => 1.0,
+                Some(Field::AcceptanceRate) => 0.0,
+                _ => {
+                    let inner = value.text().contains('{').then(|| value.items().unwrap_or(vec![value]))?;
+                    return inner.into_iter().find_map(|it| search(&it.object()?, names, depth + 1));
+                }
+            };
+            (value.number()? > idle).then(|| key.to_owned())
+        })
+    }
+    let is_idle = |site: &Site| {
+        let has_drafts = |it: &Counts| it.accepted.max(it.drafted).max(it.rounds) > Some(0);
+        !site.path.is_empty()
+            && !site.counts.as_ref().is_some_and(has_drafts)
+            && site.own().iter().all(|node| search(&node.object, names, 0).is_none())
+    };
+    let is_baseline = sites.iter().any(|site| site.engine().is_some()) && sites.iter().all(is_idle);
+    is_baseline.then(|| search(object, names, 0))?
 }
 
 /// An object's one list of rows, or its one total, that states ratios or speeds and no counts.
@@ -226,9 +258,23 @@ fn own_site<'a>(node: &Rc<Node<'a>>, names: &Names) -> (Option<Site<'a>>, bool) 
     (site, is_whole)
 }
 
-fn children<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a>> {
+fn children<'a, 'o>(object: &'o Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a>> {
     let found = object.entries().map(|(key, value)| (key, walk(value, names, depth + 1)));
-    let found: Vec<_> = found.filter(|(_, sites)| !sites.is_empty()).collect();
+    let (mut found, others): (Vec<_>, Vec<_>) = found.partition(|(_, sites)| !sites.is_empty());
+    // A baseline has no counts, and only its key and its time show it.
+    let baseline = |(key, _): (&'o str, _)| {
+        let value = object.entries().find(|it| it.0 == key && says_baseline(key))?.1;
+        let timed = |value: Json<'a>| value.object().filter(|it| it.keys().any(|key| names.is_speed(key)));
+        let mut sites = Vec::from_iter(
+            value.items().unwrap_or(vec![value]).into_iter().filter_map(timed).map(Site::uncounted),
+        );
+        sites.iter_mut().filter(|_| value.object().is_none()).for_each(|site| site.under("[]"));
+        let is_its_like = |(key, arm): &(&str, Vec<Site>)| arm[0].path == sites[0].path && !is_summary(key);
+        (!sites.is_empty() && found.iter().any(is_its_like)).then_some((key, sites))
+    };
+    let baselines = Vec::from_iter(others.into_iter().filter_map(baseline));
+    let with_baseline = Vec::from_iter(baselines.iter().map(|it| it.1[0].path.clone()));
+    found.extend(baselines);
     // Alike objects side by side are separate measurements, even when their counts are equal.
     let shape = |key: &str, sites: &[Site]| {
         let site = &sites[0];
@@ -244,7 +290,8 @@ fn children<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a
         .for_each(|it| *shapes.entry(it).or_default() += 1);
     let mut all = Vec::new();
     for (key, sites) in found {
-        let is_one_of_several = shape(key, &sites).is_some_and(|shape| shapes[&shape] > 1);
+        let is_one_of_several =
+            shape(key, &sites).is_some_and(|shape| shapes[&shape] > 1 || with_baseline.contains(&shape.0));
         for mut site in sites {
             if is_one_of_several {
                 site.names.insert(0, key.to_owned());
@@ -261,7 +308,10 @@ fn rule(key: &str) -> Option<Skip> {
     if has_word(key, &["warmup", "warmups"]) || key.contains("warm_up") {
         Some(WARM_UP)
     } else {
-        has_word(key, &["before", "after", "start", "end"]).then_some(SNAPSHOT)
+        // `pre` and `post` alone may be two arms.
+        let is_reading =
+            has_word(key, &["pre", "post"]) && has_word(key, &["metrics", "counters", "snapshot", "scrape"]);
+        (is_reading || has_word(key, &["before", "after", "start", "end"])).then_some(SNAPSHOT)
     }
 }
 

@@ -19,6 +19,7 @@ use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json::{NOT_JSON, Object, any_leading, for_each_object};
 use crate::load::rows::remapping::Picked;
 use crate::load::source::file::InputFile;
+use crate::sorting::ShortList;
 
 /// Ten questions each, from id 81.
 const MT_BENCH: [&str; 8] =
@@ -168,7 +169,7 @@ fn refuse_if_unsound(sound: usize, skips: &[(u32, Skip)]) -> Result<(), String> 
     let mut reasons: BTreeMap<&str, (u64, u32)> = BTreeMap::new();
     skips.iter().for_each(|(line, skip)| reasons.entry(skip.reason()).or_insert((0, *line)).0 += 1);
     let mut reasons: Vec<_> = reasons.into_iter().collect();
-    reasons.sort_by_key(|&(_, (count, _))| Reverse(count));
+    reasons.order_by_key(|&(_, (count, _))| Reverse(count));
     let reasons: Vec<_> = reasons
         .into_iter()
         .map(|(reason, (count, line))| format!("{reason} ({}, first at line {line})", counted(count, "row")))

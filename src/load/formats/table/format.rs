@@ -7,8 +7,10 @@ use super::syntax::Syntax;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::fields::{FIELDS, Field, have_speed};
 use crate::dataset::{Dataset, Source};
+use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::json::Object;
+use crate::load::rows::builder::bears_out;
 use crate::load::source::file::InputFile;
 
 /// A larger file keeps all threads busy by itself. Smaller ones are read side by side.
@@ -30,7 +32,9 @@ pub(super) fn confidence(head: &str, columns: &Columns) -> Confidence {
     let has_numbers = header.iter().any(|name| name.starts_with(|c: char| c.is_ascii_digit()));
     match syntax {
         _ if header.is_empty() => Confidence::No,
-        _ if !columns.suffice(&header) => Confidence::Lacking(columns.complaint(&header)),
+        _ if !columns.suffice(&header) => {
+            Confidence::Lacking(columns.complaint(&header, |trial| bears_out(&syntax.sample(head), trial)))
+        }
         Syntax::Delimited { above: 0, .. } if !has_numbers => Confidence::Shown(Evidence::Header),
         _ => Confidence::Shown(Evidence::Names),
     }
@@ -81,6 +85,10 @@ impl Format for Table {
         let mut unreadable = Vec::new();
         let runs = files.chunk_by(|a, b| a.bytes.max(b.bytes) < SMALL_BYTES);
         for files in runs.flat_map(|run| run.chunks(FILES_AT_ONCE)) {
+            // Loading then refuses the whole input.
+            if check_rows(dataset.observations.len()).is_err() {
+                break;
+            }
             if let [file] = files {
                 unreadable.extend(read(file, file.source, dataset));
                 continue;

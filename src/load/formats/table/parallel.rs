@@ -57,7 +57,7 @@ pub(super) fn read(
                 for piece in read {
                     let (apart, piece): (Option<Apart>, Piece) = piece?;
                     match apart.filter(|it| it.columns == [header.len(), rows.mapping.columns.len()]) {
-                        Some(apart) => apart.rows.map(|(dataset, tally)| rows.absorb(dataset, tally))?,
+                        Some(apart) => apart.rows.and_then(|(dataset, tally)| rows.absorb(dataset, tally))?,
                         // A new JSON key may change how every later row is read.
                         None => lines.scan(&piece.text, piece.above, &mut header, rows)?,
                     }

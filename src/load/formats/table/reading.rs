@@ -45,6 +45,5 @@ pub(crate) fn read(
     syntax.scan(start.as_slice().chain(text), &mut builder, |lines, text, above, builder| {
         parallel::read(lines, Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
     })?;
-    builder.finish();
-    Ok(())
+    builder.finish()
 }

@@ -1,6 +1,8 @@
 //! Benchmarks that report a total for each run.
 
+mod aiperf;
 mod chunks;
+mod llama_example;
 mod offline;
 mod positions;
 mod runs;
@@ -13,6 +15,8 @@ mod total;
 mod trtllm;
 mod vllm;
 
+pub(super) use self::aiperf::AIPERF_SUMMARY;
+pub(super) use self::llama_example::LlamaExample;
 pub(super) use self::offline::OfflineExample;
 pub(super) use self::serving::{SGLANG_BENCH, VLLM_BENCH};
 pub(super) use self::specdec::SPECDEC_BENCH;

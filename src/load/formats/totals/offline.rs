@@ -39,14 +39,21 @@ impl Format for OfflineExample {
 #[derive(Default)]
 struct Printed {
     line: u32,
+    /// The Markdown heading above it.
+    heading: Option<String>,
     values: [Option<f64>; LABELS.len()],
     shares: Vec<f64>,
 }
 
 fn read_file(file: &InputFile) -> Result<Results, String> {
-    let mut runs: Vec<Printed> = Vec::new();
+    let (mut runs, mut heading) = (Vec::<Printed>::new(), None);
     let read = file.for_each_line(|line, text| {
         let text = plain_text(text);
+        if let Some(words) =
+            text.strip_prefix('#').and_then(|it| it.trim_start_matches('#').strip_prefix(' '))
+        {
+            heading = Some(words.trim().to_owned());
+        }
         let Some((label, Some(value))) = labelled(&text).map(|it| (it.0, number(it.1))) else { return };
         let is_label =
             |own: &&str| label.strip_suffix(own).is_some_and(|it| it.is_empty() || it.ends_with(' '));
@@ -54,7 +61,7 @@ fn read_file(file: &InputFile) -> Result<Results, String> {
         if index.is_some_and(|index| {
             runs.last().is_none_or(|run| run.values[index..].iter().any(Option::is_some))
         }) {
-            runs.push(Printed { line, ..Printed::default() });
+            runs.push(Printed { line, heading: heading.clone(), ..Printed::default() });
         }
         match (runs.last_mut(), index) {
             (Some(run), Some(index)) => run.values[index] = Some(value),
@@ -63,7 +70,14 @@ fn read_file(file: &InputFile) -> Result<Results, String> {
         }
     });
     read.map_err(|cause| cause.to_string())?;
-    Ok(runs.iter().map(|run| (run.line, run.total())).collect())
+    // The example also prints the model's replies, whose headings must name nothing.
+    let is_document = file.path.extension().is_some_and(|it| it == "md");
+    let are_named = is_document
+        && runs.iter().all(|run| run.heading.is_some())
+        && runs.iter().any(|run| run.heading != runs[0].heading);
+    let named =
+        |run: &Printed| Ok(Total { label: run.heading.clone().filter(|_| are_named), ..run.total()? });
+    Ok(runs.iter().map(|run| (run.line, named(run))).collect())
 }
 
 impl Printed {

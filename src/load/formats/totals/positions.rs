@@ -1,5 +1,6 @@
 //! Whole counts that add up to a known total.
 
+use crate::sorting::ShortList;
 use std::ops::RangeInclusive;
 
 /// Moves the counts as evenly as their limits allow until they add up to `target`.
@@ -36,7 +37,7 @@ pub(super) fn from_shares(shares: &[f64], step: f64, rounds: u64, accepted: u64)
     settle(&mut counts, &Vec::from_iter(shares.iter().map(limit)), accepted)?;
     // Equal shares may have been moved apart, and no position is reached more often than the one before.
     if shares.is_sorted_by(|a, b| a >= b) {
-        counts.sort_by(|a, b| b.cmp(a));
+        counts.order_by(|a, b| b.cmp(a));
     }
     Some(counts)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::total::{Caveat, Total};
 use crate::dataset::Failure;
+use crate::dataset::layout::path_words::{Word, words};
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Dataset, Finding, Observation, Skip, Source, SourceId, TagSet};
@@ -112,7 +113,9 @@ impl<'a> RunReader<'a> {
             }
             Ok(())
         });
-        tell_depths_apart(&mut Vec::from_iter(totals.iter_mut().map(|it| &mut it.2)));
+        let all = &mut Vec::from_iter(totals.iter_mut().map(|it| &mut it.2));
+        tell_depths_apart(all);
+        find_targets(all);
         for (source, run, total) in totals {
             if let Err(skip) = self.add(source, run, &total) {
                 skip.count_against(self.dataset.source_mut(source), total.line);
@@ -220,6 +223,31 @@ fn tell_depths_apart(totals: &mut [&mut Total]) {
             total.label =
                 Some(if depth == 0.0 { format!("{label}-off") } else { format!("{label}-k{depth}") });
             total.drafter.get_or_insert(label);
+        }
+    }
+}
+
+/// vLLM can serve a drafter's checkpoint as the model. Only its tokenizer then names the target.
+fn find_targets(totals: &mut [&mut Total]) {
+    const BY_TOKENIZER: Caveat = Caveat {
+        code: "target_from_tokenizer",
+        text: "No baseline ran the model that was served in {}. It is taken for a drafter of the model whose \
+               tokenizer it used. If it is another target, run that without speculation too.",
+    };
+    let baselines = totals.iter().filter(|it| it.drafts.drafted == Some(0));
+    let targets = BTreeSet::from_iter(baselines.filter_map(|it| it.settings.get("model").cloned()));
+    for total in totals.iter_mut().filter(|it| it.drafts.drafted > Some(0)) {
+        let Some((served, target)) = total.settings.get("model").cloned().zip(total.tokenizer.clone()) else {
+            continue;
+        };
+        // `otter-9b-fp8` is another target, and `otter-9b-eagle3` is not.
+        let (own, of_target) = (words(&served), words(target.rsplit('/').next().unwrap_or_default()));
+        let is_variant = own.iter().any(|word| of_target.iter().any(|it| it.key == word.key))
+            && !own.iter().any(Word::names_speculation);
+        if !targets.contains(&served) && targets.contains(&target) && !is_variant {
+            total.setting("model", Some(target));
+            total.setting("draft_model", Some(&served));
+            total.caveats.push((BY_TOKENIZER, quoted(&served)));
         }
     }
 }

@@ -19,7 +19,11 @@ pub(in crate::load) const VLLM_BENCH: Serving = Serving {
 pub(in crate::load) const SGLANG_BENCH: Serving = Serving {
     json: Benchmark {
         name: "sglang",
-        marks: &[&["completed", "total_output_tokens_retokenized"]],
+        // Each rank's settings may push the results past the head.
+        marks: &[
+            &["completed", "total_output_tokens_retokenized"],
+            &["tag", "backend", "dataset_name", "request_rate", "max_concurrency"],
+        ],
         read_run: sglang::read_run,
     },
     printed: terminal::is_sglang,

@@ -11,7 +11,8 @@ use crate::load::source::file::InputFile;
 use crate::load::source::pasted::{plain_text, setting};
 
 const BANNER: &str = "= Serving Benchmark Result =";
-const SGLANG_LABEL: &str = "Total generated tokens (retokenized)";
+/// Only SGLang prints these. A block that was pasted may have lost some.
+const SGLANG_LABELS: [&str; 2] = ["Total generated tokens (retokenized)", "Accept length"];
 /// Positions are printed as percentages with two decimals.
 const SHARE_STEP: f64 = 1e-4;
 /// More rows than a block has at the deepest draft, so what follows one that was cut short is not kept.
@@ -25,12 +26,11 @@ fn has_block(head: &str) -> bool {
 
 pub(super) fn is_vllm(head: &str) -> bool {
     // Progress bars may push the first block past the head.
-    has_block(head) && !head.contains(SGLANG_LABEL)
-        || head.contains("Namespace(") && head.contains("bench_type='serve'")
+    has_block(head) && !is_sglang(head) || head.contains("Namespace(") && head.contains("bench_type='serve'")
 }
 
 pub(super) fn is_sglang(head: &str) -> bool {
-    has_block(head) && head.contains(SGLANG_LABEL)
+    has_block(head) && SGLANG_LABELS.iter().any(|label| head.contains(label))
 }
 
 struct Block {
@@ -91,7 +91,7 @@ impl Block {
             return Err(CUT_SHORT);
         }
         let mut total = self.served()?;
-        if self.text(SGLANG_LABEL).is_some() {
+        if SGLANG_LABELS.iter().any(|label| self.text(label).is_some()) {
             sglang::acceptance(self.number("Accept length"), self.text("Backend"), &mut total)?;
         } else if ["Acceptance length", "Drafts", "Accepted tokens"].iter().any(|it| self.text(it).is_some())
         {

@@ -10,10 +10,9 @@ use crate::dataset::schema::text::short_hash;
 use crate::dataset::words::{counted, thousands};
 use crate::dataset::{Covers, Dataset, Observation, Skip, SourceId, flag};
 use crate::load::formats::common::drafts::Drafts;
+use crate::load::formats::common::streams::SPECULATING_CHUNK;
 use crate::load::rows::remapping::Picked;
 
-/// A chunk without speculation is one token. This many on average means that drafts were accepted.
-const SPECULATING_CHUNK: f64 = 1.25;
 /// Lengths are printed with two decimals.
 const LENGTH_ROUNDING: f64 = 0.011;
 
@@ -71,6 +70,8 @@ pub(super) struct Total {
     pub line: u32,
     pub label: Option<String>,
     pub drafter: Option<String>,
+    /// The model whose tokenizer the benchmark used.
+    pub tokenizer: Option<String>,
     pub workload: Option<String>,
     pub date: Option<String>,
     pub time: Option<TimeOfDay>,

@@ -4,6 +4,7 @@ use super::chunks::{self, Gaps};
 use super::runs::text;
 use super::total::Total;
 use crate::dataset::Skip;
+use crate::dataset::layout::model_name::model_name;
 use crate::dataset::schema::date::{day, time_of_day};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::{Object, settings};
@@ -36,6 +37,7 @@ pub(super) fn read_run(record: &Object) -> Result<Total, Skip> {
     total.date = text(record.get("date")).and_then(|stamp| day(&stamp));
     total.time = text(record.get("date")).and_then(|stamp| time_of_day(&stamp));
     total.model(record.get("model_id").label().as_deref());
+    total.tokenizer = record.get("tokenizer_id").label().map(|id| model_name(&id));
     total.setting("burstiness", record.get("burstiness").number());
     total.setting("temperature", record.get("temperature").number());
 

@@ -11,6 +11,7 @@ use crate::model::compare::{Comparison, Verdict};
 use crate::report::cell::{name, text};
 use crate::report::document::Table;
 use crate::report::layout::{self, Page};
+use crate::sorting::ShortList;
 
 /// A comparison, and what tells it from the others at its load.
 type Named<'a> = (String, &'a Comparison);
@@ -30,10 +31,10 @@ pub(in crate::report) fn table(page: &Page, leads: &[&Comparison]) -> Option<Tab
         }
     }
     (2..leads.len()).contains(&loads.len()).then_some(())?;
-    loads.sort_by(|a, b| natural_order(&a.0, &b.0));
+    loads.order_by(|a, b| natural_order(&a.0, &b.0));
     let unit = shared_unit(leads);
     let row = |(load, mut named): (String, Vec<Named>)| {
-        named.sort_by(|a, b| a.1.ratio.ratio.value.total_cmp(&b.1.ratio.ratio.value));
+        named.order_by(|a, b| a.1.ratio.ratio.value.total_cmp(&b.1.ratio.ratio.value));
         let own = Vec::from_iter(named.iter().map(|it| it.1));
         let measures = BTreeSet::from_iter(own.iter().map(|it| short_metric_name(it.metric)));
         let (lowest, highest) = (&named[0], &named[named.len() - 1]);

@@ -3,7 +3,7 @@
 use super::words::{ratio_unit, relative};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::compare::{Comparison, Ranking};
-use crate::model::{Metric, Over};
+use crate::model::{Estimate, Levels, Metric, Over};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::Unit;
@@ -24,10 +24,15 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     let (name, is_speed) = (quoted(&best.config), ranking.metric.is_timed());
     let tokens =
         |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
-    let levels = tokens(&best.config).zip(tokens(&next.config)).map_or(String::new(), |(a, b)| {
-        let unit = if is_speed { " tokens per round" } else { "" };
-        format!(", at {}{unit} against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
-    });
+    // Levels over different stretches of time may say the opposite of the intervals that the two share.
+    let agree = |(a, b): &(Estimate, Estimate)| {
+        lead.over != Over::Time || (a.value / b.value / lead.value - 1.0).abs() < 0.01
+    };
+    let levels =
+        tokens(&best.config).zip(tokens(&next.config)).filter(agree).map_or(String::new(), |(a, b)| {
+            let unit = if is_speed { " tokens per round" } else { "" };
+            format!(", at {}{unit} against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
+        });
     let remedy = ranking
         .places
         .iter()
@@ -53,7 +58,8 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
             Tone::CannotTell,
             format!("No winner can be named among {all}{place}"),
             format!(
-                "{name} yields {margin}{levels}. {}",
+                "{name} yields {margin}{levels}{}. {}",
+                in_each_workload(page, ranking).unwrap_or_default(),
                 remedy.filter(|_| lead.over != Over::Time).unwrap_or(lead.over.needs().into())
             ),
         ),
@@ -92,4 +98,20 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
         format!("{detail} Not ranked, at another batch size: {others}.")
     };
     Some(Answer { tone, claim, detail, section: "comparison" })
+}
+
+/// Without intervals, a lead in every workload is the most that can be said.
+fn in_each_workload(page: &Page, ranking: &Ranking) -> Option<String> {
+    let level = |it: &Levels| match ranking.metric {
+        Metric::TokensPerRound => it.tokens_per_round,
+        Metric::Speed => it.decode_tokens_per_s,
+        Metric::Throughput => None,
+    };
+    let [best, next] = [0, 1].map(|place| page.config(&ranking.group, &ranking.places[place].config));
+    let (ours, theirs) = (&best?.by_workload, &next?.by_workload);
+    let leads = |(a, b): (&Levels, &Levels)| {
+        a.name == b.name && level(a).zip(level(b)).is_some_and(|(a, b)| a.value > b.value)
+    };
+    (ours.len() > 1 && ours.len() == theirs.len() && ours.iter().zip(theirs).all(leads))
+        .then(|| format!(", and leads on each of the {} workloads", ours.len()))
 }

@@ -46,7 +46,7 @@ pub(in crate::report) fn gate_name(gate: Gate) -> &'static str {
 }
 
 /// `4.1% fewer tokens per round than`, `2.43× the tokens per second of`.
-pub(super) fn relative(ratio: &Estimate, metric: Metric) -> String {
+pub(in crate::report) fn relative(ratio: &Estimate, metric: Metric) -> String {
     match ratio_unit(ratio) {
         Unit::Times => format!("{} the {} of", Unit::Times.value(ratio), metric_name(metric)),
         unit => {

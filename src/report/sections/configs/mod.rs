@@ -173,8 +173,9 @@ fn stated(configs: &[ConfigResult]) -> Option<Block> {
         })
     });
     let mut table = table(3, rows);
-    table
-        .notes
-        .push("These figures came without counts to weight them by, so they are pooled with nothing.".into());
+    table.notes.push(
+        "These figures came without counts to weight them by, so a config's figure is their plain mean."
+            .into(),
+    );
     (!table.rows.is_empty()).then(|| table.detail("The rows as stated"))
 }

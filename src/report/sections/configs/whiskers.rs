@@ -1,9 +1,11 @@
 //! What the figures of configs and of workloads share.
 
+use crate::model::NoInterval;
 use crate::model::{Estimate, Levels};
 use crate::report::chart::{Axis, Chart, WhiskerRow, Whiskers};
 use crate::report::document::Block;
 use crate::report::layout::{Page, figure, tokens_axis};
+use crate::sorting::ShortList;
 
 pub(super) fn whiskers_figure(
     page: &Page,
@@ -13,10 +15,11 @@ pub(super) fn whiskers_figure(
     estimates: Vec<&Estimate>,
     remark: &str,
 ) -> Block {
-    let caption = format!(
-        "Markers come from totals, so a long answer weighs more than a short one. {}{remark}",
-        page.whiskers(estimates)
-    );
+    let markers = match estimates.iter().all(|it| it.no_interval == Some(NoInterval::Stated)) {
+        true => "Markers are ratios as stated, or the plain mean of several.",
+        false => "Markers come from totals, so a long answer weighs more than a short one.",
+    };
+    let caption = format!("{markers} {}{remark}", page.whiskers(estimates));
     let axis = Axis { title: format!("Tokens per round by {by}"), ..tokens_axis() };
     figure(
         &format!("tokens-by-{by}"),
@@ -31,6 +34,6 @@ pub(super) fn extremes<'a>(
     levels: impl Iterator<Item = &'a Levels>,
 ) -> Option<[(&'a Levels, &'a Estimate); 2]> {
     let mut known: Vec<_> = levels.filter_map(|it| Some((it, it.tokens_per_round.as_ref()?))).collect();
-    known.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
+    known.order_by(|a, b| a.1.value.total_cmp(&b.1.value));
     Some([*known.first()?, *known.last()?])
 }

@@ -8,6 +8,7 @@ use crate::report::chart::WhiskerRow;
 use crate::report::document::Block;
 use crate::report::layout::{Page, table, whisker};
 use crate::report::numbers::Unit;
+use crate::sorting::ShortList;
 
 /// More rows than this make a figure taller than a screen.
 pub(super) const MOST_ROWS: usize = 30;
@@ -21,7 +22,7 @@ pub(super) fn numbers(configs: &[ConfigResult]) -> Option<Block> {
     if configs.iter().all(|config| config.by_workload.len() < 2) {
         return None;
     }
-    parts.sort_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
+    parts.order_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
     let row = |&(config, levels): &(&ConfigResult, &Levels)| {
         [
             ("Workload", name(Some(&levels.name))),
@@ -47,7 +48,7 @@ pub(super) fn figure<'a>(page: &Page<'a>, configs: &'a [ConfigResult]) -> Option
     let mut parts = Vec::from_iter(shown.iter().flat_map(|&config| {
         config.by_workload.iter().filter_map(move |it| Some((config, it, it.tokens_per_round.as_ref()?)))
     }));
-    parts.sort_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
+    parts.order_by(|a, b| crate::dataset::natural_order(&a.1.name, &b.1.name));
     let (mut rows, mut estimates) = (Vec::new(), Vec::new());
     if let Some(all) =
         lead.levels.tokens_per_round.as_ref().filter(|_| shown.len() == 1 && !page.has_groups())

@@ -12,6 +12,7 @@ use crate::report::layout::{Page, axis, figure, has_several_drafters, in_group, 
 use crate::report::numbers::{Unit, capital};
 use crate::report::sections::comparison::words::metric_name;
 use crate::report::sections::shared::depth_mark;
+use crate::sorting::ShortList;
 
 /// With more sweeps than this, a table takes the place of their sentences.
 const MOST_SENTENCES: usize = 2;
@@ -193,7 +194,7 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
         })
     });
     let mut gains = Vec::from_iter(several.iter().filter_map(|it| gain(it)));
-    gains.sort_by(|a, b| a.value.total_cmp(&b.value));
+    gains.order_by(|a, b| a.value.total_cmp(&b.value));
     let what = if named.is_some() { "its" } else { "the best" };
     let range = match &gains[..] {
         [least, _, _, .., most] => {

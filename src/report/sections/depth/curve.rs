@@ -9,11 +9,12 @@ use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, figure, line, table, tokens_axis};
 use crate::report::numbers::Unit;
 use crate::report::sections::shared::depth_mark;
+use crate::sorting::ShortList;
 
 /// The deepest config of each drafter. Its curve includes the points of the shallower ones.
 fn sweeps(configs: &[ConfigResult]) -> Vec<&ConfigResult> {
     let mut sweeps: Vec<_> = configs.iter().filter(|config| config.depth_curve.len() > 1).collect();
-    sweeps.sort_by_key(|config| (&config.drafter, std::cmp::Reverse(config.depth_curve.len())));
+    sweeps.order_by_key(|config| (&config.drafter, std::cmp::Reverse(config.depth_curve.len())));
     sweeps.dedup_by_key(|config| &config.drafter);
     sweeps
 }

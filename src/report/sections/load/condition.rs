@@ -5,6 +5,7 @@ use crate::model::load::{Load, LoadAxis, LoadCurve, LoadPoint, Turn};
 use crate::report::layout::Page;
 use crate::report::names::{requests_a_second, users};
 use crate::report::sections::shared::condition_name;
+use crate::sorting::ShortList;
 
 pub(super) struct Condition<'a> {
     /// `None` where the input has only one.
@@ -20,7 +21,7 @@ pub(super) fn all<'a>(page: &Page<'a>) -> Vec<Condition<'a>> {
     let conditions = page.analysis.load_curves.chunk_by(|a, b| a.condition == b.condition);
     let mut all = Vec::from_iter(conditions.map(Condition::of));
     let limit = |it: &Condition| it.turn.loses_from.map_or(f64::INFINITY, |load| load.0.min(f64::MAX));
-    all.sort_by(|a, b| limit(a).total_cmp(&limit(b)));
+    all.order_by(|a, b| limit(a).total_cmp(&limit(b)));
     all
 }
 
@@ -28,7 +29,7 @@ impl<'a> Condition<'a> {
     fn of(curves: &'a [LoadCurve]) -> Self {
         let mut best =
             Vec::from_iter(curves.iter().flat_map(|it| it.points.iter().map(move |point| (it, point))));
-        best.sort_by(|(_, a), (_, b)| {
+        best.order_by(|(_, a), (_, b)| {
             a.load.0.total_cmp(&b.load.0).then(b.gain.speedup.value.total_cmp(&a.gain.speedup.value))
         });
         best.dedup_by_key(|it| it.1.load);

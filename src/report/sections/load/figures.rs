@@ -9,6 +9,7 @@ use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::Block;
 use crate::report::layout::{MOST_PANELS, Page, axis, figure, line, mark, speedup_axis};
 use crate::report::numbers::{Unit, capital};
+use crate::sorting::ShortList;
 
 /// The first conditions limit the advice. Those whose loads are of another kind cannot share their axis.
 fn shown<'c, 'a>(conditions: &'c [Condition<'a>]) -> Vec<&'c Condition<'a>> {
@@ -27,7 +28,7 @@ pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
     let shown = shown(conditions);
     let points = || shown.iter().flat_map(|it| it.curves).flat_map(|curve| &curve.points);
     let mut loads = Vec::from_iter(points().map(|point| point.load));
-    loads.sort_by(|a, b| a.0.total_cmp(&b.0));
+    loads.order_by(|a, b| a.0.total_cmp(&b.0));
     loads.dedup();
     // The logarithmic axis has no place for an unlimited rate, and no ticks under 1.
     let are_counts = loads.iter().all(|load| (1.0..f64::INFINITY).contains(&load.0));

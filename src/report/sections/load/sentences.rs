@@ -6,6 +6,7 @@ use crate::model::load::{LoadCurve, LoadPoint};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, capital};
+use crate::sorting::ShortList;
 
 /// So many conditions get a sentence each.
 const MOST_CONDITIONS: usize = 4;
@@ -128,7 +129,7 @@ fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
     let mut rivals = Vec::from_iter(
         condition.curves.iter().filter_map(|it| Some((&it.drafter, point_at(it, Some(load))?))),
     );
-    rivals.sort_by(|a, b| b.1.gain.speedup.value.total_cmp(&a.1.gain.speedup.value));
+    rivals.order_by(|a, b| b.1.gain.speedup.value.total_cmp(&a.1.gain.speedup.value));
     let [(leader, best), (_, next), ..] = rivals[..] else { return None };
     let ranking =
         page.analysis.rankings.iter().find(|it| it.group == best.config.0 && it.metric == best.metric)?;

@@ -18,10 +18,15 @@ use crate::report::terms;
 /// With more configs than this, single prompts would hide the pooled values.
 const MOST_THREADED: usize = 3;
 
+const ALWAYS_FIRST: &str = "Reasoning always comes first, so this includes the effect of position in the output: \
+    an answer follows more text, which a drafter may copy from.";
+
 pub(super) const SECTION: SectionKind = SectionKind::new("segments", "Reasoning and answer", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
-    let (opening, fits) = terms::blocks(page, Term::Segment);
+    let (mut opening, fits) = terms::blocks(page, Term::Segment);
+    let is_compared = page.overall(Term::Segment).is_some_and(|it| it.estimate.is_some());
+    opening.extend(is_compared.then(|| Block::Paragraph(ALWAYS_FIRST.into())));
     let groups = page.by_group(|configs| {
         let of_basis = |basis| {
             let has_it = |config: &&ConfigResult| !config.baseline && config.segment_basis == Some(basis);
@@ -100,13 +105,16 @@ fn unanswered(page: &Page) -> Option<String> {
 
 fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     let is_threaded = configs.len() <= MOST_THREADED && configs.iter().any(|it| !it.segment_pairs.is_empty());
+    let has_rounds = configs.iter().flat_map(|it| &it.by_segment).any(|it| it.tokens_per_round.is_some());
+    let (unit, y) = match has_rounds {
+        true => (Unit::Tokens, tokens_axis()),
+        false => (Unit::Share, axis("Acceptance rate", Scale::Percent, &[0.0, 1.0])),
+    };
+    let level = |levels: &Levels| if has_rounds { levels.tokens_per_round } else { levels.acceptance_rate };
     let series = |config: &&ConfigResult| {
         let marked = |levels: &Levels| {
             let label = format!("{}, {}", config.levels.name, levels.name);
-            Some((
-                f64::from(levels.name == Segment::Answer.name()),
-                mark(&label, Unit::Tokens, levels.tokens_per_round.as_ref()?),
-            ))
+            Some((f64::from(levels.name == Segment::Answer.name()), mark(&label, unit, &level(levels)?)))
         };
         let marks: Vec<_> = config.by_segment.iter().filter_map(marked).collect();
         let pairs = config.segment_pairs.iter().filter(|_| is_threaded);
@@ -115,8 +123,7 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
             ..line(&config.levels.name, page.ink(&config.levels.name), marks)
         }
     };
-    let estimates =
-        configs.iter().flat_map(|config| &config.by_segment).filter_map(|it| it.tokens_per_round.as_ref());
+    let estimates = Vec::from_iter(configs.iter().flat_map(|config| &config.by_segment).filter_map(level));
     let threads = if is_threaded {
         "Thin lines join one prompt's two values (60 prompts at most); markers"
     } else {
@@ -124,10 +131,10 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     };
     let caption = format!(
         "{threads} pool all prompts. {} The split between segments is {}.",
-        page.whiskers(estimates),
+        page.whiskers(&estimates),
         terms::basis_words(basis)
     );
-    let chart = Plot::new(segment_axis(), tokens_axis(), configs.iter().map(series).collect());
+    let chart = Plot::new(segment_axis(), y, configs.iter().map(series).collect());
     figure(
         &format!("tokens-by-segment-{}", basis.name()),
         title(page, &configs[0].group),
@@ -155,6 +162,11 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
                     ),
                 ),
                 ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
+                ("Steps with a draft", Unit::Share.cell(levels.steps_drafted.as_ref())),
+                (
+                    "Tokens per step",
+                    Unit::Tokens.cell(levels.steps_drafted.and(levels.tokens_per_step).as_ref()),
+                ),
                 ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
                 ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
             ]
@@ -162,6 +174,13 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     });
     let mut table = table(2, rows);
     table.notes.push(format!("The split is {}.", terms::basis_words(basis)));
+    let rounds = |levels: &Levels| levels.rounds.unwrap_or(0);
+    let split: u64 = configs.iter().flat_map(|config| &config.by_segment).map(rounds).sum();
+    let all: u64 = configs.iter().map(|config| rounds(&config.levels)).sum();
+    table.notes.extend((split < all).then(|| {
+        let share = Unit::Share.plain(1.0 - split as f64 / all as f64);
+        format!("Requests that are not split, such as those with no reasoning, hold {share} of the rounds and are left out here.")
+    }));
     table.titled(format!("Each segment in numbers ({})", terms::basis_words(basis)))
 }
 
@@ -227,7 +246,7 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
 
 fn title(page: &Page, group: &Option<String>) -> String {
     let effect = page.only_in(Term::Segment, group);
-    let neutral = "Tokens per round while reasoning and while answering";
+    let neutral = "Acceptance while reasoning and while answering";
     let shared = effect.map(|it| terms::claim_of(it).into());
     shared.or_else(|| commonest_claim(page, Term::Segment, group)).unwrap_or_else(|| neutral.into())
 }
@@ -236,7 +255,22 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let has_estimate = page.overall(Term::Segment).is_some_and(|effect| effect.estimate.is_some());
     let of_modes = modes::answer(page).filter(|_| !has_estimate);
     let is_across = has_estimate && are_different_requests(page);
-    let caveat =
-        if is_across { "; these are different requests, not two segments of one response" } else { "" };
-    of_modes.or_else(|| terms::answer_with(page, Term::Segment, caveat))
+    let caveat = match is_across {
+        true => "; these are different requests, not two segments of one response".into(),
+        false => skipped_steps(page).unwrap_or_default(),
+    };
+    of_modes.or_else(|| terms::answer_with(page, Term::Segment, &caveat))
+}
+
+/// For a drafter that skips steps, tokens per round is only half of what decides its speed.
+fn skipped_steps(page: &Page) -> Option<String> {
+    let config = page.recommended(page.groups().next()?)?;
+    let [reasoning, answer] = &config.by_segment[..] else { return None };
+    let [first, second] = [reasoning.steps_drafted?, answer.steps_drafted?].map(|it| Unit::Share.value(&it));
+    let [slow, fast] =
+        [reasoning.tokens_per_step?, answer.tokens_per_step?].map(|it| Unit::Tokens.value(&it));
+    Some(format!(
+        ". {} drafts in {first} of its steps while reasoning and {second} while answering, which gives {slow} and {fast} tokens per step",
+        config.quoted()
+    ))
 }

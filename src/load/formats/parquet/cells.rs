@@ -1,0 +1,160 @@
+//! One column of a Parquet file, as the text of its cells.
+
+use jiff::Timestamp;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::{ParquetError, Result};
+use parquet::schema::types::ColumnDescriptor;
+
+/// Some rows of one column. A null is an empty cell, and a list has `;` after each item.
+#[derive(Default)]
+pub(super) struct Cells {
+    text: String,
+    ends: Vec<usize>,
+}
+
+/// What a column's whole numbers or bytes stand for.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Plain,
+    Unsigned,
+    /// With so many digits after the point.
+    Decimal(i32),
+    /// A float of 16 bits.
+    Half,
+    Day,
+    /// So many to a second.
+    Moment(i64),
+}
+
+impl Meaning {
+    fn of(column: &ColumnDescriptor) -> Self {
+        use ConvertedType::*;
+        match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => {
+                Self::Moment(1_000_000_000)
+            }
+            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::MICROS => {
+                Self::Moment(1_000_000)
+            }
+            (Some(LogicalType::Float16), _) => Self::Half,
+            (_, TIMESTAMP_MICROS) => Self::Moment(1_000_000),
+            (Some(LogicalType::Timestamp(_)), _) | (_, TIMESTAMP_MILLIS) => Self::Moment(1000),
+            (_, DATE) => Self::Day,
+            (_, DECIMAL) => Self::Decimal(column.type_scale()),
+            (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Self::Unsigned,
+            _ => Self::Plain,
+        }
+    }
+
+    /// `unsigned` is the same bits without a sign.
+    fn write(self, number: i64, unsigned: u64, out: &mut String) {
+        let stamp = |second: i64, pattern| {
+            Timestamp::from_second(second).map_or(number.to_string(), |it| it.strftime(pattern).to_string())
+        };
+        match self {
+            Self::Plain | Self::Half | Self::Decimal(0) => out.push_str(itoa::Buffer::new().format(number)),
+            Self::Unsigned => out.push_str(itoa::Buffer::new().format(unsigned)),
+            Self::Decimal(digits) => {
+                out.push_str(whole(ryu::Buffer::new().format(number as f64 / 10f64.powi(digits))))
+            }
+            Self::Day => out.push_str(&stamp(number.saturating_mul(86_400), "%F")),
+            Self::Moment(per_second) => out.push_str(&stamp(number.div_euclid(per_second), "%F %T")),
+        }
+    }
+
+    fn write_bytes(self, bytes: &[u8], out: &mut String) {
+        match (self, str::from_utf8(bytes)) {
+            (Self::Decimal(digits), _) => {
+                let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
+                let whole = bytes.iter().fold(sign, |sum: i128, &byte| sum << 8 | i128::from(byte));
+                out.push_str(&(whole as f64 / 10f64.powi(digits)).to_string());
+            }
+            (Self::Half, _) if bytes.len() == 2 => {
+                out.push_str(&half::f16::from_le_bytes([bytes[0], bytes[1]]).to_string())
+            }
+            (_, Ok(text)) => out.push_str(text),
+            // Such as a UUID.
+            (_, Err(_)) => out.push_str(&hex::encode(bytes)),
+        }
+    }
+}
+
+impl Cells {
+    /// The next so many rows.
+    pub fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize) -> Result<Self> {
+        let meaning = Meaning::of(column);
+        match reader {
+            ColumnReader::BoolColumnReader(it) => {
+                Self::of(it, column, rows, |&truth, out| out.push_str(if truth { "true" } else { "false" }))
+            }
+            ColumnReader::Int32ColumnReader(it) => Self::of(it, column, rows, |&number, out| {
+                meaning.write(number.into(), (number as u32).into(), out)
+            }),
+            ColumnReader::Int64ColumnReader(it) => {
+                Self::of(it, column, rows, |&number, out| meaning.write(number, number as u64, out))
+            }
+            ColumnReader::Int96ColumnReader(it) => {
+                Self::of(it, column, rows, |stamp, out| Meaning::Moment(1).write(stamp.to_seconds(), 0, out))
+            }
+            ColumnReader::FloatColumnReader(it) => Self::of(it, column, rows, |&number, out| {
+                out.push_str(whole(ryu::Buffer::new().format(number)))
+            }),
+            ColumnReader::DoubleColumnReader(it) => Self::of(it, column, rows, |&number, out| {
+                out.push_str(whole(ryu::Buffer::new().format(number)))
+            }),
+            ColumnReader::ByteArrayColumnReader(it) => {
+                Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(it) => {
+                Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))
+            }
+        }
+    }
+
+    fn of<T: DataType>(
+        reader: &mut ColumnReaderImpl<T>,
+        column: &ColumnDescriptor,
+        rows: usize,
+        write: impl Fn(&T::T, &mut String),
+    ) -> Result<Self> {
+        let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let (read, _, items) =
+            reader.read_records(rows, Some(&mut defined), Some(&mut repeated), &mut values)?;
+        let (mut cells, mut values, is_list) = (Self::default(), values.iter(), column.max_rep_level() > 0);
+        for item in 0..items {
+            if defined.get(item).is_none_or(|&level| level == column.max_def_level()) {
+                values.next().inspect(|value| write(value, &mut cells.text));
+                cells.text.extend(is_list.then_some(';'));
+            } else if is_list
+                && column.self_type().is_optional()
+                && defined[item] + 1 == column.max_def_level()
+            {
+                // Without it, the later items would move up.
+                cells.text.push_str("null;");
+            }
+            if repeated.get(item + 1).is_none_or(|&level| level == 0) {
+                cells.ends.push(cells.text.len());
+            }
+        }
+        match (read, cells.ends.len()) == (rows, rows) {
+            true => Ok(cells),
+            false => Err(ParquetError::General(format!("column {} has too few rows", column.path()))),
+        }
+    }
+
+    /// One value on every row.
+    pub fn constant(value: &str, rows: usize) -> Self {
+        Self { text: value.repeat(rows), ends: (1..=rows).map(|row| row * value.len()).collect() }
+    }
+
+    pub fn get(&self, row: usize) -> &str {
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+}
+
+/// pandas makes floats of a column of ids or counts as soon as one is missing.
+fn whole(number: &str) -> &str {
+    number.strip_suffix(".0").unwrap_or(number)
+}

@@ -1,0 +1,150 @@
+//! Parquet, as a file or a folder of parts. Its rows are a table's, and count as lines from 1 through all the parts.
+
+mod cells;
+mod part;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use self::part::{Batch, Part};
+use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::number::Marks;
+use crate::dataset::words::{counted, quoted};
+use crate::dataset::{Dataset, Observation};
+use crate::limits::check_rows;
+use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
+use crate::load::rows::builder::{Builder, bears_out};
+use crate::load::rows::raw::{Header, Sample};
+use crate::load::source::file::InputFile;
+use crate::load::source::parts::MAGIC;
+
+/// The habits of a table are learnt from the first rows of so many parts, spread over all.
+const SAMPLED_PARTS: usize = 8;
+const SAMPLED_ROWS: usize = 4096;
+const BATCHES_A_THREAD: usize = 4;
+
+pub(in crate::load) struct Parquet;
+
+impl Format for Parquet {
+    fn name(&self) -> &'static str {
+        "parquet"
+    }
+
+    fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
+        // A page or the footer follows, and neither starts with a letter.
+        Evidence::Binary
+            .when(file.head.strip_prefix(MAGIC).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric)))
+    }
+
+    fn column_names(&self, file: &InputFile, columns: &Columns) -> Vec<String> {
+        let names = |part: Part| part.columns.into_iter().map(|it| it.0).chain(part.text).collect();
+        open(file, paths(file)[0], columns).map(names).unwrap_or_default()
+    }
+
+    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+        read_each(files, |file| read_table(file, columns, dataset))
+    }
+}
+
+fn paths(file: &InputFile) -> Vec<&Path> {
+    if file.parts.is_empty() { vec![&file.path] } else { file.parts.iter().map(|part| &**part).collect() }
+}
+
+/// Names the part in an error, where there are several.
+fn in_part(file: &InputFile, path: &Path, cause: String) -> String {
+    match path.strip_prefix(&file.path).ok().filter(|_| !file.parts.is_empty()) {
+        Some(own) => format!("in its part {}, {cause}", quoted(&own.to_string_lossy())),
+        None => cause,
+    }
+}
+
+fn open(file: &InputFile, path: &Path, columns: &Columns) -> Result<Part, String> {
+    Part::open(file, path, columns).map_err(|cause| in_part(file, path, cause))
+}
+
+/// The names of all parts' columns, and some rows of them.
+fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(Header, Sample), String> {
+    let (paths, mut header, mut sample) = (paths(file), Header::default(), Sample::default());
+    let (mut rows, mut sampled) = (dataset.observations.len(), Vec::new());
+    for (index, path) in paths.iter().enumerate() {
+        let part = open(file, path, columns)?;
+        rows = rows.saturating_add(part.rows);
+        check_rows(rows)?;
+        for name in &part.text {
+            let flag = quoted(&format!(
+                "--column {}={name}",
+                columns.meaning(name).map_or("tag:NAME", |it| it.field.name())
+            ));
+            dataset
+                .source_mut(file.source)
+                .note(&format!("{} holds text, and is not read; {flag} reads it", quoted(name)));
+        }
+        let all = part.columns.iter().map(|(name, place)| Ok((header.column(name)?, place.clone())));
+        let all = all.collect::<Result<Vec<_>, String>>()?;
+        if index % paths.len().div_ceil(SAMPLED_PARTS) == 0 || sampled.is_empty() {
+            let first = |batch| {
+                sampled.push(batch);
+                Ok(false)
+            };
+            part.read(&all, 1, first).map_err(|cause| in_part(file, path, cause))?;
+        }
+    }
+    sample.header.clone_from(&header.names);
+    let each = SAMPLED_ROWS / sampled.len().max(1);
+    for mut batch in sampled {
+        batch.rows = batch.rows.min(each);
+        batch.try_for_each(|raw| {
+            sample.add(&header.names, raw);
+            Ok(())
+        })?;
+    }
+    Ok((header, sample))
+}
+
+fn read_table(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
+    let (mut header, sample) = survey(file, columns, dataset)?;
+    if !columns.suffice(&header.names) {
+        return Err(columns.complaint(&header.names, |trial| bears_out(&sample, trial)));
+    }
+    if !file.parts.is_empty() {
+        let parts = counted(file.parts.len(), "part");
+        dataset
+            .source_mut(file.source)
+            .note(&format!("its lines and its hash are those of its {parts} in turn"));
+    }
+    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, dataset);
+    let (mut waiting, mut first_line) = (Vec::new(), 1u32);
+    for path in paths(file) {
+        let part = open(file, path, columns)?;
+        let all =
+            part.columns.iter().filter_map(|(name, place)| Some((header.column(name).ok()?, place.clone())));
+        let wanted = Vec::from_iter(all.filter(|it| builder.mapping.reads(it.0)));
+        let take = |batch| {
+            waiting.push(batch);
+            if waiting.len() >= BATCHES_A_THREAD * rayon::current_num_threads() {
+                add(std::mem::take(&mut waiting), &mut builder)?;
+            }
+            Ok(true)
+        };
+        part.read(&wanted, first_line, take).map_err(|cause| in_part(file, path, cause))?;
+        first_line = first_line.saturating_add(part.rows as u32);
+    }
+    add(waiting, &mut builder)?;
+    builder.finish()
+}
+
+/// Reads the batches side by side, with the result of reading them in turn.
+fn add(batches: Vec<Batch>, builder: &mut Builder) -> Result<(), String> {
+    let mut names = Dataset::default();
+    let mapping = builder.mapping.moved(builder.dataset, &mut names);
+    let apart = |batch: Batch| {
+        let mut dataset = names.clone();
+        let mut piece = Builder::of_piece(mapping.clone(), &mut dataset, batch.rows);
+        batch.try_for_each(|raw| piece.add(raw, Observation::default()))?;
+        let tally = piece.into_tally();
+        Ok((dataset, tally))
+    };
+    let pieces: Vec<Result<_, String>> = batches.into_par_iter().map(apart).collect();
+    pieces.into_iter().try_for_each(|piece| piece.and_then(|(dataset, tally)| builder.absorb(dataset, tally)))
+}

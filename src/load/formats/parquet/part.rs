@@ -1,0 +1,209 @@
+//! One Parquet file: which of its columns may be read, and their rows in batches.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use parquet::basic::Type;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use rayon::prelude::*;
+
+use super::cells::Cells;
+use crate::dataset::schema::columns::Columns;
+use crate::dataset::schema::fields::Alias;
+use crate::dataset::schema::text::{names_text, says_failed};
+use crate::dataset::words::quoted;
+use crate::load::rows::raw::RawRow;
+use crate::load::source::file::InputFile;
+use crate::load::source::guard::guarded;
+use crate::load::source::parts::partitions;
+
+/// Strings that take more bytes a row are text, and no id or setting.
+const TEXT_BYTES: i64 = 100;
+const BATCH_ROWS: usize = 8192;
+/// So many rows are filled column by column, since memory is read fastest in order.
+const BLOCK_ROWS: usize = 128;
+
+pub(super) struct Part {
+    reader: Box<dyn FileReader>,
+    /// The name of each column that is worth a look, and where its values are.
+    pub columns: Vec<(String, Place)>,
+    /// The names of those that hold text.
+    pub text: Vec<String>,
+    pub rows: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Place {
+    Stored(usize),
+    /// A folder above the file states it.
+    Folder(String),
+}
+
+/// Rows of some columns, each with its place in the table's header.
+pub(super) struct Batch {
+    pub first_line: u32,
+    pub rows: usize,
+    columns: Vec<(usize, Cells)>,
+}
+
+impl Batch {
+    pub fn try_for_each(&self, mut take: impl FnMut(&RawRow) -> Result<(), String>) -> Result<(), String> {
+        let mut block = Vec::from_iter((0..BLOCK_ROWS).map(|_| RawRow::default()));
+        (0..self.rows).step_by(BLOCK_ROWS).try_for_each(|start| {
+            let block = &mut block[..BLOCK_ROWS.min(self.rows - start)];
+            for (raw, row) in block.iter_mut().zip(start..) {
+                raw.restart(self.first_line.saturating_add(row as u32));
+            }
+            for (at, cells) in &self.columns {
+                block.iter_mut().zip(start..).for_each(|(raw, row)| raw.push(*at, cells.get(row), false));
+            }
+            block.iter().try_for_each(&mut take)
+        })
+    }
+}
+
+/// Opened for each read, since columns are read side by side, and the copies of one open file share their place in it.
+struct Stored {
+    path: PathBuf,
+    bytes: u64,
+}
+
+impl Length for Stored {
+    fn len(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl ChunkReader for Stored {
+    type T = BufReader<File>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        File::open(&self.path)?.get_read(start)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<bytes::Bytes, ParquetError> {
+        match start.saturating_add(length as u64) <= self.bytes {
+            true => File::open(&self.path)?.get_bytes(start, length),
+            false => Err(ParquetError::EOF("a page lies past its end".into())),
+        }
+    }
+}
+
+fn parsed<T>(parse: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String> {
+    let damaged = |cause| {
+        io::Error::other(format!(
+            "it cannot be read as Parquet ({cause}); copy it again, or write it with snappy or zstd"
+        ))
+    };
+    guarded(|| parse().map_err(damaged)).map_err(|cause| cause.to_string())
+}
+
+/// The path of a column, without the levels that only make a list. A field in a struct goes by its own name.
+fn name(column: &ColumnDescriptor, columns: &Columns) -> String {
+    let is_own = |word: &&String| {
+        column.max_rep_level() == 0 || !["list", "element", "item", "array", "bag"].contains(&word.as_str())
+    };
+    let words = Vec::from_iter(column.path().parts().iter().filter(is_own).map(String::as_str));
+    let (path, last) = (words.join("."), words.last().copied().unwrap_or_default());
+    let is_figure = columns.meaning(last).is_some_and(|alias| !alias.field.is_label());
+    if is_figure && columns.rename(&path).is_none() && columns.meaning(&path).is_none() {
+        last.into()
+    } else {
+        path
+    }
+}
+
+impl Part {
+    pub fn open(file: &InputFile, path: &Path, columns: &Columns) -> Result<Self, String> {
+        let reader: Box<dyn FileReader> = parsed(|| {
+            Ok(match file.piped()? {
+                Some(bytes) => {
+                    Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?) as Box<dyn FileReader>
+                }
+                None => Box::new(SerializedFileReader::new(Stored {
+                    path: path.into(),
+                    bytes: fs::metadata(path)?.len(),
+                })?),
+            })
+        })?;
+        let groups = reader.metadata().row_groups();
+        let rows = groups.iter().fold(0i64, |sum, group| sum.saturating_add(group.num_rows().max(0)));
+        let (mut kept, mut text) = (Vec::new(), Vec::new());
+        for (index, column) in reader.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
+            let name = name(column, columns);
+            // Parquet keeps a duration as a bare whole number, in a unit that it does not state.
+            let is_in_seconds = |it: Alias| it.field.per_second().is_some() && !it.name.ends_with("_ms");
+            if column.physical_type() == Type::INT64
+                && column.logical_type_ref().is_none()
+                && columns.rename(&name).is_none()
+                && columns.meaning(&name).is_some_and(is_in_seconds)
+            {
+                let [flag, name] = [format!("--column {name}={name}"), name].map(|it| quoted(&it));
+                return Err(format!(
+                    "{name} holds whole numbers, as a duration does. Write it as float seconds, or add {flag} if these are seconds"
+                ));
+            }
+            let chunks = groups.iter().filter_map(|group| group.columns().get(index));
+            let bytes =
+                chunks.map(|it| it.unencoded_byte_array_data_bytes().unwrap_or(it.uncompressed_size()));
+            let is_long =
+                bytes.fold(0, i64::saturating_add) > TEXT_BYTES.saturating_mul(rows).saturating_add(1024);
+            let is_text = match (column.physical_type(), columns.meaning(&name)) {
+                _ if columns.rename(&name).is_some()
+                    || columns.is_named(&name)
+                    || says_failed(&name, "error") =>
+                {
+                    false
+                }
+                (Type::BYTE_ARRAY, None) => is_long || names_text(&name) || column.max_rep_level() > 0,
+                (Type::BYTE_ARRAY, Some(alias)) => is_long && alias.field.is_label(),
+                // Token ids are text too.
+                (_, meaning) => column.max_rep_level() > 0 && meaning.is_none(),
+            };
+            if is_text { text.push(name) } else { kept.push((name, Place::Stored(index))) }
+        }
+        let stated = partitions(path).into_iter().filter(|(key, _)| kept.iter().all(|it| it.0 != *key));
+        let stated = Vec::from_iter(stated.map(|(key, value)| (key, Place::Folder(value))));
+        Ok(Self { reader, columns: [kept, stated].concat(), text, rows: rows as usize })
+    }
+
+    /// Gives `take` the rows of the `wanted` columns until it says that it has enough. Rows count from `first_line`.
+    pub fn read(
+        &self,
+        wanted: &[(usize, Place)],
+        mut first_line: u32,
+        mut take: impl FnMut(Batch) -> Result<bool, String>,
+    ) -> Result<(), String> {
+        let schema = self.reader.metadata().file_metadata().schema_descr();
+        for index in 0..self.reader.num_row_groups() {
+            let group = parsed(|| self.reader.get_row_group(index))?;
+            let (mut readers, mut stated) = (Vec::new(), Vec::new());
+            for (at, place) in wanted {
+                match place {
+                    Place::Stored(column) => readers.push((
+                        *at,
+                        schema.column(*column),
+                        parsed(|| group.get_column_reader(*column))?,
+                    )),
+                    Place::Folder(value) => stated.push((*at, value)),
+                }
+            }
+            let all = group.metadata().num_rows().max(0) as usize;
+            for rows in (0..all).step_by(BATCH_ROWS).map(|start| BATCH_ROWS.min(all - start)) {
+                let stored = readers
+                    .par_iter_mut()
+                    .map(|(at, column, reader)| Ok((*at, parsed(|| Cells::read(reader, column, rows))?)));
+                let mut columns = stored.collect::<Result<Vec<_>, String>>()?;
+                columns.extend(stated.iter().map(|(at, value)| (*at, Cells::constant(value, rows))));
+                if !take(Batch { first_line, rows, columns })? {
+                    return Ok(());
+                }
+                first_line = first_line.saturating_add(rows as u32);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! A table that a warehouse wrote as a folder of Parquet parts, perhaps under `key=value` folders.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+/// How a Parquet file starts.
+pub(in crate::load) const MAGIC: &str = "PAR1";
+
+/// The folder of the table that a file is a part of, if its name is one that Spark, DuckDB, Arrow or a warehouse gives.
+pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
+    let stem = file.file_name()?.to_str()?.strip_suffix(".parquet")?.trim_end_matches(".snappy");
+    let is_plain = |word: &&str| ["part", "data", "chunk", "shard", "export"].contains(word);
+    let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_hash = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let words = Vec::from_iter(stem.split(['-', '_', '.']));
+    let is_counted = words.iter().any(is_plain) && words.iter().all(|word| is_plain(word) || is_number(word));
+    let is_part = words.iter().any(|word| is_number(word))
+        && (is_counted
+            || words[0] == "part"
+            || (is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4)));
+    is_part
+        .then(|| file.ancestors().skip(1).find(|folder| partition(folder).is_none()).map(Path::to_owned))?
+}
+
+fn partition(folder: &Path) -> Option<(&str, &str)> {
+    folder.file_name()?.to_str()?.split_once('=')
+}
+
+/// The columns that the folders above a part state for it, below its table.
+pub(in crate::load) fn partitions(part: &Path) -> Vec<(String, String)> {
+    let stated = part.ancestors().skip(1).map_while(partition);
+    let known = stated.filter(|it| !["__HIVE_DEFAULT_PARTITION__", "NULL"].contains(&it.1));
+    known.map(|(key, value)| (key.to_owned(), percent_decode_str(value).decode_utf8_lossy().into())).collect()
+}
+
+#[test]
+fn parts_are_told_from_tables_of_their_own() {
+    let table = |name: &str| table_of(&Path::new("/log/day=1").join(name));
+    let uuid = "part-00000-3f2a-c000.snappy.parquet";
+    for part in
+        [uuid, "data_0.parquet", "part.3.parquet", "0000_part_00.parquet", "9a0be1f04c2d4e1b-0.parquet"]
+    {
+        assert_eq!(table(part), Some("/log".into()), "{part}");
+    }
+    for own in ["eagle.parquet", "k3.parquet", "c8.parquet", "data.parquet", "run_1.parquet", "part-0.csv"] {
+        assert_eq!(table(own), None, "{own}");
+    }
+}

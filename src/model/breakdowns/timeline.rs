@@ -1,0 +1,169 @@
+//! A config's level along intervals of known time: where it stepped, and how it stands among the others.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use super::breakdown::{By, mean_depth};
+use super::change::Change;
+use super::shift::{SMALLEST_MOVE, Shift};
+use super::track::{Subject, Track};
+use crate::model::estimate::{Estimate, Over};
+use crate::model::moments::{self, Moment};
+use crate::model::ratio::Ratio;
+use crate::model::row::{FEWEST_UNITS, Row, add, total};
+use crate::model::study::Study;
+use crate::stats::{self, DAY, Point};
+
+/// A line has about so many points, whatever its length.
+const MOST_POINTS: i64 = 170;
+/// A config lasts if it has this share of all the intervals.
+const LASTING: f64 = 0.9;
+/// The name of the sum of configs that do not.
+const TOGETHER: &str = "all configs";
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Timeline {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub intervals: usize,
+    /// The intervals between its first and its last that have no counts.
+    pub missing: usize,
+    /// The time that one of `points` pools.
+    pub point_s: i64,
+    pub points: Vec<Level>,
+    /// Its level over the median of the other configs in the same intervals, where there are two or more of those.
+    pub against_others: Option<Estimate>,
+    /// That is clearly not 1, by enough to matter.
+    #[serde(skip)]
+    pub is_off: bool,
+    /// It is so even within the first screen's budget.
+    #[serde(skip)]
+    pub is_firm: bool,
+    /// Its level over its first and its last 24 hours, where it lasts two days.
+    #[serde(skip)]
+    pub ends: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Level {
+    /// Its start, in Unix seconds.
+    pub time: i64,
+    pub tokens_per_round: f64,
+}
+
+/// A track's moments, if they are enough for a line.
+pub(super) fn moments_of(study: &Study, track: &Track) -> Option<Vec<Moment>> {
+    moments::of(study, &track.rows).filter(|moments| moments.len() >= FEWEST_UNITS)
+}
+
+pub(super) fn timelines(study: &Study, series: &[(&Track, Vec<Moment>)]) -> Vec<Timeline> {
+    let mut peers = BTreeMap::<_, Vec<f64>>::new();
+    for (track, moments) in series.iter().filter(|it| it.0.subject.config != TOGETHER) {
+        moments
+            .iter()
+            .for_each(|it| peers.entry((&track.subject.setting, it.time)).or_default().push(it.level()));
+    }
+    peers.values_mut().for_each(|levels| levels.sort_by(f64::total_cmp));
+    let times = || peers.keys().map(|key| key.1);
+    let span = times().max().zip(times().min()).map_or(0, |(last, first)| last - first);
+    let family = study.resampling.shared_by(series.len().max(1));
+    let timeline = |(track, own): &(&Track, Vec<Moment>)| {
+        let spacing = stats::spacing(own.iter().map(|it| it.time)).unwrap_or(1);
+        let (first, last) = (own[0].time, own[own.len() - 1].time);
+        let over = |times: RangeInclusive<i64>| pooled(own.iter().filter(|it| times.contains(&it.time)));
+        let point_s = (span / MOST_POINTS / spacing + 1) * spacing;
+        let level =
+            |own: &[Moment]| Level { time: own[0].time / point_s * point_s, tokens_per_round: pooled(own) };
+        let typical = |it: &Moment| {
+            let median = median_without(&peers[&(&track.subject.setting, it.time)], it.level())?;
+            Some(Moment { sums: [median * it.sums[1], it.sums[1]], ..*it })
+        };
+        let others =
+            Vec::from_iter(own.iter().filter(|_| track.subject.config != TOGETHER).filter_map(typical));
+        let shared = moments::shared([&others, own]).filter(|it| !it.is_empty());
+        Timeline {
+            subject: track.subject.clone(),
+            intervals: own.len(),
+            missing: (((last - first) / spacing) as usize + 1).saturating_sub(own.len()),
+            point_s,
+            points: own.chunk_by(|a, b| a.time / point_s == b.time / point_s).map(level).collect(),
+            against_others: shared.map(|shared| Ratio::of_intervals(&shared, &family).ratio),
+            is_off: false,
+            is_firm: false,
+            ends: (last - first >= 2 * DAY)
+                .then(|| [over(first..=first + DAY - 1), over(last - DAY + 1..=last)]),
+        }
+    };
+    let mut all = Vec::from_iter(series.iter().map(timeline));
+    let distance = |it: &Timeline| {
+        let is_clear = |it: &Estimate| it.side_of_one().is_some() && (it.value - 1.0).abs() >= SMALLEST_MOVE;
+        it.against_others.filter(is_clear).map_or(0.0, |it| it.value.ln().abs())
+    };
+    // A median of two others is pulled along by an odd one, which makes the rest seem half as far off.
+    let least = 0.6 * all.iter().map(distance).fold(0.0, f64::max);
+    all.iter_mut().for_each(|it| it.is_off = distance(it) > least);
+    all
+}
+
+fn pooled<'m>(moments: impl IntoIterator<Item = &'m Moment>) -> f64 {
+    let [tokens, rounds] = moments.into_iter().map(|it| it.sums).fold([0.0; 2], add);
+    tokens / rounds
+}
+
+/// Where configs take over from each other, as pods do in a deploy, none shows the step. Their sum in each setting does.
+pub(super) fn sums<'s, 'a>(series: &[(&Track<'_, 'a>, Vec<Moment>)]) -> Vec<Track<'s, 'a>> {
+    let mut settings = BTreeMap::<_, Vec<_>>::new();
+    series.iter().for_each(|it| settings.entry(&it.0.subject.setting).or_default().push(it));
+    let sum = |(setting, own): (&Option<String>, Vec<&(&Track<'_, 'a>, Vec<Moment>)>)| {
+        let times = HashSet::from_iter(own.iter().flat_map(|it| &it.1).map(|it| it.time)).len();
+        let lasting = own.iter().filter(|it| it.1.len() as f64 >= LASTING * times as f64).count();
+        let subject = Subject { config: TOGETHER.into(), setting: setting.clone() };
+        (2 * lasting < own.len())
+            .then(|| Track { subject, rows: own.iter().flat_map(|it| it.0.rows.iter().copied()).collect() })
+    };
+    settings.into_iter().filter_map(sum).collect()
+}
+
+/// Of sorted levels but for one of them. It takes two others.
+fn median_without(sorted: &[f64], own: f64) -> Option<f64> {
+    let (own, last) = (sorted.partition_point(|&it| it < own), sorted.len().checked_sub(3)? + 1);
+    let other = |index: usize| sorted[index + usize::from(index >= own)];
+    Some((other(last / 2) + other(last.div_ceil(2))) / 2.0)
+}
+
+/// The steps in a track's level, or else the likeliest one.
+pub(super) fn shifts(study: &Study, track: &Track, moments: &[Moment]) -> Vec<Shift> {
+    // Beyond the usual traffic, more rounds say no more: what is left is the mix of prompts.
+    let usual = stats::mean(moments.iter().map(|it| it.sums[1].ln())).exp();
+    let point =
+        |it: &Moment| Point { time: it.time, value: it.level().ln(), weight: (it.sums[1] / usual).min(1.0) };
+    let found = stats::change_points(&Vec::from_iter(moments.iter().map(point)), &study.resampling);
+    let edges = [vec![0], found.iter().map(|it| it.at).collect(), vec![moments.len()]].concat();
+    let times = moments::times(study, &track.rows).unwrap_or_default();
+    let shift = |(step, edges): (&stats::ChangePoint, &[usize])| {
+        let sides = [&moments[edges[0]..edges[1]], &moments[edges[1]..edges[2]]];
+        let rows = sides.map(|side| {
+            let within = side[0].time..=side[side.len() - 1].time;
+            Vec::from_iter(track.rows.iter().zip(&times).filter(|it| within.contains(it.1)).map(|it| *it.0))
+        });
+        let length = |rows: &[Row]| {
+            let weighed = |row: &Row| Some([f64::from(row.prompt_tokens?) * row.kept()?[1], row.kept()?[1]]);
+            total(rows, weighed).map(|[sum, rounds]| sum / rounds)
+        };
+        let change =
+            Change::new(step.margin.centre, Some(step.margin), Over::Time, moments.len(), moments.len());
+        let names = [sides[0][sides[0].len() - 1], sides[1][0]].map(|it| moments::written(it.time));
+        let levels = sides.map(pooled);
+        let depths = mean_depth(&rows[0]).zip(mean_depth(&rows[1]));
+        Shift {
+            periods: Some(sides.map(<[_]>::len)),
+            time: Some(sides[1][0].time),
+            prompt_tokens: length(&rows[0]).zip(length(&rows[1])).map(Into::into),
+            ..Shift::of_total(By::Time, track, names, levels, depths, change)
+        }
+    };
+    found.iter().zip(edges.windows(3)).map(shift).collect()
+}
