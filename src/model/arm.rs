@@ -2,12 +2,11 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
 use serde::Serialize;
 
 use super::estimate::{FEWEST_RUNS, Units, are_repeats};
 use super::levels::{self, commonest_batch};
-use super::row::{Row, Rows, add, by_unit, total};
+use super::row::{Row, Rows, add, by_unit, split_and_sum, total};
 use super::runs::Run;
 use super::study::Study;
 use super::totals::requests_of_totals;
@@ -162,14 +161,11 @@ impl<'a> Arm<'a> {
 
     /// An arm for the rows under each value of a key, in the key's order.
     pub fn split_by<K: Ord + Hash>(&self, key: impl Fn(&Row) -> Option<K>) -> Vec<(K, Self)> {
-        // All parts in one pass, since the rows of each lie far apart in memory.
-        let mut parts = HashMap::<K, (Vec<Row>, Tally)>::default();
-        for row in self.rows.iter() {
-            let Some((key, sums)) = key(row).zip(self.metric.sums(row)) else { continue };
-            let (rows, tally) = parts.entry(key).or_default();
-            rows.push(*row);
-            tally.add(row, sums);
-        }
+        let parts = split_and_sum(
+            self.rows.iter(),
+            |row| self.metric.sums(row).and_then(|_| key(row)),
+            |tally: &mut Tally, row| self.metric.sums(row).into_iter().for_each(|sums| tally.add(row, sums)),
+        );
         let arm = |(key, (rows, Tally { whole, prompts, lengths, .. }))| {
             let (metric, rows) = (self.metric, Rows::Some(rows));
             (
@@ -186,9 +182,7 @@ impl<'a> Arm<'a> {
                 },
             )
         };
-        let mut arms: Vec<(K, Self)> = parts.into_iter().map(arm).collect();
-        arms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        arms
+        parts.into_iter().map(arm).collect()
     }
 
     /// Its runs, where they repeat each other often enough for an interval.

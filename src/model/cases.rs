@@ -29,9 +29,9 @@ pub(crate) enum Scale {
 
 impl Scale {
     /// The one that most of the cases are on.
-    pub fn commonest(cases: &[&FitCase]) -> Self {
+    pub fn commonest(scales: impl Iterator<Item = Self>) -> Self {
         let mut counts = [0usize; 3];
-        cases.iter().for_each(|case| counts[case.scale as usize] += 1);
+        scales.for_each(|scale| counts[scale as usize] += 1);
         let all = [Self::Rate, Self::AlphaWithoutDepth, Self::Alpha];
         all.into_iter().max_by_key(|&scale| counts[scale as usize]).unwrap_or(Self::Alpha)
     }
@@ -95,7 +95,8 @@ impl FitCases {
 }
 
 fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Option<u32>) -> Vec<FitCase> {
-    let key = |row: &Row| (row.unit, row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let order = |a: &Row, b: &Row| a.unit.cmp(&b.unit).then_with(|| key(a).cmp(&key(b)));
     let is_series = series.is_some();
     let case = |rows: &[Row]| {
         let row = &rows[0];
@@ -138,10 +139,10 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
         })
     };
     let mut rows = rows.to_vec();
-    rows.sort_by_key(key);
+    rows.sort_by(order);
     // In blocks, since a parallel collection holds its items twice.
     let mut cases = Vec::with_capacity(rows.len());
-    for block in Vec::from_iter(rows.chunk_by(|a, b| key(a) == key(b))).chunks(1 << 15) {
+    for block in Vec::from_iter(rows.chunk_by(|a, b| order(a, b).is_eq())).chunks(1 << 15) {
         cases.par_extend(block.par_iter().copied().filter_map(case));
     }
     cases

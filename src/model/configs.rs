@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::arm::Metric;
@@ -107,7 +106,7 @@ impl ConfigResult {
             tree: study.has_flag(config, flag::TREE),
             wall_time: study.has_flag(config, flag::WALL_TIME),
             saturated,
-            by_workload: by_workload(study, rows),
+            by_workload: Levels::by_workload(study, rows),
             by_segment: segments::by_segment(study, config),
             segment_basis: config.segment_basis(),
             segments_left_out: config.other_basis,
@@ -161,15 +160,6 @@ pub(crate) fn are_rivals(configs: &[&ConfigResult]) -> bool {
 
 pub(crate) fn quoted_in(name: &str, group: Option<&str>) -> String {
     group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
-}
-
-/// Rows without a workload come last as `unknown`, so that the parts add up to the whole.
-fn by_workload<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Vec<Levels> {
-    let mut parts = study.split_by_label(rows, |row| row.workload);
-    if (1..rows.len()).contains(&parts.iter().map(|part| part.1.len()).sum()) {
-        parts.push(("unknown", rows.iter().filter(|row| row.workload.is_none()).copied().collect()));
-    }
-    parts.par_iter().map(|(name, rows)| Levels::of(study, name, rows)).collect()
 }
 
 impl StatedRow {

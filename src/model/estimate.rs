@@ -270,6 +270,7 @@ impl<const N: usize> Units<N> {
 }
 
 /// Adds up a quantity for each unit, from rows that come sorted by unit.
+#[derive(Default)]
 pub(crate) struct UnitSums<const N: usize> {
     sums: Vec<[f64; N]>,
     last: Option<u32>,
@@ -280,6 +281,7 @@ impl<const N: usize> UnitSums<N> {
         Self { sums: Vec::with_capacity(units), last: None }
     }
 
+    #[inline]
     pub fn add(&mut self, row: &Row, own: Option<[f64; N]>) {
         let Some(own) = own else { return };
         match self.sums.last_mut().filter(|_| self.last == Some(row.unit)) {

@@ -5,9 +5,9 @@ use std::iter::repeat_n;
 
 use super::cases::{FitCase, Scale};
 use super::estimate::{Estimate, Over};
-use super::row::FEWEST_UNITS;
+use super::row::{FEWEST_UNITS, add};
 use super::weights;
-use crate::dataset::Segment;
+use crate::dataset::{Basis, Segment};
 use crate::stats::{self, Design, Regression};
 
 /// In doublings. A prompt whose lengths span less has one length: a chat template can add that much.
@@ -97,13 +97,23 @@ pub(crate) struct Sample<'c> {
     sizes: Vec<u32>,
 }
 
+struct Listed<'c> {
+    case: &'c FitCase,
+    unit: u32,
+    basis: Basis,
+    scale: Scale,
+}
+
 impl<'c> Sample<'c> {
     pub fn new(term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Self {
         let mut too_short = 0;
         let cases = cases
             .filter(|case| term.of(case).is_some())
             .inspect(|case| too_short += usize::from(case.is_short));
-        let mut cases: Vec<&FitCase> = cases.filter(|case| !case.is_short).collect();
+        // What picks and orders them is copied out, since each look at a million cases is slow.
+        let listed =
+            |case: &'c FitCase| Listed { case, unit: case.unit, basis: case.basis, scale: case.scale };
+        let mut cases = Vec::from_iter(cases.filter(|case| !case.is_short).map(listed));
         let had = cases.len();
         if term == Term::Segment {
             let is_scarce =
@@ -112,21 +122,24 @@ impl<'c> Sample<'c> {
             let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
             cases.retain(|case| Some(case.basis) == strongest);
         }
-        let scale = Scale::commonest(&cases);
+        let scale = Scale::commonest(cases.iter().map(|case| case.scale));
         cases.retain(|case| case.scale == scale);
         let left_out = had - cases.len();
+        cases.sort_by_key(|case| case.unit);
+        let mut cases = Vec::from_iter(cases.iter().map(|it| it.case));
 
-        cases.sort_by_key(|case| (case.unit, term.stratum(case)));
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
         let spans = |cases: &[&FitCase]| {
             cases.len() > 1
                 && stats::range(cases.iter().filter_map(|it| term.of(it)))
                     .is_some_and(|(a, b)| b - a >= least)
         };
-        let varies = |unit: &[&FitCase]| unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans);
-        let units = cases.chunk_by(|a, b| a.unit == b.unit);
+        let size_and_variation = |unit: &mut [&FitCase]| {
+            unit.sort_by_key(|case| term.stratum(case));
+            (unit.len() as u32, unit.chunk_by(|a, b| term.stratum(a) == term.stratum(b)).any(spans))
+        };
         let (mut sizes, vary): (Vec<u32>, Vec<bool>) =
-            units.map(|unit| (unit.len() as u32, varies(unit))).unzip();
+            cases.chunk_by_mut(|a, b| a.unit == b.unit).map(size_and_variation).unzip();
         let varying = || sizes.iter().zip(&vary).filter(|it| *it.1).map(|it| *it.0);
         // A few ids that recur at another length must not displace all the other prompts.
         let is_usual = || 2 * varying().sum::<u32>() as usize >= cases.len();
@@ -137,9 +150,14 @@ impl<'c> Sample<'c> {
             cases.retain(|_| kept.next() == Some(true));
             sizes = varying().collect();
         }
-        let values = || cases.iter().filter_map(|case| term.of(case));
-        let (ends, is_estimated) = (stats::range(values()), cases.iter().any(|case| case.is_estimated));
-        let means = [stats::mean(values()), stats::mean(cases.iter().map(|case| case.logit_alpha))];
+        let (mut sums, mut is_estimated) = ([0.0; 2], false);
+        let ends = stats::range(cases.iter().filter_map(|case| {
+            let value = term.of(case)?;
+            sums = add(sums, [value, case.logit_alpha]);
+            is_estimated |= case.is_estimated;
+            Some(value)
+        }));
+        let means = sums.map(|sum| sum / cases.len() as f64);
         Self { term, cases, is_within, left_out, too_short, scale, ends, means, is_estimated, sizes }
     }
 

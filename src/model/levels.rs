@@ -1,12 +1,14 @@
 //! How much a set of rows accepts, and how fast it decodes.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::estimate::{Estimate, NoInterval, Over, UnitSums, Units};
-use super::row::{Row, add, by_unit, split_by};
+use super::row::{Row, add, by_unit, split_and_sum, split_by};
 use super::study::{Study, shared_setting};
 use super::totals::stated_speed;
+use crate::sorting::ShortList;
 use crate::stats;
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,6 +58,9 @@ struct Totals {
     has_steps: bool,
     /// Some row has other steps than its rounds.
     steps_differ: bool,
+    kept: UnitSums<2>,
+    rate: UnitSums<2>,
+    timed: UnitSums<2>,
 }
 
 impl Totals {
@@ -77,6 +82,9 @@ impl Totals {
         self.has_totals |= !row.is_request();
         self.has_steps |= in_steps.is_some();
         self.steps_differ |= kept != in_steps;
+        self.kept.add(row, kept);
+        self.rate.add(row, row.kept_of_drafted());
+        self.timed.add(row, row.timed());
     }
 }
 
@@ -87,16 +95,26 @@ impl Levels {
     }
 
     pub fn of<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>]) -> Self {
-        let is_baseline = rows.iter().all(|row| row.drafted_nothing());
         let mut totals = Totals::default();
-        let units = by_unit(rows).count();
-        let [mut kept, mut rate, mut timed] = [(); 3].map(|()| UnitSums::with_room(units));
-        for row in rows {
-            totals.add(row);
-            kept.add(row, row.kept());
-            rate.add(row, row.kept_of_drafted());
-            timed.add(row, row.timed());
+        rows.iter().for_each(|row| totals.add(row));
+        Self::summed(study, name, rows, totals)
+    }
+
+    /// Rows without a workload come last as `unknown`, so that the parts add up to the whole.
+    pub fn by_workload<'a>(study: &Study<'a>, rows: &[Row<'a>]) -> Vec<Self> {
+        if rows.iter().all(|row| row.workload.is_none()) {
+            return vec![];
         }
+        let mut parts = split_and_sum(rows, |row| Some(row.workload), Totals::add);
+        parts.order_by_key(|&(workload, _)| (workload.is_none(), study.rank(workload)));
+        let of_part = |(workload, (rows, totals)): (Option<_>, (Vec<_>, _))| {
+            Self::summed(study, workload.map_or("unknown", |it| study.dataset.strings.get(it)), &rows, totals)
+        };
+        parts.into_par_iter().map(of_part).collect()
+    }
+
+    fn summed<'a>(study: &Study<'a>, name: &str, rows: &[Row<'a>], mut totals: Totals) -> Self {
+        let (is_baseline, units) = (rows.iter().all(|row| row.drafted_nothing()), by_unit(rows).count());
         // The totals come from the same rows as the headline, so that a reader can check one by the others.
         if totals.of_requests[1] == 0.0 {
             rows.iter()
@@ -106,13 +124,13 @@ impl Levels {
         let tokens_per_round = if is_baseline {
             Some(Estimate::bare(1.0, Over::of(&rows[0]), units, NoInterval::Exact))
         } else {
-            tokens_per_round_from(study, rows, kept)
+            tokens_per_round_from(study, rows, totals.kept)
         };
         let tokens_per_step = match totals.steps_differ && !is_baseline {
             true => Units::of(study, rows, Row::kept_in_steps).map(|it| one_plus_accepted(study, rows, &it)),
             false => tokens_per_round.filter(|_| totals.has_steps),
         };
-        let rate = Units::summed(study, rows, Row::kept_of_drafted, rate)
+        let rate = Units::summed(study, rows, Row::kept_of_drafted, totals.rate)
             .map(|it| it.count_ratio(Some(1.0), &study.resampling));
         let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
         Self {
@@ -135,7 +153,7 @@ impl Levels {
             decode_tokens_per_s: speed_from(
                 study,
                 rows,
-                Some(timed).filter(|_| units == rows.len() && !study.has.batch),
+                Some(totals.timed).filter(|_| units == rows.len() && !study.has.batch),
             ),
             batch: commonest_batch(study, rows),
         }

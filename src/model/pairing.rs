@@ -74,12 +74,14 @@ pub(super) fn join<T, K: Ord>(
     key: impl Fn(&T) -> K,
 ) -> impl Iterator<Item = [&[T]; 2]> {
     std::iter::from_fn(move || {
-        let next = sides.iter().filter_map(|items| items.first()).map(&key).min()?;
-        Some(sides.each_mut().map(|items| {
-            let (taken, rest) = items.split_at(items.iter().take_while(|item| key(item) == next).count());
-            *items = rest;
-            taken
-        }))
+        let next = match sides {
+            [[ours, ..], [theirs, ..]] => key(ours).min(key(theirs)),
+            [rest, []] | [[], rest] => key(rest.first()?),
+        };
+        let taken = |items: &[T]| items.iter().take_while(|item| key(item) == next).count();
+        let (ours, theirs) = (sides[0].split_at(taken(sides[0])), sides[1].split_at(taken(sides[1])));
+        sides = [ours.1, theirs.1];
+        Some([ours.0, theirs.0])
     })
 }
 

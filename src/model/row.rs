@@ -132,10 +132,22 @@ pub(crate) fn split_by<'r, 'a: 'r, K: Ord + Hash>(
     rows: impl IntoIterator<Item = &'r Row<'a>>,
     key: impl Fn(&Row<'a>) -> Option<K>,
 ) -> Vec<(K, Vec<Row<'a>>)> {
-    let mut parts = HashMap::<K, Vec<Row>>::default();
+    split_and_sum(rows, key, |(), _| ()).into_iter().map(|(key, (rows, ()))| (key, rows)).collect()
+}
+
+/// As [`split_by`], with what `add` makes of each part's rows. That is much faster than a later pass over each part,
+/// whose rows lie far apart in memory.
+pub(crate) fn split_and_sum<'r, 'a: 'r, K: Ord + Hash, Sums: Default>(
+    rows: impl IntoIterator<Item = &'r Row<'a>>,
+    key: impl Fn(&Row<'a>) -> Option<K>,
+    add: impl Fn(&mut Sums, &Row<'a>),
+) -> Vec<(K, (Vec<Row<'a>>, Sums))> {
+    let mut parts = HashMap::<K, (Vec<Row>, Sums)>::default();
     for row in rows {
         if let Some(key) = key(row) {
-            parts.entry(key).or_default().push(*row);
+            let (rows, sums) = parts.entry(key).or_default();
+            rows.push(*row);
+            add(sums, row);
         }
     }
     let mut parts = Vec::from_iter(parts);

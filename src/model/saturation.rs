@@ -16,7 +16,7 @@ pub(crate) struct Saturation {
     pub tokens_per_round_without: Option<Estimate>,
 }
 
-pub(super) fn is_saturated(row: &Row) -> bool {
+fn is_saturated(row: &Row) -> bool {
     row.is_request()
         && row.kept_of_drafted().is_some_and(|[accepted, drafted]| accepted > SATURATED_ABOVE * drafted)
 }

@@ -62,7 +62,7 @@ pub(crate) fn id(cell: &str, is_nested: bool) -> Cow<'_, str> {
 }
 
 pub(super) fn is_mail_address(value: &str) -> bool {
-    value.split_once('@').is_some_and(|(_, host)| host.contains('.') && host.ends_with(char::is_alphabetic))
+    value.ends_with(char::is_alphabetic) && value.split_once('@').is_some_and(|(_, host)| host.contains('.'))
 }
 
 /// The id of a set of prompts. It ignores their order, so that a batch pairs with itself across configs.

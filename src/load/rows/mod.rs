@@ -1,11 +1,13 @@
 //! Makes observations of rows of named values, whatever syntax they came in.
 //!
 //! A format fills `raw` rows, `mapping` gives each column its part, and `builder` reads each row by the schema.
+//! `parallel` shares a long table among the threads.
 //! `remapping` is `--column` for the formats that fill in their observations themselves.
 
 pub(super) mod builder;
 pub(super) mod delimited;
 pub(super) mod mapping;
+pub(super) mod parallel;
 pub(super) mod raw;
 pub(super) mod remapping;
 pub(super) mod tally;

@@ -1,5 +1,7 @@
 //! Rows as text, whatever syntax they came in.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::dataset::Skip;
@@ -11,7 +13,7 @@ pub(crate) struct RawRow {
     pub line: u32,
     text: String,
     /// The column, the start and end in `text`, and whether it is nested.
-    cells: Vec<(u32, u32, u32, bool)>,
+    cells: Vec<(u32, usize, usize, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +27,27 @@ pub(crate) struct RawCell<'a> {
 
 /// Nearly every cell ends in plain characters, which is quicker to see than that they are no Unicode spaces.
 #[inline]
-pub(super) fn trimmed(cell: &str) -> &str {
+pub(crate) fn trimmed(cell: &str) -> &str {
     let is_bare = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
     if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
 }
 
 impl RawRow {
+    /// Holds the text of many rows, for [`Self::move_to`].
+    pub fn over(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    /// Becomes the row whose cells are these trimmed parts of its text, each with its column.
+    #[inline]
+    pub fn move_to(&mut self, line: u32, cells: impl Iterator<Item = (usize, Range<usize>)>) {
+        self.line = line;
+        self.cells.clear();
+        for (column, part) in cells.filter(|cell| !cell.1.is_empty()) {
+            self.cells.push((column as u32, part.start, part.end, false));
+        }
+    }
+
     pub fn restart(&mut self, line: u32) {
         self.line = line;
         self.text.clear();
@@ -42,7 +59,7 @@ impl RawRow {
         let start = self.text.len();
         self.text.push_str(trimmed(text));
         if self.text.len() > start {
-            self.cells.push((column as u32, start as u32, self.text.len() as u32, is_nested));
+            self.cells.push((column as u32, start, self.text.len(), is_nested));
         }
     }
 
@@ -53,7 +70,7 @@ impl RawRow {
         for cell in cells {
             if !cell.is_empty() {
                 let start = before + (cell.as_ptr().addr() - whole.as_ptr().addr());
-                self.cells.push((count as u32, start as u32, (start + cell.len()) as u32, false));
+                self.cells.push((count as u32, start, start + cell.len(), false));
             }
             count += 1;
         }
@@ -66,7 +83,7 @@ impl RawRow {
 
     fn cell(&self, place: usize) -> RawCell<'_> {
         let (column, start, end, is_nested) = self.cells[place];
-        RawCell { column: column as usize, text: &self.text[start as usize..end as usize], is_nested }
+        RawCell { column: column as usize, text: &self.text[start..end], is_nested }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = RawCell<'_>> {
@@ -133,7 +150,10 @@ impl Sample {
         row.cells()
             .zip(0..)
             .for_each(|(cell, place)| self.columns[cell.column].push((self.rows.len() as u32, place)));
-        self.rows.push(row.clone());
+        // Not a clone, which would copy the text of other rows too.
+        let mut own = RawRow { line: row.line, ..RawRow::default() };
+        row.cells().for_each(|cell| own.push(cell.column, cell.text, cell.is_nested));
+        self.rows.push(own);
     }
 }
 

@@ -3,8 +3,8 @@
 use super::subject::{Subject, Suspicion};
 use crate::acceptance::tokens_per_round;
 use crate::dataset::flag;
+use crate::model::estimate::NoInterval;
 use crate::model::row::Row;
-use crate::model::saturation::is_saturated;
 
 /// In tokens per round.
 const FLOOR: f64 = 1.1;
@@ -88,11 +88,13 @@ fn flagged(subject: &Subject, flag: &str, fault: &str, remedy: &str) -> Option<S
 }
 
 pub(super) fn saturated(subject: &Subject) -> Option<Suspicion> {
-    let count = subject.result.saturated.as_ref()?.requests;
+    let saturated = subject.result.saturated.as_ref()?;
+    let counted = saturated.tokens_per_round_without.filter(|it| it.no_interval != Some(NoInterval::Stated));
+    let count = saturated.requests;
     let message = format!(
         "{} kept over 90% of the draft tokens{}. Check those outputs for loops; easy text at a shallow depth does this too.",
         subject.some_rows(count),
-        subject.with_and_without(is_saturated)
+        subject.beside_own(counted.map(|it| it.value))
     );
     Some(Suspicion { count, weight: subject.result.saturated_share(), message })
 }

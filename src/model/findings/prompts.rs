@@ -81,12 +81,11 @@ struct Dominant<'a> {
     without: f64,
 }
 
+/// Each unit's first request, and its accepted tokens and rounds.
+type Kept<'r, 'a> = Vec<(&'r Row<'a>, [f64; 2])>;
+
 impl<'a> Dominant<'a> {
-    /// Each request comes with its accepted tokens and rounds.
-    fn among(requests: &[(Row<'a>, [f64; 2])]) -> Option<Self> {
-        let total = |unit: &[(_, [f64; 2])]| unit.iter().map(|it| it.1).fold([0.0; 2], add);
-        let units = requests.chunk_by(|a, b| a.0.unit == b.0.unit);
-        let units = Vec::from_iter(units.map(|unit| (&unit[0].0, total(unit))));
+    fn among(units: &Kept<'_, 'a>) -> Option<Self> {
         (units.len() >= FEWEST_UNITS).then_some(())?;
         let [accepted, rounds] = units.iter().map(|unit| unit.1).reduce(add)?;
         let with = 1.0 + accepted / rounds;
@@ -95,9 +94,10 @@ impl<'a> Dominant<'a> {
             with,
             without: 1.0 + (accepted - own[0]) / (rounds - own[1]),
         };
-        let shifts = Vec::from_iter(units.iter().map(|unit| leave_out(unit).shift()));
-        let worst = leave_out(units.iter().zip(&shifts).max_by(|a, b| a.1.total_cmp(b.1))?.0);
-        let squares: f64 = shifts.iter().map(|shift| shift.powi(2)).sum();
+        let mut squares = 0.0;
+        let shifts = units.iter().map(|unit| (unit, leave_out(unit).shift()));
+        let shifts = shifts.inspect(|(_, shift)| squares += shift * shift);
+        let worst = leave_out(shifts.max_by(|a, b| a.1.total_cmp(&b.1))?.0);
         let stands_out = worst.shift().powi(2) > dominant_share(units.len()) * squares;
         (worst.shift() >= DOMINANT_SHIFT && stands_out).then_some(worst)
     }
@@ -116,12 +116,15 @@ impl<'a> Dominant<'a> {
 
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
     const REMEDY: &str = "Read the output, and add prompts.";
-    let (mut requests, mut workloads) =
-        (Vec::with_capacity(subject.rows().len()), HashMap::<_, Vec<_>>::default());
+    let (mut requests, mut workloads) = (Kept::with_capacity(subject.rows().len()), HashMap::default());
     for row in subject.rows().iter().filter(|row| row.is_request()) {
         let Some(kept) = row.kept() else { continue };
-        requests.push((*row, kept));
-        workloads.entry(row.workload).or_default().push((*row, kept));
+        for units in [&mut requests, workloads.entry(row.workload).or_default()] {
+            match units.last_mut().filter(|last| last.0.unit == row.unit) {
+                Some(last) => last.1 = add(last.1, kept),
+                None => units.push((row, kept)),
+            }
+        }
     }
     if let Some(it) = Dominant::among(&requests) {
         let message = format!(

@@ -59,10 +59,15 @@ impl<'a> Subject<'_, 'a> {
 
     /// A clause with tokens per round with the suspect rows and without; empty when no other row is left.
     pub fn with_and_without(&self, is_suspect: impl Fn(&Row) -> bool) -> String {
-        let Some((with, without)) = self.without(|_| false).zip(self.without(is_suspect)) else {
+        self.beside_own(self.without(is_suspect))
+    }
+
+    /// The same clause, where the figure without them is known.
+    pub fn beside_own(&self, without: Option<f64>) -> String {
+        let Some((with, without)) = self.result.levels.tokens_per_round.zip(without) else {
             return String::new();
         };
-        format!("; tokens per round is {with:.2} with them and {without:.2} without")
+        format!("; tokens per round is {:.2} with them and {without:.2} without", with.value)
     }
 
     /// The first few rows, by file and line.

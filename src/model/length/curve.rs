@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use nalgebra::DVector;
 use serde::Serialize;
 
@@ -131,17 +132,22 @@ pub(super) fn shared_bend(study: &Study, cases: &[Vec<FitCase>]) -> Option<Bend>
 fn pooled(sample: &Sample) -> Option<Vec<FitCase>> {
     (sample.cases.len() > 2 * POOLED_CASES && sample.units() == sample.cases.len()).then_some(())?;
     let controls = |case: &FitCase| (case.workload, case.setting.map(f32::to_bits), case.segment);
-    let mut kinds = BTreeMap::<_, Vec<&FitCase>>::new();
-    sample.cases.iter().for_each(|case| kinds.entry(controls(case)).or_default().push(case));
-    kinds.values_mut().for_each(|alike| alike.sort_by_cached_key(|case| case.prompt_tokens));
+    let mut kinds = HashMap::<_, Vec<_>>::default();
+    for (case, place) in sample.cases.iter().zip(0u32..) {
+        // By length, and then by place among the cases.
+        let order = u64::from(case.prompt_tokens?.get()) << 32 | u64::from(place);
+        kinds.entry(controls(case)).or_default().push((order, case.logit_alpha));
+    }
+    let mut kinds = BTreeMap::from_iter(kinds);
+    kinds.values_mut().for_each(|alike| alike.sort_unstable_by_key(|it| it.0));
     let size = sample.cases.len() / POOLED_CASES;
     let pools = kinds.values().flat_map(|alike| {
         let count = alike.len().div_ceil(size);
         (0..count).map(move |pool| &alike[pool * alike.len() / count..(pool + 1) * alike.len() / count])
     });
-    let mean = |pool: &[&FitCase]| FitCase {
-        logit_alpha: stats::mean(pool.iter().map(|case| case.logit_alpha)),
-        ..*pool[pool.len() / 2]
+    let mean = |pool: &[(u64, f64)]| FitCase {
+        logit_alpha: stats::mean(pool.iter().map(|it| it.1)),
+        ..*sample.cases[pool[pool.len() / 2].0 as u32 as usize]
     };
     Some(pools.map(mean).collect())
 }

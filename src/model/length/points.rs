@@ -32,9 +32,9 @@ fn ends(rows: &[Row]) -> Option<(f64, f64)> {
 }
 
 /// The geometric mean of the prompts' lengths, in whole tokens.
-pub(super) fn typical_length(rows: &[Row]) -> f64 {
+pub(super) fn typical_length<T>(rows: &[T], tokens: impl Fn(&T) -> f64) -> f64 {
     // One logarithm serves sixteen lengths, whose product cannot overflow.
-    let doublings = rows.chunks(16).map(|rows| rows.iter().map(tokens).product::<f64>().log2());
+    let doublings = rows.chunks(16).map(|rows| rows.iter().map(&tokens).product::<f64>().log2());
     (doublings.sum::<f64>() / rows.len() as f64).exp2().round()
 }
 
@@ -45,7 +45,7 @@ fn pooled(rows: &[Row]) -> Option<LengthPoint> {
         prompt: None,
         workload: None,
         prompts: by_unit(rows).count(),
-        prompt_tokens: typical_length(rows),
+        prompt_tokens: typical_length(rows, tokens),
         tokens_per_round: counted.or(stated_tokens_per_round(&rows[0]))?,
         stated: counted.is_none(),
     })

@@ -11,7 +11,7 @@ use crate::model::compare::Comparison;
 use crate::model::estimate::{Estimate, UnitSums};
 use crate::model::levels::tokens_per_round_from;
 use crate::model::ratio::ratios;
-use crate::model::row::{Row, by_unit, split_by, total};
+use crate::model::row::{Row, by_unit, split_and_sum, split_by, total};
 use crate::model::study::{Config, Study};
 
 /// Up to this many clusters of lengths each get a range of their own.
@@ -50,20 +50,23 @@ pub(super) fn of_group<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Lengt
         return vec![];
     }
     let place = |row: &Row| length(row).map(|tokens| starts.partition_point(|&start| start <= tokens));
-    let parts: Vec<_> = group.par_iter().map(|config| (config, split_by(&config.requests, place))).collect();
-    let baseline = study.baseline(group).map(|index| &parts[index]);
-    let drafting = parts.iter().filter(|it| !it.0.is_baseline);
-    let cells =
-        Vec::from_iter(drafting.flat_map(|(config, ranges)| ranges.iter().map(move |it| (*config, it))));
-    let measure = |&(config, (place, rows)): &(&Config, &(usize, Vec<Row<'a>>))| {
-        let plain = baseline.and_then(|(_, plain)| plain.iter().find(|it| it.0 == *place));
-        Some((range(study, config, rows)?, plain.and_then(|plain| sides(study, rows, &plain.1))))
+    let baseline =
+        study.baseline(group).map(|index| (&group[index], split_by(&group[index].requests, place)));
+    let of_config = |config: &Config<'a>| {
+        let measure = |(place, (rows, sums)): (usize, (Vec<Row<'a>>, Sums))| {
+            let plain = baseline.as_ref().and_then(|(_, plain)| plain.iter().find(|it| it.0 == place));
+            Some((range(study, config, &rows, sums)?, plain.and_then(|plain| sides(study, &rows, &plain.1))))
+        };
+        split_and_sum(&config.requests, place, Sums::add)
+            .into_par_iter()
+            .filter_map(measure)
+            .collect::<Vec<_>>()
     };
-    let measured: Vec<_> = cells.par_iter().filter_map(measure).collect();
+    let measured: Vec<_> = group.par_iter().filter(|it| !it.is_baseline).flat_map_iter(of_config).collect();
     let pairs = Vec::from_iter(measured.iter().flat_map(|it| &it.1).map(|it| (&it.arms[0], &it.arms[1])));
     let mut speedups = if pairs.is_empty() { vec![] } else { ratios(study, &pairs) }.into_iter();
     let with_speed = |(range, sides): &(LengthRange, Option<Sides>)| {
-        let speed = sides.as_ref().zip(baseline).and_then(|(sides, (baseline, _))| {
+        let speed = sides.as_ref().zip(baseline.as_ref()).and_then(|(sides, (baseline, _))| {
             Some(AgainstBaseline::new(baseline.name, speedups.next()?.ratio, sides.break_even))
         });
         LengthRange { speed, ..range.clone() }
@@ -85,24 +88,32 @@ fn compared(range: &LengthRange, baseline: &str, comparisons: &[Comparison]) -> 
     Some(comparison.by_length.iter().find(|part| part.lengths == Some((range.from, range.to)))?.ratio.ratio)
 }
 
-fn range<'a>(study: &Study<'a>, config: &Config, rows: &[Row<'a>]) -> Option<LengthRange> {
-    let (mut from, mut to, mut are_prompts) = (u32::MAX, 0, true);
-    let units = by_unit(rows).count();
-    let mut kept = UnitSums::with_room(units);
-    for row in rows {
-        kept.add(row, row.kept());
-        let tokens = row.prompt_tokens?;
-        (from, to) = (from.min(tokens), to.max(tokens));
-        are_prompts &= row.is_request() && row.accepted.is_some();
+/// What one pass over the rows of a range gives.
+#[derive(Default)]
+struct Sums {
+    kept: UnitSums<2>,
+    lengths: Vec<u32>,
+    /// Some row is a total, or states only a ratio.
+    hides_prompts: bool,
+}
+
+impl Sums {
+    fn add(&mut self, row: &Row) {
+        self.kept.add(row, row.kept());
+        self.lengths.extend(row.prompt_tokens);
+        self.hides_prompts |= !row.is_request() || row.accepted.is_none();
     }
+}
+
+fn range<'a>(study: &Study<'a>, config: &Config, rows: &[Row<'a>], sums: Sums) -> Option<LengthRange> {
     Some(LengthRange {
         group: config.group_name(),
         config: config.name.to_owned(),
-        from,
-        to,
-        prompt_tokens: typical_length(rows) as u32,
-        prompts: are_prompts.then_some(units),
-        tokens_per_round: tokens_per_round_from(study, rows, kept),
+        from: *sums.lengths.iter().min()?,
+        to: *sums.lengths.iter().max()?,
+        prompt_tokens: typical_length(&sums.lengths, |&tokens| tokens.into()) as u32,
+        prompts: (!sums.hides_prompts).then(|| by_unit(rows).count()),
+        tokens_per_round: tokens_per_round_from(study, rows, sums.kept),
         cached_share: total(study.if_detailed(rows), Row::cached_of_prompt).map(|[cached, all]| cached / all),
         speed: None,
     })

@@ -196,7 +196,7 @@ fn chosen(cases: &FitCases) -> (Vec<&FitCase>, bool) {
     let mut cases = Vec::from_iter(
         cases.all.iter().flatten().filter(|it| is_drawn(it) && it.over <= Over::Clusters && !it.is_short),
     );
-    let scale = Scale::commonest(&cases);
+    let scale = Scale::commonest(cases.iter().map(|case| case.scale));
     cases.retain(|case| case.scale == scale);
     cases.sort_by_key(|case| case.unit);
     (cases, share < 1.0)

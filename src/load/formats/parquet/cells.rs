@@ -1,5 +1,7 @@
 //! One column of a Parquet file, as the text of its cells.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -7,11 +9,13 @@ use parquet::data_type::DataType;
 use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::ColumnDescriptor;
 
+use crate::load::rows::raw::trimmed;
+
 /// Some rows of one column. A null is an empty cell, and a list has `;` after each item.
-#[derive(Default)]
 pub(super) struct Cells {
-    text: String,
-    ends: Vec<usize>,
+    pub text: String,
+    /// Each cell's part of the text. Equal neighbours share one.
+    pub parts: Vec<Range<usize>>,
 }
 
 /// What a column's whole numbers or bytes stand for.
@@ -57,7 +61,7 @@ impl Meaning {
             Self::Plain | Self::Half | Self::Decimal(0) => out.push_str(itoa::Buffer::new().format(number)),
             Self::Unsigned => out.push_str(itoa::Buffer::new().format(unsigned)),
             Self::Decimal(digits) => {
-                out.push_str(whole(ryu::Buffer::new().format(number as f64 / 10f64.powi(digits))))
+                out.push_str(whole(zmij::Buffer::new().format(number as f64 / 10f64.powi(digits))))
             }
             Self::Day => out.push_str(&stamp(number.saturating_mul(86_400), "%F")),
             Self::Moment(per_second) => out.push_str(&stamp(number.div_euclid(per_second), "%F %T")),
@@ -74,7 +78,7 @@ impl Meaning {
             (Self::Half, _) if bytes.len() == 2 => {
                 out.push_str(&half::f16::from_le_bytes([bytes[0], bytes[1]]).to_string())
             }
-            (_, Ok(text)) => out.push_str(text),
+            (_, Ok(text)) => out.push_str(trimmed(text)),
             // Such as a UUID.
             (_, Err(_)) => out.push_str(&hex::encode(bytes)),
         }
@@ -99,10 +103,10 @@ impl Cells {
                 Self::of(it, column, rows, |stamp, out| Meaning::Moment(1).write(stamp.to_seconds(), 0, out))
             }
             ColumnReader::FloatColumnReader(it) => Self::of(it, column, rows, |&number, out| {
-                out.push_str(whole(ryu::Buffer::new().format(number)))
+                out.push_str(whole(zmij::Buffer::new().format(number)))
             }),
             ColumnReader::DoubleColumnReader(it) => Self::of(it, column, rows, |&number, out| {
-                out.push_str(whole(ryu::Buffer::new().format(number)))
+                out.push_str(whole(zmij::Buffer::new().format(number)))
             }),
             ColumnReader::ByteArrayColumnReader(it) => {
                 Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))
@@ -122,35 +126,43 @@ impl Cells {
         let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let (read, _, items) =
             reader.read_records(rows, Some(&mut defined), Some(&mut repeated), &mut values)?;
-        let (mut cells, mut values, is_list) = (Self::default(), values.iter(), column.max_rep_level() > 0);
-        for item in 0..items {
-            if defined.get(item).is_none_or(|&level| level == column.max_def_level()) {
-                values.next().inspect(|value| write(value, &mut cells.text));
-                cells.text.extend(is_list.then_some(';'));
-            } else if is_list
-                && column.self_type().is_optional()
-                && defined[item] + 1 == column.max_def_level()
-            {
-                // Without it, the later items would move up.
-                cells.text.push_str("null;");
-            }
-            if repeated.get(item + 1).is_none_or(|&level| level == 0) {
-                cells.ends.push(cells.text.len());
+        let (mut text, mut parts) = (String::with_capacity(4 * rows), Vec::with_capacity(rows));
+        let (mut values, present) = (values.iter(), column.max_def_level());
+        let mut value_of =
+            |item: usize| defined.get(item).is_none_or(|&level| level == present).then(|| values.next())?;
+        let (mut start, mut last) = (0, None);
+        if column.max_rep_level() == 0 {
+            parts.extend((0..items).map(value_of).map(|value| {
+                if value != std::mem::replace(&mut last, value) {
+                    start = text.len();
+                    value.inspect(|value| write(value, &mut text));
+                }
+                start..text.len()
+            }));
+        } else {
+            for item in 0..items {
+                if let Some(value) = value_of(item) {
+                    write(value, &mut text);
+                    text.push(';');
+                } else if column.self_type().is_optional() && defined.get(item) == Some(&(present - 1)) {
+                    // Without it, the later items would move up.
+                    text.push_str("null;");
+                }
+                if repeated.get(item + 1).is_none_or(|&level| level == 0) {
+                    parts.push(std::mem::replace(&mut start, text.len())..text.len());
+                }
             }
         }
-        match (read, cells.ends.len()) == (rows, rows) {
-            true => Ok(cells),
+        match (read, parts.len()) == (rows, rows) {
+            true => Ok(Self { text, parts }),
             false => Err(ParquetError::General(format!("column {} has too few rows", column.path()))),
         }
     }
 
     /// One value on every row.
     pub fn constant(value: &str, rows: usize) -> Self {
-        Self { text: value.repeat(rows), ends: (1..=rows).map(|row| row * value.len()).collect() }
-    }
-
-    pub fn get(&self, row: usize) -> &str {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+        let value = trimmed(value);
+        Self { text: value.into(), parts: vec![0..value.len(); rows] }
     }
 }
 

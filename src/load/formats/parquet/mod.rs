@@ -1,20 +1,20 @@
 //! Parquet, as a file or a folder of parts. Its rows are a table's, and count as lines from 1 through all the parts.
 
+mod batch;
 mod cells;
 mod part;
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
-use self::part::{Batch, Part};
+use self::part::Part;
+use crate::dataset::Dataset;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::number::Marks;
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Dataset, Observation};
 use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::rows::builder::{Builder, bears_out};
+use crate::load::rows::parallel::{self, PIECE_BYTES};
 use crate::load::rows::raw::{Header, Sample};
 use crate::load::source::file::InputFile;
 use crate::load::source::parts::MAGIC;
@@ -22,7 +22,6 @@ use crate::load::source::parts::MAGIC;
 /// The habits of a table are learnt from the first rows of so many parts, spread over all.
 const SAMPLED_PARTS: usize = 8;
 const SAMPLED_ROWS: usize = 4096;
-const BATCHES_A_THREAD: usize = 4;
 
 pub(in crate::load) struct Parquet;
 
@@ -83,11 +82,8 @@ fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<
         let all = part.columns.iter().map(|(name, place)| Ok((header.column(name)?, place.clone())));
         let all = all.collect::<Result<Vec<_>, String>>()?;
         if index % paths.len().div_ceil(SAMPLED_PARTS) == 0 || sampled.is_empty() {
-            let first = |batch| {
-                sampled.push(batch);
-                Ok(false)
-            };
-            part.read(&all, 1, first).map_err(|cause| in_part(file, path, cause))?;
+            sampled
+                .extend(part.batches(all, 1).next().transpose().map_err(|cause| in_part(file, path, cause))?);
         }
     }
     sample.header.clone_from(&header.names);
@@ -114,37 +110,22 @@ fn read_table(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Res
             .note(&format!("its lines and its hash are those of its {parts} in turn"));
     }
     let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, dataset);
-    let (mut waiting, mut first_line) = (Vec::new(), 1u32);
-    for path in paths(file) {
-        let part = open(file, path, columns)?;
-        let all =
-            part.columns.iter().filter_map(|(name, place)| Some((header.column(name).ok()?, place.clone())));
-        let wanted = Vec::from_iter(all.filter(|it| builder.mapping.reads(it.0)));
-        let take = |batch| {
-            waiting.push(batch);
-            if waiting.len() >= BATCHES_A_THREAD * rayon::current_num_threads() {
-                add(std::mem::take(&mut waiting), &mut builder)?;
-            }
-            Ok(true)
-        };
-        part.read(&wanted, first_line, take).map_err(|cause| in_part(file, path, cause))?;
-        first_line = first_line.saturating_add(part.rows as u32);
-    }
-    add(waiting, &mut builder)?;
+    let is_read = Vec::from_iter((0..header.names.len()).map(|column| builder.mapping.reads(column)));
+    let mut next_line = 1u32;
+    let batches = paths(file).into_iter().flat_map(|path| {
+        let batches = Part::open(file, path, columns).map(|part| {
+            let all = part
+                .columns
+                .iter()
+                .filter_map(|(name, place)| Some((header.column(name).ok()?, place.clone())));
+            let (wanted, first_line) =
+                (all.filter(|it| is_read.get(it.0) == Some(&true)).collect(), next_line);
+            next_line = first_line.saturating_add(part.rows as u32);
+            part.batches(wanted, first_line)
+        });
+        let unopened = batches.as_ref().err().cloned().map(Err);
+        batches.into_iter().flatten().chain(unopened).map(|it| it.map_err(|cause| in_part(file, path, cause)))
+    });
+    parallel::read(batches, PIECE_BYTES, &mut builder)?;
     builder.finish()
-}
-
-/// Reads the batches side by side, with the result of reading them in turn.
-fn add(batches: Vec<Batch>, builder: &mut Builder) -> Result<(), String> {
-    let mut names = Dataset::default();
-    let mapping = builder.mapping.moved(builder.dataset, &mut names);
-    let apart = |batch: Batch| {
-        let mut dataset = names.clone();
-        let mut piece = Builder::of_piece(mapping.clone(), &mut dataset, batch.rows);
-        batch.try_for_each(|raw| piece.add(raw, Observation::default()))?;
-        let tally = piece.into_tally();
-        Ok((dataset, tally))
-    };
-    let pieces: Vec<Result<_, String>> = batches.into_par_iter().map(apart).collect();
-    pieces.into_iter().try_for_each(|piece| piece.and_then(|(dataset, tally)| builder.absorb(dataset, tally)))
 }

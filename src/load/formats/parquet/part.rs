@@ -5,26 +5,25 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use parquet::basic::Type;
+use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
+use super::batch::Batch;
 use super::cells::Cells;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::fields::Alias;
 use crate::dataset::schema::text::{names_text, says_failed};
 use crate::dataset::words::quoted;
-use crate::load::rows::raw::RawRow;
 use crate::load::source::file::InputFile;
 use crate::load::source::guard::guarded;
 use crate::load::source::parts::partitions;
 
 /// Strings that take more bytes a row are text, and no id or setting.
 const TEXT_BYTES: i64 = 100;
-const BATCH_ROWS: usize = 8192;
-/// So many rows are filled column by column, since memory is read fastest in order.
-const BLOCK_ROWS: usize = 128;
+const BATCH_ROWS: usize = 4096;
 
 pub(super) struct Part {
     reader: Box<dyn FileReader>,
@@ -40,29 +39,6 @@ pub(super) enum Place {
     Stored(usize),
     /// A folder above the file states it.
     Folder(String),
-}
-
-/// Rows of some columns, each with its place in the table's header.
-pub(super) struct Batch {
-    pub first_line: u32,
-    pub rows: usize,
-    columns: Vec<(usize, Cells)>,
-}
-
-impl Batch {
-    pub fn try_for_each(&self, mut take: impl FnMut(&RawRow) -> Result<(), String>) -> Result<(), String> {
-        let mut block = Vec::from_iter((0..BLOCK_ROWS).map(|_| RawRow::default()));
-        (0..self.rows).step_by(BLOCK_ROWS).try_for_each(|start| {
-            let block = &mut block[..BLOCK_ROWS.min(self.rows - start)];
-            for (raw, row) in block.iter_mut().zip(start..) {
-                raw.restart(self.first_line.saturating_add(row as u32));
-            }
-            for (at, cells) in &self.columns {
-                block.iter_mut().zip(start..).for_each(|(raw, row)| raw.push(*at, cells.get(row), false));
-            }
-            block.iter().try_for_each(&mut take)
-        })
-    }
 }
 
 /// Opened for each read, since columns are read side by side, and the copies of one open file share their place in it.
@@ -170,40 +146,66 @@ impl Part {
         Ok(Self { reader, columns: [kept, stated].concat(), text, rows: rows as usize })
     }
 
-    /// Gives `take` the rows of the `wanted` columns until it says that it has enough. Rows count from `first_line`.
-    pub fn read(
-        &self,
-        wanted: &[(usize, Place)],
-        mut first_line: u32,
-        mut take: impl FnMut(Batch) -> Result<bool, String>,
-    ) -> Result<(), String> {
-        let schema = self.reader.metadata().file_metadata().schema_descr();
-        for index in 0..self.reader.num_row_groups() {
-            let group = parsed(|| self.reader.get_row_group(index))?;
-            let (mut readers, mut stated) = (Vec::new(), Vec::new());
-            for (at, place) in wanted {
-                match place {
-                    Place::Stored(column) => readers.push((
-                        *at,
-                        schema.column(*column),
-                        parsed(|| group.get_column_reader(*column))?,
-                    )),
-                    Place::Folder(value) => stated.push((*at, value)),
-                }
-            }
-            let all = group.metadata().num_rows().max(0) as usize;
-            for rows in (0..all).step_by(BATCH_ROWS).map(|start| BATCH_ROWS.min(all - start)) {
-                let stored = readers
-                    .par_iter_mut()
-                    .map(|(at, column, reader)| Ok((*at, parsed(|| Cells::read(reader, column, rows))?)));
-                let mut columns = stored.collect::<Result<Vec<_>, String>>()?;
-                columns.extend(stated.iter().map(|(at, value)| (*at, Cells::constant(value, rows))));
-                if !take(Batch { first_line, rows, columns })? {
-                    return Ok(());
-                }
-                first_line = first_line.saturating_add(rows as u32);
+    /// The rows of the `wanted` columns, which go with their places in the table's header.
+    pub fn batches(self, wanted: Vec<(usize, Place)>, first_line: u32) -> Batches {
+        Batches { part: self, wanted, first_line, next_group: 0, rows_left: 0, readers: Vec::new() }
+    }
+}
+
+pub(super) struct Batches {
+    part: Part,
+    wanted: Vec<(usize, Place)>,
+    first_line: u32,
+    next_group: usize,
+    /// In the row group that is being read.
+    rows_left: usize,
+    /// For each stored column, its place in the header and in the file.
+    readers: Vec<(usize, usize, ColumnReader)>,
+}
+
+impl Batches {
+    fn open_group(&mut self) -> Result<(), String> {
+        self.next_group += 1;
+        let group = parsed(|| self.part.reader.get_row_group(self.next_group - 1))?;
+        self.readers.clear();
+        for (at, place) in &self.wanted {
+            if let Place::Stored(column) = *place {
+                self.readers.push((*at, column, parsed(|| group.get_column_reader(column))?));
             }
         }
+        self.rows_left = group.metadata().num_rows().max(0) as usize;
         Ok(())
+    }
+
+    fn read(&mut self) -> Result<Option<Batch>, String> {
+        while self.rows_left == 0 {
+            if self.next_group == self.part.reader.num_row_groups() {
+                return Ok(None);
+            }
+            self.open_group()?;
+        }
+        // Taken, so that an error ends the group.
+        let (left, first_line) = (std::mem::take(&mut self.rows_left), self.first_line);
+        let (rows, schema) =
+            (left.min(BATCH_ROWS), self.part.reader.metadata().file_metadata().schema_descr());
+        let stored = self.readers.par_iter_mut().map(|(at, column, reader)| {
+            Ok((*at, parsed(|| Cells::read(reader, &schema.column(*column), rows))?))
+        });
+        let mut columns = stored.collect::<Result<Vec<_>, String>>()?;
+        for (at, place) in &self.wanted {
+            if let Place::Folder(value) = place {
+                columns.push((*at, Cells::constant(value, rows)));
+            }
+        }
+        (self.rows_left, self.first_line) = (left - rows, first_line.saturating_add(rows as u32));
+        Ok(Some(Batch { first_line, rows, columns }))
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<Batch, String>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
     }
 }

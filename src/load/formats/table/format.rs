@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::reading::{self, PIECE_BYTES};
+use super::reading;
 use super::syntax::Syntax;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::fields::{FIELDS, Field, have_speed};
@@ -11,6 +11,7 @@ use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::json::Object;
 use crate::load::rows::builder::bears_out;
+use crate::load::rows::parallel::PIECE_BYTES;
 use crate::load::source::file::InputFile;
 
 /// A larger file keeps all threads busy by itself. Smaller ones are read side by side.

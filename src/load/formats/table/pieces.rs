@@ -3,12 +3,30 @@
 use std::io::{BufRead, Read};
 
 use super::syntax::{JSON_BREAK, Lines};
+use crate::load::rows::builder::Builder;
+use crate::load::rows::parallel;
 
 pub(super) struct Piece {
-    pub text: String,
+    syntax: Lines,
+    text: String,
     /// The lines before it.
-    pub above: u32,
-    pub lines: usize,
+    above: u32,
+    lines: usize,
+}
+
+impl parallel::Piece for Piece {
+    fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Blank lines make no rows, so no more count than the text could hold.
+    fn rows(&self) -> usize {
+        self.lines.min(self.text.len() / 16)
+    }
+
+    fn scan(&self, header: &mut Vec<String>, rows: &mut Builder) -> Result<(), String> {
+        self.syntax.scan(&self.text, self.above, header, rows)
+    }
 }
 
 /// Ends after its first error.
@@ -50,7 +68,8 @@ impl<T: BufRead> Pieces<T> {
         }
         let (above, lines) = (self.above, memchr::memchr_iter(b'\n', &bytes).count());
         self.above = above.saturating_add(lines as u32);
-        Ok(Piece { text: String::from_utf8(bytes).map_err(|cause| cause.to_string())?, above, lines })
+        let text = String::from_utf8(bytes).map_err(|cause| cause.to_string())?;
+        Ok(Piece { syntax: self.lines, text, above, lines })
     }
 }
 

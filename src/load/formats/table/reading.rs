@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, Read};
 
-use super::parallel;
 use super::pieces::Pieces;
 use super::syntax::Syntax;
 use crate::dataset::schema::columns::Columns;
@@ -12,9 +11,7 @@ use crate::dataset::{Dataset, SourceId};
 use crate::limits::HEAD_BYTES;
 use crate::load::rows::builder::Builder;
 use crate::load::rows::delimited::{Separator, check_width};
-
-/// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
-pub(super) const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };
+use crate::load::rows::parallel;
 
 /// Adds the rows of a table to the dataset. An error is a reason to use none of them.
 pub(crate) fn read(
@@ -43,7 +40,7 @@ pub(crate) fn read(
     }
     let mut builder = Builder::new(&sample, marks, columns, source, dataset);
     syntax.scan(start.as_slice().chain(text), &mut builder, |lines, text, above, builder| {
-        parallel::read(lines, Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
+        parallel::read(Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
     })?;
     builder.finish()
 }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::format::confidence;
-use super::reading::{PIECE_BYTES, read};
+use super::reading::read;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::derive;
 use crate::dataset::schema::text::short_hash;
@@ -11,6 +11,7 @@ use crate::export::{Syntax, write};
 use crate::limits::HEAD_BYTES;
 use crate::load::format::Confidence;
 use crate::load::json::NOT_JSON;
+use crate::load::rows::parallel::PIECE_BYTES;
 
 fn try_read(text: &str, renames: &[(&str, &str)]) -> Result<Dataset, String> {
     let columns =

@@ -1,18 +1,27 @@
-//! Reads the pieces of a text on all threads, with the result of reading them in turn.
-
-use std::io::BufRead;
+//! Reads the pieces of a table on all threads, with the result of reading them in turn.
 
 use rayon::prelude::*;
 
-use super::pieces::{Piece, Pieces};
-use super::syntax::Lines;
+use super::builder::Builder;
+use super::mapping::Mapping;
+use super::tally::Tally;
 use crate::dataset::Dataset;
-use crate::load::rows::builder::Builder;
-use crate::load::rows::mapping::Mapping;
-use crate::load::rows::tally::Tally;
 
+/// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
+pub(crate) const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };
 /// So many pieces for each thread are read at a time.
 const PIECES_A_THREAD: usize = 4;
+
+/// Some whole rows of a table.
+pub(crate) trait Piece: Send {
+    fn bytes(&self) -> usize;
+
+    /// About how many rows to keep room for.
+    fn rows(&self) -> usize;
+
+    /// `header` grows by the columns that the piece is the first to name.
+    fn scan(&self, header: &mut Vec<String>, rows: &mut Builder) -> Result<(), String>;
+}
 
 /// What is known of the columns when a piece is started.
 struct Start<'a> {
@@ -29,21 +38,21 @@ struct Apart {
     rows: Result<(Dataset, Tally), String>,
 }
 
-pub(super) fn read(
-    lines: Lines,
-    mut pieces: Pieces<impl BufRead + Send>,
+pub(crate) fn read<P: Piece>(
+    mut pieces: impl Iterator<Item = Result<P, String>> + Send,
     size: usize,
     rows: &mut Builder,
 ) -> Result<(), String> {
     let mut header = Vec::new();
     if let Some(first) = pieces.next().transpose()? {
-        lines.scan(&first.text, first.above, &mut header, rows)?;
+        first.scan(&mut header, rows)?;
     }
     let mut next_batch = || {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while bytes < size * PIECES_A_THREAD * rayon::current_num_threads() {
             let Some(piece) = pieces.next() else { break };
-            bytes += piece.as_ref().map_or(0, |piece| piece.text.len());
+            // Nothing after an error counts.
+            bytes = piece.as_ref().map_or(usize::MAX, |piece| bytes + piece.bytes());
             batch.push(piece);
         }
         batch
@@ -51,15 +60,15 @@ pub(super) fn read(
     let (mut unread, mut read) = (next_batch(), Vec::new());
     while !unread.is_empty() || !read.is_empty() {
         let start = Start::of(&header, rows);
-        let with_rows = |piece: Result<Piece, String>| piece.map(|piece| (start.read(lines, &piece), piece));
+        let with_rows = |piece: Result<P, String>| piece.map(|piece| (start.read(&piece), piece));
         let (next, apart) = rayon::join(
             || {
                 for piece in read {
-                    let (apart, piece): (Option<Apart>, Piece) = piece?;
+                    let (apart, piece): (Option<Apart>, P) = piece?;
                     match apart.filter(|it| it.columns == [header.len(), rows.mapping.columns.len()]) {
                         Some(apart) => apart.rows.and_then(|(dataset, tally)| rows.absorb(dataset, tally))?,
                         // A new JSON key may change how every later row is read.
-                        None => lines.scan(&piece.text, piece.above, &mut header, rows)?,
+                        None => piece.scan(&mut header, rows)?,
                     }
                 }
                 Ok::<_, String>(next_batch())
@@ -78,12 +87,10 @@ impl<'a> Start<'a> {
     }
 
     /// `None` for a piece that has a new column.
-    fn read(&self, lines: Lines, piece: &Piece) -> Option<Apart> {
+    fn read(&self, piece: &impl Piece) -> Option<Apart> {
         let (mut header, mut dataset) = (self.header.clone(), self.dataset.clone());
-        // Blank lines make no rows, so room is kept only for as many as the text could hold.
-        let mut rows =
-            Builder::of_piece(self.mapping.clone(), &mut dataset, piece.lines.min(piece.text.len() / 16));
-        let scanned = lines.scan(&piece.text, piece.above, &mut header, &mut rows);
+        let mut rows = Builder::of_piece(self.mapping.clone(), &mut dataset, piece.rows());
+        let scanned = piece.scan(&mut header, &mut rows);
         let (columns, tally) = ([header.len(), rows.mapping.columns.len()], rows.into_tally());
         (columns == [self.header.len(), self.mapping.columns.len()])
             .then(|| Apart { columns, rows: scanned.map(|()| (dataset, tally)) })
