@@ -1,5 +1,6 @@
 //! Does acceptance depend on prompt length, on the segment, or on depth?
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
@@ -15,6 +16,7 @@ use super::study::{Config, Study};
 use crate::acceptance::{logistic, tokens_per_round};
 use crate::dataset::Basis;
 use crate::dataset::words::counted;
+use crate::sorting::ShortList;
 use crate::stats::Resampling;
 
 /// A change in tokens per round below this does not matter.
@@ -130,7 +132,11 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
             _ => effect,
         }
     };
-    let fitted: BTreeMap<_, Effect> = fits.par_iter().map(|key| (key, fit(key))).collect();
+    // The largest go first, so that no core is left with one at the end. Those of depth are most often done twice.
+    let mut fits = Vec::from_iter(fits.iter().rev());
+    fits.order_by_key(|(_, members)| Reverse(members.len()));
+    let fitted: BTreeMap<_, Effect> =
+        fits.into_par_iter().with_max_len(1).map(|key| (key, fit(key))).collect();
     let labelled = |&(scope, term): &(Option<usize>, Term)| {
         let members = members(scope, term);
         let config = scope.map(|index| &study.configs[index]);

@@ -132,10 +132,11 @@ impl<'a> Design<'a> {
             cluster.rows = rows;
             cluster.responses.clear();
             cluster.entries.clear();
-            cluster
-                .responses
-                .extend(cluster.rows.clone().map(|index| (self.row)(index, &mut cluster.entries)));
-            cluster.width = cluster.entries.len() / cluster.rows.len();
+            for index in cluster.rows.clone() {
+                let before = cluster.entries.len();
+                cluster.responses.push((self.row)(index, &mut cluster.entries));
+                cluster.width = cluster.entries.len() - before;
+            }
             if self.within {
                 centre(&mut cluster.responses);
             }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::date::time_of_day;
 use super::derive::StandIns;
-use super::fields::{Alias, Field, SEGMENT_WORDS};
+use super::fields::{Alias, Field, Kind, SEGMENT_WORDS};
 use super::number::{self, Marks};
 use super::rounds::add_round;
 use super::text::truth;
@@ -22,6 +22,10 @@ pub(crate) enum Fault {
     /// Such as `1,234`, where nothing else in the file tells what the mark is.
     AmbiguousNumber,
 }
+
+const NOT_A_NUMBER: Fault = Fault::Value("is not a number");
+/// llama.cpp's `max_tokens` where there is none.
+const NO_LIMIT: f64 = -1.0;
 
 /// How the values of one column are read.
 #[derive(Clone, Copy, Debug)]
@@ -65,35 +69,13 @@ impl Reader {
                     Some((lengths.len() as u64, lengths.iter().filter(|&&it| it > 0).count() as u64));
                 row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add));
             }
-            Field::Depth => row.depth = Some(self.number(text)? as f32),
-            Field::Rounds => row.rounds = Some(self.count(text)?),
-            Field::Drafted => row.drafted = Some(self.count(text)?),
-            Field::Accepted => row.accepted = Some(self.count(text)?),
-            Field::Verified => row.details_mut().verified = Some(self.count(text)?),
-            Field::TokensPerRound | Field::AcceptLengths => given.tokens_per_round = Some(self.number(text)?),
-            Field::AcceptanceRate => given.acceptance_rate = Some(self.number(text)?),
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
-            Field::PromptTokens => row.prompt_tokens = Some(self.count(text)?),
-            Field::CachedTokens => row.details_mut().cached_tokens = Some(self.count(text)?),
-            Field::OutputTokens => row.output_tokens = Some(self.count(text)?),
-            Field::ReasoningTokens => row.details_mut().reasoning_tokens = Some(self.count(text)?),
-            // llama.cpp's "no limit".
-            Field::MaxTokens if text == "-1" => {}
-            Field::MaxTokens => row.max_tokens = Some(self.count(text)?),
-            Field::Batch => row.batch = Some(self.count(text)?),
-            Field::DecodeS => row.decode_s = Some(self.number(text)?),
-            Field::TpotMs => given.tpot_ms = Some(self.number(text)?),
-            Field::DecodeTokensPerS => given.tokens_per_s = Some(self.number(text)?),
-            Field::TtftS => row.details_mut().ttft_s = Some(self.number(text)?),
-            Field::E2eS => row.details_mut().e2e_s = Some(self.number(text)?),
-            Field::RoundMs => row.details_mut().round_ms = Some(self.number(text)?),
-            Field::Events => row.details_mut().events = Some(self.count(text)?),
+            Field::MaxTokens if text.parse() == Ok(NO_LIMIT) => {}
             Field::Covers => {
                 row.covers = Covers::from_name(text).ok_or(Fault::Value(
                     "is not `request`, `batch`, `interval` or `run`, nor `round` on every row",
                 ))?;
             }
-            Field::Sequence => row.details_mut().sequence = Some(self.count(text)?),
             Field::Basis => {
                 row.basis = Basis::from_name(text)
                     .ok_or(Fault::Value("is not `counted`, `estimated` or `inferred`"))?;
@@ -105,13 +87,68 @@ impl Reader {
             }
             Field::Config | Field::Drafter | Field::Group | Field::Prompt | Field::Workload | Field::Run => {}
             Field::Request | Field::Date | Field::Flags => {}
+            _ => self.set_figure(|| self.count(text), || self.number(text), row, given)?,
+        }
+        Ok(())
+    }
+
+    /// Whether [`Self::set_number`] can stand in for [`Self::set`]. A place in a sequence may be too long for a float.
+    pub fn takes_numbers(&self) -> bool {
+        self.field.kind() != Kind::Text && self.field != Field::Sequence
+    }
+
+    /// As [`Self::set`], for a format that stores numbers as such.
+    pub fn set_number(&self, number: f64, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
+        match number {
+            NO_LIMIT if self.field == Field::MaxTokens => Ok(()),
+            _ if !number.is_finite() => Err(NOT_A_NUMBER),
+            _ => self.set_figure(
+                || self.whole(number / self.divisor),
+                || Ok(number / self.divisor),
+                row,
+                given,
+            ),
+        }
+    }
+
+    fn set_figure(
+        &self,
+        count: impl Fn() -> Result<u64, Fault>,
+        number: impl Fn() -> Result<f64, Fault>,
+        row: &mut Observation,
+        given: &mut StandIns,
+    ) -> Result<(), Fault> {
+        let small = || u32::try_from(count()?).map_err(|_| Fault::Value("is impossibly large"));
+        match self.field {
+            Field::Depth => row.depth = Some(number()? as f32),
+            Field::Rounds => row.rounds = Some(count()?),
+            Field::Drafted => row.drafted = Some(count()?),
+            Field::Accepted => row.accepted = Some(count()?),
+            Field::Verified => row.details_mut().verified = Some(count()?),
+            Field::TokensPerRound | Field::AcceptLengths => given.tokens_per_round = Some(number()?),
+            Field::AcceptanceRate => given.acceptance_rate = Some(number()?),
+            Field::PromptTokens => row.prompt_tokens = Some(small()?),
+            Field::CachedTokens => row.details_mut().cached_tokens = Some(small()?),
+            Field::OutputTokens => row.output_tokens = Some(count()?),
+            Field::ReasoningTokens => row.details_mut().reasoning_tokens = Some(count()?),
+            Field::MaxTokens => row.max_tokens = Some(small()?),
+            Field::Batch => row.batch = Some(small()?),
+            Field::DecodeS => row.decode_s = Some(number()?),
+            Field::TpotMs => given.tpot_ms = Some(number()?),
+            Field::DecodeTokensPerS => given.tokens_per_s = Some(number()?),
+            Field::TtftS => row.details_mut().ttft_s = Some(number()?),
+            Field::E2eS => row.details_mut().e2e_s = Some(number()?),
+            Field::RoundMs => row.details_mut().round_ms = Some(number()?),
+            Field::Events => row.details_mut().events = Some(count()?),
+            Field::Sequence => row.details_mut().sequence = Some(count()?),
+            _ => return Err(Fault::Value("is a number, and should not be")),
         }
         Ok(())
     }
 
     pub fn number(&self, text: &str) -> Result<f64, Fault> {
         let (value, unit) = self.marks.parse(text, self.field.kind()).map_err(|fault| match fault {
-            number::Fault::NotANumber => Fault::Value("is not a number"),
+            number::Fault::NotANumber => NOT_A_NUMBER,
             number::Fault::Ambiguous => Fault::AmbiguousNumber,
         })?;
         let divisor = match (unit, self.field.per_second()) {
@@ -125,18 +162,18 @@ impl Reader {
         Ok(value / divisor)
     }
 
-    pub fn count<T: TryFrom<u64>>(&self, text: &str) -> Result<T, Fault> {
-        let count = match text.parse::<u64>() {
-            Ok(count) => count,
-            Err(_) => match self.number(text)? {
-                ..0.0 => return Err(Fault::Value("is negative")),
-                // A mean length is as good as a length; a mean count has lost its weight.
-                mean if self.field == Field::PromptTokens => mean.round() as u64,
-                count if count.fract() == 0.0 => count as u64,
-                _ => return Err(Fault::Value("is not a whole number")),
-            },
-        };
-        T::try_from(count).map_err(|_| Fault::Value("is impossibly large"))
+    pub fn count(&self, text: &str) -> Result<u64, Fault> {
+        text.parse().or_else(|_| self.whole(self.number(text)?))
+    }
+
+    fn whole(&self, number: f64) -> Result<u64, Fault> {
+        match number {
+            ..0.0 => Err(Fault::Value("is negative")),
+            // A mean length is as good as a length; a mean count has lost its weight.
+            mean if self.field == Field::PromptTokens => Ok(mean.round() as u64),
+            count if count.fract() == 0.0 => Ok(count as u64),
+            _ => Err(Fault::Value("is not a whole number")),
+        }
     }
 
     /// `91;60;33`, or a JSON array.

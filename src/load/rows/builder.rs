@@ -284,7 +284,9 @@ impl<'a, 'd> Builder<'a, 'd> {
         if let Some(prompt) = values.label(Field::Prompt) {
             return is_total(prompt.text);
         }
-        let first = raw.cells().next().filter(|cell| self.mapping.columns[cell.column].tag.is_none());
+        let first = raw.cells().next().filter(|cell| {
+            self.mapping.columns[cell.column].tag.is_none() && raw.numbers.iter().all(|it| it.0 > cell.column)
+        });
         [values.label(Field::Config), values.label(Field::Workload), first]
             .iter()
             .flatten()

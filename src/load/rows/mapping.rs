@@ -118,6 +118,16 @@ impl<'a> Mapping<'a> {
             || self.of_segments.iter().any(|it| it.0 == index)
     }
 
+    /// Whether a column's numbers need not be written out, since nothing but its own reader looks at them.
+    pub fn takes_numbers(&self, index: usize) -> bool {
+        let Column { name, reader: Some(reader), tag: None, .. } = &self.columns[index] else { return false };
+        reader.takes_numbers()
+            && self.columns.iter().filter(|it| it.reader.is_some_and(|it| it.field == reader.field)).count()
+                == 1
+            && !self.figures.values().chain(self.of_segments.iter().map(|it| &it.0)).any(|&it| it == index)
+            && !["1", "0"].iter().any(|value| says_failed(name, value))
+    }
+
     /// The known name under which the file has a field.
     pub fn alias(&self, field: Field) -> Option<&'static str> {
         self.best[field as usize].map(|(_, alias)| alias.name)
@@ -301,7 +311,7 @@ impl<'a> Mapping<'a> {
     fn are_run_sized(&self, sample: &Sample) -> bool {
         let accepted = self.columns.iter().enumerate().filter_map(|(index, column)| {
             let reader = column.reader.filter(|it| it.field == Field::Accepted)?;
-            Some(sample.values(index).filter_map(move |text| reader.count::<u64>(text).ok()))
+            Some(sample.values(index).filter_map(move |text| reader.count(text).ok()))
         });
         [Field::Request, Field::Segment, Field::OutputTokens].iter().all(|&field| self.alias(field).is_none())
             && accepted.flatten().filter(|&count| count > 0).min() >= Some(RUN_SIZED)

@@ -14,6 +14,8 @@ pub(crate) struct RawRow {
     text: String,
     /// The column, the start and end in `text`, and whether it is nested.
     cells: Vec<(u32, usize, usize, bool)>,
+    /// Cells that were never text, each with its column. Only for columns that the mapping `takes_numbers` in.
+    pub numbers: Vec<(usize, f64)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +45,7 @@ impl RawRow {
     pub fn move_to(&mut self, line: u32, cells: impl Iterator<Item = (usize, Range<usize>)>) {
         self.line = line;
         self.cells.clear();
+        self.numbers.clear();
         for (column, part) in cells.filter(|cell| !cell.1.is_empty()) {
             self.cells.push((column as u32, part.start, part.end, false));
         }

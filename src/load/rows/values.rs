@@ -61,6 +61,14 @@ impl<'r> Values<'r> {
             }
             values.stated |= 1 << *field as u32;
         }
+        for &(column, number) in &raw.numbers {
+            let Some(reader) = &mapping.columns[column].reader else { continue };
+            if let Err(fault) = reader.set_number(number, row, &mut values.given) {
+                let cell = RawCell { column, text: &number.to_string(), is_nested: false };
+                values.faults.push((reader.field, rejection(fault, cell, raw, mapping)));
+            }
+            values.stated |= 1 << reader.field as u32;
+        }
         Ok(values)
     }
 

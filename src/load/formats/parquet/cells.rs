@@ -1,9 +1,9 @@
-//! One column of a Parquet file, as the text of its cells.
+//! One column of a Parquet file, as the text of its cells or as plain numbers.
 
 use std::ops::Range;
 
 use jiff::Timestamp;
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::{ParquetError, Result};
@@ -123,46 +123,98 @@ impl Cells {
         rows: usize,
         write: impl Fn(&T::T, &mut String),
     ) -> Result<Self> {
-        let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        let (read, _, items) =
-            reader.read_records(rows, Some(&mut defined), Some(&mut repeated), &mut values)?;
-        let (mut text, mut parts) = (String::with_capacity(4 * rows), Vec::with_capacity(rows));
-        let (mut values, present) = (values.iter(), column.max_def_level());
-        let mut value_of =
-            |item: usize| defined.get(item).is_none_or(|&level| level == present).then(|| values.next())?;
+        let items = Items::read(reader, column, rows)?;
+        let (mut text, mut parts) = (String::new(), Vec::with_capacity(rows));
         let (mut start, mut last) = (0, None);
         if column.max_rep_level() == 0 {
-            parts.extend((0..items).map(value_of).map(|value| {
+            parts.extend(items.iter().map(|value| {
                 if value != std::mem::replace(&mut last, value) {
                     start = text.len();
                     value.inspect(|value| write(value, &mut text));
                 }
                 start..text.len()
             }));
-        } else {
-            for item in 0..items {
-                if let Some(value) = value_of(item) {
-                    write(value, &mut text);
-                    text.push(';');
-                } else if column.self_type().is_optional() && defined.get(item) == Some(&(present - 1)) {
-                    // Without it, the later items would move up.
-                    text.push_str("null;");
-                }
-                if repeated.get(item + 1).is_none_or(|&level| level == 0) {
-                    parts.push(std::mem::replace(&mut start, text.len())..text.len());
-                }
+            return Ok(Self { text, parts });
+        }
+        let (levels, full) = &items.defined;
+        for (item, value) in items.iter().enumerate() {
+            if let Some(value) = value {
+                write(value, &mut text);
+                text.push(';');
+            } else if column.self_type().is_optional() && levels.get(item) == Some(&(full - 1)) {
+                // Without it, the later items would move up.
+                text.push_str("null;");
+            }
+            if items.ends_row(item) {
+                parts.push(std::mem::replace(&mut start, text.len())..text.len());
             }
         }
-        match (read, parts.len()) == (rows, rows) {
-            true => Ok(Self { text, parts }),
-            false => Err(ParquetError::General(format!("column {} has too few rows", column.path()))),
-        }
+        Ok(Self { text, parts })
     }
 
     /// One value on every row.
     pub fn constant(value: &str, rows: usize) -> Self {
         let value = trimmed(value);
         Self { text: value.into(), parts: vec![0..value.len(); rows] }
+    }
+}
+
+/// Whether [`numbers`] can read the column, and give what its text would.
+pub(super) fn holds_numbers(column: &ColumnDescriptor) -> bool {
+    matches!(column.physical_type(), Type::INT32 | Type::INT64 | Type::DOUBLE)
+        && matches!(Meaning::of(column), Meaning::Plain)
+        && column.max_rep_level() == 0
+}
+
+/// The next so many rows, with NaN for a null.
+pub(super) fn numbers(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize) -> Result<Vec<f64>> {
+    fn of<T: DataType>(
+        reader: &mut ColumnReaderImpl<T>,
+        column: &ColumnDescriptor,
+        rows: usize,
+        number: impl Fn(&T::T) -> f64,
+    ) -> Result<Vec<f64>> {
+        let items = Items::read(reader, column, rows)?;
+        Ok(items.iter().map(|value| value.map_or(f64::NAN, &number)).collect())
+    }
+    match reader {
+        ColumnReader::Int32ColumnReader(it) => of(it, column, rows, |&number| number.into()),
+        ColumnReader::Int64ColumnReader(it) => of(it, column, rows, |&number| number as f64),
+        ColumnReader::DoubleColumnReader(it) => of(it, column, rows, |&number| number),
+        _ => Err(ParquetError::General(format!("column {} holds no numbers", column.path()))),
+    }
+}
+
+/// Some rows of a column as Parquet keeps them. An item is a value, a null or an empty list.
+struct Items<T: DataType> {
+    values: Vec<T::T>,
+    count: usize,
+    /// How deep each item is defined, and the depth of a value. Empty where all are values.
+    defined: (Vec<i16>, i16),
+    /// 0 for each item that starts a row. Empty where all do.
+    repeated: Vec<i16>,
+}
+
+impl<T: DataType> Items<T> {
+    fn read(reader: &mut ColumnReaderImpl<T>, column: &ColumnDescriptor, rows: usize) -> Result<Self> {
+        let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let (read, _, count) =
+            reader.read_records(rows, Some(&mut defined), Some(&mut repeated), &mut values)?;
+        let items = Self { values, count, defined: (defined, column.max_def_level()), repeated };
+        match (read, (0..count).filter(|&item| items.ends_row(item)).count()) == (rows, rows) {
+            true => Ok(items),
+            false => Err(ParquetError::General(format!("column {} has too few rows", column.path()))),
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Option<&T::T>> {
+        let (mut values, (levels, full)) = (self.values.iter(), &self.defined);
+        (0..self.count)
+            .map(move |item| levels.get(item).is_none_or(|it| it == full).then(|| values.next())?)
+    }
+
+    fn ends_row(&self, item: usize) -> bool {
+        self.repeated.get(item + 1).is_none_or(|&level| level == 0)
     }
 }
 

@@ -6,7 +6,7 @@ mod part;
 
 use std::path::Path;
 
-use self::part::Part;
+use self::part::{Part, Place, Wanted};
 use crate::dataset::Dataset;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::number::Marks;
@@ -79,7 +79,10 @@ fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<
                 .source_mut(file.source)
                 .note(&format!("{} holds text, and is not read; {flag} reads it", quoted(name)));
         }
-        let all = part.columns.iter().map(|(name, place)| Ok((header.column(name)?, place.clone())));
+        let as_text = |(name, place): &(String, Place)| {
+            Ok(Wanted { at: header.column(name)?, place: place.clone(), takes_numbers: false })
+        };
+        let all = part.columns.iter().map(as_text);
         let all = all.collect::<Result<Vec<_>, String>>()?;
         if index % paths.len().div_ceil(SAMPLED_PARTS) == 0 || sampled.is_empty() {
             sampled
@@ -110,16 +113,15 @@ fn read_table(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Res
             .note(&format!("its lines and its hash are those of its {parts} in turn"));
     }
     let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, dataset);
-    let is_read = Vec::from_iter((0..header.names.len()).map(|column| builder.mapping.reads(column)));
-    let mut next_line = 1u32;
+    let (mapping, mut next_line) = (builder.mapping.clone(), 1u32);
     let batches = paths(file).into_iter().flat_map(|path| {
         let batches = Part::open(file, path, columns).map(|part| {
-            let all = part
-                .columns
-                .iter()
-                .filter_map(|(name, place)| Some((header.column(name).ok()?, place.clone())));
-            let (wanted, first_line) =
-                (all.filter(|it| is_read.get(it.0) == Some(&true)).collect(), next_line);
+            let wanted = |(name, place): &(String, Place)| {
+                let at =
+                    header.column(name).ok().filter(|&at| at < mapping.columns.len() && mapping.reads(at))?;
+                Some(Wanted { at, place: place.clone(), takes_numbers: mapping.takes_numbers(at) })
+            };
+            let (wanted, first_line) = (part.columns.iter().filter_map(wanted).collect(), next_line);
             next_line = first_line.saturating_add(part.rows as u32);
             part.batches(wanted, first_line)
         });

@@ -11,8 +11,8 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
-use super::batch::Batch;
-use super::cells::Cells;
+use super::batch::{Batch, Column};
+use super::cells::{self, Cells};
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::fields::Alias;
 use crate::dataset::schema::text::{names_text, says_failed};
@@ -39,6 +39,14 @@ pub(super) enum Place {
     Stored(usize),
     /// A folder above the file states it.
     Folder(String),
+}
+
+pub(super) struct Wanted {
+    /// Its place in the table's header.
+    pub at: usize,
+    pub place: Place,
+    /// Its numbers, if it holds any, need not be written out.
+    pub takes_numbers: bool,
 }
 
 /// Opened for each read, since columns are read side by side, and the copies of one open file share their place in it.
@@ -146,20 +154,20 @@ impl Part {
         Ok(Self { reader, columns: [kept, stated].concat(), text, rows: rows as usize })
     }
 
-    /// The rows of the `wanted` columns, which go with their places in the table's header.
-    pub fn batches(self, wanted: Vec<(usize, Place)>, first_line: u32) -> Batches {
+    /// The rows of the `wanted` columns, which count from `first_line`.
+    pub fn batches(self, wanted: Vec<Wanted>, first_line: u32) -> Batches {
         Batches { part: self, wanted, first_line, next_group: 0, rows_left: 0, readers: Vec::new() }
     }
 }
 
 pub(super) struct Batches {
     part: Part,
-    wanted: Vec<(usize, Place)>,
+    wanted: Vec<Wanted>,
     first_line: u32,
     next_group: usize,
     /// In the row group that is being read.
     rows_left: usize,
-    /// For each stored column, its place in the header and in the file.
+    /// For each stored column, its place among the wanted and in the file.
     readers: Vec<(usize, usize, ColumnReader)>,
 }
 
@@ -168,9 +176,9 @@ impl Batches {
         self.next_group += 1;
         let group = parsed(|| self.part.reader.get_row_group(self.next_group - 1))?;
         self.readers.clear();
-        for (at, place) in &self.wanted {
-            if let Place::Stored(column) = *place {
-                self.readers.push((*at, column, parsed(|| group.get_column_reader(column))?));
+        for (index, wanted) in self.wanted.iter().enumerate() {
+            if let Place::Stored(column) = wanted.place {
+                self.readers.push((index, column, parsed(|| group.get_column_reader(column))?));
             }
         }
         self.rows_left = group.metadata().num_rows().max(0) as usize;
@@ -188,13 +196,18 @@ impl Batches {
         let (left, first_line) = (std::mem::take(&mut self.rows_left), self.first_line);
         let (rows, schema) =
             (left.min(BATCH_ROWS), self.part.reader.metadata().file_metadata().schema_descr());
-        let stored = self.readers.par_iter_mut().map(|(at, column, reader)| {
-            Ok((*at, parsed(|| Cells::read(reader, &schema.column(*column), rows))?))
+        let stored = self.readers.par_iter_mut().map(|(index, column, reader)| {
+            let (wanted, column) = (&self.wanted[*index], schema.column(*column));
+            let read = || match wanted.takes_numbers && cells::holds_numbers(&column) {
+                true => cells::numbers(reader, &column, rows).map(Column::Numbers),
+                false => Cells::read(reader, &column, rows).map(Column::Text),
+            };
+            Ok((wanted.at, parsed(read)?))
         });
         let mut columns = stored.collect::<Result<Vec<_>, String>>()?;
-        for (at, place) in &self.wanted {
+        for Wanted { at, place, .. } in &self.wanted {
             if let Place::Folder(value) = place {
-                columns.push((*at, Cells::constant(value, rows)));
+                columns.push((*at, Column::Text(Cells::constant(value, rows))));
             }
         }
         (self.rows_left, self.first_line) = (left - rows, first_line.saturating_add(rows as u32));
