@@ -186,12 +186,16 @@ struct Fits {
 fn fits(study: &Study) -> Fits {
     let cases = FitCases::of(study);
     let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
-    let (effects, configs): (_, Vec<_>) = rayon::join(
-        || effects::effects(study, &cases),
-        || study.configs.par_iter().zip(&cases.all).map(of_config).collect(),
+    let ((model, effects), (lengths, configs)) = rayon::join(
+        || {
+            let effects = effects::effects(study, &cases);
+            (whole::model(study, &cases, &effects), effects)
+        },
+        || {
+            let configs: Vec<_> = study.configs.par_iter().zip(&cases.all).map(of_config).collect();
+            (length::lengths(study, &cases, &configs), configs)
+        },
     );
-    let (lengths, model) =
-        rayon::join(|| length::lengths(study, &cases, &configs), || whole::model(study, &cases, &effects));
     let (model, poor_fit) = model.unzip();
     Fits { configs, effects, lengths, model, poor_fit: poor_fit.flatten() }
 }
@@ -214,14 +218,15 @@ fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: &[Metric]) 
         for (pace, result) in speed::paces(study, group, &levels, &arms).into_iter().zip(&mut *results) {
             result.pace = pace;
         }
-        let advice = depth::depths(study, group, results, arms.deciding());
         // `compare` is about the base, so a group without it has nothing to say.
-        let (comparisons, rankings) = match asked {
+        let compared = || match asked {
             [_, ..] if group.iter().all(|config| Some(config.name) != study.base.as_deref()) => {
                 (vec![], vec![])
             }
             _ => compare::compare(study, group, results, &arms),
         };
+        let ((comparisons, rankings), curves) = rayon::join(compared, || depth::curves(study, group));
+        let advice = depth::depths(study, group, curves, results, arms.deciding());
         all.best_depths.extend(depth::peaks(study, group, results, arms.deciding(), &advice, &comparisons));
         all.depth_advice.extend(advice);
         all.comparisons.extend(comparisons);

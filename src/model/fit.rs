@@ -93,6 +93,8 @@ pub(crate) struct Sample<'c> {
     pub means: [f64; 2],
     /// Some count was worked out from rounded figures.
     pub is_estimated: bool,
+    /// For each term, whether some case has it.
+    has: [bool; 3],
     /// The number of cases of each unit.
     sizes: Vec<u32>,
 }
@@ -150,15 +152,16 @@ impl<'c> Sample<'c> {
             cases.retain(|_| kept.next() == Some(true));
             sizes = varying().collect();
         }
-        let (mut sums, mut is_estimated) = ([0.0; 2], false);
+        let (mut sums, mut is_estimated, mut has) = ([0.0; 2], false, [false; 3]);
         let ends = stats::range(cases.iter().filter_map(|case| {
             let value = term.of(case)?;
             sums = add(sums, [value, case.logit_alpha]);
             is_estimated |= case.is_estimated;
+            Term::ALL.iter().zip(&mut has).for_each(|(term, has)| *has |= term.of(case).is_some());
             Some(value)
         }));
         let means = sums.map(|sum| sum / cases.len() as f64);
-        Self { term, cases, is_within, left_out, too_short, scale, ends, means, is_estimated, sizes }
+        Self { term, cases, is_within, left_out, too_short, scale, ends, means, is_estimated, has, sizes }
     }
 
     pub fn units(&self) -> usize {
@@ -195,20 +198,28 @@ impl<'c> Sample<'c> {
     /// A fit whose first N columns are `shape` of the term's value.
     pub fn fit<'s, const N: usize>(&'s self, shape: impl Fn(f64) -> [f64; N] + 's) -> Regression<'s> {
         let term = self.term;
-        // The two other terms each take a column for the value and one for "unknown".
+        // Each other term that some case has takes a column for the value and one for "unknown".
         let others = [1, 2].map(|step| Term::ALL[(term as usize + step) % 3]);
+        let others = Vec::from_iter(others.into_iter().filter(|&other| self.has[other as usize]));
         let levels =
             move |row: usize| [term.stratum(self.cases[row]) as usize, self.cases[row].workload as usize];
         let sizes = self.sizes.iter().map(|&size| size as usize);
-        let design = Design::with_controls(N + 4, self.is_within, sizes, levels, move |row, entries| {
-            let case = self.cases[row];
-            let own = shape(term.of(case).unwrap_or_default());
-            let control =
-                |other: Term, column| other.of(case).map_or((column + 1, 1.0), |value| (column, value));
-            entries.extend_from_slice(&std::array::from_fn::<_, N, _>(|column| (column, own[column])));
-            entries.extend_from_slice(&[control(others[0], N), control(others[1], N + 2)]);
-            case.logit_alpha
-        });
+        let design = Design::with_controls(
+            N + 2 * others.len(),
+            self.is_within,
+            sizes,
+            levels,
+            move |row, entries| {
+                let case = self.cases[row];
+                let own = shape(term.of(case).unwrap_or_default());
+                entries.extend((0..N).zip(own));
+                for (place, other) in others.iter().enumerate() {
+                    let column = N + 2 * place;
+                    entries.push(other.of(case).map_or((column + 1, 1.0), |value| (column, value)));
+                }
+                case.logit_alpha
+            },
+        );
         let weights = (term == Term::Segment && self.is_within).then(|| weights::of_prompts(&self.cases));
         let fit = Regression::new(match weights.flatten() {
             Some(weights) => design.weighted(move |row| weights[row]),

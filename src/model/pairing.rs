@@ -78,7 +78,7 @@ pub(super) fn join<T, K: Ord>(
             [[ours, ..], [theirs, ..]] => key(ours).min(key(theirs)),
             [rest, []] | [[], rest] => key(rest.first()?),
         };
-        let taken = |items: &[T]| items.iter().take_while(|item| key(item) == next).count();
+        let taken = |items: &[T]| items.iter().position(|item| key(item) != next).unwrap_or(items.len());
         let (ours, theirs) = (sides[0].split_at(taken(sides[0])), sides[1].split_at(taken(sides[1])));
         sides = [ours.1, theirs.1];
         Some([ours.0, theirs.0])

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::estimate::Estimate;
-use super::levels::tokens_per_round;
+use super::estimate::{Estimate, UnitSums};
+use super::levels::tokens_per_round_from;
 use super::row::Row;
 use super::study::{Config, Study};
 
@@ -22,8 +22,14 @@ fn is_saturated(row: &Row) -> bool {
 }
 
 pub(super) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
-    let others = Vec::from_iter(config.requests.iter().filter(|row| !is_saturated(row)).copied());
+    let (mut others, mut kept) = (Vec::with_capacity(config.requests.len()), UnitSums::default());
+    for row in config.requests.iter().filter(|row| !is_saturated(row)) {
+        others.push(*row);
+        kept.add(row, row.kept());
+    }
     let requests = config.requests.len() - others.len();
-    (requests > 0)
-        .then(|| Saturation { requests, tokens_per_round_without: tokens_per_round(study, &others) })
+    (requests > 0).then(|| Saturation {
+        requests,
+        tokens_per_round_without: tokens_per_round_from(study, &others, kept),
+    })
 }

@@ -122,6 +122,7 @@ impl Names {
         for part in groups.iter().flat_map(|it| &it.setup.condition).filter(|part| is_set(part)) {
             sets.extend((!sets.contains(&part)).then_some(part));
         }
+        let set_labels = set_labels(&sets);
         let parts = groups.iter().flat_map(|it| &it.setup.condition);
         let models =
             BTreeSet::from_iter(parts.filter(|it| settings::is(&it.key, "model")).map(|it| &it.value));
@@ -131,7 +132,7 @@ impl Names {
             sets.iter().position(|&it| it == part),
         ) {
             (Some(label), _) => as_words(label),
-            (_, Some(index)) => format!("prompt set {}", index + 1),
+            (_, Some(index)) => set_labels[index].clone(),
             _ if is_short && settings::is(&part.key, "model") => quoted(model_name(&part.value)),
             _ => quoted(&part.shown),
         };
@@ -252,6 +253,20 @@ impl Names {
 /// The name that some parts of a group make.
 pub(super) fn joined(parts: &[GroupSetting]) -> String {
     Vec::from_iter(parts.iter().map(|it| it.shown.as_str())).join(JOINT)
+}
+
+/// Prompt sets go by their files, where those have short names that tell them apart, and otherwise by number.
+fn set_labels(sets: &[&GroupSetting]) -> Vec<String> {
+    let files = sets.iter().filter_map(|set| set.value.split(", ").next());
+    let files = Vec::from_iter(files.filter(|it| !it.ends_with(" prompts") && !it.ends_with(" prompt")));
+    let distinct = BTreeSet::from_iter(files.iter().copied());
+    let is_long = |name: &&str| name.chars().count() > LONG;
+    let trimmed = distinct.iter().any(is_long).then(|| without_shared_ends(&distinct)).flatten();
+    let short = BTreeMap::from_iter(distinct.iter().zip(trimmed.unwrap_or(Vec::from_iter(distinct.clone()))));
+    match distinct.len() == sets.len() && !short.values().any(is_long) {
+        true => files.iter().map(|file| quoted(short[file])).collect(),
+        false => (1..=sets.len()).map(|number| format!("prompt set {number}")).collect(),
+    }
 }
 
 /// A user's label is words, and is not set as a name.

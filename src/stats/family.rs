@@ -103,7 +103,9 @@ fn largest_normal<const N: usize>(
     resampling: &Resampling,
 ) -> Vec<f64> {
     let influence = |(member, _): &(&Member<N>, Margin)| {
-        DVector::from_iterator(member.sums.len(), leave_one_out(&member.sums, statistic)).normalize()
+        let mut shifts = DVector::from_vec(leave_one_out(&member.sums, statistic).collect());
+        shifts.normalize_mut();
+        shifts
     };
     let influences: Vec<_> = members.par_iter().map(influence).collect();
     let (count, first) = (members.len(), units[0]);
@@ -112,6 +114,9 @@ fn largest_normal<const N: usize>(
         let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
         own.iter().zip(&influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
         let with = |row: usize| -> f64 {
+            if members[row].0.units == *own {
+                return influences[row].dot(&influences[column]);
+            }
             let shifts = members[row].0.units.iter().zip(&influences[row]);
             shifts.map(|(unit, x)| x * by_unit[(unit - first) as usize]).sum()
         };

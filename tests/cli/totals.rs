@@ -275,6 +275,15 @@ fn trtllm_runs_on_different_dataset_files_are_not_rivals() {
     assert_eq!(names, ["chat", "code"]);
     let (rows, _) = read(&[("a.json", &chat), ("b.json", &run("/data/chat.jsonl", 700))]);
     assert_eq!(rows[0]["prompt_set"], rows[1]["prompt_set"]);
+
+    // The page calls each by the part of its file's name that the other lacks.
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", run("/data/benchmark_dataset_fp8_chat.jsonl", 600));
+    sandbox.write("b.json", run("/data/benchmark_dataset_fp8_code.jsonl", 700));
+    assert_says(
+        &sandbox.ok(&["report", "a.json", "b.json"]),
+        "1.83 for `a` in `chat` and 1.83 for `b` in `code`",
+    );
 }
 
 #[test]

@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use parquet::data_type::{DoubleType, Int64Type};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use serde_json::Value;
 
 use crate::support::*;
@@ -24,6 +27,57 @@ fn each_writer_s_file_gives_the_rows_of_its_csv() {
     ] {
         assert_eq!(export(name), expected, "{name}");
     }
+}
+
+/// A file of whole numbers and then floats, in row groups of 5,000. NaN is written as a null.
+fn of_numbers(names: &[&str], whole: usize, rows: &[Vec<f64>]) -> Vec<u8> {
+    let field = |(at, name)| format!("optional {} {name};", if at < whole { "int64" } else { "double" });
+    let schema = format!("message table {{ {} }}", String::from_iter(names.iter().enumerate().map(field)));
+    let schema = parse_message_type(&schema).unwrap().into();
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    for rows in rows.chunks(5000) {
+        let mut group = file.next_row_group().unwrap();
+        for at in 0..names.len() {
+            let levels = Vec::from_iter(rows.iter().map(|row| i16::from(!row[at].is_nan())));
+            let values = Vec::from_iter(rows.iter().map(|row| row[at]).filter(|it| !it.is_nan()));
+            let mut column = group.next_column().unwrap().unwrap();
+            if at < whole {
+                let values = Vec::from_iter(values.iter().map(|&it| it as i64));
+                column.typed::<Int64Type>().write_batch(&values, Some(&levels), None).unwrap();
+            } else {
+                column.typed::<DoubleType>().write_batch(&values, Some(&levels), None).unwrap();
+            }
+            column.close().unwrap();
+        }
+        group.close().unwrap();
+    }
+    file.into_inner().unwrap()
+}
+
+#[test]
+fn stored_numbers_are_read_and_refused_as_their_text_is() {
+    let names = ["prompt", "rounds", "max_tokens", "batch", "accepted", "prompt_tokens", "ttft_ms", "depth"];
+    let usual = |row: usize| vec![row as f64, 10.0, 64.0, 2.0, (row % 30) as f64, 100.0, 12.5, 3.0];
+    let mut rows = Vec::from_iter((0..12_000).map(usual));
+    let odd = [f64::NAN, -1.0, -7.0, 0.0, 5e9, 2e12, 2.5, f64::INFINITY];
+    for column in 1..names.len() {
+        let fitting = odd.iter().filter(|it| column > 3 || it.is_nan() || it.fract() == 0.0);
+        fitting.enumerate().for_each(|(place, &value)| rows[1500 * column + place][column] = value);
+    }
+    let line = |row: &Vec<f64>| Vec::from_iter(row.iter().map(f64::to_string)).join(",") + "\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", names.join(",") + "\n" + &String::from_iter(rows.iter().map(line)));
+    sandbox.write("a.parquet", of_numbers(&names, 4, &rows));
+    let [text, stored] = ["a.csv", "a.parquet"].map(|name| sandbox.run(&["export", name]));
+    assert!(text.stdout.lines().count() > 11_900 && text.stdout == stored.stdout);
+    let [text, stored] = ["a.csv", "a.parquet"].map(|name| one_line(&sandbox.ok(&["inspect", name])));
+    // `accepted` is 2.5 in row 6,006, counted from 0.
+    assert_says(&stored, "1 row (line 6007): `accepted` is not a whole number");
+    let causes = |said: &str| {
+        Vec::from_iter(said.split("): ").skip(1).filter_map(|it| Some(it.split_once('.')?.0.to_owned())))
+    };
+    assert!(causes(&stored).len() > 15);
+    assert_eq!(causes(&text), causes(&stored));
 }
 
 #[test]

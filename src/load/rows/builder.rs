@@ -176,7 +176,8 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     fn observe(&mut self, raw: &RawRow, mut row: Observation) -> Result<(), Rejection> {
-        let mut values = Values::read(raw, &self.mapping, &mut row)?;
+        let mut values = Values::default();
+        values.read(raw, &self.mapping, &mut row)?;
         let mut segments =
             (!self.mapping.of_segments.is_empty()).then(|| segment_counts(raw, &self.mapping)).transpose()?;
         segments.iter_mut().for_each(|counts| counts.fill(&mut row));

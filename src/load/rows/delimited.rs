@@ -54,6 +54,7 @@ fn csv_reader(separator: u8, text: impl Read) -> csv::Reader<impl Read> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
+#[inline]
 fn plain(cell: &str) -> &str {
     // After a space, the CSV reader takes quotes for text.
     restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { super::raw::trimmed(cell) })
@@ -71,12 +72,13 @@ pub(crate) fn read_separated(
     // Blank lines, unless a quote is still open.
     const END: &str = "\n\r";
     let mut reader = csv_reader(separator, text.as_bytes().chain(END.as_bytes()));
-    let mut cells = csv::StringRecord::new();
+    let (mut cells, has_quotes) = (csv::StringRecord::new(), text.contains('"'));
     while reader.read_record(&mut cells).map_err(|cause| cause.to_string())? {
         let text = cells.as_slice();
         let unclosed = text.ends_with(END);
         // A record's own position is that of any blank lines before it, so count back from its end.
-        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64 + u64::from(!unclosed);
+        let inside = if has_quotes { memchr::memchr_iter(b'\n', text.as_bytes()).count() } else { 0 };
+        let breaks = inside as u64 + u64::from(!unclosed);
         let line = u32::try_from(reader.position().line() - breaks + u64::from(above)).unwrap_or(u32::MAX);
         if (unclosed || cells.len() < rows.header.len()) && text.trim_end().contains('\n') {
             return Err(format!(

@@ -38,38 +38,42 @@ pub(super) struct Values<'r> {
 
 impl<'r> Values<'r> {
     /// Sets the counts and times of `row`. Values that cannot be read wait for [`Values::check`].
-    pub fn read(raw: &'r RawRow, mapping: &Mapping, row: &mut Observation) -> Result<Self, Rejection> {
-        let mut values = Self::default();
+    pub fn read(
+        &mut self,
+        raw: &'r RawRow,
+        mapping: &Mapping,
+        row: &mut Observation,
+    ) -> Result<(), Rejection> {
         for cell in raw.cells() {
             let column = &mapping.columns[cell.column];
-            values.has_tags |= column.tag.is_some();
+            self.has_tags |= column.tag.is_some();
             let Some(reader @ Reader { field, .. }) = &column.reader else { continue };
             if is_missing(*field, cell) {
-                values.unread_columns.extend(cell.is_nested.then_some(cell.column));
+                self.unread_columns.extend(cell.is_nested.then_some(cell.column));
                 continue;
-            } else if values.has(*field) {
+            } else if self.has(*field) {
                 agree(raw, mapping, reader, cell)?;
             } else if field.is_label() {
-                values.labels[*field as usize] = Some(cell);
+                self.labels[*field as usize] = Some(cell);
             } else if *field == Field::Flags {
-                values.flags = Some(cell.text);
-            } else if let Err(fault) = reader.set(cell.text, row, &mut values.given)
+                self.flags = Some(cell.text);
+            } else if let Err(fault) = reader.set(cell.text, row, &mut self.given)
                 // A round of another phase, such as a tool call, still counts.
                 && !(mapping.is_trace && *field == Field::Segment)
             {
-                values.faults.push((*field, rejection(fault, cell, raw, mapping)));
+                self.faults.push((*field, rejection(fault, cell, raw, mapping)));
             }
-            values.stated |= 1 << *field as u32;
+            self.stated |= 1 << *field as u32;
         }
         for &(column, number) in &raw.numbers {
             let Some(reader) = &mapping.columns[column].reader else { continue };
-            if let Err(fault) = reader.set_number(number, row, &mut values.given) {
+            if let Err(fault) = reader.set_number(number, row, &mut self.given) {
                 let cell = RawCell { column, text: &number.to_string(), is_nested: false };
-                values.faults.push((reader.field, rejection(fault, cell, raw, mapping)));
+                self.faults.push((reader.field, rejection(fault, cell, raw, mapping)));
             }
-            values.stated |= 1 << reader.field as u32;
+            self.stated |= 1 << reader.field as u32;
         }
-        Ok(values)
+        Ok(())
     }
 
     pub fn has(&self, field: Field) -> bool {

@@ -28,17 +28,24 @@ fn sweeps(group: &[Config]) -> Vec<Range<usize>> {
     sweeps.filter(|members| !group[members.start].is_baseline).collect()
 }
 
+type Curve = (Vec<DepthPoint>, Option<decay::Decay>);
+
+/// The curve of each drafter of a group.
+pub(super) fn curves<'a>(study: &Study<'a>, group: &[Config<'a>]) -> Vec<Curve> {
+    sweeps(group).into_iter().map(|members| curve::curve(study, &group[members])).collect()
+}
+
 /// Gives each config of a group its depth curve, and advises on each drafter. The results must have their paces,
 /// and the arms are those of the figure that decides.
 pub(super) fn depths<'a>(
     study: &Study<'a>,
     group: &[Config<'a>],
+    curves: Vec<Curve>,
     results: &mut [ConfigResult],
     arms: &[Option<Arm<'a>>],
 ) -> Vec<DepthAdvice> {
     let mut advice = Vec::new();
-    for members in sweeps(group) {
-        let (curve, decay) = curve::curve(study, &group[members.clone()]);
+    for (members, (curve, decay)) in sweeps(group).into_iter().zip(curves) {
         for result in &mut results[members.clone()] {
             let reach = result.depth_setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
             result.depth_curve = curve.iter().filter(|point| point.depth as f64 <= reach).copied().collect();

@@ -17,14 +17,9 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
         let figure =
             |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
-        let name = |config: &ConfigResult| match levels
-            .iter()
-            .filter(|it| it.0.levels.name == config.levels.name)
-            .count()
-        {
-            1 => quoted(&config.levels.name),
-            _ => config.quoted(),
-        };
+        let is_one_group = levels.iter().all(|it| it.0.group == levels[0].0.group);
+        let name =
+            |config: &ConfigResult| if is_one_group { quoted(&config.levels.name) } else { config.quoted() };
         listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
     };
     match &tokens[..] {
