@@ -132,7 +132,8 @@ pub(super) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
             _ => effect,
         }
     };
-    // The largest go first, so that no core is left with one at the end. Those of depth are most often done twice.
+    // The largest go first, so that no core is left with one at the end. Of equal ones, depth leads:
+    // it is often flat, and then fitted again for each workload.
     let mut fits = Vec::from_iter(fits.iter().rev());
     fits.order_by_key(|(_, members)| Reverse(members.len()));
     let fitted: BTreeMap<_, Effect> =

@@ -99,6 +99,7 @@ pub(crate) struct Sample<'c> {
     sizes: Vec<u32>,
 }
 
+/// A case with a copy of what it is picked and sorted by, since each pass over a million cases is slow.
 struct Listed<'c> {
     case: &'c FitCase,
     unit: u32,
@@ -112,7 +113,6 @@ impl<'c> Sample<'c> {
         let cases = cases
             .filter(|case| term.of(case).is_some())
             .inspect(|case| too_short += usize::from(case.is_short));
-        // What picks and orders them is copied out, since each look at a million cases is slow.
         let listed =
             |case: &'c FitCase| Listed { case, unit: case.unit, basis: case.basis, scale: case.scale };
         let mut cases = Vec::from_iter(cases.filter(|case| !case.is_short).map(listed));

@@ -6,6 +6,7 @@ use super::cell::Value;
 use super::chart::Chart;
 use super::document::{Block, Document};
 use crate::dataset::layout::groups::JOINT;
+use crate::dataset::layout::prompt_sets::without_sizes;
 use crate::dataset::schema::settings;
 use crate::dataset::words::{counted, drafter_name, quoted};
 use crate::model::{Analysis, ConfigResult, GroupSetting, Setup};
@@ -257,8 +258,7 @@ pub(super) fn joined(parts: &[GroupSetting]) -> String {
 
 /// Prompt sets go by their files, where those have short names that tell them apart, and otherwise by number.
 fn set_labels(sets: &[&GroupSetting]) -> Vec<String> {
-    let files = sets.iter().filter_map(|set| set.value.split(", ").next());
-    let files = Vec::from_iter(files.filter(|it| !it.ends_with(" prompts") && !it.ends_with(" prompt")));
+    let files = Vec::from_iter(sets.iter().filter_map(|set| without_sizes(&set.value)));
     let distinct = BTreeSet::from_iter(files.iter().copied());
     let is_long = |name: &&str| name.chars().count() > LONG;
     let trimmed = distinct.iter().any(is_long).then(|| without_shared_ends(&distinct)).flatten();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use parquet::data_type::{DoubleType, Int64Type};
+use parquet::data_type::{ByteArrayType, DoubleType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use serde_json::Value;
@@ -78,6 +78,27 @@ fn stored_numbers_are_read_and_refused_as_their_text_is() {
     };
     assert!(causes(&stored).len() > 15);
     assert_eq!(causes(&text), causes(&stored));
+}
+
+#[test]
+fn a_prompt_that_is_a_list_of_tokens_is_hashed_as_text() {
+    let schema =
+        "message table { repeated binary prompt (UTF8); required int64 rounds; required int64 accepted; }";
+    let schema = parse_message_type(schema).unwrap().into();
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let (mut column, tokens) =
+        (group.next_column().unwrap().unwrap(), ["Is", " Jane", " ill"].map(Into::into));
+    column.typed::<ByteArrayType>().write_batch(&tokens, Some(&[1; 3]), Some(&[0, 1, 1])).unwrap();
+    column.close().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        column.typed::<Int64Type>().write_batch(&[10], None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let sandbox = Sandbox::new();
+    let table = sandbox.write("a.parquet", file.into_inner().unwrap()).ok(&["export", "a.parquet"]);
+    assert!(table.lines().count() == 2 && table.contains("prompt") && !table.contains("Jane"), "{table}");
 }
 
 #[test]

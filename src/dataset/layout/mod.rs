@@ -12,7 +12,7 @@ pub(crate) mod model_name;
 pub(crate) mod path_words;
 pub(crate) mod paths;
 pub(crate) mod pattern;
-mod prompt_sets;
+pub(crate) mod prompt_sets;
 mod runs;
 mod summary;
 pub(crate) mod sweep;

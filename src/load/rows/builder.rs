@@ -62,7 +62,9 @@ impl Sink for Builder<'_, '_> {
 
 fn is_header(raw: &RawRow) -> bool {
     let cells: Vec<String> = raw.cells().map(|cell| cell.text.into()).collect();
-    cells.iter().all(|cell| cell.parse::<f64>().is_err()) && Columns::default().suffice(&cells)
+    raw.numbers.is_empty()
+        && cells.iter().all(|cell| cell.parse::<f64>().is_err())
+        && Columns::default().suffice(&cells)
 }
 
 /// How many of the sample's first rows can be read. `None` where one of them ends the file.

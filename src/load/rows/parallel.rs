@@ -51,7 +51,7 @@ pub(crate) fn read<P: Piece>(
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while bytes < size * PIECES_A_THREAD * rayon::current_num_threads() {
             let Some(piece) = pieces.next() else { break };
-            // Nothing after an error counts.
+            // An error fills the batch, since nothing after it will be used.
             bytes = piece.as_ref().map_or(usize::MAX, |piece| bytes + piece.bytes());
             batch.push(piece);
         }

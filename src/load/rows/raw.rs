@@ -1,4 +1,4 @@
-//! Rows as text, whatever syntax they came in.
+//! Rows of unread cells, whatever syntax they came in.
 
 use std::ops::Range;
 
@@ -89,6 +89,7 @@ impl RawRow {
         RawCell { column: column as usize, text: &self.text[start..end], is_nested }
     }
 
+    /// Those that are text, and so none of `numbers`.
     pub fn cells(&self) -> impl Iterator<Item = RawCell<'_>> {
         (0..self.cells.len()).map(|place| self.cell(place))
     }

@@ -33,7 +33,8 @@ pub(super) struct Values<'r> {
     labels: [Option<RawCell<'r>>; Field::Date as usize + 1],
     /// One bit for each field that has a value.
     stated: u64,
-    faults: Vec<(Field, Rejection)>,
+    /// Each with its column.
+    faults: Vec<(usize, Field, Rejection)>,
 }
 
 impl<'r> Values<'r> {
@@ -61,7 +62,7 @@ impl<'r> Values<'r> {
                 // A round of another phase, such as a tool call, still counts.
                 && !(mapping.is_trace && *field == Field::Segment)
             {
-                self.faults.push((*field, rejection(fault, cell, raw, mapping)));
+                self.faults.push((cell.column, *field, rejection(fault, cell, raw, mapping)));
             }
             self.stated |= 1 << *field as u32;
         }
@@ -69,7 +70,7 @@ impl<'r> Values<'r> {
             let Some(reader) = &mapping.columns[column].reader else { continue };
             if let Err(fault) = reader.set_number(number, row, &mut self.given) {
                 let cell = RawCell { column, text: &number.to_string(), is_nested: false };
-                self.faults.push((reader.field, rejection(fault, cell, raw, mapping)));
+                self.faults.push((column, reader.field, rejection(fault, cell, raw, mapping)));
             }
             self.stated |= 1 << reader.field as u32;
         }
@@ -109,7 +110,8 @@ impl<'r> Values<'r> {
             Field::TpotMs | Field::DecodeTokensPerS => row.decode_s.is_some(),
             _ => false,
         };
-        self.faults.drain(..).find(|fault| !is_spare(fault.0)).map_or(Ok(()), |fault| Err(fault.1))
+        let faults = self.faults.drain(..).filter(|fault| !is_spare(fault.1));
+        faults.min_by_key(|fault| fault.0).map_or(Ok(()), |fault| Err(fault.2))
     }
 }
 

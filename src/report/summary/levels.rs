@@ -17,9 +17,14 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
         let figure =
             |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
-        let is_one_group = levels.iter().all(|it| it.0.group == levels[0].0.group);
-        let name =
-            |config: &ConfigResult| if is_one_group { quoted(&config.levels.name) } else { config.quoted() };
+        // A long name gives way to its label on the page, so either may be shared.
+        let are_alike = |a: &ConfigResult, b: &ConfigResult| {
+            a.group != b.group && (a.levels.name == b.levels.name || a.setup.label == b.setup.label)
+        };
+        let name = |config: &ConfigResult| match levels.iter().any(|it| are_alike(it.0, config)) {
+            true => config.quoted(),
+            false => quoted(&config.levels.name),
+        };
         listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
     };
     match &tokens[..] {

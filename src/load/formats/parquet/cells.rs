@@ -78,7 +78,7 @@ impl Meaning {
             (Self::Half, _) if bytes.len() == 2 => {
                 out.push_str(&half::f16::from_le_bytes([bytes[0], bytes[1]]).to_string())
             }
-            (_, Ok(text)) => out.push_str(trimmed(text)),
+            (_, Ok(text)) => out.push_str(text),
             // Such as a UUID.
             (_, Err(_)) => out.push_str(&hex::encode(bytes)),
         }
@@ -125,18 +125,19 @@ impl Cells {
     ) -> Result<Self> {
         let items = Items::read(reader, column, rows)?;
         let (mut text, mut parts) = (String::new(), Vec::with_capacity(rows));
-        let (mut start, mut last) = (0, None);
         if column.max_rep_level() == 0 {
+            let (mut part, mut last) = (0..0, None);
             parts.extend(items.iter().map(|value| {
                 if value != std::mem::replace(&mut last, value) {
-                    start = text.len();
+                    let start = text.len();
                     value.inspect(|value| write(value, &mut text));
+                    part = last_cell(&text, start);
                 }
-                start..text.len()
+                part.clone()
             }));
             return Ok(Self { text, parts });
         }
-        let (levels, full) = &items.defined;
+        let ((levels, full), mut start) = (&items.defined, 0);
         for (item, value) in items.iter().enumerate() {
             if let Some(value) = value {
                 write(value, &mut text);
@@ -146,7 +147,8 @@ impl Cells {
                 text.push_str("null;");
             }
             if items.ends_row(item) {
-                parts.push(std::mem::replace(&mut start, text.len())..text.len());
+                parts.push(last_cell(&text, start));
+                start = text.len();
             }
         }
         Ok(Self { text, parts })
@@ -154,9 +156,15 @@ impl Cells {
 
     /// One value on every row.
     pub fn constant(value: &str, rows: usize) -> Self {
-        let value = trimmed(value);
-        Self { text: value.into(), parts: vec![0..value.len(); rows] }
+        Self { text: value.into(), parts: vec![last_cell(value, 0); rows] }
     }
+}
+
+/// The text from `start` on, without the spaces around it.
+fn last_cell(text: &str, start: usize) -> Range<usize> {
+    let cell = trimmed(&text[start..]);
+    let start = cell.as_ptr().addr() - text.as_ptr().addr();
+    start..start + cell.len()
 }
 
 /// Whether [`numbers`] can read the column, and give what its text would.
@@ -220,5 +228,5 @@ impl<T: DataType> Items<T> {
 
 /// pandas makes floats of a column of ids or counts as soon as one is missing.
 fn whole(number: &str) -> &str {
-    number.strip_suffix(".0").unwrap_or(number)
+    if number == "-0.0" { "0" } else { number.strip_suffix(".0").unwrap_or(number) }
 }

@@ -19,7 +19,7 @@ impl parallel::Piece for Piece {
         self.text.len()
     }
 
-    /// Blank lines make no rows, so no more count than the text could hold.
+    /// Blank lines make no rows, so room is kept only for as many as the text could hold.
     fn rows(&self) -> usize {
         self.lines.min(self.text.len() / 16)
     }

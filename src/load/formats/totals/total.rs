@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::positions;
 use crate::dataset::TimeOfDay;
 use crate::dataset::layout::model_name::model_name;
+use crate::dataset::layout::prompt_sets;
 use crate::dataset::schema::settings::{DATASET_FILE, FOUND, Setting};
 use crate::dataset::schema::text::short_hash;
-use crate::dataset::words::{counted, thousands};
+use crate::dataset::words::counted;
 use crate::dataset::{Covers, Dataset, Observation, Skip, SourceId, flag};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::formats::common::streams::SPECULATING_CHUNK;
@@ -200,12 +201,8 @@ impl Total {
     }
 
     fn prompt_set(&self) -> Option<String> {
-        let file = self.settings.get(DATASET_FILE).map_or(String::new(), |file| format!("{file}, "));
-        let prompts = format!("{file}{}", counted(self.requests?, "prompt"));
-        Some(match self.input_tokens {
-            Some(tokens) => format!("{prompts}, {} tokens", thousands(tokens)),
-            None => prompts,
-        })
+        let file = self.settings.get(DATASET_FILE).map(String::as_str);
+        Some(prompt_sets::name(file, self.requests?, self.input_tokens))
     }
 
     fn tags(&self) -> BTreeMap<String, String> {
