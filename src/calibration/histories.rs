@@ -115,10 +115,18 @@ fn a_canary_and_a_pod_are_judged_within_their_intervals() {
             )
         })]
     };
+    let breaking = [run(trials(20), |seed| {
+        let at = 20 + seed as usize % 35;
+        let shares = |step| vec![(1.0, 0.9), (if step < at { 1.0 } else { 0.85 }, 0.1)];
+        let analysis = history(seed, 72, traffic, shares).compare(Metric::TokensPerRound).analysis;
+        (holds(&analysis.comparisons[0].ratio.ratio, 0.85), analysis.gate == Some(Gate::Fail))
+    })];
     let (equal, worse) = (canary(1.0), canary(0.92));
     let lines = [
         ("an equal canary: the interval holds 1".into(), rates(&equal, |it| it.0), 0.93..=1.0),
         ("a canary that is 8% worse fails a 2% gate".into(), rates(&worse, |it| it.1), 0.9..=1.0),
+        ("one that loses 15% midway fails it".into(), rates(&breaking, |it| it.1), UNJUDGED),
+        ("and the interval holds that loss".into(), rates(&breaking, |it| it.0), UNJUDGED),
         ("6 equal pods: a false claim".into(), rates(&pods(1.0), |it| it.0), FALSE_CLAIMS),
         ("one that is 5% worse is named".into(), rates(&pods(0.95), |it| it.1), 0.9..=1.0),
     ];

@@ -52,7 +52,7 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
             false => "the server has no series of vLLM, SGLang, TensorRT-LLM or llama.cpp in that range; check --from, --to and --match",
         }.into()));
     }
-    let (mut dataset, mut labelled) = (Dataset::default(), BTreeSet::new());
+    let (mut dataset, mut labelled, mut idle) = (Dataset::default(), BTreeSet::new(), BTreeSet::new());
     let source = dataset.add_source(Source::default());
     for (prefix, engine) in &engines {
         for page in query.range.pages() {
@@ -67,12 +67,15 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
                     ("model", model.as_deref()),
                 ];
                 match interval.row(start, query.range, &tags, &mut dataset) {
-                    Ok(None) => {}
+                    Ok(None) => _ = idle.insert(config),
                     Ok(Some(row)) => {
                         let config = dataset.label(&config);
                         dataset.push(Observation { source, config, ..row });
                     }
-                    Err(skip) => skip.count_against(dataset.source_mut(source), 0),
+                    Err(skip) => {
+                        skip.count_against(dataset.source_mut(source), 0);
+                        idle.insert(config);
+                    }
                 }
             }
         }
@@ -104,6 +107,12 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
     }
     dataset.observations = rows;
     warnings.extend(gaps(&dataset, query.range));
+    let drafting = dataset.distinct(|row| row.config);
+    idle.retain(|name| !drafting.contains(&dataset.strings.find(name)));
+    if !idle.is_empty() {
+        let names = listed(idle.iter().map(|name| quoted(name)), 5);
+        warnings.push(format!("some configs have no drafts in the whole range, and get no row: {names}"));
+    }
     Ok(History { dataset, warnings })
 }
 
@@ -131,7 +140,13 @@ fn gaps(dataset: &Dataset, range: Range) -> Option<String> {
     let lacking = dataset.observations.chunk_by(|a, b| a.config == b.config).filter_map(|rows| {
         let present = rows.chunk_by(|a, b| a.details().sequence == b.details().sequence).count() as i64;
         let missing = Some(range.intervals() - present).filter(|&count| count > 0)?;
-        Some(format!("{missing} for {}", quoted(dataset.text(rows[0].config))))
+        let last = rows.last()?;
+        let is_silent = last.details().sequence? as i64 + 2 < range.to / range.step;
+        let end = last
+            .time
+            .filter(|_| is_silent)
+            .map(|time| format!(" (none after {} {time})", dataset.text(last.date)));
+        Some(format!("{missing} for {}{}", quoted(dataset.text(rows[0].config)), end.unwrap_or_default()))
     });
     let lacking = Some(listed(lacking, 5)).filter(|it| !it.is_empty())?;
     Some(format!(

@@ -8,12 +8,15 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::estimate::{Over, Units};
-use super::pairing::{Columns, columns, join};
+use super::pairing::{Columns, Pair, columns, join};
 use super::row::{FEWEST_UNITS, Row, add};
 use super::study::Study;
 use crate::dataset::Covers;
+use crate::stats::{self, ChangePoint, Point};
 pub(crate) use crate::stats::{DAY, HOUR};
 
+/// A smaller change is not reported as a move, however narrow its interval.
+pub(super) const SMALLEST_MOVE: f64 = 0.02;
 /// Two configs are compared interval by interval when they share this much of the shorter one's.
 const SHARED: f64 = 0.5;
 
@@ -61,16 +64,66 @@ pub(crate) fn written(time: i64) -> String {
     Timestamp::from_second(time).unwrap_or_default().strftime(pattern).to_string()
 }
 
+/// What two configs are compared on, where they ran side by side.
+pub(super) struct Shared {
+    /// From the last step on, since a mean across one describes neither the time before it nor the time after.
+    pub intervals: Vec<Columns>,
+    /// With those before the step.
+    pub count: usize,
+    pub step: Option<Step>,
+}
+
+/// A step in the ratio of two configs.
+pub(super) struct Step {
+    /// In Unix seconds.
+    pub time: i64,
+    /// Candidate over base, up to it.
+    pub ratio_before: f64,
+}
+
 /// The intervals that two configs share, or `None` if they ran at different times. An interval has one weight on both
 /// sides, so that a canary gains nothing from getting its traffic at an easy hour.
-pub(super) fn shared(sides: [&[Moment]; 2]) -> Option<Vec<Columns>> {
+pub(super) fn shared(study: &Study, sides: [&[Moment]; 2]) -> Option<Shared> {
     let weighed = |sides: [&[Moment]; 2]| {
         let [[base], [candidate]] = sides else { return None };
         let weight = (base.sums[1].recip() + candidate.sums[1].recip()).recip();
-        Some(columns([weight * base.level(), weight], [weight * candidate.level(), weight]))
+        Some((base.time, columns([weight * base.level(), weight], [weight * candidate.level(), weight])))
     };
-    let shared = Vec::from_iter(join(sides, |moment| moment.time).filter_map(weighed));
-    (shared.len() as f64 >= SHARED * sides[0].len().min(sides[1].len()) as f64).then_some(shared)
+    let (times, mut intervals): (Vec<i64>, Vec<Columns>) =
+        join(sides, |moment| moment.time).filter_map(weighed).unzip();
+    let count = intervals.len();
+    (count > 0 && count as f64 >= SHARED * sides[0].len().min(sides[1].len()) as f64).then_some(())?;
+    let ratio = |(&time, &sums): (&i64, &Columns)| {
+        let pair = Pair::of(sums);
+        Moment { time, sums: [pair.ratio() * pair.base_cost, pair.base_cost] }
+    };
+    let ratios = Vec::from_iter(times.iter().zip(&intervals).map(ratio));
+    let is_clear = |it: &&ChangePoint| it.margin.centre.abs() > it.margin.half_width().max(SMALLEST_MOVE);
+    let found = if may_step(&ratios) { steps(study, &ratios) } else { vec![] };
+    let step = found.iter().rfind(is_clear).map(|it| {
+        let before = Vec::from_iter(intervals.drain(..it.at));
+        Step { time: times[it.at], ratio_before: Pair::total(&before).ratio() }
+    });
+    Some(Shared { intervals, count, step })
+}
+
+/// Whether the levels before and after some moment are far enough apart to be worth the slow test.
+fn may_step(moments: &[Moment]) -> bool {
+    let (all, mut before) = (moments.iter().map(|it| it.sums).fold([0.0; 2], add), [0.0; 2]);
+    moments[..moments.len().saturating_sub(2)].iter().any(|moment| {
+        before = add(before, moment.sums);
+        let after = (all[0] - before[0]) / (all[1] - before[1]);
+        (after * before[1] / before[0]).ln().abs() >= SMALLEST_MOVE
+    })
+}
+
+/// The steps in the logarithm of the level, or else the likeliest one.
+pub(super) fn steps(study: &Study, moments: &[Moment]) -> Vec<ChangePoint> {
+    // Beyond the usual traffic, more rounds say no more: what is left is the mix of prompts.
+    let usual = stats::mean(moments.iter().map(|it| it.sums[1].ln())).exp();
+    let point =
+        |it: &Moment| Point { time: it.time, value: it.level().ln(), weight: (it.sums[1] / usual).min(1.0) };
+    stats::change_points(&Vec::from_iter(moments.iter().map(point)), &study.resampling)
 }
 
 /// Neighbouring intervals are alike, so they are added up in blocks, as the lines of a log are.

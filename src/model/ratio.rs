@@ -129,7 +129,7 @@ fn in_family<'a>(
 fn in_step(study: &Study, arms: [&Arm; 2], resampling: &Resampling) -> Option<Ratio> {
     (arms[0].metric == Metric::TokensPerRound).then_some(())?;
     let (base, candidate) = (moments::of(study, &arms[0].rows)?, moments::of(study, &arms[1].rows)?);
-    Some(Ratio::of_intervals(&moments::shared([&base, &candidate])?, resampling))
+    Some(Ratio::of_intervals(&moments::shared(study, [&base, &candidate])?.intervals, resampling))
 }
 
 /// The allowance for noise between runs. `--run-noise` is that at the usual level.

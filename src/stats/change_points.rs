@@ -20,6 +20,8 @@ const FEWEST_FREEDOM: usize = 8;
 const MOST_STEPS: usize = 4;
 /// A level lasts so many points at least.
 const SHORTEST: usize = 2;
+/// Steps one way within so many points are one change.
+const LONGEST_RAMP: usize = 6;
 /// How far the level may wander from one block to the next, over the noise of a block. Furthest first.
 const WANDERINGS: [f64; 10] = [10.0, 2.0, 1.0, 0.6, 0.4, 0.27, 0.18, 0.12, 0.07, 0.0];
 /// One is ruled out when under this share of series with it would have neighbours so little alike.
@@ -82,6 +84,7 @@ pub(crate) fn change_points(points: &[Point], resampling: &Resampling) -> Vec<Ch
         }
     }
     found.sort_by_key(|it| it.0);
+    series.join_ramps(&mut found);
     let all = Vec::from_iter(found.iter().map(|it| it.0));
     let change = |(at, quantile)| {
         let [centre, standard_error] = series.size(at, &all)?;
@@ -198,6 +201,20 @@ impl<'a> Series<'a> {
             (has_room && left > 1e-6 * weight).then(|| (cut, pull * pull / left))
         });
         gains.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+    }
+
+    /// A change that takes a while, as a deploy does, is found as steps one way in quick turn. They become one.
+    fn join_ramps(&self, found: &mut Vec<(usize, f64)>) {
+        for later in (1..found.len()).rev() {
+            let mut all = Vec::from_iter(found.iter().map(|it| it.0));
+            let cuts = [all[later - 1], all[later]];
+            let [first, second] = cuts.map(|cut| self.size(cut, &all).map_or(0.0, |[size, _]| size));
+            if cuts[1] - cuts[0] <= LONGEST_RAMP && first * second > 0.0 {
+                all.drain(later - 1..=later);
+                found.remove(later);
+                found[later - 1].0 = self.best_cut(&all).map_or(cuts[0], |cut| cut.clamp(cuts[0], cuts[1]));
+            }
+        }
     }
 
     fn means(&self, column: &[f64]) -> DVector<f64> {

@@ -183,6 +183,22 @@ fn sglang_is_counted_from_its_output_and_warnings_are_passed_on() {
 }
 
 #[test]
+fn pods_that_are_idle_or_fell_silent_are_named() {
+    let server = Server::start(|request, connection| {
+        let pod = |name, value| json!({"metric": {"pod": name}, "values": [[START + 600, value]]});
+        let names = ["num_drafts", "num_accepted_tokens"].map(|it| format!("vllm:spec_decode_{it}_total"));
+        let data = match request.path.contains("query_range") {
+            true => json!({"result": [pod("busy", "100"), pod("idle", "0")]}),
+            false => json!(names),
+        };
+        connection.reply(200, "", &json!({"status": "success", "data": data}).to_string());
+    });
+    let said = history(&Sandbox::new(), &server.url, &["--by", "pod"]).stderr;
+    assert_says(&said, "575 for `busy` (none after 2026-03-02 00:00:00)");
+    assert_says(&said, "no drafts in the whole range, and get no row: `idle`");
+}
+
+#[test]
 fn the_token_goes_to_the_server_alone() {
     let elsewhere = Server::start(|_, connection| connection.reply(200, "", "{}"));
     let onward = format!("Location: {}\r\n", elsewhere.url);
@@ -254,7 +270,7 @@ fn the_example_history_is_current() {
 }
 
 /// Three days by 10 minutes, with a daily cycle. `factor` scales a config's level at a step, or says that it did not run.
-fn three_days(configs: &[&str], factor: impl Fn(usize, u32) -> Option<f64>) -> String {
+pub fn three_days(configs: &[&str], factor: impl Fn(usize, u32) -> Option<f64>) -> String {
     let mut table = String::from("config,date,rounds,accepted,covers\n");
     for (config, step) in (0..configs.len()).flat_map(|config| (0..432).map(move |step| (config, step))) {
         let [rounds, kept @ ..] = minute(config % 3, step % 144 * 10);
@@ -290,6 +306,44 @@ fn pods_that_take_over_from_others_are_judged_together() {
     assert_says(&report.text, "Tokens per round of `all configs` fell at 2026-03-03 09:20 UTC");
     let halves = report_on(&three_days(&["a", "b", "c", "d"], |pod, _| Some([1.0, 0.8][pod / 2])), &[]);
     assert_says(&halves.text, "The 4 configs do not yield alike");
+}
+
+#[test]
+fn a_config_that_breaks_midway_is_judged_from_then_on() {
+    let breaking = |config, step| Some(if config == 1 && step >= 300 { 0.7 } else { 1.0 });
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", three_days(&["stable", "canary"], breaking));
+    let outcome = sandbox.run(&["compare", "t.csv", "--base", "stable", "--gate", "2%"]);
+    assert_eq!(outcome.code, 1);
+    assert_says(
+        &outcome.stdout,
+        "at 2026-03-04 02:00 UTC, so the two are compared in the 132 intervals since",
+    );
+
+    let report = report_on(&three_days(&["a", "b", "c", "d"], breaking), &[]);
+    assert_near(&find(&report.json["timelines"], &[("config", "b")])["against_others"], 0.7, 0.01);
+    assert_says(&report.text, "`b` yields less than the other 3 configs");
+    assert!(!report.text.contains("tied for best"));
+}
+
+#[test]
+fn a_fall_that_takes_half_an_hour_is_one_step() {
+    let ramp = |_, step: u32| Some(1.0 - 0.3 * (f64::from(step.saturating_sub(299)) / 4.0).min(1.0));
+    let report = report_on(&three_days(&["a"], ramp), &[]);
+    assert_eq!(items(&report.json["shifts"]).len(), 1);
+    assert_near(&report.json["shifts"][0]["total"], 0.7, 0.02);
+}
+
+#[test]
+fn a_canary_that_fell_silent_does_not_pass() {
+    let gate = |runs: fn(u32) -> bool| {
+        let table =
+            three_days(&["stable", "canary"], |config, step| (config == 0 || runs(step)).then_some(1.0));
+        Sandbox::new().write("t.csv", table).run(&["compare", "t.csv", "--base", "stable", "--gate", "5%"])
+    };
+    let silent = gate(|step| step < 400);
+    assert_eq!([silent.code, gate(|step| step > 32).code], [3, 0]);
+    assert_says(&silent.stdout, "`canary` has no drafts after 2026-03-04 18:30 UTC");
 }
 
 #[test]

@@ -81,6 +81,31 @@ fn stored_numbers_are_read_and_refused_as_their_text_is() {
 }
 
 #[test]
+fn whole_milliseconds_are_read_unless_they_may_be_a_duration() {
+    let export = |time: f64| {
+        let file = of_numbers(&["rounds", "accepted", "decode_ms"], 3, &[vec![10.0, 15.0, time]]);
+        Sandbox::new().write("a.parquet", file).run(&["export", "a.parquet"])
+    };
+    assert_says(&export(1900.0).stdout, ",1.9");
+    assert_says(&export(1.9e6).stderr, "`decode_ms` holds whole numbers, as a duration does");
+}
+
+#[test]
+fn an_http_status_marks_a_failure_and_the_config_that_lost_most_is_named() {
+    let row = |at: u32| match (["a", "b", "b", "b"][at as usize % 4], at % 40) {
+        (config, 0) => format!("{config},0,0,0,504\n"),
+        (config, _) => format!("{config},10,{},{},200\n", at % 20, 11 + at % 20),
+    };
+    let table = "config,rounds,accepted,output_tokens,status_code\n".to_owned()
+        + &String::from_iter((0..400).map(row));
+    // That is 2.5% of all, which alone would not reach the first screen.
+    assert_says(
+        &report_on(&table, &[]).text,
+        "10 requests failed, and every figure covers only those that finished. `a` lost 10%",
+    );
+}
+
+#[test]
 fn a_prompt_that_is_a_list_of_tokens_is_hashed_as_text() {
     let schema =
         "message table { repeated binary prompt (UTF8); required int64 rounds; required int64 accepted; }";

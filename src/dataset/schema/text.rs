@@ -120,7 +120,10 @@ pub(crate) fn says_failed(name: &str, value: &str) -> bool {
             truth(value).unwrap_or(!is_gap(value))
         }
         "success" | "succeeded" | "ok" => truth(value) == Some(false),
-        "status" | "outcome" | "finishreason" => is_any(&folded(value), OUTCOMES),
+        "status" | "statuscode" | "httpstatus" | "httpstatuscode" | "outcome" | "finishreason" => {
+            is_any(&folded(value), OUTCOMES)
+                || value.parse().is_ok_and(|code: f64| (400.0..600.0).contains(&code))
+        }
         _ => false,
     }
 }

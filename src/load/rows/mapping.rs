@@ -125,7 +125,7 @@ impl<'a> Mapping<'a> {
             && self.columns.iter().filter(|it| it.reader.is_some_and(|it| it.field == reader.field)).count()
                 == 1
             && !self.figures.values().chain(self.of_segments.iter().map(|it| &it.0)).any(|&it| it == index)
-            && !["1", "0"].iter().any(|value| says_failed(name, value))
+            && !["error", "0"].iter().any(|value| says_failed(name, value))
     }
 
     /// The known name under which the file has a field.

@@ -15,8 +15,11 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     let is_hash = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let words = Vec::from_iter(stem.split(['-', '_', '.']));
     let is_counted = words.iter().any(is_plain) && words.iter().all(|word| is_plain(word) || is_number(word));
+    // As Polars names them. A date has no such zeros.
+    let is_padded = words.len() == 1 && stem.starts_with("000");
     let is_part = words.iter().any(|word| is_number(word))
         && (is_counted
+            || is_padded
             || words[0] == "part"
             || (is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4)));
     is_part
@@ -38,12 +41,25 @@ pub(in crate::load) fn partitions(part: &Path) -> Vec<(String, String)> {
 fn parts_are_told_from_tables_of_their_own() {
     let table = |name: &str| table_of(&Path::new("/log/day=1").join(name));
     let uuid = "part-00000-3f2a-c000.snappy.parquet";
-    for part in
-        [uuid, "data_0.parquet", "part.3.parquet", "0000_part_00.parquet", "9a0be1f04c2d4e1b-0.parquet"]
-    {
+    for part in [
+        uuid,
+        "00000000.parquet",
+        "data_0.parquet",
+        "part.3.parquet",
+        "0000_part_00.parquet",
+        "9a0be1f04c2d4e1b-0.parquet",
+    ] {
         assert_eq!(table(part), Some("/log".into()), "{part}");
     }
-    for own in ["eagle.parquet", "k3.parquet", "c8.parquet", "data.parquet", "run_1.parquet", "part-0.csv"] {
+    for own in [
+        "eagle.parquet",
+        "k3.parquet",
+        "c8.parquet",
+        "data.parquet",
+        "run_1.parquet",
+        "20261220.parquet",
+        "part-0.csv",
+    ] {
         assert_eq!(table(own), None, "{own}");
     }
 }

@@ -8,13 +8,12 @@ use super::change::{Change, Changes};
 use super::track::{Subject, Track};
 use crate::dataset::Covers;
 use crate::model::estimate::{Estimate, Over};
+use crate::model::moments::SMALLEST_MOVE;
 use crate::model::row::{FEWEST_UNITS, pooled_tokens_per_round};
 use crate::model::study::Study;
 use crate::sorting::ShortList;
 use crate::stats::{self, Resampling};
 
-/// A smaller change is not reported as a move, however narrow its interval.
-pub(super) const SMALLEST_MOVE: f64 = 0.02;
 /// A change this large in the mean draft length is a new depth. Drafts cut by the budget move it less.
 const DEPTH_CHANGE: f64 = 0.5;
 

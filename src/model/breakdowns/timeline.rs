@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::breakdown::{By, mean_depth};
 use super::change::Change;
-use super::shift::{SMALLEST_MOVE, Shift};
+use super::shift::Shift;
 use super::track::{Subject, Track};
 use crate::model::estimate::{Estimate, Over};
-use crate::model::moments::{self, Moment};
+use crate::model::moments::{self, Moment, SMALLEST_MOVE};
 use crate::model::ratio::Ratio;
 use crate::model::row::{FEWEST_UNITS, Row, add, total};
 use crate::model::study::Study;
-use crate::stats::{self, DAY, Point};
+use crate::stats::{self, DAY};
 
 /// A line has about so many points, whatever its length.
 const MOST_POINTS: i64 = 170;
@@ -36,6 +37,8 @@ pub(crate) struct Timeline {
     pub points: Vec<Level>,
     /// Its level over the median of the other configs in the same intervals, where there are two or more of those.
     pub against_others: Option<Estimate>,
+    /// Where that ratio stepped, the time from which it is taken.
+    pub since: Option<i64>,
     /// That is clearly not 1, by enough to matter.
     #[serde(skip)]
     pub is_off: bool,
@@ -83,21 +86,22 @@ pub(super) fn timelines(study: &Study, series: &[(&Track, Vec<Moment>)]) -> Vec<
         };
         let others =
             Vec::from_iter(own.iter().filter(|_| track.subject.config != TOGETHER).filter_map(typical));
-        let shared = moments::shared([&others, own]).filter(|it| !it.is_empty());
+        let shared = moments::shared(study, [&others, own]);
         Timeline {
             subject: track.subject.clone(),
             intervals: own.len(),
             missing: (((last - first) / spacing) as usize + 1).saturating_sub(own.len()),
             point_s,
             points: own.chunk_by(|a, b| a.time / point_s == b.time / point_s).map(level).collect(),
-            against_others: shared.map(|shared| Ratio::of_intervals(&shared, &family).ratio),
+            against_others: shared.as_ref().map(|it| Ratio::of_intervals(&it.intervals, &family).ratio),
+            since: shared.and_then(|it| Some(it.step?.time)),
             is_off: false,
             is_firm: false,
             ends: (last - first >= 2 * DAY)
                 .then(|| [over(first..=first + DAY - 1), over(last - DAY + 1..=last)]),
         }
     };
-    let mut all = Vec::from_iter(series.iter().map(timeline));
+    let mut all = series.par_iter().map(timeline).collect::<Vec<_>>();
     let distance = |it: &Timeline| {
         let is_clear = |it: &Estimate| it.side_of_one().is_some() && (it.value - 1.0).abs() >= SMALLEST_MOVE;
         it.against_others.filter(is_clear).map_or(0.0, |it| it.value.ln().abs())
@@ -136,11 +140,7 @@ fn median_without(sorted: &[f64], own: f64) -> Option<f64> {
 
 /// The steps in a track's level, or else the likeliest one.
 pub(super) fn shifts(study: &Study, track: &Track, moments: &[Moment]) -> Vec<Shift> {
-    // Beyond the usual traffic, more rounds say no more: what is left is the mix of prompts.
-    let usual = stats::mean(moments.iter().map(|it| it.sums[1].ln())).exp();
-    let point =
-        |it: &Moment| Point { time: it.time, value: it.level().ln(), weight: (it.sums[1] / usual).min(1.0) };
-    let found = stats::change_points(&Vec::from_iter(moments.iter().map(point)), &study.resampling);
+    let found = moments::steps(study, moments);
     let edges = [vec![0], found.iter().map(|it| it.at).collect(), vec![moments.len()]].concat();
     let times = moments::times(study, &track.rows).unwrap_or_default();
     let shift = |(step, edges): (&stats::ChangePoint, &[usize])| {

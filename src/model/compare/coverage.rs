@@ -1,10 +1,11 @@
 //! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
 
 use super::caveats::{Caveat, SUSPECT_SHARE};
+use super::intervals;
 use super::side::{Side, depths_differ};
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::estimate::NoInterval;
-use crate::model::moments::{self, Moment};
+use crate::model::moments;
 use crate::model::pairing::{Sides, join, lacks_a_request};
 use crate::model::row::{FEWEST_UNITS, Row, pooled_tokens_per_round, total};
 use crate::model::study::Study;
@@ -83,14 +84,18 @@ pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Si
     let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
     let broken = both_draft
         .then(|| [prompts.stopped(base, candidate), prompts.dead(), prompts.saturated(base, candidate)]);
+    let times = [base, candidate].map(|side| moments::of(study, &side.config.requests));
+    let of_pairing = match &times {
+        [Some(ours), Some(theirs)] => intervals::caveats(study, names, [ours, theirs]),
+        _ => Vec::from_iter(prompts.unpaired(base, candidate)),
+    };
     let gaps = [
-        prompts.unpaired(base, candidate),
         prompts.missing(),
         prompts.one_sided("only_in_candidate", 1, "", false),
         prompts.unmatched(),
         prompts.collapsed(),
     ];
-    broken.into_iter().flatten().chain(gaps).flatten().collect()
+    broken.into_iter().flatten().flatten().chain(of_pairing).chain(gaps.into_iter().flatten()).collect()
 }
 
 impl<'r, 'a> Prompts<'r, 'a> {
@@ -167,11 +172,6 @@ impl<'r, 'a> Prompts<'r, 'a> {
         let [a, b] = [base, candidate]
             .map(|side| Vec::from_iter(side.config.requests.iter().filter(|row| row.prompt.is_none())));
         let count = Some(a.len() + b.len()).filter(|&count| count > 0)?;
-        if let Some((ours, theirs)) = moments::of(self.study, &base.config.requests)
-            .zip(moments::of(self.study, &candidate.config.requests))
-        {
-            return self.unshared_intervals([&ours, &theirs]);
-        }
         let are_requests = a.iter().chain(&b).all(|row| row.is_request());
         if !self.shared.is_empty() {
             let message = format!("The pairing leaves out {} without a prompt id.", counted(count, "row"));
@@ -187,22 +187,6 @@ impl<'r, 'a> Prompts<'r, 'a> {
         }
 
         Some(Caveat::new("unpaired", count, is_short, message))
-    }
-
-    fn unshared_intervals(&self, sides: [&[Moment]; 2]) -> Option<Caveat> {
-        let Some(shared) = moments::shared(sides) else {
-            let message = "The two ran at different times, so a difference may come from the traffic.";
-            return Some(Caveat::new("unpaired", sides[0].len() + sides[1].len(), false, message.into()));
-        };
-        let apart = sides[0].len() + sides[1].len() - 2 * shared.len();
-        let message = format!(
-            "The two are compared in the {} that both have, which leaves out {}.",
-            counted(shared.len(), "interval"),
-            thousands(apart as u64)
-        );
-        // A fault may lie in the very intervals that the base lacks.
-        let blocks = (sides[1].len() - shared.len()) as f64 > SUSPECT_SHARE * sides[1].len() as f64;
-        (apart > 0).then(|| Caveat::new("unshared_intervals", apart, blocks, message))
     }
 
     fn one_sided(&self, code: &'static str, side: usize, remark: &str, blocks: bool) -> Option<Caveat> {

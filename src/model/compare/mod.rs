@@ -5,6 +5,7 @@ mod coverage;
 mod failures;
 mod gate;
 mod group;
+mod intervals;
 mod parts;
 mod side;
 mod verdict;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Finding, Source, SourceId};
+use crate::model::configs::quoted_in;
 use crate::model::effects::{Effect, Trend};
 use crate::model::failures::Failures;
 use crate::model::fit::Term;
@@ -206,12 +207,18 @@ fn failures(study: &Study) -> Option<(Finding, bool)> {
     };
     // A run's total has a finding of its own for the requests that it counts as failed.
     (doubts_length || sources.iter().any(|it| it.failed_requests() > 0)).then_some(())?;
+    let each = study.configs.iter().zip(crate::model::failures::count(study).0);
+    let worst = each.filter(|it| {
+        study.configs.len() > 1 && it.1.failed >= FEWEST_UNITS as u64 && it.1.share() >= MANY_FAILED
+    });
+    let worst = worst.max_by(|a, b| a.1.share().total_cmp(&b.1.share())).map(|(config, failures)| {
+        format!(" {} lost {:.0}% of its own.", quoted_in(config.name, config.group), 100.0 * failures.share())
+    });
+    let serious = are_many || doubts_length || worst.is_some();
     let message = format!(
-        "{} failed, and every figure covers only those that finished.{remark}",
-        counted(failed, "request")
+        "{} failed, and every figure covers only those that finished.{}{remark}",
+        counted(failed, "request"),
+        worst.unwrap_or_default()
     );
-    Some((
-        Finding { serious: are_many || doubts_length, ..Finding::new("failed_requests", failed, message) },
-        doubts_length,
-    ))
+    Some((Finding { serious, ..Finding::new("failed_requests", failed, message) }, doubts_length))
 }

@@ -3,7 +3,7 @@
 use crate::dataset::words::{counted, listed, quoted, whole};
 use crate::model::breakdowns::{By, Shift, Timeline};
 use crate::model::moments::{DAY, HOUR, written};
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, axis, figure, table, whisker};
@@ -138,11 +138,13 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
     let (ratio, rest) = (first.against_others?, counted((judged.len() - 1).max(2), "config"));
     let are_split = 2 * judged.iter().filter(|it| it.is_off).count() >= judged.len().max(3);
     let also = listed(judged[1..].iter().filter(|it| it.is_off).map(|it| it.subject.quoted()), 3);
+    let rest = format!("{}the other {rest}", if also.is_empty() { "" } else { "most of " });
     let also = if also.is_empty() { also } else { format!(" Also off: {also}.") };
     let (who, side) = (first.subject.quoted(), if ratio.value < 1.0 { "less" } else { "more" });
     let gap = format!(
-        "{who} is {} from the median of the others in the same intervals ({}).",
+        "{who} is {} from the median of the others in the same intervals{} ({}).",
         Unit::Change.value(&ratio),
+        first.since.map_or(String::new(), |time| format!(" since {} UTC", written(time))),
         page.support(Unit::Change, &ratio)
     );
     let (tone, claim) = match (first.is_off, first.is_firm) {
@@ -150,8 +152,8 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
             Tone::of_claim(is_firm),
             format!("The {all} {} yield alike", if is_firm { "do not" } else { "may not" }),
         ),
-        (true, true) => (Tone::of_claim(true), format!("{who} yields {side} than the other {rest}")),
-        (true, false) => (Tone::of_claim(false), format!("{who} may yield {side} than the other {rest}")),
+        (true, true) => (Tone::of_claim(true), format!("{who} yields {side} than {rest}")),
+        (true, false) => (Tone::of_claim(false), format!("{who} may yield {side} than {rest}")),
         (false, _) => {
             (Tone::CannotTell, format!("None of {all} clearly differs from those that ran beside it"))
         }
@@ -172,6 +174,7 @@ fn blocks(page: &Page) -> Vec<Block> {
                 ("Intervals", count(Some(it.intervals))),
                 ("Missing", count(Some(it.missing))),
                 ("Against the others", Unit::Change.cell(it.against_others.as_ref())),
+                ("Since (UTC)", it.since.map_or_else(unknown, |time| text(written(time)))),
             ]
         }),
     );

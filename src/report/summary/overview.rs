@@ -41,7 +41,10 @@ fn each_config(page: &Page) -> Table {
     let mixes_batches =
         page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
+    // Pods are set against their median, which a ranking of every pair would only seem to contradict.
+    let is_fleet = page.analysis.breakdowns.timelines.iter().any(|it| it.against_others.is_some());
     let row = |&(config, ranking): &(&ConfigResult, Option<&Ranking>)| {
+        let ranking = ranking.filter(|it| !is_fleet || it.metric.is_timed());
         let rate = config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens);
         [
             ("Group", name(config.group.as_deref())),

@@ -27,7 +27,10 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         ],
     ];
     let fixtures = "example.csv load.csv history.csv recording/runs thinking/runs cases/own-files/19-segments-without-rounds.csv fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
-    let own = "bend.csv periods.csv nightly.csv turns.csv totals.csv fleet".split(' ').map(String::from);
+    let breaking = |pod, step| Some(if pod == 0 && step >= 300 { 0.7 } else { 1.0 });
+    sandbox.write("pods.csv", crate::history::three_days(&["a", "b", "c"], breaking));
+    let own =
+        "pods.csv bend.csv periods.csv nightly.csv turns.csv totals.csv fleet".split(' ').map(String::from);
     commands.extend(fixtures.split(' ').map(fixture).chain(own).map(|input| vec!["report".into(), input]));
     let report = |command: &Vec<String>| {
         let words = command.iter().map(String::as_str).chain(["--resamples=99", "--print=json"]);

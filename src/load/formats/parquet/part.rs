@@ -4,17 +4,18 @@ use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use parquet::basic::Type;
+use parquet::basic::{Compression, ConvertedType, Type};
 use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
+use parquet::file::statistics::Statistics;
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use super::batch::{Batch, Column};
 use super::cells::{self, Cells};
 use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::fields::Alias;
 use crate::dataset::schema::text::{names_text, says_failed};
 use crate::dataset::words::quoted;
 use crate::load::source::file::InputFile;
@@ -23,6 +24,8 @@ use crate::load::source::parts::partitions;
 
 /// Strings that take more bytes a row are text, and no id or setting.
 const TEXT_BYTES: i64 = 100;
+/// Whole milliseconds are common, but so many of them are more likely a duration in a finer unit.
+const MOST_MILLISECONDS: i64 = 1_000_000;
 const BATCH_ROWS: usize = 4096;
 
 pub(super) struct Part {
@@ -100,6 +103,33 @@ fn name(column: &ColumnDescriptor, columns: &Columns) -> String {
     }
 }
 
+/// Refuses a column of times that may be durations. Parquet keeps those as bare whole numbers, in a unit that it does
+/// not state, or as an interval.
+fn check_time<'c>(
+    name: &str,
+    column: &ColumnDescriptor,
+    mut chunks: impl Iterator<Item = &'c ColumnChunkMetaData>,
+    columns: &Columns,
+) -> Result<(), String> {
+    let Some(alias) = columns.meaning(name).filter(|it| it.field.per_second().is_some()) else {
+        return Ok(());
+    };
+    if column.converted_type() == ConvertedType::INTERVAL {
+        return Err(format!("{} holds intervals. Write it as float seconds", quoted(name)));
+    }
+    let is_long = |chunk: &ColumnChunkMetaData| matches!(chunk.statistics(), Some(Statistics::Int64(it)) if it.max_opt() > Some(&MOST_MILLISECONDS));
+    let is_in_ms = alias.name.ends_with("_ms");
+    let is_bare = column.physical_type() == Type::INT64 && column.logical_type_ref().is_none();
+    if !is_bare || columns.rename(name).is_some() || is_in_ms && !chunks.any(is_long) {
+        return Ok(());
+    }
+    let [flag, name] = [&format!("--column {name}={name}"), name].map(quoted);
+    let unit = if is_in_ms { "milliseconds" } else { "seconds" };
+    Err(format!(
+        "{name} holds whole numbers, as a duration does. Write it as float {unit}, or add {flag} if these are {unit}"
+    ))
+}
+
 impl Part {
     pub fn open(file: &InputFile, path: &Path, columns: &Columns) -> Result<Self, String> {
         let reader: Box<dyn FileReader> = parsed(|| {
@@ -114,22 +144,15 @@ impl Part {
             })
         })?;
         let groups = reader.metadata().row_groups();
+        let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|it| it.compression());
+        if codecs.any(|it| matches!(it, Compression::BROTLI(_) | Compression::LZO)) {
+            return Err("Brotli and LZO are not read; write it with snappy or zstd".into());
+        }
         let rows = groups.iter().fold(0i64, |sum, group| sum.saturating_add(group.num_rows().max(0)));
         let (mut kept, mut text) = (Vec::new(), Vec::new());
         for (index, column) in reader.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
             let name = name(column, columns);
-            // Parquet keeps a duration as a bare whole number, in a unit that it does not state.
-            let is_in_seconds = |it: Alias| it.field.per_second().is_some() && !it.name.ends_with("_ms");
-            if column.physical_type() == Type::INT64
-                && column.logical_type_ref().is_none()
-                && columns.rename(&name).is_none()
-                && columns.meaning(&name).is_some_and(is_in_seconds)
-            {
-                let [flag, name] = [format!("--column {name}={name}"), name].map(|it| quoted(&it));
-                return Err(format!(
-                    "{name} holds whole numbers, as a duration does. Write it as float seconds, or add {flag} if these are seconds"
-                ));
-            }
+            check_time(&name, column, groups.iter().filter_map(|it| it.columns().get(index)), columns)?;
             let chunks = groups.iter().filter_map(|group| group.columns().get(index));
             let bytes =
                 chunks.map(|it| it.unencoded_byte_array_data_bytes().unwrap_or(it.uncompressed_size()));
