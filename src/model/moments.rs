@@ -12,7 +12,7 @@ use super::pairing::{Columns, Pair, columns, join};
 use super::row::{FEWEST_UNITS, Row, add};
 use super::study::Study;
 use crate::dataset::Covers;
-use crate::stats::{self, ChangePoint, Point};
+use crate::stats::{self, ChangePoint, Cycle, Point};
 pub(crate) use crate::stats::{DAY, HOUR};
 
 /// A smaller change is not reported as a move, however narrow its interval.
@@ -99,7 +99,7 @@ pub(super) fn shared(study: &Study, sides: [&[Moment]; 2]) -> Option<Shared> {
     };
     let ratios = Vec::from_iter(times.iter().zip(&intervals).map(ratio));
     let is_clear = |it: &&ChangePoint| it.margin.centre.abs() > it.margin.half_width().max(SMALLEST_MOVE);
-    let found = if may_step(&ratios) { steps(study, &ratios) } else { vec![] };
+    let found = if may_step(&ratios) { steps(study, &ratios, Cycle::None) } else { vec![] };
     let step = found.iter().rfind(is_clear).map(|it| {
         let before = Vec::from_iter(intervals.drain(..it.at));
         Step { time: times[it.at], ratio_before: Pair::total(&before).ratio() }
@@ -118,12 +118,12 @@ fn may_step(moments: &[Moment]) -> bool {
 }
 
 /// The steps in the logarithm of the level, or else the likeliest one.
-pub(super) fn steps(study: &Study, moments: &[Moment]) -> Vec<ChangePoint> {
+pub(super) fn steps(study: &Study, moments: &[Moment], cycle: Cycle) -> Vec<ChangePoint> {
     // Beyond the usual traffic, more rounds say no more: what is left is the mix of prompts.
     let usual = stats::mean(moments.iter().map(|it| it.sums[1].ln())).exp();
     let point =
         |it: &Moment| Point { time: it.time, value: it.level().ln(), weight: (it.sums[1] / usual).min(1.0) };
-    stats::change_points(&Vec::from_iter(moments.iter().map(point)), &study.resampling)
+    stats::change_points(&Vec::from_iter(moments.iter().map(point)), cycle, &study.resampling)
 }
 
 /// Neighbouring intervals are alike, so they are added up in blocks, as the lines of a log are.

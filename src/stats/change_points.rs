@@ -42,6 +42,14 @@ pub(crate) struct Point {
     pub weight: f64,
 }
 
+/// What the level follows, apart from its steps.
+#[derive(Clone, Copy)]
+pub(crate) enum Cycle {
+    Daily,
+    /// As in the ratio of two series that share theirs.
+    None,
+}
+
 pub(crate) struct ChangePoint {
     /// The first point after it.
     pub at: usize,
@@ -50,8 +58,8 @@ pub(crate) struct ChangePoint {
 }
 
 /// The steps that stand out, in order; with none, the likeliest one. Empty where the series is too short to tell.
-pub(crate) fn change_points(points: &[Point], resampling: &Resampling) -> Vec<ChangePoint> {
-    let Some(series) = Series::new(points, resampling) else { return vec![] };
+pub(crate) fn change_points(points: &[Point], cycle: Cycle, resampling: &Resampling) -> Vec<ChangePoint> {
+    let Some(series) = Series::new(points, cycle, resampling) else { return vec![] };
     let (steps, dips) = (series.steps(), series.dips());
     let mut found: Vec<(usize, f64)> = Vec::new();
     while found.len() < MOST_STEPS {
@@ -147,7 +155,7 @@ fn cycles(points: &[Point], span: i64, spacing: i64) -> Vec<Vec<f64>> {
 }
 
 impl<'a> Series<'a> {
-    fn new(points: &'a [Point], resampling: &'a Resampling) -> Option<Self> {
+    fn new(points: &'a [Point], cycle: Cycle, resampling: &'a Resampling) -> Option<Self> {
         let spacing = spacing(points.iter().map(|point| point.time))?;
         let span = points.last()?.time - points[0].time + spacing;
         // Blocks that divide a day, or hold whole days, meet the cycle in few ways, and so lose little to it.
@@ -167,7 +175,10 @@ impl<'a> Series<'a> {
         }
         (blocks.len() > FEWEST_FREEDOM).then(|| Self {
             points,
-            cycles: cycles(points, span, spacing),
+            cycles: match cycle {
+                Cycle::Daily => cycles(points, span, spacing),
+                Cycle::None => vec![vec![1.0; points.len()]],
+            },
             blocks,
             resampling,
         })

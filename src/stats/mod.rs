@@ -15,7 +15,7 @@ mod statistic;
 mod step;
 
 pub(crate) use bootstrap::{margin, student_margin};
-pub(crate) use change_points::{ChangePoint, DAY, HOUR, Point, change_points, spacing};
+pub(crate) use change_points::{ChangePoint, Cycle, DAY, HOUR, Point, change_points, spacing};
 pub(crate) use design::Design;
 pub(crate) use family::{Member, joint_margins};
 pub(crate) use numeric::{keep_least, least, mean, range};

@@ -16,7 +16,7 @@ use crate::model::moments::{self, Moment, SMALLEST_MOVE};
 use crate::model::ratio::Ratio;
 use crate::model::row::{FEWEST_UNITS, Row, add, total};
 use crate::model::study::Study;
-use crate::stats::{self, DAY};
+use crate::stats::{self, Cycle, DAY};
 
 /// A line has about so many points, whatever its length.
 const MOST_POINTS: i64 = 170;
@@ -140,7 +140,7 @@ fn median_without(sorted: &[f64], own: f64) -> Option<f64> {
 
 /// The steps in a track's level, or else the likeliest one.
 pub(super) fn shifts(study: &Study, track: &Track, moments: &[Moment]) -> Vec<Shift> {
-    let found = moments::steps(study, moments);
+    let found = moments::steps(study, moments, Cycle::Daily);
     let edges = [vec![0], found.iter().map(|it| it.at).collect(), vec![moments.len()]].concat();
     let times = moments::times(study, &track.rows).unwrap_or_default();
     let shift = |(step, edges): (&stats::ChangePoint, &[usize])| {
