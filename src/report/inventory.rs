@@ -91,6 +91,6 @@ fn layout(dataset: &Dataset) -> Vec<Block> {
 /// One line for each kind of bad row and each file that could not be read.
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
     let rows = data::bad_rows(&dataset.sources).map(|(source, it)| data::skipped_line(source, it));
-    let files = dataset.findings.iter().filter(|finding| finding.code == "unreadable");
+    let files = dataset.findings.iter().filter(|it| ["unreadable", "unread_date"].contains(&it.code));
     files.map(|finding| finding.message.clone()).chain(rows).collect()
 }

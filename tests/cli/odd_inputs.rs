@@ -102,3 +102,9 @@ fn an_export_with_an_escape_in_a_header_reads_back_the_same() {
     let first = sandbox.write("t.csv", "rounds,accepted,r\u{1b}ate,rate\n4,6,1,2\n").ok(&["export", "t.csv"]);
     assert_eq!(sandbox.write("again.csv", &first).ok(&["export", "again.csv"]), first);
 }
+
+#[test]
+fn export_warns_of_a_date_that_it_cannot_keep() {
+    let table = "rounds,accepted,date\n10,15,03/01/2026\n";
+    assert_says(&Sandbox::new().write("t.csv", table).run(&["export", "t.csv"]).stderr, "the date on line 2");
+}
