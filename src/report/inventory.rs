@@ -88,7 +88,7 @@ fn layout(dataset: &Dataset) -> Vec<Block> {
     vec![Block::Heading("Layout".into()), table.into(), Block::Paragraph(flags.into())]
 }
 
-/// One line for each kind of bad row and each file that could not be read.
+/// One line for each kind of bad row or date, and each file that could not be read.
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
     let rows = data::bad_rows(&dataset.sources).map(|(source, it)| data::skipped_line(source, it));
     let files = dataset.findings.iter().filter(|it| ["unreadable", "unread_date"].contains(&it.code));
