@@ -30,6 +30,11 @@ pub(crate) fn join(observations: &[Observation]) -> Vec<Joined> {
     joined
 }
 
+/// The id that joins the segments of a request which has none of its own.
+pub(crate) fn made_up_id(line: u32) -> String {
+    format!("line-{line}")
+}
+
 pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observation {
     let sum = |count: fn(&Observation) -> Option<u64>| Some(count(reasoning)? + count(answer)?);
     let mut whole = Observation {

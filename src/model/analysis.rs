@@ -108,7 +108,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         },
     );
     lengths.add_ranges(study, ranges, &comparisons);
-    let (of_design, doubts) = findings::design::findings(study, &effects);
+    let (of_design, doubts) = findings::design::findings(study, &configs, &effects);
     let gated = |(margin, base): (f64, String)| {
         compare::gate(&configs, &unplaced, &comparisons, &base, margin, &metrics)
     };

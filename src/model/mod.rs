@@ -58,3 +58,5 @@ pub(crate) use ratio::Ratio;
 pub(crate) use runs::RunOrder;
 pub(crate) use settings::{GroupSetting, Setup};
 pub(crate) use totals::ASSUMED_SPREAD;
+
+pub(crate) use crate::stats::range;

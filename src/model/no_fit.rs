@@ -10,6 +10,8 @@ use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::sorting::ShortList;
 use crate::stats::{self, Regression};
 
+/// Length goes with the workload where less than this share of its variance lies within workloads.
+pub(super) const LEFT_BY_WORKLOAD: f64 = 0.75;
 /// In doublings. With less spread than this a slope is an extrapolation.
 const LEAST_LENGTH_SPREAD: f64 = 0.25;
 /// In doublings. Lengths that span less are reported as too alike, even if they go with the workload.
@@ -151,13 +153,9 @@ fn confounding(study: &Study, sample: &Sample) -> Option<String> {
     for (case, value) in sample.cases.iter().zip(sample.values()) {
         workloads.entry(case.workload).or_default().push(value);
     }
-    let squares = |values: &[f64]| {
-        let mean = stats::mean(values.iter().copied());
-        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
-    };
-    let within: f64 = workloads.values().map(|values| squares(values)).sum();
-    let whole = squares(&Vec::from_iter(sample.values()));
-    (within < 0.75 * whole).then_some(())?;
+    let within: f64 = workloads.values().map(|values| stats::squares(values)).sum();
+    let whole = stats::squares(&Vec::from_iter(sample.values()));
+    (within < LEFT_BY_WORKLOAD * whole).then_some(())?;
     let mut ranges: Vec<_> =
         workloads.into_iter().filter_map(|(rank, values)| Some((stats::range(values)?, rank))).collect();
     ranges.order_by(|a, b| a.0.1.total_cmp(&b.0.1));

@@ -237,11 +237,6 @@ pub(super) fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
     items.into_iter().enumerate().filter(|it| last < most || is_kept(it.0)).map(|it| it.1).collect()
 }
 
-/// The least and the greatest, unless there are none.
-pub(super) fn ends(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    values.map(|it| (it, it)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-}
-
 pub(super) fn axis(title: &str, scale: Scale, include: &[f64]) -> Axis {
     Axis { title: title.into(), scale, include: include.to_vec() }
 }

@@ -310,12 +310,10 @@ impl<'a> Series<'a> {
                 let left = draw - steps.column(best) * sizes[best];
                 (sizes[best].abs() * freedom.sqrt() / left.norm(), correlation(left.as_slice()))
             });
-            let (mut reached, shown): (Vec<f64>, Vec<f64>) = draws.unzip();
+            let (reached, shown): (Vec<f64>, Vec<f64>) = draws.unzip();
             let is_plausible =
                 shown.iter().filter(|&&it| it <= seen).count() as f64 >= RULED_OUT * DRAWS as f64;
-            reached.sort_by(f64::total_cmp);
-            let place = (self.resampling.confidence * (DRAWS + 1) as f64).ceil() as usize;
-            (is_plausible || wandering == 0.0).then(|| reached[place.clamp(1, DRAWS) - 1])
+            (is_plausible || wandering == 0.0).then(|| self.resampling.quantile(reached))
         };
         WANDERINGS.into_iter().find_map(by_chance)
     }

@@ -18,7 +18,7 @@ pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use change_points::{ChangePoint, Cycle, DAY, HOUR, Point, change_points, spacing};
 pub(crate) use design::Design;
 pub(crate) use family::{Member, joint_margins};
-pub(crate) use numeric::{keep_least, least, mean, range};
+pub(crate) use numeric::{keep_least, least, mean, range, squares};
 pub(crate) use regression::Regression;
 pub(crate) use resampling::{MOST_RESAMPLED, Margin, Method, Random, Resampling};
 pub(crate) use series::{WAVES, clearest_cut, independent_values, series_margin};

@@ -7,6 +7,12 @@ pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     sum / count
 }
 
+/// The sum of the squared distances from the mean.
+pub(crate) fn squares(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    values.iter().map(|value| (value - centre).powi(2)).sum()
+}
+
 /// The least and the greatest, unless there are none.
 pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
     let mut values = values.into_iter();

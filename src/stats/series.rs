@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::bootstrap::{Sample, leave_one_out, student_margin};
-use super::numeric::mean;
+use super::numeric::{mean, squares};
 use super::resampling::{Margin, Method, Resampling};
 use super::statistic::Statistic;
 
@@ -42,11 +42,6 @@ pub(super) fn correlation(values: &[f64]) -> f64 {
     let products: f64 = values.windows(2).map(|pair| (pair[0] - centre) * (pair[1] - centre)).sum();
     let squares = squares(values);
     if squares > 0.0 { products / squares } else { 0.0 }
-}
-
-fn squares(values: &[f64]) -> f64 {
-    let centre = mean(values.iter().copied());
-    values.iter().map(|value| (value - centre).powi(2)).sum()
 }
 
 /// How many independent values would say as much of the mean.

@@ -9,6 +9,7 @@ use super::values::{Rejection, Values, segment_counts};
 use super::{totals, trace};
 use crate::dataset::layout::arms::name_drafters;
 use crate::dataset::layout::model_name::model_name;
+use crate::dataset::requests::made_up_id;
 use crate::dataset::schema::columns::Columns;
 use crate::dataset::schema::date::time_of_day;
 use crate::dataset::schema::derive::{NO_ACCEPTED, Outcome, mark_as_baseline};
@@ -275,7 +276,7 @@ impl<'a, 'd> Builder<'a, 'd> {
 
     /// A request id joins them again.
     fn push_segments(&mut self, parts: Vec<Observation>, whole: &Observation) {
-        let made_up = || self.dataset.label(&format!("line-{}", whole.line)).filter(|_| parts.len() > 1);
+        let made_up = || self.dataset.label(&made_up_id(whole.line)).filter(|_| parts.len() > 1);
         let request = whole.details().request.or_else(made_up);
         for mut part in parts {
             part.details_mut().request = request;

@@ -184,7 +184,7 @@ impl Request {
     fn push_to(self, dataset: &mut Dataset) {
         let Self { parts, shared, .. } = self;
         let is_split = parts[1].is_some() && parts[2].is_some();
-        let made_up = || dataset.label(&format!("line-{}", shared.line)).filter(|_| is_split);
+        let made_up = || dataset.label(&requests::made_up_id(shared.line)).filter(|_| is_split);
         let request = shared.details().request.or_else(made_up);
         if parts[0].is_some() && parts[1..].iter().any(Option::is_some) {
             dataset

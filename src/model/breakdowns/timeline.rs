@@ -39,7 +39,7 @@ pub(crate) struct Timeline {
     pub against_others: Option<Estimate>,
     /// Where that ratio stepped, the time from which it is taken.
     pub since: Option<i64>,
-    /// That is clearly not 1, by enough to matter.
+    /// That ratio is clearly not 1, by enough to matter.
     #[serde(skip)]
     pub is_off: bool,
     /// It is so even within the first screen's budget.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::dataset::{Finding, Source, SourceId};
-use crate::model::configs::quoted_in;
+use crate::model::configs::ConfigResult;
 use crate::model::effects::{Effect, Trend};
 use crate::model::failures::Failures;
 use crate::model::fit::Term;
@@ -29,8 +29,13 @@ pub(in crate::model) struct Doubts {
     pub of_length: bool,
 }
 
-pub(in crate::model) fn findings(study: &Study, effects: &[Effect]) -> (Vec<Finding>, Doubts) {
-    let (suspected, (failures, go_with_length)) = (possible_clusters(study), failures(study).unzip());
+pub(in crate::model) fn findings(
+    study: &Study,
+    configs: &[ConfigResult],
+    effects: &[Effect],
+) -> (Vec<Finding>, Doubts) {
+    let (suspected, (failures, go_with_length)) =
+        (possible_clusters(study), failures(study, configs).unzip());
     let sets = suspected.as_ref().map(|it| it.count as usize);
     let findings = [failures, suspected, confounded(study, effects), clusters(study)].into_iter().flatten();
     (findings.collect(), Doubts { sets, of_length: sets.is_some() || go_with_length == Some(true) })
@@ -148,7 +153,7 @@ fn confounded(study: &Study, effects: &[Effect]) -> Option<Finding> {
 }
 
 /// Requests that failed and left no row, and whether that may go with their length.
-fn failures(study: &Study) -> Option<(Finding, bool)> {
+fn failures(study: &Study, configs: &[ConfigResult]) -> Option<(Finding, bool)> {
     let sources = &study.dataset.sources;
     let stated = if study.dataset.strings.find("failed_requests").is_some() {
         Failures::stated(study, study.requests()).failed
@@ -207,13 +212,12 @@ fn failures(study: &Study) -> Option<(Finding, bool)> {
     };
     // A run's total has a finding of its own for the requests that it counts as failed.
     (doubts_length || sources.iter().any(|it| it.failed_requests() > 0)).then_some(())?;
-    let each = study.configs.iter().zip(crate::model::failures::count(study).0);
-    let worst = each.filter(|it| {
-        study.configs.len() > 1 && it.1.failed >= FEWEST_UNITS as u64 && it.1.share() >= MANY_FAILED
+    let worst = configs.iter().filter(|it| {
+        configs.len() > 1 && it.failures.failed >= FEWEST_UNITS as u64 && it.failures.share() >= MANY_FAILED
     });
-    let worst = worst.max_by(|a, b| a.1.share().total_cmp(&b.1.share())).map(|(config, failures)| {
-        format!(" {} lost {:.0}% of its own.", quoted_in(config.name, config.group), 100.0 * failures.share())
-    });
+    let worst = worst
+        .max_by(|a, b| a.failures.share().total_cmp(&b.failures.share()))
+        .map(|it| format!(" {} lost {:.0}% of its own.", it.quoted(), 100.0 * it.failures.share()));
     let serious = are_many || doubts_length || worst.is_some();
     let message = format!(
         "{} failed, and every figure covers only those that finished.{}{remark}",

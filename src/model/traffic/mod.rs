@@ -12,6 +12,7 @@ use super::arm::Metric;
 use super::compare::{Place, Ranking};
 use super::configs::ConfigResult;
 use super::estimate::{Estimate, NoInterval};
+use super::no_fit::LEFT_BY_WORKLOAD;
 use super::ratio::noise_at;
 use super::row::{Row, split_by, total};
 use super::study::{Config, Study};
@@ -141,15 +142,13 @@ pub(super) fn predictions(study: &Study, results: &[ConfigResult], rankings: &[R
     all
 }
 
-/// Whether workloads account for over a quarter of the variance in log length.
 fn length_tells_workload(config: &Config) -> bool {
     let squares = |rows: &[Row]| {
-        let lengths = || rows.iter().filter_map(|row| Some(f64::from(row.prompt_tokens?.max(1)).log2()));
-        let mean = crate::stats::mean(lengths());
-        lengths().map(|it| (it - mean).powi(2)).sum::<f64>()
+        let lengths = rows.iter().filter_map(|row| Some(f64::from(row.prompt_tokens?.max(1)).log2()));
+        crate::stats::squares(&Vec::from_iter(lengths))
     };
     let parts = split_by(&config.requests, |row| Some(row.workload));
-    parts.iter().map(|it| squares(&it.1)).sum::<f64>() < 0.75 * squares(&config.requests)
+    parts.iter().map(|it| squares(&it.1)).sum::<f64>() < LEFT_BY_WORKLOAD * squares(&config.requests)
 }
 
 #[cfg(test)]

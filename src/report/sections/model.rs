@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::dataset::words::{counted, listed};
 use crate::model::whole::{Coefficient, Factor, Model};
-use crate::model::{Over, Term, quoted_in};
+use crate::model::{Over, Term, quoted_in, range};
 use crate::report::cell::text;
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
 use crate::report::document::Block;
-use crate::report::layout::{Page, SectionKind, axis, ends, figure, fold, table};
+use crate::report::layout::{Page, SectionKind, axis, figure, fold, table};
 use crate::report::numbers::{Unit, length, short};
 
 /// More configs than this share one colour.
@@ -113,7 +113,7 @@ fn plot(page: &Page, model: &Model) -> Block {
         dots,
         ..Series::default()
     });
-    let (low, high) = ends(model.points.iter().map(|it| it.fitted)).unwrap_or_default();
+    let (low, high) = range(model.points.iter().map(|it| it.fitted)).unwrap_or_default();
     let diagonal = Series { dashed_line: vec![(low, low), (high, high)], ..Series::default() };
     let [x, y] =
         ["Fitted tokens per round", "Observed tokens per round"].map(|title| axis(title, Scale::Linear, &[]));

@@ -9,11 +9,11 @@ use crate::dataset::traffic::Traffic;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::compare::Ranking;
 use crate::model::traffic::Prediction;
-use crate::model::{ConfigResult, Estimate, quoted_in};
+use crate::model::{ConfigResult, Estimate, quoted_in, range};
 use crate::report::cell::{name, unknown};
 use crate::report::chart::{Chart, Scale, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, SectionKind, axis, ends, figure, in_group, table, whisker};
+use crate::report::layout::{Page, SectionKind, axis, figure, in_group, table, whisker};
 use crate::report::numbers::{Unit, capital, length};
 
 /// A smaller share outside what was measured would round to nothing.
@@ -253,7 +253,7 @@ fn nothing(page: &Page, traffic: &Traffic) -> String {
     let asked = names(traffic.slices.iter().filter_map(|it| it.workload.as_ref()).collect());
     let run = names(page.drafting().flat_map(|config| &config.by_workload).map(|it| &it.name).collect());
     let lengths =
-        ends(page.drafting().flat_map(|config| &config.by_length.points).map(|it| it.prompt_tokens));
+        range(page.drafting().flat_map(|config| &config.by_length.points).map(|it| it.prompt_tokens));
     let facts = [
         lengths
             .filter(|_| traffic.slices[0].doublings.is_some())

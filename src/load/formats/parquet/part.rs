@@ -152,8 +152,8 @@ impl Part {
         let (mut kept, mut text) = (Vec::new(), Vec::new());
         for (index, column) in reader.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
             let name = name(column, columns);
-            check_time(&name, column, groups.iter().filter_map(|it| it.columns().get(index)), columns)?;
             let chunks = groups.iter().filter_map(|group| group.columns().get(index));
+            check_time(&name, column, chunks.clone(), columns)?;
             let bytes =
                 chunks.map(|it| it.unencoded_byte_array_data_bytes().unwrap_or(it.uncompressed_size()));
             let is_long =
