@@ -1,10 +1,11 @@
 //! The library's functions: from paths to a dataset, and from a dataset to a report.
 
 use crate::dataset::Dataset;
+use crate::dataset::plan::{By, Rule};
 use crate::error::Error;
-use crate::load::{self, Input};
+use crate::load::{self, Input, LoadOptions};
 use crate::model;
-use crate::options::{self, AnalysisOptions, CompareOptions, LoadOptions};
+use crate::options::{self, AnalysisOptions, CompareOptions};
 use crate::results::report::Report;
 
 /// Reads files and folders, recognising each file by its content.
@@ -29,14 +30,9 @@ pub fn load_arms(
     if inputs.len() < 2 {
         return load(inputs, options);
     }
-    let mut arms = load::Arms::of(&inputs);
-    let mut dataset = selected(options, |it| load::read_arms(&inputs, &mut arms, options.by.is_empty(), it))?;
-    arms.check_all_have_rows(&dataset)?;
-    if options.by.is_empty() {
-        dataset.base = arms.base(&dataset);
-        if options.group.is_empty() {
-            dataset.pool_unless_all_meet();
-        }
+    let mut dataset = selected(options, |options| load::read_sides(&inputs, options))?;
+    if dataset.plan().group.by == By::Guessed(Rule::InputName) {
+        dataset.arguments.extend(["--group", "none"].map(String::from));
     }
     Ok(dataset)
 }
@@ -44,17 +40,17 @@ pub fn load_arms(
 /// The traffic is read first, so that a mistake in it shows before a large input is read.
 fn selected(
     options: &LoadOptions,
-    read: impl FnOnce(&load::ReadOptions) -> Result<Dataset, Error>,
+    read: impl FnOnce(&LoadOptions) -> Result<Dataset, Error>,
 ) -> Result<Dataset, Error> {
     let traffic = options.traffic.as_ref().map(|it| load::traffic::read(it, &options.columns)).transpose()?;
     let used_elsewhere = traffic.iter().flat_map(|it| it.renamed.clone()).collect();
-    let mut dataset = read(&load::ReadOptions { used_elsewhere, ..options.reading() })?;
+    let mut dataset = read(&LoadOptions { used_elsewhere, ..options.clone() })?;
     if let Some(load::traffic::ReadTraffic { traffic, files, .. }) = traffic {
         dataset.files.extend(files);
         dataset.traffic = Some(traffic);
     }
     dataset.arguments.extend(options.flags());
-    dataset.select(&options.selection()).map_err(Error::Usage)?;
+
     Ok(dataset)
 }
 
@@ -84,7 +80,8 @@ pub(crate) fn answer(
     if dataset.observations.is_empty() && !dataset.has_cache_counts() {
         return Err(Error::Input("the dataset is empty; fill one with `draftfit::load`".into()));
     }
-    let options = &AnalysisOptions { base: options.base.clone().or(dataset.base.clone()), ..options.clone() };
+    let options =
+        &AnalysisOptions { base: options.base.clone().or(dataset.design().base.clone()), ..options.clone() };
     dataset.check_limits().map_err(Error::Input)?;
     if comparing.is_some() || options.base.is_some() {
         dataset.check_base(options.base.as_deref()).map_err(Error::Usage)?;

@@ -3,15 +3,21 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
-use crate::dataset::schema::columns::TAG_PREFIX;
-use crate::dataset::schema::derive::{Derivations, Outcome, StandIns};
-use crate::dataset::schema::fields::{self, Alias, FIELDS, Field};
-use crate::dataset::schema::text::{
-    VERBATIM, is_prompt_text, is_prose, is_total, names_private, names_text, neutralised,
-};
-use crate::dataset::schema::values::Value;
+use foldhash::HashSet;
+
+use crate::dataset::settings::is_known;
 use crate::dataset::words::without_commands;
-use crate::dataset::{Dataset, Observation, Symbol, natural_order};
+use crate::dataset::{
+    Arm, Covers, Dataset, Drafts, Observation, Owner, Readings, Segment, Symbol, flag, natural_order,
+};
+use crate::load::schema::columns::TAG_PREFIX;
+use crate::load::schema::derive::{Derivations, Outcome, StandIns};
+use crate::load::schema::fields::{self, Alias, FIELDS, Field};
+use crate::load::schema::labels::reads_as_label;
+use crate::load::schema::model_name::model_name;
+use crate::load::schema::text::{VERBATIM, is_prompt_text, is_total, names_private, names_text, neutralised};
+use crate::load::schema::values::Value;
+use crate::load::shown_in_one_table;
 use crate::sorting::ShortList;
 
 /// The syntax in which a table is written.
@@ -53,34 +59,79 @@ fn in_csv<'a>(value: &'a Value) -> Cow<'a, str> {
 enum Column {
     Field(Field),
     Tag(Symbol),
+    Total(Symbol),
 }
 
-/// Writes the rows in the dataset's order, with the columns that some row has.
-pub(crate) fn write(dataset: &Dataset, syntax: Syntax, out: &mut dyn Write) -> io::Result<()> {
-    Table::new(dataset, false).write(syntax, true, out)
+/// Writes the rows in their order, with the columns that some row has. Failed requests come last.
+pub(crate) fn write(readings: &Readings, syntax: Syntax, out: &mut dyn Write) -> io::Result<()> {
+    Table::new(readings, |_| None, false).write(syntax, true, out)
+}
+
+/// The same, with what the plan settled and the counts would not show.
+pub(crate) fn write_planned(dataset: &Dataset, syntax: Syntax, out: &mut dyn Write) -> io::Result<()> {
+    let counted =
+        dataset.distinct(|row| (row.accepted.is_some() && !row.drafted_nothing()).then(|| Owner::of(row)));
+    let word = |row: &Observation| match dataset.design().arms.get(&Owner::of(row)) {
+        Some(Arm { drafts: Drafts::Unknown, .. }) => Some(flag::MAY_DRAFT),
+        Some(Arm { drafts: Drafts::Yes, .. })
+            if !shows_drafts(row, counted.contains(&Some(Owner::of(row)))) =>
+        {
+            Some(flag::DRAFTS)
+        }
+        _ => None,
+    };
+    Table::new(dataset, word, false).write(syntax, true, out)
+}
+
+fn shows_drafts(row: &Observation, has_counted_neighbours: bool) -> bool {
+    let details = row.details();
+    match row.drafted_nothing() {
+        true => has_counted_neighbours,
+        false => {
+            row.accepted.is_some()
+                || details.stated_tokens_per_round.or(details.stated_acceptance_rate).is_some()
+        }
+    }
 }
 
 /// Writes rows that others will follow, so with every column. All must have the same tags.
 pub(crate) fn append(
-    dataset: &Dataset,
+    readings: &Readings,
     syntax: Syntax,
     is_first: bool,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    Table::new(dataset, true).write(syntax, is_first, out)
+    Table::new(readings, |_| None, true).write(syntax, is_first, out)
 }
 
 struct Table<'a> {
-    dataset: &'a Dataset,
+    readings: &'a Readings,
     columns: Vec<(String, Column)>,
-    /// The rows that are to be read back as they stand.
-    verbatim: Vec<bool>,
+    rows: Vec<Line<'a>>,
+}
+
+struct Line<'a> {
+    row: &'a Observation,
+    /// A flag that only a table has.
+    word: Option<&'static str>,
+    /// It is to be read back as it stands.
+    is_verbatim: bool,
 }
 
 impl<'a> Table<'a> {
-    fn new(dataset: &'a Dataset, has_every_field: bool) -> Self {
-        let verbatim = dataset.observations.iter().map(|row| would_change(dataset, row)).collect();
-        let mut table = Self { dataset, columns: Vec::new(), verbatim };
+    fn new(
+        readings: &'a Readings,
+        word: impl Fn(&Observation) -> Option<&'static str>,
+        has_every_field: bool,
+    ) -> Self {
+        let finished = readings.observations.iter().map(|row| Line {
+            row,
+            word: word(row),
+            is_verbatim: would_change(readings, row),
+        });
+        let failed =
+            readings.failed.iter().map(|row| Line { row, word: Some(flag::FAILED), is_verbatim: false });
+        let mut table = Self { readings, columns: Vec::new(), rows: finished.chain(failed).collect() };
         // A recording that is resumed must keep its columns, so this list does not grow.
         let every_field = FIELDS
             .into_iter()
@@ -89,34 +140,51 @@ impl<'a> Table<'a> {
         let mut fields = if has_every_field { every_field } else { table.fields_in_use() };
         if !fields::suffice(&fields) {
             // Such columns are only recognised as a table when they have `flags`.
-            table.verbatim.fill(true);
+            table.rows.iter_mut().for_each(|line| line.is_verbatim = true);
             fields = table.fields_in_use();
         }
         table.columns.extend(fields.into_iter().map(|field| (field.name().into(), Column::Field(field))));
-        // In the order of the names as they are written, which is how they are read back.
-        let (mut keys, written) =
-            (dataset.tag_keys(), |&key: &Symbol| inert(dataset.strings.get(key).into()));
-        keys.order_by(|a, b| natural_order(&written(a), &written(b)));
-        for key in keys {
-            let values = || dataset.observations.iter().filter_map(|row| dataset.tags.value(row.tags, key));
-            let name = dataset.strings.get(key);
-            let mistakable = Alias::find(name).is_some()
-                || names_text(name)
-                || names_private(name)
-                || name.starts_with(TAG_PREFIX)
-                || values().any(|value| is_prose(dataset.strings.get(value)));
-            if values().next().is_some() {
-                let prefix = if mistakable { TAG_PREFIX } else { "" };
-                table.columns.push((format!("{prefix}{name}"), Column::Tag(key)));
-            }
-        }
+        let sets = HashSet::from_iter(table.rows.iter().map(|line| (line.row.tags, line.row.totals)));
+        let tags = HashSet::from_iter(sets.iter().flat_map(|&(tags, _)| readings.tags.pairs(tags)));
+        let totals = HashSet::from_iter(
+            sets.iter().flat_map(|&(_, totals)| readings.totals.pairs(totals)).map(|pair| pair.0),
+        );
+        let text = |symbol| readings.strings.get(symbol);
+        let shown = shown_in_one_table(readings);
+        // Any other header would be read as a column, or its values would be hidden or changed.
+        let is_plain = |key, value| {
+            let (name, value) = (text(key), text(value));
+            (is_known(name) || shown.contains(name))
+                && !name.starts_with(TAG_PREFIX)
+                && Alias::find(name).is_none()
+                && !names_text(name)
+                && !names_private(name)
+                && reads_as_label(value)
+                && (!name.contains("model") || model_name(value) == value)
+        };
+        let marked = HashSet::from_iter(
+            tags.iter().filter(|&&&(key, value)| !is_plain(key, value)).map(|pair| pair.0),
+        );
+        let name = |key| format!("{}{}", if marked.contains(&key) { TAG_PREFIX } else { "" }, text(key));
+        let mut others = Vec::from_iter(
+            HashSet::from_iter(tags.iter().map(|pair| pair.0))
+                .into_iter()
+                .map(|key| (key, name(key), Column::Tag(key))),
+        );
+        let mark = |key| if Alias::find(text(key)).is_some() { TAG_PREFIX } else { "" };
+        others.extend(
+            totals.into_iter().map(|key| (key, format!("{}{}", mark(key), text(key)), Column::Total(key))),
+        );
+        others.order_by(|a, b| {
+            natural_order(&inert(text(a.0).into()), &inert(text(b.0).into())).then_with(|| a.1.cmp(&b.1))
+        });
+        table.columns.extend(others.into_iter().map(|(_, name, column)| (name, column)));
         table
     }
 
     fn fields_in_use(&self) -> Vec<Field> {
-        let in_use = |&field: &Field| {
-            (0..self.verbatim.len()).any(|row| self.value(row, Column::Field(field)).is_some())
-        };
+        let in_use =
+            |&field: &Field| (0..self.rows.len()).any(|row| self.value(row, Column::Field(field)).is_some());
         FIELDS.into_iter().filter(in_use).collect()
     }
 
@@ -140,7 +208,7 @@ impl<'a> Table<'a> {
             out.write_record(self.columns.iter().map(|(name, _)| inert(neutralised(name)).into_owned()))
                 .map_err(cause)?;
         }
-        for row in 0..self.verbatim.len() {
+        for row in 0..self.rows.len() {
             for &(_, column) in &self.columns {
                 let value = self.value(row, column);
                 out.write_field(value.as_ref().map(in_csv).unwrap_or_default().as_bytes()).map_err(cause)?;
@@ -151,7 +219,7 @@ impl<'a> Table<'a> {
     }
 
     fn write_json_lines(&self, mut out: impl Write) -> io::Result<()> {
-        for row in 0..self.verbatim.len() {
+        for row in 0..self.rows.len() {
             out.write_all(b"{")?;
             let cells =
                 self.columns.iter().filter_map(|(name, column)| Some((name, self.value(row, *column)?)));
@@ -167,15 +235,30 @@ impl<'a> Table<'a> {
     }
 
     fn value(&self, index: usize, column: Column) -> Option<Value<'a>> {
-        let (row, strings) = (&self.dataset.observations[index], &self.dataset.strings);
+        let (Line { row, word, is_verbatim }, strings) = (&self.rows[index], &self.readings.strings);
         match column {
             Column::Tag(key) => {
-                Some(Value::Text(strings.get(self.dataset.tags.value(row.tags, key)?).into()))
+                Some(Value::Text(strings.get(self.readings.tags.value(row.tags, key)?).into()))
             }
-            Column::Field(Field::Flags) if self.verbatim[index] => {
-                let own =
-                    row.details().flags.map_or(String::new(), |flags| format!("{};", strings.get(flags)));
-                Some(Value::Text((own + VERBATIM).into()))
+            Column::Total(key) => {
+                Some(Value::Text(self.readings.totals.value(row.totals, key)?.get().to_string().into()))
+            }
+            Column::Field(Field::Flags) => {
+                let words = [
+                    row.details().flags.map(|flags| strings.get(flags)),
+                    *word,
+                    is_verbatim.then_some(VERBATIM),
+                ];
+                let words = Vec::from_iter(words.into_iter().flatten());
+                (!words.is_empty()).then(|| Value::Text(words.join(";").into()))
+            }
+            // Such a request would pass for a run's total.
+            Column::Field(Field::Covers)
+                if row.covers == Covers::Request
+                    && row.prompt.is_none()
+                    && row.totals != Default::default() =>
+            {
+                Some(Value::Text(row.covers.name().into()))
             }
             Column::Field(field) => Value::of(row, field, strings),
         }
@@ -183,7 +266,7 @@ impl<'a> Table<'a> {
 }
 
 /// Whether the reader would work something out, replace a label or leave the row out.
-fn would_change(dataset: &Dataset, row: &Observation) -> bool {
+fn would_change(readings: &Readings, row: &Observation) -> bool {
     let details = row.details();
     let given = StandIns {
         tokens_per_round: details.stated_tokens_per_round,
@@ -197,8 +280,10 @@ fn would_change(dataset: &Dataset, row: &Observation) -> bool {
         details.stated_tokens_per_s = None;
     }
     let mut derivations = Derivations { lacks_accepted: true, ..Derivations::default() };
-    derivations.complete(&mut read, given) != Ok(Outcome::Complete)
+    !matches!(derivations.complete(&mut read, given), Ok(Outcome::Complete | Outcome::SpeedOnly))
         || read != *row
-        || [row.prompt, details.request].iter().any(|&id| is_prompt_text(dataset.text(id)))
-        || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(dataset.text(label)))
+// Alone, it would be worked out as a whole request.
+|| (row.segment == Some(Segment::Answer) && row.rounds.and(row.accepted).is_none())
+        || [row.prompt, details.request].iter().any(|&id| is_prompt_text(readings.text(id)))
+        || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(readings.text(label)))
 }

@@ -29,7 +29,7 @@ pub fn simulate(flags: &str) -> Option<Dataset> {
     let truth = Truth::from_flags(flags).ok().filter(|truth| truth.check().is_ok())?;
     let requests = u64::from(truth.prompts) * u64::from(truth.repeats) * truth.depths.len() as u64;
     let tokens = u64::from(truth.reasoning_tokens.1) + u64::from(truth.answer_tokens.1);
-    (requests <= 200 && requests * tokens <= 100_000).then(|| truth.simulate())
+    (requests <= 200 && requests * tokens <= 100_000).then(|| crate::load::of_named_rows(truth.simulate()))
 }
 
 /// A report with this text as its title, its introduction and the name of the config `a`.

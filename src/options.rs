@@ -1,37 +1,11 @@
 //! The options of the public functions, and their spelling as flags.
 
-use crate::dataset::Selection;
 use crate::error::Error;
-use crate::load::ReadOptions;
+
 use crate::model::{Metric, Question, RUN_NOISE};
 use crate::stats::Resampling;
 
 const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=crate::limits::RESAMPLES;
-
-/// How inputs are read, and which rows form which configs. Start from `LoadOptions::default()`.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LoadOptions {
-    /// Pairs of draftfit's name for a column and the input's, as in `--column rounds=n_steps`.
-    pub columns: Vec<(String, String)>,
-    /// The columns or tags that make a config, as in `--by`.
-    pub by: Vec<String>,
-    /// The columns or tags that make a group, as in `--group`. Empty chooses; `none` pools.
-    pub group: Vec<String>,
-    /// Conditions that every row must meet, as in `--where`.
-    pub conditions: Vec<String>,
-    /// Which part of each file's path is which setting, as in `--path '{model}+{config}.json'`.
-    pub path: Option<String>,
-    /// The column or tag whose values tell which prompts belong together, as in `--cluster`. `None` looks for the
-    /// usual names, and `none` takes every prompt by itself.
-    pub cluster: Option<String>,
-    /// A file of requests to predict for, or one point such as `prompt_tokens=32k,reasoning_share=80%`, as in `--traffic`.
-    pub traffic: Option<String>,
-    /// The caller will name the base, so no baseline need be found by the words of its path.
-    pub(crate) has_base: bool,
-    /// Makes a bad row an error, where it would be left out and counted.
-    pub strict: bool,
-}
 
 /// How intervals are made. Start from `AnalysisOptions::default()`.
 #[derive(Clone, Debug)]
@@ -93,65 +67,36 @@ impl Default for AnalysisOptions {
     }
 }
 
-impl LoadOptions {
-    pub(crate) fn reading(&self) -> ReadOptions {
-        let tested = self.conditions.iter().filter_map(|it| it.split(['<', '>', '=', '!']).next());
-        let keys = self.by.iter().chain(&self.group).chain(&self.cluster).map(String::as_str).chain(tested);
-        ReadOptions {
-            keys: keys.map(str::to_owned).collect(),
-            columns: self.columns.clone(),
-            path: self.path.clone(),
-            strict: self.strict,
-            ..ReadOptions::default()
-        }
-    }
-
-    pub(crate) fn selection(&self) -> Selection {
-        Selection {
-            by: self.by.clone(),
-            group: self.group.clone(),
-            conditions: self.conditions.clone(),
-            cluster: self.cluster.clone(),
-            has_base: self.has_base,
-        }
-    }
-
-    pub(crate) fn flags(&self) -> Vec<String> {
-        let keys = [("--by", &self.by), ("--group", &self.group)].into_iter().filter(|it| !it.1.is_empty());
-        let columns = self.columns.iter().map(|(ours, theirs)| ("--column", format!("{ours}={theirs}")));
-        let conditions = self.conditions.iter().map(|condition| ("--where", condition.clone()));
-        let path = self.path.iter().map(|pattern| ("--path", pattern.clone()));
-        let cluster = self.cluster.iter().map(|key| ("--cluster", key.clone()));
-        let flags = columns
-            .chain(path)
-            .chain(cluster)
-            .chain(keys.map(|(flag, keys)| (flag, keys.join(","))))
-            .chain(conditions);
-        flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
-    }
-}
-
 impl AnalysisOptions {
-    pub(crate) fn question(&self) -> Result<Question, Error> {
-        let Self { confidence, resamples, seed, run_noise, .. } = *self;
+    /// Names the option that is out of range, as a campaign file spells it, and says what is wrong with it.
+    pub(crate) fn check(&self) -> Result<(), (&'static str, String)> {
+        let Self { confidence, resamples, run_noise, .. } = *self;
         if !(0.0..1.0).contains(&run_noise) {
-            return Err(Error::Usage(format!(
-                "--run-noise is a share from 0 to under 100%, as in 6% or 0.06; it was {run_noise}"
-            )));
+            return Err((
+                "run_noise",
+                format!("is a share from 0 to under 100%, as in 6% or 0.06; it was {run_noise}"),
+            ));
         }
         if !(0.5..=0.999).contains(&confidence) {
-            return Err(Error::Usage(format!(
-                "--confidence is a fraction from 0.5 to 0.999, such as 0.95; it was {confidence}"
-            )));
+            return Err((
+                "confidence",
+                format!("is a fraction from 0.5 to 0.999, such as 0.95; it was {confidence}"),
+            ));
         }
         // With fewer, the quantile would lie beyond the largest draw.
         let fewest = ((1.0 / (1.0 - confidence)).round() as usize - 1).max(*RESAMPLES.start());
         if !(fewest..=*RESAMPLES.end()).contains(&resamples) {
-            return Err(Error::Usage(format!(
-                "--resamples must be from {fewest} to {}; it was {resamples}",
-                RESAMPLES.end()
-            )));
+            return Err((
+                "resamples",
+                format!("must be from {fewest} to {}; it was {resamples}", RESAMPLES.end()),
+            ));
         }
+        Ok(())
+    }
+
+    pub(crate) fn question(&self) -> Result<Question, Error> {
+        self.check().map_err(|(key, cause)| Error::Usage(format!("--{} {cause}", key.replace('_', "-"))))?;
+        let Self { confidence, resamples, seed, run_noise, .. } = *self;
         let resampling = Resampling { confidence, resamples, seed, ..Resampling::default() };
         Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
     }

@@ -4,7 +4,9 @@ use serde::Deserialize;
 
 use super::coverage::TARGET;
 use super::{levels, print_table, run, trials};
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Observation, Readings};
+use crate::load::of_named_rows;
+
 use crate::model::partial::analyse_with;
 use crate::stats::{Random, Resampling, mean};
 
@@ -40,7 +42,7 @@ fn assert_covers(title: &str, resampling: Resampling, sizes: [u32; 4]) {
         1.0 + mean(population.iter().map(|it| it.0 as f64)) / mean(population.iter().map(|it| it.1 as f64));
     let results = sizes.map(|prompts| {
         let trial = |seed: u64| {
-            let (mut random, mut dataset) = (Random::new(u64::MAX - seed), Dataset::default());
+            let (mut random, mut dataset) = (Random::new(u64::MAX - seed), Readings::default());
             for index in 0..prompts {
                 let (accepted, rounds) = population[random.below(population.len())];
                 let row = Observation {
@@ -52,6 +54,7 @@ fn assert_covers(title: &str, resampling: Resampling, sizes: [u32; 4]) {
                 };
                 dataset.observations.push(row);
             }
+            let dataset = of_named_rows(dataset);
             levels::covered(analyse_with(resampling, &dataset, |it| it.level()), &dataset, DEPTH, truth)
         };
         (prompts, levels::rates(&run(trials(200), trial)))

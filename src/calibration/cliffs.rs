@@ -1,6 +1,6 @@
 //! How often a cliff is invented, and how often a real one is found.
 
-use super::{Rate, print_table, simulated, trials};
+use super::{Rate, edited, print_table, simulated, trials};
 use crate::dataset::Dataset;
 use crate::model::partial::analyse_in_part;
 
@@ -16,11 +16,11 @@ fn cliff(dataset: &Dataset) -> Cliff {
 
 /// The prompts past the planted drop become a workload of their own, which is then its whole cause.
 fn cliff_beside_workloads(dataset: &Dataset) -> Cliff {
-    let mut dataset = dataset.clone();
-    let long = dataset.label("documents");
-    let rows = dataset.observations.iter_mut();
-    rows.filter(|row| row.prompt_tokens >= Some(CLIFF_AT)).for_each(|row| row.workload = long);
-    cliff(&dataset)
+    cliff(&edited(dataset, |dataset| {
+        let long = dataset.label("documents");
+        let rows = dataset.observations.iter_mut();
+        rows.filter(|row| row.prompt_tokens >= Some(CLIFF_AT)).for_each(|row| row.workload = long);
+    }))
 }
 
 fn study(flags: &str, find: fn(&Dataset) -> Cliff) -> [Vec<Cliff>; 3] {

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::coverage::TARGET;
 use super::tables::holds;
-use super::{Rate, population, print_table, run, trials};
+use super::{Rate, edited, population, print_table, run, trials};
 use crate::dataset::Dataset;
+use crate::load::of_named_rows;
 use crate::model::compare::Verdict;
 use crate::model::partial::{analyse_in_part, gate, is_told_apart};
 use crate::model::{Gate, Metric, Question, Ratio, analyse};
@@ -34,19 +35,20 @@ pub(super) fn equal_configs(truth: &Truth, seed: u64, prompts: u32, configs: u32
     for (rows, name) in dataset.observations.chunks_mut((prompts * runs) as usize).zip(names) {
         rows.iter_mut().for_each(|row| (row.config, row.drafter) = (name, name));
     }
-    dataset
+    of_named_rows(dataset)
 }
 
 /// A pair whose candidate follows `worse` on about this share of the prompts.
 pub(super) fn hurt_pair(truth: &Truth, worse: &Truth, share: f64, seed: u64, prompts: u32) -> Dataset {
-    let [mut pair, hurt] = [truth, worse].map(|truth| equal_configs(truth, seed, prompts, 2, 1));
+    let [pair, hurt] = [truth, worse].map(|truth| equal_configs(truth, seed, prompts, 2, 1));
     let mut random = Random::new(u64::MAX - seed);
-    for (row, hurt) in pair.observations.iter_mut().zip(hurt.observations).skip(prompts as usize) {
-        if random.uniform() < share {
-            *row = hurt;
+    edited(&pair, |pair| {
+        for (row, hurt) in pair.observations.iter_mut().zip(&hurt.observations).skip(prompts as usize) {
+            if random.uniform() < share {
+                row.clone_from(hurt);
+            }
         }
-    }
-    pair
+    })
 }
 
 fn ratio(pair: &Dataset, metric: Metric) -> Ratio {
@@ -123,9 +125,11 @@ fn a_knockout_of_twenty_configs_keeps_equals_tied_and_finds_the_best() {
     let worse = population::losing(&truth, 0.2);
     let outcomes = PROMPTS.map(|prompts| {
         run(trials(15), |seed| {
-            let [equal, mut mixed] = [&truth, &worse].map(|truth| equal_configs(truth, seed, prompts, 20, 1));
+            let [equal, lagging] = [&truth, &worse].map(|truth| equal_configs(truth, seed, prompts, 20, 1));
             let best = 7 * prompts as usize..8 * prompts as usize;
-            mixed.observations[best.clone()].clone_from_slice(&equal.observations[best]);
+            let mixed = edited(&lagging, |it| {
+                it.observations[best.clone()].clone_from_slice(&equal.observations[best])
+            });
             (
                 analyse_in_part(&equal, |it| it.tied_for_best() < 20),
                 analyse_in_part(&mixed, |it| it.best() == "arm7"),

@@ -27,7 +27,8 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Readings};
+use crate::load::of_named_rows;
 use crate::simulate::Truth;
 
 /// From this many trials a cell, a rate is held to its target as it stands.
@@ -46,7 +47,14 @@ fn run<T: Send>(trials: u64, trial: impl Fn(u64) -> T + Send + Sync) -> Vec<T> {
 /// What `trial` makes of the data of `draftfit simulate FLAGS --seed N`, for each seed.
 fn simulated<T: Send>(flags: &str, trials: u64, trial: impl Fn(&Dataset) -> T + Send + Sync) -> Vec<T> {
     let truth = Truth::from_flags(flags).unwrap();
-    run(trials, |seed| trial(&Truth { seed, ..truth.clone() }.simulate()))
+    run(trials, |seed| trial(&of_named_rows(Truth { seed, ..truth.clone() }.simulate())))
+}
+
+/// The dataset that `edit` makes of another's rows.
+fn edited(dataset: &Dataset, edit: impl FnOnce(&mut Readings)) -> Dataset {
+    let mut readings = Readings::clone(dataset);
+    edit(&mut readings);
+    of_named_rows(readings)
 }
 
 /// How often something happened.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::comparisons::{print_and_judge, rates};
 use super::tables::holds;
 use super::{run, trials};
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Dataset, Observation, Readings};
+use crate::load::of_named_rows;
 use crate::model::Metric;
 use crate::model::partial::analyse_in_part;
 use crate::stats::Random;
@@ -35,7 +36,7 @@ fn coverage_on_prompts_with_a_long_tail() {
             let mut random = Random::new(u64::MAX - seed);
             let drawn = Vec::from_iter((0..prompts).map(|_| population[random.below(population.len())]));
             let sample = |arms: &[usize]| {
-                let mut dataset = Dataset::default();
+                let mut dataset = Readings::default();
                 for (&arm, (index, counts)) in
                     arms.iter().flat_map(|arm| drawn.iter().enumerate().map(move |it| (arm, it)))
                 {
@@ -50,7 +51,7 @@ fn coverage_on_prompts_with_a_long_tail() {
                         ..Observation::default()
                     });
                 }
-                dataset
+                of_named_rows(dataset)
             };
             let [small, eagle] =
                 [0, 1].map(|arm| holds(&analyse_in_part(&sample(&[arm]), |it| it.level()), truth[arm]));

@@ -2,7 +2,8 @@
 
 use super::comparisons::{FALSE_ALARMS, UNJUDGED, print_lines, rates};
 use super::{run, trials};
-use crate::dataset::{Covers, Dataset, Observation};
+use crate::dataset::{Covers, Dataset, Observation, Readings};
+use crate::load::of_named_rows;
 use crate::model::partial::{analyse_in_part, gate, is_told_apart};
 use crate::model::{Gate, Metric};
 use crate::stats::Random;
@@ -13,7 +14,7 @@ const TOKENS: f64 = 300.0;
 /// Two totals on different prompts. A request's rounds are log-normal with this deviation, so the candidate's tokens
 /// per round is `ratio` times the base's.
 fn totals(seed: u64, requests: u32, spread: f64, ratio: f64) -> Dataset {
-    let (mut random, mut dataset) = (Random::new(seed), Dataset::default());
+    let (mut random, mut dataset) = (Random::new(seed), Readings::default());
     let tags = dataset.tag_set(&[("requests", &requests.to_string())]);
     for (name, level) in [("base", 5.0), ("candidate", 5.0 * ratio)] {
         let rounds = (0..requests).map(|_| TOKENS / level * (spread * random.normal()).exp()).sum::<f64>();
@@ -27,7 +28,7 @@ fn totals(seed: u64, requests: u32, spread: f64, ratio: f64) -> Dataset {
         };
         dataset.observations.push(row);
     }
-    dataset
+    of_named_rows(dataset)
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::comparisons::{UNJUDGED, print_and_judge, print_lines, rates};
 use super::coverage::TARGET;
 use super::designs::FALSE_CLAIMS;
 use super::tables::{CENTRE, SPREAD, Table, holds, true_level};
-use super::{run, trials};
+use super::{edited, run, trials};
 use crate::dataset::traffic::{Slice, Traffic};
 use crate::dataset::{Dataset, Segment};
 use crate::model::partial::{analyse_in_part, analyse_with};
@@ -89,10 +89,8 @@ fn predictions_cover_a_shifted_mix() {
     for (name, asked, slope, is_lopsided) in studies {
         let results = PROMPTS.map(|prompts| {
             run(trials(25), |seed| {
-                let dataset = Dataset {
-                    traffic: Some(asked.clone()),
-                    ..benchmark(seed, prompts, &["a"], slope, is_lopsided)
-                };
+                let mut dataset = benchmark(seed, prompts, &["a"], slope, is_lopsided);
+                dataset.traffic = Some(asked.clone());
                 let (all, measured) =
                     analyse_with(QUICK, &dataset, |it| (it.predictions(), it.measured_slices()));
                 let level = truth(measured.iter(), slope, is_lopsided);
@@ -115,12 +113,11 @@ fn equal_configs_have_no_winner_on_other_traffic() {
     let asked = traffic(&[11.5, 12.5, 13.5], &WORKLOADS);
     let results = [20, 80].map(|prompts| {
         run(trials(10), |seed| {
-            let mut dataset = Dataset {
-                traffic: Some(asked.clone()),
-                ..benchmark(seed, prompts, &["a", "b", "c"], -0.1, false)
-            };
             // Without times they are ranked by tokens per round, with no allowance for noise between runs.
-            dataset.observations.iter_mut().for_each(|row| row.decode_s = None);
+            let mut dataset = edited(&benchmark(seed, prompts, &["a", "b", "c"], -0.1, false), |it| {
+                it.observations.iter_mut().for_each(|row| row.decode_s = None)
+            });
+            dataset.traffic = Some(asked.clone());
             let options = crate::AnalysisOptions { resamples: 99, ..Default::default() };
             let report = crate::analyse(&dataset, &options).unwrap();
             report.analysis.predictions.traffic_rankings[0].places.iter().any(|it| !it.tied_for_best)
@@ -138,10 +135,9 @@ fn equal_configs_have_no_winner_on_other_traffic() {
 fn a_thinned_benchmark_predicts_the_whole_of_spec_bench() {
     let all = crate::load([super::spec_bench::FOLDER], &Default::default()).unwrap();
     let results = ["sps-68m", "eagle"].map(|drafter| {
-        let mut whole = all.clone();
-        whole.observations.retain(|row| all.text(row.config).contains(drafter));
+        let whole = edited(&all, |it| it.observations.retain(|row| all.text(row.config).contains(drafter)));
         let level = analyse_in_part(&whole, |it| it.level()).value;
-        let asked = Traffic::of(&whole, String::new()).unwrap();
+        let asked = crate::load::traffic::of_requests(&whole, String::new()).unwrap();
         run(trials(100), |seed| {
             let (mut random, mut workloads) = (Random::new(seed), BTreeMap::<_, Vec<_>>::new());
             whole
@@ -155,7 +151,8 @@ fn a_thinned_benchmark_predicts_the_whole_of_spec_bench() {
                 }
             }
             let observations = workloads.into_values().flatten().collect();
-            let thinned = Dataset { observations, traffic: Some(asked.clone()), ..whole.clone() };
+            let mut thinned = edited(&whole, |it| it.observations = observations);
+            thinned.traffic = Some(asked.clone());
             analyse_with(QUICK, &thinned, |it| {
                 [
                     holds(&it.predictions().traffic[0].tokens_per_round.unwrap(), level),

@@ -5,16 +5,17 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Error, SeqAccess, Visitor};
+use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 22] = [
+pub(super) const KEYS: [&str; 23] = [
     "title",
     "intro",
     "base",
     "paths",
     "inputs",
+    "source",
     "where",
     "by",
     "group",
@@ -42,6 +43,7 @@ pub(super) struct Contents {
     pub base: Option<Name>,
     pub paths: OneOrMore,
     pub inputs: BTreeMap<Name, OneOrMore>,
+    pub source: Vec<Spanned<Source>>,
     #[serde(rename = "where")]
     pub conditions: OneOrMore,
     pub by: OneOrMore,
@@ -60,6 +62,31 @@ pub(super) struct Contents {
     pub resamples: Option<usize>,
     pub seed: Option<u64>,
     pub run_noise: Option<f64>,
+}
+
+pub(super) const SOURCE_KEYS: [&str; 8] =
+    ["files", "format", "rows", "table", "transpose", "columns", "set", "where"];
+
+/// One `[[source]]` block.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Source {
+    pub files: OneOrMore,
+    pub format: Option<Name>,
+    pub rows: Option<String>,
+    pub table: Option<Spanned<usize>>,
+    pub transpose: bool,
+    pub columns: BTreeMap<Name, String>,
+    pub set: BTreeMap<Name, toml::Value>,
+    #[serde(rename = "where")]
+    pub conditions: OneOrMore,
+}
+
+/// The keys of each `[[source]]` block, whatever they hold.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct SourceKeys {
+    pub source: Vec<BTreeMap<Name, IgnoredAny>>,
 }
 
 /// A string, with its place in the file.

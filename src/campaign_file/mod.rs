@@ -1,34 +1,46 @@
 //! The campaign file: inputs, prose and presentation for one report.
 
+mod drafts;
 mod images;
 mod inputs;
 mod keys;
+mod sources;
+pub(crate) mod writing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 
-use self::keys::{Contents, KEYS, Name, OneOrMore};
+use self::keys::{Contents, KEYS, Name, OneOrMore, SOURCE_KEYS, SourceKeys};
 use crate::dataset::Dataset;
-use crate::dataset::layout::groups;
+use crate::dataset::groups;
 use crate::dataset::words::{drafter_name, quoted, suggestion};
 use crate::error::Error;
-use crate::options::{AnalysisOptions, LoadOptions};
+use crate::load::{Description, LoadOptions};
+use crate::options::AnalysisOptions;
 use crate::report::{Customisation, section_ids};
 
 pub(crate) struct CampaignFile {
     path: PathBuf,
     text: String,
     contents: Contents,
+    sources: Vec<Description>,
+    /// Where each key stands.
+    keys: BTreeMap<String, usize>,
 }
 
 impl CampaignFile {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let bytes = crate::limits::read_settings(path).map_err(Error::io("read", path))?;
         let text = crate::load::decoded(Box::new(&bytes[..])).and_then(std::io::read_to_string);
-        let text = text.map_err(Error::io("read", path))?;
-        let mut campaign = Self { path: path.into(), text, contents: Contents::default() };
+        Self::parse(path, text.map_err(Error::io("read", path))?)
+    }
+
+    /// `path` is where the text lies, or would lie.
+    fn parse(path: &Path, text: String) -> Result<Self, Error> {
+        let (contents, sources, keys) = Default::default();
+        let mut campaign = Self { path: path.into(), text, contents, sources, keys };
         let malformed = |cause: toml::de::Error| {
             campaign.fault(cause.span().map_or(0, |span| span.start), cause.message())
         };
@@ -37,20 +49,45 @@ impl CampaignFile {
         if let Some(key) = mistyped.min_by_key(|key| key.span().start) {
             return Err(campaign.unknown(key, "key", &KEYS));
         }
+        let blocks: SourceKeys = toml::from_str(&campaign.text).map_err(malformed)?;
+        if let Some(key) = blocks
+            .source
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .find(|key| !SOURCE_KEYS.contains(&key.get_ref().as_str()))
+        {
+            let is_misplaced = KEYS.contains(&key.get_ref().as_str());
+            let misplaced = || {
+                campaign.fault(
+                    key.span().start,
+                    &format!("{} belongs above the first `[[source]]`", quoted(key.get_ref())),
+                )
+            };
+            return Err(if is_misplaced { misplaced() } else { campaign.unknown(key, "key", &SOURCE_KEYS) });
+        }
         campaign.contents = toml::from_str(&campaign.text).map_err(malformed)?;
-        if let Err(cause) = campaign.analysis_options().question() {
-            let cause = cause.to_string().replacen("--run-noise", "run_noise", 1).replacen("--", "", 1);
-            let key = cause.split(' ').next().unwrap_or_default();
+        campaign.keys = keys.into_keys().map(|key| (key.to_string(), key.span().start)).collect();
+        campaign.sources = campaign
+            .contents
+            .source
+            .iter()
+            .map(|block| campaign.description(block))
+            .collect::<Result<_, _>>()?;
+        if let Err((key, cause)) = campaign.analysis_options().check() {
             return Err(
-                campaign.fault(campaign.text.find(&format!("\n{key}")).map_or(0, |at| at + 1), &cause)
+                campaign.fault(campaign.keys.get(key).copied().unwrap_or(0), &format!("{key} {cause}"))
             );
         }
         Ok(campaign)
     }
 
-    fn fault(&self, offset: usize, cause: &str) -> Error {
+    fn place(&self, offset: usize) -> String {
         let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Error::Usage(format!("{} line {line}: {}", self.path.display(), cause.trim_end()))
+        format!("{} line {line}", self.path.display())
+    }
+
+    fn fault(&self, offset: usize, cause: &str) -> Error {
+        Error::Usage(format!("{}: {}", self.place(offset), cause.trim_end()))
     }
 
     fn unknown(&self, name: &Name, kind: &str, known: &[&str]) -> Error {
@@ -69,6 +106,17 @@ impl CampaignFile {
     /// The file's options, where the flags have none.
     pub fn load_options(&self, flags: LoadOptions) -> LoadOptions {
         let own = &self.contents;
+        let from_file = [
+            ("by", flags.by.is_empty()),
+            ("group", flags.group.is_empty()),
+            ("where", flags.conditions.is_empty()),
+            ("columns", flags.columns.is_empty()),
+            ("path", flags.path.is_none()),
+            ("cluster", flags.cluster.is_none()),
+        ];
+        let place = |(key, is_ours): (&'static str, bool)| {
+            Some((key, self.place(*self.keys.get(key).filter(|_| is_ours)?)))
+        };
         let or = |flag: Vec<String>, key: &OneOrMore| {
             if flag.is_empty() { key.0.iter().map(Name::to_string).collect() } else { flag }
         };
@@ -92,7 +140,12 @@ impl CampaignFile {
                 if crate::load::traffic::is_point(&file) && text.contains('=') { text.clone() } else { file }
             })),
             has_base: flags.has_base || own.base.is_some(),
+            base: flags.base.or(own.base.as_ref().map(Name::to_string)),
             strict: flags.strict || own.strict,
+            sources: self.sources.clone(),
+            places: from_file.into_iter().filter_map(place).collect(),
+            used_elsewhere: flags.used_elsewhere,
+            progress: flags.progress,
         }
     }
 
@@ -119,14 +172,26 @@ impl CampaignFile {
         let configs: BTreeSet<&str> = members.iter().map(|member| dataset.text(member.0)).collect();
         let groups: BTreeSet<&str> =
             members.iter().filter_map(|member| member.1).map(|group| dataset.strings.get(group)).collect();
-        let former: BTreeSet<&str> = dataset.former_names.values().map(String::as_str).collect();
+
         let others = drafters_and_conditions(dataset, &configs);
         let others = BTreeSet::from_iter(others.iter().map(String::as_str));
         let own = &self.contents;
+        // A group may be quoted by the parts of its name, in any order.
+        let is_known = |name: &str| configs.contains(name) || others.contains(name);
+        let meant = |name: &Name| {
+            let text = name.get_ref().as_str();
+            dataset.design().groups.called(text).filter(|_| !is_known(text)).unwrap_or(text).to_owned()
+        };
+        let labels = BTreeMap::from_iter(
+            own.labels.iter().map(|(name, label)| (meant(name), label.get_ref().trim().to_owned())),
+        );
         let of_configs = own.base.iter().chain(&own.order).map(|name| (name, configs.clone()));
-        for (name, known) in of_configs
-            .chain(own.labels.keys().map(|name| (name, &(&(&configs | &groups) | &former) | &others)))
-        {
+        for (name, known) in of_configs.chain(
+            own.labels
+                .keys()
+                .filter(|name| !groups.contains(&*meant(name)))
+                .map(|name| (name, &(&configs | &groups) | &others)),
+        ) {
             if !known.contains(name.get_ref().as_str()) {
                 warnings.push(self.unknown(name, "config", &Vec::from_iter(known)));
             }
@@ -135,7 +200,7 @@ impl CampaignFile {
             return Err(warnings.remove(0));
         }
         let mut taken: BTreeSet<&str> =
-            (&configs | &groups).into_iter().filter(|&name| !own.labels.contains_key(name)).collect();
+            (&configs | &groups).into_iter().filter(|&name| !labels.contains_key(name)).collect();
         if let Some(label) = own
             .labels
             .values()
@@ -146,11 +211,7 @@ impl CampaignFile {
                 &format!("the label {} is empty or already in use", quoted(label.get_ref())),
             ));
         }
-        dataset.labels = own
-            .labels
-            .iter()
-            .map(|(name, label)| (name.get_ref().clone(), label.get_ref().trim().to_owned()))
-            .collect();
+        dataset.labels = labels;
         dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
         Ok(warnings)
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use super::console;
+use super::request::Sources;
 use crate::dataset::words::fraction;
-use crate::{AnalysisOptions, Dataset, Error, Input, LoadOptions};
+use crate::{AnalysisOptions, Error, Input};
 
 pub(super) const EXIT_CODES: &str = "\
 Exit codes:
@@ -16,9 +16,6 @@ Exit codes:
   1  the gate failed
   2  wrong usage, no usable input, or another error
   3  the gate is inconclusive";
-
-/// More warnings than this would bury the result; `inspect` lists them all.
-const MOST_WARNINGS: usize = 10;
 
 // What `report` and `compare` both take.
 #[derive(Args)]
@@ -33,70 +30,13 @@ pub(super) struct Reporting {
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub print: Print,
     #[command(flatten)]
-    pub reading: ReadFlags,
+    pub sources: Sources,
     #[command(flatten)]
     pub intervals: Intervals,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub(super) struct ReadFlags {
-    /// What counts as a config, in place of the names in the files
-    #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
-    by: Vec<String>,
-    /// What separates configs that must not be compared; `none` pools [default: chosen from the data]
-    #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
-    group: Vec<String>,
-    /// What prompts share when they belong together, such as a document; `none` for nothing [default: chosen by name]
-    #[arg(long, value_name = "KEY")]
-    cluster: Option<String>,
-    /// Keep only such rows, as in 'workload=code,chat' or 'prompt_tokens>=8000'; may be repeated
-    #[arg(long = "where", value_name = "CONDITION")]
-    conditions: Vec<String>,
-    /// Read one of our columns from one of yours, as in rounds=n_steps; may be repeated
-    #[arg(long = "column", value_name = "OURS=YOURS", value_parser = column)]
-    columns: Vec<(String, String)>,
-    /// Which part of each file's path is which setting, as in '{model}+{runtime}+{config}.json'
-    #[arg(long, value_name = "PATTERN")]
-    path: Option<String>,
-    /// Stop at a bad row, in place of leaving it out and counting it
-    #[arg(long)]
-    strict: bool,
-}
-
 pub(super) fn input() -> impl TypedValueParser<Value = Input> {
     OsStringValueParser::new().map(|argument| Input::parse(&argument))
-}
-
-fn column(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').map(|(ours, theirs)| (ours.trim().to_owned(), theirs.trim().to_owned()));
-    pair.filter(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty())
-        .ok_or("expected OURS=YOURS, as in rounds=n_steps")
-}
-
-impl ReadFlags {
-    pub fn options(self) -> LoadOptions {
-        let Self { by, group, cluster, conditions, columns, path, strict } = self;
-        LoadOptions { columns, by, group, cluster, conditions, path, strict, ..LoadOptions::default() }
-    }
-
-    /// Loads the inputs, and warns of what was left out.
-    pub fn load(self, inputs: Vec<Input>) -> Result<Dataset, Error> {
-        let dataset = crate::load(inputs, &self.options())?;
-        warn(&dataset);
-        Ok(dataset)
-    }
-}
-
-pub(super) fn warn(dataset: &Dataset) {
-    let warnings = crate::report::warnings(dataset);
-    warnings.iter().take(MOST_WARNINGS).for_each(|warning| console::tell(&format!("warning: {warning}")));
-    if warnings.len() > MOST_WARNINGS {
-        console::tell(&format!(
-            "warning: and {} more; `draftfit inspect` lists them all.",
-            warnings.len() - MOST_WARNINGS
-        ));
-    }
 }
 
 #[derive(Args)]

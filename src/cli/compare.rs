@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::arguments::{self, Print, Reporting};
 use super::{console, destination};
 use crate::dataset::words::fraction;
-use crate::{CompareOptions, Error, Gate, Input, Metric};
+use crate::{AnalysisOptions, CompareOptions, Error, Gate, Input, LoadOptions, Metric};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,7 +20,7 @@ Examples:
 #[command(after_help = format!("{EXAMPLES}\n\n{}", arguments::EXIT_CODES))]
 pub(super) struct Arguments {
     /// The base, then the candidates; or one input that holds several configs, with --base
-    #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
+    #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     /// The config that the others are compared with [default: the first input]
     #[arg(long, value_name = "NAME")]
@@ -57,8 +57,12 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Reporting { traffic, templates, print, reading, intervals } = arguments.shared;
-    let mut options = intervals.options(Default::default())?;
+    let Reporting { traffic, templates, print, sources, intervals } = arguments.shared;
+    let base = arguments.base;
+    let request =
+        sources.request(arguments.inputs, |flags| LoadOptions { traffic, has_base: true, base, ..flags })?;
+    let options =
+        AnalysisOptions { base: request.options.base.clone(), ..intervals.options(request.usual())? };
     let mut metrics = arguments.metric.iter().map(|metric| match metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,
@@ -67,14 +71,14 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let metric = metrics.next().unwrap_or_default();
     let comparing = CompareOptions { gate: arguments.gate, metric, more_metrics: metrics.collect() };
     comparing.check()?;
-    options.base = arguments.base;
-    let flags = crate::LoadOptions { traffic, has_base: true, ..reading.options() };
-    let mut dataset = crate::load_arms(arguments.inputs, &flags)?;
+    // The files of a campaign are one experiment, and no sides.
+    let mut dataset = request.load(if request.has_inputs { crate::load_arms } else { crate::load })?;
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
-    arguments::warn(&dataset);
-    let report = templates
-        .iter()
-        .try_fold(crate::compare(&dataset, &options, &comparing)?, crate::Report::with_templates)?;
+
+    let report = templates.iter().try_fold(
+        crate::api::answer(&dataset, &options, Some(&comparing), &request.usual())?,
+        crate::Report::with_templates,
+    )?;
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &dataset, templates.as_deref())?;
     }

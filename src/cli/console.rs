@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::progress;
 use crate::dataset::words::{printable, without_commands};
 use crate::error::Error;
-use crate::progress;
 
 /// Writes to standard error, where a failure has no one left to tell.
 pub(super) fn tell(message: &str) {

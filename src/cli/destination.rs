@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::console;
+use super::progress;
+use crate::dataset::Readings;
 use crate::dataset::words::counted;
 use crate::export::{self, Syntax};
 use crate::own_files::SCRATCH;
 use crate::report::output;
-use crate::{Dataset, Error, progress};
+use crate::{Dataset, Error};
 
 /// `templates` is the folder that the report's templates came from.
 pub(super) fn write_report(
@@ -45,14 +47,24 @@ pub(super) fn refuse_inputs(
     }
 }
 
-pub(super) fn write_table(dataset: &Dataset, path: Option<&Path>) -> Result<(), Error> {
+pub(super) fn write_table(readings: &Readings, path: Option<&Path>) -> Result<(), Error> {
+    write_rows(readings.observations.len(), &[], path, |syntax, out| export::write(readings, syntax, out))
+}
+
+/// `inputs` are the files that the table must not replace.
+pub(super) fn write_rows(
+    rows: usize,
+    inputs: &[PathBuf],
+    path: Option<&Path>,
+    write: impl Fn(Syntax, &mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-        return console::to_stdout(|out| export::write(dataset, Syntax::Csv, out));
+        return console::to_stdout(|out| write(Syntax::Csv, out));
     };
-    refuse_inputs([path], &dataset.files)?;
+    refuse_inputs([path], inputs)?;
     progress::stage("Writing");
-    replace(path, |out| export::write(dataset, Syntax::of(path), out)).map_err(Error::io("write", path))?;
-    console::tell(&format!("Wrote {} to {}.", counted(dataset.observations.len(), "row"), path.display()));
+    replace(path, |out| write(Syntax::of(path), out)).map_err(Error::io("write", path))?;
+    console::tell(&format!("Wrote {} to {}.", counted(rows, "row"), path.display()));
     Ok(())
 }
 

@@ -7,13 +7,14 @@ use clap::Args;
 
 use super::arguments::seconds;
 use super::console::tell;
+use super::progress;
 use super::{api_key, destination};
+use crate::Error;
 use crate::history::range::{Range, duration, moment};
 use crate::history::selector::{Selector, label_name};
 use crate::history::{self, History, Query};
 use crate::model::moments::written;
 use crate::record::Client;
-use crate::{Error, progress};
 
 const EXAMPLES: &str = "\
 Environment:
@@ -82,7 +83,7 @@ pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
         ));
     }
     progress::stage("Waiting for the server");
-    let History { dataset, warnings } = history::fetch(&client, &query)?;
+    let History { readings, warnings } = history::fetch(&client, &query)?;
     warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
-    destination::write_table(&dataset, output.as_deref())
+    destination::write_table(&readings, output.as_deref())
 }

@@ -2,35 +2,37 @@
 
 use clap::Args;
 
-use super::arguments::{self, ReadFlags};
+use super::arguments;
 use super::console;
+use super::request::{Request, Sources};
+use crate::load::Survey;
 use crate::{Error, Input, load};
 
 const EXAMPLES: &str = "\
 Examples:
   draftfit inspect results/
+  draftfit inspect --campaign campaign.toml
   draftfit inspect mine.csv --column rounds=n_steps --strict";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Files or folders, as for `report`
-    #[arg(required = true, value_name = "INPUT", value_parser = arguments::input())]
+    #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
     #[command(flatten)]
-    reading: ReadFlags,
+    sources: Sources,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
-    let options = arguments.reading.options();
-    let mut dataset = load::survey(&arguments.inputs, &options.reading())?;
-    let selected = match dataset.observations.is_empty() {
-        true => Err(Error::Input("no usable input".into())),
-        false => dataset.select(&options.selection()).map_err(Error::Usage),
-    };
+    let Request { inputs, options, .. } = arguments.sources.request(arguments.inputs, |flags| flags)?;
+    let Survey { dataset, mistake, .. } = load::survey(&inputs, &options)?;
     // The listing is most useful just when something is wrong.
     console::print(&crate::report::inventory(&dataset))?;
-    selected?;
+    mistake.map_or(Ok(()), Err)?;
+    if dataset.observations.is_empty() {
+        return Err(Error::Input(format!("no usable input\n{}", load::TO_INIT)));
+    }
     match crate::report::warnings(&dataset).first() {
         Some(warning) if options.strict => Err(Error::Input(format!("--strict: {warning}"))),
         _ => Ok(()),

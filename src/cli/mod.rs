@@ -10,27 +10,31 @@ mod export;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod history;
+mod init;
 mod inspect;
 mod man;
+mod progress;
 mod record;
 mod report;
+mod request;
 mod scrape;
 mod simulate;
 mod templates;
 
+use std::panic;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use self::arguments::EXIT_CODES;
-use crate::progress;
 
 const EXAMPLES: &str = "\
 Examples:
   draftfit simulate | draftfit report -          # try it, on simulated data
   draftfit report results/                       # a report on everything in a folder
   draftfit compare main.csv pr.csv --gate 2%     # fail on a loss of over 2%
-  draftfit inspect results/                      # see what was read, and what was not";
+  draftfit inspect results/                      # see how it was read
+  draftfit init results/ -o plan.toml            # write that down, to say otherwise";
 
 /// Speculative-decoding acceptance with error bars that hold
 #[derive(Parser)]
@@ -40,8 +44,10 @@ enum Command {
     Report(report::Arguments),
     /// Compare candidates with a base, and optionally gate on a loss
     Compare(compare::Arguments),
-    /// Show what each file was read as, and what was left out and why
+    /// Show the plan: what was read as what, who decided it, and what was left out
     Inspect(inspect::Arguments),
+    /// Write the plan as a campaign file, in which to correct it
+    Init(init::Arguments),
     /// Write the observations as one table
     Export(export::Arguments),
     /// Send prompts to a live server, and record its counts by position and segment
@@ -63,6 +69,13 @@ enum Command {
 
 pub fn run() -> ExitCode {
     let command = Command::parse();
+    // Such a panic becomes an error that names the damaged file, which is all that a user needs to see.
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |cause| {
+        if !crate::load::is_in_parser() {
+            usual(cause);
+        }
+    }));
     // `record` has a bar of its own.
     if !matches!(command, Command::Record(_)) {
         progress::watch();
@@ -76,6 +89,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments).map(|of_gate| code = of_gate),
         Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
         Command::Export(arguments) => export::run(arguments),
         Command::Record(arguments) => record::run(*arguments),
         Command::Scrape(arguments) => scrape::run(arguments),

@@ -73,7 +73,7 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
             false => Err(Failure::Unusable("the reply holds no series of a known engine".into())),
         }
     };
-    crate::progress::stage("Waiting for the instances");
+    super::progress::stage("Waiting for the instances");
     // A thread each, so that the snapshots are of one moment.
     let answers: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = clients.iter().map(|client| scope.spawn(|| fetch(client))).collect();

@@ -25,6 +25,6 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     arguments.truth.check().map_err(Error::Usage)?;
-    crate::progress::stage("Simulating");
+    super::progress::stage("Simulating");
     destination::write_table(&arguments.truth.simulate(), arguments.output.as_deref())
 }

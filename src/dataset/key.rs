@@ -1,10 +1,11 @@
 //! Columns and tags by name, for `--by`, `--group` and `--where`.
 
 use super::observation::Observation;
-use super::schema::settings;
-use super::store::Dataset;
-use super::symbol::Symbol;
+use super::readings::Readings;
+use super::settings;
+use super::symbol::{Symbol, natural_order};
 use super::words::{folded, listed, quoted};
+use crate::sorting::ShortList;
 
 /// What a row holds under a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,10 +17,11 @@ pub(crate) enum Value {
     Number(u64),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Key {
     Column(&'static str, fn(&Observation) -> Value),
     Tag(Symbol),
+    Total(Symbol),
 }
 
 fn label(symbol: Option<Symbol>) -> Value {
@@ -57,7 +59,7 @@ const COLUMNS: [Key; 23] = [
     Key::Column("flags", |row| label(row.details().flags)),
     Key::Column("depth", depth),
     Key::Column("batch", |row| number(row.batch)),
-    Key::Column("max_tokens", |row| number(row.max_tokens)),
+    Key::Column("max_tokens", |row| number(row.details().max_tokens)),
     Key::Column("prompt_tokens", |row| number(row.prompt_tokens)),
     Key::Column("cached_tokens", |row| number(row.details().cached_tokens)),
     Key::Column("output_tokens", |row| count(row.output_tokens)),
@@ -74,13 +76,16 @@ const COLUMNS: [Key; 23] = [
     }),
 ];
 
-impl Dataset {
-    /// The tags, and those of the wanted columns that some row has.
+impl Readings {
+    /// The tags and totals, and those of the wanted columns that some row has.
     pub(crate) fn keys(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Key> {
         let used = |&key: &Key| {
             is_wanted(self.key_name(key)) && self.any(|row| self.value(row, key) != Value::Unknown)
         };
-        COLUMNS.into_iter().filter(used).chain(self.tag_keys().into_iter().map(Key::Tag)).collect()
+        let mut others = Vec::from_iter(self.tags.keys().into_iter().map(Key::Tag));
+        others.extend(self.totals.keys().into_iter().map(Key::Total));
+        others.order_by(|&a, &b| natural_order(self.key_name(a), self.key_name(b)));
+        COLUMNS.into_iter().filter(used).chain(others).collect()
     }
 
     /// Finds a key whatever its case and punctuation, or says which there are.
@@ -97,15 +102,10 @@ impl Dataset {
         })
     }
 
-    /// The keys that a flag lists.
-    pub(super) fn named_keys(&self, flag: &str, names: &[String]) -> Result<Vec<Key>, String> {
-        names.iter().map(|name| self.key(name).map_err(|cause| format!("{flag}: {cause}"))).collect()
-    }
-
     pub(crate) fn key_name(&self, key: Key) -> &str {
         match key {
             Key::Column(name, _) => name,
-            Key::Tag(name) => self.strings.get(name),
+            Key::Tag(name) | Key::Total(name) => self.strings.get(name),
         }
     }
 
@@ -113,6 +113,7 @@ impl Dataset {
         match key {
             Key::Column(_, read) => read(row),
             Key::Tag(name) => label(self.tags.value(row.tags, name)),
+            Key::Total(name) => number(self.totals.value(row.totals, name).map(|total| total.get())),
         }
     }
 

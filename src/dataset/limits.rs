@@ -1,14 +1,51 @@
-//! Refuses a dataset that no report could show, or whose sums would not be exact.
+//! Refuses a dataset that no report could show, whose sums would not be exact, or that lacks what a comparison needs.
 
 use foldhash::HashSet;
 
+use super::frozen::Dataset;
 use super::observation::Observation;
-use super::store::Dataset;
-use super::symbol::Symbol;
-use super::words::{quoted, thousands};
+use super::symbol::{Symbol, natural_order};
+use super::words::{listed, quoted, thousands};
 use crate::limits;
+use crate::sorting::ShortList;
 
 impl Dataset {
+    /// Says why a config cannot be the base.
+    pub(crate) fn check_base(&self, base: Option<&str>) -> Result<(), String> {
+        let members = self.distinct(|row| (row.config, row.group));
+        let mut names: Vec<_> = members.iter().map(|member| self.text(member.0)).collect();
+        names.order_by(|a, b| natural_order(a, b));
+        names.dedup();
+        let known = listed(names.iter().map(|name| quoted(name)), 20);
+        let symbol = base.and_then(|base| self.strings.find(base));
+        match base {
+            _ if names.is_empty() => {
+                Err("the input holds only cache counters, and no config to compare".into())
+            }
+            _ if names.len() < 2 => Err(format!(
+                "a comparison needs two configs, and the input holds only {known}; add another input, or split it with --by"
+            )),
+            None => Err(format!(
+                "say which config is the base, with --base NAME; the input holds {known}. \
+                 To set each config of a sweep against its own baseline, use `draftfit report`"
+            )),
+            Some(base) if !names.contains(&base) => {
+                Err(format!("--base: no config is named {}; the input holds {known}", quoted(base)))
+            }
+            Some(base)
+                if !members
+                    .iter()
+                    .any(|&(config, group)| config != symbol && members.contains(&(symbol, group))) =>
+            {
+                Err(format!(
+                    "no other config shares a group with {}; `--group none` compares them all the same",
+                    quoted(base)
+                ))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
     pub(crate) fn check_limits(&self) -> Result<(), String> {
         let largest =
             |row: &Observation| row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
@@ -30,7 +67,7 @@ impl Dataset {
                 "the input has {count} {noun}, such as {example}, and the limit is {limit}; {remedy}"
             ))
         };
-        let split = match &self.grouped_by[..] {
+        let split = match &self.plan().group.value[..] {
             [] => String::new(),
             keys => format!("it is split by {}, so ", quoted(&format!("--group {}", keys.join(",")))),
         };

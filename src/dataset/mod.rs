@@ -1,33 +1,32 @@
-//! Observations and their invariants, what the names in an input mean, and how rows form configs and groups.
+//! Observations and their invariants, the plan that says how they were read, and the dataset that holds both.
 
-mod absorb;
-mod failures;
-mod filter;
+mod arms;
+mod frozen;
+pub(crate) mod groups;
 mod key;
-pub(crate) mod layout;
 mod limits;
 mod observation;
+mod pairs;
+pub(crate) mod plan;
+pub(crate) mod prompt_sets;
+mod readings;
 pub(crate) mod requests;
-mod run_tags;
-pub(crate) mod schema;
-mod selection;
+pub(crate) mod settings;
 mod source;
-mod store;
 mod symbol;
-mod tags;
-mod tidy;
 pub(crate) mod traffic;
 pub(crate) mod words;
 
-pub(crate) use failures::{FailedSetup, Failure};
+pub(crate) use arms::{Arm, Depth, Drafts, FEWEST_UNITS, Failures, Owner, baseline_among};
+pub use frozen::Dataset;
+pub(crate) use frozen::{Clusters, Design};
 pub(crate) use key::{Key, Value};
 #[cfg(test)]
 pub(crate) use observation::MAX_COUNT;
-pub(crate) use observation::{Basis, Covers, Details, MAX_DEPTH, Observation, Segment, TimeOfDay, flag};
-pub(crate) use run_tags::RUN_TAGS;
-pub(crate) use selection::Selection;
-pub(crate) use source::{Finding, PassedOver, Skip, Skipped, Source, SourceId};
-pub use store::Dataset;
-pub(crate) use store::{CacheSnapshot, Origin};
+pub(crate) use observation::{
+    Basis, Covers, Details, MAX_DEPTH, Observation, Segment, SourceId, Speculation, TimeOfDay, flag,
+};
+pub(crate) use pairs::{Number, TagSet, Tags, TotalSet};
+pub(crate) use readings::{CacheSnapshot, Readings};
+pub(crate) use source::{Finding, Kind, PassedOver, Skip, Skipped, Source};
 pub(crate) use symbol::{Strings, Symbol, natural_order};
-pub(crate) use tags::TagSet;

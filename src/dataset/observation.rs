@@ -6,9 +6,13 @@ use std::num::NonZeroU8;
 use jiff::civil::Time;
 use serde::Serialize;
 
-use super::source::SourceId;
+use super::pairs::{TagSet, TotalSet};
+
 use super::symbol::Symbol;
-use super::tags::TagSet;
+
+/// An index into `Dataset::sources`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct SourceId(pub u32);
 
 /// The deepest draft that is read. Real drafters stay under 100.
 pub(crate) const MAX_DEPTH: f32 = 1024.0;
@@ -40,6 +44,18 @@ pub(crate) enum Covers {
     Batch,
     Interval,
     Run,
+}
+
+/// What a row's file says of its run's drafting, beyond the row's own counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Speculation {
+    #[default]
+    Unstated,
+    /// It is written as a run without speculation would be: its counts are left out, or show one token a round.
+    Silent,
+    /// It has no counts, and yet may have drafted.
+    Possible,
+    On,
 }
 
 /// Gives an enum the words that the table format spells it with.
@@ -95,7 +111,7 @@ impl fmt::Display for TimeOfDay {
 /// `decode_s` add up to the request's. What is known only for the whole request (positions,
 /// latencies, events) stands on one of the two.
 ///
-/// A row without speculation has `drafted == Some(0)`.
+/// A request that drafted nothing has `drafted == Some(0)`, whether or not its run drafts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Observation {
     pub source: SourceId,
@@ -103,7 +119,7 @@ pub(crate) struct Observation {
     pub line: u32,
     pub covers: Covers,
 
-    /// Loading fills this in from the file name where the file states none.
+    /// The plan names it where the file does not.
     pub config: Option<Symbol>,
     pub drafter: Option<Symbol>,
     pub group: Option<Symbol>,
@@ -116,6 +132,9 @@ pub(crate) struct Observation {
     /// It tells in which order runs were made.
     pub time: Option<TimeOfDay>,
     pub tags: TagSet,
+    /// Of the run that it is, or is a request of.
+    pub totals: TotalSet,
+    pub speculation: Speculation,
     pub segment: Option<Segment>,
     pub basis: Basis,
 
@@ -129,7 +148,7 @@ pub(crate) struct Observation {
     pub prompt_tokens: Option<u32>,
     /// For a batch, the sum over its requests.
     pub output_tokens: Option<u64>,
-    pub max_tokens: Option<u32>,
+
     /// Requests in flight together.
     pub batch: Option<u32>,
     /// First to last token. For a batch, the sum over its requests.
@@ -148,6 +167,10 @@ pub(crate) struct Details {
     pub request: Option<Symbol>,
     pub verified: Option<u64>,
     pub cached_tokens: Option<u32>,
+    pub max_tokens: Option<u32>,
+    /// While loading, an answer's counts and time as they would be with no reasoning before it, which may be in
+    /// another file.
+    pub if_alone: Option<Box<Observation>>,
     /// The part of `output_tokens` that was reasoning.
     pub reasoning_tokens: Option<u64>,
     /// Rounds that accepted the draft token at each position, from 0. Empty when unknown.
@@ -177,12 +200,20 @@ pub(crate) mod flag {
     pub const OTHER_TRAFFIC: &str = "other_traffic";
     /// The output was seen to repeat itself.
     pub const LOOPING: &str = "looping";
+    /// In a table only: the row is a request that failed, or a run in which all did.
+    pub const FAILED: &str = "failed";
+    /// In a table only, on rows whose counts would not show it: the run drafts.
+    pub const DRAFTS: &str = "drafts";
+    /// In a table only: nobody knows whether the run drafts.
+    pub const MAY_DRAFT: &str = "may_draft";
 }
 
 static NO_DETAILS: Details = Details {
     request: None,
     verified: None,
     cached_tokens: None,
+    max_tokens: None,
+    if_alone: None,
     reasoning_tokens: None,
     per_position: Vec::new(),
     ttft_s: None,
@@ -210,14 +241,14 @@ impl Observation {
         // No `..`, so that a new field cannot be forgotten here.
         #[rustfmt::skip]
         let Self {
-            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _, time: _, segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
-            max_tokens: _, batch: _, decode_s: _, estimated: _, simulated: _,
+            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _, totals: _, speculation: _, time: _, segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
+            batch: _, decode_s: _, estimated: _, simulated: _,
         } = self;
         [config, drafter, group, prompt, workload, run, date].into_iter().for_each(&visit);
         if let Some(details) = details {
             #[rustfmt::skip]
             let Details {
-                request, flags, verified: _, cached_tokens: _, reasoning_tokens: _, per_position: _, ttft_s: _,
+                request, flags, verified: _, cached_tokens: _, max_tokens: _, if_alone: _, reasoning_tokens: _, per_position: _, ttft_s: _,
                 e2e_s: _, round_ms: _, events: _, sequence: _, stated_tokens_per_round: _,
                 stated_acceptance_rate: _, stated_tokens_per_s: _,
             } = &mut **details;

@@ -45,11 +45,12 @@ pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observatio
         output_tokens: sum(|row| row.output_tokens),
         decode_s: reasoning.decode_s.zip(answer.decode_s).map(|(first, second)| first + second),
         prompt_tokens: reasoning.prompt_tokens.or(answer.prompt_tokens),
-        max_tokens: reasoning.max_tokens.or(answer.max_tokens),
+
         estimated: reasoning.estimated || answer.estimated,
         ..reasoning.clone()
     };
     let (details, later) = (whole.details_mut(), answer.details());
+    details.max_tokens = details.max_tokens.or(later.max_tokens);
     details.reasoning_tokens = reasoning.output_tokens.or(details.reasoning_tokens);
     details.verified = sum(|row| row.details().verified);
     details.events = [details.events, later.events].into_iter().flatten().reduce(|a, b| a + b);

@@ -2,18 +2,31 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Serialize, Serializer};
 
-use super::failures::Failure;
-use super::schema::text::short_hash;
+use super::plan::ColumnPlan;
 
 /// How many rows are located for each reason. The count covers them all.
 const EXAMPLES: usize = 10;
 
-/// An index into `Dataset::sources`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct SourceId(pub u32);
+/// The families of formats that the plan treats differently.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Its `config` is a whole name.
+    Table,
+    /// A benchmark's results, whose label may stand for several depths.
+    Benchmark,
+    /// A server's log, which may hold several starts.
+    Log,
+    /// A server's counters.
+    Snapshot,
+    /// Saved replies.
+    Replies,
+    #[default]
+    Other,
+}
 
 /// A file that was recognised.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -27,12 +40,28 @@ pub(crate) struct Source {
     pub skipped: Vec<Skipped>,
     /// How the file was understood, for `inspect`: column mappings and derived counts.
     pub notes: Vec<String>,
-    /// What is known of its requests that failed. They give no observation.
     #[serde(skip)]
-    pub failures: Vec<Failure>,
-    /// The arm of a comparison that it was given as.
+    pub kind: Kind,
     #[serde(skip)]
-    pub arm: Option<String>,
+    pub columns: Vec<ColumnPlan>,
+    /// Where its rows were found, in nested JSON.
+    #[serde(skip)]
+    pub rows_at: Option<String>,
+    /// How many of `skipped` are requests that failed.
+    #[serde(skip)]
+    pub failed_requests: u64,
+    /// The lines of the runs that finished no request.
+    #[serde(skip)]
+    pub lost_runs: Vec<u32>,
+    /// Rounds were worked out from the output's length, and would be worked out better with a depth.
+    #[serde(skip)]
+    pub has_rounds_from_output: bool,
+    /// Its row is the sum over all the snapshots in its folder.
+    #[serde(skip)]
+    pub sums_its_folder: bool,
+    /// The conditions of its `[[source]]` that the reader has applied.
+    #[serde(skip)]
+    pub tested: BTreeSet<String>,
     /// While loading: in order of line, a hash of each log line whose times tell it from every other.
     #[serde(skip)]
     pub stamps: Vec<(u32, u64)>,
@@ -50,20 +79,19 @@ pub(crate) enum Skip {
     Bad(Cow<'static, str>),
     /// The row is sound, but a rule of the format leaves it out.
     Rule(&'static str),
+    /// A request that failed. Unless that is a fault of the file too, it is no bad row.
+    Failed {
+        reason: &'static str,
+        bad: bool,
+    },
+    LostRun,
 }
 
 impl Skip {
-    pub const FAILED: Self = Self::Rule("the request failed");
-    pub const CANCELLED: Self = Self::Rule("the request failed or was cancelled");
-    pub const FAILED_TURNS: Self = Self::bad("generation failed (every turn is `ERROR` or has no counts)");
-
-    pub const LOST_RUN: Self = Self::Rule("no request of the run succeeded");
-
-    const FAILURES: [Self; 3] = [Self::FAILED, Self::CANCELLED, Self::FAILED_TURNS];
-
-    pub fn is_failure(&self) -> bool {
-        Self::FAILURES.contains(self)
-    }
+    pub const FAILED: Self = Self::Failed { reason: "the request failed", bad: false };
+    pub const CANCELLED: Self = Self::Failed { reason: "the request failed or was cancelled", bad: false };
+    pub const FAILED_TURNS: Self =
+        Self::Failed { reason: "generation failed (every turn is `ERROR` or has no counts)", bad: true };
 
     pub const fn bad(reason: &'static str) -> Self {
         Self::Bad(Cow::Borrowed(reason))
@@ -72,15 +100,18 @@ impl Skip {
     pub fn reason(&self) -> &str {
         match self {
             Self::Bad(reason) => reason,
-            Self::Rule(reason) => reason,
+            Self::Rule(reason) | Self::Failed { reason, .. } => reason,
+            Self::LostRun => "no request of the run succeeded",
         }
     }
 
     pub fn count_against(&self, source: &mut Source, line: u32) {
         match self {
-            Self::Bad(reason) => source.reject(line, reason),
-            Self::Rule(reason) => source.leave_out(line, reason),
+            Self::Failed { .. } => source.failed_requests += 1,
+            Self::LostRun => source.lost_runs.push(line),
+            Self::Bad(_) | Self::Rule(_) => {}
         }
+        source.skip(line, self.reason(), matches!(self, Self::Bad(_) | Self::Failed { bad: true, .. }));
     }
 }
 
@@ -107,16 +138,6 @@ impl Source {
         self.skip(line, reason, false);
     }
 
-    pub fn failed_requests(&self) -> u64 {
-        let is_failure = |it: &&Skipped| Skip::FAILURES.iter().any(|known| known.reason() == it.reason);
-        self.skipped.iter().filter(is_failure).map(|it| it.count).sum()
-    }
-
-    /// Runs that finished no request.
-    pub fn lost_runs(&self) -> u64 {
-        self.skipped.iter().filter(|it| it.reason == Skip::LOST_RUN.reason()).map(|it| it.count).sum()
-    }
-
     pub fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|known| known == note) {
             self.notes.push(note.to_owned());
@@ -125,7 +146,9 @@ impl Source {
 
     /// Keeps a list of possible settings, and returns its id.
     pub fn add_found(&mut self, settings: Vec<(String, String)>) -> String {
-        let id = short_hash(&format!("{settings:?}"));
+        let mut hasher = DefaultHasher::new();
+        settings.hash(&mut hasher);
+        let id = hasher.finish().to_string();
         self.found.insert(id.clone(), settings);
         id
     }
@@ -134,7 +157,10 @@ impl Source {
     pub fn absorb(&mut self, part: Self) {
         self.observations += part.observations;
         self.renamed.extend(part.renamed);
-        self.failures.extend(part.failures);
+        self.columns.extend(part.columns);
+        self.failed_requests += part.failed_requests;
+        self.lost_runs.extend(part.lost_runs);
+        self.has_rounds_from_output |= part.has_rounds_from_output;
         part.notes.iter().for_each(|note| self.note(note));
         for Skipped { reason, count, lines, bad } in part.skipped {
             let skipped = self.skipped_for(&reason, bad);

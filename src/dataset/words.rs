@@ -1,4 +1,6 @@
-//! Wording that messages share in every layer.
+//! Wording that messages share in every layer, and the words of a name.
+
+use std::ops::Range;
 
 /// `12,345`.
 pub(crate) fn thousands(count: u64) -> String {
@@ -108,6 +110,41 @@ pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|it: &f64| it.is_finite())
         .ok_or("expected a fraction or a percentage, as in 0.02 or 2%")
+}
+
+/// The places of a name's words: its numbers, and its runs of letters, cut again where a capital follows a small letter.
+pub(crate) fn word_spans(name: &str) -> Vec<Range<usize>> {
+    let mut words: Vec<Range<usize>> = Vec::new();
+    for (at, next) in name.char_indices().filter(|it| it.1.is_alphanumeric()) {
+        let goes_on = |word: &&mut Range<usize>| {
+            let last = name[..word.end].chars().next_back().unwrap_or(next);
+            match (last.is_ascii_digit(), next.is_ascii_digit(), &name[word.end..at]) {
+                (true, true, gap) => gap.is_empty() || gap == ".",
+                (false, false, "") => !(last.is_lowercase() && next.is_uppercase()),
+                _ => false,
+            }
+        };
+        match words.last_mut().filter(goes_on) {
+            Some(word) => word.end = at + next.len_utf8(),
+            None => words.push(at..at + next.len_utf8()),
+        }
+    }
+    words
+}
+
+/// For each word of a name that is no number, whether the list has it. Spaces part the list.
+fn words_in(name: &str, list: &str) -> impl Iterator<Item = bool> {
+    let words = word_spans(name).into_iter().map(|span| &name[span]);
+    let words = words.filter(|word| word.starts_with(char::is_alphabetic));
+    words.map(|word| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(word)))
+}
+
+pub(crate) fn has_word(name: &str, list: &str) -> bool {
+    words_in(name, list).any(|is_listed| is_listed)
+}
+
+pub(crate) fn has_only_words(name: &str, list: &str) -> bool {
+    words_in(name, list).all(|is_listed| is_listed)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::engines::{POSITIONS, Part};
 use super::range::Range;
-use crate::dataset::{Covers, Dataset, Observation, Skip};
+use crate::dataset::{Covers, Observation, Readings, Skip};
 use crate::load::scrape::Scrape;
 
 /// Each series is extrapolated and rounded by itself, so the positions may miss their total by this share.
@@ -44,7 +44,7 @@ impl Interval {
         start: i64,
         range: Range,
         tags: &[(&str, Option<&str>)],
-        dataset: &mut Dataset,
+        readings: &mut Readings,
     ) -> Result<Option<Observation>, Skip> {
         let Some(mut drafts) = self.counters.drafts()?.filter(|it| it.rounds.or(it.drafted) > Some(0)) else {
             return if self.prompts > Some(0.0) { Err(NOT_DRAFTING) } else { Ok(None) };
@@ -59,15 +59,16 @@ impl Interval {
             drafts.per_position.clear();
         }
         let moment = TimeZone::UTC.to_datetime(Timestamp::from_second(start).unwrap_or_default());
-        let running = self.running.map(|mean| format!("{mean:.1}"));
-        let tags = tags.iter().copied().chain([("mean_concurrency", running.as_deref())]);
+        let running = self.running.map(|mean| ("mean_concurrency", (mean * 10.0).round() / 10.0));
         let length =
             self.prompt_tokens.zip(self.prompts).filter(|it| it.1 > 0.0).map(|(sum, count)| sum / count);
         let mut row = Observation {
             covers: Covers::Interval,
-            date: dataset.label(&moment.date().to_string()),
+            date: readings.label(&moment.date().to_string()),
             time: Some(moment.time().into()),
-            tags: dataset.tag_set(&Vec::from_iter(tags.filter_map(|(key, value)| Some((key, value?))))),
+            tags: readings
+                .tag_set(&Vec::from_iter(tags.iter().filter_map(|&(key, value)| Some((key, value?))))),
+            totals: readings.with_totals(Default::default(), running.as_slice()),
             rounds: drafts.rounds,
             drafted: drafts.drafted,
             accepted: Some(if drafts.per_position.is_empty() { accepted } else { sum }),

@@ -13,11 +13,11 @@ use self::engines::{Engine, MODEL};
 use self::interval::Interval;
 use self::range::Range;
 use self::selector::Selector;
-use crate::dataset::layout::groups::JOINT;
-use crate::dataset::layout::model_name::model_name;
+use crate::dataset::groups::JOINT;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Observation, Source, natural_order};
+use crate::dataset::{Observation, Readings, Source, natural_order};
 use crate::error::Error;
+use crate::load::schema::model_name::model_name;
 use crate::record::Client;
 
 /// The config of all pods together.
@@ -33,7 +33,7 @@ pub(crate) struct Query {
 }
 
 pub(crate) struct History {
-    pub dataset: Dataset,
+    pub readings: Readings,
     /// What the server warned of, and what is missing.
     pub warnings: Vec<String>,
 }
@@ -52,8 +52,8 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
             false => "the server has no series of vLLM, SGLang, TensorRT-LLM or llama.cpp in that range; check --from, --to and --match",
         }.into()));
     }
-    let (mut dataset, mut labelled, mut idle) = (Dataset::default(), BTreeSet::new(), BTreeSet::new());
-    let source = dataset.add_source(Source::default());
+    let (mut readings, mut labelled, mut idle) = (Readings::default(), BTreeSet::new(), BTreeSet::new());
+    let source = readings.add_source(Source::default());
     for (prefix, engine) in &engines {
         for page in query.range.pages() {
             for (((values, model), start), interval) in read_page(&mut api, engine, query, page)? {
@@ -66,14 +66,14 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
                     ("engine", (engines.len() > 1).then(|| prefix.trim_end_matches([':', '_']))),
                     ("model", model.as_deref()),
                 ];
-                match interval.row(start, query.range, &tags, &mut dataset) {
+                match interval.row(start, query.range, &tags, &mut readings) {
                     Ok(None) => _ = idle.insert(config),
                     Ok(Some(row)) => {
-                        let config = dataset.label(&config);
-                        dataset.push(Observation { source, config, ..row });
+                        let config = readings.label(&config);
+                        readings.push(Observation { source, config, ..row });
                     }
                     Err(skip) => {
-                        skip.count_against(dataset.source_mut(source), 0);
+                        skip.count_against(readings.source_mut(source), 0);
                         idle.insert(config);
                     }
                 }
@@ -81,10 +81,10 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
         }
     }
     let server = api.warnings.into_iter().map(|words| format!("the server says: {words}"));
-    let skipped = dataset.sources[0].skipped.iter();
+    let skipped = readings.sources[0].skipped.iter();
     let skipped = skipped.map(|it| format!("{} left out: {}", counted(it.count, "interval"), it.reason));
     let mut warnings = Vec::from_iter(server.chain(skipped));
-    if dataset.observations.is_empty() {
+    if readings.observations.is_empty() {
         warnings.insert(
             0,
             "no interval has draft rounds. A --step must hold two scrapes, and the range some traffic".into(),
@@ -94,26 +94,26 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
     if let Some(label) = query.by.iter().find(|label| !labelled.contains(label)) {
         return Err(Error::Usage(format!("no draft counter has the label {}; check --by", quoted(label))));
     }
-    let mut rows = std::mem::take(&mut dataset.observations);
+    let mut rows = std::mem::take(&mut readings.observations);
     rows.sort_by(|a, b| {
-        natural_order(dataset.text(a.config), dataset.text(b.config))
+        natural_order(readings.text(a.config), readings.text(b.config))
             .then(a.details().sequence.cmp(&b.details().sequence))
     });
-    let models = Vec::from_iter(rows.iter().map(|row| dataset.tag(row, "model").map(str::to_owned)));
+    let models = Vec::from_iter(rows.iter().map(|row| readings.tag(row, "model").map(str::to_owned)));
     if models.iter().any(|model| *model != models[0]) {
         rows.iter_mut()
             .zip(models)
-            .for_each(|(row, model)| row.group = model.and_then(|it| dataset.label(&it)));
+            .for_each(|(row, model)| row.group = model.and_then(|it| readings.label(&it)));
     }
-    dataset.observations = rows;
-    warnings.extend(gaps(&dataset, query.range));
-    let drafting = dataset.distinct(|row| row.config);
-    idle.retain(|name| !drafting.contains(&dataset.strings.find(name)));
+    readings.observations = rows;
+    warnings.extend(gaps(&readings, query.range));
+    let drafting = readings.distinct(|row| row.config);
+    idle.retain(|name| !drafting.contains(&readings.strings.find(name)));
     if !idle.is_empty() {
         let names = listed(idle.iter().map(|name| quoted(name)), 5);
         warnings.push(format!("some configs have no drafts in the whole range, and get no row: {names}"));
     }
-    Ok(History { dataset, warnings })
+    Ok(History { readings, warnings })
 }
 
 fn read_page(
@@ -136,8 +136,8 @@ fn read_page(
 }
 
 /// Names the configs that lack some intervals. The rows must be sorted.
-fn gaps(dataset: &Dataset, range: Range) -> Option<String> {
-    let lacking = dataset.observations.chunk_by(|a, b| a.config == b.config).filter_map(|rows| {
+fn gaps(readings: &Readings, range: Range) -> Option<String> {
+    let lacking = readings.observations.chunk_by(|a, b| a.config == b.config).filter_map(|rows| {
         let present = rows.chunk_by(|a, b| a.details().sequence == b.details().sequence).count() as i64;
         let missing = Some(range.intervals() - present).filter(|&count| count > 0)?;
         let last = rows.last()?;
@@ -145,8 +145,8 @@ fn gaps(dataset: &Dataset, range: Range) -> Option<String> {
         let end = last
             .time
             .filter(|_| is_silent)
-            .map(|time| format!(" (none after {} {time})", dataset.text(last.date)));
-        Some(format!("{missing} for {}{}", quoted(dataset.text(rows[0].config)), end.unwrap_or_default()))
+            .map(|time| format!(" (none after {} {time})", readings.text(last.date)));
+        Some(format!("{missing} for {}{}", quoted(readings.text(rows[0].config)), end.unwrap_or_default()))
     });
     let lacking = Some(listed(lacking, 5)).filter(|it| !it.is_empty())?;
     Some(format!(

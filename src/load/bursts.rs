@@ -1,7 +1,7 @@
 //! Finds replies that a proxy held back and passed on in one piece, whose times say nothing of decoding.
 
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Finding, Observation};
+use crate::dataset::{Finding, Observation, Readings};
 
 /// No server decodes so many tokens a second for one user.
 const IMPOSSIBLE_SPEED: f64 = 20_000.0;
@@ -14,20 +14,20 @@ fn is_burst(row: &Observation) -> Option<bool> {
 }
 
 /// Takes away their decode time and their time to the first token, and keeps their counts.
-pub(super) fn drop_times(dataset: &mut Dataset) {
+pub(super) fn drop_times(readings: &mut Readings) {
     let mut sources = Vec::new();
-    for row in dataset.observations.iter_mut().filter(|row| is_burst(row) == Some(true)) {
+    for row in readings.observations.iter_mut().filter(|row| is_burst(row) == Some(true)) {
         (row.decode_s, row.details_mut().ttft_s) = (None, None);
         sources.push(row.source);
     }
     let count = sources.len();
     sources.dedup();
     if count > 0 {
-        let paths = listed(sources.iter().map(|it| quoted(&dataset.sources[it.0 as usize].path)), 3);
+        let paths = listed(sources.iter().map(|it| quoted(&readings.sources[it.0 as usize].path)), 3);
         let message = format!(
             "In {paths}, the tokens of {} arrived in one burst, so those have no speed. Turn off buffering in the proxy, and record again.",
             counted(count, "request")
         );
-        dataset.findings.push(Finding::new("buffered_stream", count as u64, message));
+        readings.findings.push(Finding::new("buffered_stream", count as u64, message));
     }
 }

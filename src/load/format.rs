@@ -2,8 +2,8 @@
 
 use super::json;
 use super::source::file::InputFile;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, SourceId};
+use crate::dataset::{Kind, Readings, SourceId};
+use crate::load::schema::columns::Columns;
 
 /// How sure a format is that a file is one of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,8 +33,8 @@ pub(crate) enum Evidence {
     Signature,
     /// Its place in a folder that one tool lays out.
     Folder,
-    /// It starts as our own export does, so its other columns may be anything.
-    Export,
+    /// It has a `config` and a figure under our own names, so its other columns may be anything.
+    OurNames,
     /// It is no text, whatever text it holds.
     Binary,
 }
@@ -63,12 +63,16 @@ pub(crate) trait Format: Sync {
     /// The name that `inspect` and `report.json` show.
     fn name(&self) -> &'static str;
 
-    /// How sure the format is of a file, from its path and head.
+    fn kind(&self) -> Kind {
+        Kind::Other
+    }
+
+    /// How sure the format is of a file, from its head.
     fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence;
 
     /// Reads all the files of this format together, since one observation may span several.
     /// They come sorted by path, each with its entry in `dataset.sources`.
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable>;
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable>;
 
     /// For a log, whose head may hold only its start-up.
     fn signs(&self) -> Option<Signs> {

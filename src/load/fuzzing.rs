@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use super::formats::table::reading;
 use super::source::text;
-use crate::dataset::{Dataset, Source};
+use crate::dataset::{Readings, Source};
 use crate::export::{self, Syntax};
 
 /// Stored bytes as every format sees them.
@@ -16,11 +16,11 @@ pub fn decode(stored: &[u8]) -> io::Result<Vec<u8>> {
 
 /// All that reading a text in pieces of this size gives.
 pub fn in_pieces(text: &[u8], size: usize) -> Result<String, String> {
-    let (mut dataset, mut table) = (Dataset::default(), Vec::new());
-    let source = dataset.add_source(Source::default());
-    reading::read(text, &Default::default(), source, &mut dataset, size)?;
-    export::write(&dataset, Syntax::JsonLines, &mut table).unwrap();
-    let lines = Vec::from_iter(dataset.observations.iter().map(|row| row.line));
-    let Dataset { sources, findings, aliases, .. } = &dataset;
+    let (mut readings, mut table) = (Readings::default(), Vec::new());
+    let source = readings.add_source(Source::default());
+    reading::read(text, &Default::default(), source, &mut readings, size)?;
+    export::write(&readings, Syntax::JsonLines, &mut table).unwrap();
+    let lines = Vec::from_iter(readings.observations.iter().map(|row| row.line));
+    let Readings { sources, findings, aliases, .. } = &readings;
     Ok(format!("{}{lines:?}\n{sources:?}\n{findings:?}\n{aliases:?}", String::from_utf8_lossy(&table)))
 }

@@ -1,22 +1,22 @@
 //! Finds files, recognises them by content and reads them into one dataset.
 //!
-//! `source` turns paths into text, `formats` say what that text holds, `rows` makes observations of named values,
-//! and `duplicates` counts each measurement once. `loading` takes them in turn.
+//! `source` turns paths into text, `formats` state what that text holds, `rows` makes observations of named values by
+//! the `schema`, and `plan` decides what the runs are. `loading` takes them in turn.
 
-mod arms;
 mod bursts;
-mod duplicates;
+mod description;
 mod errors;
-mod failures;
 mod format;
 mod formats;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod json;
 mod loading;
-mod namesakes;
+mod options;
+mod plan;
 mod recognise;
 mod rows;
+pub(crate) mod schema;
 mod shared_log;
 mod source;
 #[cfg(test)]
@@ -25,10 +25,21 @@ mod testing;
 mod tests;
 pub(crate) mod traffic;
 
-pub(crate) use arms::Arms;
+pub(crate) use description::Description;
+pub(crate) use errors::TO_INIT;
+pub(crate) use formats::described::{Outline, outline};
 pub(crate) use formats::metrics::{NO_ANSWER, ServerState, scrape};
+pub(crate) use formats::reader_named;
 pub(crate) use formats::responses::{Engine, Reply};
-pub(crate) use loading::{ReadOptions, read, read_arms, survey};
+pub(crate) use loading::{Survey, read, read_as_stated, read_sides, survey};
+pub use options::LoadOptions;
+#[cfg(any(test, fuzzing))]
+pub(crate) use plan::of_named_rows;
+pub(crate) use plan::shown_in_one_table;
+pub(crate) use plan::{BREADTHS, Breadth, Pattern};
 pub use source::discover::Input;
+pub(crate) use source::discover::Listing;
 pub(crate) use source::file::text_of;
+pub(crate) use source::guard::is_in_parser;
+pub(crate) use source::progress::{Progress, Stage};
 pub(crate) use source::text::decoded;

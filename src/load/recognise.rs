@@ -3,34 +3,79 @@
 use std::io;
 use std::ops::ControlFlow;
 
+use super::description::Description;
 use super::format::{Confidence, Evidence};
 use super::formats::FORMATS;
 use super::json;
+use super::plan::Hinter;
 use super::source::discover::Found;
 use super::source::file::InputFile;
+use super::source::progress::Progress;
 use super::source::{parts, skim, wrapped};
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::words::listed;
+use crate::dataset::Kind;
 use crate::limits;
+use crate::load::schema::columns::Columns;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reader {
+    /// An entry of `FORMATS`.
+    Known(usize),
+    /// As its `[[source]]` block says.
+    Described,
+}
+
+/// What recognition has beside the file.
+pub(super) struct Context<'a> {
+    pub columns: &'a Columns,
+    pub source: Option<&'a Description>,
+    pub hinter: &'a Hinter,
+    pub progress: &'a Progress,
+}
 
 pub(super) enum Verdict {
-    /// To be read by this entry of `FORMATS`.
-    Read(usize, Box<InputFile>),
+    Read(Reader, Box<InputFile>),
     /// Not a file of measurements.
     Unrelated(String),
     Unreadable(String),
 }
 
 /// What the file is, and the column names that it has.
-pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<String>) {
+pub(super) fn recognise(found: &Found, context: &Context) -> (Verdict, Vec<String>) {
+    let Context { columns, source, hinter, progress } = *context;
+    let prepared = |reader, file| prepared(reader, file, progress);
     let mut file = match opened(found, columns) {
         Ok(file) => file,
         Err(cause) => return (Verdict::Unreadable(cause.to_string()), Vec::new()),
     };
+    hinter.hint(found, &mut file);
     if let Some(reason) = not_input(found, &file) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
     }
-    let (index, confidence) = surest(&file, columns);
+    let (mut index, mut confidence) = surest(&file, columns);
+    if let Some(source) = source {
+        let named = FORMATS
+            .iter()
+            .position(|format| Some(format.name()) == source.format)
+            .filter(|&named| named != index);
+        if let Some(named) =
+            named.or(source.format.filter(|_| !matches!(confidence, Confidence::Shown(_))).map(|_| index))
+        {
+            (index, confidence) = (named, Confidence::Shown(Evidence::Signature));
+        }
+        let is_text_table = FORMATS[index].name() == "table";
+        let is_unknown = !matches!(confidence, Confidence::Shown(_));
+        // A folder's other files, and a log that shows nothing in its head, go the usual way.
+        let may_be_rows = json::is_data(&file.head) || confidence != Confidence::No;
+        // In JSON, the block's columns say what a row is, unless an engine's own format does.
+        let is_generic = is_text_table
+            || (source.format.is_none() && FORMATS[index].kind() == Kind::Replies && source.names_speed());
+        if source.places_rows()
+            || (is_unknown && may_be_rows && found.is_explicit())
+            || (is_generic && !is_unknown && (source.shapes_rows() || !is_text_table || is_document(found)))
+        {
+            return (prepared(Reader::Described, file), Vec::new());
+        }
+    }
     let has_columns = !columns.renames().is_empty() && confidence != Confidence::No;
     let names = if has_columns { FORMATS[index].column_names(&file, columns) } else { Vec::new() };
     let reason = match confidence {
@@ -44,18 +89,13 @@ pub(super) fn recognise(found: &Found, columns: &Columns) -> (Verdict, Vec<Strin
         }
         Confidence::Shown(evidence) => {
             file.is_printout = evidence == Evidence::Printout;
-            return (prepared(index, file), names);
+            return (prepared(Reader::Known(index), file), names);
         }
         Confidence::Lacking(reason) => reason,
-        Confidence::No => {
-            format!(
-                "it is in none of the known formats ({}); a table needs a header that names its columns",
-                known_formats()
-            )
-        }
+        Confidence::No => "it is no engine's output that draftfit knows, and no table with a header".into(),
     };
     match log_beyond_head(&file) {
-        Ok(Some(index)) => (prepared(index, file), Vec::new()),
+        Ok(Some(index)) => (prepared(Reader::Known(index), file), Vec::new()),
         Ok(None) if is_benchmark_output(&file.head) => (Verdict::Unreadable(reason), names),
         Ok(None) => (Verdict::Unrelated(reason), names),
         Err(cause) => (Verdict::Unreadable(cause.to_string()), names),
@@ -95,12 +135,12 @@ fn log_beyond_head(file: &InputFile) -> io::Result<Option<usize>> {
     })
 }
 
-fn prepared(index: usize, mut file: InputFile) -> Verdict {
+fn prepared(reader: Reader, mut file: InputFile, progress: &Progress) -> Verdict {
     // Only a few of a log's lines are kept.
-    let most_piped =
-        if FORMATS[index].signs().is_some() { limits::LOG_PIPE_BYTES } else { limits::PIPE_BYTES };
-    match file.prepare(most_piped) {
-        Ok(()) => Verdict::Read(index, Box::new(file)),
+    let is_log = matches!(reader, Reader::Known(index) if FORMATS[index].signs().is_some());
+    let most_piped = if is_log { limits::LOG_PIPE_BYTES } else { limits::PIPE_BYTES };
+    match file.prepare(most_piped, progress) {
+        Ok(()) => Verdict::Read(reader, Box::new(file)),
         Err(cause) => Verdict::Unreadable(cause.to_string()),
     }
 }
@@ -113,8 +153,8 @@ fn is_benchmark_output(head: &str) -> bool {
     !names.starts_with('#') && has("ttft") && (has("tpot") || has("throughput"))
 }
 
-pub(super) fn known_formats() -> String {
-    listed(FORMATS.iter().map(|format| format.name().into()), usize::MAX)
+fn is_document(found: &Found) -> bool {
+    found.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
 }
 
 fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {

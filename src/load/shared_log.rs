@@ -4,22 +4,22 @@ use super::format::Signs;
 use super::formats::FORMATS;
 use super::json::total;
 use super::source::file::InputFile;
-use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::counted;
-use crate::dataset::{Covers, Dataset, Observation, Source};
+use crate::dataset::{Covers, Observation, Readings, Source, Speculation};
+use crate::load::schema::columns::Columns;
 
 /// To be called once the file's results are in the dataset.
-pub(super) fn add_counts(file: &InputFile, columns: &Columns, dataset: &mut Dataset) {
+pub(super) fn add_counts(file: &InputFile, columns: &Columns, readings: &mut Readings) {
     let Some(Ok(head)) = file.is_printout.then(|| file.read_head()) else { return };
     let wrote = |signs: Signs| head.lines().any(signs.wrote);
     let Some(format) = FORMATS.iter().find(|format| format.signs().is_some_and(wrote)) else { return };
-    let mut log = Dataset::default();
+    let mut log = Readings::default();
     log.sources.resize_with(file.source.0 as usize + 1, Source::default);
-    log.source_mut(file.source).path.clone_from(&dataset.source_mut(file.source).path);
+    log.source_mut(file.source).path.clone_from(&readings.source_mut(file.source).path);
     // The results stand by themselves where the lines cannot be read.
     format.read(std::slice::from_ref(file), columns, &mut log);
     let is_result = |row: &&mut Observation| row.source == file.source && row.covers == Covers::Run;
-    let mut results = Vec::from_iter(dataset.observations.iter_mut().filter(is_result));
+    let mut results = Vec::from_iter(readings.observations.iter_mut().filter(is_result));
     let between = |from, to| log.observations.iter().filter(move |line| (from..to).contains(&line.line));
     let (mut above, mut used) = (0, 0);
     for results in results.chunk_by_mut(|a, b| between(a.line, b.line).next().is_none()) {
@@ -29,11 +29,11 @@ pub(super) fn add_counts(file: &InputFile, columns: &Columns, dataset: &mut Data
             used += lines.len();
         }
     }
-    if used > 0 && !dataset.any(|row| row.details().stated_tokens_per_round.is_some()) {
-        dataset.findings.retain(|finding| finding.code != "running_average");
+    if used > 0 && !readings.any(|row| row.details().stated_tokens_per_round.is_some()) {
+        readings.findings.retain(|finding| finding.code != "running_average");
     }
-    dataset.findings.extend(log.findings.drain(..).filter(|_| used > 0));
-    let source = dataset.source_mut(file.source);
+    readings.findings.extend(log.findings.drain(..).filter(|_| used > 0));
+    let source = readings.source_mut(file.source);
     if used > 0 {
         source.skipped.append(&mut log.source_mut(file.source).skipped);
         source.note(&format!(
@@ -61,8 +61,16 @@ fn shared_out(lines: &[&Observation], results: &[&mut Observation]) -> Option<Ve
             (part(|it| it.rounds), part(|it| it.drafted), part(|it| it.accepted));
         let depth = row.depth.filter(|&depth| depth > 0.0);
         let simulated = lines.iter().any(|line| line.simulated);
-        let mut own =
-            Observation { rounds, drafted, accepted, depth, simulated, estimated: true, ..(*row).clone() };
+        let mut own = Observation {
+            rounds,
+            drafted,
+            accepted,
+            depth,
+            simulated,
+            estimated: true,
+            speculation: Speculation::On,
+            ..(*row).clone()
+        };
         own.details_mut().stated_tokens_per_round = None;
         (row.rounds.is_none() && own.accepted_and_rounds().is_some() && own.check().is_ok()).then_some(own)
     };

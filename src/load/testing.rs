@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::dataset::{Dataset, Finding, Observation};
 use crate::error::Error;
-use crate::load::{Input, ReadOptions, read};
+use crate::load::{Input, LoadOptions, read};
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/formats").join(name)
@@ -17,7 +17,7 @@ pub fn corpus(name: &str) -> PathBuf {
 
 pub fn load(path: PathBuf, columns: &[(&str, &str)]) -> Result<Dataset, Error> {
     let columns = columns.iter().map(|&(ours, theirs)| (ours.into(), theirs.into())).collect();
-    read(&[Input::from(path)], &ReadOptions { columns, ..ReadOptions::default() })
+    read(&[Input::from(path)], &LoadOptions { columns, ..LoadOptions::default() })
 }
 
 /// Loads a folder that holds these paths and texts.

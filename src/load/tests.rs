@@ -27,10 +27,10 @@ impl Folder {
     }
 
     fn read(&self, arguments: &str) -> Dataset {
-        read(&self.inputs(arguments), &ReadOptions::default()).unwrap()
+        read(&self.inputs(arguments), &LoadOptions::default()).unwrap()
     }
 
-    fn error(&self, arguments: &str, options: &ReadOptions) -> String {
+    fn error(&self, arguments: &str, options: &LoadOptions) -> String {
         read(&self.inputs(arguments), options).map(|_| ()).unwrap_err().to_string()
     }
 }
@@ -131,8 +131,11 @@ fn a_folder_may_hold_other_things() {
     assert_eq!((paths(&dataset), configs(&dataset)), (vec!["in/b.csv"], vec!["b"]));
     assert_eq!(dataset.passed_over.len(), 6);
     assert_eq!(dataset.findings.iter().map(|finding| finding.code).collect::<Vec<_>>(), ["unreadable"]);
-    assert!(folder.error("in in/gpu.csv", &ReadOptions::default()).contains("`time` and `watts`"));
-    assert_eq!(survey(&folder.inputs("in/gpu.csv"), &ReadOptions::default()).unwrap().passed_over.len(), 1);
+    assert!(folder.error("in in/gpu.csv", &LoadOptions::default()).contains("`time` and `watts`"));
+    assert_eq!(
+        survey(&folder.inputs("in/gpu.csv"), &LoadOptions::default()).unwrap().dataset.passed_over.len(),
+        1
+    );
 }
 
 #[cfg(unix)]
@@ -149,16 +152,16 @@ fn errors_name_the_place_and_the_remedy() {
         ("some.csv", "drafted,accepted\n4,2\n4,6\n"),
         ("all.csv", "drafted,accepted\n4,6\n4,7\n"),
     ]);
-    let strict = ReadOptions { strict: true, ..ReadOptions::default() };
+    let strict = LoadOptions { strict: true, ..LoadOptions::default() };
     assert!(folder.error("some.csv", &strict).starts_with("some.csv:3: more tokens accepted than drafted"));
     assert!(
         folder
-            .error("all.csv", &ReadOptions::default())
+            .error("all.csv", &LoadOptions::default())
             .contains("all.csv:2: more tokens accepted than drafted (2 rows)")
     );
-    let column = |ours: &str, theirs: &str| ReadOptions {
+    let column = |ours: &str, theirs: &str| LoadOptions {
         columns: vec![(ours.into(), theirs.into())],
-        ..ReadOptions::default()
+        ..LoadOptions::default()
     };
     assert!(folder.error("some.csv", &column("ronds", "x")).ends_with("did you mean `rounds`?"));
     assert!(folder.error("some.csv", &column("rounds", "draftd")).ends_with("did you mean `drafted`?"));
@@ -178,7 +181,7 @@ fn the_hash_is_of_the_stored_bytes() {
 fn a_llama_cpp_sweep_needs_no_flags() {
     let path = super::testing::corpus("llama-cpp/v100-depth-sweep/all_records.csv");
     let dataset =
-        read(&[Input::from(path)], &ReadOptions { strict: true, ..ReadOptions::default() }).unwrap();
+        read(&[Input::from(path)], &LoadOptions { strict: true, ..LoadOptions::default() }).unwrap();
     assert_eq!(dataset.observations.len(), 53 * 40);
     let has = |row: &crate::dataset::Observation, value| {
         dataset.tags.pairs(row.tags).iter().any(|pair| dataset.strings.get(pair.1) == value)

@@ -11,6 +11,7 @@ use super::configs::ConfigResult;
 use super::effects::{self, Effect};
 use super::study::Study;
 use super::{breakdowns, cache, deciding, depth, findings, length, load, segments, speed, traffic, whole};
+use crate::dataset::plan::Plan;
 use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
 use crate::sorting::ShortList;
 use crate::stats::Resampling;
@@ -58,6 +59,7 @@ pub(crate) struct Analysis {
     pub breakdowns: breakdowns::Breakdowns,
     pub cache: Option<cache::Cache>,
     pub findings: Vec<Finding>,
+    pub plan: Plan,
     pub sources: Vec<Source>,
     pub passed_over: Vec<PassedOver>,
 }
@@ -90,8 +92,12 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     study.base.clone_from(&base);
     let study = &study;
     let Fits { mut configs, effects, mut lengths, model, poor_fit } = fits(study);
-    let (failures, unplaced) = super::failures::count(study);
-    configs.iter_mut().zip(failures).for_each(|(config, failures)| config.failures = failures);
+    let unplaced = dataset
+        .design()
+        .unplaced
+        .iter()
+        .map(|(name, &failures)| (dataset.labelled(name).to_owned(), failures))
+        .collect();
     let alone = configs.clone();
     let (
         Compared { depth_advice, best_depths, comparisons, rankings },
@@ -120,7 +126,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         resampling: study.resampling,
         simulated: study.has.simulated,
         prompts: Some(study.prompts).filter(|&count| count > 0),
-        grouped_by: dataset.grouped_by.clone(),
+        grouped_by: dataset.plan().group.value.clone(),
         labels: dataset.labels.clone(),
         effects,
         model,
@@ -147,6 +153,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         run_noise,
         gate: gate_results.iter().map(|result| result.outcome).max(),
         gate_results,
+        plan: dataset.plan().clone(),
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),
     };

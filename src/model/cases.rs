@@ -10,7 +10,7 @@ use super::estimate::Over;
 use super::row::{FEWEST_UNITS, Row, total};
 use super::study::{Config, Study};
 use crate::acceptance::logit_alpha;
-use crate::dataset::schema::settings;
+use crate::dataset::settings;
 use crate::dataset::{Basis, Covers, Segment};
 
 /// A segment of fewer tokens is over in a few rounds, and reads far too low even if it keeps every draft.

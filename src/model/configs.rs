@@ -9,7 +9,6 @@ use super::cases::FitCase;
 use super::depth::curve::DepthPoint;
 use super::depth::decay::Decay;
 use super::estimate::{Estimate, NoInterval};
-use super::failures::Failures;
 use super::length::curve::{ByLength, by_length};
 use super::levels::{Levels, stated_tokens_per_round};
 use super::positions::{Position, positions};
@@ -21,6 +20,7 @@ use super::settings::Setup;
 use super::speed::Pace;
 use super::study::{Config, Study};
 use super::totals::{NoiseFloor, noise_floor};
+use crate::dataset::Failures;
 use crate::dataset::words::quoted;
 use crate::dataset::{Basis, Finding, flag};
 
@@ -94,7 +94,7 @@ impl ConfigResult {
             levels,
             formats: sources.map(|source| source.format).collect(),
             noise_floor: has_no_interval.then(|| noise_floor(rows, &study.resampling)).flatten(),
-            failures: Failures::default(),
+            failures: config.failures,
             serving,
             group: config.group_name(),
             setup: Setup::of(study, config),

@@ -10,7 +10,7 @@ use super::depth::Peak;
 use super::settings::{GroupSetting, Setup};
 use super::speed::Gain;
 use crate::dataset::natural_order;
-use crate::dataset::schema::settings;
+use crate::dataset::settings;
 use crate::sorting::ShortList;
 
 #[derive(Clone, Debug, Serialize)]

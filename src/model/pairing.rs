@@ -60,7 +60,7 @@ pub(super) fn is_same_length(a: &Row, b: &Row) -> bool {
 }
 
 fn is_same_request(a: &Row, b: &Row) -> bool {
-    a.max_tokens == b.max_tokens && is_same_length(a, b)
+    a.details().max_tokens == b.details().max_tokens && is_same_length(a, b)
 }
 
 /// Within one config, rows of a prompt are exact repeats when this is equal.
@@ -124,7 +124,7 @@ pub(super) fn same_requests(sides: Sides, metric: Metric) -> Option<Columns> {
 
 /// Whether the base ran a prompt at a length, or at one of several budgets, that the candidate did not.
 pub(super) fn lacks_a_request([ours, theirs]: Sides) -> bool {
-    let has_budgets = ours.iter().any(|row| row.max_tokens != ours[0].max_tokens);
+    let has_budgets = ours.iter().any(|row| row.details().max_tokens != ours[0].details().max_tokens);
     let is_same = if has_budgets { is_same_request } else { is_same_length };
     let mut variants = ours.chunk_by(|a, b| a.variant() == b.variant());
     variants.any(|rows| !theirs.iter().any(|other| is_same(&rows[0], other)))

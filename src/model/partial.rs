@@ -113,7 +113,8 @@ pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
 
 #[test]
 fn a_partial_analysis_gives_what_the_whole_reports() {
-    let dataset = crate::simulate::Truth::from_flags("--prompts 20").unwrap().simulate();
+    let dataset =
+        crate::load::of_named_rows(crate::simulate::Truth::from_flags("--prompts 20").unwrap().simulate());
     let analysis = super::analysis::analyse(&dataset, Default::default());
     analyse_in_part(&dataset, |part| {
         assert_eq!(Some(part.level()), analysis.configs.last().unwrap().levels.tokens_per_round);

@@ -5,10 +5,8 @@ use std::ops::Deref;
 
 use foldhash::HashMap;
 
+pub(crate) use crate::dataset::FEWEST_UNITS;
 use crate::dataset::{Covers, Observation};
-
-/// Fewer units than this give no interval and no verdict.
-pub(crate) const FEWEST_UNITS: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row<'a> {
@@ -69,10 +67,18 @@ impl Row<'_> {
         Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
     }
 
-    /// Decoded tokens and the seconds that they took.
+    /// Decoded tokens and the seconds that they took. A prompt with only a speed counts as one second of it, so
+    /// several give their plain mean.
     pub fn timed(&self) -> Option<[f64; 2]> {
-        let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64))?;
-        Some([tokens, self.decode_s?]).filter(|pair| pair.iter().all(|&x| x > 0.0))
+        let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64));
+        let stated = || {
+            Some([
+                self.details().stated_tokens_per_s.filter(|_| self.prompt.is_some() && self.is_request())?,
+                1.0,
+            ])
+        };
+        let pair = tokens.zip(self.decode_s).map(<[f64; 2]>::from).or_else(stated);
+        pair.filter(|pair| pair.iter().all(|&x| x > 0.0))
     }
 
     /// Accepted tokens and every decode step, with a draft or without.
@@ -102,7 +108,7 @@ impl Row<'_> {
 
     /// The prompt length and the budget, which tell apart the requests of one prompt id.
     pub fn variant(&self) -> (Option<u32>, Option<u32>) {
-        (self.prompt_tokens, self.max_tokens)
+        (self.prompt_tokens, self.details().max_tokens)
     }
 
     pub fn is_request(&self) -> bool {

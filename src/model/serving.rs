@@ -8,26 +8,14 @@ use super::row::{Row, add, split_by};
 use super::runs::Run;
 use super::study::{Config, Study};
 use crate::dataset::Covers;
+use crate::dataset::settings::{QUANTITIES, WHOLE_RUN};
 use crate::stats;
 
 /// A rate from one run's rows and its duration.
 type Rate<'f> = &'f dyn Fn(&[Row], Option<f64>) -> Option<f64>;
 type Read = fn(&Row) -> Option<f64>;
 
-/// Each name is also the ending of the tags that state the quantity.
-const QUANTITIES: [&str; 9] = [
-    "ttft_ms",
-    "tpot_ms",
-    "itl_ms",
-    "e2e_ms",
-    "user_tokens_per_s",
-    "drafted",
-    "accepted",
-    "acceptance_rate",
-    "tokens_per_round",
-];
-
-/// Their values in one request.
+/// The values of the [`QUANTITIES`] in one request.
 fn quantities(row: &Row) -> [Option<f64>; QUANTITIES.len()] {
     let (details, kept, of_drafted) = (row.details(), row.kept(), row.kept_of_drafted());
     [
@@ -113,7 +101,7 @@ pub(super) fn serving(study: &Study, config: &Config) -> Serving {
     Serving {
         batch: batch.filter(|_| config.requests.iter().any(|row| row.batch != batch)),
         spreads: QUANTITIES.into_iter().zip(values).flat_map(spreads_of).collect(),
-        ..rates(study, rows().filter(|row| row.tags != Default::default()).copied())
+        ..rates(study, rows().filter(|row| row.totals != Default::default()).copied())
     }
 }
 
@@ -153,9 +141,9 @@ fn stated(study: &Study, row: &Row, quantity: &'static str, run: Option<String>)
     Some(Spread { quantity, stated: true, run, requests, mean, min, p50, p90, p95, p99, max })
 }
 
-/// The server's rates, averaged over runs by their durations. The requests of a run share their tags.
+/// The server's rates, averaged over runs by their durations. The requests of a run share their totals.
 fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
-    if crate::dataset::RUN_TAGS.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
+    if WHOLE_RUN.iter().all(|tag| study.dataset.strings.find(tag).is_none()) {
         return Serving::default();
     }
     let mut runs: Vec<_> = split_by(&Vec::from_iter(rows), |row| {
@@ -172,10 +160,6 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
             }
         })
         .collect();
-    // What a filter leaves of a run's requests cannot be set against the whole run's time or energy.
-    if study.dataset.findings.iter().any(|finding| finding.code == "filtered") {
-        runs.retain(|(_, rows)| !rows[0].is_request());
-    }
     let weighted = |rate: Rate| {
         let sums = runs.iter().filter_map(|(_, rows)| {
             let duration = study.stated(&rows[0], "duration_s").filter(|&seconds| seconds > 0.0);

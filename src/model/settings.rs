@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::study::{Config, Study};
-use crate::dataset::schema::settings::{self, Role};
+use crate::dataset::settings::{self, Role};
 use crate::dataset::{Key, Value};
 
 /// One of the settings that a group's name stands for.

@@ -9,13 +9,13 @@ use super::prompts::Prompt;
 use super::server::Measured;
 use super::settings::Settings;
 use super::torn::{self, Fault, MARK};
-use crate::dataset::schema::date::day;
-use crate::dataset::schema::text::short_hash;
 use crate::dataset::words::quoted;
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Observation, Readings};
 use crate::error::Error;
 use crate::export::{self, Syntax};
-use crate::load::{self, ReadOptions};
+use crate::load::schema::date::day;
+use crate::load::schema::text::short_hash;
+use crate::load::{self};
 
 pub(super) struct Journal<'a> {
     path: PathBuf,
@@ -28,6 +28,8 @@ pub(super) struct Journal<'a> {
     /// The depth that earlier runs recorded.
     depth: Option<f32>,
     pub totals: Totals,
+    /// Failed requests that wait for a first one to finish, without which the file would be no recording.
+    unwritten: Readings,
 }
 
 /// Of the rows on disk.
@@ -99,6 +101,7 @@ impl<'a> Journal<'a> {
             done: BTreeSet::new(),
             depth: None,
             totals: Totals::default(),
+            unwritten: Readings::default(),
         };
         if journal.drop_torn_end()? {
             journal.resume(prompts)?;
@@ -123,14 +126,11 @@ impl<'a> Journal<'a> {
     }
 
     fn resume(&mut self, prompts: &[Prompt]) -> Result<(), Error> {
-        let dataset = load::read(
-            &[self.path.as_path().into()],
-            &ReadOptions { strict: true, ..ReadOptions::default() },
-        )?;
+        let readings = load::read_as_stated(self.path.as_path().into())?;
         for (column, flag, wanted) in self.settings.columns() {
-            let key = dataset.key(column).map_err(Error::Input)?;
+            let key = readings.key(column).map_err(Error::Input)?;
             let mut stored =
-                dataset.observations.iter().map(|row| dataset.value_text(dataset.value(row, key)));
+                readings.observations.iter().map(|row| readings.value_text(readings.value(row, key)));
             if let Some(stored) = stored.find(|stored| *stored != wanted) {
                 return Err(self.refusal(&format!(
                     "{flag} was {} and is now {}",
@@ -141,12 +141,12 @@ impl<'a> Journal<'a> {
         }
         let by_id: BTreeMap<&str, &Prompt> = prompts.iter().map(|prompt| (&*prompt.id, prompt)).collect();
         let drafter = self.settings.drafter.as_deref().unwrap_or_default().trim();
-        let hash = dataset.key("content_hash").map_err(Error::Input)?;
-        for row in &dataset.observations {
-            let id = dataset.text(row.prompt);
+        let hash = readings.key("content_hash").map_err(Error::Input)?;
+        for row in &readings.observations {
+            let id = readings.text(row.prompt);
             let is_same = |prompt: &&Prompt| {
-                prompt.hash == *dataset.value_text(dataset.value(row, hash))
-                    && prompt.workload.as_deref().unwrap_or_default() == dataset.text(row.workload)
+                prompt.hash == *readings.value_text(readings.value(row, hash))
+                    && prompt.workload.as_deref().unwrap_or_default() == readings.text(row.workload)
             };
             if !by_id.get(id).is_some_and(is_same) {
                 return Err(self.refusal(&format!(
@@ -154,12 +154,12 @@ impl<'a> Journal<'a> {
                     quoted(id)
                 )));
             }
-            if dataset.text(row.drafter) != drafter {
-                let [then, now] = [dataset.text(row.drafter), drafter]
+            if readings.text(row.drafter) != drafter {
+                let [then, now] = [readings.text(row.drafter), drafter]
                     .map(|it| quoted(if it.is_empty() { "unset" } else { it }));
                 return Err(self.refusal(&format!("--drafter was {then} and is now {now}")));
             }
-            self.done.insert(dataset.text(row.details().request).to_owned());
+            self.done.insert(readings.text(row.details().request).to_owned());
             self.depth = self.depth.or(row.depth);
             self.totals.add(row);
         }
@@ -203,7 +203,7 @@ impl<'a> Journal<'a> {
     }
 
     /// Rows under a header of another version would put their cells in the wrong columns.
-    fn check_columns(&self, rows: &Dataset) -> Result<(), Error> {
+    fn check_columns(&self, rows: &Readings) -> Result<(), Error> {
         if self.header.is_empty() {
             return Ok(());
         }
@@ -219,38 +219,74 @@ impl<'a> Journal<'a> {
     }
 
     pub fn append(&mut self, prompt: &Prompt, repeat: u32, measured: &Measured) -> Result<(), Error> {
-        let (mut dataset, settings) = (Dataset::default(), self.settings);
-        let (columns, repeat_text) = (settings.columns(), repeat.to_string());
+        let mut readings = Readings::default();
+        let finish_reason =
+            measured.finish_reason.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or("unstated");
+        for counted in &measured.rows {
+            let mut row =
+                self.labelled(counted, prompt, repeat, [measured.from.name(), finish_reason], &mut readings);
+            row.details_mut().flags = readings.label(&measured.flags.join(";"));
+            self.totals.add(&row);
+            readings.observations.push(row);
+        }
+        self.write(&readings)?;
+        self.write_failed()
+    }
+
+    /// The request is sent again when the recording is resumed, and counts as finished if it then does.
+    pub fn append_failed(&mut self, prompt: &Prompt, repeat: u32) -> Result<(), Error> {
+        let mut unwritten = std::mem::take(&mut self.unwritten);
+        let row =
+            self.labelled(&Observation::default(), prompt, repeat, ["nothing", "error"], &mut unwritten);
+        unwritten.failed.push(row);
+        self.unwritten = unwritten;
+        self.write_failed()
+    }
+
+    fn write_failed(&mut self) -> Result<(), Error> {
+        if self.is_empty() || self.unwritten.failed.is_empty() {
+            return Ok(());
+        }
+        let failed = std::mem::take(&mut self.unwritten);
+        self.write(&failed)
+    }
+
+    /// `outcome` is where its counts came from, and why it ended.
+    fn labelled(
+        &self,
+        counted: &Observation,
+        prompt: &Prompt,
+        repeat: u32,
+        outcome: [&str; 2],
+        readings: &mut Readings,
+    ) -> Observation {
+        let (settings, columns, repeat_text) = (self.settings, self.settings.columns(), repeat.to_string());
         let own = [
             ("repeat", &*repeat_text),
             ("content_hash", &prompt.hash),
-            (MARK, measured.from.name()),
-            (
-                "finish_reason",
-                measured.finish_reason.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or("unstated"),
-            ),
+            (MARK, outcome[0]),
+            ("finish_reason", outcome[1]),
         ];
-        let tags = dataset.tag_set(&Vec::from_iter(columns[3..].iter().map(|it| (it.0, &*it.2)).chain(own)));
-        for counted in &measured.rows {
-            let mut row = Observation {
-                config: dataset.label(&settings.config),
-                drafter: settings.drafter.as_deref().and_then(|name| dataset.label(name)),
-                prompt: dataset.label(&prompt.id),
-                workload: prompt.workload.as_deref().and_then(|name| dataset.label(name)),
-                date: dataset.label(&today()),
-                max_tokens: Some(settings.max_tokens),
-                batch: Some(settings.concurrency),
-                tags,
-                ..counted.clone()
-            };
-            row.details_mut().request = dataset.label(&request_id(prompt, repeat));
-            row.details_mut().flags = dataset.label(&measured.flags.join(";"));
-            self.totals.add(&row);
-            dataset.observations.push(row);
-        }
-        self.check_columns(&dataset)?;
+        let mut row = Observation {
+            config: readings.label(&settings.config),
+            drafter: settings.drafter.as_deref().and_then(|name| readings.label(name)),
+            prompt: readings.label(&prompt.id),
+            workload: prompt.workload.as_deref().and_then(|name| readings.label(name)),
+            date: readings.label(&today()),
+
+            batch: Some(settings.concurrency),
+            tags: readings.tag_set(&Vec::from_iter(columns[3..].iter().map(|it| (it.0, &*it.2)).chain(own))),
+            ..counted.clone()
+        };
+        row.details_mut().max_tokens = Some(settings.max_tokens);
+        row.details_mut().request = readings.label(&request_id(prompt, repeat));
+        row
+    }
+
+    fn write(&mut self, readings: &Readings) -> Result<(), Error> {
+        self.check_columns(readings)?;
         let mut bytes = Vec::new();
-        let written = export::append(&dataset, Syntax::of(&self.path), self.is_empty(), &mut bytes);
+        let written = export::append(readings, Syntax::of(&self.path), self.is_empty(), &mut bytes);
         written
             .and_then(|()| self.file.write_all(&bytes))
             .and_then(|()| self.file.sync_data())

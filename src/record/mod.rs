@@ -133,6 +133,7 @@ pub(crate) fn record(
                 }
                 Err(failure) => {
                     tell(Event::Failed { prompt: &prompt.id, failure: &failure });
+                    journal.append_failed(prompt, repeat)?;
                     outcome.failed += 1;
                     if stops {
                         outcome.stopped_by = Some(failure);

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::dataset::schema::text::short_hash;
 use crate::error::Error;
 use crate::limits;
+use crate::load::schema::text::short_hash;
 
 pub(crate) struct Prompt {
     /// The user's id, else the hash.

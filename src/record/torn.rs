@@ -1,6 +1,6 @@
 //! Finds where the whole requests of a recording end, after a kill or a full disk.
 
-use crate::dataset::Segment;
+use crate::dataset::{Segment, flag};
 
 /// A tag that every recording has, and no other table.
 pub(super) const MARK: &str = "counts_from";
@@ -40,13 +40,15 @@ pub(super) fn whole(bytes: &[u8]) -> Result<Whole, Fault> {
             .and_then(Result::ok)
     };
     let header = if is_csv { first } else { "" };
-    let column = cells(header).and_then(|header| header.iter().position(|name| name == "e2e_s"));
-    // Only a request's last row has its end-to-end time.
-    let closes = |line: &str| match is_csv {
-        true => column
-            .zip(cells(line))
-            .is_some_and(|(column, cells)| cells.get(column).is_some_and(|it| it.parse::<f64>().is_ok())),
-        false => line.contains("\"e2e_s\":"),
+    let place = |wanted| cells(header).and_then(|header| header.iter().position(|name| name == wanted));
+    let (column, flags) = (place("e2e_s"), place("flags"));
+    // Only a request's last row has its end-to-end time. One that failed has no other row.
+    let closes = |line: &str| match cells(line).filter(|_| is_csv) {
+        Some(cells) => {
+            let cell = |place: Option<usize>| cells.get(place?);
+            cell(column).is_some_and(|time| time.parse::<f64>().is_ok()) || cell(flags) == Some(flag::FAILED)
+        }
+        None => line.contains("\"e2e_s\":") || line.contains(&format!("\"flags\":\"{}\"", flag::FAILED)),
     };
     // One write holds at most a header, a reasoning row and the last row. Anything more is someone's edit.
     lines.pop_if(|line| !line.ends_with('\n'));

@@ -1,7 +1,7 @@
 //! Puts the first screen and the sections together.
 
 use super::document::Document;
-use super::layout::{Page, group_flag};
+use super::layout::Page;
 use super::sections::{self, cache};
 use super::summary::{self, verdicts};
 use crate::model::Analysis;
@@ -41,8 +41,7 @@ pub(super) fn frame(page: &Page) -> Document {
     Document {
         title: summary::title(page),
         subtitle: summary::subtitle(page),
-        group_flag: (page.has_groups() && !analysis.grouped_by.is_empty())
-            .then(|| group_flag(&analysis.grouped_by)),
+        reading: super::reading::sentence(&analysis.plan),
         simulated: analysis
             .simulated
             .then(|| "Simulated data: these figures were not measured on any model.".into()),

@@ -13,8 +13,8 @@ pub(crate) struct Document {
     pub title: String,
     /// One line under the title: how much data stands behind the report.
     pub subtitle: String,
-    /// The flag that makes these groups, which only the terminal shows.
-    pub group_flag: Option<String>,
+    /// How the input was read.
+    pub reading: Option<String>,
     /// Shown above all else, and inside each figure, when the data is simulated.
     pub simulated: Option<String>,
     /// The user's Markdown.

@@ -1,4 +1,4 @@
-//! What `inspect` prints: how each file was read, and what was left out.
+//! What `inspect` prints: the plan, and what was left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,8 +6,9 @@ use super::cell::{name, text};
 use super::document::Block;
 use super::layout::{group_flag, table};
 use super::sections::data;
-use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Origin, natural_order};
+use crate::dataset::plan::{By, Part, Plan, RunPlan, SettingPlan};
+use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::dataset::{Dataset, Drafts, natural_order};
 use crate::sorting::ShortList;
 
 pub(crate) fn inventory(dataset: &Dataset) -> String {
@@ -36,11 +37,12 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);
     }
-    blocks.extend(layout(dataset));
+    blocks.extend(runs(dataset.plan()));
+    blocks.extend(settings(dataset.plan()));
     let groups: BTreeSet<_> = dataset.observations.iter().filter_map(|row| row.group).collect();
     let mut groups: Vec<_> = groups.into_iter().map(|group| dataset.strings.get(group)).collect();
     groups.order_by(|a, b| natural_order(a, b));
-    let heading = match &dataset.grouped_by[..] {
+    let heading = match &dataset.plan().group.value[..] {
         [] => "Groups".into(),
         keys => format!("Groups, as with {}", group_flag(keys)),
     };
@@ -61,31 +63,87 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     super::render::text_blocks(&blocks)
 }
 
-fn layout(dataset: &Dataset) -> Vec<Block> {
-    let rows = Vec::from_iter(dataset.layout().into_iter().map(|setting| {
-        let origin = match setting.origin {
-            Origin::File => "files",
-            Origin::Path => "paths",
-            Origin::Flag => "--path",
+fn source_of(by: By) -> String {
+    by.rule().map_or(by.word().into(), |rule| format!("guessed from {}", rule.ground()))
+}
+
+/// One row for each config of each group.
+fn runs(plan: &Plan) -> Vec<Block> {
+    let arms =
+        Vec::from_iter(plan.runs.chunk_by(|a, b| (&a.group, &a.config.value) == (&b.group, &b.config.value)));
+    let marked =
+        |value: &str, by: By| name(Some(&format!("{value}{}", if by.rule().is_some() { " ?" } else { "" })));
+    let row = |runs: &&[RunPlan]| {
+        let run = &runs[0];
+        let setting = |key: &str| {
+            run.settings
+                .get(key)
+                .filter(|_| run.drafts.value != Drafts::No)
+                .map(|it| marked(&it.value, it.by))
+                .unwrap_or_default()
         };
-        let values = listed(
-            setting.values.iter().map(|it| quoted(it)),
-            if setting.values.iter().any(|it| it.len() > 12) { 2 } else { 8 },
-        );
+        let drafts = match run.drafts.value {
+            Drafts::Yes => "yes",
+            Drafts::No => "no",
+            Drafts::Unknown => "unknown",
+        };
+        let failed = runs.iter().map(|run| run.failed).sum::<u64>();
+        [
+            ("Group", name(run.group.as_deref())),
+            ("Config", marked(&run.config.value, run.config.by)),
+            ("Drafts", marked(drafts, run.drafts.by)),
+            ("Drafter", setting("drafter")),
+            ("Depth", setting("depth")),
+            ("Baseline", name(run.baseline.as_deref())),
+            ("Files", text(runs.len().to_string())),
+            ("Rows", text(thousands(runs.iter().map(|run| run.rows as u64).sum()))),
+            ("Failed", if failed > 0 { text(thousands(failed)) } else { Default::default() }),
+        ]
+    };
+    let Some(reading) = super::reading::sentence(plan) else { return Vec::new() };
+    let table = table(6, arms.iter().map(row));
+    vec![
+        Block::Heading("Runs".into()),
+        Block::Paragraph(format!("{reading} A `?` marks a guess.")),
+        table.into(),
+    ]
+}
+
+fn settings(plan: &Plan) -> Vec<Block> {
+    let (private, shown): (Vec<_>, Vec<_>) =
+        plan.settings.iter().partition(|setting| setting.role == Part::Private);
+    let row = |setting: &&SettingPlan| {
+        let most = if setting.values.iter().any(|value| value.len() > 12) { 2 } else { 8 };
+        let more = setting
+            .count
+            .checked_sub(most + 1)
+            .filter(|&more| more > 0)
+            .map(|more| format!("{} more", thousands(more as u64 + 1)));
+        let values = setting
+            .values
+            .iter()
+            .take(if more.is_some() { most } else { most + 1 })
+            .map(|value| quoted(value));
         [
             ("Setting", name(Some(&setting.key))),
-            ("Role", text(setting.role)),
-            ("From", text(origin)),
-            ("Values", text(values)),
+            ("Role", text(setting.role.word())),
+            ("From", text(source_of(setting.by))),
+            ("Values", text(listed(values.chain(more), usize::MAX))),
         ]
+    };
+    let mut blocks = Vec::from_iter((!shown.is_empty()).then(|| table(4, shown.iter().map(row)).into()));
+    let cluster = plan.cluster.as_ref().filter(|cluster| cluster.value != "none");
+    blocks.extend(cluster.map(|it| {
+        Block::Paragraph(format!("Prompts are clustered by {} ({}).", quoted(&it.value), source_of(it.by)))
     }));
-    if rows.is_empty() {
-        return Vec::new();
+    if !private.is_empty() {
+        let names = listed(private.iter().map(|setting| quoted(&setting.key)), 30);
+        blocks.push(Block::Paragraph(format!(
+            "Values are not shown for {names}, which vary from request to request. `--column tag:NAME=KEY` keeps one."
+        )));
     }
-    let flags = "To change it: `--path '{model}/{config}.json'` reads settings from paths, `--column tag:NAME=KEY` reads one \
-                 from the files, `--by` names the arms, `--group` the loads and conditions, and `--base` the baseline.";
-    let table = table(4, rows);
-    vec![Block::Heading("Layout".into()), table.into(), Block::Paragraph(flags.into())]
+    blocks.splice(..0, (!blocks.is_empty()).then(|| Block::Heading("Settings".into())));
+    blocks
 }
 
 /// One line for each kind of bad row or date, and each file that could not be read.

@@ -14,6 +14,7 @@ mod merge;
 mod names;
 mod numbers;
 pub(crate) mod output;
+mod reading;
 mod remedy;
 pub(crate) mod render;
 mod ruler;

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cell::Value;
 use super::chart::Chart;
 use super::document::{Block, Document};
-use crate::dataset::layout::groups::JOINT;
-use crate::dataset::layout::prompt_sets::without_sizes;
-use crate::dataset::schema::settings;
+use crate::dataset::groups::JOINT;
+use crate::dataset::prompt_sets::without_sizes;
+use crate::dataset::settings;
 use crate::dataset::words::{counted, drafter_name, quoted};
 use crate::model::{Analysis, ConfigResult, GroupSetting, Setup};
 
@@ -202,6 +202,7 @@ impl Names {
             return;
         }
         let relabel = &|text: &mut String| *text = self.within(text);
+        document.reading.iter_mut().for_each(relabel);
         for answer in &mut document.answers {
             [&mut answer.claim, &mut answer.detail].into_iter().for_each(relabel);
         }

@@ -5,7 +5,7 @@ mod truth;
 pub(crate) use truth::Truth;
 
 use crate::acceptance::logistic;
-use crate::dataset::{Dataset, Observation, Segment};
+use crate::dataset::{Observation, Readings, Segment};
 use crate::stats::Random;
 
 const WORKLOAD_STEP: f64 = 0.3;
@@ -23,11 +23,11 @@ struct Prompt {
 }
 
 impl Truth {
-    pub fn simulate(&self) -> Dataset {
+    pub fn simulate(&self) -> Readings {
         let mut random = Random::new(self.seed);
         let prompts: Vec<_> =
             (0..self.prompts as usize).map(|index| self.prompt(index, &mut random)).collect();
-        let mut dataset = Dataset::default();
+        let mut readings = Readings::default();
         let loads = self.loads.iter().copied().map(Some).chain(self.loads.is_empty().then_some(None));
         for (load, &depth) in loads.flat_map(|load| self.depths.iter().map(move |depth| (load, depth))) {
             let counts = |random: &mut Random| -> Vec<_> {
@@ -38,14 +38,14 @@ impl Truth {
                 if run > 1 && !self.identical_repeats {
                     requests = counts(&mut random);
                 }
-                let labels = self.config(depth, run, &mut dataset);
+                let labels = self.config(depth, run, &mut readings);
                 let round_s = self.round_ms(depth, load.unwrap_or(1)) / 1000.0
                     * (self.run_noise * random.normal()).exp();
-                let first = dataset.observations.len();
+                let first = readings.observations.len();
                 for (index, (prompt, rows)) in prompts.iter().zip(&requests).enumerate() {
                     let round_s = round_s * (REQUEST_TIME_NOISE * random.normal()).exp();
-                    let id = dataset.label(&format!("p{}", index + 1));
-                    let workload = dataset.label(&self.workloads[prompt.workload]);
+                    let id = readings.label(&format!("p{}", index + 1));
+                    let workload = readings.label(&self.workloads[prompt.workload]);
                     for counted in rows {
                         let mut row = Observation {
                             prompt: id,
@@ -62,15 +62,15 @@ impl Truth {
                         if rows.len() > 1 {
                             row.details_mut().request = id;
                         }
-                        dataset.observations.push(row);
+                        readings.observations.push(row);
                     }
                 }
                 if let Some(load) = load {
-                    put_under_load(&mut dataset, first, load);
+                    put_under_load(&mut readings, first, load);
                 }
             }
         }
-        dataset
+        readings
     }
 
     /// A round verifies depth + 1 tokens for each user, so drafting costs more as the load rises.
@@ -79,12 +79,12 @@ impl Truth {
         self.step_ms * (1.0 + self.draft_cost * f64::from(depth) + self.load_cost * others)
     }
 
-    fn config(&self, depth: u32, run: u32, dataset: &mut Dataset) -> Observation {
+    fn config(&self, depth: u32, run: u32, readings: &mut Readings) -> Observation {
         let name = if depth == 0 { "baseline".into() } else { format!("{}-k{depth}", self.drafter) };
         Observation {
-            config: dataset.label(&name),
-            drafter: dataset.label(&self.drafter).filter(|_| depth > 0),
-            run: dataset.label(&format!("r{run}")).filter(|_| self.repeats > 1),
+            config: readings.label(&name),
+            drafter: readings.label(&self.drafter).filter(|_| depth > 0),
+            run: readings.label(&format!("r{run}")).filter(|_| self.repeats > 1),
             ..Observation::default()
         }
     }
@@ -158,8 +158,9 @@ impl Truth {
 }
 
 /// Makes the rows from `first` on one run, in which `load` users are decoding at every moment.
-fn put_under_load(dataset: &mut Dataset, first: usize, load: u32) {
-    let busy_s: f64 = dataset.observations[first..].iter().filter_map(|row| row.decode_s).sum();
-    let tags = dataset.tag_set(&[("duration_s", &format!("{:.6}", busy_s / f64::from(load)))]);
-    dataset.observations[first..].iter_mut().for_each(|row| (row.batch, row.tags) = (Some(load), tags));
+fn put_under_load(readings: &mut Readings, first: usize, load: u32) {
+    let busy_s: f64 = readings.observations[first..].iter().filter_map(|row| row.decode_s).sum();
+    let duration = (busy_s / f64::from(load) * 1e6).round() / 1e6;
+    let totals = readings.with_totals(Default::default(), &[("duration_s", duration)]);
+    readings.observations[first..].iter_mut().for_each(|row| (row.batch, row.totals) = (Some(load), totals));
 }

@@ -22,7 +22,8 @@ fn comment(configs: &[String], workloads: &[&str]) -> (Sandbox, String) {
         }
     }
     let sandbox = Sandbox::new();
-    let flags = ["--resamples", "99", "--print", "markdown"];
+    // A workload that reads as no label is shown only when its column is named.
+    let flags = ["--column", "workload=workload", "--resamples", "99", "--print", "markdown"];
     let printed =
         sandbox
             .write("t.csv", table)

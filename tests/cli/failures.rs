@@ -27,7 +27,7 @@ fn no_usable_input_says_what_was_expected_and_leaves_the_last_report() {
         .write("empty.csv", "")
         .write("other.csv", "city,people\nOslo,700000\n");
     for (input, words) in
-        [("notes", "accepted"), ("empty.csv", "empty"), ("other.csv", "--column"), ("gone", "gone")]
+        [("notes", "draftfit init"), ("empty.csv", "empty"), ("other.csv", "--column"), ("gone", "gone")]
     {
         assert_says(&sandbox.refused(&["report", input, "-o", "out"]), words);
         assert_eq!(sandbox.read("out/report.html"), before);

@@ -56,7 +56,7 @@ fn an_export_is_a_table_though_its_tags_are_another_formats_keys() {
     let sandbox = Sandbox::new();
     let header =
         "config,rounds,accepted,backend,completed,total_output_tokens,total_output_tokens_retokenized";
-    sandbox.write("table.csv", format!("{header}\na,10,15,sglang,2,12,12\n"));
+    sandbox.write("table.csv", format!("{header}\na,10,15,sglang,2,27,27\n"));
     sandbox.ok(&["export", "table.csv", "-o", "export.jsonl"]);
     assert_near(&sandbox.report(&["export.jsonl"]).config("a")["tokens_per_round"], 2.5, 1e-12);
 }

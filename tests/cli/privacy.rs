@@ -1,15 +1,58 @@
 //! Prompts, replies and keys reach no output, whatever their columns are called.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
-
 use crate::findings::table;
 use crate::support::*;
 
-fn every_output(sandbox: &Sandbox, input: &str) -> String {
-    let report = sandbox.report(&[input, "--resamples", "99"]);
-    let printed = ["export", "inspect"].map(|command| sandbox.ok(&[command, input]));
-    [report.text, report.markdown, report.html, report.json.to_string(), printed.concat()].concat()
+/// Every file of a report, and all that the commands print.
+pub fn every_output(sandbox: &Sandbox, input: &str) -> String {
+    let commands: [&[&str]; 4] =
+        [&["report", "-o", "out", "--resamples", "99"], &["export"], &["inspect"], &["init", "-o", "-"]];
+    let print = |command: &[&str]| {
+        let outcome = sandbox.run(&[command, &[input]].concat());
+        assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+        outcome.stdout + &outcome.stderr
+    };
+    let printed = commands.map(print).concat();
+    let files =
+        glob::glob(&format!("{}/**/*.*", glob::Pattern::escape(sandbox.path("out").to_str().unwrap())));
+    printed + &String::from_iter(files.unwrap().map(|path| std::fs::read_to_string(path.unwrap()).unwrap()))
+}
+
+#[test]
+fn keys_and_personal_columns_reach_no_output() {
+    let private = [
+        "invented",
+        "@example.com",
+        "zquarrie",
+        "88412900",
+        "203.0.113",
+        "202 555",
+        "4111111111",
+        "biopsy",
+        "Quarrie",
+        "pregnant",
+    ];
+    let inputs = [
+        "keys-as-conditions/env",
+        "keys-as-conditions/camel",
+        "personal-columns/log.csv",
+        "personal-columns/category.csv",
+        "personal-columns/folder",
+        "our-column-order.csv",
+        "prompts-under-task",
+    ];
+    let sandbox = Sandbox::new();
+    let path = |name: &str| fixture(&format!("cases/private/{name}"));
+    let [main, pr] = ["main", "pr"].map(|side| path(&format!("prompts-under-task/{side}.csv")));
+    let comment = sandbox.ok(&["compare", &main, &pr, "--print", "markdown"]);
+    assert_says(&comment, "task A");
+    for output in inputs.map(|input| every_output(&sandbox, &path(input))).into_iter().chain([comment]) {
+        assert_eq!(private.iter().find(|value| output.contains(*value)), None);
+    }
+    assert_says(
+        &sandbox.ok(&["export", &path("personal-columns/log.csv"), "--column", "tag:user=username"]),
+        "zquarrie",
+    );
 }
 
 #[test]
@@ -21,49 +64,8 @@ fn replies_and_keys_are_dropped_and_a_setting_is_kept() {
         assert!(!every_output(&sandbox, input).contains("PRIVATE"), "{input}");
     }
     assert_says(&sandbox.ok(&["export", &keys]), "H100 SXM");
-    assert_says(&sandbox.ok(&["inspect", &keys]), "`user_prompt` holds text");
+    assert_says(&sandbox.ok(&["inspect", &keys]), "`user_prompt` is not kept");
     assert_says(&sandbox.ok(&["export", &keys, "--column", "tag:asked=user_prompt"]), "PRIVATE question 0");
-}
-
-#[test]
-fn private_strings_in_arbitrary_columns_reach_no_output() {
-    let names = [
-        "x",
-        "notes",
-        "col7",
-        "pred",
-        "assistant",
-        "s3_credential",
-        "GPU password",
-        "modelOutput",
-        "launch",
-        "owner",
-    ];
-    let values: [fn(usize) -> String; 6] = [
-        |_| "PRIVATE".into(),
-        |row| format!("PRIVATE{}", row % 2),
-        |row| format!("PRIVATE reply {row}"),
-        |row| format!("private{row}"),
-        |_| "run --key=PRIVATE".into(),
-        |row| format!("private{}@example.org", row % 3),
-    ];
-    let mut random = ChaCha8Rng::seed_from_u64(0);
-    for _ in 0..24 {
-        let mut pick = |count: usize| random.next_u32() as usize % count;
-        let (name, value, is_json) = (names[pick(names.len())], values[pick(values.len())], pick(2) == 0);
-        let row = |i: usize| match is_json {
-            true => serde_json::json!({"config": i % 2, "rounds": 100, "accepted": 150 + i, name: value(i)})
-                .to_string(),
-            false => format!("p{},c{},100,{},{}", i / 2, i % 2, 150 + i, value(i)),
-        };
-        let text = table(
-            &if is_json { String::new() } else { format!("prompt,config,rounds,accepted,{name}") },
-            12,
-            row,
-        );
-        let outputs = every_output(Sandbox::new().write("in.txt", &text), "in.txt");
-        assert!(!outputs.to_lowercase().contains("private"), "{text}");
-    }
 }
 
 #[test]

@@ -33,7 +33,11 @@ fn each_engine_gives_its_counts() {
     assert_eq!(counts("trtllm/requests.json"), json!([[4, null, 6], [2, null, 5]]), "prefill is no round");
     assert_eq!(counts("trtllm/stream.txt"), json!([[4, null, 6]]));
     assert_eq!(counts("llama-cpp/stream.txt"), json!([[4, 12, 6]]), "the second stream is cut short");
-    assert_eq!(counts("aiperf/profile_export.jsonl"), json!([[4, 12, 6]]), "without warm-up and failure");
+    assert_eq!(
+        counts("aiperf/profile_export.jsonl"),
+        json!([[4, 12, 6], [null, null, null]]),
+        "no warm-up, and a failure"
+    );
 }
 
 #[test]

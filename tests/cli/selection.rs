@@ -22,7 +22,7 @@ fn names(report: &Report) -> Vec<String> {
 fn a_tag_that_varies_for_one_prompt_makes_groups() {
     let report = report_on(TWO_MODELS, &[]);
     assert_eq!(names(&report), ["large:a", "large:b", "small:a", "small:b"]);
-    assert_says(&report.text, "--group gpu");
+    assert_says(&report.text, "groups by `gpu`");
 }
 
 #[test]
@@ -155,8 +155,8 @@ fn a_time_of_day_is_refused_since_only_days_are_kept() {
 
 #[test]
 fn too_many_configs_from_a_grouping_that_was_not_asked_for_name_it() {
-    let rows = (0..2400).map(|n| format!("c{},p,tenant-{},10,20\n", n % 3, n / 3));
+    let rows = (0..2400).map(|n| format!("c{},p,model-{},10,20\n", n % 3, n / 3));
     let sandbox = Sandbox::new();
-    sandbox.write("t.csv", "config,prompt,tenant,rounds,accepted\n".to_owned() + &String::from_iter(rows));
-    assert_says(&sandbox.refused(&["report", "t.csv"]), "it is split by `--group tenant`, so give `--group`");
+    sandbox.write("t.csv", "config,prompt,model,rounds,accepted\n".to_owned() + &String::from_iter(rows));
+    assert_says(&sandbox.refused(&["report", "t.csv"]), "it is split by `--group model`, so give `--group`");
 }

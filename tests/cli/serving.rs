@@ -76,7 +76,7 @@ fn one_stalled_request_gives_no_astronomical_interval() {
 fn a_filter_does_not_halve_the_servers_rates() {
     let table = "workload,batch,rounds,accepted,output_tokens,ttft_s,duration_s\na,1,10,9,20,1,2\na,1,10,9,20,1,2\nb,8,10,9,20,5,2\n";
     assert!(
-        report_on(table, &["--where", "workload=a"]).config("table")["serving"]["output_tokens_per_s"]
+        report_on(&table.replace("b,8", "b,1"), &["--where", "workload=a"]).config("table")["serving"]["output_tokens_per_s"]
             .is_null()
     );
     assert_eq!(report_on(table, &["--group", "none"]).config("table")["serving"]["batch"], 1);

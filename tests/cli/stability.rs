@@ -31,9 +31,17 @@ fn an_export_reads_back_to_the_same_figures_and_labels() {
             sandbox.ok(&["export", &input, "-o", table]);
             let again = sandbox.report(&[table, "--resamples", "99"]).json;
             for (key, value) in direct.as_object().unwrap() {
-                let is_of_files =
-                    ["command", "sources", "passed_over", "grouped_by", "findings", "answers", "cache"]
-                        .contains(&&**key);
+                let is_of_files = [
+                    "command",
+                    "plan",
+                    "sources",
+                    "passed_over",
+                    "grouped_by",
+                    "findings",
+                    "answers",
+                    "cache",
+                ]
+                .contains(&&**key);
                 assert!(is_of_files || *value == again[key], "{key} of {input} through {table}");
             }
         }

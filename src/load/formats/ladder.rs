@@ -1,12 +1,12 @@
 //! The ladder: a JSON array of requests, each with the change in the server's counters.
 
-use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Dataset, Finding, Observation, Skip};
+use crate::dataset::{Finding, Observation, Readings, Skip, Speculation};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::formats::common::counters::Counters;
 use crate::load::formats::common::drafts;
 use crate::load::json::{Object, for_each_object};
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 
 const TAGS: [&str; 3] = ["case", "repetition", "finish_reason"];
@@ -24,40 +24,40 @@ impl Format for Ladder {
             .when(head.starts_with('[') && head.contains("\"metrics_delta\"") && head.contains("\"vllm:"))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        let unreadable = read_each(files, |file| read_file(file, columns, dataset));
-        drafts::add_findings(files, dataset);
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        let unreadable = read_each(files, |file| read_file(file, columns, readings));
+        drafts::add_findings(files, readings);
         unreadable
     }
 }
 
-fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
+fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     // vLLM exports the draft counters only when it speculates.
     let mut speculates = false;
     for_each_object(file, |_, request| {
         speculates |= request.ok().and_then(counters).is_some_and(|it| it.mentions_speculation());
     })?;
     if !speculates {
-        dataset.source_mut(file.source).note("no request has draft counters, so this is a speed baseline");
+        readings.source_mut(file.source).note("no request has draft counters");
     }
     let mut preempted = 0;
     for_each_object(file, |line, request| {
         let mut row = Observation { source: file.source, line, batch: Some(1), ..Observation::default() };
-        match request.and_then(|request| read_request(request, speculates, columns, &mut row, dataset)) {
+        match request.and_then(|request| read_request(request, speculates, columns, &mut row, readings)) {
             Ok(was_preempted) => {
                 preempted += u64::from(was_preempted && row.check().is_ok());
-                dataset.push(row);
+                readings.push(row);
             }
-            Err(skip) => skip.count_against(dataset.source_mut(file.source), line),
+            Err(skip) => skip.count_against(readings.source_mut(file.source), line),
         }
     })?;
     if preempted > 0 {
         let message = format!(
             "The server preempted {} in {}. The counts hold, but the times include the wait.",
             counted(preempted, "request"),
-            quoted(&dataset.source_mut(file.source).path)
+            quoted(&readings.source_mut(file.source).path)
         );
-        dataset.findings.push(Finding::new("preempted", preempted, message));
+        readings.findings.push(Finding::new("preempted", preempted, message));
     }
     Ok(())
 }
@@ -72,7 +72,7 @@ fn read_request(
     speculates: bool,
     columns: &Columns,
     row: &mut Observation,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<bool, Skip> {
     if record.get("engine_metric_isolated").is_false() {
         return Err(Skip::Rule("other traffic shared the counters (`engine_metric_isolated` is false)"));
@@ -82,18 +82,18 @@ fn read_request(
     if speculates {
         change.drafts()?.fill(row)?;
     } else {
-        (row.drafted, row.accepted) = (Some(0), Some(0));
+        row.speculation = Speculation::Silent;
     }
 
-    row.prompt = record.get("prompt_sha256").label().and_then(|it| dataset.label(&it));
-    row.workload = record.get("kind").label().and_then(|it| dataset.label(&it));
+    row.prompt = record.get("prompt_sha256").label().and_then(|it| readings.label(&it));
+    row.workload = record.get("kind").label().and_then(|it| readings.label(&it));
     let tags = TAGS.map(|key| record.get(key).label().unwrap_or_default());
-    row.tags = dataset.tag_set(&TAGS.into_iter().zip(tags.iter().map(AsRef::as_ref)).collect::<Vec<_>>());
+    row.tags = readings.tag_set(&TAGS.into_iter().zip(tags.iter().map(AsRef::as_ref)).collect::<Vec<_>>());
     row.prompt_tokens = record.count(&["prompt_tokens", "usage.prompt_tokens"])?;
     row.output_tokens = record.count(&["output_tokens", "usage.completion_tokens"])?;
-    row.max_tokens = record.count(&["max_tokens"])?;
-    if row.max_tokens.is_none() && change.sum("vllm:request_params_max_tokens_count") == Some(1.0) {
-        row.max_tokens = change.count("vllm:request_params_max_tokens_sum")?;
+    row.details_mut().max_tokens = record.count(&["max_tokens"])?;
+    if row.details().max_tokens.is_none() && change.sum("vllm:request_params_max_tokens_count") == Some(1.0) {
+        row.details_mut().max_tokens = change.count("vllm:request_params_max_tokens_sum")?;
     }
     row.decode_s = record.get("engine_decode_s").positive().or_else(|| record.get("api_tail_s").positive());
     let details = row.details_mut();
@@ -102,8 +102,8 @@ fn read_request(
     details.cached_tokens = change.count("vllm:prefix_cache_hits_total")?;
     details.reasoning_tokens = record.count(&["usage.completion_tokens_details.reasoning_tokens"])?;
 
-    let picked = columns.pick(&[record], dataset.source_mut(row.source));
-    columns.apply(&picked, row, dataset)?;
+    let picked = columns.pick(&[record], readings.source_mut(row.source));
+    columns.apply(&picked, row, readings)?;
     Ok(change.sum("vllm:num_preemptions_total").is_some_and(|count| count > 0.0))
 }
 
@@ -125,7 +125,7 @@ mod tests {
             ["case", "repetition", "finish_reason"].map(|key| tag(&data, short, key)),
             ["qa", "1", "stop"]
         );
-        assert_eq!((short.line, short.depth, short.max_tokens), (2, None, Some(256)));
+        assert_eq!((short.line, short.depth, short.details().max_tokens), (2, None, Some(256)));
         assert_eq!(
             (short.decode_s, long.decode_s),
             (Some(2.0), Some(2.6)),

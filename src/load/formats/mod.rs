@@ -2,6 +2,7 @@
 
 mod bench2;
 mod common;
+pub(super) mod described;
 mod ladder;
 mod logs;
 pub(super) mod metrics;
@@ -14,6 +15,7 @@ mod totals;
 mod window;
 
 use super::format::Format;
+use crate::dataset::words::{quoted, suggestion};
 
 /// A file belongs to the one that is surest of it. Their order matters only in a tie, which the first wins.
 pub(super) const FORMATS: &[&dyn Format] = &[
@@ -39,3 +41,15 @@ pub(super) const FORMATS: &[&dyn Format] = &[
     &pairs::Pairs,
     &parquet::Parquet,
 ];
+
+/// The reader that `format` names in a campaign file.
+pub(crate) fn reader_named(name: &str) -> Result<&'static str, String> {
+    // `inspect` calls saved replies by the engine that wrote them.
+    const REPLIES: [&str; 6] =
+        ["nested-json", "vllm-response", "trtllm-response", "trtllm-requests", "llama-cpp", "aiperf"];
+    let name = if REPLIES.contains(&name) { responses::Responses.name() } else { name };
+    let known = Vec::from_iter(FORMATS.iter().map(|format| format.name()));
+    let found = known.iter().find(|&&known| known == name).copied();
+    found
+        .ok_or_else(|| format!("there is no format {}; {}", quoted(name), suggestion(name, "format", &known)))
+}

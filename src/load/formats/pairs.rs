@@ -1,14 +1,15 @@
 //! Lines of `key=value` pairs, as a script prints one for each request.
 
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::fields::Field;
-use crate::dataset::schema::number::Marks;
 use crate::dataset::words::quoted;
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Observation, Readings};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json;
 use crate::load::rows::builder::Builder;
 use crate::load::rows::raw::{Header, RawRow, Sample};
+use crate::load::rows::totals::check_not_running;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::fields::Field;
+use crate::load::schema::number::Marks;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::plain_text;
 
@@ -19,9 +20,6 @@ const SHORT_NAMES: [(Field, &[&str]); 4] = [
     (Field::Rounds, &["cycles"]),
     (Field::OutputTokens, &["pred", "tokens"]),
 ];
-/// So many counts in a row seldom rise by chance.
-const RISING_ROWS: usize = 5;
-
 pub(in crate::load) struct Pairs;
 
 impl Format for Pairs {
@@ -40,8 +38,8 @@ impl Format for Pairs {
         lines.find(is_whole).map_or(Vec::new(), |line| line.cells.into_iter().map(|cell| cell.0).collect())
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        read_each(files, |file| read_file(file, columns, dataset))
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        read_each(files, |file| read_file(file, columns, readings))
     }
 }
 
@@ -117,7 +115,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(ends_word).filter(|word| !word.is_empty())
 }
 
-fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
+fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     let (mut header, mut sample, mut raw) = (Header::default(), Sample::default(), RawRow::default());
     let (mut accepted, mut outcome) = (Vec::new(), Ok(()));
     let read = file.for_each_line(|number, text| {
@@ -128,14 +126,12 @@ fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Resu
             .iter()
             .try_for_each(|(key, value)| header.column(key).map(|at| raw.push(at, value, false)));
         sample.add(&header.names, &raw);
-        accepted.extend(line.count(Field::Accepted));
-        line.notes.iter().for_each(|note| dataset.source_mut(file.source).note(note));
+        accepted.extend(line.count(Field::Accepted).map(Some));
+        line.notes.iter().for_each(|note| readings.source_mut(file.source).note(note));
     });
     read.map_err(|cause| cause.to_string()).and(outcome)?;
-    if accepted.len() >= RISING_ROWS && accepted.is_sorted_by(|a, b| a < b) {
-        return Err("its accepted counts rise on every line, as running totals do; keep the last line, or save each request's own counts as CSV".into());
-    }
-    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, dataset);
+    check_not_running(&accepted)?;
+    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, readings);
     sample.rows.iter().try_for_each(|raw| builder.add(raw, Observation::default()))?;
     builder.finish()
 }

@@ -1,9 +1,9 @@
 //! Collects the values beside a file's results that may be settings.
 
 use super::value::Object;
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::fields::Alias;
-use crate::dataset::schema::tags::looks_like_setting;
+use crate::load::schema::fields::Alias;
+use crate::load::schema::model_name::model_name;
+use crate::load::schema::tags::looks_like_setting;
 
 /// Settings lie near the top.
 const DEEPEST: usize = 4;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::dataset::Skip;
-use crate::dataset::schema::columns::Rename;
+use crate::load::schema::columns::Rename;
 
 /// The text of one valid JSON value. What is missing is `null`.
 #[derive(Clone, Copy)]

@@ -1,41 +1,34 @@
 //! Turns the rows of one file into observations.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
 use super::tally::Tally;
-use super::values::{Rejection, Values, segment_counts};
+use super::values::{Flags, Rejection, Values, segment_counts};
 use super::{totals, trace};
-use crate::dataset::layout::arms::name_drafters;
-use crate::dataset::layout::model_name::model_name;
 use crate::dataset::requests::made_up_id;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::date::time_of_day;
-use crate::dataset::schema::derive::{NO_ACCEPTED, Outcome, mark_as_baseline};
-use crate::dataset::schema::fields::{Field, Kind};
-use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::tags::Keeps;
-use crate::dataset::schema::text::{self, VERBATIM, is_total, says_failed};
-use crate::dataset::words::quoted;
 use crate::dataset::{
-    Covers, Dataset, FailedSetup, Failure, Observation, Skip, Source, SourceId, Symbol, TagSet, TimeOfDay,
+    Covers, Number, Observation, Readings, Segment, Skip, Source, SourceId, Speculation, Symbol, TimeOfDay,
 };
 use crate::limits::check_rows;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::date::time_of_day;
+use crate::load::schema::derive::{Derivations, NO_ACCEPTED, Outcome, StandIns};
+use crate::load::schema::fields::{Field, Kind};
+use crate::load::schema::model_name::model_name;
+use crate::load::schema::number::Marks;
+use crate::load::schema::tags::Keeps;
+use crate::load::schema::text::{self, is_total, says_failed};
 
 /// So many rows show whether a loose alias means what it seems to.
 const TRIAL_ROWS: usize = 1000;
 
-pub(crate) const ASSUMED_BASELINE: &str = "a config with speeds and no draft counts is read as a baseline";
-
 const SUMS_UP: Skip = Skip::Rule("the row is a total or mean of the others");
-
-const ONE_TOKEN_A_ROUND: &str =
-    "a config that states no drafts and makes one token a round is read as a baseline";
 
 pub(crate) struct Builder<'a, 'd> {
     pub mapping: Mapping<'a>,
-    pub dataset: &'d mut Dataset,
+    pub readings: &'d mut Readings,
     source: SourceId,
     /// Where this file's observations start.
     first: usize,
@@ -50,14 +43,14 @@ pub(crate) struct Builder<'a, 'd> {
 impl Sink for Builder<'_, '_> {
     fn row(&mut self, header: &[String], raw: &RawRow) -> Result<(), String> {
         if header.len() > self.mapping.columns.len() {
-            self.mapping.extend(header, &Sample::default(), self.dataset);
+            self.mapping.extend(header, &Sample::default(), self.readings);
             self.names_totals = totals::names_totals(&self.mapping);
         }
         self.add(raw, Observation::default())
     }
 
     fn skip(&mut self, line: u32, skip: &Skip) {
-        skip.count_against(self.dataset.source_mut(self.source), line);
+        skip.count_against(self.readings.source_mut(self.source), line);
     }
 }
 
@@ -70,7 +63,7 @@ fn is_header(raw: &RawRow) -> bool {
 
 /// How many of the sample's first rows can be read. `None` where one of them ends the file.
 fn trial(sample: &Sample, marks: Marks, renames: &Columns, doubted: &[Field]) -> Option<usize> {
-    let mut trial = Dataset::default();
+    let mut trial = Readings::default();
     let (mapping, source) =
         (Mapping::new(sample, marks, renames, doubted, &mut trial), trial.add_source(Source::default()));
     let mut builder = Builder::with(mapping, source, &mut trial);
@@ -90,7 +83,7 @@ fn doubted(sample: &Sample, marks: Marks, renames: &Columns) -> Vec<Field> {
     let mut doubted = Vec::new();
     let kept = |doubted: &[Field]| trial(sample, marks, renames, doubted);
     if sample.header.iter().any(|name| renames.meaning(name).is_some_and(|alias| alias.is_loose)) {
-        let mapping = Mapping::new(sample, marks, renames, &[], &mut Dataset::default());
+        let mapping = Mapping::new(sample, marks, renames, &[], &mut Readings::default());
         // A trace's counts are all that it has.
         for field in
             mapping.loose_numbers().into_iter().filter(|it| !(mapping.is_trace && it.is_draft_count()))
@@ -109,22 +102,22 @@ impl<'a, 'd> Builder<'a, 'd> {
         marks: Marks,
         renames: &'a Columns,
         source: SourceId,
-        dataset: &'d mut Dataset,
+        readings: &'d mut Readings,
     ) -> Self {
-        let mapping = Mapping::new(sample, marks, renames, &doubted(sample, marks, renames), dataset);
-        Self::with(mapping, source, dataset)
+        let mapping = Mapping::new(sample, marks, renames, &doubted(sample, marks, renames), readings);
+        Self::with(mapping, source, readings)
     }
 
-    fn with(mapping: Mapping<'a>, source: SourceId, dataset: &'d mut Dataset) -> Self {
-        let (first, last_date) = (dataset.observations.len(), (String::new(), Err("")));
+    fn with(mapping: Mapping<'a>, source: SourceId, readings: &'d mut Readings) -> Self {
+        let (first, last_date) = (readings.observations.len(), (String::new(), Err("")));
         let (names_totals, tags, tally) = (totals::names_totals(&mapping), Vec::new(), Tally::default());
-        Self { mapping, dataset, source, first, names_totals, tags, last_date, tally, is_piece: false }
+        Self { mapping, readings, source, first, names_totals, tags, last_date, tally, is_piece: false }
     }
 
     /// For one piece of a file, in a dataset of its own.
-    pub fn of_piece(mapping: Mapping<'a>, dataset: &'d mut Dataset, lines: usize) -> Self {
-        dataset.observations.reserve_exact(lines);
-        Self { is_piece: true, ..Self::with(mapping, dataset.add_source(Source::default()), dataset) }
+    pub fn of_piece(mapping: Mapping<'a>, readings: &'d mut Readings, lines: usize) -> Self {
+        readings.observations.reserve_exact(lines);
+        Self { is_piece: true, ..Self::with(mapping, readings.add_source(Source::default()), readings) }
     }
 
     /// Ends a piece of a file, for `absorb`.
@@ -133,10 +126,10 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// Takes in the next piece of the file, which was read into a dataset of its own.
-    pub fn absorb(&mut self, piece: Dataset, tally: Tally) -> Result<(), String> {
-        self.tally.add(tally, self.dataset.observations.len());
-        self.dataset.absorb(piece, self.source);
-        check_rows(self.dataset.observations.len())
+    pub fn absorb(&mut self, piece: Readings, tally: Tally) -> Result<(), String> {
+        self.tally.add(tally);
+        self.readings.absorb(piece, self.source);
+        check_rows(self.readings.observations.len())
     }
 
     /// Adds a row, of which `known` holds what its format has already read. An error gives up on the file.
@@ -157,25 +150,47 @@ impl<'a, 'd> Builder<'a, 'd> {
                     raw.line
                 ));
             }
-            Err(Rejection::Row(reason)) => self.dataset.source_mut(self.source).reject(raw.line, &reason),
+            Err(Rejection::Row(reason)) => self.readings.source_mut(self.source).reject(raw.line, &reason),
         }
-        check_rows(self.dataset.observations.len())
+        check_rows(self.readings.observations.len())
     }
 
     /// Settles what needed the whole file, and writes the notes.
     pub fn finish(mut self) -> Result<(), String> {
         self.leave_out_sums();
-        let rows = self.first..self.dataset.observations.len();
-        if let Some(key) = name_drafters(self.dataset, rows) {
-            self.dataset.source_mut(self.source).note(&format!("{} tells the configs apart", quoted(&key)));
+        self.forget_retried();
+        let rows = &self.readings.observations[self.first..];
+        if self.mapping.alias(Field::Covers).is_none() {
+            totals::check_are_runs(rows)?;
         }
         if self.mapping.is_trace {
-            trace::check_bonus(&self.dataset.observations[self.first..], &self.mapping)?;
-            trace::sum_up(self.dataset, self.first)?;
+            self.mapping.unvouched_accepted().map_or(Ok(()), |name| trace::check_bonus(rows, name))?;
+            trace::sum_up(self.readings, self.first)?;
         }
-        self.settle_baselines();
-        self.tally.report(&self.mapping, self.source, self.dataset);
+        self.tally.report(&self.mapping, self.source, self.readings);
         Ok(())
+    }
+
+    /// Reads cells over a row that its format has filled in, and works out again what depends on them.
+    pub fn read_over(
+        cells: &Sample,
+        columns: &'a Columns,
+        row: &mut Observation,
+        readings: &'d mut Readings,
+    ) -> Result<(), Skip> {
+        let mapping = Mapping::new(cells, Marks::POINT, columns, &[], readings);
+        let (mut builder, mut values, raw) =
+            (Self::with(mapping, row.source, readings), Values::default(), &cells.rows[0]);
+        let read =
+            values.read(raw, &builder.mapping, row).and_then(|()| values.check(&Observation::default()));
+        read.map_err(|(Rejection::Row(cause) | Rejection::File(cause))| {
+            Skip::Bad(format!("{cause}; check `--column`").into())
+        })?;
+        builder.describe(raw, &values, Flags::of(values.flags), false, row);
+        if !builder.tally.unread_dates.is_empty() {
+            return Err(Skip::bad("its date cannot be read; check `--column`"));
+        }
+        Derivations::default().replace(row, values.given).map_err(Skip::bad)
     }
 
     fn observe(&mut self, raw: &RawRow, mut row: Observation) -> Result<(), Rejection> {
@@ -184,25 +199,20 @@ impl<'a, 'd> Builder<'a, 'd> {
         let mut segments =
             (!self.mapping.of_segments.is_empty()).then(|| segment_counts(raw, &self.mapping)).transpose()?;
         segments.iter_mut().for_each(|counts| counts.fill(&mut row));
-        let (flags, is_verbatim) = values.flags.map_or((None, false), |text| self.flags(text));
+        let flags = Flags::of(values.flags);
+        let is_verbatim = flags.is_verbatim;
+        (row.source, row.line) = (self.source, raw.line);
         if !is_verbatim && self.sums_up_others(raw, &values) {
             self.skip(raw.line, &SUMS_UP);
             return Ok(());
         }
-        if !is_verbatim && self.has_failed(raw, &values, &row) {
-            let [config, drafter, group] = [Field::Config, Field::Drafter, Field::Group]
-                .map(|field| values.label(field).map(|cell| cell.text.to_owned()));
-            let depth = row.depth.map(|depth| depth.round() as u32).filter(|&depth| depth > 0);
-            let setup = FailedSetup { config, drafter, group, batch: row.batch, depth };
-            let failure = Failure { setup, prompt_tokens: row.prompt_tokens, ..Failure::default() };
-            self.dataset.source_mut(self.source).failures.push(failure);
-            self.skip(raw.line, &Skip::FAILED);
+        if flags.has_failed || (!is_verbatim && self.has_failed(raw, &values, &row)) {
+            self.add_failed(raw, &values, flags, &row);
             return Ok(());
         }
         values.check(&row)?;
         self.tally.text_columns.extend(&values.unread_columns);
         let is_total = !is_verbatim
-            && !self.mapping.is_exported
             && !self.mapping.is_trace
             && !values.has(Field::Covers)
             && self.is_total(raw, &values, &row);
@@ -215,13 +225,14 @@ impl<'a, 'd> Builder<'a, 'd> {
             totals::fill(&mut row, &mut values.given, raw, &self.mapping, &mut self.tally.derivations);
         }
         self.follow_llama_cpp(&values, &mut row);
-        let mut outcome = Outcome::Complete;
+        let (mut outcome, mut if_alone) = (Outcome::Complete, None);
         if is_verbatim {
             values.given.keep_as_stated(&mut row);
         } else if self.mapping.is_trace {
             trace::complete(&mut row, values.given)?;
         } else if !self.mapping.renames.is_for_traffic {
             self.tally.derivations.lacks_accepted = self.mapping.alias(Field::Accepted).is_none();
+            if_alone = self.as_lone_answer(&row, values.given);
             outcome = match self.tally.derivations.complete(&mut row, values.given) {
                 Err(NO_ACCEPTED) if is_total && totals::has_only_throughput(&row, raw, &self.mapping) => {
                     Outcome::SpeedOnly
@@ -233,54 +244,111 @@ impl<'a, 'd> Builder<'a, 'd> {
             Values::check_no_acceptance(raw, &self.mapping)?;
         }
         row.check()?;
-        (row.source, row.line) = (self.source, raw.line);
-        self.label(&mut row, &values, is_verbatim);
+        let is_silent = outcome == Outcome::NothingAccepted
+            || (outcome == Outcome::SpeedOnly && self.mapping.has_outcomes());
+        row.speculation = match (flags.speculation, row.speculation) {
+            (Some(stated), _) => stated,
+            (None, Speculation::Unstated) if is_silent => Speculation::Silent,
+            // Its format saw no counts, and the cells had them.
+            (None, Speculation::Silent) if outcome == Outcome::Complete => Speculation::Unstated,
+            (None, known) => known,
+        };
+        self.describe(raw, &values, flags, is_total, &mut row);
+        if if_alone.is_some() {
+            row.details_mut().if_alone = if_alone;
+        }
+        match segments.and_then(|counts| counts.split(&row, &mut self.tally.derivations)) {
+            Some(parts) => self.push_segments(parts, &row),
+            None => self.readings.push_checked(row),
+        }
+        Ok(())
+    }
+
+    /// Sets a row's labels, date, tags, totals and flags.
+    fn describe(
+        &mut self,
+        raw: &RawRow,
+        values: &Values,
+        flags: Flags,
+        is_total: bool,
+        row: &mut Observation,
+    ) {
+        self.label(row, values, flags.is_verbatim);
         if let Some((date, time)) = values.label(Field::Date).and_then(|cell| self.date(cell.text, raw.line))
         {
             (row.date, row.time) = (Some(date), row.time.or(time));
         }
         if values.has_tags {
-            row.tags = self.tags(raw, is_total);
+            self.add_tags(raw, is_total, row);
         }
-        if flags.is_some() {
-            row.details_mut().flags = flags;
+        if !flags.others.is_empty() {
+            row.details_mut().flags = self.readings.label(&flags.others);
         }
-        if outcome != Outcome::Complete {
-            self.tally.unsettled.push((self.dataset.observations.len(), outcome));
+    }
+
+    fn add_failed(&mut self, raw: &RawRow, values: &Values, flags: Flags, stated: &Observation) {
+        let Observation { source, line, covers, batch, depth, prompt_tokens, .. } = *stated;
+        let mut row =
+            Observation { source, line, covers, batch, depth, prompt_tokens, ..Observation::default() };
+        let is_ours = flags.has_failed;
+        self.describe(raw, values, flags, false, &mut row);
+        // Only in our own tables does an id show that a later row is the same request.
+        row.details = row.details.filter(|_| is_ours);
+        self.skip(raw.line, if covers == Covers::Run { &Skip::LostRun } else { &Skip::FAILED });
+        self.readings.failed.push(row);
+    }
+
+    /// A recording that is resumed sends its failed requests again.
+    fn forget_retried(&mut self) {
+        let Readings { observations, failed, sources, .. } = &mut *self.readings;
+        let id = |row: &Observation| row.details().request.filter(|_| row.source == self.source);
+        if failed.iter().all(|row| id(row).is_none()) {
+            return;
         }
-        match segments.and_then(|counts| counts.split(&row, &mut self.tally.derivations)) {
-            Some(parts) => self.push_segments(parts, &row),
-            None => self.dataset.push_checked(row),
-        }
-        Ok(())
+        let (mut seen, before) =
+            (HashSet::from_iter(observations[self.first..].iter().filter_map(id)), failed.len());
+        failed.retain(|row| id(row).is_none_or(|id| seen.insert(id)));
+        let source = &mut sources[self.source.0 as usize];
+        source.failed_requests = source.failed_requests.saturating_sub((before - failed.len()) as u64);
+    }
+
+    /// An answer with no reasoning before it holds its request's first token, which changes what is worked out.
+    fn as_lone_answer(&self, row: &Observation, given: StandIns) -> Option<Box<Observation>> {
+        let has_gaps = row.rounds.and(row.accepted).is_none()
+            || (row.decode_s.is_none() && given.tpot_ms.or(given.tokens_per_s).is_some());
+        (row.segment == Some(Segment::Answer) && row.output_tokens.is_some() && has_gaps).then_some(())?;
+        let mut whole = Observation { segment: None, ..row.clone() };
+        let lacks_accepted = self.tally.derivations.lacks_accepted;
+        Derivations { lacks_accepted, ..Derivations::default() }.complete(&mut whole, given).ok()?;
+        whole.check().is_ok().then(|| Box::new(Observation { details: None, ..whole }))
     }
 
     /// A spreadsheet often ends in a row of sums with no label.
     fn leave_out_sums(&mut self) {
-        let [others @ .., last] = &self.dataset.observations[self.first..] else { return };
+        let [others @ .., last] = &self.readings.observations[self.first..] else { return };
         let is_sum = |count: fn(&Observation) -> Option<u64>| {
             count(last) == Some(others.iter().filter_map(count).fold(0, u64::saturating_add))
         };
         let is_apart = last.prompt.is_none() && others.len() > 2 && last.accepted > Some(0);
         if is_apart
-            && !self.mapping.is_exported
+            && self.mapping.alias(Field::Covers).is_none()
             && is_sum(|it| it.accepted)
             && is_sum(|it| it.rounds.or(it.drafted))
         {
             let line = last.line;
-            self.dataset.observations.pop();
-            self.dataset.source_mut(self.source).observations -= 1;
+            self.readings.observations.pop();
+            self.readings.source_mut(self.source).observations -= 1;
             self.skip(line, &SUMS_UP);
         }
     }
 
     /// A request id joins them again.
     fn push_segments(&mut self, parts: Vec<Observation>, whole: &Observation) {
-        let made_up = || self.dataset.label(&made_up_id(whole.line)).filter(|_| parts.len() > 1);
+        let made_up = || self.readings.label(&made_up_id(whole.line)).filter(|_| parts.len() > 1);
         let request = whole.details().request.or_else(made_up);
         for mut part in parts {
             part.details_mut().request = request;
-            self.dataset.push_checked(part);
+            self.readings.push_checked(part);
         }
     }
 
@@ -331,30 +399,25 @@ impl<'a, 'd> Builder<'a, 'd> {
             self.tally
                 .derivations
                 .note("llama.cpp's timings without counts are those of a request without drafts");
-            mark_as_baseline(row);
-        }
-    }
-
-    fn flags(&mut self, text: &str) -> (Option<Symbol>, bool) {
-        match text.strip_suffix(VERBATIM).filter(|rest| rest.is_empty() || rest.ends_with(';')) {
-            Some(rest) => (self.dataset.label(rest.strip_suffix(';').unwrap_or(rest)), true),
-            None => (self.dataset.label(text), false),
+            (row.drafted, row.accepted) = (Some(0), Some(0));
         }
     }
 
     fn label(&mut self, row: &mut Observation, values: &Values, is_verbatim: bool) {
-        let strings = &mut self.dataset.strings;
+        let strings = &mut self.readings.strings;
         let mut label = |field| values.label(field).map(|cell| strings.intern(cell.text));
-        (row.config, row.drafter, row.group) =
-            (label(Field::Config), label(Field::Drafter), label(Field::Group));
-        (row.workload, row.run) = (label(Field::Workload), label(Field::Run));
+        row.config = label(Field::Config).or(row.config);
+        row.drafter = label(Field::Drafter).or(row.drafter);
+        row.group = label(Field::Group).or(row.group);
+        row.workload = label(Field::Workload).or(row.workload);
+        row.run = label(Field::Run).or(row.run);
         let mut id = |field| {
             let cell = values.label(field)?;
             let id = if is_verbatim { cell.text.into() } else { text::id(cell.text, cell.is_nested) };
             self.tally.hashed_prompts |= matches!(id, std::borrow::Cow::Owned(_));
             Some(if self.is_piece { strings.append(&id) } else { strings.intern(&id) })
         };
-        row.prompt = id(Field::Prompt);
+        row.prompt = id(Field::Prompt).or(row.prompt);
         if let Some(request) = id(Field::Request) {
             row.details_mut().request = Some(request);
         }
@@ -367,7 +430,7 @@ impl<'a, 'd> Builder<'a, 'd> {
                 .mapping
                 .date_order
                 .parse(text)
-                .map(|date| (self.dataset.strings.intern(&date), time_of_day(text)));
+                .map(|date| (self.readings.strings.intern(&date), time_of_day(text)));
             self.last_date = (text.into(), date);
         }
         self.last_date
@@ -377,9 +440,10 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// The figures of a total go under our names for them.
-    fn tags(&mut self, raw: &RawRow, is_total: bool) -> TagSet {
-        let Self { mapping, dataset, tags, tally, .. } = self;
+    fn add_tags(&mut self, raw: &RawRow, is_total: bool, row: &mut Observation) {
+        let Self { mapping, readings, tags, tally, .. } = self;
         tags.clear();
+        let mut totals: Vec<(Symbol, Number)> = Vec::new();
         for cell in raw.cells() {
             let column = &mapping.columns[cell.column];
             let Some(mut key) = column.tag else { continue };
@@ -387,53 +451,32 @@ impl<'a, 'd> Builder<'a, 'd> {
                 tally.text_columns.insert(cell.column);
                 continue;
             }
-            if is_total && let Some((name, _)) = mapping.figures.iter().find(|it| *it.1 == cell.column) {
-                key = dataset.strings.intern(name);
+            let figure = mapping.figures.iter().find(|it| is_total && *it.1 == cell.column);
+            if let Some((name, _)) = figure {
+                key = readings.strings.intern(name);
+            }
+            if (column.is_total || figure.is_some())
+                && let Some(number) = totals::number(readings.strings.get(key), cell.text, mapping)
+            {
+                totals.push((key, number.into()));
+                continue;
             }
             let is_localised = mapping.marks.has_decimal_comma() && cell.text.contains(',');
             let value = match is_localised.then(|| mapping.marks.parse(cell.text, Kind::Real)) {
-                Some(Ok((number, ""))) => dataset.strings.intern(&number.to_string()),
-                _ if column.holds_model => dataset.strings.intern(&model_name(cell.text)),
-                _ => dataset.strings.intern(cell.text),
+                Some(Ok((number, ""))) => readings.strings.intern(&number.to_string()),
+                _ if column.holds_model => readings.strings.intern(&model_name(cell.text)),
+                _ => readings.strings.intern(cell.text),
             };
             tags.push((key, value));
         }
-        dataset.tags.intern(tags)
-    }
-
-    /// Engines leave the counts out when nothing was drafted, but so does a failed measurement.
-    fn settle_baselines(&mut self) {
-        if self.tally.unsettled.is_empty() {
-            return;
-        }
-        let Dataset { observations, sources, .. } = &mut *self.dataset;
-        let source = &mut sources[self.source.0 as usize];
-        let rows = observations.split_off(self.first).into_iter().zip(self.first..);
-        let unsettled = HashMap::from_iter(self.tally.unsettled.iter().copied());
-        let rows = Vec::from_iter(rows.map(|(row, index)| (row, unsettled.get(&index).copied())));
-        let drafting = rows.iter().filter(|(row, outcome)| outcome.is_none() && !row.drafted_nothing());
-        let drafting: HashSet<_> = drafting.map(|(row, _)| (row.config, row.drafter)).collect();
-        for (mut row, outcome) in rows {
-            match (outcome, drafting.contains(&(row.config, row.drafter))) {
-                (Some(Outcome::SpeedOnly), true) => {
-                    source.observations -= 1;
-                    source.reject(row.line, NO_ACCEPTED);
-                    continue;
-                }
-                (Some(outcome), false) => {
-                    source.note(if outcome == Outcome::SpeedOnly {
-                        ASSUMED_BASELINE
-                    } else {
-                        ONE_TOKEN_A_ROUND
-                    });
-                    mark_as_baseline(&mut row);
-                    if let Some(details) = &mut row.details {
-                        (details.stated_tokens_per_round, details.stated_acceptance_rate) = (None, None);
-                    }
-                }
-                _ => {}
-            }
-            observations.push(row);
-        }
+        let known = Vec::from_iter(
+            readings.tags.pairs(row.tags).iter().filter(|old| tags.iter().all(|new| new.0 != old.0)),
+        );
+        tags.extend(known);
+        row.tags = readings.tags.intern(tags);
+        let known =
+            readings.totals.pairs(row.totals).iter().filter(|old| totals.iter().all(|new| new.0 != old.0));
+        totals.extend(Vec::from_iter(known.copied()));
+        row.totals = readings.totals.intern(&totals);
     }
 }

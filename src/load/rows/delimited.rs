@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 
 use super::raw::{RawRow, Sink};
 use crate::dataset::Skip;
-use crate::dataset::schema::text::restored;
+use crate::load::schema::text::restored;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Separator {

@@ -2,18 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::raw::{RawRow, Sample};
+use super::raw::Sample;
 use super::trace;
-use crate::dataset::schema::columns::{Columns, TAG_PREFIX};
-use crate::dataset::schema::date::DateOrder;
-use crate::dataset::schema::fields::{Alias, FIELDS, Field, Kind};
-use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::settings::{Role, Setting};
-use crate::dataset::schema::tags::Keeps;
-use crate::dataset::schema::text::{is_prompt_text, is_prose, says_failed};
-use crate::dataset::schema::values::{Reader, is_list, segment};
+use crate::dataset::plan::{By, Rule};
+use crate::dataset::settings::{Role, Setting, is_total};
 use crate::dataset::words::{folded, quoted};
-use crate::dataset::{Dataset, Segment, Symbol, natural_order};
+use crate::dataset::{Readings, Segment, Symbol};
+use crate::load::schema::columns::{Columns, TAG_PREFIX};
+use crate::load::schema::date::DateOrder;
+use crate::load::schema::fields::{Alias, FIELDS, Field, Kind, have_speed};
+use crate::load::schema::number::Marks;
+use crate::load::schema::tags::Keeps;
+use crate::load::schema::text::{is_prompt_text, is_prose, says_failed};
+use crate::load::schema::values::{Reader, is_list, segment};
 
 /// With nothing else to go by, so many accepted tokens are more than one request's.
 const RUN_SIZED: u64 = 10_000;
@@ -28,6 +29,10 @@ pub(crate) struct Column {
     pub keeps: Keeps,
     /// Its values go without the folders that the model was loaded from.
     pub holds_model: bool,
+    /// Its tag is our name for a total of the row's run.
+    pub is_total: bool,
+    /// Who says that it is its field.
+    pub by: By,
 }
 
 #[derive(Clone)]
@@ -44,10 +49,6 @@ pub(crate) struct Mapping<'a> {
     pub holds_runs: bool,
     /// They show that each row is one round.
     pub is_trace: bool,
-    /// The columns are as `export` writes them, so no name is guessed at and no value is changed.
-    pub is_exported: bool,
-    /// More than that, its tags are in the order in which draftfit writes them.
-    is_own: bool,
     pub renames: &'a Columns,
     /// The best name that the file has for each field.
     best: [Option<(Rank, Alias)>; FIELDS.len()],
@@ -71,12 +72,10 @@ impl<'a> Mapping<'a> {
         marks: Marks,
         renames: &'a Columns,
         doubted: &[Field],
-        dataset: &mut Dataset,
+        readings: &mut Readings,
     ) -> Self {
         let (columns, of_segments, date_order, notes, figures, holds_runs) = Default::default();
         let is_trace = trace::is_shown_by(sample, renames);
-        let tags = exported_tags(sample).filter(|_| !is_trace);
-        let (is_exported, is_own) = tags.map_or((false, false), |tags| (true, is_own(sample, &tags)));
         let (best, doubted) = ([None; FIELDS.len()], doubted.to_vec());
         let mut mapping = Self {
             columns,
@@ -87,21 +86,19 @@ impl<'a> Mapping<'a> {
             figures,
             holds_runs,
             is_trace,
-            is_exported,
-            is_own,
             renames,
             best,
             doubted,
         };
-        mapping.extend(&sample.header, sample, dataset);
+        mapping.extend(&sample.header, sample, readings);
         mapping.learn_habits(sample);
-        mapping.find_figures(dataset);
+        mapping.find_figures(readings);
         mapping.holds_runs = !is_trace && (mapping.are_run_sized(sample) || mapping.are_benchmarks(sample));
         mapping
     }
 
     /// The same mapping for rows that go into another dataset.
-    pub fn moved(&self, from: &Dataset, to: &mut Dataset) -> Self {
+    pub fn moved(&self, from: &Readings, to: &mut Readings) -> Self {
         let mut moved = self.clone();
         for key in moved.columns.iter_mut().filter_map(|column| column.tag.as_mut()) {
             *key = to.strings.intern(from.strings.get(*key));
@@ -140,7 +137,7 @@ impl<'a> Mapping<'a> {
     }
 
     /// Takes in the columns that are new, as JSON keys may be on any row.
-    pub fn extend(&mut self, header: &[String], sample: &Sample, dataset: &mut Dataset) {
+    pub fn extend(&mut self, header: &[String], sample: &Sample, readings: &mut Readings) {
         let new = self.columns.len()..header.len();
         let claims: Vec<_> = new.clone().map(|column| self.claim(&header[column], column, sample)).collect();
         let settled = self.best;
@@ -153,26 +150,39 @@ impl<'a> Mapping<'a> {
         for (index, claim) in new.zip(claims) {
             let name = &header[index];
             let marked = self.renames.rename(name).and_then(|it| it.tag()).or(name.strip_prefix(TAG_PREFIX));
-            let holds_model =
-                !self.is_exported && Setting::find(name).is_some_and(|it| it.name.ends_with("model"));
-            let mut column =
-                Column { name: name.clone(), reader: None, tag: None, keeps: Keeps::Numbers, holds_model };
+            let holds_model = Setting::find(name).is_some_and(|it| it.name.ends_with("model"));
+            let mut column = Column {
+                name: name.clone(),
+                reader: None,
+                tag: None,
+                keeps: Keeps::Numbers,
+                holds_model,
+                is_total: false,
+                by: By::Stated,
+            };
+            if self.renames.rename(name).is_some() {
+                column.by = By::Given;
+            }
             let won = claim.filter(|&(rank, alias)| self.wins(rank, alias.field));
-            if let Some((_, alias)) = won {
-                dataset.add_alias(name, alias.field.name());
+            if let Some((rank, alias)) = won {
+                if matches!(rank, Rank::Loose(_)) {
+                    column.by = By::Guessed(Rule::LooseName);
+                }
+                readings.add_alias(name, alias.field.name());
                 column.reader = Some(self.reader(name, alias));
             }
             let of_segment = self.renames.meaning(name).and_then(|alias| Some((alias.segment?, alias)));
-            if let Some((segment, alias)) = of_segment.filter(|_| !self.is_own) {
+            if let Some((segment, alias)) = of_segment {
                 self.of_segments.push((index, segment, alias));
                 let (name, field, segment) = (quoted(name), alias.field.name(), segment.name());
                 self.notes.push(format!("{name} is read as `{field}` of the {segment}"));
             // A setting under a loose name stays a tag too, in case it means something else.
             } else if won
                 .is_none_or(|(rank, alias)| matches!(rank, Rank::Loose(_)) && alias.field.is_shared())
-                && let Some((key, keeps)) = self.tag(name, marked, sample.values(index), dataset)
+                && let Some((key, keeps)) = self.tag(name, marked, sample.values(index), readings)
             {
                 (column.tag, column.keeps) = (Some(key), keeps);
+                column.is_total = is_total(readings.strings.get(key));
             }
             if let (Some((_, alias)), None, Some(_)) = (claim, won, column.tag) {
                 let (field, name) = (alias.field.name(), name.as_str());
@@ -192,13 +202,15 @@ impl<'a> Mapping<'a> {
         let alias = alias.filter(|alias| alias.segment.is_none())?;
         let rank = match alias.field {
             _ if self.renames.rename(name).is_some() => Rank::Renamed,
+            // The user's speed would lose to a time that the file happens to have.
+            field if have_speed(&[field]) && self.has_given_speed(sample) => return None,
             Field::Segment if alias.is_loose && sample.values(column).all(|it| segment(it).is_none()) => {
                 return None;
             }
             Field::DecodeTokensPerS if alias.is_loose && self.doubts_bare_speed(sample) => {
                 return None;
             }
-            field if alias.is_loose && (self.is_exported || self.doubted.contains(&field)) => return None,
+            field if alias.is_loose && self.doubted.contains(&field) => return None,
             Field::Prompt if !alias.is_loose && sample.values(column).any(is_prompt_text) => Rank::PromptText,
             field if field.is_label() && alias.rank > 0 && sample.values(column).any(is_prose) => {
                 return None;
@@ -207,6 +219,23 @@ impl<'a> Mapping<'a> {
             _ => Rank::Known(alias.rank),
         };
         Some((rank, alias))
+    }
+
+    fn has_given_speed(&self, sample: &Sample) -> bool {
+        let given = sample.header.iter().filter_map(|name| self.renames.rename(name)?.field());
+        have_speed(&Vec::from_iter(given))
+    }
+
+    /// Whether the file has a place for draft counts, so that a row without them has left them out.
+    pub fn has_outcomes(&self) -> bool {
+        FIELDS.iter().any(|field| field.is_outcome() && self.alias(*field).is_some())
+    }
+
+    /// The column of accepted tokens, unless the user vouched for it.
+    pub fn unvouched_accepted(&self) -> Option<&str> {
+        let column =
+            self.columns.iter().find(|it| it.reader.is_some_and(|it| it.field == Field::Accepted))?;
+        (column.by != By::Given).then_some(&column.name)
     }
 
     /// Under load a `tok_s` is as often the whole server's, and beside latencies it is a worse guide than they are.
@@ -244,16 +273,19 @@ impl<'a> Mapping<'a> {
         name: &str,
         marked: Option<&str>,
         values: impl Iterator<Item = &'v str>,
-        dataset: &mut Dataset,
+        readings: &mut Readings,
     ) -> Option<(Symbol, Keeps)> {
-        let key = dataset.label(marked.unwrap_or(name))?;
+        let key = readings.label(marked.unwrap_or(name))?;
         let values: Vec<_> = values.collect();
         let keeps = match marked {
-            Some(_) => Some(Keeps::All),
+            Some(marked) => {
+                readings.marked.insert(marked.trim().to_owned());
+                Some(Keeps::All)
+            }
             None if self.renames.is_named(name) && !values.iter().any(|it| is_prose(it)) => {
                 Some(Keeps::Short)
             }
-            None => Keeps::of(name, &values, self.is_own),
+            None => Keeps::of(name, &values, self.alias(Field::Covers).is_some() || is_total(name)),
         };
         let Some(keeps) = keeps else {
             self.notes.push(text_note(name));
@@ -261,7 +293,7 @@ impl<'a> Mapping<'a> {
         };
         let is_taken = self.columns.iter().any(|column| column.tag == Some(key));
         let key = if is_taken {
-            dataset.label(&format!("{name} (column {})", self.columns.len() + 1))?
+            readings.label(&format!("{name} (column {})", self.columns.len() + 1))?
         } else {
             key
         };
@@ -328,44 +360,25 @@ impl<'a> Mapping<'a> {
             && 2 * BTreeSet::from_iter(&values).len() > values.len()
     }
 
-    fn find_figures(&mut self, dataset: &mut Dataset) {
+    fn find_figures(&mut self, readings: &mut Readings) {
         let tags = self.columns.iter().enumerate().filter_map(|(index, column)| {
-            let setting = Setting::find(dataset.strings.get(column.tag?))?;
+            let setting = Setting::find(readings.strings.get(column.tag?))?;
             (setting.role == Role::Figure).then_some((setting.rank, setting.name, index))
         });
         let mut figures = Vec::from_iter(tags);
         figures.sort_unstable();
         for (_, name, index) in figures {
             if *self.figures.entry(name).or_insert(index) == index {
-                dataset.add_alias(&self.columns[index].name, name);
+                readings.add_alias(&self.columns[index].name, name);
             }
         }
     }
 }
 
-/// The first row's tags, if it has `config` and then our other fields before them, by our names and in our order.
-fn exported_tags(sample: &Sample) -> Option<Vec<&String>> {
-    let names = Vec::from_iter(
-        sample.rows.iter().take(1).flat_map(RawRow::cells).map(|cell| &sample.header[cell.column]),
-    );
-    let mut later = FIELDS.iter().map(|field| field.name());
-    let fields = names.iter().take_while(|&&name| later.any(|field| field == name)).count();
-    let is_tag =
-        |name: &&String| name.starts_with(TAG_PREFIX) || Alias::find(name).is_none_or(|alias| alias.is_loose);
-    let starts_so = names.first().is_some_and(|name| *name == Field::Config.name()) && fields > 1;
-    (starts_so && names[fields..].iter().all(is_tag)).then(|| names[fields..].to_vec())
-}
-
-/// draftfit sorts its tags, and writes `drafted` wherever `depth` and `rounds` give it.
-fn is_own(sample: &Sample, tags: &[&String]) -> bool {
-    let has = |field: Field| sample.header.iter().any(|name| name == field.name());
-    let names = tags.iter().map(|name| name.strip_prefix(TAG_PREFIX).unwrap_or(name));
-    names.is_sorted_by(|a, b| natural_order(a, b).is_le())
-        && (has(Field::Drafted) || has(Field::Flags) || !(has(Field::Depth) && has(Field::Rounds)))
-        && [Field::Accepted, Field::TokensPerRound, Field::AcceptanceRate, Field::Flags].into_iter().any(has)
-}
-
 pub(super) fn text_note(column: &str) -> String {
     let flag = quoted(&format!("--column tag:NAME={column}"));
-    format!("{} holds text or nested values, which are not kept; {flag} keeps them", quoted(column))
+    format!(
+        "{} is not kept, as it holds text, nested values or a new value on most rows; {flag} keeps it",
+        quoted(column)
+    )
 }

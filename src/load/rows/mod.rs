@@ -2,15 +2,17 @@
 //!
 //! A format fills `raw` rows, `mapping` gives each column its part, and `builder` reads each row by the schema.
 //! `parallel` shares a long table among the threads.
-//! `remapping` is `--column` for the formats that fill in their observations themselves.
+//! `picking` finds the cells that `--column` names, for the formats that fill in their observations themselves.
 
 pub(super) mod builder;
 pub(super) mod delimited;
+mod json_rows;
 pub(super) mod mapping;
 pub(super) mod parallel;
+pub(super) mod picking;
 pub(super) mod raw;
-pub(super) mod remapping;
+pub(super) mod syntax;
 pub(super) mod tally;
-mod totals;
+pub(super) mod totals;
 mod trace;
 mod values;

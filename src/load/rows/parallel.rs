@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::builder::Builder;
 use super::mapping::Mapping;
 use super::tally::Tally;
-use crate::dataset::Dataset;
+use crate::dataset::Readings;
 
 /// What one thread reads at a time. Fuzzing needs cuts in its short inputs.
 pub(crate) const PIECE_BYTES: usize = if cfg!(fuzzing) { 32 } else { 256 << 10 };
@@ -28,14 +28,14 @@ struct Start<'a> {
     header: Vec<String>,
     mapping: Mapping<'a>,
     /// Holds the mapping's names.
-    dataset: Dataset,
+    readings: Readings,
 }
 
 /// A piece that was read by itself.
 struct Apart {
     /// The lengths of the header and the mapping that it was read with.
     columns: [usize; 2],
-    rows: Result<(Dataset, Tally), String>,
+    rows: Result<(Readings, Tally), String>,
 }
 
 pub(crate) fn read<P: Piece>(
@@ -66,7 +66,9 @@ pub(crate) fn read<P: Piece>(
                 for piece in read {
                     let (apart, piece): (Option<Apart>, P) = piece?;
                     match apart.filter(|it| it.columns == [header.len(), rows.mapping.columns.len()]) {
-                        Some(apart) => apart.rows.and_then(|(dataset, tally)| rows.absorb(dataset, tally))?,
+                        Some(apart) => {
+                            apart.rows.and_then(|(readings, tally)| rows.absorb(readings, tally))?
+                        }
                         // A new JSON key may change how every later row is read.
                         None => piece.scan(&mut header, rows)?,
                     }
@@ -82,17 +84,17 @@ pub(crate) fn read<P: Piece>(
 
 impl<'a> Start<'a> {
     fn of(header: &[String], rows: &Builder<'a, '_>) -> Self {
-        let mut dataset = Dataset::default();
-        Self { header: header.to_vec(), mapping: rows.mapping.moved(rows.dataset, &mut dataset), dataset }
+        let mut readings = Readings::default();
+        Self { header: header.to_vec(), mapping: rows.mapping.moved(rows.readings, &mut readings), readings }
     }
 
     /// `None` for a piece that has a new column.
     fn read(&self, piece: &impl Piece) -> Option<Apart> {
-        let (mut header, mut dataset) = (self.header.clone(), self.dataset.clone());
-        let mut rows = Builder::of_piece(self.mapping.clone(), &mut dataset, piece.rows());
+        let (mut header, mut readings) = (self.header.clone(), self.readings.clone());
+        let mut rows = Builder::of_piece(self.mapping.clone(), &mut readings, piece.rows());
         let scanned = piece.scan(&mut header, &mut rows);
         let (columns, tally) = ([header.len(), rows.mapping.columns.len()], rows.into_tally());
         (columns == [self.header.len(), self.mapping.columns.len()])
-            .then(|| Apart { columns, rows: scanned.map(|()| (dataset, tally)) })
+            .then(|| Apart { columns, rows: scanned.map(|()| (readings, tally)) })
     }
 }

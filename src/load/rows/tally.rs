@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::mapping::{Mapping, text_note};
-use crate::dataset::schema::derive::{Derivations, Outcome};
+use crate::dataset::plan::ColumnPlan;
+use crate::dataset::settings::FOUND;
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Dataset, Finding, SourceId};
+use crate::dataset::{Finding, Readings, SourceId};
+use crate::load::schema::derive::Derivations;
+use crate::load::schema::labels::reads_as_label;
 
 #[derive(Default)]
 pub(crate) struct Tally {
     pub derivations: Derivations,
-    /// The places of the observations that may be a baseline's.
-    pub unsettled: Vec<(usize, Outcome)>,
     /// For each cause: how many, and the first line.
     pub unread_dates: BTreeMap<&'static str, (u64, u32)>,
     pub text_columns: BTreeSet<usize>,
@@ -20,9 +21,10 @@ pub(crate) struct Tally {
 
 impl Tally {
     /// Takes in that of the next piece, whose observations follow so many.
-    pub fn add(&mut self, piece: Self, before: usize) {
+    pub fn add(&mut self, piece: Self) {
         piece.derivations.notes.into_iter().for_each(|note| self.derivations.note(note));
-        self.unsettled.extend(piece.unsettled.into_iter().map(|(place, outcome)| (before + place, outcome)));
+        self.derivations.has_rounds_from_output |= piece.derivations.has_rounds_from_output;
+
         for (cause, (count, line)) in piece.unread_dates {
             self.unread_dates.entry(cause).or_insert((0, line)).0 += count;
         }
@@ -31,9 +33,17 @@ impl Tally {
     }
 
     /// Writes the file's notes and findings.
-    pub fn report(self, mapping: &Mapping, source: SourceId, dataset: &mut Dataset) {
-        let source = dataset.source_mut(source);
+    pub fn report(self, mapping: &Mapping, source: SourceId, readings: &mut Readings) {
+        let source = readings.source_mut(source);
         source.notes.extend(mapping.notes.iter().cloned());
+        source.has_rounds_from_output |= self.derivations.has_rounds_from_output;
+        // JSON that is keyed by ids would have those for names.
+        let named = mapping.columns.iter().filter(|it| reads_as_label(&it.name) && !it.name.ends_with(FOUND));
+        source.columns.extend(named.filter(|it| !it.name.is_empty()).map(|column| ColumnPlan {
+            name: column.name.clone(),
+            read_as: column.reader.map(|reader| reader.field.name()),
+            by: column.by,
+        }));
         let renames = mapping.columns.iter().filter_map(|column| mapping.renames.rename(&column.name));
         source.renamed.extend(renames.map(|rename| rename.theirs.clone()));
         self.text_columns.iter().for_each(|&column| source.note(&text_note(&mapping.columns[column].name)));
@@ -45,7 +55,7 @@ impl Tally {
             let message = format!(
                 "In {path}, the date on line {line} {cause}, which leaves {rows} without one. Write dates as `YYYY-MM-DD`."
             );
-            dataset.findings.push(Finding::new("unread_date", count, message));
+            readings.findings.push(Finding::new("unread_date", count, message));
         }
     }
 }

@@ -2,15 +2,23 @@
 
 use super::mapping::Mapping;
 use super::raw::RawRow;
-use crate::dataset::Observation;
-use crate::dataset::schema::derive::{Derivations, StandIns};
-use crate::dataset::schema::fields::{Field, Kind};
+use crate::dataset::{Covers, Observation};
+use crate::load::schema::derive::{Derivations, StandIns};
+use crate::load::schema::fields::{Field, Kind};
 
 fn figure(name: &str, raw: &RawRow, mapping: &Mapping) -> Option<f64> {
     let column = *mapping.figures.get(name)?;
     let text = raw.cells().find(|cell| cell.column == column)?.text;
-    let kind = if name.ends_with("_ms") || name.ends_with("throughput") { Kind::Real } else { Kind::Count };
-    mapping.marks.parse(text, kind).ok().map(|(number, _)| number).filter(|&number| number >= 0.0)
+    number(name, text, mapping).filter(|&number| number >= 0.0)
+}
+
+/// The value of the total that we call `name`.
+pub(super) fn number(name: &str, text: &str, mapping: &Mapping) -> Option<f64> {
+    let kind =
+        if name.ends_with("requests") || name.starts_with("total_") { Kind::Count } else { Kind::Real };
+    let (number, unit) = mapping.marks.parse(text, kind).ok()?;
+    // A unit other than the name's own would be off by a thousand.
+    (!["s", "ms"].contains(&unit) || name.ends_with(&format!("_{unit}"))).then_some(number)
 }
 
 /// Whether the counts bear the names of a server's counters, or of a benchmark's totals.
@@ -33,9 +41,7 @@ pub(super) fn has_median_alone(row: &Observation, raw: &RawRow, mapping: &Mappin
 }
 
 pub(super) fn has_only_throughput(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
-    row.rounds.or(row.drafted).is_none()
-        && row.depth.is_none()
-        && figure("output_throughput", raw, mapping).is_some()
+    row.rounds.or(row.drafted).is_none() && figure("output_throughput", raw, mapping).is_some()
 }
 
 pub(super) fn check(row: &Observation, raw: &RawRow, mapping: &Mapping) -> Result<(), &'static str> {
@@ -73,4 +79,31 @@ pub(super) fn fill(
         notes.note("the speed is that of the median time per token, as no mean is stated");
         given.tpot_ms = Some(median);
     }
+}
+
+/// So many counts in a row seldom rise by chance.
+const RISING_ROWS: usize = 5;
+
+/// Refuses counts that only ever rise, as a server's counters do when they are polled.
+pub(crate) fn check_not_running(counts: &[Option<u64>]) -> Result<(), String> {
+    let rise = counts.len() >= RISING_ROWS && counts[0].is_some() && counts.is_sorted_by(|a, b| a < b);
+    match rise {
+        true => Err(
+            "its accepted counts rise on every line, as running totals do; keep the last line, or save what \
+                     each line adds to the one before"
+                .into(),
+        ),
+        false => Ok(()),
+    }
+}
+
+/// The same for rows that pass for runs of one setup.
+pub(super) fn check_are_runs(rows: &[Observation]) -> Result<(), String> {
+    let setup = |row: &Observation| {
+        (row.covers, row.config, row.drafter, row.workload, row.batch, row.depth, row.prompt_tokens)
+    };
+    let are_alike = rows.iter().all(|row| row.covers == Covers::Run && setup(row) == setup(&rows[0]));
+    let rounds_rise = rows.is_sorted_by(|a, b| a.rounds.or(a.drafted) < b.rounds.or(b.drafted));
+    let counts = rows.iter().filter(|_| are_alike && rounds_rise).map(|row| row.accepted);
+    check_not_running(&Vec::from_iter(counts))
 }

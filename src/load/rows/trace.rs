@@ -4,15 +4,14 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::mapping::{Column, Mapping};
 use super::raw::Sample;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::derive::{StandIns, mark_as_baseline};
-use crate::dataset::schema::fields::{Alias, Field};
-use crate::dataset::schema::rounds::add_round;
-use crate::dataset::schema::settings::{Role, role};
+use crate::dataset::settings::{Role, role};
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Dataset, Observation, Segment, requests};
+use crate::dataset::{Observation, Readings, Segment, requests};
+use crate::load::schema::columns::Columns;
+use crate::load::schema::derive::{StandIns, mark_as_baseline};
+use crate::load::schema::fields::{Alias, Field};
+use crate::load::schema::rounds::add_round;
 
 /// On average no round accepts or drafts more tokens, and almost every request does.
 const MOST_ACCEPTED: f64 = 10.0;
@@ -74,15 +73,10 @@ pub(super) fn complete(row: &mut Observation, given: StandIns) -> Result<(), &'s
     Ok(())
 }
 
-/// Refuses counts of accepted tokens that more likely include the bonus token, unless `--column` vouches for them.
-pub(super) fn check_bonus(rounds: &[Observation], mapping: &Mapping) -> Result<(), String> {
-    let is_accepted = |column: &&Column| column.reader.is_some_and(|it| it.field == Field::Accepted);
-    let Some(Column { name, .. }) = mapping.columns.iter().find(is_accepted) else { return Ok(()) };
+/// Refuses counts of accepted tokens that more likely include the bonus token. `name` is their column.
+pub(super) fn check_bonus(rounds: &[Observation], name: &str) -> Result<(), String> {
     let drafting = || rounds.iter().filter(|round| !round.drafted_nothing());
-    if mapping.renames.rename(name).is_some()
-        || drafting().any(|round| round.accepted == Some(0))
-        || drafting().count() < ROUNDS_WITH_A_MISS
-    {
+    if drafting().any(|round| round.accepted == Some(0)) || drafting().count() < ROUNDS_WITH_A_MISS {
         return Ok(());
     }
     let [with, without] =
@@ -103,16 +97,18 @@ struct Request {
 }
 
 /// Replaces the observations from `first` on, each a round, by their requests.
-pub(super) fn sum_up(dataset: &mut Dataset, first: usize) -> Result<(), String> {
-    let rounds = dataset.observations.split_off(first);
+pub(super) fn sum_up(readings: &mut Readings, first: usize) -> Result<(), String> {
+    let rounds = readings.observations.split_off(first);
     let Some(source) = rounds.first().map(|round| round.source) else { return Ok(()) };
     let (mut requests, mut open, count) =
         (Vec::<Request>::new(), HashMap::<_, usize>::default(), rounds.len());
     for round in rounds {
         let (number, id) = (round.details().sequence, round.details().request);
-        let pairs = dataset.tags.pairs(round.tags).iter().copied();
-        let is_setting =
-            |key| role(dataset.strings.get(key)).is_some_and(|it| it.parts_runs() && it != Role::Load);
+        let pairs = readings.tags.pairs(round.tags).iter().copied();
+        let is_setting = |key| {
+            role(readings.strings.get(key))
+                .is_some_and(|it| (it.parts_runs() && it != Role::Load) || it == Role::Label)
+        };
         let settings = Vec::from_iter(pairs.filter(|pair| is_setting(pair.0)));
         let key =
             (round.group, round.config, round.drafter, round.run, round.workload, round.prompt, id, settings);
@@ -135,17 +131,17 @@ pub(super) fn sum_up(dataset: &mut Dataset, first: usize) -> Result<(), String> 
                 requests.len() - 1
             }
         };
-        requests[at].add(&round, dataset);
+        requests[at].add(&round, readings);
     }
     let note = format!("a row is one round: {count} of them make {}", counted(requests.len(), "request"));
-    dataset.source_mut(source).note(&note);
-    dataset.source_mut(source).observations -= count as u64;
-    requests.into_iter().for_each(|request| request.push_to(dataset));
+    readings.source_mut(source).note(&note);
+    readings.source_mut(source).observations -= count as u64;
+    requests.into_iter().for_each(|request| request.push_to(readings));
     Ok(())
 }
 
 impl Request {
-    fn add(&mut self, round: &Observation, dataset: &mut Dataset) {
+    fn add(&mut self, round: &Observation, readings: &mut Readings) {
         let shared = &mut self.shared;
         let is_first = self.numbers.is_empty();
         self.numbers.insert(round.details().sequence.unwrap_or(0));
@@ -158,9 +154,9 @@ impl Request {
         }
         shared.depth = shared.depth.filter(|_| shared.depth == round.depth);
         shared.batch = shared.batch.filter(|_| shared.batch == round.batch);
-        let (ours, theirs) = (dataset.tags.pairs(shared.tags), dataset.tags.pairs(round.tags));
+        let (ours, theirs) = (readings.tags.pairs(shared.tags), readings.tags.pairs(round.tags));
         let common = Vec::from_iter(ours.iter().filter(|pair| theirs.contains(pair)).copied());
-        shared.tags = dataset.tags.intern(&common);
+        shared.tags = readings.tags.intern(&common);
 
         let part = self.parts[round.segment.map_or(0, |it| it as usize + 1)].get_or_insert_with(|| {
             let (segment, zero) = (round.segment, Some(0));
@@ -181,13 +177,13 @@ impl Request {
         add_round(&mut part.details_mut().per_position, accepted, round.drafted.unwrap_or(0));
     }
 
-    fn push_to(self, dataset: &mut Dataset) {
+    fn push_to(self, readings: &mut Readings) {
         let Self { parts, shared, .. } = self;
         let is_split = parts[1].is_some() && parts[2].is_some();
-        let made_up = || dataset.label(&requests::made_up_id(shared.line)).filter(|_| is_split);
+        let made_up = || readings.label(&requests::made_up_id(shared.line)).filter(|_| is_split);
         let request = shared.details().request.or_else(made_up);
         if parts[0].is_some() && parts[1..].iter().any(Option::is_some) {
-            dataset
+            readings
                 .source_mut(shared.source)
                 .note("a request stays whole where a round is neither reasoning nor answer");
         }
@@ -198,14 +194,14 @@ impl Request {
             parts => Vec::from_iter(parts.into_iter().flatten()),
         };
         if parts.is_empty() {
-            dataset
+            readings
                 .source_mut(shared.source)
                 .leave_out(shared.line, "the request has no step after its prefill");
         }
         for mut part in parts {
             let first_token = u64::from(part.segment != Some(Segment::Answer));
             part.details_mut().request = request;
-            dataset.push(Observation {
+            readings.push(Observation {
                 segment: part.segment,
                 rounds: part.rounds.filter(|&rounds| rounds > 0),
                 drafted: part.drafted,

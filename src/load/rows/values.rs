@@ -2,13 +2,13 @@
 
 use super::mapping::Mapping;
 use super::raw::{RawCell, RawRow};
-use crate::dataset::Observation;
-use crate::dataset::schema::derive::StandIns;
-use crate::dataset::schema::fields::{Field, Kind};
-use crate::dataset::schema::segments::SegmentCounts;
-use crate::dataset::schema::text::is_gap;
-use crate::dataset::schema::values::{Fault, Reader};
 use crate::dataset::words::{folded, quoted};
+use crate::dataset::{Observation, Speculation, flag};
+use crate::load::schema::derive::StandIns;
+use crate::load::schema::fields::{Field, Kind};
+use crate::load::schema::segments::SegmentCounts;
+use crate::load::schema::text::{VERBATIM, is_gap};
+use crate::load::schema::values::{Fault, Reader};
 
 pub(super) enum Rejection {
     /// The row is left out.
@@ -20,6 +20,34 @@ pub(super) enum Rejection {
 impl From<&str> for Rejection {
     fn from(reason: &str) -> Self {
         Self::Row(reason.into())
+    }
+}
+
+/// The words of a `flags` cell.
+#[derive(Default)]
+pub(super) struct Flags {
+    pub is_verbatim: bool,
+    pub has_failed: bool,
+    pub speculation: Option<Speculation>,
+    /// Those that stay with the row.
+    pub others: String,
+}
+
+impl Flags {
+    pub fn of(cell: Option<&str>) -> Self {
+        let Some(cell) = cell else { return Self::default() };
+        let (mut flags, mut words) = (Self::default(), Vec::from_iter(cell.split(';')));
+        flags.is_verbatim = words.pop_if(|word| *word == VERBATIM).is_some();
+        words.retain(|&word| {
+            match word {
+                flag::FAILED => flags.has_failed = true,
+                flag::DRAFTS => flags.speculation = Some(Speculation::On),
+                flag::MAY_DRAFT => flags.speculation = Some(Speculation::Possible),
+                _ => return true,
+            }
+            false
+        });
+        Self { others: words.join(";"), ..flags }
     }
 }
 

@@ -18,7 +18,7 @@ const REMEDY: &str = "unpack the archive first";
 pub(super) type Member = (PathBuf, Result<Arc<[u8]>, &'static str>);
 
 /// `None` for a file that is no archive. One that cannot be opened is left to whoever reads it next.
-pub(super) fn members(path: &Path) -> Option<io::Result<Vec<Member>>> {
+pub(super) fn members(path: &Path, sheet: Option<usize>) -> Option<io::Result<Vec<Member>>> {
     let (bytes, _) = unpacked(Box::new(File::open(path).ok()?)).ok()?;
     let (start, bytes) = peek(bytes, 512).ok()?;
     if start.get(TAR_MARK.0..).is_some_and(|it| it.starts_with(TAR_MARK.1)) && start.contains(&0) {
@@ -28,15 +28,24 @@ pub(super) fn members(path: &Path) -> Option<io::Result<Vec<Member>>> {
     let archive = zip::ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()?;
     if archive.index_for_name("xl/workbook.xml").is_some() {
         // Unpacked once for nothing, since the reader of workbooks has no limit of its own.
-        return Some(of_zip(archive).map(drop).and_then(|()| of_workbook(path)));
+        return Some(of_zip(archive).map(drop).and_then(|()| of_workbook(path, sheet)));
     }
     // Other office documents are zip archives too.
     archive.index_for_name("[Content_Types].xml").is_none().then(|| of_zip(archive))
 }
 
 /// A lone sheet goes by the workbook's name.
-fn of_workbook(path: &Path) -> io::Result<Vec<Member>> {
-    let sheets = guarded(|| workbook::sheets(BufReader::new(File::open(path)?)))?;
+fn of_workbook(path: &Path, wanted: Option<usize>) -> io::Result<Vec<Member>> {
+    let mut sheets = guarded(|| workbook::sheets(BufReader::new(File::open(path)?)))?;
+    if let Some(number) = wanted {
+        if !(1..=sheets.len()).contains(&number) {
+            return Err(io::Error::other(format!(
+                "it has no sheet {number}; the last that holds anything is {}",
+                sheets.len()
+            )));
+        }
+        sheets = vec![sheets.swap_remove(number - 1)];
+    }
     let is_lone = sheets.len() == 1;
     let as_member = |(name, text): (String, Vec<u8>)| {
         member(Path::new(&if is_lone { String::new() } else { name + ".csv" }), true, &mut &text[..])

@@ -11,8 +11,8 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::InputFile;
+use super::paths::{components, distinct_tails, tail};
 use super::{parts, rotated};
-use crate::dataset::layout::file_names::{components, distinct_tails, tail};
 use crate::dataset::words::quoted;
 use crate::dataset::{PassedOver, natural_order};
 use crate::error::Error;
@@ -26,18 +26,31 @@ pub struct Input {
     pub(crate) path: PathBuf,
     /// JSON Lines that stand in for a file at `path`.
     pub(crate) rows: Option<Arc<[u8]>>,
+    pub(crate) listing: Option<Listing>,
+}
+
+/// How a `[[source]]` block names a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Listing {
+    /// The block's place among the others.
+    pub block: usize,
+    pub pattern: String,
+    /// How many parts of its path lie below the campaign file's folder.
+    pub depth: usize,
+    /// The one sheet to read, if it is a workbook. From 1.
+    pub sheet: Option<usize>,
 }
 
 impl<P: AsRef<Path>> From<P> for Input {
     fn from(path: P) -> Self {
-        Self { name: None, path: path.as_ref().into(), rows: None }
+        Self { name: None, path: path.as_ref().into(), rows: None, listing: None }
     }
 }
 
 impl Input {
     /// An input whose config has this name, whatever its files state.
     pub fn named(name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
-        Self { name: Some(name.into()), path: path.into(), rows: None }
+        Self { name: Some(name.into()), path: path.into(), rows: None, listing: None }
     }
 
     /// Rows in memory, which are read as a file `NAME.jsonl` with one of them on each line would be. Each must
@@ -63,7 +76,7 @@ impl Input {
             })?;
             lines.push(b'\n');
         }
-        Ok(Self { name: None, path: format!("{name}.jsonl").into(), rows: Some(lines.into()) })
+        Ok(Self { name: None, path: format!("{name}.jsonl").into(), rows: Some(lines.into()), listing: None })
     }
 
     /// Reads `PATH` or `NAME=PATH`. An argument that is itself an existing path is not split.
@@ -97,6 +110,7 @@ pub(crate) struct Found {
     typed: Option<String>,
     /// What it holds, if it is rows in memory or a file in an archive.
     pub rows: Option<Arc<[u8]>>,
+    pub listing: Option<Listing>,
     /// The archive that it is in.
     pub archive: Option<PathBuf>,
     /// The files that were rotated out of this log, oldest first.
@@ -126,6 +140,12 @@ impl Found {
     pub fn place(&self) -> Option<PathBuf> {
         let own = || if self.is_stdin() { "/dev/stdin".into() } else { self.path.clone() };
         self.archive.clone().or(self.rows.is_none().then(own))
+    }
+
+    /// The files that a campaign file would name to read it again. None if it lies in an archive or a pipe.
+    pub fn stored_paths(&self) -> Vec<PathBuf> {
+        let is_stored = self.rows.is_none() && !self.is_stdin();
+        [&self.path].into_iter().chain(&self.older).filter(|_| is_stored).cloned().collect()
     }
 
     pub fn open(&self) -> io::Result<InputFile> {
@@ -177,11 +197,12 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
                 root: root.clone(),
                 typed: typed.clone(),
                 rows: input.rows.clone(),
+                listing: input.listing.clone(),
                 archive: None,
                 older: vec![],
                 parts: vec![],
                 fault: None,
-                depth,
+                depth: depth + input.listing.as_ref().map_or(0, |listing| listing.depth.saturating_sub(1)),
             });
         };
         if !input.is_stdin() && input.rows.is_none() && root.is_dir() {
@@ -242,7 +263,10 @@ fn with_parts(found: Vec<Found>) -> Vec<Found> {
 /// The files in an archive, as if it were a folder. Any other file stands for itself.
 fn opened(file: Found, passed_over: &mut Vec<PassedOver>) -> Vec<Found> {
     let is_stored = file.rows.is_none() && !file.is_stdin() && file.path.is_file();
-    let members = match is_stored.then(|| super::archive::members(&file.path)).flatten() {
+    let members = match is_stored
+        .then(|| super::archive::members(&file.path, file.listing.as_ref().and_then(|it| it.sheet)))
+        .flatten()
+    {
         None => return vec![file],
         Some(Err(cause)) => return vec![Found { fault: Some(cause.to_string()), ..file }],
         // Of two members with one path, the later replaces the earlier.
@@ -303,15 +327,16 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
     }
 }
 
-/// Of several ways to one file, keeps one for each `NAME=`, or else the most direct.
+/// Of several ways to one file, keeps one for each `[[source]]` block and each `NAME=`, or else the most direct.
 fn each_once(found: Vec<Found>) -> Vec<Found> {
-    let mut ways: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
+    let mut ways: BTreeMap<_, Vec<Found>> = BTreeMap::new();
     for file in found {
         let real = file.path.canonicalize().ok().filter(|_| !file.is_stdin() && file.rows.is_none());
-        ways.entry(real.unwrap_or_else(|| file.path.clone())).or_default().push(file);
+        let block = file.listing.as_ref().map(|listing| listing.block);
+        ways.entry((real.unwrap_or_else(|| file.path.clone()), block)).or_default().push(file);
     }
     let mut kept = Vec::new();
-    for (real, mut ways) in ways {
+    for ((real, _), mut ways) in ways {
         ways.order_by_key(|way| (Reverse(way.name.clone()), way.depth, way.path != real, way.path.clone()));
         ways.dedup_by(|later, first| later.name.is_none() || later.name == first.name);
         kept.extend(ways);

@@ -10,10 +10,10 @@ use super::pasted::after_remarks;
 use super::pipe::Pipe;
 use super::text::{self, Text};
 use crate::dataset::SourceId;
-use crate::dataset::layout::file_names::stem_path;
-use crate::dataset::layout::path_words::says_baseline;
+
+use super::hints::Hints;
+use super::progress::{Pass, Progress};
 use crate::limits::{self, HEAD_BYTES};
-use crate::progress::Pass;
 
 /// The text of a file that holds no measurements, decoded as those are.
 pub(crate) fn text_of(path: &Path) -> io::Result<String> {
@@ -24,6 +24,7 @@ pub(crate) struct InputFile {
     /// Absolute, so that a format can look at the folders above the input.
     pub path: PathBuf,
     pub source: SourceId,
+    pub hints: Hints,
     /// The start of the text, for recognition only: it may end in mid-line, and is empty by `read`.
     pub head: String,
     /// As stored. That of a pipe is known from `prepare` on.
@@ -67,6 +68,7 @@ impl InputFile {
         let mut file = Self {
             path,
             source,
+            hints: Hints::default(),
             head,
             bytes,
             notes: Vec::new(),
@@ -90,23 +92,18 @@ impl InputFile {
         Ok(String::from_utf8(head).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()))
     }
 
-    /// Whether its name, or its folder's, says that it holds a run without speculation.
-    pub fn is_named_as_baseline(&self) -> bool {
-        stem_path(&self.path).iter().rev().take(2).any(|name| says_baseline(name))
-    }
-
     pub fn head_is_whole(&self) -> bool {
         (self.head.len() as u64) < HEAD_BYTES
     }
 
     /// Readies a recognised file to be read. A pipe may bring `most_piped` bytes.
-    pub fn prepare(&mut self, most_piped: u64) -> io::Result<()> {
+    pub fn prepare(&mut self, most_piped: u64, progress: &Progress) -> io::Result<()> {
         if !self.head_is_whole() {
             self.refuse_bomb()?;
         }
         self.head = String::new();
         self.bytes = self.pipe.as_ref().map_or(Ok(self.bytes), |pipe| pipe.drain(most_piped))?;
-        self.read.reset();
+        (self.read, self.hashed) = (progress.pass(), progress.pass());
         Ok(())
     }
 

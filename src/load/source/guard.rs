@@ -3,16 +3,15 @@
 use std::cell::Cell;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
 
+/// Whether a panic on this thread will become an error, for a panic hook that would rather keep quiet then.
+pub(crate) fn is_in_parser() -> bool {
+    IS_GUARDED.get()
+}
+
 pub(in crate::load) fn guarded<T>(parse: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |cause| _ = (!IS_GUARDED.get()).then(|| usual(cause))));
-    });
     let was_guarded = IS_GUARDED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(parse));
     IS_GUARDED.set(was_guarded);

@@ -82,7 +82,7 @@ impl By {
             Self::Window => labelled(&tag("window")),
             Self::Run => labelled(&|row| row.run),
             Self::Batch => parts(rows, |row| row.batch, |_, size| size.to_string()),
-            Self::Budget => parts(rows, |row| row.max_tokens, |_, tokens| tokens.to_string()),
+            Self::Budget => parts(rows, |row| row.details().max_tokens, |_, tokens| tokens.to_string()),
             Self::CacheState => match tag("cachestate") {
                 state if rows.iter().any(|row| state(row).is_some()) => labelled(&state),
                 _ => parts(rows, cached_share, |_, share| CACHED_SHARES[share as usize].to_owned()),

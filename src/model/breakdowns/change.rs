@@ -80,7 +80,7 @@ fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
     let mut sums =
         [columns(tokens_and_rounds(before), tokens_and_rounds(after)), [0.0; 4], [0.0; 4], [0.0; 4]];
     if before.first().is_some_and(|row| row.prompt.is_some()) {
-        let budgets = join(sides, |row| row.max_tokens).filter_map(at_earlier_repeats);
+        let budgets = join(sides, |row| row.details().max_tokens).filter_map(at_earlier_repeats);
         sums[Match::Prompts as usize] = at_earlier_repeats(sides).unwrap_or_default();
         sums[Match::Budgets as usize] = budgets.fold([0.0; 4], add);
         sums[Match::Requests as usize] = same_requests(sides, Metric::TokensPerRound).unwrap_or_default();
@@ -93,7 +93,7 @@ impl Changes {
     pub fn of<'a>(study: &Study, before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
         let [before, after] = [before, after].map(|rows| {
             let mut rows: Vec<_> = rows.iter().filter(|row| row.kept().is_some()).copied().collect();
-            rows.sort_by_key(|row| (row.unit, row.max_tokens));
+            rows.sort_by_key(|row| (row.unit, row.details().max_tokens));
             rows
         });
         let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);

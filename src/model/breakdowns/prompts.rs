@@ -50,7 +50,8 @@ impl ByPrompt {
             prompts.drain(AT_EACH_END..count - AT_EACH_END);
         }
         prompts.sort_unstable_by(order);
-        let budgets = prompts.iter().flat_map(|&(_, rows)| split_by(rows, |row| Some(row.max_tokens)));
+        let budgets =
+            prompts.iter().flat_map(|&(_, rows)| split_by(rows, |row| Some(row.details().max_tokens)));
         let rows: Vec<_> = budgets.filter_map(|(_, rows)| PromptRow::of(study, &rows)).collect();
         (rows.len() > 1).then(|| Self {
             subject: track.subject.clone(),
@@ -68,7 +69,7 @@ impl PromptRow {
         Some(Self {
             prompt: study.dataset.text(first.prompt).to_owned(),
             workload: study.text(rows.iter().find_map(|row| row.workload)),
-            max_tokens: first.max_tokens,
+            max_tokens: first.details().max_tokens,
             batch: first.batch.filter(|_| rows.iter().all(|row| row.batch == first.batch)),
             observations: rows.len(),
             mean_prompt_tokens: lengths.map(|[tokens, count]| tokens / count),

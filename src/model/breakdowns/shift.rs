@@ -151,7 +151,7 @@ pub(super) fn shifts<'a>(study: &Study<'a>, track: &Track, periods: &Split<'a>) 
             consecutive,
             shared_prompts: changes.prompts[0],
             matched_prompts: changes.prompts[1],
-            budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.max_tokens.is_some()),
+            budgets_known: from.rows.iter().chain(&to.rows).all(|row| row.details().max_tokens.is_some()),
             prompt_mix: ratio(changes.prompt_mix(resampling)),
             output_length: ratio(changes.output_length(resampling)),
             like_for_like: ratio(like_for_like),

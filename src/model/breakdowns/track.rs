@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::dataset::layout::groups;
-use crate::dataset::schema::settings;
+use crate::dataset::Symbol;
+use crate::dataset::groups;
+use crate::dataset::settings;
 use crate::dataset::words::folded;
-use crate::dataset::{Key, Symbol, Value};
 use crate::model::configs::quoted_in;
 use crate::model::row::{Row, split_by};
 use crate::model::study::Study;
@@ -65,7 +65,9 @@ pub(super) fn tracks<'s, 'a>(study: &'s Study<'a>) -> Vec<Track<'s, 'a>> {
             let mut parts = Vec::from_iter(group.iter().filter(|part| !is_spanned(&part.key)).cloned());
             for &key in &apart {
                 let value = dataset.tags.value(rows[0].tags, key);
-                let part = value.map(|value| dataset.part(Key::Tag(key), Value::Label(value)));
+                let part = value.map(|value| {
+                    dataset.design().groups.part(dataset.strings.get(key), dataset.strings.get(value))
+                });
                 parts.extend(part.filter(|part| parts.iter().all(|known| known.shown != part.shown)));
             }
             let setting = (!parts.is_empty()).then(|| groups::name(&parts));

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::side::{Side, depths_differ};
-use crate::dataset::schema::settings::makes_groups;
+use crate::dataset::settings::makes_groups;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Key, Value, natural_order};
 use crate::model::arm::Metric;

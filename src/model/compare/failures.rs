@@ -1,9 +1,9 @@
 //! Requests that failed. They leave no row, so a broken candidate may look well on those that are left.
 
 use super::caveats::Caveat;
+use crate::dataset::Failures;
 use crate::dataset::words::{counted, quoted, thousands};
 use crate::model::configs::ConfigResult;
-use crate::model::failures::Failures;
 
 /// A candidate fails the gate when its share of failed requests is this far above the base's.
 const MANY: f64 = 0.1;

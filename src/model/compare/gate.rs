@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::failures;
 use super::group::Comparison;
 use super::verdict::units_needed;
+use crate::dataset::Failures;
 use crate::dataset::words::quoted;
 use crate::model::arm::Metric;
 use crate::model::configs::ConfigResult;
-use crate::model::failures::Unplaced;
+use std::collections::BTreeMap;
 
 /// A loss is caught four times in five when it lies this many half-widths beyond the margin: (1.96 + 0.84) / 1.96.
 const CAUGHT_AT: f64 = 1.43;
@@ -65,7 +66,7 @@ impl GateResult {
 /// One result for each config other than the base, and each metric that it is judged on.
 pub(crate) fn gate(
     configs: &[ConfigResult],
-    unplaced: &Unplaced,
+    unplaced: &BTreeMap<String, Failures>,
     comparisons: &[Comparison],
     base: &str,
     margin: f64,

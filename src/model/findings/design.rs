@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::dataset::{Finding, Source, SourceId};
+use crate::dataset::{Failures, Finding};
+
 use crate::model::configs::ConfigResult;
 use crate::model::effects::{Effect, Trend};
-use crate::model::failures::Failures;
 use crate::model::fit::Term;
 use crate::model::row::{FEWEST_UNITS, Row, by_unit};
 use crate::model::study::{Clusters, Study};
@@ -43,7 +43,7 @@ pub(in crate::model) fn findings(
 
 fn clusters(study: &Study) -> Option<Finding> {
     let Some(clusters) = &study.clusters else {
-        let key = study.dataset.cluster.as_deref().filter(|&key| key != "none")?;
+        let key = &study.dataset.plan().cluster.as_ref().filter(|key| key.value != "none")?.value;
         let message = format!(
             "No two prompts of a config share a value of {}, so each is resampled by itself.",
             quoted(key)
@@ -72,7 +72,7 @@ fn possible_clusters(study: &Study) -> Option<Finding> {
         );
         return Some(Finding::new("possible_clusters", *count as u64, message));
     }
-    (study.clusters.is_none() && study.dataset.cluster.is_none()).then_some(())?;
+    (study.clusters.is_none() && study.dataset.plan().cluster.is_none()).then_some(())?;
     let config = study.configs.iter().filter(|it| !it.is_baseline).max_by_key(|it| it.requests.len())?;
     let prompts = by_unit(&config.requests).map(|rows| &rows[0]).filter(|row| row.is_request());
     let prompts = Some(Vec::from_iter(prompts.take(MOST_SEARCHED))).filter(|it| it.len() < MOST_SEARCHED)?;
@@ -154,32 +154,33 @@ fn confounded(study: &Study, effects: &[Effect]) -> Option<Finding> {
 
 /// Requests that failed and left no row, and whether that may go with their length.
 fn failures(study: &Study, configs: &[ConfigResult]) -> Option<(Finding, bool)> {
-    let sources = &study.dataset.sources;
-    let stated = if study.dataset.strings.find("failed_requests").is_some() {
-        Failures::stated(study, study.requests()).failed
-    } else {
-        0
-    };
-    let failed = sources.iter().map(Source::failed_requests).fold(stated, u64::saturating_add);
+    let dataset = study.dataset;
+    let unplaced = dataset.design().unplaced.values();
+    let failed = study
+        .configs
+        .iter()
+        .map(|config| &config.failures)
+        .chain(unplaced)
+        .map(|it| it.failed)
+        .fold(0, u64::saturating_add);
     (failed > 0).then_some(())?;
-    let has_failures = |SourceId(index)| {
-        sources.get(index as usize).is_some_and(|it| it.failed_requests() > 0 || !it.failures.is_empty())
-    };
-    let finished = Vec::from_iter(study.requests().filter(|row| has_failures(row.source)));
+    let sources = BTreeSet::from_iter(dataset.failed.iter().map(|row| row.source));
+    let finished = Vec::from_iter(study.requests().filter(|row| sources.contains(&row.source)));
     let doublings = |tokens: u32| f64::from(tokens.max(1)).log2();
-    let lost = Vec::from_iter(
-        sources.iter().flat_map(|it| &it.failures).filter_map(|it| it.prompt_tokens).map(doublings),
-    );
+    let lost = Vec::from_iter(dataset.failed.iter().filter_map(|row| row.prompt_tokens).map(doublings));
     let kept = Vec::from_iter(finished.iter().filter_map(|row| row.prompt_tokens).map(doublings));
     let [ours, theirs] = [&lost, &kept].map(|lengths| stats::mean(lengths.iter().copied()));
     let variance = stats::mean(kept.iter().chain(&lost).map(|it| (it - theirs).powi(2)));
     let error = (variance / lost.len() as f64 + variance / kept.len() as f64).sqrt();
-    let of_totals = || {
-        study
-            .requests()
-            .filter(|row| stated > 0 && !row.is_request())
-            .filter_map(|row| Some((row.prompt_tokens?, Failures::stated(study, [row]))))
+    let of_total = |row: &Row| {
+        let [failed, finished] =
+            ["failed_requests", "requests"].map(|name| study.stated(row, name).map(|count| count as u64));
+        Some((
+            row.prompt_tokens?,
+            Failures { failed: failed.unwrap_or(0), finished: finished.unwrap_or(1), lost_runs: 0 },
+        ))
     };
+    let of_totals = || study.requests().filter(|row| !row.is_request()).filter_map(of_total);
     let is_series = BTreeSet::from_iter(of_totals().map(|it| it.0.max(1).ilog2())).len() > 2;
     let worst_total = of_totals()
         .filter(|it| is_series && it.1.share() >= MANY_FAILED)
@@ -211,7 +212,7 @@ fn failures(study: &Study, configs: &[ConfigResult]) -> Option<(Finding, bool)> 
         }),
     };
     // A run's total has a finding of its own for the requests that it counts as failed.
-    (doubts_length || sources.iter().any(|it| it.failed_requests() > 0)).then_some(())?;
+    (doubts_length || !sources.is_empty()).then_some(())?;
     let worst = configs.iter().filter(|it| {
         configs.len() > 1 && it.failures.failed >= FEWEST_UNITS as u64 && it.failures.share() >= MANY_FAILED
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::subject::{Subject, Suspicion};
-use crate::dataset::schema::settings::{Role, makes_groups, may_be_kind_of_prompt, role};
+use crate::dataset::settings::{Role, makes_groups, may_be_kind_of_prompt, role};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Key, Symbol, Value, natural_order};
 use crate::model::estimate::NoInterval;
@@ -52,7 +52,7 @@ pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
     // Depths and drafters are there to be compared; under any other setting a comparison would be unfair.
     let (by, group): (Vec<_>, Vec<_>) =
         varying.iter().map(|it| it.0).partition(|name| ["depth", "drafter"].contains(name));
-    let mut grouped: Vec<&str> = dataset.grouped_by.iter().map(String::as_str).collect();
+    let mut grouped: Vec<&str> = dataset.plan().group.value.iter().map(String::as_str).collect();
     grouped.extend((grouped.is_empty() && subject.config.group.is_some()).then_some("group"));
     let flags =
         [("--by", vec!["config"], by), ("--group", grouped, group)].into_iter().filter(|it| !it.2.is_empty());

@@ -27,7 +27,8 @@ pub(crate) struct LaterTokens {
 
 pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
     let mut pairs: BTreeMap<[u32; 2], BTreeMap<u32, [f64; 4]>> = BTreeMap::new();
-    let has_two = |unit: &&[Row]| unit.iter().any(|row| row.max_tokens != unit[0].max_tokens);
+    let has_two =
+        |unit: &&[Row]| unit.iter().any(|row| row.details().max_tokens != unit[0].details().max_tokens);
     for unit in by_unit(&config.requests).take_while(|_| study.has.max_tokens).filter(has_two) {
         for (budgets, counts) in differences(unit) {
             let sums = pairs.entry(budgets).or_default().entry(unit[0].unit).or_insert([0.0; 4]);
@@ -60,14 +61,14 @@ pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
 /// For each pair of neighbouring budgets: accepted tokens and rounds at the shorter, then what the longer adds.
 fn differences(unit: &[Row]) -> Vec<([u32; 2], [f64; 4])> {
     let alike = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.batch);
-    let key = |row: &&Row| (alike(row), row.max_tokens);
+    let key = |row: &&Row| (alike(row), row.details().max_tokens);
     let mut rows: Vec<&Row> =
         unit.iter().filter(|row| row.covers == crate::dataset::Covers::Request).collect();
     rows.sort_by_key(key);
     let budgets: Vec<_> = rows.chunk_by(|a, b| key(a) == key(b)).collect();
     let difference = |pair: &[&[&Row]]| {
         let (short, long) = (pair[0], pair[1]);
-        let budgets = [short[0].max_tokens?, long[0].max_tokens?];
+        let budgets = [short[0].details().max_tokens?, long[0].details().max_tokens?];
         let (before, after) = (mean_kept(short.iter().copied())?, mean_kept(long.iter().copied())?);
         let output = short[0].output_tokens.map_or(1.0 + before[0] + before[1], |tokens| tokens as f64);
         let goes_on = output >= FILLED * f64::from(budgets[0]) && after[0] + after[1] > before[0] + before[1];

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::dataset::Symbol;
-use crate::dataset::schema::settings::{Role, role};
+use crate::dataset::settings::{Role, role};
 use crate::model::estimate::Estimate;
 use crate::model::levels::tokens_per_round;
 use crate::model::study::Study;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::dataset::requests::Joined;
-use crate::dataset::{Covers, Dataset, Observation, Symbol};
+use crate::dataset::{Covers, Dataset, Observation, Owner, Symbol};
 
 /// One request, or one total, before it is given its unit.
 pub(super) struct Entry<'a> {
@@ -12,9 +12,6 @@ pub(super) struct Entry<'a> {
     /// Its place among the joined requests, if it came split.
     pub joined: Option<u32>,
 }
-
-/// A group and a config.
-type Owner = (Option<Symbol>, Option<Symbol>);
 
 #[derive(Default)]
 pub(super) struct Census<'a> {
@@ -41,7 +38,7 @@ impl<'a> Census<'a> {
             row.prompt.inspect(|prompt| is_prompt[prompt.index()] = true);
             if !is_part {
                 let entry = Entry { observation: row, prompt: row.prompt, joined };
-                let owner = (row.group, row.config);
+                let owner = Owner::of(row);
                 // Rows mostly come config by config.
                 if census.configs.get(place).is_none_or(|config| config.0 != owner) {
                     place = *places.entry(owner).or_insert_with(|| {
@@ -77,8 +74,6 @@ pub(crate) struct Presence {
     pub totals: bool,
     /// Some row lacks a prompt id.
     pub unnamed: bool,
-    /// Some row that drafts lacks a depth setting.
-    pub unset: bool,
 }
 
 impl Presence {
@@ -88,12 +83,11 @@ impl Presence {
         self.details |= row.details.is_some();
         self.drafter |= row.drafter.is_some();
         self.flags |= row.details().flags.is_some();
-        self.max_tokens |= row.max_tokens.is_some();
+        self.max_tokens |= row.details().max_tokens.is_some();
         self.run |= row.run.is_some();
         self.segment |= row.segment.is_some();
         self.simulated |= row.simulated;
         self.totals |= row.covers > Covers::Batch;
         self.unnamed |= row.prompt.is_none();
-        self.unset |= row.depth.is_none() && !row.drafted_nothing();
     }
 }

@@ -1,7 +1,7 @@
 //! The rows of one config, and what they share.
 
-use crate::dataset::Basis;
-use crate::model::row::Row;
+use crate::dataset::{Basis, Failures};
+use crate::model::row::{Row, add};
 
 pub(crate) struct Config<'a> {
     pub name: &'a str,
@@ -14,6 +14,7 @@ pub(crate) struct Config<'a> {
     pub setting: Option<f64>,
     /// Drafts are often shorter than the setting, as with n-grams or a confidence cut-off.
     pub picks_its_length: bool,
+    pub failures: Failures,
     /// Requests that drafted nothing.
     pub idle: usize,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
@@ -50,4 +51,13 @@ impl<'a> Config<'a> {
 pub(crate) fn shared_setting(rows: &[Row]) -> Option<f64> {
     let first = rows.iter().find(|row| !row.drafted_nothing())?.setting?;
     rows.iter().all(|row| row.setting == Some(first) || row.drafted_nothing()).then_some(first.into())
+}
+
+/// Whether drafts are often shorter than the setting. They shrink a little anyway, near the token limit.
+pub(super) fn picks_its_length(rows: &[Row]) -> bool {
+    const FULL_DRAFTS: f64 = 0.9;
+    let lengths = |row: &Row| {
+        Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
+    };
+    rows.iter().filter_map(lengths).reduce(add).is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
 }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::config::Config;
-use crate::dataset::schema::settings::may_be_kind_of_prompt;
+use crate::dataset::settings::{may_be_kind_of_prompt, names_lengths};
 use crate::dataset::{Dataset, Symbol, TagSet};
 use crate::model::row::{add, by_unit};
 use crate::sorting::ShortList;
@@ -44,12 +44,9 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
     let whole = squares_left(&cells, |_| None);
     keys.retain(|&key| {
         let values = HashSet::from_iter(cells.keys().map(|cell| dataset.tags.value(cell.2, key)));
-        let kinds = HashSet::from_iter(
-            values.iter().map(|value| value.map(|it| without_size(dataset.strings.get(it)))),
-        );
         // Values that differ only in a size are the length itself, and holding that fixed would hide its effect.
-        let names_lengths = kinds.len() < values.len();
-        if values.len() > MOST_VALUES || names_lengths || whole < 1e-6 {
+        let are_lengths = names_lengths(values.iter().flatten().map(|&value| dataset.strings.get(value)));
+        if values.len() > MOST_VALUES || are_lengths || whole < 1e-6 {
             return false;
         }
         let share = 1.0 - squares_left(&cells, |tags| dataset.tags.value(tags, key)) / whole;
@@ -71,13 +68,4 @@ fn squares_left(cells: &Cells, value: impl Fn(TagSet) -> Option<Symbol>) -> f64 
         *part = add(*part, sums);
     }
     parts.values().map(|[count, sum, squares]| squares - sum * sum / count).sum()
-}
-
-/// `ruler_8k` and `ruler-long` are both `ruler`.
-fn without_size(value: &str) -> String {
-    const SIZES: &str =
-        "tiny short small medium mid long large huge xs s m l xl xxl k very extra to over under";
-    let value = value.to_lowercase();
-    let words = value.split(|c: char| !c.is_alphabetic());
-    words.filter(|word| !SIZES.split(' ').any(|size| size == *word)).collect()
 }

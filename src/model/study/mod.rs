@@ -5,7 +5,6 @@ mod clusters;
 mod config;
 mod confounders;
 mod order;
-mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,12 +12,15 @@ use rayon::prelude::*;
 
 use self::census::{Census, Entry, Presence};
 pub(crate) use self::clusters::Clusters;
+use self::config::picks_its_length;
 pub(crate) use self::config::{Config, shared_setting};
 use self::order::Ranks;
 use super::row::{FEWEST_UNITS, Row, add, by_unit, split_by};
 use crate::dataset::requests::Joined;
-use crate::dataset::schema::settings::makes_groups;
-use crate::dataset::{Covers, Dataset, Key, Observation, Symbol, flag, natural_order};
+use crate::dataset::settings::makes_groups;
+use crate::dataset::{
+    Covers, Dataset, Drafts, Key, Observation, Owner, Symbol, baseline_among, flag, natural_order,
+};
 use crate::sorting::ShortList;
 use crate::stats::{MOST_RESAMPLED, Member, Resampling};
 
@@ -82,7 +84,7 @@ impl<'a> Study<'a> {
         let mut workloads = Vec::from_iter(workloads.into_iter().map(Some).chain([None]));
         workloads.sort_unstable_by_key(|&workload| study.rank(workload));
         study.workloads = workloads;
-        let ranked = |((group, config), entries)| ((study.rank(group), study.rank(config)), entries);
+        let ranked = |(Owner { group, config }, entries)| ((study.rank(group), study.rank(config)), entries);
         let entries: BTreeMap<_, Vec<Entry>> = configs.into_iter().map(ranked).collect();
         let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
 
@@ -99,7 +101,6 @@ impl<'a> Study<'a> {
             .map(|(entries, first)| study.config(entries, joined, first, has_groups))
             .collect();
         for group in configs.chunk_by_mut(|a, b| a.group == b.group) {
-            sweep::assume_drafters(group, has.drafter);
             group.order_by(|a, b| {
                 let depths = a.setting.unwrap_or(0.0).total_cmp(&b.setting.unwrap_or(0.0));
                 b.is_baseline
@@ -120,10 +121,10 @@ impl<'a> Study<'a> {
         if units.filter(|&count| count <= most).sum::<usize>() > MOST_RESAMPLED_IN_ALL {
             study.resampling = resampling.sparing();
         }
-        study.clusters = Clusters::find(dataset, &configs, next_unit);
-        study.too_few_clusters = study
-            .clusters
-            .take_if(|it| it.count < FEWEST_UNITS && dataset.cluster.is_none() && it.key != "cluster");
+        let planned = dataset.design().clusters.as_ref();
+        study.clusters = planned.map(|planned| Clusters::of(dataset, planned, &configs, next_unit));
+        study.too_few_clusters =
+            study.clusters.take_if(|_| planned.is_some_and(|planned| planned.are_too_few));
         study.confounders = confounders::find(dataset, &configs, study.clusters.as_ref().map(|it| &*it.key));
         study.configs = configs;
         if !study.confounders.is_empty() {
@@ -211,10 +212,9 @@ impl<'a> Study<'a> {
         parts.into_iter().map(|(symbol, rows)| (self.dataset.strings.get(symbol), rows)).collect()
     }
 
-    /// A figure that a source states for a row, held as a numeric tag.
+    /// A figure that a source states for a row's whole run.
     pub fn stated(&self, row: &Observation, name: &str) -> Option<f64> {
-        let key = Key::Tag(self.dataset.strings.find(name)?);
-        self.dataset.value_number(self.dataset.value(row, key))
+        self.dataset.total(row, name)
     }
 
     /// The output tokens of a row that came from prefill, and so are outside its decode time.
@@ -248,9 +248,8 @@ impl<'a> Study<'a> {
 
     /// The place in a group of the baseline that every speed-up divides by: the one named, else the only one.
     pub fn baseline(&self, group: &[Config]) -> Option<usize> {
-        let baselines = || (0..group.len()).filter(|&index| group[index].is_baseline);
-        let named = baselines().find(|&index| self.base.as_deref() == Some(group[index].name));
-        named.or_else(|| baselines().next().filter(|_| baselines().count() == 1))
+        let baselines = group.iter().enumerate().filter(|(_, config)| config.is_baseline);
+        baseline_among(baselines.map(|(place, config)| (place, config.name)), self.base.as_deref())
     }
 
     /// Whether a group has baselines and none stands out, so that its configs may be of several conditions.
@@ -266,6 +265,7 @@ impl<'a> Study<'a> {
         has_groups: bool,
     ) -> Config<'a> {
         let dataset = self.dataset;
+        let arm = &dataset.design().arms[&Owner::of(entries[0].observation)];
         self.ranks.sort(&mut entries);
         let mut unit_of = self.ranks.units(&entries, first_unit, self.has.totals);
 
@@ -273,18 +273,15 @@ impl<'a> Study<'a> {
         let row = |(index, entry): (usize, &Entry<'a>)| Row {
             observation: entry.observation,
             unit: unit_of(index, entry),
-            setting: entry.observation.depth.filter(|&depth| depth > 0.0),
+            setting: arm.depth.of(entry.observation),
             first_tokens: self.first_tokens(entry.observation),
         };
-        let mut requests: Vec<Row> = entries
+        let requests: Vec<Row> = entries
             .iter()
             .inspect(|it| idle += usize::from(it.observation.drafted_nothing()))
             .enumerate()
             .map(row)
             .collect();
-        if self.has.unset {
-            sweep::infer_settings(&mut requests);
-        }
 
         let (mut segments, mut finest) = (Vec::new(), Vec::new());
         let has_split = entries.iter().any(|entry| entry.joined.is_some());
@@ -310,16 +307,16 @@ impl<'a> Study<'a> {
         let other_basis = segments.len() - chosen.len();
 
         let first = entries[0].observation;
-        let is_baseline = idle == requests.len();
-        let drafter = first.drafter.filter(|_| requests.iter().all(|row| row.drafter == first.drafter));
+        let is_baseline = arm.drafts == Drafts::No;
         Config {
             name: dataset.text(first.config),
             group: has_groups.then(|| dataset.text(first.group)),
-            drafter: dataset.text(drafter.or(first.config)).to_owned(),
-            is_drafter_assumed: false,
+            drafter: arm.drafter.clone(),
+            is_drafter_assumed: arm.is_drafter_assumed,
             is_baseline,
-            setting: if is_baseline { Some(0.0) } else { shared_setting(&requests) },
-            picks_its_length: sweep::picks_its_length(&requests),
+            setting: if is_baseline { Some(0.0) } else { arm.setting.map(f64::from) },
+            picks_its_length: picks_its_length(&requests),
+            failures: arm.failures,
             idle,
             requests,
             segments: chosen,

@@ -21,7 +21,7 @@ impl Ranks {
             let details = row.details();
             let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
             let labels = [row.run, row.date, row.workload, details.request].map(|it| self.rank(it));
-            let sizes = [row.prompt_tokens, row.max_tokens, row.batch, details.cached_tokens];
+            let sizes = [row.prompt_tokens, row.details().max_tokens, row.batch, details.cached_tokens];
             let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens, details.reasoning_tokens];
             let stated = [
                 details.stated_tokens_per_round,

@@ -29,6 +29,7 @@ pub(super) enum Figures {
 pub(super) struct Variables<'a> {
     title: &'a str,
     subtitle: &'a str,
+    reading: Option<&'a str>,
     simulated: Option<&'a str>,
     intro: Option<Prose>,
     answers: Vec<Answer<'a>>,
@@ -118,6 +119,7 @@ impl<'a> Variables<'a> {
         let mut page = Self {
             title: &document.title,
             subtitle: &document.subtitle,
+            reading: document.reading.as_deref(),
             simulated: document.simulated.as_deref(),
             intro: document.intro.as_deref().map(|text| Prose::new(text, &document.images)),
             lead: None,

@@ -13,8 +13,8 @@ const COLUMNS: usize = 100;
 
 /// The first screen of the report.
 pub(crate) fn text(document: &Document) -> String {
-    let flag = document.group_flag.as_ref().map_or(String::new(), |flag| format!(" · split as with {flag}"));
-    let mut parts = vec![wrapped(&document.title, "") + &wrapped(&(document.subtitle.clone() + &flag), "")];
+    let mut parts = vec![wrapped(&document.title, "") + &wrapped(&document.subtitle, "")];
+    parts[0].extend(document.reading.iter().map(|reading| wrapped(reading, "")));
     parts.extend(document.simulated.iter().map(|notice| wrapped(notice, "! ")));
     let answers = document.answers.iter().map(|answer| {
         let sign = match answer.tone {

@@ -13,7 +13,7 @@ const HOSTILE: &str = "</svg><script>x</script> {{ 7 * 7 }} \"' &lt; a|b\\|c [l]
 
 /// The report on a simulated benchmark.
 fn simulated(flags: &str) -> Document {
-    let dataset = crate::simulate::Truth::from_flags(flags).unwrap().simulate();
+    let dataset = crate::load::of_named_rows(crate::simulate::Truth::from_flags(flags).unwrap().simulate());
     crate::report::document(&crate::model::analyse(&dataset, Default::default()))
 }
 
@@ -67,7 +67,7 @@ fn filled_with(text: &str) -> Document {
         subtitle: s(),
         simulated: Some(s()),
         intro: None,
-        group_flag: None,
+        reading: Some(s()),
         images: vec![],
         leads: vec![],
         answers: vec![Answer { tone: Tone::Result, claim: s(), detail: s(), section: "one" }],

@@ -6,6 +6,7 @@ use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, short};
 use crate::report::remedy;
+use crate::sorting::ShortList;
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
     let answer =
@@ -14,19 +15,6 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         Vec::from_iter(page.drafting().filter_map(|it| Some((it, level(it)?))))
     };
     let (tokens, rates) = (having(|it| it.levels.tokens_per_round), having(|it| it.levels.acceptance_rate));
-    let each = |unit: Unit, levels: &[(&ConfigResult, Estimate)]| {
-        let figure =
-            |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
-        // A long name gives way to its label on the page, so either may be shared.
-        let are_alike = |a: &ConfigResult, b: &ConfigResult| {
-            a.group != b.group && (a.levels.name == b.levels.name || a.setup.label == b.setup.label)
-        };
-        let name = |config: &ConfigResult| match levels.iter().any(|it| are_alike(it.0, config)) {
-            true => config.quoted(),
-            false => quoted(&config.levels.name),
-        };
-        listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
-    };
     match &tokens[..] {
         [(config, level)] => answer(
             Tone::Result,
@@ -101,4 +89,39 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
 
 fn remedy(config: &ConfigResult) -> String {
     remedy::for_interval(config).map_or(String::new(), |remedy| format!(" {remedy}"))
+}
+
+fn each(unit: Unit, levels: &[(&ConfigResult, Estimate)]) -> String {
+    let figure =
+        |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
+    // A long name gives way to its label on the page, so either may be shared.
+    let are_alike = |a: &ConfigResult, b: &ConfigResult| {
+        a.group != b.group && (a.levels.name == b.levels.name || a.setup.label == b.setup.label)
+    };
+    let name = |config: &ConfigResult| match levels.iter().any(|it| are_alike(it.0, config)) {
+        true => config.quoted(),
+        false => quoted(&config.levels.name),
+    };
+    listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
+}
+
+/// What drafting gained, for configs whose depth is unknown, so that no advice on depth states it.
+pub(super) fn speedups(page: &Page) -> Option<Answer> {
+    let mut gains = Vec::from_iter(page.drafting().filter_map(|it| Some((it, it.pace.gain()?.speedup))));
+    gains.order_by(|a, b| b.1.value.total_cmp(&a.1.value));
+    let times = |gain| Unit::Times.value(gain);
+    let (claim, detail) = match &gains[..] {
+        [] => return None,
+        // The sentence on its tokens per round has it.
+        [(only, _)] if only.levels.tokens_per_round.is_some() => return None,
+        [(only, gain)] => (
+            format!("{} gives a speed-up of {}", only.quoted(), times(gain)),
+            page.support(Unit::Times, gain),
+        ),
+        [(_, most), .., (_, least)] => (
+            format!("The speed-up runs from {} to {}", times(least), times(most)),
+            format!("it is {}", each(Unit::Times, &gains)),
+        ),
+    };
+    Some(Answer { tone: Tone::Result, claim, detail: detail + ".", section: "configs" })
 }

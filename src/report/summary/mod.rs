@@ -17,7 +17,7 @@ use super::numbers::Unit;
 use super::sections::comparison::ranking;
 use super::sections::{cache, depth, length, load, over_time, segments, timeline, traffic};
 use super::terms;
-use crate::dataset::schema::settings;
+use crate::dataset::settings;
 use crate::dataset::words::{counted, quoted};
 use crate::model::{ConfigResult, Metric, Term, are_rivals};
 use crate::sorting::ShortList;
@@ -67,8 +67,10 @@ pub(super) fn subtitle(page: &Page) -> String {
         groups => format!("{} in {groups} groups", counted(analysis.configs.len(), "config")),
     };
     let prompts = analysis.prompts.map(|prompts| counted(prompts, "prompt"));
-    let rows =
-        format!("{} from {}", counted(observations, "observation"), counted(analysis.sources.len(), "file"));
+    // A file that two blocks describe is two sources.
+    let files =
+        BTreeSet::from_iter(analysis.sources.iter().map(|source| (&source.path, &source.sha256))).len();
+    let rows = format!("{} from {}", counted(observations, "observation"), counted(files, "file"));
     [Some(configs), prompts, Some(rows)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
@@ -92,7 +94,10 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         // Where not drafting comes first everywhere, the advice says so, and a ranking of the rest is no decision.
         None if advice.is_some() && never_pays(page) => (Vec::from_iter(advice), None),
         // With nothing to rank, whether drafting pays is the decision, and comes before the levels.
-        None if is_on_against_off(page) => (advice.into_iter().chain(levels::answer(page)).collect(), None),
+        None if is_on_against_off(page) => {
+            let pays = advice.or_else(|| levels::speedups(page));
+            (pays.into_iter().chain(levels::answer(page)).collect(), None)
+        }
         None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
     };
     // What was asked about outright comes first. A comparison has it among its verdicts.

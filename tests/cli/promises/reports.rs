@@ -15,6 +15,8 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["compare".into(), main, candidate, "--gate=4.2%".into()],
         vec!["compare".into(), "full.csv".into(), "gaps.csv".into(), "--gate=2%".into()],
         vec!["report".into(), "--campaign".into(), fixture("campaign.toml")],
+        vec!["report".into(), "--campaign".into(), fixture("cases/folders/01-speed-only-json.toml")],
+        vec!["report".into(), "crossing.csv".into(), "--by=config".into(), "--cluster=none".into()],
         vec!["report".into(), frozen("table.csv")],
         vec!["report".into(), "totals.csv".into(), "--group=none".into()],
         vec!["compare".into(), frozen("table.csv"), "--base=old".into(), "--gate=2%".into()],

@@ -2,7 +2,7 @@
 
 mod agreement;
 mod soundness;
-mod tables;
+pub mod tables;
 
 use std::collections::BTreeMap;
 use std::{fs, thread};
@@ -106,7 +106,7 @@ fn assert_same_pages(first: &Pages, second: &Pages) {
 /// `report.json` without what tells of the files that were read, or of places in them.
 fn results(dataset: &Dataset) -> String {
     let mut report = json(&analysed(dataset));
-    for key in ["command", "sources", "grouped_by"] {
+    for key in ["command", "sources", "grouped_by", "plan"] {
         report[key].take();
     }
     for (list, key) in [("findings", "message"), ("answers", "text")] {

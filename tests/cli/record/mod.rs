@@ -73,8 +73,9 @@ fn parsed(lines: &str) -> Vec<Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// The requests that finished.
 fn rows(sandbox: &Sandbox) -> Vec<Value> {
-    parsed(&sandbox.read(OUT))
+    parsed(&sandbox.read(OUT)).into_iter().filter(|row| row["flags"] != "failed").collect()
 }
 
 fn column(rows: &[Value], key: &str) -> Value {

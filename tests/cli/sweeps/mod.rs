@@ -50,7 +50,10 @@ fn each_config_meets_the_baseline_whose_words_it_has() {
         (&report.config("moe_k4")["baseline_config"], &report.config("moe_k4")["group"]),
         (&json!("moe_off"), &json!("moe"))
     );
-    assert_says(&sandbox.ok(&["inspect", "in"]), "condition condition paths dense and moe");
+    assert_says(
+        &sandbox.ok(&["inspect", "in"]),
+        "condition condition guessed from the words of the paths dense and moe",
+    );
 
     sandbox.ok(&["export", "in", "-o", "all.csv"]);
     assert_eq!(speedups(&sandbox.report(&["all.csv"])), speedups(&report));
@@ -102,9 +105,12 @@ fn a_missing_baseline_shows_in_the_words_of_the_others() {
 
 #[test]
 fn a_warm_up_is_left_out_and_a_run_that_speaks_of_one_is_not() {
-    let files = [("off", 0, 10.0), ("a_no_warmup", 2, 20.0), ("b_warmup10", 2, 15.0), ("c_warmup", 2, 5.0)];
+    let files = [("off", 0, 10.0), ("a_no_warmup", 2, 20.0), ("b_warmup10", 2, 15.0), ("warmup", 2, 5.0)];
     assert_eq!(speedups(&folder(&files).report(&["in"])), [2.0, 1.5].map(Some));
-    assert_eq!(speedups(&folder(&[("off_warmup", 0, 10.0), files[3]]).report(&["in"])), [Some(0.5)]);
+    assert_eq!(
+        speedups(&folder(&[("off_warmup", 0, 10.0), ("c_warmup", 2, 5.0)]).report(&["in"])),
+        [Some(0.5)]
+    );
 }
 
 #[test]

@@ -15,13 +15,13 @@ use self::rows::RequestRow;
 use self::runs::{Run, Runs};
 use self::segments::{ESTIMATOR_TOLERANCE, Split};
 use self::timing::Timing;
-use crate::dataset::schema::columns::Columns;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Basis, Dataset, Finding, Observation, Skip, Symbol};
+use crate::dataset::{Basis, Finding, Observation, Readings, Skip, Symbol};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::formats::common::drafts;
 use crate::load::formats::common::streams::{self, SPOILED};
 use crate::load::json::{any_leading, for_each_object};
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 
 const WHICH_COPY: &str =
@@ -43,44 +43,44 @@ impl Format for Bench2 {
         }))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        let (mut runs, unreadable) = gather(files, columns, dataset);
-        let first_row = dataset.observations.len();
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        let (mut runs, unreadable) = gather(files, columns, readings);
+        let first_row = readings.observations.len();
         let mut doubts = Doubts::default();
         for ((source, line), (id, run)) in runs.take() {
             let mut row = Observation { source, line, ..Observation::default() };
-            match observe(run, columns, &mut row, dataset) {
-                Ok(Some(timing)) => push_lone_request(row, id, &timing, &mut doubts, dataset),
-                Ok(None) => dataset.push(row),
-                Err(skip) => skip.count_against(dataset.source_mut(source), line),
+            match observe(run, columns, &mut row, readings) {
+                Ok(Some(timing)) => push_lone_request(row, id, &timing, &mut doubts, readings),
+                Ok(None) => readings.push(row),
+                Err(skip) => skip.count_against(readings.source_mut(source), line),
             }
         }
         // Requests of one segment are exact, but belong in one figure with those that were split.
-        let rows = &mut dataset.observations[first_row..];
+        let rows = &mut readings.observations[first_row..];
         if rows.iter().any(|row| row.basis == Basis::Estimated) {
             rows.iter_mut().filter(|row| row.segment.is_some()).for_each(|row| row.basis = Basis::Estimated);
         }
-        runs.repeats.report("run", WHICH_COPY, dataset);
-        doubts.report(dataset);
-        drafts::add_findings(files, dataset);
+        runs.repeats.report("run", WHICH_COPY, readings);
+        doubts.report(readings);
+        drafts::add_findings(files, readings);
         unreadable
     }
 }
 
 /// A file that fails part way is dropped, and must not take along the rows that it shares with a sound copy.
 /// So the others are then read afresh.
-fn gather(files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> (Runs, Vec<Unreadable>) {
+fn gather(files: &[InputFile], columns: &Columns, readings: &mut Readings) -> (Runs, Vec<Unreadable>) {
     let mut unreadable: Vec<Unreadable> = Vec::new();
     loop {
         let (mut runs, failures) = (Runs::default(), unreadable.len());
         let failed: HashSet<_> = unreadable.iter().map(|it| it.source).collect();
         for file in files {
             if !failed.contains(&file.source) {
-                dataset.source_mut(file.source).skipped.clear();
+                readings.source_mut(file.source).skipped.clear();
                 let read = for_each_object(file, |line, object| {
                     let added =
-                        object.and_then(|object| runs.add(object, (file.source, line), columns, dataset));
-                    added.unwrap_or_else(|skip| skip.count_against(dataset.source_mut(file.source), line));
+                        object.and_then(|object| runs.add(object, (file.source, line), columns, readings));
+                    added.unwrap_or_else(|skip| skip.count_against(readings.source_mut(file.source), line));
                 });
                 unreadable.extend(read.err().map(|reason| Unreadable { source: file.source, reason }));
             }
@@ -96,12 +96,12 @@ fn observe(
     run: Run,
     columns: &Columns,
     row: &mut Observation,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<Option<Timing>, Skip> {
     let head = run.head.ok_or(Skip::Rule("the run has no run row, and so no counts"))?.row?;
     let mut requests = run.requests;
     // So that sums of floats do not depend on the order of the lines.
-    requests.sort_by(|(a, _), (b, _)| (a.0, dataset.text(a.1)).cmp(&(b.0, dataset.text(b.1))));
+    requests.sort_by(|(a, _), (b, _)| (a.0, readings.text(a.1)).cmp(&(b.0, readings.text(b.1))));
     let mut requests: Vec<RequestRow> =
         requests.into_iter().map(|(_, it)| it.row).collect::<Result<_, _>>()?;
     if requests.is_empty() {
@@ -111,13 +111,13 @@ fn observe(
         return Err(SPOILED);
     }
     let streams: Vec<_> = requests.iter().map(|request| &request.stream).collect();
-    streams::describe(&streams, row, dataset)?;
+    streams::describe(&streams, row, readings)?;
     head.drafts.ok_or(Skip::Rule("the run has no `spec`"))?.fill(row)?;
     (row.config, row.workload, row.date, row.tags) = (head.config, head.workload, head.date, head.tags);
     row.simulated = head.simulated || requests.iter().any(|request| request.simulated);
     if let Some(reason) = streams::finish_reason(&streams) {
-        let reason = dataset.strings.get(reason).to_owned();
-        row.tags = dataset.with_tag(row.tags, "finish_reason", &reason);
+        let reason = readings.strings.get(reason).to_owned();
+        row.tags = readings.with_tag(row.tags, "finish_reason", &reason);
     }
     row.decode_s = streams.iter().map(|it| Some(it.decoded_tokens()? as f64 / it.tokens_per_s?)).sum();
     if let [RequestRow { timing, .. }] = &requests[..] {
@@ -131,7 +131,7 @@ fn observe(
         row.details_mut().stated_tokens_per_s = Some(speed);
     }
     let picked: Vec<_> = streams.iter().map(|stream| &stream.picked).collect();
-    columns.apply(&columns.merge(&head.picked, &picked), row, dataset)?;
+    columns.apply(&columns.merge(&head.picked, &picked), row, readings)?;
     Ok(requests.pop().filter(|_| requests.is_empty() && row.batch == Some(1)).map(|only| only.timing))
 }
 
@@ -140,26 +140,26 @@ fn push_lone_request(
     id: Symbol,
     timing: &Timing,
     doubts: &mut Doubts,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) {
     match segments::split(&row, timing) {
         Split::Two { rows, estimators_disagree } => {
             doubts.estimators_disagree.extend(estimators_disagree.then_some(id));
-            dataset.source_mut(row.source).note("reasoning and answer are estimated from stream timing");
+            readings.source_mut(row.source).note("reasoning and answer are estimated from stream timing");
             for mut part in *rows {
                 part.details_mut().request = Some(id);
-                dataset.push(part);
+                readings.push(part);
             }
             return;
         }
         Split::Single(segment) => row.segment = Some(segment),
         Split::EventsMerged => doubts.events_merged.push(id),
-        Split::NoTiming => dataset.source_mut(row.source).note(
+        Split::NoTiming => readings.source_mut(row.source).note(
             "some requests are not split by segment: their timing is missing or does not fit their counts",
         ),
         Split::Unknown => {}
     }
-    dataset.push(row);
+    readings.push(row);
 }
 
 /// The runs whose split by segment was refused, or is in doubt.
@@ -170,13 +170,13 @@ struct Doubts {
 }
 
 impl Doubts {
-    fn report(self, dataset: &mut Dataset) {
+    fn report(self, readings: &mut Readings) {
         let mut add = |code, ids: &[Symbol], message: &dyn Fn(String) -> String| {
-            let mut names: Vec<_> = ids.iter().map(|&id| dataset.strings.get(id)).collect();
+            let mut names: Vec<_> = ids.iter().map(|&id| readings.strings.get(id)).collect();
             names.sort_unstable();
             let runs =
                 format!("{} ({})", counted(ids.len(), "run"), listed(names.into_iter().map(quoted), 3));
-            dataset
+            readings
                 .findings
                 .extend((!ids.is_empty()).then(|| Finding::new(code, ids.len() as u64, message(runs))));
         };

@@ -1,12 +1,12 @@
 //! The two kinds of row in a bench2 file, reduced to what is used.
 
 use super::timing::Timing;
-use crate::dataset::schema::date::day;
-use crate::dataset::{Dataset, Skip, Symbol, TagSet};
+use crate::dataset::{Readings, Skip, Symbol, TagSet};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::formats::common::streams::Stream;
 use crate::load::json::Object;
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::date::day;
 
 const TAGS: [&str; 3] = ["target_ctx", "cache_state", "repetition"];
 
@@ -23,14 +23,14 @@ pub(super) struct RunRow {
 }
 
 impl RunRow {
-    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, readings: &mut Readings) -> Result<Self, Skip> {
         let label = |key| record.get(key).label().unwrap_or_default();
         let tags = TAGS.map(label);
         Ok(Self {
-            config: dataset.label(&label("config_label")),
-            workload: dataset.label(&label("workload")),
-            date: day(&label("ts")).and_then(|date| dataset.label(&date)),
-            tags: dataset.tag_set(&std::array::from_fn::<_, 3, _>(|index| (TAGS[index], &*tags[index]))),
+            config: readings.label(&label("config_label")),
+            workload: readings.label(&label("workload")),
+            date: day(&label("ts")).and_then(|date| readings.label(&date)),
+            tags: readings.tag_set(&std::array::from_fn::<_, 3, _>(|index| (TAGS[index], &*tags[index]))),
             drafts: record.get("spec").object().map(|spec| Drafts::from_spec(&spec)).transpose()?,
             failed: record.get("error").is_set(),
             simulated: record.get("simulated").is_set(),
@@ -47,9 +47,9 @@ pub(super) struct RequestRow {
 }
 
 impl RequestRow {
-    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, readings: &mut Readings) -> Result<Self, Skip> {
         Ok(Self {
-            stream: Stream::read(record, picked, dataset)?,
+            stream: Stream::read(record, picked, readings)?,
             timing: Timing::read(record)?,
             simulated: record.get("simulated").is_set(),
         })

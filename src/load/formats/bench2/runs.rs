@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::rows::{RequestRow, Row, RunRow};
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, Skip, SourceId, Symbol};
-use crate::load::duplicates::repeats::Repeats;
+use crate::dataset::{Readings, Skip, SourceId, Symbol};
+use crate::load::formats::common::repeats::Repeats;
 use crate::load::json::Object;
+use crate::load::schema::columns::Columns;
 
 /// A row and where it stands. A faulty one is kept too, since it spoils its run.
 pub(super) struct Placed<T> {
@@ -48,28 +48,28 @@ impl Runs {
         record: &Object,
         (source, line): (SourceId, u32),
         columns: &Columns,
-        dataset: &mut Dataset,
+        readings: &mut Readings,
     ) -> Result<(), Skip> {
         let kind = record.get("type");
         if !kind.is_text("run") && !kind.is_text("request") {
             return Err(Skip::Rule("its `type` is neither `run` nor `request`"));
         }
-        let picked = columns.pick(&[record], dataset.source_mut(source));
-        let mut label = |key| dataset.label(&record.get(key).label()?);
+        let picked = columns.pick(&[record], readings.source_mut(source));
+        let mut label = |key| readings.label(&record.get(key).label()?);
         let id = label("run_id").ok_or(Skip::bad("the row has no `run_id`"))?;
         let run = self.by_id.entry(id).or_default();
         if kind.is_text("run") {
-            let new = Placed { source, line, row: RunRow::read(record, picked, dataset) };
+            let new = Placed { source, line, row: RunRow::read(record, picked, readings) };
             match &mut run.head {
-                Some(known) => keep_one(known, new, id, &mut self.repeats, dataset),
+                Some(known) => keep_one(known, new, id, &mut self.repeats, readings),
                 None => run.head = Some(new),
             }
         } else {
             let key = (record.get("request_index").number().map(|it| it as u64), label("prompt_sha256"));
-            let new = Placed { source, line, row: RequestRow::read(record, picked, dataset) };
+            let new = Placed { source, line, row: RequestRow::read(record, picked, readings) };
             let place = *self.places.entry((id, key)).or_insert(run.requests.len());
             match run.requests.get_mut(place) {
-                Some((_, known)) => keep_one(known, new, id, &mut self.repeats, dataset),
+                Some((_, known)) => keep_one(known, new, id, &mut self.repeats, readings),
                 None => {
                     // Most runs have one request, and a vector would start with room for four.
                     run.requests.reserve_exact(usize::from(run.requests.is_empty()));
@@ -92,12 +92,12 @@ fn keep_one<T: Row>(
     mut new: Placed<T>,
     id: Symbol,
     repeats: &mut Repeats,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) {
     let precedence = |placed: &Placed<T>| placed.row.as_ref().ok().map(Row::precedence);
     if precedence(&new) > precedence(known) {
         std::mem::swap(known, &mut new);
     }
-    let differing = (new.row != known.row).then(|| dataset.strings.get(id).to_owned());
-    repeats.leave_out(dataset.source_mut(new.source), new.line, differing);
+    let differing = (new.row != known.row).then(|| readings.strings.get(id).to_owned());
+    repeats.leave_out(readings.source_mut(new.source), new.line, differing);
 }

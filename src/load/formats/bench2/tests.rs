@@ -34,7 +34,7 @@ fn a_run_is_one_observation_of_all_its_requests() {
     );
     assert_eq!(["target_ctx", "cache_state"].map(|key| tag(&data, batch, key)), ["1024", "cold"]);
     assert_eq!((batch.covers, batch.batch, batch.run, batch.depth), (Covers::Batch, Some(2), None, None));
-    assert_eq!((batch.prompt_tokens, batch.max_tokens), (Some(1050), Some(512)));
+    assert_eq!((batch.prompt_tokens, batch.details().max_tokens), (Some(1050), Some(512)));
     assert_eq!((batch.output_tokens, batch.details().reasoning_tokens), (Some(302), Some(160)));
     assert_eq!(batch.decode_s, Some(100.0 / 40.0 + 200.0 / 50.0));
     assert_eq!((batch.segment, batch.details().events, batch.details().round_ms), (None, None, None));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Finding, MAX_DEPTH, Observation, Skip};
+use crate::dataset::{Finding, MAX_DEPTH, Observation, Readings, Skip};
 use crate::load::json::{Object, count};
 use crate::load::source::file::InputFile;
 
@@ -81,10 +81,10 @@ impl Drafts {
 }
 
 /// Reports restarts and ragged positions in what was read from `files`.
-pub(crate) fn add_findings(files: &[InputFile], dataset: &mut Dataset) {
+pub(crate) fn add_findings(files: &[InputFile], readings: &mut Readings) {
     let mut resets = 0;
     let mut paths = Vec::new();
-    for source in files.iter().map(|file| &dataset.sources[file.source.0 as usize]) {
+    for source in files.iter().map(|file| &readings.sources[file.source.0 as usize]) {
         if let Some(skipped) = source.skipped.iter().find(|skipped| skipped.reason == RESET.reason()) {
             resets += skipped.count;
             paths.push(quoted(&source.path));
@@ -96,9 +96,9 @@ pub(crate) fn add_findings(files: &[InputFile], dataset: &mut Dataset) {
             counted(resets, "measurement"),
             listed(paths, 3)
         );
-        dataset.findings.push(Finding::new("counter_reset", resets, message));
+        readings.findings.push(Finding::new("counter_reset", resets, message));
     }
-    add_ragged_positions(files, dataset);
+    add_ragged_positions(files, readings);
 }
 
 #[derive(Default)]
@@ -129,21 +129,21 @@ impl Positions {
     }
 }
 
-fn add_ragged_positions(files: &[InputFile], dataset: &mut Dataset) {
+fn add_ragged_positions(files: &[InputFile], readings: &mut Readings) {
     let ours: BTreeSet<_> = files.iter().map(|file| file.source).collect();
     let mut configs: HashMap<_, Positions> = HashMap::default();
     // They were read last.
     let first =
-        dataset.observations.iter().rposition(|row| !ours.contains(&row.source)).map_or(0, |at| at + 1);
-    for row in &dataset.observations[first..] {
+        readings.observations.iter().rposition(|row| !ours.contains(&row.source)).map_or(0, |at| at + 1);
+    for row in &readings.observations[first..] {
         if !row.details().per_position.is_empty() {
             configs.entry((row.group, row.config.ok_or(row.source))).or_default().add(row);
         }
     }
     configs.retain(|_, positions| positions.are_ragged());
     let names = configs.keys().map(|(_, config)| match *config {
-        Ok(config) => quoted(dataset.strings.get(config)),
-        Err(source) => quoted(&dataset.sources[source.0 as usize].path),
+        Ok(config) => quoted(readings.strings.get(config)),
+        Err(source) => quoted(&readings.sources[source.0 as usize].path),
     });
     let names: BTreeSet<_> = names.collect();
     if !names.is_empty() {
@@ -153,6 +153,6 @@ fn add_ragged_positions(files: &[InputFile], dataset: &mut Dataset) {
             listed(names, 3)
         );
         let rows = configs.values().map(|positions| positions.rows).sum();
-        dataset.findings.push(Finding::new("ragged_positions", rows, message));
+        readings.findings.push(Finding::new("ragged_positions", rows, message));
     }
 }

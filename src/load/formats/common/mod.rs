@@ -2,4 +2,5 @@
 
 pub(super) mod counters;
 pub(super) mod drafts;
+pub(super) mod repeats;
 pub(super) mod streams;

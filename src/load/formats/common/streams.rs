@@ -1,9 +1,9 @@
 //! The concurrent requests that one set of counters covers, as one observation.
 
-use crate::dataset::schema::text::id_of_set;
-use crate::dataset::{Covers, Dataset, Observation, Skip, Symbol};
+use crate::dataset::{Covers, Observation, Readings, Skip, Symbol};
 use crate::load::json::{Object, total};
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::text::id_of_set;
 
 /// One request, as its client saw it.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub(crate) const SPECULATING_CHUNK: f64 = 1.25;
 pub(crate) const SPOILED: Skip = Skip::Rule("a request failed, and the counters cover all that ran with it");
 
 impl Stream {
-    pub fn read(record: &Object, picked: Picked, dataset: &mut Dataset) -> Result<Self, Skip> {
+    pub fn read(record: &Object, picked: Picked, readings: &mut Readings) -> Result<Self, Skip> {
         let reasoning_tokens =
             record.count(&["reasoning_tokens", "usage.completion_tokens_details.reasoning_tokens"])?;
         let answer_tokens = record.count(&["answer_and_control_tokens", "answer_tokens"])?;
@@ -33,7 +33,7 @@ impl Stream {
             None => record.count(&["completion_tokens", "usage.completion_tokens", "output_tokens"])?,
             known => known,
         };
-        let mut label = |key| dataset.label(&record.get(key).label()?);
+        let mut label = |key| readings.label(&record.get(key).label()?);
         Ok(Self {
             prompt: label("prompt_sha256"),
             finish_reason: label("finish_reason"),
@@ -57,7 +57,7 @@ impl Stream {
 pub(crate) fn describe(
     streams: &[&Stream],
     row: &mut Observation,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<(), Skip> {
     if streams.iter().any(|stream| stream.failed) {
         return Err(SPOILED);
@@ -67,13 +67,15 @@ pub(crate) fn describe(
         row.prompt = only.prompt;
     } else {
         row.covers = Covers::Batch;
-        let prompts = streams.iter().map(|stream| Some(dataset.strings.get(stream.prompt?)));
-        row.prompt = prompts.collect::<Option<_>>().map(id_of_set).and_then(|it| dataset.label(&it));
+        let prompts = streams.iter().map(|stream| Some(readings.strings.get(stream.prompt?)));
+        row.prompt = prompts.collect::<Option<_>>().map(id_of_set).and_then(|it| readings.label(&it));
     }
     let prompt_tokens = total(streams.iter().map(|stream| stream.prompt_tokens.map(u64::from)));
     row.prompt_tokens = prompt_tokens.map(|sum| (sum as f64 / streams.len() as f64).round() as u32);
     row.output_tokens = total(streams.iter().map(|stream| stream.output_tokens));
-    row.max_tokens = agreed(streams.iter().filter_map(|stream| stream.max_tokens));
+    if let budget @ Some(_) = agreed(streams.iter().filter_map(|stream| stream.max_tokens)) {
+        row.details_mut().max_tokens = budget;
+    }
     if let Some(tokens) = total(streams.iter().map(|stream| stream.reasoning_tokens)) {
         row.details_mut().reasoning_tokens = Some(tokens);
     }

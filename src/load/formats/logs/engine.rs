@@ -5,10 +5,11 @@ use std::marker::PhantomData;
 use std::ops::ControlFlow;
 
 use super::starts::Starts;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, Skip, Source};
+use crate::dataset::Kind;
+use crate::dataset::{Readings, Skip, Source};
 use crate::load::format::{Confidence, Evidence, Format, Signs, Unreadable, read_each};
 use crate::load::json::is_data;
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 use crate::load::source::skim::{self, Skimmer};
 
@@ -43,6 +44,10 @@ impl<E: Engine> Format for Log<E> {
         E::FORMAT
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Log
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         let found =
             |_, line: &str| if E::wrote(line) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
@@ -54,10 +59,10 @@ impl<E: Engine> Format for Log<E> {
         Some(Signs { marks: E::SIGNS, wrote: E::wrote })
     }
 
-    fn read(&self, files: &[InputFile], _: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+    fn read(&self, files: &[InputFile], _: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
         read_each(files, |file| {
             let mut servers = BTreeMap::<Option<u32>, (E, Starts)>::new();
-            let source = dataset.source_mut(file.source);
+            let source = readings.source_mut(file.source);
             let read = skim::file(file, E::MARKS, u64::MAX, |number, line| {
                 let own =
                     E::server(line).filter(|&(id, is_start)| is_start || servers.contains_key(&Some(id)));
@@ -76,7 +81,7 @@ impl<E: Engine> Format for Log<E> {
             if starts.rows.is_empty() && source.skipped.is_empty() {
                 source.leave_out(0, E::SILENT);
             }
-            starts.add_to(dataset, file.source);
+            starts.add_to(readings, file.source);
             Ok(())
         })
     }

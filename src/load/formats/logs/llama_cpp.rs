@@ -6,7 +6,7 @@ use super::engine::Engine;
 use super::line::{CUT_SHORT, Seen, after, count, number, numbers, stamp};
 use super::rounds::Printed;
 use super::starts::{Entry, Settings, Starts, emptying};
-use crate::dataset::{MAX_DEPTH, Observation, Skip, Source};
+use crate::dataset::{MAX_DEPTH, Observation, Skip, Source, Speculation};
 
 const SYNTHETIC: &str = "synthetic acceptance:";
 const LOADING: &str = "load_model: loading model '";
@@ -208,13 +208,13 @@ impl Request {
         };
         let Some((drafted @ 1.., accepted)) = row.drafted.zip(row.accepted) else {
             if drafts {
-                return Err(Skip::Rule("the request drafted nothing"));
+                source.note("a request that drafted nothing keeps its time, and has no rounds");
             }
-            source.note("a server start in which nothing was drafted is a speed baseline");
             return Ok(Observation {
                 drafted: Some(0),
                 accepted: Some(0),
                 rounds: None,
+                speculation: if drafts { Speculation::On } else { Speculation::Silent },
                 prompt_tokens: prompt(&row),
                 ..row
             });

@@ -3,9 +3,9 @@
 use super::engine::Engine;
 use super::line::{CUT_SHORT, Seen, after, count, number, stamp};
 use super::starts::{Settings, Starts};
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::date::day;
 use crate::dataset::{Observation, Skip, Source};
+use crate::load::schema::date::day;
+use crate::load::schema::model_name::model_name;
 use crate::load::source::pasted::setting;
 
 const DEFAULT_STEPS: u32 = 40;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Covers, Dataset, Finding, Observation, SourceId, flag};
+use crate::dataset::{Covers, Finding, Observation, Readings, SourceId, Speculation, flag};
 
 /// What start-up lines state. An empty text is unknown.
 #[derive(Clone, Default)]
@@ -85,49 +85,36 @@ impl Starts {
         });
     }
 
-    pub fn add_to(mut self, dataset: &mut Dataset, source: SourceId) {
-        dataset.source_mut(source).stamps = std::mem::take(&mut self.stamps);
-        let path = dataset.source_mut(source).path.clone();
+    pub fn add_to(mut self, readings: &mut Readings, source: SourceId) {
+        readings.source_mut(source).stamps = std::mem::take(&mut self.stamps);
+        let path = readings.source_mut(source).path.clone();
         let used: BTreeSet<_> = self.rows.iter().map(|entry| entry.start).collect();
-        let distinct = |of: fn(&Settings) -> String| {
-            BTreeSet::from_iter(used.iter().map(|&start| of(&self.settings[start]))).len() > 1
-        };
-        let (models_differ, drafters_differ) = (distinct(|it| it.model.clone()), distinct(Settings::drafter));
-        let depths_differ = distinct(|it| format!("{:?}", it.depth));
         if used.len() > 1 {
-            dataset.source_mut(source).note(&format!("split into {}", counted(used.len(), "server start")));
+            readings.source_mut(source).note(&format!("split into {}", counted(used.len(), "server start")));
         }
         if used.iter().any(|&start| self.settings[start].faked) {
             let message = format!("The server in {} was set to fake its acceptance.", quoted(&path));
-            dataset.findings.push(Finding::new("faked_acceptance", 1, message));
+            readings.findings.push(Finding::new("faked_acceptance", 1, message));
         }
         let mut entries = emptying(self.rows).peekable();
         for index in 0.. {
             let Some(start) = entries.peek().map(|entry| entry.start) else { break };
             let settings = &self.settings[start];
             let drafter = settings.drafter();
-            let mut name = Vec::new();
-            if models_differ && !drafter.contains(&settings.model) {
-                name.push(settings.model.clone());
-            }
-            name.push(if drafter.is_empty() { "no drafter stated".into() } else { drafter.clone() });
-            name.extend(settings.depth.filter(|_| depths_differ).map(|depth| format!("k{depth}")));
-            let is_named = models_differ || drafters_differ;
-            let config = is_named.then(|| dataset.label(&name.join(" "))).flatten();
             let run =
-                (used.len() > 1).then(|| dataset.label(&format!("{path}, start {}", index + 1))).flatten();
-            let tags = dataset.tag_set(&[("model", &settings.model), ("method", &settings.method)]);
-            let drafter = dataset.label(&drafter);
+                (used.len() > 1).then(|| readings.label(&format!("{path}, start {}", index + 1))).flatten();
+            let tags = readings.tag_set(&[("model", &settings.model), ("method", &settings.method)]);
+            let drafter = readings.label(&drafter);
             while let Some(entry) = entries.next_if(|entry| entry.start == start) {
-                let date = entry.date.and_then(|date| dataset.label(str::from_utf8(&date).ok()?));
-                let mut row = Observation { source, config, run, tags, date, ..entry.row };
-                if !row.drafted_nothing() {
+                let date = entry.date.and_then(|date| readings.label(str::from_utf8(&date).ok()?));
+                let mut row = Observation { source, run, tags, date, ..entry.row };
+                if row.speculation != Speculation::Silent {
                     (row.drafter, row.depth, row.simulated) = (drafter, settings.depth, settings.faked);
                 }
                 if settings.tree {
-                    row.details_mut().flags = dataset.label(flag::TREE);
+                    row.details_mut().flags = readings.label(flag::TREE);
                 }
-                dataset.push(row);
+                readings.push(row);
             }
         }
     }

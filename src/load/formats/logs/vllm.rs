@@ -4,8 +4,8 @@ use super::engine::Engine;
 use super::line::{CUT_SHORT, Seen, after, count, number, numbers, stamp};
 use super::rounds::Printed;
 use super::starts::{Settings, Starts};
-use crate::dataset::layout::model_name::model_name;
 use crate::dataset::{MAX_DEPTH, Observation, Skip, Source};
+use crate::load::schema::model_name::model_name;
 use crate::load::source::pasted::setting;
 
 const METRICS: &str = "SpecDecoding metrics:";

@@ -1,9 +1,9 @@
 //! Counters saved as JSON: series as keys, a list of series and values, or three plain totals.
 
 use super::scrape::{Scrape, is_wanted};
-use crate::dataset::layout::file_names::{Side, sides};
 use crate::load::formats::common::counters::{ACCEPTED, DRAFTED, ROUNDS};
 use crate::load::json::{Json, Object};
+use crate::load::schema::marks::{Side, sides};
 use crate::sorting::ShortList;
 
 const TOTALS: [(&str, &str); 3] =

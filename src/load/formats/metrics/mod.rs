@@ -2,7 +2,7 @@
 
 mod exposition;
 mod json;
-mod pairs;
+
 mod rows;
 pub(crate) mod scrape;
 
@@ -10,12 +10,13 @@ pub(crate) use self::exposition::ServerState;
 use self::json::Saved;
 use self::rows::Snapshot;
 use self::scrape::Scrape;
-use crate::dataset::Dataset;
-use crate::dataset::schema::columns::Columns;
+use crate::dataset::Kind;
+use crate::dataset::Readings;
 use crate::dataset::words::quoted;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json::{Json, mended};
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::after_remarks;
 
@@ -33,13 +34,17 @@ impl Format for Prometheus {
         "prometheus"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Snapshot
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         // Only an empty `.prom` file gets this far.
         Evidence::Series.when(silence(&file.head).is_some() || exposition::is_exposition(&file.head))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        read(files, columns, dataset, |file, text, _| {
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        read(files, columns, readings, |file, text, _| {
             let scrape = match silence(text) {
                 Some(reason) => Err(reason.to_owned()),
                 None => Ok(Scrape::parse(text)?),
@@ -62,6 +67,10 @@ impl Format for CountersJson {
         "counters-json"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Snapshot
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         let has = |word: &&str| file.head.contains(word);
         let may_hold = after_remarks(&file.head).starts_with(['{', '['])
@@ -72,12 +81,12 @@ impl Format for CountersJson {
             .when(may_hold && Json::document(&mended(&file.head)).ok().and_then(Saved::find).is_some())
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        read(files, columns, dataset, |file, text, dataset| {
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        read(files, columns, readings, |file, text, readings| {
             let text = mended(text);
             let document = Json::document(&text)?;
             let saved = Saved::find(document).ok_or("it holds no single set of counters")?;
-            let source = dataset.source_mut(file.source);
+            let source = readings.source_mut(file.source);
             if !saved.place.is_empty() {
                 source.note(&format!("the counters are under {}", quoted(&saved.place)));
             }
@@ -91,8 +100,8 @@ impl Format for CountersJson {
 fn read<'a>(
     files: &'a [InputFile],
     columns: &Columns,
-    dataset: &mut Dataset,
-    parse: impl Fn(&'a InputFile, &str, &mut Dataset) -> Result<Snapshot<'a>, String>,
+    readings: &mut Readings,
+    parse: impl Fn(&'a InputFile, &str, &mut Readings) -> Result<Snapshot<'a>, String>,
 ) -> Vec<Unreadable> {
     let mut snapshots = Vec::new();
     let unreadable = read_each(files, |file| {
@@ -103,7 +112,7 @@ fn read<'a>(
             earlier: None,
             picked: Picked::default(),
         });
-        let snapshot = parse(file, &file.whole().map_err(|cause| cause.to_string())?, dataset)?;
+        let snapshot = parse(file, &file.whole().map_err(|cause| cause.to_string())?, readings)?;
         if snapshot.scrape.as_ref().is_ok_and(Scrape::is_v0) {
             return Err(V0.into());
         }
@@ -111,6 +120,6 @@ fn read<'a>(
         snapshots.push(snapshot);
         Ok(())
     });
-    rows::add(&snapshots, columns, dataset);
+    rows::add(&snapshots, columns, readings);
     unreadable
 }

@@ -1,24 +1,21 @@
 //! From snapshots to observations and cache counts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::pairs::{Measurement, measurements};
 use super::scrape::{RESTARTED, Scrape};
-use crate::dataset::layout::file_names::{distinct_tails, stem_path, without_repeat};
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::columns::Columns;
+use crate::load::source::hints::Measurement;
+
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{CacheSnapshot, Covers, Dataset, Finding, Observation, Skip};
+use crate::dataset::{CacheSnapshot, Covers, Finding, Observation, Readings, Skip};
 use crate::load::json::total;
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::model_name::model_name;
 use crate::load::source::file::InputFile;
 
 const NO_DRAFTS: Skip =
     Skip::Rule("it has no draft counters: speculation was off, or the server is too old to export them");
 const NO_PARTNER: Skip = Skip::Rule("the other folder of the pair has no snapshot of this instance");
-/// File names that say nothing of what was measured.
-const GENERIC: [&str; 6] = ["", "metrics", "counters", "snapshot", "scrape", "prom"];
-
 /// Each finding's code and message, which the files concerned complete.
 type Concern = (&'static str, &'static str);
 const RESET: Concern = ("counter_reset", "The server restarted between two snapshots, which leaves out");
@@ -57,38 +54,26 @@ pub(super) struct Snapshot<'a> {
 struct Reader<'a> {
     snapshots: &'a [Snapshot<'a>],
     columns: &'a Columns,
-    dataset: &'a mut Dataset,
+    readings: &'a mut Readings,
     concerns: BTreeMap<Concern, Vec<String>>,
 }
 
-pub(super) fn add(snapshots: &[Snapshot], columns: &Columns, dataset: &mut Dataset) {
-    let paths: Vec<_> = snapshots.iter().map(|it| stem_path(&it.file.path)).collect();
-    let measurements = measurements(&paths);
-    let instances = names(measurements.iter().map(|it| it.path.clone()));
-    let mut reader = Reader { snapshots, columns, dataset, concerns: BTreeMap::new() };
+pub(super) fn add(snapshots: &[Snapshot], columns: &Columns, readings: &mut Readings) {
+    let measurements = Vec::from_iter(snapshots.iter().filter_map(|it| it.file.hints.measurement.as_ref()));
+    let mut reader = Reader { snapshots, columns, readings, concerns: BTreeMap::new() };
     let mut rows = Vec::new();
-    for (measurement, instance) in measurements.iter().zip(&instances) {
-        rows.extend(reader.read(measurement, instance).into_iter().map(|row| (measurement, row)));
+    for &measurement in &measurements {
+        rows.extend(
+            reader.read(measurement, &measurement.instance).into_iter().map(|row| (measurement, row)),
+        );
     }
-    reader.find_overlaps(&measurements, &instances);
-    let Reader { dataset, concerns, .. } = reader;
-    add_rows(rows, dataset);
+    reader.find_overlaps(&measurements);
+    let Reader { readings, concerns, .. } = reader;
+    add_rows(rows, readings);
     for ((code, message), names) in concerns {
         let count = names.len() as u64;
-        dataset.findings.push(Finding::new(code, count, format!("{message} {}.", listed(names, 3))));
+        readings.findings.push(Finding::new(code, count, format!("{message} {}.", listed(names, 3))));
     }
-}
-
-/// The shortest ends of the paths that tell them apart.
-fn names(paths: impl Iterator<Item = Vec<String>>) -> Vec<String> {
-    let telling = |mut path: Vec<String>| {
-        while path.len() > 1 && path.last().is_some_and(|it| GENERIC.contains(&&*it.to_lowercase())) {
-            path.pop();
-        }
-        path.retain(|part| !part.is_empty());
-        (path, 1)
-    };
-    distinct_tails(&paths.map(telling).collect::<Vec<_>>())
 }
 
 impl Reader<'_> {
@@ -101,7 +86,7 @@ impl Reader<'_> {
         let source = snapshot.file.source;
         let counted = self.change(measurement, instance).and_then(|scrape| {
             let counts = scrape.cache().unwrap_or_else(|skip| {
-                skip.count_against(self.dataset.source_mut(source), 0);
+                skip.count_against(self.readings.source_mut(source), 0);
                 None
             });
             if scrape.may_be_cut {
@@ -109,17 +94,17 @@ impl Reader<'_> {
             }
             let has_cache = counts.is_some();
             let counts = counts.ok_or_else(|| "it has no usable prefix-cache counters".into());
-            self.dataset.caches.push(CacheSnapshot { instance: instance.into(), counts });
+            self.readings.caches.push(CacheSnapshot { instance: instance.into(), counts });
             match self.rows(snapshot, &scrape, instance) {
                 Err(skip) if skip == NO_DRAFTS && has_cache => {
-                    self.dataset.source_mut(source).note("it has cache counters, and no draft counters");
+                    self.readings.source_mut(source).note("it has cache counters, and no draft counters");
                     Ok(Vec::new())
                 }
                 rows => rows,
             }
         });
         counted.unwrap_or_else(|skip| {
-            skip.count_against(self.dataset.source_mut(source), 0);
+            skip.count_against(self.readings.source_mut(source), 0);
             Vec::new()
         })
     }
@@ -130,8 +115,8 @@ impl Reader<'_> {
         let before = measurement.before.map(|index| &self.snapshots[index]);
         let mut note = "its counts run from the server's start, warm-up included".to_owned();
         if let Some(before) = before {
-            let [from, to] = [before, after].map(|it| quoted(&self.dataset.source_mut(it.file.source).path));
-            self.dataset.source_mut(before.file.source).note(&format!("subtracted from {to}"));
+            let [from, to] = [before, after].map(|it| quoted(&self.readings.source_mut(it.file.source).path));
+            self.readings.source_mut(before.file.source).note(&format!("subtracted from {to}"));
             note = format!("read as the change since {from}");
         } else if after.earlier.is_some() {
             note = "read as the change between its two sets of counters".into();
@@ -145,7 +130,7 @@ impl Reader<'_> {
                 (SILENT, "only one of its snapshots is there".into(), NO_PARTNER)
             }
             (Ok(earlier), Ok(scrape)) => {
-                self.dataset.source_mut(after.file.source).note(&note);
+                self.readings.source_mut(after.file.source).note(&note);
                 match earlier.or(after.earlier.as_ref()).map_or(Ok(scrape.clone()), |it| scrape.since(it)) {
                     Ok(change) if change.drafts() == Ok(None) && scrape.drafts() != Ok(None) => {
                         let skip =
@@ -158,7 +143,7 @@ impl Reader<'_> {
             }
         };
         self.concern(concern, instance);
-        self.dataset.caches.push(CacheSnapshot { instance: instance.into(), counts: Err(reason) });
+        self.readings.caches.push(CacheSnapshot { instance: instance.into(), counts: Err(reason) });
         Err(skip)
     }
 
@@ -171,9 +156,9 @@ impl Reader<'_> {
         let source = snapshot.file.source;
         let mut row = Observation { source, covers: Covers::Run, ..Observation::default() };
         let models = Vec::from_iter(scrape.models().into_iter().map(model_name)).join(", ");
-        row.tags = self.dataset.tag_set(&[("model", &models)]);
+        row.tags = self.readings.tag_set(&[("model", &models)]);
         let Some(mut drafts) = scrape.drafts()? else {
-            self.columns.apply(&snapshot.picked, &mut row, self.dataset)?;
+            self.columns.apply(&snapshot.picked, &mut row, self.readings)?;
             let stated = |length| {
                 let mut row = row.clone();
                 row.details_mut().stated_tokens_per_round = Some(length);
@@ -200,10 +185,10 @@ impl Reader<'_> {
         }
         row.details_mut().verified = scrape.verified()?;
         row.estimated = scrape.is_estimated() || scrape.rounding[0] > 0.0;
-        self.columns.apply(&snapshot.picked, &mut row, self.dataset)?;
+        self.columns.apply(&snapshot.picked, &mut row, self.readings)?;
         row.check().map_err(Skip::bad)?;
         if scrape.rounding[0] > 0.0 {
-            self.dataset
+            self.readings
                 .source_mut(source)
                 .note(&format!("its rounds are known to within {}", scrape.rounding[0]));
         }
@@ -211,7 +196,7 @@ impl Reader<'_> {
             self.concern(ROUNDED, instance);
         }
         if scrape.is_estimated() {
-            self.dataset.source_mut(source).note("accepted = generated tokens − requests − rounds");
+            self.readings.source_mut(source).note("accepted = generated tokens − requests − rounds");
         }
         if is_incomplete {
             self.concern(POSITIONS, instance);
@@ -219,11 +204,11 @@ impl Reader<'_> {
         Ok(vec![row])
     }
 
-    fn find_overlaps(&mut self, measurements: &[Measurement], instances: &[String]) {
+    fn find_overlaps(&mut self, measurements: &[&Measurement]) {
         let mut starts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (measurement, instance) in measurements.iter().zip(instances).filter(|it| it.0.before.is_none()) {
+        for measurement in measurements.iter().filter(|it| it.before.is_none()) {
             if let Ok(scrape) = &self.snapshots[measurement.file].scrape {
-                starts.entry(scrape.created()).or_default().push(instance);
+                starts.entry(scrape.created()).or_default().push(&measurement.instance);
             }
         }
         starts.retain(|created, instances| !created.is_empty() && instances.len() > 1);
@@ -231,8 +216,8 @@ impl Reader<'_> {
     }
 }
 
-/// Sums the instances of two paired folders, and names pairs without their "before" and "after".
-fn add_rows(rows: Vec<(&Measurement, Observation)>, dataset: &mut Dataset) {
+/// Sums the instances of two paired folders.
+fn add_rows(rows: Vec<(&Measurement, Observation)>, readings: &mut Readings) {
     // Instances that differ in model or depth are different configs.
     let kind = |row: &Observation| {
         let known = [row.rounds, row.drafted, row.accepted].map(|count| count.is_some());
@@ -241,34 +226,24 @@ fn add_rows(rows: Vec<(&Measurement, Observation)>, dataset: &mut Dataset) {
     let mut sets: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (measurement, row) in rows {
         match measurement.folder.filter(|_| row.accepted.is_some()) {
-            _ if measurement.before.is_none() => dataset.push(row),
+            _ if measurement.before.is_none() => readings.push(row),
             length => {
                 let path = &measurement.path[..length.unwrap_or(measurement.path.len())];
                 sets.entry(path).or_default().push((measurement, row));
             }
         }
     }
-    let mut named = Vec::new();
-    for (path, set) in sets {
+    for set in sets.into_values() {
         if set.iter().any(|(_, row)| row.accepted.is_none() || kind(row) != kind(&set[0].1)) {
-            named.extend(set.into_iter().map(|(measurement, row)| (&measurement.path[..], row)));
+            set.into_iter().for_each(|(_, row)| readings.push(row));
             continue;
         }
         if set.len() > 1 {
             let note = format!("summed over {}", counted(set.len(), "instance"));
-            set.iter().for_each(|(_, row)| dataset.source_mut(row.source).note(&note));
+            set.iter().for_each(|(_, row)| readings.source_mut(row.source).note(&note));
         }
-        named.extend(set.into_iter().map(|it| it.1).reduce(sum).map(|row| (path, row)));
-    }
-    let runs = names(named.iter().map(|it| it.0.to_vec()));
-    let configs = names(named.iter().map(|it| it.0.iter().map(|part| without_repeat(part)).collect()));
-    let mut runs_of: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    configs.iter().zip(&runs).for_each(|(config, run)| _ = runs_of.entry(config).or_default().insert(run));
-    for (((_, mut row), run), config) in named.into_iter().zip(&runs).zip(&configs) {
-        let is_repeated = runs_of[config].len() > 1;
-        row.config = row.config.or_else(|| dataset.label(if is_repeated { config } else { run }));
-        row.run = row.run.or_else(|| is_repeated.then(|| dataset.label(run)).flatten());
-        dataset.push(row);
+        readings.source_mut(set[0].1.source).sums_its_folder = set[0].0.folder.is_some();
+        set.into_iter().map(|it| it.1).reduce(sum).into_iter().for_each(|row| readings.push(row));
     }
 }
 

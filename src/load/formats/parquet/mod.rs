@@ -7,15 +7,17 @@ mod part;
 use std::path::Path;
 
 use self::part::{Part, Place, Wanted};
-use crate::dataset::Dataset;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::number::Marks;
+use crate::dataset::Kind;
+use crate::dataset::Readings;
 use crate::dataset::words::{counted, quoted};
 use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::rows::builder::{Builder, bears_out};
 use crate::load::rows::parallel::{self, PIECE_BYTES};
 use crate::load::rows::raw::{Header, Sample};
+use crate::load::schema::columns::Columns;
+use crate::load::schema::fields::have_speed;
+use crate::load::schema::number::Marks;
 use crate::load::source::file::InputFile;
 use crate::load::source::parts::MAGIC;
 
@@ -30,6 +32,10 @@ impl Format for Parquet {
         "parquet"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Table
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         // A page or the footer follows, and neither starts with a letter.
         Evidence::Binary
@@ -41,8 +47,8 @@ impl Format for Parquet {
         open(file, paths(file)[0], columns).map(names).unwrap_or_default()
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        read_each(files, |file| read_table(file, columns, dataset))
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        read_each(files, |file| read_table(file, columns, readings))
     }
 }
 
@@ -63,9 +69,9 @@ fn open(file: &InputFile, path: &Path, columns: &Columns) -> Result<Part, String
 }
 
 /// The names of all parts' columns, and some rows of them.
-fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(Header, Sample), String> {
+fn survey(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(Header, Sample), String> {
     let (paths, mut header, mut sample) = (paths(file), Header::default(), Sample::default());
-    let (mut rows, mut sampled) = (dataset.observations.len(), Vec::new());
+    let (mut rows, mut sampled) = (readings.observations.len(), Vec::new());
     for (index, path) in paths.iter().enumerate() {
         let part = open(file, path, columns)?;
         rows = rows.saturating_add(part.rows);
@@ -75,7 +81,7 @@ fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<
                 "--column {}={name}",
                 columns.meaning(name).map_or("tag:NAME", |it| it.field.name())
             ));
-            dataset
+            readings
                 .source_mut(file.source)
                 .note(&format!("{} holds text, and is not read; {flag} reads it", quoted(name)));
         }
@@ -101,18 +107,18 @@ fn survey(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<
     Ok((header, sample))
 }
 
-fn read_table(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
-    let (mut header, sample) = survey(file, columns, dataset)?;
-    if !columns.suffice(&header.names) {
+fn read_table(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
+    let (mut header, sample) = survey(file, columns, readings)?;
+    if !columns.suffice(&header.names) && !have_speed(&columns.fields(&header.names)) {
         return Err(columns.complaint(&header.names, |trial| bears_out(&sample, trial)));
     }
     if !file.parts.is_empty() {
         let parts = counted(file.parts.len(), "part");
-        dataset
+        readings
             .source_mut(file.source)
             .note(&format!("its lines and its hash are those of its {parts} in turn"));
     }
-    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, dataset);
+    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, readings);
     let (mapping, mut next_line) = (builder.mapping.clone(), 1u32);
     let batches = paths(file).into_iter().flat_map(|path| {
         let batches = Part::open(file, path, columns).map(|part| {

@@ -15,9 +15,9 @@ use rayon::prelude::*;
 
 use super::batch::{Batch, Column};
 use super::cells::{self, Cells};
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::text::{names_text, says_failed};
 use crate::dataset::words::quoted;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::text::{names_text, says_failed};
 use crate::load::source::file::InputFile;
 use crate::load::source::guard::guarded;
 use crate::load::source::parts::partitions;

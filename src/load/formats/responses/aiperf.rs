@@ -8,7 +8,7 @@ use crate::load::json::{Json, Object};
 /// Chunks that follow each other within this share of the mean gap came from one step.
 const SAME_STEP: f64 = 0.1;
 
-pub(super) const FROM_BURSTS: &str = "its tokens arrive in bursts, so each burst is taken for a round";
+const FROM_BURSTS: &str = "its tokens arrive in bursts, so each burst is taken for a round";
 
 pub(super) fn recognises(record: &Object) -> bool {
     let metadata = record.get("metadata").object().unwrap_or_default();

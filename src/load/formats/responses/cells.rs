@@ -5,15 +5,16 @@ use super::names::{DESCRIPTIONS, Names, last_key, renamed_value};
 use super::node::{Reach, Statement, tag};
 use super::sites::{Site, is_summary};
 use super::stated::Engine;
-use crate::dataset::layout::file_names::{has_word, split_prompt};
-use crate::dataset::schema::columns::TAG_PREFIX;
-use crate::dataset::schema::fields::Field;
-use crate::dataset::schema::rounds;
-use crate::dataset::schema::settings::{ARM, FOUND};
-use crate::dataset::schema::text::short_hash;
-use crate::dataset::schema::values::Value;
+use crate::dataset::settings::{ARM, FOUND};
+use crate::dataset::words::has_word;
 use crate::dataset::{Covers, Observation, Source, Strings};
 use crate::load::rows::raw::{Header, RawRow};
+use crate::load::schema::columns::TAG_PREFIX;
+use crate::load::schema::fields::Field;
+use crate::load::schema::marks::split_prompt;
+use crate::load::schema::rounds;
+use crate::load::schema::text::short_hash;
+use crate::load::schema::values::Value;
 
 /// Of a text that is no field's, this much shows that it is too long to keep.
 const PROSE_CHARS: usize = 200;
@@ -23,8 +24,9 @@ const MOST_IN_A_ROUND: u64 = 33;
 /// Whether the only key that names a site lies in an object of workloads, as in `{"subsets": {"sql": …}}`.
 fn is_under_workloads(site: &Site) -> bool {
     let parent = site.path.split_once(".*").and_then(|it| it.0.rsplit('.').next());
-    let words = ["subsets", "datasets", "workloads", "categories", "domains"];
-    site.names.len() == 1 && parent.is_some_and(|key| has_word(key, &words))
+
+    site.names.len() == 1
+        && parent.is_some_and(|key| has_word(key, "subsets datasets workloads categories domains"))
 }
 
 /// A row that is being filled, in which the first value for a field or a column stands.
@@ -110,8 +112,7 @@ impl<'h> Cells<'h> {
         let list = site.path.strip_suffix("[]").and_then(|path| path.rsplit('.').next());
         let is_small =
             site.counts.as_ref().is_some_and(|it| it.rounds.is_none() && it.accepted < Some(MOST_IN_A_ROUND));
-        let is_listed =
-            list.is_some_and(|key| has_word(key, &["steps", "rounds", "cycles", "iterations", "trace"]));
+        let is_listed = list.is_some_and(|key| has_word(key, "steps rounds cycles iterations trace"));
         let ([own, request, ..], true) = (&site.nodes[..], is_small && is_listed) else { return Ok(()) };
         if own.object.keys().any(rounds::is_index) {
             return Ok(());

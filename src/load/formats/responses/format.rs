@@ -1,17 +1,18 @@
 //! Nested JSON as one of the formats.
 
-use super::aiperf::FROM_BURSTS;
+use crate::dataset::Kind;
+
 use super::names::{Meaning, Names};
 use super::places::{self, NO_PAIR};
 use super::stated::NO_COUNTS;
 use super::streamed::is_event_stream;
-use super::{numbered, reading, sites};
-use crate::dataset::schema::columns::Columns;
+use super::{reading, sites};
 use crate::dataset::words::{listed, quoted};
-use crate::dataset::{Dataset, Finding};
+use crate::dataset::{Finding, Readings};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json::{self, Object};
-use crate::load::rows::builder::ASSUMED_BASELINE;
+use crate::load::schema::columns::Columns;
+
 use crate::load::source::file::InputFile;
 
 /// Keys that only an engine's reply has inside it.
@@ -33,11 +34,15 @@ impl Format for Responses {
         "responses"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Replies
+    }
+
     fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence {
         if !json::starts_with_object(&file.head) {
             return Evidence::NestedNames.when(is_event_stream(&file.head));
         }
-        let (outline, names) = (json::outline(&file.head), Names::new(columns, file.is_named_as_baseline()));
+        let (outline, names) = (json::outline(&file.head), Names::new(columns, file.hints.is_baseline));
         let has = |name| outline.iter().any(|it| it.1 == name);
         let at = |depth| outline.iter().filter(move |it| it.0 == depth).map(|it| it.1);
         let nested = || outline.iter().filter(|it| it.0 > 1).map(|it| it.1);
@@ -76,16 +81,16 @@ impl Format for Responses {
         }
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        let mut lone = Vec::new();
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        let mut from_bursts = Vec::new();
         let unreadable = read_each(files, |file| {
-            let names = Names::new(columns, file.is_named_as_baseline());
-            let places = reading::gather(file, &names, dataset.source_mut(file.source))?;
-            lone.extend(places::keep(places, &names, file.source, dataset)?.then_some(file));
+            let names = Names::new(columns, file.hints.is_baseline);
+            let places = reading::gather(file, &names, file.source, readings)?;
+            let has_bursts = places::keep(places, &names, file.source, readings)?;
+            from_bursts.extend(has_bursts.then(|| quoted(&readings.source(file.source).path)));
             Ok(())
         });
-        numbered::join(&lone, dataset);
-        report_assumptions(files, dataset);
+        report_bursts(from_bursts, readings);
         unreadable
     }
 }
@@ -95,7 +100,7 @@ fn what_is_missing<'k>(keys: impl Iterator<Item = &'k str>) -> String {
     let likely =
         std::collections::BTreeSet::from_iter(keys.filter(|key| hints.iter().any(|it| key.contains(it))));
     if likely.is_empty() {
-        return format!("{NO_PAIR}. For a run without drafts, write a table with `drafted` 0 and its times");
+        return NO_PAIR.into();
     }
     format!(
         "{NO_PAIR}. Its likeliest keys are {}. A ratio needs a count to weight it, as in \
@@ -104,28 +109,13 @@ fn what_is_missing<'k>(keys: impl Iterator<Item = &'k str>) -> String {
     )
 }
 
-/// A server that drafts, and was not asked for its counts, answers as one without a drafter does.
-fn report_assumptions(files: &[InputFile], dataset: &mut Dataset) {
-    let assumptions = [
-        (
-            ASSUMED_BASELINE,
-            "assumed_baseline",
-            "Requests with times and no draft counts are taken for a baseline in {}. If the server did draft, \
-             turn on its per-request counts and measure again.",
-        ),
-        (
-            FROM_BURSTS,
-            "uncounted_speculation",
+fn report_bursts(paths: Vec<String>, readings: &mut Readings) {
+    if let count @ 1.. = paths.len() as u64 {
+        let message = format!(
             "There are no draft counts in {}, but tokens arrived in bursts, so each burst is taken for a round. \
              A proxy that holds tokens back looks the same. Turn on the server's per-request counts to be sure.",
-        ),
-    ];
-    for (note, code, message) in assumptions {
-        let sources = files.iter().map(|file| &dataset.sources[file.source.0 as usize]);
-        let noted = sources.filter(|it| it.format != "nested-json" && it.notes.iter().any(|own| own == note));
-        let paths: Vec<_> = noted.map(|source| quoted(&source.path)).collect();
-        if let count @ 1.. = paths.len() as u64 {
-            dataset.findings.push(Finding::new(code, count, message.replace("{}", &listed(paths, 3))));
-        }
+            listed(paths, 3)
+        );
+        readings.findings.push(Finding::new("uncounted_speculation", count, message));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::dataset::{Dataset, Observation};
+use crate::dataset::{Observation, Readings};
 use crate::load::json::Object;
 
 /// Where its requests are.
@@ -22,13 +22,13 @@ pub(super) fn load(benchmark: &Object) -> Option<[String; 2]> {
 }
 
 /// Each load is a run, and runs under different loads are never pooled.
-pub(super) fn count_requests(part: &mut Dataset) {
+pub(super) fn count_requests(part: &mut Readings) {
     let load = |row: &Observation| (row.batch, part.tag(row, "request_rate").map(str::to_owned));
     let loads = Vec::from_iter(part.observations.iter().map(load));
     let mut counts = BTreeMap::<_, u64>::new();
     loads.iter().for_each(|load| *counts.entry(load).or_default() += 1);
     for (index, load) in loads.iter().enumerate() {
-        part.observations[index].tags =
-            part.with_tag(part.observations[index].tags, "requests", &counts[load].to_string());
+        part.observations[index].totals =
+            part.with_totals(part.observations[index].totals, &[("requests", counts[load] as f64)]);
     }
 }

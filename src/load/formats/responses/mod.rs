@@ -10,7 +10,7 @@ mod format;
 mod guidellm;
 mod names;
 mod node;
-mod numbered;
+
 mod places;
 mod reading;
 mod run_rounds;

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use crate::dataset::layout::file_names::has_word;
-use crate::dataset::schema::columns::{Columns, Rename};
-use crate::dataset::schema::fields::{self, Alias, Field};
-use crate::dataset::schema::rounds;
-use crate::dataset::schema::settings::{Role, Setting};
+use crate::dataset::settings::{Role, Setting};
+use crate::dataset::words::has_word;
 use crate::load::json::{Json, Object, count, outline};
+use crate::load::schema::columns::{Columns, Rename};
+use crate::load::schema::fields::{self, Alias, Field};
+use crate::load::schema::rounds;
 
 /// Objects that describe the measurements beside them.
 pub(super) const DESCRIPTIONS: [&str; 9] =
@@ -43,12 +43,6 @@ pub(super) struct Names<'a> {
     known: RefCell<HashMap<String, Meaning>>,
 }
 
-/// Whether the field says how much was drafted or accepted.
-pub(super) fn is_outcome(field: Field) -> bool {
-    field.is_draft_count()
-        || matches!(field, Field::TokensPerRound | Field::AcceptanceRate | Field::PerPosition)
-}
-
 pub(super) fn last_key(rename: &Rename) -> &str {
     rename.theirs.rsplit('.').next().unwrap_or_default()
 }
@@ -56,7 +50,11 @@ pub(super) fn last_key(rename: &Rename) -> &str {
 /// A path to a count may start above the object that holds it.
 pub(super) fn renamed_value<'a>(object: &Object<'a>, rename: &Rename) -> Json<'a> {
     let value = object.find(rename);
-    if rename.field().is_some_and(is_outcome) { value.or(|| object.get(last_key(rename))) } else { value }
+    if rename.field().is_some_and(Field::is_outcome) {
+        value.or(|| object.get(last_key(rename)))
+    } else {
+        value
+    }
 }
 
 impl<'a> Names<'a> {
@@ -78,7 +76,7 @@ impl<'a> Names<'a> {
         self.columns
             .renames()
             .iter()
-            .filter_map(|it| Some((it.field().filter(|&field| is_outcome(field))?, it)))
+            .filter_map(|it| Some((it.field().filter(|&field| field.is_outcome())?, it)))
     }
 
     /// Whether an object with this key may be a measurement.
@@ -97,7 +95,8 @@ impl<'a> Names<'a> {
             self.renamed_outcomes().map(|(field, it)| (field, last_key(it), renamed_value(object, it)));
         let known =
             object.entries().filter_map(|(key, value)| Some((self.meaning(key).alias?.field, key, value)));
-        let is_list = |field| is_outcome(field) && !matches!(field, Field::Rounds | Field::AcceptanceRate);
+        let is_list =
+            |field: Field| field.is_outcome() && !matches!(field, Field::Rounds | Field::AcceptanceRate);
         let suits = |&(field, _, value): &(Field, &str, Json)| match is_list(field) {
             true => value.number().is_some() || (value.is_set() && !value.text().contains('{')),
             false => value.number().is_some(),
@@ -123,12 +122,12 @@ impl<'a> Names<'a> {
         let is_result = |key: &str| {
             let Meaning { alias, setting, .. } = self.meaning(key);
             self.is_speed(key)
-                || alias.is_some_and(|it| is_outcome(it.field))
+                || alias.is_some_and(|it| it.field.is_outcome())
                 || setting.is_some_and(|it| it.role == Role::Outcome)
         };
         DESCRIPTIONS.contains(&key)
             || !(object.is_collection()
-                || has_word(key, &["warmup", "before", "after"])
+                || has_word(key, "warmup before after")
                 || outline(object.text()).iter().any(|it| is_result(it.1)))
     }
 

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::guidellm;
-use super::names::{DESCRIPTIONS, Names, is_outcome};
+use super::names::{DESCRIPTIONS, Names};
 use crate::dataset::Source;
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::date::{day, time_of_day};
-use crate::dataset::schema::fields::{Alias, Field, Kind};
-use crate::dataset::schema::settings::{ARM, Role, Setting};
-use crate::dataset::schema::text::{self, is_prose, names_text};
+use crate::dataset::settings::{ARM, Role, Setting};
 use crate::load::json::{Json, Object, settings};
+use crate::load::schema::date::{day, time_of_day};
+use crate::load::schema::fields::{Alias, Field, Kind};
+use crate::load::schema::model_name::model_name;
+use crate::load::schema::text::{self, is_prose, names_text};
 
 /// Where servers say why a reply ended.
 const FINISH_REASONS: [&str; 2] = ["choices.0.finish_reason", "meta_info.finish_reason.type"];
@@ -91,7 +91,7 @@ impl<'a> Node<'a> {
                 } else {
                     Cow::from(&*text)
                 };
-                let reach = if field.is_some_and(is_outcome) { Reach::Own } else { Reach::Shared };
+                let reach = if field.is_some_and(Field::is_outcome) { Reach::Own } else { Reach::Shared };
                 let is_entry = self.object.entries().any(|it| rename.takes(it.0));
                 Some(Statement { column: rename.theirs.clone(), text: text.into(), field, reach, is_entry })
             });
@@ -135,6 +135,9 @@ fn in_object(object: &Object, names: &Names) -> impl Iterator<Item = Statement> 
                 tag("draft_model", &value.label().filter(|it| !is_prose(it))?, Reach::Shared),
             ),
             (_, Some(known)) => ((true, true, known.rank), setting(key, value, known)?),
+            _ if names.columns.is_named(key) => {
+                ((true, true, usize::MAX), tag(key, &value.label()?, Reach::Shared))
+            }
             _ if object.is_collection() => return None,
             _ => ((true, true, usize::MAX), word(key, value)?),
         })

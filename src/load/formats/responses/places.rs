@@ -6,12 +6,12 @@ use super::names::Names;
 use super::sites::is_summary;
 use super::stated::{Engine, NO_COUNTS, Reply, drafted_nothing};
 use super::{aiperf, guidellm, run_rounds};
-use crate::dataset::schema::derive::{NO_ACCEPTED, ROUNDS_FROM_OUTPUT};
-use crate::dataset::schema::number::Marks;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Covers, Dataset, Observation, Source, SourceId};
+use crate::dataset::{Covers, Observation, Readings, Source, SourceId, Speculation};
 use crate::load::rows::builder::Builder;
 use crate::load::rows::raw::{Header, RawRow, Sample};
+use crate::load::schema::derive::NO_ACCEPTED;
+use crate::load::schema::number::Marks;
 
 pub(super) const NO_PAIR: &str = "no object in it has a count of accepted tokens beside rounds or drafted tokens; \
     name the keys, as in `--column accepted=KEY --column rounds=KEY`";
@@ -28,8 +28,10 @@ pub(super) struct Place {
     engine: Option<Engine>,
     notes: BTreeSet<&'static str>,
     span: Option<(f64, f64)>,
+    /// Its rounds were estimated from bursts of tokens.
+    has_bursts: bool,
     /// The rows as observations, or why they cannot be read.
-    built: Option<Result<Dataset, String>>,
+    built: Option<Result<Readings, String>>,
 }
 
 impl Place {
@@ -57,22 +59,30 @@ impl Place {
     }
 
     fn build(&mut self, names: &Names, path: &str) {
-        let mut dataset = Dataset::default();
-        let source = dataset.add_source(Source { path: path.into(), ..Source::default() });
+        let mut readings = Readings::default();
+        let source = readings.add_source(Source { path: path.into(), ..Source::default() });
         if self.engine == Some(Engine::Aiperf) {
-            self.notes.extend(aiperf::estimate_rounds(&mut self.known));
+            let note = aiperf::estimate_rounds(&mut self.known);
+            self.has_bursts = note.is_some();
+            self.notes.extend(note);
         }
-        let mut builder = Builder::new(&self.rows, Marks::POINT, names.columns, source, &mut dataset);
+        // A server that was not asked for its counts answers as one without a drafter does.
+        for row in self.known.iter_mut().filter(|_| self.engine.is_some()) {
+            if row.accepted.is_none() {
+                row.speculation = Speculation::Silent;
+            }
+        }
+        let mut builder = Builder::new(&self.rows, Marks::POINT, names.columns, source, &mut readings);
         let mut rows = self.rows.rows.iter().zip(std::mem::take(&mut self.known));
         let outcome =
             rows.try_for_each(|(raw, known)| builder.add(raw, known)).and_then(|()| builder.finish());
-        let skipped = dataset.sources[0].skipped.iter_mut().filter(|_| self.engine.is_some());
+        let skipped = readings.sources[0].skipped.iter_mut().filter(|_| self.engine.is_some());
         skipped.filter(|it| it.reason == NO_ACCEPTED).for_each(|it| it.reason = NO_COUNTS.into());
-        self.built = Some(outcome.map(|()| dataset));
+        self.built = Some(outcome.map(|()| readings));
     }
 
     fn observations(&self) -> &[Observation] {
-        self.built.iter().flatten().next().map_or(&[], |dataset| &dataset.observations)
+        self.built.iter().flatten().next().map_or(&[], |readings| &readings.observations)
     }
 
     fn totals(&self) -> [u64; 2] {
@@ -102,14 +112,14 @@ fn take(places: &mut Places, is_taken: impl Fn(&str, &Place) -> bool) -> Places 
     taken
 }
 
-/// Adds the rows that count to the dataset, and says whether they are one request that names no config.
+/// Adds the rows that count to the dataset, and says whether their rounds were estimated from bursts.
 pub(super) fn keep(
     mut places: Places,
     names: &Names,
     id: SourceId,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<bool, String> {
-    let source = dataset.source_mut(id);
+    let source = readings.source_mut(id);
     let has_counts = places.values().any(|place| place.keys.is_some());
     for (path, place) in take(&mut places, |_, place| {
         let lacks_figures = || has_counts || !names.suffice(place.header.names.iter().map(String::as_str));
@@ -132,7 +142,7 @@ pub(super) fn keep(
     let Some((path, place)) = choose(places, source)? else {
         return if source.skipped.is_empty() { Err(NO_PAIR.into()) } else { Ok(false) };
     };
-    add(&path, place, id, dataset)
+    add(&path, place, id, readings)
 }
 
 /// Keeps only the places that a `--column` for the counts points to.
@@ -175,13 +185,14 @@ fn choose(mut places: Places, source: &mut Source) -> Result<Option<(String, Pla
             listed(readings, 6)
         ));
     }
-    if let Some(Ok(Dataset { observations, sources, .. })) = &mut chosen.built
-        && let Some(note) = sources[0].notes.iter_mut().find(|note| *note == ROUNDS_FROM_OUTPUT)
+    if let Some(Ok(Readings { observations, sources, .. })) = &mut chosen.built
+        && sources[0].has_rounds_from_output
         && places
             .values()
             .any(|other| other.totals() == totals && run_rounds::settle(observations, other.observations()))
     {
-        *note = run_rounds::SETTLED.into();
+        sources[0].note(run_rounds::SETTLED);
+        sources[0].has_rounds_from_output = false;
     }
     for (other, place) in &places {
         let reason = match place.totals() == totals {
@@ -195,7 +206,7 @@ fn choose(mut places: Places, source: &mut Source) -> Result<Option<(String, Pla
     Ok(Some((path, chosen)))
 }
 
-fn add(path: &str, place: Place, id: SourceId, dataset: &mut Dataset) -> Result<bool, String> {
+fn add(path: &str, place: Place, id: SourceId, readings: &mut Readings) -> Result<bool, String> {
     let mut part = place.built.unwrap_or(Err(NO_PAIR.into()))?;
     let says_nothing =
         |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.details().e2e_s).is_none();
@@ -206,7 +217,8 @@ fn add(path: &str, place: Place, id: SourceId, dataset: &mut Dataset) -> Result<
             quoted(path)
         ));
     }
-    let source = dataset.source_mut(id);
+    let source = readings.source_mut(id);
+    source.rows_at = Some(path.to_owned()).filter(|path| !path.is_empty());
     source.format = place.engine.map_or("nested-json", Engine::format);
     let runs = part.observations.iter().filter(|row| row.covers == Covers::Run).count();
     let kinds = [(part.observations.len() - runs, "request"), (runs, "run total")];
@@ -227,17 +239,17 @@ fn add(path: &str, place: Place, id: SourceId, dataset: &mut Dataset) -> Result<
         source.note("every step gave one token, so this is a speed baseline");
         part.observations.iter_mut().for_each(drafted_nothing);
     }
-    if let Some(duration) = place.span.map(|(start, end)| format!("{:.6}", end - start)) {
+    if let Some((start, end)) = place.span {
+        // To the microsecond, since the stamps' difference has noise below that.
+        let duration = ((end - start) * 1e6).round() / 1e6;
         for index in 0..part.observations.len() {
-            part.observations[index].tags =
-                part.with_tag(part.observations[index].tags, "duration_s", &duration);
+            part.observations[index].totals =
+                part.with_totals(part.observations[index].totals, &[("duration_s", duration)]);
         }
     }
     if path == guidellm::PATH {
         guidellm::count_requests(&mut part);
     }
-    let is_lone =
-        matches!(&part.observations[..], [row] if row.covers == Covers::Request && row.config.is_none());
-    dataset.absorb(part, id);
-    Ok(is_lone)
+    readings.absorb(part, id);
+    Ok(place.has_bursts)
 }

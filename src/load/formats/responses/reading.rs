@@ -9,16 +9,17 @@ use super::places::Place;
 use super::sites::{self, Site};
 use super::stated::NO_COUNTS;
 use super::streamed::{Streamed, is_chunk, is_event_stream};
-use crate::dataset::schema::fields::Field;
 use crate::dataset::words::quoted;
-use crate::dataset::{Skip, Source};
+use crate::dataset::{Observation, Readings, Skip, SourceId};
 use crate::limits::check_rows;
 use crate::load::json::{Lines, NOT_JSON, Object, for_each_object, mended};
+use crate::load::schema::fields::Field;
 use crate::load::source::file::InputFile;
 
 struct Gathering<'a> {
     names: &'a Names<'a>,
-    source: &'a mut Source,
+    readings: &'a mut Readings,
+    source: SourceId,
     places: BTreeMap<String, Place>,
     stream: Option<Streamed>,
     failure: Option<String>,
@@ -27,9 +28,11 @@ struct Gathering<'a> {
 pub(super) fn gather(
     file: &InputFile,
     names: &Names,
-    source: &mut Source,
+    source: SourceId,
+    readings: &mut Readings,
 ) -> Result<BTreeMap<String, Place>, String> {
-    let mut gathering = Gathering { names, source, places: BTreeMap::new(), stream: None, failure: None };
+    let mut gathering =
+        Gathering { names, readings, source, places: BTreeMap::new(), stream: None, failure: None };
     if is_event_stream(&file.read_head().map_err(|cause| cause.to_string())?) {
         // Other lines are the stream's own fields, or the headers that `curl -i` prints.
         let events = file.for_each_line(|line, text| {
@@ -39,7 +42,7 @@ pub(super) fn gather(
     } else {
         for_each_object(file, |line, object| match object {
             Ok(object) => gathering.take_object(line, object),
-            Err(skip) => skip.count_against(gathering.source, line),
+            Err(skip) => skip.count_against(gathering.readings.source_mut(gathering.source), line),
         })?;
     }
     gathering.close_stream(false);
@@ -51,7 +54,7 @@ impl Gathering<'_> {
         match Object::parse(&mended(data)) {
             Some(chunk) => self.take_chunk(line, &chunk),
             None if data == "[DONE]" => self.close_stream(true),
-            None => NOT_JSON.count_against(self.source, line),
+            None => NOT_JSON.count_against(self.readings.source_mut(self.source), line),
         }
     }
 
@@ -75,10 +78,15 @@ impl Gathering<'_> {
                 needs_counts && site.counts.is_none() && site.path.is_empty() && object.has("choices");
             match &site.reply {
                 Err(skip) => {
-                    self.source.failures.extend(skip.is_failure().then(|| site.failure(self.names)));
-                    skip.count_against(self.source, line);
+                    if matches!(skip, Skip::Failed { .. }) {
+                        let row = site.failure(self.names, self.readings);
+                        self.readings.failed.push(Observation { source: self.source, line, ..row });
+                    }
+                    skip.count_against(self.readings.source_mut(self.source), line);
                 }
-                Ok(_) if is_silent_reply => Skip::bad(NO_COUNTS).count_against(self.source, line),
+                Ok(_) if is_silent_reply => {
+                    Skip::bad(NO_COUNTS).count_against(self.readings.source_mut(self.source), line)
+                }
                 Ok(_) => self.failure = self.failure.take().or_else(|| self.take_site(line, &site).err()),
             }
         }
@@ -86,13 +94,13 @@ impl Gathering<'_> {
 
     fn take_site(&mut self, line: u32, site: &Site) -> Result<(), String> {
         if site.is_restated {
-            self.source.note("counts that an object states twice are counted once");
+            self.readings.source_mut(self.source).note("counts that an object states twice are counted once");
         }
         let place = self.places.entry(site.path.clone()).or_default();
         let mut known =
             place.take_reply(site.reply.clone().unwrap_or_default(), site.counts.as_ref().map(|it| &*it.key));
         let mut cells = Cells::new(&mut place.header, line);
-        cells.fill(site, self.names, &mut known, self.source)?;
+        cells.fill(site, self.names, &mut known, self.readings.source_mut(self.source))?;
         let raw = cells.raw;
         place.add(&raw, known);
         // Each is held as text too, until all are read.
@@ -111,7 +119,10 @@ impl Gathering<'_> {
         let reply = match stream.close(is_done) {
             Ok(reply) if reply.engine.is_some() || self.names.columns.is_for_traffic => reply,
             outcome => {
-                return outcome.err().unwrap_or(Skip::bad(NO_COUNTS)).count_against(self.source, stream.line);
+                return outcome
+                    .err()
+                    .unwrap_or(Skip::bad(NO_COUNTS))
+                    .count_against(self.readings.source_mut(self.source), stream.line);
             }
         };
         let (place, key) = (self.places.entry(String::new()).or_default(), reply.key.clone());

@@ -8,12 +8,12 @@ use super::names::{Counts, DESCRIPTIONS, Names};
 use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
-use crate::dataset::layout::file_names::has_word;
-use crate::dataset::layout::path_words::says_baseline;
-use crate::dataset::schema::fields::Field;
-use crate::dataset::{FailedSetup, Failure};
+use crate::dataset::words::has_word;
+use crate::dataset::{Observation, Readings};
 use crate::limits::NESTING;
 use crate::load::json::{Json, Object, outline};
+use crate::load::schema::fields::Field;
+use crate::load::schema::words::says_baseline;
 
 const TOO_DEEP: Skip =
     Skip::bad("its counts are nested deeper than the limit of 64 levels; save them nearer the top");
@@ -62,7 +62,7 @@ impl<'a> Site<'a> {
     }
 
     /// What a request that failed states of itself.
-    pub fn failure(&self, names: &Names) -> Failure {
+    pub fn failure(&self, names: &Names, readings: &mut Readings) -> Observation {
         let stated = |field| {
             let mut entries = self.nodes[0].object.entries();
             entries
@@ -70,11 +70,11 @@ impl<'a> Site<'a> {
                 .map(|it| it.1)
         };
         let number = |field| Some(stated(field)?.number()? as u32);
-        let config = stated(Field::Config).and_then(|name| Some(name.label()?.into_owned()));
-        Failure {
-            setup: FailedSetup { config, batch: number(Field::Batch), ..FailedSetup::default() },
+        Observation {
+            config: stated(Field::Config).and_then(|name| readings.label(&name.label()?)),
+            batch: number(Field::Batch),
             prompt_tokens: number(Field::PromptTokens),
-            ..Failure::default()
+            ..Observation::default()
         }
     }
 
@@ -305,16 +305,15 @@ fn children<'a, 'o>(object: &'o Object<'a>, names: &Names, depth: usize) -> Vec<
 }
 
 fn rule(key: &str) -> Option<Skip> {
-    if has_word(key, &["warmup", "warmups"]) || key.contains("warm_up") {
+    if has_word(key, "warmup warmups") || key.contains("warm_up") {
         Some(WARM_UP)
     } else {
         // `pre` and `post` alone may be two arms.
-        let is_reading =
-            has_word(key, &["pre", "post"]) && has_word(key, &["metrics", "counters", "snapshot", "scrape"]);
-        (is_reading || has_word(key, &["before", "after", "start", "end"])).then_some(SNAPSHOT)
+        let is_reading = has_word(key, "pre post") && has_word(key, "metrics counters snapshot scrape");
+        (is_reading || has_word(key, "before after start end")).then_some(SNAPSHOT)
     }
 }
 
 pub(super) fn is_summary(key: &str) -> bool {
-    has_word(key, &["summary", "total", "totals", "overall", "aggregate"])
+    has_word(key, "summary total totals overall aggregate")
 }

@@ -1,9 +1,9 @@
 //! What a server's reply says of one request, whether it came whole or in chunks.
 
-use crate::dataset::schema::derive::{Derivations, Outcome, StandIns, is_baseline, mark_as_baseline};
-use crate::dataset::schema::fields::Field;
 use crate::dataset::{MAX_DEPTH, Observation, Skip};
 use crate::load::json::{Json, Object, count, total};
+use crate::load::schema::derive::{Derivations, Outcome, StandIns, is_baseline, mark_as_baseline};
+use crate::load::schema::fields::Field;
 
 const HISTOGRAMS: [&str; 3] =
     ["acceptance_histogram", "spec_correct_drafts_histogram", "spec_accept_histogram"];

@@ -3,8 +3,8 @@
 use super::engines;
 use super::stated::Reply;
 use crate::dataset::Skip;
-use crate::dataset::schema::date::day;
 use crate::load::json::Object;
+use crate::load::schema::date::day;
 
 pub(super) fn is_event_stream(head: &str) -> bool {
     head.lines()

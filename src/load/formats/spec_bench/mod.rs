@@ -11,13 +11,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 
 use self::answer::{Answer, FAILED, NO_TOKENS};
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::date::day;
 use crate::dataset::words::{counted, thousands};
-use crate::dataset::{Dataset, Observation, Skip, flag};
+use crate::dataset::{Observation, Readings, Skip, flag};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json::{NOT_JSON, Object, any_leading, for_each_object};
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::date::day;
 use crate::load::source::file::InputFile;
 use crate::sorting::ShortList;
 
@@ -46,8 +46,8 @@ impl Format for SpecBench {
         }))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        read_each(files, |file| read_file(file, columns, dataset))
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        read_each(files, |file| read_file(file, columns, readings))
     }
 }
 
@@ -57,12 +57,12 @@ struct Question {
     picked: Picked,
 }
 
-fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Result<(), String> {
+fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     let (mut questions, mut skips, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
     for_each_object(file, |line, object| {
         let row = Observation { source: file.source, line, batch: Some(1), ..Observation::default() };
         let question = object.and_then(|record| {
-            let question = read_question(record, row, columns, dataset)?;
+            let question = read_question(record, row, columns, readings)?;
             let Question { row, answer, .. } = &question;
             let content = (row.config, row.prompt, answer.rounds, answer.wall_s.map(f64::to_bits));
             let is_copy =
@@ -83,28 +83,28 @@ fn read_file(file: &InputFile, columns: &Columns, dataset: &mut Dataset) -> Resu
         !uncounted
     });
     refuse_if_unsound(questions.len(), &skips)?;
-    skips.iter().for_each(|(line, skip)| skip.count_against(dataset.source_mut(file.source), *line));
+    skips.iter().for_each(|(line, skip)| skip.count_against(readings.source_mut(file.source), *line));
 
     let is_mt_bench = questions
         .iter()
-        .all(|it| it.row.workload.is_none() && mt_bench_block(dataset.text(it.row.prompt)).is_some());
+        .all(|it| it.row.workload.is_none() && mt_bench_block(readings.text(it.row.prompt)).is_some());
     let mut rows = Vec::new();
     for Question { mut row, answer, picked } in questions {
-        if let Some(block) = mt_bench_block(dataset.text(row.prompt)).filter(|_| is_mt_bench) {
-            (row.workload, row.tags) = (dataset.label(block), dataset.tag_set(&[("category", block)]));
-            dataset
+        if let Some(block) = mt_bench_block(readings.text(row.prompt)).filter(|_| is_mt_bench) {
+            (row.workload, row.tags) = (readings.label(block), readings.tag_set(&[("category", block)]));
+            readings
                 .source_mut(file.source)
                 .note("ids 81 to 160 are MT-Bench, so each block of ten is a workload");
         }
         let speculates = speculating.contains(&row.config);
-        set_counts(answer, speculates, &mut row, dataset);
-        match columns.apply(&picked, &mut row, dataset) {
+        set_counts(answer, speculates, &mut row, readings);
+        match columns.apply(&picked, &mut row, readings) {
             Ok(()) => rows.push(row),
-            Err(skip) => skip.count_against(dataset.source_mut(file.source), row.line),
+            Err(skip) => skip.count_against(readings.source_mut(file.source), row.line),
         }
     }
-    reruns::tell_apart(&mut rows, dataset);
-    rows.into_iter().for_each(|row| dataset.push(row));
+    reruns::tell_apart(&mut rows, readings);
+    rows.into_iter().for_each(|row| readings.push(row));
     Ok(())
 }
 
@@ -112,23 +112,23 @@ fn read_question(
     record: &Object,
     mut row: Observation,
     columns: &Columns,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<Question, Skip> {
     let choices = record.get("choices").items().unwrap_or_default();
     let choice = choices.first().and_then(|it| it.object()).ok_or(Skip::bad("the line has no `choices`"))?;
     let answer = Answer::read(&choice)?;
     if choices.len() > 1 {
-        dataset.source_mut(row.source).note("only the first of each question's `choices` is read");
+        readings.source_mut(row.source).note("only the first of each question's `choices` is read");
     }
     let id = record.get("question_id").or(|| record.get("article_idx")).label().unwrap_or_default();
     let category = record.get("category").label().unwrap_or_default();
     let is_mt_bench = MT_BENCH.contains(&&*category) && mt_bench_block(&id).is_some();
-    row.config = record.get("model_id").label().and_then(|it| dataset.label(&it));
-    row.prompt = dataset.label(&id);
-    row.workload = dataset.label(if is_mt_bench { "mt_bench" } else { &category });
-    row.tags = dataset.tag_set(&[("category", &category)]);
-    row.date = record.get("tstamp").label().and_then(|it| day(&it)).and_then(|it| dataset.label(&it));
-    let picked = columns.pick(&[record, &choice], dataset.source_mut(row.source));
+    row.config = record.get("model_id").label().and_then(|it| readings.label(&it));
+    row.prompt = readings.label(&id);
+    row.workload = readings.label(if is_mt_bench { "mt_bench" } else { &category });
+    row.tags = readings.tag_set(&[("category", &category)]);
+    row.date = record.get("tstamp").label().and_then(|it| day(&it)).and_then(|it| readings.label(&it));
+    let picked = columns.pick(&[record, &choice], readings.source_mut(row.source));
     Ok(Question { row, answer, picked })
 }
 
@@ -136,8 +136,8 @@ fn mt_bench_block(id: &str) -> Option<&'static str> {
     MT_BENCH.get(id.parse::<usize>().ok()?.checked_sub(81)? / 10).copied()
 }
 
-fn set_counts(answer: Answer, speculates: bool, row: &mut Observation, dataset: &mut Dataset) {
-    let source = dataset.source_mut(row.source);
+fn set_counts(answer: Answer, speculates: bool, row: &mut Observation, readings: &mut Readings) {
+    let source = readings.source_mut(row.source);
     for _ in 0..answer.failed_turns {
         source
             .reject(row.line, "one turn failed (`ERROR` or no counts); the question's other turns are kept");
@@ -157,7 +157,7 @@ fn set_counts(answer: Answer, speculates: bool, row: &mut Observation, dataset: 
         row.drafted = Some(0);
         flag::WALL_TIME.to_owned()
     };
-    row.details_mut().flags = dataset.label(&flags);
+    row.details_mut().flags = readings.label(&flags);
 }
 
 /// When most lines contradict themselves the script is at fault, and the rest add up only by chance.

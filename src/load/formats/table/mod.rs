@@ -1,13 +1,13 @@
 //! The table format.
 //!
-//! `syntax` finds the header, and `rows::delimited` or `json` splits the text into rows. A long text is cut into
+//! `rows::syntax` finds the header and splits the text into rows. A long text is cut into
 //! `pieces`, which are read in parallel.
 
 mod format;
-mod json;
+
 mod pieces;
 pub(in crate::load) mod reading;
-mod syntax;
+
 #[cfg(test)]
 mod tests;
 

@@ -2,9 +2,9 @@
 
 use std::io::{BufRead, Read};
 
-use super::syntax::{JSON_BREAK, Lines};
 use crate::load::rows::builder::Builder;
 use crate::load::rows::parallel;
+use crate::load::rows::syntax::{JSON_BREAK, Lines};
 
 pub(super) struct Piece {
     syntax: Lines,

@@ -3,22 +3,22 @@
 use std::io::{BufRead, Read};
 
 use super::pieces::Pieces;
-use super::syntax::Syntax;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::number::Marks;
 use crate::dataset::words::counted;
-use crate::dataset::{Dataset, SourceId};
+use crate::dataset::{Readings, SourceId};
 use crate::limits::HEAD_BYTES;
 use crate::load::rows::builder::Builder;
 use crate::load::rows::delimited::{Separator, check_width};
 use crate::load::rows::parallel;
+use crate::load::rows::syntax::Syntax;
+use crate::load::schema::columns::Columns;
+use crate::load::schema::number::Marks;
 
 /// Adds the rows of a table to the dataset. An error is a reason to use none of them.
 pub(crate) fn read(
     mut text: impl BufRead + Send,
     columns: &Columns,
     source: SourceId,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
     piece_bytes: usize,
 ) -> Result<(), String> {
     let mut start = Vec::new();
@@ -33,12 +33,12 @@ pub(crate) fn read(
         check_width(sample.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1))?;
         marks = Marks::new(separator == Separator::Byte(b';'));
         if above > 0 {
-            dataset
+            readings
                 .source_mut(source)
                 .note(&format!("the header is below {} of other text", counted(above, "line")));
         }
     }
-    let mut builder = Builder::new(&sample, marks, columns, source, dataset);
+    let mut builder = Builder::new(&sample, marks, columns, source, readings);
     syntax.scan(start.as_slice().chain(text), &mut builder, |lines, text, above, builder| {
         parallel::read(Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
     })?;

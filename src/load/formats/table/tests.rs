@@ -3,17 +3,17 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::format::confidence;
 use super::reading::read;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::derive;
-use crate::dataset::schema::text::short_hash;
-use crate::dataset::{Basis, Covers, Dataset, Details, Observation, Segment, Source};
+use crate::dataset::{Basis, Covers, Details, Observation, Readings, Segment, Source};
 use crate::export::{Syntax, write};
 use crate::limits::HEAD_BYTES;
 use crate::load::format::Confidence;
 use crate::load::json::NOT_JSON;
 use crate::load::rows::parallel::PIECE_BYTES;
+use crate::load::schema::columns::Columns;
 
-fn try_read(text: &str, renames: &[(&str, &str)]) -> Result<Dataset, String> {
+use crate::load::schema::text::short_hash;
+
+fn try_read(text: &str, renames: &[(&str, &str)]) -> Result<Readings, String> {
     let columns =
         Columns::new(&Vec::from_iter(renames.iter().map(|&(ours, theirs)| (ours.into(), theirs.into()))))?;
     match confidence(text, &columns) {
@@ -21,24 +21,24 @@ fn try_read(text: &str, renames: &[(&str, &str)]) -> Result<Dataset, String> {
         Confidence::Lacking(reason) => return Err(reason),
         Confidence::Shown(_) => {}
     }
-    let mut dataset = Dataset::default();
-    let source = dataset.add_source(Source::default());
-    read(text.as_bytes(), &columns, source, &mut dataset, PIECE_BYTES).map(|()| dataset)
+    let mut readings = Readings::default();
+    let source = readings.add_source(Source::default());
+    read(text.as_bytes(), &columns, source, &mut readings, PIECE_BYTES).map(|()| readings)
 }
 
-fn table(text: &str) -> Dataset {
+fn table(text: &str) -> Readings {
     try_read(text, &[]).unwrap_or_else(|reason| panic!("{reason}\n{text}"))
 }
 
-fn written(dataset: &Dataset, syntax: Syntax) -> String {
+fn written(readings: &Readings, syntax: Syntax) -> String {
     let mut bytes = Vec::new();
-    write(dataset, syntax, &mut bytes).unwrap();
+    write(readings, syntax, &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
 /// Each skipped line with its reason.
-fn skips(dataset: &Dataset) -> Vec<(u32, &str)> {
-    let skipped = dataset.sources[0].skipped.iter();
+fn skips(readings: &Readings) -> Vec<(u32, &str)> {
+    let skipped = readings.sources[0].skipped.iter();
     let mut lines: Vec<_> =
         skipped.flat_map(|it| it.lines.iter().map(|&line| (line, &it.reason[..]))).collect();
     lines.sort();
@@ -60,9 +60,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "```json\n[\n {\"config\": \"a\", \"rounds\": 1200,\n \"accepted\": 2100, \"decode_s\": 1.5, \"text\": \"}\\\"\"},\n {\"config\": \"b\", \"rounds\": 10, \"accepted\": 20, \"decode_s\": 12.25}\n]\n```",
     ];
     for text in saved {
-        let dataset = table(text);
-        assert_eq!(written(&dataset, Syntax::Csv), clean, "{text}");
-        assert!(dataset.sources[0].skipped.iter().all(|skipped| !skipped.bad), "{text}");
+        let readings = table(text);
+        assert_eq!(written(&readings, Syntax::Csv), clean, "{text}");
+        assert!(readings.sources[0].skipped.iter().all(|skipped| !skipped.bad), "{text}");
     }
 }
 
@@ -111,17 +111,16 @@ fn a_time_beats_a_speed() {
 }
 
 #[test]
-fn empty_counts_are_a_baseline_only_for_a_whole_config() {
-    let dataset = table("config,rounds,accepted,decode_s\noff,,,2\non,,,1\non,4,6,1");
-    let drafted: Vec<_> = dataset.observations.iter().map(|row| (row.line, row.drafted)).collect();
-    assert_eq!(drafted, [(2, Some(0)), (4, None)]);
-    assert_eq!(skips(&dataset), [(3, derive::NO_ACCEPTED)]);
-    assert_eq!(dataset.sources[0].observations, 2);
+fn a_row_with_a_time_and_no_counts_is_kept_as_it_stands() {
+    let readings = table("config,rounds,accepted,decode_s\noff,,,2\non,,,1\non,4,6,1");
+    let accepted: Vec<_> = readings.observations.iter().map(|row| (row.line, row.accepted)).collect();
+    assert_eq!(accepted, [(2, None), (3, None), (4, Some(6))]);
+    assert_eq!(skips(&readings), []);
 }
 
 #[test]
 fn bad_rows_are_located() {
-    let dataset =
+    let readings =
         table("title\nconfig,drafted,accepted\n\"a\nb\",9,x\n\n\nc,9,10\nd,9\ne,9,-1\nf,9,1.5\ng,9,3\n");
     let expected = [
         (3, "`accepted` is not a number"),
@@ -130,9 +129,9 @@ fn bad_rows_are_located() {
         (9, "`accepted` is negative"),
         (10, "`accepted` is not a whole number"),
     ];
-    assert_eq!(skips(&dataset), expected);
-    let dataset = table("{\"rounds\":4,\"accepted\":6}\n[1]\n{\"rounds\":4,\"acc");
-    assert_eq!(skips(&dataset), [(2, NOT_JSON.reason()), (3, NOT_JSON.reason())]);
+    assert_eq!(skips(&readings), expected);
+    let readings = table("{\"rounds\":4,\"accepted\":6}\n[1]\n{\"rounds\":4,\"acc");
+    assert_eq!(skips(&readings), [(2, NOT_JSON.reason()), (3, NOT_JSON.reason())]);
 }
 
 #[test]
@@ -152,27 +151,27 @@ fn what_would_be_a_guess_is_refused() {
         let reason = try_read(text, &[]).map(|_| ()).unwrap_err();
         assert!(reason.contains(expected), "{reason}");
     }
-    let dataset = table("date,rounds,accepted\n01/02/2025,4,6");
-    assert_eq!((dataset.observations[0].date, dataset.findings[0].code), (None, "unread_date"));
+    let readings = table("date,rounds,accepted\n01/02/2025,4,6");
+    assert_eq!((readings.observations[0].date, readings.findings[0].code), (None, "unread_date"));
 }
 
 #[test]
 fn a_renamed_column_displaces_ours() {
-    let dataset = try_read("rounds,N Steps,accepted\n1,4,6", &[("rounds", "n_steps")]).unwrap();
-    assert_eq!(written(&dataset, Syntax::Csv), "rounds,accepted,tag:rounds\n4,6,1\n");
+    let readings = try_read("rounds,N Steps,accepted\n1,4,6", &[("rounds", "n_steps")]).unwrap();
+    assert_eq!(written(&readings, Syntax::Csv), "rounds,accepted,tag:rounds\n4,6,1\n");
 }
 
 #[test]
 fn no_text_is_held() {
     let long = "word ".repeat(20);
-    let dataset =
+    let readings =
         table(&format!("prompt,output,notes,thinking,rounds,accepted\nWrite a poem,Roses,{long},on,4,6"));
     let hash = short_hash("Write a poem");
     assert_eq!(
-        written(&dataset, Syntax::Csv),
+        written(&readings, Syntax::Csv),
         format!("prompt,rounds,accepted,tag:thinking\n{hash},4,6,on\n")
     );
-    assert_eq!(["Write a poem", "Roses", long.trim()].map(|text| dataset.strings.find(text)), [None; 3]);
+    assert_eq!(["Write a poem", "Roses", long.trim()].map(|text| readings.strings.find(text)), [None; 3]);
     assert_eq!(short_hash("abc"), "ba7816bf8f01cfea", "the first vector of FIPS 180");
 }
 
@@ -219,14 +218,14 @@ prop_compose! {
     ) -> Observation {
         let count = |index: usize| counts[index].map(u64::from);
         let details = Details {
-            verified: count(7), cached_tokens: counts[8], reasoning_tokens: count(9), events: count(10), sequence: count(11),
+            verified: count(7), cached_tokens: counts[8], max_tokens: counts[5], reasoning_tokens: count(9), events: count(10), sequence: count(11),
             ttft_s: reals[2], e2e_s: reals[3], round_ms: reals[4], per_position,
             stated_tokens_per_round: reals[5], stated_acceptance_rate: reals[6], stated_tokens_per_s: reals[7],
             ..Details::default()
         };
         Observation {
             rounds: count(0), drafted: count(1), accepted: count(2), output_tokens: count(3),
-            prompt_tokens: counts[4], max_tokens: counts[5], batch: counts[6],
+            prompt_tokens: counts[4],  batch: counts[6],
             depth: reals[0].map(|depth| depth as f32), decode_s: reals[1], estimated, simulated,
             segment: [None, Some(Segment::Reasoning), Some(Segment::Answer)][segment],
             basis: [Basis::Counted, Basis::Estimated, Basis::Inferred][basis],
@@ -238,9 +237,11 @@ prop_compose! {
 }
 
 /// A row's labels as text, and the rest of it.
-fn spelled_out(dataset: &Dataset, row: &Observation) -> (Vec<String>, Observation) {
-    let mut rest = Observation { line: 0, tags: Default::default(), ..row.clone() };
+fn spelled_out(readings: &Readings, row: &Observation) -> (Vec<String>, Observation) {
+    let mut rest =
+        Observation { line: 0, tags: Default::default(), speculation: Default::default(), ..row.clone() };
     let details = rest.details_mut();
+    details.if_alone = None;
     let rare = [details.request.take(), details.flags.take()];
     let labels = [
         &mut rest.config,
@@ -251,10 +252,11 @@ fn spelled_out(dataset: &Dataset, row: &Observation) -> (Vec<String>, Observatio
         &mut rest.run,
         &mut rest.date,
     ];
-    let labels = labels.map(Option::take).into_iter().chain(rare).map(|label| dataset.text(label).to_owned());
-    let pairs = dataset.tags.pairs(row.tags).iter();
+    let labels =
+        labels.map(Option::take).into_iter().chain(rare).map(|label| readings.text(label).to_owned());
+    let pairs = readings.tags.pairs(row.tags).iter();
     let mut tags: Vec<_> = pairs
-        .map(|&(key, value)| format!("{}={}", dataset.strings.get(key), dataset.strings.get(value)))
+        .map(|&(key, value)| format!("{}={}", readings.strings.get(key), readings.strings.get(value)))
         .collect();
     tags.sort();
     (labels.chain(tags).collect(), rest)
@@ -265,21 +267,21 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(rows in prop::collection::vec((measures(), words()), 1..6)) {
-        let mut dataset = Dataset::default();
-        dataset.add_source(Source::default());
+        let mut readings = Readings::default();
+        readings.add_source(Source::default());
         for (mut row, (labels, tags, [date, flags])) in rows {
-            let labels = labels.map(|text| dataset.label(text));
+            let labels = labels.map(|text| readings.label(text));
             [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.details_mut().request] = labels;
-            row.config = row.config.or(dataset.label("unnamed"));
-            row.date = dataset.label(["", "2025-02-01"][date]);
-            row.details_mut().flags = dataset.label(["", "tree", "wall_time;looping"][flags]);
-            row.tags = dataset.tag_set(&tags);
-            dataset.push(row);
+            row.config = row.config.or(readings.label("unnamed"));
+            row.date = readings.label(["", "2025-02-01"][date]);
+            row.details_mut().flags = readings.label(["", "tree", "wall_time;looping"][flags]);
+            row.tags = readings.tag_set(&tags);
+            readings.push(row);
         }
-        let all = |dataset: &Dataset| dataset.observations.iter().map(|row| spelled_out(dataset, row)).collect::<Vec<_>>();
-        for syntax in [Syntax::Csv, Syntax::JsonLines].into_iter().filter(|_| !dataset.observations.is_empty()) {
-            let text = written(&dataset, syntax);
-            prop_assert_eq!(all(&table(&text)), all(&dataset), "{}", text);
+        let all = |readings: &Readings| readings.observations.iter().map(|row| spelled_out(readings, row)).collect::<Vec<_>>();
+        for syntax in [Syntax::Csv, Syntax::JsonLines].into_iter().filter(|_| !readings.observations.is_empty()) {
+            let text = written(&readings, syntax);
+            prop_assert_eq!(all(&table(&text)), all(&readings), "{}", text);
         }
     }
 
@@ -288,22 +290,22 @@ proptest! {
         "rounds", "accepted", "depth", "date", "per_position", "tokens_per_round", "output_tokens", ",", ",", ";", "|", "\n", "\n",
         "\"", "{", "}", "[", "]", ":", "\\", "-", "0", "7", "1e30", "18446744073709551615", ".", "é", "%", " ", "NaN",
     ]), 0..40), header in prop::sample::select(vec!["", "rounds,accepted\n", "depth,accept_pct,output_tokens,date\n"])) {
-        if let Ok(dataset) = try_read(&format!("{header}{}", pieces.concat()), &[]) {
-            prop_assert!(dataset.observations.iter().all(|row| row.check().is_ok()));
+        if let Ok(readings) = try_read(&format!("{header}{}", pieces.concat()), &[]) {
+            prop_assert!(readings.observations.iter().all(|row| row.check().is_ok()));
         }
     }
 }
 
 /// All that reading a text in pieces of this size gives.
 fn in_pieces(text: &str, size: usize) -> String {
-    let mut dataset = Dataset::default();
-    let source = dataset.add_source(Source::default());
-    match read(text.as_bytes(), &Columns::default(), source, &mut dataset, size) {
+    let mut readings = Readings::default();
+    let source = readings.add_source(Source::default());
+    match read(text.as_bytes(), &Columns::default(), source, &mut readings, size) {
         Err(reason) => reason,
         Ok(()) => {
-            let lines = Vec::from_iter(dataset.observations.iter().map(|row| row.line));
-            let Dataset { sources, findings, aliases, .. } = &dataset;
-            format!("{}{lines:?}{sources:?}{findings:?}{aliases:?}", written(&dataset, Syntax::Csv))
+            let lines = Vec::from_iter(readings.observations.iter().map(|row| row.line));
+            let Readings { sources, findings, aliases, .. } = &readings;
+            format!("{}{lines:?}{sources:?}{findings:?}{aliases:?}", written(&readings, Syntax::Csv))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::positions::settle;
 use super::total::{Caveat, Request, Total};
-use crate::dataset::MAX_DEPTH;
+use crate::dataset::{MAX_DEPTH, Speculation};
 use crate::load::json::{Json, Object, count};
 
 /// How far the chunks may be from the server's figures, as a share. Stop tokens cut rounds short.
@@ -45,8 +45,8 @@ pub(super) fn add_requests(record: &Object, gaps: Gaps, total: &mut Total) {
         total.notes.push("the lists of requests are incomplete, so only the run's total is used");
         return;
     };
-    let outcome = match (total.drafts.drafted, total.drafts.rounds, total.stated_length) {
-        (Some(0), ..) => {
+    let outcome = match (total.speculation, total.drafts.rounds, total.stated_length) {
+        (Speculation::Silent, ..) => {
             total.each_request = requests;
             return;
         }

@@ -2,11 +2,12 @@
 
 use super::runs::{Results, RunReader, number};
 use super::total::Total;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, Skip};
+use crate::dataset::Kind;
+use crate::dataset::{Readings, Skip};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::plain_text;
 
@@ -21,14 +22,18 @@ impl Format for LlamaExample {
         "llama-speculative"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Benchmark
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         let states =
             |line: &str| line.contains("n_accept") && stated(&plain_text(line)).is_some_and(|it| it.0 == 3);
         Evidence::Printout.when(file.head.contains("n_drafted") && file.head.lines().any(states))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        RunReader::new(columns, dataset).all(files, |file, _, _| read_file(file))
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        RunReader::new(columns, readings).all(files, |file, _, _| read_file(file))
     }
 }
 

@@ -2,11 +2,12 @@
 
 use super::runs::{Results, RunReader, labelled, number};
 use super::total::Total;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, Skip};
+use crate::dataset::Kind;
+use crate::dataset::{Readings, Skip};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::plain_text;
 
@@ -23,6 +24,10 @@ impl Format for OfflineExample {
         "vllm-offline"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Benchmark
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         let states_length = |line: &str| {
             labelled(&plain_text(line))
@@ -31,8 +36,8 @@ impl Format for OfflineExample {
         Evidence::Printout.when(file.head.lines().filter(|line| line.contains(LENGTH)).any(states_length))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        RunReader::new(columns, dataset).all(files, |file, _, _| read_file(file))
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        RunReader::new(columns, readings).all(files, |file, _, _| read_file(file))
     }
 }
 

@@ -1,16 +1,16 @@
-//! What the formats of run totals share: walking a file, naming its runs, and counting each run once.
+//! What the formats of run totals share: walking a file, and counting each run once.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::total::{Caveat, Total};
-use crate::dataset::Failure;
-use crate::dataset::layout::path_words::{Word, words};
-use crate::dataset::schema::columns::Columns;
+use crate::dataset::Kind;
+
 use crate::dataset::words::{counted, listed, quoted};
-use crate::dataset::{Dataset, Finding, Observation, Skip, Source, SourceId, TagSet};
+use crate::dataset::{Finding, Observation, Readings, Skip, Source, SourceId, TagSet, TotalSet};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::formats::common::drafts;
 use crate::load::json::{Json, Object, any_leading, for_each_object};
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::after_remarks;
 
@@ -62,31 +62,35 @@ impl Format for Benchmark {
         self.name
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Benchmark
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         Evidence::Signature.when(self.wrote(&file.head))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        RunReader::new(columns, dataset)
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        RunReader::new(columns, readings)
             .all(files, |file, columns, source| self.results(file, columns, source))
     }
 }
 
 pub(super) struct RunReader<'a> {
     columns: &'a Columns,
-    dataset: &'a mut Dataset,
+    readings: &'a mut Readings,
     /// The runs that are counted, by what tells one from another.
     seen: BTreeMap<String, SourceId>,
-    /// The tags of each file's counted runs.
-    counted: BTreeSet<(SourceId, TagSet)>,
+    /// The tags and totals of each file's counted runs.
+    counted: BTreeSet<(SourceId, TagSet, TotalSet)>,
     copies: Vec<String>,
     caveats: BTreeMap<Caveat, Vec<String>>,
 }
 
 impl<'a> RunReader<'a> {
-    pub fn new(columns: &'a Columns, dataset: &'a mut Dataset) -> Self {
+    pub fn new(columns: &'a Columns, readings: &'a mut Readings) -> Self {
         let (seen, counted, copies, caveats) = Default::default();
-        Self { columns, dataset, seen, counted, copies, caveats }
+        Self { columns, readings, seen, counted, copies, caveats }
     }
 
     pub fn all(mut self, files: &[InputFile], read: impl ReadResults) -> Vec<Unreadable> {
@@ -98,7 +102,7 @@ impl<'a> RunReader<'a> {
     pub fn each(&mut self, files: Vec<&InputFile>, read: impl ReadResults) -> Vec<Unreadable> {
         let mut totals = Vec::new();
         let unreadable = read_each(files, |file| {
-            let source = self.dataset.source_mut(file.source);
+            let source = self.readings.source_mut(file.source);
             let results = read(file, self.columns, source)?;
             if results.is_empty() {
                 return Err("it holds no result; the benchmark may not have finished".into());
@@ -113,51 +117,54 @@ impl<'a> RunReader<'a> {
             }
             Ok(())
         });
-        let all = &mut Vec::from_iter(totals.iter_mut().map(|it| &mut it.2));
-        tell_depths_apart(all);
-        find_targets(all);
         for (source, run, total) in totals {
             if let Err(skip) = self.add(source, run, &total) {
-                skip.count_against(self.dataset.source_mut(source), total.line);
+                skip.count_against(self.readings.source_mut(source), total.line);
             }
         }
         unreadable
     }
 
     fn add(&mut self, source: SourceId, run: Option<String>, total: &Total) -> Result<(), Skip> {
-        let dataset = &mut *self.dataset;
-        let path = dataset.source_mut(source).path.clone();
-        let failure = |&tokens: &u32| Failure { prompt_tokens: Some(tokens), ..Failure::default() };
-        dataset.source_mut(source).failures.extend(total.failed_lengths.iter().map(failure));
-        let mut row = total.row(source, dataset);
+        let readings = &mut *self.readings;
+        let path = readings.source_mut(source).path.clone();
+        let mut row = total.row(source, readings);
         // Requests of files that share a label would otherwise be taken for one run.
         let has_own_run = total.label.is_some() && !total.each_request.is_empty();
-        row.run = run.or(has_own_run.then(|| path.clone())).and_then(|run| dataset.label(&run));
-        self.columns.apply(&total.picked, &mut row, dataset)?;
+        row.run = run.or(has_own_run.then(|| path.clone())).and_then(|run| readings.label(&run));
+        self.columns.apply(&total.picked, &mut row, readings)?;
         row.check().map_err(Skip::bad)?;
 
-        let timed = timing(&row, dataset);
+        let timed = timing(&row, readings);
         let is_timed = timed.is_some();
         let key = timed.unwrap_or_else(|| counts_in_folder(&row, &path));
         let original = *self.seen.entry(key).or_insert(source);
         let is_copy = match original == source {
-            true => is_timed && self.counted.contains(&(source, row.tags)),
-            false => is_timed || !is_same_kind(&path, &dataset.sources[original.0 as usize].path),
+            true => is_timed && self.counted.contains(&(source, row.tags, row.totals)),
+            false => is_timed || !is_same_kind(&path, &readings.sources[original.0 as usize].path),
         };
         if is_copy {
             self.copies.push(format!(
                 "{} (also in {})",
                 quoted(&path),
-                quoted(&dataset.source_mut(original).path)
+                quoted(&readings.source_mut(original).path)
             ));
             return Err(Skip::Rule("the same run is already counted"));
         }
 
-        self.counted.insert((source, row.tags));
-        for row in total.rows(row, dataset) {
-            dataset.push(row);
+        self.counted.insert((source, row.tags, row.totals));
+        let Observation { line, config, drafter, run, batch, depth, tags, .. } = row;
+        let setup =
+            Observation { source, line, config, drafter, run, batch, depth, tags, ..Observation::default() };
+        let failed = total
+            .failed_lengths
+            .iter()
+            .map(|&tokens| Observation { prompt_tokens: Some(tokens), ..setup.clone() });
+        readings.failed.extend(failed);
+        for row in total.rows(row, readings) {
+            readings.push(row);
         }
-        total.notes.iter().for_each(|note| dataset.source_mut(source).note(note));
+        total.notes.iter().for_each(|note| readings.source_mut(source).note(note));
         for (caveat, detail) in &total.caveats {
             let place =
                 if detail.is_empty() { quoted(&path) } else { format!("{} ({detail})", quoted(&path)) };
@@ -167,7 +174,7 @@ impl<'a> RunReader<'a> {
     }
 
     pub fn finish(self, files: &[InputFile]) {
-        drafts::add_findings(files, self.dataset);
+        drafts::add_findings(files, self.readings);
         let list = |mut places: Vec<String>| {
             places.dedup();
             listed(places, 3)
@@ -175,24 +182,23 @@ impl<'a> RunReader<'a> {
         for (caveat, places) in self.caveats {
             let count = places.len() as u64;
             let message = caveat.text.replacen("{}", &list(places), 1);
-            self.dataset.findings.push(Finding::new(caveat.code, count, message));
+            self.readings.findings.push(Finding::new(caveat.code, count, message));
         }
         let count = self.copies.len() as u64;
         if count > 0 {
             let (copies, places) = (counted(count, "result"), list(self.copies));
             let message =
                 format!("A run that was saved twice counts once, which leaves out {copies}: {places}.");
-            self.dataset.findings.push(Finding::new("duplicate", count, message));
+            self.readings.findings.push(Finding::new("duplicate", count, message));
         }
     }
 }
 
 /// What tells a timed run from every other, as precisely as the terminal prints it.
-fn timing(row: &Observation, dataset: &Dataset) -> Option<String> {
-    let tag = |name| dataset.tag(row, name);
-    let figure = |name| Some(format!("{:.2}", tag(name)?.parse::<f64>().ok()?));
+fn timing(row: &Observation, readings: &Readings) -> Option<String> {
+    let figure = |name| Some(format!("{:.2}", readings.total(row, name)?));
     let rest = ["output_throughput", "mean_ttft_ms", "mean_tpot_ms"].map(figure);
-    Some(format!("{} {} {rest:?}", tag("prompt_set")?, figure("duration_s")?))
+    Some(format!("{} {} {rest:?}", readings.tag(row, "prompt_set")?, figure("duration_s")?))
 }
 
 /// Greedy decoding repeats its counts, so without times only a summary beside its source is a copy.
@@ -200,7 +206,15 @@ fn counts_in_folder(row: &Observation, path: &str) -> String {
     let folder = path.rsplit_once('/').map(|it| it.0);
     format!(
         "{:?}",
-        (folder, row.workload, row.tags, row.rounds, row.accepted, row.details().stated_tokens_per_round)
+        (
+            folder,
+            row.workload,
+            row.tags,
+            row.totals,
+            row.rounds,
+            row.accepted,
+            row.details().stated_tokens_per_round
+        )
     )
 }
 
@@ -209,47 +223,6 @@ fn is_same_kind(a: &str, b: &str) -> bool {
     let names = BTreeSet::from([a, b].map(|path| path.rsplit('/').next().unwrap_or(path)));
     let twins = [["acceptance.csv", "perf_results.csv"], ["acceptance_rate.json", "specbench_results.json"]];
     !twins.into_iter().any(|twins| names == twins.into())
-}
-
-/// One label over several depths, or with and without speculation, is several configs.
-fn tell_depths_apart(totals: &mut [&mut Total]) {
-    let mut depths: BTreeMap<String, BTreeSet<u32>> = BTreeMap::new();
-    for (label, depth) in totals.iter().filter_map(|total| total.label.clone().zip(total.depth)) {
-        depths.entry(label).or_default().insert(depth as u32);
-    }
-    for total in totals {
-        let Some((label, depth)) = total.label.clone().zip(total.depth) else { continue };
-        if depths[&label].len() > 1 {
-            total.label =
-                Some(if depth == 0.0 { format!("{label}-off") } else { format!("{label}-k{depth}") });
-            total.drafter.get_or_insert(label);
-        }
-    }
-}
-
-/// vLLM can serve a drafter's checkpoint as the model. Only its tokenizer then names the target.
-fn find_targets(totals: &mut [&mut Total]) {
-    const BY_TOKENIZER: Caveat = Caveat {
-        code: "target_from_tokenizer",
-        text: "No baseline ran the model that was served in {}. It is taken for a drafter of the model whose \
-               tokenizer it used. If it is another target, run that without speculation too.",
-    };
-    let baselines = totals.iter().filter(|it| it.drafts.drafted == Some(0));
-    let targets = BTreeSet::from_iter(baselines.filter_map(|it| it.settings.get("model").cloned()));
-    for total in totals.iter_mut().filter(|it| it.drafts.drafted > Some(0)) {
-        let Some((served, target)) = total.settings.get("model").cloned().zip(total.tokenizer.clone()) else {
-            continue;
-        };
-        // `otter-9b-fp8` is another target, and `otter-9b-eagle3` is not.
-        let (own, of_target) = (words(&served), words(target.rsplit('/').next().unwrap_or_default()));
-        let is_variant = own.iter().any(|word| of_target.iter().any(|it| it.key == word.key))
-            && !own.iter().any(Word::names_speculation);
-        if !targets.contains(&served) && targets.contains(&target) && !is_variant {
-            total.setting("model", Some(target));
-            total.setting("draft_model", Some(&served));
-            total.caveats.push((BY_TOKENIZER, quoted(&served)));
-        }
-    }
 }
 
 pub(super) fn text(value: Json) -> Option<String> {

@@ -2,9 +2,10 @@
 
 use super::runs::{Benchmark, RunReader};
 use super::{sglang, terminal, vllm};
-use crate::dataset::Dataset;
-use crate::dataset::schema::columns::Columns;
+use crate::dataset::Kind;
+use crate::dataset::Readings;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 
 pub(in crate::load) const VLLM_BENCH: Serving = Serving {
@@ -40,6 +41,10 @@ impl Format for Serving {
         self.json.name
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Benchmark
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         match self.json.wrote(&file.head) {
             true => Confidence::Shown(Evidence::Signature),
@@ -47,10 +52,10 @@ impl Format for Serving {
         }
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
         let is_json = |file: &&InputFile| file.read_head().is_ok_and(|head| self.json.wrote(&head));
         let (saved, printed): (Vec<_>, Vec<_>) = files.iter().partition(is_json);
-        let mut reader = RunReader::new(columns, dataset);
+        let mut reader = RunReader::new(columns, readings);
         // The JSON comes first, as it is the more exact when a run was saved both ways.
         let mut unreadable =
             reader.each(saved, |file, columns, source| self.json.results(file, columns, source));

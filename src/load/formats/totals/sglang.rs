@@ -5,6 +5,7 @@ use super::runs::text;
 use super::total::{Caveat, Total};
 use super::vllm::served;
 use crate::dataset::Skip;
+use crate::dataset::Speculation;
 use crate::load::json::Object;
 
 const RUNNING_AVERAGE: Caveat = Caveat {
@@ -53,8 +54,11 @@ pub(super) fn acceptance(length: Option<f64>, backend: Option<&str>, total: &mut
             total.stated_length = length;
             total.caveats.push((RUNNING_AVERAGE, String::new()));
         }
-        None if total.drafter.is_none() && was_asked => total.mark_as_baseline(),
-        None => total.caveats.push((UNSTATED, String::new())),
+        None if total.drafter.is_none() && was_asked => total.mark_as_silent(),
+        None => {
+            total.caveats.push((UNSTATED, String::new()));
+            total.speculation = Speculation::Possible;
+        }
     }
     Ok(())
 }

@@ -36,7 +36,7 @@ fn read_run(record: &Object) -> Result<Total, Skip> {
     let per_position: Vec<u64> = (1..by_length.len()).map(|from| by_length[from..].iter().sum()).collect();
     let accepted: u64 = per_position.iter().sum();
     if accepted == 0 {
-        total.mark_as_baseline();
+        total.mark_as_silent();
         return Ok(total);
     }
     // Each first token is a chunk of 1, so too few of those rules the bias out.

@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 
 use super::runs::{Results, RunReader};
 use super::total::Total;
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::schema::fields::Field;
-use crate::dataset::schema::number::Marks;
-use crate::dataset::schema::text::is_gap;
-use crate::dataset::schema::values::Reader;
+use crate::dataset::Kind;
 use crate::dataset::words::{folded, quoted};
-use crate::dataset::{Dataset, Skip, Source};
+use crate::dataset::{Readings, Skip, Source};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
 use crate::load::rows::delimited::read_separated;
 use crate::load::rows::raw::{RawRow, Sample};
+use crate::load::schema::columns::Columns;
+use crate::load::schema::fields::Field;
+use crate::load::schema::number::Marks;
+use crate::load::schema::text::is_gap;
+use crate::load::schema::values::Reader;
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::plain_text;
 
@@ -31,12 +32,16 @@ impl Format for Speculators {
         "speculators"
     }
 
+    fn kind(&self) -> Kind {
+        Kind::Benchmark
+    }
+
     fn confidence(&self, file: &InputFile, _: &Columns) -> Confidence {
         Evidence::Signature.when(file.head.lines().take(20).any(|line| separator(line).is_some()))
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
-        RunReader::new(columns, dataset).all(files, read_file)
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
+        RunReader::new(columns, readings).all(files, read_file)
     }
 }
 

@@ -3,10 +3,10 @@
 use super::runs::{Results, labelled, number};
 use super::sglang;
 use super::total::Total;
-use crate::dataset::schema::columns::{Columns, Rename};
 use crate::dataset::{MAX_DEPTH, Skip, Source};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::count;
+use crate::load::schema::columns::{Columns, Rename};
 use crate::load::source::file::InputFile;
 use crate::load::source::pasted::{plain_text, setting};
 

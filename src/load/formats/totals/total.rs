@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::positions;
 use crate::dataset::TimeOfDay;
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::layout::prompt_sets;
-use crate::dataset::schema::settings::{DATASET_FILE, FOUND, Setting};
-use crate::dataset::schema::text::short_hash;
+use crate::dataset::settings::{DATASET_FILE, FOUND, Setting, TOKENIZER, is_total};
 use crate::dataset::words::counted;
-use crate::dataset::{Covers, Dataset, Observation, Skip, SourceId, flag};
+use crate::dataset::{Covers, Observation, Readings, Skip, SourceId, flag};
+use crate::dataset::{Speculation, prompt_sets};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::formats::common::streams::SPECULATING_CHUNK;
-use crate::load::rows::remapping::Picked;
+use crate::load::rows::picking::Picked;
+use crate::load::schema::model_name::model_name;
+use crate::load::schema::text::short_hash;
 
 /// Lengths are printed with two decimals.
 const LENGTH_ROUNDING: f64 = 0.011;
@@ -85,13 +85,14 @@ pub(super) struct Total {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub drafts: Drafts,
+    pub speculation: Speculation,
     pub verified: Option<u64>,
     pub stated_length: Option<f64>,
     pub stated_tokens_per_s: Option<f64>,
     pub settings: BTreeMap<String, String>,
     /// Whatever else it states that may be a setting.
     pub found: Vec<(String, String)>,
-    /// Serving figures, by the names of their tags.
+    /// Its totals, by our names for them.
     pub figures: BTreeMap<String, f64>,
     /// When there are any, they stand in place of the total.
     pub each_request: Vec<Request>,
@@ -143,15 +144,14 @@ impl Total {
         }
         match finished {
             None => Err(Skip::bad("the count of finished requests is missing")),
-            Some(0) => Err(Skip::LOST_RUN),
+            Some(0) => Err(Skip::LostRun),
             Some(_) => Ok(()),
         }
     }
 
-    pub fn mark_as_baseline(&mut self) {
-        self.drafts = Drafts { drafted: Some(0), accepted: Some(0), ..Drafts::default() };
-        self.depth = Some(0.0);
-        self.notes.push("a run that says nothing of drafts is a speed baseline");
+    /// It is written as a run without speculation would be.
+    pub fn mark_as_silent(&mut self) {
+        (self.drafts, self.speculation) = (Drafts::default(), Speculation::Silent);
     }
 
     /// For a run without draft counts: speculation was off, or the benchmark could not read the counters.
@@ -159,8 +159,9 @@ impl Total {
         match ["mean_itl_ms", "mean_tpot_ms"].map(|name| self.figures.get(name)) {
             [Some(chunk), Some(token)] if *chunk > SPECULATING_CHUNK * token => {
                 self.caveats.push((UNCOUNTED, String::new()));
+                self.speculation = Speculation::Possible;
             }
-            _ => self.mark_as_baseline(),
+            _ => self.mark_as_silent(),
         }
     }
 
@@ -176,7 +177,7 @@ impl Total {
             return Err(Skip::bad("the count of rounds or of accepted tokens is missing"));
         };
         if rounds == 0 && accepted == 0 && drafts.drafted.unwrap_or(0) == 0 {
-            self.mark_as_baseline();
+            self.mark_as_silent();
             return Ok(());
         }
         if length.is_some_and(|it| (1.0 + accepted as f64 / rounds as f64 - it).abs() > LENGTH_ROUNDING) {
@@ -209,24 +210,27 @@ impl Total {
         let mut tags: BTreeMap<_, _> =
             self.prompt_set().map(|set| ("prompt_set".to_owned(), set)).into_iter().collect();
         tags.extend(self.settings.clone());
-        tags.extend(self.figures.iter().map(|(name, value)| (name.clone(), value.to_string())));
-        tags.extend(self.requests.map(|requests| ("requests".to_owned(), requests.to_string())));
+        tags.extend(self.tokenizer.clone().map(|name| (TOKENIZER.to_owned(), name)));
         tags
     }
 
-    pub fn row(&self, source: SourceId, dataset: &mut Dataset) -> Observation {
+    pub fn row(&self, source: SourceId, readings: &mut Readings) -> Observation {
         let mut tags = self.tags();
+        let mut totals = Vec::from_iter(self.figures.iter().map(|(name, &value)| (name.as_str(), value)));
+        totals.extend(self.requests.map(|requests| ("requests", requests as f64)));
+        let is_read = |name: &str| tags.contains_key(name) || totals.iter().any(|total| total.0 == name);
         let found = Vec::from_iter(
             self.found
                 .iter()
-                .filter(|it| !Setting::find(&it.0).is_some_and(|it| tags.contains_key(it.name)))
+                .filter(|it| !Setting::find(&it.0).is_some_and(|it| is_read(it.name)) && !is_total(&it.0))
                 .cloned(),
         );
         if !found.is_empty() {
-            tags.insert(FOUND.into(), dataset.source_mut(source).add_found(found));
+            tags.insert(FOUND.into(), readings.source_mut(source).add_found(found));
         }
-        let tags = dataset.tag_set(&Vec::from_iter(tags.iter().map(|(key, value)| (&**key, &**value))));
-        let mut label = |text: &Option<String>| dataset.label(text.as_deref()?);
+        let tags = readings.tag_set(&Vec::from_iter(tags.iter().map(|(key, value)| (&**key, &**value))));
+        let totals = readings.with_totals(Default::default(), &totals);
+        let mut label = |text: &Option<String>| readings.label(text.as_deref()?);
         let decoded = || self.output_tokens?.checked_sub(self.requests?);
         let decode_s = || Some(self.figures.get("mean_tpot_ms")? / 1000.0 * decoded()? as f64);
         let mean_prompt = || Some((self.input_tokens? as f64 / self.requests? as f64).round() as u32);
@@ -240,6 +244,8 @@ impl Total {
             date: label(&self.date),
             time: self.time,
             tags,
+            totals,
+            speculation: self.speculation,
             rounds: self.drafts.rounds,
             drafted: self.drafts.drafted,
             accepted: self.drafts.accepted,
@@ -255,12 +261,12 @@ impl Total {
         details.stated_tokens_per_round = self.stated_length;
         details.verified = self.verified;
         details.stated_tokens_per_s = self.stated_tokens_per_s;
-        details.flags = self.is_tree.then(|| dataset.strings.intern(flag::TREE));
+        details.flags = self.is_tree.then(|| readings.strings.intern(flag::TREE));
         row
     }
 
     /// The run's `row`, or in its place one for each request.
-    pub fn rows(&self, row: Observation, dataset: &mut Dataset) -> Vec<Observation> {
+    pub fn rows(&self, row: Observation, readings: &mut Readings) -> Vec<Observation> {
         if self.each_request.is_empty() || row.check().is_err() {
             return vec![row];
         }
@@ -268,7 +274,7 @@ impl Total {
         let lengths: Vec<_> = self.each_request.iter().map(|it| it.prompt_tokens).collect();
         let set = short_hash(&format!("{lengths:?}"));
         let of_request = |(index, request): (usize, &Request)| {
-            let prompt = dataset.label(&format!("{}-{index}", &set[..8]));
+            let prompt = readings.label(&format!("{}-{index}", &set[..8]));
             let mut own = Observation { covers: Covers::Request, prompt, details: None, ..row.clone() };
             own.details_mut().flags = row.details().flags;
             request.fill(&mut own);

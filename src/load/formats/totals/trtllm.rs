@@ -3,7 +3,7 @@
 use super::runs::{Benchmark, text};
 use super::total::{Caveat, Total};
 use crate::dataset::Skip;
-use crate::dataset::schema::settings::DATASET_FILE;
+use crate::dataset::settings::DATASET_FILE;
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::{Object, count};
 
@@ -71,7 +71,7 @@ fn read_run(record: &Object) -> Result<Total, Skip> {
     }
 
     if !record.get("decoding_stats").is_set() {
-        total.mark_as_baseline();
+        total.mark_as_silent();
         return Ok(total);
     }
     total.drafter = text(record.get("decoding_stats.mode")).map(|mode| mode.to_lowercase());

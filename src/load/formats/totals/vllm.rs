@@ -4,10 +4,10 @@ use super::chunks::{self, Gaps};
 use super::runs::text;
 use super::total::Total;
 use crate::dataset::Skip;
-use crate::dataset::layout::model_name::model_name;
-use crate::dataset::schema::date::{day, time_of_day};
 use crate::load::formats::common::drafts::Drafts;
 use crate::load::json::{Object, settings};
+use crate::load::schema::date::{day, time_of_day};
+use crate::load::schema::model_name::model_name;
 
 /// What vLLM's benchmark and SGLang's, which descends from it, write alike.
 pub(super) fn served(record: &Object) -> Result<Total, Skip> {

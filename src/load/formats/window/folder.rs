@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::dataset::schema::date::day;
 use crate::load::json::{Json, Object, mended};
+use crate::load::schema::date::day;
 use crate::load::source::file::InputFile;
 
 const CHECKS: [&str; 3] = ["greedy", "identity", "warmup"];

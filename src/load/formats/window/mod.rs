@@ -7,14 +7,14 @@ mod tests;
 use foldhash::HashMap;
 
 use self::folder::{Part, WindowCell};
-use crate::dataset::schema::columns::Columns;
-use crate::dataset::{Dataset, Observation, Skip, SourceId};
-use crate::load::duplicates::repeats::Repeats;
+use crate::dataset::{Observation, Readings, Skip, SourceId};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::formats::common::counters::Counters;
 use crate::load::formats::common::drafts::{self, Drafts};
+use crate::load::formats::common::repeats::Repeats;
 use crate::load::formats::common::streams::{self, Stream};
 use crate::load::json::{Json, Lines, Object, total};
+use crate::load::schema::columns::Columns;
 use crate::load::source::file::InputFile;
 
 pub(in crate::load) struct Windows;
@@ -34,11 +34,11 @@ impl Format for Windows {
         })
     }
 
-    fn read(&self, files: &[InputFile], columns: &Columns, dataset: &mut Dataset) -> Vec<Unreadable> {
+    fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable> {
         let mut reader = Reader { columns, seen: HashMap::default(), repeats: Repeats::default() };
-        let unreadable = read_each(files, |file| reader.read_file(file, dataset));
-        reader.repeats.report("cell", "The first by path is used.", dataset);
-        drafts::add_findings(files, dataset);
+        let unreadable = read_each(files, |file| reader.read_file(file, readings));
+        reader.repeats.report("cell", "The first by path is used.", readings);
+        drafts::add_findings(files, readings);
         unreadable
     }
 }
@@ -51,8 +51,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read_file(&mut self, file: &InputFile, dataset: &mut Dataset) -> Result<(), String> {
-        let source = dataset.source_mut(file.source);
+    fn read_file(&mut self, file: &InputFile, readings: &mut Readings) -> Result<(), String> {
+        let source = readings.source_mut(file.source);
         let part =
             folder::locate(&file.path).ok_or("its window's `summary.json` changed while it was read")?;
         if matches!(&part, Part::Cell(cell) if cell.is_check()) {
@@ -81,16 +81,16 @@ impl Reader<'_> {
         for (repetition, number) in repetitions.into_iter().zip(1..) {
             let line = lines.of(repetition);
             let record = repetition.object().unwrap_or_default();
-            let row = observe(&record, self.columns, file.source, dataset).and_then(|(mut row, streams)| {
-                label(&cell, number, &streams, &mut row, dataset);
+            let row = observe(&record, self.columns, file.source, readings).and_then(|(mut row, streams)| {
+                label(&cell, number, &streams, &mut row, readings);
                 row.simulated = is_simulated || record.get("simulated").is_set();
-                let own = self.columns.pick(&[&record, &whole], dataset.source_mut(file.source));
+                let own = self.columns.pick(&[&record, &whole], readings.source_mut(file.source));
                 let picked =
                     self.columns.merge(&own, &streams.iter().map(|it| &it.picked).collect::<Vec<_>>());
                 let picked = self.columns.merge(&picked, &Vec::from_iter(&of_start));
-                self.columns.apply(&picked, &mut row, dataset).map(|()| row)
+                self.columns.apply(&picked, &mut row, readings).map(|()| row)
             });
-            let source = dataset.source_mut(file.source);
+            let source = readings.source_mut(file.source);
             match (row, self.seen.get(&(name.clone(), number))) {
                 (Err(skip), _) => skip.count_against(source, line),
                 (Ok(row), Some(known)) => {
@@ -98,7 +98,7 @@ impl Reader<'_> {
                 }
                 (Ok(row), None) => {
                     self.seen.insert((name.clone(), number), row.clone());
-                    dataset.push(Observation { source: file.source, line, ..row });
+                    readings.push(Observation { source: file.source, line, ..row });
                 }
             }
         }
@@ -111,12 +111,12 @@ fn label(
     repetition: usize,
     streams: &[Stream],
     row: &mut Observation,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) {
     [row.group, row.config, row.run, row.date] =
-        [&cell.window, &cell.role, &cell.run(), &cell.date].map(|text| dataset.label(text));
-    let finish_reason = dataset.text(streams::finish_reason(&Vec::from_iter(streams))).to_owned();
-    row.tags = dataset.tag_set(&[
+        [&cell.window, &cell.role, &cell.run(), &cell.date].map(|text| readings.label(text));
+    let finish_reason = readings.text(streams::finish_reason(&Vec::from_iter(streams))).to_owned();
+    row.tags = readings.tag_set(&[
         ("window", &cell.window),
         ("cell", &cell.name),
         ("repetition", &repetition.to_string()),
@@ -128,11 +128,11 @@ fn observe(
     record: &Object,
     columns: &Columns,
     source: SourceId,
-    dataset: &mut Dataset,
+    readings: &mut Readings,
 ) -> Result<(Observation, Vec<Stream>), Skip> {
     let read = |stream: Json| {
         let stream = stream.object().unwrap_or_default();
-        Stream::read(&stream, columns.pick(&[&stream], dataset.source_mut(source)), dataset)
+        Stream::read(&stream, columns.pick(&[&stream], readings.source_mut(source)), readings)
     };
     let owned: Vec<_> =
         record.get("streams").items().into_iter().flatten().map(read).collect::<Result<_, _>>()?;
@@ -141,7 +141,7 @@ fn observe(
         return Err(Skip::bad("the repetition has no `streams`"));
     }
     let mut row = Observation::default();
-    streams::describe(&streams, &mut row, dataset)?;
+    streams::describe(&streams, &mut row, readings)?;
     if row.prompt.is_none() {
         return Err(Skip::bad("a stream has no `prompt_sha256`"));
     }

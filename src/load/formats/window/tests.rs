@@ -51,13 +51,17 @@ fn a_batch_adds_up_its_streams() {
     let [_, _, again, row] = &data.observations[..] else { panic!() };
     assert_eq!((totals([row]), &row.details().per_position[..]), ([100, 300, 200], &[90, 70, 40][..]));
     assert_eq!(
-        (row.covers, row.batch, row.prompt_tokens, row.max_tokens),
+        (row.covers, row.batch, row.prompt_tokens, row.details().max_tokens),
         (Covers::Batch, Some(2), Some(1500), Some(512))
     );
     assert_eq!((row.output_tokens, row.details().reasoning_tokens), (Some(101 + 201), Some(60 + 100)));
     // 300 tokens after the first of each stream, at the mean of 40 and 60 a second.
     assert_eq!((row.decode_s, row.details().round_ms), (Some(6.0), Some(58.0)));
-    assert_eq!((again.prompt, again.max_tokens), (row.prompt, None), "the same prompts, with unlike budgets");
+    assert_eq!(
+        (again.prompt, again.details().max_tokens),
+        (row.prompt, None),
+        "the same prompts, with unlike budgets"
+    );
     assert_eq!((again.decode_s, again.details().stated_tokens_per_s), (None, Some(45.0)));
 }
 
@@ -66,7 +70,7 @@ fn counters_stand_in_for_a_spec_without_rounds() {
     let data = window();
     let row = data.observations.iter().find(|it| data.text(it.config) == "profiled").unwrap();
     assert_eq!((totals([row]), &row.details().per_position[..]), ([20, 45, 30], &[15, 10, 5][..]));
-    assert_eq!((row.covers, data.text(row.prompt), row.max_tokens), (Covers::Request, "a1", None));
+    assert_eq!((row.covers, data.text(row.prompt), row.details().max_tokens), (Covers::Request, "a1", None));
     assert_eq!((row.decode_s, row.details().round_ms), (Some(50.0 / 100.0), Some(500.0 / 20.0)));
     // Three positions, but 45 drafted in 20 rounds.
     let message = &finding(&data, "ragged_positions").unwrap().message;
@@ -91,7 +95,7 @@ fn copies_of_a_window_count_once_but_equal_cells_of_two_windows_twice() {
         ("c/no-stamp/cells/c.json", cell(&[repetition(20)])),
     ];
     let data = load_files(&files, &[]).unwrap();
-    let in_windows = data.observations.iter().filter(|row| row.group.is_some());
+    let in_windows = data.observations.iter().filter(|row| !tag(&data, row, "window").is_empty());
     assert_eq!(totals(in_windows), [30, 90, 5 + 6 + 5]);
     assert_eq!(["duplicate", "copies_disagree"].map(|code| finding(&data, code).unwrap().count), [1, 1]);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::tables::{gate, notes, shared_unit};
 use super::words::{STANDINGS, short_metric_name, verdict_name};
-use crate::dataset::layout::groups::JOINT;
+use crate::dataset::groups::JOINT;
 use crate::dataset::natural_order;
 use crate::dataset::words::{listed, quoted};
 use crate::model::compare::{Comparison, Verdict};

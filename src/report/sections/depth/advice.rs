@@ -190,7 +190,7 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
         let gives = gain(advice).map_or(String::new(), |it| format!("{} at ", Unit::Times.value(&it)));
         Some(match gain(advice).filter(|_| named.is_some()) {
             Some(gain) => format!("{} {}", Unit::Times.value(&gain), label(advice)),
-            None => format!("{gives}depth {} {}", pace(advice)?.depth, label(advice)),
+            None => format!("{gives}depth {} {}", best_drafting(advice)?.depth, label(advice)),
         })
     });
     let mut gains = Vec::from_iter(several.iter().filter_map(|it| gain(it)));

@@ -1,0 +1,114 @@
+//! Decides whether each run drafts. That is apart from its counts: a run that was only timed may well draft.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::draft::{Decision, Draft, Facts};
+use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Run, Shows};
+use crate::dataset::plan::{By, Decided, Rule};
+use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::{Drafts, Finding, Kind, Speculation};
+use crate::load::schema::words::says_baseline;
+
+pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let mut decisions = Vec::new();
+    for runs in draft.by_file() {
+        // The name of a file that holds several configs says nothing of any one.
+        let is_lone = runs.runs.iter().all(|run| run.config() == runs.runs[0].config());
+        let path_says =
+            is_lone && !draft.complete.contains(&runs.file) && facts.files[runs.file].is_named_as_baseline();
+        for (place, run) in runs.each() {
+            let name_says =
+                |key| run.get(key).is_some_and(|name| name.rsplit('/').next().is_some_and(says_baseline));
+            let is_named_so = || path_says || name_says(&CONFIG) || name_says(&DRAFTER);
+            decisions.push(Decision::Drafts { run: place, drafts: of_run(run, is_named_so) });
+        }
+    }
+    decisions
+}
+
+fn of_run(run: &Run, is_named_as_baseline: impl Fn() -> bool) -> Decided<Drafts> {
+    let depth = run.depth().zip(run.by(&DEPTH));
+    let guessed = |drafts, rule| Decided::new(drafts, By::Guessed(rule));
+    match (run.shows, depth) {
+        (Shows::Drafts, _) => Decided::new(Drafts::Yes, By::Stated),
+        (_, Some((0.0, by))) => Decided::new(Drafts::No, by),
+        (Shows::NoDrafts, Some((_, By::Given))) => Decided::new(Drafts::Yes, By::Given),
+        (Shows::NoDrafts, _) => Decided::new(Drafts::No, By::Stated),
+        // A harness often writes its default depth into every run.
+        (Shows::Silence | Shows::Nothing, _) if is_named_as_baseline() => {
+            guessed(Drafts::No, Rule::BaselineName)
+        }
+        (_, Some((_, by))) => Decided::new(Drafts::Yes, by),
+        (Shows::Silence, None) => guessed(Drafts::No, Rule::NoCounts),
+        (Shows::Nothing | Shows::Doubt, None) => Decided::new(Drafts::Unknown, By::Stated),
+    }
+}
+
+/// A run whose path gave it a depth drafts.
+pub(super) fn by_depth(_: &Facts, draft: &Draft) -> Vec<Decision> {
+    let unknown = draft.runs.iter().enumerate().filter(|(_, run)| run.drafts.value == Drafts::Unknown);
+    let drafts = |(place, run): (usize, &Run)| {
+        Some(Decision::Drafts { run: place, drafts: Decided::new(Drafts::Yes, run.by(&DEPTH)?) })
+    };
+    unknown.filter_map(drafts).collect()
+}
+
+/// A config drafts in a group if any of its runs does, so a request or a run that drafted nothing stays in its arm.
+/// A base that is not known to draft is the baseline.
+pub(super) fn of_each_arm(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let mut arms: BTreeMap<_, Vec<(usize, &Run)>> = BTreeMap::new();
+    for (place, run) in draft.runs.iter().enumerate() {
+        arms.entry((run.arm(), run.get(&GROUP))).or_default().push((place, run));
+    }
+    let (mut decisions, mut gaps, mut assumed) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+    for ((name, _), runs) in arms {
+        let mut drafts = runs.iter().map(|(_, run)| run.drafts.clone()).max().unwrap_or_default();
+        let is_open =
+            drafts.value == Drafts::Unknown || (drafts.value == Drafts::No && drafts.by.rule().is_some());
+        if is_open && facts.options.base.as_deref() == Some(&name) {
+            drafts = Decided::new(Drafts::No, By::Given);
+        }
+        let has_counts = runs.iter().any(|(_, run)| run.shows == Shows::Drafts);
+        for (place, run) in runs {
+            if drafts.value != run.drafts.value || drafts.by == By::Given {
+                decisions.push(Decision::Drafts { run: place, drafts: drafts.clone() });
+            }
+            if has_counts && let count @ 1.. = rows_without_counts(facts, run) {
+                *gaps.entry(quoted(&name)).or_insert(0) += count;
+            }
+            let is_reply = facts.source(run.file).kind == Kind::Replies
+                && facts.source(run.file).format != "nested-json";
+            if is_reply && drafts.value == Drafts::No && run.shows == Shows::Silence {
+                assumed.insert(run.file);
+            }
+        }
+    }
+    if let count @ 1.. = gaps.values().sum() {
+        let message = format!(
+            "In {}, {} with a time and no draft counts count towards speed alone. If they are another config, say \
+             which column tells it with `--by`.",
+            listed(gaps.into_keys(), 3),
+            counted(count, "row")
+        );
+        decisions.push(Decision::Finding(Finding::new("missing_counts", count, message)));
+    }
+    if let count @ 1.. = assumed.len() as u64 {
+        let message = format!(
+            "Requests with times and no draft counts are taken for a baseline in {}. If the server did draft, turn on \
+             its per-request counts and measure again.",
+            listed(assumed.into_iter().map(|file| facts.shown(file)), 3)
+        );
+        decisions.push(Decision::Finding(Finding::new("assumed_baseline", count, message)));
+    }
+    decisions
+}
+
+fn rows_without_counts(facts: &Facts, run: &Run) -> u64 {
+    let silent = run
+        .observations(facts.readings)
+        .filter(|row| row.speculation == Speculation::Silent && run.logged.is_none());
+    let has_ratio = |details: &crate::dataset::Details| {
+        details.stated_tokens_per_round.or(details.stated_acceptance_rate).is_some()
+    };
+    silent.filter(|row| row.accepted.is_none() && !has_ratio(row.details())).count() as u64
+}

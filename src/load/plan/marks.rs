@@ -1,0 +1,75 @@
+//! Gives runs the settings that only their file's path states: `key=value`, and marks such as `k3` and `c32`.
+
+use std::collections::BTreeSet;
+
+use super::depth;
+use super::draft::{Decision, Draft, Facts, FileRuns};
+use super::given::spelt;
+use super::run::{CONFIG, DEPTH, Key, REPEAT};
+use crate::dataset::plan::Rule;
+use crate::dataset::settings::{Role, role};
+use crate::load::schema::words::{self, Word, loose_words, pairs};
+
+/// A greater number after `c` is more likely a context's length.
+const MOST_USERS: f64 = 1024.0;
+
+/// A mark counts only where it varies between files.
+pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let files = Vec::from_iter(draft.by_file().filter(|runs| !draft.complete.contains(&runs.file)));
+    let words_of = |runs: &FileRuns| {
+        Vec::from_iter(facts.files[runs.file].own.iter().flat_map(|name| loose_words(name)))
+    };
+    let all = Vec::from_iter(files.iter().map(words_of));
+    let varies = |known: &[&str]| {
+        let marks =
+            all.iter().flatten().filter_map(Word::mark).filter(|(letters, _)| known.contains(letters));
+        BTreeSet::from_iter(marks.map(|(_, number)| number.to_bits())).len() > 1
+    };
+    let [has_depths, has_users, has_rates] =
+        [&words::DEPTH[..], &words::CONCURRENCY, &words::RATE].map(varies);
+    let mut decisions = Vec::new();
+    for (&runs, own) in files.iter().zip(&all) {
+        let marks = |known: &'static [&str]| {
+            own.iter()
+                .rev()
+                .filter_map(Word::mark)
+                .filter(move |(letters, _)| known.contains(letters))
+                .map(|(_, number)| number)
+        };
+        let users =
+            marks(&words::CONCURRENCY).find(|&users| has_users && (1.0..=MOST_USERS).contains(&users));
+        let rate = marks(&words::RATE).next().filter(|_| has_rates);
+        let marked = [("batch", users), ("request_rate", rate)]
+            .map(|(name, number)| Some((name, number?.to_string())));
+        let written = facts.files[runs.file].own.iter().rev().flat_map(|name| pairs(name));
+        let (depths, others): (Vec<_>, Vec<_>) = written.partition(|(name, _)| Key::named(name) == DEPTH);
+        for (name, text) in
+            others.into_iter().chain(marked.iter().flatten().map(|(name, text)| (*name, text.as_str())))
+        {
+            let key = match Key::named(name) {
+                // The naming of configs has dealt with these.
+                CONFIG => continue,
+                REPEAT if role(name) != Some(Role::Repeat) => continue,
+                Key::Field(field) if !field.is_shared() => Key::tag(name),
+                key => key,
+            };
+            // A value that does not suit its field is only a word.
+            let Some(value) = spelt(&key, name, text) else { continue };
+            decisions.extend(
+                runs.each()
+                    .map(|(place, _)| Decision::guess(place, key.clone(), value.clone(), Rule::PathMark)),
+            );
+        }
+        let mut depths = depths
+            .iter()
+            .filter_map(|(_, text)| text.parse().ok())
+            .chain(marks(&words::DEPTH).filter(|_| has_depths));
+        if let Some(depth) = depths.find(|&depth| depth::allows(facts.readings, runs.runs, depth)) {
+            let drafting = runs.each().filter(|(_, run)| !run.is_baseline());
+            decisions.extend(
+                drafting.map(|(place, _)| Decision::guess(place, DEPTH, depth.to_string(), Rule::PathMark)),
+            );
+        }
+    }
+    decisions
+}
