@@ -84,13 +84,9 @@ pub(crate) fn write_planned(dataset: &Dataset, syntax: Syntax, out: &mut dyn Wri
 }
 
 fn shows_drafts(row: &Observation, has_counted_neighbours: bool) -> bool {
-    let details = row.details();
     match row.drafted_nothing() {
         true => has_counted_neighbours,
-        false => {
-            row.accepted.is_some()
-                || details.stated_tokens_per_round.or(details.stated_acceptance_rate).is_some()
-        }
+        false => row.accepted.is_some() || row.details().states_acceptance(),
     }
 }
 

@@ -39,6 +39,7 @@ fn print(title: &str, rows: &[(String, [Rate; 3])]) {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn cliffs_are_invented_in_at_most_6_percent_of_smooth_curves() {
     let invented = |name: &str, flags: &str, find| {
         (name.to_owned(), study(flags, find).map(|found| Rate::of(found.iter().map(Option::is_some))))
@@ -62,6 +63,7 @@ fn cliffs_are_invented_in_at_most_6_percent_of_smooth_curves() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_deep_cliff_is_found_between_the_right_lengths() {
     let holds_it = |cliff: &Cliff| cliff.is_some_and(|(below, above)| below < CLIFF_AT && CLIFF_AT <= above);
     let rows = [1.5, 0.8].map(|drop| {

@@ -82,6 +82,7 @@ pub(super) fn print_lines<const N: usize>(title: &str, sizes: [String; N], lines
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn an_equal_pair_is_seldom_told_apart_or_failed() {
     let lines = MIXES.map(|(mix, flags)| {
         let truth = truth(flags);
@@ -103,6 +104,7 @@ fn an_equal_pair_is_seldom_told_apart_or_failed() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn nine_equal_configs_are_seldom_told_apart_or_split() {
     let truth = truth("");
     let outcomes = PROMPTS.map(|prompts| {
@@ -120,6 +122,7 @@ fn nine_equal_configs_are_seldom_told_apart_or_split() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_knockout_of_twenty_configs_keeps_equals_tied_and_finds_the_best() {
     let truth = truth("");
     let worse = population::losing(&truth, 0.2);
@@ -144,6 +147,7 @@ fn a_knockout_of_twenty_configs_keeps_equals_tied_and_finds_the_best() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn noise_between_runs_is_seldom_taken_for_speed() {
     let truth = truth("--run-noise 0.02");
     let lines = [(1, "1 run"), (3, "3 runs")].map(|(runs, name)| {
@@ -156,6 +160,7 @@ fn noise_between_runs_is_seldom_taken_for_speed() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_loss_of_10_percent_fails_on_30_prompts() {
     let lines = MIXES.map(|(mix, flags)| {
         let truth = truth(flags);
@@ -168,6 +173,7 @@ fn a_loss_of_10_percent_fails_on_30_prompts() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_interval_of_a_ratio_holds_the_loss() {
     const SIZES: [u32; 4] = [5, 8, 20, 40];
     let cases = [
@@ -191,6 +197,7 @@ fn the_interval_of_a_ratio_holds_the_loss() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_studies_count_what_compare_reports() {
     let (truth, mut outcomes) = (truth(""), BTreeSet::new());
     for (seed, loss) in (0..).zip([0.0, 0.0, 0.05, 0.05, 0.2]) {

@@ -62,26 +62,31 @@ fn assert_covers(name: &str, flags: &str) {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn plain() {
     assert_covers("Plain", "");
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn lopsided() {
     assert_covers("Lopsided", "--lopsided");
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn bursts() {
     assert_covers("Bursts", "--bursts");
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn identical_repeats() {
     assert_covers("Identical repeats", "--repeats 3 --identical-repeats");
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn answers_of_40_tokens() {
     let flags = format!("{BENCHMARK} --prompts 80 --answer-tokens 40");
     let ways = [

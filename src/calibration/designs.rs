@@ -88,6 +88,7 @@ fn segments(seed: u64) -> Table {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_first_screen_seldom_claims_what_is_not_there() {
     let line = |name: &str, target, trial: &(dyn Fn(u64) -> crate::Report + Sync)| {
         (name.to_owned(), [Rate::of(run(trials(20), |seed| claims(&trial(seed))))], target)
@@ -113,6 +114,7 @@ fn a_first_screen_seldom_claims_what_is_not_there() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn levels_and_ratios_cover_over_clusters() {
     const DOCUMENTS: [u32; 4] = [5, 8, 16, 40];
     let level = true_level(CENTRE, SPREAD.hypot(DOCUMENT_SPREAD).hypot(LIKING));
@@ -133,6 +135,7 @@ fn levels_and_ratios_cover_over_clusters() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn what_casts_doubt_is_named() {
     let found = |table: Table, code| has_finding(&table.report().analysis, code);
     assert!(found(documents(0, 8, false), "possible_clusters"));
@@ -141,6 +144,7 @@ fn what_casts_doubt_is_named() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_budget_costs_little_on_a_plain_slope() {
     let mut lines = Vec::new();
     for slope in [-0.1, -0.15] {

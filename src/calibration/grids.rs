@@ -18,6 +18,7 @@ fn as_in_a_grid<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) 
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn levels_and_terms_cover() {
     let mut lines = Vec::new();
     for (mix, flags) in MIXES {
@@ -40,6 +41,7 @@ fn levels_and_terms_cover() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn comparisons_hold() {
     let mut lines = Vec::new();
     for (mix, flags) in MIXES[..2].iter() {

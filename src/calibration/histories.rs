@@ -59,6 +59,7 @@ fn history(seed: u64, steps: usize, traffic: Traffic, configs: impl Fn(usize) ->
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_week_shows_a_step_and_seldom_invents_one() {
     let steady = |steps| {
         KINDS.map(|(_, traffic)| {
@@ -95,6 +96,7 @@ fn a_week_shows_a_step_and_seldom_invents_one() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_canary_and_a_pod_are_judged_within_their_intervals() {
     let traffic = KINDS[2].1;
     let canary = |factor: f64| {

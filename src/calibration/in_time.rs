@@ -29,6 +29,7 @@ fn runs(seed: u64, order: &str, starts: &[usize], ratio: f64) -> Table {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn runs_are_judged_by_their_order() {
     let designs: [(_, &[_]); 3] =
         [("ab", &[0, 1]), ("aaabbb", &[0, 0, 0, 1, 1, 1]), ("ababab", &[0, 0, 1, 1, 2, 2])];
@@ -73,6 +74,7 @@ fn logs(seed: u64, lines: u32, correlation: f64) -> Table {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn correlated_log_lines_name_few_false_winners() {
     const LINES: [u32; 3] = [90, 360, 1440];
     let mut lines = Vec::new();
@@ -137,6 +139,7 @@ fn nightly(seed: u64, ratio: f64) -> Table {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn totals_in_a_series_show_a_change_and_seldom_invent_one() {
     let claimed = |series: fn(u64, f64) -> Table, ratio| {
         [Rate::of(run(trials(40), |seed| claims(&series(seed, ratio).report())))]

@@ -1,7 +1,7 @@
 //! Measures how often intervals and verdicts are right, on data with a known truth.
 //!
-//! `cargo test` runs each study small. This runs them in full and prints their tables:
-//! `DRAFTFIT_TRIALS=2000 cargo test --lib calibration -- --nocapture`
+//! `.ci/run` runs each study small. This runs them in full and prints their tables:
+//! `DRAFTFIT_TRIALS=2000 cargo test --release --lib calibration -- --include-ignored --nocapture`
 
 mod agreement;
 mod cliffs;

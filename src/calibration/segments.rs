@@ -28,6 +28,7 @@ fn responses(seed: u64, prompts: u32, mut answer: impl FnMut(&mut Table, u32) ->
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn answers_of_uneven_length() {
     const PROMPTS: [u32; 4] = [10, 20, 40, 80];
     let mut lines = Vec::new();
@@ -52,6 +53,7 @@ fn answers_of_uneven_length() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn opposite_effects_are_not_flat() {
     const PROMPTS: [u32; 3] = [20, 60, 200];
     let few_resamples = crate::AnalysisOptions { resamples: 199, ..Default::default() };
@@ -73,6 +75,7 @@ fn opposite_effects_are_not_flat() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_inferred_split_states_no_effect_where_harder_prompts_reason_longer() {
     let results = [run(trials(10), |seed| {
         let mut table = Table::new(seed);

@@ -25,6 +25,7 @@ fn pair(seed: u64, prompts: usize, loss: f64) -> Table {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_prompts_that_would_settle_it_do_so_four_times_in_five() {
     // A logit is worth about 35% in tokens per round.
     let settled = [0.0, 0.03, 0.08].map(|loss| {

@@ -32,6 +32,7 @@ fn totals(seed: u64, requests: u32, spread: f64, ratio: f64) -> Dataset {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn two_totals_raise_few_alarms_and_show_a_large_loss() {
     let mut lines = Vec::new();
     for (name, spread) in [("usual", 0.23), ("wild", 0.46)] {

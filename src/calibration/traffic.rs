@@ -76,6 +76,7 @@ fn truth<'s>(slices: impl Iterator<Item = &'s Slice>, slope: f64, is_lopsided: b
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn predictions_cover_a_shifted_mix() {
     let (mix, point) =
         (traffic(&[11.5, 12.0, 12.5, 13.0, 13.5, 14.0], &WORKLOADS), traffic(&[13.0], &WORKLOADS[..1]));
@@ -109,6 +110,7 @@ fn predictions_cover_a_shifted_mix() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn equal_configs_have_no_winner_on_other_traffic() {
     let asked = traffic(&[11.5, 12.5, 13.5], &WORKLOADS);
     let results = [20, 80].map(|prompts| {

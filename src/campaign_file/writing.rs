@@ -16,6 +16,8 @@ use crate::options::command_line;
 /// How much of the plan the blocks state. What they leave out is guessed again.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
+    /// They may leave open the numbers that are no setting.
+    BroadPatterns,
     Patterns,
     EachFile,
     FilesAlone,
@@ -30,7 +32,9 @@ pub(crate) fn text(survey: &Survey, inputs: &[Input], options: &LoadOptions, pat
     let files = writer.plan.places.iter().flat_map(|place| &place.paths).chain(&survey.unread);
     writer.everything = files.map(|path| relative(path, writer.folder())).collect();
     let has_runs = !writer.plan.runs.is_empty();
-    let forms = [Form::Patterns, Form::EachFile, Form::FilesAlone].into_iter().filter(|_| has_runs);
+    let forms = [Form::BroadPatterns, Form::Patterns, Form::EachFile, Form::FilesAlone]
+        .into_iter()
+        .filter(|_| has_runs);
     let candidates =
         forms.flat_map(|form| [true, false].map(|states_groups| writer.text(form, states_groups)));
     let mut candidates = candidates.flatten().filter(|text| writer.reads_back(text));
@@ -180,17 +184,17 @@ impl<'a> Writer<'a> {
     fn blocks(&self, form: Form) -> Option<String> {
         let files = self.listed(form)?;
         let (mut text, mut rest) = (String::new(), Vec::from_iter(&files));
-        for breadth in BREADTHS.into_iter().filter(|_| form == Form::Patterns) {
+        let has_patterns = matches!(form, Form::BroadPatterns | Form::Patterns);
+        for breadth in
+            BREADTHS.into_iter().filter(|it| has_patterns && (form == Form::BroadPatterns || !it.any_numbers))
+        {
             text += &self.patterns(&mut rest, breadth);
         }
         let mut exceptions = BTreeMap::<_, Vec<&Listed>>::new();
         for file in rest {
             // Beside other settings, the config goes on being named by the file.
             let is_implied = |(name, _): &&(String, String)| {
-                form == Form::Patterns
-                    && name == "config"
-                    && file.guesses.contains_key(name)
-                    && file.settings.len() > 1
+                has_patterns && name == "config" && file.guesses.contains_key(name) && file.settings.len() > 1
             };
             let set = Vec::from_iter(file.settings.iter().filter(|it| !is_implied(it)).cloned());
             exceptions.entry((set, self.plan.places[file.source].reader)).or_default().push(file);
@@ -334,7 +338,7 @@ fn from_outside(runs: &[&RunPlan]) -> Vec<(String, String, By)> {
 /// What a plan comes to: each file's configs and groups, with their settings and their number of repeats.
 fn outcome(dataset: &Dataset) -> impl PartialEq + use<> {
     let run = |run: &RunPlan| {
-        let is_outcome = |name: &str| name != "run" && (name != "depth" || run.drafts.value != Drafts::No);
+        let is_outcome = |name: &str| name != "depth" || run.drafts.value != Drafts::No;
         let settings = run
             .settings
             .iter()

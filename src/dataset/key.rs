@@ -97,7 +97,8 @@ impl Readings {
         let alias = || find(self.aliases.iter().find(|alias| folded(&alias.0) == folded(name))?.1);
         let setting = || self.keys(|_| false).into_iter().find(|&key| settings::is(self.key_name(key), name));
         find(name).or_else(alias).or_else(setting).ok_or_else(|| {
-            let known = listed(self.keys(|_| true).into_iter().map(|key| quoted(self.key_name(key))), 40);
+            let kept = self.keys(|_| true).into_iter().map(|key| self.key_name(key));
+            let known = listed(kept.chain(self.private.iter().map(String::as_str)).map(quoted), 40);
             format!("the input has no column or tag {}; it has {known}", quoted(name))
         })
     }

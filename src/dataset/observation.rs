@@ -322,6 +322,12 @@ impl Observation {
     }
 }
 
+impl Details {
+    pub fn states_acceptance(&self) -> bool {
+        self.stated_tokens_per_round.or(self.stated_acceptance_rate).is_some()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -39,6 +39,8 @@ pub struct Readings {
     pub(crate) aliases: Vec<(String, &'static str)>,
     /// The tags that a header or `--column` marks as such.
     pub(crate) marked: BTreeSet<String>,
+    /// The tags that the plan left out as private. Naming one would keep it.
+    pub(crate) private: Vec<String>,
 }
 
 impl Readings {

@@ -34,6 +34,12 @@ impl Description {
             || self.columns.iter().any(|(_, theirs)| theirs.ends_with("[]"))
     }
 
+    /// Whether two blocks would take the same values from one file.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        (&self.rows, self.table, self.transpose, &self.columns, &self.conditions)
+            == (&other.rows, other.table, other.transpose, &other.columns, &other.conditions)
+    }
+
     /// Whether `set` makes its rows a baseline.
     pub fn drafts_nothing(&self) -> bool {
         let is_depth = |name: &str| Alias::find(name).is_some_and(|alias| alias.field == Field::Depth);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::description::Description;
 use super::errors::{self, TO_INIT};
 use super::format::Format;
 use super::formats::FORMATS;
@@ -232,6 +233,18 @@ impl<'a> Loading<'a> {
     fn check_blocks(&mut self) -> Result<(), Error> {
         if let Some(place) = self.failures.iter().position(|failure| matches!(failure, Error::Usage(_))) {
             return Err(self.failures.remove(place));
+        }
+        let mut readers = BTreeMap::<_, Vec<&Description>>::new();
+        for Recognised { found, .. } in &self.files {
+            let Some(description) = self.options.description(found) else { continue };
+            let others = readers.entry((&found.path, &found.shown)).or_default();
+            if let Some(other) = others.iter().find(|other| other.reads_as(description)) {
+                let (file, place) = (quoted(&found.shown), &other.place);
+                return Err(description.fault(&format!(
+                    "{file} would count twice, since the block at {place} reads it alike; name it in only one"
+                )));
+            }
+            others.push(description);
         }
         for (block, description) in self.options.sources.iter().enumerate() {
             let is_its =

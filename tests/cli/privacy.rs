@@ -99,3 +99,14 @@ fn a_mail_address_is_no_id() {
     let table = "prompt,request,rounds,accepted\nPRIVATE@example.org,PRIVATE2@example.org,4,6\n";
     assert!(!Sandbox::new().write("t.csv", table).ok(&["export", "t.csv"]).contains("PRIVATE"));
 }
+
+#[test]
+fn a_drafter_a_group_or_a_run_is_no_way_round() {
+    let header = "prompt,rounds,accepted,drafter,group,run";
+    let row = |it: usize| {
+        let drafter = ["/home/zq7/models/k3", "https://u:zq7@example.com/k4"][it % 2];
+        format!("p{},100,{},{drafter},zq7@example.com,hf_zq7AAAAAAAAAAAAAAAAAAAA", it / 2, 150 + it)
+    };
+    let outputs = every_output(Sandbox::new().write("t.csv", table(header, 12, row)), "t.csv");
+    assert!(outputs.contains("`k3`") && !outputs.contains("zq7"));
+}

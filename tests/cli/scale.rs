@@ -83,6 +83,7 @@ fn a_fault_that_came_and_went_early_in_two_months_is_found() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn two_hundred_equal_configs_have_no_crossover() {
     let mut state = 1u64;
     let mut row = |config: u64, prompt: u64| {

@@ -111,6 +111,7 @@ fn stream_timing_gives_the_split_also_after_export() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_inferred_split_covers_a_simulated_truth() {
     const TRIALS: usize = 400;
     const PROMPTS: usize = 16;

@@ -89,9 +89,12 @@ impl Sandbox {
         self
     }
 
+    /// Unless the arguments say otherwise, with a tenth of the usual resamples, which take most of a test's time.
     #[track_caller]
     pub fn report(&self, arguments: &[&str]) -> Report {
-        let text = self.ok(&[&["report", "-o", "out"], arguments].concat());
+        let has_resamples = arguments.iter().any(|it| it.starts_with("--resamples") || *it == "--campaign");
+        let quick: &[&str] = if has_resamples { &[] } else { &["--resamples", "199"] };
+        let text = self.ok(&[&["report", "-o", "out"], arguments, quick].concat());
         self.written(&text)
     }
 

@@ -17,6 +17,7 @@ use crate::error::Error;
 use crate::load::options::LoadOptions;
 use crate::load::schema::derive::{Derivations, StandIns};
 use crate::load::schema::fields::{Alias, Field};
+use crate::load::schema::labels::reads_as_label;
 use crate::load::schema::number::Marks;
 use crate::load::schema::values::{Reader, label_mut};
 
@@ -58,6 +59,8 @@ pub(super) fn apply(
     }
     let stated = set_tags(&stamps, &run_of, privacy, readings);
     let failed_arms = set_failed(&stamps, failed, &stated, privacy, readings);
+    let dropped = privacy.columns.iter().filter(|(name, it)| it.shown == Shown::Not && reads_as_label(name));
+    readings.private = dropped.map(|(name, _)| name.clone()).collect();
     hide_workloads(&privacy.workloads, readings);
     let faults = readings
         .observations
@@ -280,8 +283,7 @@ impl Stamp {
 /// In a run that does not speculate, every request drafted nothing, whether or not its file says so.
 fn as_baseline(row: &mut Observation, has_depth: bool) {
     if !row.drafted_nothing() {
-        row.depth = row.depth.or(has_depth.then_some(0.0)).map(|_| 0.0);
-
+        row.depth = (has_depth || row.depth.is_some()).then_some(0.0);
         (row.drafted, row.accepted) = (Some(0), Some(0));
         if let Some(details) = &mut row.details {
             (details.stated_tokens_per_round, details.stated_acceptance_rate) = (None, None);

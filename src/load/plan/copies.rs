@@ -144,7 +144,11 @@ fn are_alike(draft: &Draft, runs: FileRuns) -> bool {
     let agree = |ours: &Run, theirs: &Run| {
         ours.settings.iter().all(|(key, it)| theirs.get(key).is_none_or(|other| *other == it.value))
     };
+    let mut others = HashMap::<_, Vec<&Run>>::default();
+    for run in draft.runs.iter().filter(|run| run.file != runs.file) {
+        others.entry(run.config()).or_default().push(run);
+    }
     runs.runs
         .iter()
-        .all(|ours| draft.runs.iter().any(|theirs| theirs.file != runs.file && agree(ours, theirs)))
+        .all(|ours| others.get(&ours.config()).into_iter().flatten().any(|theirs| agree(ours, theirs)))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Decision, Draft, Facts};
-use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Run, Shows};
+use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Key, Run, Shows};
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Drafts, Finding, Kind, Speculation};
@@ -16,10 +16,13 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         let is_lone = runs.runs.iter().all(|run| run.config() == runs.runs[0].config());
         let path_says =
             is_lone && !draft.complete.contains(&runs.file) && facts.files[runs.file].is_named_as_baseline();
+        let set =
+            facts.options.description(&facts.files[runs.file].found).map_or(&[][..], |source| &source.set);
+        let has_set_depth = set.iter().any(|(name, _)| Key::named(name) == DEPTH);
         for (place, run) in runs.each() {
             let name_says =
                 |key| run.get(key).is_some_and(|name| name.rsplit('/').next().is_some_and(says_baseline));
-            let is_named_so = || path_says || name_says(&CONFIG) || name_says(&DRAFTER);
+            let is_named_so = || !has_set_depth && (path_says || name_says(&CONFIG) || name_says(&DRAFTER));
             decisions.push(Decision::Drafts { run: place, drafts: of_run(run, is_named_so) });
         }
     }
@@ -54,17 +57,19 @@ pub(super) fn by_depth(_: &Facts, draft: &Draft) -> Vec<Decision> {
 }
 
 /// A config drafts in a group if any of its runs does, so a request or a run that drafted nothing stays in its arm.
-/// A base that is not known to draft is the baseline.
+/// A base that is not known to draft is the baseline, unless its group has one.
 pub(super) fn of_each_arm(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let mut arms: BTreeMap<_, Vec<(usize, &Run)>> = BTreeMap::new();
     for (place, run) in draft.runs.iter().enumerate() {
         arms.entry((run.arm(), run.get(&GROUP))).or_default().push((place, run));
     }
     let (mut decisions, mut gaps, mut assumed) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
-    for ((name, _), runs) in arms {
+    let plain = arms.iter().filter(|(_, runs)| runs.iter().all(|(_, run)| run.is_baseline()));
+    let with_baseline = BTreeSet::from_iter(plain.map(|((_, group), _)| *group));
+    for ((name, group), runs) in arms {
         let mut drafts = runs.iter().map(|(_, run)| run.drafts.clone()).max().unwrap_or_default();
-        let is_open =
-            drafts.value == Drafts::Unknown || (drafts.value == Drafts::No && drafts.by.rule().is_some());
+        let is_open = (drafts.value == Drafts::Unknown && !with_baseline.contains(&group))
+            || (drafts.value == Drafts::No && drafts.by.rule().is_some());
         if is_open && facts.options.base.as_deref() == Some(&name) {
             drafts = Decided::new(Drafts::No, By::Given);
         }
@@ -107,8 +112,5 @@ fn rows_without_counts(facts: &Facts, run: &Run) -> u64 {
     let silent = run
         .observations(facts.readings)
         .filter(|row| row.speculation == Speculation::Silent && run.logged.is_none());
-    let has_ratio = |details: &crate::dataset::Details| {
-        details.stated_tokens_per_round.or(details.stated_acceptance_rate).is_some()
-    };
-    silent.filter(|row| row.accepted.is_none() && !has_ratio(row.details())).count() as u64
+    silent.filter(|row| row.accepted.is_none() && !row.details().states_acceptance()).count() as u64
 }

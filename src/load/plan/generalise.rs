@@ -13,7 +13,7 @@ use crate::load::schema::words::{CONCURRENCY, DEPTH, RATE};
 pub(crate) struct Breadth {
     any_drafter: bool,
     /// Numbers that are no setting, such as time stamps.
-    any_numbers: bool,
+    pub any_numbers: bool,
 }
 
 /// The broadest first.
@@ -47,16 +47,17 @@ impl Pattern {
                 _ => rest.push(setting.clone()),
             }
         }
+        // As `{run}`, the repeats would get other names than the plan gave them.
         let repeat = Repeats::last_number(&path[..stem_end]);
         match config[..] {
             // Beside other places, the config goes on being named by the whole path.
-            _ if !places.is_empty() => places.extend(repeat.map(|span| (span, "run"))),
+            _ if !places.is_empty() => places.extend(repeat.map(|span| (span, ""))),
             [setting @ (_, value)] => match spans_of(&path[..stem_end], "config", value).pop() {
                 Some(span) => {
                     places.extend(
                         repeat
                             .filter(|number| span.end < number.start || number.end < span.start)
-                            .map(|number| (number, "run")),
+                            .map(|number| (number, "")),
                     );
                     places.push((span, "config"));
                 }
@@ -68,11 +69,9 @@ impl Pattern {
             let is_free = places.iter().all(|(other, _)| word.end < other.start || other.end < word.start);
             breadth.any_numbers && is_free && path[word.clone()].bytes().all(|byte| byte.is_ascii_digit())
         });
-        let mut places = Vec::from_iter(
-            numbers
-                .map(|span| (span, "*".to_owned()))
-                .chain(places.iter().map(|(span, name)| (span.clone(), format!("{{{name}}}")))),
-        );
+        let mut places = Vec::from_iter(numbers.map(|span| (span, "*".to_owned())).chain(places.iter().map(
+            |(span, name)| (span.clone(), if name.is_empty() { "*".into() } else { format!("{{{name}}}") }),
+        )));
         places.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
         let mut text = path.to_owned();
         places.into_iter().for_each(|(span, place)| text.replace_range(span, &place));
@@ -131,7 +130,7 @@ fn settings_take_their_places_in_a_path() {
         [("config", "head_k3_c03"), ("drafter", "head"), ("depth", "3"), ("batch", "3"), ("gpu", "h100")];
     assert_eq!(
         generalise("runs/head_k3_c03_r2.json", &sweep),
-        ("runs/{drafter}_k{depth}_c{batch}_r{run}.json".into(), vec![("gpu".into(), "h100".into())])
+        ("runs/{drafter}_k{depth}_c{batch}_r*.json".into(), vec![("gpu".into(), "h100".into())])
     );
-    assert_eq!(generalise("runs/eagle-3_r1.csv", &[("config", "eagle-3")]).0, "runs/{config}_r{run}.csv");
+    assert_eq!(generalise("runs/eagle-3_r1.csv", &[("config", "eagle-3")]).0, "runs/{config}_r*.csv");
 }

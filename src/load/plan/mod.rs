@@ -56,6 +56,7 @@ pub(super) fn make(
     mut sides: Option<&mut Sides>,
 ) -> Result<Dataset, Error> {
     given::add_aliases(files, options, &mut readings);
+    privacy::hide_names(&mut readings, options);
     let privacy = Privacy::of(&readings, options);
     let facts = Facts { readings: &readings, files, options, privacy: &privacy };
     let mut draft = split::into_runs(&facts);

@@ -12,7 +12,8 @@ use crate::dataset::words::folded;
 use crate::dataset::{Covers, Observation, Readings, SourceId, Symbol, TagSet, natural_order};
 use crate::load::options::LoadOptions;
 use crate::load::schema::fields::{Alias, Field};
-use crate::load::schema::labels::reads_as_label;
+use crate::load::schema::labels::{reads_as_label, reads_as_name};
+use crate::load::schema::model_name::model_name;
 use crate::load::schema::text::short_hash;
 use crate::sorting::ShortList;
 
@@ -177,6 +178,51 @@ fn stand_in(key: &str, place: usize) -> String {
     let places = std::iter::successors(Some(place), |place| (place / 26).checked_sub(1));
     let letters = Vec::from_iter(places.map(|place| char::from(b'A' + (place % 26) as u8)));
     format!("{key} {}", String::from_iter(letters.iter().rev()))
+}
+
+/// Replaces the drafters, groups and runs that must not be shown, before any config is named after one.
+pub(super) fn hide_names(readings: &mut Readings, options: &LoadOptions) {
+    type Name = fn(&mut Observation) -> &mut Option<Symbol>;
+    let fields: [(Field, Name); 3] = [
+        (Field::Drafter, |row| &mut row.drafter),
+        (Field::Group, |row| &mut row.group),
+        (Field::Run, |row| &mut row.run),
+    ];
+    let stated = readings.distinct(|row| [row.drafter, row.group, row.run]);
+    let stated = Vec::from_iter(
+        stated.into_iter().chain(readings.failed.iter().map(|row| [row.drafter, row.group, row.run])),
+    );
+    for (place, (field, name)) in fields.into_iter().enumerate() {
+        let mut columns = readings.sources.iter().flat_map(|source| &source.columns);
+        if options.reveals(field.name())
+            || columns.any(|it| it.read_as == Some(field.name()) && it.by == By::Given)
+        {
+            continue;
+        }
+        let unfit = stated
+            .iter()
+            .filter_map(|names| names[place])
+            .filter(|&it| !reads_as_name(readings.strings.get(it)));
+        let unfit = BTreeSet::from_iter(unfit);
+        // Letters would join the names of two tables that were exported apart.
+        let stand_in = |own| {
+            let text = readings.strings.get(own);
+            let model = Some(model_name(text))
+                .filter(|it| field == Field::Drafter && !text.contains("://") && reads_as_label(it));
+            (
+                own,
+                readings
+                    .strings
+                    .intern(&model.unwrap_or_else(|| format!("{} {:.6}", field.name(), short_hash(text)))),
+            )
+        };
+        let shown = HashMap::from_iter(unfit.into_iter().map(stand_in));
+        for row in
+            readings.observations.iter_mut().chain(&mut readings.failed).take_while(|_| !shown.is_empty())
+        {
+            *name(row) = name(row).map(|own| *shown.get(&own).unwrap_or(&own));
+        }
+    }
 }
 
 /// The stand-in for each workload that is no label.

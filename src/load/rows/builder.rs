@@ -12,7 +12,7 @@ use crate::dataset::{
     Covers, Number, Observation, Readings, Segment, Skip, Source, SourceId, Speculation, Symbol, TimeOfDay,
 };
 use crate::limits::check_rows;
-use crate::load::schema::columns::Columns;
+use crate::load::schema::columns::{Columns, Rename, TAG_PREFIX};
 use crate::load::schema::date::time_of_day;
 use crate::load::schema::derive::{Derivations, NO_ACCEPTED, Outcome, StandIns};
 use crate::load::schema::fields::{Field, Kind};
@@ -370,7 +370,13 @@ impl<'a, 'd> Builder<'a, 'd> {
         let stated = [values.given.tokens_per_round, values.given.tokens_per_s];
         row.accepted.max(row.output_tokens).unwrap_or(0) == 0
             && stated.into_iter().flatten().all(|figure| figure <= 0.0)
-            && raw.cells().any(|cell| says_failed(&self.mapping.columns[cell.column].name, cell.text))
+            && raw.cells().any(|cell| {
+                let name = self.mapping.columns[cell.column].name.trim_start_matches(TAG_PREFIX);
+                says_failed(
+                    self.mapping.renames.rename(name).and_then(Rename::tag).unwrap_or(name),
+                    cell.text,
+                )
+            })
             && !self.is_total(raw, values, row)
     }
 

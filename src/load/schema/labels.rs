@@ -4,6 +4,7 @@ use super::date::day;
 
 /// How the keys of common services start.
 const KEY_STARTS: [&str; 9] = ["sk-", "sk_", "hf_", "ghp_", "github_pat_", "xox", "AKIA", "AIza", "eyJ"];
+const KEY_CHARS: usize = 16;
 /// Few words are so long, and few keys are shorter.
 const RANDOM_CHARS: usize = 20;
 /// A phone's number has at least so many digits, and a setting seldom has.
@@ -14,6 +15,12 @@ const MOST_CHARS: usize = 100;
 pub(crate) fn reads_as_label(value: &str) -> bool {
     value.chars().count() <= MOST_CHARS
         && !(is_sentence(value) || is_address(value) || is_assignment(value) || is_random(value))
+}
+
+/// The same for the name of a drafter, a group or a run, which may be long and hold an id.
+pub(crate) fn reads_as_name(value: &str) -> bool {
+    let ends_as_sentence = value.contains(' ') && value.ends_with(['.', '?', '!']);
+    !(ends_as_sentence || is_address(value) || is_assignment(value) || value.split(' ').any(is_key))
 }
 
 fn is_sentence(value: &str) -> bool {
@@ -61,7 +68,7 @@ fn is_random(value: &str) -> bool {
 }
 
 pub(crate) fn is_key(value: &str) -> bool {
-    value.len() >= RANDOM_CHARS && KEY_STARTS.iter().any(|start| value.starts_with(start))
+    value.len() >= KEY_CHARS && KEY_STARTS.iter().any(|start| value.starts_with(start))
 }
 
 /// As of a phone, a card or an account. A time stamp is none.

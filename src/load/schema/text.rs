@@ -21,7 +21,7 @@ pub(crate) fn names_text(header: &str) -> bool {
 
 /// Whether a name is that of a secret or an address, such as `hf_token`, or of a model's text, such as `model_output`.
 pub(crate) fn names_private(header: &str) -> bool {
-    const LAST_WORDS: &str = "key apikey secret password passwd token auth authorization bearer cookie headers url email \
+    const LAST_WORDS: &str = "key apikey secret password passwd pw pwd token auth authorization bearer cookie headers url email \
         user output prediction generated reference truth preview response answer text prompt completion reply message question query";
     let last = word_spans(header).pop().map_or("", |span| &header[span]);
     LAST_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(last))

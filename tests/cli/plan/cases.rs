@@ -1,4 +1,4 @@
-//! Inputs in which it is easy to mistake what a run is. 
+//! Inputs in which it is easy to mistake what a run is.
 
 use std::fs;
 

@@ -45,11 +45,7 @@ impl Trial {
         for (key, expected) in
             self.expected.as_object().unwrap().iter().filter(|it| !OF_FILES.contains(&&**it.0))
         {
-            // A repeat is called by its file, unless a pattern gives its number.
-            let is_kept = |line: &&str| key != "breakdowns" || !line.trim_start().starts_with("\"name\"");
-            let text =
-                |value: &Value| Vec::from_iter(format!("{value:#}").lines().filter(is_kept)).join("\n");
-            let [expected, found] = [expected, &found[key]].map(text);
+            let [expected, found] = [expected, &found[key]].map(|value| format!("{value:#}"));
             let difference = expected.lines().zip(found.lines()).find(|(a, b)| a != b);
             assert!(expected == found, "seed {seed}, {layout:?}, {arguments:?}: `{key}` has {difference:?}");
         }

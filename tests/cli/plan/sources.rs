@@ -125,3 +125,60 @@ fn failures_and_totals_survive_an_export() {
     sandbox.ok(&["export", "total.csv", "-o", "total.jsonl"]);
     assert_figures(&quick(&sandbox, &["total.jsonl"]), "throughput", &[1234.5]);
 }
+
+fn read_one(name: &str, text: &str, keys: &str) -> Report {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, text).write("c.toml", format!("[[source]]\nfiles = \"{name}\"\n{keys}"));
+    quick(&sandbox, &["--campaign", "c.toml"])
+}
+
+#[test]
+fn a_failed_request_counts_though_it_holds_no_rows() {
+    let shapes = [
+        (
+            json!({"streams": [{"rate": 50}]}),
+            json!({"error": "timeout", "streams": []}),
+            "trials[].streams[]",
+            "rate",
+        ),
+        (json!({"reply": {"rate": 50}}), json!({"err": "timeout"}), "trials[].reply", "rate"),
+        (json!({"rates": [50], "err": null}), json!({"err": "timeout", "rates": []}), "trials[]", "rates[]"),
+    ];
+    for (good, bad, rows, speed) in shapes {
+        let error = if bad["err"].is_null() { "" } else { ", error = \"err\"" };
+        let keys = format!("rows = \"{rows}\"\ncolumns = {{ decode_tokens_per_s = \"{speed}\"{error} }}");
+        let report = read_one("a.json", &json!({"trials": [good, bad, good, bad]}).to_string(), &keys);
+        assert_eq!(report.finding("failed_requests")["count"], 2, "{rows}");
+    }
+}
+
+#[test]
+fn a_row_does_not_take_a_measurement_from_around_it_that_others_have() {
+    let text = json!({"rate": 7, "trials": [{"rate": 100}, {"speed": 100}]}).to_string();
+    let report =
+        read_one("a.json", &text, "rows = \"trials[]\"\ncolumns = { decode_tokens_per_s = \"rate\" }");
+    assert_figures(&report, "decode_tokens_per_s", &[100.0]);
+    assert_says(&report.text, "it lacks `rate`");
+}
+
+#[test]
+fn the_numbers_in_a_cell_are_neither_joined_nor_cut() {
+    let text = "| config | speed |\n|---|---|\n| a | 5<br>1 |\n| b | 1,234.5 |\n";
+    let report = read_one("a.md", text, "columns = { decode_tokens_per_s = \"speed[]\" }");
+    assert_figures(&report, "decode_tokens_per_s", &[(5.0 + 1.0) / 2.0, 1234.5]);
+}
+
+#[test]
+fn a_table_on_its_side_starts_at_its_first_line() {
+    let text = "config,off,k2,k4\ndepth,0,2,4\ntok/s,20,30,36\nacceptance rate,,0.7,0.55\n";
+    let report = read_one("a.csv", text, "transpose = true\ncolumns = { decode_tokens_per_s = \"tok/s\" }");
+    assert_figures(&report, "speedup", &[1.5, 1.8]);
+}
+
+#[test]
+fn no_file_counts_twice_and_no_name_overrules_a_depth() {
+    let again = BLOCK[BLOCK.find("[[").unwrap()..].replace("{config}", "on");
+    let error = with_campaign(&format!("{BLOCK}{again}")).refused(&["report", "--campaign", "campaign.toml"]);
+    assert_says(&error, "would count twice");
+    assert_figures(&read(&format!("{BLOCK}set = {{ depth = 3 }}")), "depth_setting", &[3.0, 3.0]);
+}

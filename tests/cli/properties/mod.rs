@@ -224,6 +224,7 @@ fn swapping_base_and_candidate_inverts_the_ratio() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn the_same_holds_for_over_500_prompts() {
     for_all(2, with_two_configs(large_shapes()), |shape, rows| {
         order_changes_nothing(shape, rows);

@@ -50,6 +50,7 @@ fn an_endless_line_is_refused() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn endless_blank_or_idle_lines_are_refused() {
     let log = fs::read_to_string(fixture("engines/vllm/server.log")).unwrap();
     let noise = "INFO 127.0.0.1 - \"GET /health HTTP/1.1\" 200 OK\n";
@@ -80,6 +81,7 @@ fn a_bomb_is_refused_behind_a_sound_start_and_by_its_lines_alone() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_table_may_have_10000_columns() {
     let sandbox = Sandbox::new();
     let table = |count: usize| {
@@ -101,6 +103,7 @@ fn a_small_file_may_pack_at_any_ratio() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_document_that_is_held_whole_has_a_size() {
     let start =
         "{\n\"results\": [{\"timings\": {\"draft_n\": 30, \"draft_n_accepted\": 12}}],\n\"text\": [\n";
@@ -122,6 +125,7 @@ fn a_pipe_without_an_end_is_refused() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn a_device_without_an_end_is_refused_wherever_a_file_is_named() {
     let (sandbox, (_listener, server)) = (Sandbox::new(), idle_server());
     succeeds(sandbox.write("t.csv", TABLE), "mkdir templates; ln -s /dev/zero templates/report.html");
@@ -251,6 +255,7 @@ fn flags_that_ask_for_too_much_are_refused() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn more_rows_than_memory_holds_are_refused_with_advice() {
     let sandbox = Sandbox::new();
     let script =

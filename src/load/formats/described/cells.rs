@@ -1,6 +1,6 @@
 //! Makes rows under our names of the records that a block points to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::plan::{By, ColumnPlan};
 use crate::dataset::words::{folded, listed, quoted, suggestion};
@@ -14,6 +14,7 @@ use crate::load::schema::condition::{Condition, Held, number};
 use crate::load::schema::fields::{Alias, Field, Kind, have_speed};
 use crate::load::schema::labels::reads_as_label;
 use crate::load::schema::number::Marks;
+use crate::load::schema::text::says_failed;
 
 const UNWANTED: Skip = Skip::Rule("`where` leaves it out");
 
@@ -34,6 +35,11 @@ pub(super) trait Record {
     /// The value under one of their names. `None` if neither the row nor anything around it has that name.
     fn get(&self, theirs: &str) -> Option<Cell>;
 
+    /// Whether that value lies outside the row, in an object around it.
+    fn inherits(&self, _theirs: &str) -> bool {
+        false
+    }
+
     /// The items of the list under one of their names.
     fn items(&self, theirs: &str) -> Option<Vec<Cell>>;
 
@@ -51,6 +57,10 @@ pub(super) struct Rows<'d> {
     header: Header,
     /// For each row, whether it passes each condition, unless it lacks the key.
     rows: Vec<(RawRow, Speculation, Vec<Option<bool>>)>,
+    /// For each measurement by their name, the places of the rows that took it from around them.
+    inherited: BTreeMap<String, Vec<usize>>,
+    /// The measurements that some row has itself.
+    own: BTreeSet<String>,
     /// Their names that some row has, of those that the block mentions.
     found: BTreeSet<String>,
     /// The names in the first row, for an error.
@@ -78,7 +88,7 @@ impl<'d> Rows<'d> {
         columns.named.clone_from(&shared.named);
         let conditions =
             source.conditions.iter().map(|text| Condition::parse(text)).collect::<Result<_, _>>()?;
-        let (header, rows, found, seen, skips) = Default::default();
+        let (header, rows, inherited, own, found, seen, skips) = Default::default();
         Ok(Self {
             source,
             renames,
@@ -86,6 +96,8 @@ impl<'d> Rows<'d> {
             conditions,
             header,
             rows,
+            inherited,
+            own,
             found,
             seen,
             skips,
@@ -106,6 +118,14 @@ impl<'d> Rows<'d> {
                     .map(|cell| cells.push((rename.ours.clone(), bare(cell, rename)))),
             };
             self.found.extend(found.map(|()| rename.theirs.clone()));
+            if found.is_some()
+                && rename.field().is_some_and(|field| field.is_outcome() || have_speed(&[field]))
+            {
+                match record.inherits(&rename.theirs) {
+                    true => self.inherited.entry(rename.theirs.clone()).or_default().push(self.rows.len()),
+                    false => _ = self.own.insert(rename.theirs.clone()),
+                }
+            }
         }
         let entries = record.entries();
         if self.seen.is_empty() {
@@ -123,10 +143,39 @@ impl<'d> Rows<'d> {
         if lists.iter().any(|(_, items)| items.len() != count) {
             return Err(format!("on line {line}, the lists that end in `[]` differ in length"));
         }
+        if count == 0 && self.says_failed(record) {
+            return self.add_item(line, record, &cells, &[], 0);
+        }
         if count == 0 {
             self.skips.push((line, Skip::bad("its list is empty")));
         }
         (0..count).try_for_each(|item| self.add_item(line, record, &cells, &lists, item))
+    }
+
+    pub fn says_failed(&self, record: &impl Record) -> bool {
+        let renamed =
+            self.renames.iter().filter_map(|it| Some((it.tag()?.to_owned(), record.get(&it.theirs)?)));
+        renamed.chain(record.entries()).any(|(name, cell)| says_failed(&name, &cell.text))
+    }
+
+    /// Where other rows have a measurement of their own, the one around a row is a total or a setting.
+    fn reject_inherited(&mut self) {
+        let mixed = self.inherited.iter().filter(|(name, _)| self.own.contains(*name));
+        let lacking = BTreeMap::from_iter(
+            mixed.flat_map(|(name, places)| places.iter().map(move |place| (place, name))),
+        );
+        for (place, row) in std::mem::take(&mut self.rows).into_iter().enumerate() {
+            let has_failed =
+                || row.0.cells().any(|cell| says_failed(&self.header.names[cell.column], cell.text));
+            match lacking.get(&place) {
+                Some(_) if has_failed() => self.skips.push((row.0.line, Skip::FAILED)),
+                Some(name) => self.skips.push((
+                    row.0.line,
+                    Skip::Bad(format!("it lacks {}, which other rows have", quoted(name)).into()),
+                )),
+                None => self.rows.push(row),
+            }
+        }
     }
 
     fn add_item(
@@ -174,8 +223,9 @@ impl<'d> Rows<'d> {
         check_rows(2 * self.rows.len())
     }
 
-    pub fn finish(self, id: SourceId, readings: &mut Readings) -> Result<(), String> {
+    pub fn finish(mut self, id: SourceId, readings: &mut Readings) -> Result<(), String> {
         self.check_names()?;
+        self.reject_inherited();
         // A condition on a key that no row has is left to the plan, which knows what paths and counts give.
         let is_tested = |index: usize| self.rows.iter().any(|(.., passes)| passes[index].is_some());
         let tested = Vec::from_iter((0..self.conditions.len()).filter(|&index| is_tested(index)));
@@ -191,6 +241,9 @@ impl<'d> Rows<'d> {
             && !self.columns.are_enough(&fields)
             && !self.states_throughput()
         {
+            if let Some(missing) = self.renames.iter().find(|it| !self.found.contains(&it.theirs)) {
+                return Err(self.lacks(&missing.theirs));
+            }
             return Err(format!(
                 "its rows have no speed, time or draft counts that draftfit knows. Their keys are {}; say which is \
                  which, as in `columns = {{ decode_tokens_per_s = \"KEY\" }}`",
@@ -234,8 +287,12 @@ impl<'d> Rows<'d> {
         else {
             return Ok(());
         };
+        if self.source.names_speed() { Err(self.lacks(theirs)) } else { Ok(()) }
+    }
+
+    fn lacks(&self, theirs: &str) -> String {
         let hint = suggestion(theirs, "key", &Vec::from_iter(self.seen.iter().map(String::as_str)));
-        if self.source.names_speed() { Err(format!("no row has {}; {hint}", quoted(theirs))) } else { Ok(()) }
+        format!("no row has {}; {hint}", quoted(theirs))
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn read(
     if source.rows.is_some() {
         return Err("it is no JSON, so `rows` leads nowhere; `table = 1` picks a table".into());
     }
-    let mut grids = grids(&file.whole().map_err(|cause| cause.to_string())?, columns);
+    let mut grids = grids(&file.whole().map_err(|cause| cause.to_string())?, columns, source.transpose);
     let number = match source.table.filter(|_| !file.hints.is_member || grids.len() > 1) {
         _ if grids.is_empty() => return Err("it is no JSON, and holds no table".into()),
         None if grids.len() > 1 => {
@@ -51,15 +51,20 @@ pub(super) fn read(
 }
 
 /// A document's tables, or else the text as one table.
-pub(super) fn grids(text: &str, columns: &Columns) -> Vec<Grid> {
+pub(super) fn grids(text: &str, columns: &Columns, is_turned: bool) -> Vec<Grid> {
     let tables = markdown_tables(text);
     if !tables.is_empty() {
         return tables;
     }
-    let Some(syntax @ Syntax::Delimited { separator, above }) = Syntax::of(text, columns) else {
+    let Some(Syntax::Delimited { separator, mut above }) = Syntax::of(text, columns) else {
         return Vec::new();
     };
-    let Sample { header, rows, skips, .. } = syntax.sample(text);
+    // In a table on its side, any line may look like a header.
+    if let (true, Separator::Byte(byte)) = (is_turned, separator) {
+        let is_title = |line: &&str| line.split(char::from(byte)).skip(1).all(|cell| cell.trim().is_empty());
+        above = text.lines().take_while(is_title).count() as u32;
+    }
+    let Sample { header, rows, skips, .. } = Syntax::Delimited { separator, above }.sample(text);
     let mut lines = vec![(above + 1, header.clone())];
     for row in rows {
         let mut cells = vec![String::new(); header.len()];
@@ -88,6 +93,9 @@ fn markdown_tables(text: &str) -> Vec<Grid> {
                 is_in_cell = true;
             }
             (Event::End(TagEnd::TableCell), _) => is_in_cell = false,
+            (Event::InlineHtml(tag), Some(cells)) if is_in_cell && tag.to_lowercase().starts_with("<br") => {
+                cells.last_mut().into_iter().for_each(|cell| cell.push_str("; "));
+            }
             (Event::Text(words) | Event::Code(words), Some(cells)) if is_in_cell => {
                 cells.last_mut().into_iter().for_each(|cell| cell.push_str(&words));
             }
@@ -128,9 +136,10 @@ impl Record for Row<'_> {
 
     fn items(&self, theirs: &str) -> Option<Vec<Cell>> {
         let cell = self.get(theirs)?;
+        // Outside brackets, a comma with no space after it is part of a number.
+        let text = cell.text.replace(if cell.text.trim_start().starts_with('[') { "," } else { ", " }, ";");
         Some(
-            cell.text
-                .split(['[', ']', ';', ',', '/'])
+            text.split(['[', ']', ';', '/'])
                 .filter(|item| !item.trim().is_empty())
                 .map(Cell::plain)
                 .collect(),

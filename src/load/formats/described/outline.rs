@@ -35,7 +35,7 @@ pub(crate) fn outline(path: &Path) -> Vec<Outline> {
         let top = Vec::from_iter(objects.iter().filter_map(|text| Json::document(text).ok()));
         search(&top, String::new(), 0, &mut found);
     } else if let Ok(text) = file.whole() {
-        let grids = grids(&text, &Columns::default());
+        let grids = grids(&text, &Columns::default(), false);
         for (grid, number) in grids.iter().zip(1..) {
             let [(_, header), (_, row), ..] = &grid.lines[..] else { continue };
             let mut outline = Outline { table: (grids.len() > 1).then_some(number), ..Outline::default() };

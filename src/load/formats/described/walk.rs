@@ -1,6 +1,7 @@
 //! Follows `rows` through JSON: `[]` walks a list, and `{name}` takes an object's keys as a setting.
 
 use super::cells::{Cell, Record, Rows};
+use crate::dataset::Skip;
 use crate::dataset::settings::{Role, Setting};
 use crate::dataset::words::{quoted, suggestion};
 use crate::load::description::Description;
@@ -9,6 +10,9 @@ use crate::load::schema::columns::TAG_PREFIX;
 use crate::load::schema::fields::{Alias, Field};
 use crate::load::schema::labels::reads_as_label;
 use crate::load::source::file::InputFile;
+
+/// An object with more keys than this holds rows, and nothing about them.
+const MOST_SEARCHED: usize = 100;
 
 enum Step<'r> {
     Key(&'r str),
@@ -98,8 +102,25 @@ impl Walk<'_, '_> {
     ) -> Result<(), String> {
         let object = value.object();
         place.objects.extend(object.clone());
+        let is_dead_end = value.is_null()
+            || match steps.first() {
+                Some(Step::Items) => {
+                    value.text().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(']'))
+                }
+                Some(Step::Key(key)) => object.as_ref().is_some_and(|object| !object.has(key)),
+                _ => false,
+            };
         match (steps.split_first(), &object) {
+            // A request that failed leaves nothing to walk.
+            _ if is_dead_end && place.objects.last().is_some_and(|_| self.rows.says_failed(place)) => {
+                self.found += 1;
+                let failed = place.objects.last().map_or(value.text(), |object| object.text());
+                self.rows.add(line_of(failed), place)?;
+            }
             (None, _) if value.is_null() => {}
+            (Some((Step::Items, _)), _) if is_dead_end && !value.is_null() => {
+                self.rows.skips.push((line_of(value.text()), Skip::bad("its list is empty")));
+            }
             (None, None) if value.items().is_some() => {
                 return Err("`rows` ends at a list; add `[]` to walk it".into());
             }
@@ -130,6 +151,9 @@ impl Walk<'_, '_> {
             (Some((Step::Keys { before, names, after }, rest)), Some(object)) => {
                 // Plain values beside objects describe them, and are no rows.
                 let has_objects = object.entries().any(|(_, value)| value.is_nested());
+                // Searching so many keys for each row would cost their square.
+                let collection =
+                    (object.keys().count() > MOST_SEARCHED).then(|| place.objects.pop()).flatten();
                 for (key, value) in object.entries().filter(|(_, value)| value.is_nested() || !has_objects) {
                     let Some(values) = fit(key, before, after) else { continue };
                     let known = place.settings.len();
@@ -138,6 +162,7 @@ impl Walk<'_, '_> {
                     self.enter(value, rest, place, line_of)?;
                     place.settings.truncate(known);
                 }
+                place.objects.extend(collection);
                 self.stop.get_or_insert("no key fits its pattern".into());
             }
             (Some(_), None) => {
@@ -197,6 +222,16 @@ impl Record for Place<'_> {
         setting.map(|(_, value)| Cell::plain(value)).or_else(|| self.find(theirs).map(cell))
     }
 
+    fn inherits(&self, theirs: &str) -> bool {
+        let row = self
+            .objects
+            .last()
+            .filter(|_| self.bare.is_none())
+            .map(|row| row.text().as_bytes().as_ptr_range());
+        row.zip(self.find(theirs))
+            .is_some_and(|(row, value)| !value.is_null() && !row.contains(&value.text().as_ptr()))
+    }
+
     fn items(&self, theirs: &str) -> Option<Vec<Cell>> {
         Some(self.find(theirs)?.items()?.into_iter().map(cell).collect())
     }
@@ -208,10 +243,10 @@ impl Record for Place<'_> {
         for (height, object) in self.objects.iter().rev().enumerate() {
             let is_row = height == 0 && self.bare.is_none();
             for (key, value) in object.entries() {
-                let inner = value.object().filter(|inner| {
+                let inner = DESCRIPTIONS.contains(&key).then(|| value.object()).flatten().filter(|inner| {
                     self.objects.iter().all(|other| other.text().as_ptr() != inner.text().as_ptr())
                 });
-                if let Some(inner) = inner.filter(|_| DESCRIPTIONS.contains(&key)) {
+                if let Some(inner) = inner {
                     let known = inner.entries().filter(|(key, value)| !value.is_nested() && is_shared(key));
                     entries.extend(known.map(|(key, value)| (key.to_owned(), cell(value))));
                 } else if is_row || (!value.is_nested() && is_shared(key) && key != "id") {
