@@ -34,7 +34,8 @@ pub fn simulate(flags: &str) -> Option<Dataset> {
 
 /// A report with this text as its title, its introduction and the name of the config `a`.
 pub fn dressed(dataset: &Dataset, text: &str, options: &AnalysisOptions) -> Report {
-    let dataset = Dataset { labels: [("a".into(), text.into())].into(), ..dataset.clone() };
+    let mut dataset = dataset.clone();
+    dataset.labels = [("a".into(), text.into())].into();
     let mut report = crate::api::compare(&dataset, options, &Default::default()).unwrap();
     let customisation =
         Customisation { title: Some(text.into()), intro: Some(text.into()), ..Customisation::default() };

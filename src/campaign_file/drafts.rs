@@ -122,11 +122,8 @@ pub(super) fn files(paths: &[String], will_do: impl Fn(&String) -> bool) -> Stri
     let [first, _, ..] = paths else { return string(&paths[0]) };
     let is_shared = |test: &dyn Fn(&String) -> bool| paths.iter().all(test);
     let edges = || first.match_indices(['/', '.', '_', '-']).map(|(at, _)| at);
-    let start = edges()
-        .map(|at| at + 1)
-        .filter(|&at| is_shared(&|path| path.starts_with(&first[..at])))
-        .last()
-        .unwrap_or(0);
+    let start =
+        edges().map(|at| at + 1).rfind(|&at| is_shared(&|path| path.starts_with(&first[..at]))).unwrap_or(0);
     let end = edges()
         .find(|&at| at > start && is_shared(&|path| path[start..].ends_with(&first[at..])))
         .unwrap_or(first.len());

@@ -221,7 +221,10 @@ impl<'a> Writer<'a> {
         let mut patterns: BTreeMap<_, Vec<&Listed>> = BTreeMap::new();
         for file in files.drain(..) {
             let is_plain = file.paths.len() == 1 && !file.paths[0].contains(['{', '}', '*', '?', '[']);
-            let general = is_plain.then(|| Pattern::generalise(&file.paths[0], &file.settings, breadth));
+            let is_repeat =
+                file.runs.iter().any(|run| run.settings.get("run").is_some_and(|it| it.by.rule().is_some()));
+            let general =
+                is_plain.then(|| Pattern::generalise(&file.paths[0], &file.settings, is_repeat, breadth));
             patterns.entry(general).or_default().push(file);
         }
         let mut text = String::new();

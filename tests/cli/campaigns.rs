@@ -98,7 +98,8 @@ fn more_repeats_of_easy_prompts_are_prompt_mix() {
 #[track_caller]
 fn assert_like_for_like_is_the_comparison(table: &str) -> Value {
     let sandbox = Sandbox::new();
-    let shift = sandbox.write("t.csv", table).report(&["t.csv"]).json["shifts"][0].clone();
+    let shift =
+        sandbox.write("t.csv", table).report(&["t.csv", "--resamples=1999"]).json["shifts"][0].clone();
     let base = shift["from"].as_str().unwrap();
     let text =
         sandbox.ok(&["compare", "t.csv", "--by", "date", "--group", "none", "--base", base, "-o", "out"]);

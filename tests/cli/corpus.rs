@@ -89,5 +89,5 @@ fn the_v100_sweep_is_eight_groups_of_forty_prompts() {
     let dense =
         find(&report.json["configs"], &[("group", "dense / main_sweep_nonthinking_greedy"), ("name", "n4")]);
     assert_near(&dense["tokens_per_round"], 3.10, 0.005);
-    assert_says(&report.text, "--group model,phase");
+    assert_says(&report.text, "groups by `model` and `phase`");
 }

@@ -22,7 +22,7 @@ enum Case {
 use Case::*;
 
 const CYCLES: Case = With("--column rounds=cycles --column tokens_per_round=tokens_per_cycle");
-const NO_FORMAT: Case = Refused("none of the known formats");
+const NO_FORMAT: Case = Refused("no engine's output that draftfit knows");
 const NO_WEIGHT: Case = Refused("A ratio needs a count to weight it");
 
 #[rustfmt::skip]

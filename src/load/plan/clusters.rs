@@ -77,7 +77,7 @@ impl Joining {
             parts_a_config =
                 parts_a_config || *first_cluster.entry(Owner::of(row)).or_insert(cluster) != cluster;
         }
-        joins.then(|| Self {
+        joins.then_some(Self {
             clusters: Clusters { key, count: all.len(), of_value, are_too_few: false },
             parts_a_config,
         })

@@ -29,6 +29,7 @@ impl Pattern {
     pub fn generalise(
         path: &str,
         settings: &[(String, String)],
+        is_repeat: bool,
         breadth: Breadth,
     ) -> (String, Vec<(String, String)>) {
         let stem_end = path.rfind('.').filter(|&dot| !path[dot..].contains('/')).unwrap_or(path.len());
@@ -48,7 +49,7 @@ impl Pattern {
             }
         }
         // As `{run}`, the repeats would get other names than the plan gave them.
-        let repeat = Repeats::last_number(&path[..stem_end]);
+        let repeat = Repeats::last_number(&path[..stem_end]).filter(|_| is_repeat);
         match config[..] {
             // Beside other places, the config goes on being named by the whole path.
             _ if !places.is_empty() => places.extend(repeat.map(|span| (span, ""))),
@@ -123,6 +124,7 @@ fn settings_take_their_places_in_a_path() {
         Pattern::generalise(
             path,
             &Vec::from_iter(settings.iter().map(|&(name, value)| (name.into(), value.into()))),
+            true,
             BREADTHS[0],
         )
     };

@@ -64,7 +64,7 @@ fn a_run_that_is_killed_while_it_writes_leaves_one_whole_report() {
     let inputs = ["t.csv", "other.csv"];
     sandbox.write(inputs[0], TABLE).write(inputs[1], OTHER);
     let whole = inputs.map(|input| {
-        sandbox.report(&[input]);
+        sandbox.ok(&["report", input, "-o", "out"]);
         contents(&sandbox, "out")
     });
     let mut interrupted = 0;
