@@ -15,13 +15,13 @@ const TOKENS: f64 = 300.0;
 /// per round is `ratio` times the base's.
 fn totals(seed: u64, requests: u32, spread: f64, ratio: f64) -> Dataset {
     let (mut random, mut dataset) = (Random::new(seed), Readings::default());
-    let tags = dataset.tag_set(&[("requests", &requests.to_string())]);
+    let totals = dataset.with_totals(Default::default(), &[("requests", requests.into())]);
     for (name, level) in [("base", 5.0), ("candidate", 5.0 * ratio)] {
         let rounds = (0..requests).map(|_| TOKENS / level * (spread * random.normal()).exp()).sum::<f64>();
         let row = Observation {
             config: dataset.label(name),
             covers: Covers::Run,
-            tags,
+            totals,
             rounds: Some(rounds as u64),
             accepted: Some((TOKENS * f64::from(requests) - rounds) as u64),
             ..Observation::default()
