@@ -93,6 +93,7 @@ pub(crate) fn answer(
     let question = model::Question {
         command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
         metrics: comparing.map(CompareOptions::metrics).unwrap_or_default(),
+        judges_all: comparing.is_some_and(CompareOptions::judges_all),
         gate: comparing.and_then(|it| it.gate),
         ..options.question()?
     };

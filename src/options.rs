@@ -30,10 +30,13 @@ pub struct AnalysisOptions {
 pub struct CompareOptions {
     /// Tests for a loss beyond this fraction, such as 0.02.
     pub gate: Option<f64>,
-    /// What is judged. Across depths it is speed, or throughput under load.
+    /// What is judged. Across depths it is speed, or throughput under load. Left at tokens per round, and with no
+    /// further metrics, the gate judges every figure that both sides have.
     pub metric: Metric,
     /// Further metrics that the gate judges. The worst outcome decides.
     pub more_metrics: Vec<Metric>,
+    /// Judges the named metrics alone even where that is tokens per round, as `--metric` does.
+    pub only_named_metrics: bool,
 }
 
 impl CompareOptions {
@@ -52,9 +55,13 @@ impl CompareOptions {
         (0..all.len()).filter(|&at| !all[..at].contains(&all[at])).map(|at| all[at]).collect()
     }
 
+    pub(crate) fn judges_all(&self) -> bool {
+        !self.only_named_metrics && self.metrics() == [Metric::default()]
+    }
+
     pub(crate) fn flags(&self) -> Vec<String> {
         let words = Vec::from_iter(self.metrics().into_iter().map(Metric::word)).join(",");
-        let metric = (self.metrics() != [Metric::default()]).then(|| ["--metric".into(), words]);
+        let metric = (!self.judges_all()).then(|| ["--metric".into(), words]);
         let gate = self.gate.map(|margin| ["--gate".into(), margin.to_string()]);
         metric.into_iter().chain(gate).flatten().collect()
     }

@@ -8,9 +8,8 @@ use super::tables::holds;
 use super::{Rate, edited, population, print_table, run, trials};
 use crate::dataset::Dataset;
 use crate::load::of_named_rows;
-use crate::model::compare::Verdict;
 use crate::model::partial::{analyse_in_part, gate, is_told_apart};
-use crate::model::{Gate, Metric, Question, Ratio, analyse};
+use crate::model::{Contrast, Gate, Metric, Question, analyse};
 use crate::simulate::Truth;
 use crate::stats::Random;
 
@@ -51,8 +50,8 @@ pub(super) fn hurt_pair(truth: &Truth, worse: &Truth, share: f64, seed: u64, pro
     })
 }
 
-fn ratio(pair: &Dataset, metric: Metric) -> Ratio {
-    analyse_in_part(pair, |it| it.ratios(metric)[0])
+fn ratio(pair: &Dataset, metric: Metric) -> Contrast {
+    analyse_in_part(pair, |it| it.contrasts(metric)[0])
 }
 
 pub(super) fn rates<T, const N: usize>(trials: &[Vec<T>; N], happened: impl Fn(&T) -> bool) -> [Rate; N] {
@@ -110,7 +109,7 @@ fn nine_equal_configs_are_seldom_told_apart_or_split() {
     let outcomes = PROMPTS.map(|prompts| {
         run(trials(30), |seed| {
             analyse_in_part(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
-                (it.ratios(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
+                (it.contrasts(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
             })
         })
     });
@@ -209,9 +208,12 @@ fn the_studies_count_what_compare_reports() {
             let reported = analysis.comparisons.iter().find(|it| it.metric == metric).unwrap();
             let ranking = analysis.rankings.iter().find(|it| it.metric == Metric::TokensPerRound).unwrap();
             let ours = ratio(&pair, metric);
-            assert_eq!((ours.judged, Some(gate(&ours, 0.05))), (reported.ratio.judged, analysis.gate));
-            assert_eq!(is_told_apart(&ours), matches!(reported.verdict, Verdict::Better | Verdict::Worse));
-            let tied = ranking.places.iter().filter(|it| it.tied_for_best).count();
+            assert_eq!(
+                (ours.ratio.bounds(), Some(gate(&ours, 0.05))),
+                (reported.contrast.ratio.bounds(), analysis.gate)
+            );
+            assert_eq!(is_told_apart(&ours), reported.contrast.claim.differs());
+            let tied = ranking.places.iter().filter(|it| it.is_tied()).count();
             assert_eq!(analyse_in_part(&pair, |it| it.tied_for_best()), tied);
             outcomes.extend(analysis.gate);
         }

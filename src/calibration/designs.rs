@@ -122,7 +122,7 @@ fn levels_and_ratios_cover_over_clusters() {
         run(trials(40), |seed| {
             analyse_in_part(&documents(seed, count, true).dataset(), |it| {
                 let slope = it.slope(Term::PromptTokens).map(|it| it.centre.abs() <= it.half_width());
-                (holds(&it.level(), level), holds(&it.ratios(Metric::TokensPerRound)[0].ratio, 1.0), slope)
+                (holds(&it.level(), level), holds(&it.contrasts(Metric::TokensPerRound)[0].ratio, 1.0), slope)
             })
         })
     });
@@ -151,7 +151,7 @@ fn the_budget_costs_little_on_a_plain_slope() {
         let results = [20, 40, 80].map(|prompts| {
             run(trials(10), |seed| {
                 let report = grid(seed, [1, 1, 1, prompts], slope).report();
-                (report.analysis.effects[0].verdict == Trend::Falls, claims(&report))
+                (report.analysis.effects[0].verdict() == Trend::Falls, claims(&report))
             })
         });
         let stated = rates(&results, |it| it.1);

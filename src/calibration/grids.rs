@@ -50,13 +50,13 @@ fn comparisons_hold() {
         let covered = PROMPTS.map(|prompts| {
             Rate::of(run(trials(40), |seed| {
                 let pair = hurt_pair(&truth, &worse, 1.0, seed, prompts);
-                as_in_a_grid(&pair, |it| holds(&it.ratios(Metric::TokensPerRound)[0].ratio, 0.9))
+                as_in_a_grid(&pair, |it| holds(&it.contrasts(Metric::TokensPerRound)[0].ratio, 0.9))
             }))
         });
         let alarms = PROMPTS.map(|prompts| {
             run(trials(20), |seed| {
                 as_in_a_grid(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
-                    (it.ratios(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
+                    (it.contrasts(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
                 })
             })
         });

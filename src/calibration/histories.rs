@@ -104,7 +104,7 @@ fn a_canary_and_a_pod_are_judged_within_their_intervals() {
         let shares = |step| vec![(1.0, 0.9), (factor, 0.02 + step as f64 / 150.0)];
         [run(trials(20), |seed| {
             let analysis = history(seed, 72, traffic, shares).compare(Metric::TokensPerRound).analysis;
-            (holds(&analysis.comparisons[0].ratio.ratio, factor), analysis.gate == Some(Gate::Fail))
+            (holds(&analysis.comparisons[0].contrast.ratio, factor), analysis.gate == Some(Gate::Fail))
         })]
     };
     let pods = |factor: f64| {
@@ -121,7 +121,7 @@ fn a_canary_and_a_pod_are_judged_within_their_intervals() {
         let at = 20 + seed as usize % 35;
         let shares = |step| vec![(1.0, 0.9), (if step < at { 1.0 } else { 0.85 }, 0.1)];
         let analysis = history(seed, 72, traffic, shares).compare(Metric::TokensPerRound).analysis;
-        (holds(&analysis.comparisons[0].ratio.ratio, 0.85), analysis.gate == Some(Gate::Fail))
+        (holds(&analysis.comparisons[0].contrast.ratio, 0.85), analysis.gate == Some(Gate::Fail))
     })];
     let (equal, worse) = (canary(1.0), canary(0.92));
     let lines = [

@@ -6,9 +6,8 @@ use super::comparisons::{UNJUDGED, print_lines, rates};
 use super::designs::FALSE_CLAIMS;
 use super::tables::{CENTRE, CONFIGS, SPREAD, Table, claims, holds, true_level};
 use super::{Rate, run, trials};
-use crate::model::compare::Verdict;
 use crate::model::partial::{analyse_in_part, is_told_apart};
-use crate::model::{Metric, Ratio};
+use crate::model::{Contrast, Metric, Verdict};
 
 /// Runs of 20 prompts in this order. `starts` says which start of the server each had; a start's speed is off by
 /// 2%. The speed of `b` is `ratio` times that of `a`.
@@ -36,7 +35,9 @@ fn runs_are_judged_by_their_order() {
     let speeds = |ratio| {
         designs.map(|(order, starts)| {
             run(trials(40), |seed| {
-                analyse_in_part(&runs(seed, order, starts, ratio).dataset(), |it| it.ratios(Metric::Speed)[0])
+                analyse_in_part(&runs(seed, order, starts, ratio).dataset(), |it| {
+                    it.contrasts(Metric::Speed)[0]
+                })
             })
         })
     };
@@ -44,7 +45,7 @@ fn runs_are_judged_by_their_order() {
         run(trials(20), |seed| claims(&runs(seed, order, starts, 1.0).compare(Metric::Speed)))
     });
     let (equal, slower) = (speeds(1.0), speeds(0.97));
-    let found = rates(&slower, |it: &Ratio| Verdict::of(it, true) == Verdict::Worse);
+    let found = rates(&slower, |it: &Contrast| it.claim.verdict() == Verdict::Worse);
     assert!(found[2].meets(0.8..=1.0), "{found:?}");
     let lines = [
         (
@@ -83,7 +84,7 @@ fn correlated_log_lines_name_few_false_winners() {
             run(trials(15), |seed| {
                 let table = logs(seed, count, correlation);
                 let (level, ratio) = analyse_in_part(&table.dataset(), |it| {
-                    (it.level(), it.ratios(Metric::TokensPerRound)[0])
+                    (it.level(), it.contrasts(Metric::TokensPerRound)[0])
                 });
                 (holds(&level, true_level(CENTRE, DRIFT)), is_told_apart(&ratio), claims(&table.report()))
             })

@@ -63,7 +63,7 @@ fn opposite_effects_are_not_flat() {
             run(trials(6), |seed| {
                 let table = responses(seed, prompts, |_, prompt| (300, [size, -size][prompt as usize % 2]));
                 let report = crate::analyse(&table.dataset(), &few_resamples).unwrap();
-                (report.analysis.effects[1].verdict == Trend::Flat, claims(&report))
+                (report.analysis.effects[1].verdict() == Trend::Flat, claims(&report))
             })
         });
         let name = |outcome: &str| format!("±{size} logit: {outcome}");
@@ -88,8 +88,8 @@ fn the_inferred_split_states_no_effect_where_harder_prompts_reason_longer() {
         }
         let report = table.report();
         let effect = &report.analysis.effects[1];
-        let is_shown = effect.estimate.and_then(|it| it.low).is_some_and(|low| low > 0.0);
-        (is_shown, claims(&report) || effect.verdict != Trend::CannotTell)
+        let is_shown = effect.estimate.and_then(|it| it.interval()).is_some_and(|(low, _)| low > 0.0);
+        (is_shown, claims(&report) || effect.verdict() != Trend::CannotTell)
     })];
     assert!(rates(&results, |it| it.0)[0].share() > 0.3, "the trap is not set");
     let lines = [

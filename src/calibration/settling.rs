@@ -5,9 +5,8 @@ use serde_json::json;
 use super::comparisons::print_lines;
 use super::tables::{CENTRE, CONFIGS, SPREAD, Table};
 use super::{Rate, run, trials};
-use crate::model::compare::Verdict;
 use crate::model::partial::analyse_in_part;
-use crate::model::{Gate, Metric};
+use crate::model::{Gate, Metric, Need, Verdict};
 
 /// A ratio right at the gate asks for millions of prompts. Running fewer than asked can only lower the rate.
 const MOST_PROMPTS: usize = 3000;
@@ -33,12 +32,13 @@ fn the_prompts_that_would_settle_it_do_so_four_times_in_five() {
             let first = pair(seed, 15, loss).compare(Metric::TokensPerRound).analysis;
             let again = |prompts: usize| {
                 let table = pair(seed + 1_000_000, prompts.min(MOST_PROMPTS), loss);
-                analyse_in_part(&table.dataset(), |it| it.ratios(Metric::TokensPerRound)[0])
+                analyse_in_part(&table.dataset(), |it| it.contrasts(Metric::TokensPerRound)[0])
             };
             let verdict = first.comparisons[0]
-                .units_needed
-                .map(|it| Verdict::of(&again(it), true) != Verdict::CannotTell);
-            let gate = first.gate_results[0].units_needed.filter(|_| loss == 0.0);
+                .need()
+                .and_then(Need::units)
+                .map(|it| again(it).claim.verdict() != Verdict::CannotTell);
+            let gate = first.gate_results[0].need.and_then(Need::units).filter(|_| loss == 0.0);
             (verdict, gate.map(|it| crate::model::partial::gate(&again(it), 0.02) != Gate::Inconclusive))
         };
         run(trials(20), trial)

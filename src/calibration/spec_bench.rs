@@ -55,13 +55,13 @@ fn coverage_on_prompts_with_a_long_tail() {
             };
             let [small, eagle] =
                 [0, 1].map(|arm| holds(&analyse_in_part(&sample(&[arm]), |it| it.level()), truth[arm]));
-            let ratio = analyse_in_part(&sample(&[0, 1]), |it| it.ratios(Metric::TokensPerRound)[0].ratio);
+            let ratio = analyse_in_part(&sample(&[0, 1]), |it| it.contrasts(Metric::TokensPerRound)[0].ratio);
             [small, eagle, holds(&ratio, truth[1] / truth[0])]
         })
     });
-    // These miss the usual target, as the docs say. The floor shows if they ever get worse.
     let names = ["68M drafter, level", "EAGLE, level", "their paired ratio"];
-    let lines = [(0, 0.75), (1, 0.88), (2, 0.88)]
-        .map(|(at, floor)| (names[at].to_owned(), rates(&results, |it| it[at]), floor..=1.0));
+    // The ratio of two drafters has no floor and misses the usual target, as the docs say.
+    let lines = [(0, 0.93), (1, 0.93), (2, 0.88)]
+        .map(|(at, least)| (names[at].to_owned(), rates(&results, |it| it[at]), least..=1.0));
     print_and_judge("Spec-Bench prompts", PROMPTS, &lines);
 }

@@ -33,13 +33,19 @@ impl Table {
 
     /// Adds a row that drafts at depth 4 until it has so many tokens, and returns it.
     pub fn draft(&mut self, logit: f64, tokens: u32, mut row: Value) -> &mut Value {
-        let (chance, mut rounds, mut accepted) = (1.0 / (1.0 + (-logit).exp()), 0, 0);
-        while rounds + accepted < tokens {
-            accepted += (0..DEPTH).take_while(|_| self.random.uniform() < chance).count() as u32;
-            rounds += 1;
-        }
+        let (rounds, accepted) = self.counts(logit, tokens, DEPTH);
         (row["depth"], row["rounds"], row["accepted"]) = (json!(DEPTH), json!(rounds), json!(accepted));
         self.add(row)
+    }
+
+    /// The rounds and accepted tokens of a request that drafts until it has so many tokens.
+    pub fn counts(&mut self, logit: f64, tokens: u32, depth: u32) -> (u32, u32) {
+        let (chance, mut rounds, mut accepted) = (1.0 / (1.0 + (-logit).exp()), 0, 0);
+        while rounds + accepted < tokens {
+            accepted += (0..depth).take_while(|_| self.random.uniform() < chance).count() as u32;
+            rounds += 1;
+        }
+        (rounds, accepted)
     }
 
     pub fn add(&mut self, row: Value) -> &mut Value {
@@ -69,7 +75,7 @@ pub(super) fn claims(report: &Report) -> bool {
 }
 
 pub(super) fn has_finding(analysis: &Analysis, code: &str) -> bool {
-    analysis.findings.iter().any(|it| it.code == code)
+    crate::report::findings(analysis).iter().any(|it| it.code == code)
 }
 
 /// No interval is a miss.
@@ -80,12 +86,16 @@ pub(super) fn holds(estimate: &Estimate, truth: f64) -> bool {
 /// Tokens per round over endless prompts of equal outputs, whose logits are normal around a centre. A request
 /// stops at the first round that reaches its 300 tokens, which moves this by under 0.1%.
 pub(super) fn true_level(centre: f64, deviation: f64) -> f64 {
+    true_level_at(centre, deviation, DEPTH)
+}
+
+pub(super) fn true_level_at(centre: f64, deviation: f64, depth: u32) -> f64 {
     let (mut weights, mut rounds) = (0.0, 0.0);
     for z in (-400..=400).map(|step| f64::from(step) / 80.0) {
         let chance = 1.0 / (1.0 + (-centre - deviation * z).exp());
         let weight = (-z * z / 2.0).exp();
         weights += weight;
-        rounds += weight / (0..=DEPTH as i32).map(|at| chance.powi(at)).sum::<f64>();
+        rounds += weight / (0..=depth as i32).map(|at| chance.powi(at)).sum::<f64>();
     }
     weights / rounds
 }

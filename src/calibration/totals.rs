@@ -40,7 +40,7 @@ fn two_totals_raise_few_alarms_and_show_a_large_loss() {
             REQUESTS.map(|requests| {
                 run(trials(100), |seed| {
                     let pair = totals(seed, requests, spread, ratio);
-                    analyse_in_part(&pair, |it| it.ratios(Metric::TokensPerRound)[0])
+                    analyse_in_part(&pair, |it| it.contrasts(Metric::TokensPerRound)[0])
                 })
             })
         };

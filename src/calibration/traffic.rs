@@ -25,12 +25,13 @@ const MIDDLE: f64 = 11.5;
 const QUICK: Resampling = Resampling { confidence: 0.95, resamples: 99, seed: 0, most_units: 0 };
 
 /// Prompts of 256 to 32,768 tokens. In a lopsided one, a quarter of them are 2 logits easier.
-fn benchmark(seed: u64, prompts: usize, configs: &[&str], slope: f64, is_lopsided: bool) -> Dataset {
+fn benchmark(seed: u64, prompts: usize, configs: &[&str], slopes: [f64; 3], is_lopsided: bool) -> Dataset {
     let mut table = Table::new(seed);
     for prompt in 0..prompts {
         let ((workload, lift, _), length) = (WORKLOADS[prompt % 3], table.length(256.0, 32_768.0));
         let lift = lift + if is_lopsided && table.random.uniform() < 0.25 { 2.0 } else { 0.0 };
-        let logit = table.around(CENTRE + lift + slope * (f64::from(length).log2() - MIDDLE), SPREAD);
+        let logit =
+            table.around(CENTRE + lift + slopes[prompt % 3] * (f64::from(length).log2() - MIDDLE), SPREAD);
         for (segment, lift, _, [least, most]) in SEGMENTS {
             let tokens = table.length(least, most);
             for config in configs {
@@ -60,13 +61,13 @@ fn traffic(doublings: &[f64], workloads: &[(&str, f64, f64)]) -> Traffic {
 }
 
 /// Tokens per round on some slices, by arithmetic on the planted logits.
-fn truth<'s>(slices: impl Iterator<Item = &'s Slice>, slope: f64, is_lopsided: bool) -> f64 {
+fn truth<'s>(slices: impl Iterator<Item = &'s Slice>, slopes: [f64; 3], is_lopsided: bool) -> f64 {
     let sums = slices.map(|slice| {
-        let workload = WORKLOADS.iter().find(|it| slice.workload.as_deref() == Some(it.0)).unwrap().1;
+        let workload = WORKLOADS.iter().position(|it| slice.workload.as_deref() == Some(it.0)).unwrap();
         let logit = CENTRE
-            + workload
+            + WORKLOADS[workload].1
             + SEGMENTS[slice.segment.unwrap() as usize].1
-            + slope * (slice.doublings.unwrap() - MIDDLE);
+            + slopes[workload] * (slice.doublings.unwrap() - MIDDLE);
         let easy = if is_lopsided { 0.25 } else { 0.0 };
         let rounds = (1.0 - easy) / true_level(logit, SPREAD) + easy / true_level(logit + 2.0, SPREAD);
         (slice.weight, slice.weight * rounds)
@@ -81,10 +82,11 @@ fn predictions_cover_a_shifted_mix() {
     let (mix, point) =
         (traffic(&[11.5, 12.0, 12.5, 13.0, 13.5, 14.0], &WORKLOADS), traffic(&[13.0], &WORKLOADS[..1]));
     let studies = [
-        ("a shifted mix", &mix, -0.1, false),
-        ("the same, lopsided", &mix, -0.1, true),
-        ("the same, on a steep slope", &mix, -0.3, false),
-        ("one workload at 8k", &point, -0.1, false),
+        ("a shifted mix", &mix, [-0.1; 3], false),
+        ("the same, lopsided", &mix, [-0.1; 3], true),
+        ("the same, on a steep slope", &mix, [-0.3; 3], false),
+        ("one workload at 8k", &point, [-0.1; 3], false),
+        ("the same, where it alone falls", &point, [-0.3, 0.0, 0.0], false),
     ];
     let mut lines = Vec::new();
     for (name, asked, slope, is_lopsided) in studies {
@@ -116,13 +118,13 @@ fn equal_configs_have_no_winner_on_other_traffic() {
     let results = [20, 80].map(|prompts| {
         run(trials(10), |seed| {
             // Without times they are ranked by tokens per round, with no allowance for noise between runs.
-            let mut dataset = edited(&benchmark(seed, prompts, &["a", "b", "c"], -0.1, false), |it| {
+            let mut dataset = edited(&benchmark(seed, prompts, &["a", "b", "c"], [-0.1; 3], false), |it| {
                 it.observations.iter_mut().for_each(|row| row.decode_s = None)
             });
             dataset.traffic = Some(asked.clone());
             let options = crate::AnalysisOptions { resamples: 99, ..Default::default() };
             let report = crate::analyse(&dataset, &options).unwrap();
-            report.analysis.predictions.traffic_rankings[0].places.iter().any(|it| !it.tied_for_best)
+            report.analysis.predictions.traffic_rankings[0].places.iter().any(|it| !it.is_tied())
         })
     });
     print_and_judge(

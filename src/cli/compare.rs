@@ -28,8 +28,8 @@ pub(super) struct Arguments {
     /// Test for a loss beyond this margin, as in 2%
     #[arg(long, value_name = "MARGIN", value_parser = fraction)]
     gate: Option<f64>,
-    /// What to judge, or several with commas; across depths it is speed, or throughput under load
-    #[arg(long, value_name = "METRIC", default_value = "tokens-per-round", value_delimiter = ',')]
+    /// What to judge, or several with commas [default: every figure that both sides have]
+    #[arg(long, value_name = "METRIC", value_delimiter = ',')]
     metric: Vec<Judged>,
     /// Exit with 0 or 1, in place of 3, when the gate is inconclusive
     #[arg(long, value_name = "OUTCOME", requires = "gate")]
@@ -69,7 +69,12 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         Judged::Throughput => Metric::Throughput,
     });
     let metric = metrics.next().unwrap_or_default();
-    let comparing = CompareOptions { gate: arguments.gate, metric, more_metrics: metrics.collect() };
+    let comparing = CompareOptions {
+        gate: arguments.gate,
+        metric,
+        more_metrics: metrics.collect(),
+        only_named_metrics: !arguments.metric.is_empty(),
+    };
     comparing.check()?;
     // The files of a campaign are one experiment, and no sides.
     let mut dataset = request.load(if request.has_inputs { crate::load_arms } else { crate::load })?;

@@ -68,7 +68,7 @@ impl Depth {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Failures {
     pub failed: u64,
     pub finished: u64,

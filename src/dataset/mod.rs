@@ -5,6 +5,7 @@ mod frozen;
 pub(crate) mod groups;
 mod key;
 mod limits;
+pub(crate) mod names;
 mod observation;
 mod pairs;
 pub(crate) mod plan;

@@ -89,6 +89,10 @@ pub(crate) enum Skip {
 
 impl Skip {
     pub const FAILED: Self = Self::Failed { reason: "the request failed", bad: false };
+    pub const EMPTY: Self = Self::Failed {
+        reason: "the request has no counts and no time, so it is taken to have failed",
+        bad: true,
+    };
     pub const CANCELLED: Self = Self::Failed { reason: "the request failed or was cancelled", bad: false };
     pub const FAILED_TURNS: Self =
         Self::Failed { reason: "generation failed (every turn is `ERROR` or has no counts)", bad: true };
@@ -212,17 +216,8 @@ pub(crate) struct Finding {
 }
 
 /// Findings that change no conclusion.
-const NOTES: [&str; 9] = [
-    "poor_fit",
-    "filtered",
-    "from_chunks",
-    "duplicate",
-    "ragged_positions",
-    "preempted",
-    "unread_date",
-    "reused_ids",
-    "identical_repeats",
-];
+const NOTES: [&str; 7] =
+    ["filtered", "from_chunks", "duplicate", "ragged_positions", "preempted", "unread_date", "reused_ids"];
 
 fn named_configs<S: Serializer>(configs: &[(Option<String>, String)], out: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]

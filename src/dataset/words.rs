@@ -85,6 +85,11 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>, most: usize) -> St
     }
 }
 
+/// As [`listed`] with three items, from the first four of so many.
+pub(crate) fn listed_of(first: impl Iterator<Item = String>, count: usize) -> String {
+    listed(first.chain(std::iter::repeat(String::new())).take(count), 3)
+}
+
 /// A column name without case, spaces or punctuation: `TPOT (ms)` and `tpot_ms` are `tpotms`.
 pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

@@ -1,32 +1,34 @@
 //! Puts every question to a dataset, and gathers the results.
 
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::arm::Metric;
-use super::budget::Claims;
-use super::cases::FitCases;
-use super::compare::{self, Gate};
 use super::configs::ConfigResult;
-use super::effects::{self, Effect};
-use super::study::Study;
-use super::{breakdowns, cache, deciding, depth, findings, length, load, segments, speed, traffic, whole};
+use super::measure::cases::FitCases;
+use super::measure::claim::Claim;
+use super::measure::doubts::Doubts;
+use super::measure::estimate::Over;
+use super::measure::fit::Term;
+use super::measure::group::Group;
+use super::measure::metric::Metric;
+use super::measure::peak::Peak;
+use super::measure::ranking::Ranking;
+use super::measure::study::{RUN_NOISE, Study};
+use super::questions::compare::gate::Gating;
+use super::questions::compare::{self, Gate};
+use super::questions::effects::{self, Effect};
+use super::questions::findings::kind::Finding;
+use super::questions::{breakdowns, cache, depth, findings, length, load, segments, traffic, whole};
 use crate::dataset::plan::Plan;
-use crate::dataset::{Dataset, Finding, PassedOver, Source, requests};
+use crate::dataset::{Basis, Dataset, PassedOver, Source, requests};
 use crate::sorting::ShortList;
 use crate::stats::Resampling;
 
-/// Two runs that each vary by 2% differ by less than this 19 times in 20.
-pub(crate) const RUN_NOISE: f64 = 0.06;
-
-/// Everything that a report shows. Serialised, it is `report.json`.
-#[derive(Clone, Debug, Serialize)]
+/// Everything that a report shows.
+#[derive(Clone, Debug)]
 pub(crate) struct Analysis {
-    pub schema: u32,
     pub version: &'static str,
     /// The command that gives this analysis again.
     pub command: String,
-    #[serde(flatten)]
     pub resampling: Resampling,
     pub run_noise: f64,
     /// Some row is simulated, not measured.
@@ -35,30 +37,29 @@ pub(crate) struct Analysis {
     pub prompts: Option<usize>,
     pub grouped_by: Vec<String>,
     /// What a campaign file calls things, by their own names.
-    #[serde(skip)]
     pub labels: std::collections::BTreeMap<String, String>,
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
     pub model: Option<whole::Model>,
-    #[serde(flatten)]
     pub predictions: traffic::Predictions,
     pub depth_advice: Vec<depth::DepthAdvice>,
-    pub best_depths: Vec<depth::Peak>,
+    pub best_depths: Vec<Peak>,
     pub load_curves: Vec<load::LoadCurve>,
     pub comparisons: Vec<compare::Comparison>,
-    pub rankings: Vec<compare::Ranking>,
+    pub rankings: Vec<Ranking>,
     /// The first metric that `compare` was asked to judge; `None` for a report.
     pub metric: Option<Metric>,
+    /// No metric was named.
+    pub judges_all: bool,
     pub gate: Option<Gate>,
     pub gate_results: Vec<compare::GateResult>,
-    #[serde(flatten)]
     pub lengths: length::Lengths,
-    #[serde(flatten)]
     pub segments: segments::Segments,
-    #[serde(flatten)]
     pub breakdowns: breakdowns::Breakdowns,
     pub cache: Option<cache::Cache>,
     pub findings: Vec<Finding>,
+    /// Those that came up while the files were read.
+    pub read_findings: Vec<crate::dataset::Finding>,
     pub plan: Plan,
     pub sources: Vec<Source>,
     pub passed_over: Vec<PassedOver>,
@@ -72,106 +73,83 @@ pub(crate) struct Question {
     pub base: Option<String>,
     /// What `compare` judges; the first leads. Empty for a report.
     pub metrics: Vec<Metric>,
+    /// It judges every other figure that both sides have, too.
+    pub judges_all: bool,
     pub gate: Option<f64>,
     pub command: String,
 }
 
 impl Default for Question {
     fn default() -> Self {
-        let (resampling, base, metrics, gate, command) = Default::default();
-        Self { resampling, run_noise: RUN_NOISE, base, metrics, gate, command }
+        let (resampling, base, metrics, judges_all, gate, command) = Default::default();
+        Self { resampling, run_noise: RUN_NOISE, base, metrics, judges_all, gate, command }
     }
 }
 
 pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
-    let Question { resampling, run_noise, base, metrics, gate, command } = question;
+    let Question { resampling, run_noise, base, metrics, judges_all, gate, command } = question;
     let base = base.map(|name| dataset.labelled(&name).to_owned());
     let is_split = dataset.any(|row| row.segment.is_some());
     let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
     let mut study = Study::new(dataset, &joined, resampling, run_noise);
-    study.base.clone_from(&base);
+    (study.base, study.asked) = (base, metrics);
+    let doubts = Doubts::of(&study);
+    doubts.tighten(&mut study.budget);
     let study = &study;
-    let Fits { mut configs, effects, mut lengths, model, poor_fit } = fits(study);
-    let unplaced = dataset
-        .design()
-        .unplaced
-        .iter()
-        .map(|(name, &failures)| (dataset.labelled(name).to_owned(), failures))
-        .collect();
-    let alone = configs.clone();
-    let (
-        Compared { depth_advice, best_depths, comparisons, rankings },
-        (segments, breakdowns, findings, ranges),
-    ) = rayon::join(
-        || within_groups(study, &mut configs, &metrics),
+
+    let Fits { groups, effects, lengths, model } = fits(study);
+    let measured = Vec::from_iter(groups.iter().flat_map(|group| &group.measured));
+    let length = effects.iter().find(|it| it.term == Term::PromptTokens).map_or(Claim::OPEN, |it| it.claim);
+    let ((comparisons, (configs, depth_advice)), (breakdowns, (segments, findings))) = rayon::join(
+        || rayon::join(|| compare::comparisons(study, &groups), || configs_and_depths(study, &groups)),
         || {
-            (
-                segments::segments(study),
-                breakdowns::breakdowns(study),
-                findings::findings(study, &alone),
-                length::ranges(study),
-            )
+            let others = || {
+                (segments::segments(study, &groups), findings::findings(study, &measured, &doubts, length))
+            };
+            rayon::join(|| breakdowns::breakdowns(study), others)
         },
     );
-    lengths.add_ranges(study, ranges, &comparisons);
-    let (of_design, doubts) = findings::design::findings(study, &configs, &effects);
-    let gated = |(margin, base): (f64, String)| {
-        compare::gate(&configs, &unplaced, &comparisons, &base, margin, &metrics)
+    let gated = |(margin, base)| {
+        Gating { study, groups: &groups, comparisons: &comparisons, base, margin, judges_all }.results()
     };
-    let gate_results = gate.zip(base).map(gated).unwrap_or_default();
+    let gate_results = gate.zip(study.base.as_deref()).map(gated).unwrap_or_default();
+    let peaks =
+        groups.iter().flat_map(|group| group.sweeps.iter().filter_map(|sweep| Peak::of(study, group, sweep)));
+    let best_depths = Vec::from_iter(peaks);
     let mut analysis = Analysis {
-        schema: 1,
         version: env!("CARGO_PKG_VERSION"),
         command,
         resampling: study.resampling,
+        run_noise,
         simulated: study.has.simulated,
         prompts: Some(study.prompts).filter(|&count| count > 0),
         grouped_by: dataset.plan().group.value.clone(),
         labels: dataset.labels.clone(),
+        configs,
         effects,
         model,
-        predictions: traffic::predictions(study, &configs, &rankings),
+        predictions: traffic::predictions(study, &groups),
+        depth_advice,
+        load_curves: load::curves(&measured, &best_depths),
+        best_depths,
+        comparisons,
+        rankings: groups.iter().flat_map(|group| group.rankings.clone()).collect(),
+        metric: study.asked.first().copied(),
+        judges_all,
+        gate: gate_results.iter().map(|result| result.outcome).max(),
+        gate_results,
         lengths,
         segments,
         breakdowns,
         cache: cache::cache(dataset),
-        findings: [
-            findings::baselines::findings(&configs, study.base.as_deref()),
-            findings,
-            of_design,
-            Vec::from_iter(poor_fit),
-            dataset.findings.clone(),
-        ]
-        .concat(),
-        load_curves: load::curves(&configs, &best_depths),
-        best_depths,
-        configs,
-        depth_advice,
-        comparisons,
-        rankings,
-        metric: metrics.first().copied(),
-        run_noise,
-        gate: gate_results.iter().map(|result| result.outcome).max(),
-        gate_results,
+        findings,
+        read_findings: dataset.findings.clone(),
         plan: dataset.plan().clone(),
         sources: dataset.sources.clone(),
         passed_over: dataset.passed_over.clone(),
     };
-    let claims = Claims {
-        effects: &mut analysis.effects,
-        lengths: &mut analysis.lengths,
-        comparisons: &mut analysis.comparisons,
-        rankings: &mut analysis.rankings,
-        traffic_rankings: &mut analysis.predictions.traffic_rankings,
-        depth_advice: &mut analysis.depth_advice,
-        load_curves: &mut analysis.load_curves,
-        shifts: &mut analysis.breakdowns.shifts,
-        timelines: &mut analysis.breakdowns.timelines,
-        speedups: analysis.configs.iter().filter(|config| config.pace.gain().is_some()).count(),
-        is_comparison: !metrics.is_empty(),
-        doubts,
-    };
-    claims.weigh(&study.resampling);
+    let questions = analysis.questions();
+    study.budget.weigh(analysis.claims_mut(), questions, !study.asked.is_empty());
     let place = |config: &ConfigResult| {
         dataset.order.iter().position(|name| dataset.labelled(name) == config.levels.name)
     };
@@ -182,62 +160,93 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
 }
 
 /// The results that need the regression cases. Those take much memory, which is freed before the rest starts.
-struct Fits {
-    configs: Vec<ConfigResult>,
+struct Fits<'a> {
+    groups: Vec<Group<'a>>,
     effects: Vec<Effect>,
     lengths: length::Lengths,
     model: Option<whole::Model>,
-    poor_fit: Option<Finding>,
 }
 
-fn fits(study: &Study) -> Fits {
+fn fits<'a>(study: &'a Study<'a>) -> Fits<'a> {
     let cases = FitCases::of(study);
-    let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(study, config, cases);
-    let ((model, effects), (lengths, configs)) = rayon::join(
+    let ((model, effects), (lengths, groups)) = rayon::join(
         || {
             let effects = effects::effects(study, &cases);
-            (whole::model(study, &cases, &effects), effects)
+            (whole::model(study, &cases, Term::ALL.map(|term| slope(&effects, term))), effects)
         },
         || {
-            let configs: Vec<_> = study.configs.par_iter().zip(&cases.all).map(of_config).collect();
-            (length::lengths(study, &cases, &configs), configs)
+            let groups = Group::all(study, &cases);
+            (length::lengths(study, &cases, &groups), groups)
         },
     );
-    let (model, poor_fit) = model.unzip();
-    Fits { configs, effects, lengths, model, poor_fit: poor_fit.flatten() }
+    Fits { groups, effects, lengths, model }
 }
 
-#[derive(Default)]
-struct Compared {
-    depth_advice: Vec<depth::DepthAdvice>,
-    best_depths: Vec<depth::Peak>,
-    comparisons: Vec<compare::Comparison>,
-    rankings: Vec<compare::Ranking>,
+/// A term's fit over prompts, for all configs together.
+fn slope(effects: &[Effect], term: Term) -> Option<whole::Slope> {
+    let overall = effects.iter().find(|it| it.term == term && it.config.is_none())?;
+    let estimate = overall.estimate.filter(|it| it.over <= Over::Clusters && overall.rates.is_none())?;
+    (overall.basis != Basis::Inferred)
+        .then_some(whole::Slope { estimate, is_within_prompts: overall.within_prompts })
 }
 
-/// Sets the configs of each group against each other, and fills in what that adds to their results.
-fn within_groups(study: &Study, configs: &mut [ConfigResult], asked: &[Metric]) -> Compared {
-    let mut all = Compared::default();
-    for (group, results) in study.groups().zip(configs.chunk_by_mut(|a, b| a.group == b.group)) {
-        let decided_by = deciding::metric(results, asked);
-        let arms = speed::TimedArms::of(study, group, results.iter().map(|it| &it.serving), decided_by);
-        let levels = Vec::from_iter(results.iter().map(|result| &result.levels));
-        for (pace, result) in speed::paces(study, group, &levels, &arms).into_iter().zip(&mut *results) {
-            result.pace = pace;
-        }
-        // `compare` is about the base, so a group without it has nothing to say.
-        let compared = || match asked {
-            [_, ..] if group.iter().all(|config| Some(config.name) != study.base.as_deref()) => {
-                (vec![], vec![])
-            }
-            _ => compare::compare(study, group, results, &arms),
+fn configs_and_depths<'a>(
+    study: &Study<'a>,
+    groups: &[Group<'a>],
+) -> (Vec<ConfigResult>, Vec<depth::DepthAdvice>) {
+    let (curves, advice): (Vec<_>, Vec<_>) =
+        groups.par_iter().map(|group| depth::depths(study, group)).unzip();
+    let measured = Vec::from_iter(groups.iter().flat_map(|group| group.measured.clone()));
+    let each = study.configs.par_iter().zip(measured).zip(curves.concat());
+    (
+        each.map(|((config, measured), curve)| ConfigResult::of(study, config, measured, curve)).collect(),
+        advice.concat(),
+    )
+}
+
+impl Analysis {
+    /// The tests that this input can pass or fail, which share the page's risk.
+    fn questions(&self) -> usize {
+        let of_term = |term| {
+            let is_fitted =
+                |it: &Effect| it.term == term && it.estimate.is_some() && it.basis != Basis::Inferred;
+            // Length is also searched for a bend and for a cliff.
+            let shapes = if term == Term::PromptTokens { 2 } else { 0 };
+            let tests = 1 + shapes + usize::from(effects::own_fits(&self.effects, term) > 1);
+            if self.effects.iter().any(is_fitted) { tests } else { 0 }
         };
-        let ((comparisons, rankings), curves) = rayon::join(compared, || depth::curves(study, group));
-        let advice = depth::depths(study, group, curves, results, arms.deciding());
-        all.best_depths.extend(depth::peaks(study, group, results, arms.deciding(), &advice, &comparisons));
-        all.depth_advice.extend(advice);
-        all.comparisons.extend(comparisons);
-        all.rankings.extend(rankings);
+        let others = [
+            self.rankings.iter().any(|it| !it.is_provisional()),
+            self.predictions.traffic_rankings.iter().any(|it| !it.is_provisional()),
+            self.depth_advice.iter().any(|it| !it.provisional),
+            self.breakdowns.timelines.iter().any(|it| it.against_others.is_some()),
+            self.breakdowns.shifts.iter().any(|it| it.total.interval().is_some()),
+        ];
+        Term::ALL.map(of_term).iter().sum::<usize>() + others.iter().filter(|&&is_asked| is_asked).count()
     }
-    all
+
+    /// Every claim that a page may quote. One that is missing here stays a hint.
+    fn claims_mut(&mut self) -> Vec<&mut Claim> {
+        let mut claims = Vec::from_iter(self.effects.iter_mut().flat_map(Effect::claims_mut));
+        claims.extend(self.lengths.claims_mut().chain(self.breakdowns.claims_mut()));
+        claims.extend(self.comparisons.iter_mut().flat_map(compare::Comparison::claims_mut));
+        claims.extend(
+            self.rankings
+                .iter_mut()
+                .chain(&mut self.predictions.traffic_rankings)
+                .flat_map(Ranking::claims_mut),
+        );
+        claims.extend(self.depth_advice.iter_mut().flat_map(|advice| advice.others.claims_mut()));
+        let at_loads =
+            self.load_curves.iter_mut().flat_map(|curve| &mut curve.points).map(|point| &mut point.peak);
+        for peak in self.best_depths.iter_mut().chain(at_loads) {
+            claims.extend(peak.others.claims_mut().chain([&mut peak.gain.claim]));
+        }
+        for pace in self.configs.iter_mut().map(|config| &mut config.measured.pace) {
+            claims.extend(
+                pace.speed_gain.iter_mut().chain(&mut pace.throughput_gain).map(|gain| &mut gain.claim),
+            );
+        }
+        claims
+    }
 }

@@ -1,61 +1,40 @@
-//! One file for each question. Results are plain data with their caveats; nothing here does I/O.
+//! From a dataset to results. They are plain data: nothing here does I/O, or writes a sentence.
 
 mod analysis;
-mod arm;
-pub(crate) mod breakdowns;
-mod budget;
-pub(crate) mod cache;
-mod cases;
-pub(crate) mod compare;
-mod configs;
-mod deciding;
-pub(crate) mod depth;
-mod effects;
-mod estimate;
-pub(crate) mod findings;
-mod fit;
-mod json;
-pub(crate) mod length;
-mod levels;
-pub(crate) mod load;
-pub(crate) mod moments;
-mod no_fit;
-mod pairing;
+pub(crate) mod configs;
+pub(crate) mod measure;
 #[cfg(test)]
 pub(crate) mod partial;
-mod positions;
-mod ranking;
-mod ratio;
-mod row;
-mod runs;
-mod saturation;
-pub(crate) mod segments;
-pub(crate) mod serving;
-mod settings;
-mod speed;
-mod study;
-mod totals;
-pub(crate) mod traffic;
-mod unpaired;
-mod weights;
-pub(crate) mod whole;
+pub(crate) mod questions;
 
-pub(crate) use analysis::{Analysis, Question, RUN_NOISE, analyse};
-pub use arm::Metric;
-pub(crate) use cases::FEWEST_TOKENS;
-pub use compare::Gate;
-pub(crate) use configs::{ConfigResult, are_rivals, quoted_in};
-pub(crate) use effects::Effect;
-pub use effects::Trend;
-pub(crate) use estimate::{Estimate, FEWEST_RUNS, NoInterval, Over};
-pub use fit::Term;
-pub(crate) use length::{ByLength, LengthPoint};
-pub(crate) use levels::Levels;
-pub(crate) use no_fit::NARROW_LENGTHS;
-pub(crate) use positions::Position;
-pub(crate) use ratio::Ratio;
-pub(crate) use runs::RunOrder;
-pub(crate) use settings::{GroupSetting, Setup};
-pub(crate) use totals::ASSUMED_SPREAD;
+pub(crate) use analysis::{Analysis, Question, analyse};
+pub(crate) use configs::ConfigResult;
+pub(crate) use measure::cases::FEWEST_TOKENS;
+pub use measure::claim::Verdict;
+pub(crate) use measure::claim::{Claim, Standing};
+pub(crate) use measure::contrast::{Contrast, Need, Pairing};
+pub(crate) use measure::curve::{Bend, ByLength, Shape};
+pub(crate) use measure::estimate::{Estimate, FEWEST_RUNS, NoInterval, Over};
+pub use measure::fit::Term;
+pub(crate) use measure::levels::Levels;
+pub(crate) use measure::measured::{Measured, are_rivals};
+pub use measure::metric::Metric;
+pub(crate) use measure::no_fit::{NARROW_LENGTHS, NoFit};
+pub(crate) use measure::parts::{Mover, Part};
+pub(crate) use measure::peak::Peak;
+pub(crate) use measure::points::LengthPoint;
+pub(crate) use measure::positions::Position;
+pub(crate) use measure::ranking::{Place, Ranking};
+pub(crate) use measure::runs::RunOrder;
+pub(crate) use measure::settings::{GroupSetting, Setup};
+pub(crate) use measure::study::{ConfigName, RUN_NOISE};
+pub(crate) use measure::totals::ASSUMED_SPREAD;
+pub(crate) use measure::{moments, serving};
+pub use questions::compare::Gate;
+pub use questions::effects::Trend;
+pub(crate) use questions::effects::{Effect, Reason};
+pub(crate) use questions::{
+    breakdowns, cache, compare, depth, findings, length, load, segments, traffic, whole,
+};
 
 pub(crate) use crate::stats::range;

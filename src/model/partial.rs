@@ -2,18 +2,20 @@
 
 use std::cell::OnceCell;
 
-use super::analysis::RUN_NOISE;
-use super::arm::{Arm, Metric};
-use super::cases::FitCases;
-use super::compare::{Gate, Verdict};
-use super::configs::ConfigResult;
-use super::estimate::Estimate;
-use super::fit::{Sample, Term};
-use super::ratio::{Ratio, over_base};
-use super::row::Rows;
-use super::study::Study;
-use super::traffic::{self, Predictions};
-use super::{length, levels, no_fit, ranking};
+use super::measure::arm::Arm;
+use super::measure::cases::FitCases;
+use super::measure::contrast::Contrast;
+use super::measure::divide::{Family, contrasts};
+use super::measure::estimate::Estimate;
+use super::measure::fit::{Sample, Term};
+use super::measure::group::Group;
+use super::measure::metric::Metric;
+use super::measure::ranking::best_of;
+use super::measure::row::Rows;
+use super::measure::study::{RUN_NOISE, Study};
+use super::measure::{curve, levels, no_fit};
+use super::questions::compare::Gate;
+use super::questions::traffic::{self, Predictions};
 use crate::dataset::traffic::Slice;
 use crate::dataset::{Dataset, requests};
 use crate::stats::{Margin, Resampling};
@@ -21,7 +23,6 @@ use crate::stats::{Margin, Resampling};
 pub(crate) struct PartialAnalysis<'a> {
     study: Study<'a>,
     cases: OnceCell<FitCases>,
-    results: OnceCell<Vec<ConfigResult>>,
 }
 
 pub(crate) fn analyse_in_part<T>(dataset: &Dataset, look: impl FnOnce(&PartialAnalysis) -> T) -> T {
@@ -35,7 +36,7 @@ pub(crate) fn analyse_with<T>(
 ) -> T {
     let joined = requests::join(&dataset.observations);
     let study = Study::new(dataset, &joined, resampling, RUN_NOISE);
-    look(&PartialAnalysis { study, cases: OnceCell::new(), results: OnceCell::new() })
+    look(&PartialAnalysis { study, cases: OnceCell::new() })
 }
 
 impl<'a> PartialAnalysis<'a> {
@@ -55,42 +56,42 @@ impl<'a> PartialAnalysis<'a> {
 
     /// The lengths that the first config's cliff lies between.
     pub fn cliff(&self) -> Option<(u32, u32)> {
-        let cliff = length::curve::fit(&self.study, &FitCases::of(&self.study).all[0])?.cliff?;
+        let cliff = curve::fit(&self.study, &FitCases::of(&self.study).all[0])?.cliff?;
         Some((cliff.below, cliff.above))
     }
 
     /// What each config would yield on the dataset's traffic.
     pub fn predictions(&self) -> Predictions {
-        traffic::predictions(&self.study, self.results(), &[])
+        traffic::predictions(&self.study, &self.groups())
     }
 
     /// The slices of that traffic which the first config's prediction is for.
     pub fn measured_slices(&self) -> Vec<Slice> {
-        traffic::measured_slices(&self.study, &self.results()[0])
+        traffic::measured_slices(&self.study, &self.groups()[0].measured[0])
     }
 
-    fn results(&self) -> &[ConfigResult] {
-        let cases = self.cases.get_or_init(|| FitCases::of(&self.study));
-        let of_config = |(config, cases): (_, &Vec<_>)| ConfigResult::of(&self.study, config, cases);
-        self.results.get_or_init(|| self.study.configs.iter().zip(&cases.all).map(of_config).collect())
+    fn groups(&self) -> Vec<Group<'_>> {
+        Group::all(&self.study, self.cases.get_or_init(|| FitCases::of(&self.study)))
     }
 
     /// Each later config over the first.
-    pub fn ratios(&self, metric: Metric) -> Vec<Ratio> {
+    pub fn contrasts(&self, metric: Metric) -> Vec<Contrast> {
         let arms = self.arms(metric);
-        over_base(&self.study, &Vec::from_iter(arms[1..].iter().map(|arm| (&arms[0], arm))))
+        contrasts(&self.study, &Vec::from_iter(arms[1..].iter().map(|arm| [&arms[0], arm])), Family::OverBase)
     }
 
     /// How many configs are tied for the most tokens per round.
     pub fn tied_for_best(&self) -> usize {
-        let arms = self.arms(Metric::TokensPerRound);
-        ranking::rank(&self.study, &Vec::from_iter(&arms)).iter().filter(|it| it.is_tied).count()
+        self.of_best().iter().filter(|it| it.is_none_or(|it| !it.claim.is_down())).count()
     }
 
     /// The config that is ranked first in tokens per round.
     pub fn best(&self) -> &'a str {
-        let arms = self.arms(Metric::TokensPerRound);
-        self.study.configs[ranking::rank(&self.study, &Vec::from_iter(&arms))[0].arm].name
+        self.study.configs[self.of_best().iter().position(Option::is_none).unwrap()].name
+    }
+
+    fn of_best(&self) -> Vec<Option<Contrast>> {
+        best_of(&self.study, &Vec::from_iter(&self.arms(Metric::TokensPerRound)))
     }
 
     fn arms(&self, metric: Metric) -> Vec<Arm<'_>> {
@@ -102,13 +103,13 @@ impl<'a> PartialAnalysis<'a> {
     }
 }
 
-pub(crate) fn is_told_apart(ratio: &Ratio) -> bool {
-    matches!(Verdict::of(ratio, true), Verdict::Better | Verdict::Worse)
+pub(crate) fn is_told_apart(ratio: &Contrast) -> bool {
+    ratio.claim.differs()
 }
 
 /// The gate's outcome where no caveat blocks it.
-pub(crate) fn gate(ratio: &Ratio, margin: f64) -> Gate {
-    ratio.judged.map_or(Gate::Inconclusive, |bounds| Gate::of(bounds, margin))
+pub(crate) fn gate(ratio: &Contrast, margin: f64) -> Gate {
+    ratio.ratio.bounds().map_or(Gate::Inconclusive, |bounds| Gate::of(bounds, margin))
 }
 
 #[test]

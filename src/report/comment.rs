@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use super::document::{Block, Document, Section};
 use super::layout::{Page, fold, in_group};
-use super::numbers::scope;
+use super::numbers::{scope, scope_of};
 use super::render;
 use super::ruler::Ruler;
-use super::sections::comparison::{tables, words};
+use super::sections::comparison::{gate, tables, words};
 use super::sections::data;
 use super::sections::method::AGAIN;
-use super::summary::verdicts::{MOST_VERDICTS, answers, in_overview, overview};
+use super::summary::verdicts::{MOST_VERDICTS, answers, judged_pairs, overview};
 use crate::dataset::Finding;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::error::Error;
 use crate::model::compare::Comparison;
-use crate::model::{Analysis, FEWEST_RUNS, Metric, Over, Ratio};
+use crate::model::{Analysis, Contrast, FEWEST_RUNS, Metric, Over};
 
 /// GitHub's limit on a comment, in characters. We count bytes, which errs on the safe side.
 const MOST_BYTES: usize = 65_536;
@@ -27,16 +27,18 @@ fn warnings(page: &Page) -> Vec<String> {
     let bad_rows = data::bad_rows(&analysis.sources).map(|(source, it)| data::skipped_line(source, it));
     let gates = analysis.gate_results.iter().filter(|_| analysis.gate_results.len() > 1);
     let reasons = gates.filter_map(|it| {
-        Some(format!("{}{}: {}", quoted(&it.candidate), in_group(&it.group), it.reason.as_ref()?))
+        Some(format!("{}{}: {}", quoted(&it.candidate), in_group(&it.group), gate::reason(it)?))
     });
     let is_compared = |group: &Option<String>| analysis.comparisons.iter().any(|it| &it.group == group);
     let idle = page.groups().map(|configs| &configs[0].group).filter(|group| !is_compared(group));
     let idle = Some(listed(idle.flatten().map(|group| quoted(group)), 3)).filter(|names| !names.is_empty());
     let idle =
         idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
-    let is_of_clusters = |it: &&Finding| it.serious && ["possible_clusters", "clusters"].contains(&it.code);
-    let clusters = analysis.findings.iter().filter(is_of_clusters).map(|it| it.message.clone());
-    clusters
+    let bears_on_verdicts = |it: &&Finding| {
+        it.serious && ["possible_clusters", "clusters", "estimated_throughput"].contains(&it.code)
+    };
+    let findings = page.findings.iter().filter(bears_on_verdicts).map(|it| it.message.clone());
+    findings
         .chain(tables::caveats(analysis.comparisons.iter()))
         .chain(idle)
         .chain(reasons)
@@ -46,20 +48,18 @@ fn warnings(page: &Page) -> Vec<String> {
 
 /// What may be dropped, most useful first, each with its name.
 fn details(page: &Page) -> Vec<(String, Block)> {
-    let pairs = page.pairs();
+    let pairs = judged_pairs(page);
     let mut details = Vec::new();
     let mut add = |name: String, blocks: Vec<Block>| {
         details.extend((!blocks.is_empty()).then(|| (name.clone(), fold(name, blocks))))
     };
     // Beyond a few pairs the table says enough, and the full report has the parts.
     for pair in pairs.iter().filter(|_| pairs.len() <= MOST_VERDICTS) {
-        let Some(lead) = in_overview(page, pair, pairs.len()) else { continue };
+        let Some(lead) = words::leading(page, pair) else { continue };
         let whom = format!("{}{}", quoted(&lead.candidate), in_group(&lead.group));
-        for comparison in
-            pair.iter().filter(|it| it.comparable && (pairs.len() > 1 || it.metric != lead.metric))
-        {
+        for comparison in pair.iter().filter(|it| it.comparable) {
             let name = format!("{whom}: {} in detail", words::metric_name(comparison.metric));
-            let ruler = Ruler::fitting([&comparison.ratio.ratio]);
+            let ruler = Ruler::fitting([&comparison.contrast.ratio]);
             add(name, Vec::from_iter(tables::parts(comparison, Some(&ruler)).map(Block::Table)));
         }
         add(
@@ -67,7 +67,7 @@ fn details(page: &Page) -> Vec<(String, Block)> {
             Vec::from_iter(tables::movers(lead).map(Block::Table)),
         );
     }
-    let findings: Vec<_> = page.analysis.findings.iter().map(|finding| finding.message.clone()).collect();
+    let findings: Vec<_> = page.findings.iter().map(|finding| finding.message.clone()).collect();
     add(
         format!("{} on the data", counted(findings.len(), "finding")),
         Vec::from_iter((!findings.is_empty()).then_some(Block::List(findings))),
@@ -81,10 +81,10 @@ fn details(page: &Page) -> Vec<(String, Block)> {
 fn method(page: &Page, pairs: &[Vec<&Comparison>]) -> String {
     let shown: Vec<&Comparison> = match pairs.len() {
         ..=MOST_VERDICTS => pairs.concat(),
-        _ => pairs.iter().filter_map(|pair| in_overview(page, pair, pairs.len())).collect(),
+        _ => pairs.iter().filter_map(|pair| words::leading(page, pair)).collect(),
     };
     let of_metric = |metric: Metric| {
-        let own = Vec::from_iter(shown.iter().filter(|it| it.metric == metric).map(|it| &it.ratio));
+        let own = Vec::from_iter(shown.iter().filter(|it| it.metric == metric).map(|it| it.judged()));
         let ranges = BTreeSet::from_iter(own.iter().filter_map(|ratio| range_of(page, ratio)));
         let meaning = match metric {
             Metric::TokensPerRound => "Tokens per round is 1 + accepted / rounds, from totals",
@@ -96,16 +96,18 @@ fn method(page: &Page, pairs: &[Vec<&Comparison>]) -> String {
             false => format!("{meaning}; its ranges are {}. ", listed(ranges, 6)),
         })
     };
-    let metrics = [Metric::TokensPerRound, Metric::Speed, Metric::Throughput];
-    format!("{}“Same” is within 2%. {AGAIN}", String::from_iter(metrics.into_iter().filter_map(of_metric)))
+    format!(
+        "{}“Same” is within 2%. {AGAIN}",
+        String::from_iter(Metric::ALL.into_iter().filter_map(of_metric))
+    )
 }
 
-fn range_of(page: &Page, Ratio { ratio, run_noise, .. }: &Ratio) -> Option<String> {
+fn range_of(page: &Page, Contrast { ratio, run_noise, .. }: &Contrast) -> Option<String> {
     ratio.interval()?;
     let own = match ratio.over {
         Over::Runs if ratio.units < FEWEST_RUNS => return Some("an assumed noise between runs".into()),
         Over::AssumedSpread => format!("bounds {}", scope(ratio.over)),
-        over => format!("{}s {}", page.interval_name(), scope(over)),
+        _ => format!("{}s {}", page.interval_name(), scope_of(ratio)),
     };
     Some(own + if run_noise.is_some() { " with an assumed noise between runs" } else { "" })
 }
@@ -135,7 +137,7 @@ fn document(page: &Page, details: &[(String, Block)], kept: usize) -> Document {
         .collect();
     let mut document = Document {
         answers: answers(page),
-        overview: overview(page, true).filter(|_| kept > 0),
+        overview: overview(page).filter(|_| kept > 0),
         sections: vec![Section { id: "details", title: "Details", blocks }],
         ..super::compose::frame(page)
     };

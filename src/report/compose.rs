@@ -26,7 +26,7 @@ fn with_names_as_given(page: &Page) -> Document {
             ..document
         };
     }
-    let compared = analysis.metric.and_then(|_| verdicts::overview(page, false));
+    let compared = analysis.metric.and_then(|_| verdicts::overview(page));
     Document {
         answers: summary::answers(page),
         leads: summary::leading_figures(page),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::cell::Cell;
 use super::chart::Chart;
+use crate::model::{Claim, Standing};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Document {
@@ -76,9 +77,19 @@ pub(crate) enum Tone {
 }
 
 impl Tone {
-    /// For a difference that its own interval shows.
-    pub fn of_claim(is_firm: bool) -> Self {
-        if is_firm { Self::Difference } else { Self::CannotTell }
+    /// The only way to a tone that states a fact.
+    pub fn of(claim: Claim) -> Self {
+        match claim.standing() {
+            Standing::Fact => Self::Difference,
+            Standing::Same => Self::Result,
+            Standing::Open if claim.is_provisional() => Self::Result,
+            Standing::Hint | Standing::Open => Self::CannotTell,
+        }
+    }
+
+    /// The same, for a claim that warns.
+    pub fn warning(claim: Claim) -> Self {
+        if claim.is_fact() { Self::Loss } else { Self::Caution }
     }
 }
 

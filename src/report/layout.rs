@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use super::cell::Cell;
 use super::chart::{Axis, Chart, Ink, Mark, Scale, Series, WhiskerRow};
 use super::document::{Block, Column, Figure, Section, Table};
+use super::findings::findings;
 use super::inks::Inks;
 use super::names::Names;
 use super::numbers::{self, Unit};
+use crate::dataset::Finding;
 use crate::dataset::words::{quoted, thousands};
-use crate::model::compare::{Comparison, Ranking};
-use crate::model::{Analysis, ConfigResult, Estimate, FEWEST_RUNS, NoInterval, Over, are_rivals};
+use crate::model::compare::Comparison;
+use crate::model::{Analysis, ConfigResult, Estimate, FEWEST_RUNS, NoInterval, Over, Ranking, are_rivals};
 
 /// A figure has at most so many panels.
 pub(super) const MOST_PANELS: usize = 6;
@@ -18,6 +20,7 @@ pub(super) const MOST_PANELS: usize = 6;
 pub(super) struct Page<'a> {
     pub analysis: &'a Analysis,
     pub names: Names,
+    pub findings: Vec<Finding>,
     inks: Inks<'a>,
     /// Each config, by its group and name.
     places: BTreeMap<(&'a Option<String>, &'a str), usize>,
@@ -27,7 +30,13 @@ impl<'a> Page<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
         let places =
             analysis.configs.iter().zip(0..).map(|(it, at)| ((&it.group, &*it.levels.name), at)).collect();
-        Self { analysis, names: Names::of(analysis), inks: Inks::of(&analysis.configs), places }
+        Self {
+            analysis,
+            names: Names::of(analysis),
+            findings: findings(analysis),
+            inks: Inks::of(&analysis.configs),
+            places,
+        }
     }
 
     pub fn ink(&self, name: &str) -> Ink {
@@ -70,7 +79,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn are_rivals<'n>(&self, group: &Option<String>, names: impl Iterator<Item = &'n String>) -> bool {
-        are_rivals(&Vec::from_iter(names.filter_map(|name| self.config(group, name))))
+        are_rivals(&Vec::from_iter(names.filter_map(|name| Some(&self.config(group, name)?.measured))))
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &'a [ConfigResult]> + use<'a> {
@@ -119,9 +128,12 @@ impl<'a> Page<'a> {
                 Over::Runs => format!("{} {interval} from run to run, {units}", self.interval_name()),
                 Over::AssumedSpread => format!("{interval} by an assumed spread, {units}"),
                 Over::Time => format!("{} {interval} over time, {units}", self.interval_name()),
+                _ if estimate.is_for_one_mix() => {
+                    format!("{} {interval}, {units}, for this mix of workloads", self.interval_name())
+                }
                 _ => format!("{} {interval}, {units}", self.interval_name()),
             },
-            None if estimate.no_interval == Some(NoInterval::Stated) => "as stated".into(),
+            None if estimate.no_interval() == Some(NoInterval::Stated) => "as stated".into(),
             None => format!("{}, {units}", numbers::why_no_interval(estimate).unwrap_or("exactly")),
         }
     }
@@ -148,7 +160,7 @@ impl<'a> Page<'a> {
         }
         // The captions of several groups become one.
         if self.has_groups() {
-            return format!("Whiskers are {}s {}.", self.interval_name(), numbers::scope(most.over));
+            return format!("Whiskers are {}s {}.", self.interval_name(), numbers::scope_of(most));
         }
         let from = if fewest.units < most.units {
             format!("{} to ", thousands(fewest.units as u64))
@@ -158,7 +170,7 @@ impl<'a> Page<'a> {
         format!(
             "Whiskers are {}s {} ({from}{}).",
             self.interval_name(),
-            numbers::scope(most.over),
+            numbers::scope_of(most),
             numbers::units(most)
         )
     }
@@ -254,7 +266,7 @@ pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
     Mark {
         value: estimate.value,
         interval: estimate.interval(),
-        tentative: estimate.no_interval == Some(NoInterval::Stated),
+        tentative: estimate.no_interval() == Some(NoInterval::Stated),
         is_assumed: estimate.is_assumed(),
         tooltip: format!("{label}: {}", unit.full(estimate)),
     }

@@ -7,14 +7,17 @@ mod comment;
 mod compose;
 mod customisation;
 mod document;
+mod findings;
 mod inks;
 mod inventory;
+mod json;
 mod layout;
 mod merge;
 mod names;
 mod numbers;
 pub(crate) mod output;
 mod reading;
+mod reasons;
 mod remedy;
 pub(crate) mod render;
 mod ruler;
@@ -26,7 +29,10 @@ pub(crate) use comment::{comment, comparison_text};
 pub(crate) use compose::document;
 pub(crate) use customisation::Customisation;
 pub(crate) use document::{Document, Image};
+#[cfg(test)]
+pub(crate) use findings::findings;
 pub(crate) use inventory::{inventory, warnings};
+pub(crate) use json::Published;
 
 /// Each section's id, for the campaign file.
 pub(crate) fn section_ids() -> Vec<&'static str> {

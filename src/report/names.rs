@@ -9,7 +9,8 @@ use crate::dataset::groups::JOINT;
 use crate::dataset::prompt_sets::without_sizes;
 use crate::dataset::settings;
 use crate::dataset::words::{counted, drafter_name, quoted};
-use crate::model::{Analysis, ConfigResult, GroupSetting, Setup};
+use crate::model::breakdowns::Subject;
+use crate::model::{Analysis, ConfigName, ConfigResult, GroupSetting, Measured, Setup};
 
 /// A longer name is shortened where it can be.
 const LONG: usize = 24;
@@ -249,6 +250,29 @@ impl Names {
                 blocks.iter_mut().for_each(|block| self.apply_to(block));
             }
         }
+    }
+}
+
+/// A config's name for a sentence, with its group where there are several.
+pub(super) fn quoted_in(name: &str, group: Option<&str>) -> String {
+    group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
+}
+
+impl Measured {
+    pub(super) fn quoted(&self) -> String {
+        quoted_in(&self.levels.name, self.group.as_deref())
+    }
+}
+
+impl ConfigName {
+    pub(super) fn quoted(&self) -> String {
+        quoted_in(&self.name, self.group.as_deref())
+    }
+}
+
+impl Subject {
+    pub(super) fn quoted(&self) -> String {
+        quoted_in(&self.config, self.setting.as_deref())
     }
 }
 

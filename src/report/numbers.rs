@@ -97,7 +97,7 @@ pub(super) const NO_INTERVAL: &str = "no interval";
 
 /// The words that take an interval's place.
 pub(super) fn why_no_interval(estimate: &Estimate) -> Option<&'static str> {
-    match estimate.no_interval? {
+    match estimate.no_interval()? {
         NoInterval::TooFew => Some(NO_INTERVAL),
         NoInterval::Unbounded => Some("unbounded"),
         NoInterval::AllEqual => Some("all alike"),
@@ -128,15 +128,18 @@ pub(super) fn confidence(level: f64) -> String {
 
 /// `40 prompts`.
 pub(super) fn units(estimate: &Estimate) -> String {
-    let noun = match estimate.over {
+    counted(estimate.units, unit_noun(estimate.over))
+}
+
+pub(super) fn unit_noun(over: Over) -> &'static str {
+    match over {
         Over::Prompts => "prompt",
         Over::Requests | Over::StatedSpread | Over::AssumedSpread => "request",
         Over::Clusters => "cluster",
         Over::Runs => "run",
         Over::Totals => "total",
         Over::Time => "time block",
-    };
-    counted(estimate.units, noun)
+    }
 }
 
 /// What an interval generalises to.
@@ -151,6 +154,15 @@ pub(super) fn scope(over: Over) -> &'static str {
         Over::Runs => "from run to run, on these prompts only",
         Over::Time => "over time, on this traffic only",
     }
+}
+
+/// As [`scope`], with the mix of workloads where the interval holds for that alone.
+pub(super) fn scope_of(estimate: &Estimate) -> String {
+    format!(
+        "{}{}",
+        scope(estimate.over),
+        if estimate.is_for_one_mix() { ", for this mix of workloads" } else { "" }
+    )
 }
 
 /// A sentence made to follow a colon.

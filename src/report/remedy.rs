@@ -21,7 +21,7 @@ pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
     let known =
         PER_REQUEST.iter().find(|(start, _)| config.formats.iter().any(|format| format.starts_with(start)));
     let advice = known.map_or("record counts for each request", |it| it.1);
-    match (level.over, level.no_interval) {
+    match (level.over, level.no_interval()) {
         (Over::Prompts | Over::Requests, Some(NoInterval::TooFew)) => {
             Some("An interval takes 5 prompts.".into())
         }
@@ -34,5 +34,17 @@ pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
             Some(format!("For an interval, repeat the run 3 times, or {advice}."))
         }
         _ => Some(format!("For an interval over prompts, {advice}.")),
+    }
+}
+
+/// For timings whose runs differ too much to settle anything.
+pub(super) const QUIETER: &str = "Stop other work on the machine, fix its clock speeds, and make each run longer; then let the configs take turns.";
+
+/// What a ratio without an interval lacks.
+pub(super) fn for_ratio(over: Over) -> &'static str {
+    match over {
+        Over::Time => "A log is too short for how slowly its traffic changes: log for longer.",
+        Over::Clusters => "An interval takes 5 clusters in each arm.",
+        _ => "An interval takes 5 prompts or 3 runs in each arm.",
     }
 }

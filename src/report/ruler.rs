@@ -59,15 +59,12 @@ impl Ruler {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{NoInterval, Over};
+    use crate::model::Over;
 
     #[test]
     fn a_whisker_stands_where_its_numbers_say() {
-        let estimate = Estimate {
-            low: Some(0.94),
-            high: Some(0.98),
-            ..Estimate::bare(0.96, Over::Prompts, 9, NoInterval::TooFew)
-        };
+        let margin = Margin { quantile: 2.0, ..Margin::student(0.96, 0.01, 8.0, &Default::default()) };
+        let estimate = Estimate::around(0.96, Over::Prompts, 9, Some(margin), |it| it);
         let ruler = Ruler::fitting([&estimate]);
         assert_eq!(ruler.scale(), "`-10%······0······+10%`");
         assert_eq!(ruler.whisker(&estimate), "`····├─●─┤·┊··········`");

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use super::cell::{count, name, text};
 use super::document::{Answer, Block, Table, Tone};
 use super::layout::{Page, table};
+use super::names::quoted_in;
 use super::numbers::{self, Unit, length, short};
+use super::reasons;
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::{Effect, Estimate, FEWEST_TOKENS, Over, Term, Trend, quoted_in};
+use crate::model::{Claim, Effect, Estimate, FEWEST_TOKENS, Over, Reason, Term, Trend};
 use crate::sorting::ShortList;
 
 impl<'a> Page<'a> {
@@ -25,12 +27,12 @@ impl<'a> Page<'a> {
         let is_stated =
             move |term| term == Term::PromptTokens && states_lengths || term == Term::Depth && states_depths;
         let effects = Term::ALL.into_iter().filter_map(|term| self.overall(term));
-        effects.filter(move |it| it.verdict == Trend::NoData && !is_stated(it.term))
+        effects.filter(move |it| it.verdict() == Trend::NoData && !is_stated(it.term))
     }
 
     /// A term's fit for each config, or each sweep, that has the term.
     pub fn each(&self, term: Term) -> Vec<&'a Effect> {
-        let has_it = |it: &&Effect| it.term == term && it.config.is_some() && it.verdict != Trend::NoData;
+        let has_it = |it: &&Effect| it.term == term && it.config.is_some() && it.verdict() != Trend::NoData;
         let mut effects: Vec<_> = self.analysis.effects.iter().filter(has_it).collect();
         effects.dedup_by(|a, b| a.drafter.is_some() && (&a.group, &a.drafter) == (&b.group, &b.drafter));
         effects
@@ -41,8 +43,8 @@ impl<'a> Page<'a> {
         let effects: Vec<_> = self.each(term).into_iter().filter(|it| &it.group == group).collect();
         let first = *effects.first()?;
         // Where all agree, the firmest speaks for them.
-        let firmest = effects.iter().copied().find(|it| it.is_firm).unwrap_or(first);
-        effects.iter().all(|it| it.verdict == first.verdict).then_some(firmest)
+        let firmest = effects.iter().copied().find(|it| it.claim.is_fact()).unwrap_or(first);
+        effects.iter().all(|it| it.verdict() == first.verdict()).then_some(firmest)
     }
 }
 
@@ -81,14 +83,14 @@ pub(super) fn claim(term: Term, verdict: Trend) -> &'static str {
 
 /// Whether a fit rises or falls by its own interval only.
 pub(super) fn is_hint(effect: &Effect) -> bool {
-    matches!(effect.verdict, Trend::Rises | Trend::Falls) && !effect.is_firm
+    effect.claim.is_hint() && !is_split(effect)
 }
 
 /// What a fit says, with "may" where it is a hint.
 pub(super) fn claim_of(effect: &Effect) -> &'static str {
-    match (effect.term, effect.is_firm) {
-        _ if is_hint(effect) => hint(effect.term, effect.verdict == Trend::Rises),
-        _ if !is_split(effect) => claim(effect.term, effect.verdict),
+    match (effect.term, effect.claim.is_fact()) {
+        _ if is_hint(effect) => hint(effect.term, effect.verdict() == Trend::Rises),
+        _ if !is_split(effect) => claim(effect.term, effect.verdict()),
         (Term::PromptTokens, true) => "The effect of prompt length depends on the workload",
         (Term::PromptTokens, false) => "The effect of prompt length may depend on the workload",
         (Term::Segment, true) => "Whether reasoning or answers draft better depends on the workload",
@@ -100,7 +102,7 @@ pub(super) fn claim_of(effect: &Effect) -> &'static str {
 
 /// Opposite effects in two workloads leave none overall.
 fn is_split(effect: &Effect) -> bool {
-    effect.verdict == Trend::CannotTell && effect.depends_on_workload()
+    effect.reason == Reason::Opposite
 }
 
 pub(super) fn hint(term: Term, rises: bool) -> &'static str {
@@ -129,13 +131,9 @@ pub(super) fn answer(page: &Page, term: Term) -> Option<Answer> {
 
 /// As [`answer`], with a clause added to its last sentence.
 pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answer> {
-    let effect = page.overall(term).filter(|effect| effect.verdict != Trend::NoData)?;
-    let (exceptions, has_firm_exception) = exceptions(page, effect);
-    let tone = match effect.verdict {
-        _ if effect.is_firm || has_firm_exception => Tone::Difference,
-        Trend::Flat => Tone::Result,
-        _ => Tone::CannotTell,
-    };
+    let effect = page.overall(term).filter(|effect| effect.verdict() != Trend::NoData)?;
+    let (exceptions, strongest) = exceptions(page, effect);
+    let tone = Tone::of(if strongest.is_fact() { strongest } else { effect.claim });
     let opposed = match (effect.opposes_pooled, term) {
         (true, Term::Segment) => {
             "; plain totals go the other way, since they favour long outputs and long drafts"
@@ -152,7 +150,7 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
             figures(page, effect) + opposed + &others + &exceptions
         }
     };
-    let detail = match effect.remedy {
+    let detail = match reasons::remedy(effect) {
         Some(remedy) if clause.is_empty() => format!("{found}. {remedy}"),
         Some(remedy) => format!("{found}. {}{clause}.", remedy.trim_end_matches('.')),
         None => format!("{found}{clause}."),
@@ -170,8 +168,8 @@ fn range_words(term: Term) -> &'static str {
 
 /// The workloads that rise or fall where the whole does not, the two extremes first.
 fn other_workloads(effect: &Effect) -> String {
-    let differs = |verdict| verdict != effect.verdict && matches!(verdict, Trend::Rises | Trend::Falls);
-    let mut others = Vec::from_iter(effect.by_workload.iter().filter(|it| differs(it.verdict)));
+    let differs = |verdict| verdict != effect.verdict() && matches!(verdict, Trend::Rises | Trend::Falls);
+    let mut others = Vec::from_iter(effect.by_workload.iter().filter(|it| differs(Trend::of(it.claim))));
     others.order_by(|a, b| b.ratio.value.total_cmp(&a.ratio.value));
     others.get_mut(1..).into_iter().for_each(<[_]>::reverse);
     listed(others.iter().map(|it| format!("{} on {}", Unit::Change.full(&it.ratio), quoted(&it.workload))), 2)
@@ -185,8 +183,8 @@ fn figures(page: &Page, effect: &Effect) -> String {
             "a typical prompt keeps {reasoning} of its draft tokens while reasoning and {answer} while answering ({change})"
         );
     }
-    let (Some(span), Some(slope)) = (effect.span, effect.estimate) else { return effect.reason.clone() };
-    let Some(_) = slope.interval() else { return effect.reason.clone() };
+    let (Some(span), Some(slope)) = (effect.span, effect.estimate) else { return reasons::reason(effect) };
+    let Some(_) = slope.interval() else { return reasons::reason(effect) };
     let change = page.change(&span.ratio);
     let [from, to] = [span.from, span.to].map(|end| Unit::Tokens.plain(end.tokens_per_round));
     let (start, end) = (span.from.at, span.to.at);
@@ -208,7 +206,7 @@ fn figures(page: &Page, effect: &Effect) -> String {
         _ => format!("; {}", basis_words(effect.basis)),
     };
     match effect.term {
-        Term::PromptTokens if effect.verdict == Trend::CannotTell => format!(
+        Term::PromptTokens if effect.verdict() == Trend::CannotTell => format!(
             "from {} to {} tokens, the change in tokens per round could be anything from {} ({})",
             length(start),
             length(end),
@@ -224,7 +222,7 @@ fn figures(page: &Page, effect: &Effect) -> String {
         }
         Term::Segment if effect.basis == Basis::Inferred => format!(
             "requests point to {from} tokens per round if all reasoning and {to} if all answer ({change}{basis}), but {}",
-            effect.reason
+            reasons::reason(effect)
         ),
         Term::Segment => format!(
             "{typical} yields {from} tokens per round while reasoning and {to} while answering ({change}{basis})"
@@ -242,20 +240,23 @@ fn figures(page: &Page, effect: &Effect) -> String {
     }
 }
 
-/// Names the configs whose own verdict firmly contradicts the one for all together, and says if one rises or falls.
-fn exceptions(page: &Page, overall: &Effect) -> (String, bool) {
+/// Names the configs whose own verdict firmly contradicts the one for all together, with the strongest claim of one that rises or falls.
+fn exceptions(page: &Page, overall: &Effect) -> (String, Claim) {
     let each = page.each(overall.term);
-    let mut differs = false;
+    let mut differs = Claim::OPEN;
     let verdicts = [(Trend::Falls, "falls"), (Trend::Rises, "rises"), (Trend::Flat, "is flat")];
     // A few of many fits say little of the whole.
-    let others = verdicts.into_iter().filter(|it| it.0 != overall.verdict).filter_map(|(verdict, words)| {
-        let those: Vec<_> = each.iter().filter(|it| it.verdict == verdict && !is_hint(it)).collect();
-        differs |= verdict != Trend::Flat && those.len() * 10 > each.len();
-        (those.len() * 10 > each.len()).then(|| match &those[..] {
-            [only] => format!("{words} for {}", label(only)),
-            _ => format!("{words} for {} of {}", those.len(), counted(each.len(), "config")),
-        })
-    });
+    let others =
+        verdicts.into_iter().filter(|it| it.0 != overall.verdict()).filter_map(|(verdict, words)| {
+            let those: Vec<_> = each.iter().filter(|it| it.verdict() == verdict && !is_hint(it)).collect();
+            if those.len() * 10 > each.len() {
+                differs = Claim::any(those.iter().map(|it| it.claim).chain([differs]));
+            }
+            (those.len() * 10 > each.len()).then(|| match &those[..] {
+                [only] => format!("{words} for {}", label(only)),
+                _ => format!("{words} for {} of {}", those.len(), counted(each.len(), "config")),
+            })
+        });
     let others = listed(others, 3);
     (if others.is_empty() { others } else { format!("; taken alone, the trend {others}") }, differs)
 }
@@ -325,10 +326,15 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
         ]
     };
     let of_configs =
-        effects.iter().map(|it| row(it, None, words(it.verdict, is_hint(it)), it.estimate, it.ratio()));
+        effects.iter().map(|it| row(it, None, words(it.verdict(), is_hint(it)), it.estimate, it.ratio()));
     let of_workloads = overall.by_workload.iter().map(|it| {
-        let is_firm = overall.is_firm && (is_split(overall) || it.verdict == overall.verdict);
-        row(overall, Some(&it.workload), words(it.verdict, !is_firm), Some(it.estimate), Some(it.ratio))
+        row(
+            overall,
+            Some(&it.workload),
+            words(Trend::of(it.claim), it.claim.is_hint()),
+            Some(it.estimate),
+            Some(it.ratio),
+        )
     });
     let mut fits = table(4, of_configs.chain(of_workloads));
     let measure = if overall.rates.is_some() { "the acceptance rate" } else { "tokens per round" };
@@ -340,7 +346,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
     fits.notes.push(format!(
         "{how}; workload, config and the other terms are held fixed. Percentages are of {measure}, and α is the chance that a draft token is kept." ));
     let refusals =
-        BTreeSet::from_iter(effects.iter().filter(|it| it.estimate.is_none()).map(|it| &it.reason));
+        BTreeSet::from_iter(effects.iter().filter(|it| it.estimate.is_none()).map(|it| reasons::reason(it)));
     fits.notes.extend(refusals.iter().take(3).map(|reason| format!("Where no figure is given, {reason}.")));
     let title = if overall.by_workload.is_empty() {
         "The fit for each config"

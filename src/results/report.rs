@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::view::{Comparison, Config, Effect};
 use crate::error::Error;
 use crate::model::{Analysis, Gate};
@@ -23,17 +21,8 @@ impl Report {
     }
 
     /// What `report.json` holds.
-    fn published(&self) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Published<'a, A> {
-            #[serde(flatten)]
-            analysis: &'a Analysis,
-            answers: Vec<A>,
-        }
-        Published {
-            analysis: &self.analysis,
-            answers: self.document.answers.iter().map(|it| it.published()).collect(),
-        }
+    fn published(&self) -> report::Published<'_> {
+        report::Published { analysis: &self.analysis, answers: &self.document.answers }
     }
 
     /// Every config, group by group.

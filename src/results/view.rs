@@ -1,7 +1,6 @@
 //! The main figures of a report. These are copies, so that the model's own types stay free to change.
 
-use crate::model::compare::{self, Verdict};
-use crate::model::{self, Metric, Term, Trend};
+use crate::model::{self, Metric, Term, Trend, Verdict, compare};
 
 /// A figure with its interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,9 +92,9 @@ impl Config {
             tokens_per_round: config.levels.tokens_per_round.map(Estimate::of),
             acceptance_rate: config.levels.acceptance_rate.map(Estimate::of),
             decode_tokens_per_s: config.levels.decode_tokens_per_s.map(Estimate::of),
-            speedup: config.pace.speedup.map(Estimate::of),
+            speedup: config.pace.speedup().map(Estimate::of),
             throughput: config.pace.throughput.map(Estimate::of),
-            throughput_speedup: config.pace.throughput_speedup.map(Estimate::of),
+            throughput_speedup: config.pace.throughput_speedup().map(Estimate::of),
             baseline_config: config.pace.baseline_config.clone(),
         }
     }
@@ -103,14 +102,21 @@ impl Config {
 
 impl Effect {
     pub(super) fn of(effect: &model::Effect) -> Self {
-        let model::Effect { term, group, config, verdict, estimate, .. } = effect.clone();
-        Self { term, group, config, verdict, estimate: estimate.map(Estimate::of) }
+        let model::Effect { term, group, config, estimate, .. } = effect.clone();
+        Self { term, group, config, verdict: effect.verdict(), estimate: estimate.map(Estimate::of) }
     }
 }
 
 impl Comparison {
     pub(super) fn of(comparison: &compare::Comparison) -> Self {
-        let compare::Comparison { group, base, candidate, metric, ratio, verdict, .. } = comparison.clone();
-        Self { group, base, candidate, metric, ratio: Estimate::of(ratio.ratio), verdict }
+        let compare::Comparison { group, base, candidate, metric, contrast, .. } = comparison.clone();
+        Self {
+            group,
+            base,
+            candidate,
+            metric,
+            ratio: Estimate::of(contrast.ratio),
+            verdict: contrast.claim.verdict(),
+        }
     }
 }

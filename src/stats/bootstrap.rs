@@ -36,8 +36,7 @@ pub(crate) fn student_margin<const N: usize>(
     resampling: &Resampling,
 ) -> Option<Margin> {
     let (centre, standard_error) = jackknife(sample.iter().map(|unit| (unit, 1.0)), statistic)?;
-    let quantile = resampling.student(sample.len() as f64 - 1.0);
-    Some(Margin { centre, standard_error, quantile, method: Method::Student })
+    Some(Margin::student(centre, standard_error, sample.len() as f64 - 1.0, resampling))
 }
 
 /// How far the statistic moves without each unit.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use super::resampling::{Margin, Method, Resampling};
-use super::series::correlation;
+use super::series::{WAVES, correlation};
 
 pub(crate) const HOUR: i64 = 3600;
 pub(crate) const DAY: i64 = 24 * HOUR;
@@ -98,7 +98,13 @@ pub(crate) fn change_points(points: &[Point], cycle: Cycle, resampling: &Resampl
         let [centre, standard_error] = series.size(at, &all)?;
         Some(ChangePoint {
             at,
-            margin: Margin { centre, standard_error, quantile, method: Method::Bootstrap },
+            margin: Margin {
+                centre,
+                standard_error,
+                quantile,
+                freedom: WAVES as f64,
+                method: Method::Bootstrap,
+            },
         })
     };
     found.into_iter().filter_map(change).collect()

@@ -18,9 +18,6 @@ pub(crate) struct Member<const N: usize> {
     pub sums: Vec<[f64; N]>,
 }
 
-/// With fewer units, the far tails that a family needs are heavier than Student's. Such a member takes half its share of the risk.
-const FEWEST_FOR_TAILS: usize = 20;
-
 pub(crate) fn joint_margins<const N: usize>(
     members: &[&Member<N>],
     statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
@@ -51,9 +48,9 @@ pub(crate) fn joint_margins<const N: usize>(
     let sidak = resampling.shared_by(spread.len());
     for (margin, member) in margins.iter_mut().zip(members) {
         let Some(margin) = margin else { continue };
-        let is_rough = joint.is_none() && spread.len() > 1 && member.units.len() < FEWEST_FOR_TAILS;
-        let bound = if is_rough { resampling.shared_by(2 * spread.len()) } else { sidak }
-            .student(member.units.len() as f64 - 1.0);
+        let level =
+            if joint.is_none() { resampling.in_family(spread.len(), member.units.len()) } else { sidak };
+        let bound = level.student(margin.freedom);
         margin.quantile = margin.quantile.max(joint.map_or(bound, |joint| joint.min(MOST_INFLATION * bound)));
         margin.method = if is_resampled { Method::Bootstrap } else { Method::Student };
     }

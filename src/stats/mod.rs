@@ -13,6 +13,7 @@ mod series;
 mod spline;
 mod statistic;
 mod step;
+mod strata;
 
 pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use change_points::{ChangePoint, Cycle, DAY, HOUR, Point, change_points, spacing};
@@ -21,7 +22,8 @@ pub(crate) use family::{Member, joint_margins};
 pub(crate) use numeric::{keep_least, least, mean, range, squares};
 pub(crate) use regression::Regression;
 pub(crate) use resampling::{MOST_RESAMPLED, Margin, Method, Random, Resampling};
-pub(crate) use series::{WAVES, clearest_cut, independent_values, series_margin};
+pub(crate) use series::{clearest_cut, independent_values, series_margin};
 pub(crate) use spline::Spline;
 pub(crate) use statistic::Statistic;
 pub(crate) use step::StepScan;
+pub(crate) use strata::{deviation_within, stratified_margin};

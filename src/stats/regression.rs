@@ -172,23 +172,14 @@ impl<'a> Regression<'a> {
     pub fn margin(&self, contrast: &DVector<f64>, resampling: &Resampling) -> Margin {
         if let Some((deviation, freedom)) = self.even_noise() {
             let standard_error = deviation * self.basis.tr_mul(contrast).norm();
-            let quantile = resampling.student(freedom);
-            return Margin {
-                centre: self.value(contrast),
-                standard_error,
-                quantile,
-                method: Method::Student,
-            };
+            return Margin::student(self.value(contrast), standard_error, freedom, resampling);
         }
-        let mut margin = Margin {
-            centre: self.value(contrast),
-            standard_error: match self.has_jackknife() {
-                true => self.shifts().tr_mul(&self.basis.tr_mul(contrast)).norm(),
-                false => self.support(contrast).sandwich_error,
-            },
-            quantile: resampling.student(self.design.cluster_count() as f64 - 1.0),
-            method: Method::Student,
+        let standard_error = match self.has_jackknife() {
+            true => self.shifts().tr_mul(&self.basis.tr_mul(contrast)).norm(),
+            false => self.support(contrast).sandwich_error,
         };
+        let freedom = self.design.cluster_count() as f64 - 1.0;
+        let mut margin = Margin::student(self.value(contrast), standard_error, freedom, resampling);
         if self.design.cluster_count() <= resampling.most_units && margin.has_spread() {
             margin.quantile = margin.quantile.max(self.wild_quantile(contrast, resampling));
             margin.method = Method::Bootstrap;

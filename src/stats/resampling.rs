@@ -15,16 +15,18 @@ const MOST_RESAMPLED_SPARINGLY: usize = 9;
 /// error and a huge |t|, so without a cap one odd unit makes an interval absurd.
 pub(super) const MOST_INFLATION: f64 = 1.5;
 
+/// With fewer units, the far tails that a family needs are heavier than Student's. Such a member takes half its share of the risk.
+const FEWEST_FOR_TAILS: usize = 20;
+
 /// Standard errors below this are rounding noise: the units are all alike.
 pub(super) const NO_SPREAD: f64 = 1e-10;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Resampling {
     pub confidence: f64,
     pub resamples: usize,
     pub seed: u64,
     /// Above this many units, Student's quantile is used.
-    #[serde(skip)]
     pub most_units: usize,
 }
 
@@ -48,6 +50,17 @@ impl Resampling {
     /// The level for each of so many intervals that must hold together (Šidák).
     pub fn shared_by(&self, count: usize) -> Self {
         Self { confidence: self.confidence.powf(1.0 / count.max(1) as f64), ..*self }
+    }
+
+    /// As [`Self::shared_by`], for an interval by Student's t over so many units.
+    pub fn in_family(&self, count: usize, units: usize) -> Self {
+        self.shared_by(if count > 1 && units < FEWEST_FOR_TAILS { 2 * count } else { count })
+    }
+
+    /// The level at which the true best stays among the ties, whichever of its rivals happens to lead (Gupta, 1965).
+    /// Only one side of each interval can rule it out.
+    pub fn against_rivals(&self, rivals: usize) -> Self {
+        Self { confidence: 1.0 - 2.0 * (1.0 - self.confidence) / rivals.max(1) as f64, ..*self }
     }
 
     /// The two-sided Student quantile.
@@ -85,18 +98,47 @@ impl Resampling {
 pub(crate) enum Method {
     Bootstrap,
     Student,
+    /// Student's, with the error taken within strata. It holds for their mix only.
+    #[serde(rename = "within_workloads")]
+    WithinStrata,
 }
 
 /// A symmetric interval, on the scale that the statistic was computed on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Margin {
     pub centre: f64,
     pub standard_error: f64,
     pub quantile: f64,
+    /// The degrees of freedom of the error. One that is assumed has no limit.
+    pub freedom: f64,
     pub method: Method,
 }
 
 impl Margin {
+    pub fn student(centre: f64, standard_error: f64, freedom: f64, level: &Resampling) -> Self {
+        Self { centre, standard_error, quantile: level.student(freedom), freedom, method: Method::Student }
+    }
+
+    /// No narrower than Student's interval would be with another standard error.
+    pub fn at_least(self, standard_error: f64, level: &Resampling) -> Self {
+        let other = Self { standard_error, quantile: level.student(self.freedom), ..self };
+        if self.has_spread() && other.half_width() > self.half_width() { other } else { self }
+    }
+
+    /// The margin of a sum or a difference of two independent figures, which lies at `centre`.
+    pub fn independent_of(self, other: Self, centre: f64) -> Self {
+        let standard_error = self.standard_error.hypot(other.standard_error);
+        let half_width = self.half_width().hypot(other.half_width());
+        let quantile = if standard_error > 0.0 { half_width / standard_error } else { 0.0 };
+        Self {
+            centre,
+            standard_error,
+            quantile,
+            freedom: self.freedom.min(other.freedom),
+            method: self.method,
+        }
+    }
+
     pub fn half_width(&self) -> f64 {
         self.quantile * self.standard_error
     }

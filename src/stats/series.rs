@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::bootstrap::{Sample, leave_one_out, student_margin};
 use super::numeric::{mean, squares};
-use super::resampling::{Margin, Method, Resampling};
+use super::resampling::{Margin, Resampling};
 use super::statistic::Statistic;
 
 /// The variance of a series rests on its slowest waves, so many of them (Lazarus, Lewis, Stock and Watson, 2018).
@@ -33,7 +33,7 @@ pub(crate) fn series_margin<const N: usize>(
         2.0 / count * sum * sum * lift
     };
     let standard_error = (count - 1.0) * (mean((1..=WAVES).map(power)) / count).sqrt();
-    Some(Margin { standard_error, quantile: resampling.student(WAVES as f64), ..plain })
+    Some(Margin::student(plain.centre, standard_error, WAVES as f64, resampling))
 }
 
 /// Of each value with the next; 0 where they do not vary.
@@ -58,12 +58,9 @@ pub(crate) fn clearest_cut(values: &[f64], resampling: &Resampling) -> Option<(u
     let cut = (1..values.len()).min_by(|&a, &b| left(a).total_cmp(&left(b)))?;
     let (before, after) = values.split_at(cut);
     let weight = 1.0 / before.len() as f64 + 1.0 / after.len() as f64;
-    let margin = Margin {
-        centre: mean(after.iter().copied()) - mean(before.iter().copied()),
-        standard_error: (left(cut) / freedom * weight).sqrt(),
-        quantile: resampling.shared_by(values.len() - 1).student(freedom),
-        method: Method::Student,
-    };
+    let step = mean(after.iter().copied()) - mean(before.iter().copied());
+    let error = (left(cut) / freedom * weight).sqrt();
+    let margin = Margin::student(step, error, freedom, &resampling.shared_by(values.len() - 1));
     Some((cut, margin))
 }
 

@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 /// Each part, and the others that it may use. Of two that fit a file, the first holds.
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 12] = [
     ("dataset", &[]),
     ("stats", &[]),
+    ("acceptance", &[]),
+    ("model::measure", &["dataset", "stats", "acceptance"]),
+    ("model::questions", &["dataset", "stats", "acceptance", "model::measure"]),
+    ("model", &["dataset", "stats", "acceptance"]),
     ("load::schema", &["dataset"]),
     ("load::source", &["dataset", "load::schema"]),
     ("load::json", &["dataset", "load::schema", "load::source"]),
@@ -65,8 +69,9 @@ impl Source {
         };
         let files = glob::glob(&(glob::Pattern::escape(root) + "**/*.rs")).unwrap().flatten();
         let is_test = |name: &str| {
-            name.split("::")
-                .any(|part| part.ends_with("tests") || ["testing", "fuzzing", "calibration"].contains(&part))
+            name.split("::").any(|part| {
+                part.ends_with("tests") || ["testing", "fuzzing", "calibration", "partial"].contains(&part)
+            })
         };
         Self(files.map(module).filter(|(name, _)| !is_test(name)).collect())
     }
@@ -163,4 +168,34 @@ fn no_files_import_each_other_in_a_loop() {
     let edges =
         imports.iter().flat_map(|(module, used)| used.iter().map(move |used| (*module, used.as_str())));
     assert_eq!(Vec::from_iter(edges.filter(|(module, used)| reach[used].contains(module))), []);
+}
+
+#[test]
+fn no_question_uses_another() {
+    let question =
+        |module: &str| Some(module.strip_prefix("model::questions::")?.split("::").next()?.to_owned());
+    for (module, used) in Source::read().imports() {
+        let Some(own) = question(module) else { continue };
+        assert_eq!(
+            Vec::from_iter(used.iter().filter_map(|home| question(home)).filter(|other| *other != own)),
+            [""; 0],
+            "{module}"
+        );
+    }
+}
+
+/// Keys and codes are single words, so a text with a space in it is a sentence or a part of one.
+#[test]
+fn the_model_writes_no_english() {
+    let source = Source::read();
+    for (module, code) in source.0.iter().filter(|(module, _)| is_within(module, "model")) {
+        let texts = code.split('"').skip(1).step_by(2);
+        assert_eq!(Vec::from_iter(texts.filter(|text| text.contains(' '))), [""; 0], "{module}");
+        let wording =
+            source.mentions(module).into_iter().filter(|path| path.iter().any(|part| part == "words"));
+        assert!(
+            wording.into_iter().all(|path| path.last().unwrap() == "folded"),
+            "{module} uses dataset::words"
+        );
+    }
 }

@@ -3,6 +3,7 @@
 mod browser;
 mod campaign_fixture;
 mod campaigns;
+mod claims;
 mod comment;
 mod compare;
 mod corpus;
@@ -47,6 +48,7 @@ mod sweeps;
 mod totals;
 mod traces;
 mod traffic;
+mod verdicts;
 mod warehouse;
 mod workflow;
 mod writeup;

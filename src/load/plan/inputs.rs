@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::draft::{Decision, Draft, Facts};
+use super::draft::{Draft, Facts};
 use super::file_names::stem_path;
 use super::files::File;
-use super::groups::settings_within;
 use super::names::InputNames;
-use super::run::{CONFIG, GROUP, Run, Text};
+use super::run::{CONFIG, Text};
 use crate::dataset::Readings;
-use crate::dataset::groups::JOINT;
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::words::{counted, quoted};
 use crate::error::Error;
@@ -21,6 +19,8 @@ pub(in crate::load) struct Sides {
     names: Vec<Decided<String>>,
     /// For each source, the inputs that led to it.
     of_file: Vec<Vec<usize>>,
+    /// The config that each file states, before its side's name takes its place.
+    pub(super) stated: BTreeMap<usize, Text>,
 }
 
 impl Sides {
@@ -48,7 +48,11 @@ impl Sides {
             )
         };
         let stems = distinct_tails(&Vec::from_iter(inputs.iter().map(path)));
-        Self { names: inputs.iter().zip(stems).map(name).collect(), of_file: Vec::new() }
+        Self {
+            names: inputs.iter().zip(stems).map(name).collect(),
+            of_file: Vec::new(),
+            stated: BTreeMap::new(),
+        }
     }
 
     /// The inputs under their names, so that a file which two of them hold is read for each.
@@ -73,6 +77,10 @@ impl Sides {
         self.of_file = files.iter().map(of_file).collect();
     }
 
+    pub(super) fn base_name(&self) -> &str {
+        &self.names[0].value
+    }
+
     pub(super) fn name_of(&self, file: usize) -> Option<&Decided<String>> {
         Some(&self.names[*self.of_file[file].first()?])
     }
@@ -81,6 +89,7 @@ impl Sides {
     pub(super) fn name_files(&mut self, facts: &Facts, draft: &Draft) -> InputNames {
         let mut stated: BTreeMap<usize, BTreeSet<Option<&Text>>> = BTreeMap::new();
         for run in &draft.runs {
+            self.stated.extend(run.get(&CONFIG).map(|config| (run.file, config.clone())));
             self.of_file[run.file]
                 .first()
                 .inspect(|&&side| _ = stated.entry(side).or_default().insert(run.get(&CONFIG)));
@@ -97,39 +106,6 @@ impl Sides {
             }
         }
         (0..facts.files.len()).map(|file| self.name_of(file).cloned()).collect()
-    }
-
-    /// Where the base holds several configs, the sides become the configs, and each config within them a group at
-    /// each of its loads and conditions. So each meets its namesake.
-    pub(super) fn match_namesakes(&self, facts: &Facts, draft: &Draft) -> Vec<Decision> {
-        let side = |run: &Run| self.name_of(run.file).map_or("", |name| &name.value);
-        let of_base = || draft.runs.iter().filter(|run| side(run) == self.names[0].value);
-        let names = if BTreeSet::from_iter(of_base().map(Run::config)).len() > 1 {
-            let own = |run: &Run| {
-                run.config()
-                    .strip_prefix(side(run))
-                    .unwrap_or_default()
-                    .trim_start_matches(['/', '-'])
-                    .to_owned()
-            };
-            Vec::from_iter(draft.runs.iter().map(own))
-        } else if files_differ_in_depth(of_base()) {
-            let paths = own_paths(facts.files);
-            Vec::from_iter(draft.runs.iter().map(|run| paths[run.file].clone()))
-        } else {
-            return Vec::new();
-        };
-        let mut decisions = Vec::new();
-        for (place, (own, settings)) in names.iter().zip(settings_within(facts, draft, &names)).enumerate() {
-            let run = &draft.runs[place];
-            let parts = [run.get(&GROUP).map_or("", |group| group), own, &settings];
-            let group = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(JOINT);
-            // Giving inputs to `compare` says that they are its sides.
-            decisions.push(Decision::replace(place, CONFIG, side(run), By::Given));
-            let by = run.by(&GROUP).unwrap_or(By::Guessed(Rule::FileName));
-            decisions.extend((!group.is_empty()).then(|| Decision::replace(place, GROUP, group, by)));
-        }
-        decisions
     }
 
     /// Gives the files their sides' final names, for the command that a report shows.
@@ -162,28 +138,4 @@ impl Sides {
         };
         Err(Error::Input(format!("{} has no usable rows{cause}", quoted(&self.names[side].value))))
     }
-}
-
-/// Such files are a sweep, and no runs of one config.
-fn files_differ_in_depth<'a>(runs: impl Iterator<Item = &'a Run>) -> bool {
-    let mut deepest = BTreeMap::new();
-    for run in runs {
-        if let Some(depth) = run.is_baseline().then_some(0.0).or(run.depth()) {
-            let known = deepest.entry(run.file).or_insert(0);
-            *known = (*known).max(depth.round() as u32);
-        }
-    }
-    BTreeSet::from_iter(deepest.values()).len() > 1
-}
-
-/// Each file's path within its input, without repeat marks and without a file name that all have.
-fn own_paths(files: &[File]) -> Vec<String> {
-    let below_root = |file: &File| {
-        let stem = stem_path(&file.found.path);
-        let parts = file.without_repeats(stem.get(components(&file.found.root).len()..).unwrap_or_default());
-        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()))
-    };
-    let paths = Vec::from_iter(files.iter().map(below_root));
-    let is_shared = paths.iter().all(|path| path.len() > 1 && path.last() == paths[0].last());
-    Vec::from_iter(paths.iter().map(|path| path[..path.len() - usize::from(is_shared)].join("/")))
 }

@@ -25,6 +25,7 @@ mod groups;
 mod inputs;
 mod marks;
 mod names;
+mod namesakes;
 mod overlaps;
 mod own_names;
 mod pattern;
@@ -41,6 +42,7 @@ use self::draft::{Draft, Facts};
 pub(super) use self::files::{File, Hinter};
 pub(crate) use self::generalise::{BREADTHS, Breadth};
 pub(super) use self::inputs::Sides;
+use self::namesakes::Namesakes;
 pub(crate) use self::pattern::Pattern;
 use self::privacy::Privacy;
 pub(crate) use self::privacy::shown_in_one_table;
@@ -83,13 +85,14 @@ pub(super) fn make(
     for step in steps {
         draft.take(step(&facts, &draft));
     }
-    if let Some(sides) = sides.as_deref() {
-        draft.take(sides.match_namesakes(&facts, &draft));
-    }
+    let namesakes = sides.as_deref().map(|sides| Namesakes::of(sides, &facts, &draft)).transpose()?.flatten();
+    draft.take(namesakes.iter().flat_map(|it| it.decisions(&facts, &draft)).collect());
     draft.take(groups::arms(&facts, &draft)?);
     draft.take(groups::assign(&facts, &draft)?);
     let base = sides.as_deref().and_then(|sides| sides.base(&draft));
-    if let Some(base) = base.as_deref() {
+    if let Some(namesakes) = namesakes.filter(|it| !it.has_one_base) {
+        draft.take(namesakes.within_given_groups(&facts, &draft));
+    } else if let Some(base) = base.as_deref() {
         draft.take(groups::pool_unless_all_meet(&facts, &draft, base));
     }
     draft.take(drafts::of_each_arm(&facts, &draft));

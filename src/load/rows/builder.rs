@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::failures::{is_empty_request, says_it_failed};
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
 use super::tally::Tally;
@@ -12,14 +13,14 @@ use crate::dataset::{
     Covers, Number, Observation, Readings, Segment, Skip, Source, SourceId, Speculation, Symbol, TimeOfDay,
 };
 use crate::limits::check_rows;
-use crate::load::schema::columns::{Columns, Rename, TAG_PREFIX};
+use crate::load::schema::columns::Columns;
 use crate::load::schema::date::time_of_day;
 use crate::load::schema::derive::{Derivations, NO_ACCEPTED, Outcome, StandIns};
 use crate::load::schema::fields::{Field, Kind};
 use crate::load::schema::model_name::model_name;
 use crate::load::schema::number::Marks;
 use crate::load::schema::tags::Keeps;
-use crate::load::schema::text::{self, is_total, says_failed};
+use crate::load::schema::text::{self, is_total};
 
 /// So many rows show whether a loose alias means what it seems to.
 const TRIAL_ROWS: usize = 1000;
@@ -206,8 +207,12 @@ impl<'a, 'd> Builder<'a, 'd> {
             self.skip(raw.line, &SUMS_UP);
             return Ok(());
         }
-        if flags.has_failed || (!is_verbatim && self.has_failed(raw, &values, &row)) {
-            self.add_failed(raw, &values, flags, &row);
+        if flags.has_failed
+            || (!is_verbatim
+                && says_it_failed(raw, &self.mapping, &values, &row)
+                && !self.is_total(raw, &values, &row))
+        {
+            self.add_failed(raw, &values, flags, &row, Skip::FAILED);
             return Ok(());
         }
         values.check(&row)?;
@@ -236,6 +241,10 @@ impl<'a, 'd> Builder<'a, 'd> {
             outcome = match self.tally.derivations.complete(&mut row, values.given) {
                 Err(NO_ACCEPTED) if is_total && totals::has_only_throughput(&row, raw, &self.mapping) => {
                     Outcome::SpeedOnly
+                }
+                Err(NO_ACCEPTED) if !is_total && is_empty_request(&values, &row) => {
+                    self.add_failed(raw, &values, flags, &row, Skip::EMPTY);
+                    return Ok(());
                 }
                 outcome => outcome?,
             };
@@ -286,7 +295,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         }
     }
 
-    fn add_failed(&mut self, raw: &RawRow, values: &Values, flags: Flags, stated: &Observation) {
+    fn add_failed(&mut self, raw: &RawRow, values: &Values, flags: Flags, stated: &Observation, why: Skip) {
         let Observation { source, line, covers, batch, depth, prompt_tokens, .. } = *stated;
         let mut row =
             Observation { source, line, covers, batch, depth, prompt_tokens, ..Observation::default() };
@@ -294,7 +303,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         self.describe(raw, values, flags, false, &mut row);
         // Only in our own tables does an id show that a later row is the same request.
         row.details = row.details.filter(|_| is_ours);
-        self.skip(raw.line, if covers == Covers::Run { &Skip::LostRun } else { &Skip::FAILED });
+        self.skip(raw.line, if covers == Covers::Run { &Skip::LostRun } else { &why });
         self.readings.failed.push(row);
     }
 
@@ -363,21 +372,6 @@ impl<'a, 'd> Builder<'a, 'd> {
             .iter()
             .flatten()
             .any(|it| is_total(it.text))
-    }
-
-    /// A request that yielded nothing, and says that it failed.
-    fn has_failed(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {
-        let stated = [values.given.tokens_per_round, values.given.tokens_per_s];
-        row.accepted.max(row.output_tokens).unwrap_or(0) == 0
-            && stated.into_iter().flatten().all(|figure| figure <= 0.0)
-            && raw.cells().any(|cell| {
-                let name = self.mapping.columns[cell.column].name.trim_start_matches(TAG_PREFIX);
-                says_failed(
-                    self.mapping.renames.rename(name).and_then(Rename::tag).unwrap_or(name),
-                    cell.text,
-                )
-            })
-            && !self.is_total(raw, values, row)
     }
 
     fn is_total(&self, raw: &RawRow, values: &Values, row: &Observation) -> bool {

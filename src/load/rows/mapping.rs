@@ -13,7 +13,7 @@ use crate::load::schema::date::DateOrder;
 use crate::load::schema::fields::{Alias, FIELDS, Field, Kind, have_speed};
 use crate::load::schema::number::Marks;
 use crate::load::schema::tags::Keeps;
-use crate::load::schema::text::{is_prompt_text, is_prose, says_failed};
+use crate::load::schema::text::{is_prompt_text, is_prose, says_broken, says_failed};
 use crate::load::schema::values::{Reader, is_list, segment};
 
 /// With nothing else to go by, so many accepted tokens are more than one request's.
@@ -31,6 +31,8 @@ pub(crate) struct Column {
     pub holds_model: bool,
     /// Its tag is our name for a total of the row's run.
     pub is_total: bool,
+    /// It may say that a request broke off, and so is looked at in every row.
+    pub may_say_broken: bool,
     /// Who says that it is its field.
     pub by: By,
 }
@@ -158,6 +160,7 @@ impl<'a> Mapping<'a> {
                 keeps: Keeps::Numbers,
                 holds_model,
                 is_total: false,
+                may_say_broken: says_broken(marked.unwrap_or(name), "error"),
                 by: By::Stated,
             };
             if self.renames.rename(name).is_some() {

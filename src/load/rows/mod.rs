@@ -6,6 +6,7 @@
 
 pub(super) mod builder;
 pub(super) mod delimited;
+mod failures;
 mod json_rows;
 pub(super) mod mapping;
 pub(super) mod parallel;

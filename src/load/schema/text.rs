@@ -119,6 +119,15 @@ pub(crate) fn says_failed(name: &str, value: &str) -> bool {
     }
 }
 
+/// As [`says_failed`], without what may be a score of the answer, such as `success` or a number under `error`.
+pub(crate) fn says_broken(name: &str, value: &str) -> bool {
+    match &*folded(name) {
+        "success" | "succeeded" | "ok" | "failed" | "outcome" => false,
+        "error" if value.parse::<f64>().is_ok() => false,
+        _ => says_failed(name, value),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -30,10 +30,7 @@ fn by_key(page: &Page, by: By) -> Vec<Block> {
 }
 
 fn speed_title(breakdowns: &[&Breakdown]) -> String {
-    let slows = |breakdown: &&&Breakdown| {
-        let speeds = || breakdown.slices.iter().filter_map(|slice| slice.decode_tokens_per_s?.interval());
-        speeds().next().zip(speeds().next_back()).is_some_and(|(smallest, largest)| largest.1 < smallest.0)
-    };
+    let slows = |breakdown: &&&Breakdown| breakdown.speed_moves.is_fact() && breakdown.speed_moves.is_down();
     match breakdowns.iter().filter(slows).count() {
         0 => "A request is not clearly slower in larger batches".into(),
         all if all == breakdowns.len() => "A request decodes more slowly in larger batches".into(),

@@ -2,8 +2,7 @@
 
 use super::shared::{condition_name, depth_mark, depths_cell};
 use crate::dataset::words::{listed, quoted};
-use crate::model::ConfigResult;
-use crate::model::depth::Peak;
+use crate::model::{ConfigResult, Peak};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series, Whiskers};
 use crate::report::document::{Block, Table};
@@ -60,9 +59,9 @@ fn numbers(entries: &[Entry]) -> Table {
             ("Baseline", name(best.pace.baseline_config.as_deref())),
             ("Best depth by workload", workloads.map_or(unknown(), text)),
             ("Best depth", count(peak.best_depth)),
-            ("Tied with it", depths_cell(&peak.tied_depths)),
-            ("Speed", Unit::Times.cell(best.pace.speedup.as_ref())),
-            ("Throughput", Unit::Times.cell(best.pace.throughput_speedup.as_ref())),
+            ("Tied with it", depths_cell(&peak.others.tied())),
+            ("Speed", Unit::Times.cell(best.pace.speedup().as_ref())),
+            ("Throughput", Unit::Times.cell(best.pace.throughput_speedup().as_ref())),
             ("Loses from depth", count(peak.loses_from_depth)),
         ]
     };
@@ -74,7 +73,7 @@ fn numbers(entries: &[Entry]) -> Table {
 }
 
 fn plot(page: &Page, entries: &[Entry]) -> Block {
-    let value = |it: &Entry| it.peak.gain.speedup.value;
+    let value = |it: &Entry| it.peak.gain.ratio.value;
     let drafter = |it: &Entry| page.names.label(&it.peak.drafter);
     let has_drafters = entries.iter().any(|it| drafter(it) != drafter(&entries[0]));
     let whose = |it: &Entry| match has_drafters {
@@ -82,12 +81,12 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
         false => page.names.label(&it.condition),
     };
     // A figure without an interval must not head those that have one.
-    let has_interval = |it: &Entry| it.peak.gain.speedup.interval().is_some();
+    let has_interval = |it: &Entry| it.peak.gain.ratio.interval().is_some();
     let has_intervals = entries.iter().filter(|it| has_interval(it)).count() > 1;
     let mut shown = Vec::from_iter(entries.iter().filter(|it| has_interval(it) || !has_intervals));
     shown.order_by(|a, b| value(b).total_cmp(&value(a)));
     let (most, least) = (shown[0], shown[shown.len() - 1]);
-    let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.speedup));
+    let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.ratio));
     // The best half and the worst half show the range.
     if shown.len() > MOST_LINES {
         shown.drain(MOST_LINES / 2..shown.len() - MOST_LINES / 2);
@@ -98,7 +97,7 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
         let plot = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), speedups, series);
         Chart::Plot(Plot { rules: vec![(1.0, "no speculation".into())], ..plot })
     } else {
-        let row = |it: &&Entry| whisker(&whose(it), Ink::Neutral, Unit::Times, &it.peak.gain.speedup);
+        let row = |it: &&Entry| whisker(&whose(it), Ink::Neutral, Unit::Times, &it.peak.gain.ratio);
         Chart::Whiskers(Whiskers {
             axis: speedups,
             reference: Some(1.0),
@@ -107,7 +106,7 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
     };
     let mut caption = format!(
         "Each condition is divided by its own baseline, at its lowest load. {}",
-        page.whiskers(shown.iter().map(|it| &it.peak.gain.speedup))
+        page.whiskers(shown.iter().map(|it| &it.peak.gain.ratio))
     );
     if shown.len() < entries.len() {
         caption +=
@@ -124,7 +123,7 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
 fn by_depth(page: &Page, entry: &Entry, label: &str, ink: usize) -> Series {
     let own = page.drafting().filter(|it| it.group == entry.peak.group && it.drafter == entry.peak.drafter);
     let marked = |it: &ConfigResult| {
-        Some(depth_mark(label, it.whole_depth()?, true, Unit::Times, &it.pace.gain()?.speedup))
+        Some(depth_mark(label, it.whole_depth()?, true, Unit::Times, &it.pace.gain()?.ratio))
     };
     let mut marks = Vec::from_iter(own.filter_map(marked));
     marks.order_by(|a, b| a.0.total_cmp(&b.0));

@@ -15,8 +15,8 @@ pub(in crate::report) const SECTION: SectionKind = SectionKind::new("data", "Dat
 fn blocks(page: &Page) -> Vec<Block> {
     let analysis = page.analysis;
     let mut blocks = Vec::new();
-    if !analysis.findings.is_empty() {
-        let messages: Vec<_> = analysis
+    if !page.findings.is_empty() {
+        let messages: Vec<_> = page
             .findings
             .iter()
             .map(|finding| format!("{}: {}", quoted(finding.code), finding.message))

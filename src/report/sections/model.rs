@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::dataset::words::{counted, listed};
 use crate::model::whole::{Coefficient, Factor, Model};
-use crate::model::{Over, Term, quoted_in, range};
+use crate::model::{Over, Term, range};
 use crate::report::cell::text;
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
 use crate::report::document::Block;
 use crate::report::layout::{Page, SectionKind, axis, figure, fold, table};
+use crate::report::names::quoted_in;
 use crate::report::numbers::{Unit, length, short};
 
 /// More configs than this share one colour.
@@ -18,7 +19,7 @@ pub(super) const SECTION: SectionKind = SectionKind::new("model", "The model", b
 
 fn blocks(page: &Page) -> Vec<Block> {
     let Some(model) = &page.analysis.model else { return vec![] };
-    let poor_fit = page.analysis.findings.iter().find(|it| it.code == "poor_fit");
+    let poor_fit = page.findings.iter().find(|it| it.code == "poor_fit");
     let caution = poor_fit.map(|it| Block::Caution(it.message.clone()));
     // The figure is a check, which needs a look only where the fit is poor.
     let check = match caution {

@@ -45,15 +45,18 @@ fn between_periods<'a>(page: &Page<'a>) -> impl Iterator<Item = &'a Shift> + use
 }
 
 fn title(by: By, shifts: &[&Shift]) -> String {
-    let has_firm = shifts.iter().any(|it| it.moved && it.is_firm);
-    let mut moved: Vec<_> =
-        shifts.iter().filter(|it| it.moved && it.is_firm == has_firm).map(|it| it.subject.quoted()).collect();
+    let has_fact = shifts.iter().any(|it| it.moved.is_fact());
+    let mut moved: Vec<_> = shifts
+        .iter()
+        .filter(|it| it.moved.differs() && it.moved.is_fact() == has_fact)
+        .map(|it| it.subject.quoted())
+        .collect();
     moved.dedup();
     let periods = format!("{}s", noun(by));
     if !moved.is_empty() {
-        let verb = if has_firm { "clearly moved" } else { "may have moved" };
+        let verb = if has_fact { "clearly moved" } else { "may have moved" };
         format!("Tokens per round {verb} between {periods} for {}", listed(moved, 3))
-    } else if shifts.iter().all(|it| it.total.no_interval == Some(NoInterval::TooFew)) {
+    } else if shifts.iter().all(|it| it.total.no_interval() == Some(NoInterval::TooFew)) {
         format!("Too little data to tell whether tokens per round moved between {periods}")
     } else {
         format!("Pooled tokens per round shows no clear change between {periods}")
@@ -63,11 +66,12 @@ fn title(by: By, shifts: &[&Shift]) -> String {
 /// The shift to lead with: like for like if any is, then between consecutive periods, then the largest.
 fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
     let size = |shift: &Shift| match shift.like_for_like {
-        Some(part) if shift.like_for_like_moved => part.value.ln().abs(),
+        Some(part) if shift.like_for_like_moved.differs() => part.value.ln().abs(),
         _ => shift.total.value.ln().abs(),
     };
-    let moved = between_periods(page).filter(|it| it.moved || it.like_for_like_moved);
-    let rank = |shift: &Shift| (shift.is_firm, shift.like_for_like_moved, shift.consecutive);
+    let moved = between_periods(page).filter(|it| it.claim().differs());
+    let rank =
+        |shift: &Shift| (shift.claim().is_fact(), shift.like_for_like_moved.differs(), shift.consecutive);
     moved.max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }
 
@@ -95,7 +99,7 @@ fn owed_to(cause: Cause) -> &'static str {
 }
 
 pub(super) fn direction(shift: &Shift, ratio: &Estimate) -> &'static str {
-    match (ratio.value > 1.0, shift.is_firm) {
+    match (ratio.value > 1.0, shift.claim().is_fact()) {
         (true, true) => "rose",
         (true, false) => "may have risen",
         (false, true) => "fell",
@@ -111,7 +115,7 @@ fn sole_cause(shift: &Shift) -> Option<Cause> {
 
 fn claim(shift: &Shift) -> String {
     let (who, when) = (shift.subject.quoted(), between(shift));
-    if let Some(part) = shift.like_for_like.filter(|_| !shift.moved) {
+    if let Some(part) = shift.like_for_like.filter(|_| !shift.moved.differs()) {
         return format!("On the same prompts, tokens per round of {who} {} {when}", direction(shift, &part));
     }
     let why = match sole_cause(shift) {
@@ -125,7 +129,7 @@ fn claim(shift: &Shift) -> String {
 
 fn explanation(shift: &Shift) -> String {
     let stated = |cause| Some(format!("{} {}", Unit::Change.full(shift.part(cause)?), owed_to(cause)));
-    let is_too_few = |part: &Estimate| part.no_interval == Some(NoInterval::TooFew);
+    let is_too_few = |part: &Estimate| part.no_interval() == Some(NoInterval::TooFew);
     match (&shift.prompt_mix, &shift.like_for_like, &shift.unsplit) {
         (None, ..) => "no prompt is known to have run both times, so the cause is unknown".into(),
         (_, Some(part), _) | (_, _, Some(part)) if is_too_few(part) => {
@@ -159,7 +163,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let depths =
         shift.depths.map(|[from, to]| format!("; its depth went from {} to {}", short(from), short(to)));
     Some(Answer {
-        tone: Tone::of_claim(shift.is_firm),
+        tone: Tone::of(shift.claim()),
         claim: claim(shift),
         detail: format!(
             "overall from {levels}, {change}; {}{}.",
@@ -222,7 +226,7 @@ fn shifts_table(page: &Page, shifts: &[&Shift]) -> Table {
         table.notes.extend(shifts.iter().copied().any(applies).then(|| words.to_owned()));
     };
     note(
-        |it| it.like_for_like.is_none_or(|part| part.no_interval == Some(NoInterval::TooFew)),
+        |it| it.like_for_like.is_none_or(|part| part.no_interval() == Some(NoInterval::TooFew)),
         "A part has an interval only if 5 prompts ran both times at the same budget. Keep a fixed set in every run.",
     );
     note(

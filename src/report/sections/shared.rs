@@ -3,7 +3,6 @@
 use crate::model::{ConfigResult, Estimate, GroupSetting, Term, Trend};
 use crate::report::cell::{Cell, name, text, unknown};
 use crate::report::chart::Mark;
-
 use crate::report::layout::{Page, mark};
 use crate::report::numbers::Unit;
 use crate::report::terms;
@@ -20,7 +19,7 @@ pub(super) fn prompt_cell(prompt: &str) -> Cell {
 pub(super) fn commonest_claim(page: &Page, term: Term, group: &Option<String>) -> Option<String> {
     let effects: Vec<_> = page.each(term).into_iter().filter(|it| &it.group == group).collect();
     let tally = [Trend::Flat, Trend::Rises, Trend::Falls].map(|verdict| {
-        (verdict, effects.iter().filter(|it| it.verdict == verdict && !terms::is_hint(it)).count())
+        (verdict, effects.iter().filter(|it| it.verdict() == verdict && !terms::is_hint(it)).count())
     });
     let (verdict, count) = tally.into_iter().filter(|it| it.1 > 0).max_by_key(|it| it.1)?;
     Some(format!("{} for {count} of {} configs", terms::claim(term, verdict), effects.len()))

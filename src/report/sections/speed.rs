@@ -13,14 +13,14 @@ fn blocks(page: &Page) -> Vec<Block> {
     let groups = page.by_group(|configs| [rounds(configs), super::serving::blocks(configs)].concat());
     let opening = "Speed is tokens per round over round time. Drafting pays when a round yields more than its break-even: \
                    the tokens that the baseline makes in the same time.";
-    let has_baseline = page.drafting().any(|config| config.pace.against.is_some());
+    let has_baseline = page.drafting().any(|config| config.pace.against().is_some());
     has_baseline.then(|| Block::Paragraph(opening.into())).into_iter().chain(groups).collect()
 }
 
 fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     let timed: Vec<_> = configs
         .iter()
-        .filter(|config| config.pace.round_ms.is_some() || config.pace.speedup.is_some())
+        .filter(|config| config.pace.round_ms.is_some() || config.pace.speedup().is_some())
         .collect();
     if timed.is_empty() {
         return vec![];
@@ -41,11 +41,11 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
             ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
             ("Tokens per step", Unit::Tokens.cell(levels.tokens_per_step.as_ref().filter(|_| skips_steps))),
             ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
-            ("Speed-up", Unit::Times.cell(pace.speedup.as_ref())),
+            ("Speed-up", Unit::Times.cell(pace.speedup().as_ref())),
         ]
     };
     let mut table = table(1, timed.iter().map(row));
-    table.notes.push(match timed.iter().find_map(|config| config.pace.against.as_ref()) {
+    table.notes.push(match timed.iter().find_map(|config| config.pace.against()) {
         Some(_) if configs[0].group.is_some() => "Speed-ups are against the baseline of each group.".into(),
 Some(baseline) => format!("Speed-ups are against {}.", quoted(baseline)),
         None if timed.iter().any(|config| config.pace.has_many_baselines) => {
@@ -54,7 +54,7 @@ Some(baseline) => format!("Speed-ups are against {}.", quoted(baseline)),
         None => "Where no baseline was timed at the same load, no speed-up is claimed. Run the same prompts with speculation off.".into(),
     });
     if timed.iter().any(|it| {
-        !it.baseline && it.pace.round_ms.is_some_and(|it| it.no_interval == Some(NoInterval::Stated))
+        !it.baseline && it.pace.round_ms.is_some_and(|it| it.no_interval() == Some(NoInterval::Stated))
     }) {
         table.notes.push("A round time “as stated” is tokens per round times the time per token. It holds only if both came from the same run.".into());
     }

@@ -31,16 +31,18 @@ fn steps<'a>(page: &Page<'a>) -> impl Iterator<Item = &'a Shift> + use<'a> {
 
 /// The step to lead with: of those that are sure, the largest fall, else the largest rise.
 fn headline<'a>(page: &Page<'a>) -> Option<&'a Shift> {
-    let rank = |it: &Shift| (it.is_firm, it.total.value < 1.0);
+    let rank = |it: &Shift| (it.claim().is_fact(), it.total.value < 1.0);
     let size = |it: &Shift| it.total.value.ln().abs();
-    steps(page).filter(|it| it.moved).max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
+    steps(page)
+        .filter(|it| it.moved.differs())
+        .max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
 }
 
 /// Those that differ most from the others come first.
 fn oddest_first<'a>(page: &Page<'a>) -> Vec<&'a Timeline> {
     let size = |it: &Timeline| it.against_others.map_or(0.0, |ratio| ratio.value.ln().abs());
     let mut all = Vec::from_iter(timelines(page));
-    all.order_by(|a, b| b.is_off.cmp(&a.is_off).then(size(b).total_cmp(&size(a))));
+    all.order_by(|a, b| b.off.differs().cmp(&a.off.differs()).then(size(b).total_cmp(&size(a))));
     all
 }
 
@@ -79,7 +81,7 @@ pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
         );
         return answer(Tone::CannotTell, "No clear step in tokens per round over time".into(), detail);
     };
-    let moved = || steps(page).filter(|it| it.moved && !std::ptr::eq(*it, shift));
+    let moved = || steps(page).filter(|it| it.moved.differs() && !std::ptr::eq(*it, shift));
     let own = moved().filter(|it| it.subject == shift.subject);
     let own =
         listed(own.map(|it| format!("{} at {} ({})", verb(it), it.to, Unit::Change.value(&it.total))), 3);
@@ -120,7 +122,7 @@ pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
     let [before, after] = [shift.before, shift.after].map(|level| Unit::Tokens.plain(level));
     let interval = Unit::Change.interval(&shift.total).unwrap_or_default();
     answer(
-        Tone::of_claim(shift.is_firm),
+        Tone::of(shift.claim()),
         format!("Tokens per round of {who} {} at {} UTC", verb(shift), shift.to),
         format!(
             "{most}from {before} to {after}, or {} beyond the daily cycle ({} {interval}).{}",
@@ -136,8 +138,8 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
     let judged = Vec::from_iter(oddest_first(page).into_iter().filter(|it| it.against_others.is_some()));
     let (first, all) = (judged.first()?, counted(judged.len(), "config"));
     let (ratio, rest) = (first.against_others?, counted((judged.len() - 1).max(2), "config"));
-    let are_split = 2 * judged.iter().filter(|it| it.is_off).count() >= judged.len().max(3);
-    let also = listed(judged[1..].iter().filter(|it| it.is_off).map(|it| it.subject.quoted()), 3);
+    let are_split = 2 * judged.iter().filter(|it| it.off.differs()).count() >= judged.len().max(3);
+    let also = listed(judged[1..].iter().filter(|it| it.off.differs()).map(|it| it.subject.quoted()), 3);
     let rest = format!("{}the other {rest}", if also.is_empty() { "" } else { "most of " });
     let also = if also.is_empty() { also } else { format!(" Also off: {also}.") };
     let (who, side) = (first.subject.quoted(), if ratio.value < 1.0 { "less" } else { "more" });
@@ -147,18 +149,15 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
         first.since.map_or(String::new(), |time| format!(" since {} UTC", written(time))),
         page.support(Unit::Change, &ratio)
     );
-    let (tone, claim) = match (first.is_off, first.is_firm) {
-        (true, is_firm) if are_split => (
-            Tone::of_claim(is_firm),
-            format!("The {all} {} yield alike", if is_firm { "do not" } else { "may not" }),
-        ),
-        (true, true) => (Tone::of_claim(true), format!("{who} yields {side} than {rest}")),
-        (true, false) => (Tone::of_claim(false), format!("{who} may yield {side} than {rest}")),
-        (false, _) => {
-            (Tone::CannotTell, format!("None of {all} clearly differs from those that ran beside it"))
+    let claim = match (first.off.differs(), first.off.is_fact()) {
+        (true, is_fact) if are_split => {
+            format!("The {all} {} yield alike", if is_fact { "do not" } else { "may not" })
         }
+        (true, true) => format!("{who} yields {side} than {rest}"),
+        (true, false) => format!("{who} may yield {side} than {rest}"),
+        (false, _) => format!("None of {all} clearly differs from those that ran beside it"),
     };
-    Some(Answer { tone, claim, detail: gap + &also, section: "configs" })
+    Some(Answer { tone: Tone::of(first.off), claim, detail: gap + &also, section: "configs" })
 }
 
 fn blocks(page: &Page) -> Vec<Block> {
@@ -187,7 +186,7 @@ fn blocks(page: &Page) -> Vec<Block> {
                 ("Setting", name(it.subject.setting.as_deref())),
                 ("Config", name(Some(&it.subject.config))),
                 ("At (UTC)", text(it.to.clone())),
-                ("Verdict", text(if it.moved { verb(it) } else { "no clear step" })),
+                ("Verdict", text(if it.moved.differs() { verb(it) } else { "no clear step" })),
                 ("Before", Unit::Tokens.plain_cell(Some(it.before))),
                 ("After", Unit::Tokens.plain_cell(Some(it.after))),
                 ("Beyond the daily cycle", Unit::Change.cell(Some(&it.total))),
@@ -216,7 +215,7 @@ fn lines(page: &Page, title: String) -> Block {
     let named = if all.len() <= MOST_NAMED {
         all.len()
     } else {
-        1 + all[1..MOST_NAMED].iter().filter(|it| it.is_off).count()
+        1 + all[1..MOST_NAMED].iter().filter(|it| it.off.differs()).count()
     };
     for timeline in timelines(page) {
         let stretches = timeline.points.chunk_by(|a, b| b.time - a.time <= timeline.point_s);
@@ -237,7 +236,7 @@ fn lines(page: &Page, title: String) -> Block {
     }
     let mut plot =
         Plot::new(axis("Time (UTC)", Scale::Time, &[]), axis("Tokens per round", Scale::Linear, &[]), series);
-    let marked = steps(page).filter(|it| it.moved && it.subject == all[0].subject);
+    let marked = steps(page).filter(|it| it.moved.differs() && it.subject == all[0].subject);
     plot.spans = marked
         .filter_map(|it| Some((hours(it.time?), hours(it.time?), Unit::Change.value(&it.total))))
         .collect();

@@ -7,13 +7,13 @@ use super::comparison::words::{ratio_unit, relative};
 use crate::dataset::Segment;
 use crate::dataset::traffic::Traffic;
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::compare::Ranking;
 use crate::model::traffic::Prediction;
-use crate::model::{ConfigResult, Estimate, quoted_in, range};
+use crate::model::{ConfigResult, Estimate, Ranking, range};
 use crate::report::cell::{name, unknown};
 use crate::report::chart::{Chart, Scale, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, axis, figure, in_group, table, whisker};
+use crate::report::names::quoted_in;
 use crate::report::numbers::{Unit, capital, length};
 
 /// A smaller share outside what was measured would round to nothing.
@@ -188,7 +188,7 @@ fn named(prediction: &Prediction) -> String {
 
 fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
-    let (lead, place) = (next.of_best?.recip(), in_group(&ranking.group));
+    let (lead, place) = (next.of_best?.ratio.recip(), in_group(&ranking.group));
     let own = predictions(page).iter().find(|it| it.group == ranking.group && it.config == best.config)?;
     let figure =
         |unit: Unit, level: Option<Estimate>, noun| level.map(|it| format!("{} {noun}", unit.full(&it)));
@@ -196,12 +196,11 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
         figure(Unit::Tokens, own.tokens_per_round, "tokens per round"),
         figure(Unit::Amount, own.decode_tokens_per_s, "tokens/s"),
     ];
-    let tied =
-        Vec::from_iter(ranking.places.iter().filter(|it| it.tied_for_best).map(|it| quoted(&it.config)));
+    let tied = Vec::from_iter(ranking.places.iter().filter(|it| it.is_tied()).map(|it| quoted(&it.config)));
     let prize = if ranking.metric.is_timed() { "be the fastest" } else { "accept the most" };
-    let (tone, claim) = match (&tied[..], ranking.is_firm) {
-        _ if ranking.provisional => (Tone::CannotTell, format!("no winner can be named{place}")),
-        ([only], true) => (Tone::Difference, format!("{only} would {prize}{place}")),
+    let (tone, claim) = match (&tied[..], ranking.claim().is_fact()) {
+        _ if ranking.is_provisional() => (Tone::CannotTell, format!("no winner can be named{place}")),
+        ([only], true) => (Tone::of(ranking.claim()), format!("{only} would {prize}{place}")),
         ([only], false) => (Tone::CannotTell, format!("{only} may {prize}{place}")),
         _ => (Tone::CannotTell, format!("{} cannot be told apart{place}", listed(tied.iter().cloned(), 3))),
     };

@@ -7,7 +7,7 @@ use crate::report::numbers::{Unit, lower};
 use crate::report::sections::data;
 
 pub(super) fn saturation(page: &Page) -> Option<Answer> {
-    let finding = page.analysis.findings.iter().find(|it| it.code == "saturated" && it.serious)?;
+    let finding = page.findings.iter().find(|it| it.code == "saturated" && it.serious)?;
     let worst = page.config(&finding.group, finding.config.as_ref()?)?;
     let saturated = worst.saturated.as_ref()?;
     let whose =
@@ -34,19 +34,33 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
 }
 
 pub(super) fn queueing(page: &Page) -> Option<Answer> {
-    let finding = page.analysis.findings.iter().find(|it| it.code == "queueing")?;
+    let finding = page.findings.iter().find(|it| it.code == "queueing")?;
     let (claim, detail) = ("Speed and throughput disagree".into(), finding.message.clone());
     Some(Answer { tone: Tone::Caution, claim, detail, section: "data" })
+}
+
+/// Whether no speed-up is settled, and mostly because runs of one config differ so much.
+pub(super) fn is_too_noisy(page: &Page) -> bool {
+    let gains = Vec::from_iter(page.drafting().filter_map(|config| config.pace.gain()));
+    !gains.iter().any(|gain| gain.claim.is_fact())
+        && 2 * gains.iter().filter(|gain| gain.is_too_noisy()).count() > gains.len()
+}
+
+pub(super) fn noise(page: &Page) -> Option<Answer> {
+    let finding = page.findings.iter().find(|it| it.code == "noisy_runs")?;
+    let claim = "Too noisy to tell whether speculation pays".into();
+    Some(Answer { tone: Tone::CannotTell, claim, detail: lower(&finding.message), section: "data" })
 }
 
 /// One line for everything else that a reader should know before trusting the figures.
 pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     let analysis = page.analysis;
     let bad = || data::bad_rows(&analysis.sources);
-    let findings: Vec<_> = analysis
+    let findings: Vec<_> = page
         .findings
         .iter()
         .filter(|it| it.serious && !["saturated", "queueing"].contains(&it.code))
+        .filter(|it| it.code != "noisy_runs" || !is_too_noisy(page))
         .collect();
     let first = findings
         .first()

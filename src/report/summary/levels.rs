@@ -24,10 +24,16 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         [(first, _), ..] => {
             let (claim, why) = match has_no_contest(page) {
                 true => ("No two drafters ran alike, so none is ranked", ""),
-                false if !page.groups().all(|group| are_rivals(&Vec::from_iter(group))) => (
-                    "No winner can be named",
-                    " They may have run under different conditions. Part them with `--group`.",
-                ),
+                false
+                    if !page
+                        .groups()
+                        .all(|group| are_rivals(&Vec::from_iter(group.iter().map(|it| &it.measured)))) =>
+                {
+                    (
+                        "No winner can be named",
+                        " They may have run under different conditions. Part them with `--group`.",
+                    )
+                }
                 false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
                     "No winner can be named",
                     " Deeper drafts always yield more, so only speed can decide: record `decode_s`.",
@@ -75,7 +81,7 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
         format!("; it keeps {} of its draft tokens at depth {}", Unit::Share.value(&rate), short(depth))
     });
     // The advice on depth, if there is any, states the speed-up already.
-    let speedup = config.pace.speedup.filter(|_| page.analysis.depth_advice.is_empty());
+    let speedup = config.pace.speedup().filter(|_| page.analysis.depth_advice.is_empty());
     let speedup =
         speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
     let remedy = remedy(config);
@@ -107,7 +113,7 @@ fn each(unit: Unit, levels: &[(&ConfigResult, Estimate)]) -> String {
 
 /// What drafting gained, for configs whose depth is unknown, so that no advice on depth states it.
 pub(super) fn speedups(page: &Page) -> Option<Answer> {
-    let mut gains = Vec::from_iter(page.drafting().filter_map(|it| Some((it, it.pace.gain()?.speedup))));
+    let mut gains = Vec::from_iter(page.drafting().filter_map(|it| Some((it, it.pace.gain()?.ratio))));
     gains.order_by(|a, b| b.1.value.total_cmp(&a.1.value));
     let times = |gain| Unit::Times.value(gain);
     let (claim, detail) = match &gains[..] {

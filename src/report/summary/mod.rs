@@ -79,6 +79,8 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
+        // Any winner or depth would be picked by the noise.
+        None if cautions::is_too_noisy(page) => (Vec::from_iter(cautions::noise(page)), None),
         // Production tries no other depth. What it asks is whether something changed, and where.
         None if !page.analysis.breakdowns.timelines.is_empty() => {
             let standing =
@@ -153,7 +155,7 @@ fn never_pays(page: &Page) -> bool {
 }
 
 fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
-    let drafting: Vec<_> = group.iter().filter(|config| !config.baseline).collect();
+    let drafting: Vec<_> = group.iter().filter(|config| !config.baseline).map(|it| &it.measured).collect();
     let is_advised = page.analysis.depth_advice.iter().any(|advice| advice.group == group[0].group);
     (is_advised || page.groups().count() == 1 && depth::answer(page).is_some())
         && drafting.len() > 1
@@ -176,11 +178,8 @@ fn winner(page: &Page) -> Option<Answer> {
         .gain()
         .filter(|_| ranking.metric.is_timed() && drafts(&ranking.group, &ranking.places[1].config))
     {
-        answer.detail += &format!(
-            " {} gives a speed-up of {}.",
-            quoted(&best.levels.name),
-            Unit::Times.full(&gain.speedup)
-        );
+        answer.detail +=
+            &format!(" {} gives a speed-up of {}.", quoted(&best.levels.name), Unit::Times.full(&gain.ratio));
     }
     Some(answer)
 }

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::words::{counted, quoted};
-use crate::model::compare::Ranking;
-use crate::model::{ConfigResult, Metric};
+use crate::model::{ConfigResult, Metric, Ranking};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, has_several_drafters, table};
 use crate::report::numbers::Unit;
-use crate::report::sections::comparison::tables::{assumption_note, standing};
+use crate::report::sections::comparison::tables::{assumption_note, mix_note, standing};
 use crate::report::sections::load;
 use crate::report::sections::shared::{config_cell, depth_cell};
 use crate::sorting::ShortList;
@@ -21,7 +20,7 @@ const MOST_TIES: usize = 4;
 pub(in crate::report) fn overview(page: &Page) -> Table {
     let is_long = page.analysis.configs.len() > MOST_CONFIGS || load::is_sweep(page);
     let mut table = if is_long && page.has_groups() { winners(page) } else { each_config(page) };
-    let gains = Vec::from_iter(page.analysis.configs.iter().filter_map(|it| Some(it.pace.gain()?.speedup)));
+    let gains = Vec::from_iter(page.analysis.configs.iter().filter_map(|it| Some(it.pace.gain()?.ratio)));
     table.notes.extend(assumption_note(&gains));
     Table { title: "What to run".into(), ..table }
 }
@@ -53,18 +52,19 @@ fn each_config(page: &Page) -> Table {
             ("Tokens per round", Unit::Tokens.cell(config.levels.tokens_per_round.as_ref())),
             ("Acceptance rate", Unit::Share.cell(rate)),
             ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
-            ("Speed-up", Unit::Times.cell(config.pace.speedup.as_ref())),
-            ("Throughput gain", Unit::Times.cell(config.pace.throughput_speedup.as_ref())),
+            ("Speed-up", Unit::Times.cell(config.pace.speedup().as_ref())),
+            ("Throughput gain", Unit::Times.cell(config.pace.throughput_speedup().as_ref())),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),
             ("Prompts", count(config.levels.prompts)),
         ]
     };
     let mut table = table(3, configs.iter().map(row));
+    table.notes.extend(mix_note(all.iter().filter_map(|it| it.levels.tokens_per_round.as_ref())));
     table.notes.extend(baseline_note(all));
     let is_undivided = |config: &ConfigResult| {
         let [own, plain] = [config, page.baseline_of(config)?].map(|it| it.levels.decode_tokens_per_s);
-        Some((own?.value / plain?.value / config.pace.speedup?.value - 1.0).abs() > 0.005)
+        Some((own?.value / plain?.value / config.pace.speedup()?.value - 1.0).abs() > 0.005)
     };
     if all.iter().any(|config| is_undivided(config) == Some(true)) {
         table.notes.push(
@@ -83,7 +83,7 @@ fn each_config(page: &Page) -> Table {
 }
 
 fn baseline_note(configs: &[ConfigResult]) -> Option<String> {
-    let paced = configs.iter().filter(|it| it.pace.speedup.or(it.pace.throughput_speedup).is_some());
+    let paced = configs.iter().filter(|it| it.pace.speedup().or(it.pace.throughput_speedup()).is_some());
     match Vec::from_iter(BTreeSet::from_iter(paced.filter_map(|it| it.pace.baseline_config.as_deref())))[..] {
         [] => None,
         [only] => Some(format!("Speed-ups are over {}.", quoted(only))),
@@ -100,7 +100,7 @@ fn winners(page: &Page) -> Table {
         let ranked =
             Vec::from_iter(places.filter_map(|it| Some((page.config(&group[0].group, &it.config)?, it))));
         let best = ranked.first().map(|it| it.0).or(group.first().filter(|_| group.len() == 1));
-        let gain = |config: &ConfigResult| Unit::Times.cell(config.pace.gain().map(|it| it.speedup).as_ref());
+        let gain = |config: &ConfigResult| Unit::Times.cell(config.pace.gain().map(|it| it.ratio).as_ref());
         let rival = ranked
             .iter()
             .map(|it| it.0)
@@ -108,13 +108,16 @@ fn winners(page: &Page) -> Table {
         let has_rivals = has_several_drafters(group);
         let rival = rival.filter(|_| has_rivals || best.is_some_and(|it| it.baseline)).map(|it| {
             match it.pace.gain() {
-                Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.speedup)),
+                Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.ratio)),
                 None => quoted(&it.levels.name),
             }
         });
-        let is_provisional = ranking.is_some_and(|it| it.provisional);
-        let tied = ranked.iter().skip(1).filter(|it| it.1.tied_for_best && !is_provisional).map(|it| it.0);
+        let is_provisional = ranking.is_some_and(|it| it.is_provisional());
+        let tied = ranked.iter().skip(1).filter(|it| it.1.is_tied() && !is_provisional).map(|it| it.0);
+        let is_too_noisy =
+            ranked.get(1).and_then(|(_, place)| place.of_best).is_some_and(|it| it.is_too_noisy());
         let run = match best {
+            _ if is_too_noisy && ranked.iter().all(|(_, place)| place.is_tied()) => text("too noisy to tell"),
             Some(best) if best.baseline => text("no speculation"),
             Some(best) => name(Some(&best.levels.name)),
             None => text("no winner"),
@@ -143,7 +146,7 @@ fn winners(page: &Page) -> Table {
         ""
     };
     table.notes.extend(baseline_note(&page.analysis.configs).map(|note| note + measure));
-    if page.analysis.rankings.iter().any(|it| !it.provisional && it.places[1].tied_for_best) {
+    if page.analysis.rankings.iter().any(|it| !it.is_provisional() && it.places[1].is_tied()) {
         table.notes.push("The best was picked from several, so telling a config from it takes more than ranges that do not meet. More runs would leave fewer ties.".into());
     }
     table

@@ -1,7 +1,7 @@
 //! How an experiment is read, and how a user says otherwise.
 
 mod cases;
-mod experiments;
+pub mod experiments;
 mod folders;
 mod laws;
 mod sources;

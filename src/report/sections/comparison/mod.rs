@@ -1,6 +1,7 @@
 //! Comparison: each candidate against its base, as a forest plot and as tables.
 
-pub(in crate::report) mod by_load;
+pub(in crate::report) mod caveats;
+pub(in crate::report) mod changes;
 pub(in crate::report) mod gate;
 pub(in crate::report) mod ranking;
 pub(in crate::report) mod tables;
@@ -9,8 +10,8 @@ pub(in crate::report) mod words;
 use words::metric_name;
 
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::Metric;
-use crate::model::compare::{Comparison, Verdict};
+use crate::model::compare::Comparison;
+use crate::model::{Metric, Verdict};
 use crate::report::cell::name;
 use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Block, Table};
@@ -38,7 +39,7 @@ fn blocks(page: &Page) -> Vec<Block> {
             let name = metric_name(metric);
             blocks.extend([
                 forest(page, &own),
-                tables::candidates(page, &own, None).titled(format!("Each candidate's {name}")),
+                tables::candidates(page, &own).titled(format!("Each candidate's {name}")),
             ]);
             // The figure of a lone candidate shows its parts; the details below give those of one metric only.
             let mut leads = pairs.iter().filter_map(|pair| words::leading(page, pair));
@@ -108,21 +109,22 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
             format!("{} over {}", page.names.label(&it.candidate), page.names.label(&it.base))
         }
     };
-    let mut rows: Vec<_> = comparisons.iter().map(|it| row(it, None, &label(it), &it.ratio.ratio)).collect();
+    let mut rows: Vec<_> =
+        comparisons.iter().map(|it| row(it, None, &label(it), &it.contrast.ratio)).collect();
     if page.has_groups() && has_one_base {
         rows[0].heading = Some(format!("against {}", page.names.label(&first.base)));
     }
-    let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.ratio.ratio).collect();
+    let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.contrast.ratio).collect();
     if let ([only], false) = (comparisons, page.has_groups()) {
         for (kind, parts) in tables::kinds(only).into_iter().filter(|kind| kind.1.len() <= 12) {
             for (index, part) in parts.iter().enumerate() {
-                rows.push(row(only, (index == 0).then_some(kind), &part.name, &part.ratio.ratio));
+                rows.push(row(only, (index == 0).then_some(kind), &part.name, &part.contrast.ratio));
             }
-            estimates.extend(parts.iter().map(|it| &it.ratio.ratio));
+            estimates.extend(parts.iter().map(|it| &it.contrast.ratio));
         }
     }
     let base = if has_one_base { quoted(&first.base) } else { "the base named in each row".into() };
-    let paired = match comparisons.iter().filter(|it| it.ratio.paired_prompts > 0).count() {
+    let paired = match comparisons.iter().filter(|it| it.contrast.paired_prompts() > 0).count() {
         0 => "without pairing prompts",
         all if all == comparisons.len() => "on the same prompts",
         _ => "on the same prompts where the two share any",
@@ -146,14 +148,16 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
 
 fn title(comparisons: &[&Comparison], base: &str) -> String {
     let metric = metric_name(comparisons[0].metric);
-    let outcome = |it: &Comparison| it.comparable.then_some(it.verdict);
+    let outcome =
+        |it: &Comparison| it.comparable.then(|| (it.contrast.claim.verdict(), it.contrast.claim.is_hint()));
     if comparisons.iter().all(|it| outcome(it) == outcome(comparisons[0])) {
         let (who, yields) = match comparisons {
             [only] => (quoted(&only.candidate), "yields"),
             [_, _] => ("both candidates".into(), "yield"),
             all => (format!("all {}", counted(all.len(), "candidate")), "yield"),
         };
-        return capital(&match outcome(comparisons[0]) {
+        let yields = if comparisons[0].contrast.claim.is_hint() { "may yield" } else { yields };
+        return capital(&match outcome(comparisons[0]).map(|(verdict, _)| verdict) {
             Some(Verdict::Better) => format!("{who} {yields} more {metric} than {base}"),
             Some(Verdict::Worse) => format!("{who} {yields} fewer {metric} than {base}"),
             Some(Verdict::Same) => format!("{who} {yields} about as many {metric} as {base}"),
@@ -162,10 +166,12 @@ fn title(comparisons: &[&Comparison], base: &str) -> String {
         });
     }
     let outcomes = [
-        (Some(Verdict::Better), "higher"),
-        (Some(Verdict::Worse), "lower"),
-        (Some(Verdict::Same), "about the same"),
-        (Some(Verdict::CannotTell), "not clearly different"),
+        (Some((Verdict::Better, false)), "higher"),
+        (Some((Verdict::Better, true)), "perhaps higher"),
+        (Some((Verdict::Worse, false)), "lower"),
+        (Some((Verdict::Worse, true)), "perhaps lower"),
+        (Some((Verdict::Same, false)), "about the same"),
+        (Some((Verdict::CannotTell, false)), "not clearly different"),
         (None, "not comparable"),
     ];
     let tally = outcomes.into_iter().filter_map(|(wanted, words)| {
@@ -175,5 +181,5 @@ fn title(comparisons: &[&Comparison], base: &str) -> String {
             ref several => Some(format!("{words} for {}", counted(several.len(), "candidate"))),
         }
     });
-    format!("Against {base}, {metric} is {}", listed(tally, 5))
+    format!("Against {base}, {metric} is {}", listed(tally, usize::MAX))
 }

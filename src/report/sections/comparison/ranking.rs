@@ -2,44 +2,37 @@
 
 use super::words::{ratio_unit, relative};
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::compare::{Comparison, Ranking};
-use crate::model::{Estimate, Levels, Metric, Over};
+use crate::model::compare::Comparison;
+use crate::model::questions::compare::caveats::Difference;
+use crate::model::{Levels, Metric, Over, Ranking};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
-use crate::report::numbers::Unit;
+use crate::report::sections::comparison::words::level_unit;
 
 /// Who leads a group, and whether that is more than luck.
 pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
     let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
-    let lead = next.of_best?.recip();
+    let contrast = next.of_best?.inverted();
+    let lead = contrast.ratio;
     let margin = format!(
         "{} {} ({})",
         relative(&lead, ranking.metric),
         quoted(&next.config),
         page.support(ratio_unit(&lead), &lead)
     );
-    let tied: Vec<_> =
-        ranking.places.iter().filter(|it| it.tied_for_best).map(|it| quoted(&it.config)).collect();
+    let tied: Vec<_> = ranking.places.iter().filter(|it| it.is_tied()).map(|it| quoted(&it.config)).collect();
     let (name, is_speed) = (quoted(&best.config), ranking.metric.is_timed());
-    let tokens =
-        |name: &str| page.config(&ranking.group, name).filter(|it| !it.baseline)?.levels.tokens_per_round;
-    // Levels over different stretches of time may say the opposite of the intervals that the two share.
-    let agree = |(a, b): &(Estimate, Estimate)| {
-        lead.over != Over::Time || (a.value / b.value / lead.value - 1.0).abs() < 0.01
-    };
-    let levels =
-        tokens(&best.config).zip(tokens(&next.config)).filter(agree).map_or(String::new(), |(a, b)| {
-            let unit = if is_speed { " tokens per round" } else { "" };
-            format!(", at {}{unit} against {}", Unit::Tokens.value(&a), Unit::Tokens.value(&b))
-        });
+    let [ours, theirs] =
+        [contrast.candidate_value, contrast.base_value].map(|it| level_unit(ranking.metric).plain(it));
+    let levels = format!(", at {ours} against {theirs}");
     let remedy = ranking
         .places
         .iter()
         .find_map(|place| crate::report::remedy::for_interval(page.config(&ranking.group, &place.config)?));
-    let (tone, claim, detail) = match (tied.len(), ranking.provisional) {
+    let (tone, claim, detail) = match (tied.len(), ranking.is_provisional()) {
         (1, false) => {
-            let verb = match (ranking.metric, ranking.is_firm) {
+            let verb = match (ranking.metric, ranking.claim().is_fact()) {
                 (Metric::Throughput, true) => "has the highest throughput",
                 (Metric::Throughput, false) => "may have the highest throughput",
                 (Metric::Speed, true) => "is the fastest",
@@ -49,7 +42,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
             };
             let untimed = if is_speed { "" } else { " Speed was not compared." };
             (
-                Tone::of_claim(ranking.is_firm),
+                Tone::of(ranking.claim()),
                 format!("{name} {verb} of {all}{place}"),
                 format!("it yields {margin}{levels}.{untimed}"),
             )
@@ -60,8 +53,15 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
             format!(
                 "{name} yields {margin}{levels}{}. {}",
                 in_each_workload(page, ranking).unwrap_or_default(),
-                remedy.filter(|_| lead.over != Over::Time).unwrap_or(lead.over.needs().into())
+                remedy
+                    .filter(|_| lead.over != Over::Time)
+                    .unwrap_or(crate::report::remedy::for_ratio(lead.over).into())
             ),
+        ),
+        (_, false) if contrast.is_too_noisy() => (
+            Tone::CannotTell,
+            format!("Too noisy to tell {} apart{place}", listed(tied, 3)),
+            format!("{name} yields {margin}{levels}. {}", crate::report::remedy::QUIETER),
         ),
         (_, false) => {
             let prize = match ranking.metric {
@@ -88,7 +88,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
             && [&it.base, &it.candidate].iter().all(|&name| [&best.config, &next.config].contains(&name))
     };
     let mut caveats = page.analysis.comparisons.iter().filter(is_of_leaders).flat_map(|it| &it.caveats);
-    let differ = caveats.any(|caveat| ["setting", "batch", "budget"].contains(&caveat.code));
+    let differ = caveats.any(|caveat| matches!(caveat.difference, Difference::Setting { .. }));
     let detail =
         if differ { format!("{detail} The two were not run alike: see the comparison.") } else { detail };
     let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);

@@ -117,7 +117,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     let remedies: std::collections::BTreeSet<_> =
         configs.iter().filter_map(crate::report::remedy::for_interval).collect();
     table.notes.extend(remedies);
-    for finding in page.analysis.findings.iter().filter(|finding| finding.serious) {
+    for finding in page.findings.iter().filter(|finding| finding.serious) {
         let is_own = |config: &&ConfigResult| {
             finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))
         };

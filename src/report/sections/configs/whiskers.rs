@@ -1,7 +1,6 @@
 //! What the figures of configs and of workloads share.
 
-use crate::model::NoInterval;
-use crate::model::{Estimate, Levels};
+use crate::model::{Estimate, Levels, NoInterval};
 use crate::report::chart::{Axis, Chart, WhiskerRow, Whiskers};
 use crate::report::document::Block;
 use crate::report::layout::{Page, figure, tokens_axis};
@@ -15,7 +14,7 @@ pub(super) fn whiskers_figure(
     estimates: Vec<&Estimate>,
     remark: &str,
 ) -> Block {
-    let markers = match estimates.iter().all(|it| it.no_interval == Some(NoInterval::Stated)) {
+    let markers = match estimates.iter().all(|it| it.no_interval() == Some(NoInterval::Stated)) {
         true => "Markers are ratios as stated, or the plain mean of several.",
         false => "Markers come from totals, so a long answer weighs more than a short one.",
     };

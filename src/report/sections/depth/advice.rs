@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::depth::{DepthAdvice, DepthPace};
-use crate::model::{ConfigResult, Metric};
+use crate::model::{Claim, ConfigResult, Metric};
 use crate::report::cell::{Cell, count, name, text, unknown};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
@@ -40,17 +40,17 @@ fn is_sweep(advice: &DepthAdvice) -> bool {
 
 /// One depth was timed, and it came out ahead of not drafting, but not clearly.
 fn is_undecided(advice: &DepthAdvice) -> bool {
-    advice.best_depth > 0 && !is_sweep(advice) && advice.tied_depths.contains(&0)
+    advice.best_depth > 0 && !is_sweep(advice) && advice.others.tied().contains(&0)
 }
 
 fn ties(advice: &DepthAdvice) -> Option<String> {
     let depths: Vec<_> =
-        advice.tied_depths.iter().filter(|&&depth| depth > 0).map(usize::to_string).collect();
+        advice.others.tied().iter().filter(|&&depth| depth > 0).map(usize::to_string).collect();
     let noun = if depths.len() == 1 { "depth" } else { "depths" };
     let drafting = (!depths.is_empty()).then(|| format!("{noun} {}", listed(depths, 6)));
-    let off = advice.tied_depths.contains(&0).then(|| "not drafting".to_owned());
+    let off = advice.others.tied().contains(&0).then(|| "not drafting".to_owned());
     let all = [drafting, off].into_iter().flatten().collect::<Vec<_>>().join(", and ");
-    let verb = match (advice.provisional, advice.tied_depths.len()) {
+    let verb = match (advice.provisional, advice.others.tied().len()) {
         (true, 1) => "is close",
         (true, _) => "are close",
         (false, _) if advice.best_depth == 0 => "cannot be told from not drafting",
@@ -78,7 +78,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     };
     let gain = format!("{} {words} ({})", unit.value(figure), page.support(unit, figure));
     let is_sweep = is_sweep(advice);
-    let is_hint = !advice.is_firm && !advice.provisional && !advice.behind.is_empty();
+    let is_hint = advice.claim().is_hint() && !advice.provisional;
     let (claim, gain) = match advice.best_depth {
         0 if is_hint => {
             (format!("{drafter} may not pay"), format!("at depth {} it gives {gain}", best.depth))
@@ -88,6 +88,9 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
         }
         depth if is_hint => {
             (format!("Drafting with {drafter} may pay"), format!("at depth {depth} it gives {gain}"))
+        }
+        0 if !advice.provisional && !advice.claim().differs() => {
+            (format!("{drafter} brings no clear gain"), format!("at depth {} it gives {gain}", best.depth))
         }
         0 if is_sweep => {
             (format!("Switch {drafter} off"), format!("its best depth, {}, gives {gain}", best.depth))
@@ -123,8 +126,8 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
 /// The depth that is best in most sweeps, of those that are best or tied in all.
 fn shared_depth(sweeps: &[&DepthAdvice]) -> Option<usize> {
     let is_shared =
-        |depth: &usize| sweeps.iter().all(|it| it.best_depth == *depth || it.tied_depths.contains(depth));
-    let depths = sweeps[0].tied_depths.iter().copied().chain([sweeps[0].best_depth]).filter(is_shared);
+        |depth: &usize| sweeps.iter().all(|it| it.best_depth == *depth || it.others.tied().contains(depth));
+    let depths = sweeps[0].others.tied().into_iter().chain([sweeps[0].best_depth]).filter(is_shared);
     depths.max_by_key(|&depth| sweeps.iter().filter(|it| it.best_depth == depth).count())
 }
 
@@ -141,9 +144,10 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         [only] => sentence(page, only).map(|(claim, detail)| (claim + &in_group(&only.group), detail))?,
         several => of_several(several),
     };
+    let strongest = Claim::any(all.iter().map(|it| it.claim()));
     let tone = match all[..] {
-        _ if all.iter().any(|it| it.is_firm) => Tone::Difference,
-        [only] if is_undecided(only) || (!only.provisional && !only.behind.is_empty()) => Tone::CannotTell,
+        _ if strongest.is_fact() => Tone::of(strongest),
+        [only] if is_undecided(only) || (!only.provisional && strongest.is_hint()) => Tone::CannotTell,
         _ => Tone::Result,
     };
     Some(Answer { tone, claim, detail, section: "depth" })
@@ -152,7 +156,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
 /// The advice of several drafters or groups in one sentence, with the range of what it gains.
 fn of_several(all: &[&DepthAdvice]) -> (String, String) {
     let (idle, paying): (Vec<_>, Vec<_>) =
-        all.iter().copied().partition(|it| it.best_depth == 0 || it.tied_depths.contains(&0));
+        all.iter().copied().partition(|it| it.best_depth == 0 || it.others.tied().contains(&0));
     let (several, idle) = if paying.is_empty() { (all, vec![]) } else { (&paying[..], idle) };
     let depths = Vec::from_iter(BTreeSet::from_iter(several.iter().map(|advice| advice.best_depth)));
     let has_groups = all.iter().any(|it| it.group != all[0].group);
@@ -179,7 +183,7 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
         (&[depth], _) => format!("{}, which measured {best} {every}", draft(depth)),
         (_, Some(0)) => format!("Not drafting is best, or tied for best, {every}"),
         (_, Some(depth)) => format!("{}, which is {best} or tied for {best} {every}", draft(depth)),
-        _ if several.iter().any(|it| it.is_firm) => format!("No one depth is {best} {every}"),
+        _ if several.iter().any(|it| it.claim().is_fact()) => format!("No one depth is {best} {every}"),
         _ => format!("There may be no one depth that is {best} {every}"),
     };
     // The figures are those of the depth that the claim names.
@@ -215,7 +219,7 @@ pub(super) fn overview(page: &Page) -> Option<Block> {
     let has_throughput = page.analysis.depth_advice.iter().any(|it| it.metric == Metric::Throughput);
     let row = |advice: &DepthAdvice| {
         let tied =
-            advice.tied_depths.iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
+            advice.others.tied().iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
         [
             ("Group", name(advice.group.as_deref())),
             ("Drafter", name(Some(&advice.drafter))),

@@ -8,7 +8,7 @@ use crate::model::Term;
 use crate::report::document::{Answer, Block};
 use crate::report::layout::{Page, SectionKind};
 use crate::report::numbers::short;
-use crate::report::terms;
+use crate::report::{reasons, terms};
 
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
@@ -16,7 +16,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
 
 /// A short form of the depth term's verdict, for a first screen that has room for it after the advice.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
-    let span = page.overall(Term::Depth).filter(|effect| effect.remedy.is_none())?.span?;
+    let span = page.overall(Term::Depth).filter(|effect| reasons::remedy(effect).is_none())?.span?;
     // A change in α of under two percentage points is too small for the first screen.
     ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =

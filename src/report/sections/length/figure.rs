@@ -2,8 +2,8 @@
 
 use super::sentences;
 use crate::dataset::words::{counted, thousands};
-use crate::model::length::{LengthRange, Shape};
-use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, Term, Trend};
+use crate::model::length::LengthRange;
+use crate::model::{ByLength, ConfigResult, LengthPoint, Levels, Shape, Term, Trend};
 use crate::report::cell::{count, name};
 use crate::report::chart::{Axis, Chart, Ink, Mark, Plot, Scale, Series};
 use crate::report::document::Block;
@@ -173,12 +173,13 @@ fn length_axis() -> Axis {
 fn title(page: &Page, configs: &[&ConfigResult]) -> String {
     let group = &configs[0].group;
     let all = |shape| configs.iter().all(|config| config.by_length.shape == shape);
-    let trend = || match page.only_in(Term::PromptTokens, group).map(|effect| (effect.verdict, effect)) {
+    let trend = || match page.only_in(Term::PromptTokens, group).map(|effect| (effect.verdict(), effect)) {
         _ if configs.iter().all(|it| !it.by_length.joined.is_empty()) => {
             "Tokens per round at each prompt length, without intervals".into()
         }
         Some((Trend::CannotTell | Trend::Flat, _)) if all(Some(Shape::Bent)) => {
-            sentences::bends(page.analysis.lengths.length_bend.is_some_and(|it| it.change.is_firm)).into()
+            sentences::bends(page.analysis.lengths.length_bend.is_some_and(|it| it.change.claim.is_fact()))
+                .into()
         }
         Some((Trend::CannotTell, _)) => UNSETTLED.into(),
         Some((_, effect)) => terms::claim_of(effect).into(),

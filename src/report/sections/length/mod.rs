@@ -4,8 +4,8 @@ mod figure;
 mod sentences;
 
 use crate::dataset::words::{listed, quoted, thousands};
-use crate::model::length::{LengthRange, Pace};
-use crate::model::{ConfigResult, NARROW_LENGTHS, Term};
+use crate::model::length::LengthRange;
+use crate::model::{ConfigResult, NARROW_LENGTHS, Term, Verdict};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, table};
@@ -86,10 +86,13 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
     let row = |range: &&LengthRange| {
         let [from, to] = [range.from, range.to].map(|tokens| thousands(tokens.into()));
         let speed = range.speed.as_ref();
-        let verdict = speed.filter(|it| it.speedup.interval().is_some()).map(|it| match it.verdict {
-            Pace::Faster => "yes",
-            Pace::Slower => "no",
-            Pace::CannotTell => "cannot tell",
+        let claim = speed.filter(|it| it.speedup.ratio.interval().is_some()).map(|it| it.speedup.claim);
+        let verdict = claim.map(|claim| match (claim.verdict(), claim.is_fact()) {
+            (Verdict::Better, true) => "yes",
+            (Verdict::Better, false) => "it may",
+            (Verdict::Worse, true) | (Verdict::Same, _) => "no",
+            (Verdict::Worse, false) => "it may not",
+            (Verdict::CannotTell, _) => "cannot tell",
         });
         [
             ("Config", name(Some(&*range.config).filter(|_| has_several))),
@@ -98,7 +101,7 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             ("Tokens per round", Unit::Tokens.cell(range.tokens_per_round.as_ref())),
             ("Cached", Unit::Share.plain_cell(range.cached_share)),
             ("Break-even", Unit::Tokens.cell(speed.and_then(|it| it.break_even.as_ref()))),
-            ("Speed-up", Unit::Times.cell(speed.map(|it| &it.speedup))),
+            ("Speed-up", Unit::Times.cell(speed.map(|it| &it.speedup.ratio))),
             ("Pays", verdict.map_or_else(unknown, text)),
         ]
     };
@@ -119,7 +122,7 @@ fn speed_note(ranges: &[&LengthRange]) -> String {
     if baselines.is_empty() {
         return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
     }
-    let verdicts = match speeds().any(|it| it.speedup.interval().is_some()) {
+    let verdicts = match speeds().any(|it| it.speedup.ratio.interval().is_some()) {
         true => " The intervals of speed-ups allow for noise between runs.",
         false => "",
     };

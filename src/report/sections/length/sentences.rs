@@ -1,17 +1,16 @@
 //! What the prompt-length section says in words.
 
-use std::cmp::Ordering;
-
 use crate::dataset::words::{counted, listed, quoted, thousands};
-use crate::model::length::{Bend, CacheLink, Crossover, LengthRange, Pace, Payoff, Step};
-use crate::model::{Term, Trend, quoted_in};
+use crate::model::length::{CacheLink, Crossover, LengthRange, Payoff, Step};
+use crate::model::{Bend, Claim, Term, Trend};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::Page;
+use crate::report::names::quoted_in;
 use crate::report::numbers::{Unit, length};
 use crate::report::terms;
 
-pub(super) fn bends(is_firm: bool) -> &'static str {
-    if is_firm {
+pub(super) fn bends(is_fact: bool) -> &'static str {
+    if is_fact {
         "Acceptance follows a curve over prompt length"
     } else {
         "Acceptance may follow a curve over prompt length"
@@ -43,10 +42,13 @@ pub(super) fn trend(page: &Page) -> Option<Answer> {
 fn bent(page: &Page, Bend { change, middle }: &Bend) -> Answer {
     let ends_hold_it =
         middle.low <= change.before.max(change.after) && middle.high >= change.before.min(change.after);
-    let claim = match change.ratio.side_of_one().filter(|_| ends_hold_it).map(Ordering::is_gt) {
-        Some(rises) if !change.is_firm => terms::hint(Term::PromptTokens, rises),
-        Some(rises) => terms::claim(Term::PromptTokens, if rises { Trend::Rises } else { Trend::Falls }),
-        None => bends(change.is_firm),
+    // A curve that goes one way is a trend, as sure as its bend or its two ends make it.
+    let has_trend = ends_hold_it && change.direction.differs();
+    let (claim, rises) = (Claim::any([change.claim, change.direction]), change.direction.is_up());
+    let words = match (has_trend, claim.is_fact()) {
+        (true, false) => terms::hint(Term::PromptTokens, rises),
+        (true, true) => terms::claim(Term::PromptTokens, if rises { Trend::Rises } else { Trend::Falls }),
+        (false, is_fact) => bends(is_fact),
     };
     let [first, second, last] = [change.before, middle.value, change.after].map(|it| Unit::Tokens.plain(it));
     let [from, to] = ends(change.below, change.above);
@@ -56,7 +58,7 @@ fn bent(page: &Page, Bend { change, middle }: &Bend) -> Answer {
         length(middle.prompt_tokens),
         page.change(&change.ratio)
     );
-    answer(Tone::of_claim(change.is_firm), claim.into(), detail)
+    answer(Tone::of(claim), words.into(), detail)
 }
 
 /// The values at the two ends, for the config that moves most, where nothing can be fitted.
@@ -78,7 +80,7 @@ fn joined(page: &Page) -> Option<Answer> {
 }
 
 pub(super) fn crossover_title(crossover: &Crossover) -> String {
-    let verb = if crossover.is_firm { "cross" } else { "appear to cross" };
+    let verb = if crossover.claim.is_fact() { "cross" } else { "appear to cross" };
     match &crossover.ranges[..] {
         [first, second] => format!("The curves {verb} {} tokens", between(first.to, second.from)),
         ranges => format!("The curves {verb} {}", counted(ranges.len() - 1, "time")),
@@ -108,10 +110,10 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
             "The better config appears to depend on prompt length",
             "; provisional, as stated without intervals",
         ),
-        false if !crossover.is_firm => {
+        false if !crossover.claim.is_fact() => {
             (Tone::CannotTell, "The better config may depend on prompt length", "")
         }
-        false => (Tone::Difference, "The better config depends on prompt length", ""),
+        false => (Tone::of(crossover.claim), "The better config depends on prompt length", ""),
     };
     let group = crossover.group.as_deref().map_or(String::new(), |it| format!("in {}, ", quoted(it)));
     let depth = if crossover.depth_assumed { ", if their depths are equal" } else { "" };
@@ -120,11 +122,13 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
 
 pub(super) fn steepest<'s>(steps: impl Iterator<Item = &'s Step>) -> Option<&'s Step> {
     let size = |step: &Step| step.change.ratio.value.ln().abs();
-    steps.max_by(|a, b| a.change.is_firm.cmp(&b.change.is_firm).then(size(a).total_cmp(&size(b))))
+    steps.max_by(|a, b| {
+        a.change.claim.is_fact().cmp(&b.change.claim.is_fact()).then(size(a).total_cmp(&size(b)))
+    })
 }
 
 pub(super) fn cliff_title(Step { change, .. }: &Step) -> String {
-    let verb = match (change.ratio.value < 1.0, change.is_firm) {
+    let verb = match (change.ratio.value < 1.0, change.claim.is_fact()) {
         (true, true) => "drops",
         (true, false) => "may drop",
         (false, true) => "rises",
@@ -142,7 +146,7 @@ pub(super) fn cliff(page: &Page, step: &Step) -> Answer {
         Unit::Tokens.plain(change.after),
         page.change(&change.ratio)
     );
-    answer(Tone::of_claim(change.is_firm), cliff_title(step), detail)
+    answer(Tone::of(change.claim), cliff_title(step), detail)
 }
 
 pub(super) fn moves(link: &CacheLink) -> &'static str {
@@ -164,10 +168,10 @@ pub(super) fn payoff(payoff: &Payoff) -> Block {
     Block::Paragraph(format!(
         "{} {} paying {} tokens: its tokens per round meets break-even at about {}, by interpolation.{}",
         quoted(&payoff.config),
-        if payoff.provisional { "appears to stop" } else { "stops" },
+        if payoff.claim.is_fact() { "stops" } else { "appears to stop" },
         between(payoff.below, payoff.above),
         length(payoff.meets_at.into()),
-        if payoff.provisional {
+        if !payoff.claim.differs() {
             " No interval shows it to be slower than the baseline beyond that."
         } else {
             ""
@@ -176,23 +180,31 @@ pub(super) fn payoff(payoff: &Payoff) -> Block {
 }
 
 pub(super) fn payoff_title(payoffs: &[&Payoff], ranges: &[&LengthRange]) -> String {
-    let all = |pace| ranges.iter().filter_map(|it| it.speed.as_ref()).all(|it| it.verdict == pace);
+    let claims = Vec::from_iter(ranges.iter().filter_map(|it| Some(it.speed.as_ref()?.speedup.claim)));
+    let count =
+        |side: fn(Claim) -> bool| claims.iter().filter(|&&claim| claim.is_fact() && side(claim)).count();
+    let (faster, slower, timed) = (count(Claim::is_up), count(Claim::is_down), claims.len());
+    let is_fact = payoffs.iter().all(|it| it.claim.is_fact());
     match payoffs {
         [only] if ranges.iter().all(|it| it.config == only.config) => {
-            format!("The speed-up ends {} tokens", between(only.below, only.above))
+            format!(
+                "The speed-up {} {} tokens",
+                if is_fact { "ends" } else { "appears to end" },
+                between(only.below, only.above)
+            )
         }
-        [_, ..] => format!("The speed-up of {} runs out at long prompts", counted(payoffs.len(), "config")),
-        [] if all(Pace::Faster) => "Speculation pays at every length that was timed".into(),
-        [] if all(Pace::Slower) => "Speculation is slower at every length that was timed".into(),
-        [] if all(Pace::CannotTell) => "Cannot tell at any one length whether speculation pays".into(),
-        [] => {
-            let timed = || ranges.iter().filter_map(|it| it.speed.as_ref());
-            let (pace, words) = match timed().any(|it| it.verdict == Pace::Slower) {
-                true => (Pace::Slower, "is clearly slower"),
-                false => (Pace::Faster, "clearly pays"),
-            };
-            let count = timed().filter(|it| it.verdict == pace).count();
-            format!("Speculation {words} at {count} of the {} points that were timed", timed().count())
+        [_, ..] => {
+            let verb = if is_fact { "runs" } else { "appears to run" };
+            format!("The speed-up of {} {verb} out at long prompts", counted(payoffs.len(), "config"))
         }
+        [] if faster == timed => "Speculation pays at every length that was timed".into(),
+        [] if slower == timed => "Speculation is slower at every length that was timed".into(),
+        [] if slower > 0 => {
+            format!("Speculation is clearly slower at {slower} of the {timed} points that were timed")
+        }
+        [] if faster > 0 => {
+            format!("Speculation clearly pays at {faster} of the {timed} points that were timed")
+        }
+        [] => "Cannot tell at any one length whether speculation pays".into(),
     }
 }

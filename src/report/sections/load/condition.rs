@@ -1,6 +1,7 @@
 //! The load curves of one condition, and the words for their loads.
 
 use crate::dataset::words::quoted;
+use crate::model::Claim;
 use crate::model::load::{Load, LoadAxis, LoadCurve, LoadPoint, Turn};
 use crate::report::layout::Page;
 use crate::report::names::{requests_a_second, users};
@@ -30,7 +31,7 @@ impl<'a> Condition<'a> {
         let mut best =
             Vec::from_iter(curves.iter().flat_map(|it| it.points.iter().map(move |point| (it, point))));
         best.order_by(|(_, a), (_, b)| {
-            a.load.0.total_cmp(&b.load.0).then(b.gain.speedup.value.total_cmp(&a.gain.speedup.value))
+            a.load.0.total_cmp(&b.load.0).then(b.peak.gain.ratio.value.total_cmp(&a.peak.gain.ratio.value))
         });
         best.dedup_by_key(|it| it.1.load);
         let turn = Turn::of(best.iter().map(|it| it.1));
@@ -42,11 +43,14 @@ impl<'a> Condition<'a> {
         self.name.as_ref().map_or(String::new(), |name| format!(" on {}", quoted(name)))
     }
 
-    /// Whether it pays or loses somewhere, even within the first screen's budget.
-    pub fn is_firm(&self) -> bool {
-        self.best.iter().any(|it| {
-            it.1.is_firm || (it.1.gain.speedup.low.is_none() && (it.1.gain.pays() || it.1.gain.loses()))
-        })
+    /// That it pays or loses somewhere.
+    pub fn claim(&self) -> Claim {
+        Claim::any(self.best.iter().map(|(_, point)| point.peak.gain.claim))
+    }
+
+    /// Whether its sentence may go without "may": it is a fact, or is marked as provisional.
+    pub fn is_stated(&self) -> bool {
+        self.claim().is_fact() || self.claim().is_provisional()
     }
 
     pub fn axis_title(&self) -> &'static str {

@@ -38,10 +38,10 @@ pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
     let plot = |condition: &Condition| {
         let series = |curve: &LoadCurve| {
             let marked = |it: &LoadPoint| {
-                let depth = it.best_depth.map_or(String::new(), |depth| format!(", depth {depth}"));
+                let depth = it.peak.best_depth.map_or(String::new(), |depth| format!(", depth {depth}"));
                 let label =
                     format!("{}{depth}, {}", page.names.label(&curve.drafter), condition.load(it.load));
-                (x(it.load), mark(&label, Unit::Times, &it.gain.speedup))
+                (x(it.load), mark(&label, Unit::Times, &it.peak.gain.ratio))
             };
             line(&curve.drafter, page.drafter_ink(&curve.drafter), curve.points.iter().map(marked).collect())
         };
@@ -49,15 +49,15 @@ pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
         let plot = Plot::new(users, speedup_axis(), condition.curves.iter().map(series).collect());
         Plot { rules: vec![(1.0, "no speculation".into())], ..plot }
     };
-    let measure = match [Metric::Speed, Metric::Throughput].map(|it| points().all(|point| point.metric == it))
-    {
-        [true, _] => "one user's speed",
-        [_, true] => "the server's throughput",
-        _ => "the server's throughput, or of speed where nobody queues",
-    };
+    let measure =
+        match [Metric::Speed, Metric::Throughput].map(|it| points().all(|point| point.peak.metric == it)) {
+            [true, _] => "one user's speed",
+            [_, true] => "the server's throughput",
+            _ => "the server's throughput, or of speed where nobody queues",
+        };
     let mut caption = format!(
         "Each marker is a drafter at its best depth. Speed-ups are of {measure}. {}",
-        page.whiskers(points().map(|point| &point.gain.speedup))
+        page.whiskers(points().map(|point| &point.peak.gain.ratio))
     );
     if shown.len() < conditions.len() {
         caption += &format!(" This shows {} of {}.", shown.len(), counted(conditions.len(), "condition"));
@@ -86,7 +86,7 @@ fn against_speed(page: &Page, condition: &Condition) -> Option<Plot> {
         let label = format!("{name}, {}, {} tokens/s each", condition.load(load), Unit::Amount.value(&speed));
         Some((speed.value, mark(&label, Unit::Amount, &throughput)))
     };
-    let config = |point: &LoadPoint| page.config(&point.config.0, &point.config.1);
+    let config = |point: &LoadPoint| page.config(&point.peak.group, &point.peak.config);
     let plain = condition
         .best
         .iter()

@@ -10,6 +10,7 @@ pub(in crate::report) use sentences::answers;
 
 use self::condition::{Condition, in_words, point_at};
 use super::shared::depths_cell;
+use crate::model::Pairing;
 use crate::model::load::{Load, LoadCurve, LoadPoint};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::document::{Block, Table};
@@ -25,7 +26,7 @@ pub(super) const SECTION: SectionKind = SectionKind::new("load", "Load", blocks)
 pub(in crate::report) fn is_sweep(page: &Page) -> bool {
     let points = page.analysis.load_curves.iter().flat_map(|curve| &curve.points);
     let drafting = BTreeSet::from_iter(page.drafting().map(|config| &config.group));
-    2 * BTreeSet::from_iter(points.map(|point| &point.config.0)).len() > drafting.len()
+    2 * BTreeSet::from_iter(points.map(|point| &point.peak.group)).len() > drafting.len()
 }
 
 fn blocks(page: &Page) -> Vec<Block> {
@@ -55,8 +56,8 @@ fn curves<'c>(conditions: &'c [Condition]) -> impl Iterator<Item = (Option<&'c s
 fn limits(conditions: &[Condition]) -> Table {
     let row = |(condition, curve): (Option<&str>, &LoadCurve)| {
         let load = |load: Option<Load>| load.map_or(unknown(), |load| text(in_words(curve.axis, load)));
-        let gain = |point: Option<&LoadPoint>| Unit::Times.cell(point.map(|it| &it.gain.speedup));
-        let depth = |point: Option<&LoadPoint>| count(point.and_then(|it| it.best_depth));
+        let gain = |point: Option<&LoadPoint>| Unit::Times.cell(point.map(|it| &it.peak.gain.ratio));
+        let depth = |point: Option<&LoadPoint>| count(point.and_then(|it| it.peak.best_depth));
         let (first, limit) = (curve.points.first(), point_at(curve, curve.turn.pays_up_to));
         [
             ("Condition", name(condition)),
@@ -82,10 +83,10 @@ fn grid(page: &Page, conditions: &[Condition]) -> Option<Block> {
     (2..=MOST_DEPTHS).contains(&depths.len()).then_some(())?;
     let row = |condition, curve: &LoadCurve, point: &LoadPoint| {
         let own = Vec::from_iter(
-            page.drafting().filter(|it| it.group == point.config.0 && it.drafter == curve.drafter),
+            page.drafting().filter(|it| it.group == point.peak.group && it.drafter == curve.drafter),
         );
         let gain =
-            |depth| Some(own.iter().find(|it| it.whole_depth() == Some(depth))?.pace.gain()?.speedup.value);
+            |depth| Some(own.iter().find(|it| it.whole_depth() == Some(depth))?.pace.gain()?.ratio.value);
         let labels = [
             ("Condition", name(condition)),
             ("Drafter", name(Some(&curve.drafter))),
@@ -102,18 +103,18 @@ fn grid(page: &Page, conditions: &[Condition]) -> Option<Block> {
 
 fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     let row = |condition, curve: &LoadCurve, point: &LoadPoint| {
-        let config = page.config(&point.config.0, &point.config.1)?;
+        let config = page.config(&point.peak.group, &point.peak.config)?;
         let baseline = page.baseline_of(config)?;
         Some([
             ("Condition", name(condition)),
             ("Drafter", name(Some(&curve.drafter))),
             ("Load", text(in_words(curve.axis, point.load))),
             ("Baseline", name(Some(&baseline.levels.name))),
-            ("Decided by", text(point.metric.word())),
-            ("Best drafting depth", count(point.best_depth)),
-            ("Tied with it", depths_cell(&point.tied_depths)),
-            ("Speed", Unit::Times.cell(config.pace.speedup.as_ref())),
-            ("Throughput", Unit::Times.cell(config.pace.throughput_speedup.as_ref())),
+            ("Decided by", text(point.peak.metric.word())),
+            ("Best drafting depth", count(point.peak.best_depth)),
+            ("Tied with it", depths_cell(&point.peak.others.tied())),
+            ("Speed", Unit::Times.cell(config.pace.speedup().as_ref())),
+            ("Throughput", Unit::Times.cell(config.pace.throughput_speedup().as_ref())),
             ("First token (ms)", Unit::Amount.plain_cell(config.serving.ttft_ms())),
             ("Baseline's (ms)", Unit::Amount.plain_cell(baseline.serving.ttft_ms())),
         ])
@@ -121,10 +122,12 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     let rows = curves(conditions)
         .flat_map(|(condition, curve)| curve.points.iter().filter_map(move |it| row(condition, curve, it)));
     let mut table = table(5, rows);
+    let places = page.analysis.rankings.iter().flat_map(|it| &it.places).filter_map(|it| it.of_best);
+    let is_measured = places.into_iter().any(|it| it.pairing == Pairing::Depths { is_noise_measured: true });
     table.notes.push(format!(
-        "With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an assumed \
-         spread between requests. The margin for a tie is wider, since the best depth was picked from several. `--run-noise` sets the allowance.",
-        100.0 * page.analysis.run_noise
-    ));
+"With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an assumed spread between requests.{} `--run-noise` sets the allowance.",
+100.0 * page.analysis.run_noise,
+if is_measured { " Depths ran the same prompts, so their ties are narrower, and take that noise from the scatter of the grid." } else { "" }
+));
     table
 }

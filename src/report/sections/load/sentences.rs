@@ -3,6 +3,7 @@
 use super::condition::{self, Condition, point_at};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::load::{LoadCurve, LoadPoint};
+use crate::model::{Claim, Place, Standing};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
 use crate::report::numbers::{Unit, capital};
@@ -25,7 +26,7 @@ fn answer(tone: Tone, claim: String, detail: String) -> Option<Answer> {
 pub(super) fn outcome(condition: &Condition) -> String {
     let (best, turn) = (&condition.best, condition.turn);
     let last = best[best.len() - 1].1;
-    if !condition.is_firm() {
+    if !condition.is_stated() {
         return match (turn.pays_up_to, turn.loses_from) {
             (Some(load), _) => format!("may pay at {}", condition.load(load)),
             (None, Some(load)) => format!("may lose at {}", condition.load(load)),
@@ -34,14 +35,14 @@ pub(super) fn outcome(condition: &Condition) -> String {
     }
     let costs = best.iter().find(|it| Some(it.1.load) == turn.loses_from).map(|(_, point)| {
         let word = if point.load == last.load { "at" } else { "from" };
-        format!("costs {} {word} {}", point.metric.word(), condition.load(point.load))
+        format!("costs {} {word} {}", point.peak.metric.word(), condition.load(point.load))
     });
     let Some(limit) = turn.pays_up_to else {
         return costs.map_or("makes no clear difference at any load measured".into(), |costs| {
             format!("pays at no load measured, and {costs}")
         });
     };
-    let gaps = best.iter().filter(|it| it.1.load < limit && !it.1.gain.pays());
+    let gaps = best.iter().filter(|it| it.1.load < limit && !it.1.peak.gain.claim.is_up());
     let (gaps, up_to) = (listed(gaps.map(|it| condition.load(it.1.load)), 2), condition.load(limit));
     let except = if gaps.is_empty() { gaps } else { format!(" (but not at {gaps})") };
     match costs {
@@ -60,14 +61,14 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
         format!(
             "{}{} gives {} the baseline's {}",
             quoted(&curve.drafter),
-            point.best_depth.map_or(String::new(), |depth| format!(" at depth {depth}")),
-            Unit::Times.value(&point.gain.speedup),
-            point.metric.word()
+            point.peak.best_depth.map_or(String::new(), |depth| format!(" at depth {depth}")),
+            Unit::Times.value(&point.peak.gain.ratio),
+            point.peak.metric.word()
         )
     };
     let at = |load| lead.best.iter().find(|it| Some(it.1.load) == load);
     let mut detail = match at(lead.turn.loses_from) {
-        Some(losing) if !lead.is_firm() => format!("there at best {}.", gives(losing)),
+        Some(losing) if !lead.is_stated() => format!("there at best {}.", gives(losing)),
         Some(losing) => format!("switch speculation off there, where at best {}.", gives(losing)),
         None => {
             let last = at(lead.turn.pays_up_to).or(lead.best.last())?;
@@ -75,7 +76,7 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
         }
     };
     if let Some(first) =
-        lead.best.first().filter(|it| it.1.gain.pays() && Some(it.1.load) < lead.turn.pays_up_to)
+        lead.best.first().filter(|it| it.1.peak.gain.claim.is_up() && Some(it.1.load) < lead.turn.pays_up_to)
     {
         detail += &format!(" With {}, {}.", lead.load(first.1.load), gives(first));
     }
@@ -87,26 +88,33 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
     }
 
     let claim = capital(format!("{} speculation {}", lead.on(), outcome(lead)).trim_start());
-    answer(Tone::of_claim(conditions.iter().take(MOST_CONDITIONS).any(Condition::is_firm)), claim, detail)
+    let strongest = Claim::any(conditions.iter().take(MOST_CONDITIONS).map(Condition::claim));
+    answer(
+        Tone::of(strongest),
+        if lead.claim().is_provisional() { claim + " (provisional)" } else { claim },
+        detail,
+    )
 }
 
 /// The best depth at each curve's lowest load, against that at its highest load that pays.
 fn depth(curves: &[LoadCurve]) -> Option<Answer> {
-    let ends = curves.iter().filter(|curve| curve.points.iter().any(|it| it.is_firm)).filter_map(|curve| {
-        let (first, last) = (&curve.points[0], point_at(curve, curve.turn.pays_up_to)?);
-        let (from, to) = (first.best_depth?, last.best_depth?);
-        // A move is clear when one load's best depth is not tied for best at the other.
-        let is_clear = from != to && !(last.tied_depths.contains(&from) && first.tied_depths.contains(&to));
-        (first.load < last.load).then_some((from, to, is_clear))
-    });
-    let ends = Vec::from_iter(ends);
-    let [falls, rises] =
-        [true, false].map(|down| ends.iter().any(|&(from, to, is_clear)| is_clear && (to < from) == down));
-    let (claim, verb) = match (falls, rises) {
+    let pays = |curve: &&LoadCurve| curve.points.iter().any(|it| it.peak.gain.claim.is_fact());
+    let moves = Vec::from_iter(curves.iter().filter(pays).filter_map(LoadCurve::depth_move));
+    let [falls, rises] = [true, false]
+        .map(|down| Claim::any(moves.iter().filter(|it| (it.to < it.from) == down).map(|it| it.claim)));
+    let (claim, words, verb) = match (falls.differs(), rises.differs()) {
         (false, false) => return None,
-        (true, false) => ("Draft less deep as load rises", "falls"),
-        (false, true) => ("Draft deeper as load rises", "rises"),
-        (true, true) => ("The best depth depends on the load", "goes"),
+        (true, false) => {
+            (falls, ["The best depth may fall as load rises", "Draft less deep as load rises"], "falls")
+        }
+        (false, true) => {
+            (rises, ["The best depth may rise with the load", "Draft deeper as load rises"], "rises")
+        }
+        (true, true) => (
+            Claim::any([falls, rises]),
+            ["The best depth may depend on the load", "The best depth depends on the load"],
+            "goes",
+        ),
     };
     let span = |depths: Vec<usize>| {
         Some(match (depths.iter().min()?, depths.iter().max()?) {
@@ -116,39 +124,45 @@ fn depth(curves: &[LoadCurve]) -> Option<Answer> {
         })
     };
     let (from, to) =
-        (span(ends.iter().map(|it| it.0).collect())?, span(ends.iter().map(|it| it.1).collect())?);
+        (span(moves.iter().map(|it| it.from).collect())?, span(moves.iter().map(|it| it.to).collect())?);
     let detail = format!(
         "the best depth {verb} from {from} at the lowest load to {to} at the highest load that pays."
     );
-    answer(Tone::Difference, claim.into(), detail)
+    answer(Tone::of(claim), words[usize::from(claim.is_fact())].into(), detail)
 }
 
 /// The drafters of a condition at the highest load that pays.
 fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
-    let load = condition.turn.pays_up_to.filter(|_| condition.is_firm())?;
+    let load = condition.turn.pays_up_to.filter(|_| condition.is_stated())?;
     let mut rivals = Vec::from_iter(
         condition.curves.iter().filter_map(|it| Some((&it.drafter, point_at(it, Some(load))?))),
     );
-    rivals.order_by(|a, b| b.1.gain.speedup.value.total_cmp(&a.1.gain.speedup.value));
-    let [(leader, best), (_, next), ..] = rivals[..] else { return None };
-    let ranking =
-        page.analysis.rankings.iter().find(|it| it.group == best.config.0 && it.metric == best.metric)?;
-    let is_tied = ranking.places.iter().any(|it| it.config == next.config.1 && it.tied_for_best);
-    let (tone, claim) = match is_tied {
-        true => (Tone::CannotTell, "No drafter clearly holds up best under load".into()),
-        false => (Tone::Difference, format!("{} holds up best under load", quoted(leader))),
+    rivals.order_by(|a, b| b.1.peak.gain.ratio.value.total_cmp(&a.1.peak.gain.ratio.value));
+    let [(leader, best), _, ..] = rivals[..] else { return None };
+    let ranking = page
+        .analysis
+        .rankings
+        .iter()
+        .find(|it| it.group == best.peak.group && it.metric == best.peak.metric)?;
+    let behind =
+        |(_, point): &(_, &LoadPoint)| ranking.place(&point.peak.config).map_or(Claim::OPEN, Place::claim);
+    let leads = Claim::all(rivals[1..].iter().map(behind));
+    let claim = match leads.standing() {
+        Standing::Fact => format!("{} holds up best under load", quoted(leader)),
+        Standing::Hint => format!("{} may hold up best under load", quoted(leader)),
+        Standing::Same | Standing::Open => "No drafter clearly holds up best under load".into(),
     };
     let others = rivals[1..]
         .iter()
-        .map(|it| format!("{} for {}", Unit::Times.value(&it.1.gain.speedup), quoted(it.0)));
+        .map(|it| format!("{} for {}", Unit::Times.value(&it.1.peak.gain.ratio), quoted(it.0)));
     let detail = format!(
         "at {}{}, {} gives {} the baseline's {}, against {}.",
         condition.load(load),
         condition.on(),
-        if is_tied { quoted(leader) } else { "it".into() },
-        Unit::Times.value(&best.gain.speedup),
-        best.metric.word(),
+        if leads.differs() { "it".into() } else { quoted(leader) },
+        Unit::Times.value(&best.peak.gain.ratio),
+        best.peak.metric.word(),
         listed(others, 3)
     );
-    answer(tone, claim, detail)
+    answer(Tone::of(leads), claim, detail)
 }

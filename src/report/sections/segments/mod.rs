@@ -7,11 +7,12 @@ use super::shared::commonest_claim;
 use crate::dataset::words::{counted, listed, thousands};
 use crate::dataset::{Basis, Segment};
 use crate::model::segments::Mix;
-use crate::model::{ConfigResult, Levels, Term, quoted_in};
+use crate::model::{ConfigResult, Levels, Term};
 use crate::report::cell::{count, name, text};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
 use crate::report::document::{Answer, Block};
 use crate::report::layout::{Page, SectionKind, axis, dashed_line, figure, line, mark, table, tokens_axis};
+use crate::report::names::quoted_in;
 use crate::report::numbers::Unit;
 use crate::report::terms;
 

@@ -1,0 +1,68 @@
+//! Gives two unpaired arms one mix of workloads, so that neither wins by running more of an easy one.
+
+use std::collections::BTreeMap;
+
+use super::arm::Arm;
+use super::estimate::Over;
+use super::row::{Row, add, by_unit, split_by, total};
+use super::study::Study;
+use super::units::Units;
+
+/// The tokens and the cost of each unit, by the rank of its workload.
+type Workloads = BTreeMap<u32, Vec<[f64; 2]>>;
+
+/// Each arm on the workloads that both ran, each of which has its share of both arms' tokens. `None` where the arms
+/// ran the same mix, or have no workload in common.
+pub(super) fn weighted<'a>(study: &Study<'a>, arms: [&Arm<'a>; 2]) -> Option<[Units<2>; 2]> {
+    if study.workloads.len() <= 2 {
+        return None;
+    }
+    let over =
+        arms.iter().flat_map(|arm| arm.rows.iter()).map(Over::of).max().filter(|&over| over != Over::Time)?;
+    let sides = arms.map(|arm| by_workload(study, arm));
+    let [ours, theirs] = &sides;
+    let counts = sides.each_ref().map(|side| side.values().map(Vec::len).sum::<usize>());
+    let has_same_share = |(workload, own): (&u32, &Vec<[f64; 2]>)| {
+        theirs.get(workload).is_some_and(|other| own.len() * counts[1] == other.len() * counts[0])
+    };
+    let shared = ours
+        .iter()
+        .filter_map(|(workload, own)| Some((*workload, sum(own)[0] + sum(theirs.get(workload)?)[0])));
+    let weights = BTreeMap::from_iter(shared);
+    if weights.is_empty() || ours.iter().all(has_same_share) {
+        return None;
+    }
+    Some(sides.each_ref().map(|side| with_weights(side, &weights, over.in_study(study))))
+}
+
+pub(super) fn level(units: &Units<2>) -> f64 {
+    let [tokens, cost] = units.total();
+    tokens / cost
+}
+
+fn sum(units: &[[f64; 2]]) -> [f64; 2] {
+    units.iter().copied().fold([0.0; 2], add)
+}
+
+fn by_workload(study: &Study, arm: &Arm) -> Workloads {
+    let sums = |row: &Row| arm.metric.sums(row);
+    let parts = split_by(arm.rows.iter(), |row| sums(row).map(|_| study.rank(row.workload)));
+    let units = |rows: &[Row]| by_unit(rows).filter_map(|unit| total(unit, sums)).collect();
+    parts.into_iter().map(|(workload, rows)| (workload, units(&rows))).collect()
+}
+
+/// A workload's tokens are fixed by its weight, so its units share them equally. Each keeps its own surplus of cost.
+fn with_weights(side: &Workloads, weights: &BTreeMap<u32, f64>, over: Over) -> Units<2> {
+    let (mut sums, mut strata) = (Vec::new(), Vec::new());
+    for (workload, weight) in weights {
+        let units = &side[workload];
+        let [all_tokens, all_cost] = sum(units);
+        let (share, cost_per_token) = (weight / units.len() as f64, all_cost / all_tokens);
+        for [tokens, cost] in units {
+            let surplus = (cost - cost_per_token * tokens) * weight / all_tokens;
+            sums.push([share, share * cost_per_token + surplus]);
+            strata.push(*workload);
+        }
+    }
+    Units { over, sums, strata: Some(strata) }
+}

@@ -1,0 +1,71 @@
+//! Tags that tell kinds of prompt apart and go with prompt length. The fits hold them fixed, as they do the workload.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+
+use super::config::Config;
+use crate::dataset::settings::{may_be_kind_of_prompt, names_lengths};
+use crate::dataset::{Dataset, Symbol, TagSet};
+use crate::model::measure::row::{add, by_unit};
+use crate::sorting::ShortList;
+
+/// A tag with more values is an id.
+const MOST_VALUES: usize = 12;
+/// A tag goes with length when it accounts for this share of its variance.
+const LEAST_SHARE: f64 = 0.25;
+/// And when chance would give as much less often than this.
+const CHANCE: f64 = 0.01;
+
+/// The count, sum and sum of squares of log lengths, by config, workload and tags.
+type Cells = HashMap<(usize, Option<Symbol>, TagSet), [f64; 3]>;
+
+/// In the order of their names. `cluster` is the key that names clusters.
+pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>) -> Vec<Symbol> {
+    let mut keys = dataset.tag_keys();
+    keys.retain(|&key| {
+        Some(dataset.strings.get(key)) != cluster && may_be_kind_of_prompt(dataset.strings.get(key))
+    });
+    if keys.is_empty() {
+        return keys;
+    }
+    let (mut cells, mut prompts) = (Cells::default(), 0);
+    for (index, config) in configs.iter().enumerate().filter(|it| !it.1.is_baseline) {
+        prompts = prompts.max(by_unit(&config.requests).count());
+        for row in config.requests.iter().filter(|row| row.is_request()) {
+            let Some(length) = row.prompt_tokens.map(|tokens| f64::from(tokens.max(1)).log2()) else {
+                continue;
+            };
+            let cell = cells.entry((index, row.workload, row.tags)).or_default();
+            *cell = add(*cell, [1.0, length, length * length]);
+        }
+    }
+    let whole = squares_left(&cells, |_| None);
+    keys.retain(|&key| {
+        let values = HashSet::from_iter(cells.keys().map(|cell| dataset.tags.value(cell.2, key)));
+        // Values that differ only in a size are the length itself, and holding that fixed would hide its effect.
+        let are_lengths = names_lengths(values.iter().flatten().map(|&value| dataset.strings.get(value)));
+        if values.len() > MOST_VALUES || are_lengths || whole < 1e-6 {
+            return false;
+        }
+        let share = 1.0 - squares_left(&cells, |tags| dataset.tags.value(tags, key)) / whole;
+        let (used, free) = (values.len() as f64 - 1.0, prompts as f64 - values.len() as f64);
+        let chance = FisherSnedecor::new(used, free)
+            .map_or(1.0, |it| it.sf(share.max(0.0) / used / ((1.0 - share).max(1e-9) / free)));
+        share >= LEAST_SHARE && chance < CHANCE
+    });
+    keys.order_by_key(|&key| dataset.strings.get(key));
+    keys
+}
+
+/// What is left of the lengths' spread inside each config, workload and value.
+fn squares_left(cells: &Cells, value: impl Fn(TagSet) -> Option<Symbol>) -> f64 {
+    let mut parts = BTreeMap::<_, [f64; 3]>::new();
+    for (&(config, workload, tags), &sums) in cells {
+        let part =
+            parts.entry((config, workload.map(Symbol::index), value(tags).map(Symbol::index))).or_default();
+        *part = add(*part, sums);
+    }
+    parts.values().map(|[count, sum, squares]| squares - sum * sum / count).sum()
+}

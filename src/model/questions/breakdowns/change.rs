@@ -1,0 +1,174 @@
+//! The change in tokens per round from one set of rows to another, and its parts.
+
+use crate::model::measure::divide;
+use crate::model::measure::estimate::{Estimate, NoInterval, Over};
+use crate::model::measure::metric::Metric;
+use crate::model::measure::pairing::{Columns, Pair, Sides, columns, is_same_length, join, same_requests};
+use crate::model::measure::row::{Row, add, total};
+use crate::model::measure::study::Study;
+use crate::model::measure::units::Units;
+use crate::stats::{Margin, Member, Resampling, Statistic};
+
+/// Log ratios closer to 0 than this are rounding noise.
+const NOTHING: f64 = 1e-12;
+
+/// Which of a unit's rows are summed, from the loosest match to the strictest.
+#[derive(Clone, Copy)]
+enum Match {
+    Everything,
+    /// Prompts that ran on both sides at the same length, weighted by their earlier repeats.
+    Prompts,
+    /// The same, budget by budget.
+    Budgets,
+    /// The same requests, each counted once, as a comparison pairs them.
+    Requests,
+}
+
+/// A unit's [`Columns`] for each [`Match`], end to end.
+type Sums = [f64; 16];
+
+impl Match {
+    fn columns(self, sums: &Sums) -> Columns {
+        sums.as_chunks().0[self as usize]
+    }
+
+    /// Of the units that have any.
+    fn columns_of(self, sums: &[Sums]) -> impl Iterator<Item = Columns> {
+        sums.iter().map(move |unit| self.columns(unit)).filter(|it| *it != [0.0; 4])
+    }
+
+    fn log_ratio(self, sums: &Sums) -> f64 {
+        Pair::of(self.columns(sums)).ratio().ln()
+    }
+}
+
+pub(super) struct Changes {
+    units: Units<16>,
+    /// The units of the side that has fewer.
+    fewest: usize,
+    shared: usize,
+    /// The shared prompts that have a request in common, and the units that they are in.
+    matched: Member<4>,
+    matched_units: usize,
+    /// The same two in prompts, where units are clusters.
+    pub prompts: [usize; 2],
+}
+
+fn tokens_and_rounds(rows: &[Row]) -> [f64; 2] {
+    total(rows, |row| Metric::TokensPerRound.sums(row)).unwrap_or_default()
+}
+
+/// The sums of the rows whose length the other side has too, as if they ran as often after as before.
+/// Running a prompt more often then changes the prompt mix and nothing else.
+fn at_earlier_repeats([before, after]: Sides) -> Option<Columns> {
+    let [before, after] = [(before, after), (after, before)].map(|(own, others)| {
+        Vec::from_iter(own.iter().filter(|row| others.iter().any(|it| is_same_length(row, it))).copied())
+    });
+    let scale = before.len() as f64 / after.len() as f64;
+    (!before.is_empty())
+        .then(|| columns(tokens_and_rounds(&before), tokens_and_rounds(&after).map(|sum| sum * scale)))
+}
+
+fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
+    let mut sums =
+        [columns(tokens_and_rounds(before), tokens_and_rounds(after)), [0.0; 4], [0.0; 4], [0.0; 4]];
+    if before.first().is_some_and(|row| row.prompt.is_some()) {
+        let budgets = join(sides, |row| row.details().max_tokens).filter_map(at_earlier_repeats);
+        sums[Match::Prompts as usize] = at_earlier_repeats(sides).unwrap_or_default();
+        sums[Match::Budgets as usize] = budgets.fold([0.0; 4], add);
+        sums[Match::Requests as usize] = same_requests(sides, Metric::TokensPerRound).unwrap_or_default();
+    }
+    std::array::from_fn(|column| sums.as_flattened()[column])
+}
+
+impl Changes {
+    /// `None` unless both sides speculated.
+    pub fn of<'a>(study: &Study, before: &[Row<'a>], after: &[Row<'a>]) -> Option<Self> {
+        let [before, after] = [before, after].map(|rows| {
+            let mut rows: Vec<_> = rows.iter().filter(|row| row.kept().is_some()).copied().collect();
+            rows.sort_by_key(|row| (row.unit, row.details().max_tokens));
+            rows
+        });
+        let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
+        let sums: Vec<_> = join([&before, &after], |row| row.unit).map(sums_of_unit).collect();
+        let ids =
+            join([&before, &after], |row| row.unit).filter_map(|[a, b]| Some(a.first().or(b.first())?.unit));
+        let ids = Vec::from_iter(ids);
+        let count = |sums: &[Sums], level: Match| level.columns_of(sums).count();
+        let prompts = [count(&sums, Match::Prompts), count(&sums, Match::Requests)];
+        let matched = ids.iter().zip(&sums).map(|(&id, sums)| (id, Match::Requests.columns(sums)));
+        let (units, matched) = matched.filter(|(_, sums)| *sums != [0.0; 4]).unzip();
+        let matched = Member { units, sums: matched };
+        // A change in the mix of prompts is one of the parts, so the mix is not held fixed.
+        let units = Units { strata: None, ..Units::clustered(study, over, &ids, sums) };
+        let matched_units = count(&units.sums, Match::Requests);
+        let sides = |column: usize| units.sums.iter().filter(|sums| sums[column] > 0.0).count();
+        let (fewest, shared) = (sides(0).min(sides(2)), count(&units.sums, Match::Prompts));
+        Some(Self { units, fewest, shared, matched, matched_units, prompts })
+    }
+
+    /// Pooled tokens per round, before and after.
+    pub fn levels(&self) -> [f64; 2] {
+        Pair::of(Match::Everything.columns(&self.units.total())).levels()
+    }
+
+    pub fn total(&self, resampling: &Resampling) -> Estimate {
+        self.part(|sums| Match::Everything.log_ratio(sums), self.units.sums.len(), self.fewest, resampling)
+    }
+
+    /// All of the total that is neither output length nor like for like.
+    pub fn prompt_mix(&self, resampling: &Resampling) -> Option<Estimate> {
+        let part = |sums: &Sums| {
+            // What comes from some requests running more often than others; undefined without any in common.
+            let repeats = Match::Budgets.log_ratio(sums) - Match::Requests.log_ratio(sums);
+            Match::Everything.log_ratio(sums) - Match::Prompts.log_ratio(sums)
+                + if repeats.is_nan() { 0.0 } else { repeats }
+        };
+        (self.shared > 0).then(|| self.part(part, self.units.sums.len(), self.shared, resampling))
+    }
+
+    pub fn on_shared_prompts(&self, resampling: &Resampling) -> Option<Estimate> {
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums);
+        (self.shared > 0).then(|| self.part(part, self.shared, self.shared, resampling))
+    }
+
+    pub fn output_length(&self, resampling: &Resampling) -> Option<Estimate> {
+        let part = |sums: &Sums| Match::Prompts.log_ratio(sums) - Match::Budgets.log_ratio(sums);
+        let matched = self.matched_units;
+        (matched > 0).then(|| self.part(part, self.shared, matched, resampling))
+    }
+
+    /// The contrast that a comparison gives for the requests in common.
+    pub fn like_for_like(&self, study: &Study) -> Option<Estimate> {
+        let ratio =
+            (self.matched_units > 0).then(|| divide::of_prompts(study, self.matched.clone()).ratio)?;
+        Some(unless_nothing(ratio))
+    }
+
+    /// Every call draws the same resamples, since the units and the seed are the same.
+    fn part(
+        &self,
+        part: impl Fn(&Sums) -> f64,
+        units: usize,
+        support: usize,
+        resampling: &Resampling,
+    ) -> Estimate {
+        let margin = (support >= self.units.over.fewest())
+            .then(|| self.units.margin(&Statistic::plain(|sums| part(&sums)), resampling));
+        // Units that only one side has add no degrees of freedom to a part that needs both.
+        let margin = margin.flatten().map(|margin| Margin {
+            quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
+            freedom: margin.freedom.min(support as f64 - 1.0),
+            ..margin
+        });
+        unless_nothing(Estimate::from_log(part(&self.units.total()).exp(), self.units.over, units, margin))
+    }
+}
+
+/// A part that is nothing by construction is exactly 1.
+fn unless_nothing(ratio: Estimate) -> Estimate {
+    match ratio.value.ln().abs() < NOTHING && ratio.interval().is_none() {
+        true => Estimate::bare(1.0, ratio.over, ratio.units, NoInterval::Exact),
+        false => ratio,
+    }
+}

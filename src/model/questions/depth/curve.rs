@@ -1,0 +1,91 @@
+//! Tokens per round at every depth up to twice the deepest that was measured.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::decay::{Decay, DecaySource, decay};
+use crate::acceptance::Projection;
+use crate::model::measure::estimate::Estimate;
+use crate::model::measure::levels::tokens_per_round;
+use crate::model::measure::row::{Row, split_by};
+use crate::model::measure::study::{Config, Study};
+use crate::model::measure::units::Units;
+use crate::sorting::ShortList;
+
+/// No drafter is run deeper, and a curve has a point for each depth.
+const DEEPEST: f32 = 64.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DepthPoint {
+    pub depth: usize,
+    pub tokens_per_round: Estimate,
+    pub measured: bool,
+    /// The measured depth that a projection starts from.
+    pub from: usize,
+    /// Set where decay is unknown, so that the projection errs to one side.
+    pub bound: Option<Bound>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Bound {
+    AtLeast,
+    AtMost,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DepthCurve {
+    pub points: Vec<DepthPoint>,
+    pub decay: Option<Decay>,
+}
+
+/// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
+pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPoint>, Option<Decay>) {
+    let whole = |row: &Row| {
+        row.setting
+            .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
+            .map(|it| it as usize)
+    };
+    let mut measured = split_by(sweep.iter().flat_map(|config| &config.requests), whole);
+    measured.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.unit));
+    let point = |&(depth, ref rows): &(usize, Vec<Row<'a>>)| {
+        let tokens_per_round = tokens_per_round(study, rows)?;
+        Some(DepthPoint { depth, tokens_per_round, measured: true, from: depth, bound: None })
+    };
+    let mut points: Vec<_> = measured.par_iter().filter_map(point).collect();
+    measured.retain(|(_, rows)| rows.iter().any(|row| row.kept().is_some()));
+    let is_chain = !sweep
+        .iter()
+        .any(|config| config.picks_its_length || study.has_flag(config, crate::dataset::flag::TREE));
+    let Some(deepest) = measured.last().map(|it| it.0).filter(|_| is_chain) else { return (points, None) };
+
+    let decay = decay(&measured);
+    let projection = Projection::new(decay.per_position, 2 * deepest);
+    let project = |depth: usize| {
+        let distance = |from: usize| (depth as f64 / from as f64).ln().abs();
+        let reaching = measured.iter().rev().filter(|it| depth <= 2 * it.0);
+        let &(from, ref rows) = reaching.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)))?;
+        // Each request keeps its tokens, and takes as many rounds as they would need.
+        let moved = |row: &Row| {
+            let [accepted, rounds] = row.kept()?;
+            let kept = projection.accepted_per_round(projection.level(accepted / rounds, from), depth);
+            let rounds = (accepted + rounds) / (1.0 + kept);
+            Some([kept * rounds, rounds])
+        };
+        let accepted =
+            Units::of(study, rows, moved)?.count_ratio(Some(depth as f64), Some(1.0), &study.resampling);
+        let side = if depth > from { Bound::AtMost } else { Bound::AtLeast };
+        let bound = (decay.from == DecaySource::Assumed).then_some(side);
+        Some(DepthPoint {
+            depth,
+            tokens_per_round: accepted.map(|it| 1.0 + it),
+            measured: false,
+            from,
+            bound,
+        })
+    };
+    let wanted = (1..=2 * deepest).into_par_iter().filter(|&depth| points.iter().all(|it| it.depth != depth));
+    points.extend(wanted.filter_map(project).collect::<Vec<_>>());
+    points.order_by_key(|point| point.depth);
+    (points, Some(decay))
+}

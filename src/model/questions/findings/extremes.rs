@@ -1,0 +1,70 @@
+//! Acceptance too low or too high to be a working drafter on ordinary text.
+
+use super::kind::Kind;
+use super::subject::{Subject, Suspicion};
+use crate::acceptance::tokens_per_round;
+use crate::dataset::flag;
+use crate::model::measure::row::Row;
+
+/// In tokens per round.
+const FLOOR: f64 = 1.1;
+/// An alpha, so that one limit serves every depth.
+const CEILING: f64 = 0.96;
+/// A shorter request can keep nothing by chance.
+const FEWEST_ROUNDS: f64 = 20.0;
+/// Single requests at the floor are reported when they lower the config's figure by this share.
+const MATTERS: f64 = 0.05;
+
+fn level(subject: &Subject) -> Option<f64> {
+    Some(subject.result.levels.tokens_per_round.filter(|_| !subject.config.is_baseline)?.value)
+}
+
+pub(super) fn at_floor(subject: &Subject) -> Option<Suspicion> {
+    let level = level(subject)?;
+    if level < FLOOR {
+        return Some(Suspicion { count: subject.rows().len(), weight: 1.0 / level, kind: Kind::AtFloor });
+    }
+    // A lookup drafter such as n-gram, which has no fixed depth, normally finds nothing for some prompts.
+    subject.config.setting?;
+    let is_at_floor = |row: &Row| {
+        row.kept()
+            .is_some_and(|[accepted, rounds]| rounds >= FEWEST_ROUNDS && 1.0 + accepted / rounds < FLOOR)
+    };
+    let loss = Some(1.0 - level / subject.without(is_at_floor)?).filter(|&loss| loss >= MATTERS)?;
+    let count = subject.rows().iter().filter(|row| is_at_floor(row)).count();
+    Some(Suspicion { count, weight: loss, kind: Kind::SomeAtFloor { without: subject.without(is_at_floor) } })
+}
+
+pub(super) fn at_ceiling(subject: &Subject) -> Option<Suspicion> {
+    // A drafter that picks its length stops when unsure, so it keeps most of what it drafts.
+    let (level, depth) = (level(subject)?, subject.config.setting?);
+    (level > tokens_per_round(CEILING, Some(depth))).then(|| Suspicion {
+        count: subject.rows().len(),
+        weight: level / (depth + 1.0),
+        kind: Kind::AtCeiling,
+    })
+}
+
+pub(super) fn other_traffic(subject: &Subject) -> Option<Suspicion> {
+    flagged(subject, flag::OTHER_TRAFFIC, |without| Kind::OtherTraffic { without })
+}
+
+pub(super) fn looping(subject: &Subject) -> Option<Suspicion> {
+    flagged(subject, flag::LOOPING, |without| Kind::Looping { without })
+}
+
+fn flagged(subject: &Subject, flag: &str, kind: fn(Option<f64>) -> Kind) -> Option<Suspicion> {
+    let is_flagged = |row: &Row| subject.study.dataset.has_flag(row, flag);
+    subject.study.has.flags.then_some(())?;
+    let count = subject.rows().iter().filter(|row| is_flagged(row)).count();
+    subject.suspect(count, || kind(subject.without(is_flagged)))
+}
+
+pub(super) fn saturated(subject: &Subject) -> Option<Suspicion> {
+    let saturated = subject.result.saturated.as_ref()?;
+    Some(Suspicion {
+        count: saturated.requests,
+        weight: subject.result.saturated_share(),
+        kind: Kind::Saturated,
+    })
+}
