@@ -60,6 +60,7 @@ impl Ruler {
 mod tests {
     use super::*;
     use crate::model::Over;
+    use crate::stats::Margin;
 
     #[test]
     fn a_whisker_stands_where_its_numbers_say() {
