@@ -111,7 +111,7 @@ fn easy_prompts_added_to_one_arm_do_not_flatter_it() {
 
 #[test]
 fn too_few_prompts_are_inconclusive_and_the_exit_code_can_be_chosen() {
-    let noisy: Vec<_> = prompts(6).iter().map(|it| (it.0, it.1, it.2 + 30 * (it.0 % 2) - 16)).collect();
+    let noisy: Vec<_> = prompts(6).iter().map(|it| (it.0, it.1, it.2 + 30 * (it.0 / 3) - 16)).collect();
     let run = |flags: &[&str]| compare(&table(&prompts(6), 4, 20.0), &table(&noisy, 4, 20.0), flags);
     assert_eq!(
         [&[][..], &["--on-inconclusive", "pass"], &["--on-inconclusive", "fail"]].map(|it| run(&[
@@ -132,7 +132,7 @@ fn across_depths_only_speed_is_judged() {
     let (code, report) = compare(
         &table(&prompts(40), 4, 20.0),
         &table(&scaled(&prompts(40), 1.2), 8, 30.0),
-        &["--gate", "2%"],
+        &["--gate", "2%", "--metric", "tokens-per-round"],
     );
     assert_eq!(code, 1);
     assert_eq!(by(&report, "tokens_per_round")["verdict"], "cannot_tell");
@@ -151,7 +151,7 @@ fn higher_acceptance_with_lower_speed_is_no_win() {
     let run = |flags: &[&str]| {
         compare(&table(&prompts(40), 4, 20.0), &table(&scaled(&prompts(40), 1.1), 4, 27.0), flags)
     };
-    assert_says(&run(&[]).1.text, "more tokens per round than `main`, but is slower");
+    assert_says(&run(&[]).1.text, "fewer tokens per second than `main`, though it accepts more");
     assert_eq!(run(&["--gate", "2%", "--metric", "speed"]).0, 1);
 }
 
@@ -201,7 +201,7 @@ fn two_sweeps_meet_config_by_config() {
     let json: Value = serde_json::from_str(&outcome.stdout).unwrap();
     assert_eq!(
         Vec::from_iter(items(&json["gate_results"]).iter().map(|it| &it["group"])),
-        ["sim-k2", "sim-k4"]
+        ["sim-k2", "sim-k2", "sim-k4", "sim-k4"]
     );
     assert_eq!(outcome.code, 1);
 }

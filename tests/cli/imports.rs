@@ -184,13 +184,17 @@ fn no_question_uses_another() {
     }
 }
 
-/// Keys and codes are single words, so a text with a space in it is a sentence or a part of one.
+/// Keys and codes are single words, so a text with a space in it is a sentence, a part of one or the pattern of a date.
 #[test]
 fn the_model_writes_no_english() {
     let source = Source::read();
     for (module, code) in source.0.iter().filter(|(module, _)| is_within(module, "model")) {
         let texts = code.split('"').skip(1).step_by(2);
-        assert_eq!(Vec::from_iter(texts.filter(|text| text.contains(' '))), [""; 0], "{module}");
+        assert_eq!(
+            Vec::from_iter(texts.filter(|text| text.contains(' ') && !text.starts_with("%F"))),
+            [""; 0],
+            "{module}"
+        );
         let wording =
             source.mentions(module).into_iter().filter(|path| path.iter().any(|part| part == "words"));
         assert!(

@@ -147,7 +147,7 @@ fn chunks_give_requests_only_when_they_match_the_counters() {
         assert!(!report.html.contains("secret"));
     }
     let (rows, report) = read_one(&detailed([16, 18, 20, 22, 14]));
-    assert_eq!((column(&rows, "rounds"), counts(&report)), (vec!["100".into(), "".into()], [100, 300, 140]));
+    assert_eq!((column(&rows, "rounds"), counts(&report)), (vec!["100", ""], [100, 300, 140]));
     assert!(report.has_finding("chunks_disagree"));
 }
 

@@ -44,7 +44,10 @@ fn the_mix_is_weighted_by_tokens_and_can_change_the_winner() {
     let first = &report.json["answers"][0];
     assert_eq!((&first["question"], &first["difference"]), (&json!("traffic"), &json!(true)));
     assert_says(first["text"].as_str().unwrap(), "`a` would be the fastest");
-    assert_says(&report.text, "`b` yields 12% more tokens per second than `a`");
+    assert_says(
+        &report.text,
+        "`b` is the fastest of 3 configs: it yields 12% more tokens per second than `a`",
+    );
     assert_says(report.json["command"].as_str().unwrap(), "--traffic traffic.txt");
 }
 
@@ -77,7 +80,7 @@ fn nothing_is_predicted_outside_what_was_measured() {
 #[test]
 fn a_point_follows_the_planted_terms() {
     let sandbox = Sandbox::new();
-    sandbox.simulate("in.csv", "--depths 4 --prompts 150 --spread 0 --decay 0");
+    sandbox.simulate("in.csv", "--depths 4 --prompts 450 --spread 0 --decay 0");
     let point = "prompt_tokens=23.17k, reasoning_share=80%, workload=code";
     let report = sandbox.report(&["in.csv", "--traffic", point]);
     // Three doublings above the middle cost the 0.3 logits that `code` gains, and answers gain 0.5.

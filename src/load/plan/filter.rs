@@ -13,7 +13,7 @@ use crate::dataset::{
 };
 use crate::error::Error;
 use crate::load::options::LoadOptions;
-use crate::load::schema::condition::{Condition, Held};
+use crate::load::schema::condition::{Condition, Held, Wanted};
 use crate::sorting::ShortList;
 
 /// The config that each row has in the report. Until it is filtered, it has the name that the files gave.
@@ -180,8 +180,11 @@ impl<'r> Test<'r> {
         for wanted in condition.wanted.iter_mut().filter(|_| readings.key_name(key) == "group") {
             wanted.text = groups.called(&wanted.text).unwrap_or(&wanted.text).to_owned();
         }
-        Ok(Self { readings, condition, key })
-    }
+        if readings.key_name(key) == "config" {
+    let parts = condition.wanted.split_off(1);
+    condition.wanted.extend(parts.into_iter().flat_map(|part| in_each_input(readings, key, part)));
+}
+Ok(Self { readings, condition, key }) }
 
     fn held(&self, row: &Observation) -> Held<'r> {
         let value = self.readings.value(row, self.key);
@@ -222,4 +225,16 @@ impl<'r> Test<'r> {
             _ => format!("{name} holds {}", listed(values.iter().map(|value| quoted(value)), 12)),
         }
     }
+}
+
+/// A config's name stands for that config in every input, as `eagle` does for `main/eagle` and `pr/eagle`.
+fn in_each_input(readings: &Readings, key: Key, config: Wanted) -> Vec<Wanted> {
+    let values = readings.distinct(|row| readings.value(row, key));
+    let mut names = Vec::from_iter(values.into_iter().map(|value| readings.value_text(value).to_string()));
+    let is_whole_name = names.contains(&config.text);
+    names.retain(|name| name.split_once('/').is_some_and(|(_, own)| own == config.text));
+    if is_whole_name || names.is_empty() {
+        return vec![config];
+    }
+    names.into_iter().map(|text| Wanted { text, number: None }).collect()
 }

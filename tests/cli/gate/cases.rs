@@ -67,13 +67,14 @@ fn baselines_measure_the_machine_and_are_not_judged() {
 
 #[test]
 fn a_slowdown_leads_the_comment_and_does_not_pass() {
+    // The files' tokens over their seconds have a ratio of 0.798.
     let (code, report) = gate("slower", "main.csv pr.csv");
     assert_eq!(code, 3);
     assert!(
         report.json["answers"][0]["text"]
             .as_str()
             .unwrap()
-            .starts_with("`pr` yields 20.0% fewer tokens per second")
+            .starts_with("`pr` yields 20.2% fewer tokens per second")
     );
     assert_says(&report.text, "Tokens per round Speed Throughput");
     assert_eq!(gate("slower", "main.csv pr.csv --metric speed").0, 1);

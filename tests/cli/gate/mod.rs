@@ -57,7 +57,8 @@ fn the_worst_of_a_list_of_metrics_decides() {
 
 #[test]
 fn a_clear_loss_in_another_metric_is_in_the_gates_sentence() {
-    let (code, report) = compare(&timed(2.0), &timed(4.0), &[]);
+    assert_eq!(compare(&timed(2.0), &timed(4.0), &[]).0, 3);
+    let (code, report) = compare(&timed(2.0), &timed(4.0), &["--metric", "tokens-per-round"]);
     assert_eq!(code, 0);
     assert_says(
         &report.text,

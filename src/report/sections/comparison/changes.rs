@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tables::{gate, notes};
-use super::words::{leading, pair_verdict, ratio_unit};
+use super::words::{Changes, Pair, leading, of_pair, pair_verdict, ratio_unit};
 use crate::dataset::groups::JOINT;
 use crate::dataset::natural_order;
 use crate::dataset::words::{counted, quoted};
@@ -14,17 +14,13 @@ use crate::report::cell::{Cell, count, name, text};
 use crate::report::document::Table;
 use crate::report::layout::{self, Page};
 use crate::report::numbers::Unit;
+use crate::report::sections::comparison::words::count_verdicts;
 use crate::sorting::ShortList;
 use crate::stats::range;
 
 const TITLES: [&str; 3] = ["Tokens per round", "Speed", "Throughput"];
 /// Of more parts of one kind, only those that lost get a row.
 const MOST_PARTS: usize = 12;
-
-/// The comparisons of one candidate with its base.
-type Pair<'p, 'a> = &'p [&'a Comparison];
-/// A contrast for each metric that has one.
-pub(super) type Changes = [Option<Contrast>; 3];
 
 /// A lone candidate by its parts, a sweep by its loads, else one row for each candidate.
 pub(in crate::report) fn table(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Table> {
@@ -49,10 +45,6 @@ pub(in crate::report) fn table(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
     Some(table)
 }
 
-pub(super) fn of_pair(pair: Pair) -> Changes {
-    Metric::ALL.map(|metric| pair.iter().find(|it| it.metric == metric).map(|it| *it.judged()))
-}
-
 /// Each column is all multiples, or all percentages.
 fn units(rows: &[Changes]) -> [Unit; 3] {
     let is_large = |column: usize| {
@@ -73,7 +65,8 @@ fn prompts(changes: &Changes) -> Cell {
 
 fn by_part(page: &Page, pair: Pair) -> Option<Table> {
     type Kind = fn(&Parts) -> &[Part];
-    let kinds: [(Kind, fn(&str) -> String, &str); 3] = [
+    type Label = fn(&str) -> String;
+    let kinds: [(Kind, Label, &str); 3] = [
         (|parts| &parts.by_workload, quoted, "workload"),
         (|parts| &parts.by_length, |name| format!("{name} tokens"), "range of lengths"),
         (|parts| &parts.by_segment, str::to_owned, "segment"),
@@ -184,7 +177,7 @@ fn by_load(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Table> {
             (
                 "Verdicts",
                 text(
-                    tally(page, own)
+                    count_verdicts(page, own)
                         .iter()
                         .map(|(verdict, count)| format!("{count} {verdict}"))
                         .collect::<Vec<_>>()
@@ -199,22 +192,4 @@ fn by_load(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Table> {
     let mut table = layout::table(3, loads.iter().filter_map(row));
     table.notes.push("Each figure runs from the lowest change at that load to the highest.".into());
     Some(table)
-}
-
-/// How many candidates have each verdict, from the best to the least settled.
-pub(super) fn tally(page: &Page, pairs: &[Pair]) -> Vec<(&'static str, usize)> {
-    const ORDER: [&str; 8] = [
-        "better",
-        "may be better",
-        "mixed",
-        "worse",
-        "may be worse",
-        "same",
-        "cannot tell",
-        "not comparable",
-    ];
-    let verdict = |pair: &Pair| Some(pair_verdict(page, leading(page, pair)?, &of_pair(pair), None));
-    let verdicts = Vec::from_iter(pairs.iter().filter_map(verdict));
-    let counts = ORDER.map(|word| (word, verdicts.iter().filter(|&&verdict| verdict == word).count()));
-    counts.into_iter().filter(|&(_, count)| count > 0).collect()
 }

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::changes::{self, Changes};
 use crate::dataset::words::{counted, listed, quoted};
+use crate::model::{Claim, Contrast, Estimate, Gate, Metric, Need, Over, RunOrder, Standing, Verdict};
 use crate::model::compare::Comparison;
 use crate::model::measure::claim::SAME_WITHIN;
-use crate::model::{Claim, Contrast, Estimate, Gate, Metric, Need, Over, RunOrder, Standing, Verdict};
+use crate::report::remedy;
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Notation, Unit, unit_noun, units};
-use crate::report::remedy;
 use crate::sorting::ShortList;
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
@@ -283,7 +282,7 @@ None => String::new(),
 pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Answer> {
     let pairs = Vec::from_iter(pairs.iter().map(Vec::as_slice));
     let (counts, leads) =
-        (changes::tally(page, &pairs), Vec::from_iter(pairs.iter().filter_map(|pair| leading(page, pair))));
+        (count_verdicts(page, &pairs), Vec::from_iter(pairs.iter().filter_map(|pair| leading(page, pair))));
     let part = |&(verdict, count): &(&str, usize)| {
         let words = match verdict {
             "same" => "the same",
@@ -329,4 +328,31 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
         ),
         section: "comparison",
     })
+}
+
+/// The comparisons of one candidate with its base.
+pub(super) type Pair<'p, 'a> = &'p [&'a Comparison];
+/// A contrast for each metric that has one.
+pub(super) type Changes = [Option<Contrast>; 3];
+
+pub(super) fn of_pair(pair: Pair) -> Changes {
+    Metric::ALL.map(|metric| pair.iter().find(|it| it.metric == metric).map(|it| *it.judged()))
+}
+
+/// How many candidates have each verdict, from the best to the least settled.
+pub(super) fn count_verdicts(page: &Page, pairs: &[Pair]) -> Vec<(&'static str, usize)> {
+    const ORDER: [&str; 8] = [
+        "better",
+        "may be better",
+        "mixed",
+        "worse",
+        "may be worse",
+        "same",
+        "cannot tell",
+        "not comparable",
+    ];
+    let verdict = |pair: &Pair| Some(pair_verdict(page, leading(page, pair)?, &of_pair(pair), None));
+    let verdicts = Vec::from_iter(pairs.iter().filter_map(verdict));
+    let counts = ORDER.map(|word| (word, verdicts.iter().filter(|&&verdict| verdict == word).count()));
+    counts.into_iter().filter(|&(_, count)| count > 0).collect()
 }
