@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::files::File;
 use super::run::{self, Run};
-use crate::dataset::groups::Groups;
+use crate::dataset::groups::{Groups, JOINT};
 use crate::dataset::requests::{self, Joined};
 use crate::dataset::settings::{UNFILTERED, WHOLE_RUN};
 use crate::dataset::words::{counted, listed, quoted, thousands};
@@ -180,11 +180,14 @@ impl<'r> Test<'r> {
         for wanted in condition.wanted.iter_mut().filter(|_| readings.key_name(key) == "group") {
             wanted.text = groups.called(&wanted.text).unwrap_or(&wanted.text).to_owned();
         }
-        if readings.key_name(key) == "config" {
-    let parts = condition.wanted.split_off(1);
-    condition.wanted.extend(parts.into_iter().flat_map(|part| in_each_input(readings, key, part)));
-}
-Ok(Self { readings, condition, key }) }
+        if readings.key_name(key) == "config"
+            && let Some(wanted) = groups_of_configs(readings, &condition)
+        {
+            condition.wanted = wanted;
+            return Ok(Self { readings, condition, key: readings.key("group")? });
+        }
+        Ok(Self { readings, condition, key })
+    }
 
     fn held(&self, row: &Observation) -> Held<'r> {
         let value = self.readings.value(row, self.key);
@@ -227,14 +230,23 @@ Ok(Self { readings, condition, key }) }
     }
 }
 
-/// A config's name stands for that config in every input, as `eagle` does for `main/eagle` and `pr/eagle`.
-fn in_each_input(readings: &Readings, key: Key, config: Wanted) -> Vec<Wanted> {
-    let values = readings.distinct(|row| readings.value(row, key));
-    let mut names = Vec::from_iter(values.into_iter().map(|value| readings.value_text(value).to_string()));
-    let is_whole_name = names.contains(&config.text);
-    names.retain(|name| name.split_once('/').is_some_and(|(_, own)| own == config.text));
-    if is_whole_name || names.is_empty() {
-        return vec![config];
+/// Where `compare` made its inputs the configs, each config within them is a part of some groups' names. These are
+/// those groups, if a condition on `config` names such configs alone.
+fn groups_of_configs(readings: &Readings, condition: &Condition) -> Option<Vec<Wanted>> {
+    let names = |key: &str| {
+        let key = readings.key(key).ok()?;
+        let values = readings.distinct(|row| readings.value(row, key));
+        Some(Vec::from_iter(values.into_iter().map(|value| readings.value_text(value).to_string())))
+    };
+    let (configs, groups) = (names("config")?, names("group")?);
+    let mut found = vec![condition.wanted.first()?.clone()];
+    for config in &condition.wanted[1..] {
+        let as_path = |name: &str| format!("/{}/", name.replace(JOINT, "/"));
+        let own = Vec::from_iter(groups.iter().filter(|it| as_path(it).contains(&as_path(&config.text))));
+        if own.is_empty() || configs.contains(&config.text) {
+            return None;
+        }
+        found.extend(own.into_iter().map(|group| Wanted { text: group.clone(), number: None }));
     }
-    names.into_iter().map(|text| Wanted { text, number: None }).collect()
+    (found.len() > 1).then_some(found)
 }

@@ -18,6 +18,12 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["report".into(), "--campaign".into(), fixture("cases/folders/01-speed-only-json.toml")],
         vec!["report".into(), "crossing.csv".into(), "--by=config".into(), "--cluster=none".into()],
         vec!["report".into(), frozen("table.csv")],
+        vec![
+            "compare".into(),
+            fixture("cases/gate/baseline-judged/main.csv"),
+            fixture("cases/gate/baseline-judged/slower-runner.csv"),
+        ],
+        vec!["report".into(), "depths.csv".into()],
         vec!["report".into(), "totals.csv".into(), "--group=none".into()],
         vec!["compare".into(), frozen("table.csv"), "--base=old".into(), "--gate=2%".into()],
         vec!["report".into(), "cliff.csv".into(), "crossing.csv".into(), "budgets.csv".into()],
@@ -92,6 +98,13 @@ fn inputs() -> Sandbox {
          c,run,r1,8,3,1000,1200,2200,20,33,2.2,300\n\
          c,run,r2,4,3,1000,1200,2201,20,33,2.2,300\n\
          d,run,r1,1,3,10,900,910,1,33,2.2,300\n",
+    );
+    sandbox.write(
+        "depths.csv",
+        "config,drafter,covers,requests,prompt_tokens,depth,rounds,accepted,decode_s\n\
+         a2,a,run,20,500,2,1000,1000,20\n\
+         b2,b,run,20,500,2,1000,1000,20.5\n\
+         b4,b,run,20,500,4,1000,1100,27\n",
     );
     sandbox.write("fleet/up.prom", std::fs::read(format!("{ROOT}/fixtures/fleet/decode-1.prom")).unwrap());
     sandbox.write("fleet/down.prom", "").write("fleet/notes.txt", "Not a benchmark.\n");

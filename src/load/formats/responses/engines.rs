@@ -4,6 +4,7 @@ use super::stated::{Engine, Reply, set};
 use super::{aiperf, guidellm, trtllm_bench};
 use crate::dataset::Skip;
 use crate::load::json::{Json, NOT_JSON, Object, mended};
+use crate::load::schema::text::says_broken;
 
 impl Reply {
     /// Takes in one JSON object. Counts in a stream are running totals, so a later one replaces an earlier.
@@ -16,6 +17,9 @@ impl Reply {
 
 /// Sets `reply.engine` if the record is a reply, or is the part of one that holds the counts.
 pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
+    if record.get("status").label().is_some_and(|status| says_broken("status", &status)) {
+        return Err(Skip::FAILED);
+    }
     if let Some(usage) = record.get("usage").object() {
         read_usage(&usage, reply)?;
     }

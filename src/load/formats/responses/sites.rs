@@ -11,7 +11,7 @@ use crate::dataset::Skip;
 use crate::dataset::words::has_word;
 use crate::dataset::{Observation, Readings};
 use crate::limits::NESTING;
-use crate::load::schema::text::says_broken;
+
 use crate::load::json::{Json, Object, outline};
 use crate::load::schema::fields::Field;
 use crate::load::schema::words::says_baseline;
@@ -49,8 +49,8 @@ impl<'a> Site<'a> {
 
     fn uncounted(object: Object<'a>) -> Self {
         let mut reply = Reply::default();
-        let is_broken = object.get("status").label().is_some_and(|status| says_broken("status", &status));
-let outcome = if object.get("error").is_set() || is_broken { Err(FAILED) } else { engines::read(&object, &mut reply) };
+        let outcome =
+            if object.get("error").is_set() { Err(FAILED) } else { engines::read(&object, &mut reply) };
         Self::new(Rc::new(Node::new(object)), outcome.map(|()| reply))
     }
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::dataset::words::{counted, listed, quoted};
-use crate::model::{Claim, Contrast, Estimate, Gate, Metric, Need, Over, RunOrder, Standing, Verdict};
 use crate::model::compare::Comparison;
 use crate::model::measure::claim::SAME_WITHIN;
-use crate::report::remedy;
+use crate::model::{Claim, Contrast, Estimate, Gate, Metric, Need, Over, RunOrder, Standing, Verdict};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::{Page, in_group};
 use crate::report::numbers::{Notation, Unit, unit_noun, units};
+use crate::report::remedy;
 use crate::sorting::ShortList;
 
 pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
