@@ -47,7 +47,7 @@ fn rounds(configs: &[ConfigResult]) -> Vec<Block> {
     let mut table = table(1, timed.iter().map(row));
     table.notes.push(match timed.iter().find_map(|config| config.pace.against()) {
         Some(_) if configs[0].group.is_some() => "Speed-ups are against the baseline of each group.".into(),
-Some(baseline) => format!("Speed-ups are against {}.", quoted(baseline)),
+        Some(baseline) => format!("Speed-ups are against {}.", quoted(baseline)),
         None if timed.iter().any(|config| config.pace.has_many_baselines) => {
             "There are several baselines, so no speed-up is claimed. Name one with `--base`.".into()
         }

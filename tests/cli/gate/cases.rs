@@ -144,3 +144,23 @@ fn an_easier_mix_hides_no_loss() {
     assert_ne!(code, 0);
     assert_near(&report.json["comparisons"][0]["ratio"], 0.95, 0.005);
 }
+
+#[test]
+fn what_holds_the_gate_up_opens_the_comment() {
+    let table = |gain: u32, loss: u32, failures: u32| {
+        let rows = |prompt: u32| {
+            let status = if prompt < failures { "error" } else { "ok" };
+            let [a, b] = [150 + prompt + gain, 150 + prompt - loss];
+            format!("a,p{prompt},3,100,{a},ok\nb,p{prompt},3,100,{b},{status}\n")
+        };
+        format!("config,prompt,depth,rounds,accepted,status\n{}", String::from_iter((0..20).map(rows)))
+    };
+    let opening = |candidate: String| {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.csv", table(0, 0, 0)).write("pr.csv", candidate);
+        let outcome = sandbox.run(&["compare", "main.csv", "pr.csv", "--gate=2%", "--print=markdown"]);
+        outcome.stdout.lines().nth(2).unwrap().to_owned()
+    };
+    assert_says(&opening(table(50, 40, 0)), "fewer tokens per round than `main` in `b`");
+    assert_says(&opening(table(50, 0, 8)), "failed 8 of 20 requests");
+}

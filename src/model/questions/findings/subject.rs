@@ -46,8 +46,8 @@ impl<'a> Subject<'_, 'a> {
 
     /// The first few rows, by file and line.
     pub fn places<'r>(&self, rows: impl IntoIterator<Item = &'r Row<'r>>) -> Places {
-        let path = |row: &Row| self.study.dataset.sources[row.source.0 as usize].path.as_str();
-        let mut places: Vec<_> = rows.into_iter().map(|row| (path(row), row.line)).collect();
+        let path = |row: &Row| Some(self.study.dataset.sources.get(row.source.0 as usize)?.path.as_str());
+        let mut places: Vec<_> = rows.into_iter().filter_map(|row| Some((path(row)?, row.line))).collect();
         places.sort_unstable();
         places.dedup();
         Places {

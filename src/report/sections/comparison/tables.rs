@@ -56,12 +56,20 @@ fn noise_note(ratio: &Contrast) -> Option<String> {
     let allowance = allowed
         .map(|noise| format!("intervals of timings include {:.0}% for noise between runs", 100.0 * noise));
     Some(match ratio.run_order() {
-None => format!("With under 3 runs of a config, {}.", allowance?),
-Some(RunOrder::Blocks) => format!("Each config's runs came in one block, so {}. Let the configs take turns to measure it.", allowance?),
-Some(RunOrder::Alternating) => "The configs took turns, so each run is compared with its neighbour.".into(),
-Some(RunOrder::Mixed) => return None,
-Some(RunOrder::Unknown) => "The runs state no times of day, so each is taken to have had a server start of its own. If they shared one, the intervals are too narrow.".into(),
-})
+        None => format!("With under 3 runs of a config, {}.", allowance?),
+        Some(RunOrder::Blocks) => format!(
+            "Each config's runs came in one block, so {}. Let the configs take turns \
+             to measure it.",
+            allowance?
+        ),
+        Some(RunOrder::Alternating) => {
+            "The configs took turns, so each run is compared with its neighbour.".into()
+        }
+        Some(RunOrder::Mixed) => return None,
+        Some(RunOrder::Unknown) => "The runs state no times of day, so each is taken to have \
+             had a server start of its own. If they shared one, the intervals are too narrow."
+            .into(),
+    })
 }
 
 pub(in crate::report) fn assumption_note<'e>(

@@ -264,18 +264,24 @@ fn next_step(page: &Page, lead: &Comparison) -> String {
     let contrast = lead.judged();
     let over = contrast.ratio.over;
     match lead.need() {
-_ if !lead.comparable && lead.metric.is_timed() => " The batch sizes differ.".into(),
-_ if !lead.comparable => " The depths differ, so only speed can decide: record `decode_s`.".into(),
-_ if page.analysis.gate.is_some() => String::new(),
-_ if contrast.ratio.bounds().is_none() && matches!(over, Over::Time | Over::Clusters) => format!(" {}", remedy::for_ratio(over)),
-Some(Need::Units(needed)) => format!(" About {} would settle it.", more_units(&contrast.ratio, needed)),
-Some(Need::Quiet) => format!(" {}", remedy::QUIETER),
-Some(Need::Runs) if contrast.run_order() == Some(RunOrder::Blocks) => {
-" Each config's runs came in one block, so they do not show the noise between runs: let them take turns.".into()
-}
-Some(Need::Runs) => " Two runs of one config can differ by as much: time 3 runs of each.".into(),
-None => String::new(),
-}
+        _ if !lead.comparable && lead.metric.is_timed() => " The batch sizes differ.".into(),
+        _ if !lead.comparable => " The depths differ, so only speed can decide: record `decode_s`.".into(),
+        _ if page.analysis.gate.is_some() => String::new(),
+        _ if contrast.ratio.bounds().is_none() && matches!(over, Over::Time | Over::Clusters) => {
+            format!(" {}", remedy::for_ratio(over))
+        }
+        Some(Need::Units(needed)) => {
+            format!(" About {} would settle it.", more_units(&contrast.ratio, needed))
+        }
+        Some(Need::Quiet) => format!(" {}", remedy::QUIETER),
+        Some(Need::Runs) if contrast.run_order() == Some(RunOrder::Blocks) => {
+            " Each config's runs came in one block, so they do not show the noise between runs: \
+             let them take turns."
+                .into()
+        }
+        Some(Need::Runs) => " Two runs of one config can differ by as much: time 3 runs of each.".into(),
+        None => String::new(),
+    }
 }
 
 /// Many candidates in one sentence.

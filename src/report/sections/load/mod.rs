@@ -124,10 +124,17 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     let mut table = table(5, rows);
     let places = page.analysis.rankings.iter().flat_map(|it| &it.places).filter_map(|it| it.of_best);
     let is_measured = places.into_iter().any(|it| it.pairing == Pairing::Depths { is_noise_measured: true });
+    let of_depths = match is_measured {
+        true => {
+            " Depths ran the same prompts, so their ties are narrower, and take that noise from the \
+                 scatter of the grid."
+        }
+        false => "",
+    };
     table.notes.push(format!(
-"With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an assumed spread between requests.{} `--run-noise` sets the allowance.",
-100.0 * page.analysis.run_noise,
-if is_measured { " Depths ran the same prompts, so their ties are narrower, and take that noise from the scatter of the grid." } else { "" }
-));
+        "With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an \
+         assumed spread between requests.{of_depths} `--run-noise` sets the allowance.",
+        100.0 * page.analysis.run_noise,
+    ));
     table
 }
