@@ -253,10 +253,11 @@ fn real_speed_ups_match_their_recomputed_values() {
         .ok(&Vec::from_iter(["compare", &sweep, "--base", "baseline", "-o", "out"].into_iter().chain(only)));
     let ratio = speed(&sandbox.written(&text), &[("candidate", "n4")]);
     assert_near(&ratio, 1.43, 0.005);
-    // The interval over prompts is 1.34 to 1.54, and 6% for noise between runs is added in quadrature.
-    let reach = (f64::ln(1.54 / 1.34) / 2.0).hypot(0.06).exp();
-    assert_near(&ratio["low"], 1.435 / reach, 0.015);
-    assert_near(&ratio["high"], 1.435 * reach, 0.015);
+    // A separate jackknife within its six workloads gives an error of 0.01394 with 20 degrees of freedom. 6% for
+    // noise between runs is added in quadrature.
+    let reach = f64::hypot(2.086 * 0.01394, 0.06).exp();
+    assert_near(&ratio["low"], 1.4338 / reach, 0.001);
+    assert_near(&ratio["high"], 1.4338 * reach, 0.001);
 }
 
 #[test]

@@ -14,8 +14,9 @@ fn the_ladder_has_a_wide_interval_and_no_verdict_on_length() {
     }
     assert_near(&config["depth"], 7.0, 0.0);
     assert_near(&config["tokens_per_round"], 3.58, 0.005);
-    assert_near(&config["tokens_per_round"]["low"], 2.05, 0.1);
-    assert_near(&config["tokens_per_round"]["high"], 5.6, 0.15);
+    // A separate jackknife within its three workloads gives −0.538 ± 2.776 × 0.569 in logits.
+    assert_near(&config["tokens_per_round"]["low"], 1.752, 0.005);
+    assert_near(&config["tokens_per_round"]["high"], 6.174, 0.005);
     assert_near(&config["mean_of_requests"], 5.43, 0.005);
     assert_near(&find(&config["by_workload"], &[("name", "real")])["tokens_per_round"], 3.09, 0.005);
     assert_eq!(report.finding("saturated")["count"], 5);

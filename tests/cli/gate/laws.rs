@@ -1,6 +1,6 @@
 //! What holds for the gate on any experiment, however it was saved. `DRAFTFIT_CASES` runs more of them.
 
-use crate::plan::experiments::{Experiment, LAYOUTS};
+use crate::plan::experiments::{Experiment, LAYOUTS, Layout};
 use crate::properties::tables::Row;
 use crate::support::*;
 
@@ -90,8 +90,10 @@ fn an_export_changes_no_outcome() {
 
 #[test]
 fn a_filter_gives_the_outcome_of_deleting_the_rows() {
+    // Elsewhere a config is called by its whole file name.
+    let names_its_configs = |it: &Experiment| !matches!(it.layout, Layout::Documents | Layout::Replies);
     let has_two = |it: &Experiment| it.rows.iter().any(|row| row["config"] == "eagle_k4");
-    for (harm, experiment) in experiments().filter(has_two).enumerate() {
+    for (harm, experiment) in experiments().filter(has_two).filter(names_its_configs).enumerate() {
         let candidate = hurt(&experiment, harm);
         for config in ["eagle_k2", "eagle_k4"] {
             let filtered = gate(
