@@ -46,6 +46,10 @@ pub(crate) const FOUND: &str = "(found)";
 pub(crate) const TOKENIZER: &str = "(tokenizer)";
 /// The tag for whatever names an arm in the JSON around a row.
 pub(crate) const ARM: &str = "arm";
+/// The total for a speed-up that the input states itself.
+pub(crate) const STATED_SPEEDUP: &str = "stated_speedup";
+/// The tag for the length that a run's prompts were set to.
+pub(crate) const PROMPT_LENGTH: &str = "prompt_length";
 /// The tag for the file that a benchmark drew its prompts from.
 pub(crate) const DATASET_FILE: &str = "dataset_file";
 
@@ -67,6 +71,7 @@ const SETTINGS: &[(Role, &str)] = &[
     (Role::Condition, "model model_id target_model target model_name"),
     (Role::Condition, "temperature"),
     (Role::Condition, "top_p"),
+    (Role::Condition, PROMPT_LENGTH),
     (Role::Condition, "prompt_set"),
     (Role::Condition, "window"),
     (Role::Detail, "dataset"),
@@ -94,6 +99,7 @@ const SETTINGS: &[(Role, &str)] = &[
         Role::Figure,
         "output_throughput output_token_throughput_tok_s output_tokens_per_second throughput_tok_s output_tok_s",
     ),
+    (Role::Figure, STATED_SPEEDUP),
     (Role::Figure, "mean_ttft_ms"),
     (Role::Figure, "p50_ttft_ms median_ttft_ms"),
     (Role::Figure, "p99_ttft_ms"),

@@ -11,6 +11,9 @@ use super::plan::ColumnPlan;
 /// How many rows are located for each reason. The count covers them all.
 const EXAMPLES: usize = 10;
 
+/// The name of the format for results that people lay out themselves.
+pub(crate) const HOMEMADE: &str = "home-made";
+
 /// The families of formats that the plan treats differently.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -44,6 +47,12 @@ pub(crate) struct Source {
     pub kind: Kind,
     #[serde(skip)]
     pub columns: Vec<ColumnPlan>,
+    /// The tags that its layout shows to be conditions.
+    #[serde(skip)]
+    pub conditions: BTreeSet<String>,
+    /// The columns that look like results, and are not used.
+    #[serde(skip)]
+    pub unused: Vec<String>,
     /// Where its rows were found, in nested JSON.
     #[serde(skip)]
     pub rows_at: Option<String>,
@@ -162,6 +171,7 @@ impl Source {
         self.observations += part.observations;
         self.renamed.extend(part.renamed);
         self.columns.extend(part.columns);
+        self.unused.extend(part.unused);
         self.failed_requests += part.failed_requests;
         self.lost_runs.extend(part.lost_runs);
         self.has_rounds_from_output |= part.has_rounds_from_output;

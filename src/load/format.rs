@@ -17,14 +17,24 @@ pub(crate) enum Confidence {
 /// What shows a file to be in a format, weakest first. A file may show several, as when a table quotes a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Evidence {
+    /// Words and units that measurements have.
+    Words,
     /// Names of counts, which almost any format has.
     Names,
+    /// Words and units below the top level of JSON.
+    NestedWords,
+    /// Names of ratios or speeds below the top level of JSON.
+    NestedRatios,
+    /// Records whose results or whose place the table format would miss.
+    Records,
     /// Names of counts below the top level of JSON, where a flat reading would miss them.
     NestedNames,
     /// A line that an engine logs.
     LogLine,
     /// A first line that names counts and holds no number.
     Header,
+    /// A header whose results the table format would miss, such as a baseline's speed beside a drafter's.
+    Layout,
     /// An engine's counters.
     Series,
     /// The results that a benchmark prints.

@@ -275,8 +275,8 @@ impl<'a> Loading<'a> {
     fn into_read(self) -> Result<Read, Error> {
         let files = self.files.into_iter().map(|file| (file.found, file.reader, file.measurement));
         Ok(Read {
+            files: File::all(files.collect(), &self.readings, self.options)?,
             readings: self.readings,
-            files: File::all(files.collect(), self.options)?,
             stored: self.stored,
         })
     }
@@ -291,14 +291,25 @@ impl<'a> Loading<'a> {
     fn recognise(&mut self, found: Vec<Found>) -> BTreeMap<Batch, Vec<InputFile>> {
         let (options, hinter) = (self.options, &Hinter::among(&found));
         let block = |file: &Found| file.listing.as_ref().map(|listing| listing.block);
-        let verdict = |file: &Found| {
+        let verdict = |file: &Found, reads_documents| {
             let columns = &self.columns[block(file).map_or(0, |block| block + 1)];
             recognise::recognise(
                 file,
-                &Context { columns, source: options.description(file), hinter, progress: &options.progress },
+                &Context {
+                    columns,
+                    source: options.description(file),
+                    hinter,
+                    progress: &options.progress,
+                    reads_documents,
+                },
             )
         };
-        let verdicts: Vec<_> = found.par_iter().map(verdict).collect();
+        let mut verdicts: Vec<_> = found.par_iter().map(|file| verdict(file, false)).collect();
+        if !verdicts.iter().any(|(it, _)| matches!(it, Verdict::Read(..))) {
+            let documents =
+                found.iter().zip(&mut verdicts).filter(|(_, (it, _))| matches!(it, Verdict::Document));
+            documents.for_each(|(file, own)| *own = verdict(file, true));
+        }
         let mut batches = BTreeMap::<Batch, Vec<InputFile>>::new();
         for (found, (verdict, names)) in found.into_iter().zip(verdicts) {
             let source = matches!(verdict, Verdict::Read(..)).then_some(SourceId(self.files.len() as u32));
@@ -319,6 +330,9 @@ impl<'a> Loading<'a> {
                     file.source = self.readings.add_source(source);
                     batches.entry(batch).or_default().push(*file);
                     self.files.push(Recognised { found, reader: format, measurement: None });
+                }
+                Verdict::Document => {
+                    self.pass_over(&found, "it is a document; name it to read a table in it".into(), false)
                 }
                 Verdict::Unrelated(reason) => self.pass_over(&found, reason, found.is_explicit()),
                 Verdict::Unreadable(reason) => self.give_up(&found, reason),

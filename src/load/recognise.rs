@@ -12,7 +12,7 @@ use super::source::discover::Found;
 use super::source::file::InputFile;
 use super::source::progress::Progress;
 use super::source::{parts, skim, wrapped};
-use crate::dataset::Kind;
+use crate::dataset::{HOMEMADE, Kind};
 use crate::limits;
 use crate::load::schema::columns::Columns;
 
@@ -30,10 +30,13 @@ pub(super) struct Context<'a> {
     pub source: Option<&'a Description>,
     pub hinter: &'a Hinter,
     pub progress: &'a Progress,
+    pub reads_documents: bool,
 }
 
 pub(super) enum Verdict {
     Read(Reader, Box<InputFile>),
+    /// Its tables would mostly restate any measurements beside it.
+    Document,
     /// Not a file of measurements.
     Unrelated(String),
     Unreadable(String),
@@ -41,7 +44,7 @@ pub(super) enum Verdict {
 
 /// What the file is, and the column names that it has.
 pub(super) fn recognise(found: &Found, context: &Context) -> (Verdict, Vec<String>) {
-    let Context { columns, source, hinter, progress } = *context;
+    let Context { columns, source, hinter, progress, reads_documents } = *context;
     let prepared = |reader, file| prepared(reader, file, progress);
     let mut file = match opened(found, columns) {
         Ok(file) => file,
@@ -50,6 +53,9 @@ pub(super) fn recognise(found: &Found, context: &Context) -> (Verdict, Vec<Strin
     hinter.hint(found, &mut file);
     if let Some(reason) = not_input(found, &file) {
         return (Verdict::Unrelated(reason.into()), Vec::new());
+    }
+    if !reads_documents && !found.is_explicit() && is_document(found) && is_prose(found, &file.head) {
+        return (Verdict::Document, Vec::new());
     }
     let (mut index, mut confidence) = surest(&file, columns);
     if let Some(source) = source {
@@ -63,6 +69,7 @@ pub(super) fn recognise(found: &Found, context: &Context) -> (Verdict, Vec<Strin
             (index, confidence) = (named, Confidence::Shown(Evidence::Signature));
         }
         let is_text_table = FORMATS[index].name() == "table";
+        let is_homemade = FORMATS[index].name() == HOMEMADE;
         let is_unknown = !matches!(confidence, Confidence::Shown(_));
         // A folder's other files, and a log that shows nothing in its head, go the usual way.
         let may_be_rows = json::is_data(&file.head) || confidence != Confidence::No;
@@ -70,6 +77,9 @@ pub(super) fn recognise(found: &Found, context: &Context) -> (Verdict, Vec<Strin
         let is_generic = is_text_table
             || (source.format.is_none() && FORMATS[index].kind() == Kind::Replies && source.names_speed());
         if source.places_rows()
+            || (is_homemade
+                && source.format.is_none()
+                && (!source.columns.is_empty() || source.shapes_rows()))
             || (is_unknown && may_be_rows && found.is_explicit())
             || (is_generic && !is_unknown && (source.shapes_rows() || !is_text_table || is_document(found)))
         {
@@ -184,9 +194,6 @@ fn not_input(found: &Found, file: &InputFile) -> Option<&'static str> {
         && [".ipynb", ".py", ".sh", ".r", ".jl", ".js"].iter().any(|end| name.ends_with(end))
     {
         Some("it is a script or a notebook")
-    } else if !found.is_explicit() && name.ends_with(".md") && (name == "readme.md" || is_prose(head)) {
-        // Its tables would mostly restate the measurements beside it.
-        Some("it is a document; name it to read a table in it")
     } else {
         None
     }
@@ -213,6 +220,7 @@ fn beside_report(found: &Found) -> bool {
     path.is_file() && InputFile::new(path).is_ok_and(|file| is_report(&file.head))
 }
 
-fn is_prose(head: &str) -> bool {
-    head.lines().filter(|line| !line.trim().is_empty() && !line.contains('|')).count() > 3
+fn is_prose(found: &Found, head: &str) -> bool {
+    found.path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
+        || head.lines().filter(|line| !line.trim().is_empty() && !line.contains('|')).count() > 3
 }

@@ -17,7 +17,7 @@ use super::questions::compare::gate::Gating;
 use super::questions::compare::{self, Gate};
 use super::questions::effects::{self, Effect};
 use super::questions::findings::kind::Finding;
-use super::questions::{breakdowns, cache, depth, findings, length, load, segments, traffic, whole};
+use super::questions::{breakdowns, cache, depth, findings, ladder, length, load, segments, traffic, whole};
 use crate::dataset::plan::Plan;
 use crate::dataset::{Basis, Dataset, PassedOver, Source, requests};
 use crate::sorting::ShortList;
@@ -45,6 +45,7 @@ pub(crate) struct Analysis {
     pub depth_advice: Vec<depth::DepthAdvice>,
     pub best_depths: Vec<Peak>,
     pub load_curves: Vec<load::LoadCurve>,
+    pub ladders: Vec<ladder::Ladder>,
     pub comparisons: Vec<compare::Comparison>,
     pub rankings: Vec<Ranking>,
     /// The first metric that `compare` was asked to judge; `None` for a report.
@@ -131,6 +132,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         predictions: traffic::predictions(study, &groups),
         depth_advice,
         load_curves: load::curves(&measured, &best_depths),
+        ladders: ladder::ladders(&measured),
         best_depths,
         comparisons,
         rankings: groups.iter().flat_map(|group| group.rankings.clone()).collect(),

@@ -34,7 +34,7 @@ pub use questions::compare::Gate;
 pub use questions::effects::Trend;
 pub(crate) use questions::effects::{Effect, Reason};
 pub(crate) use questions::{
-    breakdowns, cache, compare, depth, findings, length, load, segments, traffic, whole,
+    breakdowns, cache, compare, depth, findings, ladder, length, load, segments, traffic, whole,
 };
 
 pub(crate) use crate::stats::range;

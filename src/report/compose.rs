@@ -41,7 +41,7 @@ pub(super) fn frame(page: &Page) -> Document {
     Document {
         title: summary::title(page),
         subtitle: summary::subtitle(page),
-        reading: super::reading::sentence(&analysis.plan),
+        reading: super::reading::sentence(&analysis.plan, &analysis.sources),
         simulated: analysis
             .simulated
             .then(|| "Simulated data: these figures were not measured on any model.".into()),

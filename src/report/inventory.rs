@@ -37,7 +37,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
         let lines = [read].into_iter().chain(source.notes.iter().cloned()).chain(skipped).collect();
         blocks.extend([Block::Heading(quoted(&source.path)), Block::List(lines)]);
     }
-    blocks.extend(runs(dataset.plan()));
+    blocks.extend(runs(dataset.plan(), &dataset.sources));
     blocks.extend(settings(dataset.plan()));
     let groups: BTreeSet<_> = dataset.observations.iter().filter_map(|row| row.group).collect();
     let mut groups: Vec<_> = groups.into_iter().map(|group| dataset.strings.get(group)).collect();
@@ -68,7 +68,7 @@ fn source_of(by: By) -> String {
 }
 
 /// One row for each config of each group.
-fn runs(plan: &Plan) -> Vec<Block> {
+fn runs(plan: &Plan, sources: &[crate::dataset::Source]) -> Vec<Block> {
     let arms =
         Vec::from_iter(plan.runs.chunk_by(|a, b| (&a.group, &a.config.value) == (&b.group, &b.config.value)));
     let marked =
@@ -100,7 +100,7 @@ fn runs(plan: &Plan) -> Vec<Block> {
             ("Failed", if failed > 0 { text(thousands(failed)) } else { Default::default() }),
         ]
     };
-    let Some(reading) = super::reading::sentence(plan) else { return Vec::new() };
+    let Some(reading) = super::reading::sentence(plan, sources) else { return Vec::new() };
     let table = table(6, arms.iter().map(row));
     vec![
         Block::Heading("Runs".into()),

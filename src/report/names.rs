@@ -7,7 +7,7 @@ use super::chart::Chart;
 use super::document::{Block, Document};
 use crate::dataset::groups::JOINT;
 use crate::dataset::prompt_sets::without_sizes;
-use crate::dataset::settings;
+use crate::dataset::settings::{self, PROMPT_LENGTH};
 use crate::dataset::words::{counted, drafter_name, quoted};
 use crate::model::breakdowns::Subject;
 use crate::model::{Analysis, ConfigName, ConfigResult, GroupSetting, Measured, Setup};
@@ -135,6 +135,9 @@ impl Names {
         ) {
             (Some(label), _) => as_words(label),
             (_, Some(index)) => set_labels[index].clone(),
+            _ if part.key == PROMPT_LENGTH => {
+                format!("prompts of {}", counted(part.value.parse().unwrap_or(0u64), "token"))
+            }
             _ if is_short && settings::is(&part.key, "model") => quoted(model_name(&part.value)),
             _ => quoted(&part.shown),
         };

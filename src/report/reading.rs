@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::dataset::Drafts;
 use crate::dataset::plan::{By, Part, Plan, Rule, RunPlan};
 use crate::dataset::words::{listed, quoted};
+use crate::dataset::{Drafts, Source};
 
-pub(super) fn sentence(plan: &Plan) -> Option<String> {
+pub(super) fn sentence(plan: &Plan, sources: &[Source]) -> Option<String> {
     plan.runs.first()?;
     let clauses = [Some(configs(plan)), baseline(plan), groups(plan), from_paths(plan)];
     let is_guess = |by: By| by.rule().is_some();
@@ -14,7 +14,14 @@ pub(super) fn sentence(plan: &Plan) -> Option<String> {
         || is_guess(plan.group.by)
         || clauses[3].is_some();
     let remedy = if has_guess { " To correct that, start from `draftfit init`." } else { "" };
-    Some(format!("Read with {}.{remedy}", Vec::from_iter(clauses.into_iter().flatten()).join("; ")))
+    let unused =
+        BTreeSet::from_iter(sources.iter().filter(|it| it.observations > 0).flat_map(|it| &it.unused));
+    let unused = if unused.is_empty() {
+        String::new()
+    } else {
+        format!(" Not used: {}.", listed(unused.into_iter().map(|it| quoted(it)), 4))
+    };
+    Some(format!("Read with {}.{unused}{remedy}", Vec::from_iter(clauses.into_iter().flatten()).join("; ")))
 }
 
 fn keys(keys: &[String]) -> String {

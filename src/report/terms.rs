@@ -21,7 +21,8 @@ impl<'a> Page<'a> {
 
     /// The terms that the input says nothing of, not even in stated figures.
     pub fn lacking(&self) -> impl Iterator<Item = &'a Effect> {
-        let states_lengths = self.drafting().any(|config| !config.by_length.joined.is_empty());
+        let states_lengths = !self.analysis.ladders.is_empty()
+            || self.drafting().any(|config| !config.by_length.joined.is_empty());
         let states_depths =
             self.drafting().any(|config| config.depth_curve.iter().filter(|it| it.measured).count() > 1);
         let is_stated =

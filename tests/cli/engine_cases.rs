@@ -112,14 +112,17 @@ fn baselines_with_only_a_time_per_token_are_kept() {
     // 10 ms against 12.5, and 20 against 25.
     heads.iter().for_each(|head| assert_near(&head["speedup"]["value"], 0.8, 1e-9));
     let means = case("own-files/07-run-rows-as-requests.csv");
-    assert_near(&means.config("plain")["decode_tokens_per_s"]["value"], 3000.0 / (30.0 + 30.4 + 31.0), 1e-3);
+    let speeds =
+        items(&means.json["ladders"][0]["rungs"]).iter().map(|rung| &rung["decode_tokens_per_s"]["value"]);
+    assert_eq!(speeds.len(), 3);
+    speeds.zip([30.0, 30.4, 31.0]).for_each(|(speed, tpot_ms)| assert_near(speed, 1000.0 / tpot_ms, 1e-3));
 }
 
 #[test]
 fn a_mapping_is_suggested_only_where_the_rows_bear_it_out() {
     let refusal = |table: &str| Sandbox::new().write("t.csv", table).refused(&["report", "t.csv"]);
     let unknown = "--column accepted=NAME --column rounds=NAME";
-    assert_says(&refusal("name,acc_ratio,ms_per_step\na,0.5,30\n"), unknown);
+    assert_says(&refusal("name,acc_share,ms_per_step\na,0.5,30\n"), unknown);
     assert_says(&refusal("name,acc_x,steps_x\na,2.5,30\nb,2.7,31\n"), unknown);
     assert_says(
         &refusal("name,acc_x,steps_x\na,75,30\nb,80,31\n"),
@@ -139,10 +142,13 @@ fn a_log_gives_its_counts_to_the_results_in_it() {
 fn stated_ratios_are_shown_and_compared() {
     let sweep = case("own-files/11-ratio-only-sweep.csv");
     assert_near(&sweep.config("head_k4")["speedup"], (84.0 + 76.0) / 80.0, 1e-12);
-    assert_says(&sweep.text, "`head_k4` yields 14.3% more tokens per second than `head_k2` (as stated)");
-    assert_says(&sweep.text, "leads on each of the 2 workloads");
+    assert_says(
+        &sweep.text,
+        "`head_k4` measured fastest of 3 configs (provisional): it has 1.14× the speed of `head_k2`",
+    );
     let heads = case("own-files/14-hint-maps-ratios-to-counts.json");
-    assert_near(&heads.config("heads")["tokens_per_round"], 1.72, 1e-12);
+    // Rounds are worked out from 99 tokens, and are whole.
+    assert_near(&heads.config("heads")["tokens_per_round"], 1.72, 0.015);
     assert_near(&heads.config("heads")["speedup"], 1.30, 1e-12);
     let uneven = report_on("config,workload,accept_length\na,x,2\na,y,3\nb,y,2.8\n", &[]);
     assert!(uneven.has_finding("stated_apart") && !sweep.has_finding("stated_apart"));

@@ -151,7 +151,7 @@ proptest! {
             _ => format!("{{\"rows\": [\n{}\n]}}", flat.replace('\n', ",\n")),
         };
         let expected = exported(&flat, &flags);
-        // Inside a document, nothing marks rows that have only times: a `[[source]]` says where they are.
+        // Inside a document, a time with no tokens could be that of anything: a `[[source]]` says where such rows are.
         prop_assume!(!expected.iter().flatten().any(|row| row["flags"] == "may_draft"));
         prop_assert_eq!(expected, exported(&wrapped, &flags), "{}", wrapped);
     }

@@ -3,6 +3,7 @@
 mod bench2;
 mod common;
 pub(super) mod described;
+mod homemade;
 mod ladder;
 mod logs;
 pub(super) mod metrics;
@@ -39,6 +40,7 @@ pub(super) const FORMATS: &[&dyn Format] = &[
     &responses::Responses,
     &table::Table,
     &pairs::Pairs,
+    &homemade::Homemade,
     &parquet::Parquet,
 ];
 

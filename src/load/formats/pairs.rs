@@ -49,6 +49,7 @@ struct Line {
     cells: Vec<(String, String)>,
     counts: Vec<(Field, u64)>,
     notes: Vec<String>,
+    has_short_name: bool,
 }
 
 impl Line {
@@ -73,7 +74,8 @@ impl Line {
         {
             line.cells.push(("id".into(), name.into()));
         }
-        line.counts.iter().any(|it| it.0.is_draft_count()).then_some(line)
+        let counts = line.counts.iter().filter(|it| it.0.is_draft_count()).count();
+        (counts > usize::from(line.has_short_name)).then_some(line)
     }
 
     fn add(&mut self, key: &str, value: &str, columns: &Columns) {
@@ -86,6 +88,7 @@ impl Line {
         }
         let count = value.parse::<u64>().ok();
         let short = short.filter(|_| count.is_some());
+        self.has_short_name |= short.is_some_and(Field::is_draft_count);
         self.counts.extend(known.or(short).zip(count));
         self.notes.extend(short.map(|field| format!("{} is read as `{}`", quoted(key), field.name())));
         self.cells.push((short.map_or(key, |field| field.name()).into(), value.into()));

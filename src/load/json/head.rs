@@ -51,3 +51,21 @@ pub(crate) fn outline(head: &str) -> Vec<(usize, &str)> {
     keys.sort_unstable();
     keys
 }
+
+/// A head that is cut short, up to its last whole value, with its lists and objects closed.
+pub(crate) fn closed(head: &str) -> String {
+    let (mut open, mut string, mut end) = (Vec::new(), InString::default(), (0, 0));
+    for (at, byte) in head.bytes().enumerate().filter(|&(_, byte)| !string.step(byte)) {
+        match byte {
+            b'{' => open.push('}'),
+            b'[' => open.push(']'),
+            b'}' | b']' => {
+                open.pop();
+                end = (at + 1, open.len());
+            }
+            b',' => end = (at, open.len()),
+            _ => {}
+        }
+    }
+    head[..end.0].chars().chain(open.into_iter().take(end.1).rev()).collect()
+}

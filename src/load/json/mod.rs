@@ -6,7 +6,7 @@ mod settings;
 mod split;
 mod value;
 
-pub(super) use head::{any_leading, is_data, outline, starts_with_object};
+pub(super) use head::{any_leading, closed, is_data, outline, starts_with_object};
 pub(super) use mend::mended;
 pub(super) use settings::settings;
 pub(super) use split::{NOT_JSON, for_each_object, split};

@@ -9,12 +9,14 @@ use super::files::File;
 use super::run::{Counts, DEPTH, DRAFTER, REPEAT, Run, Shows};
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::words::has_word;
-use crate::dataset::{Covers, Drafts, Kind, Observation};
+use crate::dataset::{Covers, Drafts, Kind, Observation, Readings};
+use crate::load::schema::text;
 use crate::load::schema::words::{Word, is_load_mark, words};
 
 /// Words that say what kind of file it is, and not of which run.
 const KINDS: &str =
     "server serve serving log logs bench benchmark client result results output out err stdout stderr";
+const COVERED: &str = "the benchmark's own results beside this log cover the same run";
 const ENGINES: [&str; 2] = ["vllm", "sglang"];
 const WARM_UP: [&str; 3] = ["warmup", "warmup0", "warmup1"];
 
@@ -54,6 +56,21 @@ pub(super) fn warm_ups(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             && (is_for_a_run || others.iter().any(|other| requests(other) > requests(runs)))
     };
     named.iter().filter(is_warm_up).flat_map(|runs| runs.dismiss("it is a warm-up")).collect()
+}
+
+/// A mark that all of a file's rows have is a setting: the script did warm up.
+pub(super) fn warm_up_rows(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let Readings { tags, strings, observations, .. } = facts.readings;
+    let marks = HashSet::from_iter(
+        tags.all().filter(|&(key, value)| text::says_warm_up(strings.get(key), strings.get(value))),
+    );
+    let is_marked =
+        |&row: &u32| tags.pairs(observations[row as usize].tags).iter().any(|pair| marks.contains(pair));
+    let of_file = |runs: FileRuns| {
+        let rows = Vec::from_iter(runs.rows().into_iter().filter(is_marked));
+        (rows.len() < runs.row_count()).then(|| Decision::LeaveOut { rows, reason: "it is a warm-up".into() })
+    };
+    draft.by_file().filter(|_| !marks.is_empty()).filter_map(of_file).collect()
 }
 
 /// A table of totals, each of whose drafting runs is in other files; and AIPerf's summary of the requests
@@ -172,6 +189,9 @@ pub(super) fn logs(facts: &Facts, draft: &Draft) -> Vec<Decision> {
 }
 
 fn join(facts: &Facts, log: FileRuns, totals: &[(usize, &Run)]) -> Vec<Decision> {
+    if log.runs.iter().all(Run::is_baseline) {
+        return log.dismiss(COVERED).into();
+    }
     let lines = || log.runs.iter().flat_map(|run| run.observations(facts.readings));
     let sum = |count: fn(&Observation) -> Option<u64>| lines().map(count).sum::<Option<u64>>();
     let counts = Counts {
@@ -212,7 +232,7 @@ fn join(facts: &Facts, log: FileRuns, totals: &[(usize, &Run)]) -> Vec<Decision>
         }
     }
     if have_counts {
-        decisions.extend(log.dismiss("the benchmark's own results beside this log cover the same run"));
+        decisions.extend(log.dismiss(COVERED));
     }
     decisions
 }

@@ -1,17 +1,25 @@
 //! Finds the conditions: the settings that a baseline must share with the runs that it serves.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::baselines::match_baselines;
-use super::draft::{Decision, Draft, Facts};
+use super::draft::{Decision, Draft, Facts, FileRuns};
+use super::grouping::varies;
+use crate::dataset::HOMEMADE;
+
 use super::run::{Key, Run, Text};
 use super::setups::{Setup, config_words, setups};
 use crate::dataset::plan::{By, Rule};
 use crate::dataset::settings::{CONDITION, Role, makes_groups, may_be_condition, role, tells_condition};
+use crate::load::source::paths::distinct_tails;
 use crate::sorting::ShortList;
 
 /// A word with so many digits is an id or a date.
 const ID_DIGITS: usize = 6;
+/// The tag for the file that a table came from.
+const FILE: &str = "file";
 
 /// A setting of `1` in one file and `1.0` in another has one value.
 pub(super) fn spell_numbers_alike(_: &Facts, draft: &Draft) -> Vec<Decision> {
@@ -67,9 +75,14 @@ pub(super) fn stated(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             true => 3 * served >= drafting.len() && (parts_baselines || parts_drafters()),
             false => 3 * served >= 2 * drafting.len() && parts_baselines,
         };
+        let are_ids = values(&key, false).iter().all(|value| facts.privacy.is_id(&key, value));
+        let is_laid_out = draft.by_file().any(|runs| facts.source(runs.file).conditions.contains(&*key));
         let is_outright =
             is_given(draft, &key) && (role(&key).is_none()) && (served > 0 || of_baselines.is_empty());
-        if is_outright || (served > 0 && is_shown && may_be_condition(&key, are_words(&key))) {
+        if is_outright
+            || is_laid_out
+            || (served > 0 && is_shown && !are_ids && may_be_condition(&key, are_words(&key)))
+        {
             earlier.push(key.clone());
             decisions.push(Decision::IsCondition { tag: key });
         }
@@ -84,6 +97,33 @@ fn parts<'s>(setups: impl Iterator<Item = &'s Setup>, earlier: &[Text], key: &Te
         let others = Vec::from_iter(earlier.iter().map(|key| setup.settings.get(key)));
         *first.entry((setup.load, setup.lengths, others)).or_insert(value) != value
     })
+}
+
+/// Home-made tables that hold the same arms under the same settings differ in what only their paths say.
+pub(super) fn of_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let is_whole =
+        |runs: &FileRuns| facts.source(runs.file).format == HOMEMADE && draft.complete.contains(&runs.file);
+    let files = Vec::from_iter(draft.by_file().filter(is_whole));
+    let name = |file: usize| facts.files[file].without_repeats(&facts.files[file].stem);
+    let cell = |run: &Run| {
+        let is_telling = |key: &Key| makes_groups(key.name()) || draft.conditions.contains(key.name());
+        (
+            run.config(),
+            Vec::from_iter(
+                run.settings.iter().filter(|(key, _)| is_telling(key)).map(|(_, it)| it.value.clone()),
+            ),
+        )
+    };
+    let runs = || files.iter().flat_map(|runs| runs.each());
+    let names = Vec::from_iter(BTreeSet::from_iter(files.iter().map(|runs| name(runs.file))));
+    let number = |run: &Run| names.binary_search(&name(run.file)).ok();
+    if !varies(runs().map(|(_, run)| (cell(run), number(run)))) {
+        return Vec::new();
+    }
+    let shown = distinct_tails(&Vec::from_iter(names.iter().map(|name| (name.clone(), 1))));
+    let tag =
+        |(place, run)| Some(Decision::guess(place, Key::tag(FILE), &*shown[number(run)?], Rule::FileName));
+    runs().filter_map(tag).chain([Decision::IsCondition { tag: FILE.into() }]).collect()
 }
 
 /// Tags each run with the words that it shares with its baseline, where words are needed to tell baselines apart.

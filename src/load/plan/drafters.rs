@@ -33,10 +33,20 @@ pub(super) fn by_words(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         draft.tag_keys().into_iter().filter(|key| role(key) == Some(Role::Arm)).filter(varies),
     );
     let is_repeat = |word: &Word| facts.files[0].repeats.without(&word.text).is_empty();
+    // A name may start with the folder that holds all the inputs, which says nothing of any one.
+    let folder = &facts.files[0].stem[0];
+    let is_of_folder = |word: &Word, config: &str| {
+        config.starts_with(&format!("{folder}/")) && crate::load::schema::words::words(folder).contains(word)
+    };
     let mut names = HashMap::default();
     for setup in &drafting {
         let stated = Vec::from_iter(arms.iter().filter_map(|key| Some(Word::new(setup.settings.get(key)?))));
-        let is_own = |word: &&Word| !(of_baselines.contains(&word.key) || word.is_date() || is_repeat(word));
+        let is_own = |word: &&Word| {
+            !(of_baselines.contains(&word.key)
+                || is_of_folder(word, &setup.config)
+                || word.is_date()
+                || is_repeat(word))
+        };
         let own = Vec::from_iter(words[&setup.config].iter().filter(is_own));
         let name = baselines::text(&if own.is_empty() { stated.iter().collect() } else { own });
         names.insert(setup.config.clone(), Text::from(if name.is_empty() { UNNAMED } else { &name }));

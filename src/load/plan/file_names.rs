@@ -13,11 +13,15 @@ const REPEAT: [&str; 5] = ["repeat", "trial", "run", "rep", "seed"];
 /// It marks a repeat, or a rank or any other size.
 const BARE: [&str; 1] = ["r"];
 
+const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz";
+
 /// Which marks of one input number repeats.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Repeats {
     /// The last number that counts up from `r0` or `r1`. `r8`, `r16` and `r64` do not.
     last_bare: u64,
+    /// The letter whose number is, in every file, the repeat that its rows state: the `t` of `t2` beside `trial: 2`.
+    stated: Option<&'static str>,
 }
 
 impl Repeats {
@@ -27,10 +31,24 @@ impl Repeats {
         // A run that failed may leave a gap, but numbers that double are sizes.
         let step = if numbers.iter().all(|number| number.is_power_of_two()) { 1 } else { 2 };
         Self {
+            stated: None,
             last_bare: numbers
                 .into_iter()
                 .fold(1, |last, number| if number <= last + step { last.max(number) } else { last }),
         }
+    }
+
+    /// Each file comes with the parts of its path, and the one repeat that its rows state.
+    pub fn with_stated(self, files: &[(&Vec<String>, Option<u64>)]) -> Self {
+        let numbered = Vec::from_iter(files.iter().filter_map(|&(parts, repeat)| Some((parts, repeat?))));
+        let is_repeat = |letter: &&str| {
+            let has = |&(parts, repeat): &(&Vec<String>, u64)| {
+                parts.iter().flat_map(|name| marks(name, &[letter])).any(|(_, number)| number == repeat)
+            };
+            numbered.iter().all(has) && numbered.iter().any(|(_, repeat)| *repeat != numbered[0].1)
+        };
+        let letters = (0..LETTERS.len()).map(|at| &LETTERS[at..=at]);
+        Self { stated: { letters }.find(is_repeat), ..self }
     }
 
     /// Where the number of a name's last repeat mark stands.
@@ -44,7 +62,12 @@ impl Repeats {
     /// `eagle-r2`, `eagle_run_3` and `20261001-1013_eagle_r1` are `eagle`.
     pub fn without(self, name: &str) -> String {
         let bare = marks(name, &BARE).into_iter().filter(|(_, number)| *number <= self.last_bare);
-        match marks(name, &REPEAT).into_iter().chain(bare).max_by_key(|(span, _)| span.end) {
+        match marks(name, &REPEAT)
+            .into_iter()
+            .chain(bare)
+            .chain(marks(name, self.stated.as_slice()))
+            .max_by_key(|(span, _)| span.end)
+        {
             Some((span, _)) => self.without(&without_stamps(&without(name, span))),
             None => name.to_owned(),
         }
@@ -84,7 +107,7 @@ mod tests {
         let names =
             ["eagle-r2", "eagle_run_3", "Run1-eagle", "a-rep2_b", "run7", "layer2", "a-r2d2", "a-r0.5"];
         assert_eq!(
-            names.map(|name| Repeats { last_bare: 2 }.without(name)),
+            names.map(|name| Repeats { last_bare: 2, stated: None }.without(name)),
             ["eagle", "eagle", "eagle", "a_b", "", "layer2", "a-r2d2", "a-r0.5"]
         );
     }

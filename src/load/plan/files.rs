@@ -1,12 +1,14 @@
 //! What a file's path says, below the folder that holds all the inputs. Where they are kept changes nothing.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::file_names::{Repeats, stem_path};
 use super::pattern::Pattern;
 use super::run::{CONFIG, DRAFTER, Key};
 use super::snapshots;
-use crate::dataset::Kind;
+use crate::dataset::settings::{Role, role};
+use crate::dataset::{Kind, Readings};
 use crate::error::Error;
 use crate::load::options::LoadOptions;
 use crate::load::schema::fields::Field;
@@ -41,6 +43,7 @@ impl File {
     /// Each file with the name of its reader, and its place in a pair of snapshots.
     pub fn all(
         read: Vec<(Found, &'static str, Option<Measurement>)>,
+        readings: &Readings,
         options: &LoadOptions,
     ) -> Result<Vec<Self>, Error> {
         let shared = shared_folders(read.iter().map(|(found, ..)| found));
@@ -48,7 +51,8 @@ impl File {
             stem[if found.path.is_absolute() { shared.saturating_sub(kept) } else { 0 }..].to_vec()
         };
         let own = Vec::from_iter(read.iter().map(|(found, ..)| below(found, &stem_path(&found.path), 0)));
-        let repeats = Repeats::among(own.iter().flatten());
+        let repeats = Repeats::among(own.iter().flatten())
+            .with_stated(&Vec::from_iter(own.iter().zip(stated_repeats(readings))));
         let pattern = |text: &String| Pattern::new(text).map_err(|cause| options.fault("path", text, cause));
         let everywhere = options.path.as_ref().map(pattern).transpose()?;
         let file = |((found, reader, measurement), own): ((Found, _, _), Vec<String>)| {
@@ -88,13 +92,30 @@ impl File {
     }
 }
 
+/// For each source, the number of the repeat that all its rows state.
+fn stated_repeats(readings: &Readings) -> Vec<Option<u64>> {
+    let key =
+        readings.tags.keys().into_iter().find(|&key| role(readings.strings.get(key)) == Some(Role::Repeat));
+    let mut stated = vec![BTreeSet::new(); readings.sources.len()];
+    if readings.sources.len() > 1 {
+        for (source, repeat) in readings
+            .distinct(|row| (row.source, key.and_then(|key| readings.tags.value(row.tags, key)).or(row.run)))
+        {
+            stated[source.0 as usize].insert(repeat);
+        }
+    }
+    let only =
+        |repeats: BTreeSet<_>| readings.text(*repeats.first().filter(|_| repeats.len() == 1)?).parse().ok();
+    stated.into_iter().map(only).collect()
+}
+
 fn not_empty(mut parts: Vec<String>) -> Vec<String> {
     parts.retain(|part| !part.is_empty());
     parts
 }
 
 fn ends_as_baseline(parts: &[String]) -> bool {
-    parts.iter().rev().take(2).any(|name| says_baseline(name))
+    parts.iter().rev().take(3).any(|name| says_baseline(name))
 }
 
 /// How many folders all the stored files have in common.

@@ -9,6 +9,7 @@ use super::draft::{Draft, Facts};
 use super::run::{BATCH, CONFIG, GROUP, Key, Run, Text};
 use crate::dataset::Covers;
 use crate::dataset::settings::{self, CONDITION, DATASET_FILE, Role, is_incidental, makes_groups};
+
 use crate::sorting::ShortList;
 
 /// The keys to split on, for the runs without a group of their own. `by` made the arms, and `conditions` are the tags
@@ -68,9 +69,13 @@ impl Chooser<'_> {
 
     /// Whether some config ran one prompt under two values that are words.
     fn meets_a_prompt_twice(&self, key: &Key) -> bool {
-        let words = Vec::from_iter(
-            self.runs.iter().map(|run| (run, run.get(key).filter(|it| it.parse::<f64>().is_err()))),
-        );
+        let words = Vec::from_iter(self.runs.iter().map(|run| {
+            (
+                run,
+                run.get(key)
+                    .filter(|it| it.parse::<f64>().is_err() && !self.facts.privacy.is_id(key.name(), it)),
+            )
+        }));
         let of_prompts = words.iter().flat_map(|&(run, word)| {
             let arm = run.arm();
             run.observations(self.facts.readings)

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use super::depth;
 use super::draft::{Decision, Draft, Facts, FileRuns};
 use super::given::spelt;
-use super::run::{CONFIG, DEPTH, Key, REPEAT};
+use super::run::{CONFIG, DEPTH, Key, REPEAT, Run};
+use crate::dataset::HOMEMADE;
 use crate::dataset::plan::Rule;
 use crate::dataset::settings::{Role, role};
+use crate::load::schema::level;
 use crate::load::schema::words::{self, Word, loose_words, pairs};
 
 /// A greater number after `c` is more likely a context's length.
@@ -27,6 +29,7 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     };
     let [has_depths, has_users, has_rates] =
         [&words::DEPTH[..], &words::CONCURRENCY, &words::RATE].map(varies);
+    let has_users = has_users && !are_ids(&files, &all);
     let mut decisions = Vec::new();
     for (&runs, own) in files.iter().zip(&all) {
         let marks = |known: &'static [&str]| {
@@ -72,4 +75,32 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         }
     }
     decisions
+}
+
+/// `C1` for the baseline and `C2` for the drafter number the configs: as loads, they would leave each without the other.
+fn are_ids(files: &[FileRuns], words: &[Vec<Word>]) -> bool {
+    let numbers = |of_baselines: bool| {
+        let own = files
+            .iter()
+            .zip(words)
+            .filter(|(runs, _)| runs.runs.iter().all(Run::is_baseline) == of_baselines);
+        let marks = own.flat_map(|(_, words)| words).filter_map(Word::mark);
+        BTreeSet::from_iter(marks.filter(|(letters, _)| *letters == "c").map(|(_, number)| number as u64))
+    };
+    let (plain, drafting) = (numbers(true), numbers(false));
+    !plain.is_empty()
+        && !drafting.is_empty()
+        && plain.is_disjoint(&drafting)
+        && (&plain | &drafting).into_iter().zip(1..).all(|(number, place)| number == place)
+}
+
+/// A row of a home-made table may give its depth only in its label, as in `MTP k=3`.
+pub(super) fn in_names(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let depth = |(place, run): (usize, &Run)| {
+        let is_labelled = facts.source(run.file).format == HOMEMADE && draft.complete.contains(&run.file);
+        let depth = level::depth(&run.config())
+            .filter(|&it| is_labelled && depth::allows(facts.readings, std::slice::from_ref(run), it))?;
+        Some(Decision::guess(place, DEPTH, depth.to_string(), Rule::NameMark))
+    };
+    draft.runs.iter().enumerate().filter_map(depth).collect()
 }

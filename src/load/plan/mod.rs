@@ -14,6 +14,7 @@ mod depth;
 mod draft;
 mod drafters;
 mod drafts;
+mod experiments;
 mod failures;
 mod file_names;
 mod files;
@@ -23,6 +24,7 @@ mod given;
 mod grouping;
 mod groups;
 mod inputs;
+mod lengths;
 mod marks;
 mod names;
 mod namesakes;
@@ -64,20 +66,26 @@ pub(super) fn make(
     let mut draft = split::into_runs(&facts);
     draft.take(given::settings(&facts, &draft)?);
     name_configs(&facts, &mut draft, sides.as_deref_mut());
-    let steps: [draft::Step; 16] = [
+    let steps: [draft::Step; 22] = [
+        companions::warm_up_rows,
         drafts::of_each_run,
         copies::within_configs,
         companions::warm_ups,
         companions::summaries,
         companions::logs,
+        copies::exports,
+        experiments::parts_of_a_whole,
+        experiments::set_others_aside,
         overlaps::shared_lines,
         overlaps::equal_totals,
-        copies::exports,
         marks::in_paths,
+        marks::in_names,
         drafts::by_depth,
         conditions::spell_numbers_alike,
         prompt_sets::of_runs_with_failures,
+        lengths::of_totals,
         conditions::stated,
+        conditions::of_files,
         conditions::in_paths,
         drafters::by_words,
         conditions::drop_unused,
@@ -110,9 +118,10 @@ pub(super) fn make(
 }
 
 fn name_configs(facts: &Facts, draft: &mut Draft, sides: Option<&mut Sides>) {
-    let steps: [draft::Step; 7] = [
+    let steps: [draft::Step; 8] = [
         copies::renamed,
         own_names::arm_columns,
+        own_names::arms_across_files,
         own_names::server_starts,
         own_names::benchmark_labels,
         own_names::snapshots,

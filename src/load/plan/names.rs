@@ -10,6 +10,7 @@ use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::settings::Setting;
 use crate::dataset::words::quoted;
 use crate::dataset::{Covers, Kind};
+use crate::load::schema::words::{is_stamp_or_hash, without_words};
 use crate::load::source::paths::{components, distinct_tails};
 
 /// For each file, the name of its input, if that has one.
@@ -207,7 +208,26 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
     }
     let unnamed =
         Vec::from_iter((0..all.len()).filter(|&at| inputs[all[at].file].is_none() && needs_name(all[at])));
-    let configs = distinct_tails(&Vec::from_iter(unnamed.iter().map(|&at| paths[at].clone())));
+    let configs = distinct_tails(&without_ids(unnamed.iter().map(|&at| paths[at].clone()).collect()));
     unnamed.into_iter().zip(configs).for_each(|(at, config)| stems[at].config = config);
     (notes, all.iter().map(|runs| runs.file).zip(stems).collect())
+}
+
+/// Time stamps and hashes stay in a name only where nothing else tells it from another.
+fn without_ids(paths: Vec<(Vec<String>, usize)>) -> Vec<(Vec<String>, usize)> {
+    let bare = |parts: &[String]| {
+        let parts = parts.iter().map(|part| without_words(part, is_stamp_or_hash));
+        Vec::from_iter(parts.filter(|part| !part.is_empty()))
+    };
+    let mut meanings: BTreeMap<Vec<String>, BTreeSet<&Vec<String>>> = BTreeMap::new();
+    paths.iter().for_each(|(parts, _)| _ = meanings.entry(bare(parts)).or_default().insert(parts));
+    let shortest = |(parts, kept): &(Vec<String>, usize)| {
+        (
+            Some(bare(parts))
+                .filter(|bare| !bare.is_empty() && meanings[bare].len() == 1)
+                .unwrap_or(parts.clone()),
+            *kept,
+        )
+    };
+    paths.iter().map(shortest).collect()
 }

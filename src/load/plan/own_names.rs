@@ -8,12 +8,12 @@ use super::draft::{Decision, Draft, Facts, FileRuns};
 use super::privacy::MOST_LABELS;
 use super::run::{CONFIG, DEPTH, DRAFTER, Key, REPEAT, Run, Shows, Text};
 use crate::dataset::plan::{By, Rule};
-use crate::dataset::settings::{Role, Setting, TOKENIZER, is_incidental};
+use crate::dataset::settings::{Role, Setting, TOKENIZER, is_incidental, role};
 use crate::dataset::words::{has_word, listed, quoted};
 use crate::dataset::{Covers, Finding, Kind};
 use crate::load::schema::fields::Field;
 use crate::load::schema::marks::split_prompt;
-use crate::load::schema::words::{Word, words};
+use crate::load::schema::words::{Word, says_baseline, says_speculation, words};
 use crate::load::source::paths::distinct_tails;
 
 fn of_kind<'d>(facts: &'d Facts, draft: &'d Draft, kind: Kind) -> impl Iterator<Item = FileRuns<'d>> {
@@ -47,6 +47,37 @@ pub(super) fn arm_columns(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         decisions.push(Decision::note(runs.file, format!("{} tells the configs apart", quoted(key))));
     }
     decisions
+}
+
+/// Where no path names a baseline, a tag that has one value in each file may: `condition` in `C1.jsonl` and `C2.jsonl`.
+pub(super) fn arms_across_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
+    let files = Vec::from_iter(draft.by_file());
+    let is_open = |runs: &FileRuns| {
+        let file = &facts.files[runs.file];
+        let is_named = file.is_named_as_baseline()
+            || file.fitted.is_some()
+            || file.found.name.is_some()
+            || file.own.iter().any(|it| says_speculation(it));
+        !is_named && runs.runs.iter().all(|run| run.get(&CONFIG).or(run.get(&DRAFTER)).is_none())
+    };
+    if !files.iter().all(is_open) {
+        return Vec::new();
+    }
+    let names_each_file = |key: &Text| {
+        let shared = |runs: &FileRuns| {
+            runs.runs[0].tag(key).filter(|&it| runs.runs.iter().all(|run| run.tag(key) == Some(it))).cloned()
+        };
+        let Some(values) = Option::<BTreeSet<_>>::from_iter(files.iter().map(shared)) else { return false };
+        let is_arm = matches!(role(key), None | Some(Role::Arm | Role::Label)) && !is_incidental(key);
+        is_arm
+            && values.len() == files.len().max(2)
+            && values.iter().any(|it| says_baseline(it) && it.len() > "none".len())
+    };
+    let Some(key) = draft.tag_keys().into_iter().find(names_each_file) else { return Vec::new() };
+    let name = |(place, run): (usize, &Run)| {
+        Some(Decision::guess(place, CONFIG, run.tag(&key)?.clone(), Rule::ArmColumn))
+    };
+    draft.runs.iter().enumerate().filter_map(name).collect()
 }
 
 fn names_arms(facts: &Facts, runs: &[&Run], key: &str) -> bool {

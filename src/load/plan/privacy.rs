@@ -15,6 +15,7 @@ use crate::load::schema::fields::{Alias, Field};
 use crate::load::schema::labels::{reads_as_label, reads_as_name};
 use crate::load::schema::model_name::model_name;
 use crate::load::schema::text::short_hash;
+use crate::load::schema::words::is_stamp_or_hash;
 use crate::sorting::ShortList;
 
 /// A column with more values than this tells requests apart, and not kinds of them.
@@ -97,6 +98,12 @@ impl Privacy {
         privacy
     }
 
+    /// Whether a tag's values are time stamps or hashes, under their stand-ins too.
+    pub fn is_id(&self, key: &str, value: &str) -> bool {
+        let mut hidden = self.stand_ins.get(key).into_iter().flatten();
+        is_stamp_or_hash(hidden.find(|(_, shown)| *shown == value).map_or(value, |(own, _)| own))
+    }
+
     pub fn is_setting(&self, key: &str) -> bool {
         self.columns.get(key).is_some_and(|column| column.is_setting)
     }
@@ -152,8 +159,12 @@ fn column(
         }
         _ => Shown::Not,
     };
-    let is_setting =
-        is_design || is_crossed || is_label || name == FOUND || (!spread.varies && !is_incidental);
+    let is_setting = is_design
+        || readings.sources.iter().any(|it| it.conditions.contains(name))
+        || is_crossed
+        || is_label
+        || name == FOUND
+        || (!spread.varies && !is_incidental);
     Column { shown, is_setting: is_setting && shown != Shown::Not }
 }
 

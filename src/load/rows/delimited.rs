@@ -1,4 +1,4 @@
-//! Tables with a header line: CSV and its kin, aligned columns and Markdown.
+//! Tables with a header line: CSV and its kin, and columns that are aligned with spaces or pipes.
 
 use std::io::{BufRead, Read};
 
@@ -9,7 +9,7 @@ use crate::load::schema::text::restored;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Separator {
     Byte(u8),
-    /// With or without Markdown's outer pipes.
+    /// With or without outer pipes, as a database or `tabulate` prints them.
     Pipe,
     Spaces,
 }
@@ -33,8 +33,7 @@ impl Separator {
         let line = line.trim().replace("\\|", "\r");
         // Without a leading pipe, a trailing one comes before an empty last cell.
         let inner = line.strip_prefix('|').map_or(&line[..], |rest| rest.strip_suffix('|').unwrap_or(rest));
-        let bare =
-            |cell| ["**", "*", "`", "\""].into_iter().fold(str::trim(cell), unwrapped).replace('\r', "|");
+        let bare = |cell: &str| unwrapped(cell.trim(), "\"").replace('\r', "|");
         inner.split('|').map(bare).collect()
     }
 }
@@ -46,6 +45,10 @@ fn unwrapped<'a>(cell: &'a str, mark: &str) -> &'a str {
 /// The line under a header: `|---|:--:|`.
 pub(crate) fn is_rule(line: &str) -> bool {
     line.contains('-') && line.chars().all(|c| "|-:+= \t".contains(c))
+}
+
+pub(crate) fn is_markdown_rule(line: &str) -> bool {
+    is_rule(line) && line.contains('|') && !line.contains(['+', '='])
 }
 
 fn csv_reader(separator: u8, text: impl Read) -> csv::Reader<impl Read> {
@@ -93,7 +96,7 @@ pub(crate) fn read_separated(
     Ok(())
 }
 
-/// A Markdown table or aligned columns, from the header on.
+/// Aligned columns, from the header on.
 pub(crate) fn read_aligned(
     separator: Separator,
     above: u32,
@@ -101,13 +104,13 @@ pub(crate) fn read_aligned(
     sink: &mut impl Sink,
 ) -> Result<(), String> {
     let mut rows = Rows { header: &mut Vec::new(), sink, raw: RawRow::default() };
-    let (mut markdown, mut ended) = (false, false);
+    let (mut is_ruled, mut ended) = (false, false);
     for (text, line) in text.lines().zip(above + 1..=u32::MAX) {
         let text = text.map_err(|cause| cause.to_string())?;
         let in_table = text.contains('|');
-        ended |= markdown && !in_table;
+        ended |= is_ruled && !in_table;
         if is_rule(&text) {
-            markdown |= separator == Separator::Pipe && line == above + 2;
+            is_ruled |= separator == Separator::Pipe && line == above + 2;
         } else if !ended {
             rows.take(line, None, separator.split(&text).iter().map(String::as_str))?;
         } else if in_table {

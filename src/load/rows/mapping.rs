@@ -8,12 +8,13 @@ use crate::dataset::plan::{By, Rule};
 use crate::dataset::settings::{Role, Setting, is_total};
 use crate::dataset::words::{folded, quoted};
 use crate::dataset::{Readings, Segment, Symbol};
+use crate::limits::COLUMNS;
 use crate::load::schema::columns::{Columns, TAG_PREFIX};
 use crate::load::schema::date::DateOrder;
 use crate::load::schema::fields::{Alias, FIELDS, Field, Kind, have_speed};
 use crate::load::schema::number::Marks;
 use crate::load::schema::tags::Keeps;
-use crate::load::schema::text::{is_prompt_text, is_prose, says_broken, says_failed};
+use crate::load::schema::text::{is_gap, is_prompt_text, is_prose, says_broken, says_failed};
 use crate::load::schema::values::{Reader, is_list, segment};
 
 /// With nothing else to go by, so many accepted tokens are more than one request's.
@@ -210,13 +211,25 @@ impl<'a> Mapping<'a> {
             Field::Segment if alias.is_loose && sample.values(column).all(|it| segment(it).is_none()) => {
                 return None;
             }
-            Field::DecodeTokensPerS if alias.is_loose && self.doubts_bare_speed(sample) => {
+            // A list, or the text itself, may go by the name of a length or a time.
+            field
+                if field.is_length_or_time()
+                    && !alias.is_listed()
+                    && !sample.values(column).all(may_be_number) =>
+            {
+                return None;
+            }
+            Field::DecodeTokensPerS if is_bare_speed(alias) && self.doubts_bare_speed(sample) => {
                 return None;
             }
             field if alias.is_loose && self.doubted.contains(&field) => return None,
             Field::Prompt if !alias.is_loose && sample.values(column).any(is_prompt_text) => Rank::PromptText,
             field if field.is_label() && alias.rank > 0 && sample.values(column).any(is_prose) => {
                 return None;
+            }
+            // Two such names may well be two different times, so they need not agree.
+            field if field.is_length_or_time() && !alias.is_listed() => {
+                Rank::Loose(alias.rank.saturating_mul(COLUMNS).saturating_add(column))
             }
             _ if alias.is_loose => Rank::Loose(alias.rank),
             _ => Rank::Known(alias.rank),
@@ -244,7 +257,12 @@ impl<'a> Mapping<'a> {
     /// Under load a `tok_s` is as often the whole server's, and beside latencies it is a worse guide than they are.
     fn doubts_bare_speed(&self, sample: &Sample) -> bool {
         let fields = self.renames.fields(&sample.header);
-        fields.contains(&Field::Batch) || [Field::TtftS, Field::E2eS].iter().all(|it| fields.contains(it))
+        let is_load = |(column, name): (usize, &String)| {
+            self.renames.meaning(name).is_some_and(|it| it.field == Field::Batch)
+                && sample.values(column).any(|it| it != "1")
+        };
+        sample.header.iter().enumerate().any(is_load)
+            || [Field::TtftS, Field::E2eS].iter().all(|it| fields.contains(it))
     }
 
     /// All the columns that are known to hold one count are read, and must agree, unless `--column` chose one.
@@ -261,7 +279,7 @@ impl<'a> Mapping<'a> {
         if name != alias.field.name() {
             self.notes.push(reader.note(name));
         }
-        if alias.field == Field::DecodeTokensPerS && alias.is_loose {
+        if is_bare_speed(alias) {
             self.notes.push(format!(
                 "{} is taken to leave out prefill, though its name does not say so",
                 quoted(name)
@@ -376,6 +394,15 @@ impl<'a> Mapping<'a> {
             }
         }
     }
+}
+
+/// Its name does not say that it is of decoding alone.
+fn is_bare_speed(alias: Alias) -> bool {
+    alias.field == Field::DecodeTokensPerS && alias.is_loose && alias.name != alias.field.name()
+}
+
+fn may_be_number(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) || is_gap(text)
 }
 
 pub(super) fn text_note(column: &str) -> String {

@@ -7,6 +7,7 @@
 pub(super) mod builder;
 pub(super) mod delimited;
 mod failures;
+pub(super) mod grid;
 mod json_rows;
 pub(super) mod mapping;
 pub(super) mod parallel;

@@ -5,12 +5,12 @@ use std::io::BufRead;
 
 use super::json_rows;
 use crate::load::json::starts_with_object;
-use crate::load::rows::delimited::{self, Separator, is_rule};
+use crate::load::rows::delimited::{self, Separator, is_markdown_rule, is_rule};
 use crate::load::rows::raw::{Sample, Sink};
 use crate::load::schema::columns::Columns;
 use crate::load::source::pasted::after_remarks;
 
-/// How far down a header is looked for. A Markdown table is found anywhere in the head.
+/// How far down a header is looked for. A table with a rule under its header is found anywhere in the head.
 const TITLE_LINES: usize = 30;
 
 /// This cannot occur inside a JSON value.
@@ -131,6 +131,11 @@ fn delimited(head: &str, columns: &Columns) -> Option<Syntax> {
         }
         let below = &lines[index + 1..];
         let ruled = below.first().is_some_and(|next| is_rule(next.1));
+        // The Markdown parser reads these, and whatever follows them.
+        if line.contains('|') && below.first().is_some_and(|next| is_markdown_rule(next.1)) {
+            candidates.retain(|&((_, is_enough, known, ..), _)| is_enough || known > 1);
+            break;
+        }
         for separator in Separator::ALL {
             let possible = match separator {
                 Separator::Pipe => line.contains('|') && (ruled || index < TITLE_LINES),
@@ -151,7 +156,9 @@ fn delimited(head: &str, columns: &Columns) -> Option<Syntax> {
             let fits = below.iter().take(3).any(|next| is_row(separator.first_row(next.2)));
             // Spaces and colons are all over prose and logs.
             let plausible = match separator {
-                Separator::Spaces | Separator::Byte(b':') => enough && fits && known > 1,
+                Separator::Spaces | Separator::Byte(b':') => {
+                    enough && fits && known > 1 && !has_number(&header)
+                }
                 _ => {
                     let wide = header.len() > 2
                         && below

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::mapping::{Mapping, text_note};
 use crate::dataset::plan::ColumnPlan;
-use crate::dataset::settings::FOUND;
+use crate::dataset::settings::{FOUND, Setting, is_total};
 use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Finding, Readings, SourceId};
 use crate::load::schema::derive::Derivations;
+use crate::load::schema::fields::{are_counts, have_speed};
 use crate::load::schema::labels::reads_as_label;
+use crate::load::schema::quantity::{Measure, Quantity};
 
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -44,6 +46,15 @@ impl Tally {
             read_as: column.reader.map(|reader| reader.field.name()),
             by: column.by,
         }));
+        let fields = Vec::from_iter(mapping.columns.iter().filter_map(|it| Some(it.reader?.field)));
+        let is_missed = |name: &str| match Measure::named(name, None).map(|it| it.quantity) {
+            _ if Setting::find(name).is_some() || is_total(name) => false,
+            Some(quantity) if quantity.is_speed() => !have_speed(&fields) && mapping.figures.is_empty(),
+            Some(quantity) if quantity.is_ratio() || quantity == Quantity::Unclear => !are_counts(&fields),
+            _ => false,
+        };
+        let unread = mapping.columns.iter().filter(|it| it.reader.is_none() && reads_as_label(&it.name));
+        source.unused.extend(unread.filter(|it| is_missed(&it.name)).map(|it| it.name.clone()));
         let renames = mapping.columns.iter().filter_map(|column| mapping.renames.rename(&column.name));
         source.renamed.extend(renames.map(|rename| rename.theirs.clone()));
         self.text_columns.iter().for_each(|&column| source.note(&text_note(&mapping.columns[column].name)));

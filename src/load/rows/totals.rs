@@ -2,6 +2,7 @@
 
 use super::mapping::Mapping;
 use super::raw::RawRow;
+use crate::dataset::settings::STATED_SPEEDUP;
 use crate::dataset::{Covers, Observation};
 use crate::load::schema::derive::{Derivations, StandIns};
 use crate::load::schema::fields::{Field, Kind};
@@ -41,7 +42,8 @@ pub(super) fn has_median_alone(row: &Observation, raw: &RawRow, mapping: &Mappin
 }
 
 pub(super) fn has_only_throughput(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
-    row.rounds.or(row.drafted).is_none() && figure("output_throughput", raw, mapping).is_some()
+    let has = |name| figure(name, raw, mapping).is_some();
+    row.rounds.or(row.drafted).is_none() && (has("output_throughput") || has(STATED_SPEEDUP))
 }
 
 pub(super) fn check(row: &Observation, raw: &RawRow, mapping: &Mapping) -> Result<(), &'static str> {

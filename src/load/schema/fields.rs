@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use super::quantity::{Measure, Quantity, Unit};
 use crate::dataset::Segment;
+use crate::dataset::settings::{Setting, is_total};
 use crate::dataset::words::folded;
 
 /// Lists each field with its own name and then its aliases, best first. Those after a `|` are loose: they
@@ -175,6 +177,9 @@ impl Field {
     }
 }
 
+/// The ranks from here on are of names that were told by their words.
+const BY_WORDS: usize = 10_000;
+
 /// One known name of a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Alias {
@@ -210,7 +215,36 @@ impl Alias {
     }
 
     fn of_words(header: &str) -> Option<Self> {
-        Self::of_whole(super::spelling::field(header)?).map(|own| Self::guessed(own.field))
+        let count = || Self::of_whole(super::spelling::field(header)?).map(|own| Self::guessed(own.field));
+        count().or_else(|| Self::of_measure(header))
+    }
+
+    /// A request's own length, time or speed, where the name has its unit.
+    fn of_measure(header: &str) -> Option<Self> {
+        let is_plain = |it: &Measure| {
+            it.whose.is_empty() && !it.is_of_many() && !is_total(header) && Setting::find(header).is_none()
+        };
+        let measure = Measure::named(header, None).filter(is_plain)?;
+        let name = match (measure.quantity, measure.unit) {
+            (Quantity::Speed, Some(Unit::TokensPerS)) if measure.is_of_decoding => "decode_tokens_per_s",
+            (Quantity::Speed, Some(Unit::TokensPerS)) => "tok_s",
+            (Quantity::TokenTime, Some(Unit::MsPerToken)) => "tpot_ms",
+            (Quantity::TokenTime, Some(Unit::SPerToken)) => "tpot_s",
+            (Quantity::DecodeTime, Some(Unit::Ms)) => "decode_ms",
+            (Quantity::DecodeTime, Some(Unit::S)) => "decode_s",
+            (Quantity::WholeTime, Some(Unit::Ms)) => "e2e_ms",
+            (Quantity::WholeTime, Some(Unit::S)) => "e2e_s",
+            (Quantity::FirstToken, Some(Unit::Ms)) => "ttft_ms",
+            (Quantity::FirstToken, Some(Unit::S)) => "ttft_s",
+            (Quantity::OutputTokens, None) => "output_tokens",
+            _ => return None,
+        };
+        Some(Self { rank: BY_WORDS + measure.rank, is_loose: true, ..Self::of_whole(name)? })
+    }
+
+    /// Whether a list has its name, and not only its words.
+    pub fn is_listed(self) -> bool {
+        self.rank < BY_WORDS
     }
 
     /// For a name that is in no list.
@@ -234,7 +268,8 @@ impl Alias {
         static KNOWN: LazyLock<HashMap<String, Alias>> =
             LazyLock::new(|| Alias::all().map(|alias| (folded(alias.name), alias)).collect());
         let name = folded(header);
-        if header.contains('%') && name.starts_with("accept") {
+        if header.contains('%') && name.starts_with("accept") && !name.contains(|c: char| c.is_ascii_digit())
+        {
             // `Accepted (%)` is no count.
             return KNOWN.get("acceptpct").copied();
         }

@@ -1,6 +1,7 @@
 //! Whether a value reads as a label, and so may be shown.
 
 use super::date::day;
+use crate::dataset::words::has_word;
 
 /// How the keys of common services start.
 const KEY_STARTS: [&str; 9] = ["sk-", "sk_", "hf_", "ghp_", "github_pat_", "xox", "AKIA", "AIza", "eyJ"];
@@ -21,6 +22,15 @@ pub(crate) fn reads_as_label(value: &str) -> bool {
 pub(crate) fn reads_as_name(value: &str) -> bool {
     let ends_as_sentence = value.contains(' ') && value.ends_with(['.', '?', '!']);
     !(ends_as_sentence || is_address(value) || is_assignment(value) || value.split(' ').any(is_key))
+}
+
+/// The same for a label that a person typed in a table to be read, which may be a phrase or some flags.
+pub(crate) fn reads_as_typed_label(value: &str) -> bool {
+    let is_private = |word: &str| is_key(word) || (is_random(word) && !word.starts_with("--"));
+    let ends_as_sentence = value.contains(' ') && value.ends_with(['.', '?', '!']);
+    value.chars().count() <= MOST_CHARS
+        && !(ends_as_sentence || is_address(value) || value.split([' ', '=']).any(is_private))
+        && !has_word(value, "key secret password passwd auth bearer")
 }
 
 fn is_sentence(value: &str) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use sha2::{Digest, Sha256};
 
 use super::labels::{is_address, is_key};
-use crate::dataset::words::{folded, word_spans};
+use crate::dataset::words::{folded, has_word, word_spans};
 
 /// A word in `flags`: the row is read as it stands, and nothing is worked out or replaced.
 pub(crate) const VERBATIM: &str = "verbatim";
@@ -100,6 +100,21 @@ pub(crate) fn neutralised(value: &str) -> Cow<'_, str> {
 /// Undoes [`neutralised`].
 pub(crate) fn restored(value: &str) -> &str {
     value.strip_prefix('\'').filter(|rest| starts_formula(rest)).unwrap_or(value)
+}
+
+/// Whether a cell under this name marks its row as a warm-up, provided that other rows are not so marked.
+pub(crate) fn says_warm_up(name: &str, value: &str) -> bool {
+    let has_warm = |text: &str| text.as_bytes().windows(4).any(|it| it.eq_ignore_ascii_case(b"warm"));
+    if !(has_warm(name) || value.len() < 12 && has_warm(value)) {
+        return false;
+    }
+    match &*folded(name) {
+        "warmup" | "iswarmup" | "warmuprun" | "iswarmuprun" => truth(value) == Some(true),
+        _ => {
+            folded(value).trim_end_matches(|c: char| c.is_ascii_digit()) == "warmup"
+                && has_word(name, "phase stage kind type role run rep trial")
+        }
+    }
 }
 
 /// Whether a cell under this name marks its request as failed.

@@ -2,6 +2,7 @@
 
 use super::marks::{is_separator, without};
 use crate::dataset::settings::Setting;
+use crate::dataset::words::word_spans;
 use crate::load::schema::fields::Alias;
 
 /// Letters that come with a number to give a depth, a concurrency or a request rate.
@@ -12,7 +13,7 @@ pub(crate) const CONCURRENCY: [&str; 9] =
 pub(crate) const RATE: [&str; 4] = ["qps", "rps", "rr", "rate"];
 
 /// Words for speculation, which a baseline's name has only to deny it.
-const SPECULATION: [&str; 13] = [
+const SPECULATION: [&str; 18] = [
     "spec",
     "speculative",
     "speculation",
@@ -26,9 +27,13 @@ const SPECULATION: [&str; 13] = [
     "medusa",
     "dflash",
     "lookup",
+    "dspark",
+    "specdec",
+    "drafted",
+    "drafting",
+    "assisted",
 ];
-const NO_SPECULATION: [&str; 8] =
-    ["none", "baseline", "vanilla", "stock", "plain", "off", "autoregressive", "ar"];
+const NO_SPECULATION: [&str; 5] = ["none", "baseline", "baselines", "autoregressive", "ar"];
 
 /// A word of a path. It is a mark if it joins letters and a number, as `k3`, `conc-32` and `4qps` do.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,9 +83,14 @@ impl Word {
     }
 }
 
-/// The words of one name. A time stamp is no word.
+/// The words of one name. A time stamp or a hash is no word.
 pub(crate) fn words(name: &str) -> Vec<Word> {
-    spans(name).into_iter().map(|span| &name[span]).filter(|text| !is_stamp(text)).map(Word::new).collect()
+    spans(name)
+        .into_iter()
+        .map(|span| &name[span])
+        .filter(|text| !is_stamp_or_hash(text))
+        .map(Word::new)
+        .collect()
 }
 
 pub(crate) fn without_stamps(name: &str) -> String {
@@ -95,6 +105,14 @@ pub(crate) fn without_words(name: &str, goes: impl Fn(&str) -> bool) -> String {
     going.fold(name[start..].to_owned(), |rest, span| {
         without(&rest, span.start - start..(span.end - start).min(rest.len()))
     })
+}
+
+/// A time stamp, a hash or a commit, which tells one run from the next and says nothing of either.
+pub(crate) fn is_stamp_or_hash(text: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| text.as_bytes().iter().filter(|&it| kind(it)).count();
+    let is_hex = text.len() >= 7 && has(|it| it.is_ascii_hexdigit() || *it == b'-') == text.len();
+    is_stamp(text)
+        || (is_hex && has(u8::is_ascii_digit) > 0 && has(u8::is_ascii_lowercase) > 0 && !text.contains("e-"))
 }
 
 fn is_stamp(text: &str) -> bool {
@@ -139,10 +157,30 @@ pub(crate) fn is_load_mark(word: &Word) -> bool {
 
 /// Whether a name says that nothing was drafted, as `baseline` and `no-mtp` do.
 pub(crate) fn says_baseline(name: &str) -> bool {
-    let words = words(name);
-    words.iter().any(|word| {
-        NO_SPECULATION.contains(&&*word.key) || (word.key.starts_with("no") && word.names_speculation())
-    }) || words.windows(2).any(|pair| pair[0].key == "no" && pair[1].names_speculation())
+    let words = words(&name.replace("w/o", "without").replace(['(', ')', '[', ']', ':'], " "));
+    let key = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| &word.key);
+    let is_speculation = |at: usize| {
+        words.get(at).is_some_and(|word| word.names_speculation() || says_speculation(&word.text))
+    };
+    let says = |at: usize| match key(Some(at)) {
+        "no" | "non" | "without" => is_speculation(at + 1),
+        "disabled" => at.checked_sub(1).is_some_and(is_speculation),
+        "only" => key(at.checked_sub(1)) == "target",
+        "base" | "target" => words.len() == 1,
+        // `vanilla speculative` drafts.
+        "vanilla" | "stock" | "plain" => !is_speculation(at + 1),
+        "off" => !["think", "thinking", "reasoning"].contains(&key(at.checked_sub(1))),
+        word => NO_SPECULATION.contains(&word) || (word.starts_with("no") && words[at].names_speculation()),
+    };
+    let is_switched_on = (0..words.len()).any(|at| is_speculation(at) && key(Some(at + 1)) == "on");
+    !is_switched_on && (0..words.len()).any(says)
+}
+
+/// Whether a name has a word for speculation or for a way to draft.
+pub(crate) fn says_speculation(name: &str) -> bool {
+    word_spans(name)
+        .into_iter()
+        .any(|span| SPECULATION.iter().any(|it| it.eq_ignore_ascii_case(&name[span.clone()])))
 }
 
 /// The words that may be marks. The end of a longer key is none: `top_k=5` is not depth 5.

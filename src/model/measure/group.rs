@@ -14,7 +14,7 @@ use super::pairs::{Compared, Contest, find};
 use super::parts::Parts;
 use super::ranking::{Beaten, Place, Ranking, best_of};
 use super::row::Rows;
-use super::speed::round_ms;
+use super::speed::{round_ms, stated_speedup};
 use super::study::{Config, Study};
 use super::{deciding, queue, runs};
 
@@ -54,6 +54,7 @@ impl<'a> Group<'a> {
             own.pace.throughput =
                 runs.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
             own.pace.round_ms = round_ms(study, config, &own.levels);
+            own.pace.stated_speedup = stated_speedup(study, config);
             own.pace.decided_by = decided_by;
             own.pace.has_many_baselines = has_many_baselines && !config.is_baseline;
         });

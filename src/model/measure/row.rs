@@ -67,13 +67,15 @@ impl Row<'_> {
         Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
     }
 
-    /// Decoded tokens and the seconds that they took. A prompt with only a speed counts as one second of it, so
+    /// Decoded tokens and the seconds that they took. A prompt or a repeat with only a speed counts as one second of it, so
     /// several give their plain mean.
     pub fn timed(&self) -> Option<[f64; 2]> {
         let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64));
         let stated = || {
             Some([
-                self.details().stated_tokens_per_s.filter(|_| self.prompt.is_some() && self.is_request())?,
+                self.details()
+                    .stated_tokens_per_s
+                    .filter(|_| if self.is_request() { self.prompt } else { self.run }.is_some())?,
                 1.0,
             ])
         };

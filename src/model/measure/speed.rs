@@ -8,6 +8,8 @@ use super::metric::Metric;
 use super::row::Row;
 use super::study::{Config, Study};
 use super::units::Units;
+use crate::dataset::settings::STATED_SPEEDUP;
+use crate::stats;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pace {
@@ -18,6 +20,8 @@ pub(crate) struct Pace {
     /// The tokens per round at which drafting is as fast as not drafting.
     pub break_even: Option<f64>,
     pub speed_gain: Option<Contrast>,
+    /// As the input states it, over a baseline that it may not hold.
+    pub stated_speedup: Option<f64>,
     pub throughput: Option<Estimate>,
     pub throughput_gain: Option<Contrast>,
     /// Speed or throughput; the same in all of a group.
@@ -51,6 +55,12 @@ impl Pace {
             [self.speed_gain, self.throughput_gain].map(|gain| gain.map_or(Claim::OPEN, |it| it.claim));
         claims.iter().any(|claim| claim.is_up()) && claims.iter().any(|claim| claim.is_down())
     }
+}
+
+pub(super) fn stated_speedup(study: &Study, config: &Config) -> Option<f64> {
+    study.dataset.strings.find(STATED_SPEEDUP).filter(|_| !config.is_baseline)?;
+    let stated = Vec::from_iter(config.requests.iter().filter_map(|row| study.stated(row, STATED_SPEEDUP)));
+    (!stated.is_empty()).then(|| stats::mean(stated))
 }
 
 pub(super) fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, levels: &Levels) -> Option<Estimate> {

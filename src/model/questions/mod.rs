@@ -6,6 +6,7 @@ pub(crate) mod compare;
 pub(crate) mod depth;
 pub(crate) mod effects;
 pub(crate) mod findings;
+pub(crate) mod ladder;
 pub(crate) mod length;
 pub(crate) mod load;
 pub(crate) mod segments;

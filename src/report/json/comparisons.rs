@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
+use crate::model::ladder::{Ladder, Rung};
 use crate::model::measure::parts::Parts;
 use crate::model::measure::peak::WorkloadPeak;
 use crate::model::questions::compare::caveats::Caveat;
@@ -65,6 +66,15 @@ view! {
     LoadPoint, it:
     load, metric = it.peak.metric.word(), best_depth = it.peak.best_depth,
     tied_depths = it.peak.others.tied(), speedup = it.peak.gain.ratio, claim = it.peak.gain.claim,
+}
+view! {
+    Ladder, it:
+    condition = BTreeMap::from_iter(it.condition.iter().map(|part| (&part.key, &part.value))), drafter, depth,
+    rungs,
+}
+view! {
+    Rung, it:
+    prompt_tokens, group, config, speedup, decode_tokens_per_s, ttft_ms, tokens_per_round, acceptance_rate,
 }
 view! { Predictions, it: traffic, traffic_rankings }
 view! {

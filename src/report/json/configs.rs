@@ -35,7 +35,7 @@ view! { Setup, it: label, settings }
 view! {
     Pace, it:
     round_ms, baseline_config, against = it.against(), break_even, speedup = it.speedup(), throughput,
-    throughput_speedup = it.throughput_speedup(),
+    throughput_speedup = it.throughput_speedup(), stated_speedup,
 }
 view! {
     Serving, it:

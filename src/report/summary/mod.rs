@@ -3,6 +3,7 @@
 mod cautions;
 mod levels;
 mod overview;
+mod stated;
 pub(super) mod verdicts;
 
 pub(super) use cautions::doubts;
@@ -19,7 +20,7 @@ use super::sections::{cache, depth, length, load, over_time, segments, timeline,
 use super::terms;
 use crate::dataset::settings;
 use crate::dataset::words::{counted, quoted};
-use crate::model::{ConfigResult, Metric, Term, are_rivals};
+use crate::model::{ConfigResult, Metric, Ranking, Term, are_rivals};
 use crate::sorting::ShortList;
 
 const MOST_ANSWERS: usize = 6;
@@ -52,6 +53,7 @@ pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
             "token-ratios",
         ),
         (page.analysis.metric.is_none() && has_length_lead, "tokens-by-prompt-length"),
+        (page.analysis.metric.is_none(), length::ladders::FIGURE),
         (page.analysis.metric.is_none() && drafters.len() == 1, "speedup-by-condition"),
         (page.analysis.metric.is_none(), "speed-by-depth"),
         (page.analysis.metric.is_none() && is_on_against_off(page), "speed-ratios"),
@@ -77,6 +79,8 @@ pub(super) fn subtitle(page: &Page) -> String {
 /// In reading order. Where there are too many, those that say "cannot tell" are dropped first.
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
     let advice = depth::answer(page);
+    let (leader, own_speedups, ladder) =
+        (stated::leader(page), stated::own_speedups(page), length::ladders::answer(page));
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
         // Any winner or depth would be picked by the noise.
@@ -91,22 +95,51 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         }
         // What holds at one load, such as a winner or a depth, would contradict the others.
         None if load::is_sweep(page) => (load::answers(page), None),
+        None if own_speedups.is_some() => (Vec::from_iter(own_speedups), None),
+        // A lone depth of one drafter among others would only repeat the ranking, or seem to contradict it.
+        None if leader.is_some()
+            && !levels::has_no_contest(page)
+            && !page.groups().all(|group| is_one_sweep(page, group)) =>
+        {
+            (Vec::from_iter(leader), None)
+        }
         // The configs of a sweep need no ranking, since the advice names the best depth.
         None if page.groups().all(|group| is_one_sweep(page, group)) => (Vec::from_iter(advice), None),
         // Where not drafting comes first everywhere, the advice says so, and a ranking of the rest is no decision.
         None if advice.is_some() && never_pays(page) => (Vec::from_iter(advice), None),
+        None if ladder.is_some() && levels::has_no_contest(page) && length::ladders::is_all(page) => {
+            (Vec::new(), None)
+        }
         // With nothing to rank, whether drafting pays is the decision, and comes before the levels.
         None if is_on_against_off(page) => {
-            let pays = advice.or_else(|| levels::speedups(page));
+            // Advice on depth passes over the configs whose depth is unknown.
+            let have_depths =
+                page.drafting().all(|it| it.pace.gain().is_none() || it.whole_depth().is_some());
+            let pays = if have_depths {
+                advice.or_else(|| levels::speedups(page))
+            } else {
+                levels::speedups(page).or(advice)
+            };
             (pays.into_iter().chain(levels::answer(page)).collect(), None)
         }
-        None => (Vec::from_iter(winner(page).or_else(|| levels::answer(page))), advice),
+        None => {
+            // A contest without a baseline says less than a speed-up elsewhere does.
+            let has_gain = |group: &[ConfigResult]| group.iter().any(|it| it.pace.gain().is_some());
+            let are_apart = page
+                .groups()
+                .all(|group| !has_gain(group) || group.iter().filter(|it| !it.baseline).count() < 2);
+            let pays = levels::speedups(page).filter(|_| are_apart && advice.is_none());
+            (pays.into_iter().chain(winner(page).or_else(|| levels::answer(page))).collect(), advice)
+        }
     };
     // What was asked about outright comes first. A comparison has it among its verdicts.
     let asked = traffic::answer(page).filter(|_| page.analysis.metric.is_none());
     let mut lead = Vec::from_iter(asked.iter().cloned().chain(lead));
     if let Some(measured) = lead.get_mut(1).filter(|_| asked.is_some()) {
         measured.claim = format!("In the benchmark, {}", super::numbers::lower(&measured.claim));
+    }
+    if let Some(ladder) = ladder.filter(|_| page.analysis.metric.is_none()) {
+        lead.insert(lead.iter().take_while(|it| it.tone != Tone::CannotTell).count(), ladder);
     }
     let leading = lead.len();
     let step = timeline::shift_answer(page)
@@ -119,11 +152,12 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
         over_time::answer(page),
         cache::answer(page),
     ];
-    let rest = [cautions::queueing(page), cautions::saturation(page), doubts(page)]
-        .into_iter()
-        .chain(terms)
-        .chain([gaps(page)])
-        .flatten();
+    let rest =
+        [stated::disagreement(page), cautions::queueing(page), cautions::saturation(page), doubts(page)]
+            .into_iter()
+            .chain(terms)
+            .chain([gaps(page)])
+            .flatten();
     let mut answers: Vec<_> = lead.into_iter().chain(rest).collect();
     while answers.len() > MOST_ANSWERS {
         let weakest =
@@ -165,12 +199,15 @@ fn is_one_sweep(page: &Page, group: &[ConfigResult]) -> bool {
 
 /// The ranking of the largest group that has two drafters to rank: by the figure that decides, where it can be.
 fn winner(page: &Page) -> Option<Answer> {
-    let drafts = |group, name: &str| page.config(group, name).is_some_and(|config| !config.baseline);
+    let drafts =
+        |group: &Option<String>, name: &str| page.config(group, name).is_some_and(|config| !config.baseline);
     let rankings = Vec::from_iter(page.groups().filter_map(|group| page.ranking(group)));
     let contested = rankings
         .into_iter()
         .filter(|it| it.places.iter().filter(|place| drafts(&it.group, &place.config)).count() > 1);
-    let ranking = contested.rev().max_by_key(|it| (it.metric.is_timed(), it.places.len()))?;
+    let has_baseline = |it: &Ranking| it.places.iter().any(|place| !drafts(&it.group, &place.config));
+    let ranking =
+        contested.rev().max_by_key(|it| (it.metric.is_timed(), has_baseline(it), it.places.len()))?;
     let mut answer = ranking::answer(page, ranking)?;
     let best = page.config(&ranking.group, &ranking.places[0].config)?;
     if let Some(gain) = best

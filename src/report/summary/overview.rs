@@ -40,19 +40,26 @@ fn each_config(page: &Page) -> Table {
     let mixes_batches =
         page.groups().any(|group| group.iter().any(|it| it.levels.batch != group[0].levels.batch));
     let has_tokens = page.drafting().any(|config| config.levels.tokens_per_round.is_some());
+    let has_drafts = page.drafting().next().is_some();
     // Pods are set against their median, which a ranking of every pair would only seem to contradict.
     let is_fleet = page.analysis.breakdowns.timelines.iter().any(|it| it.against_others.is_some());
     let row = |&(config, ranking): &(&ConfigResult, Option<&Ranking>)| {
         let ranking = ranking.filter(|it| !is_fleet || it.metric.is_timed());
-        let rate = config.levels.acceptance_rate.as_ref().filter(|_| !has_tokens);
+        let rate =
+            config.levels.acceptance_rate.as_ref().filter(|_| config.levels.tokens_per_round.is_none());
+        let tokens = config.levels.tokens_per_round.as_ref().filter(|_| has_tokens || !has_drafts);
         [
             ("Group", name(config.group.as_deref())),
             ("Config", config_cell(config)),
             ("Standing", ranking.map_or_else(unknown, |it| standing(it, &config.levels.name))),
-            ("Tokens per round", Unit::Tokens.cell(config.levels.tokens_per_round.as_ref())),
+            ("Tokens per round", Unit::Tokens.cell(tokens)),
             ("Acceptance rate", Unit::Share.cell(rate)),
             ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
             ("Speed-up", Unit::Times.cell(config.pace.speedup().as_ref())),
+            (
+                "Stated speed-up",
+                Unit::Times.plain_cell(config.pace.stated_speedup.filter(|_| config.pace.gain().is_none())),
+            ),
             ("Throughput gain", Unit::Times.cell(config.pace.throughput_speedup().as_ref())),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),

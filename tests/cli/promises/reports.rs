@@ -34,7 +34,7 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
             "--traffic=prompt_tokens=2k,reasoning_share=0.5".into(),
         ],
     ];
-    let fixtures = "example.csv load.csv history.csv recording/runs thinking/runs cases/own-files/19-segments-without-rounds.csv fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
+    let fixtures = "cases/folders/03-ladder-of-arrays cases/folders/11-ladder-called-prompt-sets cases/pasted/i-stated-speedup.md example.csv load.csv history.csv recording/runs thinking/runs cases/own-files/19-segments-without-rounds.csv fleet formats engines/vllm engines/sglang engines/trtllm engines/llama-cpp";
     let breaking = |pod, step| Some(if pod == 0 && step >= 300 { 0.7 } else { 1.0 });
     sandbox.write("pods.csv", crate::history::three_days(&["a", "b", "c"], breaking));
     let own =

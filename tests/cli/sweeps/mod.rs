@@ -264,7 +264,7 @@ fn a_file_with_only_a_speed_is_a_baseline_if_its_name_says_so() {
     let sandbox = folder(&[("eagle", 2, 30.0)]);
     let speeds = json!({"rows": [{"output_tokens": 101, "decode_tok_s": 20}]}).to_string();
     assert_eq!(speedups(&sandbox.write("in/other.json", &speeds).report(&["in"])), [None]);
-    assert_eq!(speedups(&sandbox.write("in/no-spec.json", &speeds).report(&["in"])), [Some(1.5)]);
+    assert_eq!(speedups(&sandbox.write("in/no-spec.json", &speeds).report(&["in"])), [Some(1.5), Some(1.0)]);
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::grid::grids;
 use crate::limits::NESTING;
 use crate::load::json::{self, Json, Object, for_each_object};
+use crate::load::rows::grid::grids;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::labels::reads_as_label;
 use crate::load::source::file::InputFile;

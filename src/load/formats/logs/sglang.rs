@@ -11,6 +11,8 @@ use crate::load::source::pasted::setting;
 const DEFAULT_STEPS: u32 = 40;
 const ARGUMENTS: &str = "server_args=";
 const LENGTH: &str = "accept len:";
+const SPEED: &str = "gen throughput (token/s):";
+const PREFILL: &str = "Prefill batch";
 
 #[derive(Default)]
 pub(in crate::load) struct Sglang {
@@ -19,14 +21,16 @@ pub(in crate::load) struct Sglang {
     /// The pipeline rank whose lines count.
     rank: Option<u64>,
     seen: Seen,
+    /// The last line was of one request decoding.
+    was_alone: bool,
 }
 
 impl Engine for Sglang {
     const FORMAT: &'static str = "sglang-log";
-    const SILENT: &'static str = "no `Decode batch` line has an `accept len`, so speculation was off";
+    const SILENT: &'static str = "no `Decode batch` line has an `accept len`, so speculation was off, and none times one request alone";
 
     const SIGNS: &'static [&'static str] = &["Decode batch"];
-    const MARKS: &'static [&'static str] = &[LENGTH, ARGUMENTS];
+    const MARKS: &'static [&'static str] = &["Decode batch", PREFILL, ARGUMENTS];
 
     fn wrote(line: &str) -> bool {
         line.contains("Decode batch") && line.contains("#running-req:")
@@ -37,7 +41,18 @@ impl Engine for Sglang {
             self.steps = setting(arguments, "decode_log_interval").and_then(|steps| steps.parse().ok());
             starts.begin(settings(arguments));
         }
-        if !Self::wrote(line) || !line.contains(LENGTH) {
+        if !Self::wrote(line) {
+            self.was_alone &= !line.contains(PREFILL) && !line.contains(ARGUMENTS);
+            return Ok(());
+        }
+        // Any other window holds idle time, a prefill or other users.
+        let is_alone = count(line, "#running-req:", ",") == Some(1);
+        let is_steady = std::mem::replace(&mut self.was_alone, is_alone) && is_alone;
+        let speed = number(line, SPEED).filter(|&speed| {
+            is_steady && speed > 0.0 && after(line, SPEED).is_some_and(|rest| rest.contains(','))
+        });
+        let drafts = line.contains(LENGTH);
+        if !drafts && speed.is_none() {
             return Ok(());
         }
         let prefix = line.split("Decode batch").next().unwrap_or_default();
@@ -45,7 +60,7 @@ impl Engine for Sglang {
             return Err(Skip::Rule("each pipeline rank prints the same line, which counts once"));
         }
         let is_whole = after(line, LENGTH).is_some_and(|rest| rest.contains(','));
-        let length = number(line, LENGTH).filter(|_| is_whole).ok_or(CUT_SHORT)?;
+        let length = if drafts { number(line, LENGTH).filter(|_| is_whole).ok_or(CUT_SHORT)? } else { 1.0 };
         let running = count(line, "#running-req:", ",").ok_or(CUT_SHORT)?;
         let rounds = running.saturating_mul(self.steps.unwrap_or(DEFAULT_STEPS).into());
         if rounds == 0 {
@@ -63,14 +78,24 @@ impl Engine for Sglang {
             self.seen.once(stamp)?;
             starts.stamps.push((line_number, stamp));
         }
-        let accepted = Some(((length - 1.0) * rounds as f64).round() as u64);
-        let row = Observation { rounds: Some(rounds), accepted, estimated: true, ..Observation::default() };
+        let accepted = ((length - 1.0) * rounds as f64).round() as u64;
+        let row = Observation {
+            rounds: Some(rounds),
+            drafted: (!drafts).then_some(0),
+            accepted: Some(accepted),
+            decode_s: speed.map(|speed| rounds.saturating_add(accepted) as f64 / speed),
+            estimated: drafts,
+            ..Observation::default()
+        };
         starts.push_interval(line_number, date.as_deref(), row);
         Ok(())
     }
 
     fn finish(self, starts: &mut Starts, source: &mut Source) -> Result<(), String> {
-        if !starts.rows.is_empty() {
+        if starts.rows.iter().any(|entry| entry.row.decode_s.is_some()) {
+            source.note("speed is from the lines between which one request decoded alone");
+        }
+        if starts.rows.iter().any(|entry| entry.row.estimated) {
             source.note("rounds are estimated as steps per line (40 unless stated) × running requests");
         }
         Ok(())

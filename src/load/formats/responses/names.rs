@@ -112,9 +112,12 @@ impl<'a> Names<'a> {
 
     /// Whether rows with these keys could be measurements, if only by a ratio or a speed.
     pub fn suffice<'k>(&self, keys: impl Iterator<Item = &'k str> + Clone) -> bool {
-        self.columns
-            .are_enough(&Vec::from_iter(keys.clone().filter_map(|key| Some(self.meaning(key).alias?.field))))
-            || (self.expects_baseline && { keys }.any(|key| self.is_speed(key)))
+        self.show_drafts(keys.clone()) || (self.expects_baseline && { keys }.any(|key| self.is_speed(key)))
+    }
+
+    /// The same without a baseline's, whose speed may be a mean over the rows beside it.
+    pub fn show_drafts<'k>(&self, keys: impl Iterator<Item = &'k str>) -> bool {
+        self.columns.are_enough(&Vec::from_iter(keys.filter_map(|key| Some(self.meaning(key).alias?.field))))
     }
 
     /// Whether an object under this key describes the one around it, and is no result of its own.

@@ -14,6 +14,7 @@ use crate::limits::NESTING;
 
 use crate::load::json::{Json, Object, outline};
 use crate::load::schema::fields::Field;
+use crate::load::schema::text::says_warm_up;
 use crate::load::schema::words::says_baseline;
 
 const TOO_DEEP: Skip =
@@ -110,7 +111,7 @@ impl<'a> Site<'a> {
 pub(super) fn find<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
     let counted = in_object(object.clone(), names, 0);
     let found = if counted.is_empty()
-        && !names.suffice(object.keys())
+        && !names.show_drafts(object.keys())
         && !(names.columns.is_for_traffic && object.has("choices"))
     {
         table(object, names)
@@ -223,6 +224,14 @@ fn in_object<'a>(object: Object<'a>, names: &Names, depth: usize) -> Vec<Site<'a
             std::mem::swap(known, &mut inner);
         }
         known.complete(&inner.counts.unwrap_or_default());
+    }
+    // Above a list of requests, the same mark says that the script warmed up.
+    if sites.iter().any(|site| site.own.is_none())
+        && node.object.entries().any(|(key, value)| {
+            !value.is_nested() && value.number().is_none() && says_warm_up(key, &value.cell())
+        })
+    {
+        sites.iter_mut().filter(|site| site.own.is_none()).for_each(|site| site.reply = Err(WARM_UP));
     }
     sites
 }

@@ -54,7 +54,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "sep=;\nconfig;rounds;accepted;decode_s\na;1.200;2 100;1,5\n;;;\nb;10;20;12,25\n",
         "Rounds accepted by config\n\nconfig,rounds,accepted,decode_ms,\na,\"1,200\",2100,1500,\n\nb,10,20,12250,\nTotal,1210,2120,13750,\n",
         "config, rounds, accepted, decode_s\n\"a\", 1200, 2100, 1.5 s\nconfig, rounds, accepted, decode_s\nb, 10, \"20\", 12250ms\n",
-        "Results:\n\n| config | rounds | accepted | decode_s |\n|:--|--:|--:|--:|\n| `a` | 1,200 | **2,100** | 1.5 |\n| b | 10 | 20 | 12.25 |\n\nThanks!\n",
+        "Results:\n\n| config | rounds | accepted | decode_s |\n|---+---+---+---|\n| a | 1,200 | 2,100 | 1.5 |\n| b | 10 | 20 | 12.25 |\n\nThanks!\n",
         "config  rounds  accepted  decode_s\na       1200    2100      1.5\nb       10      20        12.25\n",
         "{\"config\":\"a\",\"rounds\":1200,\"accepted\":2100,\"decode_s\":1.5,\"ttft_s\":NaN}\n\n{\"decode_s\":12.25,\"config\":\"\\u0062\",\"num_drafts\":\"10\",\"accepted\":2e1}\n",
         "```json\n[\n {\"config\": \"a\", \"rounds\": 1200,\n \"accepted\": 2100, \"decode_s\": 1.5, \"text\": \"}\\\"\"},\n {\"config\": \"b\", \"rounds\": 10, \"accepted\": 20, \"decode_s\": 12.25}\n]\n```",

@@ -107,7 +107,8 @@ pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
             drafted,
             row.output_tokens.is_none(),
             row.prompt_tokens.is_none(),
-            row.decode_s.is_none(),
+            // A log times only some of its windows.
+            row.decode_s.is_none() && row.covers != crate::dataset::Covers::Interval,
         ]
     };
     let comparable =

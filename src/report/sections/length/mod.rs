@@ -1,6 +1,7 @@
 //! Prompt length: the trend, cliffs, crossovers, and whether speculation still pays.
 
 mod figure;
+pub(in crate::report) mod ladders;
 mod sentences;
 
 use crate::dataset::words::{listed, quoted, thousands};
@@ -47,7 +48,7 @@ fn blocks(page: &Page) -> Vec<Block> {
         fits.iter_mut().for_each(|table| table.notes.push(caveat.into()));
     }
     let groups = page.by_group(|configs| group(page, configs));
-    [opening, groups, Vec::from_iter(fits.map(Block::Table))].concat()
+    [opening, ladders::blocks(page), groups, Vec::from_iter(fits.map(Block::Table))].concat()
 }
 
 fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {

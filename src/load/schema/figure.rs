@@ -1,0 +1,128 @@
+//! A figure as people type it in a cell: `~25 tok/s`, `60.1% (83/138)`, `2.6×`, `116.9 / 120.7 / 120.7`.
+
+use super::fields::Kind;
+use super::number::Marks;
+use super::quantity::Unit;
+
+/// The longer of two that start alike comes first.
+const UNITS: [(Unit, &str); 8] = [
+    (Unit::TokensPerS, "tokens/second tokens/sec tokens/s token/s toks/s tok/sec tok/s tk/s t/s tps"),
+    (Unit::MsPerToken, "ms/token ms/tok"),
+    (Unit::SPerToken, "s/token s/tok"),
+    (Unit::Ms, "ms"),
+    (Unit::S, "seconds secs sec s"),
+    (Unit::Percent, "%"),
+    (Unit::Times, "x ×"),
+    (Unit::Foreign, "gib mib gb mb kb w j req/s it/s us µs min"),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Figure {
+    /// Several where the cell lists them.
+    pub values: Vec<f64>,
+    pub unit: Option<Unit>,
+    /// It starts with `+` or `−`, as a change does.
+    pub is_signed: bool,
+    /// `83/138`, alone or after the figure.
+    pub fraction: Option<[u64; 2]>,
+    /// It is the lower end of a range such as `23-26`, and so no value.
+    pub is_range: bool,
+}
+
+/// The digits at the start of a text, and the rest.
+pub(crate) fn leading_number(text: &str) -> Option<(&str, &str)> {
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let goes_on = |(at, c): (usize, char)| match c {
+        '.' | ',' | '\u{a0}' | '\u{202f}' => is_digit(at + c.len_utf8()),
+        _ => c.is_ascii_digit(),
+    };
+    let end = text.char_indices().find(|&it| !goes_on(it)).map_or(text.len(), |(at, _)| at);
+    (end > 0).then(|| text.split_at(end))
+}
+
+fn leading_unit(text: &str) -> (Option<Unit>, &str) {
+    let text = text.trim_start();
+    let fits = |word: &str| {
+        let rest = text.get(word.len()..).filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
+        text[..word.len()].eq_ignore_ascii_case(word).then_some(rest)
+    };
+    let found = UNITS.iter().find_map(|(unit, words)| Some((Some(*unit), words.split(' ').find_map(fits)?)));
+    found.unwrap_or((None, text))
+}
+
+fn fraction(text: &str) -> Option<[u64; 2]> {
+    let (part, whole) = text.split_once('/')?;
+    let count = |text: &str| text.trim().replace(',', "").parse().ok();
+    Some([count(part)?, count(whole)?]).filter(|[part, whole]| part <= whole)
+}
+
+impl Figure {
+    /// `None` for a cell that is a word or a label, such as `7B` or `OOM`.
+    pub fn read(cell: &str, marks: Marks) -> Option<Self> {
+        let plain = |values| Self { values, unit: None, is_signed: false, fraction: None, is_range: false };
+        if cell.starts_with('[') {
+            return serde_json::from_str(cell).ok().filter(|it: &Vec<f64>| !it.is_empty()).map(plain);
+        }
+        if let Ok((value, "")) = marks.parse(cell, Kind::Real) {
+            return Some(Self { is_signed: cell.starts_with(['+', '-', '−']), ..plain(vec![value]) });
+        }
+        let is_ornament =
+            |c: char| "~= ".contains(c) || (!c.is_ascii() && !"×−–".contains(c) && !c.is_numeric());
+        let text = cell.trim_start_matches(is_ornament);
+        let (is_times, is_negative) = (text.starts_with(['x', '×']), text.starts_with(['-', '−', '–']));
+        let is_signed = is_negative || text.starts_with('+');
+        let value = |text| {
+            let (digits, rest) = leading_number(text)?;
+            let (unit, rest) = leading_unit(rest);
+            Some((marks.parse(digits, Kind::Real).ok()?.0, unit, rest))
+        };
+        let text =
+            if is_times || is_signed { text.split_at(text.chars().next()?.len_utf8()).1 } else { text };
+        let (first, mut unit, mut rest) = value(text.trim_start())?;
+        let is_glued = unit.is_none() && !text[..text.len() - rest.len()].ends_with(' ');
+        if is_glued && rest.starts_with(|c: char| c.is_alphabetic() || "_:".contains(c)) {
+            return None;
+        }
+        let mut figure = Self { is_signed, ..plain(vec![if is_negative { -first } else { first }]) };
+        if let Some(upper) =
+            rest.trim_start().strip_prefix(['-', '–', '~']).and_then(|it| value(it.trim_start()))
+        {
+            (figure.is_range, unit) = (true, unit.or(upper.1));
+        }
+        while let Some((next, own, after)) =
+            rest.trim_start().strip_prefix(['/', ',', ';']).and_then(|it| value(it.trim_start()))
+            && (unit.is_none() || own == unit)
+        {
+            figure.values.push(next);
+            (unit, rest) = (own, after);
+        }
+        // The spread may stand between a figure and its unit.
+        let spread = rest.trim_start().strip_prefix('±').and_then(|it| value(it.trim_start()));
+        figure.unit = unit
+            .or(spread.and_then(|it| it.1).filter(|&it| it != Unit::Percent))
+            .or(is_times.then_some(Unit::Times));
+        figure.fraction = cell.split(['(', ')']).find_map(fraction);
+        Some(figure)
+    }
+}
+
+#[test]
+fn a_typed_cell_gives_its_figure() {
+    let read = |cell| Figure::read(cell, Marks::POINT);
+    let cells = [
+        ("~25 tok/s", vec![25.0], Some(Unit::TokensPerS)),
+        ("1,204.5 (+50%)", vec![1204.5], None),
+        ("80 ± 0.4 t/s", vec![80.0], Some(Unit::TokensPerS)),
+        ("x0.42", vec![0.42], Some(Unit::Times)),
+        ("−13.5%", vec![-13.5], Some(Unit::Percent)),
+        ("11 / 12 / 13", vec![11.0, 12.0, 13.0], None),
+        ("68 tok/s, 14.7 ms/token", vec![68.0], Some(Unit::TokensPerS)),
+        ("41.3 mean / 41.4 median", vec![41.3], None),
+    ];
+    for (cell, values, unit) in cells {
+        assert_eq!(read(cell).map(|it| (it.values, it.unit)), Some((values, unit)), "{cell}");
+    }
+    assert_eq!(read("60.1% (83/138)").unwrap().fraction, Some([83, 138]));
+    assert!(read("23-26").unwrap().is_range);
+    assert_eq!(["7B", "OOM", "—", "12:30", "4k"].map(read), [const { None }; 5]);
+}

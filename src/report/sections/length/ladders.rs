@@ -1,0 +1,154 @@
+//! Totals at a few prompt lengths: the speed-up, the speed, the first token and acceptance at each.
+
+use std::collections::BTreeSet;
+
+use crate::dataset::words::{quoted, thousands};
+use crate::model::Estimate;
+use crate::model::ladder::{Ladder, Rung};
+use crate::report::cell::{name, text};
+use crate::report::chart::{Chart, Ink, Plot, Scale};
+use crate::report::document::{Answer, Block, Tone};
+use crate::report::layout::{Page, axis, figure, line, mark, speedup_axis, table, tokens_axis};
+use crate::report::numbers::{Unit, capital, length};
+use crate::report::sections::shared::condition_name;
+
+pub(in crate::report) const FIGURE: &str = "ladder";
+/// More lines than this cannot be told apart.
+const MOST_LINES: usize = 8;
+
+/// Something that a rung may state.
+struct Level {
+    words: &'static str,
+    unit: Unit,
+    of: fn(&Rung) -> Option<Estimate>,
+}
+
+/// The most telling first.
+const LEVELS: [Level; 4] = [
+    Level { words: "the speed-up", unit: Unit::Times, of: |rung| rung.speedup },
+    Level { words: "tokens per round", unit: Unit::Tokens, of: |rung| rung.tokens_per_round },
+    Level { words: "speed", unit: Unit::Amount, of: |rung| rung.decode_tokens_per_s },
+    Level { words: "the acceptance rate", unit: Unit::Share, of: |rung| rung.acceptance_rate },
+];
+
+impl Level {
+    fn goes(&self, from: Estimate, to: Estimate) -> String {
+        let unit = if self.unit == Unit::Amount { " tokens a second" } else { "" };
+        format!("{} goes from {} to {}{unit}", self.words, self.unit.value(&from), self.unit.value(&to))
+    }
+
+    /// At its shortest and its longest prompts.
+    fn ends(&self, ladder: &Ladder) -> Option<[(u32, Estimate); 2]> {
+        let mut known = ladder.rungs.iter().filter_map(|rung| Some((rung.prompt_tokens, (self.of)(rung)?)));
+        Some([known.next()?, known.next_back()?])
+    }
+}
+
+/// A ladder's config, where all its rungs have one name.
+fn called(ladder: &Ladder) -> &str {
+    let is_one_name = ladder.rungs.iter().all(|rung| rung.config == ladder.rungs[0].config);
+    if is_one_name { &ladder.rungs[0].config } else { ladder.drafter.as_deref().unwrap_or("baseline") }
+}
+
+/// The most telling level that is known, with the ladder that is best by it at its longest prompts.
+fn leading<'a>(page: &Page<'a>) -> Option<(&'static Level, &'a Ladder)> {
+    LEVELS.iter().find_map(|level| {
+        let ladders = page.analysis.ladders.iter().filter_map(|it| Some((it, level.ends(it)?[1])));
+        let best = ladders.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.value.total_cmp(&b.1.value)));
+        Some((level, best?.0))
+    })
+}
+
+pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+    let (level, ladder) = leading(page)?;
+    let [(shortest, first), (longest, last)] = level.ends(ladder)?;
+    let [from, to] = [shortest, longest].map(|tokens| length(tokens.into()));
+    let claim = format!("From {from} to {to} prompt tokens, {}", level.goes(first, last));
+    let place =
+        condition_name(&ladder.condition).map_or(String::new(), |name| format!(" in {}", quoted(&name)));
+    let has_rivals = page.analysis.ladders.iter().filter(|it| level.ends(it).is_some()).count() > 1;
+    let why = if has_rivals { ", which measured best at the longest prompts" } else { "" };
+    let mut detail = format!("that is for {}{place}{why}.", quoted(called(ladder)));
+    let other =
+        LEVELS[1..].iter().filter(|it| it.words != level.words).find_map(|it| Some((it, it.ends(ladder)?)));
+    if let Some((other, [(_, first), (_, last)])) =
+        other.filter(|(_, ends)| (ends[0].0, ends[1].0) == (shortest, longest))
+    {
+        detail += &format!(" {}.", capital(&other.goes(first, last)));
+    }
+    Some(Answer { tone: Tone::Result, claim, detail, section: "prompt-length" })
+}
+
+/// Whether every config is on one and the same ladder, or on its baseline's, so that its sentence says all.
+pub(in crate::report) fn is_all(page: &Page) -> bool {
+    let ladders = &page.analysis.ladders;
+    ladders.iter().map(|it| it.rungs.len()).sum::<usize>() == page.analysis.configs.len()
+        && ladders.iter().all(|it| it.condition == ladders[0].condition)
+}
+
+pub(super) fn blocks(page: &Page) -> Vec<Block> {
+    let Some((level, lead)) = leading(page) else { return Vec::new() };
+    let row = |ladder: &Ladder, rung: &Rung| {
+        [
+            ("Condition", name(condition_name(&ladder.condition).as_deref())),
+            ("Config", name(Some(called(ladder)))),
+            ("Prompt tokens", text(thousands(rung.prompt_tokens.into()))),
+            ("Speed-up", Unit::Times.cell(rung.speedup.as_ref())),
+            ("Tokens/s", Unit::Amount.cell(rung.decode_tokens_per_s.as_ref())),
+            ("First token (ms)", Unit::Amount.plain_cell(rung.ttft_ms)),
+            ("Tokens per round", Unit::Tokens.cell(rung.tokens_per_round.as_ref())),
+            ("Acceptance rate", Unit::Share.cell(rung.acceptance_rate.as_ref())),
+        ]
+    };
+    let mut numbers =
+        table(3, page.analysis.ladders.iter().flat_map(|it| it.rungs.iter().map(move |rung| row(it, rung))));
+    numbers.notes.push("Each speed-up is over the baseline at the same length. The lengths ran other prompts, so the change between them is not tested.".into());
+    vec![plot(page, level, lead), numbers.titled("Each length in numbers")]
+}
+
+/// The ladders that share the leading one's condition.
+fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
+    let alike =
+        page.analysis.ladders.iter().filter(|it| {
+            it.condition == lead.condition && level.ends(it).is_some() && !std::ptr::eq(*it, lead)
+        });
+    let shown = Vec::from_iter([lead].into_iter().chain(alike).take(MOST_LINES));
+    let lengths = Vec::from_iter(BTreeSet::from_iter(
+        shown.iter().flat_map(|it| &it.rungs).map(|rung| rung.prompt_tokens),
+    ));
+    // The logarithmic axis has no place for an empty context.
+    let is_log = lengths[0] > 0;
+    let x = |tokens: u32| {
+        if is_log { f64::from(tokens) } else { lengths.partition_point(|&it| it < tokens) as f64 }
+    };
+    let scale = if is_log {
+        Scale::LogCount
+    } else {
+        Scale::Categories(lengths.iter().map(|&it| length(it.into())).collect())
+    };
+    let series = |ladder: &&Ladder| {
+        let marked = |rung: &Rung| {
+            let label = format!(
+                "{}, {} prompt tokens",
+                page.names.label(called(ladder)),
+                thousands(rung.prompt_tokens.into())
+            );
+            Some((x(rung.prompt_tokens), mark(&label, level.unit, &(level.of)(rung)?)))
+        };
+        let ink = if ladder.drafter.is_some() { page.ink(&ladder.rungs[0].config) } else { Ink::Neutral };
+        line(called(ladder), ink, ladder.rungs.iter().filter_map(marked).collect())
+    };
+    let (title, upright) = match level.unit {
+        Unit::Times => ("Speed-up", speedup_axis()),
+        Unit::Tokens => ("Tokens per round", tokens_axis()),
+        Unit::Share => ("Acceptance rate", axis("Acceptance rate", Scale::Percent, &[0.0])),
+        _ => ("Speed", axis("Speed (tokens/s)", Scale::Linear, &[0.0])),
+    };
+    let mut plot = Plot::new(axis("Prompt tokens", scale, &[]), upright, shown.iter().map(series).collect());
+    plot.rules.extend((level.unit == Unit::Times).then(|| (1.0, "no speculation".into())));
+    let estimates = Vec::from_iter(shown.iter().flat_map(|it| &it.rungs).filter_map(level.of));
+    let place =
+        condition_name(&lead.condition).map_or(String::new(), |name| format!(" in {}", quoted(&name)));
+    let caption = format!("Each marker is one length. {}", page.whiskers(&estimates));
+    figure(FIGURE, format!("{title} against prompt length{place}"), caption, Chart::Plot(plot))
+}
