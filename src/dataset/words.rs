@@ -48,6 +48,7 @@ pub(crate) fn drafter_name(pattern: &str) -> String {
             .strip_suffix('*')
             .is_some_and(|it| MARKS.contains(&&*it.to_lowercase()))
     };
+    let pattern = pattern.replace("=*", "*");
     let words = String::from_iter(pattern.split_inclusive(is_separator).filter(|word| !is_depth(word)));
     words.replace('*', "").trim_matches(is_separator).into()
 }

@@ -23,12 +23,12 @@ pub(crate) enum Evidence {
     Names,
     /// Words and units below the top level of JSON.
     NestedWords,
-    /// Names of ratios or speeds below the top level of JSON.
-    NestedRatios,
-    /// Records whose results or whose place the table format would miss.
-    Records,
     /// Names of counts below the top level of JSON, where a flat reading would miss them.
     NestedNames,
+    /// Records whose results would be missed by their names alone.
+    Records,
+    /// An engine's replies, or the keys that the user named.
+    Replies,
     /// A line that an engine logs.
     LogLine,
     /// A first line that names counts and holds no number.

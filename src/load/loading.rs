@@ -305,7 +305,10 @@ impl<'a> Loading<'a> {
             )
         };
         let mut verdicts: Vec<_> = found.par_iter().map(|file| verdict(file, false)).collect();
-        if !verdicts.iter().any(|(it, _)| matches!(it, Verdict::Read(..))) {
+        let is_data = |(file, (verdict, _)): (&Found, &(Verdict, _))| {
+            matches!(verdict, Verdict::Read(..)) && (file.is_explicit() || !recognise::is_document(file))
+        };
+        if !found.iter().zip(&verdicts).any(is_data) {
             let documents =
                 found.iter().zip(&mut verdicts).filter(|(_, (it, _))| matches!(it, Verdict::Document));
             documents.for_each(|(file, own)| *own = verdict(file, true));

@@ -163,7 +163,7 @@ fn is_benchmark_output(head: &str) -> bool {
     !names.starts_with('#') && has("ttft") && (has("tpot") || has("throughput"))
 }
 
-fn is_document(found: &Found) -> bool {
+pub(super) fn is_document(found: &Found) -> bool {
     found.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
 }
 

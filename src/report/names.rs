@@ -343,7 +343,12 @@ fn without_shared_ends<'n>(names: &BTreeSet<&'n str>) -> Option<Vec<&'n str>> {
         [|name| name.split_once(SEPARATORS), |name| name.rsplit_once(SEPARATORS).map(|it| (it.1, it.0))];
     for cut in cuts {
         while let Some(parts) = names.iter().map(|name| cut(name)).collect::<Option<Vec<_>>>()
-            && parts.iter().all(|it| it.0 == parts[0].0 && it.1.contains(char::is_alphabetic))
+            && parts.iter().all(|it| {
+                it.0 == parts[0].0
+                    && it.1.contains(char::is_alphabetic)
+                    && !it.0.contains(['(', ')', ','])
+                    && !it.1.ends_with(',')
+            })
         {
             names = Vec::from_iter(parts.iter().map(|it| it.1));
         }

@@ -38,8 +38,7 @@ pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
 }
 
 /// For figures with no counts, prompts or repeats behind them.
-pub(super) const FOR_STATED: &str =
-    "Single figures give no interval: list 3 runs or 5 prompts for each config.";
+pub(super) const FOR_STATED: &str = "For an interval, list 3 runs or 5 prompts for each config.";
 
 /// For timings whose runs differ too much to settle anything.
 pub(super) const QUIETER: &str = "Stop other work on the machine, fix its clock speeds, and make each run longer; then let the configs take turns.";

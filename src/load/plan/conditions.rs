@@ -12,7 +12,11 @@ use crate::dataset::HOMEMADE;
 use super::run::{Key, Run, Text};
 use super::setups::{Setup, config_words, setups};
 use crate::dataset::plan::{By, Rule};
-use crate::dataset::settings::{CONDITION, Role, makes_groups, may_be_condition, role, tells_condition};
+use crate::dataset::settings::{
+    self, CONDITION, Role, makes_groups, may_be_condition, role, tells_condition,
+};
+use crate::dataset::words::folded;
+use crate::load::schema::words::{says_baseline, says_speculation, without_words};
 use crate::load::source::paths::distinct_tails;
 use crate::sorting::ShortList;
 
@@ -37,6 +41,37 @@ pub(super) fn spell_numbers_alike(_: &Facts, draft: &Draft) -> Vec<Decision> {
         }
     }
     decisions
+}
+
+/// A server may go by a name for its arm, as in `heron-baseline` and `heron-mtp`. That is one model, and no condition.
+pub(super) fn served_names(_: &Facts, draft: &Draft) -> Vec<Decision> {
+    let keys = draft.tag_keys().into_iter().filter(|tag| settings::is(tag, "model") && !is_given(draft, tag));
+    let names_arms = |tag: &Text| {
+        let names = |of_baselines| {
+            BTreeSet::from_iter(
+                draft
+                    .runs
+                    .iter()
+                    .filter(|run| run.is_baseline() == of_baselines)
+                    .filter_map(|run| run.tag(tag)),
+            )
+        };
+        let (plain, drafting) = (Vec::from_iter(names(true)), names(false));
+        let bare =
+            |name: &str| folded(&without_words(name, |word| says_speculation(word) || says_baseline(word)));
+        matches!(plain[..], [only] if !drafting.contains(only) && (says_baseline(only) || drafting.iter().all(|name| bare(name) == bare(only))))
+    };
+    let dropped = |tag: Text| {
+        (0..draft.runs.len()).map(move |run| Decision::Replace {
+            run,
+            key: Key::Tag(tag.clone()),
+            value: None,
+        })
+    };
+    keys.filter(names_arms)
+        .filter(|_| draft.runs.iter().any(|run| !run.is_baseline()))
+        .flat_map(dropped)
+        .collect()
 }
 
 fn is_given(draft: &Draft, tag: &Text) -> bool {
@@ -101,8 +136,11 @@ fn parts<'s>(setups: impl Iterator<Item = &'s Setup>, earlier: &[Text], key: &Te
 
 /// Home-made tables that hold the same arms under the same settings differ in what only their paths say.
 pub(super) fn of_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
-    let is_whole =
-        |runs: &FileRuns| facts.source(runs.file).format == HOMEMADE && draft.complete.contains(&runs.file);
+    let is_whole = |runs: &FileRuns| {
+        facts.source(runs.file).format == HOMEMADE
+            && draft.complete.contains(&runs.file)
+            && runs.runs.iter().any(|run| run.config() != runs.runs[0].config())
+    };
     let files = Vec::from_iter(draft.by_file().filter(is_whole));
     let name = |file: usize| facts.files[file].without_repeats(&facts.files[file].stem);
     let cell = |run: &Run| {

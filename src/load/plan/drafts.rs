@@ -3,14 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Decision, Draft, Facts};
-use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Key, Run, Shows};
+use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Key, Run, Shows, Text};
 use crate::dataset::plan::{By, Decided, Rule};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, has_only_words, has_word, listed, quoted, word_spans};
 use crate::dataset::{Drafts, Finding, Kind, Speculation};
-use crate::load::schema::words::says_baseline;
+use crate::load::schema::text::truth;
+use crate::load::schema::words::{says_baseline, says_speculation, without_words, words};
 
 pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let mut decisions = Vec::new();
+    let is_on = |run: &Run| switches(run).any(|is_on| is_on);
+    let has_switch = draft.runs.iter().any(is_on);
+    // `base` may be a model or a branch, unless it stands where another name has a drafter.
+    let configs = BTreeSet::from_iter(draft.runs.iter().map(Run::config));
+    let keys = |name: &str| Vec::from_iter(words(name).into_iter().map(|word| word.key));
+    let of_drafters = BTreeSet::from_iter(
+        configs.iter().filter(|it| says_speculation(it)).map(|it| keys(&without_words(it, says_speculation))),
+    );
+    let is_base = |name: &&Text| has_word(name, "base") && !says_speculation(name);
+    let has_twin = |name: &&Text| {
+        of_drafters.contains(&keys(&without_words(name, |word| word.eq_ignore_ascii_case("base"))))
+    };
+    let bases = BTreeSet::from_iter(configs.iter().filter(is_base));
+    let base_is_plain = bases.iter().any(has_twin);
     for runs in draft.by_file() {
         // The name of a file that holds several configs says nothing of any one.
         let is_lone = runs.runs.iter().all(|run| run.config() == runs.runs[0].config());
@@ -22,11 +37,32 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         for (place, run) in runs.each() {
             let name_says =
                 |key| run.get(key).is_some_and(|name| name.rsplit('/').next().is_some_and(says_baseline));
-            let is_named_so = || !has_set_depth && (path_says || name_says(&CONFIG) || name_says(&DRAFTER));
+            let is_switched_off = || has_switch && switches(run).next().is_some() && !is_on(run);
+            let is_named_so = || {
+                !has_set_depth
+                    && (path_says
+                        || name_says(&CONFIG)
+                        || name_says(&DRAFTER)
+                        || base_is_plain && bases.contains(&run.config())
+                        || is_switched_off())
+            };
             decisions.push(Decision::Drafts { run: place, drafts: of_run(run, is_named_so) });
         }
     }
     decisions
+}
+
+/// Whether each setting such as `use_mtp` is on.
+fn switches(run: &Run) -> impl Iterator<Item = bool> {
+    let is_switch = |key: &str| {
+        says_speculation(key)
+            && word_spans(key).len() <= 3
+            && has_only_words(
+                &without_words(key, says_speculation),
+                "use with enable enabled is decoding decode",
+            )
+    };
+    run.tags().filter(move |(key, _)| is_switch(key)).filter_map(|(_, value)| truth(value))
 }
 
 fn of_run(run: &Run, is_named_as_baseline: impl Fn() -> bool) -> Decided<Drafts> {

@@ -52,6 +52,13 @@ impl Family<'_> {
             .all(|file| is_summary(file) || file.runs.iter().all(|run| run.covers == Covers::Run))
     }
 
+    /// Whether most of its rows could be read.
+    fn is_sound(&self, facts: &Facts) -> bool {
+        let skipped = self.files.iter().flat_map(|file| &facts.source(file.file).skipped);
+        skipped.filter(|it| it.bad).map(|it| it.count).sum::<u64>()
+            <= self.runs().map(|run| run.rows.len() as u64).sum()
+    }
+
     fn has_baseline(&self) -> bool {
         self.runs().any(Run::is_baseline)
     }
@@ -88,7 +95,7 @@ impl Family<'_> {
             && rounds(self).is_disjoint(&rounds(main))
     }
 
-    /// Speeds against a baseline come first, and then single requests before totals.
+    /// What could mostly be read comes first, then speeds against a baseline, and then single requests before totals.
     fn merit(&self, facts: &Facts) -> impl Ord + use<> {
         let is_timed = |run: &&Run| {
             let row = run.first(facts.readings);
@@ -104,6 +111,7 @@ impl Family<'_> {
             && timed.clone().any(|run| !run.is_baseline());
         let rows: usize = self.runs().map(|run| run.rows.len()).sum();
         (
+            self.is_sound(facts),
             has_speedups,
             compares_speeds,
             self.configs() > 1,
@@ -132,9 +140,7 @@ pub(super) fn set_others_aside(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             None => families.push(own),
         }
     }
-    let Some(main) =
-        families.iter().rev().max_by_key(|family| family.merit(facts)).filter(|_| families.len() > 1)
-    else {
+    let Some(main) = families.iter().rev().max_by_key(|family| family.merit(facts)) else {
         return Vec::new();
     };
     let adds_nothing = |other: &&Family| {
@@ -143,27 +149,44 @@ pub(super) fn set_others_aside(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         let is_summary = other.is_of_totals() && !main.is_of_totals() && other.configs() <= main.configs();
         other.columns.is_some()
             && !std::ptr::eq(*other, main)
-            && !completes
             && (main.configs() > 1 || is_summary)
-            && !other.adds_arms_to(main, facts)
+            && !(other.is_sound(facts) && (completes || other.adds_arms_to(main, facts)))
     };
     let others = Vec::from_iter(families.iter().filter(adds_nothing));
     let aside = Vec::from_iter(others.iter().flat_map(|family| &family.files));
-    if aside.is_empty() {
+    // The bad rows of some other script's file say nothing of these results.
+    let is_foreign = |&file: &usize| {
+        let own = columns(facts, file);
+        facts.source(file).observations == 0
+            && main.configs() > 1
+            && own.is_some()
+            && !are_alike(&own, &main.columns)
+            && !facts.files[file].is_named_as_baseline()
+    };
+    let foreign = Vec::from_iter((0..facts.files.len()).filter(is_foreign));
+    let files = Vec::from_iter(aside.iter().map(|it| it.file).chain(foreign.iter().copied()));
+    if files.is_empty() {
         return Vec::new();
     }
-    let shown = |files: &mut dyn Iterator<Item = &FileRuns>| listed(files.map(|it| facts.shown(it.file)), 2);
+    let shown = |files: &[usize]| listed(files.iter().map(|&file| facts.shown(file)), 2);
     let message = format!(
-        "The results are read from {}. Left out, as summaries or other experiments with other columns: {} ({}). Name a file to read it.",
-        shown(&mut main.files.iter()),
-        counted(aside.len(), "file"),
-        shown(&mut aside.iter().copied()),
+        "{} with other columns {} left out ({}), as summaries or other experiments. The results are those of {}. Name a file to read it.",
+        counted(files.len(), "file"),
+        if files.len() == 1 { "is" } else { "are" },
+        shown(&files),
+        shown(&Vec::from_iter(main.files.iter().map(|it| it.file))),
     );
     let reason = "its columns are not those of the folder's main results; name it to read it";
-    let are_summaries = !main.is_of_totals() && others.iter().all(|family| family.is_of_totals());
+    let are_summaries =
+        foreign.is_empty() && !main.is_of_totals() && others.iter().all(|family| family.is_of_totals());
     let finding =
-        Finding { serious: !are_summaries, ..Finding::new("other_tables", aside.len() as u64, message) };
-    aside.iter().flat_map(|file| file.dismiss(reason)).chain([Decision::Finding(finding)]).collect()
+        Finding { serious: !are_summaries, ..Finding::new("other_tables", files.len() as u64, message) };
+    aside
+        .iter()
+        .flat_map(|file| file.dismiss(reason))
+        .chain(foreign.into_iter().map(|file| Decision::Dismiss { file, reason: reason.into() }))
+        .chain([Decision::Finding(finding)])
+        .collect()
 }
 
 /// A script may write each arm's requests to a file of its own, and then all of them to one more.

@@ -66,7 +66,7 @@ pub(super) fn make(
     let mut draft = split::into_runs(&facts);
     draft.take(given::settings(&facts, &draft)?);
     name_configs(&facts, &mut draft, sides.as_deref_mut());
-    let steps: [draft::Step; 22] = [
+    let steps: [draft::Step; 23] = [
         companions::warm_up_rows,
         drafts::of_each_run,
         copies::within_configs,
@@ -82,6 +82,7 @@ pub(super) fn make(
         marks::in_names,
         drafts::by_depth,
         conditions::spell_numbers_alike,
+        conditions::served_names,
         prompt_sets::of_runs_with_failures,
         lengths::of_totals,
         conditions::stated,

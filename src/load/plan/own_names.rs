@@ -13,7 +13,7 @@ use crate::dataset::words::{has_word, listed, quoted};
 use crate::dataset::{Covers, Finding, Kind};
 use crate::load::schema::fields::Field;
 use crate::load::schema::marks::split_prompt;
-use crate::load::schema::words::{Word, says_baseline, says_speculation, words};
+use crate::load::schema::words::{Word, is_stamp_or_hash, says_baseline, says_speculation, words};
 use crate::load::source::paths::distinct_tails;
 
 fn of_kind<'d>(facts: &'d Facts, draft: &'d Draft, kind: Kind) -> impl Iterator<Item = FileRuns<'d>> {
@@ -49,7 +49,7 @@ pub(super) fn arm_columns(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     decisions
 }
 
-/// Where no path names a baseline, a tag that has one value in each file may: `condition` in `C1.jsonl` and `C2.jsonl`.
+/// Where the paths name no arms, a tag that has one value in each file may: `condition` in `C1.jsonl` and `C2.jsonl`.
 pub(super) fn arms_across_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let files = Vec::from_iter(draft.by_file());
     let is_open = |runs: &FileRuns| {
@@ -63,11 +63,20 @@ pub(super) fn arms_across_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     if !files.iter().all(is_open) {
         return Vec::new();
     }
+    let are_ids = files.iter().all(|runs| {
+        facts.files[runs.file]
+            .stem
+            .last()
+            .is_some_and(|it| is_stamp_or_hash(it) || it.bytes().all(|it| it.is_ascii_hexdigit()))
+    });
     let names_each_file = |key: &Text| {
         let shared = |runs: &FileRuns| {
             runs.runs[0].tag(key).filter(|&it| runs.runs.iter().all(|run| run.tag(key) == Some(it))).cloned()
         };
         let Some(values) = Option::<BTreeSet<_>>::from_iter(files.iter().map(shared)) else { return false };
+        if are_ids && (says_speculation(key) || role(key) == Some(Role::Arm)) {
+            return values.len() > 1;
+        }
         let is_arm = matches!(role(key), None | Some(Role::Arm | Role::Label)) && !is_incidental(key);
         is_arm
             && values.len() == files.len().max(2)

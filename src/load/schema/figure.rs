@@ -1,4 +1,4 @@
-//! A figure as people type it in a cell: `~25 tok/s`, `60.1% (83/138)`, `2.6×`, `116.9 / 120.7 / 120.7`.
+//! A figure as people type it in a cell: `~25 tok/s`, `60% (90/150)`, `2.6×`, `49 / 50 / 51`.
 
 use super::fields::Kind;
 use super::number::Marks;
@@ -23,10 +23,10 @@ pub(crate) struct Figure {
     pub unit: Option<Unit>,
     /// It starts with `+` or `−`, as a change does.
     pub is_signed: bool,
-    /// `83/138`, alone or after the figure.
+    /// `90/150`, alone or after the figure.
     pub fraction: Option<[u64; 2]>,
-    /// It is the lower end of a range such as `23-26`, and so no value.
-    pub is_range: bool,
+    /// For a range such as `23-26`, whose lower end is its value.
+    pub up_to: Option<f64>,
 }
 
 /// The digits at the start of a text, and the rest.
@@ -51,7 +51,7 @@ fn leading_unit(text: &str) -> (Option<Unit>, &str) {
 }
 
 fn fraction(text: &str) -> Option<[u64; 2]> {
-    let (part, whole) = text.split_once('/')?;
+    let (part, whole) = text.split_once('/').or(text.split_once(" of "))?;
     let count = |text: &str| text.trim().replace(',', "").parse().ok();
     Some([count(part)?, count(whole)?]).filter(|[part, whole]| part <= whole)
 }
@@ -59,7 +59,7 @@ fn fraction(text: &str) -> Option<[u64; 2]> {
 impl Figure {
     /// `None` for a cell that is a word or a label, such as `7B` or `OOM`.
     pub fn read(cell: &str, marks: Marks) -> Option<Self> {
-        let plain = |values| Self { values, unit: None, is_signed: false, fraction: None, is_range: false };
+        let plain = |values| Self { values, unit: None, is_signed: false, fraction: None, up_to: None };
         if cell.starts_with('[') {
             return serde_json::from_str(cell).ok().filter(|it: &Vec<f64>| !it.is_empty()).map(plain);
         }
@@ -87,7 +87,7 @@ impl Figure {
         if let Some(upper) =
             rest.trim_start().strip_prefix(['-', '–', '~']).and_then(|it| value(it.trim_start()))
         {
-            (figure.is_range, unit) = (true, unit.or(upper.1));
+            (figure.up_to, unit) = (Some(upper.0), unit.or(upper.1));
         }
         while let Some((next, own, after)) =
             rest.trim_start().strip_prefix(['/', ',', ';']).and_then(|it| value(it.trim_start()))
@@ -117,12 +117,12 @@ fn a_typed_cell_gives_its_figure() {
         ("−13.5%", vec![-13.5], Some(Unit::Percent)),
         ("11 / 12 / 13", vec![11.0, 12.0, 13.0], None),
         ("68 tok/s, 14.7 ms/token", vec![68.0], Some(Unit::TokensPerS)),
-        ("41.3 mean / 41.4 median", vec![41.3], None),
+        ("40.5 mean / 41 median", vec![40.5], None),
     ];
     for (cell, values, unit) in cells {
         assert_eq!(read(cell).map(|it| (it.values, it.unit)), Some((values, unit)), "{cell}");
     }
-    assert_eq!(read("60.1% (83/138)").unwrap().fraction, Some([83, 138]));
-    assert!(read("23-26").unwrap().is_range);
+    assert_eq!(read("60% (90/150)").unwrap().fraction, Some([90, 150]));
+    assert_eq!(read("23-26").unwrap().up_to, Some(26.0));
     assert_eq!(["7B", "OOM", "—", "12:30", "4k"].map(read), [const { None }; 5]);
 }

@@ -61,7 +61,9 @@ fn is_assignment(value: &str) -> bool {
         let word = text.trim_start().split([' ', ',', ';', ')', '/']).next().unwrap_or_default();
         word.len() <= 6 && word.trim_end_matches(['k', 'K']).parse::<f64>().is_ok()
     };
-    value.contains(" --") || !value.split('=').skip(1).all(is_size)
+    value.contains(" --")
+        || (value.starts_with("--") && value.contains(' '))
+        || !value.split('=').skip(1).all(is_size)
 }
 
 fn is_random(value: &str) -> bool {

@@ -60,9 +60,9 @@ pub(crate) fn users(label: &str) -> Option<f64> {
     only(label, |number| {
         let [near, far] = number.before.each_ref().map(String::as_str);
         let is_marked = CONCURRENCY.contains(&near)
-            || is_in("np parallel b", near)
+            || is_in("parallel b", near)
             || (far, near) == ("batch", "size")
-            || is_in("user users stream streams concurrent clients slots", &number.after);
+            || is_in("user users stream streams conc concurrent clients slots", &number.after);
         Some(number.value).filter(|&it| is_marked && it.fract() == 0.0 && it >= 1.0)
     })
 }

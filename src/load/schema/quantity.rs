@@ -133,7 +133,7 @@ const PHRASES: &[(Sign, &str)] = &[
     (Sign::Median, "median,med,p50"),
     (
         Sign::Spread,
-        "std,stdev,stddev,sd,se,sem,var,variance,cv,ci,ci95,min,max,peak,best,worst,lo,hi,low,high,lower,upper,range,\
+        "std,std dev,stdev,stddev,sd,se,sem,var,variance,cv,ci,ci95,min,max,peak,best,worst,lo,hi,low,high,lower,upper,range,\
          spread,err,iqr,p5,p10,p25,p75,p90,p95,p99,limit,threshold",
     ),
     (Sign::Change, "delta,δ,diff,change,gain,improvement,uplift,vs,relative"),
@@ -145,7 +145,7 @@ const PHRASES: &[(Sign, &str)] = &[
     (Sign::FirstToken, "ttft,first tok,to first tok"),
     (Sign::Decode, "decode,decoding,gen,generation,generate,eval,steady"),
     (Sign::Each, "per user,per stream,per request,per req,per seq,req"),
-    (Sign::Output, "output,out,completion,generated,new,reply,response,predicted,emitted"),
+    (Sign::Output, "output,out,completion,generated,new,reply,response,predicted,emitted,committed"),
     (Sign::Whole, "e2e,e2el,end to end,wall,walltime,clock,inference"),
     (Sign::Server, "aggregate,aggregated,agg,system,total"),
     (Sign::Prefill, "prefill,pp,prompt,input,ppt,encode"),
@@ -168,7 +168,7 @@ const PHRASES: &[(Sign, &str)] = &[
     ),
     (
         Sign::Filler,
-        "values,value,all,metrics,metric,stats,timings,timing,summary,result,results,usage,perf,of,measured",
+        "values,value,all,metrics,metric,stats,timings,timing,summary,result,results,usage,perf,of,measured,client,server,客户端,服务端",
     ),
     (Sign::Count, "n,num,count"),
 ];
@@ -184,10 +184,10 @@ struct Token {
 /// A word ends at anything but a letter or a digit, and where a capital follows a small letter.
 fn tokens(name: &str) -> Vec<Token> {
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for (at, next) in name.char_indices().filter(|&(_, c)| c.is_alphanumeric() || "/%".contains(c)) {
+    for (at, next) in name.char_indices().filter(|&(_, c)| c.is_alphanumeric() || "/%'’".contains(c)) {
         let goes_on = |span: &&mut Range<usize>| {
             let last = name[..span.end].chars().next_back().unwrap_or(next);
-            let are_letters = [last, next].iter().all(|&c| c.is_alphanumeric() && !"Δτα".contains(c));
+            let are_letters = [last, next].iter().all(|&c| !"/%Δτα".contains(c));
             span.end == at && are_letters && !(last.is_lowercase() && next.is_uppercase())
         };
         match spans.last_mut().filter(goes_on) {
@@ -198,7 +198,11 @@ fn tokens(name: &str) -> Vec<Token> {
     let key = |text: &str| match &*text.to_lowercase() {
         "/" => "per".to_owned(),
         "token" | "tokens" | "toks" => "tok".to_owned(),
-        word => word.to_owned(),
+        // `llama-bench` joins a test's size to its kind, as in `pp512`.
+        word => Some(word.trim_end_matches(|c: char| c.is_ascii_digit()))
+            .filter(|kind| ["pp", "tg"].contains(kind))
+            .unwrap_or(word)
+            .to_owned(),
     };
     spans.into_iter().map(|span| Token { key: key(&name[span.clone()]), span }).collect()
 }
@@ -242,6 +246,10 @@ impl Signs {
 
     fn has(&self, wanted: &[Sign]) -> bool {
         self.found.iter().any(|(sign, _)| wanted.contains(sign))
+    }
+
+    fn statistic(&self) -> usize {
+        usize::from(self.has(&[Sign::Mean])) + 2 * usize::from(self.has(&[Sign::Median]))
     }
 
     fn has_only(&self, allowed: &[Sign]) -> bool {
@@ -310,9 +318,7 @@ impl Signs {
             _ if has(&[Tokens]) && has(&[Output, Decode]) && !has(&[Draft, Prefill, Part]) => {
                 Quantity::OutputTokens
             }
-            _ if is_bare && has(&[Tokens]) && self.has_only(&[Tokens, Filler, Count, Mean]) => {
-                Quantity::OutputTokens
-            }
+            _ if has(&[Tokens]) && self.has_only(&[Tokens, Filler, Count, Mean]) => Quantity::OutputTokens,
             _ if is_bare && has(&[Count]) && has(&[Output]) && self.has_only(&[Count, Output]) => {
                 Quantity::OutputTokens
             }
@@ -346,13 +352,39 @@ impl Measure {
         let is_label = signs.quantity(signs.unit(name)).is_none()
             && !signs.has(&[Decode, Output, Whole, Server, Mean, Median]);
         let whose = if is_label { name.to_owned() } else { joined(name, &words) };
-        let statistic = usize::from(signs.has(&[Mean])) + 2 * usize::from(signs.has(&[Median]));
-        Some(Self { quantity, unit, rank: STATISTICS * kind + statistic, is_of_decoding: kind == 0, whose })
+
+        Some(Self {
+            quantity,
+            unit,
+            rank: STATISTICS * kind + signs.statistic(),
+            is_of_decoding: kind == 0,
+            whose,
+        })
     }
 
     /// Whether it is a mean or a median.
     pub fn is_of_many(&self) -> bool {
         !self.rank.is_multiple_of(STATISTICS)
+    }
+
+    /// For a column whose quantity is known from elsewhere. Its name is a label, or else a statistic.
+    pub fn labelled(name: &str, quantity: Quantity, unit: Option<Unit>) -> Self {
+        let signs = Signs::of(name);
+        let is_another = signs.has(&[Sign::Spread, Sign::Prefill, Sign::Part]) && signs.others.is_empty();
+        let statistics =
+            Vec::from_iter(signs.found.iter().filter(|(sign, _)| matches!(sign, Sign::Mean | Sign::Median)));
+        let whose = statistics
+            .iter()
+            .rev()
+            .fold(name.to_owned(), |rest, (_, span)| [&rest[..span.start], &rest[span.end..]].concat());
+        let whose = whose.replace("()", "").trim().to_owned();
+        Self {
+            quantity: if is_another { Quantity::Other } else { quantity },
+            unit,
+            rank: signs.statistic(),
+            is_of_decoding: false,
+            whose,
+        }
     }
 
     /// For a name that we list.
@@ -394,7 +426,10 @@ mod tests {
             (Acceptance, "Draft acceptance|Accept"),
             (Speedup, "Speed-up|Gain|vs baseline"),
             (Unclear, "accepted/round|alpha"),
-            (Other, "pp TPS|p99_tpot_ms|peak memory|draft ms/step|Δτ|requests_per_second|verify_time_s"),
+            (
+                Other,
+                "pp TPS|pp512 (t/s)|p99_tpot_ms|peak memory|draft ms/step|Δτ|requests_per_second|verify_time_s",
+            ),
         ];
         for (quantity, names) in names {
             for name in names.split('|') {

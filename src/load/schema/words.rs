@@ -8,8 +8,8 @@ use crate::load::schema::fields::Alias;
 /// Letters that come with a number to give a depth, a concurrency or a request rate.
 pub(crate) const DEPTH: [&str; 12] =
     ["k", "n", "d", "ns", "nst", "nmax", "depth", "gamma", "draft", "spec", "mtp", "dflash"];
-pub(crate) const CONCURRENCY: [&str; 9] =
-    ["c", "cc", "con", "conc", "concurrency", "u", "users", "bs", "batch"];
+pub(crate) const CONCURRENCY: [&str; 10] =
+    ["np", "c", "cc", "con", "conc", "concurrency", "u", "users", "bs", "batch"];
 pub(crate) const RATE: [&str; 4] = ["qps", "rps", "rr", "rate"];
 
 /// Words for speculation, which a baseline's name has only to deny it.
@@ -166,7 +166,7 @@ pub(crate) fn says_baseline(name: &str) -> bool {
         "no" | "non" | "without" => is_speculation(at + 1),
         "disabled" => at.checked_sub(1).is_some_and(is_speculation),
         "only" => key(at.checked_sub(1)) == "target",
-        "base" | "target" => words.len() == 1,
+        "base" => words.len() == 1,
         // `vanilla speculative` drafts.
         "vanilla" | "stock" | "plain" => !is_speculation(at + 1),
         "off" => !["think", "thinking", "reasoning"].contains(&key(at.checked_sub(1))),

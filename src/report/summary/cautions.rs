@@ -77,3 +77,23 @@ pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     };
     Some(Answer { tone: Tone::Caution, claim, detail: format!("{more}{}", lower(&first)), section: "data" })
 }
+
+/// Where over a tenth of the rows could not be read, the rest may well give another winner than the whole.
+pub(super) fn half_read(page: &Page) -> Option<Answer> {
+    let sources = &page.analysis.sources;
+    // A request that failed was read, and has its own finding.
+    let failed: u64 = sources.iter().map(|it| it.failed_requests).sum();
+    let bad = data::bad_rows(sources).map(|(_, skipped)| skipped.count).sum::<u64>().saturating_sub(failed);
+    let all = bad + sources.iter().map(|it| it.observations).sum::<u64>();
+    let (source, most) = data::bad_rows(sources).max_by_key(|(_, skipped)| skipped.count)?;
+    (10 * bad > all && page.analysis.configs.len() > 1).then(|| Answer {
+        tone: Tone::CannotTell,
+        claim: format!(
+            "No winner is named, since {} of {} could not be read",
+            thousands(bad),
+            counted(all, "row")
+        ),
+        detail: lower(&data::skipped_line(source, most)),
+        section: "data",
+    })
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::dataset::HOMEMADE;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::{ConfigResult, Metric, NoInterval, Ranking};
 use crate::report::document::{Answer, Tone};
@@ -13,12 +14,17 @@ use crate::sorting::ShortList;
 /// An author's speed-up may be of medians, or of rounded figures. Further off, it is of something else.
 const AGREES_WITHIN: f64 = 1.1;
 
-fn is_stated(ranking: &Ranking) -> bool {
-    ranking
-        .places
-        .iter()
-        .filter_map(|place| place.of_best)
-        .any(|it| it.ratio.no_interval() == Some(NoInterval::Stated))
+/// Engines' totals have other remedies, and their own sentence.
+fn are_stated(page: &Page, rankings: &[&Ranking]) -> bool {
+    let is_stated = |ranking: &&Ranking| {
+        ranking
+            .places
+            .iter()
+            .filter_map(|place| place.of_best)
+            .any(|it| it.ratio.no_interval() == Some(NoInterval::Stated))
+    };
+    let are_homemade = page.analysis.configs.iter().all(|it| it.formats.contains(HOMEMADE));
+    rankings.iter().any(|it| it.is_provisional()) && (are_homemade || rankings.iter().all(is_stated))
 }
 
 /// `1.20×`, or `1.20× to 1.50×`.
@@ -32,7 +38,7 @@ pub(super) fn leader(page: &Page) -> Option<Answer> {
     let all = Vec::from_iter(page.groups().filter_map(|group| page.ranking(group)));
     let is_timed = all.iter().any(|it| it.metric.is_timed());
     let rankings = Vec::from_iter(all.into_iter().filter(|it| it.metric.is_timed() == is_timed));
-    (!rankings.is_empty() && rankings.iter().all(|it| is_stated(it))).then_some(())?;
+    are_stated(page, &rankings).then_some(())?;
     let mut firsts: BTreeMap<&str, Vec<&Ranking>> = BTreeMap::new();
     rankings.iter().for_each(|it| firsts.entry(&it.places[0].config).or_default().push(it));
     let mut firsts = Vec::from_iter(firsts);
@@ -74,7 +80,10 @@ pub(super) fn leader(page: &Page) -> Option<Answer> {
     let (tone, claim) = match own().all(|(_, config)| config.baseline) {
         true if firsts.len() == 1 => (Tone::Result, "No drafter measured faster than the baseline".into()),
         _ if is_close => (Tone::CannotTell, format!("{} narrowly {verb}{place}", quoted(name))),
-        _ => (Tone::Result, format!("{} {verb}{place}", quoted(name))),
+        _ => (
+            if 2 * won.len() > rankings.len() { Tone::Result } else { Tone::CannotTell },
+            format!("{} {verb}{place}", quoted(name)),
+        ),
     };
     if own().all(|(_, config)| config.baseline) {
         detail = detail.replacen("it has", &format!("{} has", quoted(name)), 1);

@@ -5,6 +5,7 @@ pub mod experiments;
 mod folders;
 mod laws;
 mod sources;
+mod unaided;
 
 use serde_json::Value;
 

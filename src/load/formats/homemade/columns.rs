@@ -6,13 +6,16 @@ use crate::load::rows::grid::Grid;
 use crate::load::schema::columns::{Columns, TAG_PREFIX};
 use crate::load::schema::fields::{Alias, Field, Kind};
 use crate::load::schema::figure::{Figure, leading_number};
+use crate::load::schema::level;
 use crate::load::schema::number::Marks;
 use crate::load::schema::quantity::{Measure, Quantity, Unit};
 use crate::load::schema::text::is_gap;
-use crate::load::schema::words::says_baseline;
+use crate::load::schema::words::{says_baseline, says_speculation};
 
 /// Acceptance above this is a percentage, and no length.
 const LONGEST_ROUND: f64 = 17.0;
+/// The middle of a range stands for it where its ends are this close, and so is within 7% of the truth.
+const NARROW_RANGE: f64 = 1.15;
 
 pub(super) struct Column {
     pub index: usize,
@@ -122,9 +125,21 @@ impl Column {
             .and_then(listed)
             .filter(|it| unit.is_none() || !it.quantity.is_count());
         let own = own.map(|it| Measure { unit: unit.or(it.unit), ..it });
-        let mut measure = own.or_else(|| Measure::named(name, unit).filter(|_| !names_a_setting(name)))?;
+        let by_words = || {
+            // `cached_tokens` is no arm's output.
+            let is_another = |it: &Measure| {
+                it.quantity == Quantity::OutputTokens
+                    && Alias::find(own_name(name)).is_some_and(|it| it.field != Field::OutputTokens)
+            };
+            Measure::named(name, unit).filter(|it| !names_a_setting(name) && !is_another(it))
+        };
+        let mut measure = own
+            .or_else(by_words)
+            .or_else(|| (is_change && self.index > 0).then(|| Measure::of(Quantity::Other, None)))?;
         let is_factor = matches!(measure.unit, Some(Unit::Times)) || names_speedup(name);
         let is_fit = match measure.quantity {
+            // Factors under a name such as `capacity` are no speed-ups.
+            Quantity::Speedup if measure.whose == name && !name.is_empty() => says_speculation(name),
             Quantity::Speedup => is_factor || measure.unit == Some(Unit::Percent),
             quantity if quantity.is_pace() && measure.unit == Some(Unit::Percent) => false,
             _ => !is_change,
@@ -202,18 +217,19 @@ impl Column {
             Quantity::Speedup => matches!(unit, Unit::Times | Unit::Percent),
             quantity => is_time(unit) == (quantity.is_pace() || quantity == Quantity::FirstToken),
         };
-        figure
-            .values
-            .iter()
-            .filter(|_| !figure.is_range && figure.unit.is_none_or(suits))
-            .map(scaled)
-            .collect()
+        let middle = figure
+            .up_to
+            .filter(|&top| top <= NARROW_RANGE * figure.values[0])
+            .map(|top| [(figure.values[0] + top) / 2.0]);
+        let values =
+            if figure.up_to.is_some() { middle.as_ref().map_or(&[][..], |it| it) } else { &figure.values };
+        values.iter().filter(|_| figure.unit.is_none_or(suits)).map(scaled).collect()
     }
 }
 
 /// Gives a quantity to the columns that name only an arm or a condition. Says whether that is a guess.
 fn name_bare_figures(grid: &Grid, columns: &mut [Column]) -> bool {
-    let is_bare = |column: &Column| {
+    let is_bare = |column: &&Column| {
         let is_plain = column.present().next().is_some() && column.present().all(|it| !it.is_signed);
         column.measure.is_none()
             && is_plain
@@ -221,71 +237,81 @@ fn name_bare_figures(grid: &Grid, columns: &mut [Column]) -> bool {
             && column.index > 0
             && !names_a_setting(&column.called)
     };
-    let bare = Vec::from_iter(columns.iter().filter(|it| is_bare(it)).map(|it| it.index));
-    let named =
-        |wanted: fn(Quantity) -> bool| columns.iter().filter(move |it| it.quantity().is_some_and(wanted));
-    let has_speeds = named(Quantity::is_speed).next().is_some();
-    // A unit may stand in one column's cells only.
-    let neighbour = named(Quantity::is_speed)
-        .find(|it| it.unit_in_cells().is_some() && Measure::named(&it.called, None).is_none());
-    let neighbour = neighbour.and_then(|it| it.measure.clone().filter(|it| !it.whose.is_empty()));
-    let titles = [&grid.header()[0], &grid.caption, &grid.heading];
-    let stated = titles
-        .into_iter()
-        .find_map(|title| in_title(title))
-        .filter(|it| named(Quantity::is_result).all(|own| own.quantity() != Some(it.quantity)));
-    let has_baseline =
-        bare.iter().any(|&at| says_baseline(&columns[at].called)) || grid.column(0).any(says_baseline);
-    let has_acceptance = named(Quantity::is_ratio).next().is_some();
-    let is_guess = neighbour.is_none()
-        && (stated.is_none() || has_acceptance && stated.as_ref().is_some_and(|it| it.quantity.is_ratio()));
-    let are_plain = bare.iter().all(|&at| columns[at].unit_in_cells().is_none());
-    let measure =
-        match (neighbour.or(stated.filter(|_| !has_speeds && !is_guess)), against_speedup(columns, &bare)) {
-            (Some(measure), _) => measure,
-            _ if has_speeds || !are_plain || named(Quantity::is_pace).next().is_some() => return false,
-            (None, Some(false)) => return false,
-            (None, Some(true)) if has_baseline || has_acceptance => Measure::of(Quantity::Speed, None),
-            (None, None) if has_baseline || has_acceptance => {
-                let is_speed = |&at: &usize| {
-                    Measure::awaits_unit(&columns[at].called) || columns[at].values().all(|it| it > 5.0)
-                };
-                if !bare.iter().all(is_speed) {
-                    return false;
-                }
-                Measure::of(Quantity::Speed, None)
-            }
-            _ => return false,
+    // A remark may start with a number too.
+    let is_terse =
+        |column: &&Column| grid.column(column.index).all(|cell| cell.split_whitespace().count() <= 4);
+    let mut bare = Vec::from_iter(columns.iter().filter(is_bare).filter(is_terse));
+    // Beside `Decode` or `tok/s`, other numbers are speeds only at another load or length.
+    let is_level = |it: &Column| level::users(&it.called).or(level::prompt_tokens(&it.called)).is_some();
+    let neighbour = columns.iter().find(|it| it.quantity().is_some_and(Quantity::is_speed));
+    let is_peer = neighbour.is_some_and(|it| it.measure.as_ref().is_some_and(|own| own.whose == it.called));
+    if bare.iter().any(|it| Measure::awaits_unit(&it.called)) || (neighbour.is_some() && !is_peer) {
+        let follows = |it: &Column| {
+            neighbour.is_none_or(|own| {
+                own.measure.as_ref().is_some_and(|own| !own.whose.is_empty()) && it.index > 0
+            })
         };
-    // Beside `Decode`, other numbers are no speeds.
-    let has_decoding = bare.iter().any(|&at| Measure::awaits_unit(&columns[at].called));
-    for at in bare.iter().copied() {
+        bare.retain(|it| follows(it) && (Measure::awaits_unit(&it.called) || is_level(it)));
+    }
+    let stated = neighbour.and_then(|it| it.measure.clone()).or_else(|| stated_above(grid, columns));
+    let is_guess = stated.is_none();
+    let Some(measure) =
+        stated.or_else(|| are_speeds(grid, columns, &bare).then(|| Measure::of(Quantity::Speed, None)))
+    else {
+        return false;
+    };
+    let bare = Vec::from_iter(bare.iter().map(|it| it.index));
+    for &at in &bare {
         let column = &mut columns[at];
         let unit = column.unit_in_cells();
         let suits = unit.is_none() || unit == measure.unit || measure.quantity.is_ratio();
         let quantity = if unit == Some(Unit::Percent) { Quantity::AcceptanceRate } else { measure.quantity };
-        let own = Measure {
-            quantity,
-            unit: unit.or(measure.unit),
-            whose: column.called.clone(),
-            is_of_decoding: false,
-            ..measure.clone()
-        };
-        column.measure = match has_decoding && quantity.is_speed() {
-            true => Measure::named(&column.called, Some(Unit::TokensPerS))
-                .filter(|_| Measure::awaits_unit(&column.called)),
-            false => suits.then_some(own),
+        column.measure = match Measure::awaits_unit(&column.called) && quantity.is_speed() {
+            true => Measure::named(&column.called, Some(Unit::TokensPerS)),
+            false => suits.then(|| Measure::labelled(&column.called, quantity, unit.or(measure.unit))),
         };
         column.settle();
     }
     is_guess && !bare.is_empty()
 }
 
+/// What the corner cell, the caption or the heading says that the figures are, unless a column has that by name.
+fn stated_above(grid: &Grid, columns: &[Column]) -> Option<Measure> {
+    let stated =
+        [&grid.header()[0], &grid.caption, &grid.heading].into_iter().find_map(|title| in_title(title))?;
+    let is_alike = |own: Quantity| own == stated.quantity || (own.is_ratio() && stated.quantity.is_ratio());
+    (!columns.iter().filter_map(Column::quantity).any(is_alike)).then_some(stated)
+}
+
+/// People give a time its unit, and leave it off a speed. The table must be about speculation, and hold no lengths of rounds.
+fn are_speeds(grid: &Grid, columns: &[Column], bare: &[&Column]) -> bool {
+    let has = |wanted: fn(Quantity) -> bool| columns.iter().filter_map(Column::quantity).any(wanted);
+    let labels = || grid.header().iter().map(String::as_str).chain(grid.column(0));
+    let is_compared =
+        labels().any(|it| says_baseline(it) || Measure::awaits_unit(it)) || has(Quantity::is_ratio);
+    let exceed_any_round = bare.iter().flat_map(|it| it.values()).any(|it| it > LONGEST_ROUND);
+    let is_of_decoding = bare.iter().any(|it| Measure::awaits_unit(&it.called));
+    let is_of_prefill = [&grid.header()[0], &grid.caption, &grid.heading]
+        .iter()
+        .any(|it| has_word(it, "prefill pp ttft latency memory"));
+    (is_of_decoding || !has(Quantity::is_pace) && !is_of_prefill)
+        && bare.iter().all(|it| it.unit_in_cells().is_none())
+        && against_speedup(columns, bare) != Some(false)
+        && (exceed_any_round && (is_compared || labels().any(says_speculation))
+            || has(Quantity::is_ratio)
+            || is_of_decoding
+            || against_speedup(columns, bare) == Some(true) && is_compared)
+}
+
 /// What a title or the corner cell says that the figures are.
 fn in_title(title: &str) -> Option<Measure> {
-    let parts = title.split([',', ';', ':', '—', '.']).filter_map(|part| Measure::named(part, None));
+    let parts =
+        title.split([',', ';', ':', '—', '.', '(', ')']).filter_map(|part| Measure::named(part, None));
     let mut results = parts.filter(|it| {
-        it.quantity.is_speed() || it.quantity.is_ratio() || (it.quantity.is_pace() && it.unit.is_some())
+        it.quantity.is_speed()
+            || it.quantity.is_ratio()
+            || it.quantity == Quantity::TokenTime
+            || (it.quantity.is_pace() && it.unit.is_some() && has_word(title, "time times latency"))
     });
     let first = results.next()?;
     results
@@ -296,12 +322,11 @@ fn in_title(title: &str) -> Option<Measure> {
 }
 
 /// Whether a stated speed-up is the other column over the baseline's, as with speeds, or the reverse, as with times.
-fn against_speedup(columns: &[Column], bare: &[usize]) -> Option<bool> {
+fn against_speedup(columns: &[Column], bare: &[&Column]) -> Option<bool> {
     let speedup = columns.iter().find(|it| it.quantity() == Some(Quantity::Speedup))?;
     let &[first, second] = bare else { return None };
-    let [base, other] =
-        if says_baseline(&columns[second].called) { [second, first] } else { [first, second] };
-    let value = |at: usize, row: usize| Some(columns[at].figures[row].as_ref()?.values[0]);
+    let [base, other] = if says_baseline(&second.called) { [second, first] } else { [first, second] };
+    let value = |column: &Column, row: usize| Some(column.figures[row].as_ref()?.values[0]);
     let agrees = |row: usize| {
         let (stated, ratio) = (*speedup.at(row).first()?, value(other, row)? / value(base, row)?);
         Some((stated / ratio).ln().abs() <= (stated * ratio).ln().abs())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::columns::{self, Column, Reading};
 use crate::dataset::Skip;
-use crate::dataset::words::{folded, has_word};
+use crate::dataset::words::{folded, has_only_words, has_word};
 use crate::load::rows::grid::Grid;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::figure::Figure;
@@ -15,8 +15,12 @@ use crate::load::schema::text::{is_gap, says_broken, says_warm_up};
 use crate::load::schema::words::{says_baseline, says_speculation};
 
 const WARM_UP: Skip = Skip::Rule("it is a warm-up");
+const DERIVED: Skip = Skip::Rule("it is a ratio of other rows");
+const DRAFTER_ALONE: Skip = Skip::Rule("it times the draft model alone");
 const PREFILL: Skip = Skip::Rule("it times the prefill alone");
-const NO_FIGURE: Skip = Skip::bad("it has a word or a range where its figure should be; write one number");
+const NO_FIGURE: Skip =
+    Skip::bad("its figure is a wide range, or has another unit than its column; write one number");
+const ONLY_WORDS: Skip = Skip::Rule("it has words, such as `OOM`, in place of a figure");
 
 #[derive(Clone, Default)]
 pub(super) struct Record {
@@ -37,6 +41,8 @@ pub(super) struct Dimension {
     pub is_in_header: bool,
     /// It is the first column of a table that a person laid out.
     pub is_leading: bool,
+    /// It stands before every result, where people and scripts put the settings.
+    pub is_before_results: bool,
 }
 
 /// A column that gives figures.
@@ -56,6 +62,7 @@ pub(super) struct Results {
     pub is_typed: bool,
     pub is_turned: bool,
     pub assumes_speeds: bool,
+    pub has_ranges: bool,
 }
 
 impl Results {
@@ -83,6 +90,8 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
     let Reading { columns, assumes_speeds } = columns::read(&grid, is_typed, renames);
     let parts = parts(&columns, is_typed);
     let labels = Vec::from_iter(columns.iter().filter(|it| is_label(it)));
+    let first_result =
+        columns.iter().position(|it| it.quantity().is_some_and(Quantity::is_result)).unwrap_or(0);
     let dimension = |it: &&Column| Dimension {
         name: if it.index == 0
             && is_typed
@@ -93,6 +102,7 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
             it.called.clone()
         },
         is_leading: is_typed && it.index == 0,
+        is_before_results: it.index < first_result,
         is_in_header: is_turned && it.index == 0,
         values: vec![],
     };
@@ -127,12 +137,14 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
                     .zip(values)
                     .for_each(|(it, value)| it.values.push(value.clone()));
                 results.records.push(record);
-            } else if part
+            } else if let Some(column) = part
                 .columns
                 .iter()
-                .any(|it| it.quantity().is_some_and(Quantity::is_pace) && !is_gap(&cells[it.index]))
+                .find(|it| it.quantity().is_some_and(Quantity::is_pace) && !is_gap(&cells[it.index]))
             {
-                results.skips.push((*line, NO_FIGURE));
+                results
+                    .skips
+                    .push((*line, if column.figures[row].is_some() { NO_FIGURE } else { ONLY_WORDS }));
             }
         }
     }
@@ -144,6 +156,10 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
         let gives_values = (0..grid.rows().len()).any(|row| !column.at(row).is_empty());
         let is_spare_time = measure.quantity == Quantity::WholeTime && results.has(Quantity::is_speed);
         if used.contains(&column.index) && gives_values && !is_spare_time {
+            results.has_ranges |= (0..grid.rows().len()).any(|row| {
+                column.figures[row].as_ref().is_some_and(|it| it.up_to.is_some())
+                    && !column.at(row).is_empty()
+            });
             results.used.push(Used { name: column.name.clone(), measure });
         } else if is_missed(&measure, &results) {
             results.unused.push(column.name.clone());
@@ -161,7 +177,9 @@ fn is_label(column: &Column) -> bool {
 fn is_missed(measure: &Measure, results: &Results) -> bool {
     match measure.quantity {
         Quantity::Speed | Quantity::TokenTime | Quantity::Throughput => !results.has(Quantity::is_speed),
-        Quantity::DecodeTime | Quantity::WholeTime => results.is_typed && !measure.whose.is_empty(),
+        Quantity::DecodeTime | Quantity::WholeTime => {
+            results.is_typed && !results.is_turned && !measure.whose.is_empty()
+        }
         quantity if quantity.is_ratio() || quantity == Quantity::Unclear => !results.has(|it| it == quantity),
         _ => false,
     }
@@ -228,8 +246,33 @@ fn left_out(grid: &Grid, labels: &[&Column]) -> BTreeMap<usize, Skip> {
         if column.quantity() == Some(Quantity::OutputTokens) {
             rows.extend(cells().filter(|(_, cell)| *cell == "1").map(|(row, _)| (row, PREFILL)));
         }
-        if cells().any(|(_, cell)| is_test(cell, "tg")) {
-            rows.extend(cells().filter(|(_, cell)| is_test(cell, "pp")).map(|(row, _)| (row, PREFILL)));
+        // Beside `target`, a `draft` is the small model on its own.
+        let is_alone = |cell: &str, model: &str| {
+            has_word(cell, model) && has_only_words(cell, &format!("{model} model only alone"))
+        };
+        if cells().any(|(_, cell)| is_alone(cell, "target")) {
+            rows.extend(
+                cells()
+                    .filter(|(_, cell)| is_alone(cell, "draft drafter"))
+                    .map(|(row, _)| (row, DRAFTER_ALONE)),
+            );
+        }
+        if column.index == 0 {
+            rows.extend(
+                cells()
+                    .filter(|(_, cell)| {
+                        has_only_words(cell, "speedup speedups speed up")
+                            && has_word(cell, "speedup speedups")
+                    })
+                    .map(|(row, _)| (row, DERIVED)),
+            );
+        }
+        if folded(&column.called) == "test" || cells().any(|(_, cell)| is_test(cell, "tg")) {
+            rows.extend(
+                cells()
+                    .filter(|(_, cell)| is_test(cell, "pp") && !cell.contains("tg"))
+                    .map(|(row, _)| (row, PREFILL)),
+            );
         }
     }
     rows
@@ -267,13 +310,21 @@ fn parts(all: &[Column], is_typed: bool) -> Vec<Part<'_>> {
     let part = |label: &&str| {
         let is_only_drafter = drafting == [label];
         let belongs = |column: &&Column| match column.quantity() {
-            _ if folded(whose(column)) == folded(label) => !label.is_empty() || is_only_drafter,
+            _ if folded(whose(column)) == folded(label) => {
+                !label.is_empty() || is_only_drafter || column.quantity().is_some_and(Quantity::is_speed)
+            }
             _ if labels.iter().any(|other| folded(other) == folded(whose(column))) => false,
             // What is said of drafts and names nobody is of the one arm that drafts.
             Some(quantity) => is_only_drafter && !quantity.is_pace() && quantity != Quantity::FirstToken,
             None => false,
         };
-        let name = if label.is_empty() { "speculation" } else { label };
+        let name = if !label.is_empty() {
+            label
+        } else if is_only_drafter {
+            "speculation"
+        } else {
+            "overall"
+        };
         Part { label: name.into(), columns: best(figures.iter().copied().filter(belongs)) }
     };
     labels.iter().map(part).collect()
@@ -300,7 +351,9 @@ fn header_labels<'c>(figures: &[&'c Column], is_typed: bool) -> Vec<&'c str> {
         labels.retain(|label| !label.is_empty() || !has_named_drafter);
         return labels;
     }
-    if labels.contains(&"") || !(is_typed || labels.iter().all(is_level)) { Vec::new() } else { labels }
+    // One figure with no label stands for the others, unless it is their mean.
+    let is_spare = labels.contains(&"") && !(is_typed && labels.len() > 2);
+    if is_spare || !(is_typed || labels.iter().all(is_level)) { Vec::new() } else { labels }
 }
 
 fn best<'c>(columns: impl Iterator<Item = &'c Column>) -> Vec<&'c Column> {

@@ -65,11 +65,14 @@ impl Format for Homemade {
         };
         let is_nested = chosen.place.is_some()
             || chosen.results.iter().flat_map(|it| &it.used).any(|it| it.name.contains('.'));
+        let has_acceptance = columns.fields(chosen.grid.header()).iter().any(|it| it.is_outcome());
         Confidence::Shown(match chosen.shape {
             Shape::Markdown => Evidence::Records,
             Shape::Blocks => Evidence::Words,
             _ if chosen.results.as_ref().is_some_and(Results::is_wide) => Evidence::Layout,
-            Shape::Json if is_nested && chosen.is_ordinary => Evidence::NestedWords,
+            Shape::Json if is_nested && chosen.is_ordinary && (!chosen.is_plain || has_acceptance) => {
+                Evidence::NestedWords
+            }
             Shape::Json if is_nested => Evidence::Records,
             // The table reader is faster, and takes each row as it stands.
             _ if chosen.is_ordinary || !file.head_is_whole() => Evidence::Words,
@@ -155,9 +158,19 @@ fn add_as_it_stands(
     id: SourceId,
     readings: &mut Readings,
 ) -> Result<(), String> {
+    // A setting in an object around the rows goes by its own name, unless that is taken.
+    let is_free =
+        |name: &String| grid.header().iter().filter(|other| own_name(other) == own_name(name)).count() == 1;
+    let header = Vec::from_iter(grid.header().iter().map(|name| {
+        if name.contains('.') && columns.rename(name).is_none() && is_free(name) {
+            own_name(name).into()
+        } else {
+            name.clone()
+        }
+    }));
     let row = |(line, cells): &(u32, Vec<String>)| Row {
         line: *line,
-        cells: grid.header().iter().cloned().zip(cells.iter().cloned()).collect(),
+        cells: header.iter().cloned().zip(cells.iter().cloned()).collect(),
         ..Row::default()
     };
     grid.skips.iter().for_each(|(line, skip)| skip.count_against(readings.source_mut(id), *line));
@@ -188,7 +201,17 @@ fn build(
 fn describe(table: &rows::Table, columns: &Columns, id: SourceId, readings: &mut Readings) {
     let (results, source) = (table.results, readings.source_mut(id));
     results.skips.iter().for_each(|(line, skip)| skip.count_against(source, *line));
-    source.unused = results.unused.iter().filter(|name| reads_as_label(name)).cloned().collect();
+    let figures = table
+        .with(Role::Unused)
+        .filter(|it| results.is_typed && it.is_numeric() && it.varies() && !it.is_before_results)
+        .map(|it| &it.name);
+    source.unused = results
+        .unused
+        .iter()
+        .chain(figures)
+        .filter(|name| !name.is_empty() && reads_as_label(name))
+        .cloned()
+        .collect();
     source.columns.clear();
     source.notes.clear();
     let mut plans = Vec::new();
@@ -239,10 +262,18 @@ fn describe(table: &rows::Table, columns: &Columns, id: SourceId, readings: &mut
         ),
     ];
     source.notes.extend(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()));
+    let path = quoted(&source.path);
+    if results.has_ranges {
+        let message = format!(
+            "In {}, a narrow range counts as its middle. List the runs instead, as in `61.2 / 61.9 / 62.2`.",
+            path
+        );
+        readings.findings.push(Finding::new("middle_of_range", 1, message));
+    }
     if results.assumes_speeds {
         let message = format!(
             "{} gives no unit for its figures, which are taken for tokens a second. If they are not, write the unit in the header.",
-            quoted(&source.path)
+            path
         );
         readings.findings.push(Finding::new("assumed_unit", 1, message));
     }

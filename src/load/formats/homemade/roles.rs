@@ -7,12 +7,15 @@ use super::names::{Role, by_name, number, own_name};
 use crate::dataset::FEWEST_UNITS;
 use crate::dataset::settings::{self, Setting, is_incidental};
 use crate::dataset::words::{folded, has_only_words, has_word, word_spans};
+use crate::load::schema::fields::Alias;
 use crate::load::schema::level;
 use crate::load::schema::text::{is_gap, names_private, truth};
 use crate::load::schema::words::{is_stamp_or_hash, says_baseline, says_speculation};
 
 /// A label with more values than this names prompts.
 const MOST_CONDITIONS: usize = 12;
+
+const MOST_ARMS: usize = 50;
 
 const ARM_WORDS: &str = "config configuration setting settings setup arm variant method mode drafter drafting strategy algo \
                          algorithm scheme speculation speculator experiment system";
@@ -51,6 +54,13 @@ impl Dimension {
         !self.is_leading && is_incidental(own_name(&self.name)) || self.is_id()
     }
 
+    /// Its numbers look set, and not measured: few, short, and before the results.
+    fn is_set(&self) -> bool {
+        self.is_before_results
+            && self.distinct().len() <= MOST_CONDITIONS
+            && self.filled().all(|value| value.len() <= 4 || value.parse::<u32>().is_ok())
+    }
+
     /// Its name is that of a person, a secret or a model's text.
     fn is_private(&self) -> bool {
         names_private(own_name(&self.name)) && !self.is_numeric() && !self.is_switch()
@@ -77,7 +87,8 @@ impl Dimension {
         let has_drafter = self.filled().any(|value| says_speculation(value) || level::depth(value).is_some());
         let is_model = by_name(name) == Some(Role::Condition);
         let is_measured = self.is_numeric() && !self.is_switch();
-        match is_measured || self.is_id() || (is_model && !has_baseline) {
+        match is_measured || self.distinct().len() > MOST_ARMS || self.is_id() || (is_model && !has_baseline)
+        {
             true => 0,
             false => 4 * usize::from(has_baseline) + 2 * usize::from(has_drafter) + usize::from(is_named),
         }
@@ -98,19 +109,17 @@ impl Dimension {
             {
                 Some(Role::PromptTokens)
             }
-            Some(Role::Depth) if self.is_switch() && says_speculation(&self.name) && !self.is_numeric() => {
-                None
-            }
+            Some(Role::Depth) if self.is_switch() && word_spans(own_name(&self.name)).len() == 1 && says_speculation(&self.name) => None,
             Some(role @ (Role::Depth | Role::Users | Role::PromptTokens | Role::OutputTokens)) => {
                 (fits(role)
                     || role == Role::PromptTokens && self.filled().any(|it| number(role, it).is_some()))
                 .then_some(role)
             }
             Some(role) => Some(role),
+            None if self.is_in_header && is_bare(level::depth) && self.filled().all(|it| word_spans(it).len() <= 3) => Some(Role::Depth),
             None if is_bare(level::prompt_tokens) => Some(Role::PromptTokens),
             // `C1`, `C2` and `C3` are ids.
-            None if is_bare(level::users)
-                && self.filled().all(|it| word_spans(it).len() <= 3)
+            None if is_bare(level::users) && self.filled().all(|it| has_only_words(it, "c cc con conc concurrency concurrent u np parallel b bs batch size user users stream streams clients slots"))
                 && !self.filled().any(|it| it.len() == 2 && it.ends_with('3')) =>
             {
                 Some(Role::Users)
@@ -237,7 +246,13 @@ impl Casting<'_> {
             let is_limit = |at: usize| {
                 role == Role::OutputTokens && has_word(&self.dimensions[at].name, "max predict requested")
             };
-            all.sort_by_key(|&at| (is_limit(at), !self.dimensions[at].varies()));
+            all.sort_by_key(|&at| {
+                (
+                    is_limit(at),
+                    !self.dimensions[at].varies(),
+                    Alias::find(own_name(&self.dimensions[at].name)).is_some_and(|it| it.is_loose),
+                )
+            });
             let is_length = matches!(role, Role::PromptTokens | Role::OutputTokens);
             all.into_iter().skip(1).for_each(|at| self.roles[at] = is_length.then_some(Role::Unused));
         }
@@ -283,7 +298,7 @@ impl Casting<'_> {
         let in_header = open.iter().copied().filter(|&at| self.dimensions[at].is_in_header);
         let first = in_header.chain(open.iter().copied()).chain(models).find(is_unexplained);
         let first = first.filter(|&at| {
-            self.dimensions[at].distinct().len() <= 4 * MOST_CONDITIONS
+            self.dimensions[at].distinct().len() <= MOST_ARMS
                 && (self.dimensions[at].is_leading
                     || self.tells_more(at, &self.with(&[Role::Prompt, Role::Workload])))
         });
@@ -356,7 +371,12 @@ impl Casting<'_> {
         let is_unnamed = own_name(&dimension.name).is_empty();
         let is_known = Setting::find(own_name(&dimension.name)).is_some();
         match () {
-            _ if !dimension.varies() && !is_unnamed && (is_known || !is_number) => Role::Kept,
+            _ if !dimension.varies()
+                && !is_unnamed
+                && (is_known || !is_number || dimension.is_switch() && says_speculation(&dimension.name)) =>
+            {
+                Role::Kept
+            }
             _ if dimension.is_incidental()
                 || dimension.is_private()
                 || !self.tells_more(at, &self.telling()) =>
@@ -369,6 +389,13 @@ impl Casting<'_> {
                 && self.with(&[Role::Users]).is_empty() =>
             {
                 Role::Users
+            }
+            _ if is_number && dimension.is_set() && self.with(&[Role::Prompt]).is_empty() => {
+                if is_design {
+                    Role::Condition
+                } else {
+                    Role::Arm
+                }
             }
             // A number that was measured seldom comes again under every arm.
             _ if is_number && !is_unnamed && !(is_design && self.is_complete(at)) => Role::Unused,
@@ -409,7 +436,7 @@ impl Casting<'_> {
             {
                 Role::Condition
             }
-            Role::Workload if dimension.varies() && !has_prompts && !has_repeats => Role::Condition,
+            Role::Workload if !has_prompts && !has_repeats => Role::Condition,
             Role::OutputTokens
                 if !has_prompts
                     && self.tells_more(at, &others)

@@ -81,10 +81,12 @@ impl Table<'_> {
     fn shown<'d>(&self, dimension: &'d Dimension) -> BTreeMap<&'d str, String> {
         let (name, is_switch) = (own_name(&dimension.name), dimension.is_switch());
         let show = |value: &str| match truth(value) {
-            _ if name == Field::Config.name() && !is_switch => value.to_owned(),
+            _ if name == Field::Config.name() && !is_switch && reads_as_typed_label(value) => {
+                value.to_owned()
+            }
             Some(is_on) if is_switch => format!("{name} {}", if is_on { "on" } else { "off" }),
             _ if is_switch
-                || dimension.is_leading
+                || (dimension.is_leading || value.parse::<f64>().is_ok())
                     && leading_number(value)
                         .is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic)) =>
             {
@@ -92,7 +94,7 @@ impl Table<'_> {
             }
             _ if self.results.is_typed && reads_as_typed_label(value) => value.replace(" / ", ", "),
             _ => Some(model_name(value))
-                .filter(|it| reads_as_label(it))
+                .filter(|it| reads_as_label(it) && !value.contains("://"))
                 .unwrap_or_else(|| format!("config {:.6}", short_hash(value))),
         };
         let values = dimension.distinct().into_iter().filter(|value| !is_gap(value) || says_baseline(value));

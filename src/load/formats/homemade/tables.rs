@@ -1,8 +1,9 @@
 //! Picks the table to read, of those that a file holds.
 
-use super::layout::{self, Dimension, Results};
+use super::layout::{self, Dimension, Results, Used};
 use super::{blocks, names, records, roles};
 use crate::dataset::MAX_DEPTH;
+use crate::dataset::settings::Setting;
 use crate::dataset::words::{folded, listed, quoted};
 use crate::load::json;
 use crate::load::rows::grid::{Grid, delimited, markdown_tables};
@@ -136,8 +137,15 @@ fn is_ordinary(results: &Results, grid: &Grid, columns: &Columns) -> bool {
     };
     let has_keys = has(&[Field::Config, Field::Prompt, Field::Request, Field::Covers]);
     let is_laid_out = !has_keys && !has(&[Field::OutputTokens]) && names_baseline(results);
-    let has_counts =
-        results.used.iter().any(|it| it.measure.quantity.is_count() && field(&it.name).is_some());
+    // A speed that is stated in another object than the counts, or in other words, would be missed.
+    let is_found = |it: &&Used| {
+        Alias::find(&it.name).is_some() || Setting::find(&it.name).is_some() || field(&it.name).is_some()
+    };
+    let mut paces = results.used.iter().filter(|it| it.measure.quantity.is_pace());
+    let has_speed_found = !results.has(Quantity::is_speed)
+        || paces.any(|it| is_found(&it) && it.measure.quantity != Quantity::WholeTime);
+    let has_counts = has_speed_found
+        && results.used.iter().any(|it| it.measure.quantity.is_count() && field(&it.name).is_some());
     let has_repeats = results
         .records
         .iter()
@@ -151,8 +159,10 @@ fn is_ordinary(results: &Results, grid: &Grid, columns: &Columns) -> bool {
         field(&it.name) == Some(Field::Depth)
             && it.values.iter().any(|it| it.parse().is_ok_and(|depth: f64| depth > MAX_DEPTH as f64))
     };
+    let has_only_speedups = !has_speed(results) && results.has(|it| it == Quantity::Speedup);
     !columns.renames().is_empty()
         || !has_repeats
+            && !(has_only_speedups && !has(&[Field::Prompt]))
             && (has_counts || !results.dimensions.iter().any(is_context))
             && (has_counts || is_in_our_words && !is_laid_out)
 }

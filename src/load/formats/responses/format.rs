@@ -12,7 +12,6 @@ use crate::dataset::{Finding, Readings};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json::{self, Object};
 use crate::load::schema::columns::Columns;
-use crate::load::schema::fields::{Field, are_counts};
 
 use crate::load::source::file::InputFile;
 
@@ -41,7 +40,7 @@ impl Format for Responses {
 
     fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence {
         if !json::starts_with_object(&file.head) {
-            return Evidence::NestedNames.when(is_event_stream(&file.head));
+            return Evidence::Replies.when(is_event_stream(&file.head));
         }
         let (outline, names) = (json::outline(&file.head), Names::new(columns, file.hints.is_baseline));
         let has = |name| outline.iter().any(|it| it.1 == name);
@@ -74,19 +73,10 @@ impl Format for Responses {
             || (columns.is_for_traffic && has("usage"))
             || nested().any(|key| names.marks(key))
             || if is_table { json::any_leading(&file.head, leads_inside) } else { wraps_table() };
-        let fields = columns.fields(outline.iter().map(|it| it.1));
-        let has_weights = [Field::Rounds, Field::Drafted, Field::AcceptLengths, Field::PerPosition]
-            .iter()
-            .any(|it| fields.contains(it));
-        // Ratios and speeds alone are read better by their layout.
-        let is_sure = is_engines
-            || columns.is_for_traffic
-            || !columns.renames().is_empty()
-            || (are_counts(&fields) && (has_weights || fields.contains(&Field::OutputTokens)))
-            || has("spec_verify_ct");
+        let is_sure = is_engines || columns.is_for_traffic || !columns.renames().is_empty();
         match nested().next() {
             _ if is_ours => {
-                Confidence::Shown(if is_sure { Evidence::NestedNames } else { Evidence::NestedRatios })
+                Confidence::Shown(if is_sure { Evidence::Replies } else { Evidence::NestedNames })
             }
             Some(_) if has("choices") && has("usage") => Confidence::Lacking(NO_COUNTS.into()),
             Some(_) => Confidence::Lacking(what_is_missing(outline.iter().map(|it| it.1))),
