@@ -83,11 +83,12 @@ fn of_run(run: &Run, is_named_as_baseline: impl Fn() -> bool) -> Decided<Drafts>
     }
 }
 
-/// A run whose path gave it a depth drafts.
+/// A run whose path gave it a depth drafts, unless that is 0.
 pub(super) fn by_depth(_: &Facts, draft: &Draft) -> Vec<Decision> {
     let unknown = draft.runs.iter().enumerate().filter(|(_, run)| run.drafts.value == Drafts::Unknown);
     let drafts = |(place, run): (usize, &Run)| {
-        Some(Decision::Drafts { run: place, drafts: Decided::new(Drafts::Yes, run.by(&DEPTH)?) })
+        let drafts = if run.depth() == Some(0.0) { Drafts::No } else { Drafts::Yes };
+        Some(Decision::Drafts { run: place, drafts: Decided::new(drafts, run.by(&DEPTH)?) })
     };
     unknown.filter_map(drafts).collect()
 }

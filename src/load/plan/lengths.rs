@@ -4,7 +4,7 @@ use super::draft::{Decision, Draft, Facts};
 use super::run::{GROUP, Key, Run};
 use crate::dataset::plan::Rule;
 use crate::dataset::settings::{DATASET_FILE, PROMPT_LENGTH};
-use crate::dataset::{Covers, Kind};
+use crate::dataset::{Covers, HOMEMADE, Kind};
 use crate::load::schema::level::rungs;
 
 /// Two sets of prompts may differ in their mean length by the way. Three far apart were meant to.
@@ -14,6 +14,7 @@ pub(super) fn of_totals(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     // Totals with counts under one name are a series, which is fitted as requests are.
     let is_rung = |run: &Run| match run.tag("prompt_set") {
         Some(_) => run.tag(DATASET_FILE).is_none(),
+        None if facts.source(run.file).format == HOMEMADE => true,
         None => {
             facts.source(run.file).kind == Kind::Table
                 && run

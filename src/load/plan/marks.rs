@@ -6,9 +6,9 @@ use super::depth;
 use super::draft::{Decision, Draft, Facts, FileRuns};
 use super::given::spelt;
 use super::run::{CONFIG, DEPTH, Key, REPEAT, Run};
-use crate::dataset::HOMEMADE;
 use crate::dataset::plan::Rule;
 use crate::dataset::settings::{Role, role};
+use crate::dataset::{Drafts, HOMEMADE};
 use crate::load::schema::level;
 use crate::load::schema::words::{self, Word, loose_words, pairs};
 
@@ -30,6 +30,7 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let [has_depths, has_users, has_rates] =
         [&words::DEPTH[..], &words::CONCURRENCY, &words::RATE].map(varies);
     let has_users = has_users && !are_ids(&files, &all);
+    let of_drafters = depth_letters_of_drafters(&files, &all);
     let mut decisions = Vec::new();
     for (&runs, own) in files.iter().zip(&all) {
         let marks = |known: &'static [&str]| {
@@ -67,7 +68,14 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             .iter()
             .filter_map(|(_, text)| text.parse().ok())
             .chain(marks(&words::DEPTH).filter(|_| has_depths));
-        if let Some(depth) = depths.find(|&depth| depth::allows(facts.readings, runs.runs, depth)) {
+        let is_off = own
+            .iter()
+            .filter_map(Word::mark)
+            .any(|(letters, number)| number == 0.0 && of_drafters.contains(letters))
+            && runs.runs.iter().all(|run| run.drafts.value == Drafts::Unknown && run.get(&DEPTH).is_none());
+        if let Some(depth) =
+            depths.find(|&depth| depth::allows(facts.readings, runs.runs, depth)).or(is_off.then_some(0.0))
+        {
             let drafting = runs.each().filter(|(_, run)| !run.is_baseline());
             decisions.extend(
                 drafting.map(|(place, _)| Decision::guess(place, DEPTH, depth.to_string(), Rule::PathMark)),
@@ -75,6 +83,19 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         }
     }
     decisions
+}
+
+/// The letters that give a drafter's depth, as `n` does in `dflash_n3`. With a 0 they name the baseline.
+fn depth_letters_of_drafters<'w>(files: &[FileRuns], words: &'w [Vec<Word>]) -> BTreeSet<&'w str> {
+    let drafts = |(runs, words): &(&FileRuns, &Vec<Word>)| {
+        runs.runs.iter().any(|run| run.drafts.value == Drafts::Yes)
+            || words.iter().any(|word| words::says_speculation(&word.text))
+    };
+    let marks = files.iter().zip(words).filter(drafts).flat_map(|(_, words)| words).filter_map(Word::mark);
+    marks
+        .filter(|(letters, number)| words::DEPTH.contains(letters) && (1.0..=level::DEEPEST).contains(number))
+        .map(|(letters, _)| letters)
+        .collect()
 }
 
 /// `C1` for the baseline and `C2` for the drafter number the configs: as loads, they would leave each without the other.

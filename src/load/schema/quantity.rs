@@ -147,7 +147,7 @@ const PHRASES: &[(Sign, &str)] = &[
     (Sign::Each, "per user,per stream,per request,per req,per seq,req"),
     (Sign::Output, "output,out,completion,generated,new,reply,response,predicted,emitted,committed"),
     (Sign::Whole, "e2e,e2el,end to end,wall,walltime,clock,inference"),
-    (Sign::Server, "aggregate,aggregated,agg,system,total"),
+    (Sign::Server, "aggregate,aggregated,agg,system,total,per gpu"),
     (Sign::Prefill, "prefill,pp,prompt,input,ppt,encode"),
     (
         Sign::Part,

@@ -71,7 +71,9 @@ pub(crate) fn is_gap(value: &str) -> bool {
     is_any(
         value,
         &["", "nan", "null", "none", "nil", "na", "n/a", "#n/a", "<na>", "\\n", "-", "--", "–", "—"],
-    )
+    ) || ["unavailable", "not available", "not measured"]
+        .iter()
+        .any(|words| value.get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words)))
 }
 
 /// The label of a row that sums up the others.

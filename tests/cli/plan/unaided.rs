@@ -247,3 +247,61 @@ fn no_text_or_key_of_a_home_made_file_is_shown() {
         assert!(shown.iter().all(|text| !text.contains("SECRET")), "{input}: {shown:?}");
     }
 }
+
+#[test]
+fn rows_that_differ_in_a_setting_are_not_averaged() {
+    let blocks =
+        typed("| config | tok/s | Block |\n|-|-|-|\n| off | 20 | |\n| mtp | 30 | 2 |\n| mtp | 40 | 3 |\n");
+    assert_figures(&blocks, "speedup", &[30.0 / 20.0, 40.0 / 20.0]);
+    let depths = typed(
+        "| arm | depth | tg t/s | acceptance |\n|-|-|-|-|\n| off | 0 | 20 | |\n| mtp | 0 | 40 | 60/100 |\n\
+         | off | 32000 | 10 | |\n| mtp | 32000 | 15 | 50/100 |\n",
+    );
+    assert_figures(&depths, "speedup", &[40.0 / 20.0, 15.0 / 10.0]);
+    let sandbox = Sandbox::new();
+    for (file, speeds) in [("nomtp", [20, 10]), ("mtp", [40, 15])] {
+        let rows = [0, 1].map(|at| json!({"context_tokens": 16384 * at, "aggregate_tps": speeds[at]}));
+        sandbox.write(&format!("in/{file}.json"), json!({"results": rows}).to_string());
+    }
+    assert_figures(&quick(&sandbox, &["in"]), "speedup", &[40.0 / 20.0, 15.0 / 10.0]);
+}
+
+#[test]
+fn a_header_may_give_its_unit_once_or_per_gpu() {
+    let once = typed("| config | chat tok/s | code |\n|-|-|-|\n| off | 20 | 20 |\n| mtp | 30 | 50 |\n");
+    assert_figures(&once, "speedup", &[30.0 / 20.0, 50.0 / 20.0]);
+    let per_gpu = typed(
+        "| Concurrency | Base tok/s/GPU | MTP tok/s/GPU | Base TPOT | MTP TPOT |\n|-|-|-|-|-|\n\
+         | 4 | 100 | 200 | 40 ms | 20 ms |\n| 16 | 200 | 250 | 80 ms | 64 ms |\n",
+    );
+    assert_figures(&per_gpu, "speedup", &[200.0 / 100.0, 250.0 / 200.0]);
+}
+
+#[test]
+fn a_row_of_another_measure_is_no_config() {
+    let report =
+        typed("| Config | Speed |\n|-|-|\n| off | 20 t/s |\n| mtp | 30 t/s |\n| Acceptance | 0.8 |\n");
+    assert_figures(&report, "speedup", &[30.0 / 20.0]);
+}
+
+#[test]
+fn a_depth_of_zero_in_a_name_is_the_baseline() {
+    let sandbox = Sandbox::new();
+    for (file, speed) in [("heron_n0", 20), ("dflash_n3", 30), ("dflash_n7", 25)] {
+        let run = json!({"stats": {"gen_tps": speed}, "draft_acceptance_rate": "unavailable: no statistics"});
+        sandbox.write(&format!("in/{file}.json"), run.to_string());
+    }
+    assert_figures(&quick(&sandbox, &["in"]), "speedup", &[30.0 / 20.0, 25.0 / 20.0]);
+}
+
+#[test]
+fn cases_that_two_files_share_are_no_configs() {
+    let sandbox = Sandbox::new();
+    let rows = |cases: &[&str], factor: usize| {
+        let row = |(at, case)| json!({"name": case, "output_tps": factor * (10 + at)}).to_string() + "\n";
+        String::from_iter(cases.iter().enumerate().map(row))
+    };
+    sandbox.write("in/baseline.jsonl", rows(&["alpha", "beta"], 1));
+    sandbox.write("in/tuned.jsonl", rows(&["alpha", "beta", "gamma", "eta", "zeta_dflash"], 2));
+    assert_figures(&quick(&sandbox, &["in"]), "speedup", &[2.0, 2.0]);
+}

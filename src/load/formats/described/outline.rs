@@ -7,6 +7,7 @@ use crate::load::json::{self, Json, Object, for_each_object};
 use crate::load::rows::grid::grids;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::labels::reads_as_label;
+use crate::load::schema::quantity::{Measure, Quantity, Unit};
 use crate::load::source::file::InputFile;
 
 /// The keys of a row are listed so far down.
@@ -62,22 +63,17 @@ impl Outline {
 
     /// Our column and their name, for the number that most looks like a speed or a time per token.
     pub fn speed(&self) -> Option<(&'static str, &str)> {
-        const SIGNS: [(&str, &[&str]); 2] = [
-            (
-                "decode_tokens_per_s",
-                &["toks", "tokpers", "tokenspers", "tokenss", "tps", "speeds", "genrate"],
-            ),
-            ("tpot_ms", &["tpot", "pertokenms", "mspertok"]),
-        ];
-        let is_of_decoding =
-            |name: &str| !["prompt", "prefill", "std", "p99", "p95"].iter().any(|word| name.contains(word));
-        let fits = |name: &String, signs: &[&str]| {
-            let name = crate::dataset::words::folded(name);
-            is_of_decoding(&name) && signs.iter().any(|sign| name.contains(sign) && name != *"toks")
+        let column = |name: &String| match Measure::named(name, None)? {
+            it @ Measure { quantity: Quantity::Speed, .. } => Some((0, it.rank, "decode_tokens_per_s")),
+            it @ Measure {
+                quantity: Quantity::TokenTime,
+                unit: None | Some(Unit::MsPerToken | Unit::Ms),
+                ..
+            } => Some((1, it.rank, "tpot_ms")),
+            _ => None,
         };
-        SIGNS.iter().find_map(|(ours, signs)| {
-            Some((*ours, self.numbers.iter().find(|name| fits(name, signs))?.as_str()))
-        })
+        let found = self.numbers.iter().filter_map(|name| Some((column(name)?, name.as_str())));
+        found.min_by_key(|(merit, _)| *merit).map(|((.., ours), theirs)| (ours, theirs))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tells a table's figures from its labels, and says what each column of figures measures.
 
-use super::names::{names_a_setting, own_name};
+use super::names::{names_a_kind_of_prompt, names_a_setting, own_name};
 use crate::dataset::words::has_word;
 use crate::load::rows::grid::Grid;
 use crate::load::schema::columns::{Columns, TAG_PREFIX};
@@ -156,6 +156,10 @@ impl Column {
         self.present().flat_map(|figure| figure.values.iter().copied())
     }
 
+    pub fn has_small_whole_numbers(&self) -> bool {
+        !self.figures.is_empty() && self.values().all(|value| value.fract() == 0.0 && value <= level::DEEPEST)
+    }
+
     fn unit_in_cells(&self) -> Option<Unit> {
         self.present().find_map(|figure| figure.unit)
     }
@@ -241,8 +245,11 @@ fn name_bare_figures(grid: &Grid, columns: &mut [Column]) -> bool {
     let is_terse =
         |column: &&Column| grid.column(column.index).all(|cell| cell.split_whitespace().count() <= 4);
     let mut bare = Vec::from_iter(columns.iter().filter(is_bare).filter(is_terse));
-    // Beside `Decode` or `tok/s`, other numbers are speeds only at another load or length.
-    let is_level = |it: &Column| level::users(&it.called).or(level::prompt_tokens(&it.called)).is_some();
+    // Beside `Decode` or `tok/s`, other numbers are speeds only at another load, length or kind of prompt.
+    let is_level = |it: &Column| {
+        level::users(&it.called).or(level::prompt_tokens(&it.called)).is_some()
+            || names_a_kind_of_prompt(&it.called)
+    };
     let neighbour = columns.iter().find(|it| it.quantity().is_some_and(Quantity::is_speed));
     let is_peer = neighbour.is_some_and(|it| it.measure.as_ref().is_some_and(|own| own.whose == it.called));
     if bare.iter().any(|it| Measure::awaits_unit(&it.called)) || (neighbour.is_some() && !is_peer) {

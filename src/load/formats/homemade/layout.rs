@@ -18,6 +18,7 @@ const WARM_UP: Skip = Skip::Rule("it is a warm-up");
 const DERIVED: Skip = Skip::Rule("it is a ratio of other rows");
 const DRAFTER_ALONE: Skip = Skip::Rule("it times the draft model alone");
 const PREFILL: Skip = Skip::Rule("it times the prefill alone");
+const OTHER_MEASURE: Skip = Skip::Rule("its label names another measure than its column does");
 const NO_FIGURE: Skip =
     Skip::bad("its figure is a wide range, or has another unit than its column; write one number");
 const ONLY_WORDS: Skip = Skip::Rule("it has words, such as `OOM`, in place of a figure");
@@ -41,8 +42,8 @@ pub(super) struct Dimension {
     pub is_in_header: bool,
     /// It is the first column of a table that a person laid out.
     pub is_leading: bool,
-    /// It stands before every result, where people and scripts put the settings.
-    pub is_before_results: bool,
+    /// It stands before every result, where scripts put the settings, or it holds whole numbers that a person typed.
+    pub may_be_set: bool,
 }
 
 /// A column that gives figures.
@@ -102,7 +103,7 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
             it.called.clone()
         },
         is_leading: is_typed && it.index == 0,
-        is_before_results: it.index < first_result,
+        may_be_set: it.index < first_result || is_typed && it.has_small_whole_numbers(),
         is_in_header: is_turned && it.index == 0,
         values: vec![],
     };
@@ -258,6 +259,10 @@ fn left_out(grid: &Grid, labels: &[&Column]) -> BTreeMap<usize, Skip> {
             );
         }
         if column.index == 0 {
+            let names_measure = |cell: &str| {
+                Measure::named(cell, None).is_some_and(|it| it.quantity.is_ratio() && it.whose.is_empty())
+            };
+            rows.extend(cells().filter(|(_, cell)| names_measure(cell)).map(|(row, _)| (row, OTHER_MEASURE)));
             rows.extend(
                 cells()
                     .filter(|(_, cell)| {

@@ -12,7 +12,7 @@ mod roles;
 mod rows;
 mod tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use self::layout::{Dimension, Results};
 use self::names::{Role, own_name};
@@ -93,16 +93,22 @@ impl Format for Homemade {
         };
         let all = Vec::from_iter(files.iter().map(choose));
         let mut files_with: BTreeMap<(&str, &str), usize> = BTreeMap::new();
-        for dimension in all.iter().flatten().flat_map(|it| &it.results).flat_map(|it| &it.dimensions) {
+        let dimensions = || all.iter().flatten().flat_map(|it| &it.results).flat_map(|it| &it.dimensions);
+        for dimension in dimensions() {
             dimension
                 .distinct()
                 .into_iter()
                 .for_each(|value| *files_with.entry((&dimension.name, value)).or_default() += 1);
         }
-        let is_shared = |dimension: &Dimension| {
+        let is_mostly_shared = |dimension: &Dimension| {
             let values = dimension.distinct();
             2 * values.iter().filter(|&&value| files_with[&(&*dimension.name, value)] > 1).count()
                 > values.len()
+        };
+        // A label has one role in all the files, though one of them may have more of its values.
+        let shared = BTreeSet::from_iter(dimensions().filter(|it| is_mostly_shared(it)).map(|it| &it.name));
+        let is_shared = |dimension: &Dimension| {
+            is_mostly_shared(dimension) || !dimension.name.is_empty() && shared.contains(&dimension.name)
         };
         let read = |(file, chosen): (&InputFile, &Result<Chosen, String>)| {
             let outcome = chosen
@@ -203,7 +209,7 @@ fn describe(table: &rows::Table, columns: &Columns, id: SourceId, readings: &mut
     results.skips.iter().for_each(|(line, skip)| skip.count_against(source, *line));
     let figures = table
         .with(Role::Unused)
-        .filter(|it| results.is_typed && it.is_numeric() && it.varies() && !it.is_before_results)
+        .filter(|it| results.is_typed && it.is_numeric() && it.varies() && !it.may_be_set)
         .map(|it| &it.name);
     source.unused = results
         .unused

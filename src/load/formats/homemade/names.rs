@@ -27,6 +27,12 @@ pub(super) enum Role {
     Unused,
 }
 
+pub(super) fn names_a_kind_of_prompt(label: &str) -> bool {
+    const KINDS: &str = "code coding prose chat math story sql json essay poem writing summary summarize summarization \
+                         translation qa rag reasoning creative humaneval mbpp gsm mmlu sharegpt alpaca";
+    has_word(label, KINDS)
+}
+
 /// `k` for `config.k`. What lies deeper describes some part of the run, and keeps its whole name.
 pub(super) fn own_name(name: &str) -> &str {
     let name = name.trim_start_matches(TAG_PREFIX);
@@ -56,6 +62,11 @@ pub(super) fn by_name(name: &str) -> Option<Role> {
         (Some(Field::Run), _) | (_, Some(settings::Role::Repeat)) => Role::Repeat,
         (Some(Field::MaxTokens), _) => Role::OutputTokens,
         (Some(Field::Drafter), _) => return None,
+        _ if is("ctx context input isl in pp")
+            || (is("prompt") && has_word(name, "size len length tokens tok")) =>
+        {
+            Role::PromptTokens
+        }
         _ if Measure::named(name, None).is_some_and(|it| it.quantity == Quantity::OutputTokens) => {
             Role::OutputTokens
         }
@@ -81,11 +92,6 @@ pub(super) fn by_name(name: &str) -> Option<Role> {
             Role::Depth
         }
         _ if is("concurrency concurrent conc c parallel np streams slots bs batch users") => Role::Users,
-        _ if is("ctx context input isl in pp")
-            || (is("prompt") && has_word(name, "size len length tokens tok")) =>
-        {
-            Role::PromptTokens
-        }
         _ if is("prompt question sample example idx index uid item") => Role::Prompt,
         _ if is("run trial rep repeat seed iteration iter attempt pass") => Role::Repeat,
         _ => return None,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::Dimension;
-use super::names::{Role, by_name, number, own_name};
+use super::names::{Role, by_name, names_a_kind_of_prompt, number, own_name};
 use crate::dataset::FEWEST_UNITS;
 use crate::dataset::settings::{self, Setting, is_incidental};
 use crate::dataset::words::{folded, has_only_words, has_word, word_spans};
@@ -19,8 +19,6 @@ const MOST_ARMS: usize = 50;
 
 const ARM_WORDS: &str = "config configuration setting settings setup arm variant method mode drafter drafting strategy algo \
                          algorithm scheme speculation speculator experiment system";
-const PROMPT_KINDS: &str = "code coding prose chat math story sql json essay poem writing summary summarize summarization \
-                            translation qa rag reasoning creative humaneval mbpp gsm mmlu sharegpt alpaca";
 
 impl Dimension {
     pub fn distinct(&self) -> BTreeSet<&str> {
@@ -47,16 +45,19 @@ impl Dimension {
     }
 
     fn names_kinds_of_prompt(&self) -> bool {
-        2 * self.filled().filter(|value| has_word(value, PROMPT_KINDS)).count() > self.filled().count()
+        2 * self.filled().filter(|value| names_a_kind_of_prompt(value)).count() > self.filled().count()
     }
 
     fn is_incidental(&self) -> bool {
-        !self.is_leading && is_incidental(own_name(&self.name)) || self.is_id()
+        // A script that writes one value on some rows only has not varied it.
+        let is_patchy =
+            self.filled().count() == 1 && self.distinct().contains("") && self.signs_of_arms() < 2;
+        !self.is_leading && (is_incidental(own_name(&self.name)) || is_patchy) || self.is_id()
     }
 
-    /// Its numbers look set, and not measured: few, short, and before the results.
+    /// Its numbers look set, and not measured: few and short.
     fn is_set(&self) -> bool {
-        self.is_before_results
+        self.may_be_set
             && self.distinct().len() <= MOST_CONDITIONS
             && self.filled().all(|value| value.len() <= 4 || value.parse::<u32>().is_ok())
     }
@@ -84,7 +85,9 @@ impl Dimension {
             || settings::role(name) == Some(settings::Role::Arm);
         let has_baseline = self.distinct().into_iter().any(says_baseline)
             && (is_named || !self.is_switch() || name.is_empty());
-        let has_drafter = self.filled().any(|value| says_speculation(value) || level::depth(value).is_some());
+        let drafters = self.filled().filter(|value| says_speculation(value) || level::depth(value).is_some());
+        // Among many names, a few may mention a drafter by the way.
+        let has_drafter = 4 * drafters.count() >= self.filled().count().max(1);
         let is_model = by_name(name) == Some(Role::Condition);
         let is_measured = self.is_numeric() && !self.is_switch();
         match is_measured || self.distinct().len() > MOST_ARMS || self.is_id() || (is_model && !has_baseline)
@@ -101,7 +104,7 @@ impl Dimension {
             self.filled().next().is_some() && self.filled().all(|it| read(it).is_some() && it.len() <= 24)
         };
         let is_bare = |read| {
-            is_marked(read) && self.filled().all(|it| !says_speculation(it) && !has_word(it, PROMPT_KINDS))
+            is_marked(read) && self.filled().all(|it| !says_speculation(it) && !names_a_kind_of_prompt(it))
         };
         match by_name(&self.name) {
             Some(Role::Depth)
@@ -302,7 +305,11 @@ impl Casting<'_> {
                 && (self.dimensions[at].is_leading
                     || self.tells_more(at, &self.with(&[Role::Prompt, Role::Workload])))
         });
-        if let Some(at) = signed.filter(|((signs, _), _)| *signs > 0).map(|(_, at)| at).or(first) {
+        if let Some(at) = signed
+            .filter(|&((signs, _), at)| signs > usize::from(self.dimensions[at].is_incidental()))
+            .map(|(_, at)| at)
+            .or(first)
+        {
             self.with(&[Role::Arm]).into_iter().for_each(|other| self.roles[other] = None);
             self.roles[at] = Some(Role::Arm);
         }
