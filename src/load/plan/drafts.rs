@@ -25,6 +25,7 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         of_drafters.contains(&keys(&without_words(name, |word| word.eq_ignore_ascii_case("base"))))
     };
     let bases = BTreeSet::from_iter(configs.iter().filter(is_base));
+    let has_named_baseline = configs.iter().any(|name| says_baseline(name));
     let base_is_plain = bases.iter().any(has_twin);
     for runs in draft.by_file() {
         // The name of a file that holds several configs says nothing of any one.
@@ -46,7 +47,13 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
                         || base_is_plain && bases.contains(&run.config())
                         || is_switched_off())
             };
-            decisions.push(Decision::Drafts { run: place, drafts: of_run(run, is_named_so) });
+            let mut drafts = of_run(run, is_named_so);
+            // Beside a baseline by name, a drafter that found nothing to draft is no second baseline.
+            let is_idle = drafts.value == Drafts::No && run.depth().is_none() && !is_named_so();
+            if is_idle && has_named_baseline && says_speculation(&run.config()) {
+                drafts = Decided::new(Drafts::Yes, By::Guessed(Rule::NameMark));
+            }
+            decisions.push(Decision::Drafts { run: place, drafts });
         }
     }
     decisions

@@ -3,6 +3,7 @@
 use super::fields::Kind;
 use super::number::Marks;
 use super::quantity::Unit;
+use crate::dataset::words::has_word;
 
 /// The longer of two that start alike comes first.
 const UNITS: [(Unit, &str); 8] = [
@@ -15,6 +16,9 @@ const UNITS: [(Unit, &str); 8] = [
     (Unit::Times, "x ×"),
     (Unit::Foreign, "gib mib gb mb kb w j req/s it/s us µs min"),
 ];
+
+/// A remark that makes a figure a forecast, or that of one draft position.
+const NOT_MEASURED: &str = "projected projection extrapolated theoretical hypothetical position";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Figure {
@@ -65,6 +69,9 @@ impl Figure {
         }
         if let Ok((value, "")) = marks.parse(cell, Kind::Real) {
             return Some(Self { is_signed: cell.starts_with(['+', '-', '−']), ..plain(vec![value]) });
+        }
+        if has_word(cell, NOT_MEASURED) {
+            return None;
         }
         let is_ornament =
             |c: char| "~= ".contains(c) || (!c.is_ascii() && !"×−–".contains(c) && !c.is_numeric());

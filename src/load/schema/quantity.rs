@@ -184,10 +184,10 @@ struct Token {
 /// A word ends at anything but a letter or a digit, and where a capital follows a small letter.
 fn tokens(name: &str) -> Vec<Token> {
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for (at, next) in name.char_indices().filter(|&(_, c)| c.is_alphanumeric() || "/%'’".contains(c)) {
+    for (at, next) in name.char_indices().filter(|&(_, c)| c.is_alphanumeric() || "/\\%'’".contains(c)) {
         let goes_on = |span: &&mut Range<usize>| {
             let last = name[..span.end].chars().next_back().unwrap_or(next);
-            let are_letters = [last, next].iter().all(|&c| !"/%Δτα".contains(c));
+            let are_letters = [last, next].iter().all(|&c| !"/\\%Δτα".contains(c));
             span.end == at && are_letters && !(last.is_lowercase() && next.is_uppercase())
         };
         match spans.last_mut().filter(goes_on) {
@@ -196,7 +196,7 @@ fn tokens(name: &str) -> Vec<Token> {
         }
     }
     let key = |text: &str| match &*text.to_lowercase() {
-        "/" => "per".to_owned(),
+        "/" | "\\" => "per".to_owned(),
         "token" | "tokens" | "toks" => "tok".to_owned(),
         // `llama-bench` joins a test's size to its kind, as in `pp512`.
         word => Some(word.trim_end_matches(|c: char| c.is_ascii_digit()))

@@ -305,3 +305,48 @@ fn cases_that_two_files_share_are_no_configs() {
     sandbox.write("in/tuned.jsonl", rows(&["alpha", "beta", "gamma", "eta", "zeta_dflash"], 2));
     assert_figures(&quick(&sandbox, &["in"]), "speedup", &[2.0, 2.0]);
 }
+
+#[test]
+fn codes_of_legs_and_projections_are_no_configs() {
+    let legs = typed(
+        "| leg | strategy | tk\\s |\n|-|-|-|\n| D1 | DFlash | 62 |\n| A1 | plain | 30 |\n| D2 | DFlash | 58 |\n",
+    );
+    assert_figures(&legs, "speedup", &[60.0 / 30.0]);
+    let forecast = typed(
+        "| config | tok/s | vs none |\n|-|-|-|\n| off | 100 | |\n| eagle k=3 | 90 | -10% |\n| eagle k=1 | ~130 (projected) | +30% |\n",
+    );
+    assert_eq!(names(&forecast), ["off", "eagle k=3"]);
+}
+
+#[test]
+fn a_model_s_name_is_no_time() {
+    let report = typed(
+        "tok/s:\n\n| model | | prose | code |\n|-|-|-|-|\n| heron-s | plain | 50 | 40 |\n| | DFlash | 60 | 80 |\n",
+    );
+    assert_figures(&report, "speedup", &[80.0 / 40.0, 60.0 / 50.0]);
+}
+
+#[test]
+fn the_last_line_of_llama_cli_gives_its_speed() {
+    let sandbox = Sandbox::new();
+    for (file, speed) in [("baseline", 20), ("mtp", 30)] {
+        sandbox.write(
+            &format!("in/{file}.log"),
+            format!("Hello\n\n[ Prompt: 700.0 t/s | Generation: {speed}.0 t/s ]\n"),
+        );
+    }
+    assert_figures(&quick(&sandbox, &["in"]), "speedup", &[30.0 / 20.0]);
+}
+
+#[test]
+fn a_drafter_that_drafted_nothing_is_no_second_baseline() {
+    let sandbox = Sandbox::new();
+    for (file, speed) in [("baseline", 20), ("ngram", 19)] {
+        let row = |id: u32| json!({"id": id, "tps": speed, "predicted_n": 256, "draft_n": null, "draft_n_accepted": null});
+        sandbox.write(
+            &format!("in/{file}.json"),
+            json!({"records": Vec::from_iter((0..6).map(row))}).to_string(),
+        );
+    }
+    assert_figures(&quick(&sandbox, &["in"]), "speedup", &[19.0 / 20.0]);
+}

@@ -12,7 +12,7 @@ use crate::load::schema::level;
 use crate::load::schema::number::Marks;
 use crate::load::schema::quantity::{Measure, Quantity};
 use crate::load::schema::text::{is_gap, says_broken, says_warm_up};
-use crate::load::schema::words::{says_baseline, says_speculation};
+use crate::load::schema::words::{says_baseline, says_speculation, without_words};
 
 const WARM_UP: Skip = Skip::Rule("it is a warm-up");
 const DERIVED: Skip = Skip::Rule("it is a ratio of other rows");
@@ -21,7 +21,7 @@ const PREFILL: Skip = Skip::Rule("it times the prefill alone");
 const OTHER_MEASURE: Skip = Skip::Rule("its label names another measure than its column does");
 const NO_FIGURE: Skip =
     Skip::bad("its figure is a wide range, or has another unit than its column; write one number");
-const ONLY_WORDS: Skip = Skip::Rule("it has words, such as `OOM`, in place of a figure");
+const ONLY_WORDS: Skip = Skip::Rule("it has no measured figure, but words such as `OOM` or `projected`");
 
 #[derive(Clone, Default)]
 pub(super) struct Record {
@@ -130,7 +130,15 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
         let has_failed = labels.iter().zip(&own).any(|(column, text)| says_broken(&column.called, text));
         for part in &parts {
             let record = Record { line: *line, has_failed, ..part.record(row, &grid, &columns) };
-            if record.figures.keys().any(|it| it.is_result()) || has_failed {
+            let pace = part
+                .columns
+                .iter()
+                .find(|it| it.quantity().is_some_and(Quantity::is_pace) && !is_gap(&cells[it.index]));
+            // A speed-up beside a speed that was not measured is no measurement either.
+            let counts = |quantity: &Quantity| {
+                quantity.is_result() && (*quantity != Quantity::Speedup || pace.is_none())
+            };
+            if record.figures.keys().any(counts) || has_failed {
                 let values = own.iter().chain([&part.label]);
                 results
                     .dimensions
@@ -138,11 +146,7 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
                     .zip(values)
                     .for_each(|(it, value)| it.values.push(value.clone()));
                 results.records.push(record);
-            } else if let Some(column) = part
-                .columns
-                .iter()
-                .find(|it| it.quantity().is_some_and(Quantity::is_pace) && !is_gap(&cells[it.index]))
-            {
+            } else if let Some(column) = pace {
                 results
                     .skips
                     .push((*line, if column.figures[row].is_some() { NO_FIGURE } else { ONLY_WORDS }));
@@ -193,7 +197,10 @@ fn is_change(name: &str) -> bool {
 
 pub(super) fn has_measures_as_rows(grid: &Grid) -> bool {
     let names_result = |name: &str, unit| {
-        Measure::named(name, unit).is_some_and(|it| it.quantity.is_result() && it.whose != name)
+        // The `s` of `heron-s` is no unit.
+        let is_doubtful =
+            |it: &Measure| it.whose == name || it.quantity == Quantity::WholeTime && !it.whose.is_empty();
+        Measure::named(name, unit).is_some_and(|it| it.quantity.is_result() && !is_doubtful(&it))
     };
     let is_measure = |(_, cells): &(u32, Vec<String>)| {
         let unit =
@@ -225,7 +232,10 @@ fn part_arrows(grid: &mut Grid) {
         let filled = || grid.column(index).filter(|cell| !is_gap(cell));
         if filled().next().is_some() && filled().all(|cell| halves(cell).is_some()) {
             for (place, (_, cells)) in grid.lines.iter_mut().enumerate() {
-                let names = || ["before", "after"].map(|when| format!("{when} {}", cells[index]));
+                let names = || {
+                    ["before", "after"]
+                        .map(|when| format!("{when} {}", without_words(&cells[index], is_change)))
+                };
                 let parted = if place == 0 { names() } else { halves(&cells[index]).unwrap_or_default() };
                 cells.splice(index..=index, parted);
             }

@@ -77,6 +77,12 @@ impl Dimension {
         self.filled().all(|value| is_stamp_or_hash(value) || is_file(value))
     }
 
+    /// Each row has a code of its own, such as `A1` or `B2`.
+    fn numbers_the_rows(&self) -> bool {
+        let is_code = |value: &String| matches!(value.as_bytes(), [b'A'..=b'Z', b'0'..=b'9']);
+        self.distinct().len() == self.values.len() && self.values.iter().all(is_code)
+    }
+
     /// How much says that its values are the arms.
     fn signs_of_arms(&self) -> usize {
         let name = own_name(&self.name);
@@ -85,6 +91,8 @@ impl Dimension {
             || settings::role(name) == Some(settings::Role::Arm);
         let has_baseline = self.distinct().into_iter().any(says_baseline)
             && (is_named || !self.is_switch() || name.is_empty());
+        let has_baseline =
+            has_baseline || self.is_in_header && self.filled().any(|value| has_word(value, "before"));
         let drafters = self.filled().filter(|value| says_speculation(value) || level::depth(value).is_some());
         // Among many names, a few may mention a drafter by the way.
         let has_drafter = 4 * drafters.count() >= self.filled().count().max(1);
@@ -385,6 +393,7 @@ impl Casting<'_> {
                 Role::Kept
             }
             _ if dimension.is_incidental()
+                || has_arms && dimension.numbers_the_rows()
                 || dimension.is_private()
                 || !self.tells_more(at, &self.telling()) =>
             {

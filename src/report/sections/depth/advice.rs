@@ -178,7 +178,10 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
     let shared = shared_depth(several).filter(|_| is_sweep(several[0]));
     let claim = match (&depths[..], shared) {
         ([0], _) if has_throughput => "Switch speculation off".into(),
-        ([0], _) => "No drafter was measured faster than its baseline".into(),
+        ([0], _) => {
+            let drafters = BTreeSet::from_iter(several.iter().map(|advice| quoted(&advice.drafter)));
+            format!("No depth of {} was measured faster than its baseline", listed(drafters, 3))
+        }
         _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
         (&[depth], _) => format!("{}, which measured {best} {every}", draft(depth)),
         (_, Some(0)) => format!("Not drafting is best, or tied for best, {every}"),
