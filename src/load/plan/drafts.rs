@@ -25,8 +25,10 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         of_drafters.contains(&keys(&without_words(name, |word| word.eq_ignore_ascii_case("base"))))
     };
     let bases = BTreeSet::from_iter(configs.iter().filter(is_base));
-    let has_named_baseline = configs.iter().any(|name| says_baseline(name));
+
     let base_is_plain = bases.iter().any(has_twin);
+    let has_named_baseline =
+        base_is_plain || facts.options.base.is_some() || configs.iter().any(|name| says_baseline(name));
     for runs in draft.by_file() {
         // The name of a file that holds several configs says nothing of any one.
         let is_lone = runs.runs.iter().all(|run| run.config() == runs.runs[0].config());
@@ -49,7 +51,10 @@ pub(super) fn of_each_run(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             };
             let mut drafts = of_run(run, is_named_so);
             // Beside a baseline by name, a drafter that found nothing to draft is no second baseline.
-            let is_idle = drafts.value == Drafts::No && run.depth().is_none() && !is_named_so();
+            let is_idle = drafts.value == Drafts::No
+                && run.depth().is_none()
+                && !is_named_so()
+                && facts.options.base.as_deref() != Some(&run.config());
             if is_idle && has_named_baseline && says_speculation(&run.config()) {
                 drafts = Decided::new(Drafts::Yes, By::Guessed(Rule::NameMark));
             }

@@ -21,6 +21,19 @@ struct Family<'d> {
     files: Vec<FileRuns<'d>>,
 }
 
+/// What makes a family the folder's main experiment, most weighty first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    is_sound: bool,
+    has_speedups: bool,
+    compares_speeds: bool,
+    has_several_configs: bool,
+    has_requests: bool,
+    is_always_read: bool,
+    has_counts: bool,
+    rows: usize,
+}
+
 fn columns(facts: &Facts, file: usize) -> Option<BTreeSet<String>> {
     let (source, found) = (facts.source(file), &facts.files[file].found);
     let mut read = source.columns.iter().filter_map(|it| Some((&it.name, it.read_as?))).peekable();
@@ -95,8 +108,7 @@ impl Family<'_> {
             && rounds(self).is_disjoint(&rounds(main))
     }
 
-    /// What could mostly be read comes first, then speeds against a baseline, and then single requests before totals.
-    fn merit(&self, facts: &Facts) -> impl Ord + use<> {
+    fn merit(&self, facts: &Facts) -> Merit {
         let is_timed = |run: &&Run| {
             let row = run.first(facts.readings);
             row.decode_s
@@ -109,17 +121,16 @@ impl Family<'_> {
         let has_speedups = compares_speeds
             && timed.clone().any(Run::is_baseline)
             && timed.clone().any(|run| !run.is_baseline());
-        let rows: usize = self.runs().map(|run| run.rows.len()).sum();
-        (
-            self.is_sound(facts),
+        Merit {
+            is_sound: self.is_sound(facts),
             has_speedups,
             compares_speeds,
-            self.configs() > 1,
-            !self.is_of_totals(),
-            self.columns.is_none(),
-            self.has_counts(facts),
-            rows,
-        )
+            has_several_configs: self.configs() > 1,
+            has_requests: !self.is_of_totals(),
+            is_always_read: self.columns.is_none(),
+            has_counts: self.has_counts(facts),
+            rows: self.runs().map(|run| run.rows.len()).sum(),
+        }
     }
 }
 

@@ -17,8 +17,10 @@ const UNITS: [(Unit, &str); 8] = [
     (Unit::Foreign, "gib mib gb mb kb w j req/s it/s us µs min"),
 ];
 
-/// A remark that makes a figure a forecast, or that of one draft position.
-const NOT_MEASURED: &str = "projected projection extrapolated theoretical hypothetical position";
+/// Whether a remark makes a figure a forecast, or that of one draft position.
+pub(crate) fn is_unmeasured(cell: &str) -> bool {
+    has_word(cell, "projected projection extrapolated theoretical hypothetical position")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Figure {
@@ -35,9 +37,12 @@ pub(crate) struct Figure {
 
 /// The digits at the start of a text, and the rest.
 pub(crate) fn leading_number(text: &str) -> Option<(&str, &str)> {
+    text.starts_with(|c: char| c != ' ').then_some(())?;
     let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     let goes_on = |(at, c): (usize, char)| match c {
         '.' | ',' | '\u{a0}' | '\u{202f}' => is_digit(at + c.len_utf8()),
+        // A space parts thousands only before three digits.
+        ' ' => (1..=3).all(|next| is_digit(at + next)) && !is_digit(at + 4) && !text[..at].contains('.'),
         _ => c.is_ascii_digit(),
     };
     let end = text.char_indices().find(|&it| !goes_on(it)).map_or(text.len(), |(at, _)| at);
@@ -61,6 +66,17 @@ fn fraction(text: &str) -> Option<[u64; 2]> {
 }
 
 impl Figure {
+    /// For a cell that is known to hold a speed, where `2.1k` is no label.
+    pub fn read_speed(cell: &str, marks: Marks) -> Option<Self> {
+        Self::read(cell, marks).or_else(|| {
+            let (number, rest) =
+                cell.split_once(['k', 'K']).filter(|(_, rest)| !rest.starts_with(char::is_alphanumeric))?;
+            let figure = Self::read(&format!("{number}{rest}"), marks)
+                .filter(|it| it.values.len() == 1 && it.up_to.is_none())?;
+            Some(Self { values: vec![1e3 * figure.values[0]], ..figure })
+        })
+    }
+
     /// `None` for a cell that is a word or a label, such as `7B` or `OOM`.
     pub fn read(cell: &str, marks: Marks) -> Option<Self> {
         let plain = |values| Self { values, unit: None, is_signed: false, fraction: None, up_to: None };
@@ -70,7 +86,7 @@ impl Figure {
         if let Ok((value, "")) = marks.parse(cell, Kind::Real) {
             return Some(Self { is_signed: cell.starts_with(['+', '-', '−']), ..plain(vec![value]) });
         }
-        if has_word(cell, NOT_MEASURED) {
+        if is_unmeasured(cell) {
             return None;
         }
         let is_ornament =
@@ -81,13 +97,16 @@ impl Figure {
         let value = |text| {
             let (digits, rest) = leading_number(text)?;
             let (unit, rest) = leading_unit(rest);
-            Some((marks.parse(digits, Kind::Real).ok()?.0, unit, rest))
+            Some((marks.parse(&digits.replace(' ', ""), Kind::Real).ok()?.0, unit, rest))
         };
         let text =
             if is_times || is_signed { text.split_at(text.chars().next()?.len_utf8()).1 } else { text };
         let (first, mut unit, mut rest) = value(text.trim_start())?;
         let is_glued = unit.is_none() && !text[..text.len() - rest.len()].ends_with(' ');
         if is_glued && rest.starts_with(|c: char| c.is_alphabetic() || "_:".contains(c)) {
+            return None;
+        }
+        if unit.is_none() && rest.starts_with(|c: char| c.is_ascii_digit()) {
             return None;
         }
         let mut figure = Self { is_signed, ..plain(vec![if is_negative { -first } else { first }]) };
@@ -99,6 +118,8 @@ impl Figure {
         while let Some((next, own, after)) =
             rest.trim_start().strip_prefix(['/', ',', ';']).and_then(|it| value(it.trim_start()))
             && (unit.is_none() || own == unit)
+            // In `50, 512 tokens` the second number counts something else.
+            && (own.is_some() || !after.starts_with(char::is_alphabetic))
         {
             figure.values.push(next);
             (unit, rest) = (own, after);
@@ -125,6 +146,8 @@ fn a_typed_cell_gives_its_figure() {
         ("11 / 12 / 13", vec![11.0, 12.0, 13.0], None),
         ("68 tok/s, 14.7 ms/token", vec![68.0], Some(Unit::TokensPerS)),
         ("40.5 mean / 41 median", vec![40.5], None),
+        ("50, 512 tokens", vec![50.0], None),
+        ("1 850 tok/s", vec![1850.0], Some(Unit::TokensPerS)),
     ];
     for (cell, values, unit) in cells {
         assert_eq!(read(cell).map(|it| (it.values, it.unit)), Some((values, unit)), "{cell}");

@@ -49,8 +49,10 @@ pub(crate) fn is_address(value: &str) -> bool {
         let host = word.split_once('@').and_then(|(_, host)| host.rsplit_once('.'));
         host.is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic))
     };
-    let is_machine =
-        |word: &str| word.parse::<std::net::IpAddr>().is_ok() || word.parse::<std::net::SocketAddr>().is_ok();
+    let is_machine = |word: &str| {
+        let host = word.split('/').next().unwrap_or(word);
+        host.parse::<std::net::IpAddr>().is_ok() || host.parse::<std::net::SocketAddr>().is_ok()
+    };
     ["://", "/home/", "/Users/", "\\Users\\"].iter().any(|mark| value.contains(mark))
         || value.split_whitespace().any(|word| is_mailbox(word) || is_machine(word))
 }

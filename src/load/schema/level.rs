@@ -84,7 +84,7 @@ pub(crate) fn prompt_tokens(label: &str) -> Option<f64> {
 }
 
 /// Lengths within this factor of each other are one rung: a template or a tokenizer adds a few tokens.
-const ONE_RUNG: f64 = 1.15;
+const ONE_RUNG: f64 = 1.08;
 const MOST_RUNGS: usize = 24;
 
 /// The shortest length of each rung, rising, where prompts were set to a few lengths far apart.

@@ -83,8 +83,9 @@ pub(crate) fn is_total(value: &str) -> bool {
 }
 
 pub(crate) fn truth(value: &str) -> Option<bool> {
-    let yes = is_any(value, &["true", "yes", "y", "t", "1", "1.0", "x"]);
-    (yes || is_gap(value) || is_any(value, &["false", "no", "n", "f", "0", "0.0"])).then_some(yes)
+    let yes = is_any(value, &["true", "yes", "y", "t", "1", "1.0", "x", "✅", "✓", "✔"]);
+    (yes || is_gap(value) || is_any(value, &["false", "no", "n", "f", "0", "0.0", "❌", "✗", "✘"]))
+        .then_some(yes)
 }
 
 fn starts_formula(value: &str) -> bool {

@@ -350,3 +350,83 @@ fn a_drafter_that_drafted_nothing_is_no_second_baseline() {
     }
     assert_figures(&quick(&sandbox, &["in"]), "speedup", &[19.0 / 20.0]);
 }
+
+#[test]
+fn each_cell_of_acceptance_is_read_in_its_own_form() {
+    let report = typed(
+        "| config | tok/s | acceptance |\n|-|-|-|\n| a mtp | 60 | 400/800 |\n| b mtp | 50 | 45% |\n| c mtp | 40 | 0.65 |\n",
+    );
+    assert_figures(&report, "acceptance_rate", &[0.5, 0.45, 0.65]);
+}
+
+#[test]
+fn thousands_averages_and_failed_runs_are_read_as_meant() {
+    let report = typed(
+        "| Context | Baseline tok/s | MTP tok/s |\n|-|-|-|\n| 1k | 1 000 | 2.1k |\n| 112k | 400 | 600 |\n| 128k | 300 | 200 |\n\
+         | 256k | 100 | OOM |\n| Average | 450 | 966 |\n",
+    );
+    assert_figures(&report, "speedup", &[2100.0 / 1000.0, 600.0 / 400.0, 200.0 / 300.0]);
+    assert_says(report.finding("failed_in_table")["message"].as_str().unwrap(), "line 6");
+}
+
+#[test]
+fn layouts_of_papers_and_threads_give_their_speed_ups() {
+    let cases: [(&str, &[f64]); 5] = [
+        (
+            "| Setup | tok/s |\n|-|-|\n| big | 20 |\n| big + draft | 40 |\n| small | 80 |\n| small + draft | 60 |\n",
+            &[2.0, 0.75],
+        ),
+        (
+            "| Method | Run 1 | Run 2 | Avg tok/s |\n|-|-|-|-|\n| off | 40 | 40 | 40 |\n| mtp | 60 | 60 | 60 |\n",
+            &[1.5],
+        ),
+        (
+            "| Method | code | | prose | |\n|-|-|-|-|-|\n| | tok/s | τ | tok/s | τ |\n| off | 20 | | 20 | |\n| mtp | 60 | 4 | 30 | 2 |\n",
+            &[3.0, 1.5],
+        ),
+        (
+            "| Max new tokens | off tok/s | mtp tok/s |\n|-|-|-|\n| 128 | 20 | 30 |\n| 512 | 20 | 40 |\n",
+            &[1.5, 2.0],
+        ),
+        (
+            "## code\n| | off | mtp |\n|-|-|-|\n| tok/s | 30 | 60 |\n\n## prose\n| | off | mtp |\n|-|-|-|\n| Decode tok/s | 30 | 45 |\n",
+            &[2.0, 1.5],
+        ),
+    ];
+    cases.into_iter().for_each(|(table, speedups)| assert_figures(&typed(table), "speedup", speedups));
+    let loads = typed(
+        "| Concurrency | 1 | 64 |\n|-|-|-|\n| off (tok/s) | 50 | 2000 |\n| mtp (tok/s) | 100 | 1500 |\n",
+    );
+    assert_eq!(items(&loads.json["load_curves"]).len(), 1);
+}
+
+#[test]
+fn a_nested_drafter_names_the_arms_and_a_long_list_is_kept() {
+    let sandbox = Sandbox::new();
+    let row =
+        |config, speed| json!({"speculative_config": config, "batch_size": 1, "tokens_per_second": speed});
+    let rows =
+        [row(json!(null), 50), row(json!({"method": "eagle3"}), 100), row(json!({"method": "ngram"}), 60)];
+    sandbox.write("a.json", json!(rows).to_string());
+    assert_figures(&quick(&sandbox, &["a.json"]), "speedup", &[100.0 / 50.0, 60.0 / 50.0]);
+    sandbox.write(
+        "b.json",
+        json!({"baseline": {"speeds": vec![30; 3]}, "eagle": {"speeds": vec![90; 250]}}).to_string(),
+    );
+    assert_figures(&quick(&sandbox, &["b.json"]), "speedup", &[90.0 / 30.0]);
+}
+
+#[test]
+fn a_short_prompt_a_reply_or_an_address_is_no_label() {
+    let sandbox = Sandbox::new();
+    let rows = |speed: u32| {
+        ["Fire SECRET", "Hello SECRET"].map(|prompt| json!({"prompt": prompt, "perf": {"gen_rate": speed}}))
+    };
+    sandbox.write("a.json", json!({"runs": {"baseline": rows(30), "mtp": rows(60)}}).to_string());
+    sandbox.write("b.md", "| output | tok/s |\n|-|-|\n| None | 40 |\n| Paris SECRET | 52 |\n");
+    sandbox.write("c.md", "| config | tok/s |\n|-|-|\n| off | 40 |\n| 10.1.2.3:8000/SECRET | 52 |\n| 1. Ask SECRET@example.com | 50 |\n");
+    for input in ["a.json", "b.md", "c.md"] {
+        let shown = [quick(&sandbox, &[input]).json.to_string(), sandbox.ok(&["export", input])];
+        assert!(shown.iter().all(|text| !text.contains("SECRET")), "{input}: {shown:?}");
+    }
+}

@@ -24,6 +24,9 @@ pub(super) struct Column {
     /// The same, unless `--column` gives it ours.
     pub called: String,
     pub is_given: bool,
+    unit_in_cells: Option<Unit>,
+    /// Its percentages are gains, and not shares of a baseline that stands at 100%.
+    is_change: bool,
     /// One for each row. Empty where most cells are words.
     pub figures: Vec<Option<Figure>>,
     /// `None` for a label.
@@ -103,20 +106,41 @@ impl Column {
         let name = grid.header()[index].trim().to_owned();
         let rename = renames.rename(&name);
         let called = rename.map_or(name.clone(), |it| it.ours.clone());
-        let mut figures = Vec::from_iter(grid.column(index).map(|cell| Figure::read(cell, marks)));
+        // The corner cell may give the unit of the other columns, and a log's line may pass for a header.
+        let is_speed = index > 0
+            && Figure::read(&called, marks).is_none()
+            && Measure::named(&called, None).is_some_and(|it| it.unit == Some(Unit::TokensPerS));
+        let read = if is_speed { Figure::read_speed } else { Figure::read };
+        let mut figures = Vec::from_iter(grid.column(index).map(|cell| read(cell, marks)));
         let filled = grid.column(index).filter(|cell| !is_gap(cell)).count();
-        if 2 * figures.iter().flatten().count() < filled {
+        if 2 * figures.iter().flatten().count() < filled && !is_speed {
             figures.clear();
         }
-        let mut column = Self { index, name, called, is_given: rename.is_some(), figures, measure: None };
+        let present = || figures.iter().flatten();
+        let unit_in_cells = present().find_map(|figure| figure.unit);
+        let is_change =
+            present().any(|it| it.is_signed) || present().next().is_none_or(|it| it.values != [100.0]);
+        let mut column = Self {
+            index,
+            name,
+            called,
+            is_given: rename.is_some(),
+            unit_in_cells,
+            is_change,
+            figures,
+            measure: None,
+        };
         column.measure = column.named().filter(|_| !column.figures.is_empty());
         column
     }
 
     fn named(&self) -> Option<Measure> {
-        let (name, unit) = (self.called.trim_start_matches(TAG_PREFIX), self.unit_in_cells());
+        let (name, unit) = (self.called.trim_start_matches(TAG_PREFIX), self.unit_in_cells);
         let is_change = self.present().any(|it| it.is_signed)
             && self.present().all(|it| it.is_signed || it.values == [0.0]);
+        if Alias::find(own_name(name)).is_some_and(|it| it.field == Field::MaxTokens) {
+            return None;
+        }
         let own = Alias::find(name)
             .or_else(|| {
                 Alias::find(own_name(name))
@@ -160,10 +184,6 @@ impl Column {
         !self.figures.is_empty() && self.values().all(|value| value.fract() == 0.0 && value <= level::DEEPEST)
     }
 
-    fn unit_in_cells(&self) -> Option<Unit> {
-        self.present().find_map(|figure| figure.unit)
-    }
-
     pub fn quantity(&self) -> Option<Quantity> {
         self.measure.as_ref().map(|it| it.quantity)
     }
@@ -172,13 +192,18 @@ impl Column {
     fn settle(&mut self) {
         let most = self.values().fold(0.0, f64::max);
         let has_fractions = self.present().any(|it| it.fraction.is_some() && it.values.len() == 2);
+        let has_rates = self.present().any(|it| it.fraction.is_none());
         // With the bonus token, no round is under 1 long. Harnesses write 0 for a baseline.
         let lacks_bonus = self.values().any(|length| length > 0.0 && length < 1.0);
         let are_whole = self.values().all(|value| value.fract() == 0.0);
         let Some(measure) = &mut self.measure else { return };
         (measure.quantity, measure.unit) = match (measure.quantity, measure.unit) {
-            (Quantity::Acceptance | Quantity::AcceptanceRate, _) if has_fractions => {
-                (Quantity::Accepted, None)
+            (Quantity::Acceptance | Quantity::AcceptanceRate, unit) if has_fractions => {
+                if has_rates {
+                    (Quantity::AcceptanceRate, unit)
+                } else {
+                    (Quantity::Accepted, None)
+                }
             }
             (Quantity::Acceptance | Quantity::AcceptanceRate, None) if most <= 1.0 => {
                 (Quantity::AcceptanceRate, None)
@@ -209,7 +234,13 @@ impl Column {
             return Vec::new();
         };
         let scaled = |&value: &f64| match (measure.quantity, figure.unit.or(measure.unit)) {
-            (Quantity::Speedup, Some(Unit::Percent)) => 1.0 + value / 100.0,
+            (Quantity::Speedup, Some(Unit::Percent)) if self.is_change => 1.0 + value / 100.0,
+            // `0.65` among percentages is a share.
+            (Quantity::AcceptanceRate, _)
+                if figure.unit.is_none() && self.unit_in_cells.is_some() && value <= 1.0 =>
+            {
+                value
+            }
             (_, Some(Unit::Percent)) => value / 100.0,
             (_, Some(Unit::Ms | Unit::MsPerToken)) => value / 1e3,
             _ => value,
@@ -270,7 +301,7 @@ fn name_bare_figures(grid: &Grid, columns: &mut [Column]) -> bool {
     let bare = Vec::from_iter(bare.iter().map(|it| it.index));
     for &at in &bare {
         let column = &mut columns[at];
-        let unit = column.unit_in_cells();
+        let unit = column.unit_in_cells;
         let suits = unit.is_none() || unit == measure.unit || measure.quantity.is_ratio();
         let quantity = if unit == Some(Unit::Percent) { Quantity::AcceptanceRate } else { measure.quantity };
         column.measure = match Measure::awaits_unit(&column.called) && quantity.is_speed() {
@@ -302,7 +333,7 @@ fn are_speeds(grid: &Grid, columns: &[Column], bare: &[&Column]) -> bool {
         .iter()
         .any(|it| has_word(it, "prefill pp ttft latency memory"));
     (is_of_decoding || !has(Quantity::is_pace) && !is_of_prefill)
-        && bare.iter().all(|it| it.unit_in_cells().is_none())
+        && bare.iter().all(|it| it.unit_in_cells.is_none())
         && against_speedup(columns, bare) != Some(false)
         && (exceed_any_round && (is_compared || labels().any(says_speculation))
             || has(Quantity::is_ratio)

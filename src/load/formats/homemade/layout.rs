@@ -3,25 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::columns::{self, Column, Reading};
+use super::typed;
 use crate::dataset::Skip;
 use crate::dataset::words::{folded, has_only_words, has_word};
 use crate::load::rows::grid::Grid;
 use crate::load::schema::columns::Columns;
-use crate::load::schema::figure::Figure;
+use crate::load::schema::figure::{Figure, is_unmeasured};
 use crate::load::schema::level;
-use crate::load::schema::number::Marks;
+
 use crate::load::schema::quantity::{Measure, Quantity};
-use crate::load::schema::text::{is_gap, says_broken, says_warm_up};
-use crate::load::schema::words::{says_baseline, says_speculation, without_words};
+use crate::load::schema::text::{is_gap, is_total, says_broken, says_warm_up};
+use crate::load::schema::words::{says_baseline, says_speculation};
 
 const WARM_UP: Skip = Skip::Rule("it is a warm-up");
 const DERIVED: Skip = Skip::Rule("it is a ratio of other rows");
+const TOTAL: Skip = Skip::Rule("it sums up other rows");
 const DRAFTER_ALONE: Skip = Skip::Rule("it times the draft model alone");
 const PREFILL: Skip = Skip::Rule("it times the prefill alone");
 const OTHER_MEASURE: Skip = Skip::Rule("its label names another measure than its column does");
 const NO_FIGURE: Skip =
     Skip::bad("its figure is a wide range, or has another unit than its column; write one number");
-const ONLY_WORDS: Skip = Skip::Rule("it has no measured figure, but words such as `OOM` or `projected`");
+const ONLY_WORDS: Skip = Skip::Rule("it has no measured figure, but words such as `skipped` or `projected`");
+
+/// What people write in place of a figure where the run failed.
+const CRASHES: &str = "oom err error fail fails failed crash crashes crashed timeout hang hangs";
 
 #[derive(Clone, Default)]
 pub(super) struct Record {
@@ -80,14 +85,8 @@ impl Results {
 /// `None` for a table without results.
 pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<Results> {
     grid.rows().first()?;
-    let is_turned = is_typed && has_measures_as_rows(grid);
     let mut grid = grid.clone();
-    if is_turned {
-        turn(&mut grid);
-    }
-    if is_typed {
-        part_arrows(&mut grid);
-    }
+    let is_turned = is_typed && typed::tidy(&mut grid);
     let Reading { columns, assumes_speeds } = columns::read(&grid, is_typed, renames);
     let parts = parts(&columns, is_typed);
     let labels = Vec::from_iter(columns.iter().filter(|it| is_label(it)));
@@ -104,7 +103,7 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
         },
         is_leading: is_typed && it.index == 0,
         may_be_set: it.index < first_result || is_typed && it.has_small_whole_numbers(),
-        is_in_header: is_turned && it.index == 0,
+        is_in_header: is_turned && it.index == 0 && it.called.is_empty(),
         values: vec![],
     };
     let mut results =
@@ -129,6 +128,8 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
         }
         let has_failed = labels.iter().zip(&own).any(|(column, text)| says_broken(&column.called, text));
         for part in &parts {
+            let says_crash = |it: &&Column| it.figures[row].is_none() && has_word(&cells[it.index], CRASHES);
+            let has_failed = has_failed || part.columns.iter().any(says_crash);
             let record = Record { line: *line, has_failed, ..part.record(row, &grid, &columns) };
             let pace = part
                 .columns
@@ -147,9 +148,10 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
                     .for_each(|(it, value)| it.values.push(value.clone()));
                 results.records.push(record);
             } else if let Some(column) = pace {
-                results
-                    .skips
-                    .push((*line, if column.figures[row].is_some() { NO_FIGURE } else { ONLY_WORDS }));
+                let cell = &cells[column.index];
+                let is_unread = column.figures[row].is_some()
+                    || cell.starts_with(|c: char| c.is_ascii_digit()) && !is_unmeasured(cell);
+                results.skips.push((*line, if is_unread { NO_FIGURE } else { ONLY_WORDS }));
             }
         }
     }
@@ -190,59 +192,6 @@ fn is_missed(measure: &Measure, results: &Results) -> bool {
     }
 }
 
-fn is_change(name: &str) -> bool {
-    Measure::named(name, None)
-        .is_some_and(|it| it.quantity == Quantity::Speedup || has_word(name, "delta δ Δ diff change"))
-}
-
-pub(super) fn has_measures_as_rows(grid: &Grid) -> bool {
-    let names_result = |name: &str, unit| {
-        // The `s` of `heron-s` is no unit.
-        let is_doubtful =
-            |it: &Measure| it.whose == name || it.quantity == Quantity::WholeTime && !it.whose.is_empty();
-        Measure::named(name, unit).is_some_and(|it| it.quantity.is_result() && !is_doubtful(&it))
-    };
-    let is_measure = |(_, cells): &(u32, Vec<String>)| {
-        let unit =
-            cells[1..].iter().filter_map(|cell| Figure::read(cell, Marks::POINT)).find_map(|it| it.unit);
-        Figure::read(&cells[0], Marks::POINT).is_none() && names_result(&cells[0], unit)
-    };
-    grid.rows().iter().any(is_measure)
-        && !grid.header().iter().skip(1).any(|name| !is_change(name) && names_result(name, None))
-}
-
-/// Makes the measures the header. A column of changes would become a row, and pass for an arm.
-pub(super) fn turn(grid: &mut Grid) {
-    grid.turn();
-    let header = grid.lines.remove(0);
-    grid.lines.retain(|(_, cells)| !is_change(&cells[0]));
-    grid.lines.insert(0, header);
-    // The corner named the measures.
-    grid.lines[0].1[0].clear();
-}
-
-/// A column of `40 → 60` becomes two.
-fn part_arrows(grid: &mut Grid) {
-    let halves = |cell: &str| {
-        let (before, after) = cell.split_once('→').or(cell.split_once("->"))?;
-        let halves = [before, after].map(|half| half.trim().to_owned());
-        halves.iter().all(|half| Figure::read(half, Marks::POINT).is_some()).then_some(halves)
-    };
-    for index in (1..grid.header().len()).rev() {
-        let filled = || grid.column(index).filter(|cell| !is_gap(cell));
-        if filled().next().is_some() && filled().all(|cell| halves(cell).is_some()) {
-            for (place, (_, cells)) in grid.lines.iter_mut().enumerate() {
-                let names = || {
-                    ["before", "after"]
-                        .map(|when| format!("{when} {}", without_words(&cells[index], is_change)))
-                };
-                let parted = if place == 0 { names() } else { halves(&cells[index]).unwrap_or_default() };
-                cells.splice(index..=index, parted);
-            }
-        }
-    }
-}
-
 fn left_out(grid: &Grid, labels: &[&Column]) -> BTreeMap<usize, Skip> {
     let mut rows = BTreeMap::new();
     // `llama-bench` gives the speeds of prefill and of decoding in one column.
@@ -269,6 +218,9 @@ fn left_out(grid: &Grid, labels: &[&Column]) -> BTreeMap<usize, Skip> {
             );
         }
         if column.index == 0 {
+            if cells().any(|(_, cell)| !is_total(cell)) {
+                rows.extend(cells().filter(|(_, cell)| is_total(cell)).map(|(row, _)| (row, TOTAL)));
+            }
             let names_measure = |cell: &str| {
                 Measure::named(cell, None).is_some_and(|it| it.quantity.is_ratio() && it.whose.is_empty())
             };
@@ -322,13 +274,15 @@ fn parts(all: &[Column], is_typed: bool) -> Vec<Part<'_>> {
         return vec![Part { label: String::new(), columns: best(figures.into_iter().filter(is_own)) }];
     }
     let drafting = Vec::from_iter(labels.iter().filter(|label| !says_baseline(label)));
+    let all_keys = BTreeSet::from_iter(labels.iter().map(|label| folded(label)));
+    let keys: BTreeMap<usize, String> = figures.iter().map(|it| (it.index, folded(whose(it)))).collect();
     let part = |label: &&str| {
-        let is_only_drafter = drafting == [label];
+        let (is_only_drafter, key) = (drafting == [label], folded(label));
         let belongs = |column: &&Column| match column.quantity() {
-            _ if folded(whose(column)) == folded(label) => {
+            _ if keys[&column.index] == key => {
                 !label.is_empty() || is_only_drafter || column.quantity().is_some_and(Quantity::is_speed)
             }
-            _ if labels.iter().any(|other| folded(other) == folded(whose(column))) => false,
+            _ if all_keys.contains(&keys[&column.index]) => false,
             // What is said of drafts and names nobody is of the one arm that drafts.
             Some(quantity) => is_only_drafter && !quantity.is_pace() && quantity != Quantity::FirstToken,
             None => false,

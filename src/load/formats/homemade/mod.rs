@@ -1,6 +1,6 @@
 //! Results as people lay them out themselves: Markdown tables, any JSON, wide tables and printed blocks.
 //!
-//! `records` and `blocks` make tables of JSON and of text. `columns` reads each column by its words and units, `layout`
+//! `records` and `blocks` make tables of JSON and of text, and `typed` tidies a person's. `columns` reads each column by its words and units, `layout`
 //! makes one record of each measurement, `roles` tells arms from conditions and repeats, and `rows` writes them under our names.
 
 mod blocks;
@@ -11,6 +11,7 @@ mod records;
 mod roles;
 mod rows;
 mod tables;
+mod typed;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -130,12 +131,15 @@ fn add(
 ) -> Result<(), String> {
     readings.source_mut(id).rows_at.clone_from(&chosen.place);
     if !chosen.others.is_empty() {
-        let (path, lines) =
-            (quoted(&readings.source(id).path), listed(chosen.others.iter().map(u32::to_string), 5));
+        let (path, others) = (quoted(&readings.source(id).path), listed(chosen.others.iter().cloned(), 5));
+        let key = if chosen.shape == Shape::Markdown { "table" } else { "rows" };
+        let own = match &chosen.place {
+            Some(place) if reads_as_label(place) => format!("at {}", quoted(place)),
+            _ => format!("on line {}", chosen.grid.lines[0].0.max(1)),
+        };
         let message = format!(
-            "Of the tables in {path}, that on line {} is read. Those with other columns are not (line {lines}). To pick one, \
-             start from `draftfit init` and set `table`.",
-            chosen.grid.lines[0].0
+            "Of the tables in {path}, that {own} is read. Those with other columns are not ({others}). To pick one, \
+             start from `draftfit init` and set `{key}`."
         );
         readings.findings.push(Finding::new("other_tables", chosen.others.len() as u64, message));
     }
@@ -269,6 +273,16 @@ fn describe(table: &rows::Table, columns: &Columns, id: SourceId, readings: &mut
     ];
     source.notes.extend(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()));
     let path = quoted(&source.path);
+    let failed = BTreeSet::from_iter(
+        results.records.iter().filter(|it| it.has_failed && results.is_typed).map(|it| it.line),
+    );
+    if !failed.is_empty() {
+        let lines = listed(failed.iter().map(u32::to_string), 5);
+        let message = format!(
+            "{path} says that a run failed (line {lines}). The advice does not allow for that, so check it against those settings."
+        );
+        readings.findings.push(Finding::new("failed_in_table", failed.len() as u64, message));
+    }
     if results.has_ranges {
         let message = format!(
             "In {}, a narrow range counts as its middle. List the runs instead, as in `61.2 / 61.9 / 62.2`.",

@@ -1,6 +1,5 @@
 //! The part that a label's name gives it, and the number that its value stands for.
 
-use super::records::KEYS;
 use crate::dataset::settings::{self, Setting};
 use crate::dataset::words::{folded, has_only_words, has_word};
 use crate::load::schema::columns::TAG_PREFIX;
@@ -9,6 +8,9 @@ use crate::load::schema::figure::leading_number;
 use crate::load::schema::level::{self, DEEPEST};
 use crate::load::schema::quantity::{Measure, Quantity};
 use crate::load::schema::words::says_baseline;
+
+/// The name of a column of an object's keys, where nothing says what they are.
+pub(super) const KEYS: &str = "(keys)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {

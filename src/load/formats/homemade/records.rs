@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::names::{KEYS, by_name};
 use crate::dataset::Skip;
 use crate::dataset::words::has_word;
 use crate::limits::{COLUMNS, NESTING};
@@ -11,10 +12,10 @@ use crate::load::rows::raw::Header;
 use crate::load::schema::fields::Alias;
 use crate::load::schema::quantity::{Measure, Quantity};
 
-/// A longer list of numbers has one for each token or round, and is no list of repeats.
-const MOST_REPEATS: usize = 200;
-/// The name of a column of keys, where nothing says what they are.
-pub(super) const KEYS: &str = "(keys)";
+/// Each record takes a copy of the settings around it. Of a dump with more, it takes those that we know.
+const MOST_SETTINGS: usize = 200;
+/// A longer list of times or counts has one for each token or round, and is no list of repeats.
+const LONGEST_LIST: usize = 200;
 
 type Cells = Vec<(String, String)>;
 
@@ -114,6 +115,9 @@ impl Search {
             place.rows.push((line, row));
         }
         settings.extend_from_slice(around);
+        if settings.len() > MOST_SETTINGS {
+            settings.retain(|(name, _)| name.starts_with(KEYS) || by_name(name).is_some());
+        }
         for Inner { step, key, value } in inner {
             let path = format!("{path}.{step}").trim_start_matches('.').to_owned();
             let mut ratios = Some(own_ratios.clone()).filter(|_| key.is_none());
@@ -151,7 +155,9 @@ impl Search {
             } else if value.is_nested() && value.text().contains('{') {
                 inner.push(Inner { step: name, key: None, value });
             } else if !value.is_nested()
-                || (self.quantity(&name).is_some() && value.text().matches(',').count() < MOST_REPEATS)
+                || self
+                    .quantity(&name)
+                    .is_some_and(|it| it.is_speed() || value.text().matches(',').count() < LONGEST_LIST)
             {
                 own.push((name, value.cell().trim().to_owned()));
             }

@@ -150,6 +150,9 @@ impl Dimension {
 
 /// Labels such as `sql/eagle` are two, where the parts are crossed.
 pub(super) fn parted(dimension: Dimension) -> Vec<Dimension> {
+    if let Some(both) = models_and_drafters(&dimension) {
+        return both.into();
+    }
     // A column of workloads with `prose, no speculation` in it has the arms too.
     if dimension.stated() == Some(Role::Workload)
         && dimension.values.iter().any(|it| it.contains(", ") && says_baseline(it))
@@ -181,6 +184,28 @@ pub(super) fn parted(dimension: Dimension) -> Vec<Dimension> {
         }
         _ => vec![dimension],
     }
+}
+
+/// `heron` beside `heron + draft` is that model's baseline.
+fn models_and_drafters(dimension: &Dimension) -> Option<[Dimension; 2]> {
+    let (all, halves) = (dimension.distinct(), |value| str::split_once(value, " + "));
+    let has_own_baseline = |(model, drafter): (&str, &str)| {
+        all.contains(model) && says_speculation(drafter) && !says_speculation(model) && !says_baseline(model)
+    };
+    let drafting = Vec::from_iter(all.iter().copied().filter_map(halves));
+    let is_model = |value: &&str| drafting.iter().any(|(model, _)| model == value);
+    if drafting.is_empty()
+        || all.len() > MOST_ARMS
+        || !all.iter().all(|value| halves(value).map_or(is_model(value), has_own_baseline))
+    {
+        return None;
+    }
+    let parts = dimension.values.iter().map(|value| halves(value).unwrap_or((value, "no speculation")));
+    let (models, arms) = parts.map(|(model, arm)| (model.to_owned(), arm.to_owned())).unzip();
+    Some([
+        Dimension { values: arms, ..dimension.clone() },
+        Dimension { name: "model".into(), values: models, ..Dimension::default() },
+    ])
 }
 
 /// What is known of a table beside its labels.
@@ -280,6 +305,7 @@ impl Casting<'_> {
             let is_named_otherwise =
                 matches!(role, Some(Role::Condition | Role::Workload | Role::Repeat | Role::Prompt));
             self.dimensions[at].varies()
+                && !self.dimensions[at].is_private()
                 && (role.is_none()
                     || is_named_otherwise
                         && self.dimensions[at].signs_of_arms() > 3
@@ -323,31 +349,31 @@ impl Casting<'_> {
         }
     }
 
-    fn is_baseline(&self, record: usize) -> bool {
-        let label = |at: usize| &self.dimensions[at].values[record];
-        self.varying(&[Role::Arm]).into_iter().any(|at| says_baseline(label(at)))
-            || self.with(&[Role::Depth]).into_iter().any(|at| number(Role::Depth, label(at)) == Some(0.0))
+    fn tells_baselines(&self) -> impl Fn(usize) -> bool {
+        let (arms, depths) = (self.varying(&[Role::Arm]), self.with(&[Role::Depth]));
+        move |record| {
+            let label = |at: usize| &self.dimensions[at].values[record];
+            arms.iter().any(|&at| says_baseline(label(at)))
+                || depths.iter().any(|&at| number(Role::Depth, label(at)) == Some(0.0))
+        }
     }
 
     /// Whether the arms were run under several of a label's values: the baseline, if there is one.
     fn is_crossed(&self, at: usize) -> bool {
         let (arms, values) =
             (self.keys(&self.varying(&[Role::Arm, Role::Depth])), &self.dimensions[at].values);
-        let mut under: BTreeMap<&Vec<&str>, (usize, BTreeSet<&String>)> = BTreeMap::new();
+        let mut under: BTreeMap<&Vec<&str>, (usize, BTreeSet<&str>)> = BTreeMap::new();
         for (record, (arm, value)) in arms.iter().zip(values).enumerate() {
             under.entry(arm).or_insert((record, BTreeSet::new())).1.insert(value);
         }
+        let is_baseline = self.tells_baselines();
         let of_baselines = BTreeSet::from_iter(
-            under.values().filter(|(record, _)| self.is_baseline(*record)).flat_map(|(_, values)| values),
+            under.values().filter(|(record, _)| is_baseline(*record)).flat_map(|(_, values)| values),
         );
-        let is_shared = |value: &&str| {
-            under.values().filter(|(_, own)| own.iter().any(|it| it == value)).nth(1).is_some()
-        };
+        let mut arms_with = BTreeMap::<&str, usize>::new();
+        under.values().flat_map(|(_, own)| own).for_each(|value| *arms_with.entry(value).or_default() += 1);
         match of_baselines.len() {
-            0 => {
-                under.len() == 1
-                    || self.dimensions[at].distinct().into_iter().filter(is_shared).nth(1).is_some()
-            }
+            0 => under.len() == 1 || arms_with.values().filter(|&&arms| arms > 1).count() > 1,
             count => count > 1,
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Dimension, Record, Results};
-use super::names::{Role, number, own_name};
+use super::names::{Role, by_name, names_a_kind_of_prompt, number, own_name};
 use crate::dataset::settings::{self, CONDITION, STATED_SPEEDUP};
 use crate::dataset::{Covers, Observation, Speculation};
 use crate::load::schema::columns::TAG_PREFIX;
@@ -46,6 +46,17 @@ pub(super) fn tag(dimension: &Dimension) -> &str {
         .unwrap_or(CONDITION)
 }
 
+/// A prompt is shown by its name or its kind, and never by its text.
+fn condition(dimension: &Dimension, record: usize) -> String {
+    let value = &dimension.values[record];
+    let is_text = value.contains(' ') && !(dimension.is_leading && names_a_kind_of_prompt(value));
+    if by_name(&dimension.name) == Some(Role::Prompt) && is_text {
+        format!("{:.6}", short_hash(value))
+    } else {
+        value.clone()
+    }
+}
+
 impl Table<'_> {
     pub fn with(&self, role: Role) -> impl Iterator<Item = &Dimension> {
         self.results.dimensions.iter().zip(self.roles).filter(move |(_, own)| **own == role).map(|(it, _)| it)
@@ -70,9 +81,13 @@ impl Table<'_> {
                 .zip(&shown)
                 .filter_map(|(it, shown)| shown.get(&*it.values[record]).map(String::as_str));
             let name = Vec::from_iter(parts).join(", ");
-            dimensions
-                .first()
-                .map(|first| if name.is_empty() { format!("no {}", own_name(&first.name)) } else { name })
+            dimensions.first().map(|first| match name.is_empty() {
+                true if says_speculation(&first.name) && !says_speculation(own_name(&first.name)) => {
+                    "no speculation".into()
+                }
+                true => format!("no {}", own_name(&first.name)),
+                false => name,
+            })
         };
         (0..self.results.records.len()).map(arm).collect()
     }
@@ -87,6 +102,7 @@ impl Table<'_> {
             Some(is_on) if is_switch => format!("{name} {}", if is_on { "on" } else { "off" }),
             _ if is_switch
                 || (dimension.is_leading || value.parse::<f64>().is_ok())
+                    && reads_as_typed_label(value)
                     && leading_number(value)
                         .is_some_and(|(_, rest)| !rest.starts_with(char::is_alphabetic)) =>
             {
@@ -132,13 +148,13 @@ impl Table<'_> {
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?)))
             .for_each(|(name, value)| row.set(name, value));
-        let mut conditions: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut conditions: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         self.with(Role::Condition)
-            .for_each(|it| conditions.entry(tag(it)).or_default().push(&it.values[record]));
+            .for_each(|it| conditions.entry(tag(it)).or_default().push(condition(it, record)));
         conditions.into_iter().for_each(|(name, values)| {
             row.set(
                 &format!("{TAG_PREFIX}{name}"),
-                if settings::is(name, "model") { model_name(values[0]) } else { values.join(", ") },
+                if settings::is(name, "model") { model_name(&values[0]) } else { values.join(", ") },
             )
         });
         for (name, role) in [("workload", Role::Workload), ("prompt", Role::Prompt)] {

@@ -1,7 +1,9 @@
 //! Picks the table to read, of those that a file holds.
 
+use std::collections::BTreeSet;
+
 use super::layout::{self, Dimension, Results, Used};
-use super::{blocks, names, records, roles};
+use super::{blocks, names, records, roles, typed};
 use crate::dataset::MAX_DEPTH;
 use crate::dataset::settings::Setting;
 use crate::dataset::words::{folded, listed, quoted};
@@ -10,8 +12,8 @@ use crate::load::rows::grid::{Grid, delimited, markdown_tables};
 use crate::load::schema::columns::Columns;
 use crate::load::schema::fields::{Alias, Field, are_counts, suffice};
 use crate::load::schema::labels::reads_as_label;
-use crate::load::schema::quantity::Quantity;
-use crate::load::schema::words::says_baseline;
+use crate::load::schema::quantity::{Measure, Quantity};
+use crate::load::schema::words::{says_baseline, says_speculation};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -31,8 +33,8 @@ pub(super) struct Chosen {
     pub is_plain: bool,
     /// The way to it, in nested JSON.
     pub place: Option<String>,
-    /// The lines of a document's other tables of results.
-    pub others: Vec<u32>,
+    /// Where its file has other results, which are not read.
+    pub others: Vec<String>,
 }
 
 /// Each table with the way to it.
@@ -66,7 +68,7 @@ fn joined(tables: Vec<Grid>) -> Vec<Grid> {
     let join = |mut set: Vec<Grid>| {
         if set.len() > 1 {
             let is_fit = |title: fn(&Grid) -> &String| {
-                let titles = std::collections::BTreeSet::from_iter(set.iter().map(title));
+                let titles = BTreeSet::from_iter(set.iter().map(title));
                 titles.len() == set.len() && titles.iter().all(|it| !it.is_empty() && reads_as_label(it))
             };
             let titles: [fn(&Grid) -> &String; 2] = [|it| &it.heading, |it| &it.caption];
@@ -83,8 +85,8 @@ fn joined(tables: Vec<Grid>) -> Vec<Grid> {
 
 fn stacked(set: Vec<Grid>) -> Option<Grid> {
     let titled = |mut grid: Grid| {
-        if layout::has_measures_as_rows(&grid) {
-            layout::turn(&mut grid);
+        if typed::has_measures_as_rows(&grid) {
+            typed::turn(&mut grid);
         }
         for (place, (_, cells)) in grid.lines.iter_mut().enumerate() {
             cells.push(if place == 0 { String::new() } else { grid.title.clone() });
@@ -95,15 +97,29 @@ fn stacked(set: Vec<Grid>) -> Option<Grid> {
         return set.into_iter().next();
     }
     set.into_iter().map(titled).reduce(|mut whole, next| {
-        // Tables on their side may differ in their rows.
-        let column = |name: &String| next.header().iter().rposition(|own| folded(own) == folded(name));
-        let places = Vec::from_iter(
-            whole.header().iter().enumerate().map(|(at, name)| if at == 0 { Some(0) } else { column(name) }),
-        );
-        let moved = |(line, cells): &(u32, Vec<String>)| {
-            (*line, places.iter().map(|at| at.map_or(String::new(), |at| cells[at].clone())).collect())
+        // Tables on their side may differ in their measures, and in what they call them.
+        let key = |name: &str| match Measure::named(name, None) {
+            Some(it) if it.quantity.is_result() => (Some(it.quantity), folded(&it.whose)),
+            _ => (None, folded(name)),
         };
-        whole.lines.extend(next.rows().iter().map(moved));
+        let mut places = vec![0];
+        for name in &next.header()[1..] {
+            let is_free = |at: &usize| !places.contains(at);
+            let same = |is_same: &dyn Fn(&String) -> bool| {
+                (1..whole.header().len()).filter(is_free).find(|&at| is_same(&whole.header()[at]))
+            };
+            let place = same(&|own| own == name).or_else(|| same(&|own| key(own) == key(name)));
+            places.push(place.unwrap_or(whole.header().len()));
+            if place.is_none() {
+                whole.lines.iter_mut().for_each(|(_, cells)| cells.push(String::new()));
+                whole.lines[0].1[places[places.len() - 1]].clone_from(name);
+            }
+        }
+        for (line, cells) in next.rows() {
+            let mut row = vec![String::new(); whole.header().len()];
+            places.iter().zip(cells).for_each(|(&at, cell)| row[at].clone_from(cell));
+            whole.lines.push((*line, row));
+        }
         whole.skips.extend(next.skips);
         whole
     })
@@ -159,9 +175,17 @@ fn is_ordinary(results: &Results, grid: &Grid, columns: &Columns) -> bool {
         field(&it.name) == Some(Field::Depth)
             && it.values.iter().any(|it| it.parse().is_ok_and(|depth: f64| depth > MAX_DEPTH as f64))
     };
+    // The table format keeps no nested value.
+    let has_nested_arms = !has_keys
+        && !has_counts
+        && results
+            .dimensions
+            .iter()
+            .any(|it| it.name.contains('.') && it.varies() && says_speculation(&it.name));
     let has_only_speedups = !has_speed(results) && results.has(|it| it == Quantity::Speedup);
     !columns.renames().is_empty()
         || !has_repeats
+            && !has_nested_arms
             && !(has_only_speedups && !has(&[Field::Prompt]))
             && (has_counts || !results.dimensions.iter().any(is_context))
             && (has_counts || is_in_our_words && !is_laid_out)
@@ -204,16 +228,54 @@ pub(super) fn choose(text: &str, columns: &Columns) -> Result<Option<Chosen>, St
         })
     };
     let mut found = Vec::from_iter(tables.into_iter().filter_map(read));
-    let merit = |chosen: &Chosen| {
-        let Some(results) = &chosen.results else { return (true, true, true, chosen.grid.rows().len()) };
-        (has_speed(results), !results.assumes_speeds, names_baseline(results), results.records.len())
-    };
-    found.sort_by_key(|it| std::cmp::Reverse(merit(it)));
-    let mut others = Vec::from_iter(
-        found.iter().skip(1).filter(|_| shape == Shape::Markdown).map(|it| it.grid.lines[0].0),
-    );
-    others.sort_unstable();
+    found.sort_by_key(|it| std::cmp::Reverse(Merit::of(it)));
+    // In JSON, records beside the chosen ones mostly sum them up, and matter only where they name other arms.
+    let others = Vec::from_iter(found.iter().skip(1).filter_map(|other| {
+        match shape {
+            Shape::Markdown => Some(format!("line {}", other.grid.lines[0].0)),
+            _ => other
+                .place
+                .as_deref()
+                .filter(|place| reads_as_label(place) && adds_arms(other, &found[0]))
+                .map(quoted),
+        }
+    }));
     Ok(found.into_iter().next().map(|best| Chosen { others, ..best }))
+}
+
+/// What makes one table the better to read, most weighty first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    has_speed: bool,
+    has_units: bool,
+    has_baseline: bool,
+    records: usize,
+}
+
+impl Merit {
+    fn of(chosen: &Chosen) -> Self {
+        // A table in our own columns lacks nothing.
+        let has = |test: fn(&Results) -> bool| chosen.results.as_ref().is_none_or(test);
+        Self {
+            has_speed: has(has_speed),
+            has_units: has(|it| !it.assumes_speeds),
+            has_baseline: has(names_baseline),
+            records: chosen.results.as_ref().map_or(chosen.grid.rows().len(), |it| it.records.len()),
+        }
+    }
+}
+
+/// Whether a table has speeds for a drafter that the chosen one does not name.
+fn adds_arms(other: &Chosen, chosen: &Chosen) -> bool {
+    let labels = |it: &Chosen| -> BTreeSet<String> {
+        let dimensions = it.results.iter().flat_map(|it| &it.dimensions);
+        dimensions
+            .flat_map(Dimension::distinct)
+            .filter(|label| says_speculation(label))
+            .map(String::from)
+            .collect()
+    };
+    other.results.as_ref().is_some_and(has_speed) && !labels(other).is_subset(&labels(chosen))
 }
 
 fn has_speed(results: &Results) -> bool {
@@ -238,7 +300,7 @@ pub(super) fn complaint(grid: &Grid) -> String {
         grid.header().iter().filter(|name| !name.is_empty() && reads_as_label(name)).map(|name| quoted(name));
     format!(
         "its table does not say which figures are speeds or acceptance. Its columns are {}. Write the unit in the header or \
-         in a line above the table, as in `tok/s` or `accept length`",
+         in a line above the table, as in `tok/s` or `accept length`. Times need a column of output tokens too",
         listed(names, 30)
     )
 }

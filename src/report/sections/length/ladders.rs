@@ -63,7 +63,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let (level, ladder) = leading(page)?;
     let [(shortest, first), (longest, last)] = level.ends(ladder)?;
     let [from, to] = [shortest, longest].map(|tokens| length(tokens.into()));
-    let claim = format!("From {from} to {to} prompt tokens, {}", level.goes(first, last));
+    let mark = if first.interval().is_some() && last.interval().is_some() { "" } else { " (provisional)" };
+    let claim = format!("From {from} to {to} prompt tokens, {}{mark}", level.goes(first, last));
     let place =
         condition_name(&ladder.condition).map_or(String::new(), |name| format!(" in {}", quoted(&name)));
     let has_rivals = page.analysis.ladders.iter().filter(|it| level.ends(it).is_some()).count() > 1;

@@ -43,8 +43,9 @@ pub(super) fn outcome(condition: &Condition) -> String {
         });
     };
     let gaps = best.iter().filter(|it| it.1.load < limit && !it.1.peak.gain.claim.is_up());
+    let not = if gaps.clone().any(|it| it.1.peak.gain.claim.is_down()) { "not" } else { "not clearly" };
     let (gaps, up_to) = (listed(gaps.map(|it| condition.load(it.1.load)), 2), condition.load(limit));
-    let except = if gaps.is_empty() { gaps } else { format!(" (but not at {gaps})") };
+    let except = if gaps.is_empty() { gaps } else { format!(" (but {not} at {gaps})") };
     match costs {
         Some(costs) => format!("pays up to {up_to}{except}, and {costs}"),
         None if limit < last.load => {
