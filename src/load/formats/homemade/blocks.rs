@@ -22,10 +22,10 @@ fn labelled(line: &str) -> Option<(&str, &str)> {
 }
 
 /// `llama-cli` prints several on a line: `[ Prompt: 7.3 t/s | Generation: 2.8 t/s ]`.
-fn entries(line: &str) -> impl Iterator<Item = &str> {
+fn entries(line: &str) -> Vec<&str> {
     let bare = line.trim().trim_start_matches('[').trim_end_matches(']');
     let has_several = bare.contains(" | ") && bare.split(" | ").all(|part| labelled(part).is_some());
-    if has_several { bare.splitn(usize::MAX, " | ") } else { line.splitn(1, " | ") }
+    if has_several { bare.split(" | ").collect() } else { vec![line] }
 }
 
 /// A block ends at a title, or where one of its labels comes again.
@@ -33,7 +33,7 @@ pub(super) fn table(text: &str) -> Option<Grid> {
     let (mut header, mut blocks) = (Header::of(vec![String::new()]), vec![Block::default()]);
     let text = plain_text(text);
     for (line, number) in
-        text.lines().zip(1..).flat_map(|(line, number)| entries(line).map(move |it| (it, number)))
+        text.lines().zip(1..).flat_map(|(line, number)| entries(line).into_iter().map(move |it| (it, number)))
     {
         let title = line.trim_matches(|c: char| c.is_whitespace() || "#=-*:`[]".contains(c));
         let last = blocks.last_mut()?;

@@ -138,7 +138,9 @@ impl Column {
         let (name, unit) = (self.called.trim_start_matches(TAG_PREFIX), self.unit_in_cells);
         let is_change = self.present().any(|it| it.is_signed)
             && self.present().all(|it| it.is_signed || it.values == [0.0]);
-        if Alias::find(own_name(name)).is_some_and(|it| it.field == Field::MaxTokens) {
+        // A limit on the output that varies is a condition.
+        let varies = || self.values().zip(self.values().skip(1)).any(|(one, next)| one != next);
+        if Alias::find(own_name(name)).is_some_and(|it| it.field == Field::MaxTokens) && varies() {
             return None;
         }
         let own = Alias::find(name)

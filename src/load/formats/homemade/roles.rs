@@ -64,7 +64,9 @@ impl Dimension {
 
     /// Its name is that of a person, a secret or a model's text.
     fn is_private(&self) -> bool {
-        names_private(own_name(&self.name)) && !self.is_numeric() && !self.is_switch()
+        // A column called `key` may hold `q4-mtp2` and `q4-mtp3`.
+        let names_drafters = self.filled().all(|value| !value.contains(' ') && says_speculation(value));
+        names_private(own_name(&self.name)) && !self.is_numeric() && !self.is_switch() && !names_drafters
     }
 
     /// Its values are time stamps, hashes or the names of files.

@@ -183,12 +183,10 @@ fn is_ordinary(results: &Results, grid: &Grid, columns: &Columns) -> bool {
             .iter()
             .any(|it| it.name.contains('.') && it.varies() && says_speculation(&it.name));
     let has_only_speedups = !has_speed(results) && results.has(|it| it == Quantity::Speedup);
-    !columns.renames().is_empty()
-        || !has_repeats
-            && !has_nested_arms
-            && !(has_only_speedups && !has(&[Field::Prompt]))
-            && (has_counts || !results.dimensions.iter().any(is_context))
-            && (has_counts || is_in_our_words && !is_laid_out)
+    let would_miss_some = has_repeats || has_nested_arms || has_only_speedups && !has(&[Field::Prompt]);
+    let is_understood =
+        has_counts || is_in_our_words && !is_laid_out && !results.dimensions.iter().any(is_context);
+    !columns.renames().is_empty() || is_understood && !would_miss_some
 }
 
 fn names_baseline(results: &Results) -> bool {
