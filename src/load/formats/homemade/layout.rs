@@ -21,8 +21,9 @@ const TOTAL: Skip = Skip::Rule("it sums up other rows");
 const DRAFTER_ALONE: Skip = Skip::Rule("it times the draft model alone");
 const PREFILL: Skip = Skip::Rule("it times the prefill alone");
 const OTHER_MEASURE: Skip = Skip::Rule("its label names another measure than its column does");
-const NO_FIGURE: Skip =
-    Skip::bad("its figure is a wide range, or has another unit than its column; write one number");
+const NO_FIGURE: Skip = Skip::bad(
+    "its figure is a wide range, no plain number, or in another unit than its column; write one number",
+);
 const ONLY_WORDS: Skip = Skip::Rule("it has no measured figure, but words such as `skipped` or `projected`");
 
 /// What people write in place of a figure where the run failed.
@@ -149,8 +150,8 @@ pub(super) fn results(grid: &Grid, is_typed: bool, renames: &Columns) -> Option<
                 results.records.push(record);
             } else if let Some(column) = pace {
                 let cell = &cells[column.index];
-                let is_unread = column.figures[row].is_some()
-                    || cell.starts_with(|c: char| c.is_ascii_digit()) && !is_unmeasured(cell);
+                let is_unread =
+                    column.figures[row].is_some() || cell.contains(char::is_numeric) && !is_unmeasured(cell);
                 results.skips.push((*line, if is_unread { NO_FIGURE } else { ONLY_WORDS }));
             }
         }
