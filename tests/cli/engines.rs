@@ -13,6 +13,8 @@ const COUNTS: [&str; 3] = ["rounds", "drafted", "accepted"];
 /// What must become of a file for which reading it without flags and comparing its counts is not enough.
 enum Case {
     With(&'static str),
+    /// It is read for its speeds without flags, and for its counts with these.
+    CountsWith(&'static str),
     /// The file states no counts. This column must have these many values, with this first one.
     States(&'static str, usize, f64),
     /// Its folder has the expected counts.
@@ -21,9 +23,8 @@ enum Case {
 }
 use Case::*;
 
-const CYCLES: Case = With("--column rounds=cycles --column tokens_per_round=tokens_per_cycle");
+const CYCLES: Case = CountsWith("--column rounds=cycles --column tokens_per_round=tokens_per_cycle");
 const NO_FORMAT: Case = Refused("no engine's output that draftfit knows");
-const NO_WEIGHT: Case = Refused("A ratio needs a count to weight it");
 
 #[rustfmt::skip]
 const CASES: &[(&str, Case)] = &[
@@ -32,14 +33,14 @@ const CASES: &[(&str, Case)] = &[
     ("llama-cpp/mtp-context-sweep/coding-nmax-sweep.csv", States("acceptance_rate", 39, 0.925)),
     ("llama-cpp/qwen-coder-draft-sizes/results.json", Refused("ratios without counts are not read")),
     ("other/dflash-context-logs/gsm8k_dflash_qz_50.log", NO_FORMAT),
-    ("other/dflash-context-logs/longbench_v2_dflash_qz_20k_40k_20.log", Refused("no column for `accepted`")),
+    ("other/dflash-context-logs/longbench_v2_dflash_qz_20k_40k_20.log", Refused("does not say which figures are speeds")),
     ("other/dflash-mlx/qwen3-5-9b-1024.json", CYCLES),
     ("other/dflash-mlx/qwen3-5-9b-8192.json", CYCLES),
     ("sglang/bench-serving-dflash/qwen38-c8-r1.json", States("tokens_per_round", 1, 3.5751)),
     ("sglang/bench-serving-dflash/qwen38-dedicated-c1-r1.json", States("tokens_per_round", 1, 2.89375)),
-    ("sglang/gauge-snapshots/dflash-c1.json", NO_WEIGHT),
-    ("sglang/server-log-no-speculation/server_sglang_chat_tp4_ep4_c64.log", Refused("speculation was off")),
-    ("sglang/specforge-bundle/data.json", NO_WEIGHT),
+    ("sglang/gauge-snapshots/dflash-c1.json", States("decode_tokens_per_s", 5, 67.2)),
+    ("sglang/server-log-no-speculation/server_sglang_chat_tp4_ep4_c64.log", States("drafted", 4, 0.0)),
+    ("sglang/specforge-bundle/data.json", States("tokens_per_round", 740, 1.0)),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-baseline.jsonl", Refused("negative count (323 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-3-1.jsonl", Refused("contradicts itself in 5 of 5 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-9-6.jsonl", Refused("contradicts itself in 156 of 161 rows")),
@@ -130,6 +131,7 @@ fn check(path: &str, case: Option<&Case>, expected: &BTreeMap<String, Expected>)
                 .ok_or("it should ask for `--column`")?;
             has_counts(path, flags, answer(path)?)
         }
+        Some(CountsWith(flags)) => rows(path, "").and_then(|_| has_counts(path, flags, answer(path)?)),
         Some(HalfOfPair) => {
             let folder = path.rsplit_once('/').unwrap().0;
             has_counts(folder, "", answer(folder)?)

@@ -158,7 +158,13 @@ pub(super) fn set_others_aside(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         let completes = other.has_baseline() && !main.has_baseline() && other.configs() == 1
             || other.has_counts(facts) && !main.has_counts(facts) && !other.is_of_totals();
         let is_summary = other.is_of_totals() && !main.is_of_totals() && other.configs() <= main.configs();
+        // A few of an engine's replies may be kept as samples beside the table of all the requests.
+        let is_the_whole = || {
+            let (own, samples) = (other.merit(facts), main.merit(facts));
+            samples.is_always_read && own.has_requests && own.is_sound && own.rows > samples.rows
+        };
         other.columns.is_some()
+            && !is_the_whole()
             && !std::ptr::eq(*other, main)
             && (main.configs() > 1 || is_summary)
             && !(other.is_sound(facts) && (completes || other.adds_arms_to(main, facts)))

@@ -133,7 +133,7 @@ const PHRASES: &[(Sign, &str)] = &[
     (Sign::Median, "median,med,p50"),
     (
         Sign::Spread,
-        "std,std dev,stdev,stddev,sd,se,sem,var,variance,cv,ci,ci95,min,max,peak,best,worst,lo,hi,low,high,lower,upper,range,\
+        "std,std dev,stdev,pstdev,stddev,sd,se,sem,var,variance,cv,ci,ci95,min,max,peak,best,worst,lo,hi,low,high,lower,upper,range,\
          spread,err,iqr,p5,p10,p25,p75,p90,p95,p99,limit,threshold",
     ),
     (Sign::Change, "delta,δ,diff,change,gain,improvement,uplift,vs,relative"),
@@ -335,6 +335,14 @@ impl Measure {
         let signs = Signs::of(name);
         let unit = cells.or(signs.unit(name));
         let quantity = signs.quantity(unit)?;
+        // `tps.n` is how many speeds there were.
+        let counts_samples =
+            name.rsplit_once(['.', '_']).is_some_and(|(_, last)| ["n", "count", "samples"].contains(&last));
+        let quantity = if counts_samples && quantity <= Quantity::FirstToken && !signs.has(&[Accepted]) {
+            Quantity::Other
+        } else {
+            quantity
+        };
         // These are part of a label where they say nothing of the quantity, as in `no draft` and `run A`.
         let is_own = |sign: Sign| match sign {
             Draft | Acc | Count => !quantity.is_pace(),
@@ -428,7 +436,7 @@ mod tests {
             (Unclear, "accepted/round|alpha"),
             (
                 Other,
-                "pp TPS|pp512 (t/s)|p99_tpot_ms|peak memory|draft ms/step|Δτ|requests_per_second|verify_time_s",
+                "pp TPS|pp512 (t/s)|p99_tpot_ms|peak memory|draft ms/step|Δτ|requests_per_second|verify_time_s|tps.n|ttft_s.count",
             ),
         ];
         for (quantity, names) in names {

@@ -297,7 +297,15 @@ fn parts(all: &[Column], is_typed: bool) -> Vec<Part<'_>> {
         };
         Part { label: name.into(), columns: best(figures.iter().copied().filter(belongs)) }
     };
-    labels.iter().map(part).collect()
+    let mut parts = Vec::from_iter(labels.iter().map(part));
+    // Beside speeds at several loads, counts that name no load are of them all.
+    let is_spare_count =
+        |it: &&Column| it.quantity().is_some_and(Quantity::is_count) && !all_keys.contains(&keys[&it.index]);
+    let counts = best(figures.iter().copied().filter(is_spare_count));
+    if counts.len() > 1 && labels.iter().all(|label| level::users(label).is_some()) {
+        parts.push(Part { label: String::new(), columns: counts });
+    }
+    parts
 }
 
 /// The labels under which the header has its chief quantity.

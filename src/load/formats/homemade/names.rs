@@ -100,6 +100,11 @@ pub(super) fn by_name(name: &str) -> Option<Role> {
     })
 }
 
+/// Whether an output length is the one asked for, and not the one reached.
+pub(super) fn names_a_limit(name: &str) -> bool {
+    has_word(name, "max predict requested")
+}
+
 pub(super) fn names_output(name: &str) -> bool {
     by_name(name) == Some(Role::OutputTokens)
 }

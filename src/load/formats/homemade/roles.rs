@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::Dimension;
-use super::names::{Role, by_name, names_a_kind_of_prompt, number, own_name};
+use super::names::{Role, by_name, names_a_kind_of_prompt, names_a_limit, number, own_name};
 use crate::dataset::FEWEST_UNITS;
 use crate::dataset::settings::{self, Setting, is_incidental};
 use crate::dataset::words::{folded, has_only_words, has_word, word_spans};
@@ -281,9 +281,7 @@ impl Casting<'_> {
             Role::Repeat,
         ] {
             let mut all = self.with(&[role]);
-            let is_limit = |at: usize| {
-                role == Role::OutputTokens && has_word(&self.dimensions[at].name, "max predict requested")
-            };
+            let is_limit = |at: usize| role == Role::OutputTokens && names_a_limit(&self.dimensions[at].name);
             all.sort_by_key(|&at| {
                 (
                     is_limit(at),

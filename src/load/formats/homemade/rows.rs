@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::layout::{Dimension, Record, Results};
-use super::names::{Role, by_name, names_a_kind_of_prompt, number, own_name};
+use super::names::{Role, by_name, names_a_kind_of_prompt, names_a_limit, number, own_name};
 use crate::dataset::settings::{self, CONDITION, STATED_SPEEDUP};
 use crate::dataset::{Covers, Observation, Speculation};
 use crate::load::schema::columns::TAG_PREFIX;
@@ -233,6 +233,7 @@ impl Table<'_> {
         };
         let numbers_repeats =
             are_requests && self.with(Role::Repeat).all(|it| it.distinct().len() <= MOST_REPEATS);
+        let is_limit = self.with(Role::OutputTokens).any(|it| names_a_limit(&it.name));
         let mut rows = Vec::new();
         for (&(index, (ref own, ref is_baseline)), place) in settings.iter().zip(places) {
             let record = &records[index];
@@ -269,7 +270,10 @@ impl Table<'_> {
                     .get(&Quantity::OutputTokens)
                     .map(|it| it[0])
                     .or(self.number(Role::OutputTokens, index));
-                let figures = Figures { record, repeat, repeats, tokens };
+                let has_only_limit = is_limit
+                    && record.figures.contains_key(&Quantity::Accepted)
+                    && !record.figures.contains_key(&Quantity::OutputTokens);
+                let figures = Figures { record, repeat, repeats, tokens, has_only_limit };
                 pace.write(&figures, &mut row);
                 figures.write_drafts(*is_baseline, &mut row);
                 rows.push(row);
@@ -297,6 +301,8 @@ struct Figures<'r> {
     repeat: usize,
     repeats: usize,
     tokens: Option<f64>,
+    /// It has draft counts, which may be of several replies, and of their length only what was asked for.
+    has_only_limit: bool,
 }
 
 impl Figures<'_> {
@@ -374,8 +380,9 @@ impl Pace {
             false => speed = speed.or(throughput.take()).or(by_time),
         }
         // A run's tokens may be a sum or a mean, so they weigh nothing.
-        let tokens =
-            figures.tokens.filter(|it| self.are_requests && figures.repeats == 1 && it.fract() == 0.0);
+        let tokens = figures.tokens.filter(|it| {
+            self.are_requests && figures.repeats == 1 && it.fract() == 0.0 && !figures.has_only_limit
+        });
         let totals = [
             ("output_throughput", throughput.filter(|_| self.has_load)),
             ("mean_ttft_ms", first_token.map(|it| 1e3 * it)),
