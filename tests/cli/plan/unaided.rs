@@ -430,3 +430,13 @@ fn a_short_prompt_a_reply_or_an_address_is_no_label() {
         assert!(shown.iter().all(|text| !text.contains("SECRET")), "{input}: {shown:?}");
     }
 }
+
+#[test]
+fn a_count_of_samples_and_a_reply_of_one_token_give_no_speed() {
+    let sandbox = Sandbox::new();
+    let decode = |mode, speed| json!({"mode": mode, "requested_output_tokens": 128, "e2e_s": 2.0, "tps": {"n": 5, "mean": speed}});
+    let prefill = |mode| json!({"mode": mode, "requested_output_tokens": 1, "e2e_s": 0.001, "tps": null});
+    let rows = [prefill("baseline"), decode("baseline", 40), prefill("mtp"), decode("mtp", 60)];
+    sandbox.write("a.json", json!({"rows": rows}).to_string());
+    assert_figures(&quick(&sandbox, &["a.json"]), "speedup", &[60.0 / 40.0]);
+}

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::columns::{self, Column, Reading};
+use super::names::names_output;
 use super::typed;
 use crate::dataset::Skip;
 use crate::dataset::words::{folded, has_only_words, has_word};
@@ -204,7 +205,7 @@ fn left_out(grid: &Grid, labels: &[&Column]) -> BTreeMap<usize, Skip> {
                 cells().filter(|(_, cell)| says_warm_up(&column.called, cell)).map(|(row, _)| (row, WARM_UP)),
             );
         }
-        if column.quantity() == Some(Quantity::OutputTokens) {
+        if column.quantity() == Some(Quantity::OutputTokens) || names_output(&column.called) {
             rows.extend(cells().filter(|(_, cell)| *cell == "1").map(|(row, _)| (row, PREFILL)));
         }
         // Beside `target`, a `draft` is the small model on its own.
