@@ -26,7 +26,7 @@ pub(super) struct Column {
     pub is_given: bool,
     unit_in_cells: Option<Unit>,
     /// Its percentages are gains, and not shares of a baseline that stands at 100%.
-    is_change: bool,
+    percent_is_gain: bool,
     /// One for each row. Empty where most cells are words.
     pub figures: Vec<Option<Figure>>,
     /// `None` for a label.
@@ -118,7 +118,7 @@ impl Column {
         }
         let present = || figures.iter().flatten();
         let unit_in_cells = present().find_map(|figure| figure.unit);
-        let is_change =
+        let percent_is_gain =
             present().any(|it| it.is_signed) || present().next().is_none_or(|it| it.values != [100.0]);
         let mut column = Self {
             index,
@@ -126,7 +126,7 @@ impl Column {
             called,
             is_given: rename.is_some(),
             unit_in_cells,
-            is_change,
+            percent_is_gain,
             figures,
             measure: None,
         };
@@ -236,7 +236,7 @@ impl Column {
             return Vec::new();
         };
         let scaled = |&value: &f64| match (measure.quantity, figure.unit.or(measure.unit)) {
-            (Quantity::Speedup, Some(Unit::Percent)) if self.is_change => 1.0 + value / 100.0,
+            (Quantity::Speedup, Some(Unit::Percent)) if self.percent_is_gain => 1.0 + value / 100.0,
             // `0.65` among percentages is a share.
             (Quantity::AcceptanceRate, _)
                 if figure.unit.is_none() && self.unit_in_cells.is_some() && value <= 1.0 =>

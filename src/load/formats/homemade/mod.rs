@@ -5,6 +5,7 @@
 
 mod blocks;
 mod columns;
+mod dimension;
 mod layout;
 mod names;
 mod records;

@@ -214,7 +214,7 @@ impl Table<'_> {
         });
         let mut counts: BTreeMap<Vec<&(String, String)>, usize> = BTreeMap::new();
         // The lengths of requests differ by chance.
-        let has_ladder = self.has_ladder();
+        let has_ladder = self.with(Role::PromptTokens).next().is_some_and(Dimension::is_ladder);
         let kind = |row| Row::kind(row, has_ladder);
         let places = Vec::from_iter(
             settings
@@ -280,12 +280,6 @@ impl Table<'_> {
             }
         }
         rows
-    }
-
-    fn has_ladder(&self) -> bool {
-        let lengths =
-            (0..self.results.records.len()).filter_map(|record| self.number(Role::PromptTokens, record));
-        crate::load::schema::level::rungs(lengths.map(|it| it as u32)).is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::layout::{self, Dimension, Results, Used};
-use super::{blocks, names, records, roles, typed};
+use super::{blocks, dimension, names, records, typed};
 use crate::dataset::MAX_DEPTH;
 use crate::dataset::settings::Setting;
 use crate::dataset::words::{folded, listed, quoted};
@@ -205,7 +205,7 @@ pub(super) fn choose(text: &str, columns: &Columns) -> Result<Option<Chosen>, St
     let read = |(place, grid): (String, Grid)| {
         let results =
             layout::results(&grid, shape == Shape::Markdown, columns).filter(is_enough).map(|mut results| {
-                results.dimensions = results.dimensions.into_iter().flat_map(roles::parted).collect();
+                results.dimensions = results.dimensions.into_iter().flat_map(dimension::parted).collect();
                 results
             });
         let is_ordinary = results.as_ref().is_some_and(|it| is_ordinary(it, &grid, columns));
