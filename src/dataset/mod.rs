@@ -29,5 +29,5 @@ pub(crate) use observation::{
 };
 pub(crate) use pairs::{Number, TagSet, Tags, TotalSet};
 pub(crate) use readings::{CacheSnapshot, Readings};
-pub(crate) use source::{Finding, HOMEMADE, Kind, PassedOver, Skip, Skipped, Source};
+pub(crate) use source::{Finding, HOMEMADE, Kind, PassedOver, Skip, Skipped, Source, UNCLEAR_RIVALS};
 pub(crate) use symbol::{Strings, Symbol, natural_order};

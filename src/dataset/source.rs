@@ -225,6 +225,9 @@ pub(crate) struct Finding {
     pub serious: bool,
 }
 
+/// The code of the finding that keeps a report from naming a winner.
+pub(crate) const UNCLEAR_RIVALS: &str = "unclear_rivals";
+
 /// Findings that change no conclusion.
 const NOTES: [&str; 7] =
     ["filtered", "from_chunks", "duplicate", "ragged_positions", "preempted", "unread_date", "reused_ids"];

@@ -44,6 +44,11 @@ fn columns(facts: &Facts, file: usize) -> Option<BTreeSet<String>> {
     })
 }
 
+/// Whether a file was found in a folder, and has columns of its author's own.
+pub(super) fn is_open_to_guess(facts: &Facts, file: usize) -> bool {
+    columns(facts, file).is_some()
+}
+
 /// A baseline's file lacks the columns about drafts, so most of the shorter header is enough.
 fn are_alike(a: &Option<BTreeSet<String>>, b: &Option<BTreeSet<String>>) -> bool {
     match (a, b) {

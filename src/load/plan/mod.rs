@@ -34,6 +34,7 @@ mod pattern;
 mod privacy;
 mod prompt_sets;
 mod publish;
+mod rivals;
 mod run;
 mod setups;
 mod snapshots;
@@ -105,6 +106,7 @@ pub(super) fn make(
         draft.take(groups::pool_unless_all_meet(&facts, &draft, base));
     }
     draft.take(drafts::of_each_arm(&facts, &draft));
+    draft.take(if sides.is_none() { rivals::unclear(&facts, &draft) } else { Vec::new() });
     let failed = failures::place(&facts, &draft, sides.as_deref());
 
     let drafts = apply::apply(&draft, failed, &privacy, files, options, &mut readings)?;

@@ -188,7 +188,10 @@ fn tokens(name: &str) -> Vec<Token> {
         let goes_on = |span: &&mut Range<usize>| {
             let last = name[..span.end].chars().next_back().unwrap_or(next);
             let are_letters = [last, next].iter().all(|&c| !"/\\%Δτα".contains(c));
-            span.end == at && are_letters && !(last.is_lowercase() && next.is_uppercase())
+            // The `Eval` of `HumanEval` is no word for decoding.
+            let starts_a_word =
+                last.is_lowercase() && next.is_uppercase() && &name[(*span).clone()] != "Human";
+            span.end == at && are_letters && !starts_a_word
         };
         match spans.last_mut().filter(goes_on) {
             Some(span) => span.end = at + next.len_utf8(),

@@ -164,6 +164,7 @@ pub(crate) fn says_baseline(name: &str) -> bool {
     };
     let says = |at: usize| match key(Some(at)) {
         "no" | "non" | "without" => is_speculation(at + 1),
+        word if strsim::osa_distance(word, "without") == 1 => is_speculation(at + 1),
         "disabled" => at.checked_sub(1).is_some_and(is_speculation),
         "only" => key(at.checked_sub(1)) == "target",
         "base" => words.len() == 1,
@@ -176,11 +177,14 @@ pub(crate) fn says_baseline(name: &str) -> bool {
     !is_switched_on && (0..words.len()).any(says)
 }
 
-/// Whether a name has a word for speculation or for a way to draft.
+/// A name's words for speculation or for a way to draft.
+pub(crate) fn speculation_words(name: &str) -> Vec<&'static str> {
+    let listed = |word: &str| SPECULATION.into_iter().find(|it| it.eq_ignore_ascii_case(word));
+    word_spans(name).into_iter().filter_map(|span| listed(&name[span])).collect()
+}
+
 pub(crate) fn says_speculation(name: &str) -> bool {
-    word_spans(name)
-        .into_iter()
-        .any(|span| SPECULATION.iter().any(|it| it.eq_ignore_ascii_case(&name[span.clone()])))
+    !speculation_words(name).is_empty()
 }
 
 /// The words that may be marks. The end of a longer key is none: `top_k=5` is not depth 5.

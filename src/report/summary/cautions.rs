@@ -1,5 +1,6 @@
 //! The first screen's warnings about the data.
 
+use crate::dataset::UNCLEAR_RIVALS;
 use crate::dataset::words::{counted, listed, thousands};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
@@ -59,7 +60,7 @@ pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     let findings: Vec<_> = page
         .findings
         .iter()
-        .filter(|it| it.serious && !["saturated", "queueing"].contains(&it.code))
+        .filter(|it| it.serious && !["saturated", "queueing", UNCLEAR_RIVALS].contains(&it.code))
         .filter(|it| it.code != "noisy_runs" || !is_too_noisy(page))
         .collect();
     let first = findings
@@ -78,8 +79,19 @@ pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     Some(Answer { tone: Tone::Caution, claim, detail: format!("{more}{}", lower(&first)), section: "data" })
 }
 
-/// Where over a tenth of the rows could not be read, the rest may well give another winner than the whole.
-pub(super) fn half_read(page: &Page) -> Option<Answer> {
+/// Why no winner is named, where another reading of the files may well give another.
+pub(super) fn unclear(page: &Page) -> Option<Answer> {
+    let rivals = page.findings.iter().find(|it| it.code == UNCLEAR_RIVALS).map(|finding| Answer {
+        tone: Tone::CannotTell,
+        claim: "No winner is named, since the folder seems to hold several experiments".into(),
+        detail: finding.message.clone(),
+        section: "data",
+    });
+    half_read(page).or(rivals)
+}
+
+/// Over a tenth of the rows could not be read.
+fn half_read(page: &Page) -> Option<Answer> {
     let sources = &page.analysis.sources;
     // A request that failed was read, and has its own finding.
     let failed: u64 = sources.iter().map(|it| it.failed_requests).sum();

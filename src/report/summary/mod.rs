@@ -78,12 +78,12 @@ pub(super) fn subtitle(page: &Page) -> String {
 
 /// In reading order. Where there are too many, those that say "cannot tell" are dropped first.
 pub(super) fn answers(page: &Page) -> Vec<Answer> {
-    let (advice, half_read) = (depth::answer(page), cautions::half_read(page));
+    let (advice, unclear) = (depth::answer(page), cautions::unclear(page));
     let (leader, own_speedups, ladder) =
         (stated::leader(page), stated::own_speedups(page), length::ladders::answer(page));
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
-        None if half_read.is_some() => (Vec::from_iter(half_read), None),
+        None if unclear.is_some() => (Vec::from_iter(unclear), None),
         // Any winner or depth would be picked by the noise.
         None if cautions::is_too_noisy(page) => (Vec::from_iter(cautions::noise(page)), None),
         // Production tries no other depth. What it asks is whether something changed, and where.

@@ -440,3 +440,34 @@ fn a_count_of_samples_and_a_reply_of_one_token_give_no_speed() {
     sandbox.write("a.json", json!({"rows": rows}).to_string());
     assert_figures(&quick(&sandbox, &["a.json"]), "speedup", &[60.0 / 40.0]);
 }
+
+#[test]
+fn a_depth_that_failed_is_not_advised() {
+    let table = "| Depth | tok/s |\n|---|---|\n| 0 | 40 |\n| 2 | 60 |\n| 3 | 70 |\n";
+    let next = |report: Report| report.json["depth_advice"][0]["next_depth"].as_u64();
+    assert_eq!(next(typed(table)), Some(4));
+    assert_eq!(next(typed(&format!("{table}| 4 | OOM |\n"))), None);
+}
+
+#[test]
+fn a_misspelt_baseline_and_a_data_set_keep_their_meaning() {
+    let report = typed(
+        "| Method | HumanEval tok/s | GSM8K tok/s |\n|---|---|---|\n| Wihtout EAGLE | 40 | 40 |\n| With EAGLE | 100 | 80 |\n",
+    );
+    assert_figures(&report, "speedup", &[80.0 / 40.0, 100.0 / 40.0]);
+    assert_says(&report.text, "HumanEval");
+}
+
+#[test]
+fn a_folder_of_several_experiments_gets_no_winner_until_a_baseline_is_named() {
+    let rows = |speed: f64| Vec::from_iter((0..6).map(|it| json!({"tok_s": speed + f64::from(it)})));
+    let sandbox = Sandbox::new();
+    for (file, model, speed) in [("north", "heron", 40.0), ("south", "heron", 80.0), ("west", "otter", 20.0)]
+    {
+        sandbox
+            .write(&format!("in/{file}.json"), json!({"model": model, "results": rows(speed)}).to_string());
+    }
+    assert_says(&quick(&sandbox, &["in"]).text, "No winner is named");
+    assert_says(&quick(&sandbox, &["in/north.json", "in/south.json"]).text, "`south`");
+    assert_figures(&quick(&sandbox, &["in", "--base", "north"]), "speedup", &[82.5 / 42.5]);
+}

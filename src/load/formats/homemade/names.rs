@@ -31,7 +31,7 @@ pub(super) enum Role {
 
 pub(super) fn names_a_kind_of_prompt(label: &str) -> bool {
     const KINDS: &str = "code coding prose chat math story sql json essay poem writing summary summarize summarization \
-                         translation qa rag reasoning creative humaneval mbpp gsm mmlu sharegpt alpaca";
+                         translation qa rag reasoning creative human humaneval mbpp gsm mmlu sharegpt alpaca";
     has_word(label, KINDS)
 }
 

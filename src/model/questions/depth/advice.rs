@@ -126,6 +126,10 @@ pub(super) fn advise(
         _ if best_depth <= shallowest && shallowest > 1 => Some(shallowest - 1),
         _ => None,
     };
+    // A depth that failed, as for lack of memory, rules out the deeper ones too.
+    let failed = study.dataset.failed.iter().filter_map(|row| row.depth).map(|depth| depth as usize);
+    let fails_from = failed.filter(|&depth| depth > deepest).min().unwrap_or(usize::MAX);
+    let beyond = beyond.filter(|&depth| depth < fails_from);
     Some(DepthAdvice {
         group: last.group.clone(),
         drafter: last.drafter.clone(),
