@@ -113,7 +113,7 @@ const SETTINGS: &[(Role, &str)] = &[
 
 /// Words that show a tag of any other name to be a time, a repetition or an outcome.
 const INCIDENTAL: &str = "ts time timestamp tstamp datetime date day at started created rep repeat repetition run \
-    trial attempt iter iteration seed id uuid reason status cell cache hash sha digest";
+    trial attempt iter iteration seed id uuid reason status success cell cache hash sha digest";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Setting {

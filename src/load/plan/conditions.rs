@@ -91,12 +91,7 @@ pub(super) fn stated(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let (mut earlier, mut candidates): (Vec<_>, Vec<_>) = varying.partition(|key| tells_condition(key));
     let is_word = |value: &&Text| !matches!(&***value, "true" | "false") && value.parse::<f64>().is_err();
     let are_words = |key: &Text| values(key, false).iter().any(is_word);
-    // With `No speculation` beside `Draft model` among its values, a setting only describes the configs.
-candidates.retain(|key| {
-    let all = values(key, false);
-    !(all.iter().any(|it| says_baseline(it)) && all.iter().any(|it| says_speculation(it) && !says_baseline(it)))
-});
-candidates.order_by_key(|key| !are_words(key));
+    candidates.order_by_key(|key| !are_words(key));
     let mut decisions = Vec::new();
     for key in candidates {
         let of_baselines = values(&key, true);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Decision, Draft, Facts};
 use super::experiments::is_open_to_guess;
-use super::run::{DEPTH, DRAFTER, GROUP, Run, Text};
+use super::run::{CONFIG, DEPTH, DRAFTER, GROUP, Run, Text};
 use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Finding, UNCLEAR_RIVALS};
 use crate::load::schema::words::speculation_words;
@@ -34,8 +34,11 @@ pub(super) fn unclear(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let line_ups = BTreeSet::from_iter(groups.values().map(|arms| Vec::from_iter(arms.keys())));
     let has_other_tables = draft.findings.iter().any(|it| it.code == "other_tables" && it.serious);
     let contests = Vec::from_iter(groups.values().filter(|arms| arms.len() > 1));
-    let is_doubtful =
-        |arms: &&&Arms| !are_rivals(arms) && arms.values().any(|run| is_open_to_guess(facts, run.file));
+    let is_guessed = |run: &&Run| {
+        let is_named_by_rule = run.by(&CONFIG).is_some_and(|by| by.rule().is_some());
+        is_open_to_guess(facts, run.file) || is_named_by_rule && !facts.files[run.file].found.is_explicit()
+    };
+    let is_doubtful = |arms: &&&Arms| !are_rivals(arms) && arms.values().any(is_guessed);
     let doubtful = Vec::from_iter(contests.iter().filter(is_doubtful));
     let is_mixed = line_ups.len() > 1 || has_other_tables;
     let largest = doubtful.iter().max_by_key(|arms| arms.len());

@@ -104,7 +104,7 @@ pub(super) fn own_speedups(page: &Page) -> Option<Answer> {
     );
     let others =
         span(others.iter().map(|it| it.1)).map_or(String::new(), |span| format!(" The others have {span}."));
-    let detail = format!("it has no baseline's speed to check that by.{others}");
+    let detail = format!("no timed run is known to be without speculation, so that is not checked.{others}");
     Some(Answer { tone: Tone::Result, claim, detail, section: "configs" })
 }
 

@@ -471,3 +471,28 @@ fn a_folder_of_several_experiments_gets_no_winner_until_a_baseline_is_named() {
     assert_says(&quick(&sandbox, &["in/north.json", "in/south.json"]).text, "`south`");
     assert_figures(&quick(&sandbox, &["in", "--base", "north"]), "speedup", &[82.5 / 42.5]);
 }
+
+#[test]
+fn a_sentence_above_a_table_gives_no_unit_by_the_way() {
+    let rows = "| Context | baseline | EAGLE |\n|---|---|---|\n| 4k | 20 | 30 |\n| 16k | 20 | 40 |\n";
+    assert_figures(&typed(&format!("Worked out as 1000/TPOT:\n\n{rows}")), "speedup", &[1.5, 2.0]);
+    let rows = "| Drafter | Width | acc_len |\n|---|---|---|\n| mtp | 2 | 1.8 |\n| dflash | 8 | 3.9 |\n";
+    assert_figures(&typed(&format!("The baseline takes 28 ms/token.\n\n{rows}")), "decode_tokens_per_s", &[]);
+}
+
+#[test]
+fn the_row_with_a_speed_up_of_one_is_the_baseline() {
+    let report =
+        typed("| arm | tok/s | speedup |\n|---|---|---|\n| classic | 40 | 1.00x |\n| MTP | 50 | 1.25x |\n");
+    assert_figures(&report, "speedup", &[50.0 / 40.0]);
+}
+
+#[test]
+fn a_limit_in_thousands_and_a_depth_of_context_are_lengths() {
+    let limited = "| Max tokens | Draft max | No MTP tok/s | MTP tok/s |\n|---|---|---|---|\n| 32k | 1 | 40 | 60 |\n| 32k | 2 | 40 | 50 |\n";
+    assert_figures(&typed(limited), "speedup", &[1.5, 1.25]);
+    let deep = typed(
+        "| Context depth | Baseline tok/s | MTP tok/s |\n|---|---|---|\n| 1,024 | 40 | 80 |\n| 8,192 | 30 | 45 |\n",
+    );
+    assert_close(rungs(&deep, 1, "speedup"), &[2.0, 1.5]);
+}

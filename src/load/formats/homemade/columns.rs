@@ -275,8 +275,10 @@ fn name_bare_figures(grid: &Grid, columns: &mut [Column]) -> bool {
             && !names_a_setting(&column.called)
     };
     // A remark may start with a number too.
-    let is_terse =
-        |column: &&Column| grid.column(column.index).all(|cell| cell.split_whitespace().count() <= 4);
+    let is_terse = |column: &&Column| {
+        2 * grid.column(column.index).filter(|cell| cell.split_whitespace().count() > 4).count()
+            < grid.rows().len()
+    };
     let mut bare = Vec::from_iter(columns.iter().filter(is_bare).filter(is_terse));
     // Beside `Decode` or `tok/s`, other numbers are speeds only at another load, length or kind of prompt.
     let is_level = |it: &Column| {
@@ -336,6 +338,7 @@ fn are_speeds(grid: &Grid, columns: &[Column], bare: &[&Column]) -> bool {
         .any(|it| has_word(it, "prefill pp ttft latency memory"));
     (is_of_decoding || !has(Quantity::is_pace) && !is_of_prefill)
         && bare.iter().all(|it| it.unit_in_cells.is_none())
+        && !bare.iter().all(|it| it.values().all(|value| value.fract() == 0.0 && value <= LONGEST_ROUND))
         && against_speedup(columns, bare) != Some(false)
         && (exceed_any_round && (is_compared || labels().any(says_speculation))
             || has(Quantity::is_ratio)
@@ -345,13 +348,19 @@ fn are_speeds(grid: &Grid, columns: &[Column], bare: &[&Column]) -> bool {
 
 /// What a title or the corner cell says that the figures are.
 fn in_title(title: &str) -> Option<Measure> {
-    let parts =
-        title.split([',', ';', ':', '—', '.', '(', ')']).filter_map(|part| Measure::named(part, None));
-    let mut results = parts.filter(|it| {
-        it.quantity.is_speed()
-            || it.quantity.is_ratio()
-            || it.quantity == Quantity::TokenTime
-            || (it.quantity.is_pace() && it.unit.is_some() && has_word(title, "time times latency"))
+    // In `the baseline takes 28 ms/token`, the unit is that of one figure.
+    let has_own_figure = |part: &str| {
+        let words = Vec::from_iter(part.split_whitespace());
+        let is_unit = |word: &str| Measure::named(word, None).is_some_and(|it| it.unit.is_some());
+        words.windows(2).any(|pair| pair[0].parse::<f64>().is_ok() && is_unit(pair[1]))
+    };
+    let parts = title.split([',', ';', ':', '—', '.', '(', ')']).filter(|part| !has_own_figure(part));
+    let parts = parts.filter_map(|part| Measure::named(part, None));
+    let mut results = parts.filter(|it| match it.quantity {
+        // A sentence may name TPOT only to say how the speeds were worked out.
+        Quantity::TokenTime => it.unit.is_some(),
+        quantity if quantity.is_speed() || quantity.is_ratio() => true,
+        quantity => quantity.is_pace() && it.unit.is_some() && has_word(title, "time times latency"),
     });
     let first = results.next()?;
     results

@@ -135,9 +135,9 @@ impl Dimension {
             Some(role) => Some(role),
             None if self.is_in_header && is_bare(level::depth) && self.filled().all(|it| word_spans(it).len() <= 3) => Some(Role::Depth),
             None if is_bare(level::prompt_tokens) => Some(Role::PromptTokens),
-            // `C1`, `C2` and `C3` are ids.
+            // `C1`, `C2` and `C3` are ids, and `56.2 @ C5` is a result.
             None if is_bare(level::users) && self.filled().all(|it| has_only_words(it, "c cc con conc concurrency concurrent u np parallel b bs batch size user users stream streams clients slots"))
-                && !self.filled().any(|it| it.len() == 2 && it.ends_with('3')) =>
+                && !self.filled().any(|it| it.len() == 2 && it.ends_with('3') || it.contains('.')) =>
             {
                 Some(Role::Users)
             }

@@ -320,6 +320,10 @@ fn header_labels<'c>(figures: &[&'c Column], is_typed: bool) -> Vec<&'c str> {
         Vec::from_iter(own.filter(|label| seen.insert(folded(label))))
     };
     let Some(mut labels) = quantities.first().copied().map(labels_of) else { return Vec::new() };
+    // Where only the baseline was timed, the columns of acceptance name the arms that draft.
+    if labels.len() > 1 && labels.iter().all(|label| says_baseline(label)) {
+        labels.extend(quantities.iter().find(|it| it.is_ratio()).into_iter().flat_map(|&it| labels_of(it)));
+    }
     // A script's `client_tps` and `server_tps` are two clocks on one run.
     let is_level = |label: &&str| {
         says_speculation(label)
@@ -372,5 +376,13 @@ impl Part<'_> {
         };
         record.shows_drafts = self.label.is_empty() && all.iter().filter(is_about_drafts).any(is_filled);
         record
+    }
+}
+
+impl Record {
+    /// Its author divides the other speeds by its own, and it shows no drafts.
+    pub fn is_the_reference(&self) -> bool {
+        let has_speed = self.figures.keys().any(|it| it.is_speed());
+        has_speed && !self.shows_drafts && self.figures.get(&Quantity::Speedup).is_some_and(|it| *it == [1.0])
     }
 }

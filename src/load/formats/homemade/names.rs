@@ -65,6 +65,7 @@ pub(super) fn by_name(name: &str) -> Option<Role> {
         (Some(Field::MaxTokens), _) => Role::OutputTokens,
         (Some(Field::Drafter), _) => return None,
         _ if is("ctx context input isl in pp")
+            || (is("ctx context depth") && has_word(name, "ctx context"))
             || (is("prompt") && has_word(name, "size len length tokens tok")) =>
         {
             Role::PromptTokens
@@ -124,7 +125,9 @@ pub(super) fn number(role: Role, label: &str) -> Option<f64> {
         let (digits, rest) = leading_number(label.trim_start_matches(['~', '≈']))?;
         let value: f64 = digits.replace(',', "").parse().ok()?;
         match rest.chars().next() {
-            Some('k' | 'K') if role == Role::PromptTokens => Some(1024.0 * value),
+            Some('k' | 'K') if matches!(role, Role::PromptTokens | Role::OutputTokens) => {
+                Some(1024.0 * value)
+            }
             None | Some(' ') => Some(value),
             Some(_) => None,
         }

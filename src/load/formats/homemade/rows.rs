@@ -120,7 +120,9 @@ impl Table<'_> {
     /// The settings, and whether they are a baseline's. `swept` are the arms that ran at several depths.
     fn settings(&self, record: usize, arm: Option<String>, swept: &BTreeSet<String>) -> (Row, bool) {
         let mut row = Row::default();
-        let depth = self.number(Role::Depth, record);
+        let is_reference = self.results.records[record].is_the_reference()
+            && arm.as_deref().is_some_and(|arm| !says_speculation(arm));
+        let depth = self.number(Role::Depth, record).or(is_reference.then_some(0.0));
         let is_baseline = depth == Some(0.0) || arm.as_deref().is_some_and(says_baseline);
         let depth = depth.map(|depth| if is_baseline { 0.0 } else { depth });
         let has_depths = arm.as_ref().is_some_and(|arm| swept.contains(arm));
