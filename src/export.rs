@@ -128,7 +128,6 @@ impl<'a> Table<'a> {
         let failed =
             readings.failed.iter().map(|row| Line { row, word: Some(flag::FAILED), is_verbatim: false });
         let mut table = Self { readings, columns: Vec::new(), rows: finished.chain(failed).collect() };
-        // A recording that is resumed must keep its columns, so this list does not grow.
         let every_field = FIELDS
             .into_iter()
             .filter(|field| ![Field::AcceptLengths, Field::TimeOfDay].contains(field))

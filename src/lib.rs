@@ -70,6 +70,7 @@ mod results;
 mod simulate;
 mod sorting;
 mod stats;
+mod tune;
 
 pub use api::{analyse, compare, load, load_arms};
 pub use dataset::Dataset;

@@ -1,8 +1,8 @@
 //! How a later run knows the files that draftfit wrote: it replaces no others, and reads none of these.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 /// The folder of figures, inside a report's folder.
@@ -87,4 +87,29 @@ impl Recogniser {
         });
         is_inside || is_ours(parent, name, &BTreeSet::new()).unwrap_or(false)
     }
+}
+
+/// Writes a file, and never leaves half of one.
+pub(crate) fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let write_to = |path: &Path, permissions: Option<Permissions>| {
+        let mut file = BufWriter::new(File::create(path)?);
+        permissions.map(|it| file.get_ref().set_permissions(it)).transpose()?;
+        write(&mut file)?;
+        file.flush()
+    };
+    // A device or a pipe must be written to, not renamed over.
+    if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
+        return write_to(path, None);
+    }
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    path.parent().map(fs::create_dir_all).transpose()?;
+    // Renaming would get round a file's write protection, and make a private file public.
+    let permissions = fs::metadata(&path).ok().map(|it| it.permissions());
+    if permissions.as_ref().is_some_and(Permissions::readonly) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only; name another file"));
+    }
+    let staged = path.with_file_name(format!("{SCRATCH}{}.partial", std::process::id()));
+    write_to(&staged, permissions)
+        .and_then(|()| fs::rename(&staged, &path))
+        .inspect_err(|_| drop(fs::remove_file(&staged)))
 }

@@ -23,7 +23,7 @@ pub(crate) fn tokens_per_round(alpha: f64, depth: Option<f64>) -> f64 {
 }
 
 /// The alpha at which a round keeps so many tokens on average.
-fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
+pub(crate) fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
     // The curve is convex, so Newton's steps fall straight to the root from any point above it.
     // From depth 2 on, the first two positions alone keep α + α², which puts a nearer bound on it.
     let above = if depth < 2.0 {

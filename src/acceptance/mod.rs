@@ -6,5 +6,5 @@
 mod alpha;
 mod projection;
 
-pub(crate) use alpha::{logistic, logit_alpha, tokens_per_round};
+pub(crate) use alpha::{alpha, logistic, logit_alpha, tokens_per_round};
 pub(crate) use projection::Projection;

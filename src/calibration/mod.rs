@@ -22,6 +22,7 @@ mod spec_bench;
 mod tables;
 mod totals;
 mod traffic;
+mod tuning;
 
 use std::env;
 use std::ops::RangeInclusive;

@@ -12,7 +12,7 @@ const MOST_KEYS: usize = 40;
 const MOST_OTHER_PLACES: usize = 5;
 
 /// A JSON string is a TOML string too.
-pub(super) fn string(text: &str) -> String {
+pub(crate) fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 

@@ -9,7 +9,7 @@ use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 23] = [
+pub(super) const KEYS: [&str; 24] = [
     "title",
     "intro",
     "base",
@@ -26,6 +26,7 @@ pub(super) const KEYS: [&str; 23] = [
     "traffic",
     "order",
     "labels",
+    "commands",
     "sections",
     "notes",
     "templates",
@@ -55,6 +56,7 @@ pub(super) struct Contents {
     pub traffic: Option<String>,
     pub order: Vec<Name>,
     pub labels: BTreeMap<Name, Name>,
+    pub commands: BTreeMap<String, String>,
     pub sections: Option<Vec<Name>>,
     pub notes: BTreeMap<Name, String>,
     pub templates: Option<PathBuf>,

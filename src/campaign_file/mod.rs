@@ -1,6 +1,6 @@
 //! The campaign file: inputs, prose and presentation for one report.
 
-mod drafts;
+pub(crate) mod drafts;
 mod images;
 mod inputs;
 mod keys;
@@ -212,6 +212,11 @@ impl CampaignFile {
             ));
         }
         dataset.labels = labels;
+        dataset.commands = own
+            .commands
+            .iter()
+            .map(|(name, command)| (dataset.labelled(name).to_owned(), command.clone()))
+            .collect();
         dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
         Ok(warnings)
     }

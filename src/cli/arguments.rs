@@ -20,6 +20,17 @@ Exit codes:
 // What `report` and `compare` both take.
 #[derive(Args)]
 pub(super) struct Reporting {
+    #[command(flatten)]
+    pub showing: Showing,
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    pub intervals: Intervals,
+}
+
+// Those of them that `tune` takes too.
+#[derive(Args)]
+pub(super) struct Showing {
     /// Predict for these requests: a file with their lengths, or one point, as in 'prompt_tokens=32k,reasoning_share=80%'
     #[arg(long, value_name = "FILE|POINT")]
     pub traffic: Option<String>,
@@ -29,31 +40,35 @@ pub(super) struct Reporting {
     /// What goes to standard output; for `compare`, markdown is the pull-request comment
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub print: Print,
-    #[command(flatten)]
-    pub sources: Sources,
-    #[command(flatten)]
-    pub intervals: Intervals,
 }
 
 pub(super) fn input() -> impl TypedValueParser<Value = Input> {
     OsStringValueParser::new().map(|argument| Input::parse(&argument))
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Intervals")]
 pub(super) struct Intervals {
-    /// The level of every interval [default: 0.95]
-    #[arg(long, value_name = "LEVEL", value_parser = fraction)]
-    confidence: Option<f64>,
-    /// Bootstrap resamples for each interval [default: 1999]
-    #[arg(long, value_name = "N")]
-    resamples: Option<usize>,
+    #[command(flatten)]
+    pub level: Level,
     /// Seeds the resampling [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How far apart two runs of one config may be in speed; allowed for where an arm has under 3 runs [default: 6%]
     #[arg(long, value_name = "SHARE", value_parser = fraction)]
     run_noise: Option<f64>,
+}
+
+// `tune` measures the noise between runs, and its `--seed` is that of sampling.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Intervals")]
+pub(super) struct Level {
+    /// The level of every interval [default: 0.95]
+    #[arg(long, value_name = "LEVEL", value_parser = fraction)]
+    confidence: Option<f64>,
+    /// Bootstrap resamples for each interval [default: 1999]
+    #[arg(long, value_name = "N")]
+    resamples: Option<usize>,
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -65,11 +80,15 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Intervals {
+    pub fn at(level: Level) -> Self {
+        Self { level, ..Self::default() }
+    }
+
     /// Checked here, so that a mistake shows before a large input is read.
     pub fn options(&self, usual: AnalysisOptions) -> Result<AnalysisOptions, Error> {
         let options = AnalysisOptions {
-            confidence: self.confidence.unwrap_or(usual.confidence),
-            resamples: self.resamples.unwrap_or(usual.resamples),
+            confidence: self.level.confidence.unwrap_or(usual.confidence),
+            resamples: self.level.resamples.unwrap_or(usual.resamples),
             seed: self.seed.unwrap_or(usual.seed),
             run_noise: self.run_noise.unwrap_or(usual.run_noise),
             base: usual.base,

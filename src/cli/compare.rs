@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
-use super::arguments::{self, Print, Reporting};
+use super::arguments::{self, Print, Reporting, Showing};
 use super::{console, destination};
 use crate::dataset::words::fraction;
 use crate::{AnalysisOptions, CompareOptions, Error, Gate, Input, LoadOptions, Metric};
@@ -57,7 +57,7 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Reporting { traffic, templates, print, sources, intervals } = arguments.shared;
+    let Reporting { showing: Showing { traffic, templates, print }, sources, intervals } = arguments.shared;
     let base = arguments.base;
     let request =
         sources.request(arguments.inputs, |flags| LoadOptions { traffic, has_base: true, base, ..flags })?;

@@ -1,8 +1,8 @@
 //! Writes a report or a table without ever leaving half of one, or replacing an input.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::console;
@@ -10,7 +10,7 @@ use super::progress;
 use crate::dataset::Readings;
 use crate::dataset::words::counted;
 use crate::export::{self, Syntax};
-use crate::own_files::SCRATCH;
+use crate::own_files::replace;
 use crate::report::output;
 use crate::{Dataset, Error};
 
@@ -66,28 +66,4 @@ pub(super) fn write_rows(
     replace(path, |out| write(Syntax::of(path), out)).map_err(Error::io("write", path))?;
     console::tell(&format!("Wrote {} to {}.", counted(rows, "row"), path.display()));
     Ok(())
-}
-
-pub(super) fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let write_to = |path: &Path, permissions: Option<Permissions>| {
-        let mut file = BufWriter::new(File::create(path)?);
-        permissions.map(|it| file.get_ref().set_permissions(it)).transpose()?;
-        write(&mut file)?;
-        file.flush()
-    };
-    // A device or a pipe must be written to, not renamed over.
-    if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
-        return write_to(path, None);
-    }
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    path.parent().map(fs::create_dir_all).transpose()?;
-    // Renaming would get round a file's write protection, and make a private file public.
-    let permissions = fs::metadata(&path).ok().map(|it| it.permissions());
-    if permissions.as_ref().is_some_and(Permissions::readonly) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only; name another file"));
-    }
-    let staged = path.with_file_name(format!("{SCRATCH}{}.partial", std::process::id()));
-    write_to(&staged, permissions)
-        .and_then(|()| fs::rename(&staged, &path))
-        .inspect_err(|_| drop(fs::remove_file(&staged)))
 }

@@ -20,6 +20,7 @@ mod request;
 mod scrape;
 mod simulate;
 mod templates;
+mod tune;
 
 use std::panic;
 use std::process::ExitCode;
@@ -50,6 +51,8 @@ enum Command {
     Init(init::Arguments),
     /// Write the observations as one table
     Export(export::Arguments),
+    /// Start a server at several depths and loads, and find the config to ship
+    Tune(Box<tune::Arguments>),
     /// Send prompts to a live server, and record its counts by position and segment
     Record(Box<record::Arguments>),
     /// Save /metrics from each instance, for a fleet view or a before and after pair
@@ -68,6 +71,9 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
+    if let Some(code) = crate::tune::server::run_as_helper() {
+        return code;
+    }
     let command = Command::parse();
     // Such a panic becomes an error that names the damaged file, which is all that a user needs to see.
     let usual = panic::take_hook();
@@ -76,8 +82,8 @@ pub fn run() -> ExitCode {
             usual(cause);
         }
     }));
-    // `record` has a bar of its own.
-    if !matches!(command, Command::Record(_)) {
+    // These have a bar of their own.
+    if !matches!(command, Command::Record(_) | Command::Tune(_)) {
         progress::watch();
     }
     execute(command)
@@ -92,6 +98,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Init(arguments) => init::run(arguments),
         Command::Export(arguments) => export::run(arguments),
         Command::Record(arguments) => record::run(*arguments),
+        Command::Tune(arguments) => tune::run(*arguments).map(|own| code = own),
         Command::Scrape(arguments) => scrape::run(arguments),
         Command::History(arguments) => history::run(arguments),
         Command::Templates(arguments) => templates::run(arguments),

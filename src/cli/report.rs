@@ -1,10 +1,10 @@
 //! `draftfit report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::arguments::{self, Print, Reporting};
+use super::arguments::{self, Print, Reporting, Showing};
 use super::{console, destination};
 use crate::campaign_file::CampaignFile;
 use crate::{AnalysisOptions, Error, Input, LoadOptions, Report};
@@ -35,14 +35,21 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Reporting { traffic, templates, print, sources, intervals } = arguments.shared;
-    let base = arguments.base;
-    let request = sources.request(arguments.inputs, |flags| LoadOptions {
-        traffic,
-        has_base: base.is_some(),
-        base,
-        ..flags
-    })?;
+    write(arguments.inputs, &arguments.output, arguments.base, arguments.shared)?;
+    tell_place(&arguments.output);
+    Ok(())
+}
+
+/// Writes the report into a folder, and prints it.
+pub(super) fn write(
+    inputs: Vec<Input>,
+    output: &Path,
+    base: Option<String>,
+    flags: Reporting,
+) -> Result<Report, Error> {
+    let Reporting { showing: Showing { traffic, templates, print }, sources, intervals } = flags;
+    let request =
+        sources.request(inputs, |flags| LoadOptions { traffic, has_base: base.is_some(), base, ..flags })?;
     let options =
         AnalysisOptions { base: request.options.base.clone(), ..intervals.options(request.usual())? };
     let customisation = request.campaign.as_ref().map(CampaignFile::customisation).transpose()?;
@@ -57,17 +64,20 @@ pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     }
     let templates = templates.or(request.campaign.and_then(|campaign| campaign.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
-    destination::write_report(&report, &arguments.output, &dataset, templates.as_deref())?;
+    destination::write_report(&report, output, &dataset, templates.as_deref())?;
     console::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
     })?;
+    // The process ends soon, and the system frees a million rows faster than we would.
+    std::mem::forget(dataset);
+    Ok(report)
+}
+
+pub(super) fn tell_place(output: &Path) {
     console::tell(&format!(
         "\nWrote {}, with report.md and report.json beside it.",
-        arguments.output.join("report.html").display()
+        output.join("report.html").display()
     ));
-    // The process ends here, and the system frees a million rows faster than we would.
-    std::mem::forget(dataset);
-    Ok(())
 }

@@ -32,6 +32,10 @@ pub(super) struct Request {
 }
 
 impl Sources {
+    pub fn of_campaign(path: PathBuf) -> Self {
+        Self { campaign: Some(path), reading: ReadFlags::default() }
+    }
+
     /// `more` adds the options that only some commands have.
     pub fn request(
         self,
@@ -81,7 +85,7 @@ impl Request {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct ReadFlags {
     /// What counts as a config, in place of the names in the files

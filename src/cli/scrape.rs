@@ -7,7 +7,6 @@ use std::time::Duration;
 use clap::Args;
 
 use super::console::tell;
-use super::destination;
 use crate::Error;
 use crate::dataset::words::{counted, quoted};
 use crate::load::{NO_ANSWER, ServerState};
@@ -87,7 +86,7 @@ pub(super) fn run(Arguments { urls, output, timeout, ca_cert }: Arguments) -> Re
             tell(&format!("warning: {} is recorded as missing: {failure}", quoted(&client.instance())));
             format!("{NO_ANSWER} {failure}\n")
         });
-        destination::replace(&path(client), |out| out.write_all(text.as_bytes()))
+        crate::own_files::replace(&path(client), |out| out.write_all(text.as_bytes()))
             .map_err(Error::io("write", path(client)))?;
     }
     let saved = answers.iter().flatten().count();

@@ -34,7 +34,7 @@ pub(super) fn run(Arguments { output }: Arguments) -> Result<(), Error> {
     }
     for (name, text) in BUILT_IN {
         let path = output.join(name);
-        super::destination::replace(&path, |out| out.write_all(text.as_bytes()))
+        crate::own_files::replace(&path, |out| out.write_all(text.as_bytes()))
             .map_err(Error::io("write", &path))?;
     }
     console::tell(&format!("Wrote {} templates to {}.", BUILT_IN.len(), output.display()));

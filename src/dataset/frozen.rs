@@ -46,6 +46,8 @@ pub struct Dataset {
     /// What a report calls configs and groups, and which configs it lists first.
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) order: Vec<String>,
+    /// What starts each config's server, where `tune` chose the configs. They are shown, and never run.
+    pub(crate) commands: BTreeMap<String, String>,
     /// What `--traffic` asks about.
     pub(crate) traffic: Option<Traffic>,
     /// Where the sources are, so that no output replaces one.

@@ -180,6 +180,10 @@ pub(crate) struct Details {
     pub round_ms: Option<f64>,
     pub events: Option<u64>,
     pub sequence: Option<u64>,
+    /// When the request was sent.
+    pub start_unix_s: Option<f64>,
+    /// Of the reply's text.
+    pub output_hash: Option<u64>,
     /// Ratios that came with no count to weight them by. Shown as stated, pooled with nothing.
     pub stated_tokens_per_round: Option<f64>,
     pub stated_acceptance_rate: Option<f64>,
@@ -200,6 +204,8 @@ pub(crate) mod flag {
     pub const OTHER_TRAFFIC: &str = "other_traffic";
     /// The output was seen to repeat itself.
     pub const LOOPING: &str = "looping";
+    /// Its prompt had been sent before, and came out of the prefix cache.
+    pub const CACHED_REPEAT: &str = "cached_repeat";
     /// In a table only: the row is a request that failed, or a run in which all did.
     pub const FAILED: &str = "failed";
     /// In a table only, on rows whose counts would not show it: the run drafts.
@@ -221,6 +227,8 @@ static NO_DETAILS: Details = Details {
     round_ms: None,
     events: None,
     sequence: None,
+    start_unix_s: None,
+    output_hash: None,
     stated_tokens_per_round: None,
     stated_acceptance_rate: None,
     stated_tokens_per_s: None,
@@ -249,7 +257,7 @@ impl Observation {
             #[rustfmt::skip]
             let Details {
                 request, flags, verified: _, cached_tokens: _, max_tokens: _, if_alone: _, reasoning_tokens: _, per_position: _, ttft_s: _,
-                e2e_s: _, round_ms: _, events: _, sequence: _, stated_tokens_per_round: _,
+                e2e_s: _, round_ms: _, events: _, sequence: _, start_unix_s: _, output_hash: _, stated_tokens_per_round: _,
                 stated_acceptance_rate: _, stated_tokens_per_s: _,
             } = &mut **details;
             [request, flags].into_iter().for_each(&visit);

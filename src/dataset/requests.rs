@@ -58,6 +58,7 @@ pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observatio
     details.ttft_s = details.ttft_s.or(later.ttft_s);
     details.e2e_s = later.e2e_s.or(details.e2e_s);
     details.round_ms = details.round_ms.or(later.round_ms);
+    details.output_hash = details.output_hash.or(later.output_hash);
     details.flags = details.flags.or(later.flags);
     let positions = &mut details.per_position;
     positions.resize(positions.len().max(later.per_position.len()), 0);

@@ -9,6 +9,8 @@ use super::measure::doubts::Doubts;
 use super::measure::estimate::Over;
 use super::measure::fit::Term;
 use super::measure::group::Group;
+use super::measure::loads;
+use super::measure::measured::Measured;
 use super::measure::metric::Metric;
 use super::measure::peak::Peak;
 use super::measure::ranking::Ranking;
@@ -17,7 +19,9 @@ use super::questions::compare::gate::Gating;
 use super::questions::compare::{self, Gate};
 use super::questions::effects::{self, Effect};
 use super::questions::findings::kind::Finding;
-use super::questions::{breakdowns, cache, depth, findings, ladder, length, load, segments, traffic, whole};
+use super::questions::{
+    breakdowns, cache, depth, findings, ladder, length, load, outputs, recommend, segments, traffic, whole,
+};
 use crate::dataset::plan::Plan;
 use crate::dataset::{Basis, Dataset, PassedOver, Source, requests};
 use crate::sorting::ShortList;
@@ -42,6 +46,7 @@ pub(crate) struct Analysis {
     pub effects: Vec<Effect>,
     pub model: Option<whole::Model>,
     pub predictions: traffic::Predictions,
+    pub recommendations: Vec<recommend::Recommendation>,
     pub depth_advice: Vec<depth::DepthAdvice>,
     pub best_depths: Vec<Peak>,
     pub load_curves: Vec<load::LoadCurve>,
@@ -117,6 +122,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     let peaks =
         groups.iter().flat_map(|group| group.sweeps.iter().filter_map(|sweep| Peak::of(study, group, sweep)));
     let best_depths = Vec::from_iter(peaks);
+    let has_speedups = |configs: &&[Measured]| configs.iter().any(|it| it.pace.gain().is_some());
+    let lines = loads::lines(groups.iter().map(|group| &group.measured[..]).filter(has_speedups));
     let mut analysis = Analysis {
         version: env!("CARGO_PKG_VERSION"),
         command,
@@ -131,7 +138,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         model,
         predictions: traffic::predictions(study, &groups),
         depth_advice,
-        load_curves: load::curves(&measured, &best_depths),
+        recommendations: recommend::recommendations(&lines, &dataset.commands),
+        load_curves: load::curves(&lines, &best_depths),
         ladders: ladder::ladders(&measured),
         best_depths,
         comparisons,
@@ -199,9 +207,12 @@ fn configs_and_depths<'a>(
     let (curves, advice): (Vec<_>, Vec<_>) =
         groups.par_iter().map(|group| depth::depths(study, group)).unzip();
     let measured = Vec::from_iter(groups.iter().flat_map(|group| group.measured.clone()));
-    let each = study.configs.par_iter().zip(measured).zip(curves.concat());
+    let same_outputs =
+        Vec::from_iter(groups.iter().flat_map(|group| outputs::same_outputs(study, group.configs)));
+    let each = (study.configs.par_iter(), measured, curves.concat(), same_outputs).into_par_iter();
     (
-        each.map(|((config, measured), curve)| ConfigResult::of(study, config, measured, curve)).collect(),
+        each.map(|(config, measured, curve, same)| ConfigResult::of(study, config, measured, curve, same))
+            .collect(),
         advice.concat(),
     )
 }

@@ -12,6 +12,7 @@ use super::measure::study::{Config, Study};
 use super::measure::totals::{NoiseFloor, noise_floor};
 use super::questions::depth::curve::{DepthCurve, DepthPoint};
 use super::questions::depth::decay::Decay;
+use super::questions::outputs::SameOutput;
 use super::questions::segments::{self, SegmentPair};
 use crate::dataset::{Basis, flag};
 
@@ -35,6 +36,7 @@ pub(crate) struct ConfigResult {
     pub stated: Vec<StatedRow>,
     pub depth_curve: Vec<DepthPoint>,
     pub decay: Option<Decay>,
+    pub same_output: Option<SameOutput>,
 }
 
 impl Deref for ConfigResult {
@@ -62,6 +64,7 @@ impl ConfigResult {
         config: &Config<'a>,
         measured: Measured,
         curve: DepthCurve,
+        same_output: Option<SameOutput>,
     ) -> Self {
         let rows = &config.requests;
         let has_no_interval =
@@ -82,6 +85,7 @@ impl ConfigResult {
             stated: study.if_detailed(rows).iter().filter_map(|row| StatedRow::of(study, row)).collect(),
             depth_curve: curve.points,
             decay: curve.decay,
+            same_output,
         }
     }
 }

@@ -125,6 +125,15 @@ impl Client {
         self.text(path, request.config().timeout_global(Some(timeout)).build())
     }
 
+    /// Whether a server that is starting has loaded its model. One without `/health` is asked for its models.
+    pub fn is_ready(&self) -> bool {
+        let answers = |path| match self.get(path, Duration::from_secs(5)) {
+            Err(Failure::Status { code: 404 | 405, .. }) => None,
+            reply => Some(!reply.is_err_and(|failure| failure.is_passing())),
+        };
+        answers("/health").or_else(|| answers("/v1/models")).unwrap_or(true)
+    }
+
     /// As [`Self::get`], with parameters, and within the client's own time limit.
     pub fn query(&self, path: &str, parameters: &[(&str, &str)]) -> Result<String, Failure> {
         let request = self.agent.get(format!("{}{path}", self.root)).query_pairs(parameters.iter().copied());

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use super::journal::Journal;
 use super::prompts::Prompt;
 use super::server::{Measured, Server};
-use super::{Client, Failure, Settings, counts, stream};
+use super::{Client, Failure, Requests, Settings, counts, stream};
 use crate::load::ServerState;
 
 fn settings(depth: Option<u32>) -> Settings {
-    Settings { config: "a".into(), depth, max_tokens: 64, repeats: 1, concurrency: 1, ..Settings::default() }
+    let requests = Requests { max_tokens: 64, ..Requests::default() };
+    Settings { config: "a".into(), depth, requests, repeats: 1, concurrency: 1, ..Settings::default() }
 }
 
 fn measure(body: &[u8], metrics: Option<[&str; 2]>, settings: &Settings) -> Result<Measured, Failure> {
@@ -21,7 +22,7 @@ fn measure(body: &[u8], metrics: Option<[&str; 2]>, settings: &Settings) -> Resu
         counts = counts::in_metrics(&stream, &before, &after)?;
     }
     let counts = counts.map_or_else(|| counts::in_chunks(&stream, settings.depth), Ok)?;
-    Server::new(&client, settings).finish(counts, stream)
+    Server::new(&client, settings, &|| false).finish(counts, stream)
 }
 
 /// Adds a request to a recording, which must then be one that can be resumed. False if it was refused before.
@@ -52,7 +53,7 @@ pub fn resume(recording: &Path) -> bool {
 
 /// Reads a prompts file, and records the first of them.
 pub fn prompts(path: &Path, recording: &Path) -> bool {
-    let (Ok(prompts), settings) = (super::prompts::read(path, 1), settings(None)) else { return false };
+    let (Ok(prompts), settings) = (super::prompts::read(Some(path), 1), settings(None)) else { return false };
     prompts[0].unquoted(format!("the server refused {}", prompts[0].messages));
     record(recording, &settings, &prompts, &measure(SOUND_REPLY, None, &settings).unwrap())
 }

@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 use super::prompts::Prompt;
 use super::server::Measured;
 use super::settings::Settings;
+use super::throughput;
 use super::torn::{self, Fault, MARK};
 use crate::dataset::words::quoted;
 use crate::dataset::{Observation, Readings};
 use crate::error::Error;
 use crate::export::{self, Syntax};
+use crate::load::schema::columns::TAG_PREFIX;
 use crate::load::schema::date::day;
 use crate::load::schema::text::short_hash;
 use crate::load::{self};
@@ -28,6 +30,8 @@ pub(super) struct Journal<'a> {
     /// The depth that earlier runs recorded.
     depth: Option<f32>,
     pub totals: Totals,
+    /// What earlier runs recorded.
+    pub stored: Readings,
     /// Failed requests that wait for a first one to finish, without which the file would be no recording.
     unwritten: Readings,
 }
@@ -49,27 +53,27 @@ impl Totals {
     }
 }
 
-fn request_id(prompt: &Prompt, repeat: u32) -> String {
-    format!("{}-r{repeat}", prompt.id)
+pub(crate) fn request_id(prompt: &Prompt, repeat: u32) -> String {
+    format!("{}-r{repeat}", prompt.request)
 }
 
 impl Settings {
     /// What must not change on resuming: the column, its flag and its value.
     fn columns(&self) -> [(&'static str, &'static str, String); 7] {
         let or = |value: Option<String>, absent: &str| value.unwrap_or_else(|| absent.into());
-        let extra = (!self.extra.is_empty())
-            .then(|| short_hash(&serde_json::Value::from(self.extra.clone()).to_string()));
+        let extra = (!self.requests.extra.is_empty())
+            .then(|| short_hash(&serde_json::Value::from(self.requests.extra.clone()).to_string()));
         // A server may give the model's whole path, which would name the user in a report.
-        let model = self.model.as_deref().map(|it| {
+        let model = self.requests.model.as_deref().map(|it| {
             if Path::new(it).is_absolute() { it.rsplit(['/', '\\']).next().unwrap_or(it) } else { it }
         });
         [
             ("config", "--config", self.config.trim().to_owned()),
-            ("max_tokens", "--max-tokens", self.max_tokens.to_string()),
+            ("max_tokens", "--max-tokens", self.requests.max_tokens.to_string()),
             ("batch", "--concurrency", self.concurrency.to_string()),
             ("model", "--model", or(model.filter(|it| !it.is_empty()).map(str::to_owned), "unstated")),
-            ("temperature", "--temperature", self.temperature.to_string()),
-            ("seed", "--seed", or(self.seed.map(|it| it.to_string()), "unset")),
+            ("temperature", "--temperature", self.requests.temperature.to_string()),
+            ("seed", "--seed", or(self.requests.seed.map(|it| it.to_string()), "unset")),
             ("extra_hash", "--extra", or(extra, "unset")),
         ]
     }
@@ -101,6 +105,7 @@ impl<'a> Journal<'a> {
             done: BTreeSet::new(),
             depth: None,
             totals: Totals::default(),
+            stored: Readings::default(),
             unwritten: Readings::default(),
         };
         if journal.drop_torn_end()? {
@@ -139,16 +144,17 @@ impl<'a> Journal<'a> {
                 )));
             }
         }
-        let by_id: BTreeMap<&str, &Prompt> = prompts.iter().map(|prompt| (&*prompt.id, prompt)).collect();
+        let by_id: BTreeMap<&str, &Prompt> =
+            prompts.iter().map(|prompt| (&*prompt.request, prompt)).collect();
         let drafter = self.settings.drafter.as_deref().unwrap_or_default().trim();
         let hash = readings.key("content_hash").map_err(Error::Input)?;
         for row in &readings.observations {
-            let id = readings.text(row.prompt);
+            let (id, request) = (readings.text(row.prompt), readings.text(row.details().request));
             let is_same = |prompt: &&Prompt| {
                 prompt.hash == *readings.value_text(readings.value(row, hash))
                     && prompt.workload.as_deref().unwrap_or_default() == readings.text(row.workload)
             };
-            if !by_id.get(id).is_some_and(is_same) {
+            if !request.rsplit_once("-r").and_then(|(name, _)| by_id.get(name)).is_some_and(is_same) {
                 return Err(self.refusal(&format!(
                     "its prompt {} is not in --prompts, or has another text or workload there",
                     quoted(id)
@@ -159,10 +165,11 @@ impl<'a> Journal<'a> {
                     .map(|it| quoted(if it.is_empty() { "unset" } else { it }));
                 return Err(self.refusal(&format!("--drafter was {then} and is now {now}")));
             }
-            self.done.insert(readings.text(row.details().request).to_owned());
+            self.done.insert(request.to_owned());
             self.depth = self.depth.or(row.depth);
             self.totals.add(row);
         }
+        self.stored = readings;
         Ok(())
     }
 
@@ -202,20 +209,46 @@ impl<'a> Journal<'a> {
         }
     }
 
-    /// Rows under a header of another version would put their cells in the wrong columns.
-    fn check_columns(&self, rows: &Readings) -> Result<(), Error> {
-        if self.header.is_empty() {
-            return Ok(());
-        }
+    /// The rows as the file takes them. In CSV each cell goes under the file's own header, which in a recording of an
+    /// earlier version lacks the newer columns.
+    fn lines(&self, rows: &Readings) -> Result<Vec<u8>, Error> {
+        let unwritable = |cause: csv::Error| Error::io("write", &self.path)(cause.into());
         let mut table = Vec::new();
-        export::append(rows, Syntax::Csv, true, &mut table).map_err(Error::io("write", &self.path))?;
-        let names = |text: &str| {
-            text.lines().next().map(|line| line.trim_start_matches('\u{feff}').replace("tag:", ""))
+        export::append(rows, Syntax::of(&self.path), true, &mut table)
+            .map_err(Error::io("write", &self.path))?;
+        if self.header.is_empty() {
+            return Ok(table);
+        }
+        let names = |text: &[u8]| {
+            let header = csv::Reader::from_reader(text).headers().map_err(unwritable)?.clone();
+            Ok::<_, Error>(Vec::from_iter(
+                header.iter().map(|name| name.trim_start_matches(TAG_PREFIX).to_owned()),
+            ))
         };
-        if names(&String::from_utf8_lossy(&table)) != names(&self.header) {
+        let (ours, stored) = (names(&table)?, names(self.header.as_bytes())?);
+        if stored.iter().any(|name| !ours.contains(name) && !throughput::COLUMNS.contains(&name.as_str())) {
             return Err(self.refusal("its columns are not those that this version of draftfit writes"));
         }
-        Ok(())
+        let mut out = csv::Writer::from_writer(Vec::new());
+        for row in csv::Reader::from_reader(&table[..]).records() {
+            let row = row.map_err(unwritable)?;
+            let cell = |name| ours.iter().position(|own| own == name).map_or("", |at| &row[at]);
+            out.write_record(stored.iter().map(cell)).map_err(unwritable)?;
+        }
+        out.into_inner().map_err(|cause| Error::io("write", &self.path)(cause.into_error()))
+    }
+
+    /// Writes the file again, with each repeat's duration and throughput on its rows. They are known only at the end.
+    pub fn add_throughput(&mut self) -> Result<(), Error> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let mut readings = load::read_as_stated(self.path.as_path().into())?;
+        if !throughput::add(&mut readings) {
+            return Ok(());
+        }
+        let write = |out: &mut dyn Write| export::append(&readings, Syntax::of(&self.path), true, out);
+        crate::own_files::replace(&self.path, write).map_err(Error::io("write", &self.path))
     }
 
     pub fn append(&mut self, prompt: &Prompt, repeat: u32, measured: &Measured) -> Result<(), Error> {
@@ -278,19 +311,18 @@ impl<'a> Journal<'a> {
             tags: readings.tag_set(&Vec::from_iter(columns[3..].iter().map(|it| (it.0, &*it.2)).chain(own))),
             ..counted.clone()
         };
-        row.details_mut().max_tokens = Some(settings.max_tokens);
+        row.details_mut().max_tokens = Some(settings.requests.max_tokens);
         row.details_mut().request = readings.label(&request_id(prompt, repeat));
         row
     }
 
     fn write(&mut self, readings: &Readings) -> Result<(), Error> {
-        self.check_columns(readings)?;
-        let mut bytes = Vec::new();
-        let written = export::append(readings, Syntax::of(&self.path), self.is_empty(), &mut bytes);
-        written
-            .and_then(|()| self.file.write_all(&bytes))
-            .and_then(|()| self.file.sync_data())
-            .map_err(Error::io("write", &self.path))?;
+        let (lines, is_first) = (self.lines(readings)?, self.is_empty());
+        let written = self.file.write_all(&lines).and_then(|()| self.file.sync_data());
+        written.map_err(Error::io("write", &self.path))?;
+        if is_first && Syntax::of(&self.path) == Syntax::Csv {
+            self.header = String::from_utf8_lossy(&lines).lines().next().unwrap_or_default().to_owned();
+        }
         Ok(())
     }
 }

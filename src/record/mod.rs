@@ -12,6 +12,7 @@ mod server;
 mod settings;
 mod stream;
 mod text;
+mod throughput;
 mod torn;
 
 use std::path::Path;
@@ -20,13 +21,14 @@ use std::sync::mpsc;
 
 pub(crate) use client::{Client, Failure};
 pub(crate) use counts::CountsFrom;
-pub(crate) use journal::Totals;
-pub(crate) use server::listed_model;
-pub(crate) use settings::Settings;
+pub(crate) use journal::{Totals, request_id};
+pub(crate) use server::{Cancelled, listed_model};
+pub(crate) use settings::{Requests, Settings, name};
 
 use self::journal::Journal;
 use self::prompts::Prompt;
 use self::server::{Measured, Server};
+use crate::dataset::Readings;
 use crate::error::Error;
 
 /// After so many failures in a row the server is taken to be gone.
@@ -62,26 +64,37 @@ pub(crate) struct Outcome {
     pub retries: u32,
     /// Why the remaining requests were not sent.
     pub stopped_by: Option<Failure>,
+    /// With this, nothing else was sent.
+    pub failed_warm_up: Option<Failure>,
 }
 
-pub(crate) fn record(
-    client: &Client,
-    settings: &Settings,
-    prompts: &[Prompt],
-    path: &Path,
-    mut tell: impl FnMut(Event),
-) -> Result<Outcome, Error> {
+/// One config at one load, and the file that takes its requests.
+pub(crate) struct Recording<'a> {
+    pub client: &'a Client,
+    pub settings: &'a Settings,
+    /// All that the file may hold.
+    pub prompts: &'a [Prompt],
+    /// How many of them to send, from the first.
+    pub wanted: usize,
+    pub path: &'a Path,
+    pub is_cancelled: Cancelled<'a>,
+}
+
+pub(crate) fn record(recording: &Recording, mut tell: impl FnMut(Event)) -> Result<Outcome, Error> {
+    let &Recording { client, settings, prompts, wanted, path, is_cancelled } = recording;
     let mut journal = Journal::open(path, settings, prompts)?;
+    let prompts = &prompts[..wanted];
     // Repeat by repeat, so that an unfinished recording holds as many prompts as it can.
     let all = (1..=settings.repeats).flat_map(|repeat| prompts.iter().map(move |prompt| (prompt, repeat)));
     let jobs: Vec<_> = all.filter(|&(prompt, repeat)| !journal.has(prompt, repeat)).collect();
     let of = prompts.len() * settings.repeats as usize;
     tell(Event::Started { done: of - jobs.len(), of });
 
-    let (server, mut outcome, mut sources) = (Server::new(client, settings), Outcome::default(), vec![]);
+    let (server, mut outcome, mut sources) =
+        (Server::new(client, settings, is_cancelled), Outcome::default(), vec![]);
     let mut probe = |measured: &Measured, journal: &Journal, tell: &mut dyn FnMut(Event)| {
         let is_first = sources.is_empty();
-        if is_first {
+        if is_first && !settings.is_own_server {
             journal.check_server(measured)?;
         }
         if !sources.contains(&measured.from) {
@@ -93,14 +106,13 @@ pub(crate) fn record(
         }
         Ok::<_, Error>(())
     };
-    for _ in (0..settings.warmup).filter(|_| !jobs.is_empty()) {
+    for _ in (0..settings.requests.warmup).filter(|_| !jobs.is_empty()) {
         let (measured, retries) = server.measure(&Prompt::of_text(WARM_UP.0), WARM_UP.1, 1);
         outcome.retries += retries;
-        probe(
-            &measured.map_err(|failure| Error::Input(format!("the warm-up request failed: {failure}")))?,
-            &journal,
-            &mut tell,
-        )?;
+        match measured {
+            Ok(measured) => probe(&measured, &journal, &mut tell)?,
+            Err(failure) => return Ok(Outcome { failed_warm_up: Some(failure), ..outcome }),
+        }
     }
 
     let (next, in_a_row, is_stopped) = (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
@@ -111,8 +123,9 @@ pub(crate) fn record(
             scope.spawn(move || {
                 while let Some(&(prompt, repeat)) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
                     && !is_stopped.load(Ordering::Relaxed)
+                    && !is_cancelled()
                 {
-                    let (measured, retries) = server.measure(prompt, settings.max_tokens, repeat);
+                    let (measured, retries) = server.measure(prompt, settings.requests.max_tokens, repeat);
                     // Decided here, so that no further request has been sent by then.
                     let stops = is_last_straw(&measured, in_a_row);
                     is_stopped.fetch_or(stops, Ordering::Relaxed);
@@ -131,6 +144,8 @@ pub(crate) fn record(
                     outcome.recorded += 1;
                     tell(Event::Recorded { totals: journal.totals, flags: &measured.flags });
                 }
+                // It was cut short, and is sent again on resuming.
+                Err(_) if is_cancelled() => {}
                 Err(failure) => {
                     tell(Event::Failed { prompt: &prompt.id, failure: &failure });
                     journal.append_failed(prompt, repeat)?;
@@ -143,7 +158,31 @@ pub(crate) fn record(
         }
         Ok::<_, Error>(())
     })?;
+    if settings.concurrency > 1 {
+        journal.add_throughput()?;
+    }
     Ok(Outcome { totals: journal.totals, ..outcome })
+}
+
+/// What a recording holds, if these settings and prompts could add to it.
+pub(crate) fn stored(path: &Path, prompts: &[Prompt], settings: &Settings) -> Result<Readings, Error> {
+    Ok(std::mem::take(&mut Journal::open(path, settings, prompts)?.stored))
+}
+
+/// How long a server finds a prompt.
+pub(crate) fn prompt_tokens(client: &Client, settings: &Settings, prompt: &Prompt) -> Result<u32, Failure> {
+    let measured = Server::new(client, settings, &|| false).measure(prompt, 2, 1).0?;
+    measured.rows[0]
+        .prompt_tokens
+        .ok_or(Failure::Unusable("the reply does not count the prompt's tokens".into()))
+}
+
+/// A line of a server's log, cut where it starts to quote a prompt, a document or a reply.
+pub(crate) fn without_texts(line: &str, prompts: &[Prompt], documents: &str) -> String {
+    let line = prompts.iter().fold(text::unquoted(line, documents), |line, prompt| prompt.unquoted(line));
+    let texts = ["\"content\":", "\"reasoning_content\":", "\"text\":", "'text':", " text=", "output: '"];
+    let start = texts.iter().filter_map(|mark| line.find(mark)).min();
+    start.map_or(line.clone(), |start| format!("{}[text left out]", &line[..start]))
 }
 
 /// Counts a result, and says whether the run should stop.

@@ -1,7 +1,8 @@
-//! The prompts to send: JSON Lines with `prompt` or `messages`, and optionally `id` and `workload`.
+//! The prompts to send: our own, or JSON Lines with `prompt`, `messages` or `turns`, and optionally an id and a workload.
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -9,27 +10,35 @@ use crate::error::Error;
 use crate::limits;
 use crate::load::schema::text::short_hash;
 
+/// SPEED-Bench is published without the prompts that it may not pass on.
+const PLACEHOLDER: &str = "FULL BENCHMARK DATA SHOULD BE FETCHED FROM THE SOURCE";
+const BUILT_IN: &str = include_str!("prompts.jsonl");
+
+#[derive(Clone)]
 pub(crate) struct Prompt {
     /// The user's id, else the hash.
     pub id: String,
+    /// The id, with a mark where one question is sent in several forms.
+    pub request: String,
     /// Of the messages.
     pub hash: String,
     pub workload: Option<String>,
-    pub messages: Value,
+    pub messages: Arc<Value>,
 }
 
 impl Prompt {
-    pub(super) fn of_text(text: &str) -> Self {
+    pub fn of_text(text: &str) -> Self {
         Self::new(json!([{"role": "user", "content": text}]), None, None)
     }
 
-    fn new(messages: Value, id: Option<String>, workload: Option<String>) -> Self {
+    pub fn new(messages: Value, id: Option<String>, workload: Option<String>) -> Self {
         let hash = short_hash(&messages.to_string());
-        Self { id: id.unwrap_or_else(|| hash.clone()), hash, workload, messages }
+        let id = id.unwrap_or_else(|| hash.clone());
+        Self { request: id.clone(), id, hash, workload, messages: messages.into() }
     }
 
     /// A server's message, without what it quotes of this prompt.
-    pub(super) fn unquoted(&self, message: String) -> String {
+    pub fn unquoted(&self, message: String) -> String {
         let contents = self.messages.as_array().into_iter().flatten().map(|it| &it["content"]);
         let parts = contents.clone().filter_map(Value::as_array).flatten().map(|part| &part["text"]);
         contents
@@ -51,8 +60,15 @@ impl Prompt {
             }
             _ => Err(format!("`{key}` must be a number or a short name")),
         };
-        let messages = match (&record["prompt"], &record["messages"]) {
-            (Value::String(text), Value::Null) if !text.is_empty() => Self::of_text(text).messages,
+        // Spec-Bench's later turns follow the model's own answer, which differs from config to config.
+        let text = Some(&record["prompt"]).filter(|it| !it.is_null()).unwrap_or(&record["turns"][0]);
+        let messages = match (text, &record["messages"]) {
+            (Value::String(text), _) if text.contains(PLACEHOLDER) => {
+                return Err("it holds SPEED-Bench's placeholder in place of a prompt; run that data set's preparation script first".into());
+            }
+            (Value::String(text), Value::Null) if !text.is_empty() => {
+                json!([{"role": "user", "content": text}])
+            }
             (Value::Null, Value::Array(list))
                 if !list.is_empty() && list.iter().all(|it| it["role"].is_string()) =>
             {
@@ -60,17 +76,23 @@ impl Prompt {
             }
             _ => {
                 return Err(
-                    "expected either `prompt` (text) or `messages` (a list with a `role` in each)".into()
+                    "expected either `prompt` (text), `turns` (a list of texts) or `messages` (a list with a `role` in each)".into()
                 );
             }
         };
-        Ok(Self::new(messages, label("id")?, label("workload")?))
+        Ok(Self::new(
+            messages,
+            label("id")?.or(label("question_id")?),
+            label("workload")?.or(label("category")?),
+        ))
     }
 }
 
 /// Any bad line is an error: it is cheaper to mend before a recording than after.
-pub(crate) fn read(path: &Path, repeats: u32) -> Result<Vec<Prompt>, Error> {
-    let text = crate::load::text_of(path).map_err(Error::io("read", path))?;
+pub(crate) fn read(path: Option<&Path>, repeats: u32) -> Result<Vec<Prompt>, Error> {
+    let text =
+        path.map_or(Ok(BUILT_IN.into()), |path| crate::load::text_of(path).map_err(Error::io("read", path)))?;
+    let path = path.unwrap_or(Path::new("the built-in prompts"));
     let (mut prompts, mut lines) = (Vec::new(), BTreeMap::new());
     for (line, number) in text.lines().zip(1..).filter(|it| !it.0.trim().is_empty()) {
         let fault = |cause| Error::Input(format!("{} line {number}: {cause}", path.display()));

@@ -1,6 +1,7 @@
 //! Sends one prompt, with retries, and learns on the way what the server offers.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -20,6 +21,8 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Counters may move a moment after the reply ends, so they are read again up to this often.
 const METRICS_POLLS: u32 = 10;
+/// A chat template's own start is cached for any prompt, and is less than this share of it.
+const CACHED_SHARE: f64 = 0.75;
 
 /// A finished request.
 pub(crate) struct Measured {
@@ -34,14 +37,20 @@ pub(crate) struct Measured {
 struct Learnt {
     /// An index into `extensions()`, once a request has got through.
     dialect: Option<usize>,
+    /// The same, into `cache_bypasses()`.
+    bypass: Option<usize>,
     from: Option<CountsFrom>,
     depth: Option<f32>,
     has_drafted: bool,
 }
 
+/// Whether to send no more.
+pub(crate) type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
+
 pub(super) struct Server<'a> {
     client: &'a Client,
     settings: &'a Settings,
+    is_cancelled: Cancelled<'a>,
     learnt: Mutex<Learnt>,
 }
 
@@ -54,6 +63,15 @@ fn extensions() -> [Value; 4] {
         json!({"stream_options": {"include_usage": true}}),
         json!({}),
     ]
+}
+
+/// Fields that keep a prompt from being served out of the prefix cache, most first. The salt is for vLLM, SGLang and
+/// TensorRT-LLM, and `cache_prompt` for llama.cpp.
+fn cache_bypasses() -> [Value; 3] {
+    static SENT: AtomicU64 = AtomicU64::new(0);
+    let salt =
+        format!("{}-{}", jiff::Timestamp::now().as_microsecond(), SENT.fetch_add(1, Ordering::Relaxed));
+    [json!({"cache_salt": salt, "cache_prompt": false}), json!({"cache_salt": salt}), json!({})]
 }
 
 /// The model that a server lists first. A proxy may hide the route, but a server that is down is an error.
@@ -71,10 +89,11 @@ pub(crate) fn listed_model(client: &Client) -> Result<Option<String>, Error> {
 }
 
 impl<'a> Server<'a> {
-    pub fn new(client: &'a Client, settings: &'a Settings) -> Self {
+    pub fn new(client: &'a Client, settings: &'a Settings, is_cancelled: Cancelled<'a>) -> Self {
         Self {
             client,
             settings,
+            is_cancelled,
             learnt: Mutex::new(Learnt { depth: settings.depth.map(|it| it as f32), ..Learnt::default() }),
         }
     }
@@ -88,7 +107,11 @@ impl<'a> Server<'a> {
         let mut retries = 0;
         loop {
             match self.attempt(prompt, max_tokens, repeat) {
-                Err(failure) if failure.is_passing() && retries < self.settings.retries => {
+                Err(failure)
+                    if failure.is_passing()
+                        && retries < self.settings.requests.retries
+                        && !(self.is_cancelled)() =>
+                {
                     let asked =
                         if let Failure::Status { retry_after, .. } = failure { retry_after } else { None };
                     std::thread::sleep(asked.unwrap_or(FIRST_WAIT * (1 << retries.min(8))).min(LONGEST_WAIT));
@@ -107,8 +130,9 @@ impl<'a> Server<'a> {
             Some(Err(failure)) if known.is_some() => return Err(failure),
             reading => reading.and_then(Result::ok),
         };
+        let is_resent = repeat > 1 || self.settings.is_own_server;
         let stream = self
-            .send(prompt, max_tokens, repeat)
+            .send(prompt, max_tokens, repeat, is_resent)
             .map_err(|it| it.reworded(|words| prompt.unquoted(words)))?;
         let (own, in_chunks) =
             (counts::in_reply(&stream)?, || counts::in_chunks(&stream, self.settings.depth));
@@ -130,7 +154,15 @@ impl<'a> Server<'a> {
             }
             (None, None, _) => in_chunks()?,
         };
-        self.finish(counts, stream)
+        let mut measured = self.finish(counts, stream)?;
+        let row = &measured.rows[0];
+        let is_cached = row
+            .details()
+            .cached_tokens
+            .zip(row.prompt_tokens)
+            .is_some_and(|(cached, all)| f64::from(cached) > CACHED_SHARE * f64::from(all));
+        measured.flags.extend((is_resent && is_cached).then_some(flag::CACHED_REPEAT));
+        Ok(measured)
     }
 
     fn metrics(&self) -> Result<ServerState, Failure> {
@@ -149,33 +181,52 @@ impl<'a> Server<'a> {
         self.metrics()
     }
 
-    fn send(&self, prompt: &Prompt, max_tokens: u32, repeat: u32) -> Result<Stream, Failure> {
-        let (settings, dialect) = (self.settings, self.learnt().dialect);
+    fn send(
+        &self,
+        prompt: &Prompt,
+        max_tokens: u32,
+        repeat: u32,
+        bypasses_cache: bool,
+    ) -> Result<Stream, Failure> {
+        let (settings, learnt) = (self.settings, *self.learnt());
+        let (extensions, bypasses) = (extensions(), cache_bypasses());
+        let to_try = |known: Option<usize>, count: usize| known.map_or(0..count, |known| known..known + 1);
+        let known_bypass = if bypasses_cache { learnt.bypass } else { Some(bypasses.len() - 1) };
+        let forms = to_try(learnt.dialect, extensions.len())
+            .flat_map(|dialect| to_try(known_bypass, bypasses.len()).map(move |bypass| (dialect, bypass)));
         let mut refusal = None;
-        for (index, mut body) in
-            extensions().into_iter().enumerate().filter(|it| dialect.is_none_or(|known| known == it.0))
-        {
-            let seed = settings.seed.map(|seed| seed.wrapping_add((repeat - 1).into()));
+        for (dialect, bypass) in forms {
+            let mut body = extensions[dialect].clone();
+            let seed = settings.requests.seed.map(|seed| seed.wrapping_add((repeat - 1).into()));
             let own = [
-                ("model", json!(settings.model)),
-                ("messages", prompt.messages.clone()),
+                ("model", json!(settings.requests.model)),
+                ("messages", Value::clone(&prompt.messages)),
                 ("stream", json!(true)),
                 ("max_tokens", json!(max_tokens)),
-                ("temperature", json!(settings.temperature)),
+                ("temperature", json!(settings.requests.temperature)),
                 ("seed", json!(seed)),
             ];
-            let extra = settings.extra.iter().map(|(key, value)| (key.as_str(), value.clone()));
+            let extra = bypasses[bypass]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .chain(&settings.requests.extra)
+                .map(|(key, value)| (key.as_str(), value.clone()));
             own.into_iter()
                 .filter(|it| !it.1.is_null())
                 .chain(extra)
                 .for_each(|(key, value)| body[key] = value);
-            let sent = Instant::now();
+            let (sent, start) = (Instant::now(), jiff::Timestamp::now());
             match self.client.chat(&body) {
                 Err(failure @ Failure::Status { code: 400 | 422, .. }) => refusal = Some(failure),
                 reply => {
                     let reply = reply?;
-                    self.learnt().dialect = Some(index);
-                    return stream::read(reply, sent, self.client);
+                    self.learnt().dialect = Some(dialect);
+                    if bypasses_cache {
+                        self.learnt().bypass = Some(bypass);
+                    }
+                    let start_unix_s = start.as_microsecond() as f64 / 1e6;
+                    return Ok(Stream { start_unix_s, ..stream::read(reply, sent, self.client)? });
                 }
             }
         }
@@ -224,6 +275,8 @@ impl<'a> Server<'a> {
         let details = row.details_mut();
         details.cached_tokens = small(stream.cached_tokens).or(details.cached_tokens);
         (details.ttft_s, details.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
+        details.start_unix_s = Some(stream.start_unix_s);
+        details.output_hash = Some(stream.output_hash);
         details.events = has_events.then_some(stream.chunks.len() as u64);
         row.check().map_err(counts::impossible)?;
         flags.extend(stream.is_looping.then_some(flag::LOOPING));

@@ -40,6 +40,8 @@ pub(super) struct Stream {
     pub per_round: Option<Vec<(u64, u64)>>,
     pub finish_reason: Option<String>,
     pub is_looping: bool,
+    pub output_hash: u64,
+    pub start_unix_s: f64,
     pub e2e_s: f64,
 }
 
@@ -99,8 +101,10 @@ pub(super) fn read(body: impl BufRead, sent: Instant, client: &Client) -> Result
     if matches!(stream.finish_reason.as_deref(), None | Some("abort" | "error")) {
         return Err(Failure::Transport(UNFINISHED.into()));
     }
-    (stream.reasoning, stream.is_looping, stream.e2e_s) =
-        (output.reasoning_chunks(), output.is_looping(), sent.elapsed().as_secs_f64());
+    stream.e2e_s = sent.elapsed().as_secs_f64();
+    stream.reasoning = output.reasoning_chunks();
+    stream.is_looping = output.is_looping();
+    stream.output_hash = output.hash();
     Ok(stream)
 }
 
@@ -148,6 +152,7 @@ impl Reader {
             stream.chunks.push(Chunk { at_s, tokens, trace });
             self.tokens = tokens.unwrap_or(before);
             self.output.push(thought, content);
+            self.output.push_calls(&delta["tool_calls"]);
         }
     }
 }

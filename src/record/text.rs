@@ -1,4 +1,8 @@
-//! What must be learnt from an output's text before it is dropped: where reasoning ends, and whether it loops.
+//! What must be learnt from an output's text before it is dropped: where reasoning ends, whether it loops, and its hash.
+
+use serde_json::Value;
+
+use crate::load::schema::text::hash;
 
 const OPENS: &str = "<think>";
 const CLOSES: &str = "</think>";
@@ -30,6 +34,8 @@ pub(super) struct Output {
     starts: Vec<usize>,
     /// The chunks up to the last that came in the reasoning field.
     in_field: usize,
+    /// The names and arguments of the tools that it calls. Their ids are new each time.
+    calls: String,
 }
 
 impl Output {
@@ -39,6 +45,15 @@ impl Output {
         if !reasoning.is_empty() {
             self.in_field = self.starts.len();
         }
+    }
+
+    pub fn push_calls(&mut self, calls: &Value) {
+        let functions = calls.as_array().into_iter().flatten().map(|call| &call["function"]);
+        self.calls.extend(functions.flat_map(|it| [&it["name"], &it["arguments"]]).filter_map(Value::as_str));
+    }
+
+    pub fn hash(&self) -> u64 {
+        hash(&[&*self.text, &self.calls].concat())
     }
 
     pub fn unquoted(&self, message: &str) -> String {

@@ -1,8 +1,8 @@
 //! Puts the first screen and the sections together.
 
-use super::document::Document;
+use super::document::{Block, Document};
 use super::layout::Page;
-use super::sections::{self, cache};
+use super::sections::{self, cache, recommendation};
 use super::summary::{self, verdicts};
 use crate::model::Analysis;
 
@@ -11,6 +11,15 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
     let mut document = with_names_as_given(page);
     page.names.apply(&mut document);
     document
+}
+
+/// How `tune` ends: why it stopped, and what to paste.
+pub(crate) fn closing(analysis: &Analysis, ending: &str) -> String {
+    let page = &Page::new(analysis);
+    let mut blocks = recommendation::commands(page);
+    blocks.iter_mut().for_each(|block| page.names.apply_to(block));
+    blocks.insert(0, Block::Paragraph(ending.into()));
+    super::render::text_blocks(&blocks)
 }
 
 fn with_names_as_given(page: &Page) -> Document {
@@ -30,7 +39,7 @@ fn with_names_as_given(page: &Page) -> Document {
     Document {
         answers: summary::answers(page),
         leads: summary::leading_figures(page),
-        overview: compared.or_else(|| Some(summary::overview(page))),
+        overview: compared.or_else(|| recommendation::table(page)).or_else(|| Some(summary::overview(page))),
         ..document
     }
 }

@@ -22,6 +22,7 @@ pub(super) struct Page<'a> {
     pub names: Names,
     pub findings: Vec<Finding>,
     inks: Inks<'a>,
+    groups: BTreeMap<&'a Option<String>, &'a [ConfigResult]>,
     /// Each config, by its group and name.
     places: BTreeMap<(&'a Option<String>, &'a str), usize>,
 }
@@ -35,6 +36,11 @@ impl<'a> Page<'a> {
             names: Names::of(analysis),
             findings: findings(analysis),
             inks: Inks::of(&analysis.configs),
+            groups: analysis
+                .configs
+                .chunk_by(|a, b| a.group == b.group)
+                .map(|it| (&it[0].group, it))
+                .collect(),
             places,
         }
     }
@@ -72,6 +78,10 @@ impl<'a> Page<'a> {
     pub fn config(&self, group: &Option<String>, name: &str) -> Option<&'a ConfigResult> {
         let places: &BTreeMap<(&Option<String>, &str), usize> = &self.places;
         places.get(&(group, name)).map(|&at| &self.analysis.configs[at])
+    }
+
+    pub fn group(&self, group: &Option<String>) -> &'a [ConfigResult] {
+        self.groups.get(group).copied().unwrap_or_default()
     }
 
     pub fn baseline_of(&self, config: &ConfigResult) -> Option<&'a ConfigResult> {

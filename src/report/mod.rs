@@ -26,7 +26,7 @@ mod summary;
 mod terms;
 
 pub(crate) use comment::{comment, comparison_text};
-pub(crate) use compose::document;
+pub(crate) use compose::{closing, document};
 pub(crate) use customisation::Customisation;
 pub(crate) use document::{Document, Image};
 #[cfg(test)]

@@ -218,7 +218,7 @@ impl Names {
         }
     }
 
-    fn apply_to(&self, block: &mut Block) {
+    pub fn apply_to(&self, block: &mut Block) {
         let relabel = |text: &mut String| *text = self.within(text);
         let rename = |text: &mut String| *text = self.label(text);
         match block {

@@ -48,6 +48,8 @@ mod sweeps;
 mod totals;
 mod traces;
 mod traffic;
+#[cfg(target_os = "linux")]
+mod tune;
 mod verdicts;
 mod warehouse;
 mod workflow;

@@ -1,6 +1,6 @@
 //! `draftfit record`.
 
-mod progress;
+pub(super) mod progress;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use super::api_key;
 use super::arguments::seconds;
 use super::console::tell;
 use crate::Error;
-use crate::record::{self, Client, Settings};
+use crate::record::{self, Client, Recording, Settings};
 
 const KEY_VARIABLES: [&str; 2] = [api_key::VARIABLE, "OPENAI_API_KEY"];
 
@@ -33,14 +33,14 @@ pub(super) struct Arguments {
     /// An OpenAI-compatible server, with /v1 or without
     #[arg(long)]
     url: String,
-    /// JSON Lines with `prompt` or `messages`, and optionally `id` and `workload`
+    /// JSON Lines with `prompt`, `messages` or `turns`, and optionally `id` and `workload` [default: 50 built-in prompts]
     #[arg(long, value_name = "FILE")]
-    prompts: PathBuf,
+    prompts: Option<PathBuf>,
     /// The recording: JSON Lines if it ends in .jsonl, else CSV
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// The config's name [default: the output's stem]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = record::name)]
     config: Option<String>,
     #[command(flatten)]
     settings: Settings,
@@ -54,31 +54,30 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let Arguments { output, mut settings, .. } = arguments;
-    let temperature = settings.temperature;
-    if !(0.0..=100.0).contains(&temperature) {
-        return Err(Error::Usage(format!("--temperature must be from 0 to 100; it was {temperature}")));
-    }
     let stem = output.file_stem().unwrap_or_default().to_string_lossy();
     settings.config = arguments.config.unwrap_or(stem.into_owned());
-    let Settings { config, drafter, model, .. } = &settings;
-    let names = [("--config", Some(config)), ("--drafter", drafter.as_ref()), ("--model", model.as_ref())];
-    for (flag, name) in names {
-        if name.is_some_and(|name| name.trim().is_empty() || name.contains(char::is_control)) {
-            return Err(Error::Usage(format!("{flag} must be a name on one line")));
-        }
-    }
-    super::destination::refuse_inputs([&output], [&arguments.prompts])?;
-    let prompts = record::prompts::read(&arguments.prompts, settings.repeats)?;
+    record::name(&settings.config)
+        .map_err(|cause| Error::Usage(format!("the file's stem names the config, so {cause}")))?;
+    super::destination::refuse_inputs([&output], &arguments.prompts)?;
+    let prompts = record::prompts::read(arguments.prompts.as_deref(), settings.repeats)?;
     // An empty DRAFTFIT_API_KEY keeps a key that is meant for OpenAI from being sent.
     let (variable, key) = api_key::first_set(&KEY_VARIABLES).unzip();
     let client = Client::new(&arguments.url, key, arguments.timeout, arguments.ca_cert.as_deref())?;
     if let Some(name) = variable {
         tell(&format!("Sending the API key in {name}."));
     }
-    if settings.model.is_none() {
-        settings.model = record::listed_model(&client)?;
+    if settings.requests.model.is_none() {
+        settings.requests.model = record::listed_model(&client)?;
     }
     let mut progress = Progress::new(&settings);
-    let outcome = record::record(&client, &settings, &prompts, &output, |event| progress.show(event));
+    let recording = Recording {
+        client: &client,
+        settings: &settings,
+        prompts: &prompts,
+        wanted: prompts.len(),
+        path: &output,
+        is_cancelled: &|| false,
+    };
+    let outcome = record::record(&recording, |event| progress.show(event));
     progress.finish(outcome, &output)
 }

@@ -68,6 +68,9 @@ impl<'a> Progress<'a> {
     pub fn finish(self, outcome: Result<Outcome, Error>, output: &Path) -> Result<(), Error> {
         self.bar.finish_and_clear();
         let outcome = outcome?;
+        if let Some(failure) = outcome.failed_warm_up {
+            return Err(Error::Input(format!("the warm-up request failed: {failure}")));
+        }
         let retries = match outcome.retries {
             0 => String::new(),
             1 => ", after 1 retry".into(),
@@ -82,14 +85,7 @@ impl<'a> Progress<'a> {
                 estimate(outcome.totals)
             ));
         }
-        for (word, count) in self.flagged {
-            let what = if word == flag::LOOPING {
-                "looping output"
-            } else {
-                "other traffic on the server's counters"
-            };
-            tell(&format!("warning: {} flagged for {what}.", counted(count, "request")));
-        }
+        warn_of_flags(&self.flagged);
         let failed =
             format!("{} failed; run the same command again to retry", counted(outcome.failed, "request"));
         match outcome.stopped_by {
@@ -108,5 +104,19 @@ fn estimate(totals: Totals) -> String {
     match totals.rounds {
         0 => "nothing drafted".into(),
         rounds => format!("{:.2} tokens per round", 1.0 + totals.accepted as f64 / rounds as f64),
+    }
+}
+
+/// `flagged` has the number of requests with each flag.
+pub(in crate::cli) fn warn_of_flags(flagged: &BTreeMap<&str, usize>) {
+    for (&word, &count) in flagged {
+        let what = match word {
+            flag::LOOPING => "looping output",
+            flag::CACHED_REPEAT => {
+                "a repeated prompt that came out of the prefix cache, which flatters throughput; turn that cache off"
+            }
+            _ => "other traffic on the server's counters",
+        };
+        tell(&format!("warning: {} flagged for {what}.", counted(count, "request")));
     }
 }

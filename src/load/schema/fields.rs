@@ -77,6 +77,8 @@ fields! {
     Simulated "simulated",
     Flags "flags",
     TimeOfDay "start_time_of_day",
+    StartUnixS "start_unix_s",
+    OutputHash "output_hash out_hash output_sha256 response_hash",
 }
 
 /// What a harness may put before the name of a draft count, folded: `mtp_accepted` is `accepted`.
@@ -125,7 +127,7 @@ impl Field {
             Rounds | Drafted | Accepted | Verified | PromptTokens | CachedTokens | OutputTokens
             | ReasoningTokens | MaxTokens | Batch | Events | Sequence => Kind::Count,
             Depth | TokensPerRound | AcceptanceRate => Kind::Small,
-            DecodeS | TpotMs | DecodeTokensPerS | TtftS | E2eS | RoundMs => Kind::Real,
+            DecodeS | TpotMs | DecodeTokensPerS | TtftS | E2eS | RoundMs | StartUnixS => Kind::Real,
             _ => Kind::Text,
         }
     }

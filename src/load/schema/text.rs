@@ -46,9 +46,19 @@ pub(crate) fn is_prompt_text(value: &str) -> bool {
         || value.chars().filter(|c| !c.is_ascii()).count() > 4
 }
 
+/// The first 64 bits of a text's SHA-256.
+pub(crate) fn hash(text: &str) -> u64 {
+    Sha256::digest(text)[..8].iter().fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+}
+
 /// What stands in for a prompt's text.
 pub(crate) fn short_hash(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
+    format!("{:016x}", hash(text))
+}
+
+/// The hash in a cell. Anything but hexadecimal digits is hashed, since it may be the text itself.
+pub(crate) fn stated_hash(cell: &str) -> u64 {
+    cell.get(..16).and_then(|digits| u64::from_str_radix(digits, 16).ok()).unwrap_or_else(|| hash(cell))
 }
 
 /// The id in a `prompt` or `request` cell. Text, or a nested value such as a list of messages, becomes its hash.

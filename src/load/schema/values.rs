@@ -10,7 +10,7 @@ use super::derive::StandIns;
 use super::fields::{Alias, Field, Kind, SEGMENT_WORDS};
 use super::number::{self, Marks};
 use super::rounds::add_round;
-use super::text::truth;
+use super::text::{stated_hash, truth};
 use crate::dataset::words::quoted;
 use crate::dataset::{Basis, Covers, MAX_DEPTH, Observation, Segment};
 use crate::dataset::{Strings, Symbol};
@@ -80,6 +80,7 @@ impl Reader {
                 row.basis = Basis::from_name(text)
                     .ok_or(Fault::Value("is not `counted`, `estimated` or `inferred`"))?;
             }
+            Field::OutputHash => row.details_mut().output_hash = Some(stated_hash(text)),
             Field::Estimated => row.estimated = is_true()?,
             Field::Simulated => row.simulated = is_true()?,
             Field::TimeOfDay => {
@@ -140,6 +141,7 @@ impl Reader {
             Field::E2eS => row.details_mut().e2e_s = Some(number()?),
             Field::RoundMs => row.details_mut().round_ms = Some(number()?),
             Field::Events => row.details_mut().events = Some(count()?),
+            Field::StartUnixS => row.details_mut().start_unix_s = Some(number()?),
             Field::Sequence => row.details_mut().sequence = Some(count()?),
             _ => return Err(Fault::Value("is a number, and should not be")),
         }
@@ -281,6 +283,8 @@ impl<'a> Value<'a> {
             Field::E2eS => details.e2e_s.map(Self::Real),
             Field::RoundMs => details.round_ms.map(Self::Real),
             Field::Events => details.events.map(Self::Count),
+            Field::StartUnixS => details.start_unix_s.map(Self::Real),
+            Field::OutputHash => details.output_hash.map(|hash| Self::Text(format!("{hash:016x}").into())),
             Field::Covers => (row.covers != Covers::Request).then(|| word(row.covers.name())),
             Field::Sequence => details.sequence.map(Self::Count),
             Field::Basis => (row.basis != Basis::Counted).then(|| word(row.basis.name())),

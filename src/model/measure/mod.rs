@@ -15,6 +15,7 @@ pub(crate) mod grid;
 pub(crate) mod group;
 pub(crate) mod inferred;
 pub(crate) mod levels;
+pub(crate) mod loads;
 pub(crate) mod measured;
 pub(crate) mod metric;
 pub(crate) mod moments;

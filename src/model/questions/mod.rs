@@ -9,6 +9,8 @@ pub(crate) mod findings;
 pub(crate) mod ladder;
 pub(crate) mod length;
 pub(crate) mod load;
+pub(crate) mod outputs;
+pub(crate) mod recommend;
 pub(crate) mod segments;
 pub(crate) mod traffic;
 pub(crate) mod whole;

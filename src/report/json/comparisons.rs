@@ -11,6 +11,7 @@ use crate::model::questions::compare::comparison::Comparison;
 use crate::model::questions::compare::gate::GateResult;
 use crate::model::questions::depth::advice::{DepthAdvice, DepthPace};
 use crate::model::questions::load::{Load, LoadCurve, LoadPoint};
+use crate::model::questions::recommend::{Recommendation, Step};
 use crate::model::questions::traffic::{Prediction, Predictions};
 use crate::model::{Contrast, Mover, Need, Part, Peak, Place, Ranking};
 use crate::report::sections::comparison::{caveats, gate};
@@ -76,6 +77,12 @@ view! {
     Rung, it:
     prompt_tokens, group, config, speedup, decode_tokens_per_s, ttft_ms, tokens_per_round, acceptance_rate,
 }
+view! {
+    Recommendation, it:
+    condition = BTreeMap::from_iter(it.condition.iter().map(|part| (&part.key, &part.value))), axis, drafter, steps,
+    worst_loss, command = it.steps[0].command,
+}
+view! { Step, it: up_to_load = it.picks.last().and_then(|pick| pick.load), depth, command }
 view! { Predictions, it: traffic, traffic_rankings }
 view! {
     Prediction, it:

@@ -8,6 +8,7 @@ use crate::model::measure::speed::Pace;
 use crate::model::measure::totals::NoiseFloor;
 use crate::model::questions::depth::curve::DepthPoint;
 use crate::model::questions::depth::decay::Decay;
+use crate::model::questions::outputs::SameOutput;
 use crate::model::questions::segments::budgets::LaterTokens;
 use crate::model::questions::segments::gains::Gain;
 use crate::model::questions::segments::mix::Mix;
@@ -20,6 +21,7 @@ view! {
     ..it.levels, group, ..it.setup, baseline, drafter, drafter_assumed, depth_setting, varying_depth, tree,
     wall_time, noise_floor, serving, saturated, by_workload, by_segment, segment_basis, segments_left_out,
     segment_pairs, length_fit = it.by_length, positions, stated, ..it.pace, depth_curve, decay,
+    same_output = it.same_output.as_ref().map(SameOutput::share),
 }
 view! {
     StatedRow, it:

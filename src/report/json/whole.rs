@@ -16,7 +16,7 @@ view! {
     Analysis, it:
     command, confidence = it.resampling.confidence, resamples = it.resampling.resamples,
     seed = it.resampling.seed, run_noise, simulated, prompts, grouped_by, configs, effects, model,
-    ..it.predictions, depth_advice, best_depths, load_curves, ladders, comparisons, rankings, metric, gate,
+    recommendations, ..it.predictions, depth_advice, best_depths, load_curves, ladders, comparisons, rankings, metric, gate,
     gate_results, ..it.lengths, ..it.segments, ..it.breakdowns, cache, findings = findings(it), plan, sources,
     passed_over,
 }

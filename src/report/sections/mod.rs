@@ -13,6 +13,7 @@ pub(super) mod method;
 mod model;
 mod not_answered;
 pub(super) mod over_time;
+pub(super) mod recommendation;
 pub(super) mod segments;
 mod serving;
 pub(super) mod shared;
@@ -28,6 +29,7 @@ use crate::sorting::ShortList;
 /// Every section, in the usual order.
 pub(super) const ALL: &[SectionKind] = &[
     traffic::SECTION,
+    recommendation::SECTION,
     timeline::SECTION,
     load::SECTION,
     conditions::SECTION,

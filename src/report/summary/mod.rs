@@ -16,7 +16,7 @@ use super::layout::{Page, has_several_drafters};
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
-use super::sections::{cache, depth, length, load, over_time, segments, timeline, traffic};
+use super::sections::{cache, depth, length, load, over_time, recommendation, segments, timeline, traffic};
 use super::terms;
 use crate::dataset::settings;
 use crate::dataset::words::{counted, quoted};
@@ -142,10 +142,14 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
     if let Some(ladder) = ladder.filter(|_| page.analysis.metric.is_none()) {
         lead.insert(lead.iter().take_while(|it| it.tone != Tone::CannotTell).count(), ladder);
     }
+    if page.analysis.metric.is_none() {
+        lead.splice(0..0, recommendation::answer(page));
+    }
     let leading = lead.len();
     let step = timeline::shift_answer(page)
         .filter(|it| page.analysis.metric.is_some() && it.tone != Tone::CannotTell);
     let terms = [
+        recommendation::outputs::answer(page).filter(|_| page.analysis.metric.is_none()),
         advice,
         step,
         length::answer(page),

@@ -137,7 +137,8 @@ pub(super) fn advise(
         best_depth,
         others,
         provisional: sweep.ranking.is_provisional() || gains().any(|(_, gain)| gain.ratio.bounds().is_none()),
-        next_depth: faster.map(|it| it.depth).or(beyond),
+        // `tune` has tried the depths around its finalists.
+        next_depth: faster.map(|it| it.depth).or(beyond).filter(|_| study.dataset.commands.is_empty()),
         depths,
     })
 }

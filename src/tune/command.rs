@@ -1,0 +1,151 @@
+//! A server's command: its words, what is filled into them, and the keys among them.
+
+use crate::dataset::words::{has_word, quoted, word_spans};
+use crate::load::schema::labels::is_key;
+use crate::options::command_line;
+
+const PORT: &str = "{port}";
+/// SGLang counts the target's own token among the draft tokens.
+const DEPTHS: [(&str, u32); 2] = [("{depth}", 0), ("{depth+1}", 1)];
+const SHELL_WORDS: [&str; 9] = ["&", "&&", "|", "||", ";", ">", ">>", "<", "2>&1"];
+const HIDDEN: &str = "YOUR_KEY";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command {
+    words: Vec<String>,
+}
+
+impl Command {
+    /// Splits as a shell would, and expands nothing but a leading `~/`. No message repeats the text, which may hold a key.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let words = shlex::split(text).ok_or("a quote in it is not closed")?;
+        if let Some(word) = words.iter().find(|word| SHELL_WORDS.contains(&word.as_str())) {
+            return Err(format!(
+                "it runs without a shell, so {} has no meaning; put such steps in a script",
+                quoted(word)
+            ));
+        }
+        let at_home =
+            |word: &str| Some(std::env::home_dir()?.join(word.strip_prefix("~/")?).to_str()?.to_owned());
+        Ok(Self { words: words.into_iter().map(|word| at_home(&word).unwrap_or(word)).collect() })
+    }
+
+    pub fn has_port(&self) -> bool {
+        self.words.iter().any(|word| word.contains(PORT))
+    }
+
+    pub fn has_depth(&self) -> bool {
+        self.words.iter().any(|word| DEPTHS.iter().any(|(mark, _)| word.contains(mark)))
+    }
+
+    /// With a drafter's arguments. Any variables that those start with go to the front.
+    pub fn with(&self, more: &Self, depth: Option<u32>) -> Self {
+        let (variables, arguments) = more.parts();
+        let fill = |word: &String| {
+            let filled = depth.iter().flat_map(|depth| DEPTHS.map(|(mark, extra)| (mark, depth + extra)));
+            filled.fold(word.clone(), |word, (mark, number)| word.replace(mark, &number.to_string()))
+        };
+        Self { words: variables.iter().chain(&self.words).chain(arguments).map(fill).collect() }
+    }
+
+    pub fn on_port(&self, port: u16) -> Self {
+        Self { words: self.words.iter().map(|word| word.replace(PORT, &port.to_string())).collect() }
+    }
+
+    /// The `NAME=VALUE` words that it starts with, and the program with its arguments.
+    pub fn parts(&self) -> (&[String], &[String]) {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let variables =
+            self.words.iter().take_while(|word| word.split_once('=').is_some_and(|(name, _)| is_name(name)));
+        self.words.split_at(variables.count())
+    }
+
+    /// Each value with the name that it stands under: after a flag, after `=`, or in a JSON object.
+    fn named_values(&self) -> Vec<(String, String)> {
+        fn within(value: &serde_json::Value, name: &str, found: &mut Vec<(String, String)>) {
+            match value {
+                serde_json::Value::String(text) => found.push((name.into(), text.clone())),
+                serde_json::Value::Array(items) => items.iter().for_each(|item| within(item, name, found)),
+                serde_json::Value::Object(fields) => {
+                    fields.iter().for_each(|(name, value)| within(value, name, found))
+                }
+                _ => {}
+            }
+        }
+        let (mut found, mut flag) = (Vec::new(), "");
+        for word in &self.words {
+            let mut value = word.as_str();
+            if word.starts_with('-') {
+                (flag, value) = word.split_once('=').unwrap_or((word, ""));
+            }
+            // A flag may take several values, as vLLM's `--api-key` does.
+            found.push((flag.to_owned(), value.to_owned()));
+            let pairs = value.split(['&', '?', ' ']).filter_map(|pair| pair.split_once('='));
+            found.extend(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            within(&serde_json::from_str(value).unwrap_or_default(), "", &mut found);
+        }
+        found.retain(|(_, value)| !value.is_empty());
+        found
+    }
+
+    /// What the server asks of its clients.
+    pub fn api_key(&self) -> Option<String> {
+        let is_its = |name: &str| ["--api-key", "--api_key", "VLLM_API_KEY", "LLAMA_API_KEY"].contains(&name);
+        let (_, keys) = self.named_values().into_iter().find(|(name, _)| is_its(name))?;
+        keys.split(',').next().map(str::to_owned)
+    }
+
+    fn keys(&self) -> Vec<String> {
+        let names_key = |name: &str| {
+            let last = word_spans(name).pop().map_or("", |span| &name[span]);
+            has_word(
+                last,
+                "key keys apikey secret password passwd pass token hft credential credentials auth authorization",
+            )
+        };
+        let mut keys = Vec::new();
+        for (name, value) in self.named_values() {
+            let login =
+                value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+            keys.extend(login.map(|(login, _)| login.to_owned()));
+            keys.extend(value.split_once("Bearer ").map(|(_, key)| key.to_owned()));
+            if names_key(&name) || is_key(&value) && !value.contains(['/', '.']) {
+                keys.extend(value.split(',').map(str::to_owned));
+            }
+        }
+        keys.retain(|key| !key.is_empty());
+        keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
+        keys
+    }
+
+    /// A text without the keys of this command.
+    pub fn without_keys(&self, text: &str) -> String {
+        self.keys().iter().fold(text.to_owned(), |text, key| text.replace(key, HIDDEN))
+    }
+
+    /// As it is pasted into a shell.
+    pub fn shown(&self) -> String {
+        let hidden =
+            Self { words: self.on_port(8000).words.iter().map(|word| self.without_keys(word)).collect() };
+        let (variables, words) = hidden.parts();
+        let variables = variables
+            .iter()
+            .filter_map(|it| it.split_once('='))
+            .map(|(name, value)| format!("{name}={} ", command_line([value.to_owned()])));
+        String::from_iter(variables) + &command_line(words.iter().cloned())
+    }
+}
+
+#[test]
+fn keys_are_hidden_wherever_they_stand_and_counts_of_tokens_are_not() {
+    let text = r#"HF_TOKEN=one1 serve --api-key two2 three3 --hf-token=four4 --spec-tokens {depth} --steps {depth+1}
+        --config '{"auth": {"password": "five5"}}' --url https://me:six6@hub.example/m?token=seven7 --port {port}"#;
+    let command = Command::parse(text).unwrap().with(&Command::parse("GPU='0 1' -x").unwrap(), Some(3));
+    assert_eq!(command.api_key().as_deref(), Some("two2"));
+    assert_eq!(
+        command.shown(),
+        "GPU='0 1' HF_TOKEN=YOUR_KEY serve --api-key YOUR_KEY YOUR_KEY --hf-token=YOUR_KEY --spec-tokens 3 --steps 4 \
+         --config '{\"auth\": {\"password\": \"YOUR_KEY\"}}' --url 'https://YOUR_KEY@hub.example/m?token=YOUR_KEY' --port 8000 -x"
+    );
+}
