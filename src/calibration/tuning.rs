@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{Rate, print_table, run, trials};
+use crate::model::recommend::{Recommendation, Step};
 use crate::model::{self, Analysis, Question};
 use crate::stats::{self, Random};
 use crate::tune::bench::{BASELINE, Bench, Cell, Config, Grid, Halt, Pass, Progress, Sample};
@@ -249,39 +250,25 @@ fn on_the_load_sweep_it_loses_little_with_half_the_requests() {
             forms: 1,
         };
         let throughput = |config: usize, users: u32| cells[&(config, users)].0;
-        let loss = |analysis: &Analysis| {
-            let recommended = &analysis.recommendations[0];
-            let picks = recommended.steps.iter().flat_map(|step| {
-                step.picks.iter().map(move |pick| (step.depth.unwrap() as u32, pick.load.unwrap().0 as u32))
-            });
-            let losses = picks.map(|(depth, users)| {
-                let drafter = recommended.drafter.clone().filter(|_| depth > 0).unwrap_or_default();
-                let best = |is_rival: &dyn Fn(usize) -> bool| {
-                    (0..keys.len())
-                        .filter(|&it| is_rival(it))
-                        .map(|it| throughput(it, users))
-                        .fold(0.0, f64::max)
-                };
-                let own = throughput(keys.binary_search(&(drafter, depth)).unwrap(), users);
-                [
-                    1.0 - own
-                        / best(&|it| it == BASELINE || Some(&keys[it].0) == recommended.drafter.as_ref()),
-                    1.0 - own / best(&|_| true),
-                ]
-            });
-            let losses = Vec::from_iter(losses);
-            [0, 1].map(|at| stats::mean(losses.iter().map(|it| it[at])))
+        let loss = |key: (String, u32), users: u32| {
+            let best = (0..keys.len()).map(|config| throughput(config, users)).fold(0.0, f64::max);
+            1.0 - throughput(keys.binary_search(&key).unwrap(), users) / best
+        };
+        let schedule_loss = |schedule: &Recommendation| {
+            let of_step = |step: &Step| {
+                let depth = step.depth.unwrap() as u32;
+                let drafter = schedule.drafter.clone().filter(|_| depth > 0).unwrap_or_default();
+                Vec::from_iter(step.picks.iter().map(|pick| loss((drafter.clone(), depth), pick.load.unwrap().0 as u32)))
+            };
+            stats::mean(schedule.steps.iter().flat_map(of_step))
         };
         let leaders_loss = |analysis: &Analysis| {
-            stats::mean(analysis.configs.chunk_by(|a, b| a.group == b.group).map(|group| {
-                let gain = |it: &&model::ConfigResult| it.pace.gain().map_or(1.0, |gain| gain.ratio.value);
-                let leader = group.iter().max_by(|a, b| gain(a).total_cmp(&gain(b))).unwrap();
-                let users = leader.setup.concurrency().unwrap() as u32;
-                1.0 - throughput(keys.binary_search(&key(leader)).unwrap(), users)
-                    / (0..keys.len()).map(|it| throughput(it, users)).fold(0.0, f64::max)
-            }))
+            let gain = |it: &&model::ConfigResult| it.pace.gain().map_or(1.0, |gain| gain.ratio.value);
+            let groups = analysis.configs.chunk_by(|a, b| a.group == b.group);
+            let leaders = groups.filter_map(|group| group.iter().max_by(|a, b| gain(a).total_cmp(&gain(b))));
+            stats::mean(leaders.map(|leader| loss(key(leader), leader.setup.concurrency().unwrap() as u32)))
         };
-        let outcomes = run(trials(8).min(200), |seed| {
+        let outcomes = run(trials(16).min(200), |seed| {
             let mut random = Random::new(seed);
             let luck = Vec::from_iter(
                 (0..keys.len() * grid.questions).map(|_| (PROMPT_NOISE * random.normal()).exp()),
@@ -302,34 +289,15 @@ fn on_the_load_sweep_it_loses_little_with_half_the_requests() {
                 }
             };
             let tuned = tuned(&grid, &reply, random);
-            let [own, of_all] = loss(&tuned.analysis);
-            [tuned.share_of_requests, tuned.starts as f64, leaders_loss(&tuned.analysis), own, of_all]
+            let losses = [leaders_loss(&tuned.analysis), schedule_loss(&tuned.analysis.recommendations[0])];
+            [tuned.share_of_requests, tuned.starts as f64, losses[0], losses[1]]
         });
-        let means: [f64; 5] = std::array::from_fn(|at| stats::mean(outcomes.iter().map(|it| it[at])));
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        let of_grid = loss(&Analysis { recommendations: vec![recommendation.clone()], ..whole.clone() });
-        rows.push(vec![
-            recommendation.condition[0].value.clone(),
-            keys.len().to_string(),
-            percent(means[0]),
-            format!("{:.1}", means[1]),
-            percent(means[2]),
-            percent(means[3]),
-            percent(means[4]),
-            percent(of_grid[1]),
-        ]);
-        all.push(means);
+        let [requests, starts, of_leaders, of_schedule] = [0, 1, 2, 3].map(|at| stats::mean(outcomes.iter().map(|it| it[at])));
+        let shares = [requests, of_leaders, of_schedule, schedule_loss(recommendation)].map(|it| format!("{:.1}%", 100.0 * it));
+        rows.push([&[recommendation.condition[0].value.clone(), format!("{starts:.1} of {}", keys.len())], &shares[..]].concat());
+        all.push([requests, of_leaders]);
     }
-    let header = [
-        "Prompts",
-        "Configs",
-        "Requests",
-        "Starts",
-        "Loss of the fastest finalist",
-        "of the schedule, within its drafter",
-        "of the schedule",
-        "of the whole grid's schedule",
-    ];
+    let header = ["Prompts", "Starts", "Requests", "Loss of the fastest finalist", "Loss of the schedule", "That after the whole grid"];
     print_table("Tuning on the load sweep", &header, &rows);
-    assert!(all.iter().all(|it| it[0] <= 0.5) && stats::mean(all.iter().map(|it| it[2])) <= 0.01, "{rows:?}");
+    assert!(all.iter().all(|it| it[0] <= 0.5) && stats::mean(all.iter().map(|it| it[1])) <= 0.01, "{rows:?}");
 }

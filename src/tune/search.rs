@@ -11,8 +11,6 @@ use crate::stats;
 const LEAST_RUN_NOISE: f64 = 0.03;
 /// With more noise than this, no depth can be told from its neighbour.
 const TOO_NOISY: f64 = 0.15;
-/// A finalist is measured again at each load where it has this share of the leader's speed.
-const NEAR: f64 = 0.93;
 /// The search stops when the rest of the budget is needed for the final pass, which may claim this share of it.
 const FINAL_SHARE: f64 = 0.5;
 /// Once so many depths of a drafter have failed, as for lack of memory, no deeper one is started.
@@ -146,7 +144,7 @@ impl<B: Bench> Search<'_, B> {
             self.measure(searched(BASELINE, users), Size::SEARCH.requests(self.grid, users))?;
         }
         while let Some(config) = self.most_promising() {
-            let loads = self.open_loads(config);
+            let loads = Vec::from_iter(self.open_loads(config).into_keys());
             let cells = loads.iter().map(|&users| searched(config, users));
             let needed_s = self.cost_s(cells, |users| Size::SEARCH.requests(self.grid, users));
             let finals = self.finals();
@@ -185,64 +183,36 @@ impl<B: Bench> Search<'_, B> {
         Ok(false)
     }
 
-    /// The loads at which a config that has not been started may still be the best.
-    fn open_loads(&self, config: usize) -> Vec<u32> {
-        let configs = &self.grid.configs;
-        let is_shallower =
-            |&&other: &&usize| other < config && configs[other].drafter == configs[config].drafter;
-        let is_open = self.standings.failed.iter().filter(is_shallower).count() < MOST_FAILURES
-            && !self.standings.started.contains(&config);
-        self.grid
-            .users
-            .iter()
-            .copied()
-            .filter(|&users| is_open && self.standings.promise(config, users).is_some())
-            .collect()
+    /// The loads at which a config that has not been started may still be the best, each with its promise there.
+    fn open_loads(&self, config: usize) -> BTreeMap<u32, f64> {
+        let (configs, standings) = (&self.grid.configs, &self.standings);
+        let is_shallower = |&&other: &&usize| other < config && configs[other].drafter == configs[config].drafter;
+        if standings.started.contains(&config) || standings.failed.iter().filter(is_shallower).count() >= MOST_FAILURES {
+            return BTreeMap::new();
+        }
+        let contenders = standings.contenders();
+        self.grid.users.iter().filter_map(|&users| Some((users, standings.promise(config, users, &contenders)?))).collect()
     }
 
     /// Each drafter's middle depth comes first, and then the depth that is predicted to do best.
     fn most_promising(&self) -> Option<usize> {
         let rank = |config: usize| {
-            let promises =
-                self.open_loads(config).into_iter().filter_map(|users| self.standings.promise(config, users));
             let siblings = self.standings.siblings(config);
             let is_middle = siblings[(siblings.len() - 1) / 2] == config;
-            Some((promises.reduce(f64::max)?, is_middle, config))
+            Some(((self.open_loads(config).into_values().reduce(f64::max)?, is_middle), config))
         };
         let ranked = self.standings.in_play().filter_map(rank);
-        ranked
-            .reduce(|best, it| if (it.0, it.1) > (best.0, best.1) { it } else { best })
-            .map(|(.., config)| config)
+        ranked.reduce(|best, it| if it.0 > best.0 { it } else { best }).map(|(_, config)| config)
     }
 
-    /// The final pass, in its order: each load's leader and any runner-up that may beat it, and the baseline last.
+    /// The final pass, in its order: the finalists in the reverse of the search's, and the baseline last.
     fn finals(&self) -> Vec<Cell> {
-        let (standings, loads) = (&self.standings, &self.grid.users);
-        let of_leader = |config: usize, users: u32| standings.over(config, standings.leader(users)?, users);
-        let mut finalists = Vec::from_iter(loads.iter().filter_map(|&users| standings.leader(users)));
-        for &users in loads {
-            let others = standings.in_play().filter(|&config| Some(config) != standings.leader(users));
-            finalists.extend(
-                standings
-                    .best_of(others, users)
-                    .filter(|&it| of_leader(it, users).is_some_and(|it| it.may_lead())),
-            );
-        }
-        finalists.sort_by_key(|config| {
-            std::cmp::Reverse(self.standings.started.iter().position(|it| it == config))
-        });
-        finalists.dedup();
-        let baseline = (!finalists.is_empty()).then_some(BASELINE);
-        let cells = finalists
-            .into_iter()
-            .chain(baseline)
-            .flat_map(|config| loads.iter().map(move |&users| Cell { pass: Pass::Final, config, users }));
+        let mut cells = self.standings.finalists();
+        let place = |cell: &Cell| self.standings.started.iter().position(|&config| config == cell.config);
+        cells.sort_by_key(|cell| (std::cmp::Reverse(place(cell)), cell.users));
+        let has_finalists = !cells.is_empty();
+        cells.extend(self.grid.users.iter().filter(|_| has_finalists).map(|&users| Cell { pass: Pass::Final, config: BASELINE, users }));
         cells
-            .filter(|cell| {
-                cell.config == BASELINE
-                    || of_leader(cell.config, cell.users).is_some_and(|it| it.value >= NEAR || it.may_lead())
-            })
-            .collect()
     }
 
     /// The time that is still to be spent on some cells, the starts of their servers included.

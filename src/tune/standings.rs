@@ -1,9 +1,10 @@
 //! What has been measured so far, and what that says of each config.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bench::{BASELINE, Cell, Grid, Pass, Sample};
 use crate::acceptance;
+use crate::model::recommend::Loss;
 use crate::stats::{self, Resampling, Statistic};
 
 /// A config that cannot beat the leader by this much is not worth more requests.
@@ -14,6 +15,8 @@ const START_NOISE: f64 = 0.01;
 const WALL: f64 = 0.97;
 /// A depth is skipped if it is predicted at under this share of the leader's speed.
 const HOPELESS: f64 = 0.93;
+/// A finalist is measured again at each load where it has this share of its drafter's best.
+const NEAR: f64 = 0.93;
 
 pub(super) struct Standings<'g> {
     grid: &'g Grid,
@@ -111,8 +114,8 @@ impl<'g> Standings<'g> {
         self.in_play().filter(|&it| configs[it].drafter == configs[config].drafter).collect()
     }
 
-    /// What a config that has not been tried may reach at a load, as a share of the leader's speed. `None` if it cannot win.
-    pub fn promise(&self, config: usize, users: u32) -> Option<f64> {
+    /// What a config that has not been tried may reach at a load, as a share of the speed to beat. `None` if it cannot win.
+    pub fn promise(&self, config: usize, users: u32, contenders: &[Vec<usize>]) -> Option<f64> {
         let siblings = self.siblings(config);
         let Some(best) = self.best_of(siblings.iter().copied(), users) else { return Some(f64::INFINITY) };
         let measured = || siblings.iter().copied().filter(|&it| self.is_measured(it, users));
@@ -124,7 +127,9 @@ impl<'g> Standings<'g> {
             return None;
         }
         let nearest = measured().min_by_key(|&other| (other.abs_diff(config), other != best))?;
-        let of_leader = self.over(nearest, self.leader(users)?, users)?.value;
+        // The drafter that ships needs its best depth at every load, even where another leads.
+let to_beat = if contenders.contains(&siblings) { best } else { self.leader(users)? };
+let of_leader = self.over(nearest, to_beat, users)?.value;
         // Without counts there is no prediction, and only a wall rules a depth out.
         let predicted =
             self.predicted_change(nearest, config, users).map_or(1.0, |change| of_leader * change);
@@ -143,6 +148,44 @@ impl<'g> Standings<'g> {
         let cost = (1.0 + kept) / self.over(from, BASELINE, users)?.value;
         let other_cost = cost + (cost - 1.0).max(0.0) * (other_depth? / depth? - 1.0);
         Some(other_tokens / (1.0 + kept) * cost / other_cost)
+    }
+
+    /// The depths of the drafter that would be recommended now, and of the next if it is close.
+    pub fn contenders(&self) -> Vec<Vec<usize>> {
+        let mut drafters = Vec::from_iter(self.in_play().map(|config| self.siblings(config)));
+        drafters.dedup();
+        let rated = |depths: Vec<usize>| {
+            let loss = |&users: &u32| Some(1.0 - self.over(self.best_of(depths.iter().copied(), users)?, self.leader(users)?, users)?.value);
+            Some((Loss::of(Option::<Vec<_>>::from_iter(self.grid.users.iter().map(loss))?.into_iter()), depths))
+        };
+        let (mut losses, mut drafters): (Vec<_>, Vec<_>) = drafters.into_iter().filter_map(rated).unzip();
+        let Some(first) = Loss::least(&losses) else { return Vec::new() };
+        let (least, mut contenders) = (losses.remove(first), vec![drafters.remove(first)]);
+        let next = (0..losses.len()).min_by(|&a, &b| losses[a].mean.total_cmp(&losses[b].mean));
+        contenders.extend(next.filter(|&next| losses[next].mean < least.mean + INDIFFERENCE).map(|next| drafters.remove(next)));
+        contenders
+    }
+
+    /// The cells to measure again: each contender's best depth at each load, and its next best if that may lead.
+    pub fn finalists(&self) -> Vec<Cell> {
+        let (loads, mut cells) = (&self.grid.users, Vec::new());
+        for depths in self.contenders() {
+            let best = |users: u32| self.best_of(depths.iter().copied(), users);
+            let mut chosen = BTreeSet::from_iter(loads.iter().filter_map(|&users| best(users)));
+            // Over several loads the best depths are each other's rivals already.
+            let lacks_rival = chosen.len() == 1;
+for &users in loads.iter().filter(|_| lacks_rival) {
+                let next = self.best_of(depths.iter().copied().filter(|&it| Some(it) != best(users)), users);
+                chosen.extend(next.filter(|&next| self.leader(users).and_then(|leader| self.over(next, leader, users)).is_some_and(Ratio::may_lead)));
+            }
+            let is_near = |cell: &Cell| {
+                let of_best = best(cell.users).and_then(|best| self.over(cell.config, best, cell.users));
+                of_best.is_some_and(|it| it.value >= NEAR || it.may_lead())
+            };
+            let all = chosen.into_iter().flat_map(|config| loads.iter().map(move |&users| Cell { pass: Pass::Final, config, users }));
+            cells.extend(all.filter(is_near));
+        }
+        cells
     }
 
     /// The server's time for one request of a config at a load. For one that has not run there, that of the baseline.

@@ -56,6 +56,11 @@ fn the_example_report_is_current() {
 }
 
 #[test]
+fn the_tuned_servers_report_is_current() {
+    assert_current("tuned", &["report", "--campaign", &fixture("tuned/runs/campaign.toml")]);
+}
+
+#[test]
 fn the_load_sweeps_report_is_current() {
     assert_current("load", &["report", &fixture("load.csv")]);
 }

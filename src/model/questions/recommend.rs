@@ -6,6 +6,7 @@ use crate::model::measure::loads::{AtLoad, Line, Load, LoadAxis, split};
 use crate::model::measure::measured::{Measured, are_rivals};
 use crate::model::measure::settings::GroupSetting;
 use crate::model::measure::study::ConfigName;
+use crate::stats;
 
 /// A schedule may give up this share of its drafter's best at a load, to have fewer steps.
 const SLACK: f64 = 0.03;
@@ -120,22 +121,37 @@ fn schedule(choices: &[Choice], ceiling: &[f64]) -> Vec<usize> {
     up_to.pop().unwrap_or_default().chosen
 }
 
-/// The drafter whose worst loss is least. `commands` are by config.
+/// What a drafter gives up against the best config, over the loads.
+#[derive(Clone, Copy)]
+pub(crate) struct Loss {
+    pub worst: f64,
+    pub mean: f64,
+}
+
+impl Loss {
+    pub fn of(each: impl Iterator<Item = f64> + Clone) -> Self {
+        Self { worst: each.clone().fold(0.0, f64::max), mean: stats::mean(each) }
+    }
+
+    /// The place of the least worst loss. That rests on one measurement, so those within [`SLACK`] of it go by their mean.
+    pub fn least(all: &[Self]) -> Option<usize> {
+        let least = all.iter().map(|it| it.worst).reduce(f64::min)?;
+        (0..all.len()).filter(|&at| all[at].worst <= least + SLACK).min_by(|&a, &b| all[a].mean.total_cmp(&all[b].mean))
+    }
+}
+
+/// `commands` are by config.
 fn recommend(line: &Line, commands: &BTreeMap<String, String>) -> Option<Recommendation> {
     let has_contest =
         |group: &&AtLoad| best(group.configs).is_some() && are_rivals(&Vec::from_iter(group.configs));
     let groups = Vec::from_iter(line.groups.iter().filter(has_contest).copied());
     let closest = Vec::from_iter(groups.iter().filter_map(|group| best(group.configs)));
-    let losses = |gains: Vec<f64>| {
-        let each = gains.into_iter().zip(&closest).map(|(own, best)| 1.0 - own / gain(best).max(1.0));
-        each.fold((0.0, 0.0), |(worst, sum): (f64, f64), loss| (worst.max(loss), sum + loss))
-    };
+    let loss = |gains: Vec<f64>| Loss::of(gains.into_iter().zip(&closest).map(|(own, best)| 1.0 - own / gain(best).max(1.0)));
     let drafting = groups.iter().flat_map(|group| group.configs).filter(|it| it.pace.gain().is_some());
-    let drafters = split(drafting, |config| config.drafter.as_str()).into_iter().map(|(drafter, _)| {
-        let choices = choices(drafter, &groups);
-        (losses(ceiling(&choices, groups.len())), drafter, choices)
-    });
-    let (_, drafter, choices) = drafters.reduce(|best, other| if other.0 < best.0 { other } else { best })?;
+    let drafters = Vec::from_iter(split(drafting, |config| config.drafter.as_str()).into_iter().map(|(name, _)| name));
+    let losses = Vec::from_iter(drafters.iter().map(|drafter| loss(ceiling(&choices(drafter, &groups), groups.len()))));
+    let drafter = drafters[Loss::least(&losses)?];
+    let choices = choices(drafter, &groups);
     let chosen = schedule(&choices, &ceiling(&choices, groups.len()));
     let step = |loads: &[usize]| {
         let choice = &choices[chosen[loads[0]]];
@@ -161,10 +177,9 @@ fn recommend(line: &Line, commands: &BTreeMap<String, String>) -> Option<Recomme
         condition: line.condition.clone(),
         axis: line.axis,
         drafter: steps.iter().any(|step| step.depth != Some(0)).then(|| drafter.to_owned()),
-        worst_loss: losses(
+        worst_loss: loss(
             chosen.iter().enumerate().map(|(load, &choice)| choices[choice].gain(load)).collect(),
-        )
-        .0,
+        ).worst,
         steps,
     })
 }

@@ -32,7 +32,7 @@ pub(super) fn title(page: &Page) -> String {
     let kind = if page.analysis.metric.is_some() { "comparison" } else { "report" };
     match Vec::from_iter(models)[..] {
         // A server's placeholder says nothing.
-        [model] if model_name(model) != "model" => {
+        [model] if !["model", "unstated"].contains(&model_name(model)) => {
             format!("Speculative decoding {kind}: {}", quoted(model_name(model)))
         }
         _ => format!("Speculative decoding {kind}"),
