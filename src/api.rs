@@ -2,6 +2,7 @@
 
 use crate::dataset::Dataset;
 use crate::dataset::plan::{By, Rule};
+use crate::dataset::words::{listed, quoted};
 use crate::error::Error;
 use crate::load::{self, Input, LoadOptions};
 use crate::model;
@@ -97,5 +98,13 @@ pub(crate) fn answer(
         gate: comparing.and_then(|it| it.gate),
         ..options.question()?
     };
-    Ok(Report::new(model::analyse(dataset, question)))
+    let analysis = model::analyse(dataset, question);
+    if let Some(Err(unknown)) = &analysis.slo {
+        let known = listed(unknown.known.iter().map(|name| quoted(name)), 80);
+        return Err(Error::Usage(format!(
+            "--slo: the files give no {}. The figures that they give are {known}",
+            quoted(&unknown.name)
+        )));
+    }
+    Ok(Report::new(analysis))
 }

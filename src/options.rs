@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 
+use crate::model::slo::Limit;
 use crate::model::{Metric, Question, RUN_NOISE};
 use crate::stats::Resampling;
 
@@ -22,6 +23,9 @@ pub struct AnalysisOptions {
     pub run_noise: f64,
     /// The config that the others are compared with. A report chooses one if this is `None`.
     pub base: Option<String>,
+    /// Limits on the figures of a run, as in `p99_tpot_ms<=30,p99_ttft_ms<=500`. The report then says the most that each
+    /// config serves within them.
+    pub slo: Option<String>,
 }
 
 /// What a comparison judges. Start from `CompareOptions::default()`.
@@ -70,7 +74,7 @@ impl CompareOptions {
 impl Default for AnalysisOptions {
     fn default() -> Self {
         let Resampling { confidence, resamples, seed, .. } = Resampling::default();
-        Self { confidence, resamples, seed, run_noise: RUN_NOISE, base: None }
+        Self { confidence, resamples, seed, run_noise: RUN_NOISE, base: None, slo: None }
     }
 }
 
@@ -98,14 +102,19 @@ impl AnalysisOptions {
                 format!("must be from {fewest} to {}; it was {resamples}", RESAMPLES.end()),
             ));
         }
-        Ok(())
+        self.limits().map(drop).map_err(|cause| ("slo", cause))
+    }
+
+    fn limits(&self) -> Result<Vec<Limit>, String> {
+        self.slo.as_deref().map_or(Ok(Vec::new()), Limit::list)
     }
 
     pub(crate) fn question(&self) -> Result<Question, Error> {
         self.check().map_err(|(key, cause)| Error::Usage(format!("--{} {cause}", key.replace('_', "-"))))?;
         let Self { confidence, resamples, seed, run_noise, .. } = *self;
         let resampling = Resampling { confidence, resamples, seed, ..Resampling::default() };
-        Ok(Question { resampling, run_noise, base: self.base.clone(), ..Question::default() })
+        let limits = self.limits().unwrap_or_default();
+        Ok(Question { resampling, run_noise, limits, base: self.base.clone(), ..Question::default() })
     }
 
     /// Those that differ from the usual ones.
@@ -117,6 +126,7 @@ impl AnalysisOptions {
                 ("--seed", it.seed.to_string()),
                 ("--run-noise", it.run_noise.to_string()),
                 ("--base", it.base.clone().unwrap_or_default()),
+                ("--slo", it.slo.clone().unwrap_or_default()),
             ]
         };
         let changed = spelt(self).into_iter().zip(spelt(usual)).filter(|(own, usual)| own != usual);

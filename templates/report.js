@@ -32,13 +32,13 @@ function sort(table, header) {
   for (const other of table.rows[0].cells) other.ariaSort = null;
   header.ariaSort = sign > 0 ? "ascending" : "descending";
   const rows = [...table.tBodies[0].rows].map((row) => {
-    const [text] = parts(row.cells[header.cellIndex]);
-    return { row, text, number: parseFloat(digits(text.replace(/^at (most|least) /, "")) ?? "") };
+    const cell = row.cells[header.cellIndex];
+    return { row, text: parts(cell)[0], number: parseFloat(cell.dataset.value ?? "") };
   });
   const order = new Intl.Collator("en", { numeric: true }).compare;
   // What is unknown comes last either way.
   rows.sort((a, b) => Number(a.text === "–") - Number(b.text === "–")
-    || sign * (a.number - b.number || order(a.text, b.text)));
+    || Number(isNaN(a.number)) - Number(isNaN(b.number)) || sign * (a.number - b.number || order(a.text, b.text)));
   table.tBodies[0].append(...rows.map((it) => it.row));
 }
 
@@ -63,7 +63,7 @@ function csv(table) {
   return "\ufeff" + [head, ...body].map((_, row) => columns.map((it) => quote(it[row])).join(",") + "\n").join("");
 }
 
-/** @param {HTMLElement} figure @returns {string} With its title, what it is about, and a white ground. */
+/** @param {HTMLElement} figure @returns {string} With its title, what it is about, its caption and a white ground. */
 function standalone(figure) {
   const drawing = /** @type {SVGSVGElement} */ (figure.querySelector(".desktop svg"));
   /** @param {string} tag @param {Record<string, string | number>} attributes */
@@ -72,9 +72,12 @@ function standalone(figure) {
     for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
     return made;
   };
-  const lines = (drawing.ariaLabel ?? "").match(/\S.{0,78}(?=\s|$)|\S{1,79}/g) ?? [];
+  /** @param {string | null | undefined} text @param {number} most */
+  const wrap = (text, most) => text?.match(new RegExp(`\\S.{0,${most}}(?=\\s|$)|\\S{1,${most}}`, "g")) ?? [];
+  const [lines, caption] = [wrap(drawing.getAttribute("aria-label"), 78), wrap(figure.querySelector("figcaption")?.textContent, 120)];
   const top = 50 + 24 * lines.length;
-  const [width, height] = [drawing.width.baseVal.value + 40, drawing.height.baseVal.value + top + 20];
+  const bottom = top + drawing.height.baseVal.value + 20;
+  const [width, height] = [drawing.width.baseVal.value + 40, bottom + 17 * caption.length];
   const whole = element("svg", { width, height, "font-family": drawing.getAttribute("font-family") ?? "" });
   const inside = element("g", { transform: `translate(20 ${top})` });
   inside.append(drawing.cloneNode(true));
@@ -83,33 +86,53 @@ function standalone(figure) {
     ...lines.map((line, index) => element("text", { x: 20, y: 36 + 24 * index, "font-size": 16, "font-weight": 700 }, line)),
     element("text", { x: 20, y: top - 16, "font-size": 12, fill: "#5b6470" }, document.title),
     inside,
+    ...caption.map((line, index) => element("text", { x: 20, y: bottom + 17 * index, "font-size": 12, fill: "#5b6470" }, line)),
   );
   return new XMLSerializer().serializeToString(whole);
 }
 
+/** A pointer that is further than this many pixels from every marker reads none. */
+const REACH = 40;
+
+/** @param {Element} point @returns {[number, number]} */
+function centre(point) {
+  const { left, right, top, bottom } = point.getBoundingClientRect();
+  return [(left + right) / 2, (top + bottom) / 2];
+}
+
 /** @param {HTMLElement} figure @param {HTMLElement} readout */
 function readPoints(figure, readout) {
-  /** @param {Element | null | undefined} point */
+  /** @param {Element | undefined} point */
   const show = (point) => {
-    if (!point?.matches("rect:has(title)")) return;
     figure.querySelector(".read")?.classList.remove("read");
+    readout.textContent = point?.getAttribute("aria-label") ?? "";
+    if (!point) return;
     point.classList.add("read");
-    readout.textContent = point.textContent;
+    const [[x, y], frame] = [centre(point), figure.getBoundingClientRect()];
+    // It is measured at the left edge, where nothing squeezes it.
+    readout.style.left = "0";
+    const left = Math.min(x - frame.left - readout.offsetWidth / 2, frame.width - readout.offsetWidth);
+    readout.style.left = `${Math.max(0, left)}px`;
+    readout.style.top = `${y - frame.top - readout.offsetHeight - 10}px`;
   };
   for (const drawing of figure.querySelectorAll("svg")) {
     const points = [...drawing.querySelectorAll("rect:has(title)")];
     if (points.length === 0) continue;
     drawing.tabIndex = 0;
-    if (figure.closest(".decision")) readout.textContent = "Point at a marker, tap it or use the arrow keys to read its values.";
-    drawing.addEventListener("pointerover", (event) => show(/** @type {Element} */ (event.target)));
-    drawing.addEventListener("click", ({ clientX, clientY }) => {
-      // A finger is wider than a marker, so the nearest one answers.
-      const distances = points.map((point) => {
-        const { left, right, top, bottom } = point.getBoundingClientRect();
-        return Math.hypot((left + right) / 2 - clientX, (top + bottom) / 2 - clientY);
-      });
-      show(points[distances.indexOf(Math.min(...distances))]);
-    });
+    // The browser's own tooltip would say it a second time, and of whichever marker lies on top.
+    for (const point of points) {
+      point.setAttribute("aria-label", point.textContent ?? "");
+      point.replaceChildren();
+    }
+    /** @param {MouseEvent} event */
+    const showNearest = ({ clientX, clientY }) => {
+      const distances = points.map(centre).map(([x, y]) => Math.hypot(x - clientX, y - clientY));
+      const least = Math.min(...distances);
+      show(least <= REACH ? points[distances.indexOf(least)] : undefined);
+    };
+    drawing.addEventListener("pointermove", showNearest);
+    drawing.addEventListener("click", showNearest);
+    drawing.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show(undefined));
     drawing.addEventListener("keydown", (event) => {
       const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
       if (!step) return;
@@ -135,7 +158,7 @@ for (const table of document.querySelectorAll("table")) {
     sorter.append(...header.childNodes);
     header.append(sorter);
   }
-  const name = `${table.closest("section")?.id ?? "summary"}.csv`;
+  const name = frame.getAttribute("data-file") || "table.csv";
   addTools(frame, button("Save as CSV", () => save(name, "text/csv", csv(table))));
 }
 

@@ -258,7 +258,9 @@ fn on_the_load_sweep_it_loses_little_with_half_the_requests() {
             let of_step = |step: &Step| {
                 let depth = step.depth.unwrap() as u32;
                 let drafter = schedule.drafter.clone().filter(|_| depth > 0).unwrap_or_default();
-                Vec::from_iter(step.picks.iter().map(|pick| loss((drafter.clone(), depth), pick.load.unwrap().0 as u32)))
+                Vec::from_iter(
+                    step.picks.iter().map(|pick| loss((drafter.clone(), depth), pick.load.unwrap().0 as u32)),
+                )
             };
             stats::mean(schedule.steps.iter().flat_map(of_step))
         };
@@ -292,12 +294,27 @@ fn on_the_load_sweep_it_loses_little_with_half_the_requests() {
             let losses = [leaders_loss(&tuned.analysis), schedule_loss(&tuned.analysis.recommendations[0])];
             [tuned.share_of_requests, tuned.starts as f64, losses[0], losses[1]]
         });
-        let [requests, starts, of_leaders, of_schedule] = [0, 1, 2, 3].map(|at| stats::mean(outcomes.iter().map(|it| it[at])));
-        let shares = [requests, of_leaders, of_schedule, schedule_loss(recommendation)].map(|it| format!("{:.1}%", 100.0 * it));
-        rows.push([&[recommendation.condition[0].value.clone(), format!("{starts:.1} of {}", keys.len())], &shares[..]].concat());
+        let [requests, starts, of_leaders, of_schedule] =
+            [0, 1, 2, 3].map(|at| stats::mean(outcomes.iter().map(|it| it[at])));
+        let shares = [requests, of_leaders, of_schedule, schedule_loss(recommendation)]
+            .map(|it| format!("{:.1}%", 100.0 * it));
+        rows.push(
+            [
+                &[recommendation.condition[0].value.clone(), format!("{starts:.1} of {}", keys.len())],
+                &shares[..],
+            ]
+            .concat(),
+        );
         all.push([requests, of_leaders]);
     }
-    let header = ["Prompts", "Starts", "Requests", "Loss of the fastest finalist", "Loss of the schedule", "That after the whole grid"];
+    let header = [
+        "Prompts",
+        "Starts",
+        "Requests",
+        "Loss of the fastest finalist",
+        "Loss of the schedule",
+        "That after the whole grid",
+    ];
     print_table("Tuning on the load sweep", &header, &rows);
     assert!(all.iter().all(|it| it[0] <= 0.5) && stats::mean(all.iter().map(|it| it[1])) <= 0.01, "{rows:?}");
 }

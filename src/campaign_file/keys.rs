@@ -9,9 +9,12 @@ use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 24] = [
+pub(super) const KEYS: [&str; 28] = [
     "title",
     "intro",
+    "summary",
+    "figure",
+    "figure_groups",
     "base",
     "paths",
     "inputs",
@@ -24,6 +27,7 @@ pub(super) const KEYS: [&str; 24] = [
     "path",
     "strict",
     "traffic",
+    "slo",
     "order",
     "labels",
     "commands",
@@ -41,6 +45,9 @@ pub(super) const KEYS: [&str; 24] = [
 pub(super) struct Contents {
     pub title: Option<String>,
     pub intro: Option<String>,
+    pub summary: Option<String>,
+    pub figure: Option<Name>,
+    pub figure_groups: OneOrMore,
     pub base: Option<Name>,
     pub paths: OneOrMore,
     pub inputs: BTreeMap<Name, OneOrMore>,
@@ -54,6 +61,7 @@ pub(super) struct Contents {
     pub path: Option<String>,
     pub strict: bool,
     pub traffic: Option<String>,
+    pub slo: OneOrMore,
     pub order: Vec<Name>,
     pub labels: BTreeMap<Name, Name>,
     pub commands: BTreeMap<String, String>,

@@ -157,6 +157,8 @@ impl CampaignFile {
             seed: own.seed.unwrap_or(usual.seed),
             run_noise: own.run_noise.unwrap_or(usual.run_noise),
             base: own.base.as_ref().map(|base| base.get_ref().clone()),
+            slo: Some(Vec::from_iter(own.slo.0.iter().map(Name::to_string)).join(","))
+                .filter(|it| !it.is_empty()),
         }
     }
 
@@ -189,6 +191,7 @@ impl CampaignFile {
         for (name, known) in of_configs.chain(
             own.labels
                 .keys()
+                .chain(&own.figure_groups.0)
                 .filter(|name| !groups.contains(&*meant(name)))
                 .map(|name| (name, &(&configs | &groups) | &others)),
         ) {
@@ -199,18 +202,27 @@ impl CampaignFile {
         if !warnings.is_empty() && !are_flags_given {
             return Err(warnings.remove(0));
         }
-        let mut taken: BTreeSet<&str> =
-            (&configs | &groups).into_iter().filter(|&name| !labels.contains_key(name)).collect();
-        if let Some(label) = own
-            .labels
-            .values()
-            .find(|label| label.get_ref().trim().is_empty() || !taken.insert(label.get_ref().trim()))
-        {
-            return Err(self.fault(
-                label.span().start,
-                &format!("the label {} is empty or already in use", quoted(label.get_ref())),
-            ));
+        // Configs of different groups may share a label. Any other two names with one label would be pooled.
+        let groups_of = |name: &str| {
+            BTreeSet::from_iter(members.iter().filter(|it| dataset.text(it.0) == name).map(|it| it.1))
+        };
+        let shown = |name: &'_ str| labels.get(name).cloned().unwrap_or_else(|| name.to_owned());
+        let are_apart = |a: &str, b: &str| {
+            configs.contains(a) && configs.contains(b) && groups_of(a).is_disjoint(&groups_of(b))
+        };
+        for (name, label) in &own.labels {
+            let name = meant(name);
+            let mut all = configs.iter().chain(&groups).copied().chain(labels.keys().map(String::as_str));
+            if shown(&name).is_empty()
+                || all.any(|other| other != name && shown(other) == shown(&name) && !are_apart(&name, other))
+            {
+                return Err(self.fault(
+                    label.span().start,
+                    &format!("the label {} is empty or already in use", quoted(label.get_ref())),
+                ));
+            }
         }
+        dataset.figure_groups = own.figure_groups.0.iter().map(|name| shown(&meant(name))).collect();
         dataset.labels = labels;
         dataset.commands = own
             .commands
@@ -219,6 +231,15 @@ impl CampaignFile {
             .collect();
         dataset.order = own.order.iter().map(|name| name.get_ref().clone()).collect();
         Ok(warnings)
+    }
+
+    /// The error for a `figure` that is none of the report's.
+    pub fn unknown_figure(&self, known: &[String]) -> Option<Error> {
+        Some(self.unknown(
+            self.contents.figure.as_ref()?,
+            "figure",
+            &Vec::from_iter(known.iter().map(String::as_str)),
+        ))
     }
 
     /// With a warning for each image that cannot be shown.
@@ -238,12 +259,15 @@ impl CampaignFile {
                 ));
             }
         }
-        let images = images::within(self.folder(), own.intro.iter().chain(own.notes.values()));
+        let images =
+            images::within(self.folder(), own.intro.iter().chain(&own.summary).chain(own.notes.values()));
         let warnings = images.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
         let customisation = Customisation {
             images: images.into_iter().flatten().collect(),
             title: own.title.clone(),
             intro: own.intro.clone(),
+            summary: own.summary.clone(),
+            figure: own.figure.as_ref().map(Name::to_string),
             sections,
             notes: own
                 .notes

@@ -34,6 +34,9 @@ pub(super) struct Showing {
     /// Predict for these requests: a file with their lengths, or one point, as in 'prompt_tokens=32k,reasoning_share=80%'
     #[arg(long, value_name = "FILE|POINT")]
     pub traffic: Option<String>,
+    /// Say the most that each config serves within these limits, as in 'p99_tpot_ms<=30,p99_ttft_ms<=500'
+    #[arg(long, value_name = "LIMITS")]
+    pub slo: Option<String>,
     /// A folder of templates that replace the built-in ones of the same names
     #[arg(long, value_name = "DIR")]
     pub templates: Option<PathBuf>,
@@ -85,13 +88,14 @@ impl Intervals {
     }
 
     /// Checked here, so that a mistake shows before a large input is read.
-    pub fn options(&self, usual: AnalysisOptions) -> Result<AnalysisOptions, Error> {
+    pub fn options(&self, slo: Option<String>, usual: AnalysisOptions) -> Result<AnalysisOptions, Error> {
         let options = AnalysisOptions {
             confidence: self.level.confidence.unwrap_or(usual.confidence),
             resamples: self.level.resamples.unwrap_or(usual.resamples),
             seed: self.seed.unwrap_or(usual.seed),
             run_noise: self.run_noise.unwrap_or(usual.run_noise),
             base: usual.base,
+            slo: slo.or(usual.slo),
         };
         options.question().map(|_| options)
     }

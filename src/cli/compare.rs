@@ -57,12 +57,13 @@ enum Fallback {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let Reporting { showing: Showing { traffic, templates, print }, sources, intervals } = arguments.shared;
+    let Reporting { showing: Showing { traffic, slo, templates, print }, sources, intervals } =
+        arguments.shared;
     let base = arguments.base;
     let request =
         sources.request(arguments.inputs, |flags| LoadOptions { traffic, has_base: true, base, ..flags })?;
     let options =
-        AnalysisOptions { base: request.options.base.clone(), ..intervals.options(request.usual())? };
+        AnalysisOptions { base: request.options.base.clone(), ..intervals.options(slo, request.usual())? };
     let mut metrics = arguments.metric.iter().map(|metric| match metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,

@@ -47,11 +47,11 @@ pub(super) fn write(
     base: Option<String>,
     flags: Reporting,
 ) -> Result<Report, Error> {
-    let Reporting { showing: Showing { traffic, templates, print }, sources, intervals } = flags;
+    let Reporting { showing: Showing { traffic, slo, templates, print }, sources, intervals } = flags;
     let request =
         sources.request(inputs, |flags| LoadOptions { traffic, has_base: base.is_some(), base, ..flags })?;
     let options =
-        AnalysisOptions { base: request.options.base.clone(), ..intervals.options(request.usual())? };
+        AnalysisOptions { base: request.options.base.clone(), ..intervals.options(slo, request.usual())? };
     let customisation = request.campaign.as_ref().map(CampaignFile::customisation).transpose()?;
     for warning in customisation.iter().flat_map(|(_, unshown)| unshown) {
         console::tell(&format!("warning: {warning}"));
@@ -59,8 +59,10 @@ pub(super) fn write(
     let mut dataset = request.load(crate::load)?;
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     let mut report = crate::api::answer(&dataset, &options, None, &request.usual())?;
-    if let Some((customisation, _)) = customisation {
-        customisation.apply(&mut report.document);
+    if let Some(((customisation, _), campaign)) = customisation.zip(request.campaign.as_ref())
+        && let Err(known) = customisation.apply(&mut report.document)
+    {
+        campaign.unknown_figure(&known).map_or(Ok(()), Err)?;
     }
     let templates = templates.or(request.campaign.and_then(|campaign| campaign.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;

@@ -48,6 +48,8 @@ pub struct Dataset {
     pub(crate) order: Vec<String>,
     /// What starts each config's server, where `tune` chose the configs. They are shown, and never run.
     pub(crate) commands: BTreeMap<String, String>,
+    /// The groups and conditions that a campaign file chose for the figures.
+    pub(crate) figure_groups: Vec<String>,
     /// What `--traffic` asks about.
     pub(crate) traffic: Option<Traffic>,
     /// Where the sources are, so that no output replaces one.

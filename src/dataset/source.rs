@@ -214,6 +214,9 @@ pub(crate) struct Finding {
     pub code: &'static str,
     /// Whole sentences, with names of configs, files, columns and flags between backticks.
     pub message: String,
+    /// What to do about it with a flag or a command.
+    #[serde(skip)]
+    pub remedy: Option<String>,
     pub count: u64,
     /// The config that it qualifies, if only one.
     pub group: Option<String>,
@@ -242,8 +245,17 @@ fn named_configs<S: Serializer>(configs: &[(Option<String>, String)], out: S) ->
 }
 
 impl Finding {
+    pub fn remedied_by(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn with_its_remedy(&self) -> String {
+        self.remedy.iter().fold(self.message.clone(), |message, remedy| format!("{message} {remedy}"))
+    }
+
     pub fn new(code: &'static str, count: u64, message: String) -> Self {
         Self {
+            remedy: None,
             code,
             message,
             count,

@@ -20,7 +20,8 @@ use super::questions::compare::{self, Gate};
 use super::questions::effects::{self, Effect};
 use super::questions::findings::kind::Finding;
 use super::questions::{
-    breakdowns, cache, depth, findings, ladder, length, load, outputs, recommend, segments, traffic, whole,
+    breakdowns, cache, depth, findings, ladder, length, load, outputs, recommend, segments, slo, traffic,
+    whole,
 };
 use crate::dataset::plan::Plan;
 use crate::dataset::{Basis, Dataset, PassedOver, Source, requests};
@@ -42,11 +43,15 @@ pub(crate) struct Analysis {
     pub grouped_by: Vec<String>,
     /// What a campaign file calls things, by their own names.
     pub labels: std::collections::BTreeMap<String, String>,
+    /// The groups and conditions that a campaign file chose for the figures.
+    pub figure_groups: Vec<String>,
     pub configs: Vec<ConfigResult>,
     pub effects: Vec<Effect>,
     pub model: Option<whole::Model>,
     pub predictions: traffic::Predictions,
     pub recommendations: Vec<recommend::Recommendation>,
+    /// `None` where no limits were given.
+    pub slo: Option<Result<slo::Slo, slo::UnknownFigure>>,
     pub depth_advice: Vec<depth::DepthAdvice>,
     pub best_depths: Vec<Peak>,
     pub load_curves: Vec<load::LoadCurve>,
@@ -82,18 +87,19 @@ pub(crate) struct Question {
     /// It judges every other figure that both sides have, too.
     pub judges_all: bool,
     pub gate: Option<f64>,
+    pub limits: Vec<slo::Limit>,
     pub command: String,
 }
 
 impl Default for Question {
     fn default() -> Self {
-        let (resampling, base, metrics, judges_all, gate, command) = Default::default();
-        Self { resampling, run_noise: RUN_NOISE, base, metrics, judges_all, gate, command }
+        let (resampling, base, metrics, judges_all, gate, limits, command) = Default::default();
+        Self { resampling, run_noise: RUN_NOISE, base, metrics, judges_all, gate, limits, command }
     }
 }
 
 pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
-    let Question { resampling, run_noise, base, metrics, judges_all, gate, command } = question;
+    let Question { resampling, run_noise, base, metrics, judges_all, gate, limits, command } = question;
     let base = base.map(|name| dataset.labelled(&name).to_owned());
     let is_split = dataset.any(|row| row.segment.is_some());
     let joined = if is_split { requests::join(&dataset.observations) } else { vec![] };
@@ -133,6 +139,8 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         prompts: Some(study.prompts).filter(|&count| count > 0),
         grouped_by: dataset.plan().group.value.clone(),
         labels: dataset.labels.clone(),
+        figure_groups: dataset.figure_groups.clone(),
+        slo: (!limits.is_empty()).then(|| slo::slo(study, &groups, &limits)),
         configs,
         effects,
         model,
@@ -218,6 +226,10 @@ fn configs_and_depths<'a>(
 }
 
 impl Analysis {
+    pub fn slo(&self) -> Option<&slo::Slo> {
+        self.slo.as_ref()?.as_ref().ok()
+    }
+
     /// The tests that this input can pass or fail, which share the page's risk.
     fn questions(&self) -> usize {
         let of_term = |term| {

@@ -9,6 +9,8 @@ pub(crate) struct Cell {
     pub value: Value,
     /// A few words, shown where there is no interval.
     pub remark: Option<String>,
+    /// It is the figure that decides its row, and a narrow screen shows it first.
+    pub decides: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +43,10 @@ impl Cell {
         Self { remark: remark.map(str::to_owned), ..self }
     }
 
+    pub fn deciding(self) -> Self {
+        Self { decides: self.value != Value::Unknown, ..self }
+    }
+
     /// The value as a page shows it.
     pub fn text(&self) -> String {
         match &self.value {
@@ -48,6 +54,15 @@ impl Cell {
             Value::Text(text) => text.clone(),
             Value::Count(count) => thousands(*count),
             Value::Number(it) => format!("{}{}", it.qualifier, it.write(it.value, Notation::Page)),
+        }
+    }
+
+    /// What it sorts by.
+    pub fn number(&self) -> Option<f64> {
+        match self.value {
+            Value::Count(count) => Some(count as f64),
+            Value::Number(it) => Some(it.value).filter(|it| it.is_finite()),
+            _ => None,
         }
     }
 
@@ -62,7 +77,7 @@ impl Cell {
 
 impl From<Value> for Cell {
     fn from(value: Value) -> Self {
-        Self { value, remark: None }
+        Self { value, ..Self::default() }
     }
 }
 

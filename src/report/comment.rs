@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::document::{Block, Document, Section};
-use super::layout::{Page, fold, in_group};
+use super::layout::{Page, fold};
 use super::numbers::{scope, scope_of};
 use super::render;
 use super::ruler::Ruler;
+use super::sections::comparison::tables::Titles;
 use super::sections::comparison::{gate, tables, words};
 use super::sections::data;
 use super::sections::method::AGAIN;
 use super::summary::verdicts::{MOST_VERDICTS, answers, judged_pairs, overview};
 use crate::dataset::Finding;
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::error::Error;
 use crate::model::compare::Comparison;
 use crate::model::{Analysis, Contrast, FEWEST_RUNS, Metric, Over};
@@ -27,19 +28,25 @@ fn warnings(page: &Page) -> Vec<String> {
     let bad_rows = data::bad_rows(&analysis.sources).map(|(source, it)| data::skipped_line(source, it));
     let gates = analysis.gate_results.iter().filter(|_| analysis.gate_results.len() > 1);
     let reasons = gates.filter_map(|it| {
-        Some(format!("{}{}: {}", quoted(&it.candidate), in_group(&it.group), gate::reason(it)?))
+        Some(format!(
+            "{}{}: {}",
+            page.names.config(&it.candidate),
+            page.names.in_group(&it.group),
+            gate::reason(&page.names, it)?
+        ))
     });
     let is_compared = |group: &Option<String>| analysis.comparisons.iter().any(|it| &it.group == group);
     let idle = page.groups().map(|configs| &configs[0].group).filter(|group| !is_compared(group));
-    let idle = Some(listed(idle.flatten().map(|group| quoted(group)), 3)).filter(|names| !names.is_empty());
+    let idle = Some(listed(idle.flatten().map(|group| page.names.group(group)), 3))
+        .filter(|names| !names.is_empty());
     let idle =
         idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
     let bears_on_verdicts = |it: &&Finding| {
         it.serious && ["possible_clusters", "clusters", "estimated_throughput"].contains(&it.code)
     };
-    let findings = page.findings.iter().filter(bears_on_verdicts).map(|it| it.message.clone());
+    let findings = page.findings.iter().filter(bears_on_verdicts).map(|it| it.with_its_remedy());
     findings
-        .chain(tables::caveats(analysis.comparisons.iter()))
+        .chain(tables::caveats(&page.names, analysis.comparisons.iter()))
         .chain(idle)
         .chain(reasons)
         .chain(bad_rows)
@@ -56,18 +63,24 @@ fn details(page: &Page) -> Vec<(String, Block)> {
     // Beyond a few pairs the table says enough, and the full report has the parts.
     for pair in pairs.iter().filter(|_| pairs.len() <= MOST_VERDICTS) {
         let Some(lead) = words::leading(page, pair) else { continue };
-        let whom = format!("{}{}", quoted(&lead.candidate), in_group(&lead.group));
+        let whom = format!("{}{}", page.names.config(&lead.candidate), page.names.in_group(&lead.group));
         for comparison in pair.iter().filter(|it| it.comparable) {
             let name = format!("{whom}: {} in detail", words::metric_name(comparison.metric));
             let ruler = Ruler::fitting([&comparison.contrast.ratio]);
-            add(name, Vec::from_iter(tables::parts(comparison, Some(&ruler)).map(Block::Table)));
+            add(
+                name,
+                Vec::from_iter(
+                    tables::parts(comparison, Titles::of(&page.names, comparison, true), Some(&ruler))
+                        .map(Block::Table),
+                ),
+            );
         }
         add(
             format!("{whom}: prompts that moved most"),
-            Vec::from_iter(tables::movers(lead).map(Block::Table)),
+            Vec::from_iter(tables::movers(lead, Titles::of(&page.names, lead, true)).map(Block::Table)),
         );
     }
-    let findings: Vec<_> = page.findings.iter().map(|finding| finding.message.clone()).collect();
+    let findings: Vec<_> = page.findings.iter().map(|finding| finding.with_its_remedy()).collect();
     add(
         format!("{} on the data", counted(findings.len(), "finding")),
         Vec::from_iter((!findings.is_empty()).then_some(Block::List(findings))),
@@ -135,14 +148,12 @@ fn document(page: &Page, details: &[(String, Block)], kept: usize) -> Document {
         .chain(shown.iter().map(|it| it.1.clone()))
         .chain(notice)
         .collect();
-    let mut document = Document {
+    Document {
         answers: answers(page),
         overview: overview(page).filter(|_| kept > 0),
         sections: vec![Section { id: "details", title: "Details", blocks }],
         ..super::compose::frame(page)
-    };
-    page.names.apply(&mut document);
-    document
+    }
 }
 
 pub(crate) fn comment(analysis: &Analysis, templates: &render::Templates) -> Result<String, Error> {
@@ -161,7 +172,7 @@ pub(crate) fn comment(analysis: &Analysis, templates: &render::Templates) -> Res
 pub(crate) fn comparison_text(analysis: &Analysis) -> String {
     let page = &Page::new(analysis);
     let head = render::text(&document(page, &[], 1));
-    let warnings = Vec::from_iter(warnings(page).iter().map(|it| page.names.within(it)));
+    let warnings = warnings(page);
     if warnings.is_empty() {
         head
     } else {

@@ -1,29 +1,22 @@
 //! Puts the first screen and the sections together.
 
-use super::document::{Block, Document};
+use super::document::{Block, Document, Table};
 use super::layout::Page;
-use super::sections::{self, cache, recommendation};
+use super::sections::{self, cache, comparison, configs, recommendation, slo, traffic};
 use super::summary::{self, verdicts};
 use crate::model::Analysis;
-
-pub(crate) fn document(analysis: &Analysis) -> Document {
-    let page = &Page::new(analysis);
-    let mut document = with_names_as_given(page);
-    page.names.apply(&mut document);
-    document
-}
 
 /// How `tune` ends: why it stopped, and what to paste.
 pub(crate) fn closing(analysis: &Analysis, ending: &str) -> String {
     let page = &Page::new(analysis);
     let mut blocks = recommendation::commands(page);
-    blocks.iter_mut().for_each(|block| page.names.apply_to(block));
+
     blocks.insert(0, Block::Paragraph(ending.into()));
     super::render::text_blocks(&blocks)
 }
 
-fn with_names_as_given(page: &Page) -> Document {
-    let analysis = page.analysis;
+pub(crate) fn document(analysis: &Analysis) -> Document {
+    let page = &Page::new(analysis);
     let document = Document { sections: sections::build(page), ..frame(page) };
     // The input has cache counters and nothing on drafts.
     if analysis.configs.is_empty() {
@@ -35,13 +28,35 @@ fn with_names_as_given(page: &Page) -> Document {
             ..document
         };
     }
-    let compared = analysis.metric.and_then(|_| verdicts::overview(page));
-    Document {
-        answers: summary::answers(page),
-        leads: summary::leading_figures(page),
-        overview: compared.or_else(|| recommendation::table(page)).or_else(|| Some(summary::overview(page))),
-        ..document
+    let mut document =
+        summary::with_answers(page, Document { leads: summary::leading_figures(page), ..document });
+    let is_report = analysis.metric.is_none();
+    // The table of the opening sentence stands under it, and the others go to their sections.
+    let mut tables = [
+        (comparison::SECTION, analysis.metric.and_then(|_| verdicts::overview(page))),
+        (slo::SECTION, slo::table(page).filter(|_| is_report)),
+        (
+            recommendation::SECTION,
+            recommendation::table(page)
+                .filter(|_| summary::recommends(page) && traffic::answer(page).is_none()),
+        ),
+    ]
+    .into_iter()
+    .filter_map(|(kind, table)| Some((kind, table?)));
+    let measured = summary::overview(page);
+    match tables.next() {
+        Some((_, first)) => {
+            document.overview = Some(first);
+            tables.for_each(|(kind, table)| sections::prepend(&mut document.sections, &kind, table.into()));
+            if let Some(section) =
+                document.sections.iter_mut().find(|it| is_report && it.id == configs::SECTION.id)
+            {
+                section.blocks.push(Table { is_detail: true, ..measured }.into());
+            }
+        }
+        None => document.overview = Some(measured),
     }
+    document
 }
 
 /// A document with only its title, notice and footer.

@@ -5,8 +5,9 @@
 
 use serde::Serialize;
 
-use super::cell::Cell;
+use super::cell::{Cell, Value};
 use super::chart::Chart;
+use super::numbers::Unit;
 use crate::model::{Claim, Standing};
 
 #[derive(Clone, Debug, Default)]
@@ -20,15 +21,23 @@ pub(crate) struct Document {
     pub simulated: Option<String>,
     /// The user's Markdown.
     pub intro: Option<String>,
+    /// The user's own opening, in Markdown.
+    pub summary: Option<String>,
     /// The local images that the user's Markdown shows.
     pub images: Vec<Image>,
     /// The ids of the figures that would best show the first answer, best first.
-    pub leads: Vec<&'static str>,
-    /// The first screen.
+    pub leads: Vec<String>,
+    /// The most important first. A page opens with the first few, and has the rest in their sections.
     pub answers: Vec<Answer>,
+    /// Neither drafters nor loads were compared, so the model's three terms follow the first answer.
+    pub opens_with_terms: bool,
+    /// Those that the recommendation sums up. They head their sections.
+    pub summed_up: Vec<Answer>,
     /// One small table under the answers, also printed in the terminal.
     pub overview: Option<Table>,
     pub sections: Vec<Section>,
+    /// On a page, the sections that are only a part of the appendix.
+    pub in_appendix: Vec<Section>,
     pub footer: String,
 }
 
@@ -43,13 +52,15 @@ pub(crate) struct Image {
 }
 
 /// A claim in bold, then its figures, linked to its evidence.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Answer {
     pub tone: Tone,
     /// Without closing punctuation.
     pub claim: String,
     /// Follows the claim after a colon, and ends with a full stop.
     pub detail: String,
+    /// What to run or to measure next.
+    pub remedy: Option<String>,
     /// The id of a section.
     #[serde(skip)]
     pub section: &'static str,
@@ -57,7 +68,23 @@ pub(crate) struct Answer {
 
 impl Answer {
     pub fn paragraph(self) -> Block {
-        Block::Paragraph(format!("{}: {}", self.claim, self.detail))
+        Block::Finding(self)
+    }
+
+    pub fn sentence(&self) -> String {
+        if self.detail.is_empty() {
+            format!("{}.", self.claim)
+        } else {
+            format!("{}: {}", self.claim, self.detail)
+        }
+    }
+
+    pub fn with_its_remedy(&self) -> String {
+        self.remedy.iter().fold(self.sentence(), |text, remedy| format!("{text} {remedy}"))
+    }
+
+    pub fn is_warning(&self) -> bool {
+        matches!(self.tone, Tone::Caution | Tone::Loss)
     }
 }
 
@@ -110,11 +137,11 @@ impl Answer {
             "segments" => "segment",
             "over-time" | "history" => "shift",
             "fleet-cache" => "cache",
-            "load" | "depth" | "traffic" => self.section,
+            "load" | "depth" | "traffic" | "recommendation" | "slo" | "outputs" => self.section,
             _ => "data",
         };
         let difference = matches!(self.tone, Tone::Difference | Tone::Loss);
-        Published { question, tone: self.tone, text: format!("{}: {}", self.claim, self.detail), difference }
+        Published { question, tone: self.tone, text: self.with_its_remedy(), difference }
     }
 }
 
@@ -127,9 +154,21 @@ pub(crate) struct Section {
     pub blocks: Vec<Block>,
 }
 
+impl Section {
+    pub fn figures(&self) -> impl Iterator<Item = &Figure> {
+        self.blocks.iter().filter_map(|block| if let Block::Figure(it) = block { Some(&**it) } else { None })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Block {
     Heading(String),
+    /// The heading of a section's part of the appendix. It has the section's id, if the section itself is left out.
+    Part {
+        id: Option<&'static str>,
+        title: &'static str,
+    },
+    Finding(Answer),
     Paragraph(String),
     /// A caveat that a skimming reader must not miss.
     Caution(String),
@@ -140,6 +179,8 @@ pub(crate) enum Block {
     Prose(String),
     Table(Table),
     Figure(Box<Figure>),
+    /// A table that is too long to show, as a file.
+    Download(Table),
     /// Closed until the reader opens it. May hold any block, further folds included.
     Fold {
         summary: String,
@@ -164,6 +205,10 @@ pub(crate) struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// Small print under the table.
     pub notes: Vec<String>,
+    /// Notes that advise a flag.
+    pub remedies: Vec<String>,
+    /// On a page, the path of its CSV file.
+    pub file: String,
     /// One of the notes is a warning, so the table is not folded away.
     pub has_warning: bool,
 }
@@ -175,6 +220,23 @@ impl Table {
 
     pub fn detail(self, title: impl Into<String>) -> Block {
         Self { is_detail: true, ..self }.titled(title)
+    }
+
+    /// A column that has both multiples and percentages gets multiples alone.
+    pub fn in_one_unit(mut self) -> Self {
+        for column in 0..self.columns.len() {
+            let mut numbers =
+                Vec::from_iter(self.rows.iter_mut().filter_map(|row| match &mut row[column].value {
+                    Value::Number(number) if matches!(number.unit, Unit::Times | Unit::Change) => {
+                        Some(number)
+                    }
+                    _ => None,
+                }));
+            if numbers.iter().any(|number| number.unit == Unit::Times) {
+                numbers.iter_mut().for_each(|number| number.unit = Unit::Times);
+            }
+        }
+        self
     }
 
     /// The file of a section's table, counted from 1.
@@ -195,7 +257,7 @@ pub(crate) struct Figure {
     pub id: String,
     /// The finding, as a sentence without a full stop. Drawn inside the stand-alone SVG.
     pub title: String,
-    /// What the marks are, and how many prompts stand behind them.
-    pub caption: String,
+    /// What the marks are, and how many prompts stand behind them. Where groups share a figure, each part is said once.
+    pub caption: Vec<String>,
     pub chart: Chart,
 }

@@ -51,7 +51,7 @@ pub(crate) fn inventory(dataset: &Dataset) -> String {
     let lists = [
         ("Passed over".into(), data::passed_over(&dataset.passed_over)),
         (heading, if groups.len() > 1 { groups.into_iter().map(quoted).collect() } else { vec![] }),
-        ("Findings".into(), dataset.findings.iter().map(|finding| finding.message.clone()).collect()),
+        ("Findings".into(), dataset.findings.iter().map(|finding| finding.with_its_remedy()).collect()),
         (
             "Keys for --by, --group and --where".into(),
             Vec::from_iter((!dataset.observations.is_empty()).then_some(keys)),
@@ -150,5 +150,5 @@ fn settings(plan: &Plan) -> Vec<Block> {
 pub(crate) fn warnings(dataset: &Dataset) -> Vec<String> {
     let rows = data::bad_rows(&dataset.sources).map(|(source, it)| data::skipped_line(source, it));
     let files = dataset.findings.iter().filter(|it| ["unreadable", "unread_date"].contains(&it.code));
-    files.map(|finding| finding.message.clone()).chain(rows).collect()
+    files.map(|finding| finding.with_its_remedy()).chain(rows).collect()
 }

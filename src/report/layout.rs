@@ -10,9 +10,11 @@ use super::inks::Inks;
 use super::names::Names;
 use super::numbers::{self, Unit};
 use crate::dataset::Finding;
-use crate::dataset::words::{quoted, thousands};
+use crate::dataset::words::{counted, quoted, thousands};
 use crate::model::compare::Comparison;
-use crate::model::{Analysis, ConfigResult, Estimate, FEWEST_RUNS, NoInterval, Over, Ranking, are_rivals};
+use crate::model::{
+    Analysis, ConfigResult, Estimate, FEWEST_RUNS, Metric, NoInterval, Over, Ranking, are_rivals,
+};
 
 /// A figure has at most so many panels.
 pub(super) const MOST_PANELS: usize = 6;
@@ -31,10 +33,11 @@ impl<'a> Page<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
         let places =
             analysis.configs.iter().zip(0..).map(|(it, at)| ((&it.group, &*it.levels.name), at)).collect();
+        let names = Names::of(analysis);
         Self {
             analysis,
-            names: Names::of(analysis),
-            findings: findings(analysis),
+            findings: findings(&names, analysis),
+            names,
             inks: Inks::of(&analysis.configs),
             groups: analysis
                 .configs
@@ -69,6 +72,13 @@ impl<'a> Page<'a> {
         let mut ranked = places.filter_map(|place| self.config(&configs[0].group, &place.config));
         let drafting = configs.iter().filter(|it| !it.baseline);
         ranked.find(|it| !it.baseline).or_else(|| drafting.max_by_key(|it| it.levels.accepted))
+    }
+
+    /// Whether the campaign file chose a group, or its condition, for the figures.
+    pub fn is_asked_for(&self, group: &str) -> bool {
+        let configs = self.groups.get(&Some(group.to_owned()));
+        let condition = configs.map(|configs| super::names::joined(&configs[0].setup.condition));
+        self.analysis.figure_groups.iter().any(|name| name == group || Some(name) == condition.as_ref())
     }
 
     pub fn has_groups(&self) -> bool {
@@ -212,8 +222,21 @@ pub(super) fn fold(summary: impl Into<String>, blocks: Vec<Block>) -> Block {
     Block::Fold { summary: summary.into(), blocks }
 }
 
-pub(super) fn figure(id: &str, title: String, caption: String, chart: Chart) -> Block {
+pub(super) fn figure(
+    id: &str,
+    title: String,
+    caption: impl IntoIterator<Item = String>,
+    chart: Chart,
+) -> Block {
+    let caption = caption.into_iter().filter(|part| !part.is_empty()).collect();
     Block::Figure(Box::new(Figure { id: id.into(), title, caption, chart }))
+}
+
+/// For the caption of a figure that has no room for all.
+pub(super) fn left_out(shown: usize, all: usize, noun: &str) -> Option<String> {
+    (shown < all).then(|| {
+        format!("This shows {shown} of {}; the tables in the appendix have all.", counted(all, noun))
+    })
 }
 
 /// A table without the columns that hold nothing. Each cell comes with its column's title.
@@ -244,7 +267,7 @@ pub(super) fn table<T: Into<String>>(
             .notes
             .push("A figure without a range has no interval: there is too little data for one.".into());
     }
-    table
+    table.in_one_unit()
 }
 
 pub(super) fn has_several_drafters(group: &[ConfigResult]) -> bool {
@@ -268,8 +291,13 @@ pub(super) fn tokens_axis() -> Axis {
     axis("Tokens per round", Scale::Linear, &[1.0])
 }
 
-pub(super) fn speedup_axis() -> Axis {
-    axis("Speed-up (× no speculation)", Scale::Linear, &[1.0])
+/// Where the marks are of both kinds, the caption has to say which are which.
+pub(super) fn speedup_axis(metrics: impl IntoIterator<Item = Metric>) -> Axis {
+    let title = match metrics.into_iter().any(|metric| metric == Metric::Throughput) {
+        true => "Throughput gain (× no speculation)",
+        false => "Per-user speed-up (× no speculation)",
+    };
+    axis(title, Scale::Linear, &[1.0])
 }
 
 pub(super) fn mark(label: &str, unit: Unit, estimate: &Estimate) -> Mark {
@@ -297,11 +325,6 @@ pub(super) fn line(name: &str, ink: Ink, marks: Vec<(f64, Mark)>) -> Series {
 pub(super) fn dashed_line(name: &str, ink: Ink, marks: Vec<(f64, Mark)>) -> Series {
     let solid = line(name, ink, marks);
     Series { dashed_line: solid.line, line: Vec::new(), ..solid }
-}
-
-/// The words that name a group after a config; empty where there is only one group.
-pub(super) fn in_group(group: &Option<String>) -> String {
-    group.as_ref().map_or(String::new(), |group| format!(" in {}", quoted(group)))
 }
 
 /// The flag that splits on these keys.

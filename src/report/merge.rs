@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::cell::{Cell, name, unknown};
+use super::cell::{Cell, unknown};
 use super::chart::{Chart, WhiskerRow, Whiskers};
-use super::document::{Block, Column, Figure, Table};
-use super::layout::{MOST_PANELS, Page, fold, spread};
-use super::numbers::lower;
-use crate::dataset::words::{counted, listed, quoted, thousands};
+use super::document::{Answer, Block, Column, Figure, Table};
+use super::layout::{MOST_PANELS, Page, fold, left_out, spread};
+use super::numbers::{capital, lower};
+use crate::dataset::words::{counted, listed};
 use crate::model::ConfigResult;
 use crate::sorting::ShortList;
 
@@ -15,9 +15,8 @@ use crate::sorting::ShortList;
 const MOST_WHISKERS: usize = 32;
 /// A panel holds at least one part in so many of what the fullest holds.
 const SMALLEST_SHARE: usize = 5;
-/// So many of the groups' sentences are shown, and so many more are folded away.
+/// So many of the groups' sentences are shown, and the rest are folded away.
 const OPEN_SENTENCES: usize = 2;
-const MOST_SENTENCES: usize = 24;
 
 impl<'a> Page<'a> {
     /// The blocks of all groups. Figures with one id become one, and so do tables with one title.
@@ -26,7 +25,7 @@ impl<'a> Page<'a> {
             return blocks_of(only);
         }
         let (mut sentences, mut figures, mut tables) = (Vec::new(), Vec::new(), Vec::new());
-        let mut groups = 0;
+        let (mut findings, mut others, mut groups) = (Vec::new(), Vec::new(), 0);
         for configs in self.groups() {
             let group = configs[0].group.as_deref().unwrap_or_default();
             let blocks = blocks_of(configs);
@@ -34,45 +33,51 @@ impl<'a> Page<'a> {
             for block in blocks {
                 match block {
                     Block::Figure(it) => add(&mut figures, (it.id.clone(), it.chart.axes()), (group, *it)),
-                    Block::Table(it) => add(&mut tables, it.title.clone(), (name(Some(group)), it)),
+                    Block::Table(it) => {
+                        add(&mut tables, it.title.clone(), (self.names.group_cell(Some(group)), it))
+                    }
+                    Block::Finding(answer) => findings.push(answer),
                     Block::Paragraph(text) => add(&mut sentences, (false, text), group),
                     Block::Caution(text) => add(&mut sentences, (true, text), group),
-                    other => unreachable!("a group has only sentences, figures and tables, not {other:?}"),
+                    other => others.push(other),
                 }
             }
         }
         let figures = figures.into_iter().map(|it| Block::Figure(Box::new(self.joined(it.1))));
         let tables = tables.into_iter().map(|it| Block::Table(stacked("Group", it.1)));
-        told(sentences, groups).into_iter().chain(figures).chain(tables).collect()
+        self.told(findings, sentences, groups)
+            .into_iter()
+            .chain(figures)
+            .chain(tables)
+            .chain(others)
+            .collect()
     }
 
     fn joined(&self, mut parts: Vec<(&str, Figure)>) -> Figure {
         let all = parts.len();
-        keep_fullest(&mut parts);
+        match parts.iter().any(|(group, _)| self.is_asked_for(group)) {
+            true => parts.retain(|(group, _)| self.is_asked_for(group)),
+            false => keep_fullest(&mut parts),
+        }
         let first = parts[0].1.clone();
         let mut caption = Vec::new();
-        for sentence in parts.iter().flat_map(|it| it.1.caption.split_inclusive(". ")).map(str::trim) {
-            if !caption.contains(&sentence) {
-                caption.push(sentence);
-            }
+        for part in parts.iter().flat_map(|it| &it.1.caption) {
+            caption.extend((!caption.contains(part)).then(|| part.clone()));
         }
-        let mut caption = caption.join(" ");
-        if parts.len() < all {
-            caption += &format!(" This shows {} of {} groups.", parts.len(), thousands(all as u64));
-        }
+        caption.extend(left_out(parts.len(), all, "group"));
         let title = match &parts[..] {
-            [(group, only)] => format!("{} in {}", only.title, quoted(group)),
+            [(group, only)] => format!("{} {}", only.title, self.names.place(group)),
             _ if parts.len() == all && parts.iter().all(|it| it.1.title == first.title) => first.title,
             _ => first.chart.topic(),
         };
         let (mut panels, mut rows) = (Vec::new(), Vec::new());
         for (group, figure) in parts {
-            let label = self.names.label(group);
+            let label = self.names.plain_group(group);
             match figure.chart {
                 Chart::Plot(plot) => panels.push((label, plot)),
                 Chart::Panels(own) => panels.extend(own),
                 Chart::Whiskers(own) => rows.extend(own.rows.into_iter().zip(0..).map(|(row, index)| {
-                    let own = row.heading.as_ref().map(|it| format!("{label}: {}", self.names.label(it)));
+                    let own = row.heading.as_ref().map(|it| format!("{label}: {it}"));
                     WhiskerRow { heading: own.or((index == 0).then(|| label.clone())), ..row }
                 })),
             }
@@ -83,6 +88,30 @@ impl<'a> Page<'a> {
             _ => Chart::Panels(panels),
         };
         Figure { id: first.id, title, caption, chart }
+    }
+
+    /// Each sentence once, with the groups that it holds in. A finding names its own. `true` marks a caution.
+    fn told(
+        &self,
+        findings: Vec<Answer>,
+        mut sentences: Vec<((bool, String), Vec<&str>)>,
+        groups: usize,
+    ) -> Vec<Block> {
+        sentences.order_by_key(|it| !it.0.0);
+        let placed = |((is_caution, text), owners): ((bool, String), Vec<&str>)| {
+            let places = listed(owners.iter().map(|group| self.names.place(group)), 2);
+            let text = if owners.len() >= groups.max(2) {
+                text
+            } else {
+                capital(&format!("{places}, {}", lower(&text)))
+            };
+            if is_caution { Block::Caution(text) } else { Block::Paragraph(text) }
+        };
+        let mut open =
+            Vec::from_iter(findings.into_iter().map(Block::Finding).chain(sentences.into_iter().map(placed)));
+        let rest = open.split_off(open.len().min(OPEN_SENTENCES));
+        open.extend((!rest.is_empty()).then(|| fold(counted(rest.len(), "more remark"), rest)));
+        open
     }
 }
 
@@ -111,33 +140,6 @@ fn keep_fullest(parts: &mut Vec<(&str, Figure)>) {
     parts.retain(|_| is_kept.next() == Some(true));
 }
 
-/// Each sentence once, with the groups that it holds in. `true` marks a caution.
-fn told(mut sentences: Vec<((bool, String), Vec<&str>)>, groups: usize) -> Vec<Block> {
-    sentences.order_by_key(|it| !it.0.0);
-    let mut placed = sentences.into_iter().map(|((is_caution, text), owners)| {
-        let owners = Vec::from_iter(owners.into_iter().map(quoted));
-        (is_caution, of_some(text, &owners, groups))
-    });
-    let block = |(is_caution, text)| if is_caution { Block::Caution(text) } else { Block::Paragraph(text) };
-    let open = Vec::from_iter(placed.by_ref().take(OPEN_SENTENCES).map(block));
-    let mut rest = Vec::from_iter(placed.map(|it| it.1));
-    let summary = counted(rest.len(), "more remark");
-    if rest.len() > MOST_SENTENCES {
-        rest.truncate(MOST_SENTENCES);
-        rest.push("The rest are in `report.json`.".into());
-    }
-    open.into_iter().chain((!rest.is_empty()).then(|| fold(summary, vec![Block::List(rest)]))).collect()
-}
-
-/// A text that holds only for some of so many groups says for which, unless it names its one group already.
-fn of_some(text: String, owners: &[String], all: usize) -> String {
-    match owners {
-        [only] if text.contains(only) => text,
-        _ if owners.len() >= all.max(2) => text,
-        _ => format!("In {}, {}", listed(owners.iter().cloned(), 2), lower(&text)),
-    }
-}
-
 /// One table with the columns of all, after one that tells whose each row is, unless all are one's.
 pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
     let mut all = Table::default();
@@ -158,7 +160,7 @@ pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
             );
         }
     }
-    let (count, mut notes) = (parts.len(), Vec::new());
+
     for (owner, part) in parts {
         let place = |column: &Column| part.columns.iter().position(|it| it.title == column.title);
         let places = Vec::from_iter(all.columns[first..].iter().map(place));
@@ -166,17 +168,11 @@ pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
             let cells = places.iter().map(|place| place.map_or_else(unknown, |at| row[at].clone()));
             Vec::from_iter((first == 1).then(|| owner.clone()).into_iter().chain(cells))
         }));
-        part.notes.into_iter().for_each(|note| add(&mut notes, note, owner.text()));
+        for (known, own) in [(&mut all.notes, part.notes), (&mut all.remedies, part.remedies)] {
+            own.into_iter().for_each(|note| known.extend((!known.contains(&note)).then_some(note)));
+        }
         all.has_warning |= part.has_warning;
         (all.title, all.is_detail) = (part.title, part.is_detail);
     }
-    // A note that begins by saying what it is about needs no owner.
-    let is_plain = |note: &str| {
-        count == 1 || whose != "Group" || ["A figure without", "Where "].iter().any(|it| note.starts_with(it))
-    };
-    all.notes = notes
-        .into_iter()
-        .map(|(note, owners)| if is_plain(&note) { note } else { of_some(note, &owners, count) })
-        .collect();
-    all
+    all.in_one_unit()
 }

@@ -30,7 +30,7 @@ pub(crate) use compose::{closing, document};
 pub(crate) use customisation::Customisation;
 pub(crate) use document::{Document, Image};
 #[cfg(test)]
-pub(crate) use findings::findings;
+pub(crate) use findings::as_named_in_files as findings;
 pub(crate) use inventory::{inventory, warnings};
 pub(crate) use json::Published;
 

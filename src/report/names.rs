@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cell::Value;
-use super::chart::Chart;
-use super::document::{Block, Document};
+use super::cell::{Cell, text, unknown};
 use crate::dataset::groups::JOINT;
 use crate::dataset::prompt_sets::without_sizes;
 use crate::dataset::settings::{self, PROMPT_LENGTH};
-use crate::dataset::words::{counted, drafter_name, quoted};
+use crate::dataset::words::{counted, drafter_name, printable, quoted};
 use crate::model::breakdowns::Subject;
 use crate::model::{Analysis, ConfigName, ConfigResult, GroupSetting, Measured, Setup};
 
@@ -16,41 +14,137 @@ use crate::model::{Analysis, ConfigName, ConfigResult, GroupSetting, Measured, S
 const LONG: usize = 24;
 const SEPARATORS: [char; 4] = ['-', '_', '/', ' '];
 
+/// A sentence asks for a name by its kind when it is written, so a workload never takes a config's label. The default
+/// calls everything as the files do.
 #[derive(Default)]
-pub(super) struct Names {
-    /// By the name as [`quoted`] writes it.
-    labels: BTreeMap<String, Label>,
+pub(crate) struct Names {
+    configs: BTreeMap<String, Label>,
+    drafters: BTreeMap<String, Label>,
+    /// Groups, and the conditions and loads that make them up.
+    groups: BTreeMap<String, Label>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Label {
-    /// With backticks around what is a name, and none around words.
-    text: String,
-    /// For a group with a load, what takes the place of "in" and its name.
-    place: Option<String>,
+enum Span {
+    Words(String),
+    /// As the files have it, and so set as code.
+    Name(String),
 }
 
-impl From<String> for Label {
-    fn from(text: String) -> Self {
-        Self { text, place: None }
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Label {
+    spans: Vec<Span>,
+    /// The load that it ends with, as in `8 users`.
+    load: Vec<Span>,
+}
+
+fn written(spans: &[Span]) -> String {
+    let write = |span: &Span| match span {
+        Span::Words(words) => {
+            words.chars().map(|c| if c == '`' { '\u{2cb}' } else { printable(c) }).collect()
+        }
+        Span::Name(name) => quoted(name),
+    };
+    spans.iter().map(write).collect()
+}
+
+fn joined_by(parts: impl IntoIterator<Item = Span>, joint: &str) -> Vec<Span> {
+    parts.into_iter().flat_map(|part| [Span::Words(joint.into()), part]).skip(1).collect()
+}
+
+impl From<Span> for Label {
+    fn from(span: Span) -> Self {
+        Self { spans: vec![span], load: Vec::new() }
+    }
+}
+
+impl Label {
+    fn of(labels: &BTreeMap<String, Label>, name: &str) -> Self {
+        labels.get(name).cloned().unwrap_or_else(|| Span::Name(name.into()).into())
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        let comma = (!self.spans.is_empty() && !self.load.is_empty()).then(|| Span::Words(", ".into()));
+        self.spans.iter().cloned().chain(comma).chain(self.load.clone()).collect()
+    }
+
+    fn written(&self) -> String {
+        written(&self.spans())
+    }
+
+    /// For a figure, which has no markup.
+    fn plain(&self) -> String {
+        self.spans().into_iter().map(|(Span::Words(text) | Span::Name(text))| text).collect()
     }
 }
 
 impl Names {
-    pub fn of(analysis: &Analysis) -> Self {
-        let mut names = Self::default();
-        for label in analysis.labels.values() {
-            names.add(label, as_words(label).into());
+    pub fn config(&self, name: &str) -> String {
+        Label::of(&self.configs, name).written()
+    }
+
+    pub fn drafter(&self, name: &str) -> String {
+        Label::of(&self.drafters, name).written()
+    }
+
+    pub fn group(&self, name: &str) -> String {
+        Label::of(&self.groups, name).written()
+    }
+
+    pub fn plain_config(&self, name: &str) -> String {
+        Label::of(&self.configs, name).plain()
+    }
+
+    pub fn plain_drafter(&self, name: &str) -> String {
+        Label::of(&self.drafters, name).plain()
+    }
+
+    pub fn plain_group(&self, name: &str) -> String {
+        Label::of(&self.groups, name).plain()
+    }
+
+    pub fn config_cell(&self, name: Option<&str>) -> Cell {
+        name.map_or_else(unknown, |name| text(self.config(name)))
+    }
+
+    pub fn drafter_cell(&self, name: Option<&str>) -> Cell {
+        name.map_or_else(unknown, |name| text(self.drafter(name)))
+    }
+
+    pub fn group_cell(&self, name: Option<&str>) -> Cell {
+        name.map_or_else(unknown, |name| text(self.group(name)))
+    }
+
+    /// `in `chat``, `with 8 users` or `on `chat` with 8 users`.
+    pub fn place(&self, group: &str) -> String {
+        let Label { spans, load } = Label::of(&self.groups, group);
+        match (written(&spans), written(&load)) {
+            (condition, load) if load.is_empty() => format!("in {condition}"),
+            (condition, load) if condition.is_empty() => format!("with {load}"),
+            (condition, load) => format!("on {condition} with {load}"),
         }
+    }
+
+    /// Those words after a space; nothing where there is only one group.
+    pub fn in_group(&self, group: &Option<String>) -> String {
+        group.as_ref().map_or(String::new(), |group| format!(" {}", self.place(group)))
+    }
+
+    /// A config, with its group where there are several.
+    pub fn config_in(&self, name: &str, group: Option<&str>) -> String {
+        self.config(name) + &self.in_group(&group.map(str::to_owned))
+    }
+
+    pub fn of(analysis: &Analysis) -> Self {
+        let users_own = BTreeMap::from_iter(
+            analysis.labels.values().map(|it| (it.clone(), Span::Words(it.clone()).into())),
+        );
+        let mut names = Self { configs: users_own.clone(), drafters: users_own.clone(), groups: users_own };
         names.add_configs(analysis);
         names.add_drafters(analysis);
         names.keep_configs_apart(analysis);
         names.add_groups(analysis);
         names
-    }
-
-    fn add(&mut self, name: &str, label: Label) {
-        self.labels.entry(quoted(name)).or_insert(label);
     }
 
     /// A name that spells out the whole run gives way to its drafter and depth, or loses what all names share.
@@ -79,7 +173,8 @@ impl Names {
                 _ => continue,
             };
             let is_words = analysis.labels.values().any(|own| label.starts_with(own.as_str()));
-            self.add(name, if is_words { as_words(label) } else { quoted(label) }.into());
+            let span = if is_words { Span::Words } else { Span::Name };
+            add(&mut self.configs, name, span(label.into()).into());
         }
     }
 
@@ -87,19 +182,19 @@ impl Names {
         let drafters = BTreeSet::from_iter(analysis.configs.iter().map(|it| it.drafter.as_str()));
         for config in analysis.configs.iter().filter(|it| it.drafter_assumed) {
             let own = drafter_name(&config.drafter);
-            let text = match analysis.labels.get(&own) {
-                Some(label) => as_words(label),
+            let span = match analysis.labels.get(&own) {
+                Some(label) => Span::Words(label.clone()),
                 None if drafters.iter().filter(|it| drafter_name(it) == own).count() > 1 => {
-                    quoted(&config.drafter.replace('*', "N"))
+                    Span::Name(config.drafter.replace('*', "N"))
                 }
-                None if own.is_empty() => "speculation".into(),
-                None => quoted(&own),
+                None if own.is_empty() => Span::Words("speculation".into()),
+                None => Span::Name(own.clone()),
             };
-            self.add(&config.drafter, text.into());
+            add(&mut self.drafters, &config.drafter, span.into());
             // `n4` says nothing but its depth.
             if let Some(depth) = config.whole_depth().filter(|_| own.is_empty() && analysis.metric.is_none())
             {
-                self.add(&config.levels.name, quoted(&format!("depth {depth}")).into());
+                add(&mut self.configs, &config.levels.name, Span::Name(format!("depth {depth}")).into());
             }
         }
     }
@@ -108,12 +203,18 @@ impl Names {
     fn keep_configs_apart(&mut self, analysis: &Analysis) {
         for group in analysis.configs.chunk_by(|a, b| a.group == b.group) {
             let mut owners: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-            group
-                .iter()
-                .for_each(|it| owners.entry(self.label(&it.levels.name)).or_default().push(&it.levels.name));
+            group.iter().for_each(|it| {
+                owners.entry(self.plain_config(&it.levels.name)).or_default().push(&it.levels.name)
+            });
             for name in owners.into_values().filter(|names| names.len() > 1).flatten() {
-                self.labels.remove(&quoted(name));
+                self.configs.remove(name);
             }
+        }
+        // A drafter that is known only by its one config goes by that config's label.
+        for config in analysis.configs.iter().filter(|it| it.drafter == it.levels.name) {
+            self.drafters.extend(
+                self.configs.get(&config.drafter).map(|label| (config.drafter.clone(), label.clone())),
+            );
         }
     }
 
@@ -133,149 +234,65 @@ impl Names {
             analysis.labels.get(&part.shown),
             sets.iter().position(|&it| it == part),
         ) {
-            (Some(label), _) => as_words(label),
+            (Some(label), _) => Span::Words(label.clone()),
             (_, Some(index)) => set_labels[index].clone(),
             _ if part.key == PROMPT_LENGTH => {
-                format!("prompts of {}", counted(part.value.parse().unwrap_or(0u64), "token"))
+                Span::Words(format!("prompts of {}", counted(part.value.parse().unwrap_or(0u64), "token")))
             }
-            _ if is_short && settings::is(&part.key, "model") => quoted(model_name(&part.value)),
-            _ => quoted(&part.shown),
+            _ if is_short && settings::is(&part.key, "model") => Span::Name(model_name(&part.value).into()),
+            _ => Span::Name(part.shown.clone()),
         };
         let label = |config: &ConfigResult, has_sets: bool| {
             if let Some(own) = analysis.labels.get(&joined(&config.setup.condition)) {
-                return with_load(as_words(own), &config.setup);
+                return with_load(vec![Span::Words(own.clone())], &config.setup);
             }
             let parts = config.setup.condition.iter().filter(|it| has_sets || !is_set(it));
             let parts = parts.filter(|part| {
                 groups.iter().any(|it| !it.setup.condition.contains(part)) || groups.len() == 1
             });
-            with_load(Vec::from_iter(parts.map(part_label)).join(JOINT), &config.setup)
+            with_load(joined_by(parts.map(part_label), JOINT), &config.setup)
         };
         // The shortest form that still tells all groups apart.
         let mut forms = [false, true]
             .into_iter()
             .map(|has_sets| Vec::from_iter(groups.iter().map(|it| label(it, has_sets))));
         let are_apart = |all: &Vec<Label>| {
-            BTreeSet::from_iter(all.iter().filter(|it| !it.text.is_empty())).len() == all.len()
+            BTreeSet::from_iter(all.iter().filter(|it| **it != Label::default())).len() == all.len()
         };
         for (config, label) in groups.iter().zip(forms.find(are_apart).unwrap_or_default()) {
-            config.group.iter().for_each(|group| self.add(group, label.clone()));
+            config.group.iter().for_each(|group| add(&mut self.groups, group, label.clone()));
         }
         for setup in groups.iter().map(|it| &it.setup).filter(|it| !it.load_parts.is_empty()) {
-            self.add(&joined(&setup.load_parts), with_load(String::new(), setup));
+            add(&mut self.groups, &joined(&setup.load_parts), with_load(Vec::new(), setup));
         }
         for parts in groups.iter().map(|it| &it.setup.condition).filter(|parts| !parts.is_empty()) {
-            let own = analysis.labels.get(&joined(parts)).map(|label| as_words(label));
-            self.add(
-                &joined(parts),
-                own.unwrap_or_else(|| Vec::from_iter(parts.iter().map(part_label)).join(JOINT)).into(),
-            );
-        }
-    }
-
-    /// For a figure, which has no markup.
-    pub fn label(&self, name: &str) -> String {
-        self.labels.get(&quoted(name)).map_or(name.into(), |label| label.text.replace('`', ""))
-    }
-
-    /// The text with a label in place of each name that has one.
-    pub fn within(&self, text: &str) -> String {
-        let (mut written, mut rest) = (String::new(), text);
-        while let Some(start) = rest.find('`')
-            && let Some(length) = rest[start + 1..].find('`')
-        {
-            let (name, after) = rest[start..].split_at(length + 2);
-            written += &rest[..start];
-            let label = self.labels.get(name);
-            let preposition = [" in ", "In "].into_iter().find(|it| format!(" {written}").ends_with(it));
-            match (label, preposition) {
-                (Some(Label { place: Some(place), .. }), Some(preposition)) => {
-                    written.truncate(written.len() - "in ".len());
-                    written +=
-                        &if preposition == "In " { super::numbers::capital(place) } else { place.clone() };
-                }
-                _ => written += label.map_or(name, |label| &label.text),
-            }
-            rest = after;
-        }
-        written + rest
-    }
-
-    pub fn apply(&self, document: &mut Document) {
-        if self.labels.is_empty() {
-            return;
-        }
-        let relabel = &|text: &mut String| *text = self.within(text);
-        document.reading.iter_mut().for_each(relabel);
-        for answer in &mut document.answers {
-            [&mut answer.claim, &mut answer.detail].into_iter().for_each(relabel);
-        }
-        let mut overview = Vec::from_iter(document.overview.take().map(Block::Table));
-        let sections = document.sections.iter_mut().flat_map(|section| &mut section.blocks);
-        overview.iter_mut().chain(sections).for_each(|block| self.apply_to(block));
-        if let Some(Block::Table(table)) = overview.pop() {
-            document.overview = Some(table);
-        }
-    }
-
-    pub fn apply_to(&self, block: &mut Block) {
-        let relabel = |text: &mut String| *text = self.within(text);
-        let rename = |text: &mut String| *text = self.label(text);
-        match block {
-            Block::Heading(text) | Block::Paragraph(text) | Block::Caution(text) => relabel(text),
-            Block::List(items) => items.iter_mut().for_each(relabel),
-            Block::Command(_) | Block::Prose(_) => {}
-            Block::Table(table) => {
-                let titles = table.columns.iter_mut().map(|column| &mut column.title);
-                let cells = table.rows.iter_mut().flatten().filter_map(|cell| match &mut cell.value {
-                    Value::Text(text) => Some(text),
-                    _ => None,
-                });
-                titles.chain(cells).chain(&mut table.notes).chain([&mut table.title]).for_each(relabel);
-                for cell in table.rows.iter_mut().flatten().filter(|cell| cell.remark.is_some()) {
-                    let label = cell.text();
-                    cell.remark.take_if(|remark| quoted(remark) == label);
-                }
-            }
-            Block::Figure(figure) => {
-                [&mut figure.title, &mut figure.caption].into_iter().for_each(relabel);
-                if let Chart::Whiskers(chart) = &mut figure.chart {
-                    chart
-                        .rows
-                        .iter_mut()
-                        .flat_map(|it| it.heading.iter_mut().chain([&mut it.label]))
-                        .for_each(rename);
-                }
-                figure.chart.series_mut().filter_map(|series| series.name.as_mut()).for_each(rename);
-            }
-            Block::Fold { summary, blocks } => {
-                relabel(summary);
-                blocks.iter_mut().for_each(|block| self.apply_to(block));
-            }
+            let own = analysis.labels.get(&joined(parts)).map(|label| vec![Span::Words(label.clone())]);
+            let spans = own.unwrap_or_else(|| joined_by(parts.iter().map(part_label), JOINT));
+            add(&mut self.groups, &joined(parts), Label { spans, load: Vec::new() });
         }
     }
 }
 
-/// A config's name for a sentence, with its group where there are several.
-pub(super) fn quoted_in(name: &str, group: Option<&str>) -> String {
-    group.map_or_else(|| quoted(name), |group| format!("{} in {}", quoted(name), quoted(group)))
+/// The first label for a name stands.
+fn add(labels: &mut BTreeMap<String, Label>, name: &str, label: Label) {
+    labels.entry(name.into()).or_insert(label);
 }
 
 impl Measured {
-    pub(super) fn quoted(&self) -> String {
-        quoted_in(&self.levels.name, self.group.as_deref())
+    pub(super) fn called(&self, naming: &Names) -> String {
+        naming.config_in(&self.levels.name, self.group.as_deref())
     }
 }
 
 impl ConfigName {
-    pub(super) fn quoted(&self) -> String {
-        quoted_in(&self.name, self.group.as_deref())
+    pub(super) fn called(&self, naming: &Names) -> String {
+        naming.config_in(&self.name, self.group.as_deref())
     }
 }
 
 impl Subject {
-    pub(super) fn quoted(&self) -> String {
-        quoted_in(&self.config, self.setting.as_deref())
+    pub(super) fn called(&self, naming: &Names) -> String {
+        naming.config_in(&self.config, self.setting.as_deref())
     }
 }
 
@@ -285,37 +302,25 @@ pub(super) fn joined(parts: &[GroupSetting]) -> String {
 }
 
 /// Prompt sets go by their files, where those have short names that tell them apart, and otherwise by number.
-fn set_labels(sets: &[&GroupSetting]) -> Vec<String> {
+fn set_labels(sets: &[&GroupSetting]) -> Vec<Span> {
     let files = Vec::from_iter(sets.iter().filter_map(|set| without_sizes(&set.value)));
     let distinct = BTreeSet::from_iter(files.iter().copied());
     let is_long = |name: &&str| name.chars().count() > LONG;
     let trimmed = distinct.iter().any(is_long).then(|| without_shared_ends(&distinct)).flatten();
     let short = BTreeMap::from_iter(distinct.iter().zip(trimmed.unwrap_or(Vec::from_iter(distinct.clone()))));
     match distinct.len() == sets.len() && !short.values().any(is_long) {
-        true => files.iter().map(|file| quoted(short[file])).collect(),
-        false => (1..=sets.len()).map(|number| format!("prompt set {number}")).collect(),
+        true => files.iter().map(|file| Span::Name(short[file].into())).collect(),
+        false => (1..=sets.len()).map(|number| Span::Words(format!("prompt set {number}"))).collect(),
     }
 }
 
-/// A user's label is words, and is not set as a name.
-fn as_words(label: &str) -> String {
-    quoted(label).replace('`', "")
-}
-
-fn with_load(condition: String, setup: &Setup) -> Label {
+fn with_load(condition: Vec<Span>, setup: &Setup) -> Label {
     let words = |part: &GroupSetting| match (part.value.parse::<f64>(), settings::is(&part.key, "batch")) {
-        (Ok(count), true) => users(count),
-        (Ok(rate), _) if settings::is(&part.key, "request_rate") => requests_a_second(rate),
-        _ => quoted(&part.shown),
+        (Ok(count), true) => Span::Words(users(count)),
+        (Ok(rate), _) if settings::is(&part.key, "request_rate") => Span::Words(requests_a_second(rate)),
+        _ => Span::Name(part.shown.clone()),
     };
-    let load = Vec::from_iter(setup.load_parts.iter().map(words)).join(" and ");
-    match (condition.is_empty(), load.is_empty()) {
-        (_, true) => condition.into(),
-        (true, _) => Label { place: Some(format!("with {load}")), text: load },
-        _ => {
-            Label { place: Some(format!("on {condition} with {load}")), text: format!("{condition}, {load}") }
-        }
-    }
+    Label { spans: condition, load: joined_by(setup.load_parts.iter().map(words), " and ") }
 }
 
 pub(super) fn users(count: f64) -> String {

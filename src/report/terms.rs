@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::cell::{count, name, text};
 use super::document::{Answer, Block, Table, Tone};
 use super::layout::{Page, table};
-use super::names::quoted_in;
 use super::numbers::{self, Unit, length, short};
 use super::reasons;
 use crate::dataset::Basis;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::{Claim, Effect, Estimate, FEWEST_TOKENS, Over, Reason, Term, Trend};
+use crate::report::names::Names;
 use crate::sorting::ShortList;
 
 impl<'a> Page<'a> {
@@ -151,12 +151,8 @@ pub(super) fn answer_with(page: &Page, term: Term, clause: &str) -> Option<Answe
             figures(page, effect) + opposed + &others + &exceptions
         }
     };
-    let detail = match reasons::remedy(effect) {
-        Some(remedy) if clause.is_empty() => format!("{found}. {remedy}"),
-        Some(remedy) => format!("{found}. {}{clause}.", remedy.trim_end_matches('.')),
-        None => format!("{found}{clause}."),
-    };
-    Some(Answer { tone, claim: claim_of(effect).into(), detail, section: section_id(term) })
+    let (detail, remedy) = (format!("{found}{clause}."), reasons::remedy(effect).map(String::from));
+    Some(Answer { tone, claim: claim_of(effect).into(), detail, remedy, section: section_id(term) })
 }
 
 fn range_words(term: Term) -> &'static str {
@@ -254,7 +250,7 @@ fn exceptions(page: &Page, overall: &Effect) -> (String, Claim) {
                 differs = Claim::any(those.iter().map(|it| it.claim).chain([differs]));
             }
             (those.len() * 10 > each.len()).then(|| match &those[..] {
-                [only] => format!("{words} for {}", label(only)),
+                [only] => format!("{words} for {}", label(&page.names, only)),
                 _ => format!("{words} for {} of {}", those.len(), counted(each.len(), "config")),
             })
         });
@@ -266,8 +262,8 @@ fn own_name(effect: &Effect) -> Option<&str> {
     effect.drafter.as_deref().or(effect.config.as_deref())
 }
 
-fn label(effect: &Effect) -> String {
-    quoted_in(own_name(effect).unwrap_or_default(), effect.group.as_deref())
+fn label(naming: &Names, effect: &Effect) -> String {
+    naming.config_in(own_name(effect).unwrap_or_default(), effect.group.as_deref())
 }
 
 /// The verdict as a paragraph, and each config's and each workload's fit as a table.
@@ -317,8 +313,8 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
                estimate: Option<Estimate>,
                ratio: Option<Estimate>| {
         [
-            ("Group", name(effect.group.as_deref())),
-            ("Config", own_name(effect).map_or(text("All together"), |it| name(Some(it)))),
+            ("Group", page.names.group_cell(effect.group.as_deref())),
+            ("Config", own_name(effect).map_or(text("All together"), |it| page.names.config_cell(Some(it)))),
             ("Workload", name(workload)),
             ("Verdict", text(verdict)),
             (units, count(estimate.map(|it| it.units))),

@@ -22,7 +22,7 @@ impl Report {
 
     /// What `report.json` holds.
     fn published(&self) -> report::Published<'_> {
-        report::Published { analysis: &self.analysis, answers: &self.document.answers }
+        report::Published { analysis: &self.analysis, document: &self.document }
     }
 
     /// Every config, group by group.

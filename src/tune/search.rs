@@ -186,12 +186,19 @@ impl<B: Bench> Search<'_, B> {
     /// The loads at which a config that has not been started may still be the best, each with its promise there.
     fn open_loads(&self, config: usize) -> BTreeMap<u32, f64> {
         let (configs, standings) = (&self.grid.configs, &self.standings);
-        let is_shallower = |&&other: &&usize| other < config && configs[other].drafter == configs[config].drafter;
-        if standings.started.contains(&config) || standings.failed.iter().filter(is_shallower).count() >= MOST_FAILURES {
+        let is_shallower =
+            |&&other: &&usize| other < config && configs[other].drafter == configs[config].drafter;
+        if standings.started.contains(&config)
+            || standings.failed.iter().filter(is_shallower).count() >= MOST_FAILURES
+        {
             return BTreeMap::new();
         }
         let contenders = standings.contenders();
-        self.grid.users.iter().filter_map(|&users| Some((users, standings.promise(config, users, &contenders)?))).collect()
+        self.grid
+            .users
+            .iter()
+            .filter_map(|&users| Some((users, standings.promise(config, users, &contenders)?)))
+            .collect()
     }
 
     /// Each drafter's middle depth comes first, and then the depth that is predicted to do best.
@@ -211,7 +218,11 @@ impl<B: Bench> Search<'_, B> {
         let place = |cell: &Cell| self.standings.started.iter().position(|&config| config == cell.config);
         cells.sort_by_key(|cell| (std::cmp::Reverse(place(cell)), cell.users));
         let has_finalists = !cells.is_empty();
-        cells.extend(self.grid.users.iter().filter(|_| has_finalists).map(|&users| Cell { pass: Pass::Final, config: BASELINE, users }));
+        cells.extend(self.grid.users.iter().filter(|_| has_finalists).map(|&users| Cell {
+            pass: Pass::Final,
+            config: BASELINE,
+            users,
+        }));
         cells
     }
 

@@ -128,8 +128,8 @@ impl<'g> Standings<'g> {
         }
         let nearest = measured().min_by_key(|&other| (other.abs_diff(config), other != best))?;
         // The drafter that ships needs its best depth at every load, even where another leads.
-let to_beat = if contenders.contains(&siblings) { best } else { self.leader(users)? };
-let of_leader = self.over(nearest, to_beat, users)?.value;
+        let to_beat = if contenders.contains(&siblings) { best } else { self.leader(users)? };
+        let of_leader = self.over(nearest, to_beat, users)?.value;
         // Without counts there is no prediction, and only a wall rules a depth out.
         let predicted =
             self.predicted_change(nearest, config, users).map_or(1.0, |change| of_leader * change);
@@ -155,14 +155,26 @@ let of_leader = self.over(nearest, to_beat, users)?.value;
         let mut drafters = Vec::from_iter(self.in_play().map(|config| self.siblings(config)));
         drafters.dedup();
         let rated = |depths: Vec<usize>| {
-            let loss = |&users: &u32| Some(1.0 - self.over(self.best_of(depths.iter().copied(), users)?, self.leader(users)?, users)?.value);
-            Some((Loss::of(Option::<Vec<_>>::from_iter(self.grid.users.iter().map(loss))?.into_iter()), depths))
+            let loss = |&users: &u32| {
+                Some(
+                    1.0 - self
+                        .over(self.best_of(depths.iter().copied(), users)?, self.leader(users)?, users)?
+                        .value,
+                )
+            };
+            Some((
+                Loss::of(Option::<Vec<_>>::from_iter(self.grid.users.iter().map(loss))?.into_iter()),
+                depths,
+            ))
         };
         let (mut losses, mut drafters): (Vec<_>, Vec<_>) = drafters.into_iter().filter_map(rated).unzip();
         let Some(first) = Loss::least(&losses) else { return Vec::new() };
         let (least, mut contenders) = (losses.remove(first), vec![drafters.remove(first)]);
         let next = (0..losses.len()).min_by(|&a, &b| losses[a].mean.total_cmp(&losses[b].mean));
-        contenders.extend(next.filter(|&next| losses[next].mean < least.mean + INDIFFERENCE).map(|next| drafters.remove(next)));
+        contenders.extend(
+            next.filter(|&next| losses[next].mean < least.mean + INDIFFERENCE)
+                .map(|next| drafters.remove(next)),
+        );
         contenders
     }
 
@@ -174,15 +186,21 @@ let of_leader = self.over(nearest, to_beat, users)?.value;
             let mut chosen = BTreeSet::from_iter(loads.iter().filter_map(|&users| best(users)));
             // Over several loads the best depths are each other's rivals already.
             let lacks_rival = chosen.len() == 1;
-for &users in loads.iter().filter(|_| lacks_rival) {
+            for &users in loads.iter().filter(|_| lacks_rival) {
                 let next = self.best_of(depths.iter().copied().filter(|&it| Some(it) != best(users)), users);
-                chosen.extend(next.filter(|&next| self.leader(users).and_then(|leader| self.over(next, leader, users)).is_some_and(Ratio::may_lead)));
+                chosen.extend(next.filter(|&next| {
+                    self.leader(users)
+                        .and_then(|leader| self.over(next, leader, users))
+                        .is_some_and(Ratio::may_lead)
+                }));
             }
             let is_near = |cell: &Cell| {
                 let of_best = best(cell.users).and_then(|best| self.over(cell.config, best, cell.users));
                 of_best.is_some_and(|it| it.value >= NEAR || it.may_lead())
             };
-            let all = chosen.into_iter().flat_map(|config| loads.iter().map(move |&users| Cell { pass: Pass::Final, config, users }));
+            let all = chosen
+                .into_iter()
+                .flat_map(|config| loads.iter().map(move |&users| Cell { pass: Pass::Final, config, users }));
             cells.extend(all.filter(is_near));
         }
         cells

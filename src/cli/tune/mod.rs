@@ -57,7 +57,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let Arguments { flags, full, output, showing, level } = arguments;
     let (job, intervals) = (flags.job()?, Intervals::at(level));
-    intervals.options(AnalysisOptions::default())?;
+    intervals.options(showing.slo.clone(), AnalysisOptions::default())?;
     let mut folder =
         Folder::open(&output, job.grid.configs.iter().zip(job.commands.iter().map(|it| it.shown())))?;
     let is_interrupted = catch_signals().map_err(Error::io("catch", "Ctrl-C"))?;

@@ -46,9 +46,9 @@ pub(super) fn unclear(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         return Vec::new();
     };
     let message = format!(
-        "{} have no baseline, and nothing shows whether they are drafters to compare, reruns or other machines. Name the \
-         files of one experiment, or name the config to compare with, as in `--base NAME`.",
+        "{} have no baseline, and nothing shows whether they are drafters to compare, reruns or other machines.",
         listed(arms.keys().map(|name| quoted(name)), 3)
     );
-    vec![Decision::Finding(Finding::new(UNCLEAR_RIVALS, arms.len() as u64, message))]
+    let remedy = "Name the files of one experiment, or name the config to compare with, as in `--base NAME`.";
+    vec![Decision::Finding(Finding::new(UNCLEAR_RIVALS, arms.len() as u64, message).remedied_by(remedy))]
 }

@@ -70,6 +70,13 @@ impl Measured {
         saturated.tokens_per_round_without.map_or(1.0, |without| 1.0 - without.value / with.value)
     }
 
+    /// Tokens per step, where steps without a draft make that clearly less than tokens per round.
+    pub fn tokens_if_it_skips_steps(&self) -> Option<Estimate> {
+        self.levels
+            .tokens_per_step
+            .filter(|step| self.levels.tokens_per_round.is_some_and(|round| step.value < 0.95 * round.value))
+    }
+
     pub fn whole_depth(&self) -> Option<usize> {
         self.depth_setting.filter(|depth| depth.fract() == 0.0).map(|depth| depth as usize)
     }

@@ -77,6 +77,14 @@ pub(crate) struct Spread {
     pub max: Option<f64>,
 }
 
+impl Spread {
+    pub fn statistics(&self) -> impl Iterator<Item = (&'static str, Option<f64>)> {
+        STATISTICS.into_iter().zip([self.mean, self.min, self.p50, self.p90, self.p95, self.p99, self.max])
+    }
+}
+
+const STATISTICS: [&str; 7] = ["mean", "min", "p50", "p90", "p95", "p99", "max"];
+
 pub(crate) fn serving(study: &Study, config: &Config) -> Serving {
     let sizes = || split_by(&config.requests, |row| Some(row.batch));
     let untimed = || study.has.batch.then(sizes)?.iter().rev().max_by_key(|size| size.1.len())?.0;
@@ -136,8 +144,7 @@ fn measured(quantity: &'static str, mut values: Vec<f64>) -> Option<Spread> {
 }
 
 fn stated(study: &Study, row: &Row, quantity: &'static str, run: Option<String>) -> Option<Spread> {
-    let figures = ["mean", "min", "p50", "p90", "p95", "p99", "max"]
-        .map(|it| study.stated(row, &format!("{it}_{quantity}")));
+    let figures = STATISTICS.map(|it| study.stated(row, &format!("{it}_{quantity}")));
     let [mean, min, p50, p90, p95, p99, max] = Some(figures).filter(|it| it.iter().any(Option::is_some))?;
     let requests = study.stated(row, "requests").map(|count| count as usize);
     Some(Spread { quantity, stated: true, run, requests, mean, min, p50, p90, p95, p99, max })

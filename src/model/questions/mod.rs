@@ -12,5 +12,6 @@ pub(crate) mod load;
 pub(crate) mod outputs;
 pub(crate) mod recommend;
 pub(crate) mod segments;
+pub(crate) mod slo;
 pub(crate) mod traffic;
 pub(crate) mod whole;

@@ -136,7 +136,9 @@ impl Loss {
     /// The place of the least worst loss. That rests on one measurement, so those within [`SLACK`] of it go by their mean.
     pub fn least(all: &[Self]) -> Option<usize> {
         let least = all.iter().map(|it| it.worst).reduce(f64::min)?;
-        (0..all.len()).filter(|&at| all[at].worst <= least + SLACK).min_by(|&a, &b| all[a].mean.total_cmp(&all[b].mean))
+        (0..all.len())
+            .filter(|&at| all[at].worst <= least + SLACK)
+            .min_by(|&a, &b| all[a].mean.total_cmp(&all[b].mean))
     }
 }
 
@@ -146,10 +148,15 @@ fn recommend(line: &Line, commands: &BTreeMap<String, String>) -> Option<Recomme
         |group: &&AtLoad| best(group.configs).is_some() && are_rivals(&Vec::from_iter(group.configs));
     let groups = Vec::from_iter(line.groups.iter().filter(has_contest).copied());
     let closest = Vec::from_iter(groups.iter().filter_map(|group| best(group.configs)));
-    let loss = |gains: Vec<f64>| Loss::of(gains.into_iter().zip(&closest).map(|(own, best)| 1.0 - own / gain(best).max(1.0)));
+    let loss = |gains: Vec<f64>| {
+        Loss::of(gains.into_iter().zip(&closest).map(|(own, best)| 1.0 - own / gain(best).max(1.0)))
+    };
     let drafting = groups.iter().flat_map(|group| group.configs).filter(|it| it.pace.gain().is_some());
-    let drafters = Vec::from_iter(split(drafting, |config| config.drafter.as_str()).into_iter().map(|(name, _)| name));
-    let losses = Vec::from_iter(drafters.iter().map(|drafter| loss(ceiling(&choices(drafter, &groups), groups.len()))));
+    let drafters =
+        Vec::from_iter(split(drafting, |config| config.drafter.as_str()).into_iter().map(|(name, _)| name));
+    let losses = Vec::from_iter(
+        drafters.iter().map(|drafter| loss(ceiling(&choices(drafter, &groups), groups.len()))),
+    );
     let drafter = drafters[Loss::least(&losses)?];
     let choices = choices(drafter, &groups);
     let chosen = schedule(&choices, &ceiling(&choices, groups.len()));
@@ -179,7 +186,8 @@ fn recommend(line: &Line, commands: &BTreeMap<String, String>) -> Option<Recomme
         drafter: steps.iter().any(|step| step.depth != Some(0)).then(|| drafter.to_owned()),
         worst_loss: loss(
             chosen.iter().enumerate().map(|(load, &choice)| choices[choice].gain(load)).collect(),
-        ).worst,
+        )
+        .worst,
         steps,
     })
 }

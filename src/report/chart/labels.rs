@@ -7,7 +7,7 @@ use super::measure::Font;
 use super::palette::{FAINT, TEXT};
 use super::panel::marker;
 use super::sheet::{Drawn, Point, Sheet, place, stroke, tint};
-use super::spec::Series;
+use super::spec::{Ink, Series};
 
 /// Centres a title under a horizontal axis, and returns its bottom.
 pub(super) fn axis_title(sheet: &Sheet, title: &str, centre: f64, top: f64) -> Drawn<f64> {
@@ -44,6 +44,26 @@ pub(super) fn legend(sheet: &Sheet, series: &[Series], top: f64) -> Drawn<f64> {
         x += if one_row { width } else { (width / column).ceil() * column };
     }
     Ok(if entries.is_empty() { top } else { bottom + 8.0 })
+}
+
+/// From the end of a line to its name.
+const LEADER: f64 = 16.0;
+
+/// The width that names need at the ends of their lines; 0 where a legend has to do, as for long names, bare markers
+/// or lines that do not run from left to right.
+pub(super) fn room_for_names(series: &[Series], width: f64) -> f64 {
+    let named = || series.iter().filter(|it| it.name.is_some());
+    let room = LEADER + Font::SMALL.widest(named().filter_map(|it| it.name.as_ref()));
+    let are_lines = named().next().is_some()
+        && named()
+            .all(|it| it.line.len() + it.dashed_line.len() > 1 && it.line.is_sorted_by(|a, b| a.0 <= b.0));
+    if are_lines && room <= 0.3 * width { room } else { 0.0 }
+}
+
+pub(super) struct LineEnd<'a> {
+    pub name: &'a str,
+    pub ink: Ink,
+    pub at: Point,
 }
 
 /// A small sample of what the series draws.
@@ -100,6 +120,33 @@ pub(super) struct Placer {
 impl Placer {
     pub fn new(frame: Area, data: Vec<Point>) -> Self {
         Self { frame, data, taken: Vec::new(), unplaced: Vec::new() }
+    }
+
+    /// In one column to the right of the lines, in the order of their ends, each tied to its own by a thin line.
+    pub fn at_line_ends(&mut self, sheet: &Sheet, mut ends: Vec<LineEnd>) -> Drawn {
+        let leading = Font::SMALL.leading();
+        ends.sort_by(|a, b| a.at.1.total_cmp(&b.at.1));
+        let left = LEADER + ends.iter().map(|end| end.at.0).fold(0.0, f64::max);
+        let mut heights = Vec::from_iter(ends.iter().map(|end| end.at.1));
+        (1..heights.len()).for_each(|at| heights[at] = heights[at].max(heights[at - 1] + leading));
+        let mut floor = self.frame.bottom - leading / 2.0;
+        for height in heights.iter_mut().rev() {
+            *height = height.min(floor);
+            floor = *height - leading;
+        }
+        for (end, y) in ends.iter().zip(heights) {
+            let leader = [(end.at.0 + 5.0, end.at.1), (left - 2.0, y)].map(place);
+            sheet.area.draw(&PathElement::new(leader, stroke(end.ink.colour(), 0.8)))?;
+            let (name, top) = ([end.name.to_owned()], y - 0.6 * leading);
+            sheet.write(&name, (left, top), Font::SMALL, TEXT, HPos::Left)?;
+            self.taken.push(Area {
+                left,
+                top,
+                right: left + Font::SMALL.widest(&name),
+                bottom: top + leading,
+            });
+        }
+        Ok(())
     }
 
     /// Just above or below a horizontal line.

@@ -18,6 +18,8 @@ pub(crate) use palette::dark_theme_css;
 pub(crate) use sheet::escaped;
 pub(crate) use spec::*;
 
+use plotters::style::text_anchor::HPos;
+
 use crate::error::Error;
 use measure::Font;
 use palette::{CAUTION, FAINT, TEXT};
@@ -29,18 +31,26 @@ pub(crate) fn inline(chart: &Chart, title: &str, simulated: bool, width: Width) 
     sheet::svg(title, width.pixels(), 0.0, |sheet| draw(sheet, chart, notice, 0.0, width))
 }
 
-/// A file for slides and papers. It has its own title, a line on what it is `about`, and a white background.
+/// A file for slides and papers. It has its own title, a line on what it is `about`, its caption and a white background.
 pub(crate) fn standalone(
     chart: &Chart,
     title: &str,
     about: &str,
+    caption: &str,
     simulated: Option<&str>,
 ) -> Result<String, Error> {
     sheet::svg(title, Width::Desktop.pixels(), 20.0, |sheet| {
         let top =
             sheet.paragraph(about, sheet.paragraph(title, 0.0, Font::TITLE, TEXT)?, Font::SMALL, FAINT)?
                 + 8.0;
-        draw(sheet, chart, simulated, top, Width::Desktop)
+        let bottom = draw(sheet, chart, simulated, top, Width::Desktop)?;
+        sheet.write(
+            &Font::SMALL.wrap(caption, sheet.width, usize::MAX),
+            (0.0, bottom + 6.0),
+            Font::SMALL,
+            FAINT,
+            HPos::Left,
+        )
     })
 }
 

@@ -44,7 +44,7 @@ const CONFIGS: [Colour; COLOURS] = [
 ];
 
 /// From a drafter's shallowest depth to its deepest: how far its colour is mixed with the paper or, below 0, the text.
-const SHADES: [f64; 4] = [0.42, 0.2, -0.15, -0.5];
+const SHADES: [f64; 4] = [0.33, 0.12, -0.2, -0.52];
 
 fn shaded(colour: Colour, shade: usize) -> Colour {
     let (share, towards) = (SHADES[shade].abs(), if SHADES[shade] > 0.0 { PAPER } else { TEXT });
@@ -126,4 +126,20 @@ pub(crate) fn dark_theme_css() -> String {
     };
     let shades = CONFIGS.into_iter().flat_map(|colour| (0..SHADES.len()).map(move |it| shaded(colour, it)));
     [PAPER, TEXT, FAINT, GRID, CAUTION, NEUTRAL].into_iter().chain(CONFIGS).chain(shades).map(rule).collect()
+}
+
+#[test]
+fn every_series_has_a_contrast_of_three_in_the_dark() {
+    // WCAG 2's relative luminance and contrast ratio.
+    let luminance = |colour: u32| {
+        let [_, channels @ ..] = colour.to_be_bytes().map(|it| f64::from(it) / 255.0);
+        let linear =
+            channels.map(|it| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) });
+        0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+    };
+    let shades = CONFIGS.into_iter().flat_map(|colour| (0..SHADES.len()).map(move |it| shaded(colour, it)));
+    for colour in shades.chain(CONFIGS).chain([NEUTRAL]) {
+        let contrast = (luminance(colour.dark) + 0.05) / (luminance(PAPER.dark) + 0.05);
+        assert!(contrast >= 3.0, "{:06x} has {contrast}", colour.dark);
+    }
 }

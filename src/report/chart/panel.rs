@@ -121,9 +121,8 @@ impl<'s, 'a> Panel<'s, 'a> {
                 }
             }
         }
-        let (low, high) = interval.unwrap_or((mark.value, mark.value));
-        let [from, to] = [low.min(mark.value), high.max(mark.value)].map(|end| self.at(point(end)));
-        self.sheet.tooltip(&mark.tooltip, from, to, radius + 1.0);
+        let at = self.at(point(mark.value));
+        self.sheet.tooltip(&mark.tooltip, at, at, radius + 1.0);
         marker(&area, point(mark.value), ink, radius, mark.tentative)
     }
 }

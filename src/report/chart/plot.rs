@@ -3,7 +3,7 @@
 use plotters::prelude::{Color, Polygon};
 
 use super::axis::{Extent, FittedAxis};
-use super::labels::{Area, Placer, axis_title, legend};
+use super::labels::{Area, LineEnd, Placer, axis_title, legend, room_for_names};
 use super::measure::Font;
 use super::palette::{COLOURS, FAINT, TEXT};
 use super::panel::{Direction, Panel, shape};
@@ -42,13 +42,17 @@ pub(super) struct Room {
     pub top: f64,
     pub height: f64,
     pub width: Width,
+    /// What is kept free at the right for the names of lines; 0 where a legend has them.
+    pub for_names: f64,
 }
 
 /// Draws `shown` with its legend and titles, on axes that would hold the whole plot.
 fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, width: Width) -> Drawn<f64> {
-    let top = sheet.paragraph(&plot.y.title, legend(sheet, shown, top + 2.0)?, Font::BODY, TEXT)? + 4.0;
+    let for_names = room_for_names(shown, sheet.width);
+    let top = if for_names > 0.0 { top + 2.0 } else { legend(sheet, shown, top + 2.0)? };
+    let top = sheet.paragraph(&plot.y.title, top, Font::BODY, TEXT)? + 4.0;
     let mut notes = Vec::new();
-    let bottom = draw_within(sheet, plot, plot, shown, Room { top, height, width }, &mut notes)?;
+    let bottom = draw_within(sheet, plot, plot, shown, Room { top, height, width, for_names }, &mut notes)?;
     let bottom = axis_title(sheet, &plot.x.title, sheet.width / 2.0, bottom)?;
     notes.extend(sample_notes(plot));
     notes.iter().try_fold(bottom, |top, words| sheet.paragraph(words, top, Font::SMALL, FAINT))
@@ -56,15 +60,15 @@ fn panel(sheet: &Sheet, plot: &Plot, shown: &[Series], top: f64, height: f64, wi
 
 /// Draws `shown`, with the rules and spans of `plot`, on axes that would hold `frame`. Labels that find no room are
 /// added to `notes`.
-pub(super) fn draw_within(
+pub(super) fn draw_within<'s>(
     sheet: &Sheet,
     frame: &Plot,
     plot: &Plot,
-    shown: &[Series],
-    Room { top, height, width }: Room,
+    shown: &'s [Series],
+    Room { top, height, width, for_names }: Room,
     notes: &mut Vec<String>,
 ) -> Drawn<f64> {
-    let (x, y) = axes(frame, sheet.width, top, top + height);
+    let (x, y) = axes(frame, sheet.width - for_names, top, top + height);
     let area = Area { left: x.from, top, right: x.to, bottom: y.from };
     let spans = plot.spans.iter().filter(|span| !span.0.is_nan() && !span.1.is_nan());
     let spans = Vec::from_iter(spans.map(|(a, b, label)| (x.at(a.min(*b)), x.at(a.max(*b)), label)));
@@ -84,7 +88,7 @@ pub(super) fn draw_within(
         panel.line(vec![(panel.x.low, y), (panel.x.high, y)], stroke(FAINT, 1.0), Some(4.0))?;
     }
 
-    let shifted = Vec::from_iter(shown.iter().zip(dodges(shown, &panel.x)));
+    let shifted = Vec::from_iter(shown.iter().zip(dodges(shown, panel)));
     // The pixels that show data, for labels to avoid.
     let mut inked = Vec::new();
     bands(panel, &shifted)?;
@@ -108,6 +112,19 @@ pub(super) fn draw_within(
     }
 
     let mut placer = Placer::new(area, inked);
+    if for_names > 0.0 {
+        let end = |&(series, shift): &Shifted<'s>| {
+            let points = trace(panel, &[&series.line[..], &series.dashed_line].concat(), shift)
+                .into_iter()
+                .map(|point| panel.at(point));
+            Some(LineEnd {
+                name: series.name.as_deref()?,
+                ink: series.ink,
+                at: points.max_by(|a, b| a.0.total_cmp(&b.0))?,
+            })
+        };
+        placer.at_line_ends(sheet, shifted.iter().filter_map(end).collect())?;
+    }
     rules().try_for_each(|(y, label)| placer.by_rule(sheet, label, panel.y.at(*y)))?;
     spans.into_iter().try_for_each(|(from, to, label)| placer.in_span(sheet, label, from, to))?;
     notes.extend(placer.unplaced);
@@ -234,11 +251,25 @@ fn along(from: Point, to: Point) -> impl Iterator<Item = Point> {
     })
 }
 
-/// How many pixels each series is moved sideways. Marks of one category stand next to each other, but a measured x
-/// is never moved.
-fn dodges(shown: &[Series], axis: &FittedAxis) -> Vec<f64> {
-    let room =
-        if matches!(axis.scale, Scale::Categories(_)) { 0.6 * (axis.at(0.5) - axis.at(-0.5)) } else { 0.0 };
-    let step = (room / shown.len() as f64).min(14.0);
+/// How many pixels each series is moved sideways. Marks of one category stand next to each other. A measured x is moved
+/// only where a marker would hide one of another series.
+fn dodges(shown: &[Series], panel: &Panel) -> Vec<f64> {
+    const MARKER: f64 = 6.0;
+    let places = Vec::from_iter(shown.iter().map(|series| {
+        Vec::from_iter(
+            series
+                .marks
+                .iter()
+                .filter_map(|(x, mark)| Some(panel.at(drawable(panel, (*x, mark.value), 0.0)?))),
+        )
+    }));
+    let meet =
+        |a: &[Point], b: &[Point]| a.iter().any(|a| b.iter().any(|b| (a.0 - b.0).hypot(a.1 - b.1) < MARKER));
+    let coincide = (0..places.len()).any(|at| places[..at].iter().any(|earlier| meet(earlier, &places[at])));
+    let step = match panel.x.scale {
+        Scale::Categories(_) => (0.6 * (panel.x.at(0.5) - panel.x.at(-0.5)) / shown.len() as f64).min(14.0),
+        _ if coincide => (20.0 / shown.len() as f64).min(MARKER),
+        _ => 0.0,
+    };
     (0..shown.len()).map(|slot| (slot as f64 - (shown.len() - 1) as f64 / 2.0) * step).collect()
 }

@@ -50,6 +50,8 @@ pub(super) struct Sheet<'a> {
     pub width: f64,
     /// Where it begins in the figure.
     left: f64,
+    /// The title of the panel that it holds, for its tooltips.
+    panel: Option<String>,
     pub area: DrawingArea<SVGBackend<'a>, Shift>,
     /// Plotters has no tooltips, so they are unpainted rectangles that lie over its drawing.
     tooltips: RefCell<String>,
@@ -73,9 +75,21 @@ impl Sheet<'_> {
     }
 
     /// Draws on an upright strip of this sheet, as if that were a sheet.
-    pub fn strip<T>(&self, left: f64, width: f64, draw: impl FnOnce(&Sheet) -> Drawn<T>) -> Drawn<T> {
+    pub fn strip<T>(
+        &self,
+        left: f64,
+        width: f64,
+        title: &str,
+        draw: impl FnOnce(&Sheet) -> Drawn<T>,
+    ) -> Drawn<T> {
         let area = self.area.clone().shrink((units(left), 0), self.area.dim_in_pixel());
-        let strip = Sheet { width, left: self.left + left, area, tooltips: RefCell::default() };
+        let strip = Sheet {
+            width,
+            left: self.left + left,
+            panel: Some(title.into()),
+            area,
+            tooltips: RefCell::default(),
+        };
         let drawn = draw(&strip);
         *self.tooltips.borrow_mut() += &strip.tooltips.take();
         drawn
@@ -98,7 +112,7 @@ impl Sheet<'_> {
         if !text.is_empty() {
             *self.tooltips.borrow_mut() += &format!(
                 "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\"><title>{}</title></rect>\n",
-                escaped(text)
+                escaped(&self.panel.as_ref().map_or(text.into(), |panel| format!("{panel}: {text}")))
             );
         }
     }
@@ -116,7 +130,7 @@ pub(super) fn svg(
     let (height, tooltips) = {
         // The height is not known until all is drawn, and plotters clamps points to its area.
         let area = SVGBackend::with_string(&mut drawing, (1 << 30, 1 << 30)).into_drawing_area();
-        let sheet = Sheet { width, left: 0.0, area, tooltips: RefCell::default() };
+        let sheet = Sheet { width, left: 0.0, panel: None, area, tooltips: RefCell::default() };
         let failed = |cause| Error::Render(format!("cannot draw the figure \"{label}\": {cause}"));
         (draw(&sheet).map_err(failed)?, sheet.tooltips.take())
     };

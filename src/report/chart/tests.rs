@@ -263,8 +263,9 @@ document.body.textContent = count ? `faults: [${faults.join('; ')}]` : 'no text'
 fn no_label_overlaps_another_or_is_cut_off() {
     let mut page = String::from("<!DOCTYPE html><meta charset=utf-8><body>");
     for chart in awkward_charts() {
-        page += &standalone(&chart, &format!("{LONG} beats {CHINESE}"), "A report", Some("Simulated data"))
-            .unwrap();
+        page +=
+            &standalone(&chart, &format!("{LONG} beats {CHINESE}"), "A report", LONG, Some("Simulated data"))
+                .unwrap();
         page += &inline(&chart, "", true, Width::Phone).unwrap();
     }
     if let Some(folder) = std::env::var_os("DRAFTFIT_SAMPLES") {

@@ -7,8 +7,9 @@ use crate::model::findings::kind::{Finding, Kind};
 use crate::model::measure::doubts::{FailedLengths, Sets, SignOfSets};
 use crate::model::whole::Model;
 use crate::model::whole::misfit::{Misfit, MissedPart};
+use crate::report::names::Names;
 
-pub(super) fn message<'a>(configs: &Configs<'a>, finding: &'a Finding) -> Option<String> {
+pub(super) fn message<'a>(naming: &Names, configs: &Configs<'a>, finding: &'a Finding) -> Option<String> {
     Some(match &finding.kind {
         Kind::NoClusters { key } => {
             format!(
@@ -17,29 +18,28 @@ pub(super) fn message<'a>(configs: &Configs<'a>, finding: &'a Finding) -> Option
             )
         }
         Kind::Clusters { key } => format!(
-            "Prompts that share a value of {} are resampled together, as {}. {}",
+            "Prompts that share a value of {} are resampled together, as {}.{}",
             quoted(key),
             counted(finding.count, "cluster"),
-            match finding.serious {
-                true =>
-                    "An interval takes 5: add more, or use `--cluster none` if such prompts have nothing in common.",
-                false => "`--cluster none` takes each prompt by itself.",
-            }
+            if finding.serious { " An interval takes 5." } else { "" }
         ),
         Kind::PossibleClusters(sets) => possible_clusters(sets),
         Kind::Confounded { tags, length_stands } => format!(
-            "Prompt length goes with {}, so the fits compare only prompts that are alike in that. {} See each kind with {}.",
+            "Prompt length goes with {}, so the fits compare only prompts that are alike in that. {} ",
             listed(tags.iter().map(|tag| quoted(tag)), 3),
             if *length_stands {
                 "The effect of length remains."
             } else {
                 "No effect of length is shown then."
             },
-            quoted(&format!("--column workload={}", tags.first()?))
         ),
         Kind::FailedRequests { failed, worst } => {
             let worst = worst.as_ref().map(|it| {
-                format!(" {} lost {:.0}% of its own.", it.quoted(), 100.0 * configs.get(it).failures.share())
+                format!(
+                    " {} lost {:.0}% of its own.",
+                    it.called(naming),
+                    100.0 * configs.get(it).failures.share()
+                )
             });
             format!(
                 "{} failed, and every figure covers only those that finished.{}{}",
@@ -56,7 +56,7 @@ fn possible_clusters(Sets { count, sign }: &Sets) -> String {
     let (sign, prompts) = match sign {
         SignOfSets::Column(key) => {
             return format!(
-                "The prompts share {count} values of {}, which are too few to resample. If such prompts are alike, intervals are too narrow. If not, add `--cluster none`.",
+                "The prompts share {count} values of {}, which are too few to resample. If such prompts are alike, intervals are too narrow.",
                 quoted(key)
             );
         }
@@ -65,7 +65,7 @@ fn possible_clusters(Sets { count, sign }: &Sets) -> String {
     };
     format!(
         "By {sign}, the {} come in {} sets. If a set shares a document or a conversation, intervals are too narrow: \
-         name the sets in a `cluster` column. If not, add `--cluster none`.",
+         name the sets in a `cluster` column.",
         counted(*prompts, "prompt"),
         thousands(*count as u64)
     )
@@ -89,14 +89,14 @@ fn failed_lengths(lengths: FailedLengths) -> String {
     }
 }
 
-pub(super) fn poor_fit(model: &Model) -> Option<dataset::Finding> {
+pub(super) fn poor_fit(naming: &Names, model: &Model) -> Option<dataset::Finding> {
     let (cases, message) = match model.misfit.as_ref()? {
         Misfit::Misses { place, cases, fitted, observed } => (
             *cases,
             format!(
                 "The model fits poorly {}: it gives {fitted:.2} tokens per round where a typical prompt had {observed:.2}. Its terms \
              do not add up there, so go by the measured figures and not by its coefficients or spreads.",
-                missed_part(place)
+                missed_part(naming, place)
             ),
         ),
         Misfit::SaysLittle => (
@@ -114,9 +114,9 @@ pub(super) fn poor_fit(model: &Model) -> Option<dataset::Finding> {
 }
 
 /// ``for `eagle` on `code` while answering``.
-fn missed_part(MissedPart { config, workload, lengths, segment }: &MissedPart) -> String {
+fn missed_part(naming: &Names, MissedPart { config, workload, lengths, segment }: &MissedPart) -> String {
     let words = [
-        config.as_ref().map(|it| format!("for {}", it.quoted())),
+        config.as_ref().map(|it| format!("for {}", it.called(naming))),
         workload.as_ref().map(|name| format!("on {}", quoted(name))),
         lengths.map(|(low, high)| format!("at {} to {} prompt tokens", whole(low), whole(high))),
         segment.map(|it| if it == Segment::Answer { "while answering" } else { "while reasoning" }.into()),

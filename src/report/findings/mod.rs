@@ -2,6 +2,7 @@
 
 mod design;
 mod of_config;
+mod remedies;
 mod timings;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use crate::dataset;
 use crate::dataset::words::listed;
 use crate::model::findings::kind::{Finding, Kind};
 use crate::model::{Analysis, ConfigName, Measured};
+use crate::report::names::Names;
 
 /// Each config, by its group and name.
 struct Configs<'a>(BTreeMap<(&'a Option<String>, &'a str), &'a Measured>);
@@ -20,20 +22,27 @@ impl<'a> Configs<'a> {
     }
 }
 
+/// As `report.json` has them, each with its remedy in its message.
+pub(crate) fn as_named_in_files(analysis: &Analysis) -> Vec<dataset::Finding> {
+    let whole = |it: dataset::Finding| dataset::Finding { message: it.with_its_remedy(), remedy: None, ..it };
+    findings(&Names::default(), analysis).into_iter().map(whole).collect()
+}
+
 /// Those of the model, and then those that came up while the files were read.
-pub(crate) fn findings(analysis: &Analysis) -> Vec<dataset::Finding> {
+pub(crate) fn findings(naming: &Names, analysis: &Analysis) -> Vec<dataset::Finding> {
     let configs =
         Configs(analysis.configs.iter().map(|it| ((&it.group, &*it.levels.name), &it.measured)).collect());
     let worded = |finding: &Finding| dataset::Finding {
         code: code(&finding.kind),
-        message: message(analysis, &configs, finding),
+        message: message(naming, &configs, finding),
+        remedy: remedies::of(analysis, finding),
         count: finding.count as u64,
         group: finding.subject.as_ref().and_then(|it| it.group.clone()),
         config: finding.subject.as_ref().map(|it| it.name.clone()),
         configs: finding.configs.iter().map(|it| (it.group.clone(), it.name.clone())).collect(),
         serious: finding.serious,
     };
-    let poor_fit = analysis.model.as_ref().and_then(design::poor_fit);
+    let poor_fit = analysis.model.as_ref().and_then(|model| design::poor_fit(naming, model));
     analysis
         .findings
         .iter()
@@ -43,16 +52,17 @@ pub(crate) fn findings(analysis: &Analysis) -> Vec<dataset::Finding> {
         .collect()
 }
 
-fn message<'a>(analysis: &Analysis, configs: &Configs<'a>, finding: &'a Finding) -> String {
+fn message<'a>(naming: &Names, configs: &Configs<'a>, finding: &'a Finding) -> String {
     let of_config = || {
-        let own = of_config::message(analysis, configs.get(finding.subject.as_ref()?), finding)?;
-        Some(match listed(finding.configs[1..].iter().map(ConfigName::quoted), 2) {
+        let own = of_config::message(naming, configs.get(finding.subject.as_ref()?), finding)?;
+        Some(match listed(finding.configs[1..].iter().map(|it| it.called(naming)), 2) {
             none if none.is_empty() => own,
             others => format!("{own} This also affects {others}."),
         })
     };
-    let found =
-        timings::message(configs, finding).or_else(|| design::message(configs, finding)).or_else(of_config);
+    let found = timings::message(naming, configs, finding)
+        .or_else(|| design::message(naming, configs, finding))
+        .or_else(of_config);
     found.unwrap_or_default()
 }
 

@@ -2,14 +2,15 @@
 
 use crate::dataset::words::{counted, listed, listed_of, quoted, thousands};
 use crate::model::findings::kind::{Finding, Kind, Leaning, Mismatch, Places};
-use crate::model::{Analysis, Measured, NoInterval};
+use crate::model::{Measured, NoInterval};
+use crate::report::names::Names;
 
 const CHECK_THE_DRAFTER: &str =
     "Check that the drafter matches the target model and can read prompts of this length.";
 const ADD_PROMPTS: &str = "Read the output, and add prompts.";
 
-pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding) -> Option<String> {
-    let (name, rows) = (config.quoted(), some_rows(config, finding.own_count));
+pub(super) fn message(naming: &Names, config: &Measured, finding: &Finding) -> Option<String> {
+    let (name, rows) = (config.called(naming), some_rows(naming, config, finding.own_count));
     let level = config.levels.tokens_per_round.map_or(f64::NAN, |it| it.value);
     let beside = |without: Option<f64>| match without.filter(|_| !level.is_nan()) {
         Some(without) => format!("; tokens per round is {level:.2} with them and {without:.2} without"),
@@ -17,14 +18,12 @@ pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding)
     };
     Some(match &finding.kind {
         Kind::RunsDisagree { prompts, runs: [low, high] } => format!(
-            "Runs of {name} disagree, even on their {}: {} yields {:.2} tokens per round and {} {:.2}. All are pooled; see one \
-             alone with a filter such as {}.",
+            "Runs of {name} disagree, even on their {}: {} yields {:.2} tokens per round and {} {:.2}. All are pooled.",
             counted(*prompts, "shared prompt"),
             quoted(&low.name),
             low.level,
             quoted(&high.name),
             high.level,
-            quoted(&format!("--where run={}", low.name))
         ),
         Kind::AtCeiling => format!(
             "{name} yields {level:.2} tokens per round of a possible {}. Read some outputs: loops, random prompts and NaN \
@@ -61,15 +60,14 @@ pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding)
             mismatch(*worst),
             located(places)
         ),
-        Kind::HiddenVariation(varying) => hidden_variation(analysis, config, varying),
+        Kind::HiddenVariation(varying) => hidden_variation(&name, varying),
         Kind::SplitByTag { key, low, high } => format!(
-            "{name} pools the values of {}, which differ: {} yields {:.2} tokens per round and {} {:.2}. Compare them with {}.",
+            "{name} pools the values of {}, which differ: {} yields {:.2} tokens per round and {} {:.2}.",
             quoted(key),
             quoted(&low.name),
             low.level,
             quoted(&high.name),
             high.level,
-            quoted(&format!("--by config,{key}")),
         ),
         Kind::RepeatedRequests(places) => format!(
             "In {rows}, the request id and the counts repeat another row's ({}). All are counted, which makes intervals \
@@ -98,8 +96,7 @@ pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding)
             )
         }
         Kind::UndraftedSteps { per_step: Some(per_step) } => format!(
-            "{name} takes steps without a draft: it yields {level:.2} tokens per round but {per_step:.2} per step. Judge its \
-             speed by tokens per step."
+            "{name} takes steps without a draft: it yields {per_step:.2} tokens per step, which sets its speed, and {level:.2} in a round that has a draft."
         ),
         Kind::UndraftedSteps { per_step: None } => format!(
             "{name} takes steps without a draft: it drafts {:.2} tokens a round. Its tokens per round counts those steps too, \
@@ -114,8 +111,8 @@ pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding)
         ),
         Kind::StatedApart { other } => format!(
             "{name} lacks prompts or workloads that {} has. Its figures are plain means of stated ratios, so the two are not \
-             alike. Keep what both ran with `--where`.",
-            quoted(other)
+             alike.",
+            naming.config(other)
         ),
         Kind::PositionsMismatch(places) => format!(
             "In {rows}, the counts by position rise or do not add up to `accepted` ({}), so figures by position leave \
@@ -140,11 +137,11 @@ pub(super) fn message(analysis: &Analysis, config: &Measured, finding: &Finding)
 }
 
 /// `3 of 40 requests of` the config.
-fn some_rows(config: &Measured, count: usize) -> String {
+fn some_rows(naming: &Names, config: &Measured, count: usize) -> String {
     let noun = if config.levels.prompts.is_some() { "request" } else { "observation" };
     match config.levels.observations {
-        1 => format!("the only {noun} of {}", config.quoted()),
-        all => format!("{} of {} of {}", thousands(count as u64), counted(all, noun), config.quoted()),
+        1 => format!("the only {noun} of {}", config.called(naming)),
+        all => format!("{} of {} of {}", thousands(count as u64), counted(all, noun), config.called(naming)),
     }
 }
 
@@ -175,25 +172,9 @@ fn mismatch(worst: Mismatch) -> String {
     }
 }
 
-fn hidden_variation(analysis: &Analysis, config: &Measured, varying: &[(String, Vec<String>)]) -> String {
-    // Depths and drafters are there to be compared; under any other setting a comparison would be unfair.
-    let (by, group): (Vec<_>, Vec<_>) =
-        varying.iter().map(|(key, _)| key.as_str()).partition(|key| ["depth", "drafter"].contains(key));
-    let mut grouped = Vec::from_iter(analysis.grouped_by.iter().map(String::as_str));
-    grouped.extend((grouped.is_empty() && config.group.is_some()).then_some("group"));
-    let flags = [("--by", vec!["config"], by), ("--group", grouped, group)]
-        .into_iter()
-        .filter(|(_, _, added)| !added.is_empty());
-    let flags = Vec::from_iter(
-        flags.map(|(flag, kept, added)| format!("{flag} {}", [kept, added].concat().join(","))),
-    );
+fn hidden_variation(name: &str, varying: &[(String, Vec<String>)]) -> String {
     let described = varying
         .iter()
         .map(|(key, values)| format!("{} ({})", quoted(key), listed(values.iter().map(|it| quoted(it)), 3)));
-    format!(
-        "{} pools several values of {}. Split them with {}.",
-        config.quoted(),
-        listed(described, 3),
-        quoted(&flags.join(" "))
-    )
+    format!("{name} pools several values of {}.", listed(described, usize::MAX))
 }

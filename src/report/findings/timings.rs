@@ -1,36 +1,36 @@
 //! The findings that qualify a speed-up.
 
 use super::Configs;
-use crate::dataset::words::{counted, listed, quoted, whole};
+use crate::dataset::words::{counted, listed, whole};
 use crate::model::findings::kind::{Finding, Kind};
 use crate::model::{ConfigName, Measured};
-use crate::report::names::quoted_in;
+use crate::report::names::Names;
 use crate::report::remedy::QUIETER;
 
-pub(super) fn message<'a>(configs: &Configs<'a>, finding: &'a Finding) -> Option<String> {
-    let all = || finding.configs.iter().map(ConfigName::quoted);
+pub(super) fn message<'a>(naming: &Names, configs: &Configs<'a>, finding: &'a Finding) -> Option<String> {
+    let all = || finding.configs.iter().map(|it| it.called(naming));
     Some(match &finding.kind {
         Kind::NoBaseline => {
             let is_shared = |name: &str| configs.0.keys().filter(|(_, other)| *other == name).count() > 1;
-            let name = |it: &ConfigName| if is_shared(&it.name) { it.quoted() } else { quoted(&it.name) };
+            let name = |it: &ConfigName| {
+                if is_shared(&it.name) { it.called(naming) } else { naming.config(&it.name) }
+            };
             format!(
-                "No single baseline fits {}, so no speed-up is given. Add a run without speculation under the same \
-                 settings, say which part of a path is which with `--path`, or choose one with `--base`.",
+                "No single baseline fits {}, so no speed-up is given.",
                 listed(finding.configs.iter().map(name), 3)
             )
         }
         Kind::SeveralBaselines(baselines) => format!(
-            "No speed-up is given for {}, since there are {} to divide by: {}. Name one with {}, or part the runs with `--path` or `--group`.",
+            "No speed-up is given for {}, since there are {} to divide by: {}.",
             listed(all(), 2),
             counted(baselines.len(), "baseline"),
-            listed(baselines.iter().map(|it| quoted(it)), 3),
-            quoted(&format!("--base {}", baselines.first()?)),
+            listed(baselines.iter().map(|it| naming.config(it)), 3),
         ),
-        Kind::Queueing(worst) => queueing(configs, configs.get(worst), finding.count - 1)?,
+        Kind::Queueing(worst) => queueing(naming, configs, configs.get(worst), finding.count - 1)?,
         Kind::HiddenQueue(worst) => format!(
             "The first token of {} comes after {}, far later than under another config, so its requests queue. Speed leaves \
              that wait out, and is not judged. Record each run's `duration_s`, so that throughput can decide.",
-            worst.quoted(),
+            worst.called(naming),
             duration(configs.get(worst).serving.ttft_ms()?)
         ),
         Kind::EstimatedThroughput => format!(
@@ -41,14 +41,14 @@ pub(super) fn message<'a>(configs: &Configs<'a>, finding: &'a Finding) -> Option
         Kind::NoisyRuns { worst, spread } => format!(
             "Runs of one config differ by up to {:.0}% in speed, as for {} or its baseline, which hides any gain or loss of {}. {QUIETER}",
             100.0 * (spread - 1.0),
-            worst.quoted(),
+            worst.called(naming),
             counted(finding.count, "config")
         ),
         _ => return None,
     })
 }
 
-fn queueing<'a>(configs: &Configs<'a>, worst: &'a Measured, others: usize) -> Option<String> {
+fn queueing<'a>(naming: &Names, configs: &Configs<'a>, worst: &'a Measured, others: usize) -> Option<String> {
     let (speed, throughput) = (worst.pace.speedup()?.value, worst.pace.throughput_speedup()?.value);
     let baseline = configs.0.get(&(&worst.group, worst.pace.baseline_config.as_deref()?))?;
     let waits =
@@ -65,7 +65,7 @@ fn queueing<'a>(configs: &Configs<'a>, worst: &'a Measured, others: usize) -> Op
     };
     Some(format!(
         "{} decodes {:.0}% {decodes} than its baseline, yet the server delivers {:.0}% {serves}. {why}{waits}.{others}",
-        quoted_in(&worst.setup.label, worst.group.as_deref()),
+        worst.called(naming),
         100.0 * (speed - 1.0).abs(),
         100.0 * (throughput - 1.0).abs(),
     ))

@@ -14,6 +14,7 @@ use crate::model::questions::load::{Load, LoadCurve, LoadPoint};
 use crate::model::questions::recommend::{Recommendation, Step};
 use crate::model::questions::traffic::{Prediction, Predictions};
 use crate::model::{Contrast, Mover, Need, Part, Peak, Place, Ranking};
+use crate::report::names::Names;
 use crate::report::sections::comparison::{caveats, gate};
 
 view! {
@@ -33,7 +34,7 @@ view! { Part, it: name, ..it.contrast }
 view! { Mover, it: prompt, base_value = it.base, candidate_value = it.candidate, ratio }
 view! {
     GateResult, it:
-    group, candidate, metric, margin, outcome, reason = gate::reason(it), detectable_loss,
+    group, candidate, metric, margin, outcome, reason = gate::reason(&Names::default(),  it), detectable_loss,
     units_needed = it.need.and_then(Need::units),
 }
 view! { Ranking, it: group, metric, provisional = it.is_provisional(), claim = it.claim(), places, left_out }
@@ -106,7 +107,7 @@ struct WordedCaveat {
 fn worded_caveats(comparison: &Comparison) -> Vec<WordedCaveat> {
     let worded = |caveat: &Caveat| WordedCaveat {
         code: caveats::code(&caveat.difference),
-        message: caveats::message(caveat, &comparison.base, &comparison.candidate),
+        message: caveats::message(&Names::default(), caveat, &comparison.base, &comparison.candidate),
         count: caveat.count,
         blocks_gate: caveat.blocks_gate,
     };

@@ -40,6 +40,7 @@ mod breakdowns;
 mod comparisons;
 mod configs;
 mod fits;
+mod limits;
 mod whole;
 
 pub(crate) use whole::Published;

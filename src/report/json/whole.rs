@@ -4,20 +4,21 @@ use serde::{Serialize, Serializer};
 
 use crate::model::questions::cache::{Cache, Instance};
 use crate::model::{Analysis, Claim, Estimate};
-use crate::report::document::Answer;
-use crate::report::findings::findings;
+use crate::report::document::{Answer, Document};
+use crate::report::findings::as_named_in_files;
 
 view! {
     Published<'_>, it:
     schema = 1, version = it.analysis.version, ..*it.analysis,
-    answers = Vec::from_iter(it.answers.iter().map(Answer::published)),
+    answers = Vec::from_iter(it.document.answers.iter().chain(&it.document.summed_up).map(Answer::published)),
 }
 view! {
     Analysis, it:
     command, confidence = it.resampling.confidence, resamples = it.resampling.resamples,
     seed = it.resampling.seed, run_noise, simulated, prompts, grouped_by, configs, effects, model,
-    recommendations, ..it.predictions, depth_advice, best_depths, load_curves, ladders, comparisons, rankings, metric, gate,
-    gate_results, ..it.lengths, ..it.segments, ..it.breakdowns, cache, findings = findings(it), plan, sources,
+    recommendations = super::limits::recommendations(it), slo = it.slo(), ..it.predictions, depth_advice, best_depths, load_curves, ladders, comparisons, rankings, metric, gate,
+    gate_results, ..it.lengths, ..it.segments, ..it.breakdowns, cache,
+    findings = as_named_in_files(it), plan, sources,
     passed_over,
 }
 view! {
@@ -30,7 +31,7 @@ view! { Instance, it: name, queries, hits, dilutes, missing }
 
 pub(crate) struct Published<'a> {
     pub analysis: &'a Analysis,
-    pub answers: &'a [Answer],
+    pub document: &'a Document,
 }
 
 impl Serialize for Claim {

@@ -1,5 +1,7 @@
 //! The variables that templates see. Text is as the document has it, and goes through a filter.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -7,11 +9,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::inline;
 use super::prose::Prose;
+use crate::dataset::words::{counted, quoted};
 use crate::error::Error;
 use crate::own_files::FIGURES;
 use crate::report::cell::{Cell, Value};
 use crate::report::chart::{self, Width};
-use crate::report::document::{self, Column, Document};
+use crate::report::document::{self, Column, Document, Tone};
 use crate::report::numbers::Unit;
 
 const SCRIPT: &str = include_str!("../../../templates/report.js");
@@ -32,6 +35,7 @@ pub(super) struct Variables<'a> {
     reading: Option<&'a str>,
     simulated: Option<&'a str>,
     intro: Option<Prose>,
+    summary: Option<Prose>,
     answers: Vec<Answer<'a>>,
     overview: Option<Table<'a>>,
     sections: Vec<Section<'a>>,
@@ -70,9 +74,9 @@ struct Section<'a> {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Block<'a> {
-    Heading { text: &'a str },
-    Paragraph { text: &'a str },
-    Caution { text: &'a str },
+    Heading { text: &'a str, id: Option<&'static str> },
+    Paragraph { text: Cow<'a, str>, finding: Option<&'a document::Answer>, download: Option<Download> },
+    Caution { text: Cow<'a, str> },
     List { items: &'a [String] },
     Command { text: String },
     Prose(Prose),
@@ -81,15 +85,29 @@ enum Block<'a> {
     Fold { summary: &'a str, blocks: Vec<Block<'a>> },
 }
 
+/// A table that is too long to show.
+#[derive(Serialize)]
+struct Download {
+    /// What it holds, and how many rows.
+    label: String,
+    path: String,
+    /// The whole file as a `data:` address, for a page that stands alone.
+    data: String,
+}
+
 #[derive(Serialize)]
 struct Table<'a> {
+    title: &'a str,
+    /// The name of its file in `tables/`.
+    file: &'a str,
+
     columns: &'a [Column],
     /// The places of the two columns that stay in view on a narrow screen, from 1.
     name_column: usize,
     result_column: usize,
     /// Each has one cell for each column.
     rows: Vec<Vec<WrittenCell>>,
-    notes: &'a [String],
+    notes: Vec<&'a String>,
 }
 
 #[derive(Serialize)]
@@ -98,6 +116,10 @@ struct WrittenCell {
     aside: Option<String>,
     numeric: bool,
     long: bool,
+    /// The figure that decides its row.
+    decides: bool,
+    /// What it sorts by, if it is a number.
+    value: Option<f64>,
 }
 
 #[derive(Clone, Serialize)]
@@ -107,7 +129,7 @@ struct Figure<'a> {
     id: String,
     number: usize,
     title: &'a str,
-    caption: &'a str,
+    caption: String,
     path: String,
     svg: String,
     phone_svg: String,
@@ -122,6 +144,7 @@ impl<'a> Variables<'a> {
             reading: document.reading.as_deref(),
             simulated: document.simulated.as_deref(),
             intro: document.intro.as_deref().map(|text| Prose::new(text, &document.images)),
+            summary: document.summary.as_deref().map(|text| Prose::new(text, &document.images)),
             lead: None,
             script: SCRIPT,
             script_hash: format!("sha256-{}", BASE64_STANDARD.encode(Sha256::digest(SCRIPT))),
@@ -151,9 +174,23 @@ impl<'a> Variables<'a> {
         use document::Block as Source;
         let convert = |block: &'a Source| {
             Ok(match block {
-                Source::Heading(text) => Block::Heading { text },
-                Source::Paragraph(text) => Block::Paragraph { text },
-                Source::Caution(text) => Block::Caution { text },
+                Source::Heading(text) => Block::Heading { text, id: None },
+                Source::Part { id, title } => Block::Heading { text: title, id: *id },
+                Source::Paragraph(text) => {
+                    Block::Paragraph { text: text.into(), finding: None, download: None }
+                }
+                Source::Finding(answer) if answer.tone == Tone::Caution => {
+                    Block::Caution { text: answer.sentence().into() }
+                }
+                Source::Finding(answer) => {
+                    Block::Paragraph { text: answer.sentence().into(), finding: Some(answer), download: None }
+                }
+                Source::Download(table) => {
+                    let download = Download::new(table, self.simulated.is_some(), figures);
+                    let text = format!("{} is in {}.", download.label, quoted(&download.path)).into();
+                    Block::Paragraph { text, finding: None, download: Some(download) }
+                }
+                Source::Caution(text) => Block::Caution { text: text.into() },
                 Source::List(items) => Block::List { items },
                 Source::Command(text) => Block::Command { text: inline::typed(text) },
                 Source::Prose(text) => Block::Prose(Prose::new(text, self.images)),
@@ -191,7 +228,7 @@ impl<'a> Variables<'a> {
             id: format!("figure-{name}"),
             number: self.figures.len(),
             title: &figure.title,
-            caption: &figure.caption,
+            caption: figure.caption.join(" "),
             path: path_of(&name),
             svg: draw(Width::Desktop)?,
             phone_svg: draw(Width::Phone)?,
@@ -224,24 +261,61 @@ fn pinned(table: &document::Table) -> [usize; 2] {
 
 impl<'a> Answer<'a> {
     fn new(answer: &'a document::Answer, document: &'a Document) -> Self {
-        Self { answer, evidence: document.sections.iter().find(|section| section.id == answer.section) }
+        Self {
+            answer,
+            evidence: document
+                .sections
+                .iter()
+                .chain(&document.in_appendix)
+                .find(|section| section.id == answer.section),
+        }
+    }
+}
+
+impl Download {
+    fn new(table: &document::Table, is_simulated: bool, figures: Figures) -> Self {
+        let data = match figures {
+            Figures::Inline => format!(
+                "data:text/csv;base64,{}",
+                BASE64_STANDARD.encode(super::spreadsheet::csv(table, is_simulated))
+            ),
+            Figures::Linked => String::new(),
+        };
+        Self {
+            label: format!("{} ({})", table.title, counted(table.rows.len(), "row")),
+            path: table.file.clone(),
+            data,
+        }
     }
 }
 
 impl<'a> Table<'a> {
     fn new(table: &'a document::Table) -> Self {
-        let cell = |(cell, column): (&Cell, &Column)| {
-            let (text, aside) = (cell.text(), cell.aside());
-            let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
-            WrittenCell { text, aside, numeric: column.numeric, long }
+        let [name_column, result_column] = pinned(table);
+        let row = |cells: &Vec<Cell>| {
+            let deciding = cells.iter().position(|cell| cell.decides).unwrap_or(result_column);
+            let written = |(place, (cell, column)): (usize, (&Cell, &Column))| {
+                let (text, aside) = (cell.text(), cell.aside());
+                let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
+                WrittenCell {
+                    text,
+                    aside,
+                    numeric: column.numeric,
+                    long,
+                    decides: place == deciding,
+                    value: cell.number(),
+                }
+            };
+            cells.iter().zip(&table.columns).enumerate().map(written).collect()
         };
-        let [name_column, result_column] = pinned(table).map(|index| index + 1);
         Self {
-            name_column,
-            result_column,
+            title: &table.title,
+            file: table.file.rsplit('/').next().unwrap_or_default(),
+            name_column: name_column + 1,
+            result_column: result_column + 1,
             columns: &table.columns,
-            rows: table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect()).collect(),
-            notes: &table.notes,
+            rows: table.rows.iter().map(row).collect(),
+            notes: table.notes.iter().chain(&table.remedies).collect(),
         }
     }
 }

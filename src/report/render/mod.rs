@@ -45,6 +45,7 @@ pub(crate) fn pages(document: &Document, templates: &Templates) -> Result<Vec<(S
             &figure.chart,
             &inline::plain(&figure.title),
             &inline::plain(&document.title),
+            &inline::plain(&figure.caption.join(" ")),
             simulated.as_deref(),
         )?;
         files.push((path.clone(), format!("{svg}\n{}\n", marker(path))));

@@ -80,7 +80,7 @@ fn parts(cell: &Cell) -> [String; 4] {
     }
 }
 
-fn csv(table: &Table, is_simulated: bool) -> String {
+pub(super) fn csv(table: &Table, is_simulated: bool) -> String {
     let mut columns: Vec<Vec<String>> = Vec::new();
     for (index, column) in table.columns.iter().enumerate() {
         let cells: Vec<_> =

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::inline::{plain, typed};
 use crate::dataset::words::printable;
 use crate::report::cell::Cell;
-use crate::report::document::{Block, Document, Table, Tone};
+use crate::report::document::{Answer, Block, Document, Table, Tone};
 
 const COLUMNS: usize = 100;
 
@@ -16,18 +16,21 @@ pub(crate) fn text(document: &Document) -> String {
     let mut parts = vec![wrapped(&document.title, "") + &wrapped(&document.subtitle, "")];
     parts[0].extend(document.reading.iter().map(|reading| wrapped(reading, "")));
     parts.extend(document.simulated.iter().map(|notice| wrapped(notice, "! ")));
-    let answers = document.answers.iter().map(|answer| {
-        let sign = match answer.tone {
-            Tone::Result | Tone::Difference => "* ",
-            Tone::CannotTell => "? ",
-            Tone::Caution | Tone::Loss => "! ",
-        };
-        let joint = if answer.detail.is_empty() { "." } else { ": " };
-        wrapped(&format!("{}{joint}{}", answer.claim, answer.detail), sign)
-    });
-    parts.push(answers.collect());
-    parts.extend(document.overview.iter().map(|it| table(&crate::report::abridge::thinned(it))));
+
+    let overview = document.overview.as_ref().map(crate::report::abridge::thinned);
+    parts.extend(document.summary.iter().map(|summary| wrapped(summary, "")));
+    parts.push(document.answers.iter().map(answer).collect());
+    parts.extend(overview.map(|it| wrapped(&it.title, "") + &table(&it)));
     separated(parts)
+}
+
+fn answer(answer: &Answer) -> String {
+    let sign = match answer.tone {
+        Tone::Result | Tone::Difference => "* ",
+        Tone::CannotTell => "? ",
+        Tone::Caution | Tone::Loss => "! ",
+    };
+    wrapped(&answer.with_its_remedy(), sign)
 }
 
 /// Folds are open, and a figure is reduced to its title and caption.
@@ -42,8 +45,10 @@ pub(crate) fn text_blocks(blocks: &[Block]) -> String {
         Block::Caution(text) => wrapped(text, "! "),
         Block::List(items) => items.iter().map(|item| wrapped(item, "- ")).collect(),
         Block::Command(text) => typed(text).lines().map(|line| format!("    {line}\n")).collect(),
-        Block::Table(rows) => table(rows),
-        Block::Figure(figure) => wrapped(&format!("{}. {}", figure.title, figure.caption), ""),
+        Block::Table(rows) | Block::Download(rows) => table(rows),
+        Block::Finding(finding) => answer(finding),
+        Block::Part { title, .. } => wrapped(title, ""),
+        Block::Figure(figure) => wrapped(&format!("{}. {}", figure.title, figure.caption.join(" ")), ""),
         Block::Fold { summary, blocks, .. } => separated([wrapped(summary, ""), text_blocks(blocks)]),
     }))
 }
@@ -81,5 +86,5 @@ fn table(table: &Table) -> String {
     let rule = Vec::from_iter(grid.column_max_content_widths().into_iter().map(|it| "-".repeat(it.into())));
     let mut lines: Vec<_> = grid.lines().map(|line| format!("{}\n", line.trim_end())).collect();
     lines.insert(lines.len().min(1), rule.join("  ") + "\n");
-    lines.into_iter().chain(table.notes.iter().map(|note| wrapped(note, ""))).collect()
+    lines.into_iter().chain(table.notes.iter().chain(&table.remedies).map(|note| wrapped(note, ""))).collect()
 }

@@ -27,7 +27,10 @@ fn filled_with(text: &str) -> Document {
         has_warning: false,
         title: s(),
         is_detail: false,
+        remedies: vec![s()],
+        file: String::new(),
     };
+    let answer = Answer { tone: Tone::Result, claim: s(), detail: s(), remedy: Some(s()), section: "one" };
     let axis = Axis { title: s(), ..Axis::default() };
     let mark = Mark { value: 1.0, tooltip: s(), ..Mark::default() };
     let row = WhiskerRow {
@@ -51,13 +54,14 @@ fn filled_with(text: &str) -> Document {
         spans: vec![(0.0, 0.2, s())],
         rules: vec![(1.5, s())],
     };
-    let figure = |chart| Block::Figure(Box::new(Figure { id: s(), title: s(), caption: s(), chart }));
+    let figure = |chart| Block::Figure(Box::new(Figure { id: s(), title: s(), caption: vec![s()], chart }));
     let blocks = vec![
         Block::Heading(s()),
         Block::Paragraph(s()),
         Block::Caution(s()),
         Block::List(vec![s()]),
         Block::Command(s()),
+        Block::Download(Table { file: "tables/one-9.csv".into(), ..table.clone() }),
         Block::Fold { summary: s(), blocks: vec![Block::Table(table.clone())] },
         figure(Chart::Whiskers(Whiskers { axis, reference: None, rows: vec![row] })),
         figure(Chart::Plot(plot)),
@@ -66,14 +70,15 @@ fn filled_with(text: &str) -> Document {
         title: s(),
         subtitle: s(),
         simulated: Some(s()),
-        intro: None,
+
         reading: Some(s()),
-        images: vec![],
-        leads: vec![],
-        answers: vec![Answer { tone: Tone::Result, claim: s(), detail: s(), section: "one" }],
+
+        answers: vec![answer.clone(); 2],
+        summed_up: vec![Answer { claim: s() + "!", ..answer }],
         overview: Some(table),
         sections: vec![Section { id: "one", title: "One", blocks }],
         footer: s(),
+        ..Document::default()
     }
 }
 
@@ -215,8 +220,13 @@ fn the_terminal_aligns_by_display_width_and_wraps() {
     let expected =
         "Config              Speed\n--------  ---------------\n草稿模型    9.5 (9 to 10)\nb         120.0\n";
     assert_eq!(text_blocks(&[Block::Table(table)]), expected);
-    let answer =
-        Answer { tone: Tone::CannotTell, claim: "Unsure".into(), detail: "word ".repeat(20), section: "" };
+    let answer = Answer {
+        tone: Tone::CannotTell,
+        claim: "Unsure".into(),
+        detail: "word ".repeat(20),
+        remedy: None,
+        section: "",
+    };
     // 100 columns hold the 9 of "? Unsure:" and 18 words of 5.
     let expected = format!("? Unsure:{}\n  word word\n", " word".repeat(18));
     assert_eq!(text(&Document { answers: vec![answer], ..Document::default() }), expected);

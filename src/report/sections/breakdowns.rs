@@ -25,7 +25,7 @@ fn by_key(page: &Page, by: By) -> Vec<Block> {
     // A load sweep's own section draws its loads.
     let speed = (by == By::Batch && page.analysis.load_curves.is_empty())
         .then(|| slices::figure(page, by, &breakdowns, Measure::Speed, speed_title(&breakdowns)));
-    let levels = slices::table(by, &breakdowns).titled(format!("By {}", noun(by)));
+    let levels = slices::table(&page.names, by, &breakdowns).titled(format!("By {}", noun(by)));
     speed.flatten().into_iter().chain(paired(page, by, &breakdowns)).chain([levels]).collect()
 }
 
@@ -48,8 +48,8 @@ fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
         let ratio = breakdown.paired_ratio.as_ref()?;
         let (first, last) = (breakdown.slices.first()?, breakdown.slices.last()?);
         Some([
-            ("Setting", name(breakdown.subject.setting.as_deref())),
-            ("Config", name(Some(&breakdown.subject.config))),
+            ("Setting", page.names.group_cell(breakdown.subject.setting.as_deref())),
+            ("Config", page.names.config_cell(Some(&breakdown.subject.config))),
             (&key, text(format!("{} against {}", value(by, &last.name), value(by, &first.name)))),
             ("Change in tokens per round", Unit::Change.cell(Some(ratio))),
             ("Shared prompts", count(Some(ratio.units))),
@@ -63,7 +63,10 @@ fn paired(page: &Page, by: By, breakdowns: &[&Breakdown]) -> Option<Block> {
 fn by_prompt(page: &Page) -> Option<Block> {
     let lists = &page.analysis.breakdowns.by_prompt;
     let part = |list: &ByPrompt| {
-        (if lists.len() > 1 { text(list.subject.quoted()) } else { unknown() }, prompts_table(list))
+        (
+            if lists.len() > 1 { text(list.subject.called(&page.names)) } else { unknown() },
+            prompts_table(list),
+        )
     };
     (!lists.is_empty()).then(|| stacked("Config", lists.iter().map(part).collect()).detail("By prompt"))
 }

@@ -58,7 +58,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             Unit::Share.plain(queries(diluting.iter().copied()) / queries(&cache.instances))
         ),
     };
-    Some(Answer { tone: Tone::Result, claim: claim(cache), detail, section: SECTION.id })
+    Some(Answer { tone: Tone::Result, claim: claim(cache), detail, remedy: None, section: SECTION.id })
 }
 
 pub(in crate::report) fn subtitle(page: &Page) -> Option<String> {
@@ -142,5 +142,5 @@ fn drawn(cache: &Cache) -> Block {
     }
     let chart =
         Whiskers { axis: axis("Prefix-cache hit rate", Scale::Percent, &[0.0]), reference: None, rows };
-    figure("hit-rates", claim(cache), caption, Chart::Whiskers(chart))
+    figure("hit-rates", claim(cache), [caption], Chart::Whiskers(chart))
 }

@@ -1,12 +1,13 @@
 //! Conditions side by side, each over its own baseline.
 
-use super::shared::{condition_name, depth_mark, depths_cell};
+use super::shared::{condition_name, depth_mark, depths_cell, gain_cells};
 use crate::dataset::words::{listed, quoted};
 use crate::model::{ConfigResult, Peak};
-use crate::report::cell::{count, name, text, unknown};
+use crate::report::cell::{count, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series, Whiskers};
 use crate::report::document::{Block, Table};
-use crate::report::layout::{Page, SectionKind, axis, figure, line, speedup_axis, table, whisker};
+use crate::report::layout::{Page, SectionKind, axis, figure, left_out, line, speedup_axis, table, whisker};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::sorting::ShortList;
 
@@ -29,7 +30,7 @@ fn blocks(page: &Page) -> Vec<Block> {
     }
     // The section on load draws a sweep's conditions already.
     let figure = (!super::load::is_sweep(page)).then(|| plot(page, &entries));
-    figure.into_iter().chain([numbers(&entries).titled("Each condition in numbers")]).collect()
+    figure.into_iter().chain([numbers(&page.names, &entries).titled("Each condition in numbers")]).collect()
 }
 
 /// Each condition at its lowest load, since the section on load has the others.
@@ -46,22 +47,23 @@ fn entries<'a>(page: &Page<'a>) -> Vec<Entry<'a>> {
     all.into_iter().zip(lowest).filter_map(|(entry, is_lowest)| is_lowest.then_some(entry)).collect()
 }
 
-fn numbers(entries: &[Entry]) -> Table {
+fn numbers(naming: &Names, entries: &[Entry]) -> Table {
     let row = |Entry { condition, peak, best }: &Entry| {
         let load = condition_name(&best.setup.load_parts);
+        let [throughput, per_user] = gain_cells(best);
         let workloads =
             peak.by_workload.iter().map(|it| format!("{} for {}", it.best_depth, quoted(&it.workload)));
         let workloads = Some(listed(workloads, 6)).filter(|it| !it.is_empty());
         [
-            ("Condition", name(Some(condition))),
-            ("Load", name(load.as_deref())),
-            ("Drafter", name(Some(&peak.drafter))),
-            ("Baseline", name(best.pace.baseline_config.as_deref())),
+            ("Condition", naming.group_cell(Some(condition))),
+            ("Load", naming.group_cell(load.as_deref())),
+            ("Drafter", naming.drafter_cell(Some(&peak.drafter))),
+            ("Baseline", naming.config_cell(best.pace.baseline_config.as_deref())),
             ("Best depth by workload", workloads.map_or(unknown(), text)),
             ("Best depth", count(peak.best_depth)),
             ("Tied with it", depths_cell(&peak.others.tied())),
-            ("Speed", Unit::Times.cell(best.pace.speedup().as_ref())),
-            ("Throughput", Unit::Times.cell(best.pace.throughput_speedup().as_ref())),
+            throughput,
+            per_user,
             ("Loses from depth", count(peak.loses_from_depth)),
         ]
     };
@@ -74,16 +76,20 @@ fn numbers(entries: &[Entry]) -> Table {
 
 fn plot(page: &Page, entries: &[Entry]) -> Block {
     let value = |it: &Entry| it.peak.gain.ratio.value;
-    let drafter = |it: &Entry| page.names.label(&it.peak.drafter);
+    let drafter = |it: &Entry| page.names.plain_drafter(&it.peak.drafter);
     let has_drafters = entries.iter().any(|it| drafter(it) != drafter(&entries[0]));
     let whose = |it: &Entry| match has_drafters {
-        true => format!("{}: {}", page.names.label(&it.condition), drafter(it)),
-        false => page.names.label(&it.condition),
+        true => format!("{}: {}", page.names.plain_group(&it.condition), drafter(it)),
+        false => page.names.plain_group(&it.condition),
     };
     // A figure without an interval must not head those that have one.
     let has_interval = |it: &Entry| it.peak.gain.ratio.interval().is_some();
     let has_intervals = entries.iter().filter(|it| has_interval(it)).count() > 1;
     let mut shown = Vec::from_iter(entries.iter().filter(|it| has_interval(it) || !has_intervals));
+    let is_asked_for = |it: &&Entry| it.peak.group.as_deref().is_some_and(|group| page.is_asked_for(group));
+    if shown.iter().any(is_asked_for) {
+        shown.retain(is_asked_for);
+    }
     shown.order_by(|a, b| value(b).total_cmp(&value(a)));
     let (most, least) = (shown[0], shown[shown.len() - 1]);
     let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.ratio));
@@ -92,7 +98,7 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
         shown.drain(MOST_LINES / 2..shown.len() - MOST_LINES / 2);
     }
     let series = Vec::from_iter(shown.iter().zip(0..).map(|(it, ink)| by_depth(page, it, &whose(it), ink)));
-    let speedups = speedup_axis();
+    let speedups = speedup_axis(shown.iter().map(|it| it.peak.metric));
     let chart = if series.iter().any(|it| it.marks.len() > 1) {
         let plot = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), speedups, series);
         Chart::Plot(Plot { rules: vec![(1.0, "no speculation".into())], ..plot })
@@ -104,14 +110,11 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
             rows: shown.iter().map(row).collect(),
         })
     };
-    let mut caption = format!(
-        "Each condition is divided by its own baseline, at its lowest load. {}",
-        page.whiskers(shown.iter().map(|it| &it.peak.gain.ratio))
-    );
-    if shown.len() < entries.len() {
-        caption +=
-            &format!(" This shows {} of {}, from both ends; the table has all.", shown.len(), entries.len());
-    }
+    let caption = [
+        "Each condition is divided by its own baseline, at its lowest load.".into(),
+        page.whiskers(shown.iter().map(|it| &it.peak.gain.ratio)),
+    ];
+    let caption = caption.into_iter().chain(left_out(shown.len(), entries.len(), "condition"));
     figure(
         "speedup-by-condition",
         format!("The best speed-up runs from {from} to {to}, depending on the condition"),

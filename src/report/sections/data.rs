@@ -22,7 +22,14 @@ fn blocks(page: &Page) -> Vec<Block> {
             .map(|finding| format!("{}: {}", quoted(finding.code), finding.message))
             .collect();
         let (first, rest) = messages.split_at(messages.len().min(MOST_OPEN_FINDINGS));
-        blocks.extend([Block::Heading("Findings".into()), Block::List(first.to_vec())]);
+        let remedies = Vec::from_iter(
+            page.findings.iter().filter(|it| it.remedy.is_some()).map(|it| it.with_its_remedy()),
+        );
+        blocks.push(Block::List(first.to_vec()));
+        blocks.extend(
+            (!remedies.is_empty())
+                .then(|| fold("What to do about the findings", vec![Block::List(remedies)])),
+        );
         blocks.extend(
             (!rest.is_empty())
                 .then(|| fold(counted(rest.len(), "more finding"), vec![Block::List(rest.to_vec())])),
@@ -62,8 +69,8 @@ fn saturated(page: &Page) -> Option<Block> {
     let rows = page.drafting().filter_map(|config| {
         let saturated = config.saturated.as_ref()?;
         Some([
-            ("Group", name(config.group.as_deref())),
-            ("Config", name(Some(&config.levels.name))),
+            ("Group", page.names.group_cell(config.group.as_deref())),
+            ("Config", page.names.config_cell(Some(&config.levels.name))),
             (
                 "Over 90% kept",
                 text(format!(

@@ -4,7 +4,7 @@ mod breakdowns;
 pub(super) mod cache;
 pub(super) mod comparison;
 mod conditions;
-mod configs;
+pub(super) mod configs;
 pub(super) mod data;
 pub(super) mod depth;
 pub(super) mod length;
@@ -12,17 +12,19 @@ pub(super) mod load;
 pub(super) mod method;
 mod model;
 mod not_answered;
+pub(super) mod outputs;
 pub(super) mod over_time;
 pub(super) mod recommendation;
 pub(super) mod segments;
 mod serving;
 pub(super) mod shared;
 mod slices;
+pub(super) mod slo;
 mod speed;
 pub(super) mod timeline;
 pub(super) mod traffic;
 
-use super::document::Section;
+use super::document::{Block, Section};
 use super::layout::{Page, SectionKind};
 use crate::sorting::ShortList;
 
@@ -30,6 +32,7 @@ use crate::sorting::ShortList;
 pub(super) const ALL: &[SectionKind] = &[
     traffic::SECTION,
     recommendation::SECTION,
+    slo::SECTION,
     timeline::SECTION,
     load::SECTION,
     conditions::SECTION,
@@ -40,6 +43,7 @@ pub(super) const ALL: &[SectionKind] = &[
     depth::SECTION,
     model::SECTION,
     speed::SECTION,
+    outputs::SECTION,
     over_time::SECTION,
     breakdowns::SECTION,
     cache::SECTION,
@@ -47,6 +51,12 @@ pub(super) const ALL: &[SectionKind] = &[
     data::SECTION,
     method::SECTION,
 ];
+
+/// A page's last section, which takes the details of all the others.
+pub(super) const APPENDIX: &str = "appendix";
+/// These advise or warn, and need no figure to stand on a page.
+pub(super) const WITHOUT_EVIDENCE: [&str; 3] =
+    [recommendation::SECTION.id, not_answered::SECTION.id, data::SECTION.id];
 
 /// The sections that have something to say. A comparison leads with its own.
 pub(super) fn build(page: &Page) -> Vec<Section> {
@@ -58,4 +68,16 @@ pub(super) fn build(page: &Page) -> Vec<Section> {
         sections.order_by_key(|section| section.id != comparison::SECTION.id);
     }
     sections
+}
+
+/// Puts a block at the head of a section, which is added in its usual place if it has been left out.
+pub(super) fn prepend(sections: &mut Vec<Section>, kind: &SectionKind, block: Block) {
+    let place = |id| ALL.iter().position(|kind| kind.id == id);
+    match sections.iter_mut().find(|section| section.id == kind.id) {
+        Some(section) => section.blocks.insert(0, block),
+        None => {
+            let at = sections.partition_point(|section| place(section.id) < place(kind.id));
+            sections.insert(at, Section { id: kind.id, title: kind.title, blocks: vec![block] });
+        }
+    }
 }

@@ -9,7 +9,7 @@ use crate::report::cell::text;
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series};
 use crate::report::document::Block;
 use crate::report::layout::{Page, SectionKind, axis, figure, fold, table};
-use crate::report::names::quoted_in;
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, length, short};
 
 /// More configs than this share one colour.
@@ -29,7 +29,7 @@ fn blocks(page: &Page) -> Vec<Block> {
     [Block::Paragraph(summary(model))]
         .into_iter()
         .chain(caution)
-        .chain([coefficients(model), check])
+        .chain([coefficients(&page.names, model), check])
         .collect()
 }
 
@@ -66,11 +66,11 @@ fn noun(factor: Factor) -> &'static str {
     }
 }
 
-fn coefficients(model: &Model) -> Block {
+fn coefficients(naming: &Names, model: &Model) -> Block {
     let row = |it: &Coefficient| {
         let term = match (it.term, &it.level) {
             (Factor::Workload | Factor::Drafter | Factor::Config, Some(level)) => {
-                format!("{} {}", noun(it.term), quoted_in(level, it.group.as_deref()))
+                format!("{} {}", noun(it.term), naming.config_in(level, it.group.as_deref()))
             }
             _ => noun(it.term).into(),
         };
@@ -125,9 +125,9 @@ fn plot(page: &Page, model: &Model) -> Block {
     figure(
         "observed-by-fitted",
         format!("The model explains {:.0}% of the differences in acceptance", 100.0 * model.explained),
-        format!(
+        [format!(
             "A dot is one prompt under one config, in one segment where those are known. On the dashed line the model would be exact.{shown}"
-        ),
+        )],
         Chart::Plot(Plot::new(x, y, dots.chain([diagonal]).collect())),
     )
 }

@@ -4,10 +4,11 @@ use super::slices::{self, Measure, noun};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::breakdowns::{By, Cause, Shift};
 use crate::model::{Estimate, NoInterval};
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, text};
 use crate::report::chart::{Chart, Ink, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Table, Tone};
 use crate::report::layout::{Page, SectionKind, axis, figure, table, whisker};
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital, short};
 
 const PARTS: &str = "Prompt mix is what came from running other prompts, or the same ones more or less often. Output length is what came from other budgets. Like for like is the change on the same prompts at the same budgets: only that part speaks of the drafter or the server.";
@@ -25,10 +26,16 @@ fn blocks(page: &Page) -> Vec<Block> {
             continue;
         }
         let along: Vec<_> = shifts.iter().copied().filter(|shift| shift.by == by).collect();
-        let levels = slices::table(by, &breakdowns);
+        let levels = slices::table(&page.names, by, &breakdowns);
         // A config's shifts follow the first key that varies, so a key without shifts would repeat a figure.
         if !along.is_empty() {
-            blocks.extend(slices::figure(page, by, &breakdowns, Measure::TokensPerRound, title(by, &along)));
+            blocks.extend(slices::figure(
+                page,
+                by,
+                &breakdowns,
+                Measure::TokensPerRound,
+                title(&page.names, by, &along),
+            ));
         }
         blocks.push(levels.detail(format!("Levels by {}", noun(by))));
     }
@@ -44,12 +51,12 @@ fn between_periods<'a>(page: &Page<'a>) -> impl Iterator<Item = &'a Shift> + use
     page.analysis.breakdowns.shifts.iter().filter(|shift| shift.by != By::Time)
 }
 
-fn title(by: By, shifts: &[&Shift]) -> String {
+fn title(naming: &Names, by: By, shifts: &[&Shift]) -> String {
     let has_fact = shifts.iter().any(|it| it.moved.is_fact());
     let mut moved: Vec<_> = shifts
         .iter()
         .filter(|it| it.moved.differs() && it.moved.is_fact() == has_fact)
-        .map(|it| it.subject.quoted())
+        .map(|it| it.subject.called(naming))
         .collect();
     moved.dedup();
     let periods = format!("{}s", noun(by));
@@ -113,8 +120,8 @@ fn sole_cause(shift: &Shift) -> Option<Cause> {
     (shift.part(cause)?.value.ln() / shift.total.value.ln() >= EXPLAINS).then_some(cause)
 }
 
-fn claim(shift: &Shift) -> String {
-    let (who, when) = (shift.subject.quoted(), between(shift));
+fn claim(naming: &Names, shift: &Shift) -> String {
+    let (who, when) = (shift.subject.called(naming), between(shift));
     if let Some(part) = shift.like_for_like.filter(|_| !shift.moved.differs()) {
         return format!("On the same prompts, tokens per round of {who} {} {when}", direction(shift, &part));
     }
@@ -164,12 +171,13 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         shift.depths.map(|[from, to]| format!("; its depth went from {} to {}", short(from), short(to)));
     Some(Answer {
         tone: Tone::of(shift.claim()),
-        claim: claim(shift),
+        claim: claim(&page.names, shift),
         detail: format!(
             "overall from {levels}, {change}; {}{}.",
             explanation(shift),
             depths.unwrap_or_default()
         ),
+        remedy: None,
         section: SECTION.id,
     })
 }
@@ -192,7 +200,7 @@ fn parts_figure(page: &Page, shift: &Shift) -> Block {
     );
     let chart =
         Whiskers { axis: axis("Change in tokens per round", Scale::Ratio, &[]), reference: Some(1.0), rows };
-    figure("change-by-cause", claim(shift), caption, Chart::Whiskers(chart))
+    figure("change-by-cause", claim(&page.names, shift), [caption], Chart::Whiskers(chart))
 }
 
 fn shifts_table(page: &Page, shifts: &[&Shift]) -> Table {
@@ -205,8 +213,8 @@ fn shifts_table(page: &Page, shifts: &[&Shift]) -> Table {
         );
         let change = |part: &Option<Estimate>| Unit::Change.cell(part.as_ref());
         [
-            ("Setting", name(shift.subject.setting.as_deref())),
-            ("Config", name(Some(&shift.subject.config))),
+            ("Setting", page.names.group_cell(shift.subject.setting.as_deref())),
+            ("Config", page.names.config_cell(Some(&shift.subject.config))),
             ("Between", period),
             ("Change", change(&Some(shift.total))),
             ("Prompt mix", change(&shift.prompt_mix)),
@@ -236,7 +244,7 @@ fn shifts_table(page: &Page, shifts: &[&Shift]) -> Table {
     for (shift, [from, to]) in
         shifts.iter().filter(|it| it.consecutive).filter_map(|it| Some((it, it.depths?)))
     {
-        let (who, when) = (shift.subject.quoted(), between(shift));
+        let (who, when) = (shift.subject.called(&page.names), between(shift));
         table.notes.push(format!("The depth of {who} went from {} to {} {when}.", short(from), short(to)));
     }
     table

@@ -6,6 +6,7 @@ use crate::model::serving::Spread;
 use crate::report::cell::{count, name, text};
 use crate::report::document::{Block, Table};
 use crate::report::layout::table;
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::sorting::ShortList;
 
@@ -13,8 +14,8 @@ use crate::sorting::ShortList;
 fn described(quantity: &str) -> (&'static str, Unit, bool) {
     match quantity {
         "ttft_ms" => ("Time to first token (ms)", Unit::Amount, true),
-        "tpot_ms" => ("Inter-token latency (ms)", Unit::Amount, true),
-        "itl_ms" => ("Gap between chunks (ms)", Unit::Amount, true),
+        "tpot_ms" => ("Time per output token (ms)", Unit::Amount, true),
+        "itl_ms" => ("Inter-token latency: gap between chunks (ms)", Unit::Amount, true),
         "e2e_ms" => ("End-to-end latency (ms)", Unit::Amount, true),
         "user_tokens_per_s" => ("Tokens/s for a user, with prefill", Unit::Amount, true),
         "drafted" => ("Drafted tokens", Unit::Amount, false),
@@ -24,13 +25,13 @@ fn described(quantity: &str) -> (&'static str, Unit, bool) {
     }
 }
 
-pub(super) fn blocks(configs: &[ConfigResult]) -> Vec<Block> {
-    let times = spreads(configs, true).map(|it| it.detail("Latency over requests"));
-    let counts = spreads(configs, false).map(|it| it.detail("Drafts over requests"));
-    [rates(configs), times, counts].into_iter().flatten().collect()
+pub(super) fn blocks(naming: &Names, configs: &[ConfigResult]) -> Vec<Block> {
+    let times = spreads(naming, configs, true).map(|it| it.detail("Latency over requests"));
+    let counts = spreads(naming, configs, false).map(|it| it.detail("Drafts over requests"));
+    [rates(naming, configs), times, counts].into_iter().flatten().collect()
 }
 
-fn rates(configs: &[ConfigResult]) -> Option<Block> {
+fn rates(naming: &Names, configs: &[ConfigResult]) -> Option<Block> {
     let row = |config: &ConfigResult| {
         let it = &config.serving;
         let rates =
@@ -38,14 +39,17 @@ fn rates(configs: &[ConfigResult]) -> Option<Block> {
         let titles =
             ["Server tokens/s", "Requests/s", "Mean concurrency", "Tokens per joule", "Watts per GPU"];
         let cells = titles.into_iter().zip(rates.map(|rate| Unit::Amount.plain_cell(rate)));
-        rates.iter().any(Option::is_some).then(|| [("Config", config_cell(config))].into_iter().chain(cells))
+        rates
+            .iter()
+            .any(Option::is_some)
+            .then(|| [("Config", config_cell(naming, config))].into_iter().chain(cells))
     };
     let mut table = table(1, configs.iter().filter_map(row));
     table.notes.push("Server tokens/s adds up all users. At a fixed request rate it follows the load, so it can hide a large gain for each user.".into());
     (!table.rows.is_empty()).then(|| table.titled("What the server delivered"))
 }
 
-fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Table> {
+fn spreads(naming: &Names, configs: &[ConfigResult], are_times: bool) -> Option<Table> {
     let mut all: Vec<(&ConfigResult, &Spread)> =
         configs.iter().flat_map(|config| config.serving.spreads.iter().map(move |it| (config, it))).collect();
     all.retain(|(_, spread)| described(spread.quantity).2 == are_times);
@@ -57,7 +61,9 @@ fn spreads(configs: &[ConfigResult], are_times: bool) -> Option<Table> {
             ("Quantity", text(title).remark(it.stated.then_some("as stated"))),
             (
                 "Config",
-                name(Some(&*config.levels.name).filter(|_| configs.len() > 1 || config.group.is_some())),
+                naming.config_cell(
+                    Some(&*config.levels.name).filter(|_| configs.len() > 1 || config.group.is_some()),
+                ),
             ),
             ("Run", name(it.run.as_deref())),
             ("At batch", count(config.serving.batch)),

@@ -1,9 +1,10 @@
 //! Small parts that several sections use.
 
-use crate::model::{ConfigResult, Estimate, GroupSetting, Term, Trend};
+use crate::model::{ConfigResult, Estimate, GroupSetting, Metric, Term, Trend};
 use crate::report::cell::{Cell, name, text, unknown};
 use crate::report::chart::Mark;
 use crate::report::layout::{Page, mark};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
@@ -38,10 +39,12 @@ pub(super) fn depth_mark(
     (depth as f64, Mark { tentative: !is_measured, interval: full.interval.filter(|_| is_measured), ..full })
 }
 
-pub(in crate::report) fn config_cell(config: &ConfigResult) -> Cell {
+pub(in crate::report) fn config_cell(naming: &Names, config: &ConfigResult) -> Cell {
     let remark =
         if config.baseline { Some("baseline") } else { config.levels.estimated.then_some("estimated") };
-    name(Some(&config.levels.name)).remark(remark.filter(|&it| it != config.levels.name))
+    naming
+        .config_cell(Some(&config.levels.name))
+        .remark(remark.filter(|&it| it != naming.plain_config(&config.levels.name)))
 }
 
 pub(in crate::report) fn depth_cell(config: &ConfigResult) -> Cell {
@@ -62,4 +65,20 @@ pub(super) fn depths_cell(depths: &[usize]) -> Cell {
 /// Some parts of a group's name, unless there are none.
 pub(super) fn condition_name(parts: &[GroupSetting]) -> Option<String> {
     (!parts.is_empty()).then(|| crate::report::names::joined(parts))
+}
+
+pub(in crate::report) const PER_USER_GAIN: &str = "Per-user speed-up";
+pub(in crate::report) const THROUGHPUT_GAIN: &str = "Throughput gain";
+
+/// A config's two gains over its baseline, each under its own name.
+pub(in crate::report) fn gain_cells(config: &ConfigResult) -> [(&'static str, Cell); 2] {
+    let pace = &config.pace;
+    let cell = |metric, gain: Option<Estimate>| {
+        let cell = Unit::Times.cell(gain.as_ref());
+        if pace.decided_by == metric { cell.deciding() } else { cell }
+    };
+    [
+        (THROUGHPUT_GAIN, cell(Metric::Throughput, pace.throughput_speedup())),
+        (PER_USER_GAIN, cell(Metric::Speed, pace.speedup())),
+    ]
 }

@@ -3,10 +3,11 @@
 use crate::dataset::words::{counted, listed, quoted, thousands};
 use crate::model::Estimate;
 use crate::model::breakdowns::{Breakdown, By, Slice, Subject};
-use crate::report::cell::{Cell, count, name, text};
+use crate::report::cell::{Cell, count, text};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{self, Page, axis, line, mark, tokens_axis};
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital};
 use crate::sorting::ShortList;
 
@@ -35,7 +36,7 @@ pub(super) fn rounded(value: Option<f64>) -> Cell {
     count(value.map(|value| value.round() as u64))
 }
 
-pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Table {
+pub(super) fn table(naming: &Names, by: By, breakdowns: &[&Breakdown]) -> Table {
     let slices = || breakdowns.iter().flat_map(|it| &it.slices);
     let depth_varies = breakdowns.iter().any(|breakdown| {
         let depths = breakdown.slices.iter().filter_map(|slice| slice.depth.map(f64::round));
@@ -46,14 +47,14 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Table {
     let key = capital(noun(by));
     let row = |breakdown: &Breakdown, slice: &Slice| {
         [
-            ("Setting", name(breakdown.subject.setting.as_deref())),
-            ("Config", name(Some(&breakdown.subject.config))),
+            ("Setting", naming.group_cell(breakdown.subject.setting.as_deref())),
+            ("Config", naming.config_cell(Some(&breakdown.subject.config))),
             (&key, text(value(by, &slice.name))),
             ("Prompts", count(slice.prompts)),
             ("Depth", Unit::Depth.plain_cell(slice.depth.filter(|_| depth_varies))),
             ("Mean output", rounded(slice.mean_output_tokens)),
             ("Tokens per round", Unit::Tokens.cell(slice.tokens_per_round.as_ref())),
-            ("Tokens/s", Unit::Amount.cell(slice.decode_tokens_per_s.as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(slice.decode_tokens_per_s.as_ref())),
             ("At batch size", count(slice.speed_batch.filter(|_| by != By::Batch && batches.len() > 1))),
         ]
     };
@@ -64,12 +65,13 @@ pub(super) fn table(by: By, breakdowns: &[&Breakdown]) -> Table {
     }
     let capped = breakdowns.iter().filter(|it| it.omitted_slices > 0);
     let capped = listed(
-        capped.map(|it| format!("{} of {}", counted(it.omitted_slices, noun(by)), it.subject.quoted())),
+        capped.map(|it| format!("{} of {}", counted(it.omitted_slices, noun(by)), it.subject.called(naming))),
         3,
     );
     if !capped.is_empty() {
         let kept = if by.is_time() { "the first and the latest" } else { "those with the most observations" };
-        table.notes.push(format!("Not shown: {capped}. The table keeps {kept}. `--where` picks others."));
+        table.notes.push(format!("Not shown: {capped}. The table keeps {kept}."));
+        table.remedies.push("Where a table cannot hold all, `--where` picks others.".into());
     }
     match breakdowns.iter().map(|it| it.unlabelled as u64).sum() {
         0 => {}
@@ -127,8 +129,8 @@ pub(super) fn figure(
     };
     let series = |breakdown: &&&Breakdown| {
         let Subject { config, setting } = &breakdown.subject;
-        let label = page.names.label(config)
-            + &setting.as_ref().map_or(String::new(), |it| format!(" ({})", page.names.label(it)));
+        let label = page.names.plain_config(config)
+            + &setting.as_ref().map_or(String::new(), |it| format!(" ({})", page.names.plain_group(it)));
         let marked = |slice: &Slice| {
             let x = places.iter().position(|name| *name == slice.name)? as f64;
             Some((x, mark(&format!("{label}, {}", slice.name), unit, measure.of(slice)?)))
@@ -140,10 +142,7 @@ pub(super) fn figure(
     let series = drawn.iter().map(series).collect();
     let omitted = match drawn.iter().map(|it| it.omitted_slices).max().unwrap_or(0) {
         0 => String::new(),
-        most => format!(
-            " Not drawn or tested: up to {} of a config. `--where` picks others.",
-            counted(most, noun(by))
-        ),
+        most => format!(" Not drawn or tested: up to {} of a config.", counted(most, noun(by))),
     };
     let caption = format!(
         "A marker pools all requests of one {}, so it also moves when the prompts change. {}{omitted}",
@@ -154,7 +153,7 @@ pub(super) fn figure(
     Some(layout::figure(
         &format!("{}-by-{}", if measure == Measure::Speed { "speed" } else { "tokens" }, noun(by)),
         title,
-        caption,
+        [caption],
         Chart::Plot(plot),
     ))
 }

@@ -3,7 +3,7 @@
 use crate::dataset::words::{counted, listed, quoted, whole};
 use crate::model::breakdowns::{By, Shift, Timeline};
 use crate::model::moments::{DAY, HOUR, written};
-use crate::report::cell::{count, name, text, unknown};
+use crate::report::cell::{count, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale, Series, WhiskerRow, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, axis, figure, table, whisker};
@@ -51,28 +51,35 @@ fn verb(shift: &Shift) -> &'static str {
 }
 
 pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
-    let answer = |tone, claim, detail| Some(Answer { tone, claim, detail, section: SECTION.id });
+    let answer =
+        |tone, claim, detail| Some(Answer { tone, claim, detail, remedy: None, section: SECTION.id });
     timelines(page).first()?;
     let Some(shift) = headline(page) else {
         let reach =
             steps(page).filter_map(|it| it.total.interval()).map(|(low, high)| (high / low).sqrt() - 1.0);
         let Some(reach) = reach.reduce(f64::max) else {
-            let detail = "there are too few intervals to tell a step from noise. Take a longer range or a shorter `--step`.";
+            let detail = "there are too few intervals to tell a step from noise.";
+            let remedy = Some("Take a longer range or a shorter `--step`.".into());
             return answer(
                 Tone::CannotTell,
                 "Cannot tell whether tokens per round changed".into(),
                 detail.into(),
-            );
+            )
+            .map(|it| Answer { remedy, ..it });
         };
         let size = |[first, last]: [f64; 2]| (last / first).ln().abs();
         let drifts =
             timelines(page).iter().filter_map(|it| Some((it, it.ends.filter(|&ends| size(ends) >= DRIFT)?)));
         let drift = drifts.max_by(|a, b| size(a.1).total_cmp(&size(b.1))).map(|(it, ends)| {
             let [first, last] = ends.map(|level| Unit::Tokens.plain(level));
-            format!(" Yet {} went from {first} on its first day to {last} on its last.", it.subject.quoted())
+            format!(
+                " Yet {} went from {first} on its first day to {last} on its last.",
+                it.subject.called(&page.names)
+            )
         });
         let untested = timelines(page).iter().filter(|own| steps(page).all(|it| it.subject != own.subject));
-        let untested = Some(listed(untested.map(|it| it.subject.quoted()), 2)).filter(|it| !it.is_empty());
+        let untested =
+            Some(listed(untested.map(|it| it.subject.called(&page.names)), 2)).filter(|it| !it.is_empty());
         let detail = format!(
             "beyond the daily cycle, none stands out from the noise. One of under about {:.0}% could hide there.{}{}",
             (100.0 * reach).max(2.0),
@@ -92,17 +99,19 @@ pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
     };
     let together = 1 + moved().filter(is_alongside).count();
     let mut others = Vec::from_iter(
-        moved().filter(|it| it.subject != shift.subject && !is_alongside(it)).map(|it| it.subject.quoted()),
+        moved()
+            .filter(|it| it.subject != shift.subject && !is_alongside(it))
+            .map(|it| it.subject.called(&page.names)),
     );
     others.dedup();
     let (who, most) = match together {
-        1 => (shift.subject.quoted(), String::new()),
+        1 => (shift.subject.called(&page.names), String::new()),
         _ if together == timelines(page).len() => {
-            (format!("all {together} configs"), format!("for {}, ", shift.subject.quoted()))
+            (format!("all {together} configs"), format!("for {}, ", shift.subject.called(&page.names)))
         }
         _ => (
             format!("{together} of {} configs", timelines(page).len()),
-            format!("for {}, ", shift.subject.quoted()),
+            format!("for {}, ", shift.subject.called(&page.names)),
         ),
     };
     let lengths = shift.prompt_tokens.filter(|[a, b]| a.max(*b) >= OTHER_PROMPTS * a.min(*b));
@@ -139,10 +148,11 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
     let (first, all) = (judged.first()?, counted(judged.len(), "config"));
     let (ratio, rest) = (first.against_others?, counted((judged.len() - 1).max(2), "config"));
     let are_split = 2 * judged.iter().filter(|it| it.off.differs()).count() >= judged.len().max(3);
-    let also = listed(judged[1..].iter().filter(|it| it.off.differs()).map(|it| it.subject.quoted()), 3);
+    let also =
+        listed(judged[1..].iter().filter(|it| it.off.differs()).map(|it| it.subject.called(&page.names)), 3);
     let rest = format!("{}the other {rest}", if also.is_empty() { "" } else { "most of " });
     let also = if also.is_empty() { also } else { format!(" Also off: {also}.") };
-    let (who, side) = (first.subject.quoted(), if ratio.value < 1.0 { "less" } else { "more" });
+    let (who, side) = (first.subject.called(&page.names), if ratio.value < 1.0 { "less" } else { "more" });
     let gap = format!(
         "{who} is {} from the median of the others in the same intervals{} ({}).",
         Unit::Change.value(&ratio),
@@ -157,7 +167,7 @@ pub(in crate::report) fn odd_one_answer(page: &Page) -> Option<Answer> {
         (true, false) => format!("{who} may yield {side} than {rest}"),
         (false, _) => format!("None of {all} clearly differs from those that ran beside it"),
     };
-    Some(Answer { tone: Tone::of(first.off), claim, detail: gap + &also, section: "configs" })
+    Some(Answer { tone: Tone::of(first.off), claim, detail: gap + &also, remedy: None, section: "configs" })
 }
 
 fn blocks(page: &Page) -> Vec<Block> {
@@ -168,8 +178,8 @@ fn blocks(page: &Page) -> Vec<Block> {
         2,
         timelines(page).iter().map(|it| {
             [
-                ("Setting", name(it.subject.setting.as_deref())),
-                ("Config", name(Some(&it.subject.config))),
+                ("Setting", page.names.group_cell(it.subject.setting.as_deref())),
+                ("Config", page.names.config_cell(Some(&it.subject.config))),
                 ("Intervals", count(Some(it.intervals))),
                 ("Missing", count(Some(it.missing))),
                 ("Against the others", Unit::Change.cell(it.against_others.as_ref())),
@@ -183,8 +193,8 @@ fn blocks(page: &Page) -> Vec<Block> {
         4,
         steps(page).map(|it| {
             [
-                ("Setting", name(it.subject.setting.as_deref())),
-                ("Config", name(Some(&it.subject.config))),
+                ("Setting", page.names.group_cell(it.subject.setting.as_deref())),
+                ("Config", page.names.config_cell(Some(&it.subject.config))),
                 ("At (UTC)", text(it.to.clone())),
                 ("Verdict", text(if it.moved.differs() { verb(it) } else { "no clear step" })),
                 ("Before", Unit::Tokens.plain_cell(Some(it.before))),
@@ -203,8 +213,8 @@ fn blocks(page: &Page) -> Vec<Block> {
 }
 
 fn label(page: &Page, timeline: &Timeline) -> String {
-    let setting = timeline.subject.setting.as_ref().map(|it| format!(" ({})", page.names.label(it)));
-    page.names.label(&timeline.subject.config) + &setting.unwrap_or_default()
+    let setting = timeline.subject.setting.as_ref().map(|it| format!(" ({})", page.names.plain_group(it)));
+    page.names.plain_config(&timeline.subject.config) + &setting.unwrap_or_default()
 }
 
 fn lines(page: &Page, title: String) -> Block {
@@ -253,7 +263,7 @@ fn lines(page: &Page, title: String) -> Block {
         (named < all.len(), " Thin lines are the other configs."),
     ];
     let remarks = String::from_iter(remarks.into_iter().filter(|it| it.0).map(|it| it.1));
-    figure(FIGURE, title, format!("Each point pools {pooled}, from {from} on.{remarks}"), Chart::Plot(plot))
+    figure(FIGURE, title, [format!("Each point pools {pooled}, from {from} on.{remarks}")], Chart::Plot(plot))
 }
 
 fn whiskers(page: &Page, title: String) -> Block {
@@ -273,5 +283,5 @@ fn whiskers(page: &Page, title: String) -> Block {
         "Each config against the median of the others, interval by interval. Whiskers are {}s that hold for all at once.",
         page.interval_name()
     );
-    figure("against-the-others", title, caption, Chart::Whiskers(chart))
+    figure("against-the-others", title, [caption], Chart::Whiskers(chart))
 }

@@ -9,12 +9,13 @@ use crate::dataset::traffic::Traffic;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::model::traffic::Prediction;
 use crate::model::{ConfigResult, Estimate, Ranking, range};
-use crate::report::cell::{name, unknown};
+use crate::report::cell::unknown;
 use crate::report::chart::{Chart, Scale, Whiskers};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, SectionKind, axis, figure, in_group, table, whisker};
-use crate::report::names::quoted_in;
+use crate::report::layout::{Page, SectionKind, axis, figure, table, whisker};
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital, length};
+use crate::report::sections::shared::PER_USER_GAIN;
 
 /// A smaller share outside what was measured would round to nothing.
 const LEAST_OUTSIDE: f64 = 0.0005;
@@ -87,14 +88,17 @@ fn plot(page: &Page, own: &[&Prediction]) -> Option<Block> {
     };
     let level = |it: &Prediction| if is_timed { it.decode_tokens_per_s } else { it.tokens_per_round };
     let levels = Vec::from_iter(own.iter().filter_map(|it| Some((&it.config, level(it)?))));
-    let rows =
-        Vec::from_iter(levels.iter().map(|(config, level)| whisker(config, page.ink(config), unit, level)));
+    let rows = Vec::from_iter(
+        levels
+            .iter()
+            .map(|(config, level)| whisker(&page.names.plain_config(config), page.ink(config), unit, level)),
+    );
     let caption = format!(
         "Markers are predictions. {} Configs share their prompts, so they can differ clearly where whiskers overlap.",
         page.whiskers(levels.iter().map(|it| &it.1))
     );
     let chart = Whiskers { axis: axis(title, Scale::Linear, &[least]), reference: None, rows };
-    (levels.len() > 1).then(|| figure("on-traffic", title.into(), caption, Chart::Whiskers(chart)))
+    (levels.len() > 1).then(|| figure("on-traffic", title.into(), [caption], Chart::Whiskers(chart)))
 }
 
 fn numbers(page: &Page, traffic: &Traffic, configs: &[ConfigResult], own: &[&Prediction]) -> Block {
@@ -102,15 +106,15 @@ fn numbers(page: &Page, traffic: &Traffic, configs: &[ConfigResult], own: &[&Pre
     let row = |it: &&Prediction| {
         let measured = page.config(&it.group, &it.config).filter(|config| !config.baseline);
         [
-            ("Config", name(Some(&it.config))),
-            ("Standing", ranking.map_or_else(unknown, |ranking| standing(ranking, &it.config))),
+            ("Config", page.names.config_cell(Some(&it.config))),
+            ("Standing", ranking.map_or_else(unknown, |ranking| standing(&page.names, ranking, &it.config))),
             ("Tokens per round", Unit::Tokens.cell(it.tokens_per_round.as_ref())),
             (
                 "In the benchmark",
                 Unit::Tokens.plain_cell(measured.and_then(|it| Some(it.levels.tokens_per_round?.value))),
             ),
-            ("Tokens/s", Unit::Amount.cell(it.decode_tokens_per_s.as_ref())),
-            ("Speed-up", Unit::Times.cell(it.speedup.as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(it.decode_tokens_per_s.as_ref())),
+            (PER_USER_GAIN, Unit::Times.cell(it.speedup.as_ref())),
             ("Outside what was measured", Unit::Share.plain_cell(Some(it.outside_measured))),
         ]
     };
@@ -133,7 +137,11 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
             let speed = only
                 .decode_tokens_per_s
                 .map(|it| format!("; it would decode {} tokens/s", Unit::Amount.full(&it)));
-            let claim = format!("{} would yield {} tokens per round", named(only), Unit::Tokens.value(level));
+            let claim = format!(
+                "{} would yield {} tokens per round",
+                named(&page.names, only),
+                Unit::Tokens.value(level)
+            );
             (
                 Tone::Result,
                 claim,
@@ -143,11 +151,12 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         (None, []) => {
             let (claim, detail) =
                 ("Nothing can be predicted for your traffic".into(), nothing(page, traffic));
-            return Some(Answer { tone: Tone::CannotTell, claim, detail, section: SECTION.id });
+            return Some(Answer { tone: Tone::CannotTell, claim, detail, remedy: None, section: SECTION.id });
         }
         (None, _) => {
-            let each =
-                known.iter().map(|(it, level)| format!("{} for {}", Unit::Tokens.full(level), named(it)));
+            let each = known
+                .iter()
+                .map(|(it, level)| format!("{} for {}", Unit::Tokens.full(level), named(&page.names, it)));
             let why = match known.windows(2).any(|pair| pair[0].0.group == pair[1].0.group) {
                 true => " A winner takes configs that were measured alike, at one depth or with timings.",
                 false => "",
@@ -169,7 +178,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     };
     let remarks = [
         (outside >= LEAST_OUTSIDE).then(|| format!(" {} of the traffic lies outside what was measured, and is left out.", Unit::Share.plain(outside))),
-        lacking(known.iter().map(|it| it.0)).map(|it| format!(" {}, so that is not allowed for.", capital(&it))),
+        lacking(&page.names, known.iter().map(|it| it.0)).map(|it| format!(" {}, so that is not allowed for.", capital(&it))),
         page.analysis.predictions.length_tells_workload.then(|| {
             " The benchmark's workloads go with length, so each length stands for the workloads that ran at it; name the traffic's to part the two.".into()
         }),
@@ -178,17 +187,18 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         tone: if outside > 0.5 { Tone::CannotTell } else { tone },
         claim: format!("{scope}, {claim}"),
         detail: detail + &String::from_iter(remarks.into_iter().flatten()),
+        remedy: None,
         section: SECTION.id,
     })
 }
 
-fn named(prediction: &Prediction) -> String {
-    quoted_in(&prediction.config, prediction.group.as_deref())
+fn named(naming: &Names, prediction: &Prediction) -> String {
+    naming.config_in(&prediction.config, prediction.group.as_deref())
 }
 
 fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
-    let (lead, place) = (next.of_best?.ratio.recip(), in_group(&ranking.group));
+    let (lead, place) = (next.of_best?.ratio.recip(), page.names.in_group(&ranking.group));
     let own = predictions(page).iter().find(|it| it.group == ranking.group && it.config == best.config)?;
     let figure =
         |unit: Unit, level: Option<Estimate>, noun| level.map(|it| format!("{} {noun}", unit.full(&it)));
@@ -196,7 +206,9 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
         figure(Unit::Tokens, own.tokens_per_round, "tokens per round"),
         figure(Unit::Amount, own.decode_tokens_per_s, "tokens/s"),
     ];
-    let tied = Vec::from_iter(ranking.places.iter().filter(|it| it.is_tied()).map(|it| quoted(&it.config)));
+    let tied = Vec::from_iter(
+        ranking.places.iter().filter(|it| it.is_tied()).map(|it| page.names.config(&it.config)),
+    );
     let prize = if ranking.metric.is_timed() { "be the fastest" } else { "accept the most" };
     let (tone, claim) = match (&tied[..], ranking.claim().is_fact()) {
         _ if ranking.is_provisional() => (Tone::CannotTell, format!("no winner can be named{place}")),
@@ -205,11 +217,14 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
         _ => (Tone::CannotTell, format!("{} cannot be told apart{place}", listed(tied.iter().cloned(), 3))),
     };
     let others = rankings(page).filter(|it| it.places[0].config != best.config);
-    let others = listed(others.map(|it| quoted_in(&it.places[0].config, it.group.as_deref())), 3);
+    let others = listed(others.map(|it| page.names.config_in(&it.places[0].config, it.group.as_deref())), 3);
     let remarks = [
         (!others.is_empty()).then(|| format!(" Other groups have another leader: {others}.")),
         (!ranking.left_out.is_empty()).then(|| {
-            format!(" This leaves out {}.", listed(ranking.left_out.iter().map(|it| quoted(it)), 2))
+            format!(
+                " This leaves out {}.",
+                listed(ranking.left_out.iter().map(|it| page.names.config(it)), 2)
+            )
         }),
         page.config(&ranking.group, &best.config)
             .filter(|it| ranking.metric.is_timed() && it.pace.decided_by != ranking.metric)
@@ -219,10 +234,10 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
     ];
     let detail = format!(
         "{} would yield {}, which is {} {} ({}).{}",
-        quoted(&best.config),
+        page.names.config(&best.config),
         listed(figures.into_iter().flatten(), 2),
         relative(&lead, ranking.metric),
-        quoted(&next.config),
+        page.names.config(&next.config),
         page.support(ratio_unit(&lead), &lead),
         String::from_iter(remarks.into_iter().flatten())
     );
@@ -230,7 +245,7 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
 }
 
 /// Who lacks counts by what the traffic states.
-fn lacking<'p>(all: impl Iterator<Item = &'p Prediction> + Clone) -> Option<String> {
+fn lacking<'p>(naming: &Names, all: impl Iterator<Item = &'p Prediction> + Clone) -> Option<String> {
     let words = [
         ("prompt_tokens", "prompt length"),
         ("segment", "reasoning against answer"),
@@ -238,14 +253,15 @@ fn lacking<'p>(all: impl Iterator<Item = &'p Prediction> + Clone) -> Option<Stri
     ];
     let lacked = words.into_iter().filter(|word| all.clone().any(|it| it.not_allowed_for.contains(&word.0)));
     let lacked = Some(listed(lacked.map(|word| word.1.into()), 3)).filter(|it| !it.is_empty())?;
-    let some = Vec::from_iter(all.clone().filter(|it| !it.not_allowed_for.is_empty()).map(named));
+    let some =
+        Vec::from_iter(all.clone().filter(|it| !it.not_allowed_for.is_empty()).map(|it| named(naming, it)));
     let whose = if some.len() < all.count() { format!(" for {}", listed(some, 2)) } else { String::new() };
     Some(format!("the benchmark has no usable counts by {lacked}{whose}"))
 }
 
 /// Sets the traffic beside what was run, so that a mistyped name or length shows.
 fn nothing(page: &Page, traffic: &Traffic) -> String {
-    if let Some(lacking) = lacking(predictions(page).iter()) {
+    if let Some(lacking) = lacking(&page.names, predictions(page).iter()) {
         return format!("{lacking}, and no part of the traffic is known to be like it.");
     }
     let names = |names: BTreeSet<&String>| listed(names.into_iter().map(|it| quoted(it)), 6);

@@ -11,8 +11,11 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
     let finding = page.findings.iter().find(|it| it.code == "saturated" && it.serious)?;
     let worst = page.config(&finding.group, finding.config.as_ref()?)?;
     let saturated = worst.saturated.as_ref()?;
-    let whose =
-        if page.analysis.configs.len() > 1 { format!(" of {}", worst.quoted()) } else { String::new() };
+    let whose = if page.analysis.configs.len() > 1 {
+        format!(" of {}", worst.called(&page.names))
+    } else {
+        String::new()
+    };
     let requests = format!(
         "{} of {}",
         thousands(saturated.requests as u64),
@@ -30,6 +33,7 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
         tone: Tone::Caution,
         claim: format!("{requests}{whose} kept over 90% of the draft tokens"),
         detail: format!("{}check those outputs for loops.", without.unwrap_or_default()),
+        remedy: None,
         section: "data",
     })
 }
@@ -37,7 +41,7 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
 pub(super) fn queueing(page: &Page) -> Option<Answer> {
     let finding = page.findings.iter().find(|it| it.code == "queueing")?;
     let (claim, detail) = ("Speed and throughput disagree".into(), finding.message.clone());
-    Some(Answer { tone: Tone::Caution, claim, detail, section: "data" })
+    Some(Answer { tone: Tone::Caution, claim, detail, remedy: finding.remedy.clone(), section: "data" })
 }
 
 /// Whether no speed-up is settled, and mostly because runs of one config differ so much.
@@ -50,7 +54,13 @@ pub(super) fn is_too_noisy(page: &Page) -> bool {
 pub(super) fn noise(page: &Page) -> Option<Answer> {
     let finding = page.findings.iter().find(|it| it.code == "noisy_runs")?;
     let claim = "Too noisy to tell whether speculation pays".into();
-    Some(Answer { tone: Tone::CannotTell, claim, detail: lower(&finding.message), section: "data" })
+    Some(Answer {
+        tone: Tone::CannotTell,
+        claim,
+        detail: lower(&finding.message),
+        remedy: finding.remedy.clone(),
+        section: "data",
+    })
 }
 
 /// One line for everything else that a reader should know before trusting the figures.
@@ -76,7 +86,13 @@ pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
         _ if findings.len() + bad().count() == 1 => ("Check the data".into(), ""),
         tally => (format!("Check the data ({tally})"), "for one, "),
     };
-    Some(Answer { tone: Tone::Caution, claim, detail: format!("{more}{}", lower(&first)), section: "data" })
+    Some(Answer {
+        tone: Tone::Caution,
+        claim,
+        detail: format!("{more}{}", lower(&first)),
+        remedy: findings.first().and_then(|it| it.remedy.clone()),
+        section: "data",
+    })
 }
 
 /// Why no winner is named, where another reading of the files may well give another.
@@ -85,6 +101,7 @@ pub(super) fn unclear(page: &Page) -> Option<Answer> {
         tone: Tone::CannotTell,
         claim: "No winner is named, since the folder seems to hold several experiments".into(),
         detail: finding.message.clone(),
+        remedy: finding.remedy.clone(),
         section: "data",
     });
     half_read(page).or(rivals)
@@ -106,6 +123,7 @@ fn half_read(page: &Page) -> Option<Answer> {
             counted(all, "row")
         ),
         detail: lower(&data::skipped_line(source, most)),
+        remedy: None,
         section: "data",
     })
 }

@@ -1,59 +1,76 @@
 //! The leading sentence where nothing can be ranked: the figures themselves.
 
-use crate::dataset::words::{listed, quoted};
+use crate::dataset::words::listed;
 use crate::model::{ConfigResult, Estimate, are_rivals};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, short};
 use crate::report::remedy;
 use crate::sorting::ShortList;
 
 pub(super) fn answer(page: &Page) -> Option<Answer> {
-    let answer =
-        |tone, claim: String, detail: String| Some(Answer { tone, claim, detail, section: "configs" });
+    let answer = |tone, claim: String, detail: String| {
+        Some(Answer { tone, claim, detail, remedy: None, section: "configs" })
+    };
     let having = |level: fn(&ConfigResult) -> Option<Estimate>| {
         Vec::from_iter(page.drafting().filter_map(|it| Some((it, level(it)?))))
     };
     let (tokens, rates) = (having(|it| it.levels.tokens_per_round), having(|it| it.levels.acceptance_rate));
     match &tokens[..] {
-        [(config, level)] => answer(
-            Tone::Result,
-            format!("{} yields {} tokens per round", config.quoted(), Unit::Tokens.value(level)),
-            lone(page, config, level),
-        ),
-        [(first, _), ..] => {
-            let (claim, why) = match has_no_contest(page) {
-                true => ("No two drafters ran alike, so none is ranked", ""),
-                false
-                    if !page
-                        .groups()
-                        .all(|group| are_rivals(&Vec::from_iter(group.iter().map(|it| &it.measured)))) =>
-                {
-                    (
-                        "No winner can be named",
-                        " They may have run under different conditions. Part them with `--group`.",
-                    )
-                }
-                false if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
-                    "No winner can be named",
-                    " Deeper drafts always yield more, so only speed can decide: record `decode_s`.",
+        [(config, level)] => {
+            let name = config.called(&page.names);
+            let (claim, detail) = match config.tokens_if_it_skips_steps() {
+                Some(per_step) => (
+                    format!("{name} yields {} tokens per step", Unit::Tokens.value(&per_step)),
+                    format!(
+                        "{}. It does not draft in every step; a round with a draft yields {}.",
+                        page.support(Unit::Tokens, &per_step),
+                        Unit::Tokens.value(level)
+                    ),
                 ),
-                false => ("No winner can be named", " They differ in both depth and batch size."),
+                None => (
+                    format!("{name} yields {} tokens per round", Unit::Tokens.value(level)),
+                    lone(page, config, level),
+                ),
             };
-            let remedy = if why.is_empty() { remedy(first) } else { String::new() };
+            Some(Answer { remedy: remedy::for_interval(config), ..answer(Tone::Result, claim, detail)? })
+        }
+        [(first, _), ..] => {
+            let are_alike = || {
+                page.groups().all(|group| are_rivals(&Vec::from_iter(group.iter().map(|it| &it.measured))))
+            };
+            let (why, remedy) = match () {
+                _ if has_no_contest(page) => ("", remedy::for_interval(first)),
+                _ if !are_alike() => (
+                    " They may have run under different conditions.",
+                    Some("Split them with `--group`.".into()),
+                ),
+                _ if tokens.iter().any(|it| it.0.pace.round_ms.is_none()) => (
+                    " Deeper drafts always yield more, so only speed can decide.",
+                    Some("Record `decode_s`.".into()),
+                ),
+                _ => (" They differ in both depth and batch size.", None),
+            };
+            let claim = if why.is_empty() {
+                "No two drafters ran alike, so none is ranked"
+            } else {
+                "No winner can be named"
+            };
             let tone = if first.group.is_some() && why.is_empty() { Tone::Result } else { Tone::CannotTell };
-            answer(
-                tone,
-                claim.into(),
-                format!("tokens per round is {}.{why}{remedy}", each(Unit::Tokens, &tokens)),
-            )
+            let steps = Option::<Vec<_>>::from_iter(
+                tokens.iter().map(|&(config, _)| Some((config, config.tokens_if_it_skips_steps()?))),
+            );
+            let (unit, levels) = steps.as_ref().map_or(("round", &tokens), |steps| ("step", steps));
+            let detail = format!("tokens per {unit} is {}.{why}", each(&page.names, Unit::Tokens, levels));
+            Some(Answer { remedy, ..answer(tone, claim.into(), detail)? })
         }
         [] if !rates.is_empty() => answer(
             Tone::Result,
             "Only the acceptance rate is known".into(),
             format!(
                 "it is {}. Tokens per round needs `rounds`, `depth` or `output_tokens` too.",
-                each(Unit::Share, &rates)
+                each(&page.names, Unit::Share, &rates)
             ),
         ),
         [] if page.drafting().next().is_none() => answer(
@@ -84,20 +101,16 @@ fn lone(page: &Page, config: &ConfigResult, level: &Estimate) -> String {
     let speedup = config.pace.speedup().filter(|_| page.analysis.depth_advice.is_empty());
     let speedup =
         speedup.map(|it| format!("; it runs at {} the speed of the baseline", Unit::Times.full(&it)));
-    let remedy = remedy(config);
+
     format!(
-        "{}{}{}.{remedy}",
+        "{}{}{}.",
         page.support(Unit::Tokens, level),
         rate.unwrap_or_default(),
         speedup.unwrap_or_default()
     )
 }
 
-fn remedy(config: &ConfigResult) -> String {
-    remedy::for_interval(config).map_or(String::new(), |remedy| format!(" {remedy}"))
-}
-
-fn each(unit: Unit, levels: &[(&ConfigResult, Estimate)]) -> String {
+fn each(naming: &Names, unit: Unit, levels: &[(&ConfigResult, Estimate)]) -> String {
     let figure =
         |level: &Estimate| if level.interval().is_some() { unit.full(level) } else { unit.value(level) };
     // A long name gives way to its label on the page, so either may be shared.
@@ -105,8 +118,8 @@ fn each(unit: Unit, levels: &[(&ConfigResult, Estimate)]) -> String {
         a.group != b.group && (a.levels.name == b.levels.name || a.setup.label == b.setup.label)
     };
     let name = |config: &ConfigResult| match levels.iter().any(|it| are_alike(it.0, config)) {
-        true => config.quoted(),
-        false => quoted(&config.levels.name),
+        true => config.called(naming),
+        false => naming.config(&config.levels.name),
     };
     listed(levels.iter().map(|(config, level)| format!("{} for {}", figure(level), name(config))), 2)
 }
@@ -121,13 +134,13 @@ pub(super) fn speedups(page: &Page) -> Option<Answer> {
         // The sentence on its tokens per round has it.
         [(only, _)] if only.levels.tokens_per_round.is_some() => return None,
         [(only, gain)] => (
-            format!("{} gives a speed-up of {}", only.quoted(), times(gain)),
+            format!("{} gives a speed-up of {}", only.called(&page.names), times(gain)),
             page.support(Unit::Times, gain),
         ),
         [(_, most), .., (_, least)] => (
             format!("The speed-up runs from {} to {}", times(least), times(most)),
-            format!("it is {}", each(Unit::Times, &gains)),
+            format!("it is {}", each(&page.names, Unit::Times, &gains)),
         ),
     };
-    Some(Answer { tone: Tone::Result, claim, detail: detail + ".", section: "configs" })
+    Some(Answer { tone: Tone::Result, claim, detail: detail + ".", remedy: None, section: "configs" })
 }

@@ -11,12 +11,14 @@ pub(super) use overview::overview;
 
 use std::collections::BTreeSet;
 
-use super::document::{Answer, Tone};
+use super::document::{Answer, Document, Tone};
 use super::layout::{Page, has_several_drafters};
 use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
-use super::sections::{cache, depth, length, load, over_time, recommendation, segments, timeline, traffic};
+use super::sections::{
+    cache, depth, length, load, outputs, over_time, recommendation, segments, slo, timeline, traffic,
+};
 use super::terms;
 use crate::dataset::settings;
 use crate::dataset::words::{counted, quoted};
@@ -40,7 +42,7 @@ pub(super) fn title(page: &Page) -> String {
 }
 
 /// The figures that show the decision, by what the data varies.
-pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
+pub(super) fn leading_figures(page: &Page) -> Vec<String> {
     let drafters = BTreeSet::from_iter(page.drafting().map(|config| &config.drafter));
     let has_length_lead = !page.analysis.lengths.crossovers.is_empty() && !page.has_groups();
     let figures = [
@@ -58,7 +60,7 @@ pub(super) fn leading_figures(page: &Page) -> Vec<&'static str> {
         (page.analysis.metric.is_none(), "speed-by-depth"),
         (page.analysis.metric.is_none() && is_on_against_off(page), "speed-ratios"),
     ];
-    figures.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+    figures.into_iter().filter(|it| it.0).map(|it| it.1.into()).collect()
 }
 
 pub(super) fn subtitle(page: &Page) -> String {
@@ -76,8 +78,14 @@ pub(super) fn subtitle(page: &Page) -> String {
     [Some(configs), prompts, Some(rows)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-/// In reading order. Where there are too many, those that say "cannot tell" are dropped first.
-pub(super) fn answers(page: &Page) -> Vec<Answer> {
+/// What the data decides, apart from any recommendation.
+struct Decision {
+    lead: Vec<Answer>,
+    /// On depth, where `lead` does not have it.
+    advice: Option<Answer>,
+}
+
+fn decision(page: &Page) -> Decision {
     let (advice, unclear) = (depth::answer(page), cautions::unclear(page));
     let (leader, own_speedups, ladder) =
         (stated::leader(page), stated::own_speedups(page), length::ladders::answer(page));
@@ -133,50 +141,84 @@ pub(super) fn answers(page: &Page) -> Vec<Answer> {
             (pays.into_iter().chain(winner(page).or_else(|| levels::answer(page))).collect(), advice)
         }
     };
-    // What was asked about outright comes first. A comparison has it among its verdicts.
-    let asked = traffic::answer(page).filter(|_| page.analysis.metric.is_none());
-    let mut lead = Vec::from_iter(asked.iter().cloned().chain(lead));
-    if let Some(measured) = lead.get_mut(1).filter(|_| asked.is_some()) {
-        measured.claim = format!("In the benchmark, {}", super::numbers::lower(&measured.claim));
-    }
+    let mut lead: Vec<Answer> = lead;
     if let Some(ladder) = ladder.filter(|_| page.analysis.metric.is_none()) {
         lead.insert(lead.iter().take_while(|it| it.tone != Tone::CannotTell).count(), ladder);
     }
-    if page.analysis.metric.is_none() {
-        lead.splice(0..0, recommendation::answer(page));
+    Decision { lead, advice }
+}
+
+/// Nothing is recommended in a comparison, in production, or where the figures may be noise or misread.
+pub(super) fn recommends(page: &Page) -> bool {
+    let analysis = page.analysis;
+    analysis.metric.is_none()
+        && !analysis.recommendations.is_empty()
+        && analysis.breakdowns.timelines.is_empty()
+        && cautions::unclear(page).is_none()
+        && !cautions::is_too_noisy(page)
+}
+
+/// Neither drafters nor loads were compared, so the news is what the model found.
+fn opens_with_terms(page: &Page) -> bool {
+    page.analysis.metric.is_none()
+        && page.analysis.breakdowns.timelines.is_empty()
+        && !load::is_sweep(page)
+        && !page.groups().any(has_several_drafters)
+}
+
+/// Gives a document its answers, in reading order.
+pub(super) fn with_answers(page: &Page, document: Document) -> Document {
+    let is_report = page.analysis.metric.is_none();
+    let Decision { mut lead, mut advice } = decision(page);
+    let mut summed_up = Vec::new();
+    if let Some(recommended) = recommendation::answer(page).filter(|_| recommends(page)) {
+        // The effect of prompt length is no part of a recommendation.
+        summed_up.extend(lead.extract_if(.., |it| it.section != length::SECTION.id).chain(advice.take()));
+        lead.insert(0, recommended);
     }
-    let leading = lead.len();
-    let step = timeline::shift_answer(page)
-        .filter(|it| page.analysis.metric.is_some() && it.tone != Tone::CannotTell);
+    // What was asked about outright comes first. A comparison has it among its verdicts.
+    let on_traffic = traffic::answer(page).filter(|_| is_report);
+    if let Some(measured) = lead.first_mut().filter(|_| on_traffic.is_some()) {
+        measured.claim = format!("In the benchmark, {}", super::numbers::lower(&measured.claim));
+    }
+    let within_limits = slo::answer(page).filter(|_| is_report);
+    if let Some(unlimited) = lead.first_mut().filter(|_| within_limits.is_some() && on_traffic.is_none()) {
+        unlimited.claim = format!("Without those limits, {}", super::numbers::lower(&unlimited.claim));
+    }
+    let mut answers = Vec::from_iter(within_limits.into_iter().chain(on_traffic).chain(lead));
+
+    let has_depth = answers.iter().chain(&advice).chain(&summed_up).any(|it| it.section == depth::SECTION.id);
     let terms = [
-        recommendation::outputs::answer(page).filter(|_| page.analysis.metric.is_none()),
-        advice,
-        step,
         length::answer(page),
         segments::answer(page),
-        over_time::answer(page),
-        cache::answer(page),
+        depth::trend(page).filter(|_| has_depth && is_report && !load::is_sweep(page)),
     ];
-    let rest =
-        [stated::disagreement(page), cautions::queueing(page), cautions::saturation(page), doubts(page)]
-            .into_iter()
-            .chain(terms)
-            .chain([gaps(page)])
-            .flatten();
-    let mut answers: Vec<_> = lead.into_iter().chain(rest).collect();
-    while answers.len() > MOST_ANSWERS {
-        let weakest =
-            answers.iter().rposition(|it| it.tone == Tone::CannotTell).filter(|&index| index >= leading);
-        answers.remove(weakest.unwrap_or(answers.len() - 1));
+    let step = timeline::shift_answer(page).filter(|it| !is_report && it.tone != Tone::CannotTell);
+    // A recommendation goes by throughput wherever that and speed disagree.
+    let queueing = cautions::queueing(page).filter(|_| !recommends(page));
+    let cautions = [stated::disagreement(page), queueing, cautions::saturation(page), doubts(page)];
+    let changed = outputs::answer(page).filter(|_| is_report);
+    let opens_with_terms = opens_with_terms(page);
+    let [length, segment, depth] = terms;
+    let (protected, others) = match opens_with_terms {
+        true => (vec![length, segment, advice.or(depth)], vec![changed, step]),
+        false => (vec![], vec![changed, advice, step, length, segment, depth]),
+    };
+    answers.extend(protected.into_iter().flatten());
+    let leading = answers.len();
+    let last = [over_time::answer(page), cache::answer(page), gaps(page)];
+    answers.extend(cautions.into_iter().chain(others).chain(last).flatten());
+    // Where there are too many, those that say "cannot tell" go first. Their sections have them.
+    while answers.len() > MOST_ANSWERS.max(leading) {
+        let droppable = || (leading..answers.len()).rev().filter(|&at| !answers[at].is_warning());
+        let Some(weakest) =
+            droppable().find(|&at| answers[at].tone == Tone::CannotTell).or(droppable().next())
+        else {
+            break;
+        };
+        answers.remove(weakest);
     }
-    let has_room = answers.len() < MOST_ANSWERS && page.analysis.metric.is_none() && !load::is_sweep(page);
-    if let Some(trend) = depth::trend(page).filter(|_| has_room) {
-        answers.insert(
-            answers.iter().position(|it| it.section == "not-answered").unwrap_or(answers.len()),
-            trend,
-        );
-    }
-    answers
+    Document { answers, summed_up, opens_with_terms, ..document }
 }
 
 /// Drafting was timed against not drafting, and never against another way to draft.
@@ -220,8 +262,11 @@ fn winner(page: &Page) -> Option<Answer> {
         .gain()
         .filter(|_| ranking.metric.is_timed() && drafts(&ranking.group, &ranking.places[1].config))
     {
-        answer.detail +=
-            &format!(" {} gives a speed-up of {}.", quoted(&best.levels.name), Unit::Times.full(&gain.ratio));
+        answer.detail += &format!(
+            " {} gives a speed-up of {}.",
+            page.names.config(&best.levels.name),
+            Unit::Times.full(&gain.ratio)
+        );
     }
     Some(answer)
 }
@@ -234,5 +279,11 @@ fn gaps(page: &Page) -> Option<Answer> {
         (only, []) => format!("there is no data to test {only}."),
         (last, others) => format!("there is no data to test {} or {last}.", others.join(", ")),
     };
-    Some(Answer { tone: Tone::CannotTell, claim: "Not answered".into(), detail, section: "not-answered" })
+    Some(Answer {
+        tone: Tone::CannotTell,
+        claim: "Not answered".into(),
+        detail,
+        remedy: None,
+        section: "not-answered",
+    })
 }

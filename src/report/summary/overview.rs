@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dataset::words::{counted, quoted};
-use crate::model::{ConfigResult, Metric, Ranking};
-use crate::report::cell::{Cell, count, name, text, unknown};
+use crate::dataset::words::counted;
+use crate::model::{ConfigResult, Ranking};
+use crate::report::cell::{Cell, count, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, has_several_drafters, table};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::report::sections::comparison::tables::{assumption_note, mix_note, standing};
 use crate::report::sections::load;
-use crate::report::sections::shared::{config_cell, depth_cell};
+use crate::report::sections::shared::{config_cell, depth_cell, gain_cells};
 use crate::sorting::ShortList;
 
 /// With more configs than this, the table has one row for each group.
@@ -19,10 +20,14 @@ const MOST_TIES: usize = 4;
 
 pub(in crate::report) fn overview(page: &Page) -> Table {
     let is_long = page.analysis.configs.len() > MOST_CONFIGS || load::is_sweep(page);
-    let mut table = if is_long && page.has_groups() { winners(page) } else { each_config(page) };
+    let mut table = if is_long && page.has_groups() {
+        Table { title: "The best config of each group".into(), ..winners(page) }
+    } else {
+        Table { title: "Each config as measured".into(), ..each_config(page) }
+    };
     let gains = Vec::from_iter(page.analysis.configs.iter().filter_map(|it| Some(it.pace.gain()?.ratio)));
     table.notes.extend(assumption_note(&gains));
-    Table { title: "What to run".into(), ..table }
+    table
 }
 
 fn each_config(page: &Page) -> Table {
@@ -48,19 +53,22 @@ fn each_config(page: &Page) -> Table {
         let rate =
             config.levels.acceptance_rate.as_ref().filter(|_| config.levels.tokens_per_round.is_none());
         let tokens = config.levels.tokens_per_round.as_ref().filter(|_| has_tokens || !has_drafts);
+        let [throughput, per_user] = gain_cells(config);
+        let of_steps = config.tokens_if_it_skips_steps();
         [
-            ("Group", name(config.group.as_deref())),
-            ("Config", config_cell(config)),
-            ("Standing", ranking.map_or_else(unknown, |it| standing(it, &config.levels.name))),
+            ("Group", page.names.group_cell(config.group.as_deref())),
+            ("Config", config_cell(&page.names, config)),
+            ("Standing", ranking.map_or_else(unknown, |it| standing(&page.names, it, &config.levels.name))),
+            ("Tokens per step", Unit::Tokens.cell(of_steps.as_ref())),
             ("Tokens per round", Unit::Tokens.cell(tokens)),
             ("Acceptance rate", Unit::Share.cell(rate)),
-            ("Tokens/s", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
-            ("Speed-up", Unit::Times.cell(config.pace.speedup().as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(config.levels.decode_tokens_per_s.as_ref())),
+            throughput,
+            per_user,
             (
                 "Stated speed-up",
                 Unit::Times.plain_cell(config.pace.stated_speedup.filter(|_| config.pace.gain().is_none())),
             ),
-            ("Throughput gain", Unit::Times.cell(config.pace.throughput_speedup().as_ref())),
             ("Depth", depth_cell(config)),
             ("Batch", count(config.levels.batch.filter(|_| mixes_batches))),
             ("Prompts", count(config.levels.prompts)),
@@ -68,7 +76,7 @@ fn each_config(page: &Page) -> Table {
     };
     let mut table = table(3, configs.iter().map(row));
     table.notes.extend(mix_note(all.iter().filter_map(|it| it.levels.tokens_per_round.as_ref())));
-    table.notes.extend(baseline_note(all));
+    table.notes.extend(baseline_note(&page.names, all));
     let is_undivided = |config: &ConfigResult| {
         let [own, plain] = [config, page.baseline_of(config)?].map(|it| it.levels.decode_tokens_per_s);
         Some((own?.value / plain?.value / config.pace.speedup()?.value - 1.0).abs() > 0.005)
@@ -89,25 +97,25 @@ fn each_config(page: &Page) -> Table {
     table
 }
 
-fn baseline_note(configs: &[ConfigResult]) -> Option<String> {
+fn baseline_note(naming: &Names, configs: &[ConfigResult]) -> Option<String> {
     let paced = configs.iter().filter(|it| it.pace.speedup().or(it.pace.throughput_speedup()).is_some());
     match Vec::from_iter(BTreeSet::from_iter(paced.filter_map(|it| it.pace.baseline_config.as_deref())))[..] {
         [] => None,
-        [only] => Some(format!("Speed-ups are over {}.", quoted(only))),
+        [only] => Some(format!("Speed-ups are over {}.", naming.config(only))),
         _ => Some("Speed-ups are over the baseline of each group.".into()),
     }
 }
 
 fn winners(page: &Page) -> Table {
     let is_sweep = load::is_sweep(page);
-    let has_throughput = page.analysis.configs.iter().any(|it| it.pace.decided_by == Metric::Throughput);
+
     let row = |group: &[ConfigResult]| {
         let ranking = page.ranking(group);
         let places = ranking.into_iter().flat_map(|it| &it.places);
         let ranked =
             Vec::from_iter(places.filter_map(|it| Some((page.config(&group[0].group, &it.config)?, it))));
         let best = ranked.first().map(|it| it.0).or(group.first().filter(|_| group.len() == 1));
-        let gain = |config: &ConfigResult| Unit::Times.cell(config.pace.gain().map(|it| it.ratio).as_ref());
+
         let rival = ranked
             .iter()
             .map(|it| it.0)
@@ -115,8 +123,10 @@ fn winners(page: &Page) -> Table {
         let has_rivals = has_several_drafters(group);
         let rival = rival.filter(|_| has_rivals || best.is_some_and(|it| it.baseline)).map(|it| {
             match it.pace.gain() {
-                Some(gain) => format!("{}: {}", quoted(&it.levels.name), Unit::Times.value(&gain.ratio)),
-                None => quoted(&it.levels.name),
+                Some(gain) => {
+                    format!("{}: {}", page.names.config(&it.levels.name), Unit::Times.value(&gain.ratio))
+                }
+                None => page.names.config(&it.levels.name),
             }
         });
         let is_provisional = ranking.is_some_and(|it| it.is_provisional());
@@ -126,47 +136,42 @@ fn winners(page: &Page) -> Table {
         let run = match best {
             _ if is_too_noisy && ranked.iter().all(|(_, place)| place.is_tied()) => text("too noisy to tell"),
             Some(best) if best.baseline => text("no speculation"),
-            Some(best) => name(Some(&best.levels.name)),
+            Some(best) => page.names.config_cell(Some(&best.levels.name)),
             None => text("no winner"),
         };
         let drafting = best.filter(|it| !it.baseline);
+        let [throughput, per_user] = gain_cells(best.unwrap_or(&group[0]))
+            .map(|(title, cell)| (title, if drafting.is_some() { cell } else { unknown() }));
         [
-            ("Group", name(group[0].group.as_deref())),
+            ("Group", page.names.group_cell(group[0].group.as_deref())),
             ("Best", run.remark(is_provisional.then_some("provisional"))),
-            ("Speed-up", drafting.map_or_else(unknown, gain)),
+            ("Next drafter", rival.map_or_else(unknown, text)),
+            ("Tied with the best", ties(&page.names, tied, has_rivals)),
+            throughput,
+            per_user,
             (
                 "Tokens per round",
                 Unit::Tokens
                     .cell(drafting.and_then(|it| it.levels.tokens_per_round.as_ref()).filter(|_| !is_sweep)),
             ),
-            ("Next drafter", rival.map_or_else(unknown, text)),
-            ("Cannot be told from the best", ties(tied, has_rivals)),
         ]
     };
-    let mut table = table(2, page.groups().map(row));
-    for column in &mut table.columns {
-        column.numeric = ["Speed-up", "Tokens per round"].contains(&&*column.title);
-    }
-    let measure = if has_throughput {
-        " They are of the server's throughput where users queue, and of one user's speed elsewhere."
-    } else {
-        ""
-    };
-    table.notes.extend(baseline_note(&page.analysis.configs).map(|note| note + measure));
+    let mut table = table(4, page.groups().map(row));
+    table.notes.extend(baseline_note(&page.names, &page.analysis.configs));
     if page.analysis.rankings.iter().any(|it| !it.is_provisional() && it.places[1].is_tied()) {
-        table.notes.push("The best was picked from several, so telling a config from it takes more than ranges that do not meet. More runs would leave fewer ties.".into());
+        table.notes.push("Since the best was picked from several, a config can be tied with it although their ranges do not overlap. More runs would leave fewer ties.".into());
     }
     table
 }
 
 /// `depth 2–4, 6`, after each drafter's name where there are several.
-fn ties<'c>(tied: impl Iterator<Item = &'c ConfigResult>, has_rivals: bool) -> Cell {
+fn ties<'c>(naming: &Names, tied: impl Iterator<Item = &'c ConfigResult>, has_rivals: bool) -> Cell {
     let (mut words, mut depths) = (Vec::new(), BTreeMap::<&str, Vec<usize>>::new());
     for config in tied {
         match config.whole_depth().filter(|_| config.drafter != config.levels.name) {
             _ if config.baseline => words.push("no speculation".into()),
             Some(depth) => depths.entry(&config.drafter).or_default().push(depth),
-            None => words.push(quoted(&config.levels.name)),
+            None => words.push(naming.config(&config.levels.name)),
         }
     }
     let of_drafter = |(drafter, mut depths): (&str, Vec<usize>)| {
@@ -175,7 +180,7 @@ fn ties<'c>(tied: impl Iterator<Item = &'c ConfigResult>, has_rivals: bool) -> C
             [first, .., last] => format!("{first}–{last}"),
             _ => run[0].to_string(),
         });
-        let whose = if has_rivals { quoted(drafter) + " " } else { String::new() };
+        let whose = if has_rivals { naming.drafter(drafter) + " " } else { String::new() };
         format!("{whose}depth {}", Vec::from_iter(runs).join(", "))
     };
     let mut all = Vec::from_iter(depths.into_iter().map(of_drafter).chain(words));

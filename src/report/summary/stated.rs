@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::dataset::HOMEMADE;
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::{ConfigResult, Metric, NoInterval, Ranking};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::{Page, in_group};
+use crate::report::layout::Page;
 use crate::report::numbers::Unit;
 use crate::report::remedy;
 use crate::sorting::ShortList;
@@ -45,19 +45,22 @@ pub(super) fn leader(page: &Page) -> Option<Answer> {
     firsts.order_by_key(|(_, won)| std::cmp::Reverse(won.len()));
     let (name, won) = &firsts[0];
     let place = match (won.len(), rankings.len()) {
-        (1, 1) => format!(" of {}{}", counted(won[0].places.len(), "config"), in_group(&won[0].group)),
+        (1, 1) => {
+            format!(" of {}{}", counted(won[0].places.len(), "config"), page.names.in_group(&won[0].group))
+        }
         (some, all) if some == all => " in every group".into(),
         (some, all) => format!(" in {some} of {all} groups"),
     };
     let verb = if won[0].metric == Metric::TokensPerRound { "accepted the most" } else { "measured fastest" };
     let next = match won.iter().all(|it| it.places[1].config == won[0].places[1].config) {
-        true => quoted(&won[0].places[1].config),
+        true => page.names.config(&won[0].places[1].config),
         false => "the next best".into(),
     };
     let unit = if is_timed { "the speed" } else { "the tokens per round" };
     let lead = span(won.iter().filter_map(|it| Some(1.0 / it.places[1].of_best?.ratio.value)))?;
-    let mut detail = format!("it has {lead} {unit} of {next}");
     let own = || won.iter().filter_map(|it| Some((it, page.config(&it.group, name)?)));
+    let who = if own().all(|(_, config)| config.baseline) { page.names.config(name) } else { "it".into() };
+    let mut detail = format!("{who} has {lead} {unit} of {next}");
     let is_next_baseline = own()
         .all(|(ranking, config)| config.pace.baseline_config.as_ref() == Some(&ranking.places[1].config));
     let gains = span(own().filter_map(|(_, config)| Some(config.pace.gain()?.ratio.value)))
@@ -66,29 +69,35 @@ pub(super) fn leader(page: &Page) -> Option<Answer> {
     if let others @ [_, ..] = &firsts[1..] {
         let led = |(name, won): &(&str, Vec<&Ranking>)| {
             format!(
-                "{} leads in {}",
-                quoted(name),
-                listed(won.iter().filter_map(|it| it.group.as_deref()).map(quoted), 2)
+                "{} leads {}",
+                page.names.config(name),
+                listed(
+                    won.iter().filter_map(|it| it.group.as_deref()).map(|group| page.names.place(group)),
+                    2
+                )
             )
         };
         detail += &format!(" {}.", Vec::from_iter(others.iter().take(2).map(led)).join("; "));
     }
-    detail += &format!(" {}", remedy::FOR_STATED);
+
     let is_close = won.iter().all(|it| {
         it.places[1].of_best.is_some_and(|it| it.ratio.value * (1.0 + page.analysis.run_noise) > 1.0)
     });
     let (tone, claim) = match own().all(|(_, config)| config.baseline) {
         true if firsts.len() == 1 => (Tone::Result, "No drafter measured faster than the baseline".into()),
-        _ if is_close => (Tone::CannotTell, format!("{} narrowly {verb}{place}", quoted(name))),
+        _ if is_close => (Tone::CannotTell, format!("{} narrowly {verb}{place}", page.names.config(name))),
         _ => (
             if 2 * won.len() > rankings.len() { Tone::Result } else { Tone::CannotTell },
-            format!("{} {verb}{place}", quoted(name)),
+            format!("{} {verb}{place}", page.names.config(name)),
         ),
     };
-    if own().all(|(_, config)| config.baseline) {
-        detail = detail.replacen("it has", &format!("{} has", quoted(name)), 1);
-    }
-    Some(Answer { tone, claim: claim + " (provisional)", detail, section: "configs" })
+    Some(Answer {
+        tone,
+        claim: claim + " (provisional)",
+        detail,
+        remedy: Some(remedy::FOR_STATED.into()),
+        section: "configs",
+    })
 }
 
 /// Where the input has speed-ups, and no speeds.
@@ -100,12 +109,12 @@ pub(super) fn own_speedups(page: &Page) -> Option<Answer> {
     let claim = format!(
         "The best speed-up that the input states is {}, for {}",
         Unit::Times.plain(most),
-        best.quoted()
+        best.called(&page.names)
     );
     let others =
         span(others.iter().map(|it| it.1)).map_or(String::new(), |span| format!(" The others have {span}."));
     let detail = format!("no timed run is known to be without speculation, so that is not checked.{others}");
-    Some(Answer { tone: Tone::Result, claim, detail, section: "configs" })
+    Some(Answer { tone: Tone::Result, claim, detail, remedy: None, section: "configs" })
 }
 
 /// A speed-up that the input states checks how it was read.
@@ -117,14 +126,15 @@ pub(super) fn disagreement(page: &Page) -> Option<Answer> {
     let detail = format!(
         "it states {} for {}, whose speed is {} that of {}. Check which config is the baseline, and which column the speed.",
         Unit::Times.plain(stated),
-        config.quoted(),
+        config.called(&page.names),
         Unit::Times.plain(ours),
-        quoted(config.pace.baseline_config.as_deref()?),
+        page.names.config(config.pace.baseline_config.as_deref()?),
     );
     Some(Answer {
         tone: Tone::Caution,
         claim: "The input's own speed-up differs".into(),
         detail,
+        remedy: None,
         section: "configs",
     })
 }

@@ -7,8 +7,8 @@ use crate::model::compare::gate::Why;
 use crate::report::document::{Answer, Table};
 use crate::report::layout::Page;
 use crate::report::sections::comparison::{changes, gate, ranking, words};
-use crate::report::sections::recommendation::outputs;
-use crate::report::sections::traffic;
+use crate::report::sections::outputs;
+use crate::report::sections::{slo, traffic};
 use crate::sorting::ShortList;
 
 /// With more candidates than this, one sentence counts the verdicts.
@@ -42,7 +42,13 @@ pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
         results.iter().any(|it| matches!(it.why, Some(Why::Fault(Fault::Failed(_) | Fault::LostRuns(_)))));
     let place = if is_broken { 0 } else { verdicts.len() };
     verdicts.splice(place..place, gate::answer(page));
-    verdicts.into_iter().chain(traffic::answer(page)).chain(ranking).chain(outputs::answer(page)).collect()
+    verdicts
+        .into_iter()
+        .chain(traffic::answer(page))
+        .chain(slo::answer(page))
+        .chain(ranking)
+        .chain(outputs::answer(page))
+        .collect()
 }
 
 pub(in crate::report) fn overview(page: &Page) -> Option<Table> {

@@ -76,8 +76,8 @@ fn merged(mut found: Vec<(&Measured, Suspicion)>) -> Vec<Finding> {
         let serious = match it.kind {
             Kind::DominantInWorkloads(_) | Kind::IdenticalRepeats { .. } => false,
             Kind::Saturated => config.saturated_share() >= SATURATION_MATTERS,
-            // A drafter that picks its own length is meant to skip steps, and its timings count them.
-            Kind::UndraftedSteps { .. } => !(config.varying_depth && config.pace.gain().is_some()),
+            // That is how some drafters work, and the report leads with tokens per step for them.
+            Kind::UndraftedSteps { .. } => false,
             _ => true,
         };
         Finding {

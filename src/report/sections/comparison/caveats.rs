@@ -4,6 +4,7 @@ use crate::dataset::Failures;
 use crate::dataset::words::{counted, listed, listed_of, quoted, thousands};
 use crate::model::compare::caveats::{Caveat, Difference, Extreme, SettingValue, Whose};
 use crate::model::moments::written;
+use crate::report::names::Names;
 use crate::report::numbers::short;
 
 pub(in crate::report) fn code(difference: &Difference) -> &'static str {
@@ -39,11 +40,12 @@ pub(super) fn failed(name: &str, failures: Failures) -> String {
 }
 
 pub(in crate::report) fn message(
+    naming: &Names,
     &Caveat { ref difference, count, .. }: &Caveat,
     base: &str,
     candidate: &str,
 ) -> String {
-    let (base, candidate) = (&quoted(base), &quoted(candidate));
+    let (base, candidate) = (&naming.config(base), &naming.config(candidate));
     let name = |whose: &Whose| if *whose == Whose::Base { base } else { candidate };
     let other = |whose: &Whose| if *whose == Whose::Base { candidate } else { base };
     let some = |names: &[String], noun| {

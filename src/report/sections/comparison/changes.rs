@@ -10,7 +10,7 @@ use crate::dataset::words::{counted, quoted};
 use crate::model::compare::Comparison;
 use crate::model::measure::parts::Parts;
 use crate::model::{Contrast, Metric, Part};
-use crate::report::cell::{Cell, count, name, text};
+use crate::report::cell::{Cell, count, text};
 use crate::report::document::Table;
 use crate::report::layout::{self, Page};
 use crate::report::numbers::Unit;
@@ -137,8 +137,8 @@ fn by_candidate(page: &Page, pairs: &[Vec<&Comparison>]) -> Table {
     let row = |pair: &Vec<&Comparison>| {
         let (lead, changes) = (leading(page, pair)?, of_pair(pair));
         let labels = vec![
-            ("Group", name(lead.group.as_deref().filter(|_| has_groups))),
-            ("Candidate", name(Some(&*lead.candidate).filter(|_| has_candidates))),
+            ("Group", page.names.group_cell(lead.group.as_deref().filter(|_| has_groups))),
+            ("Candidate", page.names.config_cell(Some(&*lead.candidate).filter(|_| has_candidates))),
             ("Prompts", prompts(&changes)),
         ];
         let outcome =
@@ -173,7 +173,7 @@ fn by_load(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Table> {
             None => text("not measured"),
         };
         let labels = vec![
-            ("Load", text(if load.is_empty() { "not stated".into() } else { quoted(load) })),
+            ("Load", text(if load.is_empty() { "not stated".into() } else { page.names.group(load) })),
             (
                 "Verdicts",
                 text(
@@ -184,7 +184,7 @@ fn by_load(page: &Page, pairs: &[Vec<&Comparison>]) -> Option<Table> {
                         .join(", "),
                 ),
             ),
-            ("Lowest", name(Some(&Vec::from_iter(whose).join(JOINT)))),
+            ("Lowest", page.names.group_cell(Some(&Vec::from_iter(whose).join(JOINT)))),
         ];
         let spans = (0..TITLES.len()).map(|column| (TITLES[column], span(column))).collect();
         Some([labels, spans, vec![("Gate", gate(page, &own.concat()))]].concat())

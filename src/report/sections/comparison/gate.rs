@@ -8,21 +8,22 @@ use crate::model::compare::{Comparison, GateResult};
 use crate::model::questions::compare::gate::Why;
 use crate::model::{Claim, Gate, Metric, Need, Over, RunOrder, Verdict};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::{Page, in_group};
+use crate::report::layout::Page;
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, confidence, lower};
 use crate::report::remedy;
 use crate::report::sections::comparison::words::{figure_name, judged_relative};
 
 /// Why a result is what it is, where its interval alone did not decide.
-pub(in crate::report) fn reason(result: &GateResult) -> Option<String> {
-    let name = quoted(&result.candidate);
+pub(in crate::report) fn reason(naming: &Names, result: &GateResult) -> Option<String> {
+    let name = naming.config(&result.candidate);
     Some(match result.why.as_ref()? {
         Why::Fault(Fault::LostRuns(runs)) => {
             format!("{name} finished no request in {}.", counted(*runs, "run"))
         }
         Why::Fault(Fault::Failed(failures)) => format!("{}.", caveats::failed(&name, *failures)),
         Why::Fault(Fault::DraftsNothing) => format!("{name} drafts nothing."),
-        Why::Blocked(caveat) => caveats::message(caveat, &result.base, &result.candidate),
+        Why::Blocked(caveat) => caveats::message(naming, caveat, &result.base, &result.candidate),
         Why::Absent => format!("{name} has no rows in this group."),
         Why::Lacks { metric: Metric::Speed, stands_in: true } => {
             "The depths differ, so only speed can be judged. Record `decode_s` in both arms.".into()
@@ -60,8 +61,11 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let name = |metric| comparison.filter(|it| it.metric == metric).map_or(metric_name(metric), figure_name);
     let (margin, metric) = (confidence(first.margin), Vec::from_iter(metrics.map(name)).join(" or "));
     let (all, named) = (
-        candidates(results),
-        candidates(deciding.iter().copied().filter(|it| outcome == Gate::Pass || it.metric == first.metric)),
+        candidates(&page.names, results),
+        candidates(
+            &page.names,
+            deciding.iter().copied().filter(|it| outcome == Gate::Pass || it.metric == first.metric),
+        ),
     );
     let is_lone = named.len() == 1;
     let whom = match all.len() {
@@ -74,9 +78,13 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let judged = comparison.and_then(|it| it.judged().ratio.interval()).filter(|_| results.len() == 1);
     let bounds =
         judged.map_or(String::new(), |bounds| format!(", as the change is {}", Unit::Change.range(bounds)));
-    let mut detail = match (&reason(first), outcome) {
-        (Some(reason), _) if all.len() > 1 && is_lone && reason.starts_with(&quoted(&first.candidate)) => {
-            first.group.as_ref().map_or(String::new(), |group| format!("in {}, ", quoted(group))) + reason
+    let mut detail = match (&reason(&page.names, first), outcome) {
+        // The reason for a fault names its candidate.
+        (Some(reason), _)
+            if all.len() > 1 && is_lone && matches!(first.why, Some(Why::Fault(_) | Why::Absent)) =>
+        {
+            first.group.as_ref().map_or(String::new(), |group| format!("{}, ", page.names.place(group)))
+                + reason
         }
         (Some(reason), _) if all.len() > 1 => format!("{}, {}", whom.trim_start(), lower(reason)),
         (Some(reason), _) => lower(reason),
@@ -117,24 +125,31 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         Gate::Inconclusive => (Tone::CannotTell, "is inconclusive"),
         Gate::Fail => (Tone::warning(comparison.map_or(Claim::OPEN, |it| it.judged().claim)), "fails"),
     };
-    let mut answer =
-        Answer { tone, claim: format!("The gate at {margin} {verb}"), detail, section: "comparison" };
+    let mut answer = Answer {
+        tone,
+        claim: format!("The gate at {margin} {verb}"),
+        detail,
+        remedy: None,
+        section: "comparison",
+    };
     if page.analysis.judges_all {
         answer.detail += &unsettled_timing(page).filter(|_| outcome == Gate::Pass).unwrap_or_default();
     } else if let Some(loss) = unjudged_loss(page).filter(|_| outcome != Gate::Fail) {
-        let (word, whose) = (loss.metric.word(), quoted(&loss.candidate) + &in_group(&loss.group));
+        let (word, whose) =
+            (loss.metric.word(), page.names.config(&loss.candidate) + &page.names.in_group(&loss.group));
         answer.tone = Tone::warning(loss.judged().claim);
         let verb = if loss.judged().claim.is_fact() { "yields" } else { "may yield" };
         answer.claim += &format!(", but {whose} {verb} {} the base", judged_relative(loss));
-        answer.detail += &format!(" To gate on that too, use `--metric {},{word}`.", first.metric.word());
+        answer.remedy = Some(format!("To gate on that too, use `--metric {},{word}`.", first.metric.word()));
     }
     Some(answer)
 }
 
 /// Each once, since a candidate has a result for each metric.
-fn candidates<'r>(results: impl IntoIterator<Item = &'r GateResult>) -> Vec<String> {
-    let mut names =
-        Vec::from_iter(results.into_iter().map(|it| quoted(&it.candidate) + &in_group(&it.group)));
+fn candidates<'r>(naming: &Names, results: impl IntoIterator<Item = &'r GateResult>) -> Vec<String> {
+    let mut names = Vec::from_iter(
+        results.into_iter().map(|it| naming.config(&it.candidate) + &naming.in_group(&it.group)),
+    );
     names.dedup();
     names
 }

@@ -7,19 +7,20 @@ pub(in crate::report) mod ranking;
 pub(in crate::report) mod tables;
 pub(in crate::report) mod words;
 
+use tables::Titles;
 use words::metric_name;
 
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::compare::Comparison;
 use crate::model::{Metric, Verdict};
-use crate::report::cell::name;
 use crate::report::chart::{Chart, Scale, WhiskerRow, Whiskers};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{Page, SectionKind, axis, figure, whisker};
 use crate::report::merge::stacked;
+use crate::report::names::Names;
 use crate::report::numbers::capital;
 
-pub(super) const SECTION: SectionKind = SectionKind::new("comparison", "Comparison", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("comparison", "Comparison", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let all = page.pairs();
@@ -46,57 +47,50 @@ fn blocks(page: &Page) -> Vec<Block> {
             if let [only] = own[..]
                 && !leads.any(|lead| std::ptr::eq(lead, only))
             {
-                blocks.extend(tables::parts(only, None).map(|it| it.detail(format!("Each part's {name}"))));
+                blocks.extend(
+                    tables::parts(only, Titles::of(&page.names, only, true), None)
+                        .map(|it| it.detail(format!("Each part's {name}"))),
+                );
             }
             let mut rankings = page.analysis.rankings.iter();
             let ranking =
                 rankings.find(|it| &it.group == group && it.metric == metric && it.places.len() > 2);
-            blocks.extend(ranking.map(|it| tables::ranking(it).detail(format!("Ranking by {name}"))));
+            blocks.extend(
+                ranking.map(|it| tables::ranking(&page.names, it).detail(format!("Ranking by {name}"))),
+            );
         }
         blocks.extend(
-            tables::caveats(pairs.iter().copied().flatten().copied()).into_iter().map(Block::Paragraph),
+            tables::caveats(&page.names, pairs.iter().copied().flatten().copied())
+                .into_iter()
+                .map(Block::Paragraph),
         );
         let leads = Vec::from_iter(pairs.iter().filter_map(|pair| words::leading(page, pair)));
         let is_alone = all.len() == 1;
+        let of_each = |table_of: &dyn Fn(&Comparison) -> Option<Table>| {
+            let whose =
+                |lead: &Comparison| page.names.config_cell(Some(&*lead.candidate).filter(|_| !is_alone));
+            let parts = leads.iter().filter_map(|lead| Some((whose(lead), table_of(lead)?)));
+            Some(stacked("Candidate", parts.collect())).filter(|it| !it.rows.is_empty())
+        };
+        let titles = |it: &Comparison| Titles::of(&page.names, it, is_alone);
         blocks.extend(
-            of_each(&leads, is_alone, |it| tables::parts(it, None))
+            of_each(&|it| tables::parts(it, titles(it), None))
                 .map(|it| it.detail("By workload, length and segment")),
         );
         blocks.extend(
-            of_each(&leads, is_alone, tables::movers).map(|it| it.detail("The prompts that moved most")),
+            of_each(&|it| tables::movers(it, titles(it))).map(|it| it.detail("The prompts that moved most")),
         );
         blocks
     })
 }
 
-/// One table for all comparisons. Unless the page has only one, its columns cannot be named for their configs.
-fn of_each(
-    leads: &[&Comparison],
-    is_alone: bool,
-    table_of: fn(&Comparison) -> Option<Table>,
-) -> Option<Table> {
-    let part = |lead: &&Comparison| {
-        let mut table = table_of(lead)?;
-        let metric = metric_name(lead.metric);
-        let titles = [
-            (quoted(&lead.base), format!("Base's {metric}")),
-            (quoted(&lead.candidate), format!("Candidate's {metric}")),
-            (capital(metric), "Part".into()),
-        ];
-        for column in table.columns.iter_mut().filter(|_| !is_alone) {
-            if let Some((_, title)) = titles.iter().find(|it| it.0 == column.title) {
-                column.title.clone_from(title);
-            }
-        }
-        Some((name(Some(&*lead.candidate).filter(|_| !is_alone)), table))
-    };
-    Some(stacked("Candidate", leads.iter().filter_map(part).collect())).filter(|it| !it.rows.is_empty())
-}
-
 /// One row for each candidate; a lone candidate gets a row for each part too.
 fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     let first = comparisons[0];
-    let unit = tables::shared_unit(comparisons);
+    // The groups of a page share one figure, and so one unit.
+    let unit = tables::shared_unit(&Vec::from_iter(
+        page.analysis.comparisons.iter().filter(|it| it.metric == first.metric),
+    ));
     let has_one_base = comparisons.iter().all(|it| it.base == first.base);
     let row = |comparison: &Comparison, heading: Option<&str>, label: &str, ratio| WhiskerRow {
         heading: heading.map(str::to_owned),
@@ -104,15 +98,15 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
     };
     let label = |it: &Comparison| {
         if has_one_base {
-            it.candidate.clone()
+            page.names.plain_config(&it.candidate)
         } else {
-            format!("{} over {}", page.names.label(&it.candidate), page.names.label(&it.base))
+            format!("{} over {}", page.names.plain_config(&it.candidate), page.names.plain_config(&it.base))
         }
     };
     let mut rows: Vec<_> =
         comparisons.iter().map(|it| row(it, None, &label(it), &it.contrast.ratio)).collect();
     if page.has_groups() && has_one_base {
-        rows[0].heading = Some(format!("against {}", page.names.label(&first.base)));
+        rows[0].heading = Some(format!("against {}", page.names.plain_config(&first.base)));
     }
     let mut estimates: Vec<_> = comparisons.iter().map(|it| &it.contrast.ratio).collect();
     if let ([only], false) = (comparisons, page.has_groups()) {
@@ -123,7 +117,8 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
             estimates.extend(parts.iter().map(|it| &it.contrast.ratio));
         }
     }
-    let base = if has_one_base { quoted(&first.base) } else { "the base named in each row".into() };
+    let base =
+        if has_one_base { page.names.config(&first.base) } else { "the base named in each row".into() };
     let paired = match comparisons.iter().filter(|it| it.contrast.paired_prompts() > 0).count() {
         0 => "without pairing prompts",
         all if all == comparisons.len() => "on the same prompts",
@@ -134,7 +129,7 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
         if page.has_groups() && has_one_base { "the base of each group" } else { &base },
         page.whiskers(estimates)
     );
-    let title = title(comparisons, if has_one_base { &base } else { "their bases" });
+    let title = title(&page.names, comparisons, if has_one_base { &base } else { "their bases" });
     let title_of_axis = format!("{}, relative to the base", capital(metric_name(first.metric)));
     let chart =
         Whiskers { axis: axis(&title_of_axis, Scale::Ratio, &[0.98, 1.02]), reference: Some(1.0), rows };
@@ -143,16 +138,16 @@ fn forest(page: &Page, comparisons: &[&Comparison]) -> Block {
         Metric::Speed => "speed-ratios",
         Metric::TokensPerRound => "token-ratios",
     };
-    figure(id, title, caption, Chart::Whiskers(chart))
+    figure(id, title, [caption], Chart::Whiskers(chart))
 }
 
-fn title(comparisons: &[&Comparison], base: &str) -> String {
+fn title(naming: &Names, comparisons: &[&Comparison], base: &str) -> String {
     let metric = metric_name(comparisons[0].metric);
     let outcome =
         |it: &Comparison| it.comparable.then(|| (it.contrast.claim.verdict(), it.contrast.claim.is_hint()));
     if comparisons.iter().all(|it| outcome(it) == outcome(comparisons[0])) {
         let (who, yields) = match comparisons {
-            [only] => (quoted(&only.candidate), "yields"),
+            [only] => (naming.config(&only.candidate), "yields"),
             [_, _] => ("both candidates".into(), "yield"),
             all => (format!("all {}", counted(all.len(), "candidate")), "yield"),
         };
@@ -177,7 +172,7 @@ fn title(comparisons: &[&Comparison], base: &str) -> String {
     let tally = outcomes.into_iter().filter_map(|(wanted, words)| {
         match comparisons.iter().filter(|it| outcome(it) == wanted).collect::<Vec<_>>()[..] {
             [] => None,
-            [only] => Some(format!("{words} for {}", quoted(&only.candidate))),
+            [only] => Some(format!("{words} for {}", naming.config(&only.candidate))),
             ref several => Some(format!("{words} for {}", counted(several.len(), "candidate"))),
         }
     });

@@ -1,28 +1,29 @@
 //! A ranking in sentences.
 
 use super::words::{ratio_unit, relative};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::compare::Comparison;
 use crate::model::questions::compare::caveats::Difference;
 use crate::model::{Levels, Metric, Over, Ranking};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::{Page, in_group};
+use crate::report::layout::Page;
 use crate::report::sections::comparison::words::level_unit;
 
 /// Who leads a group, and whether that is more than luck.
 pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer> {
     let (best, next) = (ranking.places.first()?, ranking.places.get(1)?);
-    let (all, place) = (counted(ranking.places.len(), "config"), in_group(&ranking.group));
+    let (all, place) = (counted(ranking.places.len(), "config"), page.names.in_group(&ranking.group));
     let contrast = next.of_best?.inverted();
     let lead = contrast.ratio;
     let margin = format!(
         "{} {} ({})",
         relative(&lead, ranking.metric),
-        quoted(&next.config),
+        page.names.config(&next.config),
         page.support(ratio_unit(&lead), &lead)
     );
-    let tied: Vec<_> = ranking.places.iter().filter(|it| it.is_tied()).map(|it| quoted(&it.config)).collect();
-    let (name, is_speed) = (quoted(&best.config), ranking.metric.is_timed());
+    let tied: Vec<_> =
+        ranking.places.iter().filter(|it| it.is_tied()).map(|it| page.names.config(&it.config)).collect();
+    let (name, is_speed) = (page.names.config(&best.config), ranking.metric.is_timed());
     let [ours, theirs] =
         [contrast.candidate_value, contrast.base_value].map(|it| level_unit(ranking.metric).plain(it));
     let levels = format!(", at {ours} against {theirs}");
@@ -91,13 +92,13 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
     let differ = caveats.any(|caveat| matches!(caveat.difference, Difference::Setting { .. }));
     let detail =
         if differ { format!("{detail} The two were not run alike: see the comparison.") } else { detail };
-    let others = listed(ranking.left_out.iter().map(|name| quoted(name)), 2);
+    let others = listed(ranking.left_out.iter().map(|name| page.names.config(name)), 2);
     let detail = if others.is_empty() {
         detail
     } else {
         format!("{detail} Not ranked, at another batch size: {others}.")
     };
-    Some(Answer { tone, claim, detail, section: "comparison" })
+    Some(Answer { tone, claim, detail, remedy: None, section: "comparison" })
 }
 
 /// Without intervals, a lead in every workload is the most that can be said.

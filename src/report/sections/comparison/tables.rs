@@ -8,9 +8,10 @@ use crate::model::compare::Comparison;
 use crate::model::measure::parts::Parts;
 use crate::model::questions::compare::caveats::{Caveat, Difference};
 use crate::model::{ASSUMED_SPREAD, Contrast, Estimate, Mover, Need, Over, Part, Ranking, RunOrder};
-use crate::report::cell::{Cell, count, name, text, unknown};
+use crate::report::cell::{Cell, count, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{Page, table};
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital};
 use crate::report::ruler::Ruler;
 use crate::report::sections::shared::prompt_cell;
@@ -117,9 +118,12 @@ pub(in crate::report) fn candidates(page: &Page, comparisons: &[&Comparison]) ->
     let titles = ["Shared prompts".into(), format!("Base's {measure}"), format!("Candidate's {measure}")];
     let row = |it: &&Comparison| {
         let labels = vec![
-            ("Group".into(), name(it.group.as_deref().filter(|_| has_groups))),
-            ("Candidate".into(), name(Some(&*it.candidate).filter(|_| has_candidates || !has_groups))),
-            ("Against".into(), name(Some(&*it.base).filter(|_| has_bases))),
+            ("Group".into(), page.names.group_cell(it.group.as_deref().filter(|_| has_groups))),
+            (
+                "Candidate".into(),
+                page.names.config_cell(Some(&*it.candidate).filter(|_| has_candidates || !has_groups)),
+            ),
+            ("Against".into(), page.names.config_cell(Some(&*it.base).filter(|_| has_bases))),
         ];
         let needed = it.need().map_or_else(unknown, |need| match need {
             Need::Units(needed) => text(more_units(&it.judged().ratio, needed)),
@@ -141,12 +145,38 @@ pub(in crate::report) fn candidates(page: &Page, comparisons: &[&Comparison]) ->
     table
 }
 
+/// Of the columns in a table about one comparison.
+pub(in crate::report) struct Titles {
+    part: String,
+    base: String,
+    candidate: String,
+}
+
+impl Titles {
+    /// A table that it shares with others cannot be headed by its configs.
+    pub fn of(naming: &Names, comparison: &Comparison, is_alone: bool) -> Self {
+        let metric = metric_name(comparison.metric);
+        match is_alone {
+            true => Self {
+                part: capital(metric),
+                base: naming.config(&comparison.base),
+                candidate: naming.config(&comparison.candidate),
+            },
+            false => Self {
+                part: "Part".into(),
+                base: format!("Base's {metric}"),
+                candidate: format!("Candidate's {metric}"),
+            },
+        }
+    }
+}
+
 /// All prompts, then each workload, length range and segment. `None` without a ruler or any part.
-pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -> Option<Table> {
+pub(in crate::report) fn parts(comparison: &Comparison, own: Titles, ruler: Option<&Ruler>) -> Option<Table> {
     let unit = shared_unit(&[comparison]);
-    let titles = ["Prompts".into(), quoted(&comparison.base), quoted(&comparison.candidate)];
+    let titles = ["Prompts".into(), own.base, own.candidate];
     let row = |label: String, ratio| {
-        let label = (capital(metric_name(comparison.metric)), text(label));
+        let label = (own.part.clone(), text(label));
         [vec![label], figures(comparison, &titles, unit, ratio, ruler)].concat()
     };
     let mut rows = vec![row("all".into(), &comparison.contrast)];
@@ -163,9 +193,12 @@ pub(in crate::report) fn parts(comparison: &Comparison, ruler: Option<&Ruler>) -
     })
 }
 
-pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
+pub(in crate::report) fn movers(
+    comparison: &Comparison,
+    Titles { base, candidate, .. }: Titles,
+) -> Option<Table> {
     let unit = level_unit(comparison.metric);
-    let [base, candidate] = [&comparison.base, &comparison.candidate].map(|name| quoted(name));
+
     let row = |it: &Mover| {
         [
             ("Prompt", prompt_cell(&it.prompt)),
@@ -180,7 +213,7 @@ pub(in crate::report) fn movers(comparison: &Comparison) -> Option<Table> {
     (!table.rows.is_empty()).then_some(table)
 }
 
-pub(in crate::report) fn standing(ranking: &Ranking, config: &str) -> Cell {
+pub(in crate::report) fn standing(naming: &Names, ranking: &Ranking, config: &str) -> Cell {
     let Some(place) = ranking.place(config).filter(|_| !ranking.is_provisional()) else { return unknown() };
     let behind = if place.claim().is_fact() { "behind" } else { "may be behind" };
     text(match (place.of_best, &place.beaten_by) {
@@ -188,16 +221,16 @@ pub(in crate::report) fn standing(ranking: &Ranking, config: &str) -> Cell {
         (None, _) if ranking.claim().is_hint() => "★ may be best".into(),
         (None, _) => "★ tied for best".into(),
         _ if place.is_tied() => "☆ tied for best".into(),
-        (_, Some(beaten)) => format!("{behind} {}", quoted(&beaten.config)),
+        (_, Some(beaten)) => format!("{behind} {}", naming.config(&beaten.config)),
         (_, None) => behind.to_owned(),
     })
 }
 
-pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
+pub(in crate::report) fn ranking(naming: &Names, ranking: &Ranking) -> Table {
     let rows = ranking.places.iter().map(|place| {
         [
-            ("Config", name(Some(&place.config))),
-            ("Standing", standing(ranking, &place.config)),
+            ("Config", naming.config_cell(Some(&place.config))),
+            ("Standing", standing(naming, ranking, &place.config)),
             ("Against the first", Unit::Change.cell(place.of_best.as_ref().map(|it| &it.ratio))),
         ]
     });
@@ -216,13 +249,16 @@ pub(in crate::report) fn ranking(ranking: &Ranking) -> Table {
 }
 
 /// Each caveat once. Those about depth are left out for a sweep, whose depths differ on purpose.
-pub(in crate::report) fn caveats<'a>(comparisons: impl Iterator<Item = &'a Comparison>) -> Vec<String> {
+pub(in crate::report) fn caveats<'a>(
+    naming: &Names,
+    comparisons: impl Iterator<Item = &'a Comparison>,
+) -> Vec<String> {
     let all: Vec<_> = comparisons.flat_map(|it| it.caveats.iter().map(move |caveat| (it, caveat))).collect();
     let is_of_depth = |caveat: &Caveat| matches!(caveat.difference, Difference::Depth(_));
     let is_sweep = all.iter().any(|(it, caveat)| is_of_depth(caveat) && it.candidate != all[0].0.candidate);
     let mut messages = Vec::new();
     for (comparison, caveat) in all.iter().filter(|(_, caveat)| !(is_sweep && is_of_depth(caveat))) {
-        let message = super::caveats::message(caveat, &comparison.base, &comparison.candidate);
+        let message = super::caveats::message(naming, caveat, &comparison.base, &comparison.candidate);
         if !messages.contains(&message) {
             messages.push(message);
         }

@@ -7,7 +7,8 @@ use crate::model::compare::Comparison;
 use crate::model::measure::claim::SAME_WITHIN;
 use crate::model::{Claim, Contrast, Estimate, Gate, Metric, Need, Over, RunOrder, Standing, Verdict};
 use crate::report::document::{Answer, Tone};
-use crate::report::layout::{Page, in_group};
+use crate::report::layout::Page;
+use crate::report::names::Names;
 use crate::report::numbers::{Notation, Unit, unit_noun, units};
 use crate::report::remedy;
 use crate::sorting::ShortList;
@@ -20,13 +21,20 @@ pub(in crate::report) fn metric_name(metric: Metric) -> &'static str {
     }
 }
 
-pub(super) fn short_metric_name(metric: Metric) -> String {
-    metric_name(metric).replace(" per second", "/s")
+pub(super) fn short_metric_name(metric: Metric) -> &'static str {
+    match metric {
+        Metric::TokensPerRound => "tokens per round",
+        Metric::Speed => "tokens/s per user",
+        Metric::Throughput => "server tokens/s",
+    }
 }
 
 pub(in crate::report) fn level_unit(metric: Metric) -> Unit {
     if metric.is_timed() { Unit::Amount } else { Unit::Tokens }
 }
+
+const MAY_BE_BETTER: &str = "may be better";
+const MAY_BE_WORSE: &str = "may be worse";
 
 /// Large gains read better as multiples.
 pub(in crate::report) fn ratio_unit(ratio: &Estimate) -> Unit {
@@ -36,9 +44,9 @@ pub(in crate::report) fn ratio_unit(ratio: &Estimate) -> Unit {
 pub(in crate::report) fn verdict_name(claim: Claim) -> &'static str {
     match (claim.verdict(), claim.is_hint()) {
         (Verdict::Better, false) => "better",
-        (Verdict::Better, true) => "may be better",
+        (Verdict::Better, true) => MAY_BE_BETTER,
         (Verdict::Worse, false) => "worse",
-        (Verdict::Worse, true) => "may be worse",
+        (Verdict::Worse, true) => MAY_BE_WORSE,
         (Verdict::Same, _) => "same",
         (Verdict::CannotTell, _) => "cannot tell",
     }
@@ -180,7 +188,7 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
         (_, Some(Metric::Throughput)) if own.is_down() => ", though the server delivers more",
         _ => "",
     };
-    let (lost, lost_claim) = lost_workloads(&[pair]);
+    let (lost, lost_claim) = lost_workloads(&page.names, &[pair]);
     detail += &lost;
     let is_suspect = lead.caveats.iter().any(|caveat| caveat.blocks_gate);
     if is_suspect {
@@ -188,13 +196,22 @@ pub(in crate::report) fn verdict(page: &Page, pair: &[&Comparison]) -> Option<An
     }
     let warns = own.is_down() || (own.is_up() && lagging.is_some()) || !lost.is_empty() || is_suspect;
     let tone = if warns { Tone::warning(Claim::any([own, lost_claim])) } else { Tone::of(own) };
-    Some(Answer { tone, claim, detail: format!("{detail}.{}", next_step(page, lead)), section: "comparison" })
+    Some(Answer {
+        tone,
+        claim,
+        detail: format!("{detail}.{}", next_step(page, lead)),
+        remedy: None,
+        section: "comparison",
+    })
 }
 
 fn headline(page: &Page, lead: &Comparison) -> (String, String) {
     let (contrast, metric) = (lead.judged(), figure_name(lead));
-    let (ratio, candidate, base) =
-        (&contrast.ratio, quoted(&lead.candidate), quoted(&lead.base) + &in_group(&lead.group));
+    let (ratio, candidate, base) = (
+        &contrast.ratio,
+        page.names.config(&lead.candidate),
+        page.names.config(&lead.base) + &page.names.in_group(&lead.group),
+    );
     let unit = if lead.of_speedups.is_some() { Unit::Times } else { level_unit(lead.metric) };
     let levels =
         format!("{} against {}", unit.plain(contrast.candidate_value), unit.plain(contrast.base_value));
@@ -226,7 +243,7 @@ fn headline(page: &Page, lead: &Comparison) -> (String, String) {
 }
 
 /// A clause on the workloads that lost where the whole did not, worst first, with the strongest of their claims.
-fn lost_workloads(pairs: &[&[&Comparison]]) -> (String, Claim) {
+fn lost_workloads(naming: &Names, pairs: &[&[&Comparison]]) -> (String, Claim) {
     let hides_a_loss =
         |it: &&&Comparison| it.comparable && it.of_speedups.is_none() && !it.contrast.claim.is_down();
     let all = pairs.iter().flat_map(|pair| pair.iter().filter(hides_a_loss));
@@ -238,7 +255,7 @@ fn lost_workloads(pairs: &[&[&Comparison]]) -> (String, Claim) {
     lost.retain(|(_, part)| seen.insert(&part.name));
     let Some(&(comparison, worst)) = lost.first() else { return (String::new(), Claim::OPEN) };
     let who = if pairs.len() > 1 {
-        quoted(&comparison.candidate) + &in_group(&comparison.group)
+        naming.config(&comparison.candidate) + &naming.in_group(&comparison.group)
     } else {
         "it".into()
     };
@@ -296,7 +313,7 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
             other => other,
         };
         match count {
-            _ if words.starts_with("may") => format!("{count} {words}"),
+            _ if [MAY_BE_BETTER, MAY_BE_WORSE].contains(&verdict) => format!("{count} {words}"),
             1 => format!("1 is {words}"),
             _ => format!("{count} are {words}"),
         }
@@ -311,10 +328,11 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
     };
     // One candidate may be compared in many groups.
     let noun = if leads.iter().all(|it| it.group == leads[0].group) { "candidate" } else { "comparison" };
-    let (all, base) = (counted(leads.len(), noun), quoted(&named.base));
-    let (lost, lost_claim) = lost_workloads(&pairs);
+    let (all, base) = (counted(leads.len(), noun), page.names.config(&named.base));
+    let (lost, lost_claim) = lost_workloads(&page.names, &pairs);
     let strongest = Claim::any(leads.iter().map(|it| it.judged().claim).chain([lost_claim]));
     Some(Answer {
+        remedy: None,
         tone: match strongest {
             _ if lowest.is_some() || !lost.is_empty() => Tone::warning(strongest),
             _ if strongest.differs() => Tone::of(strongest),
@@ -327,8 +345,8 @@ pub(in crate::report) fn tally(page: &Page, pairs: &[Vec<&Comparison>]) -> Optio
         },
         detail: format!(
             "the {end}, {}{}, yields {} the base ({}){lost}.",
-            quoted(&named.candidate),
-            in_group(&named.group),
+            page.names.config(&named.candidate),
+            page.names.in_group(&named.group),
             judged_relative(named),
             support(page, named)
         ),
@@ -347,16 +365,8 @@ pub(super) fn of_pair(pair: Pair) -> Changes {
 
 /// How many candidates have each verdict, from the best to the least settled.
 pub(super) fn count_verdicts(page: &Page, pairs: &[Pair]) -> Vec<(&'static str, usize)> {
-    const ORDER: [&str; 8] = [
-        "better",
-        "may be better",
-        "mixed",
-        "worse",
-        "may be worse",
-        "same",
-        "cannot tell",
-        "not comparable",
-    ];
+    const ORDER: [&str; 8] =
+        ["better", MAY_BE_BETTER, "mixed", "worse", MAY_BE_WORSE, "same", "cannot tell", "not comparable"];
     let verdict = |pair: &Pair| Some(pair_verdict(page, leading(page, pair)?, &of_pair(pair), None));
     let verdicts = Vec::from_iter(pairs.iter().filter_map(verdict));
     let counts = ORDER.map(|word| (word, verdicts.iter().filter(|&&verdict| verdict == word).count()));

@@ -8,18 +8,23 @@ use self::workloads::MOST_ROWS;
 use super::shared::{config_cell, depth_cell};
 use crate::dataset::words::{listed, quoted};
 use crate::model::{ConfigResult, Estimate};
-use crate::report::cell::{count, name, text, unknown};
+use crate::report::cell::{count, name, unknown};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{Page, SectionKind, table, whisker};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 
-pub(super) const SECTION: SectionKind = SectionKind::new("configs", "Configurations", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("configs", "Configurations", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     page.by_group(|configs| {
         let numbers = levels_table(page, configs).titled("Each config in numbers");
         let figures = [workloads::figure(page, configs), levels_figure(page, configs)];
-        let details = [workloads::numbers(configs), counts(configs), stated(configs)];
+        let details = [
+            workloads::numbers(&page.names, configs),
+            counts(&page.names, configs),
+            stated(&page.names, configs),
+        ];
         figures.into_iter().chain([Some(numbers)]).chain(details).flatten().collect()
     })
 }
@@ -38,16 +43,21 @@ fn levels_figure(page: &Page, configs: &[ConfigResult]) -> Option<Block> {
     }
     let [least, most] = [least, most].map(|it| Unit::Tokens.value(it));
     let title = match drafting().count() {
-        1 => format!("{} yields {most} tokens per round", quoted(&top.name)),
+        1 => format!("{} yields {most} tokens per round", page.names.config(&top.name)),
         _ if least == most => format!("Every config that drafts yields {most} tokens per round"),
         _ => format!(
             "Tokens per round ranges from {least} for {} to {most} for {}",
-            quoted(&bottom.name),
-            quoted(&top.name)
+            page.names.config(&bottom.name),
+            page.names.config(&top.name)
         ),
     };
     let row = |(config, estimate): &(&ConfigResult, &Estimate)| {
-        let mut row = whisker(&config.levels.name, page.ink(&config.levels.name), Unit::Tokens, estimate);
+        let mut row = whisker(
+            &page.names.plain_config(&config.levels.name),
+            page.ink(&config.levels.name),
+            Unit::Tokens,
+            estimate,
+        );
         if let Some(floor) = config.noise_floor {
             let [value, low, high] = [estimate.value, floor.low, floor.high].map(|it| Unit::Tokens.plain(it));
             row.value_text = format!("{value} (noise floor {low} to {high})");
@@ -68,13 +78,13 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     let row = |config: &ConfigResult| {
         let levels = &config.levels;
         [
-            ("Config", config_cell(config)),
+            ("Config", config_cell(&page.names, config)),
             (
                 "Name in the files",
-                if page.names.label(&levels.name) == levels.name {
+                if page.names.plain_config(&levels.name) == levels.name {
                     unknown()
                 } else {
-                    text(levels.name.replace('`', "'"))
+                    name(Some(&levels.name))
                 },
             ),
             ("Depth", depth_cell(config)),
@@ -85,7 +95,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
                 Unit::Tokens.cell(levels.accepted_per_round.as_ref().filter(|_| !config.baseline)),
             ),
             ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
-            ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
         ]
     };
     let mut table = table(2, configs.iter().map(row));
@@ -116,12 +126,12 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
     table.notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
     let remedies: std::collections::BTreeSet<_> =
         configs.iter().filter_map(crate::report::remedy::for_interval).collect();
-    table.notes.extend(remedies);
+    table.remedies.extend(remedies);
     for finding in page.findings.iter().filter(|finding| finding.serious) {
         let is_own = |config: &&ConfigResult| {
             finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))
         };
-        let names = listed(configs.iter().filter(is_own).map(|config| quoted(&config.levels.name)), 4);
+        let names = listed(configs.iter().filter(is_own).map(|config| config.called(&page.names)), 4);
         table.has_warning |= !names.is_empty();
         table.notes.extend(
             (!names.is_empty())
@@ -132,13 +142,13 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
 }
 
 /// Folded away, unless the plain mean over requests is more than 20% off the pooled figure.
-fn counts(configs: &[ConfigResult]) -> Option<Block> {
+fn counts(naming: &Names, configs: &[ConfigResult]) -> Option<Block> {
     let counted: Vec<_> = configs.iter().filter(|it| !it.baseline && it.levels.accepted.is_some()).collect();
     let row = |config: &&ConfigResult| {
         let levels = &config.levels;
         let mean = levels.mean_of_requests.filter(|_| levels.observations > 1);
         [
-            ("Config", config_cell(config)),
+            ("Config", config_cell(naming, config)),
             ("Observations", count(Some(levels.observations))),
             ("Rounds", count(levels.rounds)),
             ("Drafted", count(levels.drafted)),
@@ -156,19 +166,19 @@ fn counts(configs: &[ConfigResult]) -> Option<Block> {
     (!counted.is_empty()).then(|| table.detail("The counts"))
 }
 
-fn stated(configs: &[ConfigResult]) -> Option<Block> {
+fn stated(naming: &Names, configs: &[ConfigResult]) -> Option<Block> {
     let listing: Vec<_> =
         configs.iter().filter(|it| it.levels.observations > 1 && !it.stated.is_empty()).collect();
     let rows = listing.iter().flat_map(|config| {
         config.stated.iter().map(|row| {
             [
-                ("Config", name(Some(&config.levels.name))),
+                ("Config", naming.config_cell(Some(&config.levels.name))),
                 ("Workload", name(row.workload.as_deref())),
                 ("Prompt", name(row.prompt.as_deref())),
                 ("Prompt tokens", count(row.prompt_tokens)),
                 ("Tokens per round", Unit::Tokens.plain_cell(row.tokens_per_round)),
                 ("Acceptance rate", Unit::Share.plain_cell(row.acceptance_rate)),
-                ("Tokens/s", Unit::Amount.plain_cell(row.decode_tokens_per_s)),
+                ("Tokens/s per user", Unit::Amount.plain_cell(row.decode_tokens_per_s)),
             ]
         })
     });

@@ -18,7 +18,7 @@ pub(super) fn whiskers_figure(
         true => "Markers are ratios as stated, or the plain mean of several.",
         false => "Markers come from totals, so a long answer weighs more than a short one.",
     };
-    let caption = format!("{markers} {}{remark}", page.whiskers(estimates));
+    let caption = [markers.into(), page.whiskers(estimates), remark.trim().into()];
     let axis = Axis { title: format!("Tokens per round by {by}"), ..tokens_axis() };
     figure(
         &format!("tokens-by-{by}"),

@@ -7,6 +7,7 @@ use crate::report::cell::{count, name};
 use crate::report::chart::WhiskerRow;
 use crate::report::document::Block;
 use crate::report::layout::{Page, table, whisker};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::sorting::ShortList;
 
@@ -16,7 +17,7 @@ pub(super) const MOST_ROWS: usize = 30;
 /// Other configs are drawn only while all take so few rows.
 const MOST_BESIDE: usize = 12;
 
-pub(super) fn numbers(configs: &[ConfigResult]) -> Option<Block> {
+pub(super) fn numbers(naming: &Names, configs: &[ConfigResult]) -> Option<Block> {
     let mut parts: Vec<_> =
         configs.iter().flat_map(|config| config.by_workload.iter().map(move |it| (config, it))).collect();
     if configs.iter().all(|config| config.by_workload.len() < 2) {
@@ -26,11 +27,11 @@ pub(super) fn numbers(configs: &[ConfigResult]) -> Option<Block> {
     let row = |&(config, levels): &(&ConfigResult, &Levels)| {
         [
             ("Workload", name(Some(&levels.name))),
-            ("Config", name(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
+            ("Config", naming.config_cell(Some(&*config.levels.name).filter(|_| configs.len() > 1))),
             ("Prompts", count(levels.prompts)),
             ("Tokens per round", Unit::Tokens.cell(levels.tokens_per_round.as_ref())),
             ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
-            ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
             ("At batch", count(levels.batch.filter(|_| parts.iter().any(|it| it.1.batch != levels.batch)))),
         ]
     };
@@ -59,21 +60,25 @@ pub(super) fn figure<'a>(page: &Page<'a>, configs: &'a [ConfigResult]) -> Option
     for workload in parts.chunk_by(|a, b| a.1.name == b.1.name) {
         for (index, &(config, levels, estimate)) in workload.iter().enumerate() {
             let (label, heading) = match shown.len() {
-                1 => {
-                    (&levels.name, (page.has_groups() && rows.is_empty()).then(|| config.levels.name.clone()))
+                1 => (
+                    levels.name.clone(),
+                    (page.has_groups() && rows.is_empty())
+                        .then(|| page.names.plain_config(&config.levels.name)),
+                ),
+                _ => {
+                    (page.names.plain_config(&config.levels.name), (index == 0).then(|| levels.name.clone()))
                 }
-                _ => (&config.levels.name, (index == 0).then(|| levels.name.clone())),
             };
             rows.push(WhiskerRow {
                 heading,
-                ..whisker(label, page.ink(&config.levels.name), Unit::Tokens, estimate)
+                ..whisker(&label, page.ink(&config.levels.name), Unit::Tokens, estimate)
             });
             estimates.push(estimate);
         }
     }
     let title = format!(
         "{} yields {} tokens per round on {} and {} on {}",
-        quoted(&lead.levels.name),
+        page.names.config(&lead.levels.name),
         Unit::Tokens.value(most),
         quoted(&easiest.name),
         Unit::Tokens.value(least),

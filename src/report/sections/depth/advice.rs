@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::depth::{DepthAdvice, DepthPace};
 use crate::model::{Claim, ConfigResult, Metric};
-use crate::report::cell::{Cell, count, name, text, unknown};
+use crate::report::cell::{Cell, count, text, unknown};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, axis, figure, has_several_drafters, in_group, line, speedup_axis, table};
+use crate::report::layout::{Page, axis, figure, has_several_drafters, line, speedup_axis, table};
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital};
 use crate::report::sections::comparison::words::metric_name;
 use crate::report::sections::shared::depth_mark;
+use crate::report::sections::shared::{PER_USER_GAIN, THROUGHPUT_GAIN};
 use crate::sorting::ShortList;
 
 /// With more sweeps than this, a table takes the place of their sentences.
@@ -70,7 +72,7 @@ fn draft(depth: usize) -> String {
 }
 
 fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
-    let (best, drafter) = (best_drafting(advice)?, quoted(&advice.drafter));
+    let (best, drafter) = (best_drafting(advice)?, page.names.drafter(&advice.drafter));
     let (level, ratio) = advice.figures(best);
     let (unit, figure, words) = match &ratio {
         Some(ratio) => (Unit::Times, ratio, format!("the {} of the baseline", advice.metric.word())),
@@ -112,7 +114,7 @@ fn sentence(page: &Page, advice: &DepthAdvice) -> Option<(String, String)> {
     let turns = lengths.steps.iter().any(|it| is_own(&it.group, &it.config))
         || lengths.length_payoffs.iter().any(|it| is_own(&it.group, &it.config));
     let next = match advice.next_depth {
-        _ if turns => " That is an average over prompt lengths that fare very differently. Ask of each range with `--where`.".into(),
+        _ if turns => " That is an average over prompt lengths that fare very differently. ".into(),
         Some(_) if !is_sweep => " No other depth was timed.".into(),
         Some(depth) => format!(" Try depth {depth} next."),
         None => String::new(),
@@ -141,8 +143,10 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
     }
     let (claim, detail) = match &all[..] {
         [] => return None,
-        [only] => sentence(page, only).map(|(claim, detail)| (claim + &in_group(&only.group), detail))?,
-        several => of_several(several),
+        [only] => {
+            sentence(page, only).map(|(claim, detail)| (claim + &page.names.in_group(&only.group), detail))?
+        }
+        several => of_several(&page.names, several),
     };
     let strongest = Claim::any(all.iter().map(|it| it.claim()));
     let tone = match all[..] {
@@ -150,11 +154,11 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         [only] if is_undecided(only) || (!only.provisional && strongest.is_hint()) => Tone::CannotTell,
         _ => Tone::Result,
     };
-    Some(Answer { tone, claim, detail, section: "depth" })
+    Some(Answer { tone, claim, detail, remedy: None, section: "depth" })
 }
 
 /// The advice of several drafters or groups in one sentence, with the range of what it gains.
-fn of_several(all: &[&DepthAdvice]) -> (String, String) {
+fn of_several(naming: &Names, all: &[&DepthAdvice]) -> (String, String) {
     let (idle, paying): (Vec<_>, Vec<_>) =
         all.iter().copied().partition(|it| it.best_depth == 0 || it.others.tied().contains(&0));
     let (several, idle) = if paying.is_empty() { (all, vec![]) } else { (&paying[..], idle) };
@@ -162,9 +166,9 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
     let has_groups = all.iter().any(|it| it.group != all[0].group);
     let has_drafters = all.iter().any(|it| it.drafter != all[0].drafter);
     let label = |advice: &DepthAdvice| match (has_drafters, has_groups) {
-        (true, true) => format!("for {}{}", quoted(&advice.drafter), in_group(&advice.group)),
-        (true, false) => format!("for {}", quoted(&advice.drafter)),
-        (false, _) => in_group(&advice.group).trim_start().into(),
+        (true, true) => format!("for {}{}", naming.drafter(&advice.drafter), naming.in_group(&advice.group)),
+        (true, false) => format!("for {}", naming.drafter(&advice.drafter)),
+        (false, _) => naming.in_group(&advice.group).trim_start().into(),
     };
     let every = match (has_drafters, has_groups) {
         _ if !idle.is_empty() => "wherever drafting clearly pays",
@@ -179,7 +183,7 @@ fn of_several(all: &[&DepthAdvice]) -> (String, String) {
     let claim = match (&depths[..], shared) {
         ([0], _) if has_throughput => "Switch speculation off".into(),
         ([0], _) => {
-            let drafters = BTreeSet::from_iter(several.iter().map(|advice| quoted(&advice.drafter)));
+            let drafters = BTreeSet::from_iter(several.iter().map(|advice| naming.drafter(&advice.drafter)));
             format!("No depth of {} was measured faster than its baseline", listed(drafters, 3))
         }
         _ if !is_sweep(several[0]) => "Each drafter was timed at one depth".into(),
@@ -224,8 +228,8 @@ pub(super) fn overview(page: &Page) -> Option<Block> {
         let tied =
             advice.others.tied().iter().map(|&depth| setting(depth).text()).collect::<Vec<_>>().join(", ");
         [
-            ("Group", name(advice.group.as_deref())),
-            ("Drafter", name(Some(&advice.drafter))),
+            ("Group", page.names.group_cell(advice.group.as_deref())),
+            ("Drafter", page.names.drafter_cell(Some(&advice.drafter))),
             ("Decided by", if has_throughput { text(advice.metric.word()) } else { unknown() }),
             (
                 if has_throughput { "Best depth" } else { "Fastest depth" },
@@ -254,7 +258,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let mut blocks: Vec<_> = sentences.collect();
     let sweeps: Vec<_> = advice.iter().copied().filter(|it| is_sweep(it)).collect();
     if !sweeps.is_empty() {
-        blocks.extend([plot(page, &advice), numbers(&sweeps)]);
+        blocks.extend([plot(page, &advice), numbers(&page.names, &sweeps)]);
     }
     blocks
 }
@@ -277,33 +281,29 @@ fn plot(page: &Page, sweeps: &[&DepthAdvice]) -> Block {
     };
     let metric = sweeps[0].metric;
     let series = |advice: &&DepthAdvice| {
-        let label = page.names.label(&advice.drafter);
+        let label = page.names.plain_drafter(&advice.drafter);
         let marked = |it: &DepthPace| depth_mark(&label, it.depth, true, unit, &shown(it));
-        line(
-            &advice.drafter,
-            page.drafter_ink(&advice.drafter),
-            drafting(advice).iter().map(marked).collect(),
-        )
+        line(&label, page.drafter_ink(&advice.drafter), drafting(advice).iter().map(marked).collect())
     };
     let peaks = sweeps.iter().filter(|it| is_sweep(it)).map(|advice| match advice.best_depth {
-        0 if advice.metric == Metric::Throughput => format!("{} adds no throughput", quoted(&advice.drafter)),
-        0 => format!("{} is no faster than not drafting", quoted(&advice.drafter)),
-        depth if advice.metric == Metric::Throughput => {
-            format!("{} delivers most at depth {depth}", quoted(&advice.drafter))
+        0 if advice.metric == Metric::Throughput => {
+            format!("{} adds no throughput", page.names.drafter(&advice.drafter))
         }
-        depth => format!("{} is fastest at depth {depth}", quoted(&advice.drafter)),
+        0 => format!("{} is no faster than not drafting", page.names.drafter(&advice.drafter)),
+        depth if advice.metric == Metric::Throughput => {
+            format!("{} delivers most at depth {depth}", page.names.drafter(&advice.drafter))
+        }
+        depth => format!("{} is fastest at depth {depth}", page.names.drafter(&advice.drafter)),
     });
     let measured = Vec::from_iter(sweeps.iter().flat_map(|it| drafting(it)).map(|it| shown(&it)));
-    let queueing = if metric == Metric::Throughput {
-        " Where users queue, the figure is the server's throughput."
-    } else {
-        ""
-    };
-    let caption =
-        format!("{}{queueing} This holds for this hardware and load only.", page.whiskers(&measured));
+    let caption = [page.whiskers(&measured), "This holds for this hardware and load only.".into()];
     let chart = Plot {
         x: axis("Draft depth (tokens)", Scale::Whole, &[]),
-        y: if is_relative { speedup_axis() } else { axis(&capital(metric_name(metric)), Scale::Linear, &[]) },
+        y: if is_relative {
+            speedup_axis([metric])
+        } else {
+            axis(&capital(metric_name(metric)), Scale::Linear, &[])
+        },
         series: sweeps.iter().map(series).collect(),
         rules: Vec::from_iter(is_relative.then(|| (1.0, "no speculation".into()))),
         ..Plot::default()
@@ -316,23 +316,27 @@ fn plot(page: &Page, sweeps: &[&DepthAdvice]) -> Block {
     figure("speed-by-depth", title, caption, Chart::Plot(chart))
 }
 
-fn numbers(sweeps: &[&DepthAdvice]) -> Block {
+fn numbers(naming: &Names, sweeps: &[&DepthAdvice]) -> Block {
     let rows = sweeps.iter().flat_map(|advice| {
-        advice.depths.iter().map(|it| {
+        let decided = |metric, cell: Cell| if advice.metric == metric { cell.deciding() } else { cell };
+        advice.depths.iter().map(move |it| {
             [
-                ("Drafter", name(Some(&advice.drafter))),
+                ("Drafter", naming.drafter_cell(Some(&advice.drafter))),
                 ("Depth", setting(it.depth).remark((!it.measured).then_some("projected"))),
                 ("Round time (ms)", Unit::Amount.plain_cell(it.round_ms)),
                 ("Break-even", Unit::Tokens.plain_cell(it.break_even)),
-                ("Tokens/s", Unit::Amount.cell(Some(&it.decode_tokens_per_s))),
-                ("Speed-up", Unit::Times.cell(it.speedup.as_ref())),
-                ("Throughput gain", Unit::Times.cell(it.throughput_speedup.as_ref())),
+                ("Tokens/s per user", Unit::Amount.cell(Some(&it.decode_tokens_per_s))),
+                (
+                    THROUGHPUT_GAIN,
+                    decided(Metric::Throughput, Unit::Times.cell(it.throughput_speedup.as_ref())),
+                ),
+                (PER_USER_GAIN, decided(Metric::Speed, Unit::Times.cell(it.speedup.as_ref()))),
             ]
         })
     });
     let mut table = table(1, rows);
     let baseline = sweeps.iter().find_map(|advice| at(advice, 0)?.config.as_deref());
-    table.notes.extend(baseline.map(|name| format!("Speed-ups are against {}.", quoted(name))));
+    table.notes.extend(baseline.map(|name| format!("Speed-ups are against {}.", naming.config(name))));
     table.notes.extend(sweeps.iter().flat_map(|it| &it.depths).any(|it| !it.measured).then(|| {
         "A projected depth has its round time interpolated; real round times jump where a kernel changes."
             .into()

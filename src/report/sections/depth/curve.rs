@@ -1,9 +1,8 @@
 //! Tokens per round against depth, with measured and projected drawn apart.
 
-use crate::dataset::words::quoted;
 use crate::model::ConfigResult;
 use crate::model::depth::{Bound, DecaySource, DepthPoint};
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, text};
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, figure, line, table, tokens_axis};
@@ -61,7 +60,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         }
         [] => return None,
     };
-    Some(Answer { tone: Tone::CannotTell, claim: claim.into(), detail, section: "depth" })
+    Some(Answer { tone: Tone::CannotTell, claim: claim.into(), detail, remedy: None, section: "depth" })
 }
 
 pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
@@ -78,7 +77,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             let tokens = Unit::Tokens
                 .qualified_cell(point.bound.map_or("", |_| qualifier(point)), &point.tokens_per_round);
             [
-                ("Drafter", name(Some(&config.drafter))),
+                ("Drafter", page.names.drafter_cell(Some(&config.drafter))),
                 ("Source", text(source)),
                 ("Depth", count(Some(point.depth))),
                 ("Tokens per round", tokens),
@@ -111,11 +110,11 @@ fn measured(config: &ConfigResult) -> impl DoubleEndedIterator<Item = &DepthPoin
 /// The measured depths, and a projection up to a quarter of their span beyond the deepest.
 fn plot(page: &Page, sweeps: &[&ConfigResult], lead: &ConfigResult) -> Option<Block> {
     let series = |config: &&ConfigResult| {
-        let label = page.names.label(&config.drafter);
+        let label = page.names.plain_drafter(&config.drafter);
         let marked =
             |it: &DepthPoint| depth_mark(&label, it.depth, it.measured, Unit::Tokens, &it.tokens_per_round);
         let mut series =
-            line(&config.drafter, page.drafter_ink(&config.drafter), measured(config).map(marked).collect());
+            line(&label, page.drafter_ink(&config.drafter), measured(config).map(marked).collect());
         let (first, last) = (measured(config).next()?.depth, measured(config).next_back()?.depth);
         let beyond =
             config.depth_curve.iter().filter(|it| (last..=last + (last - first) / 4).contains(&it.depth));
@@ -128,17 +127,16 @@ fn plot(page: &Page, sweeps: &[&ConfigResult], lead: &ConfigResult) -> Option<Bl
     let (first, last) = (measured(lead).next()?, measured(lead).next_back()?);
     let title = format!(
         "Tokens per round of {} goes from {} at depth {} to {} at depth {}",
-        quoted(&lead.drafter),
+        page.names.drafter(&lead.drafter),
         bounded(first),
         first.depth,
         bounded(last),
         last.depth
     );
-    let mut caption =
+    let whiskers =
         page.whiskers(sweeps.iter().flat_map(|it| measured(it)).map(|point| &point.tokens_per_round));
-    if series.iter().any(|it| it.dashed_line.len() > 1) {
-        caption += " Hollow markers are projected.";
-    }
+    let projects = series.iter().any(|it| it.dashed_line.len() > 1);
+    let caption = [whiskers].into_iter().chain(projects.then(|| "Hollow markers are projected.".into()));
     let chart = Plot::new(axis("Draft depth (tokens)", Scale::Whole, &[]), tokens_axis(), series);
     Some(figure("tokens-by-depth", title, caption, Chart::Plot(chart)))
 }

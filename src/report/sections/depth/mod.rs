@@ -14,21 +14,18 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     advice::answer(page).or_else(|| curve::answer(page)).or_else(|| terms::answer(page, Term::Depth))
 }
 
-/// A short form of the depth term's verdict, for a first screen that has room for it after the advice.
+/// A short form of the depth term's verdict, for a first screen whose advice on depth leaves it out.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     let span = page.overall(Term::Depth).filter(|effect| reasons::remedy(effect).is_none())?.span?;
-    // A change in α of under two percentage points is too small for the first screen.
-    ((span.from.alpha - span.to.alpha).abs() >= 0.02).then_some(())?;
     let [from, to] =
         [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
-    let detail =
-        format!("once the tokens before it are kept, a draft token's chance goes from {from} to {to}.");
+    let detail = format!("once the tokens before it are kept, a draft token's chance is {from} and {to}.");
     // Without advice or a curve, `answer` gives this term already.
     advice::answer(page).or_else(|| curve::answer(page))?;
     Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
 }
 
-pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);

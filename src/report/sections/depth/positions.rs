@@ -1,8 +1,7 @@
 //! How far into the draft rounds get.
 
-use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, Position};
-use crate::report::cell::{count, name};
+use crate::report::cell::count;
 use crate::report::chart::{Chart, Plot, Scale};
 use crate::report::document::Block;
 use crate::report::layout::{Page, axis, figure, line, mark, table};
@@ -21,7 +20,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         let label = |position| format!("{}, position {position}", config.levels.name);
         let marked = |it: &Position| (it.position as f64, mark(&label(it.position), Unit::Share, &it.share));
         line(
-            &config.levels.name,
+            &page.names.plain_config(&config.levels.name),
             page.ink(&config.levels.name),
             config.positions.iter().map(marked).collect(),
         )
@@ -30,7 +29,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let later = lead.positions.iter().skip(1).take_while(|it| it.share.value >= 0.1).last();
     let title = format!(
         "{} keeps its first draft token in {:.0}% of rounds{}",
-        quoted(&lead.levels.name),
+        page.names.config(&lead.levels.name),
         100.0 * first.share.value,
         later.map_or(String::new(), |it| format!(
             ", and its first {} in {:.0}%",
@@ -38,28 +37,28 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             100.0 * it.share.value
         )),
     );
-    let mut caption = format!(
-        "A marker is the share of rounds that keep every draft token up to that position. {}",
-        page.whiskers(shown.iter().flat_map(|config| &config.positions).map(|it| &it.share))
-    );
+    let mut caption = vec![
+        "A marker is the share of rounds that keep every draft token up to that position.".into(),
+        page.whiskers(shown.iter().flat_map(|config| &config.positions).map(|it| &it.share)),
+    ];
     if shown.iter().any(|config| config.tree) {
-        caption += " The source does not record the drafts' shape: for a tree, a position is a depth along the best branch.";
+        caption.push("The source does not record the drafts' shape: for a tree, a position is a depth along the best branch.".into());
     }
     if shown.iter().any(|config| config.varying_depth) {
-        caption +=
-            " Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted.";
+        caption.push(
+            "Drafts vary in length, so a late position may be rarely drafted rather than rarely accepted."
+                .into(),
+        );
     }
     let conditional = |position: Option<&Position>| Some(position?.conditional?.value);
     let is_chain = !page.has_groups() && !lead.tree && !lead.varying_depth;
     if let Some((first, last)) =
         conditional(Some(first)).zip(conditional(later)).filter(|(a, b)| is_chain && (a - b).abs() >= 0.05)
     {
-        caption += &format!(
-            " For {}, a token's chance of being kept, given the one before, goes from {:.0}% to {:.0}% along the draft, so one chance for all positions is only an approximation.",
-            quoted(&lead.levels.name),
+        caption.push(format!("For {}, a token's chance of being kept, given the one before, goes from {:.0}% to {:.0}% along the draft, so one chance for all positions is only an approximation.",
+            page.names.config(&lead.levels.name),
             100.0 * first,
-            100.0 * last
-        );
+            100.0 * last));
     }
     let chart = Plot::new(
         axis("Position in the draft (tokens)", Scale::Whole, &[]),
@@ -69,7 +68,7 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     let rows = shown.iter().flat_map(|config| {
         config.positions.iter().map(|it| {
             [
-                ("Config", name(Some(&config.levels.name))),
+                ("Config", page.names.config_cell(Some(&config.levels.name))),
                 ("Position", count(Some(it.position))),
                 ("Rounds kept this far", Unit::Share.cell(Some(&it.share))),
                 ("Kept, given the one before", Unit::Share.cell(it.conditional.as_ref())),

@@ -38,7 +38,7 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         let are_marks = curve.is_empty() && points.len() <= FEW_POINTS;
         let are_dots = !are_marks && (is_detailed || curve.is_empty());
         Series {
-            name: Some(config.levels.name.clone()),
+            name: Some(page.names.plain_config(&config.levels.name)),
             ink: page.ink(&config.levels.name),
             dots: points
                 .iter()
@@ -101,7 +101,7 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
     figure(
         "tokens-by-prompt-length",
         title(page, configs),
-        format!("{points} {lines}{joins}"),
+        [points.to_string(), lines.to_string(), joins.trim().to_string()],
         Chart::Plot(chart),
     )
 }
@@ -154,7 +154,9 @@ pub(super) fn numbers(page: &Page, configs: &[&ConfigResult]) -> Option<Block> {
             [
                 (
                     "Config",
-                    name(Some(&*config.levels.name).filter(|_| configs.len() > 1 || page.has_groups())),
+                    page.names.config_cell(
+                        Some(&*config.levels.name).filter(|_| configs.len() > 1 || page.has_groups()),
+                    ),
                 ),
                 ("Workload", name(point.workload.as_deref())),
                 ("Prompt tokens", count(Some(point.prompt_tokens as u64))),
@@ -229,7 +231,7 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
             |range: &LengthRange| format!("{config} near {} tokens", thousands(range.prompt_tokens.into()));
         let marks = ranges.iter().map(|it| (at(it.0), mark(&label(it.0), Unit::Tokens, &it.1))).collect();
         let dashed_line = ranges.iter().map(|it| (at(it.0), it.2.value)).collect();
-        Series { dashed_line, ..line(config, page.ink(config), marks) }
+        Series { dashed_line, ..line(&page.names.plain_config(config), page.ink(config), marks) }
     });
     let payoffs: Vec<_> =
         page.analysis.lengths.length_payoffs.iter().filter(|it| &it.group == group).collect();
@@ -245,7 +247,7 @@ pub(super) fn break_even(page: &Page, ranges: &[&LengthRange]) -> Option<Block> 
     Some(figure(
         "break-even-by-prompt-length",
         sentences::payoff_title(&payoffs, ranges),
-        caption,
+        [caption],
         Chart::Plot(chart),
     ))
 }

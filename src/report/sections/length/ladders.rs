@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::dataset::words::{quoted, thousands};
+use crate::dataset::words::thousands;
 use crate::model::Estimate;
 use crate::model::ladder::{Ladder, Rung};
-use crate::report::cell::{name, text};
+use crate::report::cell::text;
 use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, figure, line, mark, speedup_axis, table, tokens_axis};
 use crate::report::numbers::{Unit, capital, length};
+use crate::report::sections::shared::PER_USER_GAIN;
 use crate::report::sections::shared::condition_name;
 
 pub(in crate::report) const FIGURE: &str = "ladder";
@@ -65,11 +66,11 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let [from, to] = [shortest, longest].map(|tokens| length(tokens.into()));
     let mark = if first.interval().is_some() && last.interval().is_some() { "" } else { " (provisional)" };
     let claim = format!("From {from} to {to} prompt tokens, {}{mark}", level.goes(first, last));
-    let place =
-        condition_name(&ladder.condition).map_or(String::new(), |name| format!(" in {}", quoted(&name)));
+    let place = condition_name(&ladder.condition)
+        .map_or(String::new(), |name| format!(" {}", page.names.place(&name)));
     let has_rivals = page.analysis.ladders.iter().filter(|it| level.ends(it).is_some()).count() > 1;
     let why = if has_rivals { ", which measured best at the longest prompts" } else { "" };
-    let mut detail = format!("that is for {}{place}{why}.", quoted(called(ladder)));
+    let mut detail = format!("that is for {}{place}{why}.", page.names.drafter(called(ladder)));
     let other =
         LEVELS[1..].iter().filter(|it| it.words != level.words).find_map(|it| Some((it, it.ends(ladder)?)));
     if let Some((other, [(_, first), (_, last)])) =
@@ -77,7 +78,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     {
         detail += &format!(" {}.", capital(&other.goes(first, last)));
     }
-    Some(Answer { tone: Tone::Result, claim, detail, section: "prompt-length" })
+    Some(Answer { tone: Tone::Result, claim, detail, remedy: None, section: "prompt-length" })
 }
 
 /// Whether every config is on one and the same ladder, or on its baseline's, so that its sentence says all.
@@ -91,11 +92,11 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let Some((level, lead)) = leading(page) else { return Vec::new() };
     let row = |ladder: &Ladder, rung: &Rung| {
         [
-            ("Condition", name(condition_name(&ladder.condition).as_deref())),
-            ("Config", name(Some(called(ladder)))),
+            ("Condition", page.names.group_cell(condition_name(&ladder.condition).as_deref())),
+            ("Config", page.names.drafter_cell(Some(called(ladder)))),
             ("Prompt tokens", text(thousands(rung.prompt_tokens.into()))),
-            ("Speed-up", Unit::Times.cell(rung.speedup.as_ref())),
-            ("Tokens/s", Unit::Amount.cell(rung.decode_tokens_per_s.as_ref())),
+            (PER_USER_GAIN, Unit::Times.cell(rung.speedup.as_ref())),
+            ("Tokens/s per user", Unit::Amount.cell(rung.decode_tokens_per_s.as_ref())),
             ("First token (ms)", Unit::Amount.plain_cell(rung.ttft_ms)),
             ("Tokens per round", Unit::Tokens.cell(rung.tokens_per_round.as_ref())),
             ("Acceptance rate", Unit::Share.cell(rung.acceptance_rate.as_ref())),
@@ -131,16 +132,16 @@ fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
         let marked = |rung: &Rung| {
             let label = format!(
                 "{}, {} prompt tokens",
-                page.names.label(called(ladder)),
+                page.names.plain_drafter(called(ladder)),
                 thousands(rung.prompt_tokens.into())
             );
             Some((x(rung.prompt_tokens), mark(&label, level.unit, &(level.of)(rung)?)))
         };
         let ink = if ladder.drafter.is_some() { page.ink(&ladder.rungs[0].config) } else { Ink::Neutral };
-        line(called(ladder), ink, ladder.rungs.iter().filter_map(marked).collect())
+        line(&page.names.plain_drafter(called(ladder)), ink, ladder.rungs.iter().filter_map(marked).collect())
     };
     let (title, upright) = match level.unit {
-        Unit::Times => ("Speed-up", speedup_axis()),
+        Unit::Times => (PER_USER_GAIN, speedup_axis([crate::model::Metric::Speed])),
         Unit::Tokens => ("Tokens per round", tokens_axis()),
         Unit::Share => ("Acceptance rate", axis("Acceptance rate", Scale::Percent, &[0.0])),
         _ => ("Speed", axis("Speed (tokens/s)", Scale::Linear, &[0.0])),
@@ -149,7 +150,7 @@ fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
     plot.rules.extend((level.unit == Unit::Times).then(|| (1.0, "no speculation".into())));
     let estimates = Vec::from_iter(shown.iter().flat_map(|it| &it.rungs).filter_map(level.of));
     let place =
-        condition_name(&lead.condition).map_or(String::new(), |name| format!(" in {}", quoted(&name)));
-    let caption = format!("Each marker is one length. {}", page.whiskers(&estimates));
+        condition_name(&lead.condition).map_or(String::new(), |name| format!(" {}", page.names.place(&name)));
+    let caption = ["Each marker is one length.".into(), page.whiskers(&estimates)];
     figure(FIGURE, format!("{title} against prompt length{place}"), caption, Chart::Plot(plot))
 }

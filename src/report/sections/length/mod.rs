@@ -4,13 +4,15 @@ mod figure;
 pub(in crate::report) mod ladders;
 mod sentences;
 
-use crate::dataset::words::{listed, quoted, thousands};
+use crate::dataset::words::{listed, thousands};
 use crate::model::length::LengthRange;
 use crate::model::{ConfigResult, NARROW_LENGTHS, Term, Verdict};
-use crate::report::cell::{count, name, text, unknown};
+use crate::report::cell::{count, text, unknown};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, SectionKind, table};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
+use crate::report::sections::shared::PER_USER_GAIN;
 use crate::report::terms;
 
 /// The most useful one of a crossover, a cliff and the trend.
@@ -21,7 +23,9 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     });
     let surest = between_rivals.min_by_key(|it| it.provisional);
     let cliff = sentences::steepest(lengths.steps.iter()).map(|step| sentences::cliff(page, step));
-    let found = [surest.map(sentences::crossover), cliff, sentences::trend(page)].into_iter().flatten();
+    let found = [surest.map(|it| sentences::crossover(&page.names, it)), cliff, sentences::trend(page)]
+        .into_iter()
+        .flatten();
     // A hint gives way to what is firm.
     let mut answer = found.min_by_key(|it| it.tone == Tone::CannotTell || it.tone == Tone::Result)?;
     if let Some(link) = lengths.cached_with_length.first() {
@@ -33,7 +37,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     Some(answer)
 }
 
-pub(super) const SECTION: SectionKind = SectionKind::new("prompt-length", "Prompt length", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("prompt-length", "Prompt length", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (mut opening, mut fits) = terms::blocks(page, Term::PromptTokens);
@@ -64,14 +68,18 @@ fn group(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
     }
     let (lengths, group) = (&page.analysis.lengths, &configs[0].group);
     let ranges: Vec<_> = lengths.length_ranges.iter().filter(|it| &it.group == group).collect();
-    let crossovers = lengths.crossovers.iter().filter(|it| &it.group == group).map(sentences::crossover);
+    let crossovers = lengths
+        .crossovers
+        .iter()
+        .filter(|it| &it.group == group)
+        .map(|it| sentences::crossover(&page.names, it));
     let cliffs = lengths.steps.iter().filter(|it| &it.group == group).map(|it| sentences::cliff(page, it));
     let mut blocks: Vec<_> = crossovers.chain(cliffs).map(Answer::paragraph).collect();
     let links: Vec<_> = lengths.cached_with_length.iter().filter(|it| &it.group == group).collect();
-    blocks.extend(sentences::cache(&links));
+    blocks.extend(sentences::cache(&page.names, &links));
     blocks.push(figure::plot(page, &shown));
     let payoffs = lengths.length_payoffs.iter().filter(|it| &it.group == group);
-    blocks.extend(payoffs.map(sentences::payoff));
+    blocks.extend(payoffs.map(|it| sentences::payoff(&page.names, it)));
     blocks.extend(figure::break_even(page, &ranges));
     blocks.extend(by_range(page, &ranges));
     // With one point in each range, a table of the points would repeat the table of ranges.
@@ -96,13 +104,13 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             (Verdict::CannotTell, _) => "cannot tell",
         });
         [
-            ("Config", name(Some(&*range.config).filter(|_| has_several))),
+            ("Config", page.names.config_cell(Some(&*range.config).filter(|_| has_several))),
             ("Prompt tokens", text(if from == to { from } else { format!("{from} to {to}") })),
             ("Prompts", count(range.prompts)),
             ("Tokens per round", Unit::Tokens.cell(range.tokens_per_round.as_ref())),
             ("Cached", Unit::Share.plain_cell(range.cached_share)),
             ("Break-even", Unit::Tokens.cell(speed.and_then(|it| it.break_even.as_ref()))),
-            ("Speed-up", Unit::Times.cell(speed.map(|it| &it.speedup.ratio))),
+            (PER_USER_GAIN, Unit::Times.cell(speed.map(|it| &it.speedup.ratio))),
             ("Pays", verdict.map_or_else(unknown, text)),
         ]
     };
@@ -113,13 +121,13 @@ fn by_range(page: &Page, ranges: &[&LengthRange]) -> Option<Block> {
             page.interval_name()
         ));
     }
-    numbers.notes.push(speed_note(ranges));
+    numbers.notes.push(speed_note(&page.names, ranges));
     Some(numbers.titled("Each range of lengths in numbers"))
 }
 
-fn speed_note(ranges: &[&LengthRange]) -> String {
+fn speed_note(naming: &Names, ranges: &[&LengthRange]) -> String {
     let speeds = || ranges.iter().filter_map(|range| range.speed.as_ref());
-    let baselines = std::collections::BTreeSet::from_iter(speeds().map(|it| quoted(&it.baseline)));
+    let baselines = std::collections::BTreeSet::from_iter(speeds().map(|it| naming.config(&it.baseline)));
     if baselines.is_empty() {
         return "No speed-up is claimed: that takes timings of these configs and of a baseline without speculation, at the same lengths.".into();
     }

@@ -1,11 +1,11 @@
 //! What the prompt-length section says in words.
 
-use crate::dataset::words::{counted, listed, quoted, thousands};
+use crate::dataset::words::{counted, listed, thousands};
 use crate::model::length::{CacheLink, Crossover, LengthRange, Payoff, Step};
 use crate::model::{Bend, Claim, Term, Trend};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::Page;
-use crate::report::names::quoted_in;
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, length};
 use crate::report::terms;
 
@@ -18,7 +18,7 @@ pub(super) fn bends(is_fact: bool) -> &'static str {
 }
 
 fn answer(tone: Tone, claim: String, detail: String) -> Answer {
-    Answer { tone, claim, detail, section: terms::section_id(Term::PromptTokens) }
+    Answer { tone, claim, detail, remedy: None, section: terms::section_id(Term::PromptTokens) }
 }
 
 /// Two lengths, in full where their short forms would read alike.
@@ -73,7 +73,7 @@ fn joined(page: &Page) -> Option<Answer> {
     let [from, to] = ends.map(|it| length(it.prompt_tokens));
     let detail = format!(
         "{} yields {first} tokens per round at {from} tokens and {last} at {to}, {}. Record counts for 5 or more prompts at each length.",
-        config.quoted(),
+        config.called(&page.names),
         if ends[0].stated { "as stated" } else { "with no interval" }
     );
     Some(answer(Tone::CannotTell, terms::claim(Term::PromptTokens, Trend::CannotTell).into(), detail))
@@ -87,7 +87,7 @@ pub(super) fn crossover_title(crossover: &Crossover) -> String {
     }
 }
 
-pub(super) fn crossover(crossover: &Crossover) -> Answer {
+pub(super) fn crossover(naming: &Names, crossover: &Crossover) -> Answer {
     let leads = crossover.ranges.iter().enumerate().map(|(index, lead)| {
         let [from, to] = ends(lead.from, lead.to);
         let range = if lead.from == lead.to {
@@ -100,7 +100,7 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
         let most = if lead.from == lead.to { "" } else { "up to " };
         format!(
             "{}{verb} {range}{unit} ({most}{:+.0}%)",
-            quoted(&lead.winner),
+            naming.config(&lead.winner),
             100.0 * (lead.largest_ratio - 1.0)
         )
     });
@@ -115,7 +115,7 @@ pub(super) fn crossover(crossover: &Crossover) -> Answer {
         }
         false => (Tone::of(crossover.claim), "The better config depends on prompt length", ""),
     };
-    let group = crossover.group.as_deref().map_or(String::new(), |it| format!("in {}, ", quoted(it)));
+    let group = crossover.group.as_deref().map_or(String::new(), |it| format!("{}, ", naming.place(it)));
     let depth = if crossover.depth_assumed { ", if their depths are equal" } else { "" };
     answer(tone, claim.into(), format!("{group}{}{depth}{basis}.", listed(leads, 4)))
 }
@@ -141,7 +141,7 @@ pub(super) fn cliff(page: &Page, step: &Step) -> Answer {
     let change = &step.change;
     let detail = format!(
         "{} goes from {} to {} tokens per round ({}).",
-        quoted_in(&step.config, step.group.as_deref()),
+        page.names.config_in(&step.config, step.group.as_deref()),
         Unit::Tokens.plain(change.before),
         Unit::Tokens.plain(change.after),
         page.change(&change.ratio)
@@ -153,10 +153,10 @@ pub(super) fn moves(link: &CacheLink) -> &'static str {
     if link.correlation > 0.0 { "rises" } else { "falls" }
 }
 
-pub(super) fn cache(links: &[&CacheLink]) -> Option<Block> {
+pub(super) fn cache(naming: &Names, links: &[&CacheLink]) -> Option<Block> {
     links.first()?;
     let each = links.iter().map(|it| {
-        format!("{} for {} (correlation {:.2})", moves(it), quoted(&it.config), it.correlation.abs())
+        format!("{} for {} (correlation {:.2})", moves(it), naming.config(&it.config), it.correlation.abs())
     });
     Some(Block::Caution(format!(
         "As prompts get longer, their cached share {}. What changes with length is then an association: the cause may be the length or the cache. Run the same prompts with the cache off to tell them apart.",
@@ -164,10 +164,10 @@ pub(super) fn cache(links: &[&CacheLink]) -> Option<Block> {
     )))
 }
 
-pub(super) fn payoff(payoff: &Payoff) -> Block {
+pub(super) fn payoff(naming: &Names, payoff: &Payoff) -> Block {
     Block::Paragraph(format!(
         "{} {} paying {} tokens: its tokens per round meets break-even at about {}, by interpolation.{}",
-        quoted(&payoff.config),
+        naming.config(&payoff.config),
         if payoff.claim.is_fact() { "stops" } else { "appears to stop" },
         between(payoff.below, payoff.above),
         length(payoff.meets_at.into()),

@@ -1,9 +1,9 @@
 //! The load curves of one condition, and the words for their loads.
 
-use crate::dataset::words::quoted;
 use crate::model::Claim;
 use crate::model::load::{Load, LoadAxis, LoadCurve, LoadPoint, Turn};
 use crate::report::layout::Page;
+use crate::report::names::Names;
 use crate::report::names::{requests_a_second, users};
 use crate::report::sections::shared::condition_name;
 use crate::sorting::ShortList;
@@ -39,8 +39,8 @@ impl<'a> Condition<'a> {
     }
 
     /// ` on `chat``, or nothing.
-    pub fn on(&self) -> String {
-        self.name.as_ref().map_or(String::new(), |name| format!(" on {}", quoted(name)))
+    pub fn on(&self, naming: &Names) -> String {
+        self.name.as_ref().map_or(String::new(), |name| format!(" on {}", naming.group(name)))
     }
 
     /// That it pays or loses somewhere.
@@ -63,7 +63,7 @@ impl<'a> Condition<'a> {
 }
 
 /// `8 users`, `0.5 requests a second`.
-pub(super) fn in_words(axis: LoadAxis, Load(load): Load) -> String {
+pub(in crate::report) fn in_words(axis: LoadAxis, Load(load): Load) -> String {
     match axis {
         LoadAxis::Concurrency => users(load),
         LoadAxis::RequestRate => requests_a_second(load),

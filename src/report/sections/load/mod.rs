@@ -8,13 +8,15 @@ use std::collections::BTreeSet;
 
 pub(in crate::report) use sentences::answers;
 
-use self::condition::{Condition, in_words, point_at};
-use super::shared::depths_cell;
+pub(super) use self::condition::in_words;
+use self::condition::{Condition, point_at};
+use super::shared::{depths_cell, gain_cells};
 use crate::model::Pairing;
 use crate::model::load::{Load, LoadCurve, LoadPoint};
-use crate::report::cell::{count, name, text, unknown};
+use crate::report::cell::{count, text, unknown};
 use crate::report::document::{Block, Table};
 use crate::report::layout::{Page, SectionKind, table};
+use crate::report::names::Names;
 use crate::report::numbers::Unit;
 
 /// More depths than this make too wide a table.
@@ -39,7 +41,7 @@ fn blocks(page: &Page) -> Vec<Block> {
                    Otherwise throughput decides, since speed leaves out queueing, unless the input has no throughput.";
     let figures = [Some(figures::speedups(page, &conditions)), figures::trade_off(page, &conditions)];
     let tables = [
-        Some(limits(&conditions).titled("Up to which load each drafter pays")),
+        Some(limits(&page.names, &conditions).titled("Up to which load each drafter pays")),
         Some(numbers(page, &conditions).titled("The best depth at each load")),
         grid(page, &conditions),
     ];
@@ -53,15 +55,15 @@ fn curves<'c>(conditions: &'c [Condition]) -> impl Iterator<Item = (Option<&'c s
     conditions.iter().flat_map(|it| it.curves.iter().map(|curve| (it.name.as_deref(), curve)))
 }
 
-fn limits(conditions: &[Condition]) -> Table {
+fn limits(naming: &Names, conditions: &[Condition]) -> Table {
     let row = |(condition, curve): (Option<&str>, &LoadCurve)| {
         let load = |load: Option<Load>| load.map_or(unknown(), |load| text(in_words(curve.axis, load)));
         let gain = |point: Option<&LoadPoint>| Unit::Times.cell(point.map(|it| &it.peak.gain.ratio));
         let depth = |point: Option<&LoadPoint>| count(point.and_then(|it| it.peak.best_depth));
         let (first, limit) = (curve.points.first(), point_at(curve, curve.turn.pays_up_to));
         [
-            ("Condition", name(condition)),
-            ("Drafter", name(Some(&curve.drafter))),
+            ("Condition", naming.group_cell(condition)),
+            ("Drafter", naming.drafter_cell(Some(&curve.drafter))),
             ("At lowest load", gain(first)),
             ("Depth", depth(first)),
             ("Pays up to", load(curve.turn.pays_up_to)),
@@ -88,8 +90,8 @@ fn grid(page: &Page, conditions: &[Condition]) -> Option<Block> {
         let gain =
             |depth| Some(own.iter().find(|it| it.whole_depth() == Some(depth))?.pace.gain()?.ratio.value);
         let labels = [
-            ("Condition", name(condition)),
-            ("Drafter", name(Some(&curve.drafter))),
+            ("Condition", page.names.group_cell(condition)),
+            ("Drafter", page.names.drafter_cell(Some(&curve.drafter))),
             ("Load", text(in_words(curve.axis, point.load))),
         ];
         let gains =
@@ -105,16 +107,17 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     let row = |condition, curve: &LoadCurve, point: &LoadPoint| {
         let config = page.config(&point.peak.group, &point.peak.config)?;
         let baseline = page.baseline_of(config)?;
+        let [throughput, per_user] = gain_cells(config);
         Some([
-            ("Condition", name(condition)),
-            ("Drafter", name(Some(&curve.drafter))),
+            ("Condition", page.names.group_cell(condition)),
+            ("Drafter", page.names.drafter_cell(Some(&curve.drafter))),
             ("Load", text(in_words(curve.axis, point.load))),
-            ("Baseline", name(Some(&baseline.levels.name))),
+            ("Baseline", page.names.config_cell(Some(&baseline.levels.name))),
             ("Decided by", text(point.peak.metric.word())),
             ("Best drafting depth", count(point.peak.best_depth)),
             ("Tied with it", depths_cell(&point.peak.others.tied())),
-            ("Speed", Unit::Times.cell(config.pace.speedup().as_ref())),
-            ("Throughput", Unit::Times.cell(config.pace.throughput_speedup().as_ref())),
+            throughput,
+            per_user,
             ("First token (ms)", Unit::Amount.plain_cell(config.serving.ttft_ms())),
             ("Baseline's (ms)", Unit::Amount.plain_cell(baseline.serving.ttft_ms())),
         ])
@@ -133,8 +136,9 @@ fn numbers(page: &Page, conditions: &[Condition]) -> Table {
     };
     table.notes.push(format!(
         "With under 3 runs of a config, a range includes {:.0}% for noise between runs, and for a total an \
-         assumed spread between requests.{of_depths} `--run-noise` sets the allowance.",
+         assumed spread between requests.{of_depths}",
         100.0 * page.analysis.run_noise,
     ));
+    table.remedies.push("`--run-noise` sets the allowance for noise between runs.".into());
     table
 }

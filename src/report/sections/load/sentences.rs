@@ -1,11 +1,12 @@
 //! A load sweep's decision: up to which load to speculate, how deep, and with which drafter.
 
 use super::condition::{self, Condition, point_at};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::load::{LoadCurve, LoadPoint};
 use crate::model::{Claim, Place, Standing};
 use crate::report::document::{Answer, Tone};
 use crate::report::layout::Page;
+use crate::report::names::Names;
 use crate::report::numbers::{Unit, capital};
 use crate::sorting::ShortList;
 
@@ -15,11 +16,14 @@ const MOST_CONDITIONS: usize = 4;
 pub(in crate::report) fn answers(page: &Page) -> Vec<Answer> {
     let conditions = condition::all(page);
     let drafter = conditions.iter().find_map(|it| drafter(page, it));
-    [payoff(&conditions), depth(&page.analysis.load_curves), drafter].into_iter().flatten().collect()
+    [payoff(&page.names, &conditions), depth(&page.analysis.load_curves), drafter]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn answer(tone: Tone, claim: String, detail: String) -> Option<Answer> {
-    Some(Answer { tone, claim, detail, section: "load" })
+    Some(Answer { tone, claim, detail, remedy: None, section: "load" })
 }
 
 /// What speculation does under a condition, with the best drafter at each load: `pays up to 8 users, and …`.
@@ -56,12 +60,12 @@ pub(super) fn outcome(condition: &Condition) -> String {
     }
 }
 
-fn payoff(conditions: &[Condition]) -> Option<Answer> {
+fn payoff(naming: &Names, conditions: &[Condition]) -> Option<Answer> {
     let (lead, others) = conditions.split_first()?;
     let gives = |&(curve, point): &(&LoadCurve, &LoadPoint)| {
         format!(
             "{}{} gives {} the baseline's {}",
-            quoted(&curve.drafter),
+            naming.drafter(&curve.drafter),
             point.peak.best_depth.map_or(String::new(), |depth| format!(" at depth {depth}")),
             Unit::Times.value(&point.peak.gain.ratio),
             point.peak.metric.word()
@@ -82,13 +86,14 @@ fn payoff(conditions: &[Condition]) -> Option<Answer> {
         detail += &format!(" With {}, {}.", lead.load(first.1.load), gives(first));
     }
     for other in others.iter().take(MOST_CONDITIONS - 1) {
-        detail += &format!(" {}", capital(format!("{} it {}.", other.on(), outcome(other)).trim_start()));
+        detail +=
+            &format!(" {}", capital(format!("{} it {}.", other.on(naming), outcome(other)).trim_start()));
     }
     if let Some(more) = conditions.len().checked_sub(MOST_CONDITIONS).filter(|&more| more > 0) {
         detail += &format!(" The section on load has {}.", counted(more, "more condition"));
     }
 
-    let claim = capital(format!("{} speculation {}", lead.on(), outcome(lead)).trim_start());
+    let claim = capital(format!("{} speculation {}", lead.on(naming), outcome(lead)).trim_start());
     let strongest = Claim::any(conditions.iter().take(MOST_CONDITIONS).map(Condition::claim));
     answer(
         Tone::of(strongest),
@@ -149,18 +154,18 @@ fn drafter(page: &Page, condition: &Condition) -> Option<Answer> {
         |(_, point): &(_, &LoadPoint)| ranking.place(&point.peak.config).map_or(Claim::OPEN, Place::claim);
     let leads = Claim::all(rivals[1..].iter().map(behind));
     let claim = match leads.standing() {
-        Standing::Fact => format!("{} holds up best under load", quoted(leader)),
-        Standing::Hint => format!("{} may hold up best under load", quoted(leader)),
+        Standing::Fact => format!("{} holds up best under load", page.names.drafter(leader)),
+        Standing::Hint => format!("{} may hold up best under load", page.names.drafter(leader)),
         Standing::Same | Standing::Open => "No drafter clearly holds up best under load".into(),
     };
     let others = rivals[1..]
         .iter()
-        .map(|it| format!("{} for {}", Unit::Times.value(&it.1.peak.gain.ratio), quoted(it.0)));
+        .map(|it| format!("{} for {}", Unit::Times.value(&it.1.peak.gain.ratio), page.names.drafter(it.0)));
     let detail = format!(
         "at {}{}, {} gives {} the baseline's {}, against {}.",
         condition.load(load),
-        condition.on(),
-        if leads.differs() { "it".into() } else { quoted(leader) },
+        condition.on(&page.names),
+        if leads.differs() { "it".into() } else { page.names.drafter(leader) },
         Unit::Times.value(&best.peak.gain.ratio),
         best.peak.metric.word(),
         listed(others, 3)

@@ -1,27 +1,27 @@
 //! What to ship: the page's opening, and the commands, schedules and checks that go with it.
 
 mod opening;
-pub(in crate::report) mod outputs;
+
 mod schedules;
 
-pub(in crate::report) use opening::{answer, table};
+pub(in crate::report) use opening::{answer, setting, table};
 
 use super::shared::condition_name;
-use crate::dataset::words::quoted;
 use crate::model::load::{Load, LoadAxis};
 use crate::model::recommend::{Recommendation, Step};
 use crate::model::{ConfigResult, Contrast};
 use crate::report::document::Block;
 use crate::report::layout::{Page, SectionKind};
+use crate::report::names::Names;
 use crate::report::names::{requests_a_second, users};
 use crate::report::numbers::{Unit, capital};
 
-pub(super) const SECTION: SectionKind = SectionKind::new("recommendation", "What to run", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("recommendation", "What to run", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let is_asked = page.analysis.metric.is_none();
     let schedules = if is_asked { schedules::blocks(page) } else { Vec::new() };
-    [commands(page), schedules, outputs::blocks(page)].concat()
+    [commands(page), schedules].concat()
 }
 
 /// Where `tune` ran the servers: what starts each one to ship, with its speed-up.
@@ -34,15 +34,19 @@ pub(in crate::report) fn commands(page: &Page) -> Vec<Block> {
             _ => format!("For {}", opening::gains_in_words(page, step)),
         };
         let verb = if step.depth == Some(0) { "" } else { ", run" };
-        Some([Block::Paragraph(capital(&format!("{what}{}{loads}{verb}:", on(recommendation)))), command])
+        Some([
+            Block::Paragraph(capital(&format!("{what}{}{loads}{verb}:", on(&page.names, recommendation)))),
+            command,
+        ])
     };
     let all = page.analysis.recommendations.iter();
     all.flat_map(|it| it.steps.iter().filter_map(move |step| of_step(it, step))).flatten().collect()
 }
 
 /// ` on `chat``, or nothing.
-fn on(recommendation: &Recommendation) -> String {
-    condition_name(&recommendation.condition).map_or(String::new(), |name| format!(" on {}", quoted(&name)))
+fn on(naming: &Names, recommendation: &Recommendation) -> String {
+    condition_name(&recommendation.condition)
+        .map_or(String::new(), |name| format!(" on {}", naming.group(&name)))
 }
 
 /// `1 to 32 users`.

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{SECTION, loads, measured, on};
-use crate::dataset::words::{counted, listed, quoted};
+use crate::dataset::words::{counted, listed};
 use crate::model::recommend::{Recommendation, Step};
 use crate::model::{Claim, ConfigResult, Contrast, Metric};
-use crate::report::cell::{Cell, name, text, unknown};
+use crate::report::cell::{Cell, text, unknown};
 use crate::report::document::{Answer, Table, Tone};
 use crate::report::layout::{self, Page};
 use crate::report::numbers::{Unit, capital};
 use crate::report::sections::comparison::tables::assumption_note;
-use crate::report::sections::shared::condition_name;
+use crate::report::sections::shared::{PER_USER_GAIN, THROUGHPUT_GAIN, condition_name};
 
 /// So many conditions are named in the sentence.
 const MOST_CONDITIONS: usize = 3;
@@ -41,10 +41,10 @@ fn telling_depth(page: &Page, config: &ConfigResult) -> Option<usize> {
 }
 
 /// `` `head` at depth 3 ``.
-fn setting(page: &Page, config: &ConfigResult) -> String {
+pub(in crate::report) fn setting(page: &Page, config: &ConfigResult) -> String {
     match telling_depth(page, config) {
-        Some(depth) => format!("{} at depth {depth}", quoted(&config.drafter)),
-        None => quoted(&config.levels.name),
+        Some(depth) => format!("{} at depth {depth}", page.names.drafter(&config.drafter)),
+        None => page.names.config(&config.levels.name),
     }
 }
 
@@ -56,7 +56,7 @@ fn choice(page: &Page, all: &[&Recommendation]) -> Option<String> {
             .filter(|it| it.len() == 1)?
             .pop_first()
     };
-    only(&|config| setting(page, config)).or_else(|| only(&|config| quoted(&config.drafter)))
+    only(&|config| setting(page, config)).or_else(|| only(&|config| page.names.drafter(&config.drafter)))
 }
 
 fn measure(metric: Metric) -> &'static str {
@@ -85,7 +85,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let strongest =
         Claim::any(if paying.is_empty() { &idle } else { &paying }.iter().map(|it| claim(page, it)));
     let is_clear = strongest.is_fact() || strongest.is_provisional();
-    let place = if let [only] = all[..] { on(only) } else { String::new() };
+    let place = if let [only] = all[..] { on(&page.names, only) } else { String::new() };
     let verdict = match (all.first().map(|_| paying.len())?, choice(page, &paying)) {
         (0, _) if is_clear => format!("ship without speculation{place}"),
         (0, _) => format!("speculation brings no clear gain{place}"),
@@ -101,7 +101,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         _ if all.len() <= MOST_CONDITIONS && all.iter().all(|it| !it.condition.is_empty()) => {
             let each = |it: &&Recommendation| {
                 let choice = choice(page, &[it]).filter(|_| it.drafter.is_some());
-                format!("{}{}", choice.unwrap_or("no speculation".into()), on(it))
+                format!("{}{}", choice.unwrap_or("no speculation".into()), on(&page.names, it))
             };
             format!("ship {}", listed(all.iter().map(each), MOST_CONDITIONS))
         }
@@ -119,6 +119,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         tone: if is_clear { Tone::of(strongest) } else { Tone::CannotTell },
         claim: capital(&verdict) + if strongest.is_provisional() { " (provisional)" } else { "" },
         detail: detail + length_caveat(page, &all),
+        remedy: None,
         section: SECTION.id,
     })
 }
@@ -176,17 +177,20 @@ fn why_not(config: &ConfigResult) -> Option<String> {
 }
 
 fn over_many(page: &Page, paying: &[&Recommendation]) -> String {
-    let ratios = paying.iter().flat_map(|it| gains(page, it)).map(|(_, gain)| gain.ratio.value);
+    let all = Vec::from_iter(paying.iter().flat_map(|it| gains(page, it)));
+    let has_throughput = all.iter().any(|(config, _)| config.pace.decided_by == Metric::Throughput);
+    let what = measure(if has_throughput { Metric::Throughput } else { Metric::Speed });
+    let ratios = all.iter().map(|(_, gain)| gain.ratio.value);
     let (least, most) = crate::model::range(ratios).unwrap_or_default();
     let range = match [least, most].map(|it| Unit::Times.plain(it)) {
-        [least, most] if least == most => format!("the speed-up is {most}"),
-        [least, most] => format!("the speed-up runs from {least} to {most}"),
+        [least, most] if least == most => format!("{what} is {most} that without speculation"),
+        [least, most] => format!("{what} is {least} to {most} that without speculation"),
     };
     let has_loads = paying.iter().any(|it| it.steps.iter().map(|step| step.picks.len()).sum::<usize>() > 1);
     let loss = paying.iter().map(|it| it.worst_loss).fold(0.0, f64::max);
     match (has_loads, loss < 0.0005) {
         (true, false) => format!(
-            "{range}, which is within {} of the best measured config at every load.",
+            "{range}, and within {} of the best measured config at every load.",
             Unit::Share.plain(loss)
         ),
         _ => format!("{range}."),
@@ -221,8 +225,7 @@ pub(in crate::report) fn table(page: &Page) -> Option<Table> {
         || gains.len() > steps.len();
     let [has_speed, has_throughput] = [Metric::Speed, Metric::Throughput]
         .map(|metric| gains.iter().any(|it| it.0.pace.decided_by == metric));
-    let title =
-        if has_throughput { "Throughput against no speculation" } else { "Speed against no speculation" };
+    let title = if has_throughput { THROUGHPUT_GAIN } else { PER_USER_GAIN };
     let row = |&(recommendation, step): &(&Recommendation, &Step)| {
         let gains = measured(page, step);
         let best = gains.iter().map(|it| it.1.ratio).max_by(|a, b| a.value.total_cmp(&b.value));
@@ -237,17 +240,20 @@ pub(in crate::report) fn table(page: &Page) -> Option<Table> {
         [
             (
                 "Condition",
-                name(condition_name(&recommendation.condition).as_deref().filter(|_| all.len() > 1)),
+                page.names.group_cell(
+                    condition_name(&recommendation.condition).as_deref().filter(|_| all.len() > 1),
+                ),
             ),
             ("Load", loads(recommendation, step).filter(|_| has_loads).map_or_else(unknown, text)),
             ("Run", text(run)),
-            (title, gain),
+            (title, gain.deciding()),
         ]
     };
     let mut table = layout::table(3, steps.iter().map(row));
     table.notes.extend(
-        (has_speed && has_throughput)
-            .then(|| "Where nobody queues, as with one user, the figure is each user's speed.".to_owned()),
+        (has_speed && has_throughput).then(|| {
+            "Where nobody queues, as with one user, the figure is the per-user speed-up.".to_owned()
+        }),
     );
     table.notes.extend(assumption_note(&Vec::from_iter(gains.iter().map(|it| it.1.ratio))));
     Some(Table {

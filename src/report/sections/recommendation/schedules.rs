@@ -103,7 +103,7 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
             if let Some(schedule) = (engine.write)(ranges) {
                 blocks.push(Block::Paragraph(format!(
                     "The depths{} as a schedule {}:",
-                    on(recommendation),
+                    on(&page.names, recommendation),
                     engine.place
                 )));
                 blocks.push(Block::Command(schedule));

@@ -2,7 +2,7 @@
 
 use crate::dataset::words::thousands;
 use crate::model::segments::LaterTokens;
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, text};
 use crate::report::document::Block;
 use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
@@ -10,8 +10,8 @@ use crate::report::numbers::Unit;
 pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let row = |it: &LaterTokens| {
         [
-            ("Group", name(it.group.as_deref())),
-            ("Config", name(Some(&it.config))),
+            ("Group", page.names.group_cell(it.group.as_deref())),
+            ("Config", page.names.config_cell(Some(&it.config))),
             (
                 "Budgets",
                 text(format!("{} and {}", thousands(it.shorter.into()), thousands(it.longer.into()))),

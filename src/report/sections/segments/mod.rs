@@ -8,11 +8,10 @@ use crate::dataset::words::{counted, listed, thousands};
 use crate::dataset::{Basis, Segment};
 use crate::model::segments::Mix;
 use crate::model::{ConfigResult, Levels, Term};
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, text};
 use crate::report::chart::{Chart, Mark, Plot, Scale, Series};
 use crate::report::document::{Answer, Block};
 use crate::report::layout::{Page, SectionKind, axis, dashed_line, figure, line, mark, table, tokens_axis};
-use crate::report::names::quoted_in;
 use crate::report::numbers::Unit;
 use crate::report::terms;
 
@@ -99,7 +98,7 @@ fn unanswered(page: &Page) -> Option<String> {
              it leans towards reasoning. Raise `max_tokens` to measure whole responses.",
             thousands(unanswered as u64),
             counted(sum(|mix| mix.requests), "request"),
-            listed(names.map(|mix| quoted_in(&mix.config, mix.group.as_deref())), 2)
+            listed(names.map(|mix| page.names.config_in(&mix.config, mix.group.as_deref())), 2)
         )
     })
 }
@@ -121,7 +120,7 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         let pairs = config.segment_pairs.iter().filter(|_| is_threaded);
         Series {
             threads: pairs.map(|pair| vec![(0.0, pair.reasoning), (1.0, pair.answer)]).collect(),
-            ..line(&config.levels.name, page.ink(&config.levels.name), marks)
+            ..line(&page.names.plain_config(&config.levels.name), page.ink(&config.levels.name), marks)
         }
     };
     let estimates = Vec::from_iter(configs.iter().flat_map(|config| &config.by_segment).filter_map(level));
@@ -130,11 +129,11 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     } else {
         "Markers"
     };
-    let caption = format!(
-        "{threads} pool all prompts. {} The split between segments is {}.",
+    let caption = [
+        format!("{threads} pool all prompts."),
         page.whiskers(&estimates),
-        terms::basis_words(basis)
-    );
+        format!("The split between segments is {}.", terms::basis_words(basis)),
+    ];
     let chart = Plot::new(segment_axis(), y, configs.iter().map(series).collect());
     figure(
         &format!("tokens-by-segment-{}", basis.name()),
@@ -153,7 +152,7 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
         let reasoning = mix_of(page, config).map(|mix| mix.reasoning_share);
         config.by_segment.iter().map(move |levels| {
             [
-                ("Config", name(Some(&config.levels.name))),
+                ("Config", page.names.config_cell(Some(&config.levels.name))),
                 ("Segment", text(&levels.name)),
                 ("Prompts", count(levels.prompts)),
                 (
@@ -169,7 +168,7 @@ fn numbers(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
                     Unit::Tokens.cell(levels.steps_drafted.and(levels.tokens_per_step).as_ref()),
                 ),
                 ("Acceptance rate", Unit::Share.cell(levels.acceptance_rate.as_ref())),
-                ("Tokens/s", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
+                ("Tokens/s per user", Unit::Amount.cell(levels.decode_tokens_per_s.as_ref())),
             ]
         })
     });
@@ -189,8 +188,8 @@ fn gains(page: &Page, group: &Option<String>) -> Option<Block> {
     let gains = page.analysis.segments.segment_gains.iter().filter(|gain| &gain.group == group);
     let rows = gains.map(|gain| {
         [
-            ("Config", name(Some(&gain.config))),
-            ("Against", name(Some(&gain.base))),
+            ("Config", page.names.config_cell(Some(&gain.config))),
+            ("Against", page.names.config_cell(Some(&gain.base))),
             ("Change while reasoning", Unit::Change.cell(gain.reasoning.as_ref())),
             ("Change while answering", Unit::Change.cell(gain.answer.as_ref())),
         ]
@@ -215,17 +214,17 @@ fn inferred(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
             [(0.0, "reasoning", &fit.reasoning), (1.0, "answer", &fit.answer)].map(|(x, segment, level)| {
                 (x, Mark { tentative: true, ..mark(&format!("{config}, {segment}"), Unit::Tokens, level) })
             });
-        dashed_line(config, page.ink(config), marks.into())
+        dashed_line(&page.names.plain_config(config), page.ink(config), marks.into())
     });
     let chart = Plot::new(segment_axis(), tokens_axis(), series.collect());
     let plot = (!chart.series.is_empty()).then(|| {
         let whiskers = page.whiskers(fitted().map(|(_, fit)| &fit.answer));
-        let caption = format!("Markers are inferred from token mixes, not measured. {whiskers}");
+        let caption = ["Markers are inferred from token mixes, not measured.".into(), whiskers];
         figure("tokens-by-segment-from-mixes", title(page, &configs[0].group), caption, Chart::Plot(chart))
     });
     let rows = mixes.iter().map(|mix| {
         [
-            ("Config", name(Some(&mix.config))),
+            ("Config", page.names.config_cell(Some(&mix.config))),
             ("Reasoning's share of tokens", Unit::Share.plain_cell(Some(mix.reasoning_share))),
             (
                 "Tokens per round, reasoning",
@@ -272,6 +271,6 @@ fn skipped_steps(page: &Page) -> Option<String> {
         [reasoning.tokens_per_step?, answer.tokens_per_step?].map(|it| Unit::Tokens.value(&it));
     Some(format!(
         ". {} drafts in {first} of its steps while reasoning and {second} while answering, which gives {slow} and {fast} tokens per step",
-        config.quoted()
+        config.called(&page.names)
     ))
 }

@@ -2,7 +2,7 @@
 
 use crate::dataset::words::quoted;
 use crate::model::segments::Mode;
-use crate::report::cell::{count, name, text};
+use crate::report::cell::{count, text};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, table};
 use crate::report::numbers::Unit;
@@ -16,8 +16,8 @@ pub(super) fn blocks(page: &Page) -> Vec<Block> {
     let Some(first) = modes.first() else { return vec![] };
     let rows = modes.iter().map(|mode| {
         [
-            ("Group", name(mode.group.as_deref())),
-            ("Config", name(Some(&mode.config))),
+            ("Group", page.names.group_cell(mode.group.as_deref())),
+            ("Config", page.names.config_cell(Some(&mode.config))),
             ("Mode", text(mode_name(mode))),
             ("Prompts", count(Some(mode.tokens_per_round.units))),
             ("Tokens per round", Unit::Tokens.cell(Some(&mode.tokens_per_round))),
@@ -44,6 +44,7 @@ pub(super) fn answer(page: &Page) -> Option<Answer> {
         tone: Tone::Result,
         claim: "Thinking modes were run apart".into(),
         detail: format!("{figures}; these are two modes, not two segments of one response."),
+        remedy: None,
         section: "segments",
     })
 }

@@ -1,12 +1,14 @@
 //! Whether the outputs changed, beside how often the reference repeats its own.
 
-use crate::dataset::words::{counted, quoted};
+use crate::dataset::words::counted;
 use crate::model::ConfigResult;
 use crate::model::outputs::SameOutput;
-use crate::report::cell::{count, name};
+use crate::report::cell::count;
 use crate::report::document::{Answer, Block, Tone};
-use crate::report::layout::{Page, in_group, table};
+use crate::report::layout::{Page, SectionKind, table};
 use crate::report::numbers::Unit;
+
+pub(super) const SECTION: SectionKind = SectionKind::new("outputs", "Outputs", blocks);
 
 fn all<'a>(page: &Page<'a>) -> impl Iterator<Item = (&'a ConfigResult, &'a SameOutput)> + use<'a> {
     page.analysis.configs.iter().filter_map(|config| Some((config, config.same_output.as_ref()?)))
@@ -31,7 +33,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let others = Vec::from_iter(all(page).filter(|it| !is_reference(it)));
     let &(config, same) =
         others.iter().reduce(|most, it| if excess(it) > excess(most) { it } else { most })?;
-    let (reference, control) = (quoted(&same.reference), control(config, same));
+    let (reference, control) = (page.names.config(&same.reference), control(config, same));
     let (tone, claim) = match control {
         _ if same.same == same.prompts => (Tone::Result, "The outputs did not change"),
         Some(control) if control.share() <= same.share() => {
@@ -44,8 +46,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         (true, 2..) => format!("every config gives the reply of {reference} on every prompt that both ran"),
         _ => format!(
             "{}{} gives the reply of {reference} on {}",
-            quoted(&config.levels.name),
-            in_group(&config.group),
+            page.names.config(&config.levels.name),
+            page.names.in_group(&config.group),
             of_prompts(same)
         ),
     };
@@ -54,16 +56,21 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         None if same.same == same.prompts => ".".into(),
         None => format!(". Rounding alone can do that, and {reference} was not run twice to show how often."),
     };
-    Some(Answer { tone, claim: claim.into(), detail: own + &beside, section: super::SECTION.id })
+    Some(Answer { tone, claim: claim.into(), detail: own + &beside, remedy: None, section: SECTION.id })
 }
 
-pub(super) fn blocks(page: &Page) -> Vec<Block> {
+fn blocks(page: &Page) -> Vec<Block> {
     let row = |it: (&ConfigResult, &SameOutput)| {
         let (config, same) = it;
         [
-            ("Group", name(config.group.as_deref())),
-            ("Config", name(Some(&config.levels.name))),
-            ("Compared with", name(Some(&same.reference)).remark(is_reference(&it).then_some("another run"))),
+            ("Group", page.names.group_cell(config.group.as_deref())),
+            ("Config", page.names.config_cell(Some(&config.levels.name))),
+            (
+                "Compared with",
+                page.names
+                    .config_cell(Some(&same.reference))
+                    .remark(is_reference(&it).then_some("another run")),
+            ),
             ("Same output", Unit::Share.plain_cell(Some(same.share()))),
             ("Prompts", count(Some(same.prompts))),
         ]
