@@ -1,5 +1,6 @@
 //! The options of the public functions, and their spelling as flags.
 
+use crate::dataset::words::{fraction, quoted};
 use crate::error::Error;
 
 use crate::model::slo::Limit;
@@ -106,7 +107,23 @@ impl AnalysisOptions {
     }
 
     fn limits(&self) -> Result<Vec<Limit>, String> {
-        self.slo.as_deref().map_or(Ok(Vec::new()), Limit::list)
+        let read = |part: &str| {
+            let sign = Limit::SIGNS.into_iter().find(|sign| part.contains(sign))?;
+            let (figure, bound) = part.split_once(sign)?;
+            Some(Limit { figure: figure.trim().into(), sign, bound: fraction(bound).ok()? })
+                .filter(|it| !it.figure.is_empty())
+        };
+        let fault = |part: &str| {
+            format!(
+                "is a list of limits, as in 'p99_tpot_ms<=30,accuracy>=0.8'; {} is not one",
+                quoted(part.trim())
+            )
+        };
+        self.slo
+            .iter()
+            .flat_map(|text| text.split(','))
+            .map(|part| read(part).ok_or_else(|| fault(part)))
+            .collect()
     }
 
     pub(crate) fn question(&self) -> Result<Question, Error> {

@@ -33,12 +33,16 @@ function sort(table, header) {
   header.ariaSort = sign > 0 ? "ascending" : "descending";
   const rows = [...table.tBodies[0].rows].map((row) => {
     const cell = row.cells[header.cellIndex];
-    return { row, text: parts(cell)[0], number: parseFloat(cell.dataset.value ?? "") };
+    const [text] = parts(cell);
+    // A figure may stand among words, as in "at most 3.00". A label counts only if it starts with one, as "8k tokens" does.
+    const [, number, scale] = text.match(cell.matches(".number") ? /([+−]?\d[\d,.]*)([kM]\b)?/ : /^(\d[\d,.]*)([kM]\b)?/) ?? [];
+    return { row, text, size: number ? Number(digits(number)) * ({ k: 1e3, M: 1e6 }[scale] ?? 1) : undefined };
   });
   const order = new Intl.Collator("en", { numeric: true }).compare;
   // What is unknown comes last either way.
   rows.sort((a, b) => Number(a.text === "–") - Number(b.text === "–")
-    || Number(isNaN(a.number)) - Number(isNaN(b.number)) || sign * (a.number - b.number || order(a.text, b.text)));
+    || Number(a.size === undefined) - Number(b.size === undefined)
+    || sign * ((a.size ?? 0) - (b.size ?? 0) || order(a.text, b.text)));
   table.tBodies[0].append(...rows.map((it) => it.row));
 }
 
@@ -150,6 +154,9 @@ function addTools(after, ...children) {
   after.after(tools);
 }
 
+/** On a phone, a table with more columns becomes a list. */
+const MOST_ON_A_PHONE = 4;
+
 for (const table of document.querySelectorAll("table")) {
   const frame = table.closest(".table");
   if (!frame || !table.tBodies[0]) continue;
@@ -157,6 +164,11 @@ for (const table of document.querySelectorAll("table")) {
     const sorter = button("", () => sort(table, header));
     sorter.append(...header.childNodes);
     header.append(sorter);
+  }
+  const titles = [...table.rows[0].cells].map((it) => it.textContent ?? "");
+  if (titles.length > MOST_ON_A_PHONE) {
+    frame.classList.add("cards");
+    for (const cell of table.querySelectorAll("td")) if (cell.textContent !== "–") cell.dataset.title = titles[cell.cellIndex];
   }
   const name = frame.getAttribute("data-file") || "table.csv";
   addTools(frame, button("Save as CSV", () => save(name, "text/csv", csv(table))));

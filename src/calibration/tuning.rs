@@ -52,8 +52,8 @@ impl Bench for Replay<'_> {
         Ok(self.sent[&cell].clone())
     }
 
-    fn has(&self, _: Cell, _: usize) -> bool {
-        false
+    fn missing(&self, _: Cell, requests: usize) -> usize {
+        requests
     }
 
     fn seconds_left(&self) -> f64 {

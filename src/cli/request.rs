@@ -38,10 +38,16 @@ impl Sources {
 
     /// `more` adds the options that only some commands have.
     pub fn request(
-        self,
-        inputs: Vec<Input>,
+        mut self,
+        mut inputs: Vec<Input>,
         more: impl FnOnce(LoadOptions) -> LoadOptions,
     ) -> Result<Request, Error> {
+        // The search of a `tune` carries the luck of being picked, so its folder is read as its campaign file says.
+        if let ([only], None) = (&inputs[..], &self.campaign)
+            && let Some(campaign) = crate::tune::folder::campaign_of(&only.path)
+        {
+            (self.campaign, inputs) = (Some(campaign), Vec::new());
+        }
         let (options, has_inputs) = (more(self.reading.options()), !inputs.is_empty());
         let flags = options.flags();
         let Some(campaign) = self.campaign.as_deref().map(CampaignFile::read).transpose()? else {

@@ -206,6 +206,8 @@ pub(crate) mod flag {
     pub const LOOPING: &str = "looping";
     /// Its prompt had been sent before, and came out of the prefix cache.
     pub const CACHED_REPEAT: &str = "cached_repeat";
+    /// The row shows only what the output was, and enters no other figure.
+    pub const OUTPUT_ONLY: &str = "output_only";
     /// In a table only: the row is a request that failed, or a run in which all did.
     pub const FAILED: &str = "failed";
     /// In a table only, on rows whose counts would not show it: the run drafts.

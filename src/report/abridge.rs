@@ -4,7 +4,7 @@ use super::chart::Chart;
 use super::document::{Answer, Block, Document, Figure, Section, Table};
 use super::layout::{fold, spread};
 use super::numbers::lower;
-use super::sections::{APPENDIX, WITHOUT_EVIDENCE};
+use super::sections::{APPENDIX, NOT_ANSWERED, WITHOUT_EVIDENCE};
 use crate::dataset::words::counted;
 
 /// So many lines follow the opening sentence. A warning beyond them is shown all the same.
@@ -46,7 +46,10 @@ pub(super) fn abridged(document: &Document, room: Room) -> (Document, Option<Str
         *overview = shown;
     }
     for section in &document.sections {
-        let own = later.iter().chain(&document.summed_up).filter(|answer| answer.section == section.id);
+        // A list of what was not answered needs no sentence that sums it up.
+        let is_list = section.id == NOT_ANSWERED;
+        let own =
+            later.iter().chain(&document.summed_up).filter(|answer| answer.section == section.id && !is_list);
         let is_new = |answer: &&Answer| {
             !section.blocks.iter().any(|it| matches!(it, Block::Finding(it) if it.claim == answer.claim))
         };
@@ -161,7 +164,7 @@ impl Shaping<'_> {
                 }
                 Block::Table(table) => {
                     let is_evidence = !table.is_detail && !has_figure && !has_table;
-                    if (is_evidence || table.has_warning) && table.rows.len() <= OPEN_ROWS {
+                    if is_evidence && table.rows.len() <= OPEN_ROWS {
                         has_table = true;
                         open.push(table.into());
                     } else {

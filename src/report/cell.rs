@@ -57,15 +57,6 @@ impl Cell {
         }
     }
 
-    /// What it sorts by.
-    pub fn number(&self) -> Option<f64> {
-        match self.value {
-            Value::Count(count) => Some(count as f64),
-            Value::Number(it) => Some(it.value).filter(|it| it.is_finite()),
-            _ => None,
-        }
-    }
-
     /// The interval or else the remark, which a page shows fainter and plain formats put in brackets.
     pub fn aside(&self) -> Option<String> {
         match self.value {

@@ -209,8 +209,6 @@ pub(crate) struct Table {
     pub remedies: Vec<String>,
     /// On a page, the path of its CSV file.
     pub file: String,
-    /// One of the notes is a warning, so the table is not folded away.
-    pub has_warning: bool,
 }
 
 impl Table {

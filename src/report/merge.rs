@@ -171,7 +171,7 @@ pub(super) fn stacked(whose: &str, parts: Vec<(Cell, Table)>) -> Table {
         for (known, own) in [(&mut all.notes, part.notes), (&mut all.remedies, part.remedies)] {
             own.into_iter().for_each(|note| known.extend((!known.contains(&note)).then_some(note)));
         }
-        all.has_warning |= part.has_warning;
+
         (all.title, all.is_detail) = (part.title, part.is_detail);
     }
     all.in_one_unit()

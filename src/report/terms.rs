@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::cell::{count, name, text};
+use super::chart::{Ink, Mark, Series};
 use super::document::{Answer, Block, Table, Tone};
+use super::layout::dashed_line;
 use super::layout::{Page, table};
 use super::numbers::{self, Unit, length, short};
 use super::reasons;
@@ -258,13 +260,37 @@ fn exceptions(page: &Page, overall: &Effect) -> (String, Claim) {
     (if others.is_empty() { others } else { format!("; taken alone, the trend {others}") }, differs)
 }
 
-fn own_name(effect: &Effect) -> Option<&str> {
-    effect.drafter.as_deref().or(effect.config.as_deref())
+fn own_label(naming: &Names, effect: &Effect) -> Option<String> {
+    effect
+        .drafter
+        .as_deref()
+        .map(|it| naming.drafter(it))
+        .or(effect.config.as_deref().map(|it| naming.config(it)))
 }
 
 fn label(naming: &Names, effect: &Effect) -> String {
-    naming.config_in(own_name(effect).unwrap_or_default(), effect.group.as_deref())
+    own_label(naming, effect).unwrap_or_default() + &naming.in_group(&effect.group)
 }
+
+/// The two values that a term's sentence quotes, for the figure that goes with it.
+pub(super) fn quoted_series(page: &Page, term: Term) -> Option<Series> {
+    let effect = page.overall(term).filter(|it| it.rates.is_none() && !is_split(it))?;
+    let span = effect.span.filter(|it| it.ratio.interval().is_some())?;
+    let name = effect
+        .at_depth
+        .map_or("typical prompt".into(), |depth| format!("typical prompt at depth {}", short(depth.round())));
+    let marked = |value| Mark {
+        value,
+        tentative: true,
+        tooltip: format!("{name}, as fitted: {}", Unit::Tokens.plain(value)),
+        ..Mark::default()
+    };
+    let marks = [span.from, span.to].map(|end| (end.at, marked(end.tokens_per_round)));
+    Some(dashed_line(&name, Ink::Neutral, marks.into()))
+}
+
+pub(super) const QUOTED_SERIES: &str =
+    "The dashed line joins the two fitted values that the text quotes, of all configs together.";
 
 /// The verdict as a paragraph, and each config's and each workload's fit as a table.
 pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
@@ -314,7 +340,7 @@ pub(super) fn blocks(page: &Page, term: Term) -> (Vec<Block>, Option<Table>) {
                ratio: Option<Estimate>| {
         [
             ("Group", page.names.group_cell(effect.group.as_deref())),
-            ("Config", own_name(effect).map_or(text("All together"), |it| page.names.config_cell(Some(it)))),
+            ("Config", text(own_label(&page.names, effect).unwrap_or("All together".into()))),
             ("Workload", name(workload)),
             ("Verdict", text(verdict)),
             (units, count(estimate.map(|it| it.units))),

@@ -30,6 +30,8 @@ pub(crate) struct Config {
 pub(crate) enum Pass {
     Search,
     Final,
+    /// The baseline, timed again to see whether a resumed search finds the machine as it left it.
+    Check,
 }
 
 /// One recording.
@@ -59,6 +61,8 @@ pub(crate) struct Sample {
 pub(crate) enum Halt {
     /// That is this config's result, and the search goes on.
     ConfigFailed,
+    /// Recordings of an earlier run were set aside, so the search has to begin again with what is left.
+    SetAside,
     OutOfTime,
     Interrupted,
     Error(Error),
@@ -81,8 +85,8 @@ pub(crate) struct Progress {
 pub(crate) trait Bench {
     /// The first so many requests of a cell, without those that failed. Those that it has are not sent again.
     fn measure(&mut self, cell: Cell, requests: usize) -> Result<Vec<Sample>, Halt>;
-    /// Whether measuring them would cost nothing.
-    fn has(&self, cell: Cell, requests: usize) -> bool;
+    /// How many of them are still to be sent.
+    fn missing(&self, cell: Cell, requests: usize) -> usize;
     fn seconds_left(&self) -> f64;
     /// How long a server takes to start.
     fn start_s(&self) -> f64;

@@ -7,13 +7,23 @@ use super::folder::{Folder, recording};
 use super::live::Job;
 use super::search::{Ending, Fate, Found};
 use crate::campaign_file::drafts::string;
-use crate::dataset::words::counted;
+use crate::dataset::flag;
+use crate::dataset::words::{counted, listed, quoted};
 use crate::error::Error;
 use crate::export::{self, Syntax};
 use crate::{load, own_files};
 
 /// Why the search stopped, and how far its figures can be trusted.
-pub(crate) fn ending(found: &Found) -> String {
+pub(crate) fn ending(job: &Job, found: &Found) -> String {
+    let losing = job.grid.configs.iter().zip(&found.fates).filter(|(_, fate)| **fate == Fate::LostRequests);
+    let losing = Some(listed(losing.map(|(config, _)| quoted(&config.name)), 4)).filter(|it| !it.is_empty());
+    why_it_stopped(found)
+        + &losing.map_or(String::new(), |names| {
+            format!(" Left out, for failing requests that the baseline served: {names}.")
+        })
+}
+
+fn why_it_stopped(found: &Found) -> String {
     let noise = format!("{:.0}%", 100.0 * found.run_noise);
     match found.ending {
         Ending::Decided => format!("The search is decided. The finalists and the baseline were started again in the other order, and the figures come from that pass alone. They allow {noise} for noise between starts."),
@@ -37,6 +47,8 @@ fn search_table(job: &Job, found: &Found) -> String {
             Fate::Dropped => "dropped, as behind the leader",
             Fate::Skipped => "skipped, as it could not win",
             Fate::NotReached => "not reached within the budget",
+            Fate::BeyondFailures => "skipped, as shallower depths failed",
+            Fate::LostRequests => "dropped, as it failed requests that the baseline served",
             Fate::Failed => "its server failed",
         };
         let speedup = |&users: &u32| {
@@ -55,10 +67,12 @@ fn write_outputs(job: &Job, folder: &Folder, users: u32) -> Result<String, Error
     let mut readings =
         load::read_as_stated(folder.path.join(recording(cell, &job.grid.configs[BASELINE])).into())?;
     readings.failed.clear();
+    let only = readings.label(flag::OUTPUT_ONLY);
     for row in &mut readings.observations {
         (row.decode_s, row.totals) = Default::default();
         let details = row.details_mut();
-        (details.ttft_s, details.e2e_s, details.round_ms, details.flags) = Default::default();
+        (details.ttft_s, details.e2e_s, details.round_ms) = Default::default();
+        details.flags = only;
     }
     let name = format!("final/baseline/users-{users}-earlier-outputs.jsonl");
     let path = folder.path.join(&name);
@@ -79,7 +93,8 @@ pub(crate) fn write(job: &Job, found: &Found, folder: &mut Folder) -> Result<Pat
         format!("{} = {}\n", string(&configs[config].name), string(&job.commands[config].shown()))
     }));
     let has_others = found.fates.iter().any(|&fate| fate != Fate::Reported) || is_final_alone;
-    let note = ending(found) + "\n\n" + &if has_others { search_table(job, found) } else { String::new() };
+    let note =
+        ending(job, found) + "\n\n" + &if has_others { search_table(job, found) } else { String::new() };
     folder.write_campaign(&format!(
         "# Written by `draftfit tune`. To make the report again: draftfit report --campaign campaign.toml\n\
          run_noise = {:.3}\npaths = [\n{paths}]\n\n\

@@ -13,7 +13,7 @@ use super::folder::{self, Folder};
 use super::prompts::{Questions, Request};
 use super::search::Size;
 use super::server::{POLL, Server};
-use crate::dataset::words::counted;
+use crate::dataset::words::{counted, quoted};
 use crate::dataset::{Observation, requests};
 use crate::error::Error;
 
@@ -22,6 +22,8 @@ use crate::record::{self, Client, Failure, Recording, Requests, Settings};
 
 /// A line of a log is cut to so many characters.
 const LOG_WIDTH: usize = 300;
+/// A search is not taken up again on a machine whose speed has changed by more than this.
+const MOST_DRIFT: f64 = 0.05;
 
 /// What the user asked for.
 pub(crate) struct Job {
@@ -30,8 +32,7 @@ pub(crate) struct Job {
     pub commands: Vec<Command>,
     pub questions: Questions,
     pub requests: Requests,
-    /// For a server whose command does not state it.
-    pub api_key: Option<String>,
+
     pub timeout: Duration,
     pub start_timeout: Duration,
     pub deadline: Option<Instant>,
@@ -42,6 +43,8 @@ pub(crate) enum Event<'a> {
     Sending(Cell),
     Recording(record::Event<'a>),
     Measured(Progress),
+    /// A resumed run does a pass again.
+    SetAside(Pass),
     /// `report` is the cause and the end of the log, which `file` holds too.
     Failed {
         config: usize,
@@ -59,6 +62,8 @@ pub(crate) struct Live<'a> {
     requests: Vec<Request>,
     running: Option<Running>,
     longest_start: Duration,
+    /// Nothing has been sent yet.
+    is_fresh: bool,
 }
 
 struct Running {
@@ -84,6 +89,7 @@ impl<'a> Live<'a> {
             requests: Vec::new(),
             running: None,
             longest_start: Duration::ZERO,
+            is_fresh: true,
         };
         if !job.questions.lengths.is_empty() && live.folder.state.bytes_per_token.is_none() {
             live.folder.state.bytes_per_token = Some(live.bytes_per_token()?);
@@ -118,7 +124,7 @@ impl<'a> Live<'a> {
     }
 
     fn path(&self, cell: Cell) -> PathBuf {
-        self.folder.path.join(folder::recording(cell, &self.job.grid.configs[cell.config]))
+        self.folder.path.join(self.recording(cell))
     }
 
     fn settings(&self, cell: Cell) -> Settings {
@@ -147,8 +153,7 @@ impl<'a> Live<'a> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let address = free.map_err(Error::io("find", "a free port"))?;
         let command = job.commands[cell.config].on_port(address.port());
-        let client =
-            Client::new(&address.to_string(), command.api_key().or(job.api_key.clone()), job.timeout, None)?;
+        let client = Client::new(&address.to_string(), command.api_key(), job.timeout, None)?;
         let mut server = Server::start(&command).map_err(Error::io("start", "the server"))?;
         while !client.is_ready() {
             self.halt().map_or(Ok(()), Err)?;
@@ -181,7 +186,7 @@ impl<'a> Live<'a> {
         let (command, questions) = (&self.job.commands[config], &self.job.questions);
         let safe = |line: &str| {
             let line = command.without_keys(line);
-            let line = self.job.api_key.iter().fold(line, |line, key| line.replace(key, "[API key]"));
+
             record::without_texts(
                 &String::from_iter(line.chars().take(LOG_WIDTH)),
                 &questions.all,
@@ -275,7 +280,10 @@ impl<'a> Live<'a> {
                 }
             });
             let outcome = record::record(&recording, |event| {
-                if let record::Event::Failed { failure, .. } = event {
+                if let record::Event::Failed { prompt, failure } = event {
+                    if matches!(failure, Failure::Status { .. }) && !failure.is_passing() {
+                        sent.refusal = Some(format!("it refused prompt {}: {failure}", quoted(prompt)));
+                    }
                     sent.has_stopped_answering |= matches!(failure, Failure::Transport(_));
                     is_over.fetch_or(sent.has_stopped_answering, Ordering::Relaxed);
                     sent.failure = Some(failure.clone());
@@ -288,6 +296,39 @@ impl<'a> Live<'a> {
         running.is_warm = true;
         sent.has_stopped_answering |= outcome.stopped_by.is_some() || outcome.failed_warm_up.is_some();
         Ok(Sent { failure: outcome.failed_warm_up.or(sent.failure), ..sent })
+    }
+
+    /// Before a resumed run sends anything. Times are compared only where the machine was the same for both: a final pass
+    /// is made in one go, and a search goes on only if the baseline is as fast as it was.
+    fn take_up(&mut self, next: Cell) -> Result<(), Halt> {
+        let users = self.job.grid.users[0];
+        let (earlier, requests) = (
+            Cell { pass: Pass::Search, config: BASELINE, users },
+            Size::SEARCH.requests(&self.job.grid, users),
+        );
+        let before = self.stored(earlier, requests)?;
+        let mut stale = vec![Pass::Final];
+        if next.pass == Pass::Search && !before.is_empty() && next != earlier {
+            self.folder.set_aside(folder::of_pass(Pass::Check))?;
+            let now = self.measure(Cell { pass: Pass::Check, ..earlier }, requests)?;
+            let speed = |samples: &[Sample]| {
+                samples.iter().map(|it| it.tokens).sum::<f64>()
+                    / samples.iter().map(|it| it.seconds).sum::<f64>()
+            };
+            stale.extend(((speed(&now) / speed(&before)).ln().abs() > MOST_DRIFT).then_some(Pass::Search));
+        }
+        let mut outcome = Ok(());
+        for pass in stale {
+            if self.folder.set_aside(folder::of_pass(pass))? {
+                (self.tell)(Event::SetAside(pass));
+                outcome = Err(Halt::SetAside);
+            }
+        }
+        outcome
+    }
+
+    fn recording(&self, cell: Cell) -> String {
+        folder::recording(cell, &self.job.grid.configs[cell.config])
     }
 
     /// Why some requests are no measurement of their config.
@@ -308,6 +349,8 @@ impl<'a> Live<'a> {
 struct Sent {
     failure: Option<Failure>,
     has_stopped_answering: bool,
+    /// Which request the server would not take, and why.
+    refusal: Option<String>,
 }
 
 fn halt(job: &Job, is_interrupted: &AtomicBool) -> Option<Halt> {
@@ -324,9 +367,15 @@ impl Bench for Live<'_> {
             (self.tell)(Event::Failed { config: cell.config, report: &report, file, is_from_before: true });
             return Err(Halt::ConfigFailed);
         }
-        let stored = self.stored(cell, requests)?;
-        if stored.len() == requests {
-            return Ok(stored);
+        if self.missing(cell, requests) == 0 {
+            return Ok(self.stored(cell, requests)?);
+        }
+        if std::mem::take(&mut self.is_fresh) {
+            self.take_up(cell)?;
+        }
+        // The rest of a run under load would be a short run of its own, in which the load never settles.
+        if cell.users > 1 {
+            self.folder.set_aside(&self.recording(cell))?;
         }
         let mut running = self.take_server(cell)?;
         let sent = self.send(cell, requests, &mut running)?;
@@ -335,9 +384,12 @@ impl Bench for Live<'_> {
             return Err(halt);
         }
         let cause = match sent.failure {
-            Some(failure) if sent.has_stopped_answering => {
-                Some(format!("the server stopped answering with {}: {failure}", counted(cell.users, "user")))
-            }
+Some(failure @ Failure::Transport(_)) => { Some(format!("the server stopped answering with {}: {failure}", counted(cell.users, "user"))) }
+Some(failure) if sent.has_stopped_answering => Some(format!("its requests kept failing with {}: {failure}", counted(cell.users, "user"))),
+// Every config would refuse it too.
+_ if sent.refusal.is_some() && (cell.config, cell.pass) == (BASELINE, Pass::Search) => sent.refusal.map(|refusal| {
+    format!("{refusal}. If the prompt is too long, give the server a longer context, or shorten --lengths or --prompts")
+}),
             Some(failure) if 2 * samples.len() <= requests => {
                 Some(format!("half of its requests or more failed: {failure}"))
             }
@@ -351,11 +403,17 @@ impl Bench for Live<'_> {
             return Err(self.fail(cell.config, &cause, running.server));
         }
         self.running = Some(running);
+        if samples.len() < requests {
+            self.folder.state.sent.insert(self.recording(cell), requests);
+            self.folder.save()?;
+        }
         Ok(samples)
     }
 
-    fn has(&self, cell: Cell, requests: usize) -> bool {
-        self.stored(cell, requests).is_ok_and(|stored| stored.len() == requests)
+    fn missing(&self, cell: Cell, requests: usize) -> usize {
+        let were_sent = self.path(cell).exists()
+            && self.folder.state.sent.get(&self.recording(cell)).is_some_and(|&sent| sent >= requests);
+        if were_sent { 0 } else { requests - self.stored(cell, requests).map_or(0, |stored| stored.len()) }
     }
 
     fn seconds_left(&self) -> f64 {

@@ -34,6 +34,9 @@ pub(crate) enum Fate {
     Skipped,
     /// The budget ended first.
     NotReached,
+    /// Shallower depths of its drafter failed.
+    BeyondFailures,
+    LostRequests,
     Failed,
 }
 
@@ -60,7 +63,7 @@ pub(crate) struct Size {
 
 impl Size {
     const FIRST_LOOK: Self = Self { share_of_questions: 0.0, fewest_questions: FEWEST_UNITS, turns: 2 };
-    const SEARCH: Self = Self { share_of_questions: 0.2, fewest_questions: 10, turns: 2 };
+    pub const SEARCH: Self = Self { share_of_questions: 0.2, fewest_questions: 10, turns: 2 };
     const FINAL: Self = Self { share_of_questions: 0.6, fewest_questions: 30, turns: 3 };
     pub const WHOLE: Self = Self { share_of_questions: 1.0, fewest_questions: 0, turns: 5 };
 
@@ -91,6 +94,7 @@ pub(crate) fn run(grid: &Grid, bench: &mut impl Bench, is_full: bool) -> Result<
             search.is_cut_short = true;
             Ok(search.found(search.cells(Pass::Search), is_full, false))
         }
+        Err(Halt::SetAside) => run(grid, bench, is_full),
         Err(halt) => Err(halt),
     }
 }
@@ -99,7 +103,7 @@ impl<B: Bench> Search<'_, B> {
     /// False if the config failed.
     fn measure(&mut self, cell: Cell, requests: usize) -> Result<bool, Halt> {
         match self.bench.measure(cell, requests) {
-            Ok(samples) => self.standings.add(cell, samples),
+            Ok(samples) => self.standings.add(cell, requests, samples),
             Err(Halt::ConfigFailed) if cell.config != BASELINE => self.standings.failed.push(cell.config),
             Err(halt) => return Err(halt),
         }
@@ -151,7 +155,8 @@ impl<B: Bench> Search<'_, B> {
             let reserve_s = self
                 .cost_s(finals.iter().copied(), |users| Size::FINAL.requests(self.grid, users))
                 .min(self.reserve_s);
-            if !finals.is_empty() && needed_s > 0.0 && needed_s + reserve_s > self.bench.seconds_left() {
+            // With the final pass done, a resumed run must get further than the one before.
+            if reserve_s > 0.0 && needed_s > 0.0 && needed_s + reserve_s > self.bench.seconds_left() {
                 self.is_cut_short = true;
                 break;
             }
@@ -183,14 +188,17 @@ impl<B: Bench> Search<'_, B> {
         Ok(false)
     }
 
-    /// The loads at which a config that has not been started may still be the best, each with its promise there.
-    fn open_loads(&self, config: usize) -> BTreeMap<u32, f64> {
-        let (configs, standings) = (&self.grid.configs, &self.standings);
+    fn is_beyond_failures(&self, config: usize) -> bool {
+        let configs = &self.grid.configs;
         let is_shallower =
             |&&other: &&usize| other < config && configs[other].drafter == configs[config].drafter;
-        if standings.started.contains(&config)
-            || standings.failed.iter().filter(is_shallower).count() >= MOST_FAILURES
-        {
+        self.standings.failed.iter().filter(is_shallower).count() >= MOST_FAILURES
+    }
+
+    /// The loads at which a config that has not been started may still be the best, each with its promise there.
+    fn open_loads(&self, config: usize) -> BTreeMap<u32, f64> {
+        let standings = &self.standings;
+        if standings.started.contains(&config) || self.is_beyond_failures(config) {
             return BTreeMap::new();
         }
         let contenders = standings.contenders();
@@ -228,10 +236,11 @@ impl<B: Bench> Search<'_, B> {
 
     /// The time that is still to be spent on some cells, the starts of their servers included.
     fn cost_s(&self, cells: impl Iterator<Item = Cell>, requests: impl Fn(u32) -> usize) -> f64 {
-        let cells = Vec::from_iter(cells.filter(|&cell| !self.bench.has(cell, requests(cell.users))));
+        let missing = |cell: Cell| self.bench.missing(cell, requests(cell.users));
+        let cells = Vec::from_iter(cells.filter(|&cell| missing(cell) > 0));
         let sending = cells
             .iter()
-            .map(|cell| requests(cell.users) as f64 * self.standings.request_s(cell.config, cell.users));
+            .map(|&cell| missing(cell) as f64 * self.standings.request_s(cell.config, cell.users));
         sending.sum::<f64>()
             + cells.chunk_by(|a, b| a.config == b.config).count() as f64 * self.bench.start_s()
     }
@@ -279,9 +288,11 @@ impl<B: Bench> Search<'_, B> {
 
     fn found(&self, reported: Vec<Cell>, is_full: bool, is_confirmed: bool) -> Found {
         let fate = |config: usize| match () {
+            _ if self.standings.lost_requests.contains(&config) => Fate::LostRequests,
             _ if self.standings.failed.contains(&config) => Fate::Failed,
             _ if reported.iter().any(|cell| cell.config == config) => Fate::Reported,
             _ if self.standings.started.contains(&config) => Fate::Dropped,
+            _ if !is_full && self.is_beyond_failures(config) => Fate::BeyondFailures,
             _ if is_full || !self.open_loads(config).is_empty() => Fate::NotReached,
             _ => Fate::Skipped,
         };

@@ -63,6 +63,10 @@ impl Server {
             self.exit_status();
             thread::sleep(POLL);
         }
+        // Someone may have killed the guard.
+        if !self.guard.wait().is_ok_and(|status| status.success()) && self.exit_status().is_none() {
+            system::end_group(self.process.id() as i32);
+        }
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

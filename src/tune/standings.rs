@@ -24,6 +24,10 @@ pub(super) struct Standings<'g> {
     /// In the order of their first measurements.
     pub started: Vec<usize>,
     pub failed: Vec<usize>,
+    /// Those of them whose servers ran, but failed requests that the baseline served.
+    pub lost_requests: Vec<usize>,
+    /// How many requests each cell was sent.
+    sent: BTreeMap<Cell, usize>,
 }
 
 /// One cell's speed over another's, on the requests that both ran.
@@ -47,14 +51,39 @@ pub(super) fn searched(config: usize, users: u32) -> Cell {
 
 impl<'g> Standings<'g> {
     pub fn new(grid: &'g Grid) -> Self {
-        Self { grid, samples: BTreeMap::new(), started: Vec::new(), failed: Vec::new() }
+        Self {
+            grid,
+            samples: BTreeMap::new(),
+            started: Vec::new(),
+            failed: Vec::new(),
+            lost_requests: Vec::new(),
+            sent: BTreeMap::new(),
+        }
     }
 
-    pub fn add(&mut self, cell: Cell, samples: Vec<Sample>) {
+    pub fn add(&mut self, cell: Cell, sent: usize, samples: Vec<Sample>) {
         self.samples.insert(cell, samples);
+        self.sent.insert(cell, sent);
         if !self.started.contains(&cell.config) {
             self.started.push(cell.config);
         }
+        let losing = BTreeSet::from_iter(
+            self.samples.keys().filter(|&&cell| self.loses_requests(cell)).map(|cell| cell.config),
+        );
+        for config in losing {
+            if !self.failed.contains(&config) {
+                self.failed.push(config);
+                self.lost_requests.push(config);
+            }
+        }
+    }
+
+    /// A config that cannot serve what the baseline does is not one to ship, however fast it is on the rest.
+    fn loses_requests(&self, cell: Cell) -> bool {
+        let (own, sent) = (&self.samples[&cell], self.sent[&cell]);
+        let served = self.samples.get(&Cell { config: BASELINE, ..cell }).into_iter().flatten();
+        own.len() < sent
+            && served.filter(|it| it.place < sent).any(|it| own.iter().all(|own| own.place != it.place))
     }
 
     pub fn ratio(&self, cell: Cell, base: Cell) -> Option<Ratio> {
@@ -155,11 +184,13 @@ impl<'g> Standings<'g> {
         let mut drafters = Vec::from_iter(self.in_play().map(|config| self.siblings(config)));
         drafters.dedup();
         let rated = |depths: Vec<usize>| {
+            // Where nothing pays, speculation is switched off and nothing is lost.
+            let gain =
+                |config: Option<usize>, users| Some(self.over(config?, BASELINE, users)?.value.max(1.0));
             let loss = |&users: &u32| {
                 Some(
-                    1.0 - self
-                        .over(self.best_of(depths.iter().copied(), users)?, self.leader(users)?, users)?
-                        .value,
+                    1.0 - gain(self.best_of(depths.iter().copied(), users), users)?
+                        / gain(self.leader(users), users)?,
                 )
             };
             Some((

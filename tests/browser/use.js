@@ -1,6 +1,6 @@
-// Usage: node use.js PAGE.html
+// Usage: node use.js PAGE.html [firefox]
 // Uses a report as a reader would, with its script on and off. Prints one line for each fault, and exits with 1 if
-// there is any. The report's first table must have a column "Speed-up".
+// there is any.
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
@@ -13,12 +13,16 @@ import { launch } from "./launch.js";
 const DESKTOP = { viewport: { width: 1280, height: 800 } };
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };
 
+/** The opening sentence is whole in the window, and nothing but the title and a notice stands above it. @param {Page} page */
+async function headline(page) {
+  const [box, window] = [await page.locator(".headline").boundingBox(), page.viewportSize()];
+  assert.ok(box && window && box.y < 160 && box.y + box.height <= window.height, `the headline is at ${JSON.stringify(box)}`);
+}
+
 /** @param {Page} page */
 async function firstScreen(page) {
-  for (const part of [".answers li", "figure"]) {
-    const box = await page.locator(part).first().boundingBox();
-    assert.ok(box && box.y + box.height <= DESKTOP.viewport.height, `${part} ends below the window`);
-  }
+  const box = await page.locator("figure").first().boundingBox();
+  assert.ok(box && box.y + box.height <= DESKTOP.viewport.height, "the figure ends below the window");
 }
 
 /** @param {Page} page */
@@ -36,39 +40,46 @@ async function contents(page) {
 
 /** @param {Page} page */
 async function copy(page) {
-  const table = page.locator("table").first();
-  assert.equal((await table.innerText()).trim().split("\n").length, await table.locator("tr").count());
+  const rows = page.locator("tbody").first();
+  assert.equal((await rows.innerText()).trim().split("\n").length, await rows.locator("tr").count());
 }
 
-/** Every table's name and result are whole and in view, at either end of its scroll. @param {Page} page */
+/** No cell of any table is cut or scrolled out of view, and each row shows the figure that decides. @param {Page} page */
 async function phoneTables(page) {
   const hidden = await page.evaluate(() => {
     for (const fold of document.querySelectorAll("details")) fold.open = true;
-    return [...document.querySelectorAll(".table")].flatMap((frame) => [0, frame.scrollWidth].flatMap((scroll) => {
-      frame.scrollLeft = scroll;
-      const row = frame.querySelector("tbody tr");
-      const name = row?.children[frame.classList.contains("name-2") ? 1 : 0];
-      const result = row?.querySelector("[data-result]");
-      const [edge, left, right] = [frame, name, result].map((it) => it?.getBoundingClientRect());
-      if (!edge || !left || !right) return ["a table has no name or no result"];
-      const isIn = (/** @type {DOMRect} */ box) => box.left >= edge.left - 1 && box.right <= Math.min(edge.right, innerWidth) + 1;
-      const isResultClear = scroll > 0 || name === result || (isIn(right) && right.left >= left.right - 1);
-      return isIn(left) && isResultClear ? [] : [row?.textContent];
-    }));
+    const isCut = (/** @type {Element} */ cell) => {
+      const { left, right } = cell.getBoundingClientRect();
+      return left < 0 || right > innerWidth || cell.scrollWidth > cell.clientWidth + 1;
+    };
+    const rows = [...document.querySelectorAll(".table tbody tr")];
+    return rows.filter((row) => !row.querySelector("[data-result]") || [...row.children].some(isCut)).map((it) => it.textContent);
   });
-  assert.deepEqual(hidden, []);
+  assert.deepEqual(hidden.slice(0, 3), []);
 }
 
-/** @param {Page} page */
+/** Every numeric column of every table shows that it sorts, and sorts by value both ways. @param {Page} page */
 async function sort(page) {
-  const table = page.locator("table").first();
-  const column = (await table.locator("th").allTextContents()).indexOf("Speed-up") + 1;
-  const values = async () => (await table.locator(`td:nth-child(${column})`).allTextContents()).map(parseFloat).filter(Boolean);
-  const rising = (await values()).toSorted((a, b) => a - b);
-  assert.notDeepEqual(await values(), rising);
-  for (const expected of [rising, rising.toReversed()]) {
-    await table.getByRole("button", { name: "Speed-up" }).click();
-    assert.deepEqual(await values(), expected);
+  const columns = await page.evaluate(() => [...document.querySelectorAll("th.number button")].map((button) => {
+    const [header, table] = [button.closest("th"), button.closest("table")];
+    const sorted = () => {
+      /** @type {HTMLElement} */ (button).click();
+      return [...table?.tBodies[0].rows ?? []].map((row) => row.cells[header?.cellIndex ?? 0].textContent ?? "");
+    };
+    const sign = getComputedStyle(button, "::after").content;
+    return { title: button.textContent, sign, rising: sorted(), falling: sorted() };
+  }));
+  assert.ok(columns.length > 0, "no column sorts");
+  const values = (/** @type {string[]} */ cells) => cells.flatMap((text) => {
+    const [, number, thousands] = text.split("(")[0].replaceAll(",", "").replace("−", "-").match(/(-?\d[\d.]*)(k\b)?/) ?? [];
+    return number ? [parseFloat(number) * (thousands ? 1000 : 1)] : [];
+  });
+  for (const { title, sign, rising, falling } of columns) {
+    const expected = values(rising).toSorted((a, b) => a - b);
+    assert.deepEqual([values(rising), values(falling)], [expected, expected.toReversed()], `${title} is out of order`);
+    assert.ok(sign.includes("↕"), `${title} does not show that it sorts`);
+    const has = (/** @type {string} */ unit) => rising.some((text) => text.split("(")[0].includes(unit));
+    assert.ok(!has("×") || !has("%"), `${title} has both × and %`);
   }
 }
 
@@ -84,46 +95,71 @@ async function save(page) {
     return file.querySelector("parsererror") ? "" : [...file.querySelectorAll("text")].map((it) => it.textContent).join(" ");
   }, await saved("Save as SVG"));
   const title = await page.locator("figure svg").first().getAttribute("aria-label");
-  assert.ok(title && words.startsWith(title) && words.includes("no speculation"), words);
+  const caption = await page.locator("figcaption").first().textContent();
+  assert.ok(title && caption && words.startsWith(title) && words.endsWith(caption), words);
+  const names = await page.locator(".table").evaluateAll((all) => all.map((it) => it.getAttribute("data-file")));
+  assert.equal(new Set(names).size, names.length, "two tables save under one name");
 }
 
-/** @param {"hover" | "tap" | "keys"} how */
-const point = (how) => async (/** @type {Page} */ page) => {
-  const drawing = page.locator("figure svg:visible").first();
-  const marker = drawing.locator("rect:has(title)").last();
-  if (how === "keys") {
-    await drawing.press("ArrowRight");
-    await drawing.press("ArrowLeft");
-  } else {
-    await marker[how]({ force: true });
+/** As a history has. @param {Page} page */
+async function hasOnlyLines(page) {
+  return await page.locator("figure").first().locator("svg").count() > 0 && await page.locator("figure").first().locator("circle, polygon").count() === 0;
+}
+
+/** Each marker of the leading figure reads out itself, at the marker. @param {"hover" | "tap"} how */
+const points = (how) => async (/** @type {Page} */ page) => {
+  const markers = await page.locator("figure svg:visible").first().locator("rect[aria-label]").all();
+  assert.ok(markers.length > 0 || await hasOnlyLines(page), "no marker can be read");
+  const output = page.locator("output").first();
+  for (const marker of markers) {
+    await marker.evaluate((it) => it.scrollIntoView({ block: "center" }));
+    const box = await marker.evaluate((it) => /** @type {DOMRect} */ (it.getBoundingClientRect().toJSON()));
+    const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+    await (how === "hover" ? page.mouse.move(x, y) : page.mouse.click(x, y));
+    assert.equal(await output.textContent(), await marker.getAttribute("aria-label"));
+    const shown = await output.boundingBox();
+    assert.ok(shown && Math.abs(shown.y + shown.height - y) < 20 && shown.x <= x && x <= shown.x + shown.width, "the value is not at its marker");
   }
-  const [read, expected] = [await page.locator("output").first().textContent(), await marker.textContent()];
-  assert.equal(read, expected);
 };
+
+/** @param {Page} page */
+async function keys(page) {
+  if (await hasOnlyLines(page)) return;
+  const drawing = page.locator("figure svg:visible").first();
+  await drawing.press("ArrowRight");
+  await drawing.press("ArrowLeft");
+  assert.equal(await page.locator("output").first().textContent(), await drawing.locator("rect[aria-label]").last().getAttribute("aria-label"));
+}
 
 /** @type {[string, typeof DESKTOP, (page: Page) => Promise<void>][]} */
 const ALWAYS = [
+  ["headline", DESKTOP, headline],
+  ["headline", PHONE, headline],
   ["first screen", DESKTOP, firstScreen],
   ["height", DESKTOP, height],
   ["contents", DESKTOP, contents],
   ["contents", PHONE, contents],
   ["copy", DESKTOP, copy],
-  ["phone", PHONE, phoneTables],
 ];
 /** @type {typeof ALWAYS} */
 const WITH_SCRIPT = [
   ["sort", DESKTOP, sort],
   ["save", DESKTOP, save],
-  ["point", DESKTOP, point("hover")],
-  ["point", DESKTOP, point("keys")],
-  ["point", PHONE, point("tap")],
+  ["phone", PHONE, phoneTables],
+  ["point", DESKTOP, points("hover")],
+  ["point", DESKTOP, keys],
+  ["point", PHONE, points("tap")],
 ];
 
-const browser = await launch();
+// Playwright drives a stock Firefox through WebDriver BiDi, where it can neither switch scripts off nor fetch downloads.
+const AS_IT_IS = { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null };
+const isFirefox = process.argv[3] === "firefox";
+const browser = await launch(isFirefox ? "firefox-esr" : "chromium");
 try {
-  for (const javaScriptEnabled of [true, false]) {
+  for (const javaScriptEnabled of isFirefox ? [true] : [true, false]) {
     for (const [name, screen, check] of javaScriptEnabled ? [...ALWAYS, ...WITH_SCRIPT] : ALWAYS) {
-      const page = await browser.newPage({ ...screen, javaScriptEnabled, offline: true });
+      if (isFirefox && check === save) continue;
+      const page = await browser.newPage(isFirefox ? { viewport: screen.viewport, ...AS_IT_IS } : { ...screen, javaScriptEnabled, offline: true });
       await page.goto(pathToFileURL(process.argv[2]).href);
       page.setDefaultTimeout(10_000);
       await check(page).catch((fault) => {

@@ -1,4 +1,4 @@
-//! Opens reports in headless Chromium, at phone and desktop widths, light and dark.
+//! Opens reports in headless Chromium and Firefox, at phone and desktop widths, light and dark.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,8 +12,13 @@ fn faults(page: &Path) -> String {
 }
 
 fn found_by(script: &str, page: &Path) -> String {
+    found_in(None, script, page)
+}
+
+fn found_in(browser: Option<&str>, script: &str, page: &Path) -> String {
     let script = format!("{ROOT}/tests/browser/{script}");
-    let output = Command::new("node").arg(script).arg(page).output().expect("node is installed");
+    let output =
+        Command::new("node").arg(script).arg(page).args(browser).output().expect("node is installed");
     let faults = String::from_utf8(output.stdout).unwrap();
     assert_eq!(
         output.status.success(),
@@ -120,9 +125,18 @@ fn thousands_of_points() {
 #[test]
 #[ignore = "needs chromium and tests/browser/setup.sh"]
 fn a_page_sorts_saves_and_reads_out_points_and_is_whole_without_its_script() {
+    for example in fs::read_dir(format!("{ROOT}/reports")).unwrap() {
+        let page = example.unwrap().path().join("report.html");
+        assert_eq!(found_by("use.js", &page), "", "{}", page.display());
+    }
+}
+
+#[test]
+#[ignore = "needs firefox-esr and tests/browser/setup.sh"]
+fn a_page_works_in_firefox() {
     for example in ["campaign", "load"] {
         let page = format!("{ROOT}/reports/{example}/report.html");
-        assert_eq!(found_by("use.js", Path::new(&page)), "");
+        assert_eq!(found_in(Some("firefox"), "use.js", Path::new(&page)), "");
     }
 }
 

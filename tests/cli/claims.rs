@@ -70,7 +70,7 @@ fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
 
 fn check_tables(json: &Value, rows: &[TableRow]) {
     for (metric, column) in
-        [("tokens_per_round", "Base's tokens per round"), ("decode_tokens_per_s", "Base's tokens/s")]
+        [("tokens_per_round", "Base's tokens per round"), ("decode_tokens_per_s", "Base's tokens/s per user")]
     {
         let shown = rows.iter().filter(|row| {
             row.contains_key(column) && !row.contains_key("Part") && !row.contains_key("Prompt")

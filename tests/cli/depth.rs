@@ -123,7 +123,7 @@ fn a_costly_drafter_is_switched_off() {
     let advice = &report.json["depth_advice"][0];
     assert_eq!(advice["best_depth"], 0);
     assert_near(&advice["depths"][1]["break_even"], 1.0 + 2.0 * 0.9, 0.03);
-    assert_says(&report.text, "Switch `sim` off");
+    assert_says(&report.answers(), "Switch `sim` off");
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn situation_8_advises_by_speed_and_lists_near_ties() {
         [&advice["best_depth"], &advice["tied_depths"], &advice["provisional"]],
         [&json!(2), &json!([1, 3]), &json!(true)]
     );
-    assert_says(&report.text, "Draft 2 tokens (provisional): that gives 1.28×");
+    assert_says(&report.answers(), "Draft 2 tokens (provisional): that gives 1.28×");
     assert_says(&report.markdown, "this hardware and load");
 }
 

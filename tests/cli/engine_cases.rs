@@ -143,7 +143,7 @@ fn stated_ratios_are_shown_and_compared() {
     let sweep = case("own-files/11-ratio-only-sweep.csv");
     assert_near(&sweep.config("head_k4")["speedup"], (84.0 + 76.0) / 80.0, 1e-12);
     assert_says(
-        &sweep.text,
+        &sweep.answers(),
         "`head_k4` measured fastest of 3 configs (provisional): it has 1.14× the speed of `head_k2`",
     );
     let heads = case("own-files/14-hint-maps-ratios-to-counts.json");

@@ -115,7 +115,7 @@ fn steps_without_a_draft_are_no_disagreement() {
     let report = report_on(&table("prompt,rounds,drafted,accepted,output_tokens", 5, row), &[]);
     assert_eq!(codes(&report), ["undrafted_steps"]);
     // 1 + 60 / 20, and 300 / (300 - 60).
-    assert_finds(&report, "undrafted_steps", "4.00 tokens per round but 1.25 per step");
+    assert_finds(&report, "undrafted_steps", "1.25 tokens per step, which sets its speed, and 4.00");
 }
 
 #[test]

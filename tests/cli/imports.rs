@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 /// Each part, and the others that it may use. Of two that fit a file, the first holds.
-const LAYERS: [(&str, &[&str]); 12] = [
+const LAYERS: [(&str, &[&str]); 13] = [
+    ("report", &["dataset", "model", "own_files"]),
     ("dataset", &[]),
     ("stats", &[]),
     ("acceptance", &[]),

@@ -69,6 +69,16 @@ fn every_command_has_examples_and_they_all_run() {
         assert!(own.iter().any(|it| it.starts_with(&format!("draftfit {name}"))), "`{name}` has no example");
         all.extend(Vec::from_iter(own.into_iter().filter(|it| !all.contains(it))));
     }
+    // Those of `tune` start real servers. Here they must get as far as starting one.
+    for example in all.extract_if(.., |it| it.starts_with("draftfit tune")) {
+        let words = shlex::split(&example).unwrap();
+        let outcome = Sandbox::new()
+            .command(&Vec::from_iter(words[1..].iter().map(String::as_str)))
+            .env("PATH", "")
+            .output()
+            .unwrap();
+        assert_says(&String::from_utf8_lossy(&outcome.stderr), "cannot run");
+    }
     for example in all {
         // Each address becomes that of a server of this test.
         let words = example.split(' ').map(|word| match word.contains("://") || word.ends_with(":8000") {

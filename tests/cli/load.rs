@@ -50,8 +50,8 @@ fn a_curve_has_the_best_depth_at_each_load_and_where_it_turns() {
     for (point, speedup) in items(points).iter().zip([100.0 / 50.0, 480.0 / 320.0, 1.02, 0.8]) {
         assert_near(&point["speedup"], speedup, 1e-9);
     }
-    assert_says(&report.text, "Speculation pays up to 8 users, and costs throughput at 64 users");
-    assert_says(&report.text, "Draft less deep as load rises: the best depth falls from 4");
+    assert_says(&report.answers(), "Speculation pays up to 8 users, and costs throughput at 64 users");
+    assert_says(&report.answers(), "Draft less deep as load rises: the best depth falls from 4");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn throughput_advises_where_speed_would_mislead() {
     assert_eq!([&config["label"], &config["baseline_config"]], ["head, depth 4", "plain"]);
     assert_eq!(config["settings"], json!({"batch": "64", "depth": "4", "drafter": "head"}));
     assert_eq!(report.json["depth_advice"][0]["best_depth"], 0);
-    assert_says(&report.text, "Switch `head` off");
+    assert_says(&report.answers(), "Switch `head` off");
     let finding = report.finding("queueing");
     assert_eq!(finding["count"], 2);
     assert_says(finding["message"].as_str().unwrap(), "after 2.5 s against 500 ms");

@@ -41,6 +41,7 @@ mod scale;
 mod segments;
 mod selection;
 mod serving;
+mod shipping;
 mod snapshot;
 mod stability;
 mod support;

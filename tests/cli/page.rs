@@ -43,10 +43,10 @@ fn the_first_screen_has_the_model_the_decision_its_figure_and_the_winner() {
     let top = first_screen(&report);
     let parts = [
         "report: `Finch-8B`",
-        "**Draft 4 tokens**",
+        "**Ship speculation at depth 4**",
         "2.00×",
-        "(figures/speed-by-depth.svg)",
         "| `depth 4` | ★ best |",
+        "(figures/speed-by-depth.svg)",
     ];
     let places = parts.map(|part| top.find(part).unwrap_or_else(|| panic!("{part} is not in {top}")));
     assert!(places.is_sorted(), "{top}");
@@ -74,9 +74,9 @@ fn long_names_lose_what_they_share() {
         &timed(&[(&names[0], 0, 50.0), (&names[1], 3, 75.0), (&names[2], 3, 100.0)], ("run", "1")),
         &[],
     );
-    assert_says(first_screen(&report), "**`mtp` is the fastest of 3 configs**");
+    assert_says(first_screen(&report), "**Ship `mtp`**");
     assert!(!first_screen(&report).contains("vllm-throughput"), "{}", report.markdown);
-    assert_says(&report.markdown, &format!("| `mtp` | {} |", names[2]));
+    assert_says(&report.markdown, &format!("| `mtp` | `{}` |", names[2]));
 }
 
 #[test]
@@ -123,8 +123,7 @@ fn a_campaign_labels_drafters_and_conditions_in_words_and_shows_its_images() {
         "width=\"3\" height=\"2\" href=\"data:image/gif;base64,R0lGODlh",
     );
     assert_says(&report.html, "<img src=\"data:image/gif;base64,R0lGODlh");
-    assert_says(first_screen(&report), "| Old card, 8 users |");
-    assert_says(first_screen(&report), "Own head at depth 4 gives 2.00×");
+    assert_says(first_screen(&report), "| Old card | 1 to 8 users | Own head at depth 4 | 2.00× |");
 }
 
 #[test]
@@ -162,7 +161,10 @@ fn many_loads_or_configs_make_a_small_page_and_few_files() {
 #[test]
 fn configs_that_would_share_a_label_keep_their_names() {
     let configs = [&SWEEP[..], &[("k2", 2, 60.0), ("k4", 4, 65.0)]].concat();
-    assert_says(&report_on(&timed(&configs, ("run", "1")), &[]).text, "`n4` is the fastest of 5 configs");
+    assert_says(
+        &report_on(&timed(&configs, ("run", "1")), &[]).answers(),
+        "`n4` is the fastest of 5 configs",
+    );
 }
 
 #[test]
@@ -174,7 +176,7 @@ fn one_depth_for_several_groups_comes_with_its_own_gains_and_its_exceptions() {
         sandbox.write(&format!("in/{gpu}.csv"), timed(&configs, ("group", gpu)));
     }
     assert_says(
-        &sandbox.report(&["in"]).text,
+        &sandbox.report(&["in"]).answers(),
         "Draft 2 tokens, which is fastest or tied for fastest wherever drafting clearly pays: its speed-up is 1.50× in `a`, \
          1.98× in `b` and 1.80× in `c`. Drafting brings no clear gain in `d`.",
     );
@@ -188,9 +190,8 @@ fn a_long_table_of_winners_keeps_the_loads_where_the_winner_changes() {
         sandbox.write(&format!("in/{users}.csv"), timed(&configs, ("batch", &users.to_string())));
     }
     let report = sandbox.report(&["in", "--resamples", "99"]);
-    assert_says(first_screen(&report), "| 17 users | `on` | 2.00×");
-    assert_says(first_screen(&report), "| 18 users | no speculation |");
-    assert_eq!(sandbox.read("out/tables/summary-1.csv").lines().count(), 1 + 30);
+    assert_says(first_screen(&report), "| 1 to 17 users | `on` | 2.00×");
+    assert_says(first_screen(&report), "| 18 to 30 users | no speculation |");
 }
 
 #[test]
@@ -202,4 +203,52 @@ fn a_link_defined_in_one_note_does_not_reach_another() {
         "paths = 't.csv'\nintro = '![logo]'\n[notes]\ndepth = '[logo]: https://example.com/a.png'\n",
     );
     assert!(!sandbox.report(&["--campaign", "c.toml"]).markdown.contains("[logo]:"));
+}
+
+#[test]
+fn a_workload_keeps_a_name_that_a_config_has_too() {
+    let row = |(config, depth, prompt): (&str, usize, usize)| {
+        format!("{config},{depth},p{prompt},{},40,{}\n", ["n2", "chat"][prompt % 2], 30 + depth + prompt)
+    };
+    let cells = [("n2", 2), ("n4", 4)]
+        .into_iter()
+        .flat_map(|(config, depth)| (0..20).map(move |it| (config, depth, it)));
+    let sandbox = Sandbox::new();
+    let report = sandbox
+        .write(
+            "t.csv",
+            "config,depth,prompt,workload,rounds,accepted\n".to_owned() + &String::from_iter(cells.map(row)),
+        )
+        .report(&["t.csv"]);
+    // The config `n2` is shown as `depth 2`, and the workload is not.
+    assert_says(&report.markdown, "| `n2` | `depth 4` |");
+    assert_says(&report.markdown, "Workload `n2`");
+    assert!(!report.markdown.contains("Workload `depth 2`"), "{}", report.markdown);
+}
+
+#[test]
+fn a_campaign_writes_the_opening_and_chooses_the_figure_and_its_groups() {
+    let sandbox = Sandbox::new();
+    for (gpu, name) in [("a100", "ours-a"), ("h100", "ours-h"), ("l4", "ours-l")] {
+        sandbox.write(&format!("in/{gpu}.csv"), timed(&[("off", 0, 50.0), (name, 4, 100.0)], ("group", gpu)));
+    }
+    let campaign = |figure: &str| {
+        let labels = "[labels]\nours-a = 'Ours'\nours-h = 'Ours'\n";
+        format!(
+            "paths = 'in'\nsummary = 'We ship **ours**.'\nfigure = '{figure}'\nfigure_groups = ['l4', 'h100']\n{labels}"
+        )
+    };
+    let report = sandbox.write("c.toml", campaign("tokens-by-config")).report(&["--campaign", "c.toml"]);
+    let top = first_screen(&report);
+    assert!(top.contains("We ship **ours**.") && !top.contains("**Ship"), "{top}");
+    assert_says(top, "![Figure 1](figures/tokens-by-config.svg)");
+    assert_says(&report.answers(), "Ship");
+    let figure = sandbox.read("out/figures/tokens-by-config.svg");
+    assert_eq!(
+        ["a100", "h100", "l4"].map(|gpu| one_line(&figure).contains(&format!("> {gpu} </text>"))),
+        [false, true, true]
+    );
+    assert_eq!(items(&report.json["configs"]).iter().filter(|it| it["name"] == "Ours").count(), 2);
+    let refusal = sandbox.write("c.toml", campaign("pie")).refused(&["report", "--campaign", "c.toml"]);
+    assert!(refusal.contains("`pie`") && refusal.contains("`tokens-by-config`"), "{refusal}");
 }

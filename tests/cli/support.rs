@@ -137,6 +137,11 @@ pub fn items(list: &Value) -> &[Value] {
 
 impl Report {
     #[track_caller]
+    /// Every answer, also those that the first screen leaves to their sections.
+    pub fn answers(&self) -> String {
+        Vec::from_iter(items(&self.json["answers"]).iter().map(|it| it["text"].as_str().unwrap())).join("\n")
+    }
+
     pub fn config(&self, name: &str) -> &Value {
         find(&self.json["configs"], &[("name", name)])
     }

@@ -45,7 +45,7 @@ fn the_mix_is_weighted_by_tokens_and_can_change_the_winner() {
     assert_eq!((&first["question"], &first["difference"]), (&json!("traffic"), &json!(true)));
     assert_says(first["text"].as_str().unwrap(), "`a` would be the fastest");
     assert_says(
-        &report.text,
+        &report.answers(),
         "`b` is the fastest of 3 configs: it yields 12% more tokens per second than `a`",
     );
     assert_says(report.json["command"].as_str().unwrap(), "--traffic traffic.txt");

@@ -37,7 +37,7 @@ fn a_segment_has_one_interval_against_the_named_base() {
 fn a_headline_states_no_more_than_its_table() {
     let report = case("verdicts/hint-as-fact.csv", &[]);
     assert_eq!(report.json["rankings"].as_array().unwrap().last().unwrap()["claim"], "hint");
-    assert_says(&report.text, "`x` may hold up best under load");
+    assert_says(&report.answers(), "`x` may hold up best under load");
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn speed_does_not_decide_where_requests_queue() {
     let curve = &report.json["load_curves"][0];
     assert_eq!([&curve["pays_up_to"], &curve["loses_from"]], [1, 32]);
     assert_near(&curve["points"][1]["speedup"], 0.53, 0.03);
-    assert_says(&report.text, "the first token comes after 17.7 s against 200 ms");
+    assert_says(&report.markdown, "the first token comes after 17.7 s against 200 ms");
     assert!(report.has_finding("estimated_throughput"));
 }
 

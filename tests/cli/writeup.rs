@@ -48,7 +48,7 @@ fleet-cache = "No fleet this time."
     }
     assert_eq!(
         Vec::from_iter(report.markdown.lines().filter_map(|it| it.strip_prefix("## "))),
-        ["Depth", "Configurations", "Fleet cache", "Method"]
+        ["Depth", "Configurations", "Fleet cache", "Appendix"]
     );
     assert!(report.markdown.contains("\n\nWe tried **two** drafters.\n\n"));
     assert_eq!(report.json["command"], "draftfit report --campaign campaign.toml");

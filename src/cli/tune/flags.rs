@@ -90,7 +90,7 @@ impl Flags {
             commands,
             questions,
             requests: self.requests,
-            api_key: api_key::first_set(&[api_key::VARIABLE]).map(|(_, key)| key),
+
             timeout: self.timeout,
             start_timeout: self.start_timeout,
             deadline: self.budget.map(|budget| Instant::now() + budget),
@@ -99,6 +99,7 @@ impl Flags {
 
     fn configs(&self) -> Result<Vec<(Config, Command)>, String> {
         let serve = Command::parse(&self.serve).map_err(|cause| format!("--serve: {cause}"))?;
+        let serve = serve.hiding(api_key::first_set(&[api_key::VARIABLE]).map(|(_, key)| key));
         if !serve.has_port() || serve.parts().1.is_empty() {
             return Err(
                 "--serve needs a program and {port}, as in 'llama-server -m target.gguf --port {port}'"

@@ -58,8 +58,11 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let Arguments { flags, full, output, showing, level } = arguments;
     let (job, intervals) = (flags.job()?, Intervals::at(level));
     intervals.options(showing.slo.clone(), AnalysisOptions::default())?;
-    let mut folder =
-        Folder::open(&output, job.grid.configs.iter().zip(job.commands.iter().map(|it| it.shown())))?;
+    let mut folder = Folder::open(
+        &output,
+        job.grid.configs.iter().zip(job.commands.iter().map(|it| it.shown())),
+        job.timeout + job.start_timeout,
+    )?;
     let is_interrupted = catch_signals().map_err(Error::io("catch", "Ctrl-C"))?;
 
     let mut progress = Progress::new(&job.grid);
@@ -71,9 +74,9 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         Ok(found) if found.reported.iter().any(|cell| job.grid.configs[cell.config].drafter.is_some()) => {
             found
         }
-        Ok(_) | Err(Halt::ConfigFailed) => {
+        Ok(_) | Err(Halt::ConfigFailed | Halt::SetAside) => {
             return Err(Error::Input(format!(
-                "no drafter could be measured; {} has the cause for each",
+                "no drafter could be measured, or none served every request that the baseline did; see the messages above, and {}",
                 output.join("failed").display()
             )));
         }
@@ -101,7 +104,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         None,
         Reporting { showing, sources: Sources::of_campaign(campaign), intervals },
     )?;
-    let closing = format!("\n{}", crate::report::closing(&report.analysis, &campaign::ending(&found)));
+    let closing = format!("\n{}", crate::report::closing(&report.analysis, &campaign::ending(&job, &found)));
     match print {
         Print::Text => console::print(&closing)?,
         _ => console::tell(closing.trim_end()),

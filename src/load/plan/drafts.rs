@@ -139,12 +139,14 @@ pub(super) fn of_each_arm(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     }
     if let count @ 1.. = gaps.values().sum() {
         let message = format!(
-            "In {}, {} with a time and no draft counts count towards speed alone. If they are another config, say \
-             which column tells it with `--by`.",
+            "In {}, {} with a time and no draft counts count towards speed alone.",
             listed(gaps.into_keys(), 3),
             counted(count, "row")
         );
-        decisions.push(Decision::Finding(Finding::new("missing_counts", count, message)));
+        decisions.push(Decision::Finding(
+            Finding::new("missing_counts", count, message)
+                .remedied_by("If they are another config, name the column that says so with `--by`."),
+        ));
     }
     if let count @ 1.. = assumed.len() as u64 {
         let message = format!(

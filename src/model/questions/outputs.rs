@@ -27,6 +27,7 @@ fn outputs(study: &Study, config: &Config) -> Option<HashMap<Prompt, Vec<u64>>> 
     let mut hashed = config
         .requests
         .iter()
+        .chain(&config.outputs_only)
         .filter_map(|row| Some((row, row.details().output_hash?, row.prompt?)))
         .peekable();
     hashed.peek()?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::settings::{self, Role};
-use crate::dataset::words::{folded, quoted};
+
 use crate::dataset::{Key, Value};
 use crate::model::measure::group::Group;
 use crate::model::measure::loads::{self, Line, Load, LoadAxis, split};
@@ -15,31 +15,14 @@ use crate::stats;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Limit {
     pub figure: String,
-    /// One of [`SIGNS`].
+    /// One of [`Self::SIGNS`].
     pub sign: &'static str,
     pub bound: f64,
 }
 
-/// The longer ones come first, since they hold the shorter.
-const SIGNS: [&str; 4] = ["<=", ">=", "<", ">"];
-
 impl Limit {
-    /// Reads `p99_tpot_ms<=30,p99_ttft_ms<=500`.
-    pub fn list(text: &str) -> Result<Vec<Self>, String> {
-        let read = |part: &str| {
-            let sign = SIGNS.into_iter().find(|sign| part.contains(sign))?;
-            let (figure, bound) = part.split_once(sign)?;
-            let bound = crate::dataset::words::fraction(bound).ok()?;
-            Some(Self { figure: figure.trim().into(), sign, bound }).filter(|it| !it.figure.is_empty())
-        };
-        let fault = |part: &str| {
-            format!(
-                "is a list of limits, as in 'p99_tpot_ms<=30,accuracy>=0.8'; {} is not one",
-                quoted(part.trim())
-            )
-        };
-        text.split(',').map(|part| read(part).ok_or_else(|| fault(part))).collect()
-    }
+    /// The longer ones come first, since they hold the shorter.
+    pub const SIGNS: [&str; 4] = ["<=", ">=", "<", ">"];
 
     fn allows(&self, value: f64) -> bool {
         match self.sign {
@@ -147,7 +130,7 @@ fn figures(study: &Study, keys: &[Key], config: &Config, measured: &Measured) ->
 
 /// The name that a figure is kept under: a source's `median_ttft_ms` is our `p50_ttft_ms`.
 fn is_called(name: &str, asked: &str) -> bool {
-    folded(name) == folded(asked) || settings::is(asked, name)
+    name.eq_ignore_ascii_case(asked) || settings::is(asked, name)
 }
 
 pub(crate) fn slo(study: &Study, groups: &[Group], limits: &[Limit]) -> Result<Slo, UnknownFigure> {

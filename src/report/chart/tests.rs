@@ -141,11 +141,17 @@ fn marks_lie_where_their_values_say() {
 }
 
 #[test]
-fn marks_stand_at_their_true_x_and_side_by_side_only_in_a_category() {
-    for (scale, shift) in [(Scale::Whole, 0.0), (Scale::Categories(vec!["a".into()]), 70.0)] {
+fn marks_stand_at_their_true_x_unless_they_coincide_or_share_a_category() {
+    let category = Scale::Categories(vec!["a".into()]);
+    for (scale, other, shift) in [(Scale::Whole, 2.5, 0.0), (Scale::Whole, 3.0, 30.0), (category, 2.5, 70.0)]
+    {
         let mut plot = marked(scale, Scale::Linear, vec![(0.0, mark(3.0, 2.0, 4.0))]);
         let alone = numbers(&svg(&Chart::Plot(plot.clone())), "cx")[0];
-        plot.series.push(Series { ink: Ink::Config(0), ..plot.series[0].clone() });
+        plot.series.push(Series {
+            ink: Ink::Config(0),
+            marks: vec![(0.0, mark(other, 2.0, 4.0))],
+            ..plot.series[0].clone()
+        });
         let xs = numbers(&svg(&Chart::Plot(plot)), "cx");
         assert_eq!([xs[0], xs[xs.len() - 1]], [alone - shift, alone + shift]);
     }

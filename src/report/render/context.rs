@@ -118,8 +118,6 @@ struct WrittenCell {
     long: bool,
     /// The figure that decides its row.
     decides: bool,
-    /// What it sorts by, if it is a number.
-    value: Option<f64>,
 }
 
 #[derive(Clone, Serialize)]
@@ -297,14 +295,7 @@ impl<'a> Table<'a> {
             let written = |(place, (cell, column)): (usize, (&Cell, &Column))| {
                 let (text, aside) = (cell.text(), cell.aside());
                 let long = text.width().max(aside.as_deref().unwrap_or("").width()) > LONG_CELL;
-                WrittenCell {
-                    text,
-                    aside,
-                    numeric: column.numeric,
-                    long,
-                    decides: place == deciding,
-                    value: cell.number(),
-                }
+                WrittenCell { text, aside, numeric: column.numeric, long, decides: place == deciding }
             };
             cells.iter().zip(&table.columns).enumerate().map(written).collect()
         };

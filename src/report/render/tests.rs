@@ -24,7 +24,7 @@ fn filled_with(text: &str) -> Document {
         columns: vec![Column { title: s(), numeric: false }, Column { title: "n".into(), numeric: true }],
         rows: vec![vec![cell::text(text).remark(Some(text)), cell::count(Some(1))]],
         notes: vec![s()],
-        has_warning: false,
+
         title: s(),
         is_detail: false,
         remedies: vec![s()],
@@ -238,7 +238,7 @@ fn a_spreadsheet_gets_bare_numbers_and_text_as_it_is() {
         |unit, value, interval, qualifier| Value::Number(Number { value, unit, interval, qualifier }).into();
     let cells = [
         (number(Unit::Change, 0.96, Some((0.94, 1.02)), ""), "-4.0%,-6.0%,2.0%,"),
-        (number(Unit::Times, 2.5, Some((2.0, 3.0)), ""), "2.50,2.00,3.00,"),
+        (number(Unit::Tokens, 2.5, Some((2.0, 3.0)), ""), "2.50,2.00,3.00,"),
         (number(Unit::Amount, 1204.4, None, ""), "1204,,,"),
         (number(Unit::Tokens, 3.0, None, "at most "), "at most 3.00,,,"),
         (cell::count(Some(12_000)), "12000,,,"),
@@ -249,4 +249,11 @@ fn a_spreadsheet_gets_bare_numbers_and_text_as_it_is() {
     let sections = vec![Section { id: "one", title: "One", blocks: vec![table.into()] }];
     let files = tables(&Document { sections, ..Document::default() });
     assert_eq!(Vec::from_iter(files[0].1.lines().skip(1)), cells.map(|it| it.1));
+}
+
+#[test]
+fn a_column_has_multiples_or_percentages_and_never_both() {
+    let cells = [Unit::Change.plain_cell(Some(1.21)), Unit::Times.plain_cell(Some(1.58))];
+    let table = crate::report::layout::table(0, cells.map(|cell| [("n", cell)]));
+    assert_eq!(Vec::from_iter(table.rows.iter().map(|row| row[0].text())), ["1.21×", "1.58×"]);
 }

@@ -84,7 +84,7 @@ fn saturated(page: &Page) -> Option<Block> {
         ])
     });
     let table = table(2, rows);
-    (!table.rows.is_empty()).then(|| table.titled("With and without the requests that kept nearly all"))
+    (!table.rows.is_empty()).then(|| table.detail("With and without the requests that kept nearly all"))
 }
 
 /// ` (lines 3, 9 and 12)`, with an ellipsis where there are more. Empty where no line is known.

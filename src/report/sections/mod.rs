@@ -54,9 +54,9 @@ pub(super) const ALL: &[SectionKind] = &[
 
 /// A page's last section, which takes the details of all the others.
 pub(super) const APPENDIX: &str = "appendix";
+pub(super) const NOT_ANSWERED: &str = not_answered::SECTION.id;
 /// These advise or warn, and need no figure to stand on a page.
-pub(super) const WITHOUT_EVIDENCE: [&str; 3] =
-    [recommendation::SECTION.id, not_answered::SECTION.id, data::SECTION.id];
+pub(super) const WITHOUT_EVIDENCE: [&str; 3] = [recommendation::SECTION.id, NOT_ANSWERED, data::SECTION.id];
 
 /// The sections that have something to say. A comparison leads with its own.
 pub(super) fn build(page: &Page) -> Vec<Section> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::dataset::words::{counted, listed};
+use crate::dataset::words::{counted, listed, quoted};
 use crate::model::whole::{Coefficient, Factor, Model};
 use crate::model::{Over, Term, range};
 use crate::report::cell::text;
@@ -70,7 +70,12 @@ fn coefficients(naming: &Names, model: &Model) -> Block {
     let row = |it: &Coefficient| {
         let term = match (it.term, &it.level) {
             (Factor::Workload | Factor::Drafter | Factor::Config, Some(level)) => {
-                format!("{} {}", noun(it.term), naming.config_in(level, it.group.as_deref()))
+                let name = match it.term {
+                    Factor::Config => naming.config(level),
+                    Factor::Drafter => naming.drafter(level),
+                    _ => quoted(level),
+                };
+                format!("{} {name}{}", noun(it.term), naming.in_group(&it.group))
             }
             _ => noun(it.term).into(),
         };

@@ -187,11 +187,10 @@ pub(super) fn with_answers(page: &Page, document: Document) -> Document {
     }
     let mut answers = Vec::from_iter(within_limits.into_iter().chain(on_traffic).chain(lead));
 
-    let has_depth = answers.iter().chain(&advice).chain(&summed_up).any(|it| it.section == depth::SECTION.id);
     let terms = [
         length::answer(page),
         segments::answer(page),
-        depth::trend(page).filter(|_| has_depth && is_report && !load::is_sweep(page)),
+        depth::trend(page).filter(|_| is_report && !load::is_sweep(page)),
     ];
     let step = timeline::shift_answer(page).filter(|it| !is_report && it.tone != Tone::CannotTell);
     // A recommendation goes by throughput wherever that and speed disagree.
@@ -201,8 +200,12 @@ pub(super) fn with_answers(page: &Page, document: Document) -> Document {
     let opens_with_terms = opens_with_terms(page);
     let [length, segment, depth] = terms;
     let (protected, others) = match opens_with_terms {
-        true => (vec![length, segment, advice.or(depth)], vec![changed, step]),
-        false => (vec![], vec![changed, advice, step, length, segment, depth]),
+        true if depth.is_some() => (vec![length, segment, depth], vec![changed, advice]),
+        true => (vec![length, segment, advice], vec![changed]),
+        false => (
+            vec![],
+            vec![changed, advice, step, length, segment, depth.filter(|it| it.tone == Tone::Difference)],
+        ),
     };
     answers.extend(protected.into_iter().flatten());
     let leading = answers.len();

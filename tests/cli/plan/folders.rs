@@ -19,7 +19,7 @@ fn arms_that_were_only_timed_have_speed_ups_and_a_best_depth() {
     assert_eq!(sweep.json["depth_advice"][0]["best_depth"], 3);
     let ladder = campaign("03-ladder-of-arrays");
     assert_figures(&ladder, "speedup", &[50.0 / 20.0, 36.0 / 18.0, 18.0 / 15.0]);
-    assert_says(&ladder.text, "The speed-up runs from 1.20× to 2.50×");
+    assert_says(&ladder.answers(), "The speed-up runs from 1.20× to 2.50×");
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn a_request_that_drafted_nothing_stays_in_its_arm() {
     let unaided = quick(&Sandbox::new(), &[&fixture("cases/folders/06-undrafted-requests-dropped")]);
     for report in [campaign("06-undrafted-requests-dropped"), unaided] {
         assert_figures(&report, "speedup", &[200.0 / 100.0, 200.0 / 162.5]);
-        assert_says(&report.text, "`head` is the fastest");
+        assert_says(&report.answers(), "`head` is the fastest");
     }
 }
 

@@ -78,7 +78,7 @@ fn keys_are_settings_and_counts_may_lie_one_level_down() {
 #[test]
 fn what_is_wrong_with_a_folder_is_on_the_first_screen() {
     assert_says(&folder("15-one-log-copied").text, "logs share timed lines");
-    assert_says(&folder("16-queueing-hidden").text, "Speed and throughput disagree");
+    assert_says(&folder("16-queueing-hidden").text, "Switch speculation off with 32 users");
     assert!(!folder("14-free-text-log-thinking").text.contains("bad row"));
     let rows = "config,rounds,accepted\na,10,20\na,10,x\nb,10,15\nb,10,16\n";
     assert_says(&report_on(rows, &[]).text, "No winner is named, since 1 of 4 rows could not be read");
@@ -119,7 +119,7 @@ fn each_pasted_table_gives_its_speed_ups() {
         assert_figures(&pasted(name), "speedup", speedups);
     }
     let slower = pasted("d-unit-in-cell.md");
-    assert_says(&slower.text, "Switch `Sprint` off");
+    assert_says(&slower.answers(), "Switch `Sprint` off");
     assert_figures(&slower, "break_even", &[60.0 / 25.0, 150.0 / 25.0]);
 }
 

@@ -63,9 +63,9 @@ fn each_config_meets_the_baseline_whose_words_it_has() {
 #[test]
 fn a_lone_drafter_leads_with_its_speed_up_or_else_with_its_level() {
     let lead = |files| folder(files).report(&["in"]).json["answers"][0]["text"].to_string();
-    assert_says(&lead(&TWO_MODELS[..2]), "1.50× the speed of the baseline");
+    assert_says(&lead(&TWO_MODELS[..2]), "speed is 1.50× that without speculation");
     // 195 tokens kept in 240 rounds.
-    assert_says(&lead(&TWO_MODELS[1..2]), "yields 1.81 tokens per round");
+    assert_says(&lead(&TWO_MODELS[1..2]), "a round with a draft yields 1.81");
 }
 
 #[test]
@@ -76,7 +76,9 @@ fn ties_are_named_however_many_there_are() {
         let name = if depth == 0 { "off".into() } else { format!("k{depth}") };
         sandbox.write(&format!("in/{name}_conc{load}.csv"), requests(depth, speed));
     }
-    assert_says(&sandbox.report(&["in"]).text, "depth 2–10");
+    let report = sandbox.report(&["in"]);
+    assert_says(&report.text, "tied with depth 2, depth 3, depth 4 and 6 more");
+    assert_says(&report.markdown, "depth 2–10");
 }
 
 #[test]

@@ -102,9 +102,9 @@ fn no_server_outlives_ctrl_c_or_a_kill_and_the_same_command_resumes() {
             wait_until(|| !runs_any_server(&sandbox));
         }
         tune(&sandbox, serve, "--depths 3", 0);
-        // 10 and 30 for each config, a warm-up for each start, and the one that was in flight.
+        // 10 and 30 for each config, 10 to check the machine, a warm-up for each start, and the one that was in flight.
         let sent = events(&sandbox, "request").len() - events(&sandbox, "start").len();
-        assert!((79..=81).contains(&sent) && depth(&sandbox) == 3, "{sent}");
+        assert!((89..=92).contains(&sent) && depth(&sandbox) == 3, "{sent}");
     }
 }
 
@@ -118,4 +118,40 @@ fn it_resumes_only_what_the_same_settings_made_and_keeps_an_edited_campaign() {
     sandbox.write("runs/campaign.toml", &edited);
     assert_says(&tune(&sandbox, "", "--depths 2,3", 0), "campaign.new.toml");
     assert_eq!(sandbox.read("runs/campaign.toml"), edited);
+}
+
+#[test]
+fn a_resumed_run_compares_no_times_from_before_the_machine_changed() {
+    let (sandbox, serve) = (Sandbox::new(), "--slow-after 4 --slow-by 1");
+    let speedup = |name| config(&report(&sandbox), name)["speedup"]["value"].as_f64().unwrap();
+    tune(&sandbox, serve, "--depths 8", 0);
+    let alone = speedup("small-k8");
+    // From now on every server runs at half the speed, where the better depth would look worse than the first.
+    assert_says(&tune(&sandbox, serve, "--depths 3,8", 0), "The machine's speed has changed");
+    assert!(depth(&sandbox) == 3 && speedup("small-k3") > alone);
+    assert!(sandbox.path("runs/.earlier/1/final/small-k8").exists());
+}
+
+#[test]
+fn a_config_that_refuses_what_the_baseline_serves_is_not_shipped() {
+    let sandbox = Sandbox::new();
+    let said = tune(&sandbox, "--refuses-at 3", "--depths 2,3", 0);
+    assert_says(&said, "Left out, for failing requests that the baseline served: `small-k3`");
+    assert_eq!(depth(&sandbox), 2);
+    assert_says(
+        &tune(&Sandbox::new(), "--refuses-at 0", "--full", 2),
+        "the baseline (--serve) failed: it refused prompt",
+    );
+}
+
+#[test]
+fn a_report_on_the_folder_is_that_of_the_final_pass() {
+    let sandbox = Sandbox::new();
+    assert!(!tune(&sandbox, "", "--depths 3", 0).contains("Check the data"));
+    let again = sandbox.report(&["runs"]);
+    assert_eq!(
+        again.config("small-k3")["speedup"]["value"],
+        config(&report(&sandbox), "small-k3")["speedup"]["value"]
+    );
+    assert_eq!(["baseline", "small-k3"].map(|name| again.config(name)["observations"].clone()), [30, 30]);
 }

@@ -84,6 +84,9 @@ fn answer(mut socket: &TcpStream) -> Option<()> {
     let (status, reply) = match head.first()?.split(' ').nth(1)? {
         "/health" => (200, String::new()),
         _ if !is_allowed => (401, String::new()),
+        _ if happens("--refuses-at") && String::from_utf8_lossy(&body).contains("Python") => {
+            (400, String::new())
+        }
         "/v1/chat/completions" => (200, chat(&String::from_utf8(body).unwrap())),
         _ => (404, String::new()),
     };

@@ -139,10 +139,12 @@ fn add(
             _ => format!("on line {}", chosen.grid.lines[0].0.max(1)),
         };
         let message = format!(
-            "Of the tables in {path}, that {own} is read. Those with other columns are not ({others}). To pick one, \
-             start from `draftfit init` and set `{key}`."
+            "Of the tables in {path}, that {own} is read. Those with other columns are not ({others})."
         );
-        readings.findings.push(Finding::new("other_tables", chosen.others.len() as u64, message));
+        let remedy = format!("To pick one, start from `draftfit init` and set `{key}`.");
+        readings
+            .findings
+            .push(Finding::new("other_tables", chosen.others.len() as u64, message).remedied_by(remedy));
     }
     let Some(results) = chosen.results.as_ref().filter(|_| !chosen.is_plain) else {
         return add_as_it_stands(&chosen.grid, columns, id, readings);

@@ -19,6 +19,8 @@ pub(crate) struct Config<'a> {
     pub idle: usize,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
     pub requests: Vec<Row<'a>>,
+    /// Further requests, of which only the outputs count.
+    pub outputs_only: Vec<Row<'a>>,
     /// The rows that name a segment, sorted by unit. All have one [`Basis`]: the most reliable
     /// one that has enough prompts.
     pub segments: Vec<Row<'a>>,

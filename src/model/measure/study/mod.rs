@@ -307,16 +307,21 @@ impl<'a> Study<'a> {
             setting: arm.depth.of(entry.observation),
             first_tokens: self.first_tokens(entry.observation),
         };
-        let requests: Vec<Row> = entries
+        let mut requests: Vec<Row> = entries
             .iter()
             .inspect(|it| idle += usize::from(it.observation.drafted_nothing()))
             .enumerate()
             .map(row)
             .collect();
 
+        let is_marked = |row: &Row| self.has.flags && dataset.has_flag(row, flag::OUTPUT_ONLY);
+        let has_others = !requests.iter().all(is_marked);
+        let is_output_only = |row: &Row| has_others && is_marked(row);
         let (mut segments, mut finest) = (Vec::new(), Vec::new());
         let has_split = entries.iter().any(|entry| entry.joined.is_some());
-        for (&request, entry) in requests.iter().zip(&entries).take_while(|_| self.has.segment) {
+        for (&request, entry) in
+            requests.iter().zip(&entries).take_while(|_| self.has.segment).filter(|it| !is_output_only(it.0))
+        {
             let joined = entry.joined.map(|place| &joined[place as usize]);
             let before = segments.len();
             match joined.map(|it| it.parts.map(|index| &dataset.observations[index])) {
@@ -337,6 +342,7 @@ impl<'a> Study<'a> {
         let chosen = best.map(|it| it.1).unwrap_or_default();
         let other_basis = segments.len() - chosen.len();
 
+        let outputs_only = requests.extract_if(.., |row| is_output_only(row)).collect();
         let first = entries[0].observation;
         let is_baseline = arm.drafts == Drafts::No;
         Config {
@@ -350,6 +356,7 @@ impl<'a> Study<'a> {
             failures: arm.failures,
             idle,
             requests,
+            outputs_only,
             segments: chosen,
             other_basis,
             finest,

@@ -9,16 +9,16 @@ use crate::dataset::natural_order;
 use crate::dataset::words::{counted, quoted};
 use crate::model::compare::Comparison;
 use crate::model::measure::parts::Parts;
+use crate::model::range;
 use crate::model::{Contrast, Metric, Part};
-use crate::report::cell::{Cell, count, text};
+use crate::report::cell::{Cell, count, text, unknown};
 use crate::report::document::Table;
 use crate::report::layout::{self, Page};
 use crate::report::numbers::Unit;
 use crate::report::sections::comparison::words::count_verdicts;
 use crate::sorting::ShortList;
-use crate::stats::range;
 
-const TITLES: [&str; 3] = ["Tokens per round", "Speed", "Throughput"];
+const TITLES: [&str; 3] = ["Tokens per round", "Per-user speed", "Throughput"];
 /// Of more parts of one kind, only those that lost get a row.
 const MOST_PARTS: usize = 12;
 
@@ -53,9 +53,9 @@ fn units(rows: &[Changes]) -> [Unit; 3] {
     [0, 1, 2].map(|column| if is_large(column) { Unit::Times } else { Unit::Change })
 }
 
-fn cells(changes: &Changes, units: [Unit; 3], lacking: &str) -> Vec<(&'static str, Cell)> {
+fn cells(changes: &Changes, units: [Unit; 3], lacking: Cell) -> Vec<(&'static str, Cell)> {
     let cell =
-        |column: usize| changes[column].map_or(text(lacking), |it| units[column].cell(Some(&it.ratio)));
+        |column: usize| changes[column].map_or(lacking.clone(), |it| units[column].cell(Some(&it.ratio)));
     (0..TITLES.len()).map(|column| (TITLES[column], cell(column))).collect()
 }
 
@@ -116,7 +116,7 @@ fn by_part(page: &Page, pair: Pair) -> Option<Table> {
     let row = |(index, (label, changes)): (usize, &(String, Changes))| {
         // Throughput belongs to a whole run, and its loss bears on every part.
         let verdict = pair_verdict(page, lead, changes, whole[2]);
-        let figures = cells(changes, units, if index == 0 { "not measured" } else { "–" });
+        let figures = cells(changes, units, if index == 0 { text("not measured") } else { unknown() });
         [
             vec![("Part", text(label)), ("Prompts", prompts(changes))],
             figures,
@@ -143,7 +143,7 @@ fn by_candidate(page: &Page, pairs: &[Vec<&Comparison>]) -> Table {
         ];
         let outcome =
             vec![("Verdict", text(pair_verdict(page, lead, &changes, None))), ("Gate", gate(page, pair))];
-        Some([labels, cells(&changes, units, "not measured"), outcome].concat())
+        Some([labels, cells(&changes, units, text("not measured")), outcome].concat())
     };
     layout::table(2, pairs.iter().filter_map(row))
 }

@@ -132,7 +132,7 @@ fn levels_table(page: &Page, configs: &[ConfigResult]) -> Table {
             finding.configs.iter().any(|it| (&it.0, &it.1) == (&config.group, &config.levels.name))
         };
         let names = listed(configs.iter().filter(is_own).map(|config| config.called(&page.names)), 4);
-        table.has_warning |= !names.is_empty();
+
         table.notes.extend(
             (!names.is_empty())
                 .then(|| format!("⚠ {names}: see the finding {} under Data.", quoted(finding.code))),
@@ -158,11 +158,6 @@ fn counts(naming: &Names, configs: &[ConfigResult]) -> Option<Block> {
     };
     let mut table = table(1, counted.iter().map(row));
     table.notes.push("Many scripts print the plain mean of tokens per round. It gives a short answer the weight of a long one, so this report divides totals.".into());
-    let misleads = |config: &&ConfigResult| {
-        let figures = config.levels.mean_of_requests.zip(config.levels.tokens_per_round);
-        figures.is_some_and(|(mean, pooled)| (mean / pooled.value - 1.0).abs() > 0.2)
-    };
-    table.has_warning = counted.iter().any(misleads);
     (!counted.is_empty()).then(|| table.detail("The counts"))
 }
 

@@ -254,7 +254,11 @@ pub(super) fn blocks(page: &Page, configs: &[ConfigResult]) -> Vec<Block> {
         .iter()
         .filter(|_| page.analysis.depth_advice.len() <= MOST_SENTENCES)
         .filter_map(|it| sentence(page, it))
-        .map(|(claim, detail)| Block::Paragraph(format!("{claim}: {detail}")));
+        .map(|(claim, detail)| {
+            let finding = Answer { tone: Tone::Result, claim, detail, remedy: None, section: "depth" };
+            // Sentences of several groups are each put after their group's name.
+            if page.has_groups() { Block::Paragraph(finding.sentence()) } else { Block::Finding(finding) }
+        });
     let mut blocks: Vec<_> = sentences.collect();
     let sweeps: Vec<_> = advice.iter().copied().filter(|it| is_sweep(it)).collect();
     if !sweeps.is_empty() {
@@ -311,7 +315,7 @@ fn plot(page: &Page, sweeps: &[&DepthAdvice]) -> Block {
     let title = if sweeps.len() > 2 {
         format!("The best depth of each of {} drafters", sweeps.len())
     } else {
-        listed(peaks, 2)
+        capital(&listed(peaks, 2))
     };
     figure("speed-by-depth", title, caption, Chart::Plot(chart))
 }

@@ -16,16 +16,23 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
 
 /// A short form of the depth term's verdict, for a first screen whose advice on depth leaves it out.
 pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
-    let span = page.overall(Term::Depth).filter(|effect| reasons::remedy(effect).is_none())?.span?;
-    let [from, to] =
-        [span.from, span.to].map(|end| format!("{:.0}% at depth {}", 100.0 * end.alpha, short(end.at)));
-    let detail = format!("once the tokens before it are kept, a draft token's chance is {from} and {to}.");
     // Without advice or a curve, `answer` gives this term already.
     advice::answer(page).or_else(|| curve::answer(page))?;
-    Some(Answer { detail, ..terms::answer(page, Term::Depth)? })
+    let whole = terms::answer(page, Term::Depth)?;
+    let Some(span) =
+        page.overall(Term::Depth).filter(|effect| reasons::remedy(effect).is_none()).and_then(|it| it.span)
+    else {
+        return Some(whole);
+    };
+    let [from, to] = [span.from, span.to]
+        .map(|end| format!("{:.0}% of the time at depth {}", 100.0 * end.alpha, short(end.at)));
+    Some(Answer {
+        detail: format!("once the tokens before it are kept, a draft token is kept {from}, and {to}."),
+        ..whole
+    })
 }
 
-pub(in crate::report) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
+pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);

@@ -91,19 +91,22 @@ pub(super) fn plot(page: &Page, configs: &[&ConfigResult]) -> Block {
         (false, _) => "No curve is drawn, since the data cannot support one.".into(),
     };
     let joins = if has_joins { " Lines without a band only join the values at each length." } else { "" };
+    // With one config the sentence quotes its own curve, and with a bend or a cliff no straight line.
+    let lengths = &page.analysis.lengths;
+    let is_straight = has_curves && lengths.length_bend.is_none() && lengths.steps.is_empty();
+    let quoted =
+        terms::quoted_series(page, Term::PromptTokens).filter(|_| is_straight && page.drafting().count() > 1);
+    let caption =
+        [points.as_str(), &lines, joins.trim(), quoted.as_ref().map_or("", |_| terms::QUOTED_SERIES)]
+            .map(String::from);
     let chart = Plot {
         x: length_axis(),
         spans: spans(page, &configs[0].group),
         y: tokens_axis(),
-        series: by_workload(configs).unwrap_or_else(|| configs.iter().map(series).collect()),
+        series: by_workload(configs).unwrap_or_else(|| configs.iter().map(series).chain(quoted).collect()),
         ..Plot::default()
     };
-    figure(
-        "tokens-by-prompt-length",
-        title(page, configs),
-        [points.to_string(), lines.to_string(), joins.trim().to_string()],
-        Chart::Plot(chart),
-    )
+    figure("tokens-by-prompt-length", title(page, configs), caption, Chart::Plot(chart))
 }
 
 /// A lone config without a curve is drawn by workload, which is the usual reason that it has none.

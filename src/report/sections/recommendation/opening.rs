@@ -113,7 +113,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     let detail = match &all[..] {
         [only] if only.steps.len() == 1 && only.steps[0].picks.len() == 1 => at_one_load(page, only),
         _ if paying.is_empty() => at_best(page, &idle),
-        _ => over_many(page, &paying),
+        [only] => over_many(page, &paying) + &ties(page, only) + &switching_off(page, &paying),
+        _ => over_many(page, &paying) + &switching_off(page, &paying),
     };
     Some(Answer {
         tone: if is_clear { Tone::of(strongest) } else { Tone::CannotTell },
@@ -134,20 +135,48 @@ fn at_one_load(page: &Page, recommendation: &Recommendation) -> String {
     if recommendation.drafter.is_none() {
         return at_best(page, &[recommendation]);
     }
-    let ranking = page.ranking(page.group(&config.group)).filter(|it| !it.is_provisional());
-    let places = ranking
-        .into_iter()
-        .flat_map(|it| &it.places)
-        .filter(|it| it.is_tied() && it.config != config.levels.name);
-    let tied = places.filter_map(|place| page.config(&config.group, &place.config)).filter(|it| !it.baseline);
-    let words =
-        |other: &ConfigResult| match telling_depth(page, other).filter(|_| other.drafter == config.drafter) {
+    format!("{}.{}", gives(page, config, &gain), ties(page, recommendation))
+}
+
+/// A sentence on the configs that are tied with the choice wherever it drafts.
+fn ties(page: &Page, recommendation: &Recommendation) -> String {
+    let tied_with = |config: &'_ ConfigResult| {
+        let ranking = page.ranking(page.group(&config.group)).filter(|it| !it.is_provisional());
+        let places = ranking
+            .into_iter()
+            .flat_map(|it| &it.places)
+            .filter(|it| it.is_tied() && it.config != config.levels.name);
+        let tied =
+            places.filter_map(|place| page.config(&config.group, &place.config)).filter(|it| !it.baseline);
+        let words = |other: &ConfigResult| match telling_depth(page, other)
+            .filter(|_| other.drafter == config.drafter)
+        {
             Some(depth) => format!("depth {depth}"),
             None => setting(page, other),
         };
-    let ties = Some(listed(tied.map(words), MOST_TIES)).filter(|it| !it.is_empty());
-    let ties = ties.map_or(String::new(), |ties| format!(" It is tied with {ties}."));
-    format!("{}.{ties}", gives(page, config, &gain))
+        Vec::from_iter(tied.map(words))
+    };
+    let at_each_load =
+        Vec::from_iter(gains(page, recommendation).into_iter().map(|(config, _)| tied_with(config)));
+    let everywhere =
+        at_each_load.iter().take(1).flatten().filter(|it| at_each_load.iter().all(|tied| tied.contains(it)));
+    let ties = Some(listed(everywhere.cloned(), MOST_TIES)).filter(|it| !it.is_empty());
+    ties.map_or(String::new(), |ties| format!(" It is tied with {ties}."))
+}
+
+/// A sentence on the loads at which a drafter that pays elsewhere does not.
+fn switching_off(page: &Page, paying: &[&Recommendation]) -> String {
+    let idle =
+        paying.iter().flat_map(|it| it.steps.iter().filter(|step| !drafts(step)).map(move |step| (it, step)));
+    let places = idle.filter_map(|(it, step)| {
+        Some(format!(
+            "with {}{}",
+            loads(it, step)?,
+            if paying.len() > 1 { on(&page.names, it) } else { String::new() }
+        ))
+    });
+    let places = Some(listed(places, MOST_CONDITIONS)).filter(|it| !it.is_empty());
+    places.map_or(String::new(), |places| format!(" Switch speculation off {places}."))
 }
 
 /// The drafting config that came closest, and why it fell short.

@@ -129,12 +129,14 @@ fn plot(page: &Page, configs: &[&ConfigResult], basis: Basis) -> Block {
     } else {
         "Markers"
     };
+    let quoted = terms::quoted_series(page, Term::Segment).filter(|_| has_rounds);
     let caption = [
         format!("{threads} pool all prompts."),
         page.whiskers(&estimates),
         format!("The split between segments is {}.", terms::basis_words(basis)),
+        quoted.as_ref().map_or("", |_| terms::QUOTED_SERIES).into(),
     ];
-    let chart = Plot::new(segment_axis(), y, configs.iter().map(series).collect());
+    let chart = Plot::new(segment_axis(), y, configs.iter().map(series).chain(quoted).collect());
     figure(
         &format!("tokens-by-segment-{}", basis.name()),
         title(page, &configs[0].group),
