@@ -65,7 +65,7 @@ pub(super) fn frame(page: &Page) -> Document {
     Document {
         title: summary::title(page),
         subtitle: summary::subtitle(page),
-        reading: super::reading::sentence(&analysis.plan, &analysis.sources),
+        reading: super::reading::sentence(&analysis.plan, &analysis.sources, &page.names),
         simulated: analysis
             .simulated
             .then(|| "Simulated data: these figures were not measured on any model.".into()),

@@ -100,7 +100,9 @@ fn runs(plan: &Plan, sources: &[crate::dataset::Source]) -> Vec<Block> {
             ("Failed", if failed > 0 { text(thousands(failed)) } else { Default::default() }),
         ]
     };
-    let Some(reading) = super::reading::sentence(plan, sources) else { return Vec::new() };
+    let Some(reading) = super::reading::sentence(plan, sources, &Default::default()) else {
+        return Vec::new();
+    };
     let table = table(6, arms.iter().map(row));
     vec![
         Block::Heading("Runs".into()),

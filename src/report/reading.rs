@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::names::Names;
 use crate::dataset::plan::{By, Part, Plan, Rule, RunPlan};
 use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Drafts, Source};
 
-pub(super) fn sentence(plan: &Plan, sources: &[Source]) -> Option<String> {
+pub(super) fn sentence(plan: &Plan, sources: &[Source], naming: &Names) -> Option<String> {
     plan.runs.first()?;
-    let clauses = [Some(configs(plan)), baseline(plan), groups(plan), from_paths(plan)];
+    let clauses = [Some(configs(plan)), baseline(plan, naming), groups(plan), from_paths(plan)];
     let is_guess = |by: By| by.rule().is_some();
     let has_guess = plan.runs.iter().any(|run| is_guess(run.config.by) || is_guess(run.drafts.by))
         || is_guess(plan.group.by)
@@ -41,9 +42,10 @@ fn configs(plan: &Plan) -> String {
     format!("configs from {}", listed(grounds.into_iter().map(|by| ground(by).to_owned()), 2))
 }
 
-fn baseline(plan: &Plan) -> Option<String> {
+fn baseline(plan: &Plan, naming: &Names) -> Option<String> {
     let baselines = Vec::from_iter(plan.runs.iter().filter(|run| run.drafts.value == Drafts::No));
-    let names = |runs: &[&RunPlan]| BTreeSet::from_iter(runs.iter().map(|run| quoted(&run.config.value)));
+    let names =
+        |runs: &[&RunPlan]| BTreeSet::from_iter(runs.iter().map(|run| naming.config(&run.config.value)));
     if baselines.is_empty() {
         let is_unknown = plan.runs.iter().any(|run| run.drafts.value == Drafts::Unknown);
         return is_unknown.then(|| "no baseline, which `--base` can name".into());

@@ -76,7 +76,7 @@ fn a_slowdown_leads_the_comment_and_does_not_pass() {
             .unwrap()
             .starts_with("`pr` yields 20.2% fewer tokens per second")
     );
-    assert_says(&report.text, "Tokens per round Speed Throughput");
+    assert_says(&report.text, "Tokens per round Per-user speed Throughput");
     assert_eq!(gate("slower", "main.csv pr.csv --metric speed").0, 1);
     assert_eq!(gate("slower", "main.csv pr.csv --metric tokens-per-round").0, 0);
 }
