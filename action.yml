@@ -53,11 +53,12 @@ runs:
         CANDIDATE: ${{ inputs.candidate }}
         GATE: ${{ inputs.gate }}
         FLAGS: ${{ inputs.flags }}
+        NAME: ${{ inputs.name }}
       run: '"$GITHUB_ACTION_PATH/action/compare"'
     - if: inputs.base || inputs.candidate
       uses: actions/upload-artifact@v7
       with:
-        name: draftfit-${{ inputs.name }}
+        name: ${{ steps.compare.outputs.artifact }}
         path: draftfit-report
         overwrite: true
     # The token of a pull request from a fork, or from Dependabot, cannot write.

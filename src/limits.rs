@@ -30,7 +30,7 @@ pub(crate) const EXPANSION: u64 = 100;
 pub(crate) const FREELY_UNPACKED_BYTES: u64 = 512 * MIB;
 pub(crate) const FREELY_UNPACKED_LINES: u64 = 1_000_000;
 
-/// What an archive unpacks to is held in memory.
+/// What an archive unpacks to is kept in a temporary file.
 pub(crate) const ARCHIVE_BYTES: u64 = 256 * MIB;
 
 pub(crate) const PIPE_BYTES: u64 = GIB;
@@ -98,6 +98,12 @@ pub(crate) fn check_rows(rows: usize) -> Result<(), String> {
             size(*MEMORY)
         )),
     }
+}
+
+/// The same for a JSON text that is held whole, in which each object and each few values may take a row's room.
+pub(crate) fn check_json(text: &str) -> Result<(), String> {
+    let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
+    if text.len() as u64 > MIB { check_rows(count(b'{') + count(b',') / 16) } else { Ok(()) }
 }
 
 /// Reads a file that a person wrote, which a device without an end or a mistaken data file is not.

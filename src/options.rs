@@ -126,6 +126,11 @@ impl AnalysisOptions {
             .collect()
     }
 
+    /// Those that have limits.
+    pub(crate) fn figures(&self) -> Vec<String> {
+        self.limits().into_iter().flatten().map(|limit| limit.figure).collect()
+    }
+
     pub(crate) fn question(&self) -> Result<Question, Error> {
         self.check().map_err(|(key, cause)| Error::Usage(format!("--{} {cause}", key.replace('_', "-"))))?;
         let Self { confidence, resamples, seed, run_noise, .. } = *self;

@@ -109,7 +109,7 @@ function readPoints(figure, readout) {
   /** @param {Element | undefined} point */
   const show = (point) => {
     figure.querySelector(".read")?.classList.remove("read");
-    readout.textContent = point?.getAttribute("aria-label") ?? "";
+    readout.textContent = point?.getAttribute("data-value") ?? "";
     if (!point) return;
     point.classList.add("read");
     const [[x, y], frame] = [centre(point), figure.getBoundingClientRect()];
@@ -125,7 +125,7 @@ function readPoints(figure, readout) {
     drawing.tabIndex = 0;
     // The browser's own tooltip would say it a second time, and of whichever marker lies on top.
     for (const point of points) {
-      point.setAttribute("aria-label", point.textContent ?? "");
+      point.setAttribute("data-value", point.textContent ?? "");
       point.replaceChildren();
     }
     /** @param {MouseEvent} event */

@@ -145,6 +145,7 @@ impl CampaignFile {
             sources: self.sources.clone(),
             places: from_file.into_iter().filter_map(place).collect(),
             used_elsewhere: flags.used_elsewhere,
+            figures: flags.figures,
             progress: flags.progress,
         }
     }

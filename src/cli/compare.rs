@@ -60,10 +60,11 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let Reporting { showing: Showing { traffic, slo, templates, print }, sources, intervals } =
         arguments.shared;
     let base = arguments.base;
-    let request =
+    let mut request =
         sources.request(arguments.inputs, |flags| LoadOptions { traffic, has_base: true, base, ..flags })?;
     let options =
         AnalysisOptions { base: request.options.base.clone(), ..intervals.options(slo, request.usual())? };
+    request.options.figures = options.figures();
     let mut metrics = arguments.metric.iter().map(|metric| match metric {
         Judged::TokensPerRound => Metric::TokensPerRound,
         Judged::Speed => Metric::Speed,

@@ -18,7 +18,7 @@ use crate::record::Client;
 
 const EXAMPLES: &str = "\
 Environment:
-  DRAFTFIT_API_KEY   a bearer token for the server
+  DRAFTFIT_API_KEY   a bearer token for the server, or with --user the password
 
 Examples:
   draftfit history --url http://prometheus:9090 --from 7d -o week.csv && draftfit report week.csv
@@ -50,6 +50,9 @@ pub(super) struct Arguments {
     /// The file to write: JSON Lines if it ends in .jsonl, else CSV [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The name for basic authentication; the password is DRAFTFIT_API_KEY
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
     /// The tenant of Mimir or Cortex, sent as X-Scope-OrgID
     #[arg(long, value_name = "ID")]
     tenant: Option<String>,
@@ -62,7 +65,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { url, from, to, step, by, selector, output, tenant, timeout, ca_cert } = arguments;
+    let Arguments { url, from, to, step, by, selector, output, user, tenant, timeout, ca_cert } = arguments;
     let query = Query {
         range: Range::new(from, to, step).map_err(Error::Usage)?,
         by,
@@ -71,7 +74,10 @@ pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
     let (variable, key) = api_key::first_set(&[api_key::VARIABLE]).unzip();
     let root = url.trim_end_matches('/').trim_end_matches("/api/v1");
     let mut client = Client::new(root, key, timeout, ca_cert.as_deref())?;
-    client.tenant = tenant;
+    if user.is_some() && variable.is_none() {
+        return Err(Error::Usage("--user needs its password in DRAFTFIT_API_KEY".into()));
+    }
+    (client.user, client.tenant) = (user, tenant);
     if let Some(name) = variable {
         tell(&format!("Sending the token in {name}."));
     }

@@ -48,10 +48,11 @@ pub(super) fn write(
     flags: Reporting,
 ) -> Result<Report, Error> {
     let Reporting { showing: Showing { traffic, slo, templates, print }, sources, intervals } = flags;
-    let request =
+    let mut request =
         sources.request(inputs, |flags| LoadOptions { traffic, has_base: base.is_some(), base, ..flags })?;
     let options =
         AnalysisOptions { base: request.options.base.clone(), ..intervals.options(slo, request.usual())? };
+    request.options.figures = options.figures();
     let customisation = request.campaign.as_ref().map(CampaignFile::customisation).transpose()?;
     for warning in customisation.iter().flat_map(|(_, unshown)| unshown) {
         console::tell(&format!("warning: {warning}"));

@@ -206,6 +206,10 @@ pub(crate) mod flag {
     pub const LOOPING: &str = "looping";
     /// Its prompt had been sent before, and came out of the prefix cache.
     pub const CACHED_REPEAT: &str = "cached_repeat";
+    /// It is from counters that llama.cpp had rounded to six digits.
+    pub const ROUNDED: &str = "rounded_counters";
+    /// The server drafted deeper than the depth from which it works out its count of drafted tokens.
+    pub const ADAPTIVE: &str = "adaptive_depth";
     /// The row shows only what the output was, and enters no other figure.
     pub const OUTPUT_ONLY: &str = "output_only";
     /// In a table only: the row is a request that failed, or a run in which all did.

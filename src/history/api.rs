@@ -1,4 +1,4 @@
-//! The two calls of Prometheus's HTTP API that a history needs.
+//! The calls of Prometheus's HTTP API that a history needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -48,10 +48,16 @@ impl Series {
 }
 
 impl Api<'_> {
-    /// The names of the series that a selector finds in the range.
-    pub fn names(&mut self, selector: &str, range: Range) -> Result<Vec<String>, Error> {
+    /// The names of all series in the range. Google's managed Prometheus refuses a pattern for them.
+    pub fn names(&mut self, range: Range) -> Result<Vec<String>, Error> {
         let [start, end] = [range.from, range.to].map(|it| it.to_string());
-        self.get("/api/v1/label/__name__/values", &[("match[]", selector), ("start", &start), ("end", &end)])
+        self.get("/api/v1/label/__name__/values", &[("start", &start), ("end", &end)])
+    }
+
+    /// The names of the labels that a selector's series have.
+    pub fn labels(&mut self, selector: &str, range: Range) -> Result<Vec<String>, Error> {
+        let [start, end] = [range.from, range.to].map(|it| it.to_string());
+        self.get("/api/v1/labels", &[("match[]", selector), ("start", &start), ("end", &end)])
     }
 
     /// A query's values at the end of each interval.
@@ -63,20 +69,35 @@ impl Api<'_> {
 
     fn get<T: DeserializeOwned>(&mut self, path: &str, parameters: &[(&str, &str)]) -> Result<T, Error> {
         let failed = |cause: String| Error::Input(format!("the query failed: {cause}"));
-        let text = self.client.query(path, parameters).map_err(|failure| match failure {
-            Failure::Status { code: 404 | 405, .. } => failed(NOT_PROMETHEUS.into()),
-            other => failed(other.to_string()),
-        })?;
+        let text =
+            self.client.query(path, &[parameters, &WHOLE_ANSWERS].concat()).map_err(
+                |failure| match failure {
+                    Failure::Status { code: 404 | 405, .. } => failed(NOT_PROMETHEUS.into()),
+                    other => failed(other.to_string()),
+                },
+            )?;
         let reply: Reply<T> = serde_json::from_str(&text).map_err(|_| failed(NOT_PROMETHEUS.into()))?;
-        let partial = reply.is_partial.then(|| "some of its storage did not answer".into());
-        let warnings = reply.warnings.into_iter().flatten().chain(partial);
-        self.warnings.extend(warnings.map(|words| self.client.excerpt(&words)));
+        // Prometheus starts so where it remarks on a query. Any other warning is of a store that did not answer.
+        let (remarks, gaps): (Vec<_>, Vec<_>) =
+            reply.warnings.into_iter().flatten().partition(|it| it.starts_with("PromQL "));
+        if let Some(words) =
+            gaps.into_iter().next().or(reply.is_partial.then(|| "some of its storage did not answer".into()))
+        {
+            return Err(failed(format!(
+                "the answer is partial, and would pass for a change ({}); try again when all stores answer",
+                self.client.excerpt(&words)
+            )));
+        }
+        self.warnings.extend(remarks.iter().map(|words| self.client.excerpt(words)));
         match reply.error {
             Some(words) => Err(failed(self.client.excerpt(&words))),
             None => reply.data.ok_or_else(|| failed(NOT_PROMETHEUS.into())),
         }
     }
 }
+
+/// Thanos and VictoriaMetrics give partial answers unless these forbid it.
+const WHOLE_ANSWERS: [(&str, &str); 2] = [("partial_response", "false"), ("deny_partial_response", "1")];
 
 const NOT_PROMETHEUS: &str =
     "the URL does not answer as Prometheus does; give the address under which `/api/v1/query` lies";

@@ -5,29 +5,37 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::engines::{POSITIONS, Part};
+use super::engines::{POSITIONS, Part, Wanted};
 use super::range::Range;
-use crate::dataset::{Covers, Observation, Readings, Skip};
-use crate::load::scrape::Scrape;
+use crate::dataset::{Covers, Observation, Readings, Skip, flag};
+use crate::load::scrape::{Scrape, rounding_step};
 
 /// Each series is extrapolated and rounded by itself, so the positions may miss their total by this share.
 const POSITIONS_OFF: f64 = 0.005;
 
-const NOT_DRAFTING: Skip = Skip::Rule("requests were served and nothing was drafted, so speculation was off");
+/// Rounds that are unsure by more than this share are flagged.
+const MOST_ROUNDING: f64 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Interval {
     counters: Scrape,
     prompt_tokens: Option<f64>,
     prompts: Option<f64>,
+    output_tokens: Option<f64>,
+    decode_s: Option<f64>,
     running: Option<f64>,
+    /// The multiples to which the counter of rounds was rounded.
+    rounding: Option<f64>,
 }
 
 impl Interval {
-    pub fn add(&mut self, (name, part): &(String, Part), labels: &BTreeMap<String, String>, value: f64) {
+    pub fn add(&mut self, Wanted { name, part, .. }: &Wanted, labels: &BTreeMap<String, String>, value: f64) {
         match part {
             Part::PromptTokens => self.prompt_tokens = Some(value),
             Part::Prompts => self.prompts = Some(value),
+            Part::OutputTokens => self.output_tokens = Some(value),
+            Part::DecodeSeconds => self.decode_s = Some(value),
+            Part::Size => self.rounding = rounding_step(value),
             Part::Running => self.running = Some(value),
             Part::Counter => {
                 let position =
@@ -46,11 +54,18 @@ impl Interval {
         tags: &[(&str, Option<&str>)],
         readings: &mut Readings,
     ) -> Result<Option<Observation>, Skip> {
-        let Some(mut drafts) = self.counters.drafts()?.filter(|it| it.rounds.or(it.drafted) > Some(0)) else {
-            return if self.prompts > Some(0.0) { Err(NOT_DRAFTING) } else { Ok(None) };
-        };
+        let Some(mut drafts) = self.counters.drafts()? else { return Ok(None) };
+        let has_drafted = drafts.rounds.or(drafts.drafted) > Some(0);
+        if !has_drafted && self.output_tokens.or(self.prompts).is_some_and(|served| served < 1.0) {
+            return Ok(None);
+        }
+        if !has_drafted {
+            (drafts.rounds, drafts.drafted, drafts.accepted) = (None, Some(0), Some(0));
+        }
         let accepted = drafts.accepted.ok_or(Skip::bad("the count of accepted tokens is missing"))?;
         let (positions, sum) = (drafts.per_position.len() as f64, drafts.per_position.iter().sum::<u64>());
+        // Counts by position are printed in full, where a total may be rounded.
+        let accepted = if self.rounding.is_some() && positions > 0.0 { sum } else { accepted };
         let adds_up = positions > 0.0
             && sum.abs_diff(accepted) as f64 <= positions.max(POSITIONS_OFF * accepted as f64);
         let are_possible =
@@ -60,6 +75,13 @@ impl Interval {
         }
         let moment = TimeZone::UTC.to_datetime(Timestamp::from_second(start).unwrap_or_default());
         let running = self.running.map(|mean| ("mean_concurrency", (mean * 10.0).round() / 10.0));
+        // Each request's first token comes from prefill, outside the time of decoding.
+        let requests =
+            self.prompts.filter(|_| self.output_tokens.is_some()).map(|count| ("requests", count.round()));
+        let is_rounded = self
+            .rounding
+            .zip(drafts.rounds)
+            .is_some_and(|(step, rounds)| step > MOST_ROUNDING * rounds as f64);
         let length =
             self.prompt_tokens.zip(self.prompts).filter(|it| it.1 > 0.0).map(|(sum, count)| sum / count);
         let mut row = Observation {
@@ -68,11 +90,17 @@ impl Interval {
             time: Some(moment.time().into()),
             tags: readings
                 .tag_set(&Vec::from_iter(tags.iter().filter_map(|&(key, value)| Some((key, value?))))),
-            totals: readings.with_totals(Default::default(), running.as_slice()),
+            totals: readings
+                .with_totals(Default::default(), &Vec::from_iter(running.into_iter().chain(requests))),
             rounds: drafts.rounds,
             drafted: drafts.drafted,
             accepted: Some(if drafts.per_position.is_empty() { accepted } else { sum }),
             prompt_tokens: length.map(|mean| mean.round() as u32),
+            output_tokens: self.output_tokens.map(|tokens| tokens.round() as u64),
+            decode_s: self
+                .decode_s
+                .filter(|&seconds| seconds > 0.0 && self.output_tokens.is_some())
+                .map(|seconds| (seconds * 1e3).round() / 1e3),
             estimated: true,
             ..Observation::default()
         };
@@ -80,6 +108,8 @@ impl Interval {
         let details = row.details_mut();
         details.sequence = Some((start / range.step) as u64);
         details.per_position = drafts.per_position;
+        details.verified = self.counters.verified()?.filter(|_| has_drafted);
+        details.flags = readings.label(flag::ROUNDED).filter(|_| is_rounded);
         details.cached_tokens =
             cache.map(|((queries, hits), mean)| (mean * hits as f64 / queries as f64).round() as u32);
         row.check().map_err(Skip::bad).map(|()| Some(row))

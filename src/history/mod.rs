@@ -12,7 +12,7 @@ use self::api::Api;
 use self::engines::{Engine, MODEL};
 use self::interval::Interval;
 use self::range::Range;
-use self::selector::Selector;
+use self::selector::{Selector, Spelling, label_name};
 use crate::dataset::groups::JOINT;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Observation, Readings, Source, natural_order};
@@ -43,18 +43,26 @@ type Owner = (Vec<Option<String>>, Option<String>);
 
 pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
     let mut api = Api { client, warnings: BTreeSet::new() };
-    let names = api.names(&query.selector.of(engines::NAMES), query.range)?;
-    let has_engine = !names.is_empty();
-    let engines = engines::among(names);
+    let names = api.names(query.range)?;
+    let (has_engine, mut engines) = (engines::has_any(&names), engines::among(&names));
+    for engine in engines.values_mut() {
+        let labels = engine
+            .verifying_names()
+            .iter()
+            .map(|name| api.labels(name, query.range))
+            .collect::<Result<Vec<_>, _>>()?;
+        engine.pod_labels =
+            BTreeSet::from_iter(labels.concat()).iter().flat_map(|label| label_name(label)).collect();
+    }
     if engines.is_empty() {
         return Err(Error::Input(match has_engine {
             true => "the server has an engine's series, but no draft counters: speculation was off, or the engine is too old to count drafts",
-            false => "the server has no series of vLLM, SGLang, TensorRT-LLM or llama.cpp in that range; check --from, --to and --match",
+            false => "the server has no series of vLLM, SGLang, TensorRT-LLM or llama.cpp in that range; check --from and --to",
         }.into()));
     }
     let (mut readings, mut labelled, mut idle) = (Readings::default(), BTreeSet::new(), BTreeSet::new());
     let source = readings.add_source(Source::default());
-    for (prefix, engine) in &engines {
+    for (name, engine) in &engines {
         for page in query.range.pages() {
             for (((values, model), start), interval) in read_page(&mut api, engine, query, page)? {
                 labelled.extend(query.by.iter().zip(&values).filter(|it| it.1.is_some()).map(|it| it.0));
@@ -62,10 +70,8 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
                 let config = if names.is_empty() { FLEET.into() } else { names.join(JOINT) };
                 let model =
                     model.filter(|_| !query.by.iter().any(|it| it == MODEL)).map(|it| model_name(&it));
-                let tags = [
-                    ("engine", (engines.len() > 1).then(|| prefix.trim_end_matches([':', '_']))),
-                    ("model", model.as_deref()),
-                ];
+                let tags =
+                    [("engine", (engines.len() > 1).then_some(name.as_str())), ("model", model.as_deref())];
                 match interval.row(start, query.range, &tags, &mut readings) {
                     Ok(None) => _ = idle.insert(config),
                     Ok(Some(row)) => {
@@ -84,11 +90,15 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
     let skipped = readings.sources[0].skipped.iter();
     let skipped = skipped.map(|it| format!("{} left out: {}", counted(it.count, "interval"), it.reason));
     let mut warnings = Vec::from_iter(server.chain(skipped));
+    // An interval without drafts is news only of a config that has drafted.
+    let drafting = BTreeSet::from_iter(
+        readings.observations.iter().filter(|row| !row.drafted_nothing()).map(|row| row.config),
+    );
+    let never =
+        readings.observations.extract_if(.., |row| !drafting.contains(&row.config)).collect::<Vec<_>>();
+    idle.extend(never.iter().map(|row| readings.text(row.config).to_owned()));
     if readings.observations.is_empty() {
-        warnings.insert(
-            0,
-            "no interval has draft rounds. A --step must hold two scrapes, and the range some traffic".into(),
-        );
+        warnings.insert( 0, "no interval has draft rounds; check --from, --to and --match. A --step must hold two scrapes, and the range some traffic".into(), );
         return Err(Error::Input(warnings.join("; ")));
     }
     if let Some(label) = query.by.iter().find(|label| !labelled.contains(label)) {
@@ -107,7 +117,7 @@ pub(crate) fn fetch(client: &Client, query: &Query) -> Result<History, Error> {
     }
     readings.observations = rows;
     warnings.extend(gaps(&readings, query.range));
-    let drafting = readings.distinct(|row| row.config);
+
     idle.retain(|name| !drafting.contains(&readings.strings.find(name)));
     if !idle.is_empty() {
         let names = listed(idle.iter().map(|name| quoted(name)), 5);
@@ -123,8 +133,14 @@ fn read_page(
     page: Range,
 ) -> Result<BTreeMap<(Owner, i64), Interval>, Error> {
     let mut intervals = BTreeMap::<_, Interval>::new();
-    for wanted in &engine.0 {
-        for series in api.series(&engine.query(wanted, &query.by, &query.selector, page.step), page)? {
+    for wanted in &engine.wanted {
+        let [quoted, bare] = [Spelling::Quoted, Spelling::Bare]
+            .map(|it| engine.query(wanted, &query.by, &query.selector, it, page.step));
+        let answer = match api.series(&quoted, page) {
+            Err(refusal) if quoted != bare => api.series(&bare, page).map_err(|_| refusal),
+            answer => answer,
+        };
+        for series in answer? {
             let label = |name: &str| series.metric.get(name).cloned();
             let owner = (Vec::from_iter(query.by.iter().map(|name| label(name))), label(MODEL));
             for (start, value) in series.points(page) {

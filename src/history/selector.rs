@@ -6,17 +6,32 @@ const OPERATORS: [&str; 4] = ["=~", "!~", "!=", "="];
 
 pub(crate) fn label_name(text: &str) -> Result<String, String> {
     let is_name = text.starts_with(|c: char| !c.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
         && !text.starts_with("__");
     match is_name {
         true => Ok(text.into()),
-        false => Err(format!("{} is no label name; one has only letters, digits and `_`", quoted(text))),
+        false => Err(format!("{} is no label name; one has only letters, digits, `_` and `.`", quoted(text))),
     }
 }
 
-/// Conditions on labels, each as PromQL writes it.
+/// How a label with a dot, as OpenTelemetry's have, is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spelling {
+    /// For Prometheus 3.
+    Quoted,
+    /// For older releases of VictoriaMetrics.
+    Bare,
+}
+
+impl Spelling {
+    pub fn of(self, label: &str) -> String {
+        if self == Self::Quoted && label.contains('.') { format!("\"{label}\"") } else { label.into() }
+    }
+}
+
+/// Conditions on labels: each one's name, and its operator and value as PromQL writes them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Selector(Vec<String>);
+pub(crate) struct Selector(Vec<(String, String)>);
 
 impl Selector {
     /// Reads `{job="llm",pod=~"a.*"}`. The braces and the quotes may be left out.
@@ -31,10 +46,9 @@ impl Selector {
             let operator = OPERATORS.into_iter().find(|it| after.starts_with(it)).ok_or_else(expected)?;
             let (value, after) = value(after[operator.len()..].trim_start()).ok_or_else(expected)?;
             // A JSON string is a PromQL string too.
-            conditions.push(format!(
-                "{}{operator}{}",
-                label_name(name.trim())?,
-                serde_json::Value::from(value)
+            conditions.push((
+                label_name(name.trim().trim_matches('"'))?,
+                format!("{operator}{}", serde_json::Value::from(value)),
             ));
             rest = match after.trim_start() {
                 "" => "",
@@ -44,14 +58,15 @@ impl Selector {
         Ok(Self(conditions))
     }
 
-    /// The series whose names match a pattern of ours.
-    pub fn of(&self, names: &str) -> String {
-        format!("{{{}}}", [&[format!("__name__=~\"{names}\"")], &self.0[..]].concat().join(","))
+    /// The same, of the series that lack a label.
+    pub fn without(&self, label: &str) -> Self {
+        Self([&self.0[..], &[(label.into(), "=\"\"".into())]].concat())
     }
 
     /// The series of one name, which the caller vouches for.
-    pub fn named(&self, name: &str) -> String {
-        format!("{name}{{{}}}", self.0.join(","))
+    pub fn named(&self, name: &str, spelling: Spelling) -> String {
+        let conditions = self.0.iter().map(|(label, test)| spelling.of(label) + test);
+        format!("{name}{{{}}}", Vec::from_iter(conditions).join(","))
     }
 }
 
@@ -76,7 +91,8 @@ fn value(text: &str) -> Option<(String, &str)> {
 
 #[test]
 fn values_stay_values() {
-    let written = |text| Selector::parse(text).map(|it| it.named("m"));
+    let written = |text| Selector::parse(text).map(|it| it.named("m", Spelling::Quoted));
+    assert_eq!(written("k8s.pod.name=a").unwrap(), r#"m{"k8s.pod.name"="a"}"#);
     assert_eq!(written(r#"{job="a,b", pod=~'x\d+',}"#).unwrap(), r#"m{job="a,b",pod=~"x\\d+"}"#);
     assert_eq!(written(r#"job!=a"} or up{b="c"#).unwrap(), r#"m{job!="a\"} or up{b=\"c"}"#);
     assert_eq!(written(r#"job="a\"b\\""#).unwrap(), r#"m{job="a\"b\\"}"#);

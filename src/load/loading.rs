@@ -174,7 +174,10 @@ fn columns(options: &LoadOptions) -> Result<Vec<Columns>, Error> {
         );
         all.push(Columns::new(&pairs).map_err(|cause| source.fault(&cause))?);
     }
-    all.iter_mut().for_each(|columns| columns.named = options.keys().map(String::from).collect());
+    for columns in &mut all {
+        columns.named = options.keys().map(String::from).collect();
+        columns.figures.clone_from(&options.figures);
+    }
     Ok(all)
 }
 
@@ -189,7 +192,12 @@ impl<'a> Loading<'a> {
         let (found, passed_over) = discover::discover(inputs)?;
         let stored = found
             .iter()
-            .flat_map(|file| file.place().into_iter().chain(file.older.clone()).chain(file.parts.clone()))
+            .flat_map(|file| {
+                file.place()
+                    .into_iter()
+                    .chain(file.older.clone())
+                    .chain(file.parts.iter().filter(|it| it.1.is_none()).map(|it| it.0.clone()))
+            })
             .collect();
         let (files, unread, column_names, failures) = Default::default();
         let readings = Readings { passed_over, ..Readings::default() };
@@ -211,6 +219,7 @@ impl<'a> Loading<'a> {
             readings.observations.sort_by_key(|row| row.source);
         }
         super::bursts::drop_times(readings);
+        super::adaptive::forget_drafted(readings);
         readings
             .passed_over
             .order_by(|a, b| natural_order(&a.path, &b.path).then_with(|| a.reason.cmp(&b.reason)));

@@ -3,6 +3,7 @@
 //! `source` turns paths into text, `formats` state what that text holds, `rows` makes observations of named values by
 //! the `schema`, and `plan` decides what the runs are. `loading` takes them in turn.
 
+mod adaptive;
 mod bursts;
 mod description;
 mod errors;

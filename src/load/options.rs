@@ -39,6 +39,8 @@ pub struct LoadOptions {
     pub(crate) places: BTreeMap<&'static str, String>,
     /// The input's names in `columns` that the traffic has, and so no other file need have.
     pub(crate) used_elsewhere: BTreeSet<String>,
+    /// The names that `--slo` sets limits on, which readers keep as figures of their rows.
+    pub(crate) figures: Vec<String>,
     pub(crate) progress: Progress,
 }
 

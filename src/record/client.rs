@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
@@ -70,6 +71,8 @@ pub(crate) struct Client {
     key: Option<String>,
     /// Whose series a query is for, where one server keeps those of many.
     pub tenant: Option<String>,
+    /// With this, the key is sent as its password.
+    pub user: Option<String>,
 }
 
 impl Client {
@@ -88,7 +91,7 @@ impl Client {
             Error::Usage("expected a URL without a query, such as http://localhost:8000".into())
         })?;
         if uri.authority().is_some_and(|it| it.as_str().contains('@')) {
-            return Err(Error::Usage("the URL holds a password; put the API key in DRAFTFIT_API_KEY".into()));
+            return Err(Error::Usage("the URL holds a password; put it or the API key in DRAFTFIT_API_KEY, and give `history` the name with --user".into()));
         }
         if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Error::Usage("the API key holds a space or a control character".into()));
@@ -111,7 +114,7 @@ impl Client {
         let config =
             config.timeout_global(Some(timeout)).timeout_connect(Some(timeout.min(Duration::from_secs(10))));
         let agent = config.user_agent(concat!("draftfit/", env!("CARGO_PKG_VERSION"))).build().into();
-        Ok(Self { agent, root: root.to_owned(), key, tenant: None })
+        Ok(Self { agent, root: root.to_owned(), key, tenant: None, user: None })
     }
 
     /// The host, port and path, for a file name.
@@ -167,7 +170,15 @@ impl Client {
     }
 
     fn with_key<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
-        self.key.iter().fold(request, |request, key| request.header("Authorization", format!("Bearer {key}")))
+        let scheme = if self.user.is_some() { "Basic" } else { "Bearer" };
+        self.credentials()
+            .iter()
+            .fold(request, |request, secret| request.header("Authorization", format!("{scheme} {secret}")))
+    }
+
+    fn credentials(&self) -> Option<String> {
+        let key = self.key.as_ref()?;
+        Some(self.user.as_ref().map_or(key.clone(), |user| BASE64_STANDARD.encode(format!("{user}:{key}"))))
     }
 
     fn body(
@@ -192,7 +203,11 @@ impl Client {
 
     /// A server's words on one line. Some repeat the key that they reject.
     pub fn excerpt(&self, text: &str) -> String {
-        let text = self.key.as_ref().map_or(text.to_owned(), |key| text.replace(key, "[API key]"));
+        let text = self
+            .credentials()
+            .iter()
+            .chain(&self.key)
+            .fold(text.to_owned(), |text, key| text.replace(key, "[API key]"));
         text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(EXCERPT).collect()
     }
 }

@@ -60,7 +60,12 @@ pub(super) fn in_reply(stream: &Stream) -> Result<Option<Counts>, Failure> {
     } else {
         CountsFrom::Reply(engine)
     };
-    Ok(Some(Counts { from, row, rounds: rounds.filter(|it| !it.is_empty()), flags: vec![] }))
+    Ok(Some(Counts {
+        from,
+        row,
+        rounds: rounds.filter(|it| !it.is_empty()),
+        flags: Vec::from_iter(stream.reply.outruns_its_depth().then_some(flag::ADAPTIVE)),
+    }))
 }
 
 pub(super) fn impossible(cause: &str) -> Failure {

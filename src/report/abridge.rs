@@ -144,6 +144,9 @@ impl Shaping<'_> {
         for block in blocks {
             match self.numbered(block, section.id, &mut tables) {
                 Block::Finding(answer) if self.opening.iter().any(|it| it.claim == answer.claim) => {}
+                Block::Finding(answer)
+                    if open.iter().any(|it| matches!(it, Block::Finding(it) if it.claim == answer.claim)) => {
+                }
                 Block::Finding(answer) => {
                     self.take_remedy(&answer);
                     open.push(Block::Finding(answer));

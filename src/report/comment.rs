@@ -42,7 +42,9 @@ fn warnings(page: &Page) -> Vec<String> {
     let idle =
         idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
     let bears_on_verdicts = |it: &&Finding| {
-        it.serious && ["possible_clusters", "clusters", "estimated_throughput"].contains(&it.code)
+        it.serious
+            && ["stopped_drafting", "possible_clusters", "clusters", "estimated_throughput"]
+                .contains(&it.code)
     };
     let findings = page.findings.iter().filter(bears_on_verdicts).map(|it| it.with_its_remedy());
     findings

@@ -1,7 +1,7 @@
 //! A user's title, prose and choice of sections, applied to a document.
 
 use super::document::{Block, Document, Image, Section, Tone};
-use super::sections::{ALL, prepend};
+use super::sections::{ALL, NOT_ANSWERED, prepend, slo};
 use crate::sorting::ShortList;
 
 #[derive(Default)]
@@ -33,11 +33,22 @@ impl Customisation {
             document.sections.retain(|section| shown.contains(&section.id));
             document.sections.order_by_key(|section| shown.iter().position(|&id| id == section.id));
             // An answer is dropped with the section that supports it, unless it is a warning.
-            document.answers.retain(|answer| answer.tone == Tone::Caution || shown.contains(&answer.section));
+            document.answers.retain(|answer| {
+                answer.tone == Tone::Caution
+                    || answer.section == slo::SECTION.id
+                    || shown.contains(&answer.section)
+            });
         }
         if self.summary.is_some() {
             // Warnings stay in view, and the other answers head their sections.
             let moved = Vec::from_iter(document.answers.extract_if(.., |answer| !answer.is_warning()));
+            for answer in moved.iter().rev() {
+                if let Some(kind) =
+                    ALL.iter().find(|kind| kind.id == answer.section && kind.id != NOT_ANSWERED)
+                {
+                    prepend(&mut document.sections, kind, Block::Finding(answer.clone()));
+                }
+            }
             document.summed_up.splice(0..0, moved);
             document.summary = self.summary;
         }

@@ -33,6 +33,8 @@ pub(crate) struct Document {
     pub opens_with_terms: bool,
     /// Those that the recommendation sums up. They head their sections.
     pub summed_up: Vec<Answer>,
+    /// Those that it replaces on a page.
+    pub in_json_only: Vec<Answer>,
     /// One small table under the answers, also printed in the terminal.
     pub overview: Option<Table>,
     pub sections: Vec<Section>,

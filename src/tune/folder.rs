@@ -125,6 +125,13 @@ impl Folder {
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::rename(&from, &to))
             .map_err(Error::io("move", &from))?;
+        // Until this run ends, the campaign file still gives the earlier report.
+        let campaign = fs::read_to_string(self.path.join(CAMPAIGN))
+            .ok()
+            .filter(|text| short_hash(text) == self.state.campaign);
+        if let Some((text, moved)) = campaign.zip(to.strip_prefix(&self.path).ok()) {
+            self.write_campaign(&text.replace(&format!("  \"{name}"), &format!("  \"{}", moved.display())))?;
+        }
         self.state.sent.retain(|recording, _| !recording.starts_with(name));
         self.save().map(|()| true)
     }

@@ -1,6 +1,6 @@
 //! The real bench: starts each config's server, and records it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -62,8 +62,8 @@ pub(crate) struct Live<'a> {
     requests: Vec<Request>,
     running: Option<Running>,
     longest_start: Duration,
-    /// Nothing has been sent yet.
-    is_fresh: bool,
+    /// The passes for which this run has sent something.
+    taken_up: BTreeSet<Pass>,
 }
 
 struct Running {
@@ -89,7 +89,7 @@ impl<'a> Live<'a> {
             requests: Vec::new(),
             running: None,
             longest_start: Duration::ZERO,
-            is_fresh: true,
+            taken_up: BTreeSet::new(),
         };
         if !job.questions.lengths.is_empty() && live.folder.state.bytes_per_token.is_none() {
             live.folder.state.bytes_per_token = Some(live.bytes_per_token()?);
@@ -298,33 +298,40 @@ impl<'a> Live<'a> {
         Ok(Sent { failure: outcome.failed_warm_up.or(sent.failure), ..sent })
     }
 
-    /// Before a resumed run sends anything. Times are compared only where the machine was the same for both: a final pass
+    /// Before a resumed run adds to a pass. Times are compared only where the machine was the same for both: a final pass
     /// is made in one go, and a search goes on only if the baseline is as fast as it was.
-    fn take_up(&mut self, next: Cell) -> Result<(), Halt> {
-        let users = self.job.grid.users[0];
-        let (earlier, requests) = (
-            Cell { pass: Pass::Search, config: BASELINE, users },
-            Size::SEARCH.requests(&self.job.grid, users),
-        );
-        let before = self.stored(earlier, requests)?;
-        let mut stale = vec![Pass::Final];
-        if next.pass == Pass::Search && !before.is_empty() && next != earlier {
+    fn take_up(&mut self, pass: Pass) -> Result<(), Halt> {
+        let is_stale = pass == Pass::Final || pass == Pass::Search && self.has_drifted()?;
+        if !is_stale || !self.folder.set_aside(folder::of_pass(pass))? {
+            return Ok(());
+        }
+        (self.tell)(Event::SetAside(pass));
+        Err(Halt::SetAside)
+    }
+
+    fn has_drifted(&mut self) -> Result<bool, Halt> {
+        for &users in &self.job.grid.users {
+            let (earlier, requests) = (
+                Cell { pass: Pass::Search, config: BASELINE, users },
+                Size::SEARCH.requests(&self.job.grid, users),
+            );
+            let before = self.stored(earlier, requests)?;
+            if before.is_empty() {
+                continue;
+            }
             self.folder.set_aside(folder::of_pass(Pass::Check))?;
             let now = self.measure(Cell { pass: Pass::Check, ..earlier }, requests)?;
+            let now = Vec::from_iter(
+                now.into_iter().filter(|it| before.iter().any(|other| other.place == it.place)),
+            );
             let speed = |samples: &[Sample]| {
                 samples.iter().map(|it| it.tokens).sum::<f64>()
                     / samples.iter().map(|it| it.seconds).sum::<f64>()
             };
-            stale.extend(((speed(&now) / speed(&before)).ln().abs() > MOST_DRIFT).then_some(Pass::Search));
+            return Ok((speed(&now) / speed(&before)).ln().abs() > MOST_DRIFT);
         }
-        let mut outcome = Ok(());
-        for pass in stale {
-            if self.folder.set_aside(folder::of_pass(pass))? {
-                (self.tell)(Event::SetAside(pass));
-                outcome = Err(Halt::SetAside);
-            }
-        }
-        outcome
+        // Without a baseline in common nothing shows that it has not.
+        Ok(true)
     }
 
     fn recording(&self, cell: Cell) -> String {
@@ -370,8 +377,8 @@ impl Bench for Live<'_> {
         if self.missing(cell, requests) == 0 {
             return Ok(self.stored(cell, requests)?);
         }
-        if std::mem::take(&mut self.is_fresh) {
-            self.take_up(cell)?;
+        if self.taken_up.insert(cell.pass) {
+            self.take_up(cell.pass)?;
         }
         // The rest of a run under load would be a short run of its own, in which the load never settles.
         if cell.users > 1 {

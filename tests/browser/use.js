@@ -108,7 +108,7 @@ async function hasOnlyLines(page) {
 
 /** Each marker of the leading figure reads out itself, at the marker. @param {"hover" | "tap"} how */
 const points = (how) => async (/** @type {Page} */ page) => {
-  const markers = await page.locator("figure svg:visible").first().locator("rect[aria-label]").all();
+  const markers = await page.locator("figure svg:visible").first().locator("rect[data-value]").all();
   assert.ok(markers.length > 0 || await hasOnlyLines(page), "no marker can be read");
   const output = page.locator("output").first();
   for (const marker of markers) {
@@ -116,7 +116,7 @@ const points = (how) => async (/** @type {Page} */ page) => {
     const box = await marker.evaluate((it) => /** @type {DOMRect} */ (it.getBoundingClientRect().toJSON()));
     const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
     await (how === "hover" ? page.mouse.move(x, y) : page.mouse.click(x, y));
-    assert.equal(await output.textContent(), await marker.getAttribute("aria-label"));
+    assert.equal(await output.textContent(), await marker.getAttribute("data-value"));
     const shown = await output.boundingBox();
     assert.ok(shown && Math.abs(shown.y + shown.height - y) < 20 && shown.x <= x && x <= shown.x + shown.width, "the value is not at its marker");
   }
@@ -128,7 +128,7 @@ async function keys(page) {
   const drawing = page.locator("figure svg:visible").first();
   await drawing.press("ArrowRight");
   await drawing.press("ArrowLeft");
-  assert.equal(await page.locator("output").first().textContent(), await drawing.locator("rect[aria-label]").last().getAttribute("aria-label"));
+  assert.equal(await page.locator("output").first().textContent(), await drawing.locator("rect[data-value]").last().getAttribute("data-value"));
 }
 
 /** @type {[string, typeof DESKTOP, (page: Page) => Promise<void>][]} */

@@ -254,3 +254,25 @@ fn what_only_looks_like_a_request_or_a_baseline_is_neither() {
         1e-12,
     );
 }
+
+#[test]
+fn an_adaptive_depth_keeps_its_best_requests_and_has_no_count_of_drafted_tokens() {
+    for (name, tokens) in [("sglang-adaptive.jsonl", 4.03), ("sglang-adaptive.log", 3.9)] {
+        let report = report(&[&fixture(&format!("cases/engines/{name}"))]);
+        let config = report.config("sglang-adaptive");
+        assert_near(&config["tokens_per_round"], tokens, 0.005);
+        assert!(config["drafted"].is_null() && config["acceptance_rate"].is_null(), "{name}");
+    }
+}
+
+#[test]
+fn starts_of_llama_cpp_that_state_no_depth_are_split_by_their_drafts() {
+    let report = report(&[&fixture("cases/engines/llama-default-verbosity.log")]);
+    for (depth, tokens) in [(2, 2.54), (6, 3.94)] {
+        assert_near(
+            &report.config(&format!("llama-default-verbosity-k{depth}"))["tokens_per_round"],
+            tokens,
+            0.005,
+        );
+    }
+}

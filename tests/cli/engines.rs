@@ -40,7 +40,7 @@ const CASES: &[(&str, Case)] = &[
     ("sglang/bench-serving-dflash/qwen38-dedicated-c1-r1.json", States("tokens_per_round", 1, 2.89375)),
     ("sglang/gauge-snapshots/dflash-c1.json", States("decode_tokens_per_s", 5, 67.2)),
     ("sglang/server-log-no-speculation/server_sglang_chat_tp4_ep4_c64.log", States("drafted", 4, 0.0)),
-    ("sglang/specforge-bundle/data.json", States("tokens_per_round", 740, 1.0)),
+    ("sglang/specforge-bundle/data.json", States("tokens_per_round", 440, 2.64006)),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-baseline.jsonl", Refused("negative count (323 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-3-1.jsonl", Refused("contradicts itself in 5 of 5 rows")),
     ("spec-bench/llama3-defects/Meta-Llama-3-8B-j-9-6.jsonl", Refused("contradicts itself in 156 of 161 rows")),

@@ -12,7 +12,7 @@ use crate::record::http::Server;
 use crate::support::*;
 
 /// 2026-03-02, at midnight in UTC. Other times are in minutes from it, and there is a scrape each minute.
-const START: u32 = 1_772_409_600;
+pub const START: u32 = 1_772_409_600;
 const END: u32 = 4 * 1440;
 const RESTART: u32 = 1003;
 const GAP: std::ops::Range<u32> = 2001..2100;
@@ -61,11 +61,13 @@ fn open_metrics() -> String {
     text + "# EOF\n"
 }
 
-struct Prometheus(Child, String);
+/// A process, and its address.
+pub struct Prometheus(pub Child, pub String);
 
 impl Prometheus {
-    fn start(sandbox: &Sandbox) -> Self {
-        sandbox.write("metrics.txt", open_metrics()).write("prometheus.yml", "");
+    /// `web` is its web configuration.
+    pub fn start(sandbox: &Sandbox, metrics: &str, web: &str) -> Self {
+        sandbox.write("metrics.txt", metrics).write("prometheus.yml", "").write("web.yml", web);
         let run = |program: &str, arguments: &str| {
             let mut command = Command::new(program);
             command
@@ -78,8 +80,7 @@ impl Prometheus {
         let blocks = "tsdb create-blocks-from openmetrics --max-block-duration=2000h metrics.txt data";
         assert!(run("promtool", blocks).wait().unwrap().success());
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let flags =
-            "--config.file=prometheus.yml --storage.tsdb.path=data --storage.tsdb.retention.time=100y";
+        let flags = "--config.file=prometheus.yml --web.config.file=web.yml --storage.tsdb.path=data --storage.tsdb.retention.time=100y";
         let server = Self(
             run("prometheus", &format!("{flags} --web.listen-address={address}")),
             format!("http://{address}"),
@@ -87,7 +88,12 @@ impl Prometheus {
         let agent = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build());
         let is_ready = |_: &u32| {
             std::thread::sleep(Duration::from_millis(100));
-            agent.get(format!("{}/-/ready", server.1)).call().is_ok()
+            // `me:pw`, for a server that asks.
+            agent
+                .get(format!("{}/-/ready", server.1))
+                .header("Authorization", "Basic bWU6cHc=")
+                .call()
+                .is_ok()
         };
         (0..600).find(is_ready).expect("Prometheus did not start");
         server
@@ -113,7 +119,7 @@ fn rows(sandbox: &Sandbox) -> Vec<Value> {
 #[ignore = "needs prometheus and promtool"]
 fn a_real_server_with_a_restart_a_gap_a_drop_and_a_canary() {
     let sandbox = Sandbox::new();
-    let server = Prometheus::start(&sandbox);
+    let server = Prometheus::start(&sandbox, &open_metrics(), "");
     let fetch = |flags: &[&str]| history(&sandbox, &server.1, flags);
     let minutes = (0..PODS.len()).flat_map(|pod| (1..=END).map(move |at| minute(pod, at)));
     let [rounds, accepted] = minutes.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1] + it[2] + it[3]]);
@@ -155,8 +161,10 @@ fn stand_in(series: &'static [(&str, &str)], warning: &'static str) -> Server {
         // A query is of the series that it names first.
         let value = series.iter().filter_map(|it| Some((request.path.find(it.0)?, it))).min().map(|it| it.1);
         let data = match value {
-            Some((_, value)) => json!({"result": [{"metric": {}, "values": [[START + 600, value]]}]}),
-            None => json!(Vec::from_iter(series.iter().map(|it| it.0))),
+            Some((_, value)) if request.path.contains("query_range") => {
+                json!({"result": [{"metric": {}, "values": [[START + 600, value]]}]})
+            }
+            _ => json!(Vec::from_iter(series.iter().map(|it| it.0))),
         };
         connection.reply(
             200,
@@ -167,14 +175,24 @@ fn stand_in(series: &'static [(&str, &str)], warning: &'static str) -> Server {
 }
 
 #[test]
-fn sglang_is_counted_from_its_output_and_warnings_are_passed_on() {
+fn sglang_is_counted_from_its_output_and_a_partial_answer_is_refused() {
     const SERIES: [(&str, &str); 3] = [
         ("sglang_generation_tokens_total", "2510.2"),
         ("sglang_num_requests_total", "10"),
         ("sglang_spec_verify_calls_total", "999.9"),
     ];
-    let (sandbox, server) = (Sandbox::new(), stand_in(&SERIES, "one store is down"));
-    assert_says(&history(&sandbox, &server.url, &[]).stderr, "the server says: one store is down");
+    let (sandbox, server) = (Sandbox::new(), stand_in(&SERIES, "PromQL info: no counter"));
+    assert_says(&history(&sandbox, &server.url, &[]).stderr, "the server says: PromQL info");
+    let partial = stand_in(&SERIES, "one store is down");
+    let refusal = history(&Sandbox::new(), &partial.url, &[]);
+    assert!(refusal.code == 2 && refusal.stderr.contains("the answer is partial"), "{}", refusal.stderr);
+    // The second is what Google's managed Prometheus refuses.
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|it| it.path.contains("partial_response=false") && !it.path.contains("__name__%3D"))
+    );
     let [row] = &rows(&sandbox)[..] else { panic!() };
     assert_eq!(
         json!([row["rounds"], row["accepted"], row["date"], row["start_time_of_day"]]),
@@ -355,4 +373,20 @@ fn a_canary_does_not_pass_on_the_part_that_the_base_has() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", three_days(&["stable", "canary"], collapsing));
     assert_eq!(sandbox.run(&["compare", "t.csv", "--base", "stable", "--gate", "2%"]).code, 3);
+}
+
+#[test]
+fn a_fleet_that_stopped_drafting_opens_the_report_and_does_not_pass() {
+    let mut table = three_days(&["stable", "canary"], |_, step| (step < 400).then_some(1.0))
+        .replace(",interval", ",,interval")
+        .replace(",covers", ",drafted,covers");
+    for (config, step) in
+        ["stable", "canary"].into_iter().flat_map(|it| (400..432).map(move |step| (it, step)))
+    {
+        writeln!(table, "{config},{},,0,0,interval", START + 600 * step).unwrap();
+    }
+    let sandbox = Sandbox::new();
+    let opening = sandbox.write("t.csv", table).report(&["t.csv"]).json["answers"][0]["text"].to_string();
+    assert_says(&opening, "drafted nothing from 2026-03-04 18:40 UTC, for 32 intervals");
+    assert_eq!(sandbox.run(&["compare", "t.csv", "--base", "stable", "--gate", "5%"]).code, 3);
 }

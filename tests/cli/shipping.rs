@@ -90,3 +90,33 @@ fn the_real_load_sweep_gives_its_published_answers() {
         );
     }
 }
+
+/// The fastest config loses 6 of its 20 requests.
+pub fn failing() -> String {
+    let row = |(config, accepted, seconds): (&str, u32, f64), prompt: u32| match (config, prompt) {
+        ("fast", 14..) => format!("{config},p{prompt},,,,,,timeout\n"),
+        _ => format!("{config},p{prompt},{},{accepted},101,{seconds},0.2,ok\n", 100 - accepted),
+    };
+    let rows = [("off", 0, 2.0), ("slow", 40, 1.5), ("fast", 60, 1.0)]
+        .into_iter()
+        .flat_map(|it| (0..20).map(move |prompt| row(it, prompt)));
+    "config,prompt,rounds,accepted,output_tokens,decode_s,ttft_s,status\n".to_owned()
+        + &String::from_iter(rows)
+}
+
+#[test]
+fn the_fastest_config_that_finishes_its_requests_is_chosen() {
+    let report = report_on(&failing(), &["--slo", "p99_ttft_ms<=250"]);
+    assert_eq!(report.json["recommendations"][0]["within_slo"]["config"], "slow");
+    assert_says(&report.markdown, "% of requests fail");
+}
+
+#[test]
+fn a_limit_may_be_on_any_column_of_a_home_made_table_and_takes_the_worst_run() {
+    let table = "config,concurrency,output_throughput,memory_gb,accuracy\noff,1,50,40,0.8\noff,8,350,42,0.8\n\
+                 eagle,1,100,46,0.8\neagle,8,600,49,0.8\neagle,32,1400,58,0.8\neagle,32,1410,61,0.8\nlossy,8,800,47,\noff,32,900,70,0.8\n";
+    let report = report_on(table, &["--slo", "memory_gb<=60,accuracy>=0.78"]);
+    let best = &report.json["recommendations"][0]["within_slo"];
+    assert_eq!(json!([best["config"], best["load"], best["throughput"]]), json!(["eagle", 8, 600.0]));
+    assert_says(&report.text, "The files lack a figure to judge 1 config by");
+}

@@ -240,7 +240,10 @@ fn only_the_real_sharegpt_run_meets_its_baseline() {
     let group = &report.config("nospec-sharegpt")["group"];
     let met = items(&report.json["configs"]).iter().filter(|it| it["group"] == *group).map(|it| &it["name"]);
     assert_eq!(Vec::from_iter(met), ["nospec-sharegpt", "spec-sharegpt"]);
-    assert_says(report.json["answers"][0]["text"].as_str().unwrap(), "3.27× the speed of the baseline");
+    assert_says(
+        report.json["answers"][0]["text"].as_str().unwrap(),
+        "speed is 3.27× that without speculation",
+    );
 }
 
 #[test]

@@ -149,10 +149,10 @@ fn text_is_not_decoded_unless_it_is_asked_for() {
 }
 
 #[test]
-fn a_duration_and_a_list_with_a_hole_are_not_guessed_at() {
+fn a_duration_has_its_unit_and_a_list_with_a_hole_is_not_guessed_at() {
     let (sandbox, file) = (Sandbox::new(), parquet("duration-and-null-item.parquet"));
-    assert_says(&sandbox.refused(&["export", &file]), "`decode_s` holds whole numbers");
-    let outcome = sandbox.run(&["export", &file, "--column", "decode_s=decode_s"]);
+    let outcome = sandbox.run(&["export", &file]);
+    assert_says(&outcome.stdout, "10,15,9;6,2");
     assert_says(&outcome.stderr, "1 bad row (line 2) left out: `per_position` is not a number");
 }
 
@@ -182,7 +182,9 @@ fn the_documented_query_gives_the_report_of_the_raw_rows() {
     let query = page.split_once("```sql\n").unwrap().1.split_once("```").unwrap().0;
     let sandbox = Sandbox::new();
     sandbox.simulate("raw.csv", "--prompts 30000 --depths 0,2,4");
-    let script = format!("CREATE VIEW requests AS FROM 'raw.csv'; COPY ({query}) TO 'summed.parquet'");
+    let script = format!(
+        "CREATE VIEW requests AS SELECT *, NULL AS status FROM 'raw.csv'; COPY ({query}) TO 'summed.parquet'"
+    );
     let done = Command::new("duckdb").args(["-c", &script]).current_dir(sandbox.path("")).output();
     let done = done.expect("this test needs duckdb on PATH");
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
@@ -206,4 +208,87 @@ fn the_documented_query_gives_the_report_of_the_raw_rows() {
         let slope = number(&ours["estimate"], "value");
         assert_near(&theirs["estimate"], slope, 0.15 * slope.abs());
     }
+}
+
+fn production(name: &str) -> String {
+    fixture(&format!("cases/production/{name}"))
+}
+
+/// Each config's rows, tokens per round and speed, rounded.
+fn levels(report: &Report) -> Vec<String> {
+    let of = |it: &Value| {
+        let [tokens, speed] =
+            ["tokens_per_round", "decode_tokens_per_s"].map(|key| it[key]["value"].as_f64().unwrap());
+        format!("{} {tokens:.2} {speed:.1}", it["observations"])
+    };
+    items(&report.json["configs"]).iter().map(of).collect()
+}
+
+#[test]
+fn what_warehouses_write_gives_the_rows_that_they_were_given() {
+    let read = |name: &str| report(&[&production(&format!("parquet/{name}"))]);
+    let both = ["12 2.02 54.6", "12 3.02 81.7"];
+    for name in
+        ["bignumeric.parquet", "dask-meta", "struct-labels.parquet", "time64.parquet", "vllm-reply.parquet"]
+    {
+        let report = read(name);
+        assert!(
+            levels(&report) == both
+                && report.json["prompts"] == 12
+                && items(&report.json["findings"]).is_empty(),
+            "{name}"
+        );
+    }
+    for name in ["bigquery-shards", "hub-shards", "spark-temp", "spark.tgz"] {
+        assert_eq!(levels(&read(name)), both[..1], "{name}");
+    }
+    // About 12.5 ms a token, stored as microseconds.
+    assert_near(&read("polars-tpot-duration.parquet").config("a")["decode_tokens_per_s"], 80.0, 0.5);
+    assert_eq!(
+        report(&[&production("parquet/uuid-a.parquet"), &production("parquet/uuid-b.csv")]).json["prompts"],
+        12
+    );
+    assert_says(
+        &Sandbox::new().refused(&["report", &production("parquet/iceberg")]),
+        "it is an Iceberg table",
+    );
+}
+
+#[test]
+fn shards_of_text_are_one_config_and_those_of_two_tables_are_two() {
+    let sandbox = Sandbox::new();
+    for (name, first) in [
+        ("eagle-00000-of-00002", 0),
+        ("eagle-00001-of-00002", 6),
+        ("mtp-000000000000", 0),
+        ("mtp-000000000001", 6),
+    ] {
+        let rows = (first..first + 6).map(|prompt| format!("p{prompt},40,{}\n", 50 + prompt + name.len()));
+        sandbox.write(
+            &format!("in/{name}.csv"),
+            "prompt,rounds,accepted\n".to_owned() + &String::from_iter(rows),
+        );
+    }
+    let report = sandbox.report(&["in"]);
+    assert_eq!(["eagle", "mtp"].map(|name| report.config(name)["observations"].clone()), [12, 12]);
+}
+
+#[test]
+#[ignore = "needs duckdb"]
+fn the_documented_query_keeps_failed_requests_apart() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/production.md")).unwrap();
+    let query = page.split_once("```sql\n").unwrap().1.split_once("```").unwrap().0;
+    let (sandbox, raw) = (Sandbox::new(), production("requests.csv"));
+    let script = format!("CREATE VIEW requests AS FROM '{raw}'; COPY ({query}) TO 'summed.csv'");
+    assert!(
+        Command::new("duckdb")
+            .args(["-c", &script])
+            .current_dir(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let report = sandbox.report(&["summed.csv"]);
+    assert_near(&report.config("k3")["decode_tokens_per_s"], 98.2, 0.05);
+    assert_eq!(report.finding("failed_requests")["count"], 10);
 }

@@ -94,7 +94,13 @@ fn a_verdict_is_written_before_the_gate_acts_on_it() {
         run_step(
             &sandbox,
             "compare",
-            &[("BASE", "main.jsonl"), ("CANDIDATE", "pr=a b.jsonl"), ("GATE", "2%"), ("FLAGS", flags)],
+            &[
+                ("BASE", "main.jsonl"),
+                ("CANDIDATE", "pr=a b.jsonl"),
+                ("GATE", "2%"),
+                ("FLAGS", flags),
+                ("NAME", "meta-llama/Llama-3"),
+            ],
         )
     };
     sandbox.write("main.jsonl", requests(20, 200));
@@ -106,7 +112,7 @@ fn a_verdict_is_written_before_the_gate_acts_on_it() {
     ] {
         sandbox.write("a b.jsonl", candidate).write("output", "").write("summary", "");
         assert_eq!(compare(flags), 0);
-        assert_eq!(sandbox.read("output"), format!("code={code}\n"));
+        assert_eq!(sandbox.read("output"), format!("code={code}\nartifact=draftfit-meta-llama_Llama-3\n"));
         assert!(sandbox.read("summary").starts_with("<!-- draftfit:comment -->\n"));
         assert_eq!(run_step(&sandbox, "gate", &[("CODE", code)]), job);
     }

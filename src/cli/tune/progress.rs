@@ -53,7 +53,7 @@ impl<'a> Progress<'a> {
                 let again = match cell.pass { Pass::Search => "", Pass::Final => " again, for the final pass", Pass::Check => " again, to see whether the machine has changed" };
                 self.say(&format!("Starting {}{again}.", name(cell.config)));
             }
-            Event::SetAside(Pass::Search) => self.say("The machine's speed has changed, so the search begins again. The earlier one is kept in .earlier/."),
+            Event::SetAside(Pass::Search) => self.say("The machine's speed has changed, or cannot be compared, so the search begins again. The earlier one is kept in .earlier/."),
 Event::SetAside(_) => self.say("The final pass will be made again in one go. The earlier one is kept in .earlier/."),
 Event::Sending(cell) => {
                 self.bar.set_message(format!("{} with {}", name(cell.config), counted(cell.users, "user")))

@@ -85,6 +85,7 @@ impl Open {
 
 impl<F: FnMut(u32, Result<&Object, Skip>) -> Result<(), String>> Splitter<F> {
     fn take_line(&mut self, number: u32, line: &str) -> Result<(), String> {
+        limits::check_json(line)?;
         let mut rest = if is_remark(line) { "\n" } else { line };
         if let Some(cut) = self.open.take_if(|open| line.starts_with('{') && !open.may_hold_an_object_next())
         {
@@ -136,6 +137,7 @@ impl<F: FnMut(u32, Result<&Object, Skip>) -> Result<(), String>> Splitter<F> {
     }
 
     fn hand_over(&mut self, line: u32, text: &str) -> Result<(), String> {
+        limits::check_json(text)?;
         match Object::parse(text) {
             Some(object) => (self.each)(line, Ok(&object)),
             None => (self.each)(line, Object::parse(&mended(text)).as_ref().ok_or(NOT_JSON)),

@@ -61,6 +61,7 @@ impl Repeats {
 
     /// `eagle-r2`, `eagle_run_3` and `20261001-1013_eagle_r1` are `eagle`.
     pub fn without(self, name: &str) -> String {
+        let name = crate::load::source::parts::without_shard(name);
         let bare = marks(name, &BARE).into_iter().filter(|(_, number)| *number <= self.last_bare);
         match marks(name, &REPEAT)
             .into_iter()

@@ -25,6 +25,8 @@ use crate::load::schema::text::{self, is_total};
 /// So many rows show whether a loose alias means what it seems to.
 const TRIAL_ROWS: usize = 1000;
 
+const ROUNDS_HELD: usize = 8 * TRIAL_ROWS;
+
 const SUMS_UP: Skip = Skip::Rule("the row is a total or mean of the others");
 
 pub(crate) struct Builder<'a, 'd> {
@@ -39,6 +41,8 @@ pub(crate) struct Builder<'a, 'd> {
     tally: Tally,
     /// The dataset will be absorbed by another, which sees to it that each id is held once.
     is_piece: bool,
+    /// Where a row is a round, what those so far add up to.
+    requests: trace::Requests,
 }
 
 impl Sink for Builder<'_, '_> {
@@ -112,7 +116,18 @@ impl<'a, 'd> Builder<'a, 'd> {
     fn with(mapping: Mapping<'a>, source: SourceId, readings: &'d mut Readings) -> Self {
         let (first, last_date) = (readings.observations.len(), (String::new(), Err("")));
         let (names_totals, tags, tally) = (totals::names_totals(&mapping), Vec::new(), Tally::default());
-        Self { mapping, readings, source, first, names_totals, tags, last_date, tally, is_piece: false }
+        Self {
+            mapping,
+            readings,
+            source,
+            first,
+            names_totals,
+            tags,
+            last_date,
+            tally,
+            is_piece: false,
+            requests: Default::default(),
+        }
     }
 
     /// For one piece of a file, in a dataset of its own.
@@ -130,7 +145,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     pub fn absorb(&mut self, piece: Readings, tally: Tally) -> Result<(), String> {
         self.tally.add(tally);
         self.readings.absorb(piece, self.source);
-        check_rows(self.readings.observations.len())
+        self.keep_small()
     }
 
     /// Adds a row, of which `known` holds what its format has already read. An error gives up on the file.
@@ -153,6 +168,17 @@ impl<'a, 'd> Builder<'a, 'd> {
             }
             Err(Rejection::Row(reason)) => self.readings.source_mut(self.source).reject(raw.line, &reason),
         }
+        self.keep_small()
+    }
+
+    /// Sums up the rounds of a trace as they come, and refuses more rows than memory holds.
+    fn keep_small(&mut self) -> Result<(), String> {
+        if self.mapping.is_trace
+            && !self.is_piece
+            && self.readings.observations.len() - self.first > ROUNDS_HELD
+        {
+            trace::sum_up(self.readings, self.first, &mut self.requests)?;
+        }
         check_rows(self.readings.observations.len())
     }
 
@@ -165,8 +191,11 @@ impl<'a, 'd> Builder<'a, 'd> {
             totals::check_are_runs(rows)?;
         }
         if self.mapping.is_trace {
-            self.mapping.unvouched_accepted().map_or(Ok(()), |name| trace::check_bonus(rows, name))?;
-            trace::sum_up(self.readings, self.first)?;
+            trace::sum_up(self.readings, self.first, &mut self.requests)?;
+            self.mapping
+                .unvouched_accepted()
+                .map_or(Ok(()), |name| trace::check_bonus(&self.requests, name))?;
+            trace::finish(self.readings, std::mem::take(&mut self.requests));
         }
         self.tally.report(&self.mapping, self.source, self.readings);
         Ok(())

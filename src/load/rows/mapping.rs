@@ -186,7 +186,7 @@ impl<'a> Mapping<'a> {
                 && let Some((key, keeps)) = self.tag(name, marked, sample.values(index), readings)
             {
                 (column.tag, column.keeps) = (Some(key), keeps);
-                column.is_total = is_total(readings.strings.get(key));
+                column.is_total = is_total(readings.strings.get(key)) || self.renames.is_figure(name);
             }
             if let (Some((_, alias)), None, Some(_)) = (claim, won, column.tag) {
                 let (field, name) = (alias.field.name(), name.as_str());
@@ -303,6 +303,7 @@ impl<'a> Mapping<'a> {
                 readings.marked.insert(marked.trim().to_owned());
                 Some(Keeps::All)
             }
+            None if self.renames.is_figure(name) => Some(Keeps::Numbers),
             None if self.renames.is_named(name) && !values.iter().any(|it| is_prose(it)) => {
                 Some(Keeps::Short)
             }

@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::raw::Sample;
 use crate::dataset::settings::{Role, role};
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Observation, Readings, Segment, requests};
+use crate::dataset::{Observation, Readings, Segment, Symbol, requests};
+use crate::limits::check_rows;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::derive::{StandIns, mark_as_baseline};
 use crate::load::schema::fields::{Alias, Field};
@@ -73,10 +74,22 @@ pub(super) fn complete(row: &mut Observation, given: StandIns) -> Result<(), &'s
     Ok(())
 }
 
+/// The requests that a file's rounds make, summed as they come.
+#[derive(Default)]
+pub(super) struct Requests {
+    all: Vec<Request>,
+    /// The place of the latest request with each set of labels.
+    open: HashMap<Labels, usize>,
+    rounds: usize,
+    drafting_rounds: usize,
+    has_miss: bool,
+}
+
+type Labels = ([Option<Symbol>; 7], Vec<(Symbol, Symbol)>);
+
 /// Refuses counts of accepted tokens that more likely include the bonus token. `name` is their column.
-pub(super) fn check_bonus(rounds: &[Observation], name: &str) -> Result<(), String> {
-    let drafting = || rounds.iter().filter(|round| !round.drafted_nothing());
-    if drafting().any(|round| round.accepted == Some(0)) || drafting().count() < ROUNDS_WITH_A_MISS {
+pub(super) fn check_bonus(requests: &Requests, name: &str) -> Result<(), String> {
+    if requests.has_miss || requests.drafting_rounds < ROUNDS_WITH_A_MISS {
         return Ok(());
     }
     let [with, without] =
@@ -96,13 +109,13 @@ struct Request {
     numbers: HashSet<u64>,
 }
 
-/// Replaces the observations from `first` on, each a round, by their requests.
-pub(super) fn sum_up(readings: &mut Readings, first: usize) -> Result<(), String> {
-    let rounds = readings.observations.split_off(first);
-    let Some(source) = rounds.first().map(|round| round.source) else { return Ok(()) };
-    let (mut requests, mut open, count) =
-        (Vec::<Request>::new(), HashMap::<_, usize>::default(), rounds.len());
-    for round in rounds {
+/// Takes the observations from `first` on, each a round, into their requests.
+pub(super) fn sum_up(readings: &mut Readings, first: usize, sums: &mut Requests) -> Result<(), String> {
+    let Requests { all: requests, open, .. } = sums;
+    for round in readings.observations.split_off(first) {
+        sums.rounds += 1;
+        sums.drafting_rounds += usize::from(!round.drafted_nothing());
+        sums.has_miss |= !round.drafted_nothing() && round.accepted == Some(0);
         let (number, id) = (round.details().sequence, round.details().request);
         let pairs = readings.tags.pairs(round.tags).iter().copied();
         let is_setting = |key| {
@@ -110,8 +123,10 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize) -> Result<(), String
                 .is_some_and(|it| (it.parts_runs() && it != Role::Load) || it == Role::Label)
         };
         let settings = Vec::from_iter(pairs.filter(|pair| is_setting(pair.0)));
-        let key =
-            (round.group, round.config, round.drafter, round.run, round.workload, round.prompt, id, settings);
+        let key = (
+            [round.group, round.config, round.drafter, round.run, round.workload, round.prompt, id],
+            settings,
+        );
         let at = match open.get(&key).copied() {
             Some(at) if number.is_none_or(|number| !requests[at].numbers.contains(&number)) => at,
             Some(at) if number != requests[at].shared.details().sequence => {
@@ -133,11 +148,16 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize) -> Result<(), String
         };
         requests[at].add(&round, readings);
     }
-    let note = format!("a row is one round: {count} of them make {}", counted(requests.len(), "request"));
+    check_rows(requests.len())
+}
+
+/// Adds the requests in place of their rounds.
+pub(super) fn finish(readings: &mut Readings, Requests { all, rounds, .. }: Requests) {
+    let Some(source) = all.first().map(|request| request.shared.source) else { return };
+    let note = format!("a row is one round: {rounds} of them make {}", counted(all.len(), "request"));
     readings.source_mut(source).note(&note);
-    readings.source_mut(source).observations -= count as u64;
-    requests.into_iter().for_each(|request| request.push_to(readings));
-    Ok(())
+    readings.source_mut(source).observations -= rounds as u64;
+    all.into_iter().for_each(|request| request.push_to(readings));
 }
 
 impl Request {

@@ -46,6 +46,8 @@ pub(crate) struct Columns {
     renames: Vec<Rename>,
     /// The keys that `--by` and its like name, which are kept as tags whatever they look like.
     pub named: Vec<String>,
+    /// The names that `--slo` sets limits on.
+    pub figures: Vec<String>,
     /// Rows only say what a server is asked for, and need no draft counts.
     pub is_for_traffic: bool,
 }
@@ -89,6 +91,10 @@ impl Columns {
 
     pub fn rename(&self, name: &str) -> Option<&Rename> {
         self.renames.iter().find(|rename| rename.takes(name))
+    }
+
+    pub fn is_figure(&self, name: &str) -> bool {
+        self.figures.iter().any(|figure| figure.eq_ignore_ascii_case(name))
     }
 
     pub fn is_named(&self, name: &str) -> bool {

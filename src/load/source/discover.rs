@@ -11,6 +11,7 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::InputFile;
+use super::held::Held;
 use super::paths::{components, distinct_tails, tail};
 use super::{parts, rotated};
 use crate::dataset::words::quoted;
@@ -109,14 +110,14 @@ pub(crate) struct Found {
     /// That input as it was given, unless it was absolute, and so may name a home folder.
     typed: Option<String>,
     /// What it holds, if it is rows in memory or a file in an archive.
-    pub rows: Option<Arc<[u8]>>,
+    pub rows: Option<Held>,
     pub listing: Option<Listing>,
     /// The archive that it is in.
     pub archive: Option<PathBuf>,
     /// The files that were rotated out of this log, oldest first.
     pub older: Vec<PathBuf>,
     /// It is the folder of a table, which these files make up.
-    pub parts: Vec<PathBuf>,
+    pub parts: Vec<(PathBuf, Option<Held>)>,
     /// It cannot be read, for this reason.
     fault: Option<String>,
     /// How many components of `path` are shown.
@@ -151,9 +152,10 @@ impl Found {
     pub fn open(&self) -> io::Result<InputFile> {
         self.fault.clone().map_or(Ok(()), |cause| Err(io::Error::other(cause)))?;
         match &self.rows {
-            Some(rows) => InputFile::from_pipe(self.path.clone(), io::Cursor::new(rows.clone())),
+            _ if !self.parts.is_empty() => InputFile::of_parts(self.path.clone(), self.parts.clone()),
+            Some(rows) => InputFile::from_pipe(self.path.clone(), rows.reader()),
             None if self.is_stdin() => InputFile::from_pipe(self.path.clone(), io::stdin()),
-            None if !self.parts.is_empty() => InputFile::of_parts(self.path.clone(), self.parts.clone()),
+
             None if self.older.is_empty() => InputFile::new(self.path.clone()),
             None => InputFile::from_pipe(
                 self.path.clone(),
@@ -196,7 +198,7 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
                 name: input.name.clone(),
                 root: root.clone(),
                 typed: typed.clone(),
-                rows: input.rows.clone(),
+                rows: input.rows.clone().map(Held::InMemory),
                 listing: input.listing.clone(),
                 archive: None,
                 older: vec![],
@@ -212,8 +214,8 @@ pub(crate) fn discover(inputs: &[Input]) -> Result<(Vec<Found>, Vec<PassedOver>)
             add(root.clone(), 1);
         }
     }
-    let mut found = Vec::from_iter(
-        with_parts(with_rotated(each_once(found))).into_iter().flat_map(|it| opened(it, &mut passed_over)),
+    let mut found = with_parts(
+        with_rotated(each_once(found)).into_iter().flat_map(|it| opened(it, &mut passed_over)).collect(),
     );
     tell_apart(&mut found);
     found.order_by(|a, b| natural_order(&a.shown, &b.shown));
@@ -251,11 +253,12 @@ fn with_parts(found: Vec<Found>) -> Vec<Found> {
         let path = if table.starts_with(&file.root) { table } else { file.root.clone() };
         let depth =
             file.depth.saturating_sub(file.path.components().count() - path.components().count()).max(1);
-        let fault = path.join("_delta_log").exists().then(|| {
-            "it is a Delta table, whose folder also holds replaced rows; export it as plain Parquet".into()
+        let fault = parts::versioned_kind(&path).map(|kind| {
+            format!("it is {kind} table, whose folder also holds replaced rows; export it as plain Parquet")
         });
         let table = tables.entry((path.clone(), file.name.clone()));
-        table.or_insert_with(|| Found { path, depth, fault, ..file.clone() }).parts.push(file.path);
+        let table = table.or_insert_with(|| Found { path, depth, fault, ..file.clone() });
+        table.parts.push((file.path, file.rows));
     }
     rest.into_iter().chain(tables.into_values()).collect()
 }
@@ -304,6 +307,12 @@ fn walk(root: &Path, mut add: impl FnMut(PathBuf, usize), passed_over: &mut Vec<
         match entry {
             Ok(entry) if entry.depth() > 0 && own.is_ours(entry.path()) => {
                 pass(entry.path(), entry.depth(), OUR_OWN.into());
+                if entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+            }
+            Ok(entry) if entry.depth() > 0 && parts::is_housekeeping(entry.file_name()) => {
+                pass(entry.path(), entry.depth(), parts::HOUSEKEEPING.into());
                 if entry.file_type().is_dir() {
                     entries.skip_current_dir();
                 }

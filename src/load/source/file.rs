@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::held::Held;
 use super::pasted::after_remarks;
 use super::pipe::Pipe;
 use super::text::{self, Text};
@@ -35,6 +36,10 @@ pub(crate) struct InputFile {
     pub is_printout: bool,
     /// The files that make it up, if it is the folder of a table.
     pub parts: Vec<PathBuf>,
+    /// What each of them holds, if they lie in an archive.
+    held: Vec<Held>,
+    /// It unpacks to far more than `bytes`.
+    pub is_packed_and_long: bool,
     longest_line: u64,
     pipe: Option<Pipe>,
     read: Pass,
@@ -56,10 +61,19 @@ impl InputFile {
         Self::with_head(path, 0, Some(Pipe::new(pipe)), vec![])
     }
 
-    pub fn of_parts(path: PathBuf, mut parts: Vec<PathBuf>) -> io::Result<Self> {
-        parts.sort();
-        let bytes = parts.iter().map(|part| Ok(fs::metadata(part)?.len())).sum::<io::Result<_>>()?;
-        Self::with_head(path, bytes, None, parts)
+    /// Parts that lie in an archive come with what they hold.
+    pub fn of_parts(path: PathBuf, mut parts: Vec<(PathBuf, Option<Held>)>) -> io::Result<Self> {
+        parts.sort_by(|a, b| a.0.cmp(&b.0));
+        let (parts, held): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let Some(held) = Option::<Vec<Held>>::from_iter(held) else {
+            let bytes = parts.iter().map(|part| Ok(fs::metadata(part)?.len())).sum::<io::Result<_>>()?;
+            return Self::with_head(path, bytes, None, parts);
+        };
+        let all = held
+            .iter()
+            .map(Held::reader)
+            .fold(Box::new(io::empty()) as Box<dyn Read + Send>, |all, next| Box::new(all.chain(next)));
+        Ok(Self { held, ..Self::with_head(path, 0, Some(Pipe::new(all)), parts)? })
     }
 
     fn with_head(path: PathBuf, bytes: u64, pipe: Option<Pipe>, parts: Vec<PathBuf>) -> io::Result<Self> {
@@ -74,6 +88,8 @@ impl InputFile {
             notes: Vec::new(),
             is_printout: false,
             parts,
+            held: Vec::new(),
+            is_packed_and_long: false,
             longest_line,
             pipe,
             read,
@@ -99,7 +115,7 @@ impl InputFile {
     /// Readies a recognised file to be read. A pipe may bring `most_piped` bytes.
     pub fn prepare(&mut self, most_piped: u64, progress: &Progress) -> io::Result<()> {
         if !self.head_is_whole() {
-            self.refuse_bomb()?;
+            self.is_packed_and_long = self.refuse_bomb()?;
         }
         self.head = String::new();
         self.bytes = self.pipe.as_ref().map_or(Ok(self.bytes), |pipe| pipe.drain(most_piped))?;
@@ -107,10 +123,10 @@ impl InputFile {
         Ok(())
     }
 
-    /// Reading would find it too, but only after it had spent time and memory on the rows.
-    fn refuse_bomb(&self) -> io::Result<()> {
+    /// Reading would find it too, but only after it had spent time and memory on the rows. False if it is not packed.
+    fn refuse_bomb(&self) -> io::Result<bool> {
         let mut text = self.text()?;
-        let Some(mut expansion) = text.expansion.take() else { return Ok(()) };
+        let Some(mut expansion) = text.expansion.take() else { return Ok(false) };
         while expansion.is_suspect()
             && let block @ [_, ..] = text.fill_buf()?
         {
@@ -118,7 +134,7 @@ impl InputFile {
             expansion.add(block, 0)?;
             text.consume(count);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn stored<'a>(&'a self, pass: &'a Pass) -> io::Result<Box<dyn Read + Send + 'a>> {
@@ -132,8 +148,11 @@ impl InputFile {
     }
 
     /// The bytes of a pipe or an archive's member, for a format that does not read from the start.
-    pub fn piped(&self) -> io::Result<Option<Vec<u8>>> {
+    pub fn piped(&self, part: &Path) -> io::Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
+        if let Some((_, held)) = self.parts.iter().zip(&self.held).find(|(path, _)| *path == part) {
+            return held.reader().read_to_end(&mut bytes).map(|_| Some(bytes));
+        }
         self.pipe.as_ref().map(|pipe| pipe.reader().read_to_end(&mut bytes).map(|_| bytes)).transpose()
     }
 
@@ -154,7 +173,8 @@ impl InputFile {
             bytes.extend_from_slice(block);
             text.consume(count);
         }
-        String::from_utf8(bytes).map_err(io::Error::other)
+        let text = String::from_utf8(bytes).map_err(io::Error::other)?;
+        limits::check_json(&text).map_err(io::Error::other).map(|()| text)
     }
 
     /// Calls `each` with every line that is not blank and its number, from 1.

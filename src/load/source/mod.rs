@@ -4,6 +4,7 @@ mod archive;
 pub(super) mod discover;
 pub(super) mod file;
 pub(super) mod guard;
+mod held;
 pub(super) mod hints;
 mod packed;
 pub(super) mod parts;

@@ -1,5 +1,6 @@
 //! A table that a warehouse wrote as a folder of Parquet parts, perhaps under `key=value` folders.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -17,13 +18,56 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     let is_counted = words.iter().any(is_plain) && words.iter().all(|word| is_plain(word) || is_number(word));
     // As Polars names them. A date has no such zeros.
     let is_padded = words.len() == 1 && stem.starts_with("000");
+    let own = without_shard(stem);
+    let is_shard = own != stem;
+    // Iceberg's start with the number of their task.
+    let is_iceberg = words.len() > 6 && words[0].len() == 5 && words[..2].iter().all(|word| is_number(word));
     let is_part = words.iter().any(|word| is_number(word))
         && (is_counted
+            || is_shard
+            || is_iceberg
             || is_padded
             || words[0] == "part"
             || (is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4)));
-    is_part
-        .then(|| file.ancestors().skip(1).find(|folder| partition(folder).is_none()).map(Path::to_owned))?
+    let folder = file.ancestors().skip(1).find(|folder| partition(folder).is_none()).filter(|_| is_part)?;
+    // One folder may hold the shards of several tables, as in `eagle-00000-of-00002`.
+    Some(if is_shard && !own.is_empty() { folder.join(own) } else { folder.to_owned() })
+}
+
+/// A file's name without the number that BigQuery or the Hugging Face hub gives each shard of a table.
+pub(crate) fn without_shard(stem: &str) -> &str {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let before = stem.trim_end_matches(is_digit);
+    let own = match before.strip_suffix("-of-").filter(|it| it.ends_with(is_digit) && before != stem) {
+        Some(numbered) => numbered.trim_end_matches(is_digit),
+        None if stem.len() - before.len() == 12 && stem[before.len()..].starts_with("0000") => before,
+        None => return stem,
+    };
+    own.trim_end_matches(['-', '_', '.'])
+}
+
+pub(super) const HOUSEKEEPING: &str = "it is a writer's own, and holds no finished rows";
+
+/// Whether a name is that of a warehouse's own file or folder, which is no part of its table.
+pub(super) fn is_housekeeping(name: &OsStr) -> bool {
+    ["_temporary", "_metadata", "_common_metadata", "_spark_metadata", "_SUCCESS"]
+        .iter()
+        .any(|own| name == *own)
+}
+
+/// The kind of a table whose folder also holds rows that were replaced or deleted.
+pub(super) fn versioned_kind(table: &Path) -> Option<&'static str> {
+    let has_snapshots = |folder: &Path| {
+        std::fs::read_dir(folder.join("metadata")).is_ok_and(|files| {
+            files.flatten().any(|it| it.file_name().to_string_lossy().ends_with(".metadata.json"))
+        })
+    };
+    let kinds = [
+        ("a Delta", table.join("_delta_log").exists()),
+        ("a Hudi", table.join(".hoodie").exists()),
+        ("an Iceberg", table.parent().is_some_and(has_snapshots)),
+    ];
+    kinds.into_iter().find_map(|(kind, is_it)| is_it.then_some(kind))
 }
 
 fn partition(folder: &Path) -> Option<(&str, &str)> {

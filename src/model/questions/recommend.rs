@@ -101,8 +101,9 @@ fn schedule(choices: &[Choice], ceiling: &[f64]) -> Vec<usize> {
     let mut up_to = vec![Partial::default()];
     for end in 1..=ceiling.len() {
         let last_step = |start: usize| {
-            let fitting =
-                (0..choices.len()).filter(|&choice| (start..end).all(|load| loss(choice, load) <= SLACK));
+            let fitting = (0..choices.len()).filter(|&choice| {
+                (start..end).all(|load| loss(choice, load) <= SLACK && choices[choice].gain(load) >= 1.0)
+            });
             let losses = Vec::from_iter(
                 fitting.map(|choice| (choice, (start..end).map(|load| loss(choice, load)).sum::<f64>())),
             );

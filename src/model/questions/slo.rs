@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::settings::{self, Role};
 
-use crate::dataset::{Key, Value};
+use crate::dataset::{Covers, Key, Value};
 use crate::model::measure::group::Group;
 use crate::model::measure::loads::{self, Line, Load, LoadAxis, split};
 use crate::model::measure::measured::Measured;
 use crate::model::measure::settings::GroupSetting;
 use crate::model::measure::study::{Config, ConfigName, Study};
 use crate::stats;
+
+/// A 99th percentile leaves room for so many requests that never finish.
+const MOST_FAILED: f64 = 0.01;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Limit {
@@ -23,6 +26,11 @@ pub(crate) struct Limit {
 impl Limit {
     /// The longer ones come first, since they hold the shorter.
     pub const SIGNS: [&str; 4] = ["<=", ">=", "<", ">"];
+
+    /// Of the lowest and the highest of some runs.
+    fn worse(&self, (low, high): (f64, f64)) -> f64 {
+        if self.sign.starts_with('<') { high } else { low }
+    }
 
     fn allows(&self, value: f64) -> bool {
         match self.sign {
@@ -54,9 +62,9 @@ pub(crate) struct WithinLimits {
 pub(crate) struct Served {
     pub config: ConfigName,
     pub baseline: bool,
-    /// Where it delivers most within the limits. `None` if it meets them at no load.
+    /// The highest load at which it meets the limits.
     pub most: Option<Point>,
-    /// The next load up, or the lowest if it meets them at none. `None` if no higher load was run.
+    /// The next load up, or without `most` the nearest miss. `None` if no higher load was run.
     pub beyond: Option<Point>,
 }
 
@@ -64,19 +72,25 @@ pub(crate) struct Served {
 pub(crate) struct Point {
     pub load: Option<Load>,
     pub throughput: Option<f64>,
+    /// Tokens per second for one user.
+    pub speed: Option<f64>,
     /// One for each limit; `None` where the files do not give it.
     pub figures: Vec<Option<f64>>,
     /// The places of the limits that it breaks.
     pub broken: Vec<usize>,
+    /// The share of its requests that failed, where that is too large for the figures of the rest to count.
+    pub failed: Option<f64>,
+    /// By what share it misses the limit that it misses most.
+    miss: f64,
 }
 
 impl Point {
-    pub fn lacks_a_figure(&self) -> bool {
-        self.figures.contains(&None)
+    pub fn is_ruled_out(&self) -> bool {
+        !self.broken.is_empty() || self.failed.is_some()
     }
 
-    fn size(&self) -> (Option<f64>, Option<Load>) {
-        (self.throughput, self.load)
+    fn meets_the_limits(&self) -> bool {
+        !self.is_ruled_out() && !self.figures.contains(&None)
     }
 }
 
@@ -97,16 +111,24 @@ pub(crate) struct UnknownFigure {
     pub known: BTreeSet<String>,
 }
 
-/// Every figure of a config, by name. One that several runs or rows state is their mean.
-fn figures(study: &Study, keys: &[Key], config: &Config, measured: &Measured) -> BTreeMap<String, f64> {
+/// Every figure of a config by name, as the lowest and the highest of its runs. That of single requests is their mean.
+fn figures(
+    study: &Study,
+    keys: &[Key],
+    config: &Config,
+    measured: &Measured,
+) -> BTreeMap<String, (f64, f64)> {
     let dataset = study.dataset;
+    let are_runs = config.requests.iter().all(|row| row.covers == Covers::Run);
     let mut all = BTreeMap::new();
     for &key in keys {
         let values =
             config.requests.iter().map(|row| dataset.value(row, key)).filter(|it| *it != Value::Unknown);
-        let numbers = Option::<Vec<_>>::from_iter(values.map(|value| dataset.value_number(value)));
-        let mean = numbers.filter(|it| !it.is_empty()).map(|it| stats::mean(it.into_iter()));
-        all.extend(mean.map(|mean| (dataset.key_name(key).to_owned(), mean)));
+        let numbers =
+            Option::<Vec<_>>::from_iter(values.map(|value| dataset.value_number(value))).unwrap_or_default();
+        let mean = stats::mean(numbers.iter().copied());
+        let ends = stats::range(numbers).map(|ends| if are_runs { ends } else { (mean, mean) });
+        all.extend(ends.map(|ends| (dataset.key_name(key).to_owned(), ends)));
     }
     let (serving, levels) = (&measured.serving, &measured.levels);
     let value = |estimate: Option<crate::model::Estimate>| estimate.map(|it| it.value);
@@ -124,7 +146,7 @@ fn figures(study: &Study, keys: &[Key], config: &Config, measured: &Measured) ->
         let named = spread.statistics().map(|(name, value)| (format!("{name}_{}", spread.quantity), value));
         worked_out.extend(named);
     }
-    all.extend(worked_out.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    all.extend(worked_out.into_iter().filter_map(|(name, value)| Some((name, (value?, value?)))));
     all
 }
 
@@ -141,7 +163,7 @@ pub(crate) fn slo(study: &Study, groups: &[Group], limits: &[Limit]) -> Result<S
     for (config, measured) in groups.iter().flat_map(|group| group.configs.iter().zip(&group.measured)) {
         let all = figures(study, &keys, config, measured);
         let of_limit = |limit: &Limit| {
-            all.iter().find(|(name, _)| is_called(name, &limit.figure)).map(|(_, value)| *value)
+            all.iter().find(|(name, _)| is_called(name, &limit.figure)).map(|(_, ends)| limit.worse(*ends))
         };
         values.insert((&measured.group, &measured.levels.name), Vec::from_iter(limits.iter().map(of_limit)));
         known.extend(all.into_keys());
@@ -153,8 +175,19 @@ pub(crate) fn slo(study: &Study, groups: &[Group], limits: &[Limit]) -> Result<S
     let point = |load, config: &Measured| {
         let figures = values[&(&config.group, &config.levels.name)].clone();
         let breaks = |&at: &usize| figures[at].is_some_and(|value| !limits[at].allows(value));
-        let broken = (0..limits.len()).filter(breaks).collect();
-        Point { load, throughput: config.serving.output_tokens_per_s, figures, broken }
+        let broken = Vec::from_iter((0..limits.len()).filter(breaks));
+        let failed = Some(config.failures.share()).filter(|&share| share > MOST_FAILED);
+        let misses = broken.iter().filter_map(|&at| Some((figures[at]? / limits[at].bound - 1.0).abs()));
+        let miss = misses.chain(failed).fold(0.0, f64::max);
+        Point {
+            load,
+            throughput: config.serving.output_tokens_per_s,
+            speed: config.levels.decode_tokens_per_s.map(|it| it.value),
+            figures,
+            broken,
+            failed,
+            miss,
+        }
     };
     let lines = loads::lines(groups.iter().map(|group| &group.measured[..]));
     Ok(Slo {
@@ -175,21 +208,20 @@ fn within_limits(line: &Line, point: &dyn Fn(Option<Load>, &Measured) -> Point) 
     });
     let served = |runs: Vec<(&loads::AtLoad, &Measured)>| {
         let points = Vec::from_iter(runs.iter().map(|(group, config)| point(group.load, config)));
-        let meeting =
-            (0..points.len()).filter(|&at| points[at].broken.is_empty() && !points[at].lacks_a_figure());
-        let most = meeting
-            .clone()
-            .reduce(|most, at| if points[at].size() > points[most].size() { at } else { most });
-        let (_, config) = runs[most.unwrap_or(0)];
+        let most = points.iter().rposition(Point::meets_the_limits);
+        let nearest = || (0..points.len()).min_by(|&a, &b| points[a].miss.total_cmp(&points[b].miss));
+        let (_, config) = runs[most.or_else(nearest).unwrap_or(0)];
         Served {
             config: config.full_name(),
             baseline: config.baseline,
             most: most.map(|at| points[at].clone()),
-            beyond: points.get(meeting.max().map_or(0, |highest| highest + 1)).cloned(),
+            beyond: most.map(|at| at + 1).or_else(nearest).and_then(|at| points.get(at)).cloned(),
         }
     };
     let mut configs = Vec::from_iter(settings.into_iter().map(|(_, runs)| served(runs)));
-    let size = |it: &Served| it.most.as_ref().map(Point::size);
-    configs.sort_by(|a, b| size(b).partial_cmp(&size(a)).unwrap_or(std::cmp::Ordering::Equal));
+    let merit = |it: &Served| {
+        (it.most.as_ref().map(|it| (it.throughput, it.load, it.speed)), it.beyond.as_ref().map(|it| -it.miss))
+    };
+    configs.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).unwrap_or(std::cmp::Ordering::Equal));
     WithinLimits { condition: line.condition.clone(), axis: line.axis, configs }
 }

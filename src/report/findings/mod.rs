@@ -72,6 +72,8 @@ fn code(kind: &Kind) -> &'static str {
         Kind::AtCeiling => "at_ceiling",
         Kind::AtFloor | Kind::SomeAtFloor { .. } => "at_floor",
         Kind::Looping { .. } => "looping",
+        Kind::RoundedCounters => "rounded_counters",
+        Kind::StoppedDrafting { .. } => "stopped_drafting",
         Kind::OtherTraffic { .. } => "other_traffic",
         Kind::CountsDisagree { .. } => "counts_disagree",
         Kind::HiddenVariation(_) => "hidden_variation",

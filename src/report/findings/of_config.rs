@@ -46,6 +46,16 @@ pub(super) fn message(naming: &Names, config: &Measured, finding: &Finding) -> O
             "Other traffic shared the server's counters in {rows}{}. Record again while the server is idle.",
             beside(*without)
         ),
+        Kind::RoundedCounters => format!(
+            "llama.cpp prints its totals to six digits, which leaves the rounds unsure by over 1% in {rows}. Their sum is sound, but single intervals are not: take longer ones."
+        ),
+        Kind::StoppedDrafting { from, is_over } => format!(
+            "{} drafted nothing from {} UTC, for {}{}.",
+            config.called(naming),
+            crate::model::moments::written(*from),
+            counted(finding.own_count, "interval"),
+            if *is_over { "" } else { ", and has not started again" }
+        ),
         Kind::Saturated => {
             let without = config.saturated.as_ref()?.tokens_per_round_without;
             let without = without.filter(|it| it.no_interval() != Some(NoInterval::Stated));

@@ -13,7 +13,7 @@ view! {
     condition = BTreeMap::from_iter(it.condition.iter().map(|part| (&part.key, &part.value))), axis, configs,
 }
 view! { Served, it: config = it.config.name, group = it.config.group, baseline, most, beyond }
-view! { Point, it: load, throughput, figures, broken }
+view! { Point, it: load, throughput, figures, broken, failed }
 view! { WithBest<'_>, it: ..*it.recommendation, within_slo }
 view! {
     Best<'_>, it:

@@ -10,7 +10,7 @@ use crate::report::findings::as_named_in_files;
 view! {
     Published<'_>, it:
     schema = 1, version = it.analysis.version, ..*it.analysis,
-    answers = Vec::from_iter(it.document.answers.iter().chain(&it.document.summed_up).map(Answer::published)),
+    answers = Vec::from_iter(it.document.answers.iter().chain(&it.document.summed_up).chain(&it.document.in_json_only).map(Answer::published)),
 }
 view! {
     Analysis, it:

@@ -86,13 +86,13 @@ fn plot(page: &Page, entries: &[Entry]) -> Block {
     let has_interval = |it: &Entry| it.peak.gain.ratio.interval().is_some();
     let has_intervals = entries.iter().filter(|it| has_interval(it)).count() > 1;
     let mut shown = Vec::from_iter(entries.iter().filter(|it| has_interval(it) || !has_intervals));
+    shown.order_by(|a, b| value(b).total_cmp(&value(a)));
+    let (most, least) = (shown[0], shown[shown.len() - 1]);
+    let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.ratio));
     let is_asked_for = |it: &&Entry| it.peak.group.as_deref().is_some_and(|group| page.is_asked_for(group));
     if shown.iter().any(is_asked_for) {
         shown.retain(is_asked_for);
     }
-    shown.order_by(|a, b| value(b).total_cmp(&value(a)));
-    let (most, least) = (shown[0], shown[shown.len() - 1]);
-    let [from, to] = [least, most].map(|it| Unit::Times.value(&it.peak.gain.ratio));
     // The best half and the worst half show the range.
     if shown.len() > MOST_LINES {
         shown.drain(MOST_LINES / 2..shown.len() - MOST_LINES / 2);

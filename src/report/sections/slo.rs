@@ -18,6 +18,9 @@ const MOST_CONDITIONS: usize = 3;
 fn called(page: &Page, served: &Served) -> String {
     match page.config(&served.config.group, &served.config.name) {
         Some(config) if !config.baseline => setting(page, config),
+        Some(config) if page.group(&config.group).iter().filter(|it| it.baseline).count() > 1 => {
+            page.names.config(&config.levels.name)
+        }
         _ => "no speculation".into(),
     }
 }
@@ -37,13 +40,14 @@ fn binding(slo: &Slo, own: &WithinLimits, served: &Served) -> String {
     let lacking = (0..slo.limits.len())
         .filter(|&at| beyond.figures[at].is_none())
         .map(|at| format!("{} is not given", figure(at)));
-    listed(broken.chain(lacking), 3)
+    let failed = beyond.failed.map(|share| format!("{} of requests fail", Unit::Share.plain(share)));
+    listed(failed.into_iter().chain(broken).chain(lacking), 3)
         + &load(own, beyond).map_or(String::new(), |load| format!(" with {load}"))
 }
 
 /// It breaks no limit, but the files lack a figure to judge it by.
 fn is_unjudged(served: &Served) -> bool {
-    served.most.is_none() && served.beyond.as_ref().is_some_and(|it| it.broken.is_empty())
+    served.most.is_none() && served.beyond.as_ref().is_some_and(|it| !it.is_ruled_out())
 }
 
 pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
@@ -87,11 +91,12 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
 }
 
 fn rows<'s>(page: &Page, slo: &'s Slo, shown: impl Fn(&'s WithinLimits) -> Vec<&'s Served>) -> Table {
-    let row = |own: &WithinLimits, served: &Served| -> [(&str, Cell); 5] {
+    let row = |own: &WithinLimits, served: &Served| -> [(&str, Cell); 6] {
         let most = match &served.most {
-            Some(point) => load(own, point).unwrap_or("its one load".into()),
+            Some(point) => load(own, point).map_or("yes".into(), |load| format!("up to {load}")),
             None if is_unjudged(served) => "cannot tell".into(),
-            None => "never".into(),
+            None if own.axis.is_some() => "at no load".into(),
+            None => "no".into(),
         };
         let throughput = served.most.as_ref().and_then(|it| it.throughput);
         let has_limit = served.beyond.is_some() || own.axis.is_some();
@@ -103,9 +108,10 @@ fn rows<'s>(page: &Page, slo: &'s Slo, shown: impl Fn(&'s WithinLimits) -> Vec<&
                 ),
             ),
             ("Run", text(called(page, served))),
-            ("Meets the limits at", text(most).deciding()),
+            ("Meets the limits", text(most).deciding()),
             ("Limit that binds", if has_limit { text(binding(slo, own, served)) } else { unknown() }),
             ("Server tokens/s", Unit::Amount.plain_cell(throughput)),
+            ("Tokens/s per user", Unit::Amount.plain_cell(served.most.as_ref().and_then(|it| it.speed))),
         ]
     };
     let rows =
@@ -115,11 +121,16 @@ fn rows<'s>(page: &Page, slo: &'s Slo, shown: impl Fn(&'s WithinLimits) -> Vec<&
     table
 }
 
-/// Each condition's best config, and its baseline.
+/// Each condition's best drafting config, and its baseline.
 pub(in crate::report) fn table(page: &Page) -> Option<Table> {
     let table = rows(page, page.analysis.slo()?, |own| {
-        let best = own.configs.first().filter(|it| !it.baseline);
-        best.into_iter().chain(own.baseline()).collect()
+        let is_first_of_its_kind = |it: &&Served| {
+            own.configs
+                .iter()
+                .find(|other| other.baseline == it.baseline)
+                .is_some_and(|first| std::ptr::eq(first, *it))
+        };
+        own.configs.iter().filter(is_first_of_its_kind).collect()
     });
     Some(Table { title: "The most that is served within your limits".into(), ..table })
 }

@@ -38,6 +38,17 @@ pub(super) fn saturation(page: &Page) -> Option<Answer> {
     })
 }
 
+pub(super) fn stopped(page: &Page) -> Option<Answer> {
+    let finding = page.findings.iter().find(|it| it.code == "stopped_drafting")?;
+    Some(Answer {
+        tone: Tone::Caution,
+        claim: "Drafting stopped".into(),
+        detail: finding.message.clone(),
+        remedy: None,
+        section: "data",
+    })
+}
+
 pub(super) fn queueing(page: &Page) -> Option<Answer> {
     let finding = page.findings.iter().find(|it| it.code == "queueing")?;
     let (claim, detail) = ("Speed and throughput disagree".into(), finding.message.clone());
@@ -70,7 +81,9 @@ pub(in crate::report) fn doubts(page: &Page) -> Option<Answer> {
     let findings: Vec<_> = page
         .findings
         .iter()
-        .filter(|it| it.serious && !["saturated", "queueing", UNCLEAR_RIVALS].contains(&it.code))
+        .filter(|it| {
+            it.serious && !["saturated", "queueing", "stopped_drafting", UNCLEAR_RIVALS].contains(&it.code)
+        })
         .filter(|it| it.code != "noisy_runs" || !is_too_noisy(page))
         .collect();
     let first = findings

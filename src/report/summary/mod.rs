@@ -170,22 +170,28 @@ fn opens_with_terms(page: &Page) -> bool {
 pub(super) fn with_answers(page: &Page, document: Document) -> Document {
     let is_report = page.analysis.metric.is_none();
     let Decision { mut lead, mut advice } = decision(page);
-    let mut summed_up = Vec::new();
-    if let Some(recommended) = recommendation::answer(page).filter(|_| recommends(page)) {
+    // What was asked about outright comes first. A comparison has it among its verdicts.
+    let [within_limits, on_traffic] =
+        [slo::answer(page), traffic::answer(page)].map(|it| it.filter(|_| is_report));
+    let lead_in = match (&on_traffic, &within_limits) {
+        (Some(_), _) => "in the benchmark, ",
+        (_, Some(_)) => "leaving those limits aside, ",
+        _ => "",
+    };
+    let (mut summed_up, mut in_json_only) = (Vec::new(), Vec::new());
+    if let Some(recommended) = recommendation::answer(page, lead_in).filter(|_| recommends(page)) {
         // The effect of prompt length is no part of a recommendation.
         summed_up.extend(lead.extract_if(.., |it| it.section != length::SECTION.id).chain(advice.take()));
+        // One depth for all groups would be a second recommendation.
+        in_json_only
+            .extend(summed_up.extract_if(.., |it| it.section == depth::SECTION.id && page.has_groups()));
         lead.insert(0, recommended);
+    } else if let Some(measured) = lead.first_mut().filter(|_| on_traffic.is_some()) {
+        measured.detail += " That is of the benchmark, and not of your traffic.";
     }
-    // What was asked about outright comes first. A comparison has it among its verdicts.
-    let on_traffic = traffic::answer(page).filter(|_| is_report);
-    if let Some(measured) = lead.first_mut().filter(|_| on_traffic.is_some()) {
-        measured.claim = format!("In the benchmark, {}", super::numbers::lower(&measured.claim));
-    }
-    let within_limits = slo::answer(page).filter(|_| is_report);
-    if let Some(unlimited) = lead.first_mut().filter(|_| within_limits.is_some() && on_traffic.is_none()) {
-        unlimited.claim = format!("Without those limits, {}", super::numbers::lower(&unlimited.claim));
-    }
-    let mut answers = Vec::from_iter(within_limits.into_iter().chain(on_traffic).chain(lead));
+    let mut answers = Vec::from_iter(
+        [within_limits, on_traffic, cautions::stopped(page)].into_iter().flatten().chain(lead),
+    );
 
     let terms = [
         length::answer(page),
@@ -221,7 +227,7 @@ pub(super) fn with_answers(page: &Page, document: Document) -> Document {
         };
         answers.remove(weakest);
     }
-    Document { answers, summed_up, opens_with_terms, ..document }
+    Document { answers, summed_up, in_json_only, opens_with_terms, ..document }
 }
 
 /// Drafting was timed against not drafting, and never against another way to draft.

@@ -76,6 +76,11 @@ fn each_config(page: &Page) -> Table {
     };
     let mut table = table(3, configs.iter().map(row));
     table.notes.extend(mix_note(all.iter().filter_map(|it| it.levels.tokens_per_round.as_ref())));
+    table.notes.extend(
+        all.iter().any(|it| it.tokens_if_it_skips_steps().is_some()).then(|| {
+            "A step is one pass of the model, and a round is a step that had a draft to check.".into()
+        }),
+    );
     table.notes.extend(baseline_note(&page.names, all));
     let is_undivided = |config: &ConfigResult| {
         let [own, plain] = [config, page.baseline_of(config)?].map(|it| it.levels.decode_tokens_per_s);

@@ -18,6 +18,7 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
         vec!["report".into(), "--campaign".into(), fixture("cases/folders/01-speed-only-json.toml")],
         vec!["report".into(), "crossing.csv".into(), "--by=config".into(), "--cluster=none".into()],
         vec!["report".into(), frozen("table.csv")],
+        vec!["report".into(), "failing.csv".into(), "--slo=p99_ttft_ms<=250".into()],
         vec!["report".into(), "limits.csv".into(), "--slo=p99_tpot_ms<=25".into()],
         vec!["report".into(), "--campaign".into(), fixture("tuned/runs/campaign.toml")],
         vec![
@@ -53,7 +54,7 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
 /// Invented tables for what the fixtures do not show.
 fn inputs() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("limits.csv", crate::shipping::sweep());
+    sandbox.write("limits.csv", crate::shipping::sweep()).write("failing.csv", crate::shipping::failing());
     let short = "--reasoning-tokens 0 --spread 0.05";
     sandbox.simulate("cliff.csv", &format!("{short} --depths 0,4 --cliff-at 4000 --cliff-drop 3"));
     sandbox.simulate("bend.csv", &format!("{short} --depths 4 --bend -0.05"));

@@ -114,3 +114,26 @@ impl Drop for Running {
         let _ = self.0.wait();
     }
 }
+
+#[test]
+fn sglangs_adaptive_depth_loses_no_request() {
+    let server = http::Server::start(|request, connection| {
+        if request.body.is_null() {
+            return connection.reply(404, "", "");
+        }
+        // It was started at depth 3, and climbs to 7 for every other prompt.
+        let is_deep = request.body["messages"].to_string().contains(['1', '3', '5']);
+        let accepted = if is_deep { 100 } else { 28 };
+        let counts = json!({"spec_verify_ct": 20, "spec_num_correct_drafts": accepted, "spec_num_proposed_drafts": 60});
+        connection.stream(&[
+            json!({"choices": [{"delta": {"content": "a"}, "finish_reason": "length"}]}),
+            json!({"choices": [], "sglext": {"spec_tokens_details": counts}, "usage": {"prompt_tokens": 20, "completion_tokens": accepted + 21}}),
+        ]);
+    });
+    let sandbox = with_prompts(6);
+    record(&sandbox, &server.url, "--model m");
+    let report = sandbox.report(&[OUT]);
+    let config = &report.json["configs"][0];
+    assert_near(&config["tokens_per_round"], 1.0 + 128.0 / 40.0, 1e-9);
+    assert!(config["observations"] == 6 && config["drafted"].is_null(), "{config}");
+}

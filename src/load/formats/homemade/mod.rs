@@ -156,13 +156,36 @@ fn add(
     let table = rows::Table { results, roles: &roles };
     let mut ours = Columns::default();
     ours.named.clone_from(&columns.named);
+    ours.figures.clone_from(&columns.figures);
+    let mut rows = table.rows();
+    if !results.is_wide() {
+        add_figures(&chosen.grid, columns, &mut rows);
+    }
     // A condition is no more the user's choice than any other column is.
     let marked = readings.marked.clone();
-    build(&table.rows(), Marks::POINT, &ours, id, readings)?;
+    build(&rows, Marks::POINT, &ours, id, readings)?;
     readings.marked = marked;
     readings.source_mut(id).conditions.extend(table.with(Role::Condition).map(|it| rows::tag(it).to_owned()));
     describe(&table, columns, id, readings);
     Ok(())
+}
+
+/// Gives each row the cells that `--slo` asks for, where its line is that of one row of the table.
+fn add_figures(grid: &Grid, columns: &Columns, rows: &mut [Row]) {
+    let by_line =
+        std::collections::BTreeMap::from_iter(grid.rows().iter().map(|(line, cells)| (*line, cells)));
+    let asked = grid
+        .header()
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| columns.is_figure(name) && by_line.len() == grid.rows().len());
+    for (column, name) in asked {
+        for row in rows.iter_mut() {
+            if let Some(cell) = by_line.get(&row.line).and_then(|cells| cells.get(column)) {
+                row.set(name, cell);
+            }
+        }
+    }
 }
 
 fn add_as_it_stands(

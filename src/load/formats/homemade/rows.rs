@@ -27,7 +27,7 @@ pub(super) struct Row {
 
 impl Row {
     /// The first value under a name stands.
-    fn set(&mut self, name: &str, value: impl ToString) {
+    pub fn set(&mut self, name: &str, value: impl ToString) {
         if self.cells.iter().all(|(own, _)| own != name) {
             self.cells.push((name.into(), value.to_string()));
         }

@@ -112,7 +112,10 @@ fn settings(arguments: &str) -> Settings {
         model: model_name(&text("model_path")),
         method: text("speculative_algorithm"),
         draft_model: model_name(&text("speculative_draft_model_path")),
-        depth: chain.or_else(|| value("speculative_num_steps")),
+        // An adaptive depth only starts there.
+        depth: chain
+            .or_else(|| value("speculative_num_steps"))
+            .filter(|_| !text("speculative_adaptive").eq_ignore_ascii_case("true")),
         tree,
         faked: false,
     }

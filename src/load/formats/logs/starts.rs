@@ -85,6 +85,24 @@ impl Starts {
         });
     }
 
+    /// llama.cpp states its depth only at `-lv 4`. A start's drafts show it, where they are nearly always of one length.
+    fn infer_depths(&mut self) {
+        for rows in self.rows.chunk_by(|a, b| a.start == b.start) {
+            let sum = |count: fn(&Observation) -> Option<u64>| {
+                rows.iter().map(|it| Some(count(&it.row)? as f64)).sum::<Option<f64>>()
+            };
+            let mean =
+                sum(|row| row.drafted).zip(sum(|row| row.rounds)).map(|(drafted, rounds)| drafted / rounds);
+            let full = mean.filter(|mean| *mean >= 0.95 * mean.ceil()).map(|mean| mean.ceil() as f32);
+            let settings = &mut self.settings[rows[0].start];
+            settings.depth = settings.depth.or(full.filter(|&depth| {
+                rows.iter().all(|it| {
+                    it.row.accepted <= it.row.rounds.map(|rounds| rounds.saturating_mul(depth as u64))
+                })
+            }));
+        }
+    }
+
     pub fn add_to(mut self, readings: &mut Readings, source: SourceId) {
         readings.source_mut(source).stamps = std::mem::take(&mut self.stamps);
         let path = readings.source_mut(source).path.clone();
@@ -95,6 +113,9 @@ impl Starts {
         if used.iter().any(|&start| self.settings[start].faked) {
             let message = format!("The server in {} was set to fake its acceptance.", quoted(&path));
             readings.findings.push(Finding::new("faked_acceptance", 1, message));
+        }
+        if used.len() > 1 {
+            self.infer_depths();
         }
         let mut entries = emptying(self.rows).peekable();
         for index in 0.. {

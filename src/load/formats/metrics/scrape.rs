@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::dataset::Skip;
-use crate::load::formats::common::counters::{ACCEPTED, Counters, DRAFTED, PER_POSITION, ROUNDS};
+pub(crate) use crate::load::formats::common::counters::ROUNDS;
+use crate::load::formats::common::counters::{ACCEPTED, Counters, DRAFTED, PER_POSITION};
 use crate::load::formats::common::drafts::Drafts;
 
 const VERIFIED: &str = "vllm:spec_decode_num_verified_tokens_total";
@@ -63,6 +64,11 @@ pub(crate) fn is_counter(name: &str) -> bool {
     lists.iter().any(|list| list.contains(&name))
 }
 
+/// The multiples to which llama.cpp's six digits round a counter of this size.
+pub(crate) fn rounding_step(value: f64) -> Option<f64> {
+    (1e6..1e15).contains(&value).then(|| 10f64.powf(value.log10().floor() - 5.0))
+}
+
 fn is_reading(name: &str) -> bool {
     let is_creation = name.strip_suffix("_created").is_some_and(|stem| is_counter(&format!("{stem}_total")));
     is_creation || name == SGLANG_LENGTH || V0_NAMES.contains(&name)
@@ -81,9 +87,8 @@ impl Scrape {
         self.from_engine = true;
         if let Some(index) = [ROUNDS, ACCEPTED].iter().position(|it| *it == name)
             && stated.contains("llamacpp")
-            && (1e6..1e15).contains(&value)
+            && let Some(step) = rounding_step(value)
         {
-            let step = 10f64.powf(value.log10().floor() - 5.0);
             self.rounding[index] += if value % step == 0.0 { step / 2.0 } else { 0.0 };
         }
         let kept = match &name {

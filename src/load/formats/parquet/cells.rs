@@ -10,12 +10,25 @@ use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::load::rows::raw::trimmed;
+use crate::load::schema::text::id;
 
 /// Some rows of one column. A null is an empty cell, and a list has `;` after each item.
 pub(super) struct Cells {
     pub text: String,
     /// Each cell's part of the text. Equal neighbours share one.
     pub parts: Vec<Range<usize>>,
+}
+
+/// No label is so long. A dictionary can hold a megabyte once, and repeat it on every row.
+const LONGEST_LABEL: usize = 1024;
+
+/// What a column's type does not say of how to read it.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    /// It holds durations, which are divided by this.
+    pub divisor: Option<f64>,
+    /// All of its text counts.
+    pub is_id: bool,
 }
 
 /// What a column's whole numbers or bytes stand for.
@@ -30,6 +43,11 @@ enum Meaning {
     Day,
     /// So many to a second.
     Moment(i64),
+    /// Since midnight, with so many to a second.
+    TimeOfDay(i64),
+    /// With its divisor.
+    Duration(f64),
+    Uuid,
 }
 
 impl Meaning {
@@ -42,6 +60,13 @@ impl Meaning {
             (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::MICROS => {
                 Self::Moment(1_000_000)
             }
+            (Some(LogicalType::Time(time)), _) if time.unit == TimeUnit::NANOS => {
+                Self::TimeOfDay(1_000_000_000)
+            }
+            (Some(LogicalType::Time(time)), _) if time.unit == TimeUnit::MICROS => Self::TimeOfDay(1_000_000),
+            (_, TIME_MICROS) => Self::TimeOfDay(1_000_000),
+            (Some(LogicalType::Time(_)), _) | (_, TIME_MILLIS) => Self::TimeOfDay(1000),
+            (Some(LogicalType::Uuid), _) => Self::Uuid,
             (Some(LogicalType::Float16), _) => Self::Half,
             (_, TIMESTAMP_MICROS) => Self::Moment(1_000_000),
             (Some(LogicalType::Timestamp(_)), _) | (_, TIMESTAMP_MILLIS) => Self::Moment(1000),
@@ -58,10 +83,16 @@ impl Meaning {
             Timestamp::from_second(second).map_or(number.to_string(), |it| it.strftime(pattern).to_string())
         };
         match self {
-            Self::Plain | Self::Half | Self::Decimal(0) => out.push_str(itoa::Buffer::new().format(number)),
+            Self::Plain | Self::Half | Self::Uuid | Self::Decimal(0) => {
+                out.push_str(itoa::Buffer::new().format(number))
+            }
             Self::Unsigned => out.push_str(itoa::Buffer::new().format(unsigned)),
             Self::Decimal(digits) => {
                 out.push_str(whole(zmij::Buffer::new().format(number as f64 / 10f64.powi(digits))))
+            }
+            Self::TimeOfDay(per_second) => out.push_str(&stamp(number.div_euclid(per_second), "%T")),
+            Self::Duration(divisor) => {
+                out.push_str(whole(zmij::Buffer::new().format(number as f64 / divisor)))
             }
             Self::Day => out.push_str(&stamp(number.saturating_mul(86_400), "%F")),
             Self::Moment(per_second) => out.push_str(&stamp(number.div_euclid(per_second), "%F %T")),
@@ -71,15 +102,20 @@ impl Meaning {
     fn write_bytes(self, bytes: &[u8], out: &mut String) {
         match (self, str::from_utf8(bytes)) {
             (Self::Decimal(digits), _) => {
-                let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
-                let whole = bytes.iter().fold(sign, |sum: i128, &byte| sum << 8 | i128::from(byte));
-                out.push_str(&(whole as f64 / 10f64.powi(digits)).to_string());
+                let is_negative = bytes.first().is_some_and(|&first| first > 127);
+                let size = bytes
+                    .iter()
+                    .fold(0.0, |sum, &byte| 256.0 * sum + f64::from(if is_negative { !byte } else { byte }));
+                let value = if is_negative { -size - 1.0 } else { size } / 10f64.powi(digits);
+                // With 38 digits after the point, the division is off in the last place.
+                out.push_str(&format!("{value:.14e}").parse().unwrap_or(value).to_string());
             }
+            (Self::Uuid, _) if bytes.len() == 16 => out
+                .push_str(&[0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-")),
             (Self::Half, _) if bytes.len() == 2 => {
                 out.push_str(&half::f16::from_le_bytes([bytes[0], bytes[1]]).to_string())
             }
             (_, Ok(text)) => out.push_str(text),
-            // Such as a UUID.
             (_, Err(_)) => out.push_str(&hex::encode(bytes)),
         }
     }
@@ -87,8 +123,13 @@ impl Meaning {
 
 impl Cells {
     /// The next so many rows.
-    pub fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize) -> Result<Self> {
-        let meaning = Meaning::of(column);
+    pub fn read(
+        reader: &mut ColumnReader,
+        column: &ColumnDescriptor,
+        reading: Reading,
+        rows: usize,
+    ) -> Result<Self> {
+        let meaning = reading.divisor.map_or(Meaning::of(column), Meaning::Duration);
         match reader {
             ColumnReader::BoolColumnReader(it) => {
                 Self::of(it, column, rows, |&truth, out| out.push_str(if truth { "true" } else { "false" }))
@@ -109,7 +150,15 @@ impl Cells {
                 out.push_str(whole(zmij::Buffer::new().format(number)))
             }),
             ColumnReader::ByteArrayColumnReader(it) => {
-                Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))
+                Self::of(it, column, rows, |bytes, out| match bytes.data() {
+                    long if long.len() > LONGEST_LABEL && reading.is_id => {
+                        out.push_str(&id(&String::from_utf8_lossy(long), false))
+                    }
+                    long if long.len() > LONGEST_LABEL => {
+                        out.push_str(&String::from_utf8_lossy(&long[..LONGEST_LABEL]))
+                    }
+                    bytes => meaning.write_bytes(bytes, out),
+                })
             }
             ColumnReader::FixedLenByteArrayColumnReader(it) => {
                 Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))

@@ -2,6 +2,7 @@
 
 mod batch;
 mod cells;
+mod durations;
 mod part;
 
 use std::path::Path;

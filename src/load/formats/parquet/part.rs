@@ -14,9 +14,11 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use super::batch::{Batch, Column};
-use super::cells::{self, Cells};
+use super::cells::{self, Cells, Reading};
+use super::durations;
 use crate::dataset::words::quoted;
 use crate::load::schema::columns::Columns;
+use crate::load::schema::fields::Field;
 use crate::load::schema::text::{names_text, says_failed};
 use crate::load::source::file::InputFile;
 use crate::load::source::guard::guarded;
@@ -39,7 +41,7 @@ pub(super) struct Part {
 
 #[derive(Clone)]
 pub(super) enum Place {
-    Stored(usize),
+    Stored(usize, Reading),
     /// A folder above the file states it.
     Folder(String),
 }
@@ -88,15 +90,18 @@ fn parsed<T>(parse: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Strin
     guarded(|| parse().map_err(damaged)).map_err(|cause| cause.to_string())
 }
 
-/// The path of a column, without the levels that only make a list. A field in a struct goes by its own name.
-fn name(column: &ColumnDescriptor, columns: &Columns) -> String {
+/// The path of a column, without the levels that only make a list. A field in a struct goes by its own name,
+/// unless that is a label which a column `at_top` gives already.
+fn name(column: &ColumnDescriptor, columns: &Columns, at_top: &[Field]) -> String {
     let is_own = |word: &&String| {
         column.max_rep_level() == 0 || !["list", "element", "item", "array", "bag"].contains(&word.as_str())
     };
     let words = Vec::from_iter(column.path().parts().iter().filter(is_own).map(String::as_str));
     let (path, last) = (words.join("."), words.last().copied().unwrap_or_default());
-    let is_figure = columns.meaning(last).is_some_and(|alias| !alias.field.is_label());
-    if is_figure && columns.rename(&path).is_none() && columns.meaning(&path).is_none() {
+    let is_ours = columns
+        .meaning(last)
+        .is_some_and(|alias| !alias.field.is_label() || !alias.is_loose && !at_top.contains(&alias.field));
+    if is_ours && columns.rename(&path).is_none() && columns.meaning(&path).is_none() {
         last.into()
     } else {
         path
@@ -133,7 +138,7 @@ fn check_time<'c>(
 impl Part {
     pub fn open(file: &InputFile, path: &Path, columns: &Columns) -> Result<Self, String> {
         let reader: Box<dyn FileReader> = parsed(|| {
-            Ok(match file.piped()? {
+            Ok(match file.piped(path)? {
                 Some(bytes) => {
                     Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?) as Box<dyn FileReader>
                 }
@@ -150,10 +155,24 @@ impl Part {
         }
         let rows = groups.iter().fold(0i64, |sum, group| sum.saturating_add(group.num_rows().max(0)));
         let (mut kept, mut text) = (Vec::new(), Vec::new());
+        let durations = durations::of(reader.metadata().file_metadata());
+        let all = reader.metadata().file_metadata().schema_descr().columns();
+        let at_top = columns.fields(all.iter().map(|it| it.path().string()));
         for (index, column) in reader.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
-            let name = name(column, columns);
+            let name = name(column, columns, &at_top);
             let chunks = groups.iter().filter_map(|group| group.columns().get(index));
-            check_time(&name, column, chunks.clone(), columns)?;
+            let meaning = columns.meaning(&name);
+            // A duration is written in the unit that its name is read in.
+            let in_unit = meaning.and_then(|alias| Some(alias.field.per_second()? * alias.divisor()));
+            let divisor =
+                durations.get(&column.path().string()).zip(in_unit).map(|(stored, wanted)| stored / wanted);
+            if divisor.is_none() {
+                check_time(&name, column, chunks.clone(), columns)?;
+            }
+            let reading = Reading {
+                divisor,
+                is_id: meaning.is_some_and(|it| matches!(it.field, Field::Prompt | Field::Request)),
+            };
             let bytes =
                 chunks.map(|it| it.unencoded_byte_array_data_bytes().unwrap_or(it.uncompressed_size()));
             let is_long =
@@ -170,7 +189,7 @@ impl Part {
                 // Token ids are text too.
                 (_, meaning) => column.max_rep_level() > 0 && meaning.is_none(),
             };
-            if is_text { text.push(name) } else { kept.push((name, Place::Stored(index))) }
+            if is_text { text.push(name) } else { kept.push((name, Place::Stored(index, reading))) }
         }
         let stated = partitions(path).into_iter().filter(|(key, _)| kept.iter().all(|it| it.0 != *key));
         let stated = Vec::from_iter(stated.map(|(key, value)| (key, Place::Folder(value))));
@@ -191,7 +210,7 @@ pub(super) struct Batches {
     /// In the row group that is being read.
     rows_left: usize,
     /// For each stored column, its place among the wanted and in the file.
-    readers: Vec<(usize, usize, ColumnReader)>,
+    readers: Vec<(usize, usize, Reading, ColumnReader)>,
 }
 
 impl Batches {
@@ -200,8 +219,8 @@ impl Batches {
         let group = parsed(|| self.part.reader.get_row_group(self.next_group - 1))?;
         self.readers.clear();
         for (index, wanted) in self.wanted.iter().enumerate() {
-            if let Place::Stored(column) = wanted.place {
-                self.readers.push((index, column, parsed(|| group.get_column_reader(column))?));
+            if let Place::Stored(column, reading) = wanted.place {
+                self.readers.push((index, column, reading, parsed(|| group.get_column_reader(column))?));
             }
         }
         self.rows_left = group.metadata().num_rows().max(0) as usize;
@@ -219,12 +238,13 @@ impl Batches {
         let (left, first_line) = (std::mem::take(&mut self.rows_left), self.first_line);
         let (rows, schema) =
             (left.min(BATCH_ROWS), self.part.reader.metadata().file_metadata().schema_descr());
-        let stored = self.readers.par_iter_mut().map(|(index, column, reader)| {
+        let stored = self.readers.par_iter_mut().map(|(index, column, reading, reader)| {
             let (wanted, column) = (&self.wanted[*index], schema.column(*column));
-            let read = || match wanted.takes_numbers && cells::holds_numbers(&column) {
-                true => cells::numbers(reader, &column, rows).map(Column::Numbers),
-                false => Cells::read(reader, &column, rows).map(Column::Text),
-            };
+            let read =
+                || match wanted.takes_numbers && cells::holds_numbers(&column) && reading.divisor.is_none() {
+                    true => cells::numbers(reader, &column, rows).map(Column::Numbers),
+                    false => Cells::read(reader, &column, *reading, rows).map(Column::Text),
+                };
             Ok((wanted.at, parsed(read)?))
         });
         let mut columns = stored.collect::<Result<Vec<_>, String>>()?;

@@ -30,6 +30,8 @@ pub(super) struct Place {
     span: Option<(f64, f64)>,
     /// Its rounds were estimated from bursts of tokens.
     has_bursts: bool,
+    /// Some reply shows that the server picks its own depth.
+    is_adaptive: bool,
     /// The rows as observations, or why they cannot be read.
     built: Option<Result<Readings, String>>,
 }
@@ -43,6 +45,7 @@ impl Place {
         }
         self.engine = self.engine.or(reply.engine);
         self.span = self.span.into_iter().chain(reply.span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.is_adaptive |= reply.outruns_its_depth();
         let mut notes = Vec::new();
         let row = reply.into_row(&mut notes);
         self.notes.extend(notes);
@@ -65,6 +68,10 @@ impl Place {
             let note = aiperf::estimate_rounds(&mut self.known);
             self.has_bursts = note.is_some();
             self.notes.extend(note);
+        }
+        if self.is_adaptive {
+            let flag = readings.label(crate::dataset::flag::ADAPTIVE);
+            self.known.iter_mut().for_each(|row| row.details_mut().flags = flag);
         }
         // A server that was not asked for its counts answers as one without a drafter does.
         for row in self.known.iter_mut().filter(|_| self.engine.is_some()) {

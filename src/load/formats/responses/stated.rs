@@ -71,8 +71,21 @@ impl Reply {
         Ok((outcome == Outcome::Complete).then_some(row))
     }
 
+    /// SGLang does not count its drafted tokens. It multiplies the rounds by the depth that it was started with.
+    pub fn outruns_its_depth(&self) -> bool {
+        let Observation { rounds, drafted, accepted, .. } = self.row;
+        let longest = self.histogram.iter().rposition(|&rounds| rounds > 0).unwrap_or(0) as u64;
+        self.engine == Some(Engine::Sglang)
+            && drafted.is_some_and(|drafted| {
+                accepted > Some(drafted) || longest.saturating_mul(rounds.unwrap_or(0)) > drafted
+            })
+    }
+
     /// The request by its engine's own rules, of which `notes` tells.
-    pub(super) fn into_row(self, notes: &mut Vec<&'static str>) -> Observation {
+    pub(super) fn into_row(mut self, notes: &mut Vec<&'static str>) -> Observation {
+        if self.outruns_its_depth() {
+            self.row.drafted = None;
+        }
         let Self {
             engine,
             mut row,

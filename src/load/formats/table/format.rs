@@ -95,7 +95,8 @@ impl Format for Table {
             Some(Unreadable { source: file.source, reason })
         };
         let mut unreadable = Vec::new();
-        let runs = files.chunk_by(|a, b| a.bytes.max(b.bytes) < SMALL_BYTES);
+        let runs =
+            files.chunk_by(|a, b| [a, b].iter().all(|it| it.bytes < SMALL_BYTES && !it.is_packed_and_long));
         for files in runs.flat_map(|run| run.chunks(FILES_AT_ONCE)) {
             // Loading then refuses the whole input.
             if check_rows(readings.observations.len()).is_err() {

@@ -83,7 +83,11 @@ pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Si
         .then(|| [prompts.stopped(base, candidate), prompts.dead(), prompts.saturated(base, candidate)]);
     let times = [base, candidate].map(|side| moments::of(study, &side.config.requests));
     let of_pairing = match &times {
-        [Some(ours), Some(theirs)] => intervals::caveats(study, [ours, theirs]),
+        [Some(ours), Some(theirs)] => intervals::caveats(
+            study,
+            [ours, theirs],
+            &moments::times(study, &candidate.config.requests).unwrap_or_default(),
+        ),
         _ => Vec::from_iter(prompts.unpaired(base, candidate)),
     };
     let gaps = [

@@ -5,19 +5,21 @@ use crate::model::measure::moments::{self, Moment, Shared};
 use crate::model::measure::pairing::Pair;
 use crate::model::measure::study::Study;
 
-/// Each side has at least one moment.
-pub(super) fn caveats(study: &Study, sides: [&[Moment]; 2]) -> Vec<Caveat> {
+/// Each side has at least one moment. `reported` are the times of all the candidate's rows, with or without drafts.
+pub(super) fn caveats(study: &Study, sides: [&[Moment]; 2], reported: &[i64]) -> Vec<Caveat> {
     let Some(shared) = moments::shared(study, sides) else {
         return vec![Caveat::new(Difference::OtherTimes, sides[0].len() + sides[1].len(), false)];
     };
-    [fell_silent(sides), stepped(&shared), unshared(sides, &shared)].into_iter().flatten().collect()
+    [fell_silent(sides, reported), stepped(&shared), unshared(sides, &shared)].into_iter().flatten().collect()
 }
 
-/// A drafter that has stopped leaves no rows, and so looks as well as it last did.
-fn fell_silent([base, candidate]: [&[Moment]; 2]) -> Option<Caveat> {
+/// A drafter that has stopped leaves no rounds, and so looks as well as it last did.
+fn fell_silent([base, candidate]: [&[Moment]; 2], reported: &[i64]) -> Option<Caveat> {
     let last = candidate.last()?.time;
     // The latest interval of one may simply not have been scraped yet.
-    let later = Some(base.iter().filter(|it| it.time > last).count()).filter(|&count| count > 1)?;
+    let times = base.iter().map(|it| it.time).chain(reported.iter().copied());
+    let later = Some(std::collections::BTreeSet::from_iter(times.filter(|&time| time > last)).len())
+        .filter(|&count| count > 1)?;
     Some(Caveat::new(Difference::FellSilent { last }, later, true))
 }
 

@@ -4,6 +4,7 @@ use super::kind::Kind;
 use super::subject::{Subject, Suspicion};
 use crate::acceptance::tokens_per_round;
 use crate::dataset::flag;
+use crate::model::measure::moments;
 use crate::model::measure::row::Row;
 
 /// In tokens per round.
@@ -47,6 +48,32 @@ pub(super) fn at_ceiling(subject: &Subject) -> Option<Suspicion> {
 
 pub(super) fn other_traffic(subject: &Subject) -> Option<Suspicion> {
     flagged(subject, flag::OTHER_TRAFFIC, |without| Kind::OtherTraffic { without })
+}
+
+pub(super) fn rounded_counters(subject: &Subject) -> Option<Suspicion> {
+    flagged(subject, flag::ROUNDED, |_| Kind::RoundedCounters)
+}
+
+/// Tokens per round is of the rounds that there were, so it does not show a drafter that has stopped.
+pub(super) fn stopped_drafting(subject: &Subject) -> Option<Suspicion> {
+    const FEWEST_INTERVALS: usize = 3;
+    (subject.config.idle >= FEWEST_INTERVALS && !subject.config.is_baseline).then_some(())?;
+    let mut rows =
+        Vec::from_iter(moments::times(subject.study, subject.rows())?.into_iter().zip(subject.rows()));
+    rows.sort_by_key(|(time, _)| *time);
+    let end = rows.last()?.0;
+    // Without a count of its output it may have been idle for a while, as at night. That leaves the latest spell.
+    let spells = rows.chunk_by(|a, b| a.1.drafted_nothing() == b.1.drafted_nothing()).filter(|spell| {
+        let (first, last) = (spell[0].1, spell[spell.len() - 1].0);
+        first.drafted_nothing()
+            && spell.len() >= FEWEST_INTERVALS
+            && (first.output_tokens.is_some() || last == end)
+    });
+    let latest = spells.last()?;
+    subject.suspect(latest.len(), || Kind::StoppedDrafting {
+        from: latest[0].0,
+        is_over: latest[latest.len() - 1].0 < end,
+    })
 }
 
 pub(super) fn looping(subject: &Subject) -> Option<Suspicion> {

@@ -38,6 +38,12 @@ pub(crate) enum Kind {
     OtherTraffic {
         without: Option<f64>,
     },
+    RoundedCounters,
+    /// Its intervals had no draft from then on, in Unix seconds.
+    StoppedDrafting {
+        from: i64,
+        is_over: bool,
+    },
     CountsDisagree {
         worst: Mismatch,
         places: Places,

@@ -28,12 +28,14 @@ const SATURATION_MATTERS: f64 = 0.05;
 type Check = fn(&Subject) -> Option<Suspicion>;
 
 /// Most serious first.
-const CHECKS: [Check; 17] = [
+const CHECKS: [Check; 19] = [
+    extremes::stopped_drafting,
     mixtures::runs_disagree,
     extremes::at_ceiling,
     extremes::at_floor,
     extremes::looping,
     extremes::other_traffic,
+    extremes::rounded_counters,
     counts::counts_disagree,
     mixtures::hidden_variation,
     mixtures::split_by_tag,

@@ -137,7 +137,7 @@ pub(in crate::report) fn message(
                 .into()
         }
         Difference::FellSilent { last } => format!(
-            "{candidate} has no drafts after {} UTC, while {base} went on for {}. Check that it still runs and drafts.",
+            "{candidate} has no drafts after {} UTC, though the history goes on for {}. Check that it still runs and drafts.",
             written(*last),
             counted(count, "interval")
         ),

@@ -32,7 +32,7 @@ pub(in crate::report) fn trend(page: &Page) -> Option<Answer> {
     })
 }
 
-pub(super) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
+pub(in crate::report) const SECTION: SectionKind = SectionKind::new("depth", "Depth", blocks);
 
 fn blocks(page: &Page) -> Vec<Block> {
     let (verdict, fits) = terms::blocks(page, Term::Depth);

@@ -83,7 +83,7 @@ fn payoff(naming: &Names, conditions: &[Condition]) -> Option<Answer> {
     if let Some(first) =
         lead.best.first().filter(|it| it.1.peak.gain.claim.is_up() && Some(it.1.load) < lead.turn.pays_up_to)
     {
-        detail += &format!(" With {}, {}.", lead.load(first.1.load), gives(first));
+        detail += &format!(" With {}, at best {}.", lead.load(first.1.load), gives(first));
     }
     for other in others.iter().take(MOST_CONDITIONS - 1) {
         detail +=

@@ -79,7 +79,8 @@ pub(super) fn gains_in_words(page: &Page, step: &Step) -> String {
     format!("{figure} {}", measure(gains[gains.len() - 1].0.pace.decided_by))
 }
 
-pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
+/// `lead_in` starts the sentence, where it follows the answer to another question.
+pub(in crate::report) fn answer(page: &Page, lead_in: &str) -> Option<Answer> {
     let all = Vec::from_iter(&page.analysis.recommendations);
     let (paying, idle) = all.iter().copied().partition::<Vec<&Recommendation>, _>(|it| it.drafter.is_some());
     let strongest =
@@ -118,7 +119,8 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
     };
     Some(Answer {
         tone: if is_clear { Tone::of(strongest) } else { Tone::CannotTell },
-        claim: capital(&verdict) + if strongest.is_provisional() { " (provisional)" } else { "" },
+        claim: capital(&format!("{lead_in}{verdict}"))
+            + if strongest.is_provisional() { " (provisional)" } else { "" },
         detail: detail + length_caveat(page, &all),
         remedy: None,
         section: SECTION.id,
@@ -215,6 +217,8 @@ fn over_many(page: &Page, paying: &[&Recommendation]) -> String {
         [least, most] if least == most => format!("{what} is {most} that without speculation"),
         [least, most] => format!("{what} is {least} to {most} that without speculation"),
     };
+    let is_mixed = has_throughput && all.iter().any(|(config, _)| config.pace.decided_by == Metric::Speed);
+    let range = range + if is_mixed { " (each user's speed where nobody queues)" } else { "" };
     let has_loads = paying.iter().any(|it| it.steps.iter().map(|step| step.picks.len()).sum::<usize>() > 1);
     let loss = paying.iter().map(|it| it.worst_loss).fold(0.0, f64::max);
     match (has_loads, loss < 0.0005) {
