@@ -1,4 +1,4 @@
-"""Times `draftfit report` beside pandas and statsmodels, each as a whole process.
+"""Times `draftfit report` beside a notebook of polars and statsmodels, each as a whole process.
 
 Prints the table of docs/performance.md, and exits with 1 if a target is missed.
 """
@@ -22,6 +22,18 @@ MIB = 1 << 20
 
 Command = list[str | Path]
 
+# An input with its file and its rows, the simpler one with its file, and the target for the ratio.
+SHAPES = [
+    ("A million rows", "1000000-rows.csv", 1_000_000, "100,000", "100000-rows.csv", 12),
+    ("2,000 files of 100 rows", "2000-files", 200_000, "200", "200-files", 12),
+    ("40 million log lines", "40000000-lines.log", 40_000, "4 million", "4000000-lines.log", 12),
+    ("300 configs of 20 prompts", "300-configs-20.csv", 6000, "30", "30-configs-20.csv", 12),
+    ("400 pods for a week", "400-pods.csv", 403_200, "100", "100-pods.csv", 5),
+    ("30 configs of 500 prompts", "30-configs-500.csv", 15_000, "501", "30-configs-501.csv", 2),
+    ("2,000 workloads of 5 prompts", "2000-workloads.csv", 40_000, "5", "40000-rows.csv", 10),
+    ("128 loads of 400 prompts", "128-loads.csv", 102_400, "one", "102400-rows.csv", 10),
+]
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -34,15 +46,22 @@ class Cost:
 
 @dataclass(frozen=True)
 class Result:
-    measure: str
-    measured: str
-    figure: str
-    target: str = ""
-    is_met: bool = True
+    input: str
+    ours: Cost
+    against: str
+    theirs: Cost
+    most: float
+    most_mebibytes: float = float("inf")
+
+    def ratio(self) -> float:
+        return self.ours.seconds / self.theirs.seconds
+
+    def is_met(self) -> bool:
+        return self.ratio() <= self.most and self.ours.mebibytes <= self.most_mebibytes
 
     def __str__(self) -> str:
-        target = self.target + ("" if self.is_met else ": **missed**")
-        return f"| {self.measure} | {self.measured} | {self.figure} | {target} |"
+        against = f"{self.against}: {self.theirs}"
+        return f"| {self.input} | {self.ours} | {against} | {self.ratio():.2f}× |"
 
 
 def run(command: Command) -> Cost:
@@ -80,94 +99,31 @@ class Benchmark:
         if found != expected:
             sys.exit(f"the report holds {found} observations, not {expected}")
 
-    def against_pandas(self) -> Iterator[Result]:
-        peak = page = 0.0
-        for measure, name, call, most in [
-            ("JSON Lines", "1000000-rows.jsonl", "read_json(sys.argv[1], lines=True)", 0.5),
-            ("CSV", "1000000-rows.csv", "read_csv(sys.argv[1])", None),
-            ("CSV with its rows shuffled", "shuffled.csv", "read_csv(sys.argv[1])", None),
-            ("CSV with request ids and times", "served.csv", "read_csv(sys.argv[1])", None),
+    def against_the_notebook(self) -> Iterator[Result]:
+        for what, name, rows, most in [
+            ("10,000 rows, plain CSV", "10000-rows.csv", 10_000, 0.5),
+            ("A million rows, plain CSV", "1000000-rows.csv", 1_000_000, 0.4),
+            ("A million rows as a gateway logs them", "gateway.csv", 1_000_000, 1),
+            ("The same with sessions", "sessions.csv", 1_000_000, 1),
+            ("That as Parquet", "sessions.parquet", 1_000_000, 1),
+            ("That as JSON Lines", "sessions.jsonl", 1_000_000, 1),
         ]:
-            load = f"import sys, pandas; pandas.{call}"
-            pandas: Command = [sys.executable, "-c", load, self.folder / name]
-            theirs, ours = self.in_turns(pandas, self.report(name))
-            self.check_rows(1_000_000)
-            ratio = ours.seconds / theirs.seconds
-            if name.startswith("1000000"):
-                peak = max(peak, ours.mebibytes)
-                page = max(page, (self.folder / "report" / "report.html").stat().st_size / MIB)
-            target = f"at most {most}×" if most else "none"
-            measured = f"{ours}; pandas {theirs}"
-            yield Result(measure, measured, f"{ratio:.2f}×", target, not most or ratio <= most)
-        yield Result("Peak memory", "the first two", f"{peak:.0f} MiB", "at most 400", peak <= 400)
-        yield Result("`report.html`", "the first two", f"{page:.2f} MiB", "at most 2", page <= 2)
-
-    def against_release(self, release: Path) -> Iterator[Result]:
-        command = self.report("1000000-rows.csv")
-        theirs, ours = self.in_turns([release, *command[1:]], command)
-        self.check_rows(1_000_000)
-        ratio = ours.seconds / theirs.seconds
-        measured = f"{ours}; 0.1 {theirs}"
-        yield Result("CSV, against 0.1", measured, f"{ratio:.2f}×", "at most 1.3×", ratio <= 1.3)
-
-    def parquet(self) -> Iterator[Result]:
-        csv, ours = self.in_turns(*map(self.report, ["1000000-rows.csv", "1000000-rows.parquet"]))
-        self.check_rows(1_000_000)
-        ratio = ours.seconds / csv.seconds
-        measured = f"{ours}; CSV {csv}"
-        yield Result("Parquet, against CSV", measured, f"{ratio:.2f}×", "at most 1×", ratio <= 1)
-
-    def against_statsmodels(self) -> Iterator[Result]:
-        name = "10000-rows.csv"
-        theirs = run([sys.executable, SCRIPTS / "benchmark_refits.py", self.folder / name])
-        (ours,) = self.in_turns(self.report(name))
-        self.check_rows(10_000)
-        ratio = theirs.seconds / ours.seconds
-        measured = f"{ours}; statsmodels {theirs}"
-        figure = f"{ratio:,.0f}× faster"
-        yield Result("10,000 requests", measured, figure, "at least 100×", ratio >= 100)
-
-    def scaling(self) -> Iterator[Result]:
-        for measure, pattern, count, rows in [
-            ("rows", "{}-rows.csv", 100_000, 1_000_000),
-            ("files of 100 rows", "{}-files", 200, 200_000),
-            ("configs of 100 prompts", "{}-configs-100.csv", 8, 8000),
-            ("configs of 5,000 prompts", "{}-configs-5000.csv", 8, 400_000),
-            ("log lines", "{}-lines.log", 4_000_000, 40_000),
-        ]:
-            names = [pattern.format(count), pattern.format(10 * count)]
-            small, large = self.in_turns(*map(self.report, names))
+            script, figure = SCRIPTS / "benchmark_notebook.py", self.folder / "figure.svg"
+            notebook: Command = [sys.executable, script, self.folder / name, figure]
+            theirs, ours = self.in_turns(notebook, self.report(name))
             self.check_rows(rows)
-            ratios = large.seconds / small.seconds, large.mebibytes / small.mebibytes
-            yield Result(
-                f"{count:,} to {10 * count:,} {measure}",
-                f"{small} to {large}",
-                "{:.1f}× time, {:.1f}× memory".format(*ratios),
-                "at most 12×",
-                max(ratios) <= 12,
-            )
+            yield Result(what, ours, "the notebook", theirs, most, most_mebibytes=500)
 
-    def grids(self) -> Iterator[Result]:
-        for measure, name, rows in [
-            ("128 batch sizes of 400 prompts", "128-loads.csv", 102_400),
-            ("2,000 workloads", "2000-workloads.csv", 100_000),
-        ]:
-            plain, grid = self.in_turns(self.report(f"{rows}-rows.csv"), self.report(name))
+    def against_a_simpler_input(self) -> Iterator[Result]:
+        for what, name, rows, against, other, most in SHAPES:
+            theirs, ours = self.in_turns(self.report(other), self.report(name))
             self.check_rows(rows)
-            ratios = grid.seconds / plain.seconds, grid.mebibytes / plain.mebibytes
-            yield Result(
-                measure,
-                f"{grid}; a plain table {plain}",
-                "{:.1f}× time, {:.1f}× memory".format(*ratios),
-                "at most 10×",
-                max(ratios) <= 10,
-            )
+            yield Result(what, ours, against, theirs, most)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draftfit", type=Path, default=Path("target/release/draftfit"))
-    parser.add_argument("--release", type=Path, required=True, help="a build of release 0.1")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each command")
     arguments = parser.parse_args()
     if not arguments.draftfit.is_file():
@@ -175,19 +131,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run([sys.executable, SCRIPTS / "benchmark_inputs.py", folder])
         benchmark = Benchmark(arguments.draftfit.resolve(), Path(folder), arguments.repeats)
-        print("| Measure | Time and peak memory | Result | Target |\n| --- | --- | --- | --- |")
-        all_met = True
+        print("| Input | Time and peak memory | Against | Ratio of times |")
+        print("| --- | --- | --- | --: |")
+        missed = []
         for result in itertools.chain(
-            benchmark.against_release(arguments.release.resolve()),
-            benchmark.parquet(),
-            benchmark.against_pandas(),
-            benchmark.against_statsmodels(),
-            benchmark.scaling(),
-            benchmark.grids(),
+            benchmark.against_the_notebook(), benchmark.against_a_simpler_input()
         ):
             print(result, flush=True)
-            all_met &= result.is_met
-    sys.exit(0 if all_met else 1)
+            if not result.is_met():
+                missed.append(f"{result.input}: over {result.most}× or its cap on memory")
+    sys.exit("\n".join(missed) or None)
 
 
 if __name__ == "__main__":

@@ -67,14 +67,52 @@ def in_workloads(table: pd.DataFrame, count: int) -> pd.DataFrame:
     return table.assign(workload=[f"w{int(prompt[1:]) % count}" for prompt in table.prompt])
 
 
-def as_served(table: pd.DataFrame) -> pd.DataFrame:
-    """The same requests as a gateway logs them: no prompt ids, but an id and times for each."""
+def as_logged(table: pd.DataFrame) -> pd.DataFrame:
+    """The same requests as a gateway logs them: in order of time, and with no prompt ids."""
     random = np.random.default_rng(0)
-    return table.drop(columns="prompt").assign(
-        request_id=[f"req-{number:08x}" for number in random.permutation(len(table))],
-        timestamp=pd.date_range("2026-03-04", periods=len(table), freq="s"),
-        ttft_s=random.uniform(0.05, 1, len(table)).round(3),
+    count = len(table)
+
+    def one_of(values: int, prefix: str) -> list[str]:
+        return [f"{prefix}-{number}" for number in random.integers(values, size=count)]
+
+    times = pd.date_range("2026-03-04", periods=count, freq="601ms")
+    return (
+        table.sample(frac=1, random_state=0)
+        .drop(columns="prompt")
+        .assign(
+            request_id=[f"chatcmpl-{random.bytes(16).hex()}" for _ in range(count)],
+            timestamp=times.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+            ttft_s=random.uniform(0.05, 1, count).round(3),
+            pod=one_of(40, "llm"),
+            tenant=one_of(200, "tenant"),
+            user=one_of(50_000, "user"),
+        )
     )
+
+
+def in_sessions(table: pd.DataFrame) -> pd.DataFrame:
+    """About five requests share a session."""
+    numbers = np.random.default_rng(1).integers(len(table) // 5, size=len(table))
+    return table.assign(session_id=[f"s-{number:x}" for number in numbers])
+
+
+def history(pods: int) -> pd.DataFrame:
+    """A week of each pod by ten minutes, with a daily cycle."""
+    random = np.random.default_rng(0)
+    step = np.tile(np.arange(1008), pods)
+    rounds = random.integers(8000, 20_000, len(step))
+    kept = 1.5 + 0.05 * np.sin(2 * np.pi * step / 144) + random.normal(0, 0.02, len(step))
+    columns = {
+        "config": np.repeat([f"pod-{number}" for number in range(pods)], 1008),
+        "date": 1_790_000_400 + 600 * step,
+        "rounds": rounds,
+        "drafted": 3 * rounds,
+        "accepted": (rounds * kept).astype(int),
+        "prompt_tokens": random.integers(900, 1200, len(step)),
+        "covers": "interval",
+        "simulated": True,
+    }
+    return pd.DataFrame(columns)
 
 
 def write_files(table: pd.DataFrame, count: int, folder: Path) -> None:
@@ -115,20 +153,23 @@ def main() -> None:
 
     million = requests(250_000, DEPTHS)
     million.to_csv(folder / "1000000-rows.csv", index=False)
-    million.to_parquet(folder / "1000000-rows.parquet")
-    million.to_json(folder / "1000000-rows.jsonl", orient="records", lines=True)
-    million.sample(frac=1, random_state=0).to_csv(folder / "shuffled.csv", index=False)
-    as_served(million).to_csv(folder / "served.csv", index=False)
-    for rows in [10_000, 100_000, 102_400]:
+    logged = as_logged(million)
+    logged.to_csv(folder / "gateway.csv", index=False)
+    sessions = in_sessions(logged)
+    sessions.to_csv(folder / "sessions.csv", index=False)
+    sessions.to_parquet(folder / "sessions.parquet")
+    sessions.to_json(folder / "sessions.jsonl", orient="records", lines=True)
+    for rows in [10_000, 40_000, 100_000, 102_400]:
         requests(rows // len(DEPTHS), DEPTHS).to_csv(folder / f"{rows}-rows.csv", index=False)
     load_sweep(128, 400).to_csv(folder / "128-loads.csv", index=False)
-    in_workloads(requests(25_000, DEPTHS), 2000).to_csv(folder / "2000-workloads.csv", index=False)
+    in_workloads(requests(10_000, DEPTHS), 2000).to_csv(folder / "2000-workloads.csv", index=False)
     for files in [200, 2000]:
         write_files(million, files, folder / f"{files}-files")
-    for configs in [8, 80]:
-        for prompts in [100, 5000]:
-            table = requests(prompts, DEPTHS * (configs // len(DEPTHS)))
-            table.to_csv(folder / f"{configs}-configs-{prompts}.csv", index=False)
+    for configs, prompts in [(30, 20), (300, 20), (30, 500), (30, 501)]:
+        table = requests(prompts, (DEPTHS * configs)[:configs])
+        table.to_csv(folder / f"{configs}-configs-{prompts}.csv", index=False)
+    for pods in [100, 400]:
+        history(pods).to_csv(folder / f"{pods}-pods.csv", index=False)
     for lines in [4_000_000, 40_000_000]:
         write_log(lines, folder / f"{lines}-lines.log")
 

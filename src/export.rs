@@ -279,6 +279,6 @@ fn would_change(readings: &Readings, row: &Observation) -> bool {
         || read != *row
 // Alone, it would be worked out as a whole request.
 || (row.segment == Some(Segment::Answer) && row.rounds.and(row.accepted).is_none())
-        || [row.prompt, details.request].iter().any(|&id| is_prompt_text(readings.text(id)))
+        || [row.prompt, row.request].iter().any(|&id| is_prompt_text(readings.text(id)))
         || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(readings.text(label)))
 }

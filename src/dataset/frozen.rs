@@ -73,6 +73,11 @@ impl Deref for Dataset {
 }
 
 impl Dataset {
+    /// Makes an analysis quicker. An export does without, to keep the order of its input.
+    pub(crate) fn gather_configs(&mut self) {
+        super::gather::gather(&mut self.planned.readings.observations);
+    }
+
     pub(crate) fn new(readings: Readings, design: Design, plan: Plan) -> Self {
         Self { planned: Planned { readings, design, plan }, ..Self::default() }
     }

@@ -54,7 +54,7 @@ const COLUMNS: [Key; 23] = [
     Key::Column("run", |row| label(row.run)),
     Key::Column("date", |row| label(row.date)),
     Key::Column("segment", |row| row.segment.map_or(Value::Unknown, |it| Value::Word(it.name()))),
-    Key::Column("request", |row| label(row.details().request)),
+    Key::Column("request", |row| label(row.request)),
     Key::Column("covers", |row| Value::Word(row.covers.name())),
     Key::Column("flags", |row| label(row.details().flags)),
     Key::Column("depth", depth),

@@ -2,6 +2,7 @@
 
 mod arms;
 mod frozen;
+mod gather;
 pub(crate) mod groups;
 mod key;
 mod limits;

@@ -153,6 +153,9 @@ pub(crate) struct Observation {
     pub batch: Option<u32>,
     /// First to last token. For a batch, the sum over its requests.
     pub decode_s: Option<f64>,
+    pub request: Option<Symbol>,
+    pub ttft_s: Option<f64>,
+    pub e2e_s: Option<f64>,
 
     /// A count was worked out from other figures, and may be off by their rounding.
     pub estimated: bool,
@@ -164,7 +167,6 @@ pub(crate) struct Observation {
 /// The rarer fields of an [`Observation`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Details {
-    pub request: Option<Symbol>,
     pub verified: Option<u64>,
     pub cached_tokens: Option<u32>,
     pub max_tokens: Option<u32>,
@@ -175,8 +177,6 @@ pub(crate) struct Details {
     pub reasoning_tokens: Option<u64>,
     /// Rounds that accepted the draft token at each position, from 0. Empty when unknown.
     pub per_position: Vec<u64>,
-    pub ttft_s: Option<f64>,
-    pub e2e_s: Option<f64>,
     pub round_ms: Option<f64>,
     pub events: Option<u64>,
     pub sequence: Option<u64>,
@@ -221,15 +221,12 @@ pub(crate) mod flag {
 }
 
 static NO_DETAILS: Details = Details {
-    request: None,
     verified: None,
     cached_tokens: None,
     max_tokens: None,
     if_alone: None,
     reasoning_tokens: None,
     per_position: Vec::new(),
-    ttft_s: None,
-    e2e_s: None,
     round_ms: None,
     events: None,
     sequence: None,
@@ -246,6 +243,11 @@ impl Observation {
         self.details.as_deref().unwrap_or(&NO_DETAILS)
     }
 
+    /// Without what describes a request as a whole: its id, its latencies and its details.
+    pub fn bare(self) -> Self {
+        Self { request: None, ttft_s: None, e2e_s: None, details: None, ..self }
+    }
+
     pub fn details_mut(&mut self) -> &mut Details {
         self.details.get_or_insert_default()
     }
@@ -255,18 +257,17 @@ impl Observation {
         // No `..`, so that a new field cannot be forgotten here.
         #[rustfmt::skip]
         let Self {
-            config, drafter, group, prompt, workload, run, date, details, source: _, line: _, covers: _, tags: _, totals: _, speculation: _, time: _, segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
+            config, drafter, group, prompt, workload, run, date, request, details, ttft_s: _, e2e_s: _, source: _, line: _, covers: _, tags: _, totals: _, speculation: _, time: _, segment: _, basis: _, rounds: _, drafted: _, accepted: _, depth: _, prompt_tokens: _, output_tokens: _,
             batch: _, decode_s: _, estimated: _, simulated: _,
         } = self;
-        [config, drafter, group, prompt, workload, run, date].into_iter().for_each(&visit);
+        [config, drafter, group, prompt, workload, run, date, request].into_iter().for_each(&visit);
         if let Some(details) = details {
             #[rustfmt::skip]
             let Details {
-                request, flags, verified: _, cached_tokens: _, max_tokens: _, if_alone: _, reasoning_tokens: _, per_position: _, ttft_s: _,
-                e2e_s: _, round_ms: _, events: _, sequence: _, start_unix_s: _, output_hash: _, stated_tokens_per_round: _,
+                flags, verified: _, cached_tokens: _, max_tokens: _, if_alone: _, reasoning_tokens: _, per_position: _, round_ms: _, events: _, sequence: _, start_unix_s: _, output_hash: _, stated_tokens_per_round: _,
                 stated_acceptance_rate: _, stated_tokens_per_s: _,
             } = &mut **details;
-            [request, flags].into_iter().for_each(&visit);
+            visit(flags);
         }
     }
 
@@ -303,12 +304,9 @@ impl Observation {
             // Below even what rounding leaves of a difference. A speed from it could overflow.
             time => (0.0 < time && time < 1e-20).then_some("a time is impossibly short"),
         };
-        fault_in(self.decode_s).map_or(Ok(()), Err)?;
+        [self.decode_s, self.ttft_s, self.e2e_s].into_iter().find_map(fault_in).map_or(Ok(()), Err)?;
         if let Some(details) = details {
-            [details.ttft_s, details.e2e_s, details.round_ms]
-                .into_iter()
-                .find_map(fault_in)
-                .map_or(Ok(()), Err)?;
+            fault_in(details.round_ms).map_or(Ok(()), Err)?;
             if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
                 return Err("a speed is impossibly low or high");
             }
@@ -347,8 +345,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_million_rows_fit_in_170_megabytes() {
-        assert!(size_of::<Observation>() <= 168, "{}", size_of::<Observation>());
+    fn a_million_rows_with_ids_and_latencies_fit_in_210_megabytes() {
+        assert!(size_of::<Observation>() <= 208, "{}", size_of::<Observation>());
     }
 
     #[test]

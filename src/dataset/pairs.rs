@@ -1,11 +1,13 @@
 //! Lists of named values that many rows share, each held once: tags, and the totals of a run.
 
-use std::hash::Hash;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
-use super::symbol::Symbol;
+use super::symbol::{Symbol, span, spread};
 
 /// The columns that draftfit has no field for.
 pub(crate) type Tags = Lists<Symbol>;
@@ -46,17 +48,21 @@ impl<V> ListId<V> {
     }
 }
 
-type Pairs<V> = Box<[(Symbol, V)]>;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Lists<V> {
-    lists: Vec<Pairs<V>>,
-    known: HashMap<Pairs<V>, ListId<V>>,
+    /// Those of all lists, one after the other.
+    pairs: Vec<(Symbol, V)>,
+    ends: Vec<usize>,
+    /// Each with its hash, so that growing the table needs no look at the pairs.
+    known: HashTable<(ListId<V>, u32)>,
+    hasher: RandomState,
+    keys: BTreeSet<Symbol>,
 }
 
 impl<V> Default for Lists<V> {
     fn default() -> Self {
-        Self { lists: Vec::new(), known: HashMap::default() }
+        let (pairs, ends, known, hasher, keys) = Default::default();
+        Self { pairs, ends, known, hasher, keys }
     }
 }
 
@@ -65,12 +71,17 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         if pairs.is_empty() {
             return ListId::default();
         }
-        if let Some(&id) = self.known.get(pairs) {
+        let hash = self.hasher.hash_one(pairs) as u32;
+        if let Some(&(id, _)) =
+            self.known.find(spread(hash), |&(id, own)| own == hash && self.pairs(id) == pairs)
+        {
             return id;
         }
-        self.lists.push(pairs.into());
-        let id = ListId(self.lists.len() as u32, PhantomData);
-        self.known.insert(pairs.into(), id);
+        self.keys.extend(pairs.iter().map(|&(key, _)| key));
+        self.pairs.extend_from_slice(pairs);
+        self.ends.push(self.pairs.len());
+        let id = ListId(self.ends.len() as u32, PhantomData);
+        self.known.insert_unique(spread(hash), (id, hash), |it| spread(it.1));
         id
     }
 
@@ -81,7 +92,7 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         mut changed: impl FnMut(Symbol, V) -> Option<(Symbol, V)>,
     ) -> Vec<ListId<V>> {
         let (mut ids, mut own) = (vec![ListId::default()], Vec::new());
-        for pairs in &other.lists {
+        for pairs in (0..other.ends.len()).map(|index| &other.pairs[span(&other.ends, index)]) {
             own.clear();
             own.extend(pairs.iter().filter_map(|&(key, value)| changed(key, value)));
             ids.push(self.intern(&own));
@@ -90,7 +101,7 @@ impl<V: Copy + Eq + Hash> Lists<V> {
     }
 
     pub fn pairs(&self, id: ListId<V>) -> &[(Symbol, V)] {
-        id.index().checked_sub(1).map_or(&[], |index| &self.lists[index])
+        id.index().checked_sub(1).map_or(&[], |index| &self.pairs[span(&self.ends, index)])
     }
 
     pub fn value(&self, id: ListId<V>, key: Symbol) -> Option<V> {
@@ -99,11 +110,11 @@ impl<V: Copy + Eq + Hash> Lists<V> {
 
     /// The pairs of every list.
     pub fn all(&self) -> impl Iterator<Item = (Symbol, V)> {
-        self.lists.iter().flatten().copied()
+        self.pairs.iter().copied()
     }
 
     /// Every key in use, each once.
     pub fn keys(&self) -> Vec<Symbol> {
-        HashSet::from_iter(self.all().map(|pair| pair.0)).into_iter().collect()
+        self.keys.iter().copied().collect()
     }
 }

@@ -16,7 +16,7 @@ pub(crate) fn join(observations: &[Observation]) -> Vec<Joined> {
     let mut joined = Vec::new();
     for (index, row) in observations.iter().enumerate() {
         let Some(segment) = row.segment else { continue };
-        let Some(request) = row.details().request else { continue };
+        let Some(request) = row.request else { continue };
         let key = |segment| (row.group, row.config, row.run, row.date, row.prompt, request, segment);
         let other = if segment == Segment::Answer { Segment::Reasoning } else { Segment::Answer };
         match waiting.get_mut(&key(other)).and_then(std::collections::VecDeque::pop_front) {
@@ -45,7 +45,8 @@ pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observatio
         output_tokens: sum(|row| row.output_tokens),
         decode_s: reasoning.decode_s.zip(answer.decode_s).map(|(first, second)| first + second),
         prompt_tokens: reasoning.prompt_tokens.or(answer.prompt_tokens),
-
+        ttft_s: reasoning.ttft_s.or(answer.ttft_s),
+        e2e_s: answer.e2e_s.or(reasoning.e2e_s),
         estimated: reasoning.estimated || answer.estimated,
         ..reasoning.clone()
     };
@@ -55,8 +56,6 @@ pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observatio
     details.verified = sum(|row| row.details().verified);
     details.events = [details.events, later.events].into_iter().flatten().reduce(|a, b| a + b);
     details.cached_tokens = details.cached_tokens.or(later.cached_tokens);
-    details.ttft_s = details.ttft_s.or(later.ttft_s);
-    details.e2e_s = later.e2e_s.or(details.e2e_s);
     details.round_ms = details.round_ms.or(later.round_ms);
     details.output_hash = details.output_hash.or(later.output_hash);
     details.flags = details.flags.or(later.flags);

@@ -33,12 +33,12 @@ pub(crate) struct Strings {
 }
 
 /// The table takes its place from a hash's low bits and its mark from the high ones.
-fn spread(hash: u32) -> u64 {
+pub(super) fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
 #[inline]
-fn span(ends: &[usize], index: usize) -> Range<usize> {
+pub(super) fn span(ends: &[usize], index: usize) -> Range<usize> {
     index.checked_sub(1).map_or(0, |before| ends[before])..ends[index]
 }
 
@@ -92,11 +92,12 @@ impl Strings {
     }
 
     /// Each symbol's place in natural order, by [`Symbol::index`].
-    pub fn ranks(&self) -> Vec<u32> {
+    /// Those that are not ranked get 0.
+    pub fn ranks(&self, is_ranked: &[bool]) -> Vec<u32> {
         let text = |index: u32| self.get(Symbol::at(index as usize));
-        let mut order = Vec::from_iter(0..self.len() as u32);
+        let mut order = Vec::from_iter((0..self.len() as u32).filter(|&index| is_ranked[index as usize]));
         order.par_sort_unstable_by(|&a, &b| natural_order(text(a), text(b)));
-        let mut ranks = vec![0; order.len()];
+        let mut ranks = vec![0; self.len()];
         for (rank, &index) in order.iter().enumerate() {
             ranks[index as usize] = rank as u32;
         }
@@ -125,7 +126,7 @@ mod tests {
     fn ranks_follow_the_natural_order() {
         let mut strings = Strings::default();
         ["p10", "q1", "p9", "p"].iter().for_each(|text| _ = strings.intern(text));
-        assert_eq!(strings.ranks(), [2, 3, 1, 0]);
+        assert_eq!(strings.ranks(&[true; 4]), [2, 3, 1, 0]);
     }
 
     #[test]

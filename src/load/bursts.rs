@@ -9,7 +9,7 @@ const IMPOSSIBLE_SPEED: f64 = 20_000.0;
 const SHARE_OF_WAIT: f64 = 0.02;
 
 fn is_burst(row: &Observation) -> Option<bool> {
-    let (wait, seconds, tokens) = (row.details.as_ref()?.ttft_s?, row.decode_s?, row.output_tokens?);
+    let (wait, seconds, tokens) = (row.ttft_s?, row.decode_s?, row.output_tokens?);
     Some(seconds < SHARE_OF_WAIT * wait && tokens.saturating_sub(1) as f64 > IMPOSSIBLE_SPEED * seconds)
 }
 
@@ -17,7 +17,7 @@ fn is_burst(row: &Observation) -> Option<bool> {
 pub(super) fn drop_times(readings: &mut Readings) {
     let mut sources = Vec::new();
     for row in readings.observations.iter_mut().filter(|row| is_burst(row) == Some(true)) {
-        (row.decode_s, row.details_mut().ttft_s) = (None, None);
+        (row.decode_s, row.ttft_s) = (None, None);
         sources.push(row.source);
     }
     let count = sources.len();

@@ -149,7 +149,7 @@ impl<'a> Journal<'a> {
         let drafter = self.settings.drafter.as_deref().unwrap_or_default().trim();
         let hash = readings.key("content_hash").map_err(Error::Input)?;
         for row in &readings.observations {
-            let (id, request) = (readings.text(row.prompt), readings.text(row.details().request));
+            let (id, request) = (readings.text(row.prompt), readings.text(row.request));
             let is_same = |prompt: &&Prompt| {
                 prompt.hash == *readings.value_text(readings.value(row, hash))
                     && prompt.workload.as_deref().unwrap_or_default() == readings.text(row.workload)
@@ -312,7 +312,7 @@ impl<'a> Journal<'a> {
             ..counted.clone()
         };
         row.details_mut().max_tokens = Some(settings.requests.max_tokens);
-        row.details_mut().request = readings.label(&request_id(prompt, repeat));
+        row.request = readings.label(&request_id(prompt, repeat));
         row
     }
 

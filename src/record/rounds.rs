@@ -126,11 +126,11 @@ pub(super) fn by_segment(
     }
     (reasoning.segment, answer.segment) = (Some(Segment::Reasoning), Some(Segment::Answer));
     // What is true of the whole request stands once; the end-to-end time on the last row marks it complete.
+    (answer.ttft_s, reasoning.e2e_s) = (None, None);
     let later = answer.details_mut();
-    (later.ttft_s, later.events, later.verified, later.round_ms, later.reasoning_tokens) =
-        (None, None, None, None, None);
+    (later.events, later.verified, later.round_ms, later.reasoning_tokens) = (None, None, None, None);
     let earlier = reasoning.details_mut();
-    (earlier.e2e_s, earlier.verified, earlier.reasoning_tokens) = (None, None, None);
+    (earlier.verified, earlier.reasoning_tokens) = (None, None);
     vec![reasoning, answer]
 }
 

@@ -272,9 +272,9 @@ impl<'a> Server<'a> {
         // llama.cpp sends a chunk for each token, which says nothing of rounds.
         let has_events =
             !matches!(from, CountsFrom::Trace | CountsFrom::Chunks | CountsFrom::Reply(Engine::LlamaCpp));
+        (row.ttft_s, row.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
         let details = row.details_mut();
         details.cached_tokens = small(stream.cached_tokens).or(details.cached_tokens);
-        (details.ttft_s, details.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
         details.start_unix_s = Some(stream.start_unix_s);
         details.output_hash = Some(stream.output_hash);
         details.events = has_events.then_some(stream.chunks.len() as u64);

@@ -22,7 +22,7 @@ pub(super) fn add(readings: &mut Readings) -> bool {
         let Some((start, output)) = row.details().start_unix_s.zip(row.output_tokens) else { return false };
         *tokens.entry(repeat(row)).or_default() += output as f64;
         // Of a request's two segments, only the last has its whole time.
-        if let Some(seconds) = row.details().e2e_s {
+        if let Some(seconds) = row.e2e_s {
             changes.push(Change { at_s: start, repeat: repeat(row), requests: 1 });
             changes.push(Change { at_s: start + seconds, repeat: repeat(row), requests: -1 });
         }

@@ -60,7 +60,7 @@ impl Truth {
                             ..counted.clone()
                         };
                         if rows.len() > 1 {
-                            row.details_mut().request = id;
+                            row.request = id;
                         }
                         readings.observations.push(row);
                     }

@@ -1,5 +1,8 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
+use std::iter::repeat_n;
+
+use super::resamples;
 use super::resampling::{MOST_INFLATION, Margin, Method, NO_SPREAD, Resampling};
 use super::statistic::Statistic;
 
@@ -17,12 +20,11 @@ pub(crate) fn margin<const N: usize>(
     if sample.len() > resampling.most_units || !margin.has_spread() {
         return Some(margin);
     }
-    let mut random = resampling.stream();
-    let (mut times_drawn, mut drawn) = (vec![0u16; sample.len()], Vec::new());
-    let draws = (0..resampling.resamples).filter_map(|_| {
-        random.resample(&mut times_drawn);
-        studentised(sample, times_drawn.iter().copied(), statistic, &margin, &mut drawn)
-    });
+    let resamples = resamples::of(sample.len(), resampling);
+    let draws = resamples
+        .iter()
+        .filter_map(|it| Some(repeat_n(studentised(sample, &it.drawn, statistic, &margin)?, it.copies)))
+        .flatten();
     margin.quantile =
         resampling.quantile(draws.collect()).clamp(margin.quantile, MOST_INFLATION * margin.quantile);
     margin.method = Method::Bootstrap;
@@ -48,22 +50,14 @@ pub(super) fn leave_one_out<'a, const N: usize>(
     sample.iter().map(statistic.at(total).1)
 }
 
-/// |t| of one resample. One without spread uses the sample's standard error. `drawn` is a reused buffer.
+/// |t| of one resample. One without spread uses the sample's standard error.
 pub(super) fn studentised<const N: usize>(
     units: &Sample<N>,
-    times_drawn: impl Iterator<Item = u16>,
+    drawn: &[(u16, u16)],
     statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
     sample: &Margin,
-    drawn: &mut Vec<(u16, u16)>,
 ) -> Option<f64> {
-    // Lists the drawn units without a branch, which would often be mispredicted.
-    drawn.resize(units.len(), (0, 0));
-    let mut count = 0;
-    for (times, unit) in times_drawn.zip(0..) {
-        drawn[count] = (unit, times);
-        count += usize::from(times > 0);
-    }
-    let resample = drawn[..count].iter().map(|&(unit, times)| (&units[usize::from(unit)], f64::from(times)));
+    let resample = drawn.iter().map(|&(unit, times)| (&units[usize::from(unit)], f64::from(times)));
     let (value, error) = jackknife(resample, statistic)?;
     Some((value - sample.centre).abs() / if error > NO_SPREAD { error } else { sample.standard_error })
 }

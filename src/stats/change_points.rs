@@ -307,10 +307,12 @@ impl<'a> Series<'a> {
         for mut walk in walks.column_iter_mut() {
             (1..count).for_each(|block| walk[block] += walk[block - 1]);
         }
+        // A product with a transposed copy is several times quicker than `tr_mul`.
+        let (across_basis, across_steps) = (basis.transpose(), steps.transpose());
         let by_chance = |wandering: f64| {
             let mut series = &noise + &walks * wandering;
-            series -= &basis * basis.tr_mul(&series);
-            let sizes = steps.tr_mul(&series);
+            series -= &basis * (&across_basis * &series);
+            let sizes = &across_steps * &series;
             let draws = series.column_iter().zip(sizes.column_iter()).map(|(draw, sizes)| {
                 let best = sizes.iamax();
                 let left = draw - steps.column(best) * sizes[best];

@@ -4,6 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
+use super::resamples::{self, Resample, list_drawn};
 use super::resampling::{MOST_INFLATION, MOST_RESAMPLED, Margin, Method, Resampling};
 use super::statistic::Statistic;
 
@@ -68,28 +69,28 @@ fn largest_resampled<const N: usize>(
     statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
-    let mut random = resampling.stream();
-    let mut resample = |_| {
-        let mut times_drawn = vec![0u16; units.len()];
-        random.resample(&mut times_drawn);
-        times_drawn
-    };
-    let resamples: Vec<_> = (0..resampling.resamples).map(&mut resample).collect();
-    let places: Vec<_> = members.iter().map(|(member, _)| places(member, units)).collect();
-    let largest = |times_drawn: &Vec<u16>| {
-        let mut drawn = Vec::new();
+    // `None` for a member that has every unit, as most do.
+    let places = Vec::from_iter(
+        members.iter().map(|(member, _)| (member.units != units).then(|| places(member, units))),
+    );
+    let largest = |resample: &Resample| {
+        let (mut times_drawn, mut own) = (vec![0; units.len()], Vec::new());
+        resample.drawn.iter().for_each(|&(unit, times)| times_drawn[usize::from(unit)] = times);
         let each = members.iter().zip(&places).filter_map(|((member, margin), places)| {
-            studentised(
-                &member.sums,
-                places.iter().map(|&place| times_drawn[place]),
-                statistic,
-                margin,
-                &mut drawn,
-            )
+            let Some(places) = places else {
+                return studentised(&member.sums, &resample.drawn, statistic, margin);
+            };
+            list_drawn(places.iter().map(|&place| times_drawn[place]), &mut own);
+            studentised(&member.sums, &own, statistic, margin)
         });
-        each.reduce(f64::max)
+        Some(std::iter::repeat_n(each.reduce(f64::max)?, resample.copies))
     };
-    resamples.par_iter().with_min_len(256).filter_map(largest).collect()
+    resamples::of(units.len(), resampling)
+        .par_iter()
+        .with_min_len(256)
+        .filter_map(largest)
+        .flatten_iter()
+        .collect()
 }
 
 /// Normal draws with the correlation that the members' jackknives show.

@@ -8,6 +8,7 @@ mod family;
 mod leverage;
 mod numeric;
 mod regression;
+mod resamples;
 mod resampling;
 mod series;
 mod spline;

@@ -69,9 +69,9 @@ fn write_outputs(job: &Job, folder: &Folder, users: u32) -> Result<String, Error
     readings.failed.clear();
     let only = readings.label(flag::OUTPUT_ONLY);
     for row in &mut readings.observations {
-        (row.decode_s, row.totals) = Default::default();
+        (row.decode_s, row.ttft_s, row.e2e_s, row.totals) = Default::default();
         let details = row.details_mut();
-        (details.ttft_s, details.e2e_s, details.round_ms) = Default::default();
+        details.round_ms = None;
         details.flags = only;
     }
     let name = format!("final/baseline/users-{users}-earlier-outputs.jsonl");

@@ -222,15 +222,14 @@ impl<'a> Live<'a> {
         );
         let mut rows: BTreeMap<usize, Observation> = BTreeMap::new();
         for row in &readings.observations {
-            if let Some(&place) = places.get(readings.text(row.details().request)) {
+            if let Some(&place) = places.get(readings.text(row.request)) {
                 rows.entry(place)
                     .and_modify(|reasoning| *reasoning = requests::whole(reasoning, row))
                     .or_insert(row.clone());
             }
         }
         let sample = |(place, row): (usize, Observation)| {
-            let (tokens, whole_s) =
-                (row.output_tokens.unwrap_or(0) as f64, row.details().e2e_s.unwrap_or(0.0));
+            let (tokens, whole_s) = (row.output_tokens.unwrap_or(0) as f64, row.e2e_s.unwrap_or(0.0));
             let decoding = row.decode_s.map_or((0.0, 0.0), |seconds| (tokens - 1.0, seconds));
             let (tokens, seconds) = if cell.users == 1 { decoding } else { (tokens, whole_s) };
             let (accepted, rounds) = row.accepted_and_rounds().unwrap_or_default();

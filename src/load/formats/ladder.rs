@@ -96,9 +96,9 @@ fn read_request(
         row.details_mut().max_tokens = change.count("vllm:request_params_max_tokens_sum")?;
     }
     row.decode_s = record.get("engine_decode_s").positive().or_else(|| record.get("api_tail_s").positive());
+    row.ttft_s = record.get("api_ttft_s").number();
+    row.e2e_s = record.get("api_e2e_s").number();
     let details = row.details_mut();
-    details.ttft_s = record.get("api_ttft_s").number();
-    details.e2e_s = record.get("api_e2e_s").number();
     details.cached_tokens = change.count("vllm:prefix_cache_hits_total")?;
     details.reasoning_tokens = record.count(&["usage.completion_tokens_details.reasoning_tokens"])?;
 
@@ -131,7 +131,7 @@ mod tests {
             (Some(2.0), Some(2.6)),
             "the client's time stands in for NaN"
         );
-        assert_eq!((short.details().ttft_s, short.details().e2e_s), (Some(0.05), Some(2.15)));
+        assert_eq!((short.ttft_s, short.e2e_s), (Some(0.05), Some(2.15)));
         assert_eq!((long.prompt_tokens, long.details().cached_tokens), (Some(8000), Some(4096)));
         assert!(short.details().per_position.is_empty(), "a key without a position label");
         assert_eq!(long.details().per_position, [28, 15, 7]);

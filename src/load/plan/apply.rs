@@ -161,8 +161,7 @@ fn set_failed(
     readings.failed.clear();
     let place = |Failure { row, place }| {
         let own_tags = stated.pairs(row.tags);
-        let mut row =
-            Observation { details: None, tags: TagSet::default(), totals: Default::default(), ..row };
+        let mut row = Observation { tags: TagSet::default(), totals: Default::default(), ..row.bare() };
         let arm = match place {
             Place::Run(run) => {
                 let stamp = &stamps[run];

@@ -98,7 +98,7 @@ fn count_failures(readings: &Readings, arms: &mut HashMap<Owner, Arm>) -> BTreeM
         if !is_request || runs.insert((row.source, Owner::of(row), row.run, row.totals)) {
             failures.failed = failures.failed.saturating_add(count("failed_requests").unwrap_or(0));
         }
-        let id = row.details().request.filter(|_| row.segment.is_some());
+        let id = row.request.filter(|_| row.segment.is_some());
         if id.is_none() || answered.insert((Owner::of(row), row.run, row.prompt, id)) {
             failures.finished =
                 failures.finished.saturating_add(count("requests").filter(|_| !is_request).unwrap_or(1));

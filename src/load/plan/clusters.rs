@@ -50,7 +50,7 @@ impl Joining {
     /// `None` if the key joins no prompts of any config.
     fn under(readings: &Readings, key: Key) -> Option<Self> {
         let unit = |place: usize, row: &Observation| {
-            let request = row.segment.and(row.details().request).map(|id| Unit::Request(Owner::of(row), id));
+            let request = row.segment.and(row.request).map(|id| Unit::Request(Owner::of(row), id));
             row.prompt.map(Unit::Prompt).or(request).unwrap_or(Unit::Row(place))
         };
         let rows = || readings.observations.iter().enumerate().filter(|(_, row)| row.covers <= Covers::Batch);
@@ -60,25 +60,32 @@ impl Joining {
             if value != Value::Unknown {
                 let own = *of_value.entry(value).or_insert(links.len() as u32);
                 links.extend((own == links.len() as u32).then_some(own));
-                let other = *of_unit.entry(unit(place, row)).or_insert(own);
-                let [a, b] = [own, other].map(|id| first_of(&mut links, id));
-                links[a.max(b) as usize] = a.min(b);
+                // A row that is a unit by itself links no values.
+                if let unit @ (Unit::Prompt(_) | Unit::Request(..)) = unit(place, row) {
+                    let other = *of_unit.entry(unit).or_insert(own);
+                    let [a, b] = [own, other].map(|id| first_of(&mut links, id));
+                    links[a.max(b) as usize] = a.min(b);
+                }
             }
         }
         of_value.values_mut().chain(of_unit.values_mut()).for_each(|id| *id = first_of(&mut links, *id));
-        let (mut all, mut first_unit, mut first_cluster) =
+        let (mut unjoined, mut first_unit, mut first_cluster) =
             (HashSet::default(), HashMap::default(), HashMap::default());
         let (mut joins, mut parts_a_config) = (false, false);
         for (place, row) in rows() {
-            let unit = unit(place, row);
-            let cluster = of_unit.get(&unit).copied().ok_or(unit);
-            all.insert(cluster);
+            let (unit, value) = (unit(place, row), readings.value(row, key));
+            if joins && parts_a_config && value != Value::Unknown {
+                continue;
+            }
+            let cluster = of_value.get(&value).or_else(|| of_unit.get(&unit)).copied().ok_or(unit);
+            unjoined.extend(cluster.err());
             joins = joins || *first_unit.entry((Owner::of(row), cluster)).or_insert(unit) != unit;
             parts_a_config =
                 parts_a_config || *first_cluster.entry(Owner::of(row)).or_insert(cluster) != cluster;
         }
+        let joined = links.iter().zip(0..).filter(|&(&link, id)| link == id).count();
         joins.then_some(Self {
-            clusters: Clusters { key, count: all.len(), of_value, are_too_few: false },
+            clusters: Clusters { key, count: joined + unjoined.len(), of_value, are_too_few: false },
             parts_a_config,
         })
     }

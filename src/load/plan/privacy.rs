@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use crate::dataset::plan::By;
 use crate::dataset::settings::{FOUND, Role, is_known, names_lengths, role};
 use crate::dataset::words::folded;
-use crate::dataset::{Covers, Observation, Readings, SourceId, Symbol, TagSet, natural_order};
+use crate::dataset::{Covers, Observation, Readings, SourceId, Symbol, natural_order};
 use crate::load::options::LoadOptions;
 use crate::load::schema::fields::{Alias, Field};
 use crate::load::schema::labels::{reads_as_label, reads_as_name};
@@ -67,8 +67,12 @@ impl Privacy {
     ) -> Self {
         let mut privacy = Self::default();
         let mut values: BTreeMap<&str, HashSet<&str>> = BTreeMap::new();
-        for (key, value) in HashSet::from_iter(readings.tags.all()) {
-            values.entry(readings.strings.get(key)).or_default().insert(readings.strings.get(value));
+        // A value seldom stands under two keys, so this spares nearly every repeat a look at its text.
+        let mut last_key = vec![None; readings.strings.len()];
+        for (key, value) in readings.tags.all() {
+            if last_key[value.index()].replace(key) != Some(key) {
+                values.entry(readings.strings.get(key)).or_default().insert(readings.strings.get(value));
+            }
         }
         let spread = if values.is_empty() { HashMap::default() } else { spreads(readings, run) };
         for (&name, values) in &values {
@@ -282,35 +286,42 @@ impl Stated {
     }
 }
 
+#[derive(Default)]
+struct SeenInRun {
+    rows: usize,
+    tags: HashMap<Symbol, SeenTag>,
+}
+
+struct SeenTag {
+    first: Symbol,
+    rows: usize,
+    varies: bool,
+}
+
 fn spreads(readings: &Readings, run: fn(&Observation) -> Stated) -> HashMap<Symbol, Spread> {
-    let mut cells: HashMap<(Stated, TagSet), usize> = HashMap::default();
-    for rows in readings.observations.chunk_by(|a, b| a.tags == b.tags && run(a) == run(b)) {
-        *cells.entry((run(&rows[0]), rows[0].tags)).or_default() += rows.len();
-    }
     let keys = readings.tags.keys().into_iter();
     let parting =
         HashSet::from_iter(keys.filter(|&key| role(readings.strings.get(key)).is_some_and(Role::parts_runs)));
-    let mut runs: HashMap<_, Vec<(TagSet, usize)>> = HashMap::default();
-    for ((stated, tags), rows) in cells {
-        let pairs = readings.tags.pairs(tags).iter().filter(|pair| parting.contains(&pair.0));
+    let mut runs: HashMap<_, SeenInRun> = HashMap::default();
+    for rows in readings.observations.chunk_by(|a, b| a.tags == b.tags && run(a) == run(b)) {
+        let (stated, tags) = (run(&rows[0]), rows[0].tags);
+        let pairs = readings.tags.pairs(tags);
+        let settings = Vec::from_iter(pairs.iter().filter(|pair| parting.contains(&pair.0)));
         // A total is a run by itself.
         let own = (stated.covers == Covers::Run).then_some(tags);
-        runs.entry((stated, Vec::from_iter(pairs), own)).or_default().push((tags, rows));
+        let seen = runs.entry((stated, settings, own)).or_default();
+        seen.rows += rows.len();
+        for &(key, value) in pairs {
+            let tag = seen.tags.entry(key).or_insert(SeenTag { first: value, rows: 0, varies: false });
+            tag.rows += rows.len();
+            tag.varies |= tag.first != value;
+        }
     }
     let mut spreads: HashMap<Symbol, Spread> = HashMap::default();
-    for ((stated, ..), cells) in runs {
-        let all: usize = cells.iter().map(|cell| cell.1).sum();
-        let mut seen: HashMap<Symbol, (Symbol, usize)> = HashMap::default();
-        for (tags, rows) in cells {
-            for &(key, value) in readings.tags.pairs(tags) {
-                let (first, count) = seen.entry(key).or_insert((value, 0));
-                *count += rows;
-                spreads.entry(key).or_default().varies |= *first != value;
-            }
-        }
-        for (key, (_, rows)) in seen {
+    for ((stated, ..), SeenInRun { rows: all, tags }) in runs {
+        for (key, SeenTag { rows, varies, .. }) in tags {
             let spread = spreads.entry(key).or_default();
-            spread.varies |= rows < all;
+            spread.varies |= varies || rows < all;
             spread.rows += rows;
             spread.in_lone_requests += usize::from(all == 1 && stated.covers != Covers::Run);
         }

@@ -331,7 +331,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         let is_ours = flags.has_failed;
         self.describe(raw, values, flags, false, &mut row);
         // Only in our own tables does an id show that a later row is the same request.
-        row.details = row.details.filter(|_| is_ours);
+        (row.request, row.details) = (row.request.filter(|_| is_ours), row.details.filter(|_| is_ours));
         self.skip(raw.line, if covers == Covers::Run { &Skip::LostRun } else { &why });
         self.readings.failed.push(row);
     }
@@ -339,7 +339,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     /// A recording that is resumed sends its failed requests again.
     fn forget_retried(&mut self) {
         let Readings { observations, failed, sources, .. } = &mut *self.readings;
-        let id = |row: &Observation| row.details().request.filter(|_| row.source == self.source);
+        let id = |row: &Observation| row.request.filter(|_| row.source == self.source);
         if failed.iter().all(|row| id(row).is_none()) {
             return;
         }
@@ -358,7 +358,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         let mut whole = Observation { segment: None, ..row.clone() };
         let lacks_accepted = self.tally.derivations.lacks_accepted;
         Derivations { lacks_accepted, ..Derivations::default() }.complete(&mut whole, given).ok()?;
-        whole.check().is_ok().then(|| Box::new(Observation { details: None, ..whole }))
+        whole.check().is_ok().then(|| Box::new(whole.bare()))
     }
 
     /// A spreadsheet often ends in a row of sums with no label.
@@ -383,9 +383,9 @@ impl<'a, 'd> Builder<'a, 'd> {
     /// A request id joins them again.
     fn push_segments(&mut self, parts: Vec<Observation>, whole: &Observation) {
         let made_up = || self.readings.label(&made_up_id(whole.line)).filter(|_| parts.len() > 1);
-        let request = whole.details().request.or_else(made_up);
+        let request = whole.request.or_else(made_up);
         for mut part in parts {
-            part.details_mut().request = request;
+            part.request = request;
             self.readings.push_checked(part);
         }
     }
@@ -448,7 +448,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         };
         row.prompt = id(Field::Prompt).or(row.prompt);
         if let Some(request) = id(Field::Request) {
-            row.details_mut().request = Some(request);
+            row.request = Some(request);
         }
     }
 

@@ -116,7 +116,7 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize, sums: &mut Requests)
         sums.rounds += 1;
         sums.drafting_rounds += usize::from(!round.drafted_nothing());
         sums.has_miss |= !round.drafted_nothing() && round.accepted == Some(0);
-        let (number, id) = (round.details().sequence, round.details().request);
+        let (number, id) = (round.details().sequence, round.request);
         let pairs = readings.tags.pairs(round.tags).iter().copied();
         let is_setting = |key| {
             role(readings.strings.get(key))
@@ -201,7 +201,7 @@ impl Request {
         let Self { parts, shared, .. } = self;
         let is_split = parts[1].is_some() && parts[2].is_some();
         let made_up = || readings.label(&requests::made_up_id(shared.line)).filter(|_| is_split);
-        let request = shared.details().request.or_else(made_up);
+        let request = shared.request.or_else(made_up);
         if parts[0].is_some() && parts[1..].iter().any(Option::is_some) {
             readings
                 .source_mut(shared.source)
@@ -218,9 +218,8 @@ impl Request {
                 .source_mut(shared.source)
                 .leave_out(shared.line, "the request has no step after its prefill");
         }
-        for mut part in parts {
+        for part in parts {
             let first_token = u64::from(part.segment != Some(Segment::Answer));
-            part.details_mut().request = request;
             readings.push(Observation {
                 segment: part.segment,
                 rounds: part.rounds.filter(|&rounds| rounds > 0),
@@ -228,6 +227,9 @@ impl Request {
                 accepted: part.accepted,
                 output_tokens: part.output_tokens.map(|tokens| tokens + first_token),
                 decode_s: part.decode_s,
+                request,
+                ttft_s: part.ttft_s,
+                e2e_s: part.e2e_s,
                 details: part.details,
                 ..shared.clone()
             });

@@ -157,7 +157,7 @@ impl Derivations {
             }
             _ => {
                 let whole = row.segment.is_none() && row.covers == Covers::Request;
-                let times = row.details().e2e_s.zip(row.details().ttft_s);
+                let times = row.e2e_s.zip(row.ttft_s);
                 if let Some((e2e, ttft)) = times.filter(|&(e2e, ttft)| whole && e2e > ttft) {
                     self.note("`decode_s` is `e2e_s` − `ttft_s`");
                     row.decode_s = Some(e2e - ttft);

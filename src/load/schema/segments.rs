@@ -95,7 +95,7 @@ impl SegmentCounts {
             ..whole.clone()
         };
         // What is known only of the whole request stands on its first row.
-        let mut rows = [row(Segment::Reasoning), Observation { details: None, ..row(Segment::Answer) }];
+        let mut rows = [row(Segment::Reasoning), row(Segment::Answer).bare()];
         let details = rows[1].details_mut();
         (details.flags, details.verified) = (whole.details().flags, whole.details().verified.map(|_| 0));
         rows.iter().all(|row| row.check().is_ok()).then_some(rows)

@@ -1,6 +1,7 @@
 //! One side of a contrast: some rows of a config, summed for one metric.
 
 use std::hash::Hash;
+use std::sync::OnceLock;
 
 use super::estimate::FEWEST_RUNS;
 use super::grid::Cell;
@@ -8,6 +9,7 @@ use super::levels::{self, commonest_batch};
 use super::metric::Metric;
 use super::row::{Row, Rows, add, by_unit, split_and_sum, total};
 use super::runs::Run;
+use super::same_mix::ByWorkload;
 use super::study::Study;
 use super::totals::requests_of_totals;
 use super::units::{Units, are_repeats};
@@ -33,6 +35,8 @@ pub(crate) struct Arm<'a> {
     pub(crate) lengths: Option<(u32, u32)>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
+    /// Only an unpaired contrast needs these sums. They are kept, since an arm may be in many.
+    by_workload: OnceLock<ByWorkload>,
 }
 
 #[derive(Clone, Copy)]
@@ -111,6 +115,7 @@ impl<'a> Arm<'a> {
             is_baseline,
             cell: None,
             lengths: None,
+            by_workload: OnceLock::new(),
             level,
         })
     }
@@ -131,8 +136,13 @@ impl<'a> Arm<'a> {
             is_baseline: is_baseline_total,
             cell: None,
             lengths: None,
+            by_workload: OnceLock::new(),
             level: tokens / seconds,
         })
+    }
+
+    pub(super) fn by_workload(&self, study: &Study) -> &ByWorkload {
+        self.by_workload.get_or_init(|| ByWorkload::of(study, self))
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
@@ -156,6 +166,7 @@ impl<'a> Arm<'a> {
                     is_baseline: self.is_baseline,
                     cell: None,
                     lengths,
+                    by_workload: OnceLock::new(),
                     level: whole[0] / whole[1],
                 },
             )

@@ -144,6 +144,10 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
     for block in Vec::from_iter(rows.chunk_by(|a, b| order(a, b).is_eq())).chunks(1 << 15) {
         cases.par_extend(block.par_iter().copied().filter_map(case));
     }
+    // A fit reads its cases cluster by cluster, many times over.
+    if study.clusters.is_some() {
+        cases.sort_by_cached_key(|case| case.unit);
+    }
     cases
 }
 

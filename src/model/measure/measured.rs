@@ -1,5 +1,7 @@
 //! The levels of one config, which every question may use.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::cases::FitCase;
 use super::curve::{ByLength, by_length};
 use super::estimate::Estimate;
@@ -10,7 +12,7 @@ use super::serving::{Serving, serving};
 use super::settings::Setup;
 use super::speed::Pace;
 use super::study::{Config, ConfigName, Study};
-use crate::dataset::Failures;
+use crate::dataset::{Failures, settings};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Measured {
@@ -110,7 +112,10 @@ impl Measured {
 
 /// Whether these configs of a group ran under one condition, so that one may be said to beat another.
 pub(crate) fn are_rivals(configs: &[&Measured]) -> bool {
-    configs.iter().all(|it| {
-        !it.pace.has_many_baselines && configs.iter().all(|other| it.setup.shares_condition(&other.setup))
-    })
+    let mut stated: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (key, value) in configs.iter().flat_map(|config| &config.setup.settings) {
+        stated.entry(key).or_default().insert(value);
+    }
+    configs.iter().all(|config| !config.pace.has_many_baselines)
+        && !stated.into_iter().any(|(key, values)| values.len() > 1 && settings::tells_condition(key))
 }

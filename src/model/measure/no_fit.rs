@@ -119,7 +119,7 @@ fn absent(study: &Study, term: Term) -> NoFit {
     match term {
         _ if study.requests().all(|row| row.drafted_nothing()) => NoFit::NothingDrafted,
         _ if study.requests().all(|row| row.kept().is_none()) => NoFit::NoCounts,
-        Term::PromptTokens if study.requests().all(|row| !row.is_request()) => NoFit::OnlyTotals,
+        Term::PromptTokens if !study.has.requests => NoFit::OnlyTotals,
         _ => NoFit::Absent,
     }
 }

@@ -34,8 +34,8 @@ pub(super) fn find(study: &Study, configs: &[Config], measured: &mut [Measured])
 
 /// From a request's start to its last token.
 fn whole_s(row: &Row) -> Option<f64> {
-    let details = Some(row.details()).filter(|_| row.covers == Covers::Request)?;
-    details.e2e_s.or_else(|| Some(details.ttft_s? + row.decode_s?))
+    (row.covers == Covers::Request).then_some(())?;
+    row.e2e_s.or_else(|| Some(row.ttft_s? + row.decode_s?))
 }
 
 /// A run lasts at least as long as its slowest request, and as its users need to get through all of them.

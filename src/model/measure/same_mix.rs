@@ -4,12 +4,35 @@ use std::collections::BTreeMap;
 
 use super::arm::Arm;
 use super::estimate::Over;
-use super::row::{Row, add, by_unit, split_by, total};
+use super::row::add;
 use super::study::Study;
 use super::units::Units;
 
 /// The tokens and the cost of each unit, by the rank of its workload.
 type Workloads = BTreeMap<u32, Vec<[f64; 2]>>;
+
+pub(super) struct ByWorkload {
+    units: Workloads,
+    over: Option<Over>,
+}
+
+impl ByWorkload {
+    pub fn of(study: &Study, arm: &Arm) -> Self {
+        let (mut parts, mut over) = (BTreeMap::<_, (u32, Vec<[f64; 2]>)>::new(), None);
+        for row in arm.rows.iter() {
+            over = over.max(Some(Over::of(row)));
+            let Some(sums) = arm.metric.sums(row) else { continue };
+            let (last_unit, units) = parts.entry(row.workload).or_default();
+            match units.last_mut().filter(|_| *last_unit == row.unit) {
+                Some(unit) => *unit = add(*unit, sums),
+                None => units.push(sums),
+            }
+            *last_unit = row.unit;
+        }
+        let units = parts.into_iter().map(|(workload, (_, units))| (study.rank(workload), units)).collect();
+        Self { units, over }
+    }
+}
 
 /// Each arm on the workloads that both ran, each of which has its share of both arms' tokens. `None` where the arms
 /// ran the same mix, or have no workload in common.
@@ -17,9 +40,9 @@ pub(super) fn weighted<'a>(study: &Study<'a>, arms: [&Arm<'a>; 2]) -> Option<[Un
     if study.workloads.len() <= 2 {
         return None;
     }
-    let over =
-        arms.iter().flat_map(|arm| arm.rows.iter()).map(Over::of).max().filter(|&over| over != Over::Time)?;
-    let sides = arms.map(|arm| by_workload(study, arm));
+    let sides = arms.map(|arm| arm.by_workload(study));
+    let over = sides[0].over.max(sides[1].over).filter(|&over| over != Over::Time)?;
+    let sides = sides.map(|side| &side.units);
     let [ours, theirs] = &sides;
     let counts = sides.each_ref().map(|side| side.values().map(Vec::len).sum::<usize>());
     let has_same_share = |(workload, own): (&u32, &Vec<[f64; 2]>)| {
@@ -42,13 +65,6 @@ pub(super) fn level(units: &Units<2>) -> f64 {
 
 fn sum(units: &[[f64; 2]]) -> [f64; 2] {
     units.iter().copied().fold([0.0; 2], add)
-}
-
-fn by_workload(study: &Study, arm: &Arm) -> Workloads {
-    let sums = |row: &Row| arm.metric.sums(row);
-    let parts = split_by(arm.rows.iter(), |row| sums(row).map(|_| study.rank(row.workload)));
-    let units = |rows: &[Row]| by_unit(rows).filter_map(|unit| total(unit, sums)).collect();
-    parts.into_iter().map(|(workload, rows)| (workload, units(&rows))).collect()
 }
 
 /// A workload's tokens are fixed by its weight, so its units share them equally. Each keeps its own surplus of cost.

@@ -16,13 +16,13 @@ type Read = fn(&Row) -> Option<f64>;
 
 /// The values of the [`QUANTITIES`] in one request.
 fn quantities(row: &Row) -> [Option<f64>; QUANTITIES.len()] {
-    let (details, kept, of_drafted) = (row.details(), row.kept(), row.kept_of_drafted());
+    let (kept, of_drafted) = (row.kept(), row.kept_of_drafted());
     [
-        details.ttft_s.map(|seconds| 1000.0 * seconds),
+        row.ttft_s.map(|seconds| 1000.0 * seconds),
         row.timed().map(|[tokens, seconds]| 1000.0 * seconds / tokens),
         None,
-        details.e2e_s.map(|seconds| 1000.0 * seconds),
-        details.e2e_s.filter(|&it| it > 0.0).and_then(|seconds| Some(row.output_tokens? as f64 / seconds)),
+        row.e2e_s.map(|seconds| 1000.0 * seconds),
+        row.e2e_s.filter(|&it| it > 0.0).and_then(|seconds| Some(row.output_tokens? as f64 / seconds)),
         of_drafted.map(|[_, drafted]| drafted),
         kept.or(of_drafted).map(|[accepted, _]| accepted),
         of_drafted.map(|[accepted, drafted]| accepted / drafted),
@@ -191,8 +191,7 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     let requests =
         |rows: &[Row]| if rows[0].is_request() { Some(rows.len() as f64) } else { tag(rows, "requests") };
     let busy_s = |rows: &[Row]| {
-        sum(rows, |row| row.details().e2e_s)
-            .or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
+        sum(rows, |row| row.e2e_s).or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
     };
     let output = weighted(&|rows, duration| {
         tag(rows, "output_throughput").or_else(|| Some(tokens(rows)? / duration?))

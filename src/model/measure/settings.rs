@@ -62,13 +62,6 @@ impl Setup {
             && self.condition.len() == other.condition.len()
             && differing.count() == 1
     }
-
-    /// Whether no condition that both state differs.
-    pub fn shares_condition(&self, other: &Self) -> bool {
-        let differing =
-            self.settings.iter().filter(|it| other.settings.get(it.0).is_some_and(|theirs| theirs != it.1));
-        !{ differing }.any(|it| settings::tells_condition(it.0))
-    }
 }
 
 /// The known settings that have one value in all of a config's rows.

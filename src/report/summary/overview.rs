@@ -32,8 +32,9 @@ pub(in crate::report) fn overview(page: &Page) -> Table {
 
 fn each_config(page: &Page) -> Table {
     let all = &page.analysis.configs;
-    let mut configs =
-        Vec::from_iter(page.groups().flat_map(|group| group.iter().map(|it| (it, page.ranking(group)))));
+    let mut configs = Vec::from_iter(
+        page.groups().flat_map(|group| group.iter().zip(std::iter::repeat(page.ranking(group)))),
+    );
     if configs.len() > MOST_CONFIGS {
         let place = |config: &ConfigResult, ranking: &Ranking| {
             ranking.places.iter().position(|it| it.config == config.levels.name)

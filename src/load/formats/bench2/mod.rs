@@ -123,8 +123,9 @@ fn observe(
     if let [RequestRow { timing, .. }] = &requests[..] {
         row.decode_s = row.decode_s.or(timing.decode_s);
         let per_round = row.rounds.and_then(|rounds| segments::events_are_rounds(timing, rounds));
+        row.ttft_s = timing.ttft_s;
         let details = row.details_mut();
-        (details.events, details.ttft_s) = (timing.events, timing.ttft_s);
+        details.events = timing.events;
         details.round_ms = timing.gap_ms.filter(|_| per_round == Some(true));
     }
     if let (None, Some(speed)) = (row.decode_s, streams::mean_speed(&streams)) {
@@ -147,7 +148,7 @@ fn push_lone_request(
             doubts.estimators_disagree.extend(estimators_disagree.then_some(id));
             readings.source_mut(row.source).note("reasoning and answer are estimated from stream timing");
             for mut part in *rows {
-                part.details_mut().request = Some(id);
+                part.request = Some(id);
                 readings.push(part);
             }
             return;

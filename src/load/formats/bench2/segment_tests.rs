@@ -65,7 +65,7 @@ fn a_clean_stream_gives_each_segments_rounds() {
         [(reasoning, Segment::Reasoning, 121, 1.2), (answer, Segment::Answer, 160, 0.8)]
     {
         assert_eq!((row.segment, row.basis, row.estimated), (Some(segment), Basis::Estimated, false));
-        assert_eq!((row.output_tokens, data.text(row.details().request)), (Some(tokens), "r"));
+        assert_eq!((row.output_tokens, data.text(row.request)), (Some(tokens), "r"));
         assert_near(row.decode_s.unwrap(), seconds, 1e-9);
     }
     assert_eq!(

@@ -127,7 +127,7 @@ fn divide(whole: &Observation, shares: Shares) -> Option<[Observation; 2]> {
         output_tokens: rest(|row| row.output_tokens),
         decode_s: answer_s,
         details: Some(Box::new(Details { reasoning_tokens: Some(0), ..Details::default() })),
-        ..reasoning.clone()
+        ..reasoning.clone().bare()
     };
     let rows = [reasoning, answer];
     // A row that drafted nothing would pass for a baseline.

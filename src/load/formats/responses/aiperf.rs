@@ -31,9 +31,9 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     // The server's count is exact, where the client's comes from tokenising the text again.
     set(&mut row.output_tokens, record.count(&["spec_decode_acceptance.completion_tokens"])?);
     row.decode_s = whole.zip(first).map(|(whole, first)| whole - first).filter(|&time| time > 0.0);
+    (row.ttft_s, row.e2e_s) = (first, whole);
     let details = row.details_mut();
     details.reasoning_tokens = metrics.count(&["reasoning_token_count.value"])?;
-    (details.ttft_s, details.e2e_s) = (first, whole);
     details.events = bursts(&metrics).filter(|_| !record.has("spec_decode_acceptance"));
     let start = metadata.get("request_start_ns").number().map(|it| it / 1e9);
     reply.span = start.zip(whole).map(|(start, whole)| (start, start + whole));

@@ -72,7 +72,7 @@ fn vllm(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     // vLLM times the first token from scheduling; a client also waits in the queue.
     let queued = seconds(metrics.get("queue_time_ms")).unwrap_or(0.0);
     let first = seconds(metrics.get("time_to_first_token_ms")).map(|first| first + queued);
-    set(&mut reply.row.details_mut().ttft_s, first);
+    set(&mut reply.row.ttft_s, first);
     reply.read_counts(&counts, &format!("{key}.speculative_decoding."))
 }
 
@@ -108,7 +108,7 @@ fn sglang(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
             return Err(Skip::Rule("the request was aborted"));
         }
         read_usage(first, reply)?;
-        set(&mut reply.row.details_mut().e2e_s, first.get("e2e_latency").positive());
+        set(&mut reply.row.e2e_s, first.get("e2e_latency").positive());
         reply.read_counts(parts, at)?;
     }
     Ok(())

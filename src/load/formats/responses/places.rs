@@ -215,8 +215,7 @@ fn choose(mut places: Places, source: &mut Source) -> Result<Option<(String, Pla
 
 fn add(path: &str, place: Place, id: SourceId, readings: &mut Readings) -> Result<bool, String> {
     let mut part = place.built.unwrap_or(Err(NO_PAIR.into()))?;
-    let says_nothing =
-        |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.details().e2e_s).is_none();
+    let says_nothing = |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.e2e_s).is_none();
     if place.engine.is_some() && !path.is_empty() && part.observations.iter().all(says_nothing) {
         return Err(format!(
             "its requests at {} have neither drafts nor a decode time, and ratios without counts are not read; \

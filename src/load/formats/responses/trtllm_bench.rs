@@ -30,8 +30,7 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
         .map(|key| record.get(key).number().filter(|&stamp| stamp >= 0.0));
     let between = |from: Option<f64>, to: Option<f64>| Some((to? - from?) / 1e9);
     row.decode_s = between(first, end);
-    let details = row.details_mut();
-    (details.ttft_s, details.e2e_s) = (between(start, first), between(start, end));
+    (row.ttft_s, row.e2e_s) = (between(start, first), between(start, end));
     reply.span = start.zip(end).map(|(start, end)| (start / 1e9, end / 1e9));
     Ok(())
 }

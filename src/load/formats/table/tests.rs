@@ -219,14 +219,14 @@ prop_compose! {
         let count = |index: usize| counts[index].map(u64::from);
         let details = Details {
             verified: count(7), cached_tokens: counts[8], max_tokens: counts[5], reasoning_tokens: count(9), events: count(10), sequence: count(11),
-            ttft_s: reals[2], e2e_s: reals[3], round_ms: reals[4], per_position,
+            round_ms: reals[4], per_position,
             stated_tokens_per_round: reals[5], stated_acceptance_rate: reals[6], stated_tokens_per_s: reals[7],
             ..Details::default()
         };
         Observation {
             rounds: count(0), drafted: count(1), accepted: count(2), output_tokens: count(3),
             prompt_tokens: counts[4],  batch: counts[6],
-            depth: reals[0].map(|depth| depth as f32), decode_s: reals[1], estimated, simulated,
+            depth: reals[0].map(|depth| depth as f32), decode_s: reals[1], ttft_s: reals[2], e2e_s: reals[3], estimated, simulated,
             segment: [None, Some(Segment::Reasoning), Some(Segment::Answer)][segment],
             basis: [Basis::Counted, Basis::Estimated, Basis::Inferred][basis],
             covers: [Covers::Request, Covers::Batch, Covers::Interval, Covers::Run][covers],
@@ -242,7 +242,7 @@ fn spelled_out(readings: &Readings, row: &Observation) -> (Vec<String>, Observat
         Observation { line: 0, tags: Default::default(), speculation: Default::default(), ..row.clone() };
     let details = rest.details_mut();
     details.if_alone = None;
-    let rare = [details.request.take(), details.flags.take()];
+    let rare = [details.flags.take(), rest.request.take()];
     let labels = [
         &mut rest.config,
         &mut rest.drafter,
@@ -271,7 +271,7 @@ proptest! {
         readings.add_source(Source::default());
         for (mut row, (labels, tags, [date, flags])) in rows {
             let labels = labels.map(|text| readings.label(text));
-            [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.details_mut().request] = labels;
+            [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.request] = labels;
             row.config = row.config.or(readings.label("unnamed"));
             row.date = readings.label(["", "2025-02-01"][date]);
             row.details_mut().flags = readings.label(["", "tree", "wall_time;looping"][flags]);

@@ -56,8 +56,7 @@ impl Request {
         }
         (row.prompt_tokens, row.output_tokens) = (Some(self.prompt_tokens), Some(self.output_tokens));
         row.decode_s = Some(self.decode_s).filter(|&seconds| seconds > 0.0);
-        let details = row.details_mut();
-        (details.ttft_s, details.e2e_s) = (Some(self.ttft_s), Some(self.ttft_s + self.decode_s));
+        (row.ttft_s, row.e2e_s) = (Some(self.ttft_s), Some(self.ttft_s + self.decode_s));
     }
 
     /// What the output holds beyond the first token and one token for each round.
@@ -275,7 +274,7 @@ impl Total {
         let set = short_hash(&format!("{lengths:?}"));
         let of_request = |(index, request): (usize, &Request)| {
             let prompt = readings.label(&format!("{}-{index}", &set[..8]));
-            let mut own = Observation { covers: Covers::Request, prompt, details: None, ..row.clone() };
+            let mut own = Observation { covers: Covers::Request, prompt, ..row.clone().bare() };
             own.details_mut().flags = row.details().flags;
             request.fill(&mut own);
             own

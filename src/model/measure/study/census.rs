@@ -67,6 +67,9 @@ pub(crate) struct Presence {
     pub drafter: bool,
     pub flags: bool,
     pub max_tokens: bool,
+    pub request_id: bool,
+    /// Some row is one request or one batch of them.
+    pub requests: bool,
     pub run: bool,
     pub segment: bool,
     pub simulated: bool,
@@ -84,6 +87,8 @@ impl Presence {
         self.drafter |= row.drafter.is_some();
         self.flags |= row.details().flags.is_some();
         self.max_tokens |= row.details().max_tokens.is_some();
+        self.request_id |= row.request.is_some();
+        self.requests |= row.covers <= Covers::Batch;
         self.run |= row.run.is_some();
         self.segment |= row.segment.is_some();
         self.simulated |= row.simulated;

@@ -74,7 +74,7 @@ impl<'a> Study<'a> {
         run_noise: f64,
     ) -> Self {
         let (ranks, Census { has, prompts, workloads, configs }) =
-            rayon::join(|| Ranks(dataset.strings.ranks()), || Census::of(dataset, joined));
+            rayon::join(|| Ranks::of(dataset), || Census::of(dataset, joined));
         let absent = [("drafter", !has.drafter), ("batch", !has.batch), ("max_tokens", !has.max_tokens)];
         let may_be_set = |column: &str| makes_groups(column) || ["drafter", "max_tokens"].contains(&column);
         let keys = dataset.keys(|column| may_be_set(column) && !absent.contains(&(column, true)));
@@ -219,11 +219,15 @@ impl<'a> Study<'a> {
         sums: &[[f64; N]],
     ) -> Option<Member<N>> {
         self.clusters.as_ref()?;
-        let mut clusters = BTreeMap::new();
-        for (unit, &own) in units.zip(sums) {
-            clusters.entry(self.cluster(unit)).and_modify(|sum| *sum = add(*sum, own)).or_insert(own);
-        }
-        let (units, sums) = clusters.into_iter().unzip();
+        // A cluster and a place in one number sort far quicker than a pair does.
+        let mut places = Vec::from_iter(
+            units.zip(0..sums.len() as u64).map(|(unit, place)| u64::from(self.cluster(unit)) << 32 | place),
+        );
+        places.sort_unstable();
+        let summed = |own: &[u64]| {
+            ((own[0] >> 32) as u32, own.iter().map(|&place| sums[place as u32 as usize]).fold([0.0; N], add))
+        };
+        let (units, sums) = places.chunk_by(|a, b| a >> 32 == b >> 32).map(summed).unzip();
         Some(Member { units, sums })
     }
 

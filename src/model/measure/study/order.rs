@@ -1,15 +1,37 @@
 //! Puts a config's requests in an order that depends on their content alone, and gives each its unit.
 
 use super::census::Entry;
-use crate::dataset::{Covers, Observation, Symbol};
+use crate::dataset::{Covers, Dataset, Observation, Symbol};
 
 /// So few rows sort as quickly without a first, cheaper sort.
 const FEW: usize = 64;
+
+/// More requests than this, none with a prompt id, stay in the order of their files. Nothing resamples so many, so their
+/// order moves only a sum's last digits and which of them are drawn, and every later pass then runs through memory in order.
+const MOST_SORTED: usize = 20_000;
 
 /// Each symbol's place in natural order, by its index.
 pub(super) struct Ranks(pub Vec<u32>);
 
 impl Ranks {
+    /// Request ids are left unranked, since there may be a million of them.
+    pub fn of(dataset: &Dataset) -> Self {
+        let mut is_ranked = vec![true; dataset.strings.len()];
+        let rows = dataset.observations.iter();
+        rows.clone().filter_map(|row| row.request).for_each(|id| is_ranked[id.index()] = false);
+        if is_ranked.contains(&false) {
+            let labels = rows
+                .flat_map(|row| {
+                    [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.date]
+                })
+                .flatten();
+            labels
+                .chain(dataset.tags.all().map(|(_, value)| value))
+                .for_each(|label| is_ranked[label.index()] = true);
+        }
+        Self(dataset.strings.ranks(&is_ranked))
+    }
+
     /// Counts from 1, so that an unknown label comes first.
     pub fn rank(&self, label: Option<Symbol>) -> u32 {
         label.map_or(0, |symbol| self.0[symbol.index()] + 1)
@@ -20,7 +42,7 @@ impl Ranks {
         let content = |row: &'a Observation| {
             let details = row.details();
             let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
-            let labels = [row.run, row.date, row.workload, details.request].map(|it| self.rank(it));
+            let labels = [row.run, row.date, row.workload].map(|it| self.rank(it));
             let sizes = [row.prompt_tokens, row.details().max_tokens, row.batch, details.cached_tokens];
             let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens, details.reasoning_tokens];
             let stated = [
@@ -28,8 +50,7 @@ impl Ranks {
                 details.stated_acceptance_rate,
                 details.stated_tokens_per_s,
             ];
-            let reals =
-                [row.decode_s, row.depth.map(f64::from), details.ttft_s, details.e2e_s, details.round_ms];
+            let reals = [row.decode_s, row.depth.map(f64::from), row.ttft_s, row.e2e_s, details.round_ms];
             let bits = |value: Option<f64>| value.map(f64::to_bits);
             (
                 row.covers,
@@ -45,6 +66,11 @@ impl Ranks {
             )
         };
 
+        if entries.len() > MOST_SORTED
+            && entries.iter().all(|it| it.prompt.is_none() && it.observation.covers == Covers::Request)
+        {
+            return;
+        }
         let place = |entry: &Entry| self.rank(entry.prompt).wrapping_sub(1);
         if !entries.is_sorted_by_key(place) {
             entries.sort_by_cached_key(place);

@@ -44,14 +44,26 @@ pub(super) fn identical_repeats(subject: &Subject) -> Option<Suspicion> {
 /// Without a prompt id each row counts as new evidence, so a request that was logged twice narrows the interval.
 pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
     let has = subject.study.has;
-    (has.unnamed && has.details).then_some(())?;
+    (has.unnamed && has.request_id).then_some(())?;
     let content = |row: &Row| {
-        let id = row.details().request.filter(|_| row.prompt.is_none())?;
-        Some((id, row.run, row.date, repeat_key(row), row.accepted, row.rounds, row.decode_s))
+        let id = row.request.filter(|_| row.prompt.is_none())?;
+        Some((
+            id,
+            row.run,
+            row.date,
+            repeat_key(row),
+            row.accepted,
+            row.rounds,
+            row.decode_s.map(f64::to_bits),
+        ))
     };
-    // The rows are sorted by their content, so equal ones are neighbours.
-    let is_repeat = |pair: &&[Row]| content(&pair[0]).is_some_and(|first| Some(first) == content(&pair[1]));
-    let repeats = Vec::from_iter(subject.rows().windows(2).filter(is_repeat).map(|pair| &pair[1]));
+    // Most ids stand once, so only the rows of the others are compared.
+    let mut ids = Vec::from_iter(subject.rows().iter().filter_map(|row| row.request));
+    ids.sort_unstable();
+    let twice = foldhash::HashSet::from_iter(ids.windows(2).filter(|it| it[0] == it[1]).map(|it| it[0]));
+    let mut seen = std::collections::BTreeSet::new();
+    let suspects = subject.rows().iter().filter(|row| row.request.is_some_and(|id| twice.contains(&id)));
+    let repeats = Vec::from_iter(suspects.filter(|row| content(row).is_some_and(|it| !seen.insert(it))));
     subject.suspect(repeats.len(), || Kind::RepeatedRequests(subject.places(repeats.iter().copied())))
 }
 

@@ -30,7 +30,7 @@ impl Mix {
             total(if knows_tokens { &config.requests } else { &config.segments }, reasoning_of_all)?;
         let is_mixed = |row: &&Row| reasoning_of_all(row).is_some_and(|[part, all]| 0.0 < part && part < all);
         let joined = config.segments.windows(2).filter(|pair| {
-            let id = |row: &Row| row.details().request.map(|request| (row.unit, request));
+            let id = |row: &Row| row.request.map(|request| (row.unit, request));
             pair[0].segment < pair[1].segment && id(&pair[0]).is_some() && id(&pair[0]) == id(&pair[1])
         });
         let unanswered: Vec<_> = by_unit(&config.requests).flat_map(unanswered).collect();
@@ -56,7 +56,7 @@ fn filled_its_budget(row: &Row) -> bool {
 fn unanswered<'r, 'a>(unit: &'r [Row<'a>]) -> impl Iterator<Item = &'r Row<'a>> {
     let has_loose_answer = unit.iter().any(|row| row.segment == Some(Segment::Answer));
     unit.iter().filter(move |row| {
-        let is_whole = row.segment.is_none() || row.details().request.is_some() || filled_its_budget(row);
+        let is_whole = row.segment.is_none() || row.request.is_some() || filled_its_budget(row);
         let is_whole = is_whole || row.prompt.is_some() && !has_loose_answer;
         row.is_request() && is_whole && reasoning_of_all(row).is_some_and(|[part, all]| part == all)
     })
