@@ -5,7 +5,6 @@ Prints the table of docs/performance.md, and exits with 1 if a target is missed.
 
 import argparse
 import itertools
-import json
 import os
 import statistics
 import subprocess
@@ -16,7 +15,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-# A child's peak memory starts from its parent's, so this script imports nothing large.
+# A child's peak memory starts from its parent's, so this script imports and reads nothing large.
+COUNT_ROWS = """
+import json, sys
+print(sum(config["observations"] for config in json.load(open(sys.argv[1]))["configs"]))
+"""
 SCRIPTS = Path(__file__).resolve().parent
 MIB = 1 << 20
 
@@ -94,8 +97,8 @@ class Benchmark:
 
     def check_rows(self, expected: int) -> None:
         """A quick run that left rows out would prove nothing."""
-        report = json.loads((self.folder / "report" / "report.json").read_text())
-        found = sum(config["observations"] for config in report["configs"])
+        report = self.folder / "report" / "report.json"
+        found = int(subprocess.check_output([sys.executable, "-c", COUNT_ROWS, report]))
         if found != expected:
             sys.exit(f"the report holds {found} observations, not {expected}")
 

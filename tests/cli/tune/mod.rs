@@ -210,7 +210,7 @@ fn each_question_is_asked_at_each_length() {
         assert_near(&pair[1]["prompt_tokens"], 4096.0, 80.0);
     }
     assert_says(
-        &tune(&Sandbox::new().write("a.txt", "Too short."), "", "--lengths 4k --documents a.txt", 2),
+        &tune(Sandbox::new().write("a.txt", "Too short."), "", "--lengths 4k --documents a.txt", 2),
         "add more text",
     );
 }

@@ -63,13 +63,13 @@ pub(super) fn stopped_drafting(subject: &Subject) -> Option<Suspicion> {
     rows.sort_by_key(|(time, _)| *time);
     let end = rows.last()?.0;
     // Without a count of its output it may have been idle for a while, as at night. That leaves the latest spell.
-    let spells = rows.chunk_by(|a, b| a.1.drafted_nothing() == b.1.drafted_nothing()).filter(|spell| {
+    let mut spells = rows.chunk_by(|a, b| a.1.drafted_nothing() == b.1.drafted_nothing()).filter(|spell| {
         let (first, last) = (spell[0].1, spell[spell.len() - 1].0);
         first.drafted_nothing()
             && spell.len() >= FEWEST_INTERVALS
             && (first.output_tokens.is_some() || last == end)
     });
-    let latest = spells.last()?;
+    let latest = spells.next_back()?;
     subject.suspect(latest.len(), || Kind::StoppedDrafting {
         from: latest[0].0,
         is_over: latest[latest.len() - 1].0 < end,
