@@ -79,6 +79,12 @@ def main() -> None:
         "decode_s": pa.array([2_000_000_000] * 2, pa.duration("ns")),
     }
     pq.write_table(pa.table(odd), FOLDER / "duration-and-null-item.parquet")
+    sessions = {
+        "accept_lengths": [";".join(["3"] * 600 + ["1"] * 400)] * 10,
+        "who": [{"session_id": f"s{index // 2}"} for index in range(10)],
+        "decode_time": pa.array([22_000_000] * 10, pa.duration("us")),
+    }
+    pq.write_table(pa.table(sessions), FOLDER / "sessions.parquet")
     (FOLDER / "unreadable-text.parquet").write_bytes(with_unreadable_text(table))
 
 

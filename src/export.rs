@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use foldhash::HashSet;
 
-use crate::dataset::settings::is_known;
+use crate::dataset::settings::{Role, is_known, role};
 use crate::dataset::words::without_commands;
 use crate::dataset::{
     Arm, Covers, Dataset, Drafts, Observation, Owner, Readings, Segment, Symbol, flag, natural_order,
@@ -15,7 +15,9 @@ use crate::load::schema::derive::{Derivations, Outcome, StandIns};
 use crate::load::schema::fields::{self, Alias, FIELDS, Field};
 use crate::load::schema::labels::reads_as_label;
 use crate::load::schema::model_name::model_name;
-use crate::load::schema::text::{VERBATIM, is_prompt_text, is_total, names_private, names_text, neutralised};
+use crate::load::schema::text::{
+    VERBATIM, is_prompt_text, is_total, names_private, names_text, neutralised, short_hash,
+};
 use crate::load::schema::values::Value;
 use crate::load::shown_in_one_table;
 use crate::sorting::ShortList;
@@ -59,6 +61,8 @@ fn in_csv<'a>(value: &'a Value) -> Cow<'a, str> {
 enum Column {
     Field(Field),
     Tag(Symbol),
+    /// A tag that is written as its hash.
+    Id(Symbol),
     Total(Symbol),
 }
 
@@ -80,7 +84,7 @@ pub(crate) fn write_planned(dataset: &Dataset, syntax: Syntax, out: &mut dyn Wri
         }
         _ => None,
     };
-    Table::new(dataset, word, false).write(syntax, true, out)
+    Table::new(dataset, word, false).with_hashed_ids().write(syntax, true, out)
 }
 
 fn shows_drafts(row: &Observation, has_counted_neighbours: bool) -> bool {
@@ -177,6 +181,18 @@ impl<'a> Table<'a> {
         table
     }
 
+    /// The id of a session or a document often holds a customer's name, and its hash joins the same requests.
+    fn with_hashed_ids(mut self) -> Self {
+        for (_, column) in &mut self.columns {
+            let Column::Tag(key) = *column else { continue };
+            let name = self.readings.strings.get(key);
+            if role(name) == Some(Role::Cluster) && !self.readings.marked.contains(name) {
+                *column = Column::Id(key);
+            }
+        }
+        self
+    }
+
     fn fields_in_use(&self) -> Vec<Field> {
         let in_use =
             |&field: &Field| (0..self.rows.len()).any(|row| self.value(row, Column::Field(field)).is_some());
@@ -234,6 +250,11 @@ impl<'a> Table<'a> {
         match column {
             Column::Tag(key) => {
                 Some(Value::Text(strings.get(self.readings.tags.value(row.tags, key)?).into()))
+            }
+            Column::Id(key) => {
+                let id = strings.get(self.readings.tags.value(row.tags, key)?);
+                let is_hash = id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+                Some(Value::Text(if is_hash { id.into() } else { short_hash(id).into() }))
             }
             Column::Total(key) => {
                 Some(Value::Text(self.readings.totals.value(row.totals, key)?.get().to_string().into()))

@@ -3,25 +3,27 @@
 
 use std::collections::BTreeSet;
 
-use crate::dataset::{Readings, flag};
+use crate::dataset::settings::ARM;
+use crate::dataset::{Observation, Readings, flag};
 
 pub(super) fn forget_drafted(readings: &mut Readings) {
+    // Replies name their config in a tag, until the plan is made.
+    let (arm, tags) = (readings.strings.find(ARM), &readings.tags);
+    let run = |row: &Observation| (row.source, row.config, arm.and_then(|key| tags.value(row.tags, key)));
     let flagged = readings
         .observations
         .iter()
         .filter(|row| row.details().flags.is_some() && readings.has_flag(row, flag::ADAPTIVE));
-    let runs = BTreeSet::from_iter(flagged.map(|row| (row.source, row.config)));
-    for (source, _) in &runs {
-        readings.source_mut(*source).note("the depth is adaptive, so the count of drafted tokens is unknown");
-    }
+    let runs = BTreeSet::from_iter(flagged.map(run));
     if runs.is_empty() {
         return;
     }
-    for row in readings
-        .observations
-        .iter_mut()
-        .filter(|row| runs.contains(&(row.source, row.config)) && !row.drafted_nothing())
+    for row in
+        readings.observations.iter_mut().filter(|row| runs.contains(&run(row)) && !row.drafted_nothing())
     {
         (row.drafted, row.depth) = (None, None);
+    }
+    for (source, ..) in runs {
+        readings.source_mut(source).note("the depth is adaptive, so the count of drafted tokens is unknown");
     }
 }

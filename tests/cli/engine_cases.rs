@@ -276,3 +276,25 @@ fn starts_of_llama_cpp_that_state_no_depth_are_split_by_their_drafts() {
         );
     }
 }
+
+#[test]
+fn an_adaptive_config_leaves_the_drafted_tokens_of_a_fixed_one_beside_it() {
+    let reply = |config: &str, accepted: u64| {
+        let counts = json!({"completion_tokens": 61 + accepted, "spec_verify_ct": 60,
+            "spec_num_correct_drafts": accepted, "spec_num_proposed_drafts": 180});
+        format!("{}\n", json!({"config": config, "meta_info": counts}))
+    };
+    let replies = [("adaptive", 60), ("adaptive", 289), ("fixed", 60), ("fixed", 90)];
+    let replies = replies.map(|(config, accepted)| reply(config, accepted)).concat();
+    let report = Sandbox::new().write("replies.jsonl", replies).report(&["replies.jsonl"]);
+    assert!(report.config("adaptive")["drafted"].is_null());
+    assert_eq!(report.config("fixed")["drafted"], 360);
+}
+
+#[test]
+fn the_times_of_a_request_may_stand_in_an_object_of_their_own() {
+    let request = json!({"usage": {"output_tokens": 101}, "spec": {"rounds": 50, "drafted": 150, "accepted": 50},
+        "timing": {"ttft_ms": 200, "e2e_ms": 1200}});
+    let report = Sandbox::new().write("log.jsonl", format!("{request}\n").repeat(6)).report(&["log.jsonl"]);
+    assert_near(&report.json["configs"][0]["decode_tokens_per_s"], 100.0, 1e-6);
+}

@@ -292,3 +292,45 @@ fn the_documented_query_keeps_failed_requests_apart() {
     assert_near(&report.config("k3")["decode_tokens_per_s"], 98.2, 0.05);
     assert_eq!(report.finding("failed_requests")["count"], 10);
 }
+
+#[test]
+fn a_long_list_a_bare_duration_and_a_session_in_a_struct_are_read() {
+    let report = report(&[&parquet("sessions.parquet")]);
+    let config = report.config("sessions");
+    // Each request has 600 rounds of 3 tokens and 400 of 1, in 22 seconds. Two share a session.
+    assert_near(&config["tokens_per_round"], 2.2, 1e-9);
+    assert_near(&config["decode_tokens_per_s"], 100.0, 0.1);
+    assert_eq!(config["tokens_per_round"]["units"], 5);
+}
+
+/// So many requests of a gateway, in 10 sessions of different levels.
+fn gateway(order: impl Iterator<Item = u64>) -> String {
+    let row = |id: u64| format!("r{id},acme-{},50,150,{}\n", id % 10, 20 + (id % 10).pow(2) + id % 7);
+    String::from("request_id,session_id,rounds,drafted,accepted\n") + &String::from_iter(order.map(row))
+}
+
+#[test]
+fn the_order_of_many_requests_in_few_sessions_changes_no_interval() {
+    let level = |table: String| report_on(&table, &[]).json["configs"][0]["tokens_per_round"].clone();
+    assert_eq!(level(gateway(0..20_500)), level(gateway((0..20_500).rev())));
+}
+
+#[test]
+fn an_export_keeps_sessions_apart_without_their_names() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", gateway(0..40)).ok(&["export", "log.csv", "-o", "again.csv"]);
+    assert!(!sandbox.read("again.csv").contains("acme"));
+    assert_eq!(sandbox.report(&["again.csv"]).json["configs"][0]["tokens_per_round"]["units"], 10);
+}
+
+#[test]
+fn a_file_of_metadata_makes_no_archive_an_iceberg_table() {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, text) in [("log.csv", gateway(0..40)), ("run.metadata.json", "{}".into())] {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(text.len() as u64);
+        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    let report = Sandbox::new().write("job.tar", archive.into_inner().unwrap()).report(&["job.tar"]);
+    assert_eq!(report.json["configs"][0]["observations"], 40);
+}

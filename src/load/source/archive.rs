@@ -97,7 +97,8 @@ fn member(path: &Path, is_file: bool, bytes: &mut impl Read, store: &Store) -> i
     let path = PathBuf::from_iter(path.components().filter(|part| matches!(part, Component::Normal(_))));
     let is_hidden = path.iter().any(|name| name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX");
     if path.iter().any(|name| name == "_delta_log" || name == ".hoodie")
-        || path.to_string_lossy().ends_with(".metadata.json")
+        || path.parent().is_some_and(|it| it.ends_with("metadata"))
+            && path.to_string_lossy().ends_with(".metadata.json")
     {
         return Err(io::Error::other(
             "it holds a Delta, Hudi or Iceberg table, with its replaced rows; export that as plain Parquet",

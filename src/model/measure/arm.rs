@@ -3,13 +3,13 @@
 use std::hash::Hash;
 use std::sync::OnceLock;
 
+use super::by_workload::ByWorkload;
 use super::estimate::FEWEST_RUNS;
 use super::grid::Cell;
 use super::levels::{self, commonest_batch};
 use super::metric::Metric;
 use super::row::{Row, Rows, add, by_unit, split_and_sum, total};
 use super::runs::Run;
-use super::same_mix::ByWorkload;
 use super::study::Study;
 use super::totals::requests_of_totals;
 use super::units::{Units, are_repeats};
@@ -142,7 +142,7 @@ impl<'a> Arm<'a> {
     }
 
     pub(super) fn by_workload(&self, study: &Study) -> &ByWorkload {
-        self.by_workload.get_or_init(|| ByWorkload::of(study, self))
+        self.by_workload.get_or_init(|| ByWorkload::of(study, &self.rows, self.metric))
     }
 
     /// An arm for the rows under each value of a key, in the key's order.

@@ -1,6 +1,7 @@
 //! What every question is built on: levels, contrasts, fits and claims.
 
 pub(crate) mod arm;
+mod by_workload;
 pub(crate) mod cases;
 pub(crate) mod claim;
 pub(crate) mod contrast;

@@ -3,36 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::arm::Arm;
+use super::by_workload::Workloads;
 use super::estimate::Over;
 use super::row::add;
 use super::study::Study;
 use super::units::Units;
-
-/// The tokens and the cost of each unit, by the rank of its workload.
-type Workloads = BTreeMap<u32, Vec<[f64; 2]>>;
-
-pub(super) struct ByWorkload {
-    units: Workloads,
-    over: Option<Over>,
-}
-
-impl ByWorkload {
-    pub fn of(study: &Study, arm: &Arm) -> Self {
-        let (mut parts, mut over) = (BTreeMap::<_, (u32, Vec<[f64; 2]>)>::new(), None);
-        for row in arm.rows.iter() {
-            over = over.max(Some(Over::of(row)));
-            let Some(sums) = arm.metric.sums(row) else { continue };
-            let (last_unit, units) = parts.entry(row.workload).or_default();
-            match units.last_mut().filter(|_| *last_unit == row.unit) {
-                Some(unit) => *unit = add(*unit, sums),
-                None => units.push(sums),
-            }
-            *last_unit = row.unit;
-        }
-        let units = parts.into_iter().map(|(workload, (_, units))| (study.rank(workload), units)).collect();
-        Self { units, over }
-    }
-}
 
 /// Each arm on the workloads that both ran, each of which has its share of both arms' tokens. `None` where the arms
 /// ran the same mix, or have no workload in common.

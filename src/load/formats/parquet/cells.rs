@@ -21,14 +21,25 @@ pub(super) struct Cells {
 
 /// No label is so long. A dictionary can hold a megabyte once, and repeat it on every row.
 const LONGEST_LABEL: usize = 1024;
+/// Of one column in one batch of rows.
+const MOST_TEXT: usize = 256 << 20;
 
 /// What a column's type does not say of how to read it.
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
     /// It holds durations, which are divided by this.
     pub divisor: Option<f64>,
-    /// All of its text counts.
-    pub is_id: bool,
+    pub long_text: LongText,
+}
+
+/// What becomes of a cell that is longer than any label.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LongText {
+    Cut,
+    /// All of an id counts.
+    Hashed,
+    /// It may be a list of counts.
+    Kept,
 }
 
 /// What a column's whole numbers or bytes stand for.
@@ -150,15 +161,20 @@ impl Cells {
                 out.push_str(whole(zmij::Buffer::new().format(number)))
             }),
             ColumnReader::ByteArrayColumnReader(it) => {
-                Self::of(it, column, rows, |bytes, out| match bytes.data() {
-                    long if long.len() > LONGEST_LABEL && reading.is_id => {
+                let cells = Self::of(it, column, rows, |bytes, out| match bytes.data() {
+                    _ if out.len() > MOST_TEXT => {}
+                    long if long.len() > LONGEST_LABEL && reading.long_text == LongText::Hashed => {
                         out.push_str(&id(&String::from_utf8_lossy(long), false))
                     }
-                    long if long.len() > LONGEST_LABEL => {
+                    long if long.len() > LONGEST_LABEL && reading.long_text == LongText::Cut => {
                         out.push_str(&String::from_utf8_lossy(&long[..LONGEST_LABEL]))
                     }
                     bytes => meaning.write_bytes(bytes, out),
-                })
+                })?;
+                let too_long = || {
+                    ParquetError::General(format!("the cells of {} are too long for counts", column.path()))
+                };
+                (cells.text.len() <= MOST_TEXT).then_some(cells).ok_or_else(too_long)
             }
             ColumnReader::FixedLenByteArrayColumnReader(it) => {
                 Self::of(it, column, rows, |bytes, out| meaning.write_bytes(bytes.data(), out))

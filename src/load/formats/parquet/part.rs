@@ -14,8 +14,9 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use super::batch::{Batch, Column};
-use super::cells::{self, Cells, Reading};
+use super::cells::{self, Cells, LongText, Reading};
 use super::durations;
+use crate::dataset::settings::{Role, role};
 use crate::dataset::words::quoted;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::fields::Field;
@@ -108,6 +109,19 @@ fn name(column: &ColumnDescriptor, columns: &Columns, at_top: &[Field]) -> Strin
     }
 }
 
+/// The name that we know a column by, where its own is none of ours: a duration needs no unit in its name, and a
+/// session's id may stand in a struct.
+fn implied_name(name: &str, is_duration: bool, columns: &Columns) -> Option<String> {
+    if columns.meaning(name).is_some() || columns.rename(name).is_some() || columns.is_named(name) {
+        return None;
+    }
+    let own = name.rsplit('.').next()?;
+    match is_duration {
+        true => Some(format!("{own}_s")).filter(|it| columns.meaning(it).is_some()),
+        false => (role(own) == Some(Role::Cluster)).then(|| own.into()),
+    }
+}
+
 /// Refuses a column of times that may be durations. Parquet keeps those as bare whole numbers, in a unit that it does
 /// not state, or as an interval.
 fn check_time<'c>(
@@ -160,6 +174,10 @@ impl Part {
         let at_top = columns.fields(all.iter().map(|it| it.path().string()));
         for (index, column) in reader.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
             let name = name(column, columns, &at_top);
+            let is_duration = durations.contains_key(&column.path().string());
+            let is_alone =
+                |own: &String| all.iter().all(|other| other.name() != own || other.path() == column.path());
+            let name = implied_name(&name, is_duration, columns).filter(is_alone).unwrap_or(name);
             let chunks = groups.iter().filter_map(|group| group.columns().get(index));
             let meaning = columns.meaning(&name);
             // A duration is written in the unit that its name is read in.
@@ -169,10 +187,12 @@ impl Part {
             if divisor.is_none() {
                 check_time(&name, column, chunks.clone(), columns)?;
             }
-            let reading = Reading {
-                divisor,
-                is_id: meaning.is_some_and(|it| matches!(it.field, Field::Prompt | Field::Request)),
+            let long_text = match meaning.map(|alias| alias.field) {
+                Some(Field::Prompt | Field::Request) => LongText::Hashed,
+                Some(field) if !field.is_label() => LongText::Kept,
+                _ => LongText::Cut,
             };
+            let reading = Reading { divisor, long_text };
             let bytes =
                 chunks.map(|it| it.unencoded_byte_array_data_bytes().unwrap_or(it.uncompressed_size()));
             let is_long =

@@ -102,7 +102,8 @@ impl<'a> Node<'a> {
             }
             all.extend(in_object(&self.object, names).map(|it| Statement { is_entry: true, ..it }));
             for (key, object) in &described {
-                let reach = if key == "usage" { Reach::Own } else { Reach::Shared };
+                let reach =
+                    if ["usage", "timing", "latency"].contains(&&**key) { Reach::Own } else { Reach::Shared };
                 // A prompt in an object of any other name may be only an example.
                 let holds = |it: &Statement| {
                     it.reach == reach && (it.field != Some(Field::Prompt) || DESCRIPTIONS.contains(&&**key))

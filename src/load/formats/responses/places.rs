@@ -30,8 +30,10 @@ pub(super) struct Place {
     span: Option<(f64, f64)>,
     /// Its rounds were estimated from bursts of tokens.
     has_bursts: bool,
-    /// Some reply shows that the server picks its own depth.
+    /// The last reply shows that the server picks its own depth.
     is_adaptive: bool,
+    /// The rows whose replies did.
+    adaptive: Vec<usize>,
     /// The rows as observations, or why they cannot be read.
     built: Option<Result<Readings, String>>,
 }
@@ -45,7 +47,7 @@ impl Place {
         }
         self.engine = self.engine.or(reply.engine);
         self.span = self.span.into_iter().chain(reply.span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        self.is_adaptive |= reply.outruns_its_depth();
+        self.is_adaptive = reply.outruns_its_depth();
         let mut notes = Vec::new();
         let row = reply.into_row(&mut notes);
         self.notes.extend(notes);
@@ -54,6 +56,7 @@ impl Place {
 
     pub fn add(&mut self, raw: &RawRow, known: Observation) {
         self.rows.add(&self.header.names, raw);
+        self.adaptive.extend(self.is_adaptive.then_some(self.known.len()));
         self.known.push(known);
     }
 
@@ -69,9 +72,8 @@ impl Place {
             self.has_bursts = note.is_some();
             self.notes.extend(note);
         }
-        if self.is_adaptive {
-            let flag = readings.label(crate::dataset::flag::ADAPTIVE);
-            self.known.iter_mut().for_each(|row| row.details_mut().flags = flag);
+        for &row in &self.adaptive {
+            self.known[row].details_mut().flags = readings.label(crate::dataset::flag::ADAPTIVE);
         }
         // A server that was not asked for its counts answers as one without a drafter does.
         for row in self.known.iter_mut().filter(|_| self.engine.is_some()) {

@@ -301,7 +301,7 @@ impl<'a> Study<'a> {
     ) -> Config<'a> {
         let dataset = self.dataset;
         let arm = &dataset.design().arms[&Owner::of(entries[0].observation)];
-        self.ranks.sort(&mut entries);
+        self.ranks.sort(dataset, &mut entries);
         let mut unit_of = self.ranks.units(&entries, first_unit, self.has.totals);
 
         let mut idle = 0;

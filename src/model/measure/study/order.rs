@@ -6,8 +6,8 @@ use crate::dataset::{Covers, Dataset, Observation, Symbol};
 /// So few rows sort as quickly without a first, cheaper sort.
 const FEW: usize = 64;
 
-/// More requests than this, none with a prompt id, stay in the order of their files. Nothing resamples so many, so their
-/// order moves only a sum's last digits and which of them are drawn, and every later pass then runs through memory in order.
+/// More requests than this, none with a prompt id, stay in the order of their files, unless they fall into fewer clusters.
+/// Nothing resamples so many units, and every later pass then runs through memory in order.
 const MOST_SORTED: usize = 20_000;
 
 /// Each symbol's place in natural order, by its index.
@@ -38,7 +38,7 @@ impl Ranks {
     }
 
     /// By prompt, then by content; log lines stay in the order of their log.
-    pub fn sort<'a>(&self, entries: &mut [Entry<'a>]) {
+    pub fn sort<'a>(&self, dataset: &Dataset, entries: &mut [Entry<'a>]) {
         let content = |row: &'a Observation| {
             let details = row.details();
             let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
@@ -66,7 +66,8 @@ impl Ranks {
             )
         };
 
-        if entries.len() > MOST_SORTED
+        let clusters = dataset.design().clusters.as_ref().map_or(usize::MAX, |it| it.count);
+        if entries.len().min(clusters) > MOST_SORTED
             && entries.iter().all(|it| it.prompt.is_none() && it.observation.covers == Covers::Request)
         {
             return;

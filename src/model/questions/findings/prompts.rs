@@ -58,11 +58,12 @@ pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
         ))
     };
     // Most ids stand once, so only the rows of the others are compared.
-    let mut ids = Vec::from_iter(subject.rows().iter().filter_map(|row| row.request));
+    let rows = subject.config.finest();
+    let mut ids = Vec::from_iter(rows.iter().filter_map(|row| row.request));
     ids.sort_unstable();
     let twice = foldhash::HashSet::from_iter(ids.windows(2).filter(|it| it[0] == it[1]).map(|it| it[0]));
     let mut seen = std::collections::BTreeSet::new();
-    let suspects = subject.rows().iter().filter(|row| row.request.is_some_and(|id| twice.contains(&id)));
+    let suspects = rows.iter().filter(|row| row.request.is_some_and(|id| twice.contains(&id)));
     let repeats = Vec::from_iter(suspects.filter(|row| content(row).is_some_and(|it| !seen.insert(it))));
     subject.suspect(repeats.len(), || Kind::RepeatedRequests(subject.places(repeats.iter().copied())))
 }
