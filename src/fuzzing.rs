@@ -39,6 +39,7 @@ pub fn dressed(dataset: &Dataset, text: &str, options: &AnalysisOptions) -> Repo
     let mut report = crate::api::compare(&dataset, options, &Default::default()).unwrap();
     let customisation =
         Customisation { title: Some(text.into()), intro: Some(text.into()), ..Customisation::default() };
-    customisation.apply(&mut report.document);
+    // A refused customisation is a result like any other, and what it left must still render.
+    _ = customisation.apply(&mut report.document);
     report
 }

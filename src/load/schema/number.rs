@@ -16,10 +16,12 @@ pub(crate) struct Marks {
     commas: u32,
     /// Where semicolons separate cells, either mark is to be expected.
     semicolons: bool,
+    /// Between semicolons, some count looks like `3.039`, so a point in a time may mark thousands too.
+    dotted_counts: bool,
 }
 
 impl Marks {
-    pub const POINT: Self = Self { points: 1, commas: 0, semicolons: false };
+    pub const POINT: Self = Self { points: 1, commas: 0, semicolons: false, dotted_counts: false };
 
     pub fn new(semicolons: bool) -> Self {
         Self { semicolons, ..Self::default() }
@@ -29,7 +31,9 @@ impl Marks {
         let text = split_unit(text).0;
         match readings(text, kind) {
             // A count such as `1.234` may be a mean, so it proves little.
-            (None, Some(_)) if kind == Kind::Count && !text.contains(',') => {}
+            (None, Some(_)) if kind == Kind::Count && !text.contains(',') => {
+                self.dotted_counts = self.semicolons
+            }
             (Some(_), None) => self.points += 1,
             (None, Some(_)) => self.commas += 1,
             _ => {}
@@ -57,7 +61,11 @@ impl Marks {
             (Some(point), _) if self.points > 0 && self.commas == 0 => point,
             (Some(point), _) if self.points > self.commas && !text.contains(',') => point,
             // With no other evidence: a time has a decimal point, and a count has thousands.
-            (Some(point), _) if self.commas == 0 && kind == Kind::Real && !text.contains(',') => point,
+            (Some(point), _)
+                if self.commas == 0 && !self.dotted_counts && kind == Kind::Real && !text.contains(',') =>
+            {
+                point
+            }
             (Some(point), Some(comma)) if self.commas == 0 && kind == Kind::Count => point.max(comma),
             _ => return Err(Fault::Ambiguous),
         };
@@ -128,6 +136,16 @@ mod tests {
         assert_eq!(beside("0,5", "1.234", Kind::Real), Ok(1234.0));
         assert_eq!(beside("0.5", "1,234", Kind::Real), Ok(1234.0));
         assert_eq!(beside("7", "1,234", Kind::Real), Err(Fault::Ambiguous));
+    }
+
+    #[test]
+    fn a_time_with_a_point_is_ambiguous_beside_a_count_with_one() {
+        let mut marks = Marks::new(true);
+        marks.observe("3.039", Kind::Count);
+        assert_eq!(marks.parse("3.039", Kind::Count), Ok((3039.0, "")));
+        assert_eq!(marks.parse("1.268", Kind::Real), Err(Fault::Ambiguous));
+        marks.observe("0.5", Kind::Real);
+        assert_eq!(marks.parse("1.268", Kind::Real), Ok((1.268, "")));
     }
 
     #[test]
