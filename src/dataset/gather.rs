@@ -8,10 +8,14 @@ use super::{Observation, Owner};
 /// mixed with those of other configs. No figure changes, since a config's rows keep their order.
 pub(super) fn gather(rows: &mut [Observation]) {
     let mut configs = HashMap::default();
-    rows.sort_by_cached_key(|row| {
+    let mut place = |row: &Observation| {
         let next = configs.len() as u32;
         *configs.entry(Owner::of(row)).or_insert(next)
-    });
+    };
+    let stretches = rows.chunk_by(|a, b| Owner::of(a) == Owner::of(b));
+    if !stretches.map(|rows| place(&rows[0])).is_sorted() {
+        rows.sort_by_cached_key(place);
+    }
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl Number {
     }
 }
 
-/// One list in [`Lists`]. The default is the empty one.
+/// One list in [`Lists`]. The default is the empty one. Equal lists from two pieces of a file may differ in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ListId<V>(u32, PhantomData<V>);
 
@@ -77,12 +77,33 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         {
             return id;
         }
-        self.keys.extend(pairs.iter().map(|&(key, _)| key));
-        self.pairs.extend_from_slice(pairs);
-        self.ends.push(self.pairs.len());
-        let id = ListId(self.ends.len() as u32, PhantomData);
+        let id = self.append(pairs.iter().copied());
         self.known.insert_unique(spread(hash), (id, hash), |it| spread(it.1));
         id
+    }
+
+    fn append(&mut self, pairs: impl Iterator<Item = (Symbol, V)>) -> ListId<V> {
+        let before = ListId(self.ends.len() as u32, PhantomData);
+        self.pairs.extend(pairs);
+        self.ends.push(self.pairs.len());
+        let id = ListId(self.ends.len() as u32, PhantomData);
+        let keys = |id| self.pairs(id).iter().map(|pair| pair.0);
+        if !keys(id).eq(keys(before)) {
+            self.keys.extend(Vec::from_iter(keys(id)));
+        }
+        id
+    }
+
+    /// As [`Self::intern_all`], without a search for equal lists: in a gateway's log, nearly every row's tags are new.
+    pub fn append_all(&mut self, other: &Self, changed: impl Fn(Symbol, V) -> (Symbol, V)) -> Vec<ListId<V>> {
+        let lists = (0..other.ends.len()).map(|index| &other.pairs[span(&other.ends, index)]);
+        let ids = lists.map(|pairs| self.append(pairs.iter().map(|&(key, value)| changed(key, value))));
+        [ListId::default()].into_iter().chain(ids).collect()
+    }
+
+    /// The number of lists, with the empty one.
+    pub fn len(&self) -> usize {
+        self.ends.len() + 1
     }
 
     /// Our list for each of `other`'s as `changed` gives it, by [`ListId::index`].
@@ -108,13 +129,19 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         self.pairs(id).iter().find(|pair| pair.0 == key).map(|pair| pair.1)
     }
 
-    /// The pairs of every list.
-    pub fn all(&self) -> impl Iterator<Item = (Symbol, V)> {
-        self.pairs.iter().copied()
-    }
-
     /// Every key in use, each once.
     pub fn keys(&self) -> Vec<Symbol> {
         self.keys.iter().copied().collect()
+    }
+}
+
+impl Tags {
+    /// Every pair that some list has. Nearly all come once, since a value seldom stands under two keys.
+    pub fn all(&self) -> impl Iterator<Item = (Symbol, Symbol)> {
+        let mut last_key = Vec::new();
+        self.pairs.iter().copied().filter(move |&(key, value)| {
+            last_key.resize(last_key.len().max(value.index() + 1), None);
+            last_key[value.index()].replace(key) != Some(key)
+        })
     }
 }

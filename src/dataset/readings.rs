@@ -62,7 +62,7 @@ impl Readings {
     pub(crate) fn absorb(&mut self, mut part: Self, source: SourceId) {
         let symbols = self.strings.intern_all(&part.strings);
         let ours = |symbol: Symbol| symbols[symbol.index()];
-        let tags = self.tags.intern_all(&part.tags, |key, value| Some((ours(key), ours(value))));
+        let tags = self.tags.append_all(&part.tags, |key, value| (ours(key), ours(value)));
         let totals = self.totals.intern_all(&part.totals, |key, value| Some((ours(key), value)));
         for row in part.observations.iter_mut().chain(&mut part.failed) {
             (row.source, row.tags, row.totals) = (source, tags[row.tags.index()], totals[row.totals.index()]);

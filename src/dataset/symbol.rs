@@ -44,7 +44,10 @@ pub(super) fn span(ends: &[usize], index: usize) -> Range<usize> {
 
 impl Strings {
     pub fn intern(&mut self, value: &str) -> Symbol {
-        let hash = self.hasher.hash_one(value) as u32;
+        self.intern_hashed(value, self.hasher.hash_one(value) as u32)
+    }
+
+    fn intern_hashed(&mut self, value: &str, hash: u32) -> Symbol {
         self.find_hashed(value, hash).unwrap_or_else(|| {
             let symbol = self.append(value);
             self.table.insert_unique(spread(hash), (symbol, hash), |it| spread(it.1));
@@ -61,14 +64,20 @@ impl Strings {
 
     /// Our symbol for each string of `other`, by [`Symbol::index`].
     pub(super) fn intern_all(&mut self, other: &Self) -> Vec<Symbol> {
-        let mut next = 0;
-        let own = |index| {
-            let value = other.get(Symbol::at(index));
-            // Each config mostly lists its prompts in the order of the one before.
-            let guess = Some(Symbol::at(next)).filter(|&guess| next < self.len() && self.get(guess) == value);
-            let symbol = guess.unwrap_or_else(|| self.intern(value));
-            next = symbol.index() + 1;
-            symbol
+        // A search among a million strings mostly waits for memory. In short loops, the processor makes many at a time.
+        let values = Vec::from_iter((0..other.len()).map(|index| other.get(Symbol::at(index))));
+        let hashes = Vec::from_iter(values.iter().map(|value| self.hasher.hash_one(value) as u32));
+        let alike = |&hash: &u32| self.table.find(spread(hash), |it| it.1 == hash).map(|it| it.0);
+        let guesses = Vec::from_iter(hashes.iter().map(alike));
+        let spans = Vec::from_iter(guesses.iter().map(|guess| guess.map(|it| span(&self.ends, it.index()))));
+        let is_right = |(span, value): (Option<Range<usize>>, &&str)| {
+            span.is_some_and(|span| self.text[span] == **value)
+        };
+        let are_right = Vec::from_iter(spans.into_iter().zip(&values).map(is_right));
+        let own = |index: usize| {
+            guesses[index]
+                .filter(|_| are_right[index])
+                .unwrap_or_else(|| self.intern_hashed(values[index], hashes[index]))
         };
         (0..other.len()).map(own).collect()
     }

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use crate::dataset::settings::ARM;
 use crate::dataset::{Observation, Readings, flag};
 
@@ -12,9 +14,9 @@ pub(super) fn forget_drafted(readings: &mut Readings) {
     let run = |row: &Observation| (row.source, row.config, arm.and_then(|key| tags.value(row.tags, key)));
     let flagged = readings
         .observations
-        .iter()
+        .par_iter()
         .filter(|row| row.details().flags.is_some() && readings.has_flag(row, flag::ADAPTIVE));
-    let runs = BTreeSet::from_iter(flagged.map(run));
+    let runs = BTreeSet::from_par_iter(flagged.map(run));
     if runs.is_empty() {
         return;
     }

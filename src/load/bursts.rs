@@ -16,18 +16,19 @@ fn is_burst(row: &Observation) -> Option<bool> {
 /// Takes away their decode time and their time to the first token, and keeps their counts.
 pub(super) fn drop_times(readings: &mut Readings) {
     let mut sources = Vec::new();
+    if !readings.any(|row| is_burst(row) == Some(true)) {
+        return;
+    }
     for row in readings.observations.iter_mut().filter(|row| is_burst(row) == Some(true)) {
         (row.decode_s, row.ttft_s) = (None, None);
         sources.push(row.source);
     }
     let count = sources.len();
     sources.dedup();
-    if count > 0 {
-        let paths = listed(sources.iter().map(|it| quoted(&readings.sources[it.0 as usize].path)), 3);
-        let message = format!(
-            "In {paths}, the tokens of {} arrived in one burst, so those have no speed. Turn off buffering in the proxy, and record again.",
-            counted(count, "request")
-        );
-        readings.findings.push(Finding::new("buffered_stream", count as u64, message));
-    }
+    let paths = listed(sources.iter().map(|it| quoted(&readings.sources[it.0 as usize].path)), 3);
+    let message = format!(
+        "In {paths}, the tokens of {} arrived in one burst, so those have no speed. Turn off buffering in the proxy, and record again.",
+        counted(count, "request")
+    );
+    readings.findings.push(Finding::new("buffered_stream", count as u64, message));
 }

@@ -1,8 +1,8 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
-use std::iter::repeat_n;
+use multiversion::multiversion;
 
-use super::resamples;
+use super::resamples::{self, Draw, LANES, Lanes};
 use super::resampling::{MOST_INFLATION, Margin, Method, NO_SPREAD, Resampling};
 use super::statistic::Statistic;
 
@@ -20,11 +20,9 @@ pub(crate) fn margin<const N: usize>(
     if sample.len() > resampling.most_units || !margin.has_spread() {
         return Some(margin);
     }
-    let resamples = resamples::of(sample.len(), resampling);
-    let draws = resamples
-        .iter()
-        .filter_map(|it| Some(repeat_n(studentised(sample, &it.drawn, statistic, &margin)?, it.copies)))
-        .flatten();
+    let blocks = resamples::of(Draw::Times, sample.len(), resampling);
+    let draws =
+        blocks.iter().flat_map(|block| block.each(studentised(sample, &block.drawn, statistic, &margin)));
     margin.quantile =
         resampling.quantile(draws.collect()).clamp(margin.quantile, MOST_INFLATION * margin.quantile);
     margin.method = Method::Bootstrap;
@@ -37,7 +35,7 @@ pub(crate) fn student_margin<const N: usize>(
     statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
-    let (centre, standard_error) = jackknife(sample.iter().map(|unit| (unit, 1.0)), statistic)?;
+    let (centre, standard_error) = jackknife(sample, statistic)?;
     Some(Margin::student(centre, standard_error, sample.len() as f64 - 1.0, resampling))
 }
 
@@ -46,46 +44,81 @@ pub(super) fn leave_one_out<'a, const N: usize>(
     sample: &'a Sample<N>,
     statistic: &'a Statistic<impl Fn([f64; N]) -> f64, N>,
 ) -> impl Iterator<Item = f64> + 'a {
-    let total: [f64; N] = std::array::from_fn(|column| sample.iter().map(|unit| unit[column]).sum());
-    sample.iter().map(statistic.at(total).1)
+    sample.iter().map(statistic.at(total(sample)).1)
 }
 
-/// |t| of one resample. One without spread uses the sample's standard error.
-pub(super) fn studentised<const N: usize>(
+pub(super) fn total<const N: usize>(sample: &Sample<N>) -> [f64; N] {
+    let mut total = [0.0; N];
+    for unit in sample {
+        total.iter_mut().zip(unit).for_each(|(sum, value)| *sum += value);
+    }
+    total
+}
+
+/// |t| of each resample in a block, which drew each unit so many `times`. One without spread uses the sample's
+/// standard error. Most of a report on a few hundred prompts is spent here.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub(super) fn studentised<F: Fn([f64; N]) -> f64, const N: usize>(
     units: &Sample<N>,
-    drawn: &[(u16, u16)],
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    times: &[Lanes<u16>],
+    statistic: &Statistic<F, N>,
     sample: &Margin,
-) -> Option<f64> {
-    let resample = drawn.iter().map(|&(unit, times)| (&units[usize::from(unit)], f64::from(times)));
-    let (value, error) = jackknife(resample, statistic)?;
-    Some((value - sample.centre).abs() / if error > NO_SPREAD { error } else { sample.standard_error })
-}
-
-/// The statistic and its leave-one-out standard error, over units taken so many times each.
-fn jackknife<'a, const N: usize>(
-    units: impl Iterator<Item = (&'a [f64; N], f64)> + Clone,
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
-) -> Option<(f64, f64)> {
-    let (mut total, mut count) = ([0.0; N], 0.0);
-    for (unit, times) in units.clone() {
-        count += times;
-        for (sum, value) in total.iter_mut().zip(unit) {
-            *sum += times * value;
+) -> Lanes<Option<f64>> {
+    let (mut totals, mut counts) = ([[0.0; LANES]; N], [0.0; LANES]);
+    for (unit, times) in units.iter().zip(times) {
+        for lane in 0..LANES {
+            let times = f64::from(times[lane]);
+            counts[lane] += times;
+            for column in 0..N {
+                totals[column][lane] += times * unit[column];
+            }
         }
     }
-    let (value, shift_without) = statistic.at(total);
-    let (mut sum, mut squares) = (0.0, 0.0);
-    for (unit, times) in units {
-        let shift = shift_without(unit);
-        sum += times * shift;
-        squares += times * shift * shift;
+    let [mut wholes, mut rests, mut shifts, mut sums, mut squares] = [[0.0; LANES]; 5];
+    for (lane, whole) in wholes.iter_mut().enumerate() {
+        *whole = statistic.without(&totals, lane, &[0.0; N]);
     }
+    for (unit, times) in units.iter().zip(times) {
+        for lane in 0..LANES {
+            let (rest, whole) = (statistic.without(&totals, lane, unit), wholes[lane]);
+            // A unit that was not drawn cannot be left out.
+            rests[lane] = if times[lane] > 0 { rest } else { whole };
+        }
+        statistic.shifts(&rests, &wholes, &mut shifts);
+        for lane in 0..LANES {
+            let counted = f64::from(times[lane]) * shifts[lane];
+            sums[lane] += counted;
+            squares[lane] += counted * shifts[lane];
+        }
+    }
+    std::array::from_fn(|lane| {
+        let value = Some(statistic.scaled(wholes[lane])).filter(|value| value.is_finite())?;
+        let error = jackknife_error(counts[lane], sums[lane], squares[lane])?;
+        Some((value - sample.centre).abs() / if error > NO_SPREAD { error } else { sample.standard_error })
+    })
+}
+
+/// The statistic and its leave-one-out standard error.
+fn jackknife<const N: usize>(
+    sample: &Sample<N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+) -> Option<(f64, f64)> {
+    let (value, shift_without) = statistic.at(total(sample));
+    let (mut sum, mut squares) = (0.0, 0.0);
+    for shift in sample.iter().map(shift_without) {
+        sum += shift;
+        squares += shift * shift;
+    }
+    Some((value, jackknife_error(sample.len() as f64, sum, squares)?)).filter(|_| value.is_finite())
+}
+
+/// From the number of units, and the sum and the squares of the shifts without each.
+fn jackknife_error(count: f64, sum: f64, squares: f64) -> Option<f64> {
     let spread = squares - sum * sum / count;
     // Equal shifts, as of one unit drawn every time, leave a rounding error that must not pass for spread.
     let variance =
         if spread <= 1e-12 * squares && spread.is_finite() { 0.0 } else { (count - 1.0) / count * spread };
-    (count >= 2.0 && value.is_finite() && variance.is_finite()).then(|| (value, variance.sqrt()))
+    (count >= 2.0 && variance.is_finite()).then(|| variance.sqrt())
 }
 
 #[cfg(test)]
@@ -101,7 +134,22 @@ mod tests {
         let logit = Statistic::logarithm_of(|[kept, all]| (kept + 0.5) / (all - kept + 0.5));
         for (times, kept) in (2..12).flat_map(|times| (0..7).map(move |kept| (times, kept))) {
             let unit = [f64::from(kept), 7.0];
-            assert_eq!(jackknife([(&unit, f64::from(times))].into_iter(), &logit).unwrap().1, 0.0);
+            assert_eq!(jackknife(&vec![unit; times], &logit).unwrap().1, 0.0);
+        }
+    }
+
+    #[test]
+    fn each_lane_equals_the_jackknife_of_its_resample() {
+        let (ratio, level) = (Statistic::logarithm_of(mean), Resampling::default());
+        let sample =
+            Vec::from_iter((1..40).map(|unit| [f64::from(unit * unit % 17 + 1), f64::from(unit % 5 + 1)]));
+        let whole = student_margin(&sample, &ratio, &level).unwrap();
+        let block = &resamples::of(Draw::Times, sample.len(), &level)[0];
+        for (lane, found) in studentised(&sample, &block.drawn, &ratio, &whole).into_iter().enumerate() {
+            let copies =
+                sample.iter().zip(&block.drawn).flat_map(|(&unit, times)| vec![unit; times[lane].into()]);
+            let (value, error) = jackknife(&Vec::from_iter(copies), &ratio).unwrap();
+            assert!((found.unwrap() - (value - whole.centre).abs() / error).abs() < 1e-9);
         }
     }
 

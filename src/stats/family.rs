@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
-use super::resamples::{self, Resample, list_drawn};
+use super::resamples::{self, Block, Draw, LANES};
 use super::resampling::{MOST_INFLATION, MOST_RESAMPLED, Margin, Method, Resampling};
 use super::statistic::Statistic;
 
@@ -73,23 +73,22 @@ fn largest_resampled<const N: usize>(
     let places = Vec::from_iter(
         members.iter().map(|(member, _)| (member.units != units).then(|| places(member, units))),
     );
-    let largest = |resample: &Resample| {
-        let (mut times_drawn, mut own) = (vec![0; units.len()], Vec::new());
-        resample.drawn.iter().for_each(|&(unit, times)| times_drawn[usize::from(unit)] = times);
-        let each = members.iter().zip(&places).filter_map(|((member, margin), places)| {
-            let Some(places) = places else {
-                return studentised(&member.sums, &resample.drawn, statistic, margin);
-            };
-            list_drawn(places.iter().map(|&place| times_drawn[place]), &mut own);
-            studentised(&member.sums, &own, statistic, margin)
-        });
-        Some(std::iter::repeat_n(each.reduce(f64::max)?, resample.copies))
+    let largest = |block: &Block| {
+        let mut largest = [None::<f64>; LANES];
+        for ((member, margin), places) in members.iter().zip(&places) {
+            let own =
+                places.as_ref().map(|places| Vec::from_iter(places.iter().map(|&place| block.drawn[place])));
+            let draws = studentised(&member.sums, own.as_ref().unwrap_or(&block.drawn), statistic, margin);
+            for (largest, draw) in largest.iter_mut().zip(draws) {
+                *largest = largest.iter().copied().chain(draw).reduce(f64::max);
+            }
+        }
+        block.each(largest)
     };
-    resamples::of(units.len(), resampling)
+    resamples::of(Draw::Times, units.len(), resampling)
         .par_iter()
-        .with_min_len(256)
-        .filter_map(largest)
-        .flatten_iter()
+        .with_min_len(4)
+        .flat_map_iter(largest)
         .collect()
 }
 

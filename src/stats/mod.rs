@@ -15,6 +15,7 @@ mod spline;
 mod statistic;
 mod step;
 mod strata;
+mod wild;
 
 pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use change_points::{ChangePoint, Cycle, DAY, HOUR, Point, change_points, spacing};

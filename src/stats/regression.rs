@@ -2,17 +2,14 @@
 //! bootstrap-t, after MacKinnon, Nielsen and Webb (2023).
 
 use std::cell::OnceCell;
-use std::f64::consts::FRAC_1_SQRT_2;
 
 use nalgebra::{DMatrix, DVector};
 
 use super::basis::Basis;
 use super::design::{Cluster, Design, Products, Sum};
 use super::leverage::Without;
-use super::resampling::{MOST_RESAMPLED, Margin, Method, NO_SPREAD, Resampling};
-
-/// Webb's six weights, with their negatives: two would allow too few resamples of a few clusters.
-const WEBB_WEIGHTS: [f64; 3] = [FRAC_1_SQRT_2, 1.0, 1.224_744_871_391_589];
+use super::resampling::{MOST_RESAMPLED, Margin, Method, Resampling};
+use super::wild;
 
 /// A fit. A *contrast* is a weighted sum of its coefficients.
 pub(crate) struct Regression<'a> {
@@ -232,32 +229,15 @@ impl<'a> Regression<'a> {
         DMatrix::from_fn(self.basis.rank(), clusters.len(), |row, cluster| clusters[cluster].shift[row])
     }
 
-    /// With weights w, the coefficients move by δ = Σ w·shift, and a cluster's own shift becomes
-    /// without·(w·shift − its X'X·δ). Only the contrast's part of that is needed.
+    /// In a resample, a cluster's own shift becomes without·(w·shift − its X'X·δ). Only the contrast's part of that is needed.
     fn wild_quantile(&self, contrast: &DVector<f64>, resampling: &Resampling) -> f64 {
         let contrast = self.basis.tr_mul(contrast);
-        let (clusters, shifts) = (self.left_out(), self.shifts());
-        let mut own = DVector::zeros(clusters.len());
-        let mut pull = DMatrix::zeros(clusters.len(), contrast.len());
-        for (g, cluster) in clusters.iter().enumerate() {
+        let of_cluster = |cluster: &LeftOut| {
             let reach = cluster.without.times(&contrast);
-            own[g] = reach.dot(&cluster.shift);
-            pull.set_row(g, &cluster.without.own_times(&reach).transpose());
-        }
-        let mut random = resampling.stream();
-        let (mut weights, mut moved) = (own.clone(), contrast.clone());
-        let draws = (0..resampling.resamples).filter_map(|_| {
-            weights.apply(|weight| {
-                let pick = random.below(6);
-                *weight = WEBB_WEIGHTS[pick / 2] * [1.0, -1.0][pick % 2];
-            });
-            moved.gemv(1.0, &shifts, &weights, 0.0);
-            weights.component_mul_assign(&own);
-            weights.gemv(-1.0, &pull, &moved, 1.0);
-            let error = weights.norm();
-            (error > NO_SPREAD).then(|| contrast.dot(&moved).abs() / error)
-        });
-        resampling.quantile(draws.collect())
+            let (own, pull) = (reach.dot(&cluster.shift), cluster.without.own_times(&reach));
+            wild::Cluster { shift: cluster.shift.clone(), own, pull }
+        };
+        wild::quantile(&Vec::from_iter(self.left_out().iter().map(of_cluster)), &contrast, resampling)
     }
 }
 

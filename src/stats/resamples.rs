@@ -1,4 +1,4 @@
-//! The resamples of so many units. Every estimate starts the stream afresh, so those of one size all draw the same ones.
+//! The random draws of the bootstraps. Every estimate starts the stream afresh, so those of one size all draw the same ones.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,49 +6,71 @@ use std::sync::Arc;
 
 use super::resampling::Resampling;
 
+/// So many resamples are worked out side by side, which the compiler turns into vector instructions. Each one's own
+/// arithmetic keeps its order, so every processor gives the same digits.
+pub(super) const LANES: usize = 64;
+
 /// What each thread keeps, in drawn units.
 const MOST_KEPT: usize = 4 << 20;
 
-pub(super) struct Resample {
-    /// Each unit that was drawn, and how often.
-    pub drawn: Vec<(u16, u16)>,
-    /// How many of the resamples were this one. Five units have only 126.
-    pub copies: usize,
+/// A value for each of the resamples in a block.
+pub(super) type Lanes<T> = [T; LANES];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Draw {
+    /// How often each unit came, of as many draws as there are units.
+    Times,
+    /// One of six weights for each unit.
+    Weight,
 }
 
-pub(super) fn of(units: usize, resampling: &Resampling) -> Arc<[Resample]> {
-    type Kept = BTreeMap<(usize, usize, u64), Arc<[Resample]>>;
+pub(super) struct Block {
+    /// For each unit.
+    pub drawn: Vec<Lanes<u16>>,
+    /// How many of the resamples were this one. Five units have only 126, and the last block may have lanes to spare.
+    copies: Lanes<usize>,
+}
+
+impl Block {
+    /// The result of each resample that has one.
+    pub fn each(&self, results: Lanes<Option<f64>>) -> impl Iterator<Item = f64> + use<> {
+        let counted = results.into_iter().zip(self.copies);
+        counted.flat_map(|(result, copies)| std::iter::repeat_n(result, copies).flatten())
+    }
+}
+
+pub(super) fn of(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
+    type Kept = BTreeMap<(Draw, usize, usize, u64), Arc<[Block]>>;
     thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
     KEPT.with_borrow_mut(|kept| {
-        let key = (units, resampling.resamples, resampling.seed);
+        let key = (kind, units, resampling.resamples, resampling.seed);
         if !kept.contains_key(&key)
-            && kept.keys().map(|(units, resamples, _)| units * resamples).sum::<usize>() > MOST_KEPT
+            && kept.keys().map(|(_, units, resamples, _)| units * resamples).sum::<usize>() > MOST_KEPT
         {
             kept.clear();
         }
-        kept.entry(key).or_insert_with(|| draw(units, resampling)).clone()
+        kept.entry(key).or_insert_with(|| draw(kind, units, resampling)).clone()
     })
 }
 
-fn draw(units: usize, resampling: &Resampling) -> Arc<[Resample]> {
-    let (mut random, mut times_drawn) = (resampling.stream(), vec![0u16; units]);
-    let mut copies: BTreeMap<Vec<(u16, u16)>, usize> = BTreeMap::new();
+fn draw(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
+    let mut random = resampling.stream();
+    let mut copies: BTreeMap<Vec<u16>, usize> = BTreeMap::new();
     for _ in 0..resampling.resamples {
-        random.resample(&mut times_drawn);
-        let mut drawn = Vec::new();
-        list_drawn(times_drawn.iter().copied(), &mut drawn);
+        let mut drawn = vec![0; units];
+        match kind {
+            Draw::Times => random.resample(&mut drawn),
+            Draw::Weight => drawn.fill_with(|| random.below(6) as u16),
+        }
         *copies.entry(drawn).or_default() += 1;
     }
-    copies.into_iter().map(|(drawn, copies)| Resample { drawn, copies }).collect()
-}
-
-/// Lists the units that were drawn without a branch, which would often be mispredicted.
-pub(super) fn list_drawn(times_drawn: impl ExactSizeIterator<Item = u16>, drawn: &mut Vec<(u16, u16)>) {
-    drawn.resize(times_drawn.len(), (0, 0));
-    let mut count = 0;
-    for (times, unit) in times_drawn.zip(0..) {
-        drawn[count] = (unit, times);
-        count += usize::from(times > 0);
-    }
-    drawn.truncate(count);
+    let block = |resamples: &[(Vec<u16>, usize)]| {
+        let mut block = Block { drawn: vec![[0; LANES]; units], copies: [0; LANES] };
+        for (lane, (drawn, copies)) in resamples.iter().enumerate() {
+            block.drawn.iter_mut().zip(drawn).for_each(|(lanes, &own)| lanes[lane] = own);
+            block.copies[lane] = *copies;
+        }
+        block
+    };
+    Vec::from_iter(copies).chunks(LANES).map(block).collect()
 }

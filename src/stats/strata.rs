@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::bootstrap::{Sample, leave_one_out};
+use super::bootstrap::{Sample, leave_one_out, total};
 use super::numeric::squares;
 use super::resampling::{Margin, Method, Resampling};
 use super::statistic::Statistic;
@@ -41,7 +41,7 @@ pub(crate) fn stratified_margin<const N: usize>(
     let freedom = (variance * variance / unsteadiness).max(LEAST_FREEDOM);
     // A stratum of one unit shows no spread, so it is taken to spread as the others do.
     let standard_error = (variance * count / measured).sqrt();
-    let centre = statistic.at(std::array::from_fn(|column| sample.iter().map(|unit| unit[column]).sum())).0;
+    let centre = statistic.at(total(sample)).0;
     let margin = Margin::student(centre, standard_error, freedom, level);
     (centre + standard_error).is_finite().then_some(Margin { method: Method::WithinStrata, ..margin })
 }

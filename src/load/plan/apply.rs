@@ -127,25 +127,30 @@ fn set_tags(stamps: &[Stamp], run_of: &[u32], privacy: &Privacy, readings: &mut 
         ![FOUND, TOKENIZER].contains(&name)
             && privacy.columns.get(name).is_some_and(|it| !it.is_setting && it.shown != Shown::Not)
     };
-    let own_keys = stated.keys().into_iter().filter(|&key| is_own(strings.get(key)));
-    let stand_ins = HashMap::from_iter(own_keys.map(|key| (key, privacy.stand_ins.get(strings.get(key)))));
-    let mut own = Tags::default();
-    let own_of = own.intern_all(&stated, |key, value| {
-        let stand_in = stand_ins.get(&key)?.and_then(|all| all.get(strings.get(value)));
-        Some((key, stand_in.map_or(value, |text| strings.intern(text))))
-    });
+    // For each key that rows keep, the stand-ins of its values.
+    let own_keys = Vec::from_iter(stated.keys().into_iter().filter(|&key| is_own(strings.get(key))));
+    let mut stand_ins = HashMap::from_iter(own_keys.iter().map(|&key| (key, HashMap::default())));
+    for (key, value) in stated.all().take_while(|_| !privacy.stand_ins.is_empty()) {
+        let text = privacy.stand_ins.get(strings.get(key)).and_then(|all| all.get(strings.get(value)));
+        if let Some((shown, text)) = stand_ins.get_mut(&key).zip(text) {
+            shown.insert(value, strings.intern(text));
+        }
+    }
 
-    let (mut of_run, mut joined) = (vec![None; stamps.len()], HashMap::<_, TagSet>::default());
+    // By a row's stated tags, the last run that had them and what they became.
+    let (mut known, mut pairs) = (vec![(NO_RUN, TagSet::default()); stated.len()], Vec::new());
     for (row, &run) in observations.iter_mut().zip(run_of) {
-        let (shared, set) = (&stamps[run as usize].tags, own_of[row.tags.index()]);
-        let join = || {
-            let others = own.pairs(set).iter().filter(|pair| shared.iter().all(|other| other.0 != pair.0));
-            tags.intern(&Vec::from_iter(shared.iter().chain(others).copied()))
-        };
-        row.tags = match set == TagSet::default() {
-            true => *of_run[run as usize].get_or_insert_with(join),
-            false => *joined.entry((run, set)).or_insert_with(join),
-        };
+        let known = &mut known[row.tags.index()];
+        if known.0 != run {
+            let shared = &stamps[run as usize].tags;
+            let own =
+                stated.pairs(row.tags).iter().filter(|pair| shared.iter().all(|other| other.0 != pair.0));
+            let shown = |&(key, value)| Some((key, *stand_ins.get(&key)?.get(&value).unwrap_or(&value)));
+            pairs.clone_from(shared);
+            pairs.extend(own.filter_map(shown));
+            *known = (run, tags.intern(&pairs));
+        }
+        row.tags = known.1;
     }
     stated
 }

@@ -55,8 +55,10 @@ impl Joining {
         };
         let rows = || readings.observations.iter().enumerate().filter(|(_, row)| row.covers <= Covers::Batch);
         let (mut of_value, mut of_unit, mut links) = (HashMap::default(), HashMap::default(), Vec::new());
+        let mut has_unknown = false;
         for (place, row) in rows() {
             let value = readings.value(row, key);
+            has_unknown |= value == Value::Unknown;
             if value != Value::Unknown {
                 let own = *of_value.entry(value).or_insert(links.len() as u32);
                 links.extend((own == links.len() as u32).then_some(own));
@@ -73,6 +75,9 @@ impl Joining {
             (HashSet::default(), HashMap::default(), HashMap::default());
         let (mut joins, mut parts_a_config) = (false, false);
         for (place, row) in rows() {
+            if joins && parts_a_config && !has_unknown {
+                break;
+            }
             let (unit, value) = (unit(place, row), readings.value(row, key));
             if joins && parts_a_config && value != Value::Unknown {
                 continue;

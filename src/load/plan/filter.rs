@@ -1,6 +1,7 @@
 //! Keeps the rows that meet `--where`. Groups are chosen first, so that a filter never merges them.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::files::File;
 use super::run::{self, Run};
@@ -64,7 +65,7 @@ pub(super) fn select(
             readings.add_flag(answer, flag::CONTINUED);
         }
     }
-    readings.observations.iter_mut().zip(arms.rows).for_each(|(row, arm)| row.config = Some(arm));
+    readings.observations.par_iter_mut().zip(arms.rows).for_each(|(row, arm)| row.config = Some(arm));
     readings.failed.iter_mut().zip(arms.failed).for_each(|(row, arm)| row.config = Some(arm));
     if kept.rows.contains(&false) || kept.failed.contains(&false) {
         kept.remove_others(readings);

@@ -110,12 +110,10 @@ pub(super) fn make(
     let failed = failures::place(&facts, &draft, sides.as_deref());
 
     let drafts = apply::apply(&draft, failed, &privacy, files, options, &mut readings)?;
-    let design = Design {
-        groups: groups::explained(&readings, &draft),
-        clusters: clusters::find(&readings, options)?,
-        base,
-        ..arms::design(&readings, &drafts)
-    };
+    let groups = groups::explained(&readings, &draft);
+    let (clusters, arms) =
+        rayon::join(|| clusters::find(&readings, options), || arms::design(&readings, &drafts));
+    let design = Design { groups, clusters: clusters?, base, ..arms };
     let plan = publish::plan(&readings, &design, &draft, &privacy, files, options);
     Ok(Dataset::new(readings, design, plan))
 }

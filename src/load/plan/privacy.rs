@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::dataset::plan::By;
 use crate::dataset::settings::{FOUND, Role, is_known, names_lengths, role};
@@ -66,15 +67,14 @@ impl Privacy {
         run: fn(&Observation) -> Stated,
     ) -> Self {
         let mut privacy = Self::default();
-        let mut values: BTreeMap<&str, HashSet<&str>> = BTreeMap::new();
-        // A value seldom stands under two keys, so this spares nearly every repeat a look at its text.
-        let mut last_key = vec![None; readings.strings.len()];
-        for (key, value) in readings.tags.all() {
-            if last_key[value.index()].replace(key) != Some(key) {
+        let values = || {
+            let mut values: BTreeMap<&str, HashSet<&str>> = BTreeMap::new();
+            for (key, value) in readings.tags.all() {
                 values.entry(readings.strings.get(key)).or_default().insert(readings.strings.get(value));
             }
-        }
-        let spread = if values.is_empty() { HashMap::default() } else { spreads(readings, run) };
+            values
+        };
+        let (mut values, spread) = rayon::join(values, || spreads(readings, run));
         for (&name, values) in &values {
             let key = readings.strings.find(name);
             let spread = key.and_then(|key| spread.get(&key)).copied().unwrap_or_default();
@@ -174,16 +174,16 @@ fn column(
 
 /// The values that get stand-ins, in natural order.
 fn hidden(values: HashSet<&str>, shown: Shown) -> Vec<&str> {
-    let unfit = |value: &&str| !reads_as_label(value);
-    let mut hidden = Vec::from_iter(values);
-    match shown {
-        Shown::AsItIs | Shown::Not => hidden.clear(),
-        // The short sentences in a column of sentences are sentences too.
-        Shown::AsLabels if 2 * hidden.iter().copied().filter(unfit).count() <= hidden.len() => {
-            hidden.retain(unfit)
+    let all = Vec::from_iter(values);
+    let mut hidden = match shown {
+        Shown::AsItIs | Shown::Not => Vec::new(),
+        Shown::AsStandIns => all,
+        Shown::AsLabels => {
+            let unfit = Vec::from_par_iter(all.par_iter().copied().filter(|value| !reads_as_label(value)));
+            // The short sentences in a column of sentences are sentences too.
+            if 2 * unfit.len() <= all.len() { unfit } else { all }
         }
-        Shown::AsLabels | Shown::AsStandIns => {}
-    }
+    };
     hidden.order_by(|a, b| natural_order(a, b));
     hidden
 }
@@ -298,24 +298,41 @@ struct SeenTag {
     varies: bool,
 }
 
-fn spreads(readings: &Readings, run: fn(&Observation) -> Stated) -> HashMap<Symbol, Spread> {
-    let keys = readings.tags.keys().into_iter();
-    let parting =
-        HashSet::from_iter(keys.filter(|&key| role(readings.strings.get(key)).is_some_and(Role::parts_runs)));
-    let mut runs: HashMap<_, SeenInRun> = HashMap::default();
-    for rows in readings.observations.chunk_by(|a, b| a.tags == b.tags && run(a) == run(b)) {
-        let (stated, tags) = (run(&rows[0]), rows[0].tags);
-        let pairs = readings.tags.pairs(tags);
-        let settings = Vec::from_iter(pairs.iter().filter(|pair| parting.contains(&pair.0)));
-        // A total is a run by itself.
-        let own = (stated.covers == Covers::Run).then_some(tags);
-        let seen = runs.entry((stated, settings, own)).or_default();
-        seen.rows += rows.len();
-        for &(key, value) in pairs {
-            let tag = seen.tags.entry(key).or_insert(SeenTag { first: value, rows: 0, varies: false });
-            tag.rows += rows.len();
-            tag.varies |= tag.first != value;
+impl SeenInRun {
+    fn add(&mut self, rows: usize, tags: impl Iterator<Item = (Symbol, SeenTag)>) {
+        self.rows += rows;
+        for (key, new) in tags {
+            let tag = self.tags.entry(key).or_insert(SeenTag { rows: 0, ..new });
+            tag.rows += new.rows;
+            tag.varies |= new.varies || tag.first != new.first;
         }
+    }
+}
+
+fn spreads(readings: &Readings, run: fn(&Observation) -> Stated) -> HashMap<Symbol, Spread> {
+    let keys = readings.tags.keys();
+    if keys.is_empty() {
+        return HashMap::default();
+    }
+    let splits_runs = |key: &Symbol| role(readings.strings.get(*key)).is_some_and(Role::parts_runs);
+    let settings = HashSet::from_iter(keys.into_iter().filter(splits_runs));
+    let of_block = |block: &[Observation]| {
+        let mut runs: HashMap<_, SeenInRun> = HashMap::default();
+        for rows in block.chunk_by(|a, b| a.tags == b.tags && run(a) == run(b)) {
+            let (stated, pairs) = (run(&rows[0]), readings.tags.pairs(rows[0].tags));
+            // A total is a run by itself.
+            let identity =
+                pairs.iter().filter(|pair| stated.covers == Covers::Run || settings.contains(&pair.0));
+            let seen =
+                pairs.iter().map(|&(key, first)| (key, SeenTag { first, rows: rows.len(), varies: false }));
+            runs.entry((stated, Vec::from_iter(identity))).or_default().add(rows.len(), seen);
+        }
+        runs
+    };
+    let mut runs: HashMap<_, SeenInRun> = HashMap::default();
+    let blocks = Vec::from_par_iter(readings.observations.par_chunks(1 << 14).map(of_block));
+    for (identity, seen) in blocks.into_iter().flatten() {
+        runs.entry(identity).or_default().add(seen.rows, seen.tags.into_iter());
     }
     let mut spreads: HashMap<Symbol, Spread> = HashMap::default();
     for ((stated, ..), SeenInRun { rows: all, tags }) in runs {

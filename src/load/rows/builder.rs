@@ -14,7 +14,7 @@ use crate::dataset::{
 };
 use crate::limits::check_rows;
 use crate::load::schema::columns::Columns;
-use crate::load::schema::date::time_of_day;
+use crate::load::schema::date::{time_of_day, without_time};
 use crate::load::schema::derive::{Derivations, NO_ACCEPTED, Outcome, StandIns};
 use crate::load::schema::fields::{Field, Kind};
 use crate::load::schema::model_name::model_name;
@@ -37,7 +37,8 @@ pub(crate) struct Builder<'a, 'd> {
     first: usize,
     names_totals: bool,
     tags: Vec<(Symbol, Symbol)>,
-    last_date: (String, Result<(Symbol, Option<TimeOfDay>), &'static str>),
+    /// The last day that was read, as written and as understood.
+    last_date: Option<(String, Result<Symbol, &'static str>)>,
     tally: Tally,
     /// The dataset will be absorbed by another, which sees to it that each id is held once.
     is_piece: bool,
@@ -114,7 +115,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     fn with(mapping: Mapping<'a>, source: SourceId, readings: &'d mut Readings) -> Self {
-        let (first, last_date) = (readings.observations.len(), (String::new(), Err("")));
+        let (first, last_date) = (readings.observations.len(), None);
         let (names_totals, tags, tally) = (totals::names_totals(&mapping), Vec::new(), Tally::default());
         Self {
             mapping,
@@ -454,18 +455,14 @@ impl<'a, 'd> Builder<'a, 'd> {
 
     /// A date that cannot be read costs the row only its date.
     fn date(&mut self, text: &str, line: u32) -> Option<(Symbol, Option<TimeOfDay>)> {
-        if self.last_date.0 != text {
-            let date = self
-                .mapping
-                .date_order
-                .parse(text)
-                .map(|date| (self.readings.strings.intern(&date), time_of_day(text)));
-            self.last_date = (text.into(), date);
-        }
-        self.last_date
-            .1
-            .map_err(|cause| self.tally.unread_dates.entry(cause).or_insert((0, line)).0 += 1)
-            .ok()
+        let day = without_time(text);
+        self.last_date.take_if(|(last, _)| *last != day);
+        let (_, date) = self.last_date.get_or_insert_with(|| {
+            let date = self.mapping.date_order.parse(text).map(|date| self.readings.strings.intern(&date));
+            (day.into_owned(), date)
+        });
+        let date = date.map_err(|cause| self.tally.unread_dates.entry(cause).or_insert((0, line)).0 += 1);
+        Some((date.ok()?, time_of_day(text)))
     }
 
     /// The figures of a total go under our names for them.

@@ -1,5 +1,7 @@
 //! Dates as people write them, to `YYYY-MM-DD`, and their times of day.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
@@ -43,23 +45,25 @@ pub(crate) fn day(stamp: &str) -> Option<String> {
 
 /// The time of day in a time stamp, in the zone that its date is in.
 pub(crate) fn time_of_day(stamp: &str) -> Option<TimeOfDay> {
-    let numbers = |text: &str| Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).map(str::to_owned));
-    let time = match (stamp.split_once(':'), &numbers(stamp)[..]) {
-        (Some((before, after)), _) => {
-            let hour: i8 = numbers(before).last()?.parse().ok()?;
-            let hour = match stamp.to_lowercase() {
-                text if text.contains("pm") => hour % 12 + 12,
-                text if text.contains("am") => hour % 12,
+    let is_no_digit = |c: char| !c.is_ascii_digit();
+    let mut numbers = stamp.split(is_no_digit);
+    let time = match (stamp.split_once(':'), numbers.next()?, numbers.next()) {
+        (Some((before, after)), ..) => {
+            let hour: i8 = before.rsplit(is_no_digit).next()?.parse().ok()?;
+            let says = |word: &[u8]| stamp.as_bytes().windows(2).any(|it| it.eq_ignore_ascii_case(word));
+            let hour = match (says(b"pm"), says(b"am")) {
+                (true, _) => hour % 12 + 12,
+                (_, true) => hour % 12,
                 _ => hour,
             };
             let second = after.get(2..5).and_then(|text| text.strip_prefix(':')?.parse().ok());
             Time::new(hour, after.get(..2)?.parse().ok()?, second.unwrap_or(0), 0).ok()?
         }
-        (None, [day, time, ..]) if (day.len(), time.len()) == (8, 6) => {
+        (None, day, Some(time)) if (day.len(), time.len()) == (8, 6) => {
             Time::strptime("%H%M%S", time).ok()?
         }
-        (None, [digits, ..]) if digits.len() == 14 => Time::strptime("%H%M%S", &digits[8..]).ok()?,
-        (None, [unix, ..]) if matches!(unix.len(), 10 | 13) => {
+        (None, digits, _) if digits.len() == 14 => Time::strptime("%H%M%S", &digits[8..]).ok()?,
+        (None, unix, _) if matches!(unix.len(), 10 | 13) => {
             TimeZone::UTC.to_datetime(Timestamp::from_second(unix[..10].parse().ok()?).ok()?).time()
         }
         _ => return None,
@@ -97,11 +101,13 @@ fn readings(text: &str) -> (Option<Date>, Option<Date>) {
     (sure, sure)
 }
 
-fn without_time(text: &str) -> String {
+/// The part of a time stamp that its day is read from.
+pub(crate) fn without_time(text: &str) -> Cow<'_, str> {
     let Some((before, after)) = text.split_once(':') else { return text.into() };
+    let day = before.trim_end_matches(|c: char| c.is_ascii_digit());
     // `date` prints the year after the time.
-    let year = after.rsplit(' ').next().filter(|end| end.len() == 4 && end.starts_with("20")).unwrap_or("");
-    format!("{} {year}", before.trim_end_matches(|c: char| c.is_ascii_digit()))
+    let year = after.rsplit(' ').next().filter(|end| end.len() == 4 && end.starts_with("20"));
+    year.map_or(day.into(), |year| format!("{day} {year}").into())
 }
 
 /// A spreadsheet's day number, or Unix time in seconds or milliseconds.

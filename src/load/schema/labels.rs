@@ -53,8 +53,10 @@ pub(crate) fn is_address(value: &str) -> bool {
         let host = word.split('/').next().unwrap_or(word);
         host.parse::<std::net::IpAddr>().is_ok() || host.parse::<std::net::SocketAddr>().is_ok()
     };
-    ["://", "/home/", "/Users/", "\\Users\\"].iter().any(|mark| value.contains(mark))
-        || value.split_whitespace().any(|word| is_mailbox(word) || is_machine(word))
+    // Every prompt id and request id comes here, and few have any of these signs.
+    (memchr::memchr3(b'.', b':', b'/', value.as_bytes()).is_some() || value.contains('\\'))
+        && (["://", "/home/", "/Users/", "\\Users\\"].iter().any(|mark| value.contains(mark))
+            || value.split_whitespace().any(|word| is_mailbox(word) || is_machine(word)))
 }
 
 /// `k=3` and `len<=8k` are how people write a setting.

@@ -36,7 +36,8 @@ pub(crate) fn is_prose(value: &str) -> bool {
 
 /// A prompt rather than its id. It depends on the cell alone, so that prompts pair across files.
 pub(crate) fn is_prompt_text(value: &str) -> bool {
-    if value.len() <= 64 && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"?!".contains(&byte)) {
+    if value.len() <= 64 && value.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'?' | b'!'))
+    {
         return is_address(value) || is_key(value);
     }
     let numbered = value.contains(|c: char| c.is_ascii_digit());

@@ -37,6 +37,7 @@ pub(crate) struct Arm<'a> {
     pub level: f64,
     /// Only an unpaired contrast needs these sums. They are kept, since an arm may be in many.
     by_workload: OnceLock<ByWorkload>,
+    units: OnceLock<Option<Units<2>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -116,6 +117,7 @@ impl<'a> Arm<'a> {
             cell: None,
             lengths: None,
             by_workload: OnceLock::new(),
+            units: OnceLock::new(),
             level,
         })
     }
@@ -137,12 +139,17 @@ impl<'a> Arm<'a> {
             cell: None,
             lengths: None,
             by_workload: OnceLock::new(),
+            units: OnceLock::new(),
             level: tokens / seconds,
         })
     }
 
     pub(super) fn by_workload(&self, study: &Study) -> &ByWorkload {
         self.by_workload.get_or_init(|| ByWorkload::of(study, &self.rows, self.metric))
+    }
+
+    pub(super) fn units(&self, study: &Study<'a>) -> Option<&Units<2>> {
+        self.units.get_or_init(|| Units::of(study, &self.rows, |row| self.metric.sums(row))).as_ref()
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
@@ -167,6 +174,7 @@ impl<'a> Arm<'a> {
                     cell: None,
                     lengths,
                     by_workload: OnceLock::new(),
+                    units: OnceLock::new(),
                     level: whole[0] / whole[1],
                 },
             )

@@ -57,11 +57,10 @@ impl<const N: usize> Units<N> {
         study: &Study<'a>,
         rows: &[Row<'a>],
         quantity: impl Fn(&Row<'a>) -> Option<[f64; N]>,
-        UnitSums { sums, ids }: UnitSums<N>,
+        UnitSums { sums, ids, over }: UnitSums<N>,
     ) -> Option<Self> {
-        let unnamed = rows.iter().take_while(|_| study.has.unnamed).filter(|row| quantity(row).is_some());
-        let over = unnamed.map(Over::of).max().unwrap_or(Over::Prompts);
-        let units = (!sums.is_empty()).then(|| Self::clustered(study, over, &ids, sums))?;
+        let over = over?;
+        let units = Self::clustered(study, over, &ids, sums);
         if over == Over::Runs && !are_repeats(rows) {
             return Some(Self::plain(over, vec![units.total()]));
         }
@@ -144,16 +143,18 @@ impl<const N: usize> Units<N> {
 pub(crate) struct UnitSums<const N: usize> {
     sums: Vec<[f64; N]>,
     ids: Vec<u32>,
+    over: Option<Over>,
 }
 
 impl<const N: usize> UnitSums<N> {
     pub fn with_room(units: usize) -> Self {
-        Self { sums: Vec::with_capacity(units), ids: Vec::with_capacity(units) }
+        Self { sums: Vec::with_capacity(units), ids: Vec::with_capacity(units), over: None }
     }
 
     #[inline]
     pub fn add(&mut self, row: &Row, own: Option<[f64; N]>) {
         let Some(own) = own else { return };
+        self.over = self.over.max(Some(Over::of(row)));
         match self.sums.last_mut().filter(|_| self.ids.last() == Some(&row.unit)) {
             Some(sum) => *sum = add(*sum, own),
             None => {

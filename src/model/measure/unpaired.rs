@@ -95,12 +95,12 @@ impl Alone {
             return Self::over(&runs::units(&arm.runs), resampling);
         }
         let stated = stated_speed(study, &arm.rows, resampling).filter(|_| arm.metric == Metric::Speed);
-        match (stated, Units::of(study, &arm.rows, |row| arm.metric.sums(row))) {
+        match (stated, arm.units(study)) {
             (Some((margin, units)), _) => Self { margin: Some(margin), over: Over::StatedSpread, units },
             (None, Some(units)) if units.over == Over::Time && is_short_log(arm) => {
                 Self { margin: None, over: Over::Time, units: units.sums.len() }
             }
-            (None, Some(units)) => Self::over(&units, resampling),
+            (None, Some(units)) => Self::over(units, resampling),
             (None, None) => Self { margin: None, over: Over::Requests, units: 0 },
         }
     }

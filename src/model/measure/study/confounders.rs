@@ -7,7 +7,7 @@ use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::config::Config;
 use crate::dataset::settings::{may_be_kind_of_prompt, names_lengths};
-use crate::dataset::{Dataset, Symbol, TagSet};
+use crate::dataset::{Dataset, Symbol, TagSet, Tags};
 use crate::model::measure::row::{add, by_unit};
 use crate::sorting::ShortList;
 
@@ -24,12 +24,19 @@ type Cells = HashMap<(usize, Option<Symbol>, TagSet), [f64; 3]>;
 /// In the order of their names. `cluster` is the key that names clusters.
 pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>) -> Vec<Symbol> {
     let mut keys = dataset.tag_keys();
-    keys.retain(|&key| {
-        Some(dataset.strings.get(key)) != cluster && may_be_kind_of_prompt(dataset.strings.get(key))
+    let mut all_values = HashMap::<Symbol, HashSet<Symbol>>::default();
+    dataset.tags.all().for_each(|(key, value)| _ = all_values.entry(key).or_default().insert(value));
+    keys.retain(|key| {
+        let name = dataset.strings.get(*key);
+        Some(name) != cluster && may_be_kind_of_prompt(name) && all_values[key].len() <= MOST_VALUES
     });
     if keys.is_empty() {
         return keys;
     }
+    // With ids among the tags, each row would be a cell.
+    let mut tags = Tags::default();
+    let without_ids =
+        tags.intern_all(&dataset.tags, |key, value| keys.contains(&key).then_some((key, value)));
     let (mut cells, mut prompts) = (Cells::default(), 0);
     for (index, config) in configs.iter().enumerate().filter(|it| !it.1.is_baseline) {
         prompts = prompts.max(by_unit(&config.requests).count());
@@ -37,19 +44,19 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
             let Some(length) = row.prompt_tokens.map(|tokens| f64::from(tokens.max(1)).log2()) else {
                 continue;
             };
-            let cell = cells.entry((index, row.workload, row.tags)).or_default();
+            let cell = cells.entry((index, row.workload, without_ids[row.tags.index()])).or_default();
             *cell = add(*cell, [1.0, length, length * length]);
         }
     }
     let whole = squares_left(&cells, |_| None);
     keys.retain(|&key| {
-        let values = HashSet::from_iter(cells.keys().map(|cell| dataset.tags.value(cell.2, key)));
+        let values = HashSet::from_iter(cells.keys().map(|cell| tags.value(cell.2, key)));
         // Values that differ only in a size are the length itself, and holding that fixed would hide its effect.
         let are_lengths = names_lengths(values.iter().flatten().map(|&value| dataset.strings.get(value)));
-        if values.len() > MOST_VALUES || are_lengths || whole < 1e-6 {
+        if are_lengths || whole < 1e-6 {
             return false;
         }
-        let share = 1.0 - squares_left(&cells, |tags| dataset.tags.value(tags, key)) / whole;
+        let share = 1.0 - squares_left(&cells, |set| tags.value(set, key)) / whole;
         let (used, free) = (values.len() as f64 - 1.0, prompts as f64 - values.len() as f64);
         let chance = FisherSnedecor::new(used, free)
             .map_or(1.0, |it| it.sf(share.max(0.0) / used / ((1.0 - share).max(1e-9) / free)));

@@ -19,7 +19,7 @@ use self::mix::FixedMix;
 use self::order::Ranks;
 use super::claim::budget::Budget;
 use super::metric::Metric;
-use super::row::{FEWEST_UNITS, Row, add, by_unit, split_by};
+use super::row::{FEWEST_UNITS, Row, by_unit, split_by};
 use crate::dataset::groups::JOINT;
 use crate::dataset::requests::Joined;
 use crate::dataset::settings::makes_groups;
@@ -106,7 +106,7 @@ impl<'a> Study<'a> {
         let has_groups = entries.keys().next().map(|key| key.0) != entries.keys().last().map(|key| key.0);
 
         // Units without a prompt are numbered after all prompts, each config in a range of its own.
-        let mut next_unit = study.ranks.0.len() as u32 + 1;
+        let mut next_unit = prompts as u32 + 1;
         let mut number = |entries: Vec<Entry<'a>>| {
             let first_unit = next_unit;
             next_unit += entries.len() as u32;
@@ -207,9 +207,9 @@ impl<'a> Study<'a> {
         self.mix.as_ref()?.strata(units)
     }
 
-    /// What is resampled in a unit's place: its cluster, else itself.
+    /// The number of what is resampled in a unit's place: its cluster, else itself.
     pub fn cluster(&self, unit: u32) -> u32 {
-        self.clusters.as_ref().map_or(unit, |clusters| clusters.firsts[unit as usize])
+        self.clusters.as_ref().map_or(unit, |clusters| clusters.of_unit[unit as usize])
     }
 
     /// The sums of units, added up by cluster. `None` where there are no clusters.
@@ -218,17 +218,7 @@ impl<'a> Study<'a> {
         units: impl Iterator<Item = u32>,
         sums: &[[f64; N]],
     ) -> Option<Member<N>> {
-        self.clusters.as_ref()?;
-        // A cluster and a place in one number sort far quicker than a pair does.
-        let mut places = Vec::from_iter(
-            units.zip(0..sums.len() as u64).map(|(unit, place)| u64::from(self.cluster(unit)) << 32 | place),
-        );
-        places.sort_unstable();
-        let summed = |own: &[u64]| {
-            ((own[0] >> 32) as u32, own.iter().map(|&place| sums[place as u32 as usize]).fold([0.0; N], add))
-        };
-        let (units, sums) = places.chunk_by(|a, b| a >> 32 == b >> 32).map(summed).unzip();
-        Some(Member { units, sums })
+        Some(self.clusters.as_ref()?.add_up(units, sums))
     }
 
     /// The rows under each value of a label, in natural order. Rows without it are left out.

@@ -1,7 +1,7 @@
 //! Puts a config's requests in an order that depends on their content alone, and gives each its unit.
 
 use super::census::Entry;
-use crate::dataset::{Covers, Dataset, Observation, Symbol};
+use crate::dataset::{Covers, Dataset, Key, Observation, Symbol};
 
 /// So few rows sort as quickly without a first, cheaper sort.
 const FEW: usize = 64;
@@ -10,31 +10,45 @@ const FEW: usize = 64;
 /// Nothing resamples so many units, and every later pass then runs through memory in order.
 const MOST_SORTED: usize = 20_000;
 
-/// Each symbol's place in natural order, by its index.
-pub(super) struct Ranks(pub Vec<u32>);
+pub(super) struct Ranks {
+    /// Each symbol's place in natural order, by its index.
+    places: Vec<u32>,
+    /// By that place, the number of prompts up to it. So a prompt's unit does not depend on the other labels.
+    prompts_up_to: Vec<u32>,
+}
 
 impl Ranks {
-    /// Request ids are left unranked, since there may be a million of them.
+    /// The ids of requests, and of very many clusters, are left unranked: nothing lists them, and there may be a million.
     pub fn of(dataset: &Dataset) -> Self {
-        let mut is_ranked = vec![true; dataset.strings.len()];
-        let rows = dataset.observations.iter();
-        rows.clone().filter_map(|row| row.request).for_each(|id| is_ranked[id.index()] = false);
-        if is_ranked.contains(&false) {
-            let labels = rows
-                .flat_map(|row| {
-                    [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.date]
-                })
-                .flatten();
-            labels
-                .chain(dataset.tags.all().map(|(_, value)| value))
-                .for_each(|label| is_ranked[label.index()] = true);
+        let (mut is_ranked, mut is_prompt) =
+            (vec![false; dataset.strings.len()], vec![false; dataset.strings.len()]);
+        for row in &dataset.observations {
+            let labels = [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.date];
+            labels.into_iter().flatten().for_each(|label| is_ranked[label.index()] = true);
+            row.prompt.inspect(|prompt| is_prompt[prompt.index()] = true);
         }
-        Self(dataset.strings.ranks(&is_ranked))
+        let many = dataset.design().clusters.as_ref().filter(|clusters| clusters.count > MOST_SORTED);
+        let names_many =
+            |key| many.is_some_and(|clusters| matches!(clusters.key, Key::Tag(own) if own == key));
+        for (_, value) in dataset.tags.all().filter(|&(key, _)| !names_many(key)) {
+            is_ranked[value.index()] = true;
+        }
+        let places = dataset.strings.ranks(&is_ranked);
+        let mut prompts_up_to = vec![0; is_ranked.iter().filter(|&&it| it).count()];
+        places
+            .iter()
+            .zip(is_prompt)
+            .filter(|it| it.1)
+            .for_each(|(&place, _)| prompts_up_to[place as usize] = 1);
+        for place in 1..prompts_up_to.len() {
+            prompts_up_to[place] += prompts_up_to[place - 1];
+        }
+        Self { places, prompts_up_to }
     }
 
     /// Counts from 1, so that an unknown label comes first.
     pub fn rank(&self, label: Option<Symbol>) -> u32 {
-        label.map_or(0, |symbol| self.0[symbol.index()] + 1)
+        label.map_or(0, |symbol| self.places[symbol.index()] + 1)
     }
 
     /// By prompt, then by content; log lines stay in the order of their log.
@@ -102,8 +116,8 @@ impl Ranks {
         let blocks = (lines as f64).sqrt().round() as usize;
         let (mut unit, mut line, mut previous) = (first_unit, 0, None);
         move |index, &Entry { observation: row, prompt, .. }| {
-            if prompt.is_some() {
-                return self.rank(prompt);
+            if let Some(prompt) = prompt {
+                return self.prompts_up_to[self.places[prompt.index()] as usize];
             }
             let place = match row.covers {
                 Covers::Interval => {

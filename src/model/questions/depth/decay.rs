@@ -1,7 +1,5 @@
 //! How fast logit alpha falls along the draft.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -54,15 +52,15 @@ fn binned<'r, 'a: 'r>(depth: usize, rows: impl Iterator<Item = &'r Row<'a>>) -> 
 
 /// The decay at which each depth best predicts the others, on the prompts that all of them share.
 fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
-    let mut seen = BTreeMap::<u32, usize>::new();
-    let is_same_mix = measured
-        .windows(2)
-        .all(|pair| pair[0].1.iter().map(|it| it.unit).eq(pair[1].1.iter().map(|it| it.unit)));
-    for rows in measured.iter().filter(|_| !is_same_mix).flat_map(|it| by_unit(&it.1)) {
-        *seen.entry(rows[0].unit).or_default() += 1;
-    }
-    seen.retain(|_, depths| *depths == measured.len());
-    let is_used = |row: &&Row| seen.len() < FEWEST_UNITS || seen.contains_key(&row.unit);
+    let units = measured.iter().flat_map(|(_, rows)| by_unit(rows).map(|rows| rows[0].unit));
+    let mut seen =
+        vec![
+            0;
+            measured.iter().filter_map(|it| it.1.last()).map(|row| row.unit as usize + 1).max().unwrap_or(0)
+        ];
+    units.for_each(|unit| seen[unit as usize] += 1);
+    let shares_enough = seen.iter().filter(|&&depths| depths == measured.len()).count() >= FEWEST_UNITS;
+    let is_used = |row: &&Row| !shares_enough || seen[row.unit as usize] == measured.len();
     let bins: Vec<_> = measured
         .par_iter()
         .map(|(depth, rows)| (*depth, binned(*depth, rows.iter().filter(is_used))))
