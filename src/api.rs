@@ -6,7 +6,8 @@ use crate::dataset::words::{listed, quoted};
 use crate::error::Error;
 use crate::load::{self, Input, LoadOptions};
 use crate::model;
-use crate::options::{self, AnalysisOptions, CompareOptions};
+use crate::options::{AnalysisOptions, CompareOptions};
+use crate::quoting::command_line;
 use crate::results::report::Report;
 
 /// Reads files and folders, recognising each file by its content.
@@ -92,7 +93,7 @@ pub(crate) fn answer(
     let flags =
         [traffic, options.flags(usual), comparing.map(CompareOptions::flags).unwrap_or_default()].concat();
     let question = model::Question {
-        command: options::command_line([&name[..], &dataset.arguments, &flags].concat()),
+        command: command_line([&name[..], &dataset.arguments, &flags].concat()),
         metrics: comparing.map(CompareOptions::metrics).unwrap_or_default(),
         judges_all: comparing.is_some_and(CompareOptions::judges_all),
         gate: comparing.and_then(|it| it.gate),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 pub use crate::cli::fuzzing::command;
 use crate::dataset::Dataset;
-use crate::export::{self, Syntax};
+use crate::load::export::{self, Syntax};
 pub use crate::load::fuzzing::{decode, in_pieces};
 use crate::options::AnalysisOptions;
 pub use crate::record::fuzzing::{prompts, reply, resume};

@@ -53,7 +53,6 @@ mod campaign_file;
 pub mod cli;
 mod dataset;
 mod error;
-mod export;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -63,7 +62,7 @@ mod load;
 mod model;
 mod options;
 mod own_files;
-
+mod quoting;
 mod record;
 mod report;
 mod results;

@@ -155,13 +155,3 @@ impl AnalysisOptions {
         changed.flat_map(|((flag, value), _)| [flag.to_owned(), value]).collect()
     }
 }
-
-/// The words as a shell reads them back. All but plain characters are quoted, since bash also expands `{` and `!`.
-pub(crate) fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    let quote = |word: String| {
-        let is_plain =
-            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:%+".contains(c));
-        if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
-}

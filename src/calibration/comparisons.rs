@@ -1,4 +1,4 @@
-//! How often equal configs are told apart, and how often a real loss fails the gate.
+//! How often equal configs are distinguished, and how often a real loss fails the gate.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -8,7 +8,7 @@ use super::tables::holds;
 use super::{Rate, edited, population, print_table, run, trials};
 use crate::dataset::Dataset;
 use crate::load::of_named_rows;
-use crate::model::partial::{analyse_in_part, gate, is_told_apart};
+use crate::model::partial::{analyse_in_part, gate, is_distinguished};
 use crate::model::{Contrast, Gate, Metric, Question, analyse};
 use crate::simulate::Truth;
 use crate::stats::Random;
@@ -82,7 +82,7 @@ pub(super) fn print_lines<const N: usize>(title: &str, sizes: [String; N], lines
 
 #[test]
 #[ignore = "needs an optimised build"]
-fn an_equal_pair_is_seldom_told_apart_or_failed() {
+fn an_equal_pair_is_seldom_distinguished_or_failed() {
     let lines = MIXES.map(|(mix, flags)| {
         let truth = truth(flags);
         let ratios = PROMPTS.map(|prompts| {
@@ -92,7 +92,7 @@ fn an_equal_pair_is_seldom_told_apart_or_failed() {
         });
         let gated = |margin, outcome| rates(&ratios, |ratio| gate(ratio, margin) == outcome);
         [
-            (format!("{mix}: told apart"), rates(&ratios, is_told_apart), FALSE_ALARMS),
+            (format!("{mix}: distinguished"), rates(&ratios, is_distinguished), FALSE_ALARMS),
             (format!("{mix}: fails a 0% gate"), gated(0.0, Gate::Fail), 0.0..=0.03),
             (format!("{mix}: fails a 2% gate"), gated(0.02, Gate::Fail), 0.0..=0.03),
             (format!("{mix}: passes a 2% gate"), gated(0.02, Gate::Pass), UNJUDGED),
@@ -104,17 +104,17 @@ fn an_equal_pair_is_seldom_told_apart_or_failed() {
 
 #[test]
 #[ignore = "needs an optimised build"]
-fn nine_equal_configs_are_seldom_told_apart_or_split() {
+fn nine_equal_configs_are_seldom_distinguished_or_split() {
     let truth = truth("");
     let outcomes = PROMPTS.map(|prompts| {
         run(trials(30), |seed| {
             analyse_in_part(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
-                (it.contrasts(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
+                (it.contrasts(Metric::TokensPerRound).iter().any(is_distinguished), it.tied_for_best() < 9)
             })
         })
     });
     let lines = [
-        ("any of eight is told from the base".into(), rates(&outcomes, |it| it.0), FALSE_ALARMS),
+        ("any of eight is distinguished from the base".into(), rates(&outcomes, |it| it.0), FALSE_ALARMS),
         ("not all nine are tied for best".into(), rates(&outcomes, |it| it.1), FALSE_ALARMS),
     ];
     print_and_judge("Nine equal configs", PROMPTS, &lines);
@@ -153,7 +153,7 @@ fn noise_between_runs_is_seldom_taken_for_speed() {
         let ratios = PROMPTS.map(|prompts| {
             run(trials(100), |seed| ratio(&equal_configs(&truth, seed, prompts, 2, runs), Metric::Speed))
         });
-        (format!("told apart, {name} an arm"), rates(&ratios, is_told_apart), FALSE_ALARMS)
+        (format!("distinguished, {name} an arm"), rates(&ratios, is_distinguished), FALSE_ALARMS)
     });
     print_and_judge("Equal speeds with 2% of noise between runs", PROMPTS, &lines);
 }
@@ -212,7 +212,7 @@ fn the_studies_count_what_compare_reports() {
                 (ours.ratio.bounds(), Some(gate(&ours, 0.05))),
                 (reported.contrast.ratio.bounds(), analysis.gate)
             );
-            assert_eq!(is_told_apart(&ours), reported.contrast.claim.differs());
+            assert_eq!(is_distinguished(&ours), reported.contrast.claim.differs());
             let tied = ranking.places.iter().filter(|it| it.is_tied()).count();
             assert_eq!(analyse_in_part(&pair, |it| it.tied_for_best()), tied);
             outcomes.extend(analysis.gate);

@@ -49,7 +49,7 @@ fn documents(seed: u64, documents: u32, is_named: bool) -> Table {
     table
 }
 
-/// Short chat prompts and long, easier RAG prompts, told apart by this column.
+/// Short chat prompts and long, easier RAG prompts, distinguished by this column.
 fn two_kinds(seed: u64, column: &str) -> Table {
     let mut table = Table::new(seed);
     for prompt in 0..80 {

@@ -5,7 +5,7 @@ use super::coverage::{BENCHMARK, TARGET, coverage};
 use super::tables::holds;
 use super::{Rate, population, run, simulated, trials};
 use crate::dataset::Dataset;
-use crate::model::partial::{PartialAnalysis, analyse_with, is_told_apart};
+use crate::model::partial::{PartialAnalysis, analyse_with, is_distinguished};
 use crate::model::{Metric, Term};
 use crate::simulate::Truth;
 use crate::stats::Resampling;
@@ -56,14 +56,17 @@ fn comparisons_hold() {
         let alarms = PROMPTS.map(|prompts| {
             run(trials(20), |seed| {
                 as_in_a_grid(&equal_configs(&truth, seed, prompts, 9, 1), |it| {
-                    (it.contrasts(Metric::TokensPerRound).iter().any(is_told_apart), it.tied_for_best() < 9)
+                    (
+                        it.contrasts(Metric::TokensPerRound).iter().any(is_distinguished),
+                        it.tied_for_best() < 9,
+                    )
                 })
             })
         });
         lines.extend([
             (format!("{mix}: a ratio holds a loss of 10%"), covered, TARGET),
             (
-                format!("{mix}: any of eight is told from an equal base"),
+                format!("{mix}: any of eight is distinguished from an equal base"),
                 rates(&alarms, |it| it.0),
                 FALSE_ALARMS,
             ),

@@ -6,7 +6,7 @@ use super::comparisons::{UNJUDGED, print_lines, rates};
 use super::designs::FALSE_CLAIMS;
 use super::tables::{CENTRE, CONFIGS, SPREAD, Table, claims, holds, true_level};
 use super::{Rate, run, trials};
-use crate::model::partial::{analyse_in_part, is_told_apart};
+use crate::model::partial::{analyse_in_part, is_distinguished};
 use crate::model::{Contrast, Metric, Verdict};
 
 /// Runs of 20 prompts in this order. `starts` says which start of the server each had; a start's speed is off by
@@ -86,7 +86,7 @@ fn correlated_log_lines_name_few_false_winners() {
                 let (level, ratio) = analyse_in_part(&table.dataset(), |it| {
                     (it.level(), it.contrasts(Metric::TokensPerRound)[0])
                 });
-                (holds(&level, true_level(CENTRE, DRIFT)), is_told_apart(&ratio), claims(&table.report()))
+                (holds(&level, true_level(CENTRE, DRIFT)), is_distinguished(&ratio), claims(&table.report()))
             })
         });
         lines.extend([
@@ -96,7 +96,7 @@ fn correlated_log_lines_name_few_false_winners() {
                 UNJUDGED,
             ),
             (
-                format!("correlation {correlation}: equals are told apart"),
+                format!("correlation {correlation}: equals are distinguished"),
                 rates(&results, |it| it.1),
                 FALSE_CLAIMS,
             ),

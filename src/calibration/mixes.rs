@@ -7,7 +7,7 @@ use super::coverage::TARGET;
 use super::tables::{CENTRE, CONFIGS, SPREAD, Table, holds, true_level};
 use super::{run, trials};
 use crate::model::Metric;
-use crate::model::partial::{analyse_in_part, is_told_apart};
+use crate::model::partial::{analyse_in_part, is_distinguished};
 
 /// Each with how much easier it is, in logits.
 const WORKLOADS: [(&str, f64); 3] = [("code", 1.0), ("math", 0.0), ("chat", -0.8)];
@@ -55,7 +55,7 @@ fn intervals_within_workloads_cover_their_mix() {
 
 #[test]
 #[ignore = "needs an optimised build"]
-fn equal_configs_with_other_mixes_are_seldom_told_apart() {
+fn equal_configs_with_other_mixes_are_seldom_distinguished() {
     const REQUESTS: [u32; 3] = [20, 60, 200];
     let results = REQUESTS.map(|requests| {
         run(trials(60), |seed| {
@@ -67,12 +67,12 @@ fn equal_configs_with_other_mixes_are_seldom_told_apart() {
                     table.draft(logit, 300, json!({"config": config, "workload": workload}));
                 }
             }
-            analyse_in_part(&table.dataset(), |it| is_told_apart(&it.contrasts(Metric::TokensPerRound)[0]))
+            analyse_in_part(&table.dataset(), |it| is_distinguished(&it.contrasts(Metric::TokensPerRound)[0]))
         })
     });
     print_and_judge(
         "Unpaired, with other mixes",
         REQUESTS,
-        &[("told apart".into(), rates(&results, |&it| it), FALSE_ALARMS)],
+        &[("distinguished".into(), rates(&results, |&it| it), FALSE_ALARMS)],
     );
 }

@@ -4,6 +4,7 @@
 //! `DRAFTFIT_TRIALS=2000 cargo test --release --lib calibration -- --include-ignored --nocapture`
 
 mod agreement;
+mod along;
 mod cliffs;
 mod comparisons;
 mod coverage;

@@ -53,6 +53,10 @@ impl Table {
         self.rows.last_mut().unwrap()
     }
 
+    pub fn rows(&self) -> &[Value] {
+        &self.rows
+    }
+
     pub fn dataset(&self) -> crate::Dataset {
         crate::load([Input::from_rows("table", &self.rows).unwrap()], &Default::default()).unwrap()
     }

@@ -4,7 +4,7 @@ use super::comparisons::{FALSE_ALARMS, UNJUDGED, print_lines, rates};
 use super::{run, trials};
 use crate::dataset::{Covers, Dataset, Observation, Readings};
 use crate::load::of_named_rows;
-use crate::model::partial::{analyse_in_part, gate, is_told_apart};
+use crate::model::partial::{analyse_in_part, gate, is_distinguished};
 use crate::model::{Gate, Metric};
 use crate::stats::Random;
 
@@ -45,8 +45,8 @@ fn two_totals_raise_few_alarms_and_show_a_large_loss() {
             })
         };
         lines.push((
-            format!("{name}: equals are told apart"),
-            rates(&ratios(1.0), is_told_apart),
+            format!("{name}: equals are distinguished"),
+            rates(&ratios(1.0), is_distinguished),
             FALSE_ALARMS,
         ));
         for loss in [10, 20] {

@@ -5,19 +5,15 @@ use std::path::{Path, PathBuf};
 
 use crate::dataset::words::printable;
 use crate::load::{Outline, outline};
+use crate::quoting::toml_string;
 
 /// A folder may hold hundreds of files that are no results.
 const MOST_DRAFTS: usize = 8;
 const MOST_KEYS: usize = 40;
 const MOST_OTHER_PLACES: usize = 5;
 
-/// A JSON string is a TOML string too.
-pub(crate) fn string(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
-}
-
 pub(super) fn list(texts: &[String]) -> String {
-    format!("[{}]", Vec::from_iter(texts.iter().map(|text| string(text))).join(", "))
+    format!("[{}]", Vec::from_iter(texts.iter().map(|text| toml_string(text))).join(", "))
 }
 
 /// An inline table. A value that is a whole number is written as one.
@@ -27,8 +23,8 @@ pub(super) fn table(pairs: &[(String, String)]) -> String {
         let is_number = value.parse::<u32>().is_ok_and(|number| number.to_string() == *value);
         format!(
             "{} = {}",
-            if is_bare { key.clone() } else { string(key) },
-            if is_number { value.clone() } else { string(value) }
+            if is_bare { key.clone() } else { toml_string(key) },
+            if is_number { value.clone() } else { toml_string(value) }
         )
     };
     format!("{{ {} }}", Vec::from_iter(pairs.iter().map(pair)).join(", "))
@@ -87,7 +83,7 @@ pub(super) fn of_unread(files: &[PathBuf], folder: &Path, are_all: bool) -> Stri
 
 fn block(places: &[Outline], paths: &[String]) -> String {
     let place = |outline: &Outline| {
-        let rows = outline.rows.as_ref().map(|rows| format!("rows = {}", string(rows)));
+        let rows = outline.rows.as_ref().map(|rows| format!("rows = {}", toml_string(rows)));
         rows.or(outline.table.map(|number| format!("table = {number}")))
     };
     let best = &places[0];
@@ -119,7 +115,7 @@ fn block(places: &[Outline], paths: &[String]) -> String {
 
 /// One pattern if the paths differ in one place and it `will_do`, else a list.
 pub(super) fn files(paths: &[String], will_do: impl Fn(&String) -> bool) -> String {
-    let [first, _, ..] = paths else { return string(&paths[0]) };
+    let [first, _, ..] = paths else { return toml_string(&paths[0]) };
     let is_shared = |test: &dyn Fn(&String) -> bool| paths.iter().all(test);
     let edges = || first.match_indices(['/', '.', '_', '-']).map(|(at, _)| at);
     let start =
@@ -133,5 +129,5 @@ pub(super) fn files(paths: &[String], will_do: impl Fn(&String) -> bool) -> Stri
     let folders = middle(first).filter(|&folders| is_shared(&|path| middle(path) == Some(folders)));
     let pattern =
         folders.map(|folders| format!("{}{}*{}", &first[..start], "*/".repeat(folders), &first[end..]));
-    pattern.filter(will_do).map_or_else(|| list(paths), |pattern| string(&pattern))
+    pattern.filter(will_do).map_or_else(|| list(paths), |pattern| toml_string(&pattern))
 }

@@ -9,7 +9,7 @@ use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-pub(super) const KEYS: [&str; 28] = [
+pub(super) const KEYS: [&str; 29] = [
     "title",
     "intro",
     "summary",
@@ -22,6 +22,7 @@ pub(super) const KEYS: [&str; 28] = [
     "where",
     "by",
     "group",
+    "along",
     "cluster",
     "columns",
     "path",
@@ -56,6 +57,7 @@ pub(super) struct Contents {
     pub conditions: OneOrMore,
     pub by: OneOrMore,
     pub group: OneOrMore,
+    pub along: Option<String>,
     pub cluster: Option<String>,
     pub columns: BTreeMap<String, String>,
     pub path: Option<String>,

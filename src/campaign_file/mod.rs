@@ -113,6 +113,7 @@ impl CampaignFile {
             ("columns", flags.columns.is_empty()),
             ("path", flags.path.is_none()),
             ("cluster", flags.cluster.is_none()),
+            ("along", flags.along.is_none()),
         ];
         let place = |(key, is_ours): (&'static str, bool)| {
             Some((key, self.place(*self.keys.get(key).filter(|_| is_ours)?)))
@@ -134,6 +135,7 @@ impl CampaignFile {
             group: keys(or(flags.group, &own.group)),
             conditions: or(flags.conditions, &own.conditions),
             path: flags.path.or(own.path.clone()),
+            along: flags.along.or(own.along.clone()),
             cluster: flags.cluster.or(own.cluster.clone()),
             traffic: flags.traffic.or(own.traffic.as_ref().map(|text| {
                 let file = self.folder().join(text).to_string_lossy().into_owned();

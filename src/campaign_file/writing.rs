@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::CampaignFile;
-use super::drafts::{self, comment, list, relative, string};
+use super::drafts::{self, comment, list, relative};
 use crate::dataset::plan::{By, Plan, Rule, RunPlan};
 use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Dataset, Drafts};
 use crate::load::{self, BREADTHS, Breadth, Input, LoadOptions, Pattern, Survey};
-use crate::options::command_line;
+use crate::quoting::{command_line, toml_string};
 
 /// How much of the plan the blocks state. What they leave out is guessed again.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,7 +104,7 @@ impl<'a> Writer<'a> {
         text += &match baselines.first() {
             Some(name) if baselines.len() == 1 => comment(&format!(
                 "base = {}  # the baseline; name another config to compare with that",
-                string(name)
+                toml_string(name)
             )),
             Some(_) => String::new(),
             None => comment(
@@ -126,10 +126,16 @@ impl<'a> Writer<'a> {
             );
             text += &if states_groups { line + "\n" } else { comment(&line) };
         }
+        text.extend(plan.along.iter().map(|key| format!("along = {}\n", toml_string(key))));
+        text.extend(
+            plan.suggested_along
+                .iter()
+                .map(|key| comment(&format!("along = {}  # draws the curve", toml_string(key)))),
+        );
         if let Some(cluster) = &plan.cluster {
             let ground =
                 cluster.by.rule().map_or(String::new(), |rule| format!("  # guessed from {}", rule.ground()));
-            text += &format!("cluster = {}{ground}\n", string(&cluster.value));
+            text += &format!("cluster = {}{ground}\n", toml_string(&cluster.value));
         }
         text.extend(options.strict.then_some("strict = true\n"));
         if !options.columns.is_empty() {
@@ -145,14 +151,15 @@ impl<'a> Writer<'a> {
             .options
             .path
             .as_ref()
-            .map_or(String::new(), |pattern| format!("path = {}\n", string(pattern)));
+            .map_or(String::new(), |pattern| format!("path = {}\n", toml_string(pattern)));
         text.extend((!unnamed.is_empty()).then(|| format!("paths = {}\n", list(&unnamed))));
         let mut named = BTreeMap::<&str, Vec<String>>::new();
         for input in self.inputs {
             input.name.as_deref().inspect(|name| named.entry(name).or_default().push(path(input)));
         }
-        let named =
-            Vec::from_iter(named.iter().map(|(name, paths)| format!("{} = {}", string(name), list(paths))));
+        let named = Vec::from_iter(
+            named.iter().map(|(name, paths)| format!("{} = {}", toml_string(name), list(paths))),
+        );
         text.extend((!named.is_empty()).then(|| format!("inputs = {{ {} }}\n", named.join(", "))));
         text + &self.remarks(
             &Vec::from_iter(&self.plan.runs),
@@ -230,7 +237,7 @@ impl<'a> Writer<'a> {
         let mut text = String::new();
         for (pattern, alike) in patterns {
             match pattern.filter(|(text, _)| alike.len() > 1 && self.fitting(text) == alike.len()) {
-                Some((pattern, set)) => text += &self.block(&string(&pattern), &set, &alike),
+                Some((pattern, set)) => text += &self.block(&toml_string(&pattern), &set, &alike),
                 None => files.extend(alike),
             }
         }

@@ -34,13 +34,13 @@ pub(super) struct Showing {
     /// Predict for these requests: a file with their lengths, or one point, as in 'prompt_tokens=32k,reasoning_share=80%'
     #[arg(long, value_name = "FILE|POINT")]
     pub traffic: Option<String>,
-    /// Say the most that each config serves within these limits, as in 'p99_tpot_ms<=30,p99_ttft_ms<=500'
+    /// Find the highest load at which each config meets these limits, as in 'p99_tpot_ms<=30,p99_ttft_ms<=500'
     #[arg(long, value_name = "LIMITS")]
     pub slo: Option<String>,
     /// A folder of templates that replace the built-in ones of the same names
     #[arg(long, value_name = "DIR")]
     pub templates: Option<PathBuf>,
-    /// What goes to standard output; for `compare`, markdown is the pull-request comment
+    /// What goes to standard output; for `compare`, markdown is the pull-request comment; csv is a table of every estimate
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub print: Print,
 }
@@ -106,4 +106,5 @@ pub(super) enum Print {
     Text,
     Markdown,
     Json,
+    Csv,
 }

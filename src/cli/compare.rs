@@ -94,6 +94,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         Print::Text => report.text(),
         Print::Markdown => report.comment()?,
         Print::Json => report.json()?,
+        Print::Csv => report.csv()?,
     })?;
     if let Some(folder) = &arguments.output {
         console::tell(&format!(

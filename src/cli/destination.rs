@@ -9,7 +9,7 @@ use super::console;
 use super::progress;
 use crate::dataset::Readings;
 use crate::dataset::words::counted;
-use crate::export::{self, Syntax};
+use crate::load::export::{self, Syntax};
 use crate::own_files::replace;
 use crate::report::output;
 use crate::{Dataset, Error};

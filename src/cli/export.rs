@@ -9,7 +9,7 @@ use super::arguments;
 use super::request::Sources;
 use super::{console, destination};
 use crate::dataset::settings::UNFILTERED;
-use crate::export;
+use crate::load::export;
 use crate::{Error, Input};
 
 const EXAMPLES: &str = "\

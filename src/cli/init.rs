@@ -10,7 +10,7 @@ use super::arguments;
 use super::console;
 use super::request::ReadFlags;
 use crate::campaign_file::writing;
-use crate::options::command_line;
+use crate::quoting::command_line;
 use crate::{Error, Input, load};
 
 const EXAMPLES: &str = "\

@@ -6,7 +6,7 @@ use super::arguments;
 use super::console;
 use super::request::{Request, Sources};
 use crate::load::Survey;
-use crate::{Error, Input, load};
+use crate::{Error, Input, LoadOptions, load};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,12 +20,18 @@ pub(super) struct Arguments {
     /// Files or folders, as for `report`
     #[arg(required_unless_present = "campaign", value_name = "INPUT", value_parser = arguments::input())]
     inputs: Vec<Input>,
+    /// The config that the others are compared with, as for `report`
+    #[arg(long, value_name = "NAME")]
+    base: Option<String>,
     #[command(flatten)]
     sources: Sources,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Request { inputs, options, .. } = arguments.sources.request(arguments.inputs, |flags| flags)?;
+    let base = arguments.base;
+    let Request { inputs, options, .. } = arguments
+        .sources
+        .request(arguments.inputs, |flags| LoadOptions { has_base: base.is_some(), base, ..flags })?;
     let Survey { dataset, mistake, .. } = load::survey(&inputs, &options)?;
     // The listing is most useful just when something is wrong.
     console::print(&crate::report::inventory(&dataset))?;

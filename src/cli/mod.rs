@@ -13,6 +13,7 @@ mod history;
 mod init;
 mod inspect;
 mod man;
+mod place;
 mod progress;
 mod record;
 mod report;
@@ -68,6 +69,8 @@ enum Command {
     /// Print the manual page, in roff
     #[command(after_help = man::EXAMPLES)]
     Man,
+    #[command(hide = true)]
+    Place(place::Arguments),
 }
 
 pub fn run() -> ExitCode {
@@ -104,6 +107,7 @@ fn execute(command: Command) -> ExitCode {
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Command::command()),
+        Command::Place(arguments) => place::run(arguments),
         Command::Man => console::to_stdout(|out| man::page(Command::command(), out)),
     };
     progress::finish();

@@ -16,6 +16,7 @@ Examples:
   draftfit report old=main.csv new=pr.csv --print json     # name the configs
   draftfit report results/ --where 'prompt_tokens>=8000'   # long prompts only
   draftfit report results/ --traffic prompt_tokens=8k      # what each config would yield there
+  draftfit report training.csv --along step                # a curve, its best point and its drops
   draftfit report --campaign campaign.toml                 # with your plan, title and notes";
 
 #[derive(Args)]
@@ -73,6 +74,7 @@ pub(super) fn write(
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
+        Print::Csv => report.csv()?,
     })?;
     // The process ends soon, and the system frees a million rows faster than we would.
     std::mem::forget(dataset);

@@ -100,6 +100,9 @@ pub(super) struct ReadFlags {
     /// What separates configs that must not be compared; `none` pools [default: chosen from the data]
     #[arg(long, value_name = "KEY,KEY", value_delimiter = ',')]
     group: Vec<String>,
+    /// A numeric setting to draw as a curve, such as a checkpoint or a temperature
+    #[arg(long, value_name = "KEY")]
+    along: Option<String>,
     /// What prompts share when they belong together, such as a document; `none` for nothing [default: chosen by name]
     #[arg(long, value_name = "KEY")]
     cluster: Option<String>,
@@ -119,11 +122,12 @@ pub(super) struct ReadFlags {
 
 impl ReadFlags {
     pub fn options(self) -> LoadOptions {
-        let Self { by, group, cluster, conditions, columns, path, strict } = self;
+        let Self { by, group, along, cluster, conditions, columns, path, strict } = self;
         LoadOptions {
             columns,
             by,
             group,
+            along,
             cluster,
             conditions,
             path,

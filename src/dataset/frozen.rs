@@ -22,8 +22,26 @@ pub(crate) struct Design {
     pub unplaced: BTreeMap<String, Failures>,
     pub groups: Groups,
     pub clusters: Option<Clusters>,
+    /// The configs that lie on a curve of `--along`.
+    pub along: HashMap<Owner, OnCurve>,
     /// The config that a comparison starts from, unless another is named.
     pub base: Option<String>,
+}
+
+/// A config's place along a numeric setting.
+#[derive(Clone, Debug)]
+pub(crate) struct OnCurve {
+    pub at: f64,
+    pub curve: CurveName,
+}
+
+/// What the configs of one curve have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CurveName {
+    /// The name of their groups, without the setting.
+    pub group: Option<String>,
+    /// Their own names, without the setting. `None` where that leaves nothing.
+    pub series: Option<String>,
 }
 
 /// Prompts that share a document or a conversation.

@@ -21,7 +21,7 @@ pub(crate) mod words;
 
 pub(crate) use arms::{Arm, Depth, Drafts, FEWEST_UNITS, Failures, Owner, baseline_among};
 pub use frozen::Dataset;
-pub(crate) use frozen::{Clusters, Design};
+pub(crate) use frozen::{Clusters, CurveName, Design, OnCurve};
 pub(crate) use key::{Key, Value};
 #[cfg(test)]
 pub(crate) use observation::MAX_COUNT;

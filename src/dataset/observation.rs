@@ -196,7 +196,7 @@ pub(crate) struct Details {
 pub(crate) mod flag {
     /// `decode_s` is the whole request, prefill included, so the first token counts too.
     pub const WALL_TIME: &str = "wall_time";
-    /// An answer that was parted from its reasoning, which holds the request's first token.
+    /// An answer that was split from its reasoning, which holds the request's first token.
     pub const CONTINUED: &str = "continued";
     /// The draft may be a tree: a position is a depth along the best branch.
     pub const TREE: &str = "tree";

@@ -53,7 +53,7 @@ impl Rule {
             Self::FileName => "file names",
             Self::InputName => "the inputs' names",
             Self::ServerStart => "the log's start-up lines",
-            Self::ArmColumn => "the column that tells arms apart",
+            Self::ArmColumn => "the column that distinguishes arms",
             Self::DrafterOrDepth => "the drafters and depths in a file",
             Self::RepeatMark => "repeat marks in file names",
             Self::SharedName => "files that share a config",
@@ -118,6 +118,11 @@ pub(crate) struct Plan {
     pub by: Vec<String>,
     /// The keys that the groups were split on.
     pub group: Decided<Vec<String>>,
+    /// The setting that `--along` makes an axis of.
+    pub along: Option<String>,
+    /// Without that flag, the one number that the configs differ in.
+    #[serde(skip)]
+    pub suggested_along: Option<String>,
     /// The key that joins prompts into clusters, or `none`.
     pub cluster: Option<Decided<String>>,
     /// For each source, how a campaign file would name it.

@@ -33,7 +33,7 @@ pub(crate) enum Role {
 
 impl Role {
     /// Whether runs that differ in it are no repeats of each other.
-    pub fn parts_runs(self) -> bool {
+    pub fn splits_runs(self) -> bool {
         matches!(self, Self::Arm | Self::Load | Self::Condition | Self::Detail | Self::Thinking)
     }
 }
@@ -172,7 +172,7 @@ pub(crate) fn may_be_condition(name: &str, holds_words: bool) -> bool {
         && (holds_words || !has_word(name, RESULTS))
 }
 
-/// Whether a tag's name allows it to tell kinds of prompt apart, and not their lengths.
+/// Whether a tag's name allows it to distinguish kinds of prompt, and not their lengths.
 pub(crate) fn may_be_kind_of_prompt(name: &str) -> bool {
     const LENGTHS: &str = "len length ctx context size bucket tokens rung isl";
     matches!(role(name), None | Some(Role::Label | Role::Detail | Role::Thinking))

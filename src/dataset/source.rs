@@ -71,7 +71,7 @@ pub(crate) struct Source {
     /// The conditions of its `[[source]]` that the reader has applied.
     #[serde(skip)]
     pub tested: BTreeSet<String>,
-    /// While loading: in order of line, a hash of each log line whose times tell it from every other.
+    /// While loading: in order of line, a hash of each log line whose times distinguish it from every other.
     #[serde(skip)]
     pub stamps: Vec<(u32, u64)>,
     /// The input's side of each `--column` that was found in the file.

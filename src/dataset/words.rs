@@ -138,7 +138,7 @@ pub(crate) fn word_spans(name: &str) -> Vec<Range<usize>> {
     words
 }
 
-/// For each word of a name that is no number, whether the list has it. Spaces part the list.
+/// For each word of a name that is no number, whether the list has it. Spaces separate the list.
 fn words_in(name: &str, list: &str) -> impl Iterator<Item = bool> {
     let words = word_spans(name).into_iter().map(|span| &name[span]);
     let words = words.filter(|word| word.starts_with(char::is_alphabetic));

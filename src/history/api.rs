@@ -84,7 +84,7 @@ impl Api<'_> {
             gaps.into_iter().next().or(reply.is_partial.then(|| "some of its storage did not answer".into()))
         {
             return Err(failed(format!(
-                "the answer is partial, and would pass for a change ({}); try again when all stores answer",
+                "the answer is partial, and would look like a change in acceptance ({}); try again when all stores answer",
                 self.client.excerpt(&words)
             )));
         }

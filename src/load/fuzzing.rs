@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use super::formats::table::reading;
 use super::source::text;
 use crate::dataset::{Readings, Source};
-use crate::export::{self, Syntax};
+use crate::load::export::{self, Syntax};
 
 /// Stored bytes as every format sees them.
 pub fn decode(stored: &[u8]) -> io::Result<Vec<u8>> {

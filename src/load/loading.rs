@@ -82,8 +82,8 @@ pub(crate) fn survey(inputs: &[Input], options: &LoadOptions) -> Result<Survey, 
         (Ok(dataset), _) => (dataset, None),
         (Err(mistake), None) => return Err(mistake),
         (Err(mistake), Some(readings)) => {
-            let (by, group, conditions, cluster) = Default::default();
-            let plain = LoadOptions { by, group, conditions, cluster, ..options.clone() };
+            let (by, group, along, conditions, cluster) = Default::default();
+            let plain = LoadOptions { by, group, along, conditions, cluster, ..options.clone() };
             (plan::make(readings, &files, &plain, None)?, Some(mistake))
         }
     };

@@ -7,6 +7,7 @@ mod adaptive;
 mod bursts;
 mod description;
 mod errors;
+pub(crate) mod export;
 mod format;
 mod formats;
 #[cfg(fuzzing)]
@@ -36,7 +37,6 @@ pub(crate) use loading::{Survey, read, read_as_stated, read_sides, survey};
 pub use options::LoadOptions;
 #[cfg(any(test, fuzzing))]
 pub(crate) use plan::of_named_rows;
-pub(crate) use plan::shown_in_one_table;
 pub(crate) use plan::{BREADTHS, Breadth, Pattern};
 pub use source::discover::Input;
 pub(crate) use source::discover::Listing;

@@ -18,6 +18,8 @@ pub struct LoadOptions {
     pub by: Vec<String>,
     /// The columns or tags that make a group, as in `--group`. Empty chooses; `none` pools.
     pub group: Vec<String>,
+    /// A numeric setting to draw as an ordered axis, such as a checkpoint, as in `--along`.
+    pub along: Option<String>,
     /// Conditions that every row must meet, as in `--where`.
     pub conditions: Vec<String>,
     /// Which part of each file's path is which setting, as in `--path '{model}+{config}.json'`.
@@ -53,7 +55,13 @@ impl LoadOptions {
 
     /// The keys that the options name, which readers keep whatever they look like.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.by.iter().chain(&self.group).chain(&self.cluster).map(String::as_str).chain(self.tested())
+        self.by
+            .iter()
+            .chain(&self.group)
+            .chain(&self.cluster)
+            .chain(&self.along)
+            .map(String::as_str)
+            .chain(self.tested())
     }
 
     pub(crate) fn names(&self, key: &str) -> bool {
@@ -62,10 +70,15 @@ impl LoadOptions {
 
     /// Whether the user asked for a key's values as they are. `group` does not, since draftfit itself suggests it.
     pub(crate) fn reveals(&self, key: &str) -> bool {
-        self.by.iter().map(String::as_str).chain(self.tested()).any(|named| folded(named) == folded(key))
+        self.by
+            .iter()
+            .chain(&self.along)
+            .map(String::as_str)
+            .chain(self.tested())
+            .any(|named| folded(named) == folded(key))
     }
 
-    /// Whether they may part or leave out rows.
+    /// Whether they may split or leave out rows.
     pub(crate) fn selects(&self) -> bool {
         self.keys().next().is_some()
     }
@@ -98,10 +111,12 @@ impl LoadOptions {
         let conditions = self.conditions.iter().map(|condition| ("--where", condition.clone()));
         let path = self.path.iter().map(|pattern| ("--path", pattern.clone()));
         let cluster = self.cluster.iter().map(|key| ("--cluster", key.clone()));
+        let along = self.along.iter().map(|key| ("--along", key.clone()));
         let flags = columns
             .chain(path)
             .chain(cluster)
             .chain(keys.map(|(flag, keys)| (flag, keys.join(","))))
+            .chain(along)
             .chain(conditions);
         flags.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }

@@ -20,8 +20,8 @@ use super::questions::compare::{self, Gate};
 use super::questions::effects::{self, Effect};
 use super::questions::findings::kind::Finding;
 use super::questions::{
-    breakdowns, cache, depth, findings, ladder, length, load, outputs, recommend, segments, slo, traffic,
-    whole,
+    along, breakdowns, cache, depth, findings, ladder, length, load, outputs, recommend, segments, slo,
+    traffic, whole,
 };
 use crate::dataset::plan::Plan;
 use crate::dataset::{Basis, Dataset, PassedOver, Source, requests};
@@ -56,6 +56,7 @@ pub(crate) struct Analysis {
     pub best_depths: Vec<Peak>,
     pub load_curves: Vec<load::LoadCurve>,
     pub ladders: Vec<ladder::Ladder>,
+    pub along: Vec<along::Curve>,
     pub comparisons: Vec<compare::Comparison>,
     pub rankings: Vec<Ranking>,
     /// The first metric that `compare` was asked to judge; `None` for a report.
@@ -149,6 +150,7 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
         recommendations: recommend::recommendations(&lines, &dataset.commands),
         load_curves: load::curves(&lines, &best_depths),
         ladders: ladder::ladders(&measured),
+        along: along::curves(study, &measured),
         best_depths,
         comparisons,
         rankings: groups.iter().flat_map(|group| group.rankings.clone()).collect(),
@@ -244,6 +246,7 @@ impl Analysis {
             self.rankings.iter().any(|it| !it.is_provisional()),
             self.predictions.traffic_rankings.iter().any(|it| !it.is_provisional()),
             self.depth_advice.iter().any(|it| !it.provisional),
+            self.along.iter().any(|it| !it.is_provisional()),
             self.breakdowns.timelines.iter().any(|it| it.against_others.is_some()),
             self.breakdowns.shifts.iter().any(|it| it.total.interval().is_some()),
         ];
@@ -254,6 +257,7 @@ impl Analysis {
     fn claims_mut(&mut self) -> Vec<&mut Claim> {
         let mut claims = Vec::from_iter(self.effects.iter_mut().flat_map(Effect::claims_mut));
         claims.extend(self.lengths.claims_mut().chain(self.breakdowns.claims_mut()));
+        claims.extend(self.along.iter_mut().flat_map(along::Curve::claims_mut));
         claims.extend(self.comparisons.iter_mut().flat_map(compare::Comparison::claims_mut));
         claims.extend(
             self.rankings

@@ -34,8 +34,8 @@ pub use questions::compare::Gate;
 pub use questions::effects::Trend;
 pub(crate) use questions::effects::{Effect, Reason};
 pub(crate) use questions::{
-    breakdowns, cache, compare, depth, findings, ladder, length, load, outputs, recommend, segments, slo,
-    traffic, whole,
+    along, breakdowns, cache, compare, depth, findings, ladder, length, load, outputs, recommend, segments,
+    slo, traffic, whole,
 };
 
 pub(crate) use crate::stats::range;

@@ -103,7 +103,7 @@ impl<'a> PartialAnalysis<'a> {
     }
 }
 
-pub(crate) fn is_told_apart(ratio: &Contrast) -> bool {
+pub(crate) fn is_distinguished(ratio: &Contrast) -> bool {
     ratio.claim.differs()
 }
 

@@ -13,7 +13,7 @@ use super::torn::{self, Fault, MARK};
 use crate::dataset::words::quoted;
 use crate::dataset::{Observation, Readings};
 use crate::error::Error;
-use crate::export::{self, Syntax};
+use crate::load::export::{self, Syntax};
 use crate::load::schema::columns::TAG_PREFIX;
 use crate::load::schema::date::day;
 use crate::load::schema::text::short_hash;

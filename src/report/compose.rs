@@ -2,7 +2,7 @@
 
 use super::document::{Block, Document, Table};
 use super::layout::Page;
-use super::sections::{self, cache, comparison, configs, recommendation, slo, traffic};
+use super::sections::{self, along, cache, comparison, configs, recommendation, slo, traffic};
 use super::summary::{self, verdicts};
 use crate::model::Analysis;
 
@@ -35,6 +35,7 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
     let mut tables = [
         (comparison::SECTION, analysis.metric.and_then(|_| verdicts::overview(page))),
         (slo::SECTION, slo::table(page).filter(|_| is_report)),
+        (along::SECTION, along::points(page)),
         (
             recommendation::SECTION,
             recommendation::table(page)

@@ -139,7 +139,7 @@ impl Answer {
             "segments" => "segment",
             "over-time" | "history" => "shift",
             "fleet-cache" => "cache",
-            "load" | "depth" | "traffic" | "recommendation" | "slo" | "outputs" => self.section,
+            "along" | "load" | "depth" | "traffic" | "recommendation" | "slo" | "outputs" => self.section,
             _ => "data",
         };
         let difference = matches!(self.tone, Tone::Difference | Tone::Loss);

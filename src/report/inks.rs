@@ -15,7 +15,7 @@ impl<'a> Inks<'a> {
     pub fn of(configs: &'a [ConfigResult]) -> Self {
         let drafting = || configs.iter().filter(|config| !config.baseline);
         let depth = |config: &ConfigResult| config.depth_setting.unwrap_or(0.0).to_bits();
-        // Depth does not tell apart two builds of one drafter, so each of those has a colour of its own.
+        // Depth does not distinguish two builds of one drafter, so each of those has a colour of its own.
         let mut seen = BTreeSet::new();
         let twins = drafting().filter(|it| !seen.insert((&it.group, &it.drafter, depth(it))));
         let twins = BTreeSet::from_iter(twins.map(|it| &it.drafter));

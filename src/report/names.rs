@@ -252,7 +252,7 @@ impl Names {
             });
             with_load(joined_by(parts.map(part_label), JOINT), &config.setup)
         };
-        // The shortest form that still tells all groups apart.
+        // The shortest form that still distinguishes all groups.
         let mut forms = [false, true]
             .into_iter()
             .map(|has_sets| Vec::from_iter(groups.iter().map(|it| label(it, has_sets))));
@@ -301,7 +301,7 @@ pub(super) fn joined(parts: &[GroupSetting]) -> String {
     Vec::from_iter(parts.iter().map(|it| it.shown.as_str())).join(JOINT)
 }
 
-/// Prompt sets go by their files, where those have short names that tell them apart, and otherwise by number.
+/// Prompt sets go by their files, where those have short names that distinguish them, and otherwise by number.
 fn set_labels(sets: &[&GroupSetting]) -> Vec<Span> {
     let files = Vec::from_iter(sets.iter().filter_map(|set| without_sizes(&set.value)));
     let distinct = BTreeSet::from_iter(files.iter().copied());

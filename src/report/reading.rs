@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::names::Names;
+use super::remedy::along_flag;
 use crate::dataset::plan::{By, Part, Plan, Rule, RunPlan};
 use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Drafts, Source};
 
 pub(super) fn sentence(plan: &Plan, sources: &[Source], naming: &Names) -> Option<String> {
     plan.runs.first()?;
-    let clauses = [Some(configs(plan)), baseline(plan, naming), groups(plan), from_paths(plan)];
+    let clauses = [Some(configs(plan)), baseline(plan, naming), groups(plan), from_paths(plan), along(plan)];
     let is_guess = |by: By| by.rule().is_some();
     let has_guess = plan.runs.iter().any(|run| is_guess(run.config.by) || is_guess(run.drafts.by))
         || is_guess(plan.group.by)
@@ -22,7 +23,13 @@ pub(super) fn sentence(plan: &Plan, sources: &[Source], naming: &Names) -> Optio
     } else {
         format!(" Not used: {}.", listed(unused.into_iter().map(|it| quoted(it)), 4))
     };
-    Some(format!("Read with {}.{unused}{remedy}", Vec::from_iter(clauses.into_iter().flatten()).join("; ")))
+    let curve = plan.suggested_along.as_ref().map_or(String::new(), |key| {
+        format!(" The runs differ in the number {}, and {} draws the curve.", quoted(key), along_flag(key))
+    });
+    Some(format!(
+        "Read with {}.{unused}{remedy}{curve}",
+        Vec::from_iter(clauses.into_iter().flatten()).join("; ")
+    ))
 }
 
 fn keys(keys: &[String]) -> String {
@@ -35,7 +42,7 @@ fn configs(plan: &Plan) -> String {
     }
     let ground = |by: By| match by {
         By::Given => "the names that you gave",
-        By::Stated => "what the files state",
+        By::Stated => "their names in the files",
         By::Guessed(rule) => rule.ground(),
     };
     let grounds = BTreeSet::from_iter(plan.runs.iter().map(|run| run.config.by));
@@ -58,6 +65,10 @@ fn baseline(plan: &Plan, naming: &Names) -> Option<String> {
         names if names.len() == 1 => format!("{} as the baseline{ground}", listed(names, 1)),
         names => format!("{} baselines", names.len()),
     })
+}
+
+fn along(plan: &Plan) -> Option<String> {
+    Some(format!("a point for each {}", quoted(plan.along.as_ref()?)))
 }
 
 fn groups(plan: &Plan) -> Option<String> {

@@ -57,7 +57,7 @@ fn refusal(term: Term, why: &NoFit) -> String {
             format!("the fit would rest on {}, and an interval needs {FEWEST_UNITS}", counted(*units, noun(*over)))
         }
         NoFit::OneValueEach => match term {
-            Term::PromptTokens => "each config ran at one prompt length, so the two cannot be told apart",
+            Term::PromptTokens => "each config ran at one prompt length, so the two cannot be distinguished",
             Term::Segment => "each config has only one of the two segments",
             Term::Depth => "each drafter ran at one depth (a `drafter` column says which configs belong together)",
         }
@@ -75,7 +75,7 @@ fn refusal(term: Term, why: &NoFit) -> String {
             counted(*count, "segment")
         ),
         NoFit::SteadyMix => "only token counts are known for each segment, and their mix barely varies within a config".into(),
-        NoFit::MixGoesWithControls => "the mix of reasoning and answer tokens goes with the workload or the prompt length".into(),
+        NoFit::MixGoesWithControls => "the mix of reasoning and answer tokens is correlated with the workload or the prompt length".into(),
         NoFit::MixVariesInFew(units) => format!("the mix of reasoning and answer tokens varies in too few of the {units} prompts"),
         NoFit::ImpossibleSplit => "the token mixes imply an impossible tokens per round, so more than the mix differs between requests".into(),
     }

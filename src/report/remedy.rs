@@ -1,6 +1,8 @@
 //! What to run for an interval, or for a better one, given where the counts came from.
 
+use crate::dataset::words::quoted;
 use crate::model::{ConfigResult, NoInterval, Over};
+use crate::quoting::command_line;
 
 const ANY_ENGINE: &str =
     "turn on the engine's per-request counts (vLLM: `--per-request-spec-decode-metrics summary`)";
@@ -50,4 +52,9 @@ pub(super) fn for_ratio(over: Over) -> &'static str {
         Over::Clusters => "An interval takes 5 clusters in each arm.",
         _ => "An interval takes 5 prompts or 3 runs in each arm.",
     }
+}
+
+/// The flag that draws a curve along this setting, as one would type it.
+pub(super) fn along_flag(key: &str) -> String {
+    quoted(&command_line(["--along", key].map(String::from)))
 }

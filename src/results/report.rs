@@ -82,6 +82,11 @@ impl Report {
         json.map(|json| json + "\n").map_err(|cause| Error::Render(format!("cannot write JSON: {cause}")))
     }
 
+    /// Every estimate as one CSV table, unrounded, as `--print csv` gives it.
+    pub fn csv(&self) -> Result<String, Error> {
+        report::estimates(&self.analysis)
+    }
+
     /// The relative path and the text of `report.html`, `report.md`, `report.json`, each figure, each table
     /// and, for a comparison, `comment.md`.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {

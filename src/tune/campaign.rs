@@ -6,11 +6,11 @@ use super::bench::{BASELINE, Cell, Pass};
 use super::folder::{Folder, recording};
 use super::live::Job;
 use super::search::{Ending, Fate, Found};
-use crate::campaign_file::drafts::string;
 use crate::dataset::flag;
 use crate::dataset::words::{counted, listed, quoted};
 use crate::error::Error;
-use crate::export::{self, Syntax};
+use crate::load::export::{self, Syntax};
+use crate::quoting::toml_string;
 use crate::{load, own_files};
 
 /// Why the search stopped, and how far its figures can be trusted.
@@ -87,10 +87,10 @@ pub(crate) fn write(job: &Job, found: &Found, folder: &mut Folder) -> Result<Pat
     for &users in job.grid.users.iter().filter(|_| is_final_alone && job.requests.temperature == 0.0) {
         paths.push(write_outputs(job, folder, users)?);
     }
-    let paths = String::from_iter(paths.iter().map(|path| format!("  {},\n", string(path))));
+    let paths = String::from_iter(paths.iter().map(|path| format!("  {},\n", toml_string(path))));
     let reported = (0..configs.len()).filter(|&config| found.fates[config] == Fate::Reported);
     let commands = String::from_iter(reported.map(|config| {
-        format!("{} = {}\n", string(&configs[config].name), string(&job.commands[config].shown()))
+        format!("{} = {}\n", toml_string(&configs[config].name), toml_string(&job.commands[config].shown()))
     }));
     let has_others = found.fates.iter().any(|&fate| fate != Fate::Reported) || is_final_alone;
     let note =

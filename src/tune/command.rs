@@ -2,7 +2,7 @@
 
 use crate::dataset::words::{has_word, quoted, word_spans};
 use crate::load::schema::labels::is_key;
-use crate::options::command_line;
+use crate::quoting::command_line;
 
 const PORT: &str = "{port}";
 /// SGLang counts the target's own token among the draft tokens.

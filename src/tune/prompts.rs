@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::dataset::FEWEST_UNITS;
 use crate::dataset::words::thousands;
 use crate::error::Error;
-use crate::model::measure::loads::split;
+use crate::model::measure::axis::split;
 use crate::record::prompts::Prompt;
 
 /// Added to each of a file's texts, so that one does not run into the next.

@@ -9,7 +9,7 @@ use crate::stats;
 
 /// Two starts of one server differ by less than this 19 times in 20, where each varies by 1%.
 const LEAST_RUN_NOISE: f64 = 0.03;
-/// With more noise than this, no depth can be told from its neighbour.
+/// With more noise than this, no depth can be distinguished from its neighbour.
 const TOO_NOISY: f64 = 0.15;
 /// The search stops when the rest of the budget is needed for the final pass, which may claim this share of it.
 const FINAL_SHARE: f64 = 0.5;

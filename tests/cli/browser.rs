@@ -165,3 +165,11 @@ fn a_page_without_its_style_and_script_is_found_out() {
         .iter()
         .for_each(|it| assert_says(&faults, &format!("{it}: ")));
 }
+
+#[test]
+#[ignore = "needs chromium, and tests/browser/setup.sh"]
+fn a_curve_is_sound() {
+    let sandbox = Sandbox::new();
+    sandbox.report(&[&crate::support::fixture("cases/verdicts/checkpoints.csv"), "--along", "checkpoint"]);
+    assert_sound(&sandbox.path("out/report.html"));
+}

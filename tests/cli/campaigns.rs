@@ -166,7 +166,7 @@ fn like_for_like_counts_a_request_once_however_often_it_ran() {
 fn few_shared_prompts_name_no_cause() {
     let report = report_of(&[rows(MONDAY, 0..20, 256, 3.0), rows(FRIDAY, 18..38, 256, 2.0)]);
     assert!(report.json["shifts"][0]["like_for_like"]["low"].is_null());
-    assert_says(&report.text, "only 2 prompts ran alike both times, too few to tell why");
+    assert_says(&report.text, "only 2 prompts ran with the same settings both times, too few to tell why");
 
     let report = report_of(&[rows(MONDAY, 0..20, 256, 3.0), rows(FRIDAY, 20..40, 256, 2.0)]);
     assert!(report.json["shifts"][0]["prompt_mix"].is_null());

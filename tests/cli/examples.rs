@@ -87,7 +87,7 @@ fn the_example_comment_is_current_and_in_the_readme() {
     assert_current("pull-request", &["compare", &main, &candidate, "--gate", "2%"]);
     let [readme, comment] = ["README.md", "reports/pull-request/comment.md"]
         .map(|it| fs::read_to_string(format!("{ROOT}/{it}")).unwrap());
-    for line in comment.lines().skip(1).take_while(|line| !line.starts_with("<details>")) {
+    for line in comment.lines().skip(1).take_while(|line| !line.starts_with('|')) {
         assert!(readme.contains(line), "the README lacks this line of the example comment: {line}");
     }
 }

@@ -29,7 +29,8 @@ fn minute(pod: usize, at: u32) -> [u64; 4] {
     [rounds, first, second, third].map(|count| if GAP.contains(&at) { 0 } else { count as u64 })
 }
 
-fn open_metrics() -> String {
+/// Four days, which start at this time.
+pub fn open_metrics(start: u32) -> String {
     type Count = fn([u64; 4]) -> u64;
     let counters: [(&str, &str, Count); 10] = [
         ("spec_decode_num_drafts_total", "", |it| it[0]),
@@ -53,7 +54,7 @@ fn open_metrics() -> String {
                     let labels = format!(
                         r#"pod="{pod}",track="{track}",model_name="simulated",note="a\"}}b"{position}"#
                     );
-                    writeln!(text, "vllm:{name}{{{labels}}} {sum} {}", START + 60 * at).unwrap();
+                    writeln!(text, "vllm:{name}{{{labels}}} {sum} {}", start + 60 * at).unwrap();
                 }
             }
         }
@@ -119,7 +120,7 @@ fn rows(sandbox: &Sandbox) -> Vec<Value> {
 #[ignore = "needs prometheus and promtool"]
 fn a_real_server_with_a_restart_a_gap_a_drop_and_a_canary() {
     let sandbox = Sandbox::new();
-    let server = Prometheus::start(&sandbox, &open_metrics(), "");
+    let server = Prometheus::start(&sandbox, &open_metrics(START), "");
     let fetch = |flags: &[&str]| history(&sandbox, &server.1, flags);
     let minutes = (0..PODS.len()).flat_map(|pod| (1..=END).map(move |at| minute(pod, at)));
     let [rounds, accepted] = minutes.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1] + it[2] + it[3]]);

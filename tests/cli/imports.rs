@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 /// Each part, and the others that it may use. Of two that fit a file, the first holds.
-const LAYERS: [(&str, &[&str]); 13] = [
+const LAYERS: [(&str, &[&str]); 18] = [
     ("report", &["dataset", "model", "own_files"]),
     ("dataset", &[]),
     ("stats", &[]),
@@ -28,10 +28,26 @@ const LAYERS: [(&str, &[&str]); 13] = [
             "load::description",
         ],
     ),
+    (
+        "load::plan",
+        &[
+            "dataset",
+            "load::schema",
+            "load::source",
+            "load::json",
+            "load::rows",
+            "load::options",
+            "load::description",
+        ],
+    ),
     ("load", &["dataset"]),
+    ("simulate", &["dataset", "stats", "acceptance"]),
+    ("record", &["dataset", "load"]),
+    ("history", &["dataset", "load", "record"]),
+    ("tune", &["dataset", "stats", "acceptance", "load", "model", "record"]),
 ];
 /// What every part may use.
-const PLUMBING: [&str; 4] = ["error", "limits", "own_files", "sorting"];
+const PLUMBING: [&str; 5] = ["error", "limits", "own_files", "quoting", "sorting"];
 
 /// The code of each module, by its path from `crate`.
 struct Source(BTreeMap<String, String>);
@@ -129,7 +145,7 @@ impl Source {
 #[test]
 fn imports_are_followed_to_their_files() {
     let source = Source::read();
-    assert!(source.imports()["export"].contains("dataset::observation"));
+    assert!(source.imports()["load::export"].contains("dataset::observation"));
     assert_eq!(paths("", "a::{b, c::{self, d as e},\n};").0, ["a::b", "a::c::self", "a::c::d"]);
 }
 
@@ -145,7 +161,7 @@ fn each_layer_uses_only_those_before_it() {
         faults
             .extend(used.iter().filter(|home| !is_allowed(home)).map(|home| format!("{module} uses {home}")));
         // Readers state facts, and never see what the plan makes of them.
-        if layer.starts_with("load::") && used.contains("dataset::frozen") {
+        if layer.starts_with("load::") && *layer != "load::plan" && used.contains("dataset::frozen") {
             faults.push(format!("{module} uses Dataset"));
         }
     }

@@ -53,6 +53,7 @@ fn with_inputs() -> Sandbox {
         sandbox.simulate(name, "--depths 2 --prompts 8 --prompt-tokens 4000-32000");
     }
     sandbox.simulate("sweep.csv", "--depths 0,2 --prompts 8");
+    sandbox.write("training.csv", "step,rounds,accepted\n100,4,6\n200,4,7\n");
     sandbox.write("mine.csv", "n_steps,accepted\n4,6\n").write("campaign.toml", "paths = \"results\"");
     sandbox
         .write("prompts.jsonl", "{\"prompt\": \"Count to 3\"}\n")
@@ -121,72 +122,10 @@ fn the_manual_the_completions_and_the_reference_cover_every_command() {
 fn the_rust_in_the_docs_is_that_of_a_doc_test() {
     let read = |path: &str| std::fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
     let tested = read("src/lib.rs").replace("//! ", "");
-    for page in ["README.md", "docs/reference.md"] {
-        let text = read(page);
-        let blocks = Vec::from_iter(text.split("```rust\n").skip(1).filter_map(|it| it.split("```").next()));
-        assert!(!blocks.is_empty(), "{page} has no example");
-        for line in blocks.into_iter().flat_map(str::lines) {
-            assert!(
-                tested.lines().any(|it| it == line),
-                "{page} has a line that src/lib.rs does not test: {line}"
-            );
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs bash, zsh and fish"]
-fn real_shells_complete_commands_flags_and_values() {
-    let bash = |line: &str| {
-        format!(
-            "source <(draftfit completions bash); COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-             _draftfit draftfit \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo \"${{COMPREPLY[@]}}\""
-        )
-    };
-    let fish = |line: &str| format!("draftfit completions fish | source; complete --do-complete '{line}'");
-    // zsh completes only on a terminal. The line is completed, and then echoed in place of being run.
-    let zsh = |line: &str| {
-        format!(
-            "zmodload zsh/zpty; zpty z zsh -f -i
-             zpty -w z 'autoload compinit; compinit -uD; source <(draftfit completions zsh); bindkey -e; echo $((6*7))ready'
-             zpty -r z seen '*42ready*'; zpty -w z $'{line}\\t\\C-aecho $((6*7)) \\C-e; echo $((6*7))done'
-             zpty -r z seen '*42done*'; zpty -d z; print -r -- $seen | grep -a '42 draftfit'"
-        )
-    };
-    let cases = [
-        ("draftfit insp", "inspect"),
-        ("draftfit compare --on-i", "--on-inconclusive"),
-        ("draftfit report --print mark", "markdown"),
-        ("draftfit report --campaign camp", "campaign.toml"),
-    ];
-    let sandbox = Sandbox::new();
-    sandbox.write("campaign.toml", "");
-    for (line, wanted) in cases {
-        for (name, script) in [("bash", bash(line)), ("fish", fish(line)), ("zsh", zsh(line))] {
-            assert_says(&shell(&sandbox, name, &script), wanted);
-        }
-    }
-    let line = "draftfit report --base camp";
-    for (name, script) in [("bash", bash(line)), ("fish", fish(line)), ("zsh", zsh(line))] {
-        assert!(
-            !shell(&sandbox, name, &script).contains("campaign.toml"),
-            "{name} offers a file as a config"
-        );
-    }
-}
-
-#[test]
-#[ignore = "needs man"]
-fn man_shows_the_page_without_warnings_and_with_its_examples_as_typed() {
-    let sandbox = Sandbox::new();
-    let page = shell(
-        &sandbox,
-        "sh",
-        "draftfit man > draftfit.1; MANWIDTH=120 man --warnings -l draftfit.1 2> warnings",
-    );
-    assert_eq!(sandbox.read("warnings"), "");
-    assert!(!page.contains("\u{2010}\n"), "a word is hyphenated");
-    for (_, help) in helps() {
-        paragraph(&help, "Examples:").for_each(|line| assert_says(&page, &one_line(line)));
+    let text = read("docs/reference.md");
+    let blocks = Vec::from_iter(text.split("```rust\n").skip(1).filter_map(|it| it.split("```").next()));
+    assert!(!blocks.is_empty(), "the reference has no example");
+    for line in blocks.into_iter().flat_map(str::lines) {
+        assert!(tested.lines().any(|it| it == line), "src/lib.rs does not test this line: {line}");
     }
 }

@@ -1,5 +1,6 @@
 //! Tests through the binary, in one crate so that it links once.
 
+mod along;
 mod browser;
 mod campaign_fixture;
 mod campaigns;
@@ -12,10 +13,13 @@ mod designs;
 mod docs;
 mod engine_cases;
 mod engines;
+mod estimates;
 mod examples;
 mod failures;
 mod findings;
 mod gate;
+#[cfg(target_os = "linux")]
+mod guides;
 mod history;
 mod history_servers;
 mod imports;

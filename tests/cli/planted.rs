@@ -61,7 +61,7 @@ fn length_that_goes_with_the_workload_is_refused() {
     let effect = report.effect("prompt_tokens");
     assert_eq!(effect["verdict"], "cannot_tell");
     assert!(effect["estimate"].is_null());
-    assert_says(effect["reason"].as_str().unwrap(), "goes with the workload");
+    assert_says(effect["reason"].as_str().unwrap(), "is correlated with the workload");
     assert_says(effect["remedy"].as_str().unwrap(), "one workload");
 }
 

@@ -121,3 +121,15 @@ fn a_large_grid_takes_students_t_from_ten_prompts_and_says_so() {
     assert_eq!(report.effect("prompt_tokens")["verdict"], "falls");
     assert_says(&report.markdown, "Above 9 prompts");
 }
+
+#[test]
+fn the_sample_of_a_long_table_does_not_depend_on_its_other_labels() {
+    let (sandbox, rows) = (Sandbox::new(), rows());
+    let with_users =
+        rows.iter().zip(0..).map(|(row, user)| row.replace(",h100\n", &format!(",h100,a{user}\n")));
+    sandbox.write("plain.csv", HEADER.to_owned() + &rows.concat());
+    sandbox.write("users.csv", HEADER.replace('\n', ",customer\n") + &String::from_iter(with_users));
+    let [plain, with_users] =
+        ["plain.csv", "users.csv"].map(|name| sandbox.report(&[name]).json["model"].clone());
+    assert!(plain["sampled"] == true && plain == with_users);
+}

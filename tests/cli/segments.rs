@@ -159,7 +159,7 @@ fn the_inferred_split_covers_a_simulated_truth() {
 
 #[test]
 fn the_inferred_split_is_refused_without_a_mix_of_its_own() {
-    for (step, reason) in [(0, "barely varies"), (500, "goes with the workload")] {
+    for (step, reason) in [(0, "barely varies"), (500, "is correlated with the workload")] {
         let row =
             |i: usize| format!("p{i},w{},{},1000,{},{}", i % 2, 200 + i % 2 * step + i, 400 + i, 599 - i);
         let report =

@@ -190,7 +190,7 @@ fn workloads_that_go_with_length_are_named() {
         &table("prompt,workload,prompt_tokens,depth,rounds,accepted", 20, row),
         &["--traffic", "prompt_tokens=6k"],
     );
-    assert_says(&report.text, "workloads go with length");
+    assert_says(&report.text, "workload is correlated with prompt length");
 }
 
 #[test]

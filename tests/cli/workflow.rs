@@ -1,4 +1,4 @@
-//! The GitHub action, and the workflow in docs/pull-requests.md.
+//! The GitHub action, and the workflow in docs/guides/pull-request.md.
 #![cfg(unix)]
 
 use std::os::unix::fs::PermissionsExt;
@@ -51,7 +51,7 @@ fn run_step(sandbox: &Sandbox, name: &str, variables: &[(&str, &str)]) -> i32 {
 #[test]
 #[ignore = "needs actionlint"]
 fn actionlint_accepts_the_workflow_and_its_use_of_the_action() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/pull-requests.md")).unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/docs/guides/pull-request.md")).unwrap();
     let workflow = page.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0;
     let sandbox = Sandbox::new();
     sandbox.write("ours/action.yml", fs::read(format!("{ROOT}/action.yml")).unwrap()).write(".git/HEAD", "");

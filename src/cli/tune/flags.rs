@@ -29,7 +29,7 @@ pub(super) struct Flags {
     /// The depths to choose from
     #[arg(long, value_name = "K,K", value_delimiter = ',', default_value = "1,2,3,4,6,8", value_parser = value_parser!(u32).range(1..=1024))]
     depths: Vec<u32>,
-    /// The loads: so many users, each of whom sends a request as soon as the last is answered
+    /// The loads to test, as numbers of requests kept in flight
     #[arg(long, value_name = "N,N", value_delimiter = ',', default_value = "1", value_parser = value_parser!(u32).range(1..=1024))]
     users: Vec<u32>,
     /// The most time to take, as in 20m or 1h30m [default: no limit]

@@ -184,7 +184,7 @@ fn set_failed(
                 let own = own_tags
                     .iter()
                     .map(|&(key, value)| (readings.strings.get(key), readings.strings.get(value)));
-                let settings = own.filter(|&(key, _)| role(key).is_some_and(Role::parts_runs));
+                let settings = own.filter(|&(key, _)| role(key).is_some_and(Role::splits_runs));
                 let shown = settings
                     .filter_map(|(key, value)| Some((key.to_owned(), privacy.shown(key, value)?.to_owned())));
                 let shown = Vec::from_iter(shown);

@@ -36,7 +36,7 @@ fn pairs_in(wanted: &[&Word], words: &[&Word]) -> usize {
     keys(wanted).windows(2).filter(|pair| words.windows(2).any(|other| other == *pair)).count()
 }
 
-/// Each config's condition, or none at all where the stated settings leave nothing to tell apart.
+/// Each config's condition, or none at all where the stated settings leave nothing to distinguish.
 /// `stated` are the keys that are conditions already. Words decide only among runs that agree in those.
 pub(super) fn match_baselines(runs: &[Setup], stated: &[Text], words: &ConfigWords) -> HashMap<Text, String> {
     let of = |run: &Setup| {

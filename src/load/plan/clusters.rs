@@ -24,7 +24,7 @@ pub(super) fn find(readings: &Readings, options: &LoadOptions) -> Result<Option<
             usual.sort_by_key(|(rank, _)| *rank);
             let mut found = usual.into_iter().filter_map(|(_, key)| Joining::under(readings, key));
             // A value that all of a config's prompts share names its run or its machine.
-            Ok(found.find(|joining| joining.parts_a_config).map(|Joining { clusters, .. }| Clusters {
+            Ok(found.find(|joining| joining.splits_a_config).map(|Joining { clusters, .. }| Clusters {
                 are_too_few: clusters.count < FEWEST_UNITS && readings.key_name(clusters.key) != "cluster",
                 ..clusters
             }))
@@ -43,7 +43,7 @@ enum Unit {
 
 struct Joining {
     clusters: Clusters,
-    parts_a_config: bool,
+    splits_a_config: bool,
 }
 
 impl Joining {
@@ -73,25 +73,25 @@ impl Joining {
         of_value.values_mut().chain(of_unit.values_mut()).for_each(|id| *id = first_of(&mut links, *id));
         let (mut unjoined, mut first_unit, mut first_cluster) =
             (HashSet::default(), HashMap::default(), HashMap::default());
-        let (mut joins, mut parts_a_config) = (false, false);
+        let (mut joins, mut splits_a_config) = (false, false);
         for (place, row) in rows() {
-            if joins && parts_a_config && !has_unknown {
+            if joins && splits_a_config && !has_unknown {
                 break;
             }
             let (unit, value) = (unit(place, row), readings.value(row, key));
-            if joins && parts_a_config && value != Value::Unknown {
+            if joins && splits_a_config && value != Value::Unknown {
                 continue;
             }
             let cluster = of_value.get(&value).or_else(|| of_unit.get(&unit)).copied().ok_or(unit);
             unjoined.extend(cluster.err());
             joins = joins || *first_unit.entry((Owner::of(row), cluster)).or_insert(unit) != unit;
-            parts_a_config =
-                parts_a_config || *first_cluster.entry(Owner::of(row)).or_insert(cluster) != cluster;
+            splits_a_config =
+                splits_a_config || *first_cluster.entry(Owner::of(row)).or_insert(cluster) != cluster;
         }
         let joined = links.iter().zip(0..).filter(|&(&link, id)| link == id).count();
         joins.then_some(Self {
             clusters: Clusters { key, count: joined + unjoined.len(), of_value, are_too_few: false },
-            parts_a_config,
+            splits_a_config,
         })
     }
 }

@@ -140,7 +140,7 @@ fn is_kind(word: &Word) -> bool {
 
 /// Gives a benchmark's totals what only its server's log states, and leaves out the logs that add nothing more.
 pub(super) fn logs(facts: &Facts, draft: &Draft) -> Vec<Decision> {
-    // An engine's name tells runs apart only where there are two engines.
+    // An engine's name distinguishes runs only where there are two engines.
     let is_named = |engine| {
         facts
             .files

@@ -98,17 +98,17 @@ pub(super) fn stated(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         let drafting =
             Vec::from_iter(setups.iter().filter(|it| !it.is_baseline).filter_map(|it| it.settings.get(&key)));
         let served = drafting.iter().filter(|value| of_baselines.contains(**value)).count();
-        let parts_baselines = parts(setups.iter().filter(|it| it.is_baseline), &earlier, &key);
+        let splits_baselines = splits(setups.iter().filter(|it| it.is_baseline), &earlier, &key);
         // With one value among the baselines, a number may be a default that only a drafter uses, and an id only an id.
         let is_plain = |value: &&Text| {
             !value.contains(' ') && value.bytes().filter(u8::is_ascii_digit).count() < ID_DIGITS
         };
-        let parts_drafters =
-            || values(&key, false).iter().all(is_plain) && parts(setups.iter(), &earlier, &key);
+        let splits_drafters =
+            || values(&key, false).iter().all(is_plain) && splits(setups.iter(), &earlier, &key);
         // Numbers agree by chance more often than words do, so more of the drafting runs must have a baseline's.
         let is_shown = match are_words(&key) {
-            true => 3 * served >= drafting.len() && (parts_baselines || parts_drafters()),
-            false => 3 * served >= 2 * drafting.len() && parts_baselines,
+            true => 3 * served >= drafting.len() && (splits_baselines || splits_drafters()),
+            false => 3 * served >= 2 * drafting.len() && splits_baselines,
         };
         let are_ids = values(&key, false).iter().all(|value| facts.privacy.is_id(&key, value));
         let is_laid_out = draft.by_file().any(|runs| facts.source(runs.file).conditions.contains(&*key));
@@ -125,8 +125,8 @@ pub(super) fn stated(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     decisions
 }
 
-/// Whether a key tells apart setups that agree in their load, their lengths and the earlier keys.
-fn parts<'s>(setups: impl Iterator<Item = &'s Setup>, earlier: &[Text], key: &Text) -> bool {
+/// Whether a key distinguishes setups that agree in their load, their lengths and the earlier keys.
+fn splits<'s>(setups: impl Iterator<Item = &'s Setup>, earlier: &[Text], key: &Text) -> bool {
     let mut first = HashMap::default();
     setups.filter_map(|setup| Some((setup, setup.settings.get(key)?))).any(|(setup, value)| {
         let others = Vec::from_iter(earlier.iter().map(|key| setup.settings.get(key)));
@@ -164,7 +164,7 @@ pub(super) fn of_files(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     runs().filter_map(tag).chain([Decision::IsCondition { tag: FILE.into() }]).collect()
 }
 
-/// Tags each run with the words that it shares with its baseline, where words are needed to tell baselines apart.
+/// Tags each run with the words that it shares with its baseline, where words are needed to distinguish baselines.
 pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let tags = draft.tag_keys();
     if !draft.runs.iter().any(Run::is_baseline) || tags.iter().any(|tag| &**tag == CONDITION) {
@@ -187,7 +187,7 @@ pub(super) fn in_paths(facts: &Facts, draft: &Draft) -> Vec<Decision> {
 /// What lay beside the results under an unknown name is kept only if it is a condition, or the user named it.
 pub(super) fn drop_unused(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let is_used = |tag: &Text| {
-        draft.conditions.contains(tag) || role(tag).is_some_and(Role::parts_runs) || facts.options.names(tag)
+        draft.conditions.contains(tag) || role(tag).is_some_and(Role::splits_runs) || facts.options.names(tag)
     };
     let unused = draft.tentative.iter().filter(|tag| !is_used(tag));
     unused

@@ -1,4 +1,4 @@
-//! Tells which configs are one drafter: by the words of their paths, or by names that differ only in depth.
+//! Works out which configs are one drafter: by the words of their paths, or by names that differ only in depth.
 
 use std::collections::BTreeMap;
 

@@ -64,7 +64,7 @@ fn place_of(facts: &Facts, row: &Observation, runs: &[(usize, &Run)], sides: Opt
         };
         let name = readings.strings.get(key);
         // An outcome, such as a status, is what sets a failed request apart from its run.
-        let is_binding = role(name).is_some_and(|role| role.parts_runs() || role == Role::Label)
+        let is_binding = role(name).is_some_and(|role| role.splits_runs() || role == Role::Label)
             || facts.options.names(name);
         if is_binding || (facts.privacy.is_setting(name) && fitting.iter().any(agrees)) {
             fitting.retain(agrees);

@@ -1,4 +1,4 @@
-//! The stems of paths, and the marks in them that tell a run from its repeats.
+//! The stems of paths, and the marks in them that distinguish a run from its repeats.
 
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -35,7 +35,7 @@ pub(in crate::load) struct File {
 
 pub(super) struct Fitted {
     pub settings: Vec<(String, String)>,
-    /// The stem without the parts that tell no config from another, if it has any.
+    /// The stem without the parts that distinguish no config from another, if it has any.
     pub config_stem: Option<Vec<String>>,
 }
 

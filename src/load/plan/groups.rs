@@ -71,13 +71,14 @@ fn pool(draft: &Draft, by: By) -> Vec<Decision> {
     decisions
 }
 
-pub(super) fn assign(facts: &Facts, draft: &Draft) -> Result<Vec<Decision>, Error> {
+/// `needed` is a key to split on, whatever others are chosen or given.
+pub(super) fn assign(facts: &Facts, draft: &Draft, needed: Option<Key>) -> Result<Vec<Decision>, Error> {
     let given = &facts.options.group;
     if matches!(&given[..], [only] if only.eq_ignore_ascii_case("none")) {
         return Ok(pool(draft, By::Given));
     }
     let mut conditions = conditions(facts, draft);
-    let (keys, by) = if given.is_empty() {
+    let (mut keys, by) = if given.is_empty() {
         let arms = named_keys(facts, draft, "by", &facts.options.by)?;
         if conditions.contains(CONDITION) && are_words_needless(facts, draft, &arms, &conditions) {
             conditions.remove(CONDITION);
@@ -86,6 +87,7 @@ pub(super) fn assign(facts: &Facts, draft: &Draft) -> Result<Vec<Decision>, Erro
     } else {
         (named_keys(facts, draft, "group", given)?, By::Given)
     };
+    keys.extend(needed.filter(|needed| keys.iter().all(|key| key.name() != needed.name())));
     let stated =
         HashSet::from_iter(draft.runs.iter().filter_map(|run| run.get(&GROUP)).filter(|_| given.is_empty()));
     let mut names = Vec::from_iter(keys.iter().map(|key| key.name().to_owned()));
@@ -126,21 +128,21 @@ fn labels(namer: &Groups, keys: &[Key], draft: &Draft, stated: &HashSet<&Text>) 
     both.into_iter().map(|[short, whole]| if is_clear(&label(&short)) { short } else { whole }).collect()
 }
 
-/// Stated settings come before words. Words are needed only to part a group, or to follow a dataset across loads where
+/// Stated settings come before words. Words are needed only to split a group, or to follow a dataset across loads where
 /// its prompts change.
 fn are_words_needless(facts: &Facts, draft: &Draft, by: &[Key], conditions: &BTreeSet<Text>) -> bool {
     let stated = conditions.iter().filter(|tag| &***tag != CONDITION).cloned().collect();
     let keys = choose(facts, draft, by, &stated);
     let groups = numbered(draft.runs.iter().map(|run| Vec::from_iter(keys.iter().map(|key| run.get(key)))));
-    let part_a_group =
+    let split_a_group =
         varies(groups.into_iter().zip(&draft.runs).map(|(group, run)| (group, Some(run.tag(CONDITION)))));
     let baselines = draft.runs.iter().filter(|run| run.is_baseline());
     let has_curve =
         varies(baselines.map(|run| (run.tag(CONDITION), Some((run.get(&BATCH), run.tag("request_rate"))))));
-    !(part_a_group || has_curve && keys.iter().any(|key| settings::is(key.name(), "prompt_set")))
+    !(split_a_group || has_curve && keys.iter().any(|key| settings::is(key.name(), "prompt_set")))
 }
 
-/// The sides of a comparison may differ in a setting, so groups that would part one from the base are undone.
+/// The sides of a comparison may differ in a setting, so groups that would separate one from the base are undone.
 pub(super) fn pool_unless_all_meet(facts: &Facts, draft: &Draft, base: &str) -> Vec<Decision> {
     let of_base =
         HashSet::from_iter(draft.runs.iter().filter(|run| &*run.arm() == base).map(|run| run.get(&GROUP)));

@@ -3,6 +3,7 @@
 //! Each step is a pure function from the facts and the draft so far to some [`Decision`](draft::Decision)s.
 //! [`Draft::take`] alone records them, and never lets a guess replace what the user gave. `apply` alone changes rows.
 
+mod along;
 mod apply;
 mod arms;
 mod baselines;
@@ -50,6 +51,7 @@ pub(crate) use self::pattern::Pattern;
 use self::privacy::Privacy;
 pub(crate) use self::privacy::shown_in_one_table;
 use super::options::LoadOptions;
+use crate::dataset::plan::Plan;
 use crate::dataset::{Dataset, Design, Readings};
 use crate::error::Error;
 
@@ -98,14 +100,16 @@ pub(super) fn make(
     let namesakes = sides.as_deref().map(|sides| Namesakes::of(sides, &facts, &draft)).transpose()?.flatten();
     draft.take(namesakes.iter().flat_map(|it| it.decisions(&facts, &draft)).collect());
     draft.take(groups::arms(&facts, &draft)?);
-    draft.take(groups::assign(&facts, &draft)?);
+    draft.take(groups::assign(&facts, &draft, along::as_condition(&facts, &draft, sides.is_some()))?);
     let base = sides.as_deref().and_then(|sides| sides.base(&draft));
     if let Some(namesakes) = namesakes.filter(|it| !it.has_one_base) {
         draft.take(namesakes.within_given_groups(&facts, &draft));
     } else if let Some(base) = base.as_deref() {
         draft.take(groups::pool_unless_all_meet(&facts, &draft, base));
     }
+    draft.take(along::split_configs(&facts, &draft));
     draft.take(drafts::of_each_arm(&facts, &draft));
+    let curves = along::curves(&facts, &draft)?;
     draft.take(if sides.is_none() { rivals::unclear(&facts, &draft) } else { Vec::new() });
     let failed = failures::place(&facts, &draft, sides.as_deref());
 
@@ -113,8 +117,16 @@ pub(super) fn make(
     let groups = groups::explained(&readings, &draft);
     let (clusters, arms) =
         rayon::join(|| clusters::find(&readings, options), || arms::design(&readings, &drafts));
-    let design = Design { groups, clusters: clusters?, base, ..arms };
-    let plan = publish::plan(&readings, &design, &draft, &privacy, files, options);
+    let along = along::of_kept_configs(curves, &readings, &arms, options)?;
+    let design = Design { groups, clusters: clusters?, along, base, ..arms };
+    let plan = Plan {
+        suggested_along: along::suggested(
+            &Facts { readings: &readings, files, options, privacy: &privacy },
+            &draft,
+            &design,
+        ),
+        ..publish::plan(&readings, &design, &draft, &privacy, files, options)
+    };
     Ok(Dataset::new(readings, design, plan))
 }
 

@@ -138,7 +138,7 @@ impl Varies {
 
 #[derive(Default)]
 struct Stem {
-    /// Tells the file from every other.
+    /// Distinguishes the file from every other.
     own: String,
     /// The same for the repeats of one config.
     config: String,
@@ -147,16 +147,16 @@ struct Stem {
 
 /// The settings in which repeats agree. A prompt set's token total may differ by chance.
 fn setups<'d>(runs: FileRuns<'d>, draft: &Draft) -> BTreeSet<(&'d Key, &'d Text)> {
-    let parts_repeats = |key: &Key| match key {
+    let splits_repeats = |key: &Key| match key {
         Key::Tag(tag) => {
             !draft.tentative.contains(tag)
-                && Setting::find(tag).is_some_and(|it| it.role.parts_runs() && it.name != "prompt_set")
+                && Setting::find(tag).is_some_and(|it| it.role.splits_runs() && it.name != "prompt_set")
         }
         key => [CONFIG, DRAFTER, DEPTH, GROUP, BATCH].contains(key),
     };
     let all =
         BTreeSet::from_iter(runs.runs.iter().flat_map(|run| &run.settings).map(|(key, it)| (key, &it.value)));
-    all.into_iter().filter(|(key, _)| parts_repeats(key)).collect()
+    all.into_iter().filter(|(key, _)| splits_repeats(key)).collect()
 }
 
 fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, BTreeMap<usize, Stem>) {
@@ -177,7 +177,7 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
         let first = &file(set[0]).stem;
         let differs = |part: usize| set.iter().any(|&at| file(at).stem[part] != first[part]);
         if !(0..first.len()).any(differs) {
-            // `a.csv` beside `a.jsonl`: only the extension tells them apart.
+            // `a.csv` beside `a.jsonl`: only the extension distinguishes them.
             for &at in set
                 .iter()
                 .filter(|&&at| set.iter().any(|&other| file(other).found.path != file(at).found.path))
@@ -196,7 +196,7 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
                 (paths[at].0, stems[at].is_repeat) = (parts.clone(), true);
                 notes.push(Decision::note(
                     all[at].file,
-                    format!("read as run {} of several", quoted(&stems[at].own)),
+                    format!("read as {}, one of several repeats of its config", quoted(&stems[at].own)),
                 ));
             } else {
                 notes.push(Decision::note(
@@ -213,7 +213,7 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
     (notes, all.iter().map(|runs| runs.file).zip(stems).collect())
 }
 
-/// Time stamps and hashes stay in a name only where nothing else tells it from another.
+/// Time stamps and hashes stay in a name only where nothing else distinguishes it from another.
 fn without_ids(paths: Vec<(Vec<String>, usize)>) -> Vec<(Vec<String>, usize)> {
     let bare = |parts: &[String]| {
         let parts = parts.iter().map(|part| without_words(part, is_stamp_or_hash));

@@ -44,7 +44,7 @@ pub(super) fn arm_columns(facts: &Facts, draft: &Draft) -> Vec<Decision> {
         decisions.extend(
             values.map(|(place, value)| Decision::guess(place, DRAFTER, value.clone(), Rule::ArmColumn)),
         );
-        decisions.push(Decision::note(runs.file, format!("{} tells the configs apart", quoted(key))));
+        decisions.push(Decision::note(runs.file, format!("{} distinguishes the configs", quoted(key))));
     }
     decisions
 }
@@ -98,7 +98,7 @@ fn names_arms(facts: &Facts, runs: &[&Run], key: &str) -> bool {
         Some(Role::Label) => {
             has_few && (values.iter().flatten().any(names_arm) || !goes_with_prompt(facts, runs, key))
         }
-        None => has_few && !is_incidental(key) && parts_drafting_from_plain(runs, key),
+        None => has_few && !is_incidental(key) && splits_drafting_from_plain(runs, key),
         Some(_) => false,
     }
 }
@@ -112,8 +112,8 @@ fn goes_with_prompt(facts: &Facts, runs: &[&Run], key: &str) -> bool {
     })
 }
 
-/// Whether requests draft under some values and never under the others, and nothing else tells those apart.
-fn parts_drafting_from_plain(runs: &[&Run], key: &str) -> bool {
+/// Whether requests draft under some values and never under the others, and nothing else distinguishes those.
+fn splits_drafting_from_plain(runs: &[&Run], key: &str) -> bool {
     let values = |drafts: bool| {
         HashSet::from_iter(
             runs.iter().filter(|run| (run.shows == Shows::Drafts) == drafts).map(|run| run.tag(key)),

@@ -30,7 +30,7 @@ impl Pattern {
             let (name, after) =
                 after.split_once('}').filter(|it| !it.0.contains('{')).ok_or("a `{` is not closed")?;
             if before.is_empty() && !places.is_empty() {
-                return Err("two names touch; put the text that parts them between their braces");
+                return Err("two names touch; put the text that separates them between their braces");
             }
             places.push((before.into(), name.trim().into()));
             rest = after;

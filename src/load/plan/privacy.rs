@@ -19,7 +19,7 @@ use crate::load::schema::text::short_hash;
 use crate::load::schema::words::is_stamp_or_hash;
 use crate::sorting::ShortList;
 
-/// A column with more values than this tells requests apart, and not kinds of them.
+/// A column with more values than this distinguishes requests, and not kinds of them.
 const MOST_KINDS: usize = 12;
 /// A label with more values than this names requests.
 pub(super) const MOST_LABELS: usize = 50;
@@ -139,7 +139,7 @@ fn column(
     options: &LoadOptions,
 ) -> Column {
     let is_ours = is_known(name) || Alias::find(name).is_some() || name.starts_with('(');
-    let is_design = role(name).is_some_and(|role| role.parts_runs() || role == Role::Repeat);
+    let is_design = role(name).is_some_and(|role| role.splits_runs() || role == Role::Repeat);
     // Files of one request each show nothing of what a run's requests share.
     let is_shared = !spread.varies && (values.len() == 1 || 2 * spread.in_lone_requests <= spread.rows);
     let is_incidental = matches!(role(name), Some(Role::Cluster | Role::Outcome));
@@ -314,8 +314,8 @@ fn spreads(readings: &Readings, run: fn(&Observation) -> Stated) -> HashMap<Symb
     if keys.is_empty() {
         return HashMap::default();
     }
-    let splits_runs = |key: &Symbol| role(readings.strings.get(*key)).is_some_and(Role::parts_runs);
-    let settings = HashSet::from_iter(keys.into_iter().filter(splits_runs));
+    let is_setting = |key: &Symbol| role(readings.strings.get(*key)).is_some_and(Role::splits_runs);
+    let settings = HashSet::from_iter(keys.into_iter().filter(is_setting));
     let of_block = |block: &[Observation]| {
         let mut runs: HashMap<_, SeenInRun> = HashMap::default();
         for rows in block.chunk_by(|a, b| a.tags == b.tags && run(a) == run(b)) {

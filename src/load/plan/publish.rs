@@ -44,6 +44,8 @@ pub(super) fn plan(
         runs,
         by: options.by.clone(),
         group: draft.grouped_by.clone(),
+        along: options.along.clone(),
+        suggested_along: None,
         cluster: options.cluster.as_ref().map(|key| Decided::new(key, By::Given)).or(found),
         places: files.iter().enumerate().map(place).collect(),
     }
@@ -159,6 +161,7 @@ fn settings(draft: &Draft, runs: &[RunPlan], privacy: &Privacy, options: &LoadOp
             _ if is_named(&options.by) => Part::Arm,
             (_, Some(Role::Load)) => Part::Load,
             _ if is_named(&draft.grouped_by.value) => Part::Condition,
+            _ if is_named(options.along.as_slice()) => Part::Arm,
             (DRAFTER | DEPTH, _) | (_, Some(Role::Arm)) => Part::Arm,
             (Key::Field(Field::Run), _) => Part::Repeat,
             (Key::Field(Field::Prompt), _) => Part::Prompt,

@@ -24,7 +24,7 @@ fn are_rivals(arms: &Arms) -> bool {
 /// that say nothing of speculation are as likely to be machines, reruns or side studies.
 pub(super) fn unclear(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let options = facts.options;
-    if options.base.is_some() || !options.by.is_empty() {
+    if options.base.is_some() || !options.by.is_empty() || options.along.is_some() {
         return Vec::new();
     }
     let mut groups: BTreeMap<Option<&Text>, Arms> = BTreeMap::new();

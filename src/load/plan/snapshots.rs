@@ -62,7 +62,7 @@ pub(super) fn measurements(paths: &[Vec<String>]) -> Vec<Measurement> {
     found
 }
 
-/// The shortest ends of the paths that tell them apart.
+/// The shortest ends of the paths that distinguish them.
 pub(super) fn names(paths: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     // File names that say nothing of what was measured.
     const GENERIC: [&str; 6] = ["", "metrics", "counters", "snapshot", "scrape", "prom"];

@@ -19,8 +19,13 @@ pub(super) fn into_runs(facts: &Facts) -> Draft {
     let mut settings = Tags::default();
     let settings_of =
         settings.intern_all(&readings.tags, |key, value| is_setting.contains(&key).then_some((key, value)));
-    let named =
-        facts.options.by.iter().chain(&facts.options.group).filter_map(|name| readings.key(name).ok());
+    let named = facts
+        .options
+        .by
+        .iter()
+        .chain(&facts.options.group)
+        .chain(&facts.options.along)
+        .filter_map(|name| readings.key(name).ok());
     let named = Vec::from_iter(named);
     let mut maker = Maker::new(facts);
     let (mut runs, mut places) = (Vec::<Run>::new(), HashMap::default());

@@ -79,7 +79,7 @@ fn trial(sample: &Sample, marks: Marks, renames: &Columns, doubted: &[Field]) ->
 }
 
 /// Whether nine rows in ten can be true under these names.
-pub(crate) fn bears_out(sample: &Sample, renames: &Columns) -> bool {
+pub(crate) fn rows_confirm(sample: &Sample, renames: &Columns) -> bool {
     trial(sample, Marks::POINT, renames, &[])
         .is_some_and(|kept| 10 * kept >= 9 * sample.rows.len().min(TRIAL_ROWS))
 }

@@ -17,7 +17,7 @@ pub(crate) struct Grid {
     /// In a document: the last heading above it, and the last paragraph since the table before.
     pub heading: String,
     pub caption: String,
-    /// What tells it from other tables with the same header.
+    /// What distinguishes it from other tables with the same header.
     pub title: String,
 }
 

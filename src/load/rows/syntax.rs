@@ -1,4 +1,4 @@
-//! Tells from the start of a text whether it is a table, in which syntax, and where its header is.
+//! Works out from the start of a text whether it is a table, in which syntax, and where its header is.
 
 use std::cmp::Reverse;
 use std::io::BufRead;

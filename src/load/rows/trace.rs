@@ -1,4 +1,4 @@
-//! Tells rows that are single rounds from requests, and sums them into requests.
+//! Distinguishes rows that are single rounds from requests, and sums them into requests.
 
 use std::ops::Range;
 
@@ -120,7 +120,7 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize, sums: &mut Requests)
         let pairs = readings.tags.pairs(round.tags).iter().copied();
         let is_setting = |key| {
             role(readings.strings.get(key))
-                .is_some_and(|it| (it.parts_runs() && it != Role::Load) || it == Role::Label)
+                .is_some_and(|it| (it.splits_runs() && it != Role::Load) || it == Role::Label)
         };
         let settings = Vec::from_iter(pairs.filter(|pair| is_setting(pair.0)));
         let key = (
@@ -132,7 +132,7 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize, sums: &mut Requests)
             Some(at) if number != requests[at].shared.details().sequence => {
                 return Err(format!(
                     "a row is taken for one round, but line {} repeats a round's number within its request. Keep one \
-                     row for each round, or name the column that tells requests apart, as in `--column request=NAME`",
+                     row for each round, or name the column that distinguishes requests, as in `--column request=NAME`",
                     round.line
                 ));
             }

@@ -115,7 +115,7 @@ enum Sign {
     Filler,
 }
 
-/// Commas part the phrases. `/` is read as `per`, and `token`, `tokens` and `toks` as `tok`.
+/// Commas separate the phrases. `/` is read as `per`, and `token`, `tokens` and `toks` as `tok`.
 const PHRASES: &[(Sign, &str)] = &[
     (
         Sign::PerSecond,

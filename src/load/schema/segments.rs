@@ -1,4 +1,4 @@
-//! Parts a row that holds the counts of both segments, as in `thinking_accepted` and `answer_accepted`.
+//! Splits a row that holds the counts of both segments, as in `thinking_accepted` and `answer_accepted`.
 
 use super::derive::Derivations;
 use super::fields::Field;

@@ -1,4 +1,4 @@
-//! Tells a draft count by the words of its name, in any order. The rows must then bear it out.
+//! Recognises a draft count by the words of its name, in any order. The rows must then confirm it.
 
 /// Words that add nothing to what a count is of.
 const FILLERS: &str = "d delta num n number of total count ct spec mtp eagle ngram tok toks token tokens";

@@ -67,7 +67,7 @@ impl Word {
         self.key.len() >= 8 && is_year(&self.text)
     }
 
-    /// A job's or a process's number, which tells one run from the next and says nothing of either.
+    /// A job's or a process's number, which distinguishes one run from the next and says nothing of either.
     pub fn is_id(&self) -> bool {
         self.mark().is_some_and(|(letters, _)| ["job", "id", "pid", "slurm"].contains(&letters))
     }
@@ -107,7 +107,7 @@ pub(crate) fn without_words(name: &str, goes: impl Fn(&str) -> bool) -> String {
     })
 }
 
-/// A time stamp, a hash or a commit, which tells one run from the next and says nothing of either.
+/// A time stamp, a hash or a commit, which distinguishes one run from the next and says nothing of either.
 pub(crate) fn is_stamp_or_hash(text: &str) -> bool {
     let has = |kind: fn(&u8) -> bool| text.as_bytes().iter().filter(|&it| kind(it)).count();
     let is_hex = text.len() >= 7 && has(|it| it.is_ascii_hexdigit() || *it == b'-') == text.len();

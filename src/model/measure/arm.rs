@@ -122,8 +122,16 @@ impl<'a> Arm<'a> {
         })
     }
 
+    /// All of a config. `runs` are those of its serving.
+    pub fn of_config(study: &Study<'a>, rows: &'a [Row<'a>], runs: &[Run], metric: Metric) -> Option<Self> {
+        match metric {
+            Metric::Throughput => Self::of_runs(study, rows, runs),
+            _ => Self::of(study, Rows::All(rows), metric),
+        }
+    }
+
     /// An arm for throughput, which has no prompts to pair and no parts.
-    pub fn of_runs(study: &Study, rows: &'a [Row<'a>], runs: &[Run]) -> Option<Self> {
+    fn of_runs(study: &Study, rows: &'a [Row<'a>], runs: &[Run]) -> Option<Self> {
         let [tokens, seconds] = runs.iter().map(|run| run.sums).reduce(add)?;
         let (requests, is_baseline_total) =
             (requests_of_totals(study, rows), rows.iter().all(|row| row.drafted_nothing()));

@@ -181,7 +181,7 @@ impl<'e> Evidence<'e> {
 
     /// Whether the longer prompts as a whole differ from the shorter as the step does. A step can also be what a
     /// curve needs to fit, against the way that the measured values go.
-    fn bears_out(&self, at: f64, size: f64) -> bool {
+    fn confirms(&self, at: f64, size: f64) -> bool {
         let level = |is_past: bool| {
             stats::mean(
                 self.sample
@@ -205,7 +205,7 @@ impl<'e> Evidence<'e> {
         let beats_rival = step.squares < self.sample.fit(|x| rival.columns(x)).squared_residuals();
         // Every config that drafts gets this search, so they share the chance of a false alarm.
         let searches = self.study.configs.iter().filter(|config| !config.is_baseline).count();
-        (beats_rival && self.bears_out(step.at, step.size)).then_some(())?;
+        (beats_rival && self.confirms(step.at, step.size)).then_some(())?;
         let chance = 1.0 - (1.0 - scan.chance(&self.study.resampling)).powi(searches as i32);
         (chance < 1.0 - self.study.resampling.confidence).then_some(())?;
 

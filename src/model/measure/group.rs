@@ -13,7 +13,7 @@ use super::metric::Metric;
 use super::pairs::{Compared, Contest, find};
 use super::parts::Parts;
 use super::ranking::{Beaten, Place, Ranking, best_of};
-use super::row::Rows;
+
 use super::speed::{round_ms, stated_speedup};
 use super::study::{Config, Study};
 use super::{deciding, queue, runs};
@@ -128,10 +128,7 @@ impl<'a> Group<'a> {
 
     fn arms(&self, study: &Study<'a>, metric: Metric) -> Vec<Option<Arm<'a>>> {
         let arm = |(config, own): (&'a Config<'a>, &Measured)| {
-            let mut arm = match metric {
-                Metric::Throughput => Arm::of_runs(study, &config.requests, &own.serving.runs),
-                _ => Arm::of(study, Rows::All(&config.requests), metric),
-            }?;
+            let mut arm = Arm::of_config(study, &config.requests, &own.serving.runs, metric)?;
             let cell = || Cell::of(study, config, own.levels.tokens_per_round?.value, arm.level);
             // Repeats measure what a cell only assumes.
             arm.cell = metric.is_timed().then(cell).flatten().filter(|_| arm.repeats(study).is_none());

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::axis::{in_order, split};
 use super::measured::Measured;
 use super::settings::{GroupSetting, Setup};
 use crate::dataset::settings;
-use crate::sorting::ShortList;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -68,32 +68,16 @@ pub(crate) fn lines<'m>(groups: impl IntoIterator<Item = &'m [Measured]>) -> Vec
             |group: &&[Measured]| Vec::from_iter(setup(group).load_parts.iter().filter(is_beside).cloned());
         for (others, line) in split(all.iter().copied(), beside) {
             let condition = [condition.clone(), others].concat();
-            let groups = line.into_iter().map(|configs| AtLoad { load: load(configs).map(Load), configs });
-            let (mut groups, unknown): (Vec<_>, Vec<_>) = groups.partition(|it| it.load.is_some());
-            groups.order_by(|a, b| a.load.partial_cmp(&b.load).unwrap_or(std::cmp::Ordering::Equal));
+            let known = in_order(line.iter().copied(), |configs| load(configs)).into_iter();
+            let groups = Vec::from_iter(known.map(|it| AtLoad { load: Some(Load(it.at)), configs: it.item }));
+            let unknown = line.into_iter().filter(|configs| load(configs).is_none());
             lines.extend((!groups.is_empty()).then(|| Line { condition: condition.clone(), axis, groups }));
-            lines.extend(unknown.into_iter().map(|it| Line {
+            lines.extend(unknown.map(|configs| Line {
                 condition: condition.clone(),
                 axis: None,
-                groups: vec![it],
+                groups: vec![AtLoad { load: None, configs }],
             }));
         }
     }
     lines
-}
-
-/// The items under each key, in the order in which the keys first appear.
-pub(crate) fn split<T, K: PartialEq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<(K, Vec<T>)> {
-    let mut parts: Vec<(K, Vec<T>)> = Vec::new();
-    for item in items {
-        let key = key(&item);
-        match parts.iter_mut().find(|part| part.0 == key) {
-            Some(part) => part.1.push(item),
-            None => parts.push((key, vec![item])),
-        }
-    }
-    parts
 }

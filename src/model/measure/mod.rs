@@ -1,6 +1,7 @@
 //! What every question is built on: levels, contrasts, fits and claims.
 
 pub(crate) mod arm;
+pub(crate) mod axis;
 mod by_workload;
 pub(crate) mod cases;
 pub(crate) mod claim;

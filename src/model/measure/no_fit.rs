@@ -61,7 +61,7 @@ pub(crate) enum NoFit {
 /// Kinds of prompt that account for much of the spread in length.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Confounding {
-    /// The tags that tell the kinds apart, besides the workload.
+    /// The tags that distinguish the kinds, besides the workload.
     pub tags: Vec<String>,
     /// Shortest first.
     pub kinds: Vec<KindOfPrompt>,

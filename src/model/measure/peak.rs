@@ -45,7 +45,7 @@ impl OtherDepths {
         Self(others.filter_map(|place| Some((depth(place)?, place.claim()))).collect())
     }
 
-    /// Those that cannot be told from the best, rising.
+    /// Those that cannot be distinguished from the best, rising.
     pub fn tied(&self) -> Vec<usize> {
         let tied = self.0.iter().filter(|(_, claim)| !claim.is_down()).map(|&(depth, _)| depth);
         Vec::from_iter(BTreeSet::from_iter(tied))

@@ -1,4 +1,4 @@
-//! Which of several configs is best, and which cannot be told from it.
+//! Which of several configs is best, and which cannot be distinguished from it.
 
 use super::arm::Arm;
 use super::claim::Claim;
@@ -15,7 +15,7 @@ const MOST_PAIRED: usize = 12;
 pub(crate) struct Ranking {
     pub group: Option<String>,
     pub metric: Metric,
-    /// The best, those that cannot be told from it, and then the rest.
+    /// The best, those that cannot be distinguished from it, and then the rest.
     pub places: Vec<Place>,
     /// Configs that could not be ranked with these.
     pub left_out: Vec<String>,

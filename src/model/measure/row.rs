@@ -108,7 +108,7 @@ impl Row<'_> {
         Some([self.details().cached_tokens?, self.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
     }
 
-    /// The prompt length and the budget, which tell apart the requests of one prompt id.
+    /// The prompt length and the budget, which distinguish the requests of one prompt id.
     pub fn variant(&self) -> (Option<u32>, Option<u32>) {
         (self.prompt_tokens, self.details().max_tokens)
     }

@@ -1,10 +1,10 @@
 //! Ladders: one config at several prompt lengths, each over the baseline at that length.
 
 use crate::dataset::settings::PROMPT_LENGTH;
+use crate::model::measure::axis::{self, At};
 use crate::model::measure::estimate::Estimate;
 use crate::model::measure::measured::Measured;
 use crate::model::measure::settings::GroupSetting;
-use crate::sorting::ShortList;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ladder {
@@ -31,21 +31,16 @@ pub(crate) struct Rung {
 
 /// A ladder takes two lengths.
 pub(crate) fn ladders(configs: &[&Measured]) -> Vec<Ladder> {
-    let mut all: Vec<Ladder> = Vec::new();
-    for own in configs.iter().filter_map(|config| at_one_length(config)) {
-        let is_its = |it: &&mut Ladder| {
-            (&it.condition, &it.drafter, it.depth) == (&own.condition, &own.drafter, own.depth)
-        };
-        match all.iter_mut().find(is_its) {
-            Some(ladder) => ladder.rungs.extend(own.rungs),
-            None => all.push(own),
-        }
-    }
-    all.iter_mut().for_each(|ladder| ladder.rungs.order_by_key(|rung| rung.prompt_tokens));
-    all.retain(|ladder| {
-        ladder.rungs.len() > 1 && ladder.rungs.is_sorted_by(|a, b| a.prompt_tokens < b.prompt_tokens)
-    });
-    all
+    let all = configs.iter().filter_map(|config| at_one_length(config));
+    let rest = |own: &Ladder| (own.condition.clone(), own.drafter.clone(), own.depth);
+    let curves = axis::curves(all, rest, |own| Some(own.rungs[0].prompt_tokens.into()));
+    let ladder = |((condition, drafter, depth), line): (_, Vec<At<Ladder>>)| Ladder {
+        condition,
+        drafter,
+        depth,
+        rungs: line.into_iter().flat_map(|it| it.item.rungs).collect(),
+    };
+    curves.into_iter().map(ladder).collect()
 }
 
 fn at_one_length(config: &Measured) -> Option<Ladder> {

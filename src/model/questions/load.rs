@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::dataset::natural_order;
+use crate::model::measure::axis::split;
 use crate::model::measure::claim::Claim;
-use crate::model::measure::loads::{Line, split};
+use crate::model::measure::loads::Line;
 pub(crate) use crate::model::measure::loads::{Load, LoadAxis};
 use crate::model::measure::peak::Peak;
 use crate::model::measure::settings::GroupSetting;

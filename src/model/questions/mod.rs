@@ -1,5 +1,6 @@
 //! One module for each question. None uses another.
 
+pub(crate) mod along;
 pub(crate) mod breakdowns;
 pub(crate) mod cache;
 pub(crate) mod compare;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::measure::loads::{AtLoad, Line, Load, LoadAxis, split};
+use crate::model::measure::axis::split;
+use crate::model::measure::loads::{AtLoad, Line, Load, LoadAxis};
 use crate::model::measure::measured::{Measured, are_rivals};
 use crate::model::measure::settings::GroupSetting;
 use crate::model::measure::study::ConfigName;

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::dataset::settings::{self, Role};
 
 use crate::dataset::{Covers, Key, Value};
+use crate::model::measure::axis::split;
 use crate::model::measure::group::Group;
-use crate::model::measure::loads::{self, Line, Load, LoadAxis, split};
+use crate::model::measure::loads::{self, Line, Load, LoadAxis};
 use crate::model::measure::measured::Measured;
 use crate::model::measure::settings::GroupSetting;
 use crate::model::measure::study::{Config, ConfigName, Study};

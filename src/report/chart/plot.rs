@@ -19,7 +19,7 @@ const MOST_PANELS: usize = 6;
 /// A series, and how many pixels it is moved to the right.
 type Shifted<'a> = (&'a Series, f64);
 
-/// More series than there are colours cannot be told apart, so they are split over panels with the same axes.
+/// More series than there are colours cannot be distinguished, so they are split over panels with the same axes.
 pub(super) fn draw(sheet: &Sheet, plot: &Plot, top: f64, width: Width) -> Drawn<f64> {
     let total = plot.series.len();
     if total <= COLOURS {

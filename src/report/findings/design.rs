@@ -25,7 +25,7 @@ pub(super) fn message<'a>(naming: &Names, configs: &Configs<'a>, finding: &'a Fi
         ),
         Kind::PossibleClusters(sets) => possible_clusters(sets),
         Kind::Confounded { tags, length_stands } => format!(
-            "Prompt length goes with {}, so the fits compare only prompts that are alike in that. {} ",
+            "Prompt length is correlated with {}, so the fits compare only prompts that are alike in that. {} ",
             listed(tags.iter().map(|tag| quoted(tag)), 3),
             if *length_stands {
                 "The effect of length remains."

@@ -85,7 +85,7 @@ pub(super) fn message(naming: &Names, config: &Measured, finding: &Finding) -> O
             located(places)
         ),
         Kind::DominantPrompt(it) => format!(
-            "The result of {name} leans on {}: tokens per round is {:.2} with it and {:.2} without. {ADD_PROMPTS}",
+            "The result of {name} depends heavily on {}: tokens per round is {:.2} with it and {:.2} without. {ADD_PROMPTS}",
             prompt(it),
             it.with,
             it.without
@@ -101,7 +101,7 @@ pub(super) fn message(naming: &Names, config: &Measured, finding: &Finding) -> O
                 )
             };
             format!(
-                "Tokens per round of {name} leans on one prompt in {}. {ADD_PROMPTS}",
+                "Tokens per round of {name} depends heavily on one prompt in {}. {ADD_PROMPTS}",
                 listed(found.iter().map(described), 3)
             )
         }

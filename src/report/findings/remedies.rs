@@ -3,6 +3,7 @@
 use crate::dataset::words::quoted;
 use crate::model::Analysis;
 use crate::model::findings::kind::{Finding, Kind};
+use crate::report::remedy::along_flag;
 
 pub(super) fn of(analysis: &Analysis, finding: &Finding) -> Option<String> {
     Some(match &finding.kind {
@@ -13,6 +14,9 @@ pub(super) fn of(analysis: &Analysis, finding: &Finding) -> Option<String> {
         Kind::PossibleClusters(_) => "If not, add `--cluster none`.".into(),
         Kind::Confounded { tags, .. } => format!("See each kind with {}.", quoted(&format!("--column workload={}", tags.first()?))),
         Kind::RunsDisagree { runs: [low, _], .. } => format!("See one alone with a filter such as {}.", quoted(&format!("--where run={}", low.name))),
+        Kind::SplitByTag { key, .. } if analysis.plan.suggested_along.as_ref() == Some(key) => {
+            format!("Compare them with {}.", along_flag(key))
+        }
         Kind::SplitByTag { key, .. } => format!("Compare them with {}.", quoted(&format!("--by config,{key}"))),
         Kind::StatedApart { .. } => "Keep what both ran with `--where`.".into(),
         Kind::HiddenVariation(varying) => {

@@ -115,12 +115,7 @@ fn worded_caveats(comparison: &Comparison) -> Vec<WordedCaveat> {
 }
 
 impl Serialize for Load {
-    /// JSON has no infinity.
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            f64::INFINITY => out.serialize_str("inf"),
-            load if load == load as u64 as f64 => out.serialize_u64(load as u64),
-            load => out.serialize_f64(load),
-        }
+        super::Number(self.0).serialize(out)
     }
 }

@@ -36,6 +36,7 @@ macro_rules! keys {
     };
 }
 
+mod along;
 mod breakdowns;
 mod comparisons;
 mod configs;
@@ -47,4 +48,17 @@ pub(crate) use whole::Published;
 
 trait View {
     fn write<M: serde::ser::SerializeMap>(&self, object: &mut M) -> Result<(), M::Error>;
+}
+
+/// A place on an axis. A whole one has no decimal point, and JSON has no infinity.
+struct Number(f64);
+
+impl serde::Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            f64::INFINITY => out.serialize_str("inf"),
+            value if value == value as u64 as f64 => out.serialize_u64(value as u64),
+            value => out.serialize_f64(value),
+        }
+    }
 }

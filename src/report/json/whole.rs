@@ -16,7 +16,7 @@ view! {
     Analysis, it:
     command, confidence = it.resampling.confidence, resamples = it.resampling.resamples,
     seed = it.resampling.seed, run_noise, simulated, prompts, grouped_by, configs, effects, model,
-    recommendations = super::limits::recommendations(it), slo = it.slo(), ..it.predictions, depth_advice, best_depths, load_curves, ladders, comparisons, rankings, metric, gate,
+    recommendations = super::limits::recommendations(it), slo = it.slo(), ..it.predictions, depth_advice, best_depths, load_curves, ladders, along, comparisons, rankings, metric, gate,
     gate_results, ..it.lengths, ..it.segments, ..it.breakdowns, cache,
     findings = as_named_in_files(it), plan, sources,
     passed_over,

@@ -10,6 +10,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub(super) use spreadsheet::inert_name;
 pub(crate) use spreadsheet::tables;
 pub(crate) use templates::{BUILT_IN, Templates};
 pub(crate) use terminal::{text, text_blocks};

@@ -49,10 +49,12 @@ fn gather(blocks: &[Block]) -> Vec<&Table> {
 
 /// Text that a spreadsheet will not run as a formula.
 fn inert(text: &str) -> String {
-    match inline::plain(text) {
-        formula if formula.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{formula}"),
-        plain => plain,
-    }
+    inert_name(inline::plain(text))
+}
+
+/// The same for a name as the files have it, in which backticks mean nothing.
+pub(crate) fn inert_name(name: String) -> String {
+    if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name }
 }
 
 /// The value, its two bounds and any remark. What is no finite number is written as the page has it.

@@ -11,7 +11,7 @@ use crate::report::names::Names;
 use crate::report::numbers::Unit;
 use crate::sorting::ShortList;
 
-/// More lines than this cannot be told apart.
+/// More lines than this cannot be distinguished.
 const MOST_LINES: usize = 6;
 
 pub(super) const SECTION: SectionKind = SectionKind::new("conditions", "Conditions", blocks);

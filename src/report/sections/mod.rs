@@ -1,5 +1,6 @@
 //! One file or folder for each section of the report, and the list of them.
 
+pub(super) mod along;
 mod breakdowns;
 pub(super) mod cache;
 pub(super) mod comparison;
@@ -31,6 +32,7 @@ use crate::sorting::ShortList;
 /// Every section, in the usual order.
 pub(super) const ALL: &[SectionKind] = &[
     traffic::SECTION,
+    along::SECTION,
     recommendation::SECTION,
     slo::SECTION,
     timeline::SECTION,

@@ -140,7 +140,10 @@ fn explanation(shift: &Shift) -> String {
     match (&shift.prompt_mix, &shift.like_for_like, &shift.unsplit) {
         (None, ..) => "no prompt is known to have run both times, so the cause is unknown".into(),
         (_, Some(part), _) | (_, _, Some(part)) if is_too_few(part) => {
-            format!("only {} ran alike both times, too few to tell why", counted(part.units, "prompt"))
+            format!(
+                "only {} ran with the same settings both times, too few to tell why",
+                counted(part.units, "prompt")
+            )
         }
         (Some(mix), None, _) => format!(
             "prompt mix {}; every budget changed, so the rest may be output length or like for like",

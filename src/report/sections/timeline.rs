@@ -58,7 +58,7 @@ pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
         let reach =
             steps(page).filter_map(|it| it.total.interval()).map(|(low, high)| (high / low).sqrt() - 1.0);
         let Some(reach) = reach.reduce(f64::max) else {
-            let detail = "there are too few intervals to tell a step from noise.";
+            let detail = "there are too few intervals to distinguish a step from noise.";
             let remedy = Some("Take a longer range or a shorter `--step`.".into());
             return answer(
                 Tone::CannotTell,
@@ -123,7 +123,7 @@ pub(in crate::report) fn shift_answer(page: &Page) -> Option<Answer> {
                 whole(from),
                 whole(to)
             ),
-            None => " Counters cannot tell a deploy from a change of traffic.".into(),
+            None => " Counters cannot distinguish a deploy from a change of traffic.".into(),
         }),
         (!own.is_empty()).then(|| format!(" It also {own}.")),
         (!others.is_empty()).then(|| format!(" It moved at other times for {}.", listed(others, 2))),

@@ -180,7 +180,7 @@ pub(in crate::report) fn answer(page: &Page) -> Option<Answer> {
         (outside >= LEAST_OUTSIDE).then(|| format!(" {} of the traffic lies outside what was measured, and is left out.", Unit::Share.plain(outside))),
         lacking(&page.names, known.iter().map(|it| it.0)).map(|it| format!(" {}, so that is not allowed for.", capital(&it))),
         page.analysis.predictions.length_tells_workload.then(|| {
-            " The benchmark's workloads go with length, so each length stands for the workloads that ran at it; name the traffic's to part the two.".into()
+            " In the benchmark, workload is correlated with prompt length, so each length stands for the workloads that ran at it. Give the traffic a `workload` column to separate the two.".into()
         }),
     ];
     Some(Answer {
@@ -214,7 +214,9 @@ fn winner(page: &Page, ranking: &Ranking) -> Option<(Tone, String, String)> {
         _ if ranking.is_provisional() => (Tone::CannotTell, format!("no winner can be named{place}")),
         ([only], true) => (Tone::of(ranking.claim()), format!("{only} would {prize}{place}")),
         ([only], false) => (Tone::CannotTell, format!("{only} may {prize}{place}")),
-        _ => (Tone::CannotTell, format!("{} cannot be told apart{place}", listed(tied.iter().cloned(), 3))),
+        _ => {
+            (Tone::CannotTell, format!("{} cannot be distinguished{place}", listed(tied.iter().cloned(), 3)))
+        }
     };
     let others = rankings(page).filter(|it| it.places[0].config != best.config);
     let others = listed(others.map(|it| page.names.config_in(&it.places[0].config, it.group.as_deref())), 3);

@@ -17,7 +17,7 @@ use super::names::model_name;
 use super::numbers::Unit;
 use super::sections::comparison::ranking;
 use super::sections::{
-    cache, depth, length, load, outputs, over_time, recommendation, segments, slo, timeline, traffic,
+    along, cache, depth, length, load, outputs, over_time, recommendation, segments, slo, timeline, traffic,
 };
 use super::terms;
 use crate::dataset::settings;
@@ -46,6 +46,7 @@ pub(super) fn leading_figures(page: &Page) -> Vec<String> {
     let drafters = BTreeSet::from_iter(page.drafting().map(|config| &config.drafter));
     let has_length_lead = !page.analysis.lengths.crossovers.is_empty() && !page.has_groups();
     let figures = [
+        (page.analysis.metric.is_none(), along::FIGURE),
         (page.analysis.metric.is_none(), "on-traffic"),
         (page.analysis.metric.is_none(), timeline::FIGURE),
         (page.analysis.metric.is_none() && load::is_sweep(page), "speedup-by-load"),
@@ -92,6 +93,7 @@ fn decision(page: &Page) -> Decision {
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
         None if unclear.is_some() => (Vec::from_iter(unclear), None),
+        None if !page.analysis.along.is_empty() => (along::answers(page), None),
         // Any winner or depth would be picked by the noise.
         None if cautions::is_too_noisy(page) => (Vec::from_iter(cautions::noise(page)), None),
         // Production tries no other depth. What it asks is whether something changed, and where.
@@ -148,10 +150,11 @@ fn decision(page: &Page) -> Decision {
     Decision { lead, advice }
 }
 
-/// Nothing is recommended in a comparison, in production, or where the figures may be noise or misread.
+/// Nothing is recommended in a comparison, beside a curve, in production, or where the figures may be noise or misread.
 pub(super) fn recommends(page: &Page) -> bool {
     let analysis = page.analysis;
     analysis.metric.is_none()
+        && analysis.along.is_empty()
         && !analysis.recommendations.is_empty()
         && analysis.breakdowns.timelines.is_empty()
         && cautions::unclear(page).is_none()

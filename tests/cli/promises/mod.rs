@@ -4,7 +4,7 @@
 
 mod flags;
 mod library;
-mod reports;
+pub mod reports;
 mod schema;
 mod stored;
 mod templates;

@@ -8,6 +8,14 @@ use super::frozen;
 use crate::support::{ROOT, Sandbox, fixture};
 
 pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    each_command(|sandbox, command| {
+        let outcome = sandbox.run(&[command, &["--print=json"]].concat());
+        serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{command:?}: {}", outcome.stderr))
+    })
+});
+
+/// What `run` makes of the command for each of those reports.
+pub fn each_command<T>(run: impl Fn(&Sandbox, &[&str]) -> T) -> Vec<T> {
     let sandbox = inputs();
     let [main, candidate] = ["main", "candidate"].map(|arm| fixture(&format!("pull-request/{arm}.csv")));
     let mut commands = vec![
@@ -27,6 +35,8 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
             fixture("cases/gate/baseline-judged/slower-runner.csv"),
         ],
         vec!["report".into(), "depths.csv".into()],
+        vec!["report".into(), fixture("cases/verdicts/checkpoints.csv"), "--along=checkpoint".into()],
+        vec!["report".into(), fixture("load.csv"), "--along=depth".into()],
         vec!["report".into(), "totals.csv".into(), "--group=none".into()],
         vec!["compare".into(), frozen("table.csv"), "--base=old".into(), "--gate=2%".into()],
         vec!["report".into(), "cliff.csv".into(), "crossing.csv".into(), "budgets.csv".into()],
@@ -43,13 +53,11 @@ pub static EVERY_KIND: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let own =
         "pods.csv bend.csv periods.csv nightly.csv turns.csv totals.csv fleet".split(' ').map(String::from);
     commands.extend(fixtures.split(' ').map(fixture).chain(own).map(|input| vec!["report".into(), input]));
-    let report = |command: &Vec<String>| {
-        let words = command.iter().map(String::as_str).chain(["--resamples=99", "--print=json"]);
-        let outcome = sandbox.run(&Vec::from_iter(words));
-        serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{command:?}: {}", outcome.stderr))
+    let quickly = |command: &Vec<String>| {
+        run(&sandbox, &Vec::from_iter(command.iter().map(String::as_str).chain(["--resamples=99"])))
     };
-    commands.iter().map(report).collect()
-});
+    commands.iter().map(quickly).collect()
+}
 
 /// Invented tables for what the fixtures do not show.
 fn inputs() -> Sandbox {

@@ -91,7 +91,7 @@ fn chunks_give_estimates() {
     assert_eq!((counts(&rows[0]), &rows[0]["estimated"]), (json!([8, null, 13]), &json!(true)));
     assert_eq!(rows[0]["per_position"], positions_of(&script(0)));
 
-    // Two rounds in a chunk that one round could have filled cannot be told apart; in a larger one they can.
+    // Two rounds in a chunk that one round could have filled cannot be distinguished; in a larger one they can.
     assert_eq!(
         counts(&recorded(&Engine { merges: true, ..Chunks.engine() }.serve(), 1, "").0[0]),
         json!([7, null, 14])

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-static SERVER: LazyLock<String> = LazyLock::new(|| {
+pub static SERVER: LazyLock<String> = LazyLock::new(|| {
     let program = format!("{}/scripted-server", env!("CARGO_TARGET_TMPDIR"));
     let source = format!("{ROOT}/tests/cli/tune/scripted_server.rs");
     assert!(

@@ -135,7 +135,8 @@ impl Walk<'_, '_> {
                 }
                 None => {
                     _ = self.stop.get_or_insert(
-                        "`[]` stands where there is no list; for an object's keys, write `{name}`".into(),
+                        "`[]` follows something that is not a list; for an object's keys, write `{name}`"
+                            .into(),
                     )
                 }
             },
@@ -166,9 +167,9 @@ impl Walk<'_, '_> {
                 self.stop.get_or_insert("no key fits its pattern".into());
             }
             (Some(_), None) => {
-                _ = self
-                    .stop
-                    .get_or_insert("a key stands where there is no object; for a list, add `[]`".into())
+                _ = self.stop.get_or_insert(
+                    "a key follows something that is not an object; for a list, add `[]`".into(),
+                )
             }
         }
         place.objects.truncate(place.objects.len() - usize::from(object.is_some()));

@@ -155,7 +155,7 @@ impl Dimension {
 }
 
 /// Labels such as `sql/eagle` are two, where the parts are crossed.
-pub(super) fn parted(dimension: Dimension) -> Vec<Dimension> {
+pub(super) fn split_up(dimension: Dimension) -> Vec<Dimension> {
     if let Some(both) = models_and_drafters(&dimension) {
         return both.into();
     }

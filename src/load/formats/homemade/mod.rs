@@ -1,7 +1,7 @@
 //! Results as people lay them out themselves: Markdown tables, any JSON, wide tables and printed blocks.
 //!
 //! `records` and `blocks` make tables of JSON and of text, and `typed` tidies a person's. `columns` reads each column by its words and units, `layout`
-//! makes one record of each measurement, `roles` tells arms from conditions and repeats, and `rows` writes them under our names.
+//! makes one record of each measurement, `roles` distinguishes arms from conditions and repeats, and `rows` writes them under our names.
 
 mod blocks;
 mod columns;
@@ -290,7 +290,7 @@ fn describe(table: &rows::Table, columns: &Columns, id: SourceId, readings: &mut
         (results.is_turned, "its rows are measures, and its columns what was measured"),
         (
             table.speed_is_throughput(),
-            "its tokens a second rise with the load, or stand beside a time per token, so they are the whole server's",
+            "its tokens per second are read as the whole server's, since they rise with the load or the file also has a time per token",
         ),
         (
             !results.has(Quantity::is_speed) && results.has(|it| it == Quantity::WholeTime),

@@ -54,7 +54,7 @@ impl Casting<'_> {
             .collect()
     }
 
-    /// Whether a label tells apart records that these others do not.
+    /// Whether a label distinguishes records that these others do not.
     fn tells_more(&self, at: usize, others: &[usize]) -> bool {
         let count = |places: &[usize]| BTreeSet::from_iter(self.keys(places)).len();
         count(&[others, &[at]].concat()) > count(others)
@@ -179,7 +179,7 @@ impl Casting<'_> {
         }
     }
 
-    /// The labels that tell one measurement from another so far. An id that is new on every row tells nothing.
+    /// The labels that distinguish one measurement from another so far. An id that is new on every row tells nothing.
     fn telling(&self) -> Vec<usize> {
         let has_arms = !self.varying(&[Role::Arm, Role::Depth]).is_empty();
         let is_telling = |&at: &usize| {

@@ -205,7 +205,7 @@ pub(super) fn choose(text: &str, columns: &Columns) -> Result<Option<Chosen>, St
     let read = |(place, grid): (String, Grid)| {
         let results =
             layout::results(&grid, shape == Shape::Markdown, columns).filter(is_enough).map(|mut results| {
-                results.dimensions = results.dimensions.into_iter().flat_map(dimension::parted).collect();
+                results.dimensions = results.dimensions.into_iter().flat_map(dimension::split_up).collect();
                 results
             });
         let is_ordinary = results.as_ref().is_some_and(|it| is_ordinary(it, &grid, columns));

@@ -108,8 +108,8 @@ fn part_arrows(grid: &mut Grid) {
                     ["before", "after"]
                         .map(|when| format!("{when} {}", without_words(&cells[index], is_change)))
                 };
-                let parted = if place == 0 { names() } else { halves(&cells[index]).unwrap_or_default() };
-                cells.splice(index..=index, parted);
+                let pieces = if place == 0 { names() } else { halves(&cells[index]).unwrap_or_default() };
+                cells.splice(index..=index, pieces);
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::dataset::Readings;
 use crate::dataset::words::{counted, quoted};
 use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
-use crate::load::rows::builder::{Builder, bears_out};
+use crate::load::rows::builder::{Builder, rows_confirm};
 use crate::load::rows::parallel::{self, PIECE_BYTES};
 use crate::load::rows::raw::{Header, Sample};
 use crate::load::schema::columns::Columns;
@@ -111,7 +111,7 @@ fn survey(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Resul
 fn read_table(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     let (mut header, sample) = survey(file, columns, readings)?;
     if !columns.suffice(&header.names) && !have_speed(&columns.fields(&header.names)) {
-        return Err(columns.complaint(&header.names, |trial| bears_out(&sample, trial)));
+        return Err(columns.complaint(&header.names, |trial| rows_confirm(&sample, trial)));
     }
     if !file.parts.is_empty() {
         let parts = counted(file.parts.len(), "part");

@@ -101,7 +101,7 @@ fn of_sound_turns(lengths: Vec<u64>, turns: &[Turn]) -> Result<Vec<u64>, Skip> {
     }
     if total(turns.iter().map(|turn| turn.rounds)) != Some(lengths.len() as u64) {
         return Err(Skip::bad(
-            "a turn failed (`ERROR`), and `decoding_steps` does not tell which rounds are its",
+            "a turn failed (`ERROR`), and `decoding_steps` does not say which rounds belong to it",
         ));
     }
     let failed = turns.iter().flat_map(|turn| (0..turn.rounds.unwrap_or(0)).map(|_| turn.failed));

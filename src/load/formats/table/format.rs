@@ -9,7 +9,7 @@ use crate::dataset::{Readings, Source};
 use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::json::Object;
-use crate::load::rows::builder::bears_out;
+use crate::load::rows::builder::rows_confirm;
 use crate::load::rows::parallel::PIECE_BYTES;
 use crate::load::rows::syntax::Syntax;
 use crate::load::schema::columns::Columns;
@@ -36,7 +36,7 @@ pub(super) fn confidence(head: &str, columns: &Columns) -> Confidence {
     match syntax {
         _ if header.is_empty() => Confidence::No,
         _ if !columns.suffice(&header) => {
-            Confidence::Lacking(columns.complaint(&header, |trial| bears_out(&syntax.sample(head), trial)))
+            Confidence::Lacking(columns.complaint(&header, |trial| rows_confirm(&syntax.sample(head), trial)))
         }
         Syntax::Delimited { above: 0, .. } if !has_numbers => Confidence::Shown(Evidence::Header),
         _ => Confidence::Shown(Evidence::Names),

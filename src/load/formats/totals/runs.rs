@@ -79,7 +79,7 @@ impl Format for Benchmark {
 pub(super) struct RunReader<'a> {
     columns: &'a Columns,
     readings: &'a mut Readings,
-    /// The runs that are counted, by what tells one from another.
+    /// The runs that are counted, by what distinguishes one from another.
     seen: BTreeMap<String, SourceId>,
     /// The tags and totals of each file's counted runs.
     counted: BTreeSet<(SourceId, TagSet, TotalSet)>,
@@ -194,7 +194,7 @@ impl<'a> RunReader<'a> {
     }
 }
 
-/// What tells a timed run from every other, as precisely as the terminal prints it.
+/// What distinguishes a timed run from every other, as precisely as the terminal prints it.
 fn timing(row: &Observation, readings: &Readings) -> Option<String> {
     let figure = |name| Some(format!("{:.2}", readings.total(row, name)?));
     let rest = ["output_throughput", "mean_ttft_ms", "mean_tpot_ms"].map(figure);

@@ -1,4 +1,4 @@
-//! Tags that tell kinds of prompt apart and go with prompt length. The fits hold them fixed, as they do the workload.
+//! Tags that distinguish kinds of prompt and go with prompt length. The fits hold them fixed, as they do the workload.
 
 use std::collections::BTreeMap;
 

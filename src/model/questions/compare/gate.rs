@@ -191,7 +191,7 @@ impl Gating<'_, '_> {
         let others =
             own.iter().filter(|it| self.judges_all && it.comparable && !required.contains(&it.metric));
         for comparison in others.filter(|it| it.metric.is_timed()) {
-            // A timing that cannot be told apart does not hold up a pass.
+            // A timing that cannot be distinguished does not hold up a pass.
             let result = self.judge(comparison, base);
             let queues = comparison
                 .caveats

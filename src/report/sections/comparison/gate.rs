@@ -40,7 +40,7 @@ pub(in crate::report) fn reason(naming: &Names, result: &GateResult) -> Option<S
         Why::BatchesDiffer => "The batch sizes differ.".into(),
         Why::NoInterval(over) => remedy::for_ratio(*over).into(),
         Why::MayBeTheMachine => format!(
-            "The loss in {} may come from a slower machine. Time a baseline on both sides to tell, or use {} to fail on it.",
+            "The loss in {} may come from a slower machine. Time a baseline on both sides to find out, or use {} to fail on it.",
             metric_name(result.metric),
             quoted(&format!("--metric tokens-per-round,{}", result.metric.word()))
         ),

@@ -156,7 +156,7 @@ fn title(naming: &Names, comparisons: &[&Comparison], base: &str) -> String {
             Some(Verdict::Better) => format!("{who} {yields} more {metric} than {base}"),
             Some(Verdict::Worse) => format!("{who} {yields} fewer {metric} than {base}"),
             Some(Verdict::Same) => format!("{who} {yields} about as many {metric} as {base}"),
-            Some(Verdict::CannotTell) => format!("{who} cannot be told from {base} in {metric}"),
+            Some(Verdict::CannotTell) => format!("{who} cannot be distinguished from {base} in {metric}"),
             None => format!("{who} cannot be fairly compared with {base} in {metric}"),
         });
     }

@@ -55,8 +55,8 @@ fn ties(advice: &DepthAdvice) -> Option<String> {
     let verb = match (advice.provisional, advice.others.tied().len()) {
         (true, 1) => "is close",
         (true, _) => "are close",
-        (false, _) if advice.best_depth == 0 => "cannot be told from not drafting",
-        (false, _) => "cannot be told from it",
+        (false, _) if advice.best_depth == 0 => "cannot be distinguished from not drafting",
+        (false, _) => "cannot be distinguished from it",
     };
     (!all.is_empty()).then(|| format!("{all} {verb}"))
 }

@@ -1,7 +1,5 @@
 //! Totals at a few prompt lengths: the speed-up, the speed, the first token and acceptance at each.
 
-use std::collections::BTreeSet;
-
 use crate::dataset::words::thousands;
 use crate::model::Estimate;
 use crate::model::ladder::{Ladder, Rung};
@@ -10,11 +8,12 @@ use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::{Answer, Block, Tone};
 use crate::report::layout::{Page, axis, figure, line, mark, speedup_axis, table, tokens_axis};
 use crate::report::numbers::{Unit, capital, length};
+use crate::report::places::Places;
 use crate::report::sections::shared::PER_USER_GAIN;
 use crate::report::sections::shared::condition_name;
 
 pub(in crate::report) const FIGURE: &str = "ladder";
-/// More lines than this cannot be told apart.
+/// More lines than this cannot be distinguished.
 const MOST_LINES: usize = 8;
 
 /// Something that a rung may state.
@@ -115,19 +114,8 @@ fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
             it.condition == lead.condition && level.ends(it).is_some() && !std::ptr::eq(*it, lead)
         });
     let shown = Vec::from_iter([lead].into_iter().chain(alike).take(MOST_LINES));
-    let lengths = Vec::from_iter(BTreeSet::from_iter(
-        shown.iter().flat_map(|it| &it.rungs).map(|rung| rung.prompt_tokens),
-    ));
-    // The logarithmic axis has no place for an empty context.
-    let is_log = lengths[0] > 0;
-    let x = |tokens: u32| {
-        if is_log { f64::from(tokens) } else { lengths.partition_point(|&it| it < tokens) as f64 }
-    };
-    let scale = if is_log {
-        Scale::LogCount
-    } else {
-        Scale::Categories(lengths.iter().map(|&it| length(it.into())).collect())
-    };
+    let lengths = shown.iter().flat_map(|it| &it.rungs).map(|rung| rung.prompt_tokens.into());
+    let places = Places::of_counts(lengths, length);
     let series = |ladder: &&Ladder| {
         let marked = |rung: &Rung| {
             let label = format!(
@@ -135,7 +123,7 @@ fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
                 page.names.plain_drafter(called(ladder)),
                 thousands(rung.prompt_tokens.into())
             );
-            Some((x(rung.prompt_tokens), mark(&label, level.unit, &(level.of)(rung)?)))
+            Some((places.x(rung.prompt_tokens.into()), mark(&label, level.unit, &(level.of)(rung)?)))
         };
         let ink = if ladder.drafter.is_some() { page.ink(&ladder.rungs[0].config) } else { Ink::Neutral };
         line(&page.names.plain_drafter(called(ladder)), ink, ladder.rungs.iter().filter_map(marked).collect())
@@ -146,7 +134,11 @@ fn plot(page: &Page, level: &Level, lead: &Ladder) -> Block {
         Unit::Share => ("Acceptance rate", axis("Acceptance rate", Scale::Percent, &[0.0])),
         _ => ("Speed", axis("Speed (tokens/s)", Scale::Linear, &[0.0])),
     };
-    let mut plot = Plot::new(axis("Prompt tokens", scale, &[]), upright, shown.iter().map(series).collect());
+    let mut plot = Plot::new(
+        axis("Prompt tokens", places.scale.clone(), &[]),
+        upright,
+        shown.iter().map(series).collect(),
+    );
     plot.rules.extend((level.unit == Unit::Times).then(|| (1.0, "no speculation".into())));
     let estimates = Vec::from_iter(shown.iter().flat_map(|it| &it.rungs).filter_map(level.of));
     let place =

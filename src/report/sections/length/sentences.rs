@@ -159,7 +159,7 @@ pub(super) fn cache(naming: &Names, links: &[&CacheLink]) -> Option<Block> {
         format!("{} for {} (correlation {:.2})", moves(it), naming.config(&it.config), it.correlation.abs())
     });
     Some(Block::Caution(format!(
-        "As prompts get longer, their cached share {}. What changes with length is then an association: the cause may be the length or the cache. Run the same prompts with the cache off to tell them apart.",
+        "As prompts get longer, their cached share {}. What changes with length is then an association: the cause may be the length or the cache. Run the same prompts with the cache off to distinguish them.",
         listed(each, 3)
     )))
 }

@@ -8,7 +8,7 @@ use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::Block;
 use crate::report::layout::{MOST_PANELS, Page, axis, figure, left_out, line, mark, speedup_axis};
 use crate::report::numbers::{Unit, capital};
-use crate::sorting::ShortList;
+use crate::report::places::Places;
 
 /// The first conditions limit the advice. Those whose loads are of another kind cannot share their axis.
 fn shown<'c, 'a>(page: &Page, conditions: &'c [Condition<'a>]) -> Vec<&'c Condition<'a>> {
@@ -34,14 +34,7 @@ fn chart(page: &Page, mut plots: Vec<(&Condition, Plot)>) -> Chart {
 pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
     let shown = shown(page, conditions);
     let points = || shown.iter().flat_map(|it| it.curves).flat_map(|curve| &curve.points);
-    let mut loads = Vec::from_iter(points().map(|point| point.load));
-    loads.order_by(|a, b| a.0.total_cmp(&b.0));
-    loads.dedup();
-    // The logarithmic axis has no place for an unlimited rate, and no ticks under 1.
-    let are_counts = loads.iter().all(|load| (1.0..f64::INFINITY).contains(&load.0));
-    let names = || loads.iter().map(|load| load.0.to_string()).collect();
-    let scale = if are_counts { Scale::LogCount } else { Scale::Categories(names()) };
-    let x = |load: Load| if are_counts { load.0 } else { loads.partition_point(|it| *it < load) as f64 };
+    let places = Places::of_counts(points().map(|point| point.load.0), |load| load.to_string());
     let plot = |condition: &Condition| {
         let series = |curve: &LoadCurve| {
             let marked = |it: &LoadPoint| {
@@ -51,7 +44,7 @@ pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
                     page.names.plain_drafter(&curve.drafter),
                     condition.load(it.load)
                 );
-                (x(it.load), mark(&label, Unit::Times, &it.peak.gain.ratio))
+                (places.x(it.load.0), mark(&label, Unit::Times, &it.peak.gain.ratio))
             };
             line(
                 &page.names.plain_drafter(&curve.drafter),
@@ -59,7 +52,7 @@ pub(super) fn speedups(page: &Page, conditions: &[Condition]) -> Block {
                 curve.points.iter().map(marked).collect(),
             )
         };
-        let users = axis(condition.axis_title(), scale.clone(), &[]);
+        let users = axis(condition.axis_title(), places.scale.clone(), &[]);
         let plot = Plot::new(
             users,
             speedup_axis(points().map(|point| point.peak.metric)),

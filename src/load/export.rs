@@ -10,6 +10,7 @@ use crate::dataset::words::without_commands;
 use crate::dataset::{
     Arm, Covers, Dataset, Drafts, Observation, Owner, Readings, Segment, Symbol, flag, natural_order,
 };
+use crate::load::plan::shown_in_one_table;
 use crate::load::schema::columns::TAG_PREFIX;
 use crate::load::schema::derive::{Derivations, Outcome, StandIns};
 use crate::load::schema::fields::{self, Alias, FIELDS, Field};
@@ -19,7 +20,6 @@ use crate::load::schema::text::{
     VERBATIM, is_prompt_text, is_total, names_private, names_text, neutralised, short_hash,
 };
 use crate::load::schema::values::Value;
-use crate::load::shown_in_one_table;
 use crate::sorting::ShortList;
 
 /// The syntax in which a table is written.
@@ -210,7 +210,7 @@ impl<'a> Table<'a> {
 
     fn write_csv(&self, has_header: bool, out: impl Write) -> io::Result<()> {
         let mut out = csv::Writer::from_writer(out);
-        // Unwrapped, so that the caller can tell a closed pipe from a full disk.
+        // Unwrapped, so that the caller can distinguish a closed pipe from a full disk.
         let cause = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),
