@@ -27,7 +27,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 def ratio(name: str, frame: object, table: Path) -> float:
     program = Path(sys.executable).with_name("draftfit")
-    command = [program, "report", table, "-o", table.with_name("report")]
+    command: list[str | Path] = [program, "report", table, "-o", table.with_name("report")]
     turns = [
         (
             seconds(lambda: draftfit.report(frame).estimates),
@@ -37,7 +37,7 @@ def ratio(name: str, frame: object, table: Path) -> float:
     ]
     ours, theirs = (statistics.median(times[1:]) for times in zip(*turns))
     print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f}× |", flush=True)
-    return ours / theirs
+    return float(ours / theirs)
 
 
 def main() -> None:
