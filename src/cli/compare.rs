@@ -80,7 +80,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     comparing.check()?;
     // The files of a campaign are one experiment, and no sides.
     let mut dataset = request.load(if request.has_inputs { crate::load_arms } else { crate::load })?;
-    dataset.gather_configs();
+    dataset.compact();
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
 
     let report = templates.iter().try_fold(

@@ -59,7 +59,7 @@ pub(super) fn write(
         console::tell(&format!("warning: {warning}"));
     }
     let mut dataset = request.load(crate::load)?;
-    dataset.gather_configs();
+    dataset.compact();
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     let mut report = crate::api::answer(&dataset, &options, None, &request.usual())?;
     if let Some(((customisation, _), campaign)) = customisation.zip(request.campaign.as_ref())

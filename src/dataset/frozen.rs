@@ -91,9 +91,9 @@ impl Deref for Dataset {
 }
 
 impl Dataset {
-    /// Makes an analysis quicker. An export does without, to keep the order of its input.
-    pub(crate) fn gather_configs(&mut self) {
-        super::gather::gather(&mut self.planned.readings.observations);
+    /// Makes an analysis quicker. An export does without, to keep the order and the ids of its input.
+    pub(crate) fn compact(&mut self) {
+        super::compact::compact(&mut self.planned.readings);
     }
 
     pub(crate) fn new(readings: Readings, design: Design, plan: Plan) -> Self {

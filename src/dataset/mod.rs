@@ -1,8 +1,8 @@
 //! Observations and their invariants, the plan that says how they were read, and the dataset that holds both.
 
 mod arms;
+mod compact;
 mod frozen;
-mod gather;
 pub(crate) mod groups;
 mod key;
 mod limits;

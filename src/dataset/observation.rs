@@ -252,6 +252,13 @@ impl Observation {
         self.details.get_or_insert_default()
     }
 
+    /// The names that it has, without its request's id.
+    pub fn labels(&self) -> impl Iterator<Item = Symbol> {
+        [self.config, self.drafter, self.group, self.prompt, self.workload, self.run, self.date]
+            .into_iter()
+            .flatten()
+    }
+
     /// Visits every field that holds a symbol.
     pub(super) fn for_each_label(&mut self, visit: impl Fn(&mut Option<Symbol>)) {
         // No `..`, so that a new field cannot be forgotten here.

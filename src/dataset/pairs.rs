@@ -101,6 +101,11 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         [ListId::default()].into_iter().chain(ids).collect()
     }
 
+    /// Frees what only serves to find equal lists.
+    pub(super) fn drop_index(&mut self) {
+        self.known = HashTable::new();
+    }
+
     /// The number of lists, with the empty one.
     pub fn len(&self) -> usize {
         self.ends.len() + 1

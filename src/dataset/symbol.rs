@@ -100,6 +100,21 @@ impl Strings {
         &self.text[span(&self.ends, symbol.index())]
     }
 
+    /// Frees the texts that are not kept, by [`Symbol::index`]. Their symbols stay distinct, and read as empty.
+    pub(super) fn keep_only(&mut self, is_kept: &[bool]) {
+        let (text, mut start) = (std::mem::take(&mut self.text), 0);
+        self.table = HashTable::new();
+        for (index, end) in self.ends.iter_mut().enumerate() {
+            let value = &text[std::mem::replace(&mut start, *end)..*end];
+            if is_kept[index] {
+                let hash = self.hasher.hash_one(value) as u32;
+                self.table.insert_unique(spread(hash), (Symbol::at(index), hash), |it| spread(it.1));
+                self.text.push_str(value);
+            }
+            *end = self.text.len();
+        }
+    }
+
     /// Each symbol's place in natural order, by [`Symbol::index`].
     /// Those that are not ranked get 0.
     pub fn ranks(&self, is_ranked: &[bool]) -> Vec<u32> {

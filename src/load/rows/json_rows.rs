@@ -16,8 +16,10 @@ pub(super) fn read(
     let outcome = json::split(text, above, |line, object| match object {
         Ok(object) => {
             raw.restart(line);
-            for (key, value) in object.entries() {
-                raw.push_json(header.column(key)?, value);
+            for (place, (key, value)) in object.entries().enumerate() {
+                // Rows mostly have their keys in one order.
+                let is_in_place = header.names.get(place).is_some_and(|name| name == key);
+                raw.push_json(if is_in_place { place } else { header.column(key)? }, value);
             }
             sink.row(&header.names, &raw)
         }

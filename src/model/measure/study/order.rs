@@ -23,8 +23,7 @@ impl Ranks {
         let (mut is_ranked, mut is_prompt) =
             (vec![false; dataset.strings.len()], vec![false; dataset.strings.len()]);
         for row in &dataset.observations {
-            let labels = [row.config, row.drafter, row.group, row.prompt, row.workload, row.run, row.date];
-            labels.into_iter().flatten().for_each(|label| is_ranked[label.index()] = true);
+            row.labels().for_each(|label| is_ranked[label.index()] = true);
             row.prompt.inspect(|prompt| is_prompt[prompt.index()] = true);
         }
         let many = dataset.design().clusters.as_ref().filter(|clusters| clusters.count > MOST_SORTED);
