@@ -60,7 +60,9 @@ def as_path(source: object, stem: Path) -> str:
         return str(_frames.save(source, stem))
     if isinstance(source, (str, os.PathLike)):
         return os.path.expanduser(os.fspath(source))
-    raise TypeError(f"an input is a pandas or polars DataFrame or a path, and not a {type(source).__name__}")
+    raise TypeError(
+        f"an input is a pandas or polars DataFrame or a path; this one is of type {type(source).__name__}"
+    )
 
 
 def answer(

@@ -25,20 +25,61 @@ def library_of(value: object) -> Library | None:
 
 def save(frame: Any, stem: Path) -> Path:
     """Writes a DataFrame where the program can read it, and returns the file."""
-    parquet, csv = stem.with_suffix(".parquet"), stem.with_suffix(".csv")
-    if library_of(frame) == "polars":
-        frame.lazy().sink_parquet(parquet, compression="uncompressed", statistics=False)
-        return parquet
+    if library_of(frame) == "pandas":
+        return save_pandas(frame, stem)
+    import polars
+
+    path = stem.with_suffix(".parquet")
+    try:
+        frame.lazy().sink_parquet(path, compression="uncompressed", statistics=False)
+    except polars.exceptions.PolarsError as cause:
+        raise DraftfitError(f"the DataFrame cannot be saved as a table: {cause}") from cause
+    return path
+
+
+def save_pandas(frame: Any, stem: Path) -> Path:
+    if frame.empty:
+        raise DraftfitError("the DataFrame is empty")
+    if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
+        raise DraftfitError("each column of the DataFrame needs one name of its own, such as `rounds`")
     # A named index, as `set_index` and `groupby` leave it, is data.
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(level=levels) if levels else frame
-    try:
-        frame.to_parquet(parquet, engine="pyarrow", index=False, compression=None, write_statistics=False)
-        return parquet
-    except (ImportError, ValueError, TypeError, NotImplementedError):
-        # CSV is several times slower, but needs no pyarrow and holds columns of mixed types.
-        frame.to_csv(csv, index=False)
-        return csv
+    frame = (frame.reset_index(level=levels) if levels else frame).rename(columns=str)
+    return save_parquet(frame, stem) if find_spec("pyarrow") else save_json_lines(frame, stem)
+
+
+def save_parquet(frame: Any, stem: Path) -> Path:
+    import pyarrow
+    import pyarrow.parquet
+
+    def column(values: Any) -> Any:
+        try:
+            return pyarrow.array(values, from_pandas=True)
+        except (ValueError, TypeError, OverflowError, NotImplementedError):
+            # Mixed types are read as their text, as they would be from a CSV file.
+            cells = zip(values, values.isna())
+            texts = [None if is_missing else str(cell).encode(errors="replace") for cell, is_missing in cells]
+            return pyarrow.array(texts, pyarrow.string())
+
+    path, table = (
+        stem.with_suffix(".parquet"),
+        pyarrow.table({name: column(values) for name, values in frame.items()}),
+    )
+    pyarrow.parquet.write_table(table, path, compression="none", write_statistics=False)
+    return path
+
+
+def save_json_lines(frame: Any, stem: Path) -> Path:
+    """Slower than Parquet, but pandas writes it unaided, and it holds lists."""
+    for name in frame.select_dtypes("timedelta"):
+        raise DraftfitError(f"`{name}` holds durations; install pyarrow, or use `.dt.total_seconds()`")
+    # A column of ids with a gap holds floats, and `1.0` would not pair with `1`.
+    whole = {name: values.convert_dtypes() for name, values in frame.select_dtypes("floating").items()}
+    path = stem.with_suffix(".jsonl")
+    frame.assign(**whole).to_json(
+        path, orient="records", lines=True, double_precision=15, date_format="iso", default_handler=str
+    )
+    return path
 
 
 def installed() -> Library:

@@ -27,7 +27,7 @@ class ReportOptions(TypedDict, total=False):
     strict: bool
     templates: str | os.PathLike[str] | None
     traffic: object
-    where: str | Sequence[str] | None
+    where: str | Sequence[str] | Mapping[str, object] | None
 
 
 class CompareOptions(ReportOptions, total=False):
@@ -38,7 +38,7 @@ class CompareOptions(ReportOptions, total=False):
 
 def values(value: object) -> list[str]:
     if isinstance(value, Mapping):
-        return [f"{ours}={theirs}" for ours, theirs in value.items()]
+        return [f"{key}={','.join(values(inner))}" for key, inner in value.items()]
     if isinstance(value, (str, os.PathLike)):
         return [os.fspath(value)]
     if isinstance(value, Iterable):
@@ -49,9 +49,14 @@ def values(value: object) -> list[str]:
 def flags(options: Mapping[str, object]) -> Iterator[str]:
     for keyword, value in options.items():
         flag = "--" + keyword.replace("_", "-")
-        if value is True:
-            yield flag
-        elif value is not None and value is not False:
+        if keyword in ("output", "print"):
+            raise TypeError(
+                f"there is no keyword `{keyword}`; the result has `.write(folder)`, `.csv` and `.json`"
+            )
+        # numpy has a bool of its own.
+        if type(value).__name__ in ("bool", "bool_"):
+            yield from [flag] if value else []
+        elif value is not None:
             texts = [",".join(values(value))] if keyword in JOINED else values(value)
             # After `=`, a value that starts with a dash cannot be taken for a flag.
             yield from (f"{flag}={text}" for text in texts)

@@ -80,7 +80,7 @@ class Report:
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Saves the report as `-o` does, and returns the path of its page."""
         target = Path(folder).expanduser()
-        _program.run(["place", "--", str(target)], json.dumps(list(self._files.items())).encode())
+        _program.run(["--place-files", str(target)], json.dumps(list(self._files.items())).encode())
         return target / "report.html"
 
     def __repr__(self) -> str:

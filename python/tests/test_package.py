@@ -8,11 +8,12 @@ import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy
 import pandas
 import pytest
 
 import draftfit
-from draftfit import _options, _program
+from draftfit import _frames, _options, _program
 
 
 def records(frame):
@@ -58,10 +59,10 @@ def test_the_gate_passes_fails_and_cannot_tell(library):
     main = library.DataFrame(requests())
     worse, few = library.DataFrame(requests(accepted=100)), library.DataFrame(requests(accepted=149, count=3))
     assert draftfit.compare(main, main, gate=0.02).passed
-    failed = draftfit.compare({"main": main, "pr": worse}, gate="2%")
+    failed = draftfit.compare({"main": main, "lr=0.1": worse}, gate="2%")
     assert (failed.passed, failed.gate) == (False, "fail")
     assert failed.json["comparisons"][0]["ratio"]["value"] == pytest.approx(2.0 / 2.5)
-    assert "`pr` yields 20" in failed.comment
+    assert "`lr=0.1` yields 20" in failed.comment
     assert not draftfit.compare(main, few, gate=0.02).passed
     assert draftfit.compare(main, few, gate=0.02, on_inconclusive="pass").passed
     with pytest.raises(draftfit.DraftfitError, match="gate=0.02"):
@@ -109,7 +110,7 @@ def test_an_error_has_the_message_of_the_program(checkpoints):
         draftfit.report(checkpoints, along="step")
     with pytest.raises(draftfit.DraftfitError, match="--along"):
         draftfit.report(checkpoints, alnog="checkpoint")
-    with pytest.raises(TypeError, match="DataFrame or a path, and not a int"):
+    with pytest.raises(TypeError, match="DataFrame or a path; this one is of type int"):
         draftfit.report(3)
 
 
@@ -161,3 +162,24 @@ assert state() == before and not {"pandas", "polars", "numpy"} & set(sys.modules
     environment = {**os.environ, "TMPDIR": str(tmp_path), "HOME": str(tmp_path), "PATH": ""}
     subprocess.run([sys.executable, "-c", script, checkpoints], cwd=tmp_path, env=environment, check=True)
     assert list(Path(tmp_path).iterdir()) == []
+
+
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_odd_columns_change_no_result(has_pyarrow, monkeypatch):
+    monkeypatch.setattr(_frames, "find_spec", lambda name: has_pyarrow or name != "pyarrow")
+    main = pandas.DataFrame({"prompt": range(8), "accept_lengths": [(1, 2, 3 + row) for row in range(8)]})
+    odd = main.assign(prompt=main.prompt.astype(float), note=[1, "a"] * 4, huge=2**70)
+    odd["accept_lengths"] = [numpy.array(lengths) for lengths in main.accept_lengths]
+    verdict = draftfit.compare(main, odd, gate=0.02, strict=numpy.True_, where={"prompt": list(range(6))})
+    assert verdict.passed and verdict.json["comparisons"][0]["paired_prompts"] == 6
+    assert verdict.json["configs"][1]["tokens_per_round"]["value"] == pytest.approx((6 * 6 + 15) / 18)
+
+
+def test_frames_that_are_no_table_are_refused():
+    frame = pandas.DataFrame(requests())
+    for wrong, words in (
+        (frame[:0], "empty"),
+        (frame.groupby("prompt").agg({"rounds": ["sum"]}), "one name"),
+    ):
+        with pytest.raises(draftfit.DraftfitError, match=words):
+            draftfit.report(wrong)

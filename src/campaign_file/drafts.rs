@@ -61,7 +61,10 @@ pub(super) fn of_unread(files: &[PathBuf], folder: &Path, are_all: bool) -> Stri
             best.speed().map(|(_, theirs)| theirs.to_owned()),
             path.extension(),
         );
-        kinds.entry(kind).or_insert((places, Vec::new())).1.push(relative(path, folder));
+        let (known, paths) = kinds.entry(kind).or_insert((places.clone(), Vec::new()));
+        // A baseline's file lacks the draft counts that the others have.
+        known[0].add_keys_of(best);
+        paths.push(relative(path, folder));
     }
     let mut kinds = Vec::from_iter(kinds.into_values());
     kinds.sort_by_key(|(places, paths)| std::cmp::Reverse((places[0].speed().is_some(), paths.len())));

@@ -1,6 +1,7 @@
 //! Standard output and standard error.
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
 use super::progress;
 use crate::dataset::words::{printable, without_commands};
@@ -10,6 +11,11 @@ use crate::error::Error;
 pub(super) fn tell(message: &str) {
     let plain: String = message.chars().map(|c| if c == '\n' { c } else { printable(c) }).collect();
     progress::suspend(|| drop(writeln!(io::stderr(), "{}", without_commands(&plain))));
+}
+
+pub(super) fn fail(error: Error) -> ExitCode {
+    tell(&format!("error: {error}"));
+    ExitCode::from(2)
 }
 
 /// Writes to standard output. A reader that has seen enough and closed the pipe is no error.

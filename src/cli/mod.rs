@@ -69,12 +69,10 @@ enum Command {
     /// Print the manual page, in roff
     #[command(after_help = man::EXAMPLES)]
     Man,
-    #[command(hide = true)]
-    Place(place::Arguments),
 }
 
 pub fn run() -> ExitCode {
-    if let Some(code) = crate::tune::server::run_as_helper() {
+    if let Some(code) = crate::tune::server::run_as_helper().or_else(place::run_if_asked) {
         return code;
     }
     let command = Command::parse();
@@ -107,13 +105,9 @@ fn execute(command: Command) -> ExitCode {
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Command::command()),
-        Command::Place(arguments) => place::run(arguments),
+
         Command::Man => console::to_stdout(|out| man::page(Command::command(), out)),
     };
     progress::finish();
-    if let Err(error) = done {
-        console::tell(&format!("error: {error}"));
-        return ExitCode::from(2);
-    }
-    code
+    done.map_or_else(console::fail, |()| code)
 }

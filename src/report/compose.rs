@@ -35,7 +35,7 @@ pub(crate) fn document(analysis: &Analysis) -> Document {
     let mut tables = [
         (comparison::SECTION, analysis.metric.and_then(|_| verdicts::overview(page))),
         (slo::SECTION, slo::table(page).filter(|_| is_report)),
-        (along::SECTION, along::points(page)),
+        (along::SECTION, along::overview(page)),
         (
             recommendation::SECTION,
             recommendation::table(page)

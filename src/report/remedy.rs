@@ -1,7 +1,7 @@
 //! What to run for an interval, or for a better one, given where the counts came from.
 
 use crate::dataset::words::quoted;
-use crate::model::{ConfigResult, NoInterval, Over};
+use crate::model::{ConfigResult, Metric, NoInterval, Over};
 use crate::quoting::command_line;
 
 const ANY_ENGINE: &str =
@@ -40,7 +40,14 @@ pub(super) fn for_interval(config: &ConfigResult) -> Option<String> {
 }
 
 /// For figures with no counts, prompts or repeats behind them.
-pub(super) const FOR_STATED: &str = "For an interval, list 3 runs or 5 prompts for each config.";
+pub(super) fn for_stated(metric: Metric) -> &'static str {
+    match metric.is_timed() {
+        true => "For an interval, list 3 runs or 5 prompts for each config.",
+        false => {
+            "For an interval, list the counts `rounds` and `accepted` of 5 prompts or 3 runs for each config."
+        }
+    }
+}
 
 /// For timings whose runs differ too much to settle anything.
 pub(super) const QUIETER: &str = "Stop other work on the machine, fix its clock speeds, and make each run longer; then let the configs take turns.";

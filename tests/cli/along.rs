@@ -50,7 +50,7 @@ fn checkpoints_give_their_best_point_and_their_drop() {
     assert_says(&report.text, "8,000 and 9,000 are tied with it");
     assert_says(
         &report.text,
-        "! Tokens per round drops at `checkpoint` 11,000: it goes from 3.15 at 10,000 to 2.84",
+        "! Tokens per round drops at `checkpoint` 11,000: it goes from 3.15 at 10,000 to 2.84 at 11,000",
     );
     assert_says(&report.markdown, "figures/curve.svg");
 }
@@ -182,4 +182,106 @@ fn what_gives_no_curve_is_refused_with_its_cause() {
     assert_says(&refusal(&["--along", "step", "--where", "step=1"]), "a curve takes two configs");
     let kept = sandbox.report(&["t.csv", "--along", "step", "--where", "step!=final"]);
     assert_eq!(each(&kept.json["along"][0], "at"), json!([1, 2]));
+}
+
+fn steps(levels: &[f64]) -> String {
+    let rows = levels.iter().zip(1..).map(|(&level, step)| rows(&format!("on,{step},"), level));
+    format!("config,step,{HEADER}\n{}", String::from_iter(rows))
+}
+
+#[test]
+fn numbers_in_names_are_read_whole_or_refused() {
+    let report = |names: [&str; 3]| {
+        let sandbox = Sandbox::new();
+        for (name, level) in names.iter().zip([2.0, 3.0, 2.5]) {
+            sandbox.write(&format!("runs/head_x{name}.csv"), format!("{HEADER}\n{}", rows("", level)));
+        }
+        sandbox.run(&["report", "runs", "--along", "x", "--print", "json", "--resamples", "99"])
+    };
+    let cases = [
+        (["1e-5", "2.5e-4", "1e-3"], json!([1e-5, 2.5e-4, 1e-3])),
+        (["0p0", "0p5", "1p0"], json!([0, 0.5, 1])),
+        (["500k", "1M", "1B"], json!([500_000, 1_000_000, 1_000_000_000])),
+    ];
+    for (names, places) in cases {
+        let json: Value = serde_json::from_str(&report(names).stdout).unwrap();
+        assert_eq!(each(&json["along"][0], "at"), places);
+    }
+    assert_says(&report(["0_0", "0_5", "1_0"]).stderr, "is not a number such as");
+}
+
+#[test]
+fn two_spellings_of_a_value_are_one_point() {
+    let table = format!("x,{HEADER}\n{}{}{}", rows("0.1,", 2.0), rows("0.10,", 2.0), rows("1k,", 3.0));
+    assert_eq!(
+        each(&report_on(&table, &["--along", "x"]).json["along"][0], "config"),
+        json!(["x 0.1", "x 1000"])
+    );
+}
+
+#[test]
+fn a_config_on_no_curve_is_named_on_the_first_screen() {
+    let report = report_on(&(steps(&[2.0, 2.5]) + &rows("final,,", 3.5)), &["--along", "step"]);
+    assert_says(&report.text, "! 1 config is on no curve: `final` (3.50 tokens per round)");
+    let rates = report_on("step,acceptance_rate\n1,0.5\n2,0.6\n", &["--along", "step"]);
+    assert_says(&rates.text, "A curve needs tokens per round or a speed");
+}
+
+#[test]
+fn different_ways_to_draft_are_never_joined() {
+    let table = format!("config,step,{HEADER}\n{}{}", rows("eagle,1,", 3.0), rows("ngram,2,", 2.0));
+    assert_says(
+        &Sandbox::new().write("t.csv", table).refused(&["report", "t.csv", "--along", "step"]),
+        "a curve takes two configs",
+    );
+}
+
+#[test]
+fn speed_decides_where_the_most_tokens_per_round_are_slower() {
+    let table = steps(&[2.5]) + &rows("on,2,", 3.0).replace(",5\n", ",15\n") + &baseline("off,,");
+    let curve = &report_on(&table, &["--along", "step"]).json["along"][0];
+    assert_eq!(json!([curve["metric"], curve["best"]]), json!(["decode_tokens_per_s", 1]));
+    let all_slow = steps(&[2.0, 2.5]).replace(",5\n", ",20\n") + &baseline("off,,");
+    // 2.5 tokens in 100 ms, against 50 a second.
+    assert_says(
+        &report_on(&all_slow, &["--along", "step"]).text,
+        "speculation is slower than the baseline: its speed-up there is 0.50×",
+    );
+}
+
+#[test]
+fn a_point_with_too_few_prompts_hides_no_drop() {
+    let few = String::from_iter(rows("on,1.5,", 4.0).split_inclusive('\n').take(2));
+    let report = report_on(&(steps(&[3.0, 2.0]) + &few), &["--along", "step"]);
+    let curve = &report.json["along"][0];
+    assert_eq!(
+        json!([curve["best"], curve["drops"], each(curve, "tied_for_best")]),
+        json!([1, [2], [true, false, false]])
+    );
+    assert_says(&report.text, "Too few prompts ran at 1.5");
+}
+
+#[test]
+fn other_workloads_are_no_drop() {
+    let table = format!(
+        "step,workload,{HEADER}\n{}{}",
+        rows("1,code,", 3.0),
+        rows("2,chat,", 2.0).replace(",p", ",q")
+    );
+    let report = report_on(&table, &["--along", "step"]);
+    assert_eq!(report.json["along"][0]["drops"], json!([]));
+    assert_says(&report.text, "The values did not all run the same prompts");
+}
+
+#[test]
+fn a_steady_fall_is_given_whole_and_a_dip_with_its_recovery() {
+    let text = |levels: &[f64]| report_on(&steps(levels), &["--along", "step"]).text;
+    assert_says(
+        &text(&[3.0, 2.7, 2.4, 2.1]),
+        "falls after `step` 1: it goes from 3.00 at 1 to 2.10 at 4 (−30.0%",
+    );
+    let mut long = [3.0; 30];
+    long[16] = 2.0;
+    let dip = text(&long);
+    ["17 ▼ drop", "It has recovered by 18", "of 30 points"].iter().for_each(|words| assert_says(&dip, words));
 }

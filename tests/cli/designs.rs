@@ -230,3 +230,20 @@ fn suspected_clusters_stand_beside_the_gate_and_do_not_turn_it_off() {
         assert_says(&outcome.stdout, "intervals are too narrow");
     }
 }
+
+#[test]
+fn rows_that_are_filtered_out_do_not_make_a_kind_of_prompt_an_id() {
+    let kept = |it: usize| {
+        let (topic, tokens, accepted) = [("law", 300, 120), ("med", 3000, 200)][it % 2];
+        format!("a,p{it},{topic},{},100,{}", tokens + it * 37 % 200, accepted + it * 7 % 11)
+    };
+    let other = |it: usize| format!("b,q{it},t{},500,100,120", char::from(b'a' + (it % 14) as u8));
+    let header = "config,prompt,topic,prompt_tokens,rounds,accepted";
+    let alone = report_on(&table(header, 60, kept), &[]);
+    let filtered = report_on(
+        &table(header, 120, |it| if it < 60 { kept(it) } else { other(it) }),
+        &["--where", "config=a"],
+    );
+    assert!(alone.has_finding("confounded"));
+    assert_eq!(filtered.effect("prompt_tokens"), alone.effect("prompt_tokens"));
+}

@@ -83,7 +83,10 @@ impl Input {
     /// Reads `PATH` or `NAME=PATH`. An argument that is itself an existing path is not split.
     pub(crate) fn parse(argument: &OsStr) -> Self {
         let whole = Path::new(argument);
-        let split = argument.to_str().and_then(|text| text.split_once('='));
+        // A name may hold `=` as a path may, so the path is the longest end that exists.
+        let text = argument.to_str().unwrap_or_default();
+        let mut splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+        let split = splits.clone().find(|(_, path)| Path::new(path).exists()).or_else(|| splits.next());
         match split.map(|(name, path)| (name.trim(), path)) {
             Some((name, path)) if !name.is_empty() && !path.is_empty() && !whole.exists() => {
                 Self::named(name, path)

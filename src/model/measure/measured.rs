@@ -105,8 +105,13 @@ impl Measured {
         match (self.depth_setting, other.depth_setting) {
             _ if self.baseline || other.baseline => self.baseline != other.baseline,
             (Some(a), Some(b)) => a != b,
-            _ => self.levels.depth.zip(other.levels.depth).is_some_and(|(a, b)| (a / b).ln().abs() > 0.1),
+            _ => self.differs_in_draft_length(other),
         }
+    }
+
+    /// As measured, whatever the depth was set to.
+    pub fn differs_in_draft_length(&self, other: &Self) -> bool {
+        self.levels.depth.zip(other.levels.depth).is_some_and(|(a, b)| (a / b).ln().abs() > 0.1)
     }
 }
 

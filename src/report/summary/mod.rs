@@ -90,10 +90,12 @@ fn decision(page: &Page) -> Decision {
     let (advice, unclear) = (depth::answer(page), cautions::unclear(page));
     let (leader, own_speedups, ladder) =
         (stated::leader(page), stated::own_speedups(page), length::ladders::answer(page));
+    let has_noisy_curve =
+        cautions::is_too_noisy(page) && page.analysis.along.iter().any(|it| it.metric.is_timed());
     let (lead, advice) = match page.analysis.metric {
         Some(_) => (verdicts::answers(page), None),
         None if unclear.is_some() => (Vec::from_iter(unclear), None),
-        None if !page.analysis.along.is_empty() => (along::answers(page), None),
+        None if page.analysis.plan.along.is_some() && !has_noisy_curve => (along::answers(page), None),
         // Any winner or depth would be picked by the noise.
         None if cautions::is_too_noisy(page) => (Vec::from_iter(cautions::noise(page)), None),
         // Production tries no other depth. What it asks is whether something changed, and where.
@@ -154,7 +156,7 @@ fn decision(page: &Page) -> Decision {
 pub(super) fn recommends(page: &Page) -> bool {
     let analysis = page.analysis;
     analysis.metric.is_none()
-        && analysis.along.is_empty()
+        && analysis.plan.along.is_none()
         && !analysis.recommendations.is_empty()
         && analysis.breakdowns.timelines.is_empty()
         && cautions::unclear(page).is_none()

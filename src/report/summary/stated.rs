@@ -95,7 +95,7 @@ pub(super) fn leader(page: &Page) -> Option<Answer> {
         tone,
         claim: claim + " (provisional)",
         detail,
-        remedy: Some(remedy::FOR_STATED.into()),
+        remedy: Some(remedy::for_stated(won[0].metric).into()),
         section: "configs",
     })
 }

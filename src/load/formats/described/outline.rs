@@ -55,6 +55,12 @@ pub(crate) fn outline(path: &Path) -> Vec<Outline> {
 }
 
 impl Outline {
+    pub fn add_keys_of(&mut self, other: &Self) {
+        for (own, theirs) in [(&mut self.numbers, &other.numbers), (&mut self.others, &other.others)] {
+            own.extend(Vec::from_iter(theirs.iter().filter(|key| !own.contains(key)).cloned()));
+        }
+    }
+
     fn add(&mut self, name: String, is_number: bool) {
         if reads_as_label(&name) {
             if is_number { &mut self.numbers } else { &mut self.others }.push(name);

@@ -1,11 +1,10 @@
 //! Where each run stands on the axis.
 
-use super::numbers::{Number, numbers, word_before};
+use super::numbers::{Number, in_cell, numbers, word_before};
 use crate::dataset::words::folded;
 use crate::load::plan::draft::{Draft, Facts};
 use crate::load::plan::groups::value;
 use crate::load::plan::run::{Key, Run, Text};
-use crate::load::schema::condition::number;
 
 /// Where a run's place on the axis is written.
 pub(super) enum Axis<'k> {
@@ -16,8 +15,7 @@ pub(super) enum Axis<'k> {
 
 impl<'k> Axis<'k> {
     pub fn of(facts: &Facts, draft: &Draft, name: &'k str) -> Result<Self, String> {
-        let is_in_names =
-            || draft.runs.iter().any(|run| Self::Word(name).place(run).is_ok_and(|at| at.is_some()));
+        let is_in_names = || draft.runs.iter().any(|run| Self::Word(name).place(run) != Ok(None));
         match draft.key(facts.readings, name) {
             Ok(key) => Ok(Self::Setting(key)),
             Err(_) if is_in_names() => Ok(Self::Word(name)),
@@ -30,13 +28,16 @@ impl<'k> Axis<'k> {
         match self {
             Self::Setting(key) => {
                 let Some(text) = value(run, key) else { return Ok(None) };
-                let inside = || Some(numbers(&text)).filter(|all| all.len() == 1).map(|all| all[0].value);
-                number(&text).or_else(inside).map(Some).ok_or(text)
+                in_cell(&text).map(Some).ok_or(text)
             }
             Self::Word(word) => {
                 let name = run.arm();
                 let is_after_word = |number: &Number| folded(word_before(&name, number)) == folded(word);
-                Ok(numbers(&name).into_iter().find(is_after_word).map(|number| number.value))
+                numbers(&name)
+                    .into_iter()
+                    .find(is_after_word)
+                    .map(|number| number.value.ok_or(name))
+                    .transpose()
             }
         }
     }

@@ -15,6 +15,8 @@ use crate::load::plan::draft::{Draft, Facts};
 use crate::load::plan::filter;
 use crate::load::plan::groups::value;
 use crate::load::plan::run::{DEPTH, DRAFTER, GROUP, Key, Run, Text};
+use crate::load::schema::labels::reads_as_label;
+use crate::load::schema::words::speculation_words;
 
 /// The place of each config, by its group and its name.
 pub(in crate::load::plan) type Curves = BTreeMap<(Option<Text>, Text), OnCurve>;
@@ -35,7 +37,9 @@ impl Series {
             Self::Name => run.arm().to_string(),
             Self::NameWithoutNumber => without_value(&run.arm(), at, key),
             Self::DrafterAndDepth => {
-                let drafter = run.get(&DRAFTER).map(|name| without_value(name, at, key));
+                let method =
+                    || Some(speculation_words(&run.arm()).join(" ")).filter(|words| !words.is_empty());
+                let drafter = run.get(&DRAFTER).map(|name| without_value(name, at, key)).or_else(method);
                 let depth =
                     run.get(&DEPTH).filter(|_| key != DEPTH.name()).map(|depth| format!("depth {depth}"));
                 Vec::from_iter(drafter.into_iter().chain(depth)).join(JOINT)
@@ -66,12 +70,12 @@ pub(super) fn along(facts: &Facts, draft: &Draft, name: &str) -> Result<Curves, 
     let mut points = BTreeMap::new();
     for run in draft.runs.iter().filter(|run| !run.is_baseline() && filter::may_keep(facts.options, run)) {
         let no_number = |text: Text| {
-            let (by, line) = (quoted(&format!("--by {name}")), run.first(facts.readings).line);
-            let line = if line > 0 { format!(" line {line}") } else { String::new() };
+            let shown = if reads_as_label(&text) { quoted(&text) } else { "the value".into() };
+            let line = Some(run.first(facts.readings).line)
+                .filter(|&line| line > 0 && matches!(axis, Axis::Setting(_)));
+            let place = facts.shown(run.file) + &line.map_or(String::new(), |line| format!(" line {line}"));
             format!(
-                "{} in {}{line} is not a number; leave it out with `--where`, or use {by} to compare words",
-                quoted(&text),
-                facts.shown(run.file)
+                "{shown} in {place} is not a number such as 2000, 2k, 0.5 or 1e-4; rewrite it, or leave it out with `--where`"
             )
         };
         if let Some(at) = axis.place(run).map_err(no_number)? {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::numbers::in_cell;
 use crate::dataset::groups::{self, JOINT};
 use crate::dataset::plan::{By, Rule};
 use crate::load::plan::draft::{Decision, Draft, Facts};
@@ -30,14 +31,17 @@ pub(in crate::load::plan) fn as_condition(facts: &Facts, draft: &Draft, has_side
 pub(in crate::load::plan) fn split_configs(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let Some(key) = setting(facts, draft) else { return Vec::new() };
     let drafting = || draft.runs.iter().enumerate().filter(|(_, run)| !run.is_baseline());
+    // So that `0.10` and `0.1` are one value. What is no number is refused later, by its text.
+    let spelt =
+        |run: &Run| value(run, &key).map(|text| in_cell(&text).map_or(text, |at| at.to_string().into()));
     let mut values: BTreeMap<_, BTreeSet<Option<Text>>> = BTreeMap::new();
     for (_, run) in drafting() {
-        values.entry((run.get(&GROUP), run.arm())).or_default().insert(value(run, &key));
+        values.entry((run.get(&GROUP), run.arm())).or_default().insert(spelt(run));
     }
     let is_one_config = BTreeSet::from_iter(values.keys().map(|(_, arm)| arm)).len() == 1;
     let mut decisions = Vec::new();
     for (place, run) in drafting().filter(|(_, run)| values[&(run.get(&GROUP), run.arm())].len() > 1) {
-        let Some(value) = value(run, &key) else { continue };
+        let Some(value) = spelt(run) else { continue };
         let part = groups::Groups::default().part(key.name(), &value).shown;
         let by = run.by(&Key::Arm).or(run.by(&CONFIG)).unwrap_or_default();
         // The name of the only file would add nothing.

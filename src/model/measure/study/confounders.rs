@@ -7,7 +7,7 @@ use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::config::Config;
 use crate::dataset::settings::{may_be_kind_of_prompt, names_lengths};
-use crate::dataset::{Dataset, Symbol, TagSet, Tags};
+use crate::dataset::{Dataset, Observation, Symbol, TagSet, Tags};
 use crate::model::measure::row::{add, by_unit};
 use crate::sorting::ShortList;
 
@@ -24,12 +24,11 @@ type Cells = HashMap<(usize, Option<Symbol>, TagSet), [f64; 3]>;
 /// In the order of their names. `cluster` is the key that names clusters.
 pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>) -> Vec<Symbol> {
     let mut keys = dataset.tag_keys();
-    let mut all_values = HashMap::<Symbol, HashSet<Symbol>>::default();
-    dataset.tags.all().for_each(|(key, value)| _ = all_values.entry(key).or_default().insert(value));
-    keys.retain(|key| {
-        let name = dataset.strings.get(*key);
-        Some(name) != cluster && may_be_kind_of_prompt(name) && all_values[key].len() <= MOST_VALUES
+    keys.retain(|&key| {
+        Some(dataset.strings.get(key)) != cluster && may_be_kind_of_prompt(dataset.strings.get(key))
     });
+    let drafting = || configs.iter().enumerate().filter(|it| !it.1.is_baseline);
+    keys.retain(|&key| has_few_values(dataset, drafting().flat_map(|(_, config)| with_lengths(config)), key));
     if keys.is_empty() {
         return keys;
     }
@@ -38,12 +37,10 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
     let without_ids =
         tags.intern_all(&dataset.tags, |key, value| keys.contains(&key).then_some((key, value)));
     let (mut cells, mut prompts) = (Cells::default(), 0);
-    for (index, config) in configs.iter().enumerate().filter(|it| !it.1.is_baseline) {
+    for (index, config) in drafting() {
         prompts = prompts.max(by_unit(&config.requests).count());
-        for row in config.requests.iter().filter(|row| row.is_request()) {
-            let Some(length) = row.prompt_tokens.map(|tokens| f64::from(tokens.max(1)).log2()) else {
-                continue;
-            };
+        for (row, tokens) in with_lengths(config) {
+            let length = f64::from(tokens.max(1)).log2();
             let cell = cells.entry((index, row.workload, without_ids[row.tags.index()])).or_default();
             *cell = add(*cell, [1.0, length, length * length]);
         }
@@ -64,6 +61,29 @@ pub(super) fn find(dataset: &Dataset, configs: &[Config], cluster: Option<&str>)
     });
     keys.order_by_key(|&key| dataset.strings.get(key));
     keys
+}
+
+/// A config's requests, with their prompt tokens.
+fn with_lengths<'c>(config: &'c Config) -> impl Iterator<Item = (&'c Observation, u32)> {
+    config
+        .requests
+        .iter()
+        .filter(|row| row.is_request())
+        .filter_map(|row| Some((row.observation, row.prompt_tokens?)))
+}
+
+fn has_few_values<'r>(
+    dataset: &Dataset,
+    mut rows: impl Iterator<Item = (&'r Observation, u32)>,
+    key: Symbol,
+) -> bool {
+    let (mut values, mut last) = (HashSet::default(), None);
+    rows.all(|(row, _)| {
+        if last.replace(row.tags) != Some(row.tags) {
+            values.insert(dataset.tags.value(row.tags, key));
+        }
+        values.len() <= MOST_VALUES
+    })
 }
 
 /// What is left of the lengths' spread inside each config, workload and value.

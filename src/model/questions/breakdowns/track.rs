@@ -27,9 +27,7 @@ pub(super) struct Track<'s, 'a> {
 
 /// The tag of this folded name, if some row has it.
 pub(super) fn tag_key(study: &Study, name: &str) -> Option<Symbol> {
-    let keys = study.dataset.tag_keys().into_iter();
-    keys.filter(|&key| folded(study.dataset.strings.get(key)) == name)
-        .min_by_key(|&key| study.rank(Some(key)))
+    study.dataset.tag_keys().into_iter().find(|&key| folded(study.dataset.strings.get(key)) == name)
 }
 
 pub(super) fn tracks<'s, 'a>(study: &'s Study<'a>) -> Vec<Track<'s, 'a>> {

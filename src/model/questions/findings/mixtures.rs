@@ -62,9 +62,7 @@ pub(super) fn unused_tags(study: &Study) -> Vec<Symbol> {
         let name = dataset.strings.get(key);
         (may_be_kind_of_prompt(name) || role(name) == Some(Role::Arm)) && role(name) != Some(Role::Thinking)
     };
-    let mut keys = Vec::from_iter(dataset.tag_keys().into_iter().filter(is_unused));
-    keys.order_by_key(|&key| study.rank(Some(key)));
-    keys
+    dataset.tag_keys().into_iter().filter(is_unused).collect()
 }
 
 pub(super) fn split_by_tag(subject: &Subject) -> Option<Suspicion> {
