@@ -88,7 +88,10 @@ fn confounding(Confounding { tags, kinds, is_partial }: &Confounding) -> String 
     let cause =
         if tags.is_empty() { "the workload".into() } else { listed(tags.iter().map(|tag| quoted(tag)), 3) };
     let partly = if *is_partial { " partly" } else { "" };
-    format!("prompt length is{partly} correlated with {cause} (in tokens: {})", listed(kinds.iter().map(described), 3))
+    format!(
+        "prompt length is{partly} correlated with {cause} (in tokens: {})",
+        listed(kinds.iter().map(described), 3)
+    )
 }
 
 fn to_measure(term: Term, lacks_data: bool) -> &'static str {

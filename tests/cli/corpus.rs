@@ -23,7 +23,7 @@ fn the_ladder_has_a_wide_interval_and_no_verdict_on_length() {
     assert_eq!(report.effect("prompt_tokens")["verdict"], "cannot_tell");
     assert_says(
         &report.text,
-        "Cannot tell whether prompt length matters: prompt length goes partly with the workload",
+        "Cannot tell whether prompt length matters: prompt length is partly correlated with the workload",
     );
 }
 

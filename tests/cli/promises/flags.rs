@@ -1,6 +1,6 @@
 //! Every flag of each release is still taken, with the values that it took.
 
-use super::{frozen, second, text};
+use super::{RELEASES, text};
 use crate::support::*;
 
 /// Each command with one of its flags.
@@ -19,7 +19,7 @@ fn every_flag_is_still_taken() {
     let sandbox = Sandbox::new();
     sandbox.refused(&["report", "--no-such-flag", "--help"]);
     sandbox.refused(&["report", "--print=no-such-value", "--help"]);
-    let list = text(&frozen("flags.txt")) + &text(&second("flags.txt"));
+    let list = RELEASES.map(|release| text(&release("flags.txt"))).concat();
     assert!(uses(&list).len() > 100);
     for words in uses(&list) {
         sandbox.ok(&[&words[..], &["--help"]].concat());

@@ -23,6 +23,14 @@ fn second(name: &str) -> String {
     fixture(&format!("compatibility/0.2/{name}"))
 }
 
+/// A file of release 0.3.
+fn third(name: &str) -> String {
+    fixture(&format!("compatibility/0.3/{name}"))
+}
+
+/// How to find each release's files.
+const RELEASES: [fn(&str) -> String; 3] = [frozen, second, third];
+
 fn text(path: &str) -> String {
     std::fs::read_to_string(path).unwrap_or_else(|cause| panic!("{path}: {cause}"))
 }

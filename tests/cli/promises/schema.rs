@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::reports::EVERY_KIND;
 use super::validator::{Reading, Validator, properties};
-use super::{frozen, json, second};
+use super::{RELEASES, frozen, json};
 use crate::support::ROOT;
 
 fn schema() -> Value {
@@ -34,7 +34,7 @@ fn every_key_is_documented_and_every_documented_key_appears() {
 
 #[test]
 fn a_reader_of_each_release_reads_todays_reports() {
-    for release in [frozen, second] {
+    for release in RELEASES {
         assert_eq!(faults(&json(&release("report.schema.json")), Reading::Open, &*EVERY_KIND), [""; 0]);
     }
 }
@@ -42,7 +42,7 @@ fn a_reader_of_each_release_reads_todays_reports() {
 /// So a key that is added later must stay out of `required`.
 #[test]
 fn a_reader_of_today_reads_each_releases_report() {
-    let reports = [frozen, second].map(|release| json(&release("report.json")));
+    let reports = RELEASES.map(|release| json(&release("report.json")));
     assert_eq!(faults(&schema(), Reading::Open, &reports), [""; 0]);
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::validator::kind;
-use super::{frozen, json, second, text};
+use super::{RELEASES, frozen, json, second, text, third};
 use crate::support::*;
 
 fn lines(text: &str) -> Vec<Value> {
@@ -93,7 +93,7 @@ fn typed_paths(value: &Value, path: &str, paths: &mut BTreeSet<String>) {
 
 #[test]
 fn every_key_of_a_report_is_still_written_with_its_type() {
-    [frozen, second].into_iter().for_each(keeps_its_keys);
+    RELEASES.into_iter().for_each(keeps_its_keys);
 }
 
 fn keeps_its_keys(release: fn(&str) -> String) {
@@ -183,4 +183,32 @@ fn what_the_second_release_added_still_holds() {
     let names = text(&second("action.yml"));
     let names = names.split("runs:").next().unwrap().lines().filter(|line| line.ends_with(':'));
     names.for_each(|name| assert!(action.lines().any(|line| line == name), "{name}"));
+}
+
+#[test]
+fn what_the_third_release_added_still_holds() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.ok(&["export", "--strict", &third("history.csv")]), text(&third("history.csv")));
+    let campaign = ["--campaign", &third("campaign.toml")];
+    let (stored, fresh) = (json(&third("report.json")), report(&campaign));
+    for key in ["configs", "along"] {
+        assert!(!items(&stored[key]).is_empty(), "{key}");
+        assert_eq!(changed_numbers(&stored[key], &fresh.json[key], key), [""; 0]);
+    }
+    // Eight requests of 100 rounds, once the warm-up is left out.
+    assert_eq!(fresh.config("eagle / step 2000")["rounds"], 800);
+    for words in ["The second checkpoint is the one to keep.", "p99_ttft_ms<=500", "figures/curve.svg"] {
+        assert_says(&fresh.markdown, words);
+    }
+}
+
+#[test]
+fn every_row_of_the_table_of_estimates_is_still_written() {
+    let fresh = Sandbox::new().ok(&["report", "--campaign", &third("campaign.toml"), "--print=csv"]);
+    let stored = text(&third("estimates.csv"));
+    assert_eq!(fresh.lines().next(), stored.lines().next());
+    let names = |table: &str| {
+        BTreeSet::from_iter(table.lines().map(|row| Vec::from_iter(row.split(',').take(4)).join(",")))
+    };
+    assert!(names(&stored).len() > 20 && names(&stored).is_subset(&names(&fresh)));
 }

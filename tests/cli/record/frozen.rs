@@ -1,4 +1,4 @@
-//! Recordings of the first release still resume, and those of a later one are not damaged.
+//! Recordings of each release still resume, and those of a later one are not damaged.
 
 use super::engine::Kind::VllmDetailed;
 use super::engine::{Engine, REASONING_ROUNDS, Text};
@@ -39,6 +39,28 @@ fn a_frozen_recording_resumes() {
                 let is_time = key.ends_with("_s") && file.ends_with("csv");
                 assert!(read[key] == *value || is_time && read[key].is_number(), "{key} of {read}");
             }
+        }
+    }
+}
+
+#[test]
+fn a_frozen_recording_with_hashes_and_a_failed_request_resumes() {
+    for file in ["recording.csv", "recording.jsonl"] {
+        let (sandbox, server) = (Sandbox::new(), thinking().serve());
+        let stored = std::fs::read_to_string(fixture(&format!("compatibility/0.3/{file}"))).unwrap();
+        sandbox.write("prompts.jsonl", frozen("prompts.jsonl")).write(file, &stored);
+        record(&sandbox, &server.url, &format!("-o {file} {FLAGS}"));
+        assert_eq!(server.chats().len(), 1);
+        let resumed = sandbox.read(file);
+        assert!(stored.lines().filter(|row| !row.contains("failed")).all(|row| resumed.contains(row)));
+
+        sandbox.ok(&["export", "--strict", file, "-o", OUT]);
+        let rows = rows(&sandbox);
+        let scripts = Vec::from_iter((0..4).map(script));
+        let segments = scripts.iter().flat_map(|it| [&it[..REASONING_ROUNDS], &it[REASONING_ROUNDS..]]);
+        assert_eq!(Vec::from_iter(rows.iter().map(counts)), Vec::from_iter(segments.map(counts_of)));
+        for key in ["output_hash", "start_unix_s"] {
+            assert!(rows.iter().filter(|row| !row[key].is_null()).count() >= 4, "{key}");
         }
     }
 }

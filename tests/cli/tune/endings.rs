@@ -155,3 +155,21 @@ fn a_report_on_the_folder_is_that_of_the_final_pass() {
     );
     assert_eq!(["baseline", "small-k3"].map(|name| again.config(name)["observations"].clone()), [30, 30]);
 }
+
+#[test]
+fn a_frozen_folder_gives_its_report_and_resumes() {
+    let (sandbox, folder) = (Sandbox::new(), fixture("compatibility/0.3/tuned"));
+    for file in walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|it| it.path().is_file()) {
+        let name = file.path().strip_prefix(&folder).unwrap().to_str().unwrap();
+        sandbox.write(name, std::fs::read(file.path()).unwrap());
+    }
+    let stored = sandbox.report(&["runs"]);
+    assert_near(&stored.config("small-k3")["speedup"], speedup(3, 0.2), 0.02);
+    assert_eq!(stored.json["recommendations"][0]["command"], "./scripted-server --port 8000 --depth 3");
+
+    std::os::unix::fs::symlink(&*SERVER, sandbox.path("scripted-server")).unwrap();
+    let server = ["--serve", "./scripted-server --port {port}", "--drafter", "small=--depth {depth}"];
+    let flags = Vec::from_iter("tune -o runs --resamples 199 --depths 3 --prompts prompts.jsonl".split(' '));
+    sandbox.ok(&[&flags[..], &server].concat());
+    assert!(depth(&sandbox) == 3 && events(&sandbox, "start").is_empty());
+}
