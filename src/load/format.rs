@@ -80,6 +80,11 @@ pub(crate) trait Format: Sync {
     /// How sure the format is of a file, from its head.
     fn confidence(&self, file: &InputFile, columns: &Columns) -> Confidence;
 
+    /// The most that `confidence` can show. A format that is slow to ask states it, and is not asked where it cannot win.
+    fn strongest(&self) -> Option<Evidence> {
+        None
+    }
+
     /// Reads all the files of this format together, since one observation may span several.
     /// They come sorted by path, each with its entry in `dataset.sources`.
     fn read(&self, files: &[InputFile], columns: &Columns, readings: &mut Readings) -> Vec<Unreadable>;

@@ -119,14 +119,23 @@ fn opened(found: &Found, columns: &Columns) -> io::Result<InputFile> {
     if wrapped::is_docker(&file.head) && is_log() { Ok(file) } else { wrapped::unwrapped(file) }
 }
 
-/// The entry of `FORMATS` that is surest of a file.
+/// The entry of `FORMATS` that is surest of a file, and of equals the first.
 fn surest(file: &InputFile, columns: &Columns) -> (usize, Confidence) {
-    let strength = |(_, confidence): &(usize, Confidence)| match confidence {
+    let strength = |confidence: &Confidence| match confidence {
         Confidence::Shown(evidence) => (Some(*evidence), true),
         other => (None, *other != Confidence::No),
     };
-    let answers = FORMATS.iter().map(|format| format.confidence(file, columns)).enumerate();
-    answers.rev().max_by_key(strength).unwrap_or((0, Confidence::No))
+    let mut best = (0, Confidence::No);
+    for (index, format) in FORMATS.iter().enumerate() {
+        if format.strongest().is_some_and(|most| strength(&best.1).0 >= Some(most)) {
+            continue;
+        }
+        let confidence = format.confidence(file, columns);
+        if strength(&confidence) > strength(&best.1) {
+            best = (index, confidence);
+        }
+    }
+    best
 }
 
 /// The format of a log whose head shows nothing of it, as after a long start-up.

@@ -86,9 +86,6 @@ impl Figure {
         if let Ok((value, "")) = marks.parse(cell, Kind::Real) {
             return Some(Self { is_signed: cell.starts_with(['+', '-', '−']), ..plain(vec![value]) });
         }
-        if is_unmeasured(cell) {
-            return None;
-        }
         let is_ornament =
             |c: char| "~= ".contains(c) || (!c.is_ascii() && !"×−–".contains(c) && !c.is_numeric());
         let text = cell.trim_start_matches(is_ornament);
@@ -106,7 +103,7 @@ impl Figure {
         if is_glued && rest.starts_with(|c: char| c.is_alphabetic() || "_:".contains(c)) {
             return None;
         }
-        if unit.is_none() && rest.starts_with(|c: char| c.is_ascii_digit()) {
+        if unit.is_none() && rest.starts_with(|c: char| c.is_ascii_digit()) || is_unmeasured(cell) {
             return None;
         }
         let mut figure = Self { is_signed, ..plain(vec![if is_negative { -first } else { first }]) };

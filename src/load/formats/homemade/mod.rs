@@ -83,6 +83,10 @@ impl Format for Homemade {
         })
     }
 
+    fn strongest(&self) -> Option<Evidence> {
+        Some(Evidence::Layout)
+    }
+
     fn column_names(&self, file: &InputFile, columns: &Columns) -> Vec<String> {
         let tables = tables::all(&head(file), columns).map(|it| it.1).unwrap_or_default();
         tables.iter().flat_map(|(_, grid)| grid.header().to_vec()).collect()
