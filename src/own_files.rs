@@ -12,6 +12,9 @@ pub(crate) const TABLES: &str = "tables";
 /// Lists the CSV files that are ours, since they have no place for a marker.
 pub(crate) const TABLE_INDEX: &str = "tables/README.md";
 
+/// The first line of `--print csv`, which users save where they like.
+pub(crate) const ESTIMATES_HEADER: &str = "config,group,workload,quantity,value,low,high,units,method";
+
 const JSON: &str = "report.json";
 const PAGES: [&str; 3] = ["report.html", "report.md", "comment.md"];
 

@@ -15,6 +15,7 @@ use super::source::{parts, skim, wrapped};
 use crate::dataset::{HOMEMADE, Kind};
 use crate::limits;
 use crate::load::schema::columns::Columns;
+use crate::own_files::ESTIMATES_HEADER;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reader {
@@ -222,6 +223,7 @@ const OUR_PAGES: [&str; 3] = ["report.md", "report.html", "comment.md"];
 fn is_report(head: &str) -> bool {
     let first_key = head.trim_start().strip_prefix('{').map(str::trim_start);
     first_key.is_some_and(|rest| rest.starts_with("\"schema\"") && rest.contains("\"configs\""))
+        || head.starts_with(ESTIMATES_HEADER)
 }
 
 fn beside_report(found: &Found) -> bool {

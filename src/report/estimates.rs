@@ -6,10 +6,8 @@ use super::render::inert_name;
 use crate::dataset::words::printable;
 use crate::error::Error;
 use crate::model::Analysis;
+use crate::own_files::ESTIMATES_HEADER;
 use crate::sorting::ShortList;
-
-const COLUMNS: [&str; 9] =
-    ["config", "group", "workload", "quantity", "value", "low", "high", "units", "method"];
 
 /// For each list of the JSON, the keys that say which of its items an estimate is in, besides the config, the group
 /// and the workload.
@@ -132,7 +130,10 @@ pub(crate) fn estimates(analysis: &Analysis) -> Result<String, Error> {
         [&names[..], &numbers, &[method]].concat()
     };
     let mut table = csv::Writer::from_writer(Vec::new());
-    for row in [COLUMNS.map(String::from).to_vec()].into_iter().chain(rows.into_iter().map(cells)) {
+    for row in [ESTIMATES_HEADER.split(',').map(String::from).collect()]
+        .into_iter()
+        .chain(rows.into_iter().map(cells))
+    {
         table.write_record(row).map_err(|cause| fault(&cause))?;
     }
     String::from_utf8(table.into_inner().map_err(|cause| fault(&cause))?).map_err(|cause| fault(&cause))

@@ -63,3 +63,14 @@ fn simulated_data_is_labelled_on_every_row() {
     let csv = Sandbox::new().ok(&["report", &fixture("load.csv"), "--print", "csv", "--resamples", "99"]);
     assert!(rows(&csv).iter().all(|row| row[8].ends_with(" (simulated data)")));
 }
+
+#[test]
+fn a_table_saved_beside_its_inputs_is_not_read_as_one_of_them() {
+    let sandbox = Sandbox::new();
+    sandbox.simulate("runs/a.csv", "--prompts 8");
+    let print = || sandbox.ok(&["report", "runs", "--strict", "--print=csv"]);
+    let first = print();
+    sandbox.write("runs/estimates.csv", &first);
+    assert_eq!(print(), first);
+    assert_says(&sandbox.refused(&["report", "runs/estimates.csv"]), "a report that draftfit wrote");
+}

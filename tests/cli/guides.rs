@@ -92,7 +92,7 @@ fn the_guide_to_production_finds_the_drop_and_the_canary() {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() as u32;
     let server = Prometheus::start(&store, &open_metrics(now / 60 * 60 - 4 * 86_400), "");
     let printed = follow(&guide("production"), &sandbox, &[("PROMETHEUS", &server.1)]);
-    ["Tokens per round fell at", "`d` yields less than the other 3", "exit code 1"]
+    ["Tokens per round of `fleet` fell at", "`d` yields less than the other 3", "exit code 1"]
         .iter()
         .for_each(|words| assert_says(&printed, words));
 }
