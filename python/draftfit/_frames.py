@@ -61,10 +61,8 @@ def save_parquet(frame: Any, stem: Path) -> Path:
             texts = [None if is_missing else str(cell).encode(errors="replace") for cell, is_missing in cells]
             return pyarrow.array(texts, pyarrow.string())
 
-    path, table = (
-        stem.with_suffix(".parquet"),
-        pyarrow.table({name: column(values) for name, values in frame.items()}),
-    )
+    path = stem.with_suffix(".parquet")
+    table = pyarrow.table({name: column(values) for name, values in frame.items()})
     pyarrow.parquet.write_table(table, path, compression="none", write_statistics=False)
     return path
 

@@ -105,7 +105,6 @@ fn execute(command: Command) -> ExitCode {
         Command::Templates(arguments) => templates::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Command::command()),
-
         Command::Man => console::to_stdout(|out| man::page(Command::command(), out)),
     };
     progress::finish();

@@ -94,10 +94,15 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         id
     }
 
+    /// The pairs of each list but the empty one.
+    fn lists(&self) -> impl Iterator<Item = &[(Symbol, V)]> {
+        (0..self.ends.len()).map(|index| &self.pairs[span(&self.ends, index)])
+    }
+
     /// As [`Self::intern_all`], without a search for equal lists: in a gateway's log, nearly every row's tags are new.
     pub fn append_all(&mut self, other: &Self, changed: impl Fn(Symbol, V) -> (Symbol, V)) -> Vec<ListId<V>> {
-        let lists = (0..other.ends.len()).map(|index| &other.pairs[span(&other.ends, index)]);
-        let ids = lists.map(|pairs| self.append(pairs.iter().map(|&(key, value)| changed(key, value))));
+        let ids =
+            other.lists().map(|pairs| self.append(pairs.iter().map(|&(key, value)| changed(key, value))));
         [ListId::default()].into_iter().chain(ids).collect()
     }
 
@@ -118,7 +123,7 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         mut changed: impl FnMut(Symbol, V) -> Option<(Symbol, V)>,
     ) -> Vec<ListId<V>> {
         let (mut ids, mut own) = (vec![ListId::default()], Vec::new());
-        for pairs in (0..other.ends.len()).map(|index| &other.pairs[span(&other.ends, index)]) {
+        for pairs in other.lists() {
             own.clear();
             own.extend(pairs.iter().filter_map(|&(key, value)| changed(key, value)));
             ids.push(self.intern(&own));

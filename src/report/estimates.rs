@@ -130,10 +130,8 @@ pub(crate) fn estimates(analysis: &Analysis) -> Result<String, Error> {
         [&names[..], &numbers, &[method]].concat()
     };
     let mut table = csv::Writer::from_writer(Vec::new());
-    for row in [ESTIMATES_HEADER.split(',').map(String::from).collect()]
-        .into_iter()
-        .chain(rows.into_iter().map(cells))
-    {
+    table.write_record(ESTIMATES_HEADER.split(',')).map_err(|cause| fault(&cause))?;
+    for row in rows.into_iter().map(cells) {
         table.write_record(row).map_err(|cause| fault(&cause))?;
     }
     String::from_utf8(table.into_inner().map_err(|cause| fault(&cause))?).map_err(|cause| fault(&cause))

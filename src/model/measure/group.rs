@@ -13,7 +13,6 @@ use super::metric::Metric;
 use super::pairs::{Compared, Contest, find};
 use super::parts::Parts;
 use super::ranking::{Beaten, Place, Ranking, best_of};
-
 use super::speed::{round_ms, stated_speedup};
 use super::study::{Config, Study};
 use super::{deciding, queue, runs};

@@ -53,11 +53,9 @@ fn binned<'r, 'a: 'r>(depth: usize, rows: impl Iterator<Item = &'r Row<'a>>) -> 
 /// The decay at which each depth best predicts the others, on the prompts that all of them share.
 fn from_depths(measured: &[(usize, Vec<Row>)]) -> f64 {
     let units = measured.iter().flat_map(|(_, rows)| by_unit(rows).map(|rows| rows[0].unit));
-    let mut seen =
-        vec![
-            0;
-            measured.iter().filter_map(|it| it.1.last()).map(|row| row.unit as usize + 1).max().unwrap_or(0)
-        ];
+    let last_unit = measured.iter().filter_map(|(_, rows)| Some(rows.last()?.unit)).max();
+    // For each unit, the number of depths that ran it.
+    let mut seen = vec![0; last_unit.map_or(0, |unit| unit as usize + 1)];
     units.for_each(|unit| seen[unit as usize] += 1);
     let shares_enough = seen.iter().filter(|&&depths| depths == measured.len()).count() >= FEWEST_UNITS;
     let is_used = |row: &&Row| !shares_enough || seen[row.unit as usize] == measured.len();

@@ -6,8 +6,7 @@ mod words;
 pub(in crate::report) use self::sentences::answers;
 use self::words::{Measure, in_order, largest_drop, number};
 use crate::dataset::words::{counted, quoted};
-use crate::model::along::Curve;
-use crate::model::along::Point;
+use crate::model::along::{Curve, Point};
 use crate::report::cell::{count, name, text, unknown};
 use crate::report::chart::{Chart, Ink, Plot, Scale};
 use crate::report::document::{Block, Table};
@@ -28,10 +27,11 @@ const OPENING_ROWS: usize = 12;
 /// The places that a sentence names, the last, and an even spread of so many.
 fn telling(curve: &Curve, most: usize) -> Vec<usize> {
     let (last, even) = (curve.points.len() - 1, spread(Vec::from_iter(0..curve.points.len()), most));
+    let (drop, levels_off) = (largest_drop(curve), curve.levels_off());
     let is_named = |&place: &usize| {
         [curve.best, last].contains(&place)
-            || largest_drop(curve).is_some_and(|drop| [drop.from, drop.to].contains(&place))
-            || curve.levels_off().is_some_and(|point| point.at == curve.points[place].at)
+            || drop.is_some_and(|drop| [drop.from, drop.to].contains(&place))
+            || levels_off.is_some_and(|point| point.at == curve.points[place].at)
     };
     (0..=last).filter(|place| even.contains(place) || is_named(place)).collect()
 }
@@ -104,9 +104,8 @@ fn blocks(page: &Page) -> Vec<Block> {
         .flat_map(|curve| [Some(sentences::best(page, curve)), sentences::dropping(page, curve)]);
     let findings = findings.chain([sentences::left_out(page)]).flatten().map(Block::Finding);
     let all = curves.iter().map(|curve| curve.points.len()).sum();
-    let whole = points(page, all)
-        .filter(|_| all > OPENING_ROWS)
-        .map(|table| Table { is_detail: true, ..table }.into());
+    let whole = (all > OPENING_ROWS).then(|| points(page, all)).flatten();
+    let whole = whole.map(|table| Table { is_detail: true, ..table }.into());
     findings.chain(curves.first().map(|lead| plot(page, lead, &curves))).chain(whole).collect()
 }
 
