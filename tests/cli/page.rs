@@ -252,3 +252,15 @@ fn a_campaign_writes_the_opening_and_chooses_the_figure_and_its_groups() {
     let refusal = sandbox.write("c.toml", campaign("pie")).refused(&["report", "--campaign", "c.toml"]);
     assert!(refusal.contains("`pie`") && refusal.contains("`tokens-by-config`"), "{refusal}");
 }
+
+#[test]
+fn a_name_that_opens_the_leading_detail_is_not_capitalised() {
+    let row = |(config, prompt): (&str, u32)| {
+        format!("{config},{prompt},100,{}\n", 150 + (prompt * config.len() as u32) % 7)
+    };
+    let rows = ["eagle", "mtp"].into_iter().flat_map(|config| (0..12).map(move |prompt| (config, prompt)));
+    let html =
+        report_on(&format!("config,prompt,rounds,accepted\n{}", String::from_iter(rows.map(row))), &[]).html;
+    assert_says(&html, r#"<span class="detail named"><code>"#);
+    assert_says(&html, ".detail:not(.named)::first-letter");
+}
