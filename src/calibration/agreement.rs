@@ -47,9 +47,9 @@ fn assert_covers(title: &str, resampling: Resampling, sizes: [u32; 4]) {
                 let (accepted, rounds) = population[random.below(population.len())];
                 let row = Observation {
                     prompt: dataset.label(&format!("p{index}")),
-                    depth: Some(DEPTH as f32),
-                    accepted: Some(accepted),
-                    rounds: Some(rounds),
+                    depth: Some(DEPTH as f32).into(),
+                    accepted: Some(accepted).into(),
+                    rounds: Some(rounds).into(),
                     ..Observation::default()
                 };
                 dataset.observations.push(row);

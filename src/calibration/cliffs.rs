@@ -19,7 +19,7 @@ fn cliff_beside_workloads(dataset: &Dataset) -> Cliff {
     cliff(&edited(dataset, |dataset| {
         let long = dataset.label("documents");
         let rows = dataset.observations.iter_mut();
-        rows.filter(|row| row.prompt_tokens >= Some(CLIFF_AT)).for_each(|row| row.workload = long);
+        rows.filter(|row| row.prompt_tokens.get() >= Some(CLIFF_AT)).for_each(|row| row.workload = long);
     }))
 }
 

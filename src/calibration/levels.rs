@@ -12,9 +12,9 @@ pub(super) const METHODS: [&str; 3] = ["Level", "Percentile bootstrap", "Binomia
 /// Whether the interval of each method holds the truth. No interval is a miss.
 pub(super) fn covered(ours: Estimate, dataset: &Dataset, depth: u32, truth: f64) -> [bool; 3] {
     let mut prompts = BTreeMap::<_, [f64; 2]>::new();
-    for row in dataset.observations.iter().filter(|row| row.depth == Some(depth as f32)) {
+    for row in dataset.observations.iter().filter(|row| row.depth.get() == Some(depth as f32)) {
         let sums = prompts.entry(row.prompt).or_default();
-        *sums = add(*sums, [row.accepted, row.rounds].map(|count| count.unwrap() as f64));
+        *sums = add(*sums, [row.accepted.get(), row.rounds.get()].map(|count| count.unwrap() as f64));
     }
     let prompts = Vec::from_iter(prompts.into_values());
     [ours.interval(), Some(percentile(&prompts)), Some(binomial(&prompts, depth.into()))]

@@ -14,7 +14,7 @@ pub(super) fn level(truth: &Truth, thousands: u64) -> f64 {
     let truth = Truth { prompts: 1000, repeats: 1, depths, ..truth.clone() };
     let totals = run(thousands, |index| {
         let rows = Truth { seed: u64::MAX - index, ..truth.clone() }.simulate().observations;
-        let counts = rows.iter().map(|row| (row.accepted.unwrap(), row.rounds.unwrap()));
+        let counts = rows.iter().map(|row| (row.accepted.get().unwrap(), row.rounds.get().unwrap()));
         counts.fold((0, 0), |sum, row| (sum.0 + row.0, sum.1 + row.1))
     });
     1.0 + mean(totals.iter().map(|it| it.0 as f64)) / mean(totals.iter().map(|it| it.1 as f64))

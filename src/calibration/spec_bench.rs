@@ -46,8 +46,8 @@ fn coverage_on_prompts_with_a_long_tail() {
                     dataset.observations.push(Observation {
                         config,
                         prompt,
-                        accepted,
-                        rounds,
+                        accepted: accepted.into(),
+                        rounds: rounds.into(),
                         ..Observation::default()
                     });
                 }

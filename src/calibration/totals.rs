@@ -22,8 +22,8 @@ fn totals(seed: u64, requests: u32, spread: f64, ratio: f64) -> Dataset {
             config: dataset.label(name),
             covers: Covers::Run,
             totals,
-            rounds: Some(rounds as u64),
-            accepted: Some((TOKENS * f64::from(requests) - rounds) as u64),
+            rounds: Some(rounds as u64).into(),
+            accepted: Some((TOKENS * f64::from(requests) - rounds) as u64).into(),
             ..Observation::default()
         };
         dataset.observations.push(row);

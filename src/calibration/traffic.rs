@@ -119,7 +119,7 @@ fn equal_configs_have_no_winner_on_other_traffic() {
         run(trials(10), |seed| {
             // Without times they are ranked by tokens per round, with no allowance for noise between runs.
             let mut dataset = edited(&benchmark(seed, prompts, &["a", "b", "c"], [-0.1; 3], false), |it| {
-                it.observations.iter_mut().for_each(|row| row.decode_s = None)
+                it.observations.iter_mut().for_each(|row| row.decode_s = None.into())
             });
             dataset.traffic = Some(asked.clone());
             let options = crate::AnalysisOptions { resamples: 99, ..Default::default() };

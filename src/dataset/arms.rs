@@ -58,8 +58,8 @@ pub(crate) enum Depth {
 
 impl Depth {
     pub fn of(self, row: &Observation) -> Option<f32> {
-        let measured = || Some(row.drafted? as f64 / row.accepted_and_rounds()?.1 as f64);
-        match (row.depth, self) {
+        let measured = || Some(row.drafted.get()? as f64 / row.accepted_and_rounds()?.1 as f64);
+        match (row.depth.get(), self) {
             (Some(depth), _) => Some(depth).filter(|&depth| depth > 0.0),
             (None, Self::Unset) => None,
             (None, Self::Fixed(depth)) => measured().map(|_| depth),

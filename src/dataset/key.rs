@@ -41,8 +41,8 @@ fn ratio(above: Option<u64>, below: Option<u64>) -> Option<f64> {
 }
 
 fn depth(row: &Observation) -> Value {
-    let stated = row.depth.map(f64::from).or(row.drafted_nothing().then_some(0.0));
-    number(stated.or(ratio(row.drafted, row.rounds).map(f64::round)))
+    let stated = row.depth.get().map(f64::from).or(row.drafted_nothing().then_some(0.0));
+    number(stated.or(ratio(row.drafted.get(), row.rounds.get()).map(f64::round)))
 }
 
 const COLUMNS: [Key; 23] = [
@@ -58,21 +58,21 @@ const COLUMNS: [Key; 23] = [
     Key::Column("covers", |row| Value::Word(row.covers.name())),
     Key::Column("flags", |row| label(row.details().flags)),
     Key::Column("depth", depth),
-    Key::Column("batch", |row| number(row.batch)),
+    Key::Column("batch", |row| number(row.batch.get())),
     Key::Column("max_tokens", |row| number(row.details().max_tokens)),
-    Key::Column("prompt_tokens", |row| number(row.prompt_tokens)),
+    Key::Column("prompt_tokens", |row| number(row.prompt_tokens.get())),
     Key::Column("cached_tokens", |row| number(row.details().cached_tokens)),
-    Key::Column("output_tokens", |row| count(row.output_tokens)),
+    Key::Column("output_tokens", |row| count(row.output_tokens.get())),
     Key::Column("reasoning_tokens", |row| count(row.details().reasoning_tokens)),
-    Key::Column("rounds", |row| count(row.rounds)),
-    Key::Column("drafted", |row| count(row.drafted)),
-    Key::Column("accepted", |row| count(row.accepted)),
+    Key::Column("rounds", |row| count(row.rounds.get())),
+    Key::Column("drafted", |row| count(row.drafted.get())),
+    Key::Column("accepted", |row| count(row.accepted.get())),
     Key::Column("tokens_per_round", |row| {
-        let counted = ratio(row.accepted, row.rounds).map(|accepted| 1.0 + accepted);
+        let counted = ratio(row.accepted.get(), row.rounds.get()).map(|accepted| 1.0 + accepted);
         number(counted.or(row.details().stated_tokens_per_round))
     }),
     Key::Column("acceptance_rate", |row| {
-        number(ratio(row.accepted, row.drafted).or(row.details().stated_acceptance_rate))
+        number(ratio(row.accepted.get(), row.drafted.get()).or(row.details().stated_acceptance_rate))
     }),
 ];
 

@@ -47,8 +47,9 @@ impl Dataset {
     }
 
     pub(crate) fn check_limits(&self) -> Result<(), String> {
-        let largest =
-            |row: &Observation| row.rounds.max(row.drafted).max(row.accepted).max(row.output_tokens);
+        let largest = |row: &Observation| {
+            row.rounds.get().max(row.drafted.get()).max(row.accepted.get()).max(row.output_tokens.get())
+        };
         let share = Some(limits::TOTAL_COUNT / self.observations.len().max(1) as u64);
         let labels = self.distinct(|row| (row.group, row.config, row.workload, largest(row) > share));
         let configs = HashSet::from_iter(labels.iter().map(|it| (it.0, it.1)));

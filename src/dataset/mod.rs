@@ -8,6 +8,7 @@ mod key;
 mod limits;
 pub(crate) mod names;
 mod observation;
+mod packed;
 mod pairs;
 pub(crate) mod plan;
 pub(crate) mod prompt_sets;
@@ -28,6 +29,7 @@ pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{
     Basis, Covers, Details, MAX_DEPTH, Observation, Segment, SourceId, Speculation, TimeOfDay, flag,
 };
+pub(crate) use packed::Packed;
 pub(crate) use pairs::{Number, TagSet, Tags, TotalSet};
 pub(crate) use readings::{CacheSnapshot, Readings};
 pub(crate) use source::{Finding, HOMEMADE, Kind, PassedOver, Skip, Skipped, Source, UNCLEAR_RIVALS};

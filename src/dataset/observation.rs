@@ -6,8 +6,8 @@ use std::num::NonZeroU8;
 use jiff::civil::Time;
 use serde::Serialize;
 
+use super::packed::Packed;
 use super::pairs::{TagSet, TotalSet};
-
 use super::symbol::Symbol;
 
 /// An index into `Dataset::sources`.
@@ -138,24 +138,24 @@ pub(crate) struct Observation {
     pub segment: Option<Segment>,
     pub basis: Basis,
 
-    pub rounds: Option<u64>,
-    pub drafted: Option<u64>,
+    pub rounds: Packed<u64>,
+    pub drafted: Packed<u64>,
     /// Without the bonus token.
-    pub accepted: Option<u64>,
+    pub accepted: Packed<u64>,
     /// The depth setting, where the source states one; never drafted / rounds.
-    pub depth: Option<f32>,
+    pub depth: Packed<f32>,
     /// For a batch, the mean over its requests.
-    pub prompt_tokens: Option<u32>,
+    pub prompt_tokens: Packed<u32>,
     /// For a batch, the sum over its requests.
-    pub output_tokens: Option<u64>,
+    pub output_tokens: Packed<u64>,
 
     /// Requests in flight together.
-    pub batch: Option<u32>,
+    pub batch: Packed<u32>,
     /// First to last token. For a batch, the sum over its requests.
-    pub decode_s: Option<f64>,
+    pub decode_s: Packed<f64>,
     pub request: Option<Symbol>,
-    pub ttft_s: Option<f64>,
-    pub e2e_s: Option<f64>,
+    pub ttft_s: Packed<f64>,
+    pub e2e_s: Packed<f64>,
 
     /// A count was worked out from other figures, and may be off by their rounding.
     pub estimated: bool,
@@ -245,7 +245,7 @@ impl Observation {
 
     /// Without what describes a request as a whole: its id, its latencies and its details.
     pub fn bare(self) -> Self {
-        Self { request: None, ttft_s: None, e2e_s: None, details: None, ..self }
+        Self { request: None, ttft_s: None.into(), e2e_s: None.into(), details: None, ..self }
     }
 
     pub fn details_mut(&mut self) -> &mut Details {
@@ -279,13 +279,13 @@ impl Observation {
     }
 
     pub fn drafted_nothing(&self) -> bool {
-        self.drafted == Some(0)
+        self.drafted.get() == Some(0)
     }
 
     /// Accepted tokens and rounds, for a row that speculated and has both.
     pub fn accepted_and_rounds(&self) -> Option<(u64, u64)> {
-        let rounds = self.rounds.filter(|&rounds| rounds > 0 && !self.drafted_nothing())?;
-        Some((self.accepted?, rounds))
+        let rounds = self.rounds.get().filter(|&rounds| rounds > 0 && !self.drafted_nothing())?;
+        Some((self.accepted.get()?, rounds))
     }
 
     /// Says why the counts cannot all be true.
@@ -296,12 +296,12 @@ impl Observation {
             is_huge(&[it.verified, it.reasoning_tokens, it.events])
                 || it.per_position.iter().any(|&count| count > MAX_COUNT)
         };
-        if is_huge(&[self.rounds, self.drafted, self.accepted, self.output_tokens])
+        if is_huge(&[self.rounds.get(), self.drafted.get(), self.accepted.get(), self.output_tokens.get()])
             || details.is_some_and(has_huge)
         {
             return Err("a count is above the limit of 10^12");
         }
-        if self.depth.is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
+        if self.depth.get().is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
             || details.is_some_and(|it| it.per_position.len() > MAX_DEPTH as usize)
         {
             return Err("the depth is outside 0 to 1,024");
@@ -311,30 +311,33 @@ impl Observation {
             // Below even what rounding leaves of a difference. A speed from it could overflow.
             time => (0.0 < time && time < 1e-20).then_some("a time is impossibly short"),
         };
-        [self.decode_s, self.ttft_s, self.e2e_s].into_iter().find_map(fault_in).map_or(Ok(()), Err)?;
+        [self.decode_s.get(), self.ttft_s.get(), self.e2e_s.get()]
+            .into_iter()
+            .find_map(fault_in)
+            .map_or(Ok(()), Err)?;
         if let Some(details) = details {
             fault_in(details.round_ms).map_or(Ok(()), Err)?;
             if details.stated_tokens_per_s.is_some_and(|speed| !(1e-12..1e12).contains(&speed)) {
                 return Err("a speed is impossibly low or high");
             }
-            let longest = 1.0 + f64::from(self.depth.map_or(MAX_DEPTH, f32::ceil));
+            let longest = 1.0 + f64::from(self.depth.get().map_or(MAX_DEPTH, f32::ceil));
             if details.stated_tokens_per_round.is_some_and(|length| !(1.0..=longest).contains(&length)) {
                 return Err("the tokens per round are below 1, or above what the depth allows");
             }
         }
-        let accepted = self.accepted.unwrap_or(0);
-        if self.drafted.is_some_and(|drafted| accepted > drafted) {
+        let accepted = self.accepted.get().unwrap_or(0);
+        if self.drafted.get().is_some_and(|drafted| accepted > drafted) {
             return Err("more tokens accepted than drafted");
         }
-        let Some(rounds) = self.rounds else { return Ok(()) };
-        let most = accepted.max(self.drafted.unwrap_or(0));
+        let Some(rounds) = self.rounds.get() else { return Ok(()) };
+        let most = accepted.max(self.drafted.get().unwrap_or(0));
         if rounds == 0 && most > 0 {
             return Err("draft tokens without any round");
         }
         if most > rounds * MAX_DEPTH as u64 {
             return Err("over 1,024 draft tokens a round");
         }
-        if self.depth.is_some_and(|depth| accepted > rounds * depth.ceil() as u64) {
+        if self.depth.get().is_some_and(|depth| accepted > rounds * depth.ceil() as u64) {
             return Err("more tokens accepted than depth times rounds");
         }
         Ok(())
@@ -352,16 +355,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_million_rows_with_ids_and_latencies_fit_in_210_megabytes() {
-        assert!(size_of::<Observation>() <= 208, "{}", size_of::<Observation>());
+    fn a_million_rows_with_ids_and_latencies_fit_in_140_megabytes() {
+        assert!(size_of::<Observation>() <= 136, "{}", size_of::<Observation>());
     }
 
     #[test]
     fn impossible_counts_are_named() {
         let row = |rounds, drafted, accepted| Observation {
-            rounds: Some(rounds),
-            drafted: Some(drafted),
-            accepted: Some(accepted),
+            rounds: Some(rounds).into(),
+            drafted: Some(drafted).into(),
+            accepted: Some(accepted).into(),
             ..Observation::default()
         };
         assert_eq!(row(10, 30, 30).check(), Ok(()));

@@ -39,20 +39,25 @@ pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observatio
     let sum = |count: fn(&Observation) -> Option<u64>| Some(count(reasoning)? + count(answer)?);
     let mut whole = Observation {
         segment: None,
-        rounds: sum(|row| row.rounds),
-        drafted: sum(|row| row.drafted),
-        accepted: sum(|row| row.accepted),
-        output_tokens: sum(|row| row.output_tokens),
-        decode_s: reasoning.decode_s.zip(answer.decode_s).map(|(first, second)| first + second),
-        prompt_tokens: reasoning.prompt_tokens.or(answer.prompt_tokens),
-        ttft_s: reasoning.ttft_s.or(answer.ttft_s),
-        e2e_s: answer.e2e_s.or(reasoning.e2e_s),
+        rounds: sum(|row| row.rounds.get()).into(),
+        drafted: sum(|row| row.drafted.get()).into(),
+        accepted: sum(|row| row.accepted.get()).into(),
+        output_tokens: sum(|row| row.output_tokens.get()).into(),
+        decode_s: reasoning
+            .decode_s
+            .get()
+            .zip(answer.decode_s.get())
+            .map(|(first, second)| first + second)
+            .into(),
+        prompt_tokens: reasoning.prompt_tokens.get().or(answer.prompt_tokens.get()).into(),
+        ttft_s: reasoning.ttft_s.get().or(answer.ttft_s.get()).into(),
+        e2e_s: answer.e2e_s.get().or(reasoning.e2e_s.get()).into(),
         estimated: reasoning.estimated || answer.estimated,
         ..reasoning.clone()
     };
     let (details, later) = (whole.details_mut(), answer.details());
     details.max_tokens = details.max_tokens.or(later.max_tokens);
-    details.reasoning_tokens = reasoning.output_tokens.or(details.reasoning_tokens);
+    details.reasoning_tokens = reasoning.output_tokens.get().or(details.reasoning_tokens);
     details.verified = sum(|row| row.details().verified);
     details.events = [details.events, later.events].into_iter().flatten().reduce(|a, b| a + b);
     details.cached_tokens = details.cached_tokens.or(later.cached_tokens);

@@ -92,15 +92,16 @@ impl Interval {
                 .tag_set(&Vec::from_iter(tags.iter().filter_map(|&(key, value)| Some((key, value?))))),
             totals: readings
                 .with_totals(Default::default(), &Vec::from_iter(running.into_iter().chain(requests))),
-            rounds: drafts.rounds,
-            drafted: drafts.drafted,
-            accepted: Some(if drafts.per_position.is_empty() { accepted } else { sum }),
-            prompt_tokens: length.map(|mean| mean.round() as u32),
-            output_tokens: self.output_tokens.map(|tokens| tokens.round() as u64),
+            rounds: drafts.rounds.into(),
+            drafted: drafts.drafted.into(),
+            accepted: Some(if drafts.per_position.is_empty() { accepted } else { sum }).into(),
+            prompt_tokens: length.map(|mean| mean.round() as u32).into(),
+            output_tokens: self.output_tokens.map(|tokens| tokens.round() as u64).into(),
             decode_s: self
                 .decode_s
                 .filter(|&seconds| seconds > 0.0 && self.output_tokens.is_some())
-                .map(|seconds| (seconds * 1e3).round() / 1e3),
+                .map(|seconds| (seconds * 1e3).round() / 1e3)
+                .into(),
             estimated: true,
             ..Observation::default()
         };

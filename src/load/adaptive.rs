@@ -23,7 +23,8 @@ pub(super) fn forget_drafted(readings: &mut Readings) {
     for row in
         readings.observations.iter_mut().filter(|row| runs.contains(&run(row)) && !row.drafted_nothing())
     {
-        (row.drafted, row.depth) = (None, None);
+        row.drafted = None.into();
+        row.depth = None.into();
     }
     for (source, ..) in runs {
         readings.source_mut(source).note("the depth is adaptive, so the count of drafted tokens is unknown");

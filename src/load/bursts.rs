@@ -9,7 +9,7 @@ const IMPOSSIBLE_SPEED: f64 = 20_000.0;
 const SHARE_OF_WAIT: f64 = 0.02;
 
 fn is_burst(row: &Observation) -> Option<bool> {
-    let (wait, seconds, tokens) = (row.ttft_s?, row.decode_s?, row.output_tokens?);
+    let (wait, seconds, tokens) = (row.ttft_s.get()?, row.decode_s.get()?, row.output_tokens.get()?);
     Some(seconds < SHARE_OF_WAIT * wait && tokens.saturating_sub(1) as f64 > IMPOSSIBLE_SPEED * seconds)
 }
 
@@ -20,7 +20,8 @@ pub(super) fn drop_times(readings: &mut Readings) {
         return;
     }
     for row in readings.observations.iter_mut().filter(|row| is_burst(row) == Some(true)) {
-        (row.decode_s, row.ttft_s) = (None, None);
+        row.decode_s = None.into();
+        row.ttft_s = None.into();
         sources.push(row.source);
     }
     let count = sources.len();

@@ -299,7 +299,7 @@ fn would_change(readings: &Readings, row: &Observation) -> bool {
     !matches!(derivations.complete(&mut read, given), Ok(Outcome::Complete | Outcome::SpeedOnly))
         || read != *row
 // Alone, it would be worked out as a whole request.
-|| (row.segment == Some(Segment::Answer) && row.rounds.and(row.accepted).is_none())
+|| (row.segment == Some(Segment::Answer) && row.rounds.get().and(row.accepted.get()).is_none())
         || [row.prompt, row.request].iter().any(|&id| is_prompt_text(readings.text(id)))
         || [row.config, row.prompt, row.workload].iter().any(|&label| is_total(readings.text(label)))
 }

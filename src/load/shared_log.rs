@@ -50,7 +50,7 @@ pub(super) fn add_counts(file: &InputFile, columns: &Columns, readings: &mut Rea
 
 /// Results with no line between them share the counts by their output. `None` unless they lack counts of their own.
 fn shared_out(lines: &[&Observation], results: &[&mut Observation]) -> Option<Vec<Observation>> {
-    let tokens = |row: &Observation| row.output_tokens.unwrap_or(1) as f64;
+    let tokens = |row: &Observation| row.output_tokens.get().unwrap_or(1) as f64;
     let all: f64 = results.iter().map(|row| tokens(row)).sum();
     let with_counts = |row: &&mut Observation| {
         let part = |count: fn(&Observation) -> Option<u64>| {
@@ -58,14 +58,14 @@ fn shared_out(lines: &[&Observation], results: &[&mut Observation]) -> Option<Ve
             Some((sum as f64 * tokens(row) / all).round() as u64)
         };
         let (rounds, drafted, accepted) =
-            (part(|it| it.rounds), part(|it| it.drafted), part(|it| it.accepted));
-        let depth = row.depth.filter(|&depth| depth > 0.0);
+            (part(|it| it.rounds.get()), part(|it| it.drafted.get()), part(|it| it.accepted.get()));
+        let depth = row.depth.get().filter(|&depth| depth > 0.0);
         let simulated = lines.iter().any(|line| line.simulated);
         let mut own = Observation {
-            rounds,
-            drafted,
-            accepted,
-            depth,
+            rounds: rounds.into(),
+            drafted: drafted.into(),
+            accepted: accepted.into(),
+            depth: depth.into(),
             simulated,
             estimated: true,
             speculation: Speculation::On,

@@ -38,7 +38,7 @@ pub fn lines<T: ToString>(rows: &[T]) -> String {
 /// Rounds, drafted and accepted; a count that is unknown adds nothing.
 pub fn totals<'a>(rows: impl IntoIterator<Item = &'a Observation>) -> [u64; 3] {
     rows.into_iter().fold([0; 3], |sum, row| {
-        let counts = [row.rounds, row.drafted, row.accepted];
+        let counts = [row.rounds.get(), row.drafted.get(), row.accepted.get()];
         std::array::from_fn(|index| sum[index] + counts[index].unwrap_or(0))
     })
 }

@@ -104,7 +104,7 @@ pub(crate) fn of_requests(readings: &Readings, name: String) -> Result<Traffic, 
         let fault = |cause: &str| {
             format!("{} line {}: {cause}", quoted(&readings.sources[row.source.0 as usize].path), row.line)
         };
-        let length = row.prompt_tokens.filter(|&tokens| tokens > 0);
+        let length = row.prompt_tokens.get().filter(|&tokens| tokens > 0);
         if has_length && length.is_none() {
             return Err(fault("`prompt_tokens` is missing or 0; fill it in, or remove the row"));
         }
@@ -130,7 +130,7 @@ pub(crate) fn of_requests(readings: &Readings, name: String) -> Result<Traffic, 
         segment,
         weight,
     };
-    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens);
+    let lengths = || rows.iter().filter_map(|row| row.prompt_tokens.get());
     let requests = Some(requests.saturating_sub(requests::join(rows).len() as u64));
     let slices = weights.into_iter().map(slice).collect();
     Ok(Traffic { name, requests, lengths: lengths().min().zip(lengths().max()), is_in_tokens, slices }
@@ -138,7 +138,7 @@ pub(crate) fn of_requests(readings: &Readings, name: String) -> Result<Traffic, 
 }
 
 fn output_tokens(row: &Observation) -> Option<u64> {
-    row.output_tokens.or_else(|| Some(row.rounds? + row.accepted?))
+    row.output_tokens.get().or_else(|| Some(row.rounds.get()? + row.accepted.get()?))
 }
 
 /// A row of a histogram stands for many requests.

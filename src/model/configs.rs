@@ -97,7 +97,7 @@ impl StatedRow {
         Some(Self {
             prompt: study.text(row.prompt),
             workload: study.text(row.workload),
-            prompt_tokens: row.prompt_tokens,
+            prompt_tokens: row.prompt_tokens.get(),
             tokens_per_round: stated_tokens_per_round(row),
             acceptance_rate: details.stated_acceptance_rate,
             decode_tokens_per_s: details.stated_tokens_per_s,

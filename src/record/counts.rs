@@ -52,7 +52,7 @@ pub(super) fn in_reply(stream: &Stream) -> Result<Option<Counts>, Failure> {
     let Some((engine, row)) = stream.reply.engine.zip(row) else { return Ok(None) };
     let adds_up = |rounds: &Vec<Round>| {
         let sum = |of: fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
-        (sum(|it| it.drafted), sum(|it| it.accepted)) == (row.drafted, row.accepted)
+        (sum(|it| it.drafted), sum(|it| it.accepted)) == (row.drafted.get(), row.accepted.get())
     };
     let rounds = rounds::rounds(stream).filter(adds_up);
     let from = if engine == Engine::LlamaCpp && rounds.is_some() {
@@ -89,21 +89,24 @@ pub(super) fn in_metrics(
         return Ok(None);
     };
     let mut row = Observation {
-        rounds: drafts.rounds,
-        drafted: drafts.drafted,
-        accepted: drafts.accepted,
+        rounds: drafts.rounds.into(),
+        drafted: drafts.drafted.into(),
+        accepted: drafts.accepted.into(),
         estimated: change.is_estimated(),
         ..Observation::default()
     };
-    if row.rounds == Some(0) {
-        (row.rounds, row.drafted, row.accepted) = (None, Some(0), Some(0));
+    if row.rounds.get() == Some(0) {
+        row.rounds = None.into();
+        row.drafted = Some(0).into();
+        row.accepted = Some(0).into();
     } else {
         row.details_mut().per_position = drafts.per_position;
     }
     // A stop token can cut the last round, so the server may count up to one draft more than it sent.
-    let slack = row.drafted.zip(row.rounds).map_or(16, |(drafted, rounds)| drafted.div_ceil(rounds));
+    let slack =
+        row.drafted.get().zip(row.rounds.get()).map_or(16, |(drafted, rounds)| drafted.div_ceil(rounds));
     let served = after.generated.zip(before.generated).map(|(after, before)| (after - before) as u64);
-    let counted = row.rounds.zip(row.accepted).map(|(rounds, accepted)| 1 + rounds + accepted);
+    let counted = row.rounds.get().zip(row.accepted.get()).map(|(rounds, accepted)| 1 + rounds + accepted);
     // Behind a load balancer, the counters may be those of a replica that never saw the request.
     if served.zip(stream.output_tokens).is_some_and(|(served, own)| served.saturating_add(1) < own) {
         return Ok(None);
@@ -129,16 +132,20 @@ pub(super) fn in_chunks(stream: &Stream, depth: Option<u32>) -> Result<Counts, F
     let accepted = tokens.saturating_sub(1).saturating_sub(rounds);
     // A stop token, or a character of several tokens, arrives with no chunk of its own.
     let row = match accepted <= 2 + tokens / 50 {
-        true => Observation { drafted: Some(0), accepted: Some(0), ..Observation::default() },
+        true => Observation { drafted: Some(0).into(), accepted: Some(0).into(), ..Observation::default() },
         false if rounds == 0 => {
             return Err(Failure::Unusable(
                 "the whole reply came in one chunk; a proxy may be buffering it".into(),
             ));
         }
-        false => Observation { rounds: Some(rounds), accepted: Some(accepted), ..Observation::default() },
+        false => Observation {
+            rounds: Some(rounds).into(),
+            accepted: Some(accepted).into(),
+            ..Observation::default()
+        },
     };
-    let mut row = Observation { estimated: true, output_tokens: Some(tokens), ..row };
-    if let Some((sizes, depth)) = sized.filter(|_| row.rounds == Some(events)) {
+    let mut row = Observation { estimated: true, output_tokens: Some(tokens).into(), ..row };
+    if let Some((sizes, depth)) = sized.filter(|_| row.rounds.get() == Some(events)) {
         let reached: Vec<_> =
             (1..=depth).map(|kept| sizes.iter().filter(|&&size| size > kept).count() as u64).collect();
         if reached.iter().sum::<u64>() == accepted {

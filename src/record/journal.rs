@@ -166,7 +166,7 @@ impl<'a> Journal<'a> {
                 return Err(self.refusal(&format!("--drafter was {then} and is now {now}")));
             }
             self.done.insert(request.to_owned());
-            self.depth = self.depth.or(row.depth);
+            self.depth = self.depth.or(row.depth.get());
             self.totals.add(row);
         }
         self.stored = readings;
@@ -191,7 +191,7 @@ impl<'a> Journal<'a> {
     /// A server restarted with another drafter is another config, whatever the flags say.
     pub fn check_server(&self, measured: &Measured) -> Result<(), Error> {
         let row = &measured.rows[0];
-        match self.depth.zip(row.depth).filter(|(then, now)| then != now) {
+        match self.depth.zip(row.depth.get()).filter(|(then, now)| then != now) {
             Some((then, now)) => {
                 Err(self.refusal(&format!("the server drafted at depth {then}, and now drafts at {now}")))
             }
@@ -201,7 +201,7 @@ impl<'a> Journal<'a> {
             None if self.depth.is_some()
                 && self.totals.idle == 0
                 && row.drafted_nothing()
-                && row.output_tokens > Some(8) =>
+                && row.output_tokens.get() > Some(8) =>
             {
                 Err(self.refusal("the server drafted, and now drafts nothing"))
             }
@@ -307,7 +307,7 @@ impl<'a> Journal<'a> {
             workload: prompt.workload.as_deref().and_then(|name| readings.label(name)),
             date: readings.label(&today()),
 
-            batch: Some(settings.concurrency),
+            batch: Some(settings.concurrency).into(),
             tags: readings.tag_set(&Vec::from_iter(columns[3..].iter().map(|it| (it.0, &*it.2)).chain(own))),
             ..counted.clone()
         };

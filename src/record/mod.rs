@@ -174,6 +174,7 @@ pub(crate) fn prompt_tokens(client: &Client, settings: &Settings, prompt: &Promp
     let measured = Server::new(client, settings, &|| false).measure(prompt, 2, 1).0?;
     measured.rows[0]
         .prompt_tokens
+        .get()
         .ok_or(Failure::Unusable("the reply does not count the prompt's tokens".into()))
 }
 

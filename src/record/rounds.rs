@@ -68,19 +68,17 @@ pub(super) fn usual_depth(rounds: &[Round]) -> Option<u64> {
 
 /// Sets a row's counts from its rounds. After a gap, a rise above the depth is several rounds whose chunks were merged.
 pub(super) fn count(rounds: &[Round], row: &mut Observation) {
-    let depth = row.depth.map_or(u64::MAX, |depth| (depth as u64).max(1));
+    let depth = row.depth.get().map_or(u64::MAX, |depth| (depth as u64).max(1));
     let sum = |of: &dyn Fn(&Round) -> u64| Some(rounds.iter().map(of).fold(0, u64::saturating_add));
-    (row.rounds, row.drafted, row.accepted) = (
-        sum(&|it| if it.follows_gap { it.drafted.div_ceil(depth) } else { 1 }),
-        sum(&|it| it.drafted),
-        sum(&|it| it.accepted),
-    );
-    row.estimated = row.rounds != Some(rounds.len() as u64);
+    row.rounds = sum(&|it| if it.follows_gap { it.drafted.div_ceil(depth) } else { 1 }).into();
+    row.drafted = sum(&|it| it.drafted).into();
+    row.accepted = sum(&|it| it.accepted).into();
+    row.estimated = row.rounds.get() != Some(rounds.len() as u64);
     // Up to the depth, so that a short request has as many positions as the others.
     let longest = rounds
         .iter()
         .map(|round| round.drafted)
-        .chain(row.depth.map(|depth| depth as u64))
+        .chain(row.depth.get().map(|depth| depth as u64))
         .max()
         .filter(|&it| !row.estimated && it <= 1024)
         .unwrap_or(0);
@@ -102,16 +100,17 @@ pub(super) fn by_segment(
     }
     let tokens = last.tokens.or(stream.reasoning_tokens.filter(|&tokens| tokens > 0));
     let parts = tokens
-        .zip(whole.output_tokens)
+        .zip(whole.output_tokens.get())
         .filter(|(part, all)| part < all && !whole.drafted_nothing())
         .and_then(|(tokens, all)| {
             // A list of rounds leaves out steps without a draft, and then its offsets are wrong.
-            let is_placed = stream.per_round.is_none() || whole.rounds? + whole.accepted? + 1 >= all;
+            let is_placed =
+                stream.per_round.is_none() || whole.rounds.get()? + whole.accepted.get()? + 1 >= all;
             let parts = match rounds.filter(|_| is_placed) {
                 Some(rounds) => counted(&whole, rounds, tokens, all)?,
                 None => estimated(&whole, stream, tokens, all)?,
             };
-            parts.iter().all(|part| part.rounds > Some(0) && part.check().is_ok()).then_some(parts)
+            parts.iter().all(|part| part.rounds.get() > Some(0) && part.check().is_ok()).then_some(parts)
         });
     let Some([mut reasoning, mut answer]) = parts else {
         whole.details_mut().reasoning_tokens = tokens;
@@ -121,12 +120,14 @@ pub(super) fn by_segment(
         |index: usize| stream.chunks[index].trace.map_or(stream.chunks[index].at_s, |trace| trace.2 / 1000.0);
     let [start, boundary, end] = [0, stream.reasoning - 1, stream.chunks.len() - 1].map(clock);
     let share = Some((boundary - start) / (end - start)).filter(|share| (0.0..=1.0).contains(share));
-    if let Some((share, seconds)) = share.zip(whole.decode_s) {
-        (reasoning.decode_s, answer.decode_s) = (Some(share * seconds), Some((1.0 - share) * seconds));
+    if let Some((share, seconds)) = share.zip(whole.decode_s.get()) {
+        reasoning.decode_s = Some(share * seconds).into();
+        answer.decode_s = Some((1.0 - share) * seconds).into();
     }
     (reasoning.segment, answer.segment) = (Some(Segment::Reasoning), Some(Segment::Answer));
     // What is true of the whole request stands once; the end-to-end time on the last row marks it complete.
-    (answer.ttft_s, reasoning.e2e_s) = (None, None);
+    answer.ttft_s = None.into();
+    reasoning.e2e_s = None.into();
     let later = answer.details_mut();
     (later.events, later.verified, later.round_ms, later.reasoning_tokens) = (None, None, None, None);
     let earlier = reasoning.details_mut();
@@ -144,7 +145,8 @@ fn counted(
     let (earlier, later) = rounds.split_at(rounds.partition_point(|round| round.offset < reasoning_tokens));
     let tokens = earlier.last().map(|last| last.offset + last.accepted + 1)?.max(reasoning_tokens);
     let part = |rounds, tokens| {
-        let mut part = Observation { output_tokens: Some(tokens), decode_s: None, ..whole.clone() };
+        let mut part =
+            Observation { output_tokens: Some(tokens).into(), decode_s: None.into(), ..whole.clone() };
         count(rounds, &mut part);
         part
     };
@@ -162,18 +164,20 @@ fn estimated(whole: &Observation, stream: &Stream, tokens: u64, all: u64) -> Opt
     ((events - rounds as f64).abs() <= (EVENTS_AGREE * rounds as f64).max(2.0)).then_some(())?;
     let early_rounds = ((stream.reasoning - prefill) as f64 / events * rounds as f64).round() as u64;
     let early_accepted = tokens.checked_sub(1 + early_rounds)?.min(accepted);
-    let early_drafted =
-        whole.drafted.map(|drafted| (drafted as f64 * early_rounds as f64 / rounds as f64).round() as u64);
-    let part = |rounds, accepted, drafted, tokens| Observation {
+    let early_drafted = whole
+        .drafted
+        .get()
+        .map(|drafted| (drafted as f64 * early_rounds as f64 / rounds as f64).round() as u64);
+    let part = |rounds, accepted, drafted: Option<u64>, tokens| Observation {
         basis: Basis::Estimated,
-        rounds: Some(rounds),
-        accepted: Some(accepted),
-        drafted,
-        output_tokens: Some(tokens),
-        decode_s: None,
+        rounds: Some(rounds).into(),
+        accepted: Some(accepted).into(),
+        drafted: drafted.into(),
+        output_tokens: Some(tokens).into(),
+        decode_s: None.into(),
         ..whole.clone()
     };
-    let late_drafted = whole.drafted.zip(early_drafted).map(|(all, early)| all - early);
+    let late_drafted = whole.drafted.get().zip(early_drafted).map(|(all, early)| all - early);
     let mut answer = part(rounds - early_rounds, accepted - early_accepted, late_drafted, all - tokens);
     answer.details_mut().per_position.clear();
     Some([part(early_rounds, early_accepted, early_drafted, tokens), answer])
@@ -182,8 +186,12 @@ fn estimated(whole: &Observation, stream: &Stream, tokens: u64, all: u64) -> Opt
 #[test]
 fn a_first_token_without_a_chunk_moves_no_round() {
     // After the first token, 4 rounds of 2 tokens reason and 6 of 3 answer.
-    let counts =
-        Observation { rounds: Some(10), accepted: Some(16), output_tokens: Some(27), ..Default::default() };
+    let counts = Observation {
+        rounds: Some(10).into(),
+        accepted: Some(16).into(),
+        output_tokens: Some(27).into(),
+        ..Default::default()
+    };
     for opening in [1, 0] {
         let chunks = vec![super::stream::Chunk::default(); opening + 10];
         let stream =

@@ -159,7 +159,7 @@ impl<'a> Server<'a> {
         let is_cached = row
             .details()
             .cached_tokens
-            .zip(row.prompt_tokens)
+            .zip(row.prompt_tokens.get())
             .is_some_and(|(cached, all)| f64::from(cached) > CACHED_SHARE * f64::from(all));
         measured.flags.extend((is_resent && is_cached).then_some(flag::CACHED_REPEAT));
         Ok(measured)
@@ -240,15 +240,16 @@ impl<'a> Server<'a> {
     ) -> Result<Measured, Failure> {
         let seen = rounds.as_deref().and_then(rounds::usual_depth).map(|depth| depth as f32);
         let longest = rounds.as_deref().and_then(rounds::longest_draft).map(|length| length as f32);
-        if let Some((given, found)) = self.settings.depth.zip(row.depth.or(longest))
-            && (found > given as f32 || row.depth.is_some_and(|stated| stated != given as f32))
+        if let Some((given, found)) = self.settings.depth.zip(row.depth.get().or(longest))
+            && (found > given as f32 || row.depth.get().is_some_and(|stated| stated != given as f32))
         {
             return Err(Failure::Unusable(format!("--depth is {given}, but the server drafts {found}")));
         }
         let mut learnt = self.learnt();
         // Without a drafter TensorRT-LLM still states a mean, of one token a step.
-        if (row.drafted, row.accepted) == (None, Some(0)) && !learnt.has_drafted {
-            (row.rounds, row.drafted) = (None, Some(0));
+        if (row.drafted.get(), row.accepted.get()) == (None, Some(0)) && !learnt.has_drafted {
+            row.rounds = None.into();
+            row.drafted = Some(0).into();
         }
         learnt.has_drafted |= !row.drafted_nothing();
         // A reply that drafted nothing may lack the counts that later ones will have.
@@ -256,7 +257,7 @@ impl<'a> Server<'a> {
             learnt.from = Some(from);
         }
         learnt.depth = learnt.depth.or(seen).map(|depth| depth.max(longest.unwrap_or(depth)));
-        row.depth = row.depth.or(learnt.depth).filter(|_| !row.drafted_nothing());
+        row.depth = row.depth.get().or(learnt.depth).filter(|_| !row.drafted_nothing()).into();
         drop(learnt);
         if let Some(rounds) = &rounds {
             rounds::count(rounds, &mut row);
@@ -265,14 +266,20 @@ impl<'a> Server<'a> {
         let arrivals =
             stream.chunks.first().zip(stream.chunks.last()).map(|(first, last)| (first.at_s, last.at_s));
         let rounded = |seconds: f64| (seconds * 1e6).round() / 1e6;
-        row.prompt_tokens = small(stream.prompt_tokens).or(row.prompt_tokens);
-        row.output_tokens = stream.output_tokens.or(row.output_tokens);
-        row.decode_s =
-            row.decode_s.or(arrivals.map(|(first, last)| last - first)).map(rounded).filter(|&it| it > 0.0);
+        row.prompt_tokens = small(stream.prompt_tokens).or(row.prompt_tokens.get()).into();
+        row.output_tokens = stream.output_tokens.or(row.output_tokens.get()).into();
+        row.decode_s = row
+            .decode_s
+            .get()
+            .or(arrivals.map(|(first, last)| last - first))
+            .map(rounded)
+            .filter(|&it| it > 0.0)
+            .into();
         // llama.cpp sends a chunk for each token, which says nothing of rounds.
         let has_events =
             !matches!(from, CountsFrom::Trace | CountsFrom::Chunks | CountsFrom::Reply(Engine::LlamaCpp));
-        (row.ttft_s, row.e2e_s) = (arrivals.map(|it| rounded(it.0)), Some(rounded(stream.e2e_s)));
+        row.ttft_s = arrivals.map(|it| rounded(it.0)).into();
+        row.e2e_s = Some(rounded(stream.e2e_s)).into();
         let details = row.details_mut();
         details.cached_tokens = small(stream.cached_tokens).or(details.cached_tokens);
         details.start_unix_s = Some(stream.start_unix_s);

@@ -19,10 +19,12 @@ pub(super) fn add(readings: &mut Readings) -> bool {
     let repeat = |row: &Observation| readings.tag(row, "repeat").unwrap_or_default();
     let (mut changes, mut tokens) = (Vec::new(), BTreeMap::<&str, f64>::new());
     for row in &readings.observations {
-        let Some((start, output)) = row.details().start_unix_s.zip(row.output_tokens) else { return false };
+        let Some((start, output)) = row.details().start_unix_s.zip(row.output_tokens.get()) else {
+            return false;
+        };
         *tokens.entry(repeat(row)).or_default() += output as f64;
         // Of a request's two segments, only the last has its whole time.
-        if let Some(seconds) = row.e2e_s {
+        if let Some(seconds) = row.e2e_s.get() {
             changes.push(Change { at_s: start, repeat: repeat(row), requests: 1 });
             changes.push(Change { at_s: start + seconds, repeat: repeat(row), requests: -1 });
         }

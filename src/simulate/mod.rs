@@ -50,10 +50,12 @@ impl Truth {
                         let mut row = Observation {
                             prompt: id,
                             workload,
-                            prompt_tokens: Some(prompt.tokens),
+                            prompt_tokens: Some(prompt.tokens).into(),
                             decode_s: counted
                                 .rounds
-                                .map(|rounds| (rounds as f64 * round_s * 1e6).round() / 1e6),
+                                .get()
+                                .map(|rounds| (rounds as f64 * round_s * 1e6).round() / 1e6)
+                                .into(),
                             config: labels.config,
                             drafter: labels.drafter,
                             run: labels.run,
@@ -142,11 +144,11 @@ impl Truth {
             }
             let mut row = Observation {
                 segment,
-                depth: Some(depth as f32),
-                rounds: Some(rounds),
-                drafted: Some(rounds * u64::from(depth)),
-                accepted: Some(accepted),
-                output_tokens: Some(first_token + rounds + accepted),
+                depth: Some(depth as f32).into(),
+                rounds: Some(rounds).into(),
+                drafted: Some(rounds * u64::from(depth)).into(),
+                accepted: Some(accepted).into(),
+                output_tokens: Some(first_token + rounds + accepted).into(),
                 simulated: true,
                 ..Observation::default()
             };
@@ -159,8 +161,10 @@ impl Truth {
 
 /// Makes the rows from `first` on one run, in which `load` users are decoding at every moment.
 fn put_under_load(readings: &mut Readings, first: usize, load: u32) {
-    let busy_s: f64 = readings.observations[first..].iter().filter_map(|row| row.decode_s).sum();
+    let busy_s: f64 = readings.observations[first..].iter().filter_map(|row| row.decode_s.get()).sum();
     let duration = (busy_s / f64::from(load) * 1e6).round() / 1e6;
     let totals = readings.with_totals(Default::default(), &[("duration_s", duration)]);
-    readings.observations[first..].iter_mut().for_each(|row| (row.batch, row.totals) = (Some(load), totals));
+    readings.observations[first..]
+        .iter_mut()
+        .for_each(|row| (row.batch, row.totals) = (Some(load).into(), totals));
 }

@@ -229,8 +229,9 @@ impl<'a> Live<'a> {
             }
         }
         let sample = |(place, row): (usize, Observation)| {
-            let (tokens, whole_s) = (row.output_tokens.unwrap_or(0) as f64, row.e2e_s.unwrap_or(0.0));
-            let decoding = row.decode_s.map_or((0.0, 0.0), |seconds| (tokens - 1.0, seconds));
+            let (tokens, whole_s) =
+                (row.output_tokens.get().unwrap_or(0) as f64, row.e2e_s.get().unwrap_or(0.0));
+            let decoding = row.decode_s.get().map_or((0.0, 0.0), |seconds| (tokens - 1.0, seconds));
             let (tokens, seconds) = if cell.users == 1 { decoding } else { (tokens, whole_s) };
             let (accepted, rounds) = row.accepted_and_rounds().unwrap_or_default();
             let Request { question, workload, .. } = self.requests[place];

@@ -42,7 +42,8 @@ fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Re
     }
     let mut preempted = 0;
     for_each_object(file, |line, request| {
-        let mut row = Observation { source: file.source, line, batch: Some(1), ..Observation::default() };
+        let mut row =
+            Observation { source: file.source, line, batch: Some(1).into(), ..Observation::default() };
         match request.and_then(|request| read_request(request, speculates, columns, &mut row, readings)) {
             Ok(was_preempted) => {
                 preempted += u64::from(was_preempted && row.check().is_ok());
@@ -89,15 +90,16 @@ fn read_request(
     row.workload = record.get("kind").label().and_then(|it| readings.label(&it));
     let tags = TAGS.map(|key| record.get(key).label().unwrap_or_default());
     row.tags = readings.tag_set(&TAGS.into_iter().zip(tags.iter().map(AsRef::as_ref)).collect::<Vec<_>>());
-    row.prompt_tokens = record.count(&["prompt_tokens", "usage.prompt_tokens"])?;
-    row.output_tokens = record.count(&["output_tokens", "usage.completion_tokens"])?;
+    row.prompt_tokens = record.count(&["prompt_tokens", "usage.prompt_tokens"])?.into();
+    row.output_tokens = record.count(&["output_tokens", "usage.completion_tokens"])?.into();
     row.details_mut().max_tokens = record.count(&["max_tokens"])?;
     if row.details().max_tokens.is_none() && change.sum("vllm:request_params_max_tokens_count") == Some(1.0) {
         row.details_mut().max_tokens = change.count("vllm:request_params_max_tokens_sum")?;
     }
-    row.decode_s = record.get("engine_decode_s").positive().or_else(|| record.get("api_tail_s").positive());
-    row.ttft_s = record.get("api_ttft_s").number();
-    row.e2e_s = record.get("api_e2e_s").number();
+    row.decode_s =
+        record.get("engine_decode_s").positive().or_else(|| record.get("api_tail_s").positive()).into();
+    row.ttft_s = record.get("api_ttft_s").number().into();
+    row.e2e_s = record.get("api_e2e_s").number().into();
     let details = row.details_mut();
     details.cached_tokens = change.count("vllm:prefix_cache_hits_total")?;
     details.reasoning_tokens = record.count(&["usage.completion_tokens_details.reasoning_tokens"])?;
@@ -125,14 +127,14 @@ mod tests {
             ["case", "repetition", "finish_reason"].map(|key| tag(&data, short, key)),
             ["qa", "1", "stop"]
         );
-        assert_eq!((short.line, short.depth, short.details().max_tokens), (2, None, Some(256)));
+        assert_eq!((short.line, short.depth.get(), short.details().max_tokens), (2, None, Some(256)));
         assert_eq!(
-            (short.decode_s, long.decode_s),
+            (short.decode_s.get(), long.decode_s.get()),
             (Some(2.0), Some(2.6)),
             "the client's time stands in for NaN"
         );
-        assert_eq!((short.ttft_s, short.e2e_s), (Some(0.05), Some(2.15)));
-        assert_eq!((long.prompt_tokens, long.details().cached_tokens), (Some(8000), Some(4096)));
+        assert_eq!((short.ttft_s.get(), short.e2e_s.get()), (Some(0.05), Some(2.15)));
+        assert_eq!((long.prompt_tokens.get(), long.details().cached_tokens), (Some(8000), Some(4096)));
         assert!(short.details().per_position.is_empty(), "a key without a position label");
         assert_eq!(long.details().per_position, [28, 15, 7]);
         assert_eq!([skipped(&data, "other traffic"), skipped(&data, "restarted")], [1, 1]);
@@ -145,7 +147,7 @@ mod tests {
         let columns = [("config", "server.drafter"), ("depth", "server.k"), ("prompt", "case")];
         let data = load(fixture("ladder.json"), &columns).unwrap();
         let row = &data.observations[0];
-        assert_eq!((data.text(row.config), row.depth, data.text(row.prompt)), ("mtp", Some(3.0), "qa"));
+        assert_eq!((data.text(row.config), row.depth.get(), data.text(row.prompt)), ("mtp", Some(3.0), "qa"));
         let error = load(fixture("ladder.json"), &[("depth", "case")]).unwrap_err().to_string();
         assert!(error.contains("`case` is not a number"), "{error}");
     }

@@ -170,14 +170,15 @@ fn set_failed(
         let arm = match place {
             Place::Run(run) => {
                 let stamp = &stamps[run];
-                row.depth = None;
+                row.depth = None.into();
                 stamp.put_labels(&mut row);
                 (row.config, row.group) = (stamp.label(Field::Config), stamp.label(Field::Group));
                 row.tags = readings.tags.intern(&stamp.tags);
                 stamp.arm
             }
             Place::Named(name) => {
-                (row.config, row.batch) = (Some(readings.strings.intern(&name)), None);
+                row.config = Some(readings.strings.intern(&name));
+                row.batch = None.into();
                 readings.strings.intern(&name)
             }
             Place::Apart(name) => {
@@ -255,7 +256,10 @@ impl Stamp {
             }
         }
         if let Some(Counts { rounds, drafted, accepted }) = self.logged {
-            (row.rounds, row.drafted, row.accepted, row.estimated) = (rounds, drafted, accepted, true);
+            row.rounds = rounds.into();
+            row.drafted = drafted.into();
+            row.accepted = accepted.into();
+            row.estimated = true;
         }
         match (self.drafts, self.depth) {
             (Drafts::No, depth) => as_baseline(row, depth.is_some()),
@@ -272,12 +276,12 @@ impl Stamp {
 
     /// The row as it would have been worked out had its file stated the depth.
     fn at_depth(&self, row: &Observation, depth: f32) -> Result<Observation, &'static str> {
-        let mut new = Observation { depth: Some(depth), ..row.clone() };
+        let mut new = Observation { depth: Some(depth).into(), ..row.clone() };
         if new.accepted.is_some()
             && !new.drafted_nothing()
             && (new.rounds.is_none() || self.has_rounds_from_output)
         {
-            new.rounds = None;
+            new.rounds = None.into();
             Derivations::default().complete(&mut new, StandIns::default())?;
         }
         new.check().map(|()| new)
@@ -287,8 +291,9 @@ impl Stamp {
 /// In a run that does not speculate, every request drafted nothing, whether or not its file says so.
 fn as_baseline(row: &mut Observation, has_depth: bool) {
     if !row.drafted_nothing() {
-        row.depth = (has_depth || row.depth.is_some()).then_some(0.0);
-        (row.drafted, row.accepted) = (Some(0), Some(0));
+        row.depth = (has_depth || row.depth.is_some()).then_some(0.0).into();
+        row.drafted = Some(0).into();
+        row.accepted = Some(0).into();
         if let Some(details) = &mut row.details {
             (details.stated_tokens_per_round, details.stated_acceptance_rate) = (None, None);
         }

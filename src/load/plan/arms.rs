@@ -21,7 +21,7 @@ struct Variety {
 pub(super) fn design(readings: &Readings, drafts: &HashMap<Owner, Drafts>) -> Design {
     let mut varieties: BTreeMap<Owner, Variety> = BTreeMap::new();
     let depth = |row: &Observation| {
-        (!row.drafted_nothing()).then(|| (row.depth.map(f32::to_bits), Drafted::of(row).is_some()))
+        (!row.drafted_nothing()).then(|| (row.depth.get().map(f32::to_bits), Drafted::of(row).is_some()))
     };
     for (owner, drafter, depth) in readings.distinct(|row| (Owner::of(row), row.drafter, depth(row))) {
         let variety = varieties.entry(owner).or_default();

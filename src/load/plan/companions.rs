@@ -195,9 +195,9 @@ fn join(facts: &Facts, log: FileRuns, totals: &[(usize, &Run)]) -> Vec<Decision>
     let lines = || log.runs.iter().flat_map(|run| run.observations(facts.readings));
     let sum = |count: fn(&Observation) -> Option<u64>| lines().map(count).sum::<Option<u64>>();
     let counts = Counts {
-        rounds: sum(|it| it.rounds),
-        drafted: sum(|it| it.drafted),
-        accepted: sum(|it| it.accepted),
+        rounds: sum(|it| it.rounds.get()),
+        drafted: sum(|it| it.drafted.get()),
+        accepted: sum(|it| it.accepted.get()),
     };
     // The log's counts cover a benchmark only if it was the server's one run.
     let is_only_run = matches!(totals, [(_, only)] if only.rows.len() == 1);
@@ -206,9 +206,11 @@ fn join(facts: &Facts, log: FileRuns, totals: &[(usize, &Run)]) -> Vec<Decision>
         let mut row = run.first(facts.readings).clone();
         let lacks_counts = run.shows != Shows::Drafts;
         if lacks_counts && is_only_run {
-            (row.rounds, row.drafted, row.accepted) = (counts.rounds, counts.drafted, counts.accepted);
+            row.rounds = counts.rounds.into();
+            row.drafted = counts.drafted.into();
+            row.accepted = counts.accepted.into();
         }
-        row.depth = row.depth.or(log.runs[0].depth());
+        row.depth = row.depth.get().or(log.runs[0].depth()).into();
         have_counts &= row.check().is_ok() && (is_only_run || !lacks_counts);
         if row.check().is_err() || (run.is_baseline() && run.drafts.by == By::Given) {
             continue;

@@ -91,12 +91,22 @@ fn leave_out(facts: &Facts, copies: &[(FileRuns, usize)]) -> Vec<Decision> {
 /// What an export keeps of a row as it is.
 fn fingerprint(run: &Run, row: &Observation) -> u64 {
     let details = row.details();
-    let reals =
-        [row.decode_s, details.start_unix_s, details.stated_tokens_per_round, details.stated_tokens_per_s]
-            .map(|it| it.map(f64::to_bits));
-    let accepted = run.logged.map_or(row.accepted, |counts| counts.accepted).unwrap_or(0);
+    let reals = [
+        row.decode_s.get(),
+        details.start_unix_s,
+        details.stated_tokens_per_round,
+        details.stated_tokens_per_s,
+    ]
+    .map(|it| it.map(f64::to_bits));
+    let accepted = run.logged.map_or(row.accepted.get(), |counts| counts.accepted).unwrap_or(0);
     let labels = (run.get(&CONFIG), run.get(&REPEAT), row.date);
-    FixedState::default().hash_one((labels, accepted, row.output_tokens, row.prompt_tokens, reals))
+    FixedState::default().hash_one((
+        labels,
+        accepted,
+        row.output_tokens.get(),
+        row.prompt_tokens.get(),
+        reals,
+    ))
 }
 
 /// A table that names its configs, and every one of whose rows is in other files under the same config.

@@ -23,7 +23,7 @@ pub(super) struct Drafted {
 impl Drafted {
     pub fn of(row: &Observation) -> Option<Self> {
         let (accepted, rounds) = row.accepted_and_rounds().filter(|_| row.depth.is_none())?;
-        Some(Self { rounds: rounds as f64, drafted: row.drafted? as f64, accepted: accepted as f64 })
+        Some(Self { rounds: rounds as f64, drafted: row.drafted.get()? as f64, accepted: accepted as f64 })
     }
 
     fn length(self) -> f64 {
@@ -67,11 +67,13 @@ pub(super) fn allows(readings: &Readings, runs: &[Run], depth: f64) -> bool {
     let drafting = || runs.iter().filter(|run| !run.is_baseline());
     let rows = || drafting().flat_map(|run| run.observations(readings)).filter(|row| !row.drafted_nothing());
     let is_within = |row: &Observation| {
-        let most = row.accepted.max(row.drafted).zip(row.rounds);
+        let most = row.accepted.get().max(row.drafted.get()).zip(row.rounds.get());
         // Rounds that were worked out from the output miss the last one, which a stop token cut short.
         most.is_none_or(|(tokens, rounds)| tokens as f64 <= depth * (rounds + 1) as f64)
     };
-    let sums = rows().filter_map(|row| row.drafted.zip(row.rounds)).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
+    let sums = rows()
+        .filter_map(|row| row.drafted.get().zip(row.rounds.get()))
+        .reduce(|a, b| (a.0 + b.0, a.1 + b.1));
     let length = sums.map(|(drafted, rounds)| drafted as f64 / rounds as f64);
     let is_another_setting =
         |length: f64| length < 0.8 * depth && (length.round() - length).abs() < 0.03 * length;

@@ -86,7 +86,9 @@ impl Family<'_> {
     }
 
     fn has_counts(&self, facts: &Facts) -> bool {
-        self.runs().map(|run| run.first(facts.readings)).any(|row| row.accepted > Some(0) && !row.estimated)
+        self.runs()
+            .map(|run| run.first(facts.readings))
+            .any(|row| row.accepted.get() > Some(0) && !row.estimated)
     }
 
     /// Whether it ran another's prompts with drafters of its own, and so adds arms to it.
@@ -101,7 +103,7 @@ impl Family<'_> {
                 file.runs
                     .iter()
                     .flat_map(|run| run.observations(facts.readings))
-                    .map(|row| row.rounds)
+                    .map(|row| row.rounds.get())
                     .sum::<Option<u64>>()
             };
             HashSet::from_iter(family.files.iter().filter_map(of_file))
@@ -117,6 +119,7 @@ impl Family<'_> {
         let is_timed = |run: &&Run| {
             let row = run.first(facts.readings);
             row.decode_s
+                .get()
                 .or(row.details().stated_tokens_per_s)
                 .or(run.total(facts.readings, "output_throughput"))
                 .is_some()
@@ -222,7 +225,12 @@ pub(super) fn parts_of_a_whole(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let times = |runs: &FileRuns| {
         let rows = runs.runs.iter().flat_map(|run| run.observations(facts.readings));
         Option::<HashSet<_>>::from_iter(rows.map(|row| {
-            Some((row.decode_s?.to_bits(), row.output_tokens, row.accepted.unwrap_or(0), row.batch))
+            Some((
+                row.decode_s.get()?.to_bits(),
+                row.output_tokens.get(),
+                row.accepted.get().unwrap_or(0),
+                row.batch.get(),
+            ))
         }))
     };
     let mut by_size = Vec::from_iter(files.iter().filter(|_| files.len() > 1 && files.iter().any(has_arms)));

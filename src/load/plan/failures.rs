@@ -97,6 +97,9 @@ fn fits(failed: &Observation, row: &Observation) -> bool {
     agree(failed.config, row.config)
         && agree(failed.drafter, row.drafter)
         && agree(failed.group, row.group)
-        && agree(failed.batch, row.batch)
-        && agree(failed.depth.map(f32::round).filter(|&depth| depth > 0.0), row.depth.map(f32::round))
+        && agree(failed.batch.get(), row.batch.get())
+        && agree(
+            failed.depth.get().map(f32::round).filter(|&depth| depth > 0.0),
+            row.depth.get().map(f32::round),
+        )
 }

@@ -122,7 +122,7 @@ impl Kept {
 
     fn remove_others(self, readings: &mut Readings) {
         let rows = || readings.observations.iter().zip(&self.rows);
-        let run = |row: &Observation| (row.source, Owner::of(row), row.run, row.batch, row.totals);
+        let run = |row: &Observation| (row.source, Owner::of(row), row.run, row.batch.get(), row.totals);
         let cut = HashSet::from_iter(
             rows().filter(|(row, kept)| !**kept && row.covers <= Covers::Batch).map(|(row, _)| run(row)),
         );

@@ -20,12 +20,14 @@ pub(super) fn of_totals(facts: &Facts, draft: &Draft) -> Vec<Decision> {
                 && run
                     .first(facts.readings)
                     .accepted
+                    .get()
                     .is_none_or(|it| it == 0 || run.first(facts.readings).estimated)
         }
     };
     let length = |run: &Run| {
         run.first(facts.readings)
             .prompt_tokens
+            .get()
             .filter(|_| run.covers == Covers::Run && run.get(&GROUP).is_none())
     };
     let measured = Vec::from_iter(

@@ -94,13 +94,14 @@ fn wholes_by_counts(facts: &Facts, draft: &Draft) -> BTreeMap<(u64, u64), Vec<Wh
                     .flat_map(|run| run.observations(facts.readings))
                     .try_fold(0u64, |sum, row| sum.checked_add(of(row)?))
             };
-            if let Some(counts @ (_, FEWEST_ACCEPTED..)) = sum(|row| row.drafted).zip(sum(|row| row.accepted))
+            if let Some(counts @ (_, FEWEST_ACCEPTED..)) =
+                sum(|row| row.drafted.get()).zip(sum(|row| row.accepted.get()))
             {
                 wholes.entry(counts).or_default().push(Whole {
                     file,
                     config: config.clone(),
                     rows: runs.iter().flat_map(|run| run.rows.iter().copied()).collect(),
-                    rounds: sum(|row| row.rounds.filter(|_| !row.estimated)),
+                    rounds: sum(|row| row.rounds.get().filter(|_| !row.estimated)),
                     is_timed: runs[0].first(facts.readings).decode_s.is_some(),
                 });
             }

@@ -281,8 +281,9 @@ pub(super) struct Stated {
 
 impl Stated {
     pub fn of(row: &Observation) -> Self {
-        let (labels, depth) = ([row.config, row.drafter, row.group, row.run], row.depth.map(f32::to_bits));
-        Self { source: row.source, covers: row.covers, labels, depth, batch: row.batch }
+        let (labels, depth) =
+            ([row.config, row.drafter, row.group, row.run], row.depth.get().map(f32::to_bits));
+        Self { source: row.source, covers: row.covers, labels, depth, batch: row.batch.get() }
     }
 }
 

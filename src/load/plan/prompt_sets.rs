@@ -14,7 +14,7 @@ const NEAR: f64 = 0.25;
 /// it sent, and whose prompts are nearest in length.
 pub(super) fn of_runs_with_failures(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let count = |run: &Run, name| run.total(facts.readings, name).map(|count| count as u64);
-    let length = |run: &Run| run.first(facts.readings).prompt_tokens.unwrap_or(0);
+    let length = |run: &Run| run.first(facts.readings).prompt_tokens.get().unwrap_or(0);
     let whole = draft.runs.iter().filter(|run| count(run, "failed_requests").is_none());
     let sets = BTreeSet::from_iter(
         whole.filter_map(|run| Some((count(run, "requests")?, length(run), run.tag("prompt_set")?))),

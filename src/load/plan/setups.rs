@@ -35,8 +35,11 @@ pub(super) fn setups(facts: &Facts, draft: &Draft) -> Vec<Setup> {
         let (row, is_total) = (run.first(facts.readings), run.covers == Covers::Run);
         let is_mean =
             run.tag("prompt_set").is_some() || run.total(facts.readings, "total_input_tokens").is_some();
-        let lengths =
-            if is_total && !is_mean { [row.prompt_tokens, row.details().max_tokens] } else { [None; 2] };
+        let lengths = if is_total && !is_mean {
+            [row.prompt_tokens.get(), row.details().max_tokens]
+        } else {
+            [None; 2]
+        };
         let new = || Setup {
             config: run.config(),
             is_baseline: !drafting.contains(&run.config()),

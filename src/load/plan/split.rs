@@ -100,8 +100,8 @@ impl<'a> Maker<'a> {
                 .into_iter()
                 .filter_map(|(key, label)| Some((key, self.text(readings.strings.get(label?))))),
         );
-        stated.extend(row.depth.map(|depth| (DEPTH, self.text(&depth.to_string()))));
-        stated.extend(row.batch.map(|batch| (BATCH, self.text(&batch.to_string()))));
+        stated.extend(row.depth.get().map(|depth| (DEPTH, self.text(&depth.to_string()))));
+        stated.extend(row.batch.get().map(|batch| (BATCH, self.text(&batch.to_string()))));
         let pairs = tags
             .pairs(own_tags)
             .iter()

@@ -17,9 +17,9 @@ pub(super) fn settle_lone_answers(readings: &mut Readings) {
         let row = &mut readings.observations[place];
         let alone = row.details.as_mut().and_then(|details| details.if_alone.take());
         if let Some(alone) = alone.filter(|_| is_alone) {
-            row.rounds = alone.rounds.or(row.rounds);
-            row.drafted = alone.drafted.or(row.drafted);
-            row.accepted = alone.accepted.or(row.accepted);
+            row.rounds = alone.rounds.get().or(row.rounds.get()).into();
+            row.drafted = alone.drafted.get().or(row.drafted.get()).into();
+            row.accepted = alone.accepted.get().or(row.accepted.get()).into();
             row.decode_s = alone.decode_s;
         }
     }
@@ -57,8 +57,8 @@ pub(super) fn separate_reused_ids(readings: &mut Readings) {
     let mut reused = HashSet::default();
     for row in &readings.observations {
         let (Some(prompt), Some(workload)) = (row.prompt, row.workload) else { continue };
-        let seen = first[prompt.index()].get_or_insert((workload, row.prompt_tokens));
-        if seen.0 != workload && seen.1 != row.prompt_tokens {
+        let seen = first[prompt.index()].get_or_insert((workload, row.prompt_tokens.get()));
+        if seen.0 != workload && seen.1 != row.prompt_tokens.get() {
             reused.insert(prompt);
         }
     }

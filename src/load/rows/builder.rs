@@ -353,7 +353,7 @@ impl<'a, 'd> Builder<'a, 'd> {
 
     /// An answer with no reasoning before it holds its request's first token, which changes what is worked out.
     fn as_lone_answer(&self, row: &Observation, given: StandIns) -> Option<Box<Observation>> {
-        let has_gaps = row.rounds.and(row.accepted).is_none()
+        let has_gaps = row.rounds.get().and(row.accepted.get()).is_none()
             || (row.decode_s.is_none() && given.tpot_ms.or(given.tokens_per_s).is_some());
         (row.segment == Some(Segment::Answer) && row.output_tokens.is_some() && has_gaps).then_some(())?;
         let mut whole = Observation { segment: None, ..row.clone() };
@@ -368,11 +368,11 @@ impl<'a, 'd> Builder<'a, 'd> {
         let is_sum = |count: fn(&Observation) -> Option<u64>| {
             count(last) == Some(others.iter().filter_map(count).fold(0, u64::saturating_add))
         };
-        let is_apart = last.prompt.is_none() && others.len() > 2 && last.accepted > Some(0);
+        let is_apart = last.prompt.is_none() && others.len() > 2 && last.accepted.get() > Some(0);
         if is_apart
             && self.mapping.alias(Field::Covers).is_none()
-            && is_sum(|it| it.accepted)
-            && is_sum(|it| it.rounds.or(it.drafted))
+            && is_sum(|it| it.accepted.get())
+            && is_sum(|it| it.rounds.get().or(it.drafted.get()))
         {
             let line = last.line;
             self.readings.observations.pop();
@@ -419,17 +419,18 @@ impl<'a, 'd> Builder<'a, 'd> {
         if values.has(Field::CachedTokens) && is_named(Field::PromptTokens, "prompt_n") {
             self.tally.derivations.note("`prompt_tokens` is `prompt_n` + `cache_n`");
             let cached = row.details().cached_tokens.unwrap_or(0);
-            row.prompt_tokens = row.prompt_tokens.map(|tokens| tokens.saturating_add(cached));
+            row.prompt_tokens = row.prompt_tokens.get().map(|tokens| tokens.saturating_add(cached)).into();
         }
         let ratios = [Field::TokensPerRound, Field::AcceptLengths, Field::AcceptanceRate, Field::PerPosition];
-        if row.rounds.or(row.drafted).or(row.accepted).is_none()
+        if row.rounds.get().or(row.drafted.get()).or(row.accepted.get()).is_none()
             && is_named(Field::OutputTokens, "predicted_n")
             && !ratios.into_iter().any(|field| values.has(field))
         {
             self.tally
                 .derivations
                 .note("llama.cpp's timings without counts are those of a request without drafts");
-            (row.drafted, row.accepted) = (Some(0), Some(0));
+            row.drafted = Some(0).into();
+            row.accepted = Some(0).into();
         }
     }
 

@@ -38,16 +38,16 @@ pub(super) fn counts_requests(raw: &RawRow, mapping: &Mapping) -> bool {
 
 /// A median of the time per token, with no count of tokens beside it, is taken over requests.
 pub(super) fn has_median_alone(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
-    row.output_tokens.or(row.accepted).is_none() && figure("p50_tpot_ms", raw, mapping).is_some()
+    row.output_tokens.get().or(row.accepted.get()).is_none() && figure("p50_tpot_ms", raw, mapping).is_some()
 }
 
 pub(super) fn has_only_throughput(row: &Observation, raw: &RawRow, mapping: &Mapping) -> bool {
     let has = |name| figure(name, raw, mapping).is_some();
-    row.rounds.or(row.drafted).is_none() && (has("output_throughput") || has(STATED_SPEEDUP))
+    row.rounds.get().or(row.drafted.get()).is_none() && (has("output_throughput") || has(STATED_SPEEDUP))
 }
 
 pub(super) fn check(row: &Observation, raw: &RawRow, mapping: &Mapping) -> Result<(), &'static str> {
-    match row.accepted.zip(figure("total_output_tokens", raw, mapping)) {
+    match row.accepted.get().zip(figure("total_output_tokens", raw, mapping)) {
         Some((accepted, output)) if accepted as f64 > output => Err(
             "more tokens accepted than generated; vLLM's retired V0 engine counts so, and so do counters that saw other traffic",
         ),
@@ -66,16 +66,19 @@ pub(super) fn fill(
     let figure = |name| figure(name, raw, mapping);
     if let Some(requests) = figure("requests").filter(|&requests| requests >= 1.0) {
         let output = figure("total_output_tokens");
-        row.output_tokens = row.output_tokens.or(output.map(|tokens| tokens as u64));
+        row.output_tokens = row.output_tokens.get().or(output.map(|tokens| tokens as u64)).into();
         let mean_prompt = figure("total_input_tokens").map(|tokens| (tokens / requests).round() as u32);
-        row.prompt_tokens = row.prompt_tokens.or(mean_prompt);
+        row.prompt_tokens = row.prompt_tokens.get().or(mean_prompt).into();
         let timed = figure("mean_tpot_ms")
-            .zip(row.output_tokens.filter(|&tokens| output.is_some() || tokens as f64 > requests));
-        row.decode_s =
-            row.decode_s.or(timed.map(|(each, tokens)| each / 1e3 * (tokens as f64 - requests).max(0.0)));
+            .zip(row.output_tokens.get().filter(|&tokens| output.is_some() || tokens as f64 > requests));
+        row.decode_s = row
+            .decode_s
+            .get()
+            .or(timed.map(|(each, tokens)| each / 1e3 * (tokens as f64 - requests).max(0.0)))
+            .into();
     }
     given.tpot_ms = given.tpot_ms.or(figure("mean_tpot_ms"));
-    if row.decode_s.or(given.tpot_ms).or(given.tokens_per_s).is_none()
+    if row.decode_s.get().or(given.tpot_ms).or(given.tokens_per_s).is_none()
         && let Some(median) = figure("p50_tpot_ms")
     {
         notes.note("the speed is that of the median time per token, as no mean is stated");
@@ -102,10 +105,19 @@ pub(crate) fn check_not_running(counts: &[Option<u64>]) -> Result<(), String> {
 /// The same for rows that pass for runs of one setup.
 pub(super) fn check_are_runs(rows: &[Observation]) -> Result<(), String> {
     let setup = |row: &Observation| {
-        (row.covers, row.config, row.drafter, row.workload, row.batch, row.depth, row.prompt_tokens)
+        (
+            row.covers,
+            row.config,
+            row.drafter,
+            row.workload,
+            row.batch.get(),
+            row.depth.get(),
+            row.prompt_tokens.get(),
+        )
     };
     let are_alike = rows.iter().all(|row| row.covers == Covers::Run && setup(row) == setup(&rows[0]));
-    let rounds_rise = rows.is_sorted_by(|a, b| a.rounds.or(a.drafted) < b.rounds.or(b.drafted));
-    let counts = rows.iter().filter(|_| are_alike && rounds_rise).map(|row| row.accepted);
+    let rounds_rise =
+        rows.is_sorted_by(|a, b| a.rounds.get().or(a.drafted.get()) < b.rounds.get().or(b.drafted.get()));
+    let counts = rows.iter().filter(|_| are_alike && rounds_rise).map(|row| row.accepted.get());
     check_not_running(&Vec::from_iter(counts))
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::raw::Sample;
 use crate::dataset::settings::{Role, role};
 use crate::dataset::words::{counted, quoted};
-use crate::dataset::{Observation, Readings, Segment, Symbol, requests};
+use crate::dataset::{Observation, Packed, Readings, Segment, Symbol, requests};
 use crate::limits::check_rows;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::derive::{StandIns, mark_as_baseline};
@@ -57,10 +57,10 @@ pub(super) fn is_shown_by(sample: &Sample, columns: &Columns) -> bool {
 /// Gives a row the counts of its one round.
 pub(super) fn complete(row: &mut Observation, given: StandIns) -> Result<(), &'static str> {
     let with_bonus = given.tokens_per_round.filter(|&length| length >= 1.0 && length.fract() == 0.0);
-    row.drafted = row.drafted.or(row.depth.map(|depth| depth.ceil() as u64));
-    row.accepted = row.accepted.or(with_bonus.map(|length| length as u64 - 1));
-    row.rounds = Some(1);
-    match (row.accepted, row.drafted) {
+    row.drafted = row.drafted.get().or(row.depth.get().map(|depth| depth.ceil() as u64)).into();
+    row.accepted = row.accepted.get().or(with_bonus.map(|length| length as u64 - 1)).into();
+    row.rounds = Some(1).into();
+    match (row.accepted.get(), row.drafted.get()) {
         (None, None | Some(0)) => mark_as_baseline(row),
         (None, _) => return Err("it has no count of accepted tokens"),
         (Some(accepted), Some(drafted)) if accepted > drafted => {
@@ -115,7 +115,7 @@ pub(super) fn sum_up(readings: &mut Readings, first: usize, sums: &mut Requests)
     for round in readings.observations.split_off(first) {
         sums.rounds += 1;
         sums.drafting_rounds += usize::from(!round.drafted_nothing());
-        sums.has_miss |= !round.drafted_nothing() && round.accepted == Some(0);
+        sums.has_miss |= !round.drafted_nothing() && round.accepted.get() == Some(0);
         let (number, id) = (round.details().sequence, round.request);
         let pairs = readings.tags.pairs(round.tags).iter().copied();
         let is_setting = |key| {
@@ -170,31 +170,38 @@ impl Request {
             return;
         }
         if self.parts.iter().all(Option::is_none) {
-            (shared.depth, shared.batch, shared.tags) = (round.depth, round.batch, round.tags);
+            shared.depth = round.depth;
+            shared.batch = round.batch;
+            shared.tags = round.tags;
         }
-        shared.depth = shared.depth.filter(|_| shared.depth == round.depth);
-        shared.batch = shared.batch.filter(|_| shared.batch == round.batch);
+        shared.depth = shared.depth.get().filter(|_| shared.depth.get() == round.depth.get()).into();
+        shared.batch = shared.batch.get().filter(|_| shared.batch.get() == round.batch.get()).into();
         let (ours, theirs) = (readings.tags.pairs(shared.tags), readings.tags.pairs(round.tags));
         let common = Vec::from_iter(ours.iter().filter(|pair| theirs.contains(pair)).copied());
         shared.tags = readings.tags.intern(&common);
 
         let part = self.parts[round.segment.map_or(0, |it| it as usize + 1)].get_or_insert_with(|| {
             let (segment, zero) = (round.segment, Some(0));
-            let counts =
-                Observation { rounds: zero, drafted: zero, accepted: zero, ..Observation::default() };
-            Observation { segment, output_tokens: zero, decode_s: Some(0.0), ..counts }
+            let counts = Observation {
+                rounds: zero.into(),
+                drafted: zero.into(),
+                accepted: zero.into(),
+                ..Observation::default()
+            };
+            Observation { segment, output_tokens: zero.into(), decode_s: Some(0.0).into(), ..counts }
         });
-        let add =
-            |sum: &mut Option<u64>, own: Option<u64>| *sum = sum.zip(own).map(|(a, b)| a.saturating_add(b));
-        let accepted = round.accepted.unwrap_or(0);
+        let add = |sum: &mut Packed<u64>, own: Option<u64>| {
+            *sum = sum.get().zip(own).map(|(a, b)| a.saturating_add(b)).into()
+        };
+        let accepted = round.accepted.get().unwrap_or(0);
         // A step without a draft yields a token, and is no round.
         add(&mut part.rounds, Some(u64::from(!round.drafted_nothing())));
-        add(&mut part.drafted, round.drafted);
-        add(&mut part.accepted, round.accepted);
+        add(&mut part.drafted, round.drafted.get());
+        add(&mut part.accepted, round.accepted.get());
         add(&mut part.output_tokens, Some(accepted + 1));
-        let seconds = round.decode_s.or(round.details().round_ms.map(|ms| ms / 1e3));
-        part.decode_s = part.decode_s.zip(seconds).map(|(sum, own)| sum + own);
-        add_round(&mut part.details_mut().per_position, accepted, round.drafted.unwrap_or(0));
+        let seconds = round.decode_s.get().or(round.details().round_ms.map(|ms| ms / 1e3));
+        part.decode_s = part.decode_s.get().zip(seconds).map(|(sum, own)| sum + own).into();
+        add_round(&mut part.details_mut().per_position, accepted, round.drafted.get().unwrap_or(0));
     }
 
     fn push_to(self, readings: &mut Readings) {
@@ -222,10 +229,10 @@ impl Request {
             let first_token = u64::from(part.segment != Some(Segment::Answer));
             readings.push(Observation {
                 segment: part.segment,
-                rounds: part.rounds.filter(|&rounds| rounds > 0),
+                rounds: part.rounds.get().filter(|&rounds| rounds > 0).into(),
                 drafted: part.drafted,
                 accepted: part.accepted,
-                output_tokens: part.output_tokens.map(|tokens| tokens + first_token),
+                output_tokens: part.output_tokens.get().map(|tokens| tokens + first_token).into(),
                 decode_s: part.decode_s,
                 request,
                 ttft_s: part.ttft_s,

@@ -31,16 +31,18 @@ impl SegmentCounts {
             [None, Some(_)] => Some(Segment::Answer),
             _ => None,
         };
-        if let Some(segment) = lone.filter(|_| row.accepted.or(row.rounds).or(row.drafted).is_none()) {
+        if let Some(segment) =
+            lone.filter(|_| row.accepted.get().or(row.rounds.get()).or(row.drafted.get()).is_none())
+        {
             let own = std::mem::take(self);
             [row.rounds, row.drafted, row.accepted] =
-                [own.rounds, own.drafted, own.accepted].map(|parts| parts[segment as usize]);
+                [own.rounds, own.drafted, own.accepted].map(|parts| parts[segment as usize].into());
             row.segment = Some(segment);
         }
         let sum = |[first, second]: Parts| first?.checked_add(second?);
-        row.rounds = row.rounds.or(sum(self.rounds));
-        row.drafted = row.drafted.or(sum(self.drafted));
-        row.accepted = row.accepted.or(sum(self.accepted));
+        row.rounds = row.rounds.get().or(sum(self.rounds)).into();
+        row.drafted = row.drafted.get().or(sum(self.drafted)).into();
+        row.accepted = row.accepted.get().or(sum(self.accepted)).into();
     }
 
     /// The segments of a finished row that hold anything. `None` leaves it whole.
@@ -50,8 +52,9 @@ impl SegmentCounts {
             notes.note("a row stays whole where the counts of its segments are incomplete, or do not add up to its own");
             return None;
         };
-        let tokens = rows.each_ref().map(|row| row.rounds.unwrap_or(0) + row.accepted.unwrap_or(0));
-        let [first, second] = match (whole.details().reasoning_tokens, whole.output_tokens) {
+        let tokens =
+            rows.each_ref().map(|row| row.rounds.get().unwrap_or(0) + row.accepted.get().unwrap_or(0));
+        let [first, second] = match (whole.details().reasoning_tokens, whole.output_tokens.get()) {
             (Some(reasoning), all) => [Some(reasoning), all.and_then(|all| all.checked_sub(reasoning))],
             (None, Some(all)) => {
                 notes.note("`output_tokens` is shared between segments by their rounds and accepted tokens");
@@ -59,21 +62,24 @@ impl SegmentCounts {
             }
             (None, None) => [None; 2],
         };
-        (rows[0].output_tokens, rows[1].output_tokens) = (first, second);
-        if let Some(seconds) = whole.decode_s {
+        (rows[0].output_tokens, rows[1].output_tokens) = (first.into(), second.into());
+        if let Some(seconds) = whole.decode_s.get() {
             notes.note("`decode_s` is shared between segments by their rounds");
-            let steps = rows.each_ref().map(|row| row.rounds.or(row.drafted).unwrap_or(0) as f64);
+            let steps = rows.each_ref().map(|row| row.rounds.get().or(row.drafted.get()).unwrap_or(0) as f64);
             for (row, own) in rows.iter_mut().zip(steps) {
-                row.decode_s = Some(seconds * own / (steps[0] + steps[1]).max(1.0));
+                row.decode_s = Some(seconds * own / (steps[0] + steps[1]).max(1.0)).into();
             }
         }
-        let holds_any = |row: &Observation| row.rounds.max(row.drafted).max(row.output_tokens) > Some(0);
+        let holds_any = |row: &Observation| {
+            row.rounds.get().max(row.drafted.get()).max(row.output_tokens.get()) > Some(0)
+        };
         Some(Vec::from_iter(rows.into_iter().filter(holds_any))).filter(|rows| !rows.is_empty())
     }
 
     fn counted(&self, whole: &Observation, notes: &mut Derivations) -> Option<[Observation; 2]> {
-        let accepted = stated(self.accepted, whole.accepted)??;
-        let (rounds, drafted) = (stated(self.rounds, whole.rounds)?, stated(self.drafted, whole.drafted)?);
+        let accepted = stated(self.accepted, whole.accepted.get())??;
+        let (rounds, drafted) =
+            (stated(self.rounds, whole.rounds.get())?, stated(self.drafted, whole.drafted.get())?);
         let by = rounds.or(drafted)?;
         let mut is_rounded = false;
         let mut or_shared = |parts: Option<[u64; 2]>, all: Option<u64>| {
@@ -85,12 +91,13 @@ impl SegmentCounts {
                 Some(shared(all?, by))
             })
         };
-        let (rounds, drafted) = (or_shared(rounds, whole.rounds), or_shared(drafted, whole.drafted));
+        let (rounds, drafted) =
+            (or_shared(rounds, whole.rounds.get()), or_shared(drafted, whole.drafted.get()));
         let row = |segment: Segment| Observation {
             segment: Some(segment),
-            rounds: rounds.map(|it| it[segment as usize]),
-            drafted: drafted.map(|it| it[segment as usize]),
-            accepted: Some(accepted[segment as usize]),
+            rounds: rounds.map(|it| it[segment as usize]).into(),
+            drafted: drafted.map(|it| it[segment as usize]).into(),
+            accepted: Some(accepted[segment as usize]).into(),
             estimated: whole.estimated || is_rounded && rounds.and(drafted).is_some(),
             ..whole.clone()
         };

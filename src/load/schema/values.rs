@@ -67,7 +67,7 @@ impl Reader {
                 let lengths = self.counts(text)?;
                 given.listed_drafts =
                     Some((lengths.len() as u64, lengths.iter().filter(|&&it| it > 0).count() as u64));
-                row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add));
+                row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add)).into();
             }
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
             Field::MaxTokens if text.parse() == Ok(NO_LIMIT) => {}
@@ -121,24 +121,24 @@ impl Reader {
     ) -> Result<(), Fault> {
         let small = || u32::try_from(count()?).map_err(|_| Fault::Value("is impossibly large"));
         match self.field {
-            Field::Depth => row.depth = Some(number()? as f32),
-            Field::Rounds => row.rounds = Some(count()?),
-            Field::Drafted => row.drafted = Some(count()?),
-            Field::Accepted => row.accepted = Some(count()?),
+            Field::Depth => row.depth = Some(number()? as f32).into(),
+            Field::Rounds => row.rounds = Some(count()?).into(),
+            Field::Drafted => row.drafted = Some(count()?).into(),
+            Field::Accepted => row.accepted = Some(count()?).into(),
             Field::Verified => row.details_mut().verified = Some(count()?),
             Field::TokensPerRound | Field::AcceptLengths => given.tokens_per_round = Some(number()?),
             Field::AcceptanceRate => given.acceptance_rate = Some(number()?),
-            Field::PromptTokens => row.prompt_tokens = Some(small()?),
+            Field::PromptTokens => row.prompt_tokens = Some(small()?).into(),
             Field::CachedTokens => row.details_mut().cached_tokens = Some(small()?),
-            Field::OutputTokens => row.output_tokens = Some(count()?),
+            Field::OutputTokens => row.output_tokens = Some(count()?).into(),
             Field::ReasoningTokens => row.details_mut().reasoning_tokens = Some(count()?),
             Field::MaxTokens => row.details_mut().max_tokens = Some(small()?),
-            Field::Batch => row.batch = Some(small()?),
-            Field::DecodeS => row.decode_s = Some(number()?),
+            Field::Batch => row.batch = Some(small()?).into(),
+            Field::DecodeS => row.decode_s = Some(number()?).into(),
             Field::TpotMs => given.tpot_ms = Some(number()?),
             Field::DecodeTokensPerS => given.tokens_per_s = Some(number()?),
-            Field::TtftS => row.ttft_s = Some(number()?),
-            Field::E2eS => row.e2e_s = Some(number()?),
+            Field::TtftS => row.ttft_s = Some(number()?).into(),
+            Field::E2eS => row.e2e_s = Some(number()?).into(),
             Field::RoundMs => row.details_mut().round_ms = Some(number()?),
             Field::Events => row.details_mut().events = Some(count()?),
             Field::StartUnixS => row.details_mut().start_unix_s = Some(number()?),
@@ -260,27 +260,27 @@ impl<'a> Value<'a> {
             Field::Date => label(row.date),
             Field::TimeOfDay => row.time.map(|time| Self::Text(time.to_string().into())),
             Field::Segment => row.segment.map(|segment| word(segment.name())),
-            Field::Depth => row.depth.map(Self::Depth),
-            Field::Rounds => row.rounds.map(Self::Count),
-            Field::Drafted => row.drafted.map(Self::Count),
-            Field::Accepted => row.accepted.map(Self::Count),
+            Field::Depth => row.depth.get().map(Self::Depth),
+            Field::Rounds => row.rounds.get().map(Self::Count),
+            Field::Drafted => row.drafted.get().map(Self::Count),
+            Field::Accepted => row.accepted.get().map(Self::Count),
             Field::Verified => details.verified.map(Self::Count),
             Field::TokensPerRound => details.stated_tokens_per_round.map(Self::Real),
             Field::AcceptanceRate => details.stated_acceptance_rate.map(Self::Real),
             Field::PerPosition => {
                 (!details.per_position.is_empty()).then_some(Self::Counts(&details.per_position))
             }
-            Field::PromptTokens => small(row.prompt_tokens),
+            Field::PromptTokens => small(row.prompt_tokens.get()),
             Field::CachedTokens => small(details.cached_tokens),
-            Field::OutputTokens => row.output_tokens.map(Self::Count),
+            Field::OutputTokens => row.output_tokens.get().map(Self::Count),
             Field::ReasoningTokens => details.reasoning_tokens.map(Self::Count),
             Field::MaxTokens => small(row.details().max_tokens),
-            Field::Batch => small(row.batch),
-            Field::DecodeS => row.decode_s.map(Self::Real),
+            Field::Batch => small(row.batch.get()),
+            Field::DecodeS => row.decode_s.get().map(Self::Real),
             Field::TpotMs | Field::AcceptLengths => None,
             Field::DecodeTokensPerS => details.stated_tokens_per_s.map(Self::Real),
-            Field::TtftS => row.ttft_s.map(Self::Real),
-            Field::E2eS => row.e2e_s.map(Self::Real),
+            Field::TtftS => row.ttft_s.get().map(Self::Real),
+            Field::E2eS => row.e2e_s.get().map(Self::Real),
             Field::RoundMs => details.round_ms.map(Self::Real),
             Field::Events => details.events.map(Self::Count),
             Field::StartUnixS => details.start_unix_s.map(Self::Real),

@@ -64,7 +64,7 @@ impl Tally {
     #[inline]
     fn add(&mut self, row: &Row, own: [f64; 2]) {
         (self.kept, self.whole) = (self.kept + 1, add(self.whole, own));
-        if let Some(tokens) = row.prompt_tokens {
+        if let Some(tokens) = row.prompt_tokens.get() {
             self.lengths = Some(
                 self.lengths.map_or((tokens, tokens), |(least, most)| (least.min(tokens), most.max(tokens))),
             );
@@ -88,7 +88,7 @@ impl<'a> Arm<'a> {
         let batch = commonest_batch(study, &all);
         let sums_of = |row: &Row| {
             metric.sums(row).filter(|_| match metric {
-                Metric::Speed | Metric::Throughput => row.batch == batch,
+                Metric::Speed | Metric::Throughput => row.batch.get() == batch,
                 Metric::TokensPerRound => is_baseline || !row.drafted_nothing(),
             })
         };

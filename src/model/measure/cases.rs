@@ -94,7 +94,7 @@ impl FitCases {
 }
 
 fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Option<u32>) -> Vec<FitCase> {
-    let key = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.segment);
+    let key = |row: &Row| (row.prompt_tokens.get(), row.setting.map(f32::to_bits), row.segment);
     let order = |a: &Row, b: &Row| a.unit.cmp(&b.unit).then_with(|| key(a).cmp(&key(b)));
     let is_series = series.is_some();
     let case = |rows: &[Row]| {
@@ -113,9 +113,9 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
             }
         };
         // Judged by its tokens, since few rounds also come of drafting well.
-        let tokens = || row.output_tokens.unwrap_or(tested as u64 / rows.len() as u64);
+        let tokens = || row.output_tokens.get().unwrap_or(tested as u64 / rows.len() as u64);
         let prompt_tokens =
-            row.prompt_tokens.and_then(NonZeroU32::new).filter(|_| row.is_request() || is_series);
+            row.prompt_tokens.get().and_then(NonZeroU32::new).filter(|_| row.is_request() || is_series);
         // Totals at one length ran the same prompts, whatever their config.
         let length = prompt_tokens.filter(|_| is_series).map(|tokens| u32::MAX - tokens.get());
         Some(FitCase {
@@ -165,7 +165,7 @@ fn series(study: &Study) -> Vec<Option<u32>> {
     let mut found = HashMap::<_, (u32, HashSet<u32>)>::default();
     for ((key, config), index) in keys.iter().zip(&study.configs).zip(0..).filter(|it| it.0.0.is_some()) {
         let (_, lengths) = found.entry(key).or_insert((index, HashSet::default()));
-        lengths.extend(config.requests.iter().filter_map(|row| row.prompt_tokens));
+        lengths.extend(config.requests.iter().filter_map(|row| row.prompt_tokens.get()));
     }
     keys.iter().map(|key| found.get(key).filter(|it| it.1.len() >= FEWEST_UNITS).map(|it| it.0)).collect()
 }

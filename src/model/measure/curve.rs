@@ -93,7 +93,7 @@ struct Evidence<'e> {
 pub(crate) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> ByLength {
     let has_both = |row: &Row| {
         let has_level = row.kept().is_some() || stated_tokens_per_round(row).is_some();
-        !config.is_baseline && row.prompt_tokens > Some(0) && has_level
+        !config.is_baseline && row.prompt_tokens.get() > Some(0) && has_level
     };
     let rows = Rows::All(&config.requests).filtered(has_both);
     let unfitted = || ByLength { joined: points::rungs(&rows).unwrap_or_default(), ..ByLength::default() };

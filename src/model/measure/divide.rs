@@ -232,7 +232,8 @@ fn are_identical([base, candidate]: Arms, shared: &Member<4>) -> bool {
         return has_all && shared.sums.iter().all(|&sums| Pair::of(sums).is_identical());
     }
     let measurements = |arm: &Arm| {
-        let times = |row: &Row| is_timed.then(|| (row.output_tokens, row.decode_s.map(f64::to_bits)));
+        let times =
+            |row: &Row| is_timed.then(|| (row.output_tokens.get(), row.decode_s.get().map(f64::to_bits)));
         let mut all = Vec::from_iter(arm.rows.iter().map(|row| (row.accepted_and_rounds(), times(row))));
         all.sort_unstable();
         all

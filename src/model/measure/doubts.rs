@@ -84,8 +84,8 @@ fn possible_clusters(study: &Study) -> Option<Sets> {
     let prompts = by_unit(&config.requests).map(|rows| &rows[0]).filter(|row| row.is_request());
     let prompts = Some(Vec::from_iter(prompts.take(MOST_SEARCHED))).filter(|it| it.len() < MOST_SEARCHED)?;
     let are_clusters = |sets: &Vec<Vec<&Row>>| {
-        let is_rung = |set: &&Vec<&Row>| set.iter().all(|row| row.prompt_tokens.is_some_and(is_round));
-        let lengths = || sets.iter().filter_map(|set| set[0].prompt_tokens);
+        let is_rung = |set: &&Vec<&Row>| set.iter().all(|row| row.prompt_tokens.get().is_some_and(is_round));
+        let lengths = || sets.iter().filter_map(|set| set[0].prompt_tokens.get());
         let is_ladder = 4 * sets.iter().filter(is_rung).count() >= 3 * sets.len()
             && lengths()
                 .min()
@@ -121,7 +121,7 @@ fn is_numbered(word: &str) -> bool {
 
 /// Sets of long prompts whose lengths differ, but by no more than a question.
 fn by_length<'r, 'a>(prompts: &[&'r Row<'a>]) -> Vec<Vec<&'r Row<'a>>> {
-    let length = |row: &Row| row.prompt_tokens.unwrap_or(0);
+    let length = |row: &Row| row.prompt_tokens.get().unwrap_or(0);
     let mut long = Vec::from_iter(prompts.iter().copied().filter(|row| length(row) >= LONG));
     long.sort_by_key(|row| length(row));
     let sets = long.chunk_by(|a, b| length(b) - length(a) <= QUESTION);
@@ -153,8 +153,8 @@ fn failures(study: &Study) -> Option<Failed> {
     let sources = BTreeSet::from_iter(dataset.failed.iter().map(|row| row.source));
     let finished = Vec::from_iter(study.requests().filter(|row| sources.contains(&row.source)));
     let doublings = |tokens: u32| f64::from(tokens.max(1)).log2();
-    let lost = Vec::from_iter(dataset.failed.iter().filter_map(|row| row.prompt_tokens).map(doublings));
-    let kept = Vec::from_iter(finished.iter().filter_map(|row| row.prompt_tokens).map(doublings));
+    let lost = Vec::from_iter(dataset.failed.iter().filter_map(|row| row.prompt_tokens.get()).map(doublings));
+    let kept = Vec::from_iter(finished.iter().filter_map(|row| row.prompt_tokens.get()).map(doublings));
     let [ours, theirs] = [&lost, &kept].map(|lengths| stats::mean(lengths.iter().copied()));
     let variance = stats::mean(kept.iter().chain(&lost).map(|it| (it - theirs).powi(2)));
     let error = (variance / lost.len() as f64 + variance / kept.len() as f64).sqrt();
@@ -162,7 +162,7 @@ fn failures(study: &Study) -> Option<Failed> {
         let [failed, finished] =
             ["failed_requests", "requests"].map(|name| study.stated(row, name).map(|count| count as u64));
         Some((
-            row.prompt_tokens?,
+            row.prompt_tokens.get()?,
             Failures { failed: failed.unwrap_or(0), finished: finished.unwrap_or(1), lost_runs: 0 },
         ))
     };

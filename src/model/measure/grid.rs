@@ -48,7 +48,7 @@ pub(crate) struct CellRatio {
 impl Cell {
     pub fn of(study: &Study, config: &Config, tokens_per_round: f64, level: f64) -> Option<Self> {
         let requests = requests_of_totals(study, &config.requests)?;
-        let of_total = |row: &Row| Some((row.workload, row.prompt_tokens?));
+        let of_total = |row: &Row| Some((row.workload, row.prompt_tokens.get()?));
         let mut prompts = config.requests.iter().map(of_total).collect::<Option<Vec<_>>>()?;
         prompts.sort_unstable();
         prompts.dedup();

@@ -36,7 +36,11 @@ struct Point<'r, 'a> {
 
 /// Reasoning tokens and all tokens.
 pub(crate) fn reasoning_of_all(row: &Row) -> Option<[f64; 2]> {
-    let all = row.output_tokens.or_else(|| Some(row.rounds? + row.accepted?)).filter(|&all| all > 0)?;
+    let all = row
+        .output_tokens
+        .get()
+        .or_else(|| Some(row.rounds.get()? + row.accepted.get()?))
+        .filter(|&all| all > 0)?;
     let reasoning = match row.segment {
         Some(Segment::Reasoning) => all,
         Some(Segment::Answer) => 0,
@@ -94,7 +98,8 @@ fn line<'p, 'r, 'a>(
     let sizes = points.chunk_by(|a, b| unit(a) == unit(b)).map(<[_]>::len);
     let line = Regression::new(Design::with_controls(3, false, sizes, levels, move |row, entries| {
         let point = &points[row];
-        let length = point.row.prompt_tokens.map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
+        let length =
+            point.row.prompt_tokens.get().map_or((2, 1.0), |tokens| (1, f64::from(tokens.max(1)).log2()));
         entries.extend([(0, point.answer_share), length]);
         point.rounds_per_token
     }));

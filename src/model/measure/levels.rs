@@ -65,9 +65,9 @@ struct Totals {
 
 impl Totals {
     fn add_counts(&mut self, row: &Row) {
-        add_count(&mut self.rounds, row.rounds);
-        add_count(&mut self.drafted, row.drafted);
-        add_count(&mut self.accepted, row.accepted);
+        add_count(&mut self.rounds, row.rounds.get());
+        add_count(&mut self.drafted, row.drafted.get());
+        add_count(&mut self.accepted, row.accepted.get());
     }
 
     fn add(&mut self, row: &Row) {
@@ -77,7 +77,7 @@ impl Totals {
             self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
             self.lengths = add(self.lengths, row.drafted_in_rounds().unwrap_or_default());
         }
-        add_count(&mut self.output_tokens, row.output_tokens);
+        add_count(&mut self.output_tokens, row.output_tokens.get());
         self.estimated |= row.estimated;
         self.has_totals |= !row.is_request();
         self.has_steps |= in_steps.is_some();
@@ -198,7 +198,7 @@ fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>
         return Some(Estimate::from_log(speed, Over::StatedSpread, requests, Some(margin)));
     }
     let batch = commonest_batch(study, rows);
-    let timed = |row: &Row| row.timed().filter(|_| row.batch == batch);
+    let timed = |row: &Row| row.timed().filter(|_| row.batch.get() == batch);
     // Each request counts once, as in a speed-up, so that two speeds divide to give it.
     let mut repeats = HashMap::<_, f64>::default();
     for prompt in by_unit(rows).filter(|rows| rows.len() > 1 && rows[0].prompt.is_some()) {
@@ -215,17 +215,19 @@ fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>
         None => Units::of(study, rows, weighed),
     };
     let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
-    measured.or_else(|| stated(rows, |row| row.details().stated_tokens_per_s.filter(|_| row.batch == batch)))
+    measured.or_else(|| {
+        stated(rows, |row| row.details().stated_tokens_per_s.filter(|_| row.batch.get() == batch))
+    })
 }
 
 /// Speeds at different batch sizes are never mixed: only the size with the most timed rows is used.
 pub(crate) fn commonest_batch(study: &Study, rows: &[Row]) -> Option<u32> {
-    let first = rows.first().filter(|_| study.has.batch)?.batch;
-    if rows.iter().all(|row| row.batch == first) {
+    let first = rows.first().filter(|_| study.has.batch)?.batch.get();
+    if rows.iter().all(|row| row.batch.get() == first) {
         return first;
     }
     let sizes = split_by(rows, |row| {
-        row.timed().map(|it| it[0]).or(row.details().stated_tokens_per_s).map(|_| row.batch)
+        row.timed().map(|it| it[0]).or(row.details().stated_tokens_per_s).map(|_| row.batch.get())
     });
     sizes.iter().rev().max_by_key(|(_, rows)| rows.len())?.0
 }

@@ -61,7 +61,10 @@ impl Pair {
 
 /// Whether two rows of one prompt id hold the same text. A chat template may add a few tokens.
 pub(crate) fn is_same_length(a: &Row, b: &Row) -> bool {
-    a.prompt_tokens.zip(b.prompt_tokens).is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a.min(b) / 20))
+    a.prompt_tokens
+        .get()
+        .zip(b.prompt_tokens.get())
+        .is_none_or(|(a, b)| a.abs_diff(b) <= 8.max(a.min(b) / 20))
 }
 
 fn is_same_request(a: &Row, b: &Row) -> bool {

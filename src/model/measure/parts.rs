@@ -66,7 +66,7 @@ impl Parts {
         };
         let lengths = |side: &Side<'_, 'a>| {
             // Ranges are a factor of four wide, and the first takes all that is shorter.
-            let ranges = side.arm.split_by(|row| Some(row.prompt_tokens?.max(64).ilog2() / 2));
+            let ranges = side.arm.split_by(|row| Some(row.prompt_tokens.get()?.max(64).ilog2() / 2));
             let name =
                 |power: u32| names::length_range((power > 3).then(|| 4u64.pow(power)), 4u64.pow(power + 1));
             ranges.into_iter().map(|(power, arm)| (name(power), arm)).collect()

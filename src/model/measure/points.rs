@@ -21,7 +21,7 @@ pub(crate) struct LengthPoint {
 }
 
 fn tokens(row: &Row) -> f64 {
-    f64::from(row.prompt_tokens.unwrap_or(1))
+    f64::from(row.prompt_tokens.get().unwrap_or(1))
 }
 
 /// The doublings of the shortest and the longest prompt.
@@ -51,7 +51,7 @@ fn pooled(rows: &[Row]) -> Option<LengthPoint> {
 
 pub(crate) fn points(study: &Study, rows: &[Row]) -> Vec<LengthPoint> {
     let (counted, stated): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.kept().is_some());
-    let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens)));
+    let cases = split_by(&counted, |row| Some((row.unit, row.prompt_tokens.get())));
     let point = |rows: &[Row]| {
         Some(LengthPoint {
             prompt: study.text(rows[0].prompt),
@@ -92,7 +92,7 @@ pub(crate) fn bins(rows: &[Row]) -> Vec<LengthPoint> {
 pub(crate) fn rungs(rows: &[Row]) -> Option<Vec<LengthPoint>> {
     let (low, high) = ends(rows)?;
     (high - low >= 1.0 && rows.iter().all(|row| row.workload == rows[0].workload)).then_some(())?;
-    let lengths = split_by(rows, |row| row.prompt_tokens);
+    let lengths = split_by(rows, |row| row.prompt_tokens.get());
     (lengths.len() <= MOST_RUNGS).then_some(())?;
     let can_pool = |rows: &[Row]| rows.len() == 1 || rows.iter().all(|row| row.kept().is_some());
     lengths.iter().map(|(_, rows)| pooled(rows).filter(|_| can_pool(rows))).collect()

@@ -39,7 +39,7 @@ pub(crate) fn positions<'a>(study: &Study<'a>, config: &Config<'a>) -> Vec<Posit
     let count = rows.iter().map(reach).max().unwrap_or(0).min(MOST_POSITIONS);
     let position = |position: usize| {
         let reaching = |row: &Row, position: usize| match position {
-            0 => row.rounds.unwrap_or(0) as f64,
+            0 => row.rounds.get().unwrap_or(0) as f64,
             _ => row.details().per_position.get(position - 1).map_or(0.0, |&count| count as f64),
         };
         let share_of = |earlier| {

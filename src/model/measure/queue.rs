@@ -35,7 +35,7 @@ pub(super) fn find(study: &Study, configs: &[Config], measured: &mut [Measured])
 /// From a request's start to its last token.
 fn whole_s(row: &Row) -> Option<f64> {
     (row.covers == Covers::Request).then_some(())?;
-    row.e2e_s.or_else(|| Some(row.ttft_s? + row.decode_s?))
+    row.e2e_s.get().or_else(|| Some(row.ttft_s.get()? + row.decode_s.get()?))
 }
 
 /// A run lasts at least as long as its slowest request, and as its users need to get through all of them.
@@ -44,7 +44,7 @@ fn runs(study: &Study, config: &Config, users: f64) -> Option<Vec<Run>> {
         let (mut tokens, mut busy, mut longest) = (0.0, 0.0, 0.0_f64);
         for row in rows {
             let seconds = whole_s(row)?;
-            tokens += row.output_tokens? as f64;
+            tokens += row.output_tokens.get()? as f64;
             busy += seconds;
             longest = longest.max(seconds);
         }

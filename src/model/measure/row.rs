@@ -59,18 +59,19 @@ impl Row<'_> {
 
     /// Accepted and drafted tokens, for a row that speculated.
     pub fn kept_of_drafted(&self) -> Option<[f64; 2]> {
-        Some([self.accepted? as f64, self.drafted.filter(|&drafted| drafted > 0)? as f64])
+        Some([self.accepted.get()? as f64, self.drafted.get().filter(|&drafted| drafted > 0)? as f64])
     }
 
     /// Output tokens that came from decoding, where the source counts them.
     pub fn decoded_tokens(&self) -> Option<f64> {
-        Some(self.output_tokens?.saturating_sub(self.first_tokens.into()) as f64)
+        Some(self.output_tokens.get()?.saturating_sub(self.first_tokens.into()) as f64)
     }
 
     /// Decoded tokens and the seconds that they took. A prompt or a repeat with only a speed counts as one second of it, so
     /// several give their plain mean.
     pub fn timed(&self) -> Option<[f64; 2]> {
-        let tokens = self.decoded_tokens().or_else(|| Some((self.rounds? + self.accepted?) as f64));
+        let tokens =
+            self.decoded_tokens().or_else(|| Some((self.rounds.get()? + self.accepted.get()?) as f64));
         let stated = || {
             Some([
                 self.details()
@@ -79,21 +80,21 @@ impl Row<'_> {
                 1.0,
             ])
         };
-        let pair = tokens.zip(self.decode_s).map(<[f64; 2]>::from).or_else(stated);
+        let pair = tokens.zip(self.decode_s.get()).map(<[f64; 2]>::from).or_else(stated);
         pair.filter(|pair| pair.iter().all(|&x| x > 0.0))
     }
 
     /// Accepted tokens and every decode step, with a draft or without.
     pub fn kept_in_steps(&self) -> Option<[f64; 2]> {
-        let accepted = self.accepted? as f64;
+        let accepted = self.accepted.get()? as f64;
         // A stop token can cut the last round short, which would leave fewer steps than rounds.
-        let steps = (self.decoded_tokens()? - accepted).max(self.rounds.unwrap_or(0) as f64);
+        let steps = (self.decoded_tokens()? - accepted).max(self.rounds.get().unwrap_or(0) as f64);
         (steps > 0.0).then_some([accepted, steps])
     }
 
     /// Draft tokens a round, as measured, else as set.
     pub fn draft_length(&self) -> Option<f64> {
-        let measured = || Some(self.drafted? as f64 / self.accepted_and_rounds()?.1 as f64);
+        let measured = || Some(self.drafted.get()? as f64 / self.accepted_and_rounds()?.1 as f64);
         measured().or(self.setting.map(f64::from))
     }
 
@@ -105,12 +106,15 @@ impl Row<'_> {
 
     /// Cached tokens and prompt tokens.
     pub fn cached_of_prompt(&self) -> Option<[f64; 2]> {
-        Some([self.details().cached_tokens?, self.prompt_tokens.filter(|&tokens| tokens > 0)?].map(f64::from))
+        Some(
+            [self.details().cached_tokens?, self.prompt_tokens.get().filter(|&tokens| tokens > 0)?]
+                .map(f64::from),
+        )
     }
 
     /// The prompt length and the budget, which distinguish the requests of one prompt id.
     pub fn variant(&self) -> (Option<u32>, Option<u32>) {
-        (self.prompt_tokens, self.details().max_tokens)
+        (self.prompt_tokens.get(), self.details().max_tokens)
     }
 
     pub fn is_request(&self) -> bool {

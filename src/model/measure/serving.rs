@@ -18,11 +18,14 @@ type Read = fn(&Row) -> Option<f64>;
 fn quantities(row: &Row) -> [Option<f64>; QUANTITIES.len()] {
     let (kept, of_drafted) = (row.kept(), row.kept_of_drafted());
     [
-        row.ttft_s.map(|seconds| 1000.0 * seconds),
+        row.ttft_s.get().map(|seconds| 1000.0 * seconds),
         row.timed().map(|[tokens, seconds]| 1000.0 * seconds / tokens),
         None,
-        row.e2e_s.map(|seconds| 1000.0 * seconds),
-        row.e2e_s.filter(|&it| it > 0.0).and_then(|seconds| Some(row.output_tokens? as f64 / seconds)),
+        row.e2e_s.get().map(|seconds| 1000.0 * seconds),
+        row.e2e_s
+            .get()
+            .filter(|&it| it > 0.0)
+            .and_then(|seconds| Some(row.output_tokens.get()? as f64 / seconds)),
         of_drafted.map(|[_, drafted]| drafted),
         kept.or(of_drafted).map(|[accepted, _]| accepted),
         of_drafted.map(|[accepted, drafted]| accepted / drafted),
@@ -86,10 +89,10 @@ impl Spread {
 const STATISTICS: [&str; 7] = ["mean", "min", "p50", "p90", "p95", "p99", "max"];
 
 pub(crate) fn serving(study: &Study, config: &Config) -> Serving {
-    let sizes = || split_by(&config.requests, |row| Some(row.batch));
+    let sizes = || split_by(&config.requests, |row| Some(row.batch.get()));
     let untimed = || study.has.batch.then(sizes)?.iter().rev().max_by_key(|size| size.1.len())?.0;
     let batch = commonest_batch(study, &config.requests).or_else(untimed);
-    let rows = || config.requests.iter().filter(|row| row.batch == batch);
+    let rows = || config.requests.iter().filter(|row| row.batch.get() == batch);
     let mut runs: Vec<&Row> = Vec::new();
     let mut values = QUANTITIES.map(|_| Vec::new());
     for row in rows() {
@@ -109,7 +112,7 @@ pub(crate) fn serving(study: &Study, config: &Config) -> Serving {
         measured.into_iter().chain(each_run).collect::<Vec<_>>()
     };
     Serving {
-        batch: batch.filter(|_| config.requests.iter().any(|row| row.batch != batch)),
+        batch: batch.filter(|_| config.requests.iter().any(|row| row.batch.get() != batch)),
         spreads: QUANTITIES.into_iter().zip(values).flat_map(spreads_of).collect(),
         ..rates(study, rows().filter(|row| row.totals != Default::default()).copied())
     }
@@ -187,11 +190,12 @@ fn rates<'a>(study: &Study, rows: impl Iterator<Item = Row<'a>>) -> Serving {
     let average = |rate: Rate| pooled(&weighted(rate));
     let tag = |rows: &[Row], name| study.stated(&rows[0], name);
     let sum = |rows: &[Row], value: Read| rows.iter().map(value).sum::<Option<f64>>();
-    let tokens = |rows: &[Row]| sum(rows, |row| Some(row.output_tokens? as f64));
+    let tokens = |rows: &[Row]| sum(rows, |row| Some(row.output_tokens.get()? as f64));
     let requests =
         |rows: &[Row]| if rows[0].is_request() { Some(rows.len() as f64) } else { tag(rows, "requests") };
     let busy_s = |rows: &[Row]| {
-        sum(rows, |row| row.e2e_s).or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
+        sum(rows, |row| row.e2e_s.get())
+            .or_else(|| Some(tag(rows, "mean_e2e_ms")? / 1000.0 * requests(rows)?))
     };
     let output = weighted(&|rows, duration| {
         tag(rows, "output_throughput").or_else(|| Some(tokens(rows)? / duration?))

@@ -65,12 +65,18 @@ pub(super) fn stated_speedup(study: &Study, config: &Config) -> Option<f64> {
 
 pub(super) fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, levels: &Levels) -> Option<Estimate> {
     let timed = |row: &Row| {
-        (row.batch == levels.batch).then_some(())?;
-        let steps =
-            row.kept_in_steps().or(row.kept()).map(|it| it[1]).or(row.rounds.map(|rounds| rounds as f64));
+        (row.batch.get() == levels.batch).then_some(())?;
+        let steps = row
+            .kept_in_steps()
+            .or(row.kept())
+            .map(|it| it[1])
+            .or(row.rounds.get().map(|rounds| rounds as f64));
         let steps = steps.filter(|&steps| steps > 0.0)?;
-        let milliseconds =
-            row.decode_s.map(|seconds| 1000.0 * seconds).or(row.details().round_ms.map(|each| each * steps));
+        let milliseconds = row
+            .decode_s
+            .get()
+            .map(|seconds| 1000.0 * seconds)
+            .or(row.details().round_ms.map(|each| each * steps));
         Some([milliseconds.filter(|&it| it > 0.0)?, steps])
     };
     let measured = Units::of(study, &config.requests, timed)

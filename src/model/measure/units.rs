@@ -30,7 +30,8 @@ impl Over {
 /// Totals of different workloads or prompt lengths are parts of one run, not repeats of it.
 pub(crate) fn are_repeats(rows: &[Row]) -> bool {
     let workloads = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.workload));
-    let length = |rows: &[Row]| rows.iter().map(|row| row.prompt_tokens.map(f64::from)).sum::<Option<f64>>();
+    let length =
+        |rows: &[Row]| rows.iter().map(|row| row.prompt_tokens.get().map(f64::from)).sum::<Option<f64>>();
     let Some(first) = by_unit(rows).next() else { return true };
     by_unit(rows).all(|run| {
         let is_as_long =

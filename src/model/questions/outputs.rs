@@ -38,7 +38,7 @@ fn outputs(study: &Study, config: &Config) -> Option<HashMap<Prompt, Vec<u64>>> 
         if is_sampled(row) {
             return None;
         }
-        outputs.entry((row.unit, row.prompt_tokens)).or_default().push(hash);
+        outputs.entry((row.unit, row.prompt_tokens.get())).or_default().push(hash);
     }
     Some(outputs)
 }

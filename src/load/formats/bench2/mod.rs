@@ -119,21 +119,25 @@ fn observe(
         let reason = readings.strings.get(reason).to_owned();
         row.tags = readings.with_tag(row.tags, "finish_reason", &reason);
     }
-    row.decode_s = streams.iter().map(|it| Some(it.decoded_tokens()? as f64 / it.tokens_per_s?)).sum();
+    row.decode_s = streams
+        .iter()
+        .map(|it| Some(it.decoded_tokens()? as f64 / it.tokens_per_s?))
+        .sum::<Option<f64>>()
+        .into();
     if let [RequestRow { timing, .. }] = &requests[..] {
-        row.decode_s = row.decode_s.or(timing.decode_s);
-        let per_round = row.rounds.and_then(|rounds| segments::events_are_rounds(timing, rounds));
-        row.ttft_s = timing.ttft_s;
+        row.decode_s = row.decode_s.get().or(timing.decode_s).into();
+        let per_round = row.rounds.get().and_then(|rounds| segments::events_are_rounds(timing, rounds));
+        row.ttft_s = timing.ttft_s.into();
         let details = row.details_mut();
         details.events = timing.events;
         details.round_ms = timing.gap_ms.filter(|_| per_round == Some(true));
     }
-    if let (None, Some(speed)) = (row.decode_s, streams::mean_speed(&streams)) {
+    if let (None, Some(speed)) = (row.decode_s.get(), streams::mean_speed(&streams)) {
         row.details_mut().stated_tokens_per_s = Some(speed);
     }
     let picked: Vec<_> = streams.iter().map(|stream| &stream.picked).collect();
     columns.apply(&columns.merge(&head.picked, &picked), row, readings)?;
-    Ok(requests.pop().filter(|_| requests.is_empty() && row.batch == Some(1)).map(|only| only.timing))
+    Ok(requests.pop().filter(|_| requests.is_empty() && row.batch.get() == Some(1)).map(|only| only.timing))
 }
 
 fn push_lone_request(

@@ -65,8 +65,8 @@ fn a_clean_stream_gives_each_segments_rounds() {
         [(reasoning, Segment::Reasoning, 121, 1.2), (answer, Segment::Answer, 160, 0.8)]
     {
         assert_eq!((row.segment, row.basis, row.estimated), (Some(segment), Basis::Estimated, false));
-        assert_eq!((row.output_tokens, data.text(row.request)), (Some(tokens), "r"));
-        assert_near(row.decode_s.unwrap(), seconds, 1e-9);
+        assert_eq!((row.output_tokens.get(), data.text(row.request)), (Some(tokens), "r"));
+        assert_near(row.decode_s.get().unwrap(), seconds, 1e-9);
     }
     assert_eq!(
         [reasoning, answer].map(|it| (it.details().events, it.details().per_position.len())),
@@ -155,8 +155,8 @@ fn random_streams_add_up_exactly_and_recover_both_rates() {
     }
     let data = read(&rows);
     let sums = data.observations.chunks(2).map(|pair| {
-        let tokens = pair.iter().map(|row| row.output_tokens.unwrap()).sum::<u64>();
-        (totals(pair), tokens, pair.iter().map(|row| row.decode_s.unwrap()).sum::<f64>())
+        let tokens = pair.iter().map(|row| row.output_tokens.get().unwrap()).sum::<u64>();
+        (totals(pair), tokens, pair.iter().map(|row| row.decode_s.get().unwrap()).sum::<f64>())
     });
     assert_eq!(sums.collect::<Vec<_>>(), wholes);
     for (segment, [rounds, tokens]) in [Segment::Reasoning, Segment::Answer].into_iter().zip(truth) {

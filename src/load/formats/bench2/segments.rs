@@ -40,7 +40,7 @@ fn first_share([first, second]: [f64; 2]) -> f64 {
 
 pub(super) fn split(whole: &Observation, timing: &Timing) -> Split {
     let (Some(rounds), Some(output), Some(reasoning)) =
-        (whole.rounds, whole.output_tokens, whole.details().reasoning_tokens)
+        (whole.rounds.get(), whole.output_tokens.get(), whole.details().reasoning_tokens)
     else {
         return Split::Unknown;
     };
@@ -87,45 +87,46 @@ fn part(total: u64, share: f64) -> u64 {
 /// Two rows that add up to `whole`, unless the shares contradict its counts.
 fn divide(whole: &Observation, shares: Shares) -> Option<[Observation; 2]> {
     whole.check().ok()?;
-    let (all_rounds, all_accepted) = (whole.rounds?, whole.accepted?);
+    let (all_rounds, all_accepted) = (whole.rounds.get()?, whole.accepted.get()?);
     let rounds = Some(part(all_rounds, shares.of_rounds)).filter(|&it| it > 0 && it < all_rounds)?;
     let wanted = part(all_rounds + all_accepted, shares.of_tokens) as f64 - rounds as f64;
 
     // At a fixed depth no round accepts more than that. Otherwise the drafts follow what was accepted.
-    let fixed_depth = whole.drafted.filter(|drafted| drafted % all_rounds == 0).map(|it| it / all_rounds);
+    let fixed_depth =
+        whole.drafted.get().filter(|drafted| drafted % all_rounds == 0).map(|it| it / all_rounds);
     let most = |rounds: u64| fixed_depth.map_or(all_accepted, |depth| all_accepted.min(depth * rounds));
     let accepted = (wanted as u64).clamp(all_accepted - most(all_rounds - rounds), most(rounds));
-    let longest_round = 1.0 + whole.drafted.unwrap_or(all_accepted) as f64 / all_rounds as f64;
+    let longest_round = 1.0 + whole.drafted.get().unwrap_or(all_accepted) as f64 / all_rounds as f64;
     if (accepted as f64 - wanted).abs()
         > longest_round * SLACK_ROUNDS.max(EVENT_TOLERANCE * all_rounds as f64)
     {
         return None;
     }
-    let drafted = whole.drafted.map(|all| {
+    let drafted = whole.drafted.get().map(|all| {
         part(all, rounds as f64 / all_rounds as f64).clamp(accepted, all - (all_accepted - accepted))
     });
     // Subtracting twice leaves two floats whose sum is exactly the whole.
-    let answer_s = whole.decode_s.map(|all| all - all * shares.of_time);
-    let reasoning_s = whole.decode_s.zip(answer_s).map(|(all, answer)| all - answer);
+    let answer_s = whole.decode_s.get().map(|all| all - all * shares.of_time);
+    let reasoning_s = whole.decode_s.get().zip(answer_s).map(|(all, answer)| all - answer);
 
     let reasoning = Observation {
         segment: Some(Segment::Reasoning),
         basis: Basis::Estimated,
-        rounds: Some(rounds),
-        drafted,
-        accepted: Some(accepted),
-        output_tokens: whole.details().reasoning_tokens,
-        decode_s: reasoning_s,
+        rounds: Some(rounds).into(),
+        drafted: drafted.into(),
+        accepted: Some(accepted).into(),
+        output_tokens: whole.details().reasoning_tokens.into(),
+        decode_s: reasoning_s.into(),
         ..whole.clone()
     };
     let rest = |count: fn(&Observation) -> Option<u64>| Some(count(whole)? - count(&reasoning)?);
     let answer = Observation {
         segment: Some(Segment::Answer),
-        rounds: rest(|row| row.rounds),
-        drafted: rest(|row| row.drafted),
-        accepted: rest(|row| row.accepted),
-        output_tokens: rest(|row| row.output_tokens),
-        decode_s: answer_s,
+        rounds: rest(|row| row.rounds.get()).into(),
+        drafted: rest(|row| row.drafted.get()).into(),
+        accepted: rest(|row| row.accepted.get()).into(),
+        output_tokens: rest(|row| row.output_tokens.get()).into(),
+        decode_s: answer_s.into(),
         details: Some(Box::new(Details { reasoning_tokens: Some(0), ..Details::default() })),
         ..reasoning.clone().bare()
     };

@@ -33,13 +33,16 @@ fn a_run_is_one_observation_of_all_its_requests() {
         ["mtp-k3", "code", "2026-10-26"]
     );
     assert_eq!(["target_ctx", "cache_state"].map(|key| tag(&data, batch, key)), ["1024", "cold"]);
-    assert_eq!((batch.covers, batch.batch, batch.run, batch.depth), (Covers::Batch, Some(2), None, None));
-    assert_eq!((batch.prompt_tokens, batch.details().max_tokens), (Some(1050), Some(512)));
-    assert_eq!((batch.output_tokens, batch.details().reasoning_tokens), (Some(302), Some(160)));
-    assert_eq!(batch.decode_s, Some(100.0 / 40.0 + 200.0 / 50.0));
+    assert_eq!(
+        (batch.covers, batch.batch.get(), batch.run, batch.depth.get()),
+        (Covers::Batch, Some(2), None, None)
+    );
+    assert_eq!((batch.prompt_tokens.get(), batch.details().max_tokens), (Some(1050), Some(512)));
+    assert_eq!((batch.output_tokens.get(), batch.details().reasoning_tokens), (Some(302), Some(160)));
+    assert_eq!(batch.decode_s.get(), Some(100.0 / 40.0 + 200.0 / 50.0));
     assert_eq!((batch.segment, batch.details().events, batch.details().round_ms), (None, None, None));
 
-    assert_eq!((lone.covers, data.text(lone.prompt), lone.decode_s), (Covers::Request, "a1", None));
+    assert_eq!((lone.covers, data.text(lone.prompt), lone.decode_s.get()), (Covers::Request, "a1", None));
     assert_eq!((lone.details().events, lone.details().round_ms), (Some(11), Some(25.0)));
     assert_eq!(
         (lone.details().per_position.as_slice(), tag(&data, lone, "finish_reason")),
@@ -86,7 +89,7 @@ fn copies_count_once_in_any_order_and_across_files() {
     for names in [["a", "b", "c"], ["c", "a", "b"], ["b", "c", "a"]] {
         let files: Vec<_> = names.into_iter().zip([&long, &short, &rest].map(String::clone)).collect();
         let data = load_files(&files, &[]).unwrap();
-        let mut runs: Vec<_> = data.observations.iter().map(|it| (it.rounds, it.batch)).collect();
+        let mut runs: Vec<_> = data.observations.iter().map(|it| (it.rounds.get(), it.batch.get())).collect();
         runs.sort();
         assert_eq!(runs, [(Some(7), Some(1)), (Some(10), Some(2))]);
         assert_eq!(finding(&data, "duplicate").unwrap().count, 1);
@@ -138,5 +141,5 @@ fn columns_come_from_the_run_or_from_all_its_requests() {
     let data = load_files(&file, &columns).unwrap();
     let row = &data.observations[0];
     assert_eq!((data.text(row.run), data.text(row.group)), ("7", "0.6"));
-    assert_eq!((row.prompt_tokens, row.output_tokens), (Some(15), Some(30)));
+    assert_eq!((row.prompt_tokens.get(), row.output_tokens.get()), (Some(15), Some(30)));
 }

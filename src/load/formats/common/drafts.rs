@@ -72,7 +72,9 @@ impl Drafts {
         if self.accepted.is_none() {
             return Err(Skip::bad("the count of accepted tokens is missing"));
         }
-        (row.rounds, row.drafted, row.accepted) = (self.rounds, self.drafted, self.accepted);
+        row.rounds = self.rounds.into();
+        row.drafted = self.drafted.into();
+        row.accepted = self.accepted.into();
         if !self.per_position.is_empty() {
             row.details_mut().per_position = self.per_position;
         }
@@ -116,7 +118,8 @@ impl Positions {
         let length = row.details().per_position.len();
         self.rows += 1;
         self.longest = self.longest.max(length);
-        let counts = row.rounds.zip(row.drafted).map(|(rounds, drafted)| (rounds as f64, drafted as f64));
+        let counts =
+            row.rounds.get().zip(row.drafted.get()).map(|(rounds, drafted)| (rounds as f64, drafted as f64));
         let (rounds, drafted) = counts.unwrap_or_default();
         (self.rounds, self.drafted) = (self.rounds + rounds, self.drafted + drafted);
         // Some harnesses omit the last positions when none was accepted, though all were drafted.

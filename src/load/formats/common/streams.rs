@@ -62,7 +62,7 @@ pub(crate) fn describe(
     if streams.iter().any(|stream| stream.failed) {
         return Err(SPOILED);
     }
-    row.batch = Some(streams.len() as u32);
+    row.batch = Some(streams.len() as u32).into();
     if let [only] = streams {
         row.prompt = only.prompt;
     } else {
@@ -71,8 +71,8 @@ pub(crate) fn describe(
         row.prompt = prompts.collect::<Option<_>>().map(id_of_set).and_then(|it| readings.label(&it));
     }
     let prompt_tokens = total(streams.iter().map(|stream| stream.prompt_tokens.map(u64::from)));
-    row.prompt_tokens = prompt_tokens.map(|sum| (sum as f64 / streams.len() as f64).round() as u32);
-    row.output_tokens = total(streams.iter().map(|stream| stream.output_tokens));
+    row.prompt_tokens = prompt_tokens.map(|sum| (sum as f64 / streams.len() as f64).round() as u32).into();
+    row.output_tokens = total(streams.iter().map(|stream| stream.output_tokens)).into();
     if let budget @ Some(_) = agreed(streams.iter().filter_map(|stream| stream.max_tokens)) {
         row.details_mut().max_tokens = budget;
     }

@@ -78,13 +78,14 @@ impl Engine for LlamaCpp {
                 (request.prompt_ms, request.uncached) = (ms, tokens);
             } else {
                 let request = self.request(line_number, starts, |it| it.row.output_tokens.is_some());
-                (request.row.decode_s, request.row.output_tokens) = (ms.map(|ms| ms / 1000.0), tokens);
+                request.row.decode_s = ms.map(|ms| ms / 1000.0).into();
+                request.row.output_tokens = tokens.into();
             }
         } else if line.contains("draft acceptance") && line.contains('=') {
             let request = self.request(line_number, starts, |it| it.row.drafted.is_some() || it.is_damaged);
             let figures = after(line, "draft acceptance").unwrap_or_default();
-            request.row.accepted = count(figures, "(", "accepted");
-            request.row.drafted = count(figures, "accepted /", "generated");
+            request.row.accepted = count(figures, "(", "accepted").into();
+            request.row.drafted = count(figures, "accepted /", "generated").into();
             request.is_damaged = request.row.accepted.is_none() || request.row.drafted.is_none();
             request.length = number(figures, "mean len =");
             self.ended = Some((self.open[&self.task], self.sums()));
@@ -119,15 +120,22 @@ impl Engine for LlamaCpp {
 
     fn finish(self, starts: &mut Starts, source: &mut Source) -> Result<(), String> {
         let drafting: BTreeSet<_> =
-            self.requests.iter().filter(|it| it.row.drafted > Some(0)).map(|it| it.start).collect();
+            self.requests.iter().filter(|it| it.row.drafted.get() > Some(0)).map(|it| it.start).collect();
         let mut seen = Seen::default();
         for request in emptying(self.requests) {
             let (start, line) = (request.start, request.row.line);
-            if let Observation { decode_s: Some(seconds), output_tokens, drafted, accepted, .. } = request.row
-            {
-                starts
-                    .stamps
-                    .push((line, stamp((request.task, seconds.to_bits(), output_tokens, drafted, accepted))));
+            if let Some(seconds) = request.row.decode_s.get() {
+                let Observation { output_tokens, drafted, accepted, .. } = request.row;
+                starts.stamps.push((
+                    line,
+                    stamp((
+                        request.task,
+                        seconds.to_bits(),
+                        output_tokens.get(),
+                        drafted.get(),
+                        accepted.get(),
+                    )),
+                ));
             }
             match request.observation(drafting.contains(&start), &mut seen, source) {
                 Ok(row) => starts.rows.push(Entry { start, date: None, row }),
@@ -176,8 +184,8 @@ impl LlamaCpp {
         let now = self.sums();
         let [rounds, drafted, accepted] = [0, 1, 2].map(|index| now[index].checked_sub(before[index]));
         let row = &mut self.requests[index].row;
-        if (drafted, accepted) == (row.drafted, row.accepted) {
-            row.rounds = rounds;
+        if (drafted, accepted) == (row.drafted.get(), row.accepted.get()) {
+            row.rounds = rounds.into();
         }
     }
 
@@ -196,47 +204,50 @@ impl Request {
             return Err(CUT_SHORT);
         }
         if row.decode_s.is_some() || self.task.is_some() {
-            let times = [self.prompt_ms, row.decode_s].map(|time| time.map(f64::to_bits));
-            seen.once((self.task, times, row.drafted, row.accepted))?;
+            let times = [self.prompt_ms, row.decode_s.get()].map(|time| time.map(f64::to_bits));
+            seen.once((self.task, times, row.drafted.get(), row.accepted.get()))?;
         }
         row.check().map_err(Skip::bad)?;
         // The last output token never enters the context, but all of a last round that was cut short does.
         let prompt = |row: &Observation| {
             let counted = row.accepted_and_rounds().filter(|_| !row.estimated).map_or(0, |it| it.0 + it.1);
-            let prompt = self.context?.checked_sub(row.output_tokens?.saturating_sub(1).max(counted))?;
+            let prompt =
+                self.context?.checked_sub(row.output_tokens.get()?.saturating_sub(1).max(counted))?;
             prompt.max(self.uncached.unwrap_or(0)).try_into().ok()
         };
-        let Some((drafted @ 1.., accepted)) = row.drafted.zip(row.accepted) else {
+        let Some((drafted @ 1.., accepted)) = row.drafted.get().zip(row.accepted.get()) else {
             if drafts {
                 source.note("a request that drafted nothing keeps its time, and has no rounds");
             }
             return Ok(Observation {
-                drafted: Some(0),
-                accepted: Some(0),
-                rounds: None,
+                drafted: Some(0).into(),
+                accepted: Some(0).into(),
+                rounds: None.into(),
                 speculation: if drafts { Speculation::On } else { Speculation::Silent },
-                prompt_tokens: prompt(&row),
+                prompt_tokens: prompt(&row).into(),
                 ..row
             });
         };
         let steps =
-            row.output_tokens.and_then(|output| output.checked_sub(1 + accepted)).filter(|&it| it > 0);
+            row.output_tokens.get().and_then(|output| output.checked_sub(1 + accepted)).filter(|&it| it > 0);
         let rates = if self.rates.len() <= MAX_DEPTH as usize { &self.rates[..] } else { &[] };
         let printed = self.length.map(|length| Printed { accepted, length: length - 1.0, rates });
-        let possible = row.rounds.map_or(1..=drafted, |rounds| rounds..=rounds);
-        let recovered = printed.and_then(|it| it.recover(possible, row.rounds.or(steps)));
+        let possible = row.rounds.get().map_or(1..=drafted, |rounds| rounds..=rounds);
+        let recovered = printed.and_then(|it| it.recover(possible, row.rounds.get().or(steps)));
         if row.rounds.is_some() {
             source.note("rounds are the change in the `statistics` lines");
         } else if let Some(recovered) = &recovered {
             source.note("rounds are recovered from `mean len`");
-            (row.rounds, row.estimated) = (Some(recovered.rounds), recovered.estimated);
+            row.rounds = Some(recovered.rounds).into();
+            row.estimated = recovered.estimated;
         } else if steps.is_some() {
             source.note("rounds are estimated as output tokens − 1 − accepted");
-            (row.rounds, row.estimated) = (steps, true);
+            row.rounds = steps.into();
+            row.estimated = true;
         }
         if let Some(recovered) = recovered {
             row.details_mut().per_position = recovered.per_position;
         }
-        Ok(Observation { prompt_tokens: prompt(&row), ..row })
+        Ok(Observation { prompt_tokens: prompt(&row).into(), ..row })
     }
 }

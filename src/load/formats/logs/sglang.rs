@@ -80,10 +80,10 @@ impl Engine for Sglang {
         }
         let accepted = ((length - 1.0) * rounds as f64).round() as u64;
         let row = Observation {
-            rounds: Some(rounds),
-            drafted: (!drafts).then_some(0),
-            accepted: Some(accepted),
-            decode_s: speed.map(|speed| rounds.saturating_add(accepted) as f64 / speed),
+            rounds: Some(rounds).into(),
+            drafted: (!drafts).then_some(0).into(),
+            accepted: Some(accepted).into(),
+            decode_s: speed.map(|speed| rounds.saturating_add(accepted) as f64 / speed).into(),
             estimated: drafts,
             ..Observation::default()
         };

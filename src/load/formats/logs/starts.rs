@@ -91,13 +91,15 @@ impl Starts {
             let sum = |count: fn(&Observation) -> Option<u64>| {
                 rows.iter().map(|it| Some(count(&it.row)? as f64)).sum::<Option<f64>>()
             };
-            let mean =
-                sum(|row| row.drafted).zip(sum(|row| row.rounds)).map(|(drafted, rounds)| drafted / rounds);
+            let mean = sum(|row| row.drafted.get())
+                .zip(sum(|row| row.rounds.get()))
+                .map(|(drafted, rounds)| drafted / rounds);
             let full = mean.filter(|mean| *mean >= 0.95 * mean.ceil()).map(|mean| mean.ceil() as f32);
             let settings = &mut self.settings[rows[0].start];
             settings.depth = settings.depth.or(full.filter(|&depth| {
                 rows.iter().all(|it| {
-                    it.row.accepted <= it.row.rounds.map(|rounds| rounds.saturating_mul(depth as u64))
+                    it.row.accepted.get()
+                        <= it.row.rounds.get().map(|rounds| rounds.saturating_mul(depth as u64))
                 })
             }));
         }
@@ -130,7 +132,9 @@ impl Starts {
                 let date = entry.date.and_then(|date| readings.label(str::from_utf8(&date).ok()?));
                 let mut row = Observation { source, run, tags, date, ..entry.row };
                 if row.speculation != Speculation::Silent {
-                    (row.drafter, row.depth, row.simulated) = (drafter, settings.depth, settings.faked);
+                    row.drafter = drafter;
+                    row.depth = settings.depth.into();
+                    row.simulated = settings.faked;
                 }
                 if settings.tree {
                     row.details_mut().flags = readings.label(flag::TREE);

@@ -104,7 +104,8 @@ fn settings(text: &str, close: char) -> Settings {
 fn interval(figures: &str) -> Result<Observation, Skip> {
     let [accepted, drafted, verified] =
         ["Accepted:", "Drafted:", "Verified:"].map(|label| count(figures, label, "tokens"));
-    let mut row = Observation { accepted, drafted, ..Observation::default() };
+    let mut row =
+        Observation { accepted: accepted.into(), drafted: drafted.into(), ..Observation::default() };
     let (accepted, drafted) = accepted.zip(drafted).ok_or(CUT_SHORT)?;
     row.details_mut().verified = verified;
     row.check().map_err(Skip::bad)?;
@@ -126,7 +127,7 @@ fn interval(figures: &str) -> Result<Observation, Skip> {
     let recovered = Printed { accepted, length, rates: &rates }.recover(fewest..=most, Some(fewest));
     let recovered = recovered
         .ok_or(Skip::bad("the length and the rates do not fit the counts; the line may be cut short"))?;
-    row.rounds = Some(recovered.rounds);
+    row.rounds = Some(recovered.rounds).into();
     row.estimated = recovered.estimated || accepted == 0 && !drafted.is_multiple_of(depth);
     row.details_mut().per_position = recovered.per_position;
     Ok(row)

@@ -177,7 +177,9 @@ impl Reader<'_> {
             drafts.per_position.clear();
         }
         match (drafts.rounds, drafts.drafted, drafts.accepted) {
-            (None, Some(1..), Some(_)) => (row.drafted, row.accepted) = (drafts.drafted, drafts.accepted),
+            (None, Some(1..), Some(_)) => {
+                (row.drafted, row.accepted) = (drafts.drafted.into(), drafts.accepted.into())
+            }
             (None, None, Some(_)) => {
                 return Err(Skip::bad("the counts of rounds and drafted tokens are missing"));
             }
@@ -192,7 +194,7 @@ impl Reader<'_> {
                 .source_mut(source)
                 .note(&format!("its rounds are known to within {}", scrape.rounding[0]));
         }
-        if row.rounds.is_some_and(|rounds| scrape.rounding[0] > 0.01 * rounds as f64) {
+        if row.rounds.get().is_some_and(|rounds| scrape.rounding[0] > 0.01 * rounds as f64) {
             self.concern(ROUNDED, instance);
         }
         if scrape.is_estimated() {
@@ -220,7 +222,7 @@ impl Reader<'_> {
 fn add_rows(rows: Vec<(&Measurement, Observation)>, readings: &mut Readings) {
     // Instances that differ in model or depth are different configs.
     let kind = |row: &Observation| {
-        let known = [row.rounds, row.drafted, row.accepted].map(|count| count.is_some());
+        let known = [row.rounds.get(), row.drafted.get(), row.accepted.get()].map(|count| count.is_some());
         (row.tags, row.config, row.details().per_position.len(), known)
     };
     let mut sets: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -248,9 +250,9 @@ fn add_rows(rows: Vec<(&Measurement, Observation)>, readings: &mut Readings) {
 }
 
 fn sum(mut row: Observation, other: Observation) -> Observation {
-    row.rounds = total([row.rounds, other.rounds]);
-    row.drafted = total([row.drafted, other.drafted]);
-    row.accepted = total([row.accepted, other.accepted]);
+    row.rounds = total([row.rounds.get(), other.rounds.get()]).into();
+    row.drafted = total([row.drafted.get(), other.drafted.get()]).into();
+    row.accepted = total([row.accepted.get(), other.accepted.get()]).into();
     let details = row.details_mut();
     details.verified = total([details.verified, other.details().verified]);
     details

@@ -26,12 +26,13 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     }
     let (first, whole) = (seconds(&metrics, "time_to_first_token")?, seconds(&metrics, "request_latency")?);
     let row = &mut reply.row;
-    row.prompt_tokens = metrics.count(&["input_sequence_length.value"])?;
-    row.output_tokens = metrics.count(&["output_sequence_length.value"])?;
+    row.prompt_tokens = metrics.count(&["input_sequence_length.value"])?.into();
+    row.output_tokens = metrics.count(&["output_sequence_length.value"])?.into();
     // The server's count is exact, where the client's comes from tokenising the text again.
     set(&mut row.output_tokens, record.count(&["spec_decode_acceptance.completion_tokens"])?);
-    row.decode_s = whole.zip(first).map(|(whole, first)| whole - first).filter(|&time| time > 0.0);
-    (row.ttft_s, row.e2e_s) = (first, whole);
+    row.decode_s = whole.zip(first).map(|(whole, first)| whole - first).filter(|&time| time > 0.0).into();
+    row.ttft_s = first.into();
+    row.e2e_s = whole.into();
     let details = row.details_mut();
     details.reasoning_tokens = metrics.count(&["reasoning_token_count.value"])?;
     details.events = bursts(&metrics).filter(|_| !record.has("spec_decode_acceptance"));
@@ -52,14 +53,16 @@ fn bursts(metrics: &Object) -> Option<u64> {
 /// Gives counts to requests that have none, if together they brought several tokens at a time.
 pub(super) fn estimate_rounds(rows: &mut [Observation]) -> Option<&'static str> {
     let after_first = |row: &Observation| {
-        let tokens = row.output_tokens.filter(|_| row.accepted.is_none())?.saturating_sub(1);
+        let tokens = row.output_tokens.get().filter(|_| row.accepted.is_none())?.saturating_sub(1);
         Some([tokens, (row.details().events? - 1).min(tokens)])
     };
     let sum = |part: usize| rows.iter().filter_map(after_first).map(|it| it[part] as f64).sum::<f64>();
     (sum(0) > SPECULATING_CHUNK * sum(1) && rows.iter().all(|row| row.accepted.is_none())).then_some(())?;
     for row in rows {
         if let Some([tokens, rounds]) = after_first(row).filter(|it| it[1] > 0) {
-            (row.rounds, row.accepted, row.estimated) = (Some(rounds), Some(tokens - rounds), true);
+            row.rounds = Some(rounds).into();
+            row.accepted = Some(tokens - rounds).into();
+            row.estimated = true;
         }
     }
     Some(FROM_BURSTS)

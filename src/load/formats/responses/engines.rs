@@ -126,7 +126,7 @@ fn llama_cpp(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     // Without `cache_n`, `prompt_n` may be only the end of the prompt.
     let whole = fresh.zip(cached).map(|(fresh, cached)| fresh.saturating_add(cached));
     reply.row.prompt_tokens =
-        whole.or(reply.row.prompt_tokens).or(record.count(&["tokens_evaluated"])?).or(fresh);
+        whole.or(reply.row.prompt_tokens.get()).or(record.count(&["tokens_evaluated"])?).or(fresh).into();
     set(&mut reply.row.details_mut().cached_tokens, cached);
     set(&mut reply.row.output_tokens, timings.count(&["predicted_n"])?);
     set(&mut reply.row.decode_s, seconds(timings.get("predicted_ms")));

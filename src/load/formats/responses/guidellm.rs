@@ -23,7 +23,7 @@ pub(super) fn load(benchmark: &Object) -> Option<[String; 2]> {
 
 /// Each load is a run, and runs under different loads are never pooled.
 pub(super) fn count_requests(part: &mut Readings) {
-    let load = |row: &Observation| (row.batch, part.tag(row, "request_rate").map(str::to_owned));
+    let load = |row: &Observation| (row.batch.get(), part.tag(row, "request_rate").map(str::to_owned));
     let loads = Vec::from_iter(part.observations.iter().map(load));
     let mut counts = BTreeMap::<_, u64>::new();
     loads.iter().for_each(|load| *counts.entry(load).or_default() += 1);

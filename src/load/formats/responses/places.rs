@@ -98,7 +98,7 @@ impl Place {
         let sum = |count: fn(&Observation) -> Option<u64>| {
             self.observations().iter().filter_map(count).fold(0, u64::saturating_add)
         };
-        [sum(|row| row.drafted), sum(|row| row.accepted)]
+        [sum(|row| row.drafted.get()), sum(|row| row.accepted.get())]
     }
 
     /// The paths of its counts, as `--column` takes them.
@@ -217,7 +217,8 @@ fn choose(mut places: Places, source: &mut Source) -> Result<Option<(String, Pla
 
 fn add(path: &str, place: Place, id: SourceId, readings: &mut Readings) -> Result<bool, String> {
     let mut part = place.built.unwrap_or(Err(NO_PAIR.into()))?;
-    let says_nothing = |row: &Observation| row.drafted_nothing() && row.decode_s.or(row.e2e_s).is_none();
+    let says_nothing =
+        |row: &Observation| row.drafted_nothing() && row.decode_s.get().or(row.e2e_s.get()).is_none();
     if place.engine.is_some() && !path.is_empty() && part.observations.iter().all(says_nothing) {
         return Err(format!(
             "its requests at {} have neither drafts nor a decode time, and ratios without counts are not read; \
@@ -240,7 +241,8 @@ fn add(path: &str, place: Place, id: SourceId, readings: &mut Readings) -> Resul
     });
     place.notes.iter().for_each(|note| source.note(note));
 
-    let counts_steps = |row: &Observation| row.drafted.is_none_or(|it| it == 0) && row.accepted == Some(0);
+    let counts_steps =
+        |row: &Observation| row.drafted.get().is_none_or(|it| it == 0) && row.accepted.get() == Some(0);
     if matches!(place.engine, Some(Engine::TrtllmBench | Engine::TrtllmServe))
         && part.observations.iter().all(counts_steps)
     {

@@ -74,8 +74,8 @@ impl<'a> Site<'a> {
         let number = |field| Some(stated(field)?.number()? as u32);
         Observation {
             config: stated(Field::Config).and_then(|name| readings.label(&name.label()?)),
-            batch: number(Field::Batch),
-            prompt_tokens: number(Field::PromptTokens),
+            batch: number(Field::Batch).into(),
+            prompt_tokens: number(Field::PromptTokens).into(),
             ..Observation::default()
         }
     }
@@ -100,9 +100,10 @@ impl<'a> Site<'a> {
     fn complete(&mut self, other: &Counts) {
         let (Ok(Reply { row, .. }), Some(counts)) = (&mut self.reply, &mut self.counts) else { return };
         self.is_restated |= counts.accepted.and(other.accepted).is_some();
-        (row.rounds, row.drafted) = (row.rounds.or(other.rounds), row.drafted.or(other.drafted));
-        (row.accepted, counts.accepted) =
-            (row.accepted.or(other.accepted), counts.accepted.or(other.accepted));
+        row.rounds = row.rounds.get().or(other.rounds).into();
+        row.drafted = row.drafted.get().or(other.drafted).into();
+        row.accepted = row.accepted.get().or(other.accepted).into();
+        counts.accepted = counts.accepted.or(other.accepted);
         counts.drafted = counts.drafted.or(other.drafted);
     }
 }
@@ -252,8 +253,12 @@ fn own_site<'a>(node: &Rc<Node<'a>>, names: &Names) -> (Option<Site<'a>>, bool) 
     }
     let is_whole = reply.engine.is_some() && (is_inside || object.has("choices") || outcome.is_err());
     let Reply { key, row, engine, .. } = &reply;
-    let stated =
-        Counts { key: key.clone(), rounds: row.rounds, drafted: row.drafted, accepted: row.accepted };
+    let stated = Counts {
+        key: key.clone(),
+        rounds: row.rounds.get(),
+        drafted: row.drafted.get(),
+        accepted: row.accepted.get(),
+    };
     let has_counts = stated.rounds.or(stated.accepted).is_some() || reply.tokens_per_iteration.is_some();
     // Zeros beside llama.cpp's timings say no more than its silence does.
     let adds_counts = |own: &Counts| *engine != Some(Engine::LlamaCpp) || own.accepted != Some(0);

@@ -1,5 +1,6 @@
 //! What a server's reply says of one request, whether it came whole or in chunks.
 
+use crate::dataset::Packed;
 use crate::dataset::{MAX_DEPTH, Observation, Skip};
 use crate::load::json::{Json, Object, count, total};
 use crate::load::schema::derive::{Derivations, Outcome, StandIns, is_baseline, mark_as_baseline};
@@ -62,7 +63,7 @@ impl Reply {
     /// The request with all that can be worked out, or `None` if the reply has no counts.
     pub fn finish(self) -> Result<Option<Observation>, &'static str> {
         let mut row = self.into_row(&mut Vec::new());
-        if row.rounds.or(row.drafted).or(row.accepted).is_none() {
+        if row.rounds.get().or(row.drafted.get()).or(row.accepted.get()).is_none() {
             return Ok(None);
         }
         let mut derivations = Derivations { lacks_accepted: true, ..Derivations::default() };
@@ -73,7 +74,8 @@ impl Reply {
 
     /// SGLang does not count its drafted tokens. It multiplies the rounds by the depth that it was started with.
     pub fn outruns_its_depth(&self) -> bool {
-        let Observation { rounds, drafted, accepted, .. } = self.row;
+        let [rounds, drafted, accepted] =
+            [self.row.rounds, self.row.drafted, self.row.accepted].map(Packed::get);
         let longest = self.histogram.iter().rposition(|&rounds| rounds > 0).unwrap_or(0) as u64;
         self.engine == Some(Engine::Sglang)
             && drafted.is_some_and(|drafted| {
@@ -84,7 +86,7 @@ impl Reply {
     /// The request by its engine's own rules, of which `notes` tells.
     pub(super) fn into_row(mut self, notes: &mut Vec<&'static str>) -> Observation {
         if self.outruns_its_depth() {
-            self.row.drafted = None;
+            self.row.drafted = None.into();
         }
         let Self {
             engine,
@@ -97,28 +99,33 @@ impl Reply {
         } = self;
         if several_answers {
             notes.push("the answers to a request with `n` above 1 are added up, and not timed");
-            (row.output_tokens, row.decode_s) = (None, None);
+            row.output_tokens = None.into();
+            row.decode_s = None.into();
         }
-        if let (None, Some(mean), Some(tokens)) = (row.rounds, tokens_per_iteration, row.output_tokens) {
+        if let (None, Some(mean), Some(tokens)) =
+            (row.rounds.get(), tokens_per_iteration, row.output_tokens.get())
+        {
             notes.push(
                 "`rounds` is `output_tokens` / `avg_decoded_tokens_per_iter` − 1, as prefill is no round",
             );
             let rounds = ((tokens as f64 / mean).round() as u64).saturating_sub(1);
-            (row.rounds, row.accepted) = (Some(rounds), tokens.saturating_sub(1).checked_sub(rounds));
+            row.rounds = Some(rounds).into();
+            row.accepted = tokens.saturating_sub(1).checked_sub(rounds).into();
         }
         // These two leave the counts out when they drafted nothing. The others may only not have been asked.
         let is_silent = matches!(engine, Some(Engine::LlamaCpp | Engine::Sglang))
-            && row.rounds.or(row.drafted).is_none()
+            && row.rounds.get().or(row.drafted.get()).is_none()
             && !is_read_as_row;
-        if (is_silent || is_baseline(&row)) && row.accepted.unwrap_or(0) == 0 {
+        if (is_silent || is_baseline(&row)) && row.accepted.get().unwrap_or(0) == 0 {
             drafted_nothing(&mut row);
         }
         if let Some((accepted, rounds)) = row.accepted_and_rounds().filter(|_| !histogram.is_empty()) {
             let weighted = histogram.iter().zip(0..).map(|(&rounds, length)| rounds * length).sum::<u64>();
             if histogram.iter().sum::<u64>() == rounds && weighted == accepted {
                 // Some histograms stop at the longest run that was seen.
-                let drafted = row.drafted.map_or(1, |drafted| drafted.div_ceil(rounds)).min(MAX_DEPTH as u64);
-                let depth = row.depth.map_or(drafted as usize, |depth| depth.min(MAX_DEPTH) as usize);
+                let drafted =
+                    row.drafted.get().map_or(1, |drafted| drafted.div_ceil(rounds)).min(MAX_DEPTH as u64);
+                let depth = row.depth.get().map_or(drafted as usize, |depth| depth.min(MAX_DEPTH) as usize);
                 histogram.resize(histogram.len().max(depth + 1), 0);
                 let reached = (1..histogram.len()).map(|length| histogram[length..].iter().sum());
                 row.details_mut().per_position = reached.collect();
@@ -170,14 +177,14 @@ impl Reply {
     }
 }
 
-pub(super) fn set<T>(place: &mut Option<T>, value: Option<T>) {
+pub(super) fn set<T>(place: &mut impl From<Option<T>>, value: Option<T>) {
     if value.is_some() {
-        *place = value;
+        *place = value.into();
     }
 }
 
 /// Its steps were no rounds.
 pub(super) fn drafted_nothing(row: &mut Observation) {
-    row.rounds = None;
+    row.rounds = None.into();
     mark_as_baseline(row);
 }

@@ -60,7 +60,7 @@ struct Question {
 fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     let (mut questions, mut skips, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
     for_each_object(file, |line, object| {
-        let row = Observation { source: file.source, line, batch: Some(1), ..Observation::default() };
+        let row = Observation { source: file.source, line, batch: Some(1).into(), ..Observation::default() };
         let question = object.and_then(|record| {
             let question = read_question(record, row, columns, readings)?;
             let Question { row, answer, .. } = &question;
@@ -146,15 +146,17 @@ fn set_counts(answer: Answer, speculates: bool, row: &mut Observation, readings:
         source.note("`new_tokens` is 0, so each round counts as one token");
     }
     let tokens = answer.tokens.max(answer.rounds);
-    (row.rounds, row.accepted) = (Some(answer.rounds), Some(tokens - answer.rounds));
-    (row.output_tokens, row.decode_s) = (Some(tokens), answer.wall_s);
+    row.rounds = Some(answer.rounds).into();
+    row.accepted = Some(tokens - answer.rounds).into();
+    row.output_tokens = Some(tokens).into();
+    row.decode_s = answer.wall_s.into();
     let flags = if speculates {
         source.note("how much was drafted is not recorded, and drafts may be trees");
         row.details_mut().per_position = answer.per_position;
         format!("{};{}", flag::WALL_TIME, flag::TREE)
     } else {
         source.note("every round yields one token, so this is a speed baseline");
-        row.drafted = Some(0);
+        row.drafted = Some(0).into();
         flag::WALL_TIME.to_owned()
     };
     row.details_mut().flags = readings.label(&flags);

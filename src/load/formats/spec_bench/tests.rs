@@ -16,15 +16,18 @@ fn lengths_give_rounds_and_positions() {
     let data = load(fixture("spec-bench/drafter.jsonl"), &[]).unwrap();
     let [first, failed_turn, no_time] = &data.observations[..] else { panic!("{:?}", data.observations) };
     // Lengths 4, 1, 3 and 2.
-    assert_eq!((first.rounds, first.drafted, first.accepted), (Some(4), None, Some(6)));
-    assert_eq!((first.output_tokens, first.decode_s, first.batch), (Some(10), Some(0.375), Some(1)));
+    assert_eq!((first.rounds.get(), first.drafted.get(), first.accepted.get()), (Some(4), None, Some(6)));
+    assert_eq!(
+        (first.output_tokens.get(), first.decode_s.get(), first.batch.get()),
+        (Some(10), Some(0.375), Some(1))
+    );
     assert_eq!(first.details().per_position, [3, 2, 1]);
     let labels = [first.config, first.prompt, first.workload, first.date].map(|it| data.text(it));
     assert_eq!(labels, ["toy-drafter", "81", "mt_bench", "2025-01-01"]);
     assert_eq!(tag(&data, first, "category"), "writing");
     assert!(data.has_flag(first, flag::WALL_TIME) && data.has_flag(first, flag::TREE));
-    assert_eq!((totals([failed_turn]), failed_turn.decode_s), ([2, 0, 3], Some(0.25)));
-    assert_eq!((data.text(no_time.workload), no_time.decode_s), ("qa", None));
+    assert_eq!((totals([failed_turn]), failed_turn.decode_s.get()), ([2, 0, 3], Some(0.25)));
+    assert_eq!((data.text(no_time.workload), no_time.decode_s.get()), ("qa", None));
     assert_eq!([skipped(&data, "one turn failed"), skipped(&data, "every turn")], [1, 1]);
     assert!(data.strings.find("Dear reader").is_none());
 }
@@ -33,9 +36,15 @@ fn lengths_give_rounds_and_positions() {
 fn eagle_counts_its_last_index_and_its_baseline_no_tokens() {
     let data = load(fixture("eagle"), &[]).unwrap();
     let [base, _, eagle, other] = &data.observations[..] else { panic!("{:?}", data.observations) };
-    assert_eq!((base.rounds, base.output_tokens, base.drafted), (Some(16), Some(16), Some(0)));
+    assert_eq!(
+        (base.rounds.get(), base.output_tokens.get(), base.drafted.get()),
+        (Some(16), Some(16), Some(0))
+    );
     assert!(!data.has_flag(base, flag::TREE));
-    assert_eq!((eagle.rounds, eagle.accepted, eagle.drafted), (Some(4 + 2), Some(16 - 6), None));
+    assert_eq!(
+        (eagle.rounds.get(), eagle.accepted.get(), eagle.drafted.get()),
+        (Some(4 + 2), Some(16 - 6), None)
+    );
     assert_eq!([eagle.workload, other.workload].map(|it| data.text(it)), ["writing", "humanities"]);
     let elsewhere = answers(&[question(81, &[2], 2), question(161, &[2], 2)]).unwrap();
     assert_eq!(elsewhere.observations[0].workload, None);
@@ -46,7 +55,10 @@ fn only_a_config_that_never_gains_is_a_baseline() {
     let mut plain = question(1, &[1, 1], 2);
     plain["model_id"] = json!("plain");
     let data = answers(&[question(1, &[1, 1], 2), question(2, &[2], 2), plain]).unwrap();
-    assert_eq!(data.observations.iter().map(|it| it.drafted).collect::<Vec<_>>(), [None, None, Some(0)]);
+    assert_eq!(
+        data.observations.iter().map(|it| it.drafted.get()).collect::<Vec<_>>(),
+        [None, None, Some(0)]
+    );
 }
 
 #[test]
@@ -78,7 +90,7 @@ fn scalars_stand_for_one_turn() {
     let data = load_files(&file, &[("depth", "k")]).unwrap();
     let row = &data.observations[0];
     assert_eq!((totals([row]), data.text(row.prompt), data.text(row.config)), ([4, 0, 6], "0", "a"));
-    assert_eq!(row.depth, Some(5.0));
+    assert_eq!(row.depth.get(), Some(5.0));
 }
 
 fn config<'a>(data: &'a Dataset, part: &str) -> Vec<&'a Observation> {
@@ -86,8 +98,8 @@ fn config<'a>(data: &'a Dataset, part: &str) -> Vec<&'a Observation> {
 }
 
 fn speed(rows: &[&Observation]) -> f64 {
-    let tokens: u64 = rows.iter().map(|row| row.output_tokens.unwrap()).sum();
-    tokens as f64 / rows.iter().map(|row| row.decode_s.unwrap()).sum::<f64>()
+    let tokens: u64 = rows.iter().map(|row| row.output_tokens.get().unwrap()).sum();
+    tokens as f64 / rows.iter().map(|row| row.decode_s.get().unwrap()).sum::<f64>()
 }
 
 #[test]

@@ -88,14 +88,18 @@ fn missing_counts_are_worked_out() {
     ];
     for (text, expected) in cases {
         let row = &table(text).observations[0];
-        assert_eq!((row.rounds, row.drafted, row.accepted, row.estimated), expected, "{text}");
+        assert_eq!(
+            (row.rounds.get(), row.drafted.get(), row.accepted.get(), row.estimated),
+            expected,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn a_ratio_with_no_count_is_only_stated() {
     let row = &table("nmax,accept_pct,decode_tok_s\n2,75,40.5").observations[0];
-    assert_eq!((row.accepted, row.decode_s), (None, None));
+    assert_eq!((row.accepted.get(), row.decode_s.get()), (None, None));
     assert_eq!(
         (row.details().stated_acceptance_rate, row.details().stated_tokens_per_s),
         (Some(0.75), Some(40.5))
@@ -106,14 +110,15 @@ fn a_ratio_with_no_count_is_only_stated() {
 fn a_time_beats_a_speed() {
     let text = "draft_n,draft_n_accepted,predicted_n,predicted_ms,TPOT (ms),predicted_per_second,prompt_n,cache_n\n\
                 12,6,11,80,1,inf,8,12\n12,6,11,,20,,8,\n12,6,11,,,40,8,0";
-    let rows: Vec<_> = table(text).observations.iter().map(|row| (row.decode_s, row.prompt_tokens)).collect();
+    let rows: Vec<_> =
+        table(text).observations.iter().map(|row| (row.decode_s.get(), row.prompt_tokens.get())).collect();
     assert_eq!(rows, [(Some(0.08), Some(20)), (Some(0.2), Some(8)), (Some(0.25), Some(8))]);
 }
 
 #[test]
 fn a_row_with_a_time_and_no_counts_is_kept_as_it_stands() {
     let readings = table("config,rounds,accepted,decode_s\noff,,,2\non,,,1\non,4,6,1");
-    let accepted: Vec<_> = readings.observations.iter().map(|row| (row.line, row.accepted)).collect();
+    let accepted: Vec<_> = readings.observations.iter().map(|row| (row.line, row.accepted.get())).collect();
     assert_eq!(accepted, [(2, None), (3, None), (4, Some(6))]);
     assert_eq!(skips(&readings), []);
 }
@@ -224,9 +229,9 @@ prop_compose! {
             ..Details::default()
         };
         Observation {
-            rounds: count(0), drafted: count(1), accepted: count(2), output_tokens: count(3),
-            prompt_tokens: counts[4],  batch: counts[6],
-            depth: reals[0].map(|depth| depth as f32), decode_s: reals[1], ttft_s: reals[2], e2e_s: reals[3], estimated, simulated,
+            rounds: count(0).into(), drafted: count(1).into(), accepted: count(2).into(), output_tokens: count(3).into(),
+            prompt_tokens: counts[4].into(),  batch: counts[6].into(),
+            depth: reals[0].map(|depth| depth as f32).into(), decode_s: reals[1].into(), ttft_s: reals[2].into(), e2e_s: reals[3].into(), estimated, simulated,
             segment: [None, Some(Segment::Reasoning), Some(Segment::Answer)][segment],
             basis: [Basis::Counted, Basis::Estimated, Basis::Inferred][basis],
             covers: [Covers::Request, Covers::Batch, Covers::Interval, Covers::Run][covers],

@@ -159,7 +159,7 @@ impl<'a> RunReader<'a> {
         let failed = total
             .failed_lengths
             .iter()
-            .map(|&tokens| Observation { prompt_tokens: Some(tokens), ..setup.clone() });
+            .map(|&tokens| Observation { prompt_tokens: Some(tokens).into(), ..setup.clone() });
         readings.failed.extend(failed);
         for row in total.rows(row, readings) {
             readings.push(row);
@@ -211,8 +211,8 @@ fn counts_in_folder(row: &Observation, path: &str) -> String {
             row.workload,
             row.tags,
             row.totals,
-            row.rounds,
-            row.accepted,
+            row.rounds.get(),
+            row.accepted.get(),
             row.details().stated_tokens_per_round
         )
     )

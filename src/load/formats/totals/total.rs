@@ -51,12 +51,16 @@ pub(super) struct Request {
 impl Request {
     fn fill(&self, row: &mut Observation) {
         if self.rounds.is_some() {
-            (row.rounds, row.drafted, row.accepted) = (self.rounds, self.drafted, self.accepted);
+            row.rounds = self.rounds.into();
+            row.drafted = self.drafted.into();
+            row.accepted = self.accepted.into();
             row.estimated = true;
         }
-        (row.prompt_tokens, row.output_tokens) = (Some(self.prompt_tokens), Some(self.output_tokens));
-        row.decode_s = Some(self.decode_s).filter(|&seconds| seconds > 0.0);
-        (row.ttft_s, row.e2e_s) = (Some(self.ttft_s), Some(self.ttft_s + self.decode_s));
+        row.prompt_tokens = Some(self.prompt_tokens).into();
+        row.output_tokens = Some(self.output_tokens).into();
+        row.decode_s = Some(self.decode_s).filter(|&seconds| seconds > 0.0).into();
+        row.ttft_s = Some(self.ttft_s).into();
+        row.e2e_s = Some(self.ttft_s + self.decode_s).into();
     }
 
     /// What the output holds beyond the first token and one token for each round.
@@ -245,14 +249,14 @@ impl Total {
             tags,
             totals,
             speculation: self.speculation,
-            rounds: self.drafts.rounds,
-            drafted: self.drafts.drafted,
-            accepted: self.drafts.accepted,
-            depth: self.depth,
-            prompt_tokens: mean_prompt(),
-            output_tokens: self.requests.and(self.output_tokens),
-            batch: self.batch,
-            decode_s: decode_s().filter(|&seconds| seconds > 0.0),
+            rounds: self.drafts.rounds.into(),
+            drafted: self.drafts.drafted.into(),
+            accepted: self.drafts.accepted.into(),
+            depth: self.depth.into(),
+            prompt_tokens: mean_prompt().into(),
+            output_tokens: self.requests.and(self.output_tokens).into(),
+            batch: self.batch.into(),
+            decode_s: decode_s().filter(|&seconds| seconds > 0.0).into(),
             ..Observation::default()
         };
         let details = row.details_mut();

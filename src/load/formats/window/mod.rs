@@ -149,7 +149,7 @@ fn observe(
 
     let speed = streams::mean_speed(&streams).or_else(|| record.get("median_decode_tps").positive());
     match (speed, total(streams.iter().map(|stream| stream.decoded_tokens()))) {
-        (Some(speed), Some(tokens)) => row.decode_s = Some(tokens as f64 / speed),
+        (Some(speed), Some(tokens)) => row.decode_s = Some(tokens as f64 / speed).into(),
         (Some(_), None) => row.details_mut().stated_tokens_per_s = speed,
         (None, _) => {}
     }

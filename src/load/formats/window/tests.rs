@@ -51,18 +51,18 @@ fn a_batch_adds_up_its_streams() {
     let [_, _, again, row] = &data.observations[..] else { panic!() };
     assert_eq!((totals([row]), &row.details().per_position[..]), ([100, 300, 200], &[90, 70, 40][..]));
     assert_eq!(
-        (row.covers, row.batch, row.prompt_tokens, row.details().max_tokens),
+        (row.covers, row.batch.get(), row.prompt_tokens.get(), row.details().max_tokens),
         (Covers::Batch, Some(2), Some(1500), Some(512))
     );
-    assert_eq!((row.output_tokens, row.details().reasoning_tokens), (Some(101 + 201), Some(60 + 100)));
+    assert_eq!((row.output_tokens.get(), row.details().reasoning_tokens), (Some(101 + 201), Some(60 + 100)));
     // 300 tokens after the first of each stream, at the mean of 40 and 60 a second.
-    assert_eq!((row.decode_s, row.details().round_ms), (Some(6.0), Some(58.0)));
+    assert_eq!((row.decode_s.get(), row.details().round_ms), (Some(6.0), Some(58.0)));
     assert_eq!(
         (again.prompt, again.details().max_tokens),
         (row.prompt, None),
         "the same prompts, with unlike budgets"
     );
-    assert_eq!((again.decode_s, again.details().stated_tokens_per_s), (None, Some(45.0)));
+    assert_eq!((again.decode_s.get(), again.details().stated_tokens_per_s), (None, Some(45.0)));
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn counters_stand_in_for_a_spec_without_rounds() {
     let row = data.observations.iter().find(|it| data.text(it.config) == "profiled").unwrap();
     assert_eq!((totals([row]), &row.details().per_position[..]), ([20, 45, 30], &[15, 10, 5][..]));
     assert_eq!((row.covers, data.text(row.prompt), row.details().max_tokens), (Covers::Request, "a1", None));
-    assert_eq!((row.decode_s, row.details().round_ms), (Some(50.0 / 100.0), Some(500.0 / 20.0)));
+    assert_eq!((row.decode_s.get(), row.details().round_ms), (Some(50.0 / 100.0), Some(500.0 / 20.0)));
     // Three positions, but 45 drafted in 20 rounds.
     let message = &finding(&data, "ragged_positions").unwrap().message;
     assert!(message.contains("in `profiled`."), "{message}");
@@ -82,7 +82,10 @@ fn a_cell_may_be_named_alone_and_take_columns_from_its_start() {
     let path = fixture("windows").join(WINDOW).join("k3-c2.json");
     let data = load(path, &[("depth", "settings.k"), ("workload", "task")]).unwrap();
     let row = &data.observations[0];
-    assert_eq!((data.text(row.config), row.depth, data.text(row.workload)), ("candidate", Some(3.0), "code"));
+    assert_eq!(
+        (data.text(row.config), row.depth.get(), data.text(row.workload)),
+        ("candidate", Some(3.0), "code")
+    );
 }
 
 #[test]

@@ -70,7 +70,7 @@ pub(crate) fn shared_setting(rows: &[Row]) -> Option<f64> {
 pub(super) fn picks_its_length(rows: &[Row]) -> bool {
     const FULL_DRAFTS: f64 = 0.9;
     let lengths = |row: &Row| {
-        Some([row.drafted? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
+        Some([row.drafted.get()? as f64, row.setting.map_or(f64::INFINITY, f64::from) * row.kept()?[1]])
     };
     rows.iter().filter_map(lengths).reduce(add).is_some_and(|[drafted, full]| drafted < FULL_DRAFTS * full)
 }

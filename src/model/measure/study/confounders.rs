@@ -69,7 +69,7 @@ fn with_lengths<'c>(config: &'c Config) -> impl Iterator<Item = (&'c Observation
         .requests
         .iter()
         .filter(|row| row.is_request())
-        .filter_map(|row| Some((row.observation, row.prompt_tokens?)))
+        .filter_map(|row| Some((row.observation, row.prompt_tokens.get()?)))
 }
 
 fn has_few_values<'r>(

@@ -246,7 +246,7 @@ impl<'a> Study<'a> {
                 0
             }
             Covers::Request => 1,
-            Covers::Batch => row.batch.unwrap_or(1),
+            Covers::Batch => row.batch.get().unwrap_or(1),
             Covers::Interval | Covers::Run => {
                 self.stated(row, "requests").map_or(1, |requests| requests as u32)
             }

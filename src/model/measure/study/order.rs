@@ -56,14 +56,27 @@ impl Ranks {
             let details = row.details();
             let place = (row.covers == Covers::Interval).then_some((details.sequence, row.source, row.line));
             let labels = [row.run, row.date, row.workload].map(|it| self.rank(it));
-            let sizes = [row.prompt_tokens, row.details().max_tokens, row.batch, details.cached_tokens];
-            let counts = [row.rounds, row.accepted, row.drafted, row.output_tokens, details.reasoning_tokens];
+            let sizes =
+                [row.prompt_tokens.get(), row.details().max_tokens, row.batch.get(), details.cached_tokens];
+            let counts = [
+                row.rounds.get(),
+                row.accepted.get(),
+                row.drafted.get(),
+                row.output_tokens.get(),
+                details.reasoning_tokens,
+            ];
             let stated = [
                 details.stated_tokens_per_round,
                 details.stated_acceptance_rate,
                 details.stated_tokens_per_s,
             ];
-            let reals = [row.decode_s, row.depth.map(f64::from), row.ttft_s, row.e2e_s, details.round_ms];
+            let reals = [
+                row.decode_s.get(),
+                row.depth.get().map(f64::from),
+                row.ttft_s.get(),
+                row.e2e_s.get(),
+                details.round_ms,
+            ];
             let bits = |value: Option<f64>| value.map(f64::to_bits);
             (
                 row.covers,

@@ -82,7 +82,7 @@ impl By {
             Self::Date => labelled(&|row| row.date),
             Self::Window => labelled(&tag("window")),
             Self::Run => labelled(&|row| row.run),
-            Self::Batch => parts(rows, |row| row.batch, |_, size| size.to_string()),
+            Self::Batch => parts(rows, |row| row.batch.get(), |_, size| size.to_string()),
             Self::Budget => parts(rows, |row| row.details().max_tokens, |_, tokens| tokens.to_string()),
             Self::CacheState => match tag("cachestate") {
                 state if rows.iter().any(|row| state(row).is_some()) => labelled(&state),
@@ -218,10 +218,10 @@ pub(super) fn mean_output(rows: &[Row]) -> Option<f64> {
     let output = |row: &Row| {
         let requests = match row.covers {
             Covers::Request => 1,
-            Covers::Batch => row.batch.filter(|&size| size > 0)?,
+            Covers::Batch => row.batch.get().filter(|&size| size > 0)?,
             _ => return None,
         };
-        Some([row.output_tokens? as f64, requests.into()])
+        Some([row.output_tokens.get()? as f64, requests.into()])
     };
     total(rows, output).map(|[tokens, requests]| tokens / requests)
 }

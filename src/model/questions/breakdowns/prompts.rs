@@ -62,12 +62,12 @@ impl ByPrompt {
 impl PromptRow {
     fn of(study: &Study, rows: &[Row]) -> Option<Self> {
         let (first, [accepted, rounds]) = (rows.first()?, total(rows, Row::kept)?);
-        let lengths = total(rows, |row| Some([row.prompt_tokens?.into(), 1.0]));
+        let lengths = total(rows, |row| Some([row.prompt_tokens.get()?.into(), 1.0]));
         Some(Self {
             prompt: study.dataset.text(first.prompt).to_owned(),
             workload: study.text(rows.iter().find_map(|row| row.workload)),
             max_tokens: first.details().max_tokens,
-            batch: first.batch.filter(|_| rows.iter().all(|row| row.batch == first.batch)),
+            batch: first.batch.get().filter(|_| rows.iter().all(|row| row.batch.get() == first.batch.get())),
             observations: rows.len(),
             mean_prompt_tokens: lengths.map(|[tokens, count]| tokens / count),
             mean_output_tokens: mean_output(rows),

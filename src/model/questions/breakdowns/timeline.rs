@@ -142,7 +142,8 @@ pub(super) fn shifts(study: &Study, track: &Track, moments: &[Moment]) -> Vec<Sh
             Vec::from_iter(track.rows.iter().zip(&times).filter(|it| within.contains(it.1)).map(|it| *it.0))
         });
         let length = |rows: &[Row]| {
-            let weighed = |row: &Row| Some([f64::from(row.prompt_tokens?) * row.kept()?[1], row.kept()?[1]]);
+            let weighed =
+                |row: &Row| Some([f64::from(row.prompt_tokens.get()?) * row.kept()?[1], row.kept()?[1]]);
             total(rows, weighed).map(|[sum, rounds]| sum / rounds)
         };
         let change =

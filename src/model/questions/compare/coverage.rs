@@ -184,7 +184,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         };
         let extreme = match () {
             () if leads(&|rows| pooled_tokens_per_round(rows).map(f64::recip)) => Some(Extreme::Hardest),
-            () if leads(&|rows| rows[0].prompt_tokens.map(f64::from)) => Some(Extreme::Longest),
+            () if leads(&|rows| rows[0].prompt_tokens.get().map(f64::from)) => Some(Extreme::Longest),
             () => None,
         };
         let are_many = missing.len() as f64 > SUSPECT_SHARE * (self.shared.len() + missing.len()) as f64;

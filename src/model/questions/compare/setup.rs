@@ -38,7 +38,7 @@ pub(super) fn caveats(
     {
         let timed =
             side.config.requests.iter().take_while(|_| study.has.batch).filter(|row| row.timed().is_some());
-        let others = timed.filter(|row| row.batch != side.result.levels.batch).count();
+        let others = timed.filter(|row| row.batch.get() != side.result.levels.batch).count();
         if others > 0 {
             add(Difference::MixedBatches(whose), others, true);
         }
@@ -83,7 +83,7 @@ fn settings(study: &Study, sides: [Side; 2], metric: Metric) -> Vec<Difference> 
             .config
             .requests
             .iter()
-            .filter(|row| metric != Metric::Speed || row.batch == side.result.levels.batch);
+            .filter(|row| metric != Metric::Speed || row.batch.get() == side.result.levels.batch);
         let known = HashSet::from_iter(rows.map(|row| dataset.value(row, key)))
             .into_iter()
             .filter(|&it| it != Value::Unknown);

@@ -127,7 +127,7 @@ pub(super) fn advise(
         _ => None,
     };
     // A depth that failed, as for lack of memory, rules out the deeper ones too.
-    let failed = study.dataset.failed.iter().filter_map(|row| row.depth).map(|depth| depth as usize);
+    let failed = study.dataset.failed.iter().filter_map(|row| row.depth.get()).map(|depth| depth as usize);
     let fails_from = failed.filter(|&depth| depth > deepest).min().unwrap_or(usize::MAX);
     let beyond = beyond.filter(|&depth| depth < fails_from);
     Some(DepthAdvice {

@@ -28,7 +28,7 @@ fn is_half(row: &Row) -> bool {
 /// The client's tokens less the server's; 0 where a cut last round or rounding explains the gap.
 fn surplus(row: &Row) -> Option<f64> {
     let ([accepted, rounds], decoded) = (row.kept()?, row.decoded_tokens()?);
-    let requests = if row.covers == Covers::Batch { row.batch.unwrap_or(1) } else { 1 };
+    let requests = if row.covers == Covers::Batch { row.batch.get().unwrap_or(1) } else { 1 };
     let cut = f64::from(requests) * (1.0 + row.setting.map_or(LONGEST_CUT, f64::from));
     let gap = decoded - accepted - rounds;
     Some(if gap.abs() > cut + TOKEN_TOLERANCE * decoded { gap } else { 0.0 })
@@ -69,7 +69,7 @@ pub(super) fn counts_disagree(subject: &Subject) -> Option<Suspicion> {
         subject.rows().iter().filter(|row| row.is_request() && (in_tokens(row) || in_events(row))).collect();
     let gap = |row: &Row| surplus(row).map_or(0.0, f64::abs);
     let worst = rows.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
-    let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens?);
+    let ((accepted, rounds), output) = (worst.accepted_and_rounds()?, worst.output_tokens.get()?);
     let worst = match in_tokens(worst) {
         true => Mismatch::Tokens {
             server: output - worst.decoded_tokens()? as u64 + rounds + accepted,
@@ -99,8 +99,8 @@ pub(super) fn undrafted_steps(subject: &Subject) -> Option<Suspicion> {
 pub(super) fn missing_counts(subject: &Subject) -> Option<Suspicion> {
     const COUNTS: [&str; 6] = ["accepted", "rounds", "drafted", "output_tokens", "prompt_tokens", "decode_s"];
     let lacks = |row: &Row| {
-        let [accepted, rounds, drafted] =
-            [row.accepted, row.rounds, row.drafted].map(|it| it.is_none() && !row.drafted_nothing());
+        let [accepted, rounds, drafted] = [row.accepted.get(), row.rounds.get(), row.drafted.get()]
+            .map(|it| it.is_none() && !row.drafted_nothing());
         [
             accepted,
             rounds,

@@ -52,9 +52,9 @@ pub(super) fn repeated_requests(subject: &Subject) -> Option<Suspicion> {
             row.run,
             row.date,
             repeat_key(row),
-            row.accepted,
-            row.rounds,
-            row.decode_s.map(f64::to_bits),
+            row.accepted.get(),
+            row.rounds.get(),
+            row.decode_s.get().map(f64::to_bits),
         ))
     };
     // Most ids stand once, so only the rows of the others are compared.

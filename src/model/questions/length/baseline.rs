@@ -26,7 +26,8 @@ pub(super) struct Sides<'a> {
 pub(super) fn sides<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<Sides<'a>> {
     let (batch, first) = (commonest_batch(study, rows), rows.first()?);
     let alike = |rows: &[Row<'a>]| -> Vec<Row<'a>> {
-        let is_alike = |row: &&Row| row.batch == batch && (row.first_tokens > 0) == (first.first_tokens > 0);
+        let is_alike =
+            |row: &&Row| row.batch.get() == batch && (row.first_tokens > 0) == (first.first_tokens > 0);
         rows.iter().filter(is_alike).copied().collect()
     };
     let (rows, plain) = (alike(rows), alike(plain));

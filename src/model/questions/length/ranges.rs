@@ -40,7 +40,7 @@ pub(crate) struct LengthRange {
 
 pub(super) fn of_group<'a>(study: &Study<'a>, whole: &Group<'a>) -> Vec<LengthRange> {
     let group = whole.configs;
-    let length = |row: &Row| row.prompt_tokens.filter(|&tokens| tokens > 0);
+    let length = |row: &Row| row.prompt_tokens.get().filter(|&tokens| tokens > 0);
     let lengths_of = |config: &Config| HashSet::from_iter(config.requests.iter().filter_map(length));
     let mut distinct: Vec<u32> = group.par_iter().flat_map_iter(lengths_of).collect();
     distinct.sort_unstable();
@@ -100,7 +100,7 @@ struct Sums {
 impl Sums {
     fn add(&mut self, row: &Row) {
         self.kept.add(row, row.kept());
-        self.lengths.extend(row.prompt_tokens);
+        self.lengths.extend(row.prompt_tokens.get());
         self.hides_prompts |= !row.is_request() || row.accepted.is_none();
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn later_tokens(study: &Study, config: &Config) -> Vec<LaterTokens> {
 
 /// For each pair of neighbouring budgets: accepted tokens and rounds at the shorter, then what the longer adds.
 fn differences(unit: &[Row]) -> Vec<([u32; 2], [f64; 4])> {
-    let alike = |row: &Row| (row.prompt_tokens, row.setting.map(f32::to_bits), row.batch);
+    let alike = |row: &Row| (row.prompt_tokens.get(), row.setting.map(f32::to_bits), row.batch.get());
     let key = |row: &&Row| (alike(row), row.details().max_tokens);
     let mut rows: Vec<&Row> =
         unit.iter().filter(|row| row.covers == crate::dataset::Covers::Request).collect();
@@ -73,7 +73,7 @@ fn differences(unit: &[Row]) -> Vec<([u32; 2], [f64; 4])> {
         let (short, long) = (pair[0], pair[1]);
         let budgets = [short[0].details().max_tokens?, long[0].details().max_tokens?];
         let (before, after) = (mean_kept(short.iter().copied())?, mean_kept(long.iter().copied())?);
-        let output = short[0].output_tokens.map_or(1.0 + before[0] + before[1], |tokens| tokens as f64);
+        let output = short[0].output_tokens.get().map_or(1.0 + before[0] + before[1], |tokens| tokens as f64);
         let goes_on = output >= FILLED * f64::from(budgets[0]) && after[0] + after[1] > before[0] + before[1];
         (goes_on && alike(short[0]) == alike(long[0]))
             .then_some((budgets, [before[0], before[1], after[0] - before[0], after[1] - before[1]]))

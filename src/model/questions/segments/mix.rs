@@ -49,7 +49,10 @@ impl Mix {
 }
 
 fn filled_its_budget(row: &Row) -> bool {
-    row.output_tokens.zip(row.details().max_tokens).is_some_and(|(tokens, budget)| tokens >= budget.into())
+    row.output_tokens
+        .get()
+        .zip(row.details().max_tokens)
+        .is_some_and(|(tokens, budget)| tokens >= budget.into())
 }
 
 /// Without a `request` id, a prompt's answer row may be the other half of its reasoning row.

@@ -61,7 +61,7 @@ impl Surfaces {
             Some([accepted + rounds, rounds, row.decoded_tokens().unwrap_or(0.0).max(accepted + rounds)])
         };
         let timed = |row: &Row| {
-            let [tokens, seconds] = row.timed().filter(|_| row.batch == result.levels.batch)?;
+            let [tokens, seconds] = row.timed().filter(|_| row.batch.get() == result.levels.batch)?;
             Some([tokens, seconds, tokens])
         };
         let surface = |quantity| {
@@ -140,7 +140,7 @@ pub(crate) fn predictions(study: &Study, groups: &[Group]) -> Predictions {
 
 fn length_tells_workload(config: &Config) -> bool {
     let squares = |rows: &[Row]| {
-        let lengths = rows.iter().filter_map(|row| Some(f64::from(row.prompt_tokens?.max(1)).log2()));
+        let lengths = rows.iter().filter_map(|row| Some(f64::from(row.prompt_tokens.get()?.max(1)).log2()));
         crate::stats::squares(&Vec::from_iter(lengths))
     };
     let parts = split_by(&config.requests, |row| Some(row.workload));

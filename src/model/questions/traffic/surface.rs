@@ -95,15 +95,15 @@ impl Surface {
         let workload = wanted.workload
             && rows.iter().any(|it| it.0.workload.is_some())
             && study.workloads.len() <= MOST_WORKLOADS + 1;
-        let with_length = rows.iter().filter(|it| it.0.prompt_tokens > Some(0)).count();
+        let with_length = rows.iter().filter(|it| it.0.prompt_tokens.get() > Some(0)).count();
         let mut axes = Axes { length: wanted.length && 2 * with_length >= rows.len(), workload, segment };
-        rows.retain(|it| !axes.length || it.0.prompt_tokens > Some(0));
+        rows.retain(|it| !axes.length || it.0.prompt_tokens.get() > Some(0));
         rows.sort_by_key(|it| study.cluster(it.0.unit));
 
         let mut parts = BTreeMap::<Key, Vec<Point>>::new();
         for (row, sums) in rows {
             let key = axes.key(row.workload.map(|it| study.dataset.strings.get(it)), row.segment);
-            let doublings = f64::from(row.prompt_tokens.unwrap_or(1).max(1)).log2();
+            let doublings = f64::from(row.prompt_tokens.get().unwrap_or(1).max(1)).log2();
             parts.entry(key).or_default().push(Point { unit: study.cluster(row.unit), doublings, sums });
         }
         // A lone prompt says nothing of its kind, but a total does.
