@@ -9,6 +9,8 @@ use hashbrown::HashTable;
 
 use super::symbol::{Symbol, span, spread};
 
+const MOST_SEARCHED: usize = 1 << 15;
+
 /// The columns that draftfit has no field for.
 pub(crate) type Tags = Lists<Symbol>;
 pub(crate) type TagSet = ListId<Symbol>;
@@ -32,7 +34,7 @@ impl Number {
     }
 }
 
-/// One list in [`Lists`]. The default is the empty one. Equal lists from two pieces of a file may differ in it.
+/// One list in [`Lists`]. The default is the empty one. In a large file, equal lists may differ in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ListId<V>(u32, PhantomData<V>);
 
@@ -80,6 +82,16 @@ impl<V: Copy + Eq + Hash> Lists<V> {
         let id = self.append(pairs.iter().copied());
         self.known.insert_unique(spread(hash), (id, hash), |it| spread(it.1));
         id
+    }
+
+    /// As [`Self::intern`], until there are so many lists that a search would mostly wait for memory. Later ones are
+    /// held in the order of their rows, which makes a pass over those quicker too.
+    pub fn share(&mut self, pairs: &[(Symbol, V)]) -> ListId<V> {
+        if self.len() < MOST_SEARCHED || pairs.is_empty() {
+            self.intern(pairs)
+        } else {
+            self.append(pairs.iter().copied())
+        }
     }
 
     fn append(&mut self, pairs: impl Iterator<Item = (Symbol, V)>) -> ListId<V> {

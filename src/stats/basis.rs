@@ -4,7 +4,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::design::{Cluster, Entry};
+use super::design::{Block, Entry};
 
 /// A matrix B whose columns span what the design can estimate. B B' is an inverse of X'X.
 pub(super) struct Basis {
@@ -63,8 +63,8 @@ impl Basis {
         plain - &self.plain_means * levels
     }
 
-    pub fn rows(&self, cluster: &Cluster, within: bool) -> Rows {
-        let (mut dense, mut levels) = (DMatrix::zeros(cluster.rows.len(), self.root.ncols()), Vec::new());
+    pub fn rows(&self, cluster: &Block, within: bool) -> Rows {
+        let (mut dense, mut levels) = (DMatrix::zeros(cluster.rows().len(), self.root.ncols()), Vec::new());
         for (row, (entries, absorbed)) in cluster.split().enumerate() {
             let level = absorbed.map(|column| column - self.root.nrows());
             for (to, value) in dense.row_mut(row).iter_mut().enumerate() {

@@ -2,9 +2,10 @@
 
 use multiversion::multiversion;
 
-use super::resamples::{self, Draw, LANES, Lanes};
+use super::lanes::{LANES, Lanes};
+use super::resamples::{self, Draw};
 use super::resampling::{MOST_INFLATION, Margin, Method, NO_SPREAD, Resampling};
-use super::statistic::Statistic;
+use super::statistic::{Fraction, Statistic};
 
 /// Each unit's own sums, in an order that does not depend on the input's.
 pub(crate) type Sample<const N: usize> = [[f64; N]];
@@ -13,7 +14,7 @@ pub(crate) type Sample<const N: usize> = [[f64; N]];
 /// `None` where the statistic is not finite without one of the units.
 pub(crate) fn margin<const N: usize>(
     sample: &Sample<N>,
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
     let mut margin = student_margin(sample, statistic, resampling)?;
@@ -32,84 +33,107 @@ pub(crate) fn margin<const N: usize>(
 /// The jackknife error with Student's quantile, for units that are each a large sum already.
 pub(crate) fn student_margin<const N: usize>(
     sample: &Sample<N>,
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
     let (centre, standard_error) = jackknife(sample, statistic)?;
     Some(Margin::student(centre, standard_error, sample.len() as f64 - 1.0, resampling))
 }
 
-/// How far the statistic moves without each unit.
-pub(super) fn leave_one_out<'a, const N: usize>(
-    sample: &'a Sample<N>,
-    statistic: &'a Statistic<impl Fn([f64; N]) -> f64, N>,
-) -> impl Iterator<Item = f64> + 'a {
-    sample.iter().map(statistic.at(total(sample)).1)
+pub(super) struct LeftOut {
+    /// The statistic of all units.
+    pub centre: f64,
+    /// How far it moves without each.
+    pub shifts: Vec<f64>,
 }
 
-pub(super) fn total<const N: usize>(sample: &Sample<N>) -> [f64; N] {
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(super) fn leave_one_out<F: Fn([f64; N]) -> Fraction, const N: usize>(
+    sample: &Sample<N>,
+    statistic: &Statistic<F, N>,
+) -> LeftOut {
     let mut total = [0.0; N];
     for unit in sample {
-        total.iter_mut().zip(unit).for_each(|(sum, value)| *sum += value);
+        for column in 0..N {
+            total[column] += unit[column];
+        }
     }
-    total
+    let (whole, mut shifts) = (statistic.without(total, &[0.0; N]), vec![0.0; sample.len()]);
+    for (units, shifts) in sample.chunks(LANES).zip(shifts.chunks_mut(LANES)) {
+        statistic.set_shifts(
+            shifts,
+            |_| true,
+            #[inline(always)]
+            |place| [statistic.without(total, &units[place]), whole],
+        );
+    }
+    LeftOut { centre: statistic.scaled(whole), shifts }
 }
 
 /// |t| of each resample in a block, which drew each unit so many `times`. One without spread uses the sample's
 /// standard error. Most of a report on a few hundred prompts is spent here.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub(super) fn studentised<F: Fn([f64; N]) -> f64, const N: usize>(
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(super) fn studentised<F: Fn([f64; N]) -> Fraction, const N: usize>(
     units: &Sample<N>,
     times: &[Lanes<u16>],
     statistic: &Statistic<F, N>,
     sample: &Margin,
-) -> Lanes<Option<f64>> {
-    let (mut totals, mut counts) = ([[0.0; LANES]; N], [0.0; LANES]);
+) -> [Option<f64>; LANES] {
+    let (mut totals, mut counts) = ([Lanes::<f64>::default(); N], Lanes::<u16>::default());
     for (unit, times) in units.iter().zip(times) {
         for lane in 0..LANES {
-            let times = f64::from(times[lane]);
-            counts[lane] += times;
+            counts[lane] += times[lane];
             for column in 0..N {
-                totals[column][lane] += times * unit[column];
+                totals[column][lane] = f64::from(times[lane]).mul_add(unit[column], totals[column][lane]);
             }
         }
     }
-    let [mut wholes, mut rests, mut shifts, mut sums, mut squares] = [[0.0; LANES]; 5];
-    for (lane, whole) in wholes.iter_mut().enumerate() {
-        *whole = statistic.without(&totals, lane, &[0.0; N]);
+    let [mut above, mut below, mut shifts, mut sums, mut squares] = [Lanes::<f64>::default(); 5];
+    for lane in 0..LANES {
+        [above[lane], below[lane]] = statistic.without(in_lane(&totals, lane), &[0.0; N]);
     }
     for (unit, times) in units.iter().zip(times) {
-        for lane in 0..LANES {
-            let (rest, whole) = (statistic.without(&totals, lane, unit), wholes[lane]);
-            // A unit that was not drawn cannot be left out.
-            rests[lane] = if times[lane] > 0 { rest } else { whole };
-        }
-        statistic.shifts(&rests, &wholes, &mut shifts);
+        // A unit that was not drawn cannot be left out.
+        statistic.set_shifts(
+            &mut shifts[..],
+            |lane| times[lane] > 0,
+            #[inline(always)]
+            |lane| [statistic.without(in_lane(&totals, lane), unit), [above[lane], below[lane]]],
+        );
         for lane in 0..LANES {
             let counted = f64::from(times[lane]) * shifts[lane];
             sums[lane] += counted;
-            squares[lane] += counted * shifts[lane];
+            squares[lane] = counted.mul_add(shifts[lane], squares[lane]);
         }
     }
     std::array::from_fn(|lane| {
-        let value = Some(statistic.scaled(wholes[lane])).filter(|value| value.is_finite())?;
-        let error = jackknife_error(counts[lane], sums[lane], squares[lane])?;
+        let value = Some(statistic.scaled([above[lane], below[lane]])).filter(|value| value.is_finite())?;
+        let error = jackknife_error(counts[lane].into(), sums[lane], squares[lane])?;
         Some((value - sample.centre).abs() / if error > NO_SPREAD { error } else { sample.standard_error })
     })
+}
+
+#[inline(always)]
+fn in_lane<const N: usize>(columns: &[Lanes<f64>; N], lane: usize) -> [f64; N] {
+    let mut values = [0.0; N];
+    for column in 0..N {
+        values[column] = columns[column][lane];
+    }
+    values
 }
 
 /// The statistic and its leave-one-out standard error.
 fn jackknife<const N: usize>(
     sample: &Sample<N>,
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
 ) -> Option<(f64, f64)> {
-    let (value, shift_without) = statistic.at(total(sample));
+    let LeftOut { centre, shifts } = leave_one_out(sample, statistic);
     let (mut sum, mut squares) = (0.0, 0.0);
-    for shift in sample.iter().map(shift_without) {
+    for shift in shifts {
         sum += shift;
         squares += shift * shift;
     }
-    Some((value, jackknife_error(sample.len() as f64, sum, squares)?)).filter(|_| value.is_finite())
+    Some((centre, jackknife_error(sample.len() as f64, sum, squares)?)).filter(|_| centre.is_finite())
 }
 
 /// From the number of units, and the sum and the squares of the shifts without each.
@@ -125,13 +149,13 @@ fn jackknife_error(count: f64, sum: f64, squares: f64) -> Option<f64> {
 mod tests {
     use super::*;
 
-    fn mean([sum, count]: [f64; 2]) -> f64 {
-        sum / count
+    fn mean(sum_and_count: [f64; 2]) -> Fraction {
+        sum_and_count
     }
 
     #[test]
     fn one_unit_drawn_every_time_has_no_spread() {
-        let logit = Statistic::logarithm_of(|[kept, all]| (kept + 0.5) / (all - kept + 0.5));
+        let logit = Statistic::logarithm_of(|[kept, all]| [kept + 0.5, all - kept + 0.5]);
         for (times, kept) in (2..12).flat_map(|times| (0..7).map(move |kept| (times, kept))) {
             let unit = [f64::from(kept), 7.0];
             assert_eq!(jackknife(&vec![unit; times], &logit).unwrap().1, 0.0);

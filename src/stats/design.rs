@@ -7,6 +7,9 @@ use nalgebra::{DMatrix, DVector};
 /// A control with more levels than this is taken out by its means. With fewer, columns are cheaper.
 const MOST_DUMMIES: usize = 12;
 
+/// So many clusters are made at a time. Most have a row or two, and a loop over those alone is slow.
+const BLOCK_CLUSTERS: usize = 128;
+
 /// A column, and a row's value in it.
 pub(crate) type Entry = (usize, f64);
 
@@ -26,13 +29,14 @@ pub(crate) struct Design<'a> {
     places: [Vec<usize>; 2],
 }
 
-/// The rows of one cluster.
-#[derive(Default)]
-pub(super) struct Cluster {
-    pub rows: Range<usize>,
-    /// Less their mean, in a design fitted within clusters.
-    pub responses: Vec<f64>,
-    entries: Vec<Entry>,
+/// The rows of one cluster, or of some that follow each other.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'b> {
+    /// Where each cluster starts among the design's rows, and then where the last ends.
+    bounds: &'b [usize],
+    /// Less their cluster's mean, in a design fitted within clusters.
+    pub responses: &'b [f64],
+    entries: &'b [Entry],
     /// The entries in each row.
     width: usize,
     within: bool,
@@ -126,33 +130,63 @@ impl<'a> Design<'a> {
         self.bounds.windows(2).map(|pair| pair[0]..pair[1])
     }
 
-    pub(super) fn for_each(&self, mut visit: impl FnMut(&Cluster)) {
-        let mut cluster = Cluster { within: self.within, absorbs: self.absorbed > 0, ..Cluster::default() };
-        for rows in self.clusters() {
-            cluster.rows = rows;
-            cluster.responses.clear();
-            cluster.entries.clear();
-            for index in cluster.rows.clone() {
-                let before = cluster.entries.len();
-                cluster.responses.push((self.row)(index, &mut cluster.entries));
-                cluster.width = cluster.entries.len() - before;
-            }
+    pub(super) fn for_each_block(&self, mut visit: impl FnMut(Block)) {
+        let (mut responses, mut entries) = (Vec::new(), Vec::new());
+        for first in (0..self.cluster_count()).step_by(BLOCK_CLUSTERS) {
+            let bounds = &self.bounds[first..=self.cluster_count().min(first + BLOCK_CLUSTERS)];
+            responses.clear();
+            entries.clear();
+            responses.extend((bounds[0]..bounds[bounds.len() - 1]).map(|row| (self.row)(row, &mut entries)));
             if self.within {
-                centre(&mut cluster.responses);
+                centre(&mut responses, bounds);
             }
-            visit(&cluster);
+            let (width, absorbs) = (entries.len() / responses.len(), self.absorbed > 0);
+            visit(Block {
+                bounds,
+                responses: &responses,
+                entries: &entries,
+                width,
+                within: self.within,
+                absorbs,
+            });
         }
     }
 }
 
-fn centre(values: &mut [f64]) {
-    let mean = super::numeric::mean(values.iter().copied());
-    values.iter_mut().for_each(|value| *value -= mean);
+/// Each cluster's rows, counted from the first cluster's start.
+fn spans(bounds: &[usize]) -> impl Iterator<Item = Range<usize>> {
+    bounds.windows(2).map(|pair| pair[0] - bounds[0]..pair[1] - bounds[0])
 }
 
-impl Cluster {
+fn centre(values: &mut [f64], bounds: &[usize]) {
+    for rows in spans(bounds) {
+        let mean = values[rows.clone()].iter().sum::<f64>() / rows.len() as f64;
+        values[rows].iter_mut().for_each(|value| *value -= mean);
+    }
+}
+
+impl<'b> Block<'b> {
+    /// Its place among the design's rows.
+    pub fn rows(&self) -> Range<usize> {
+        self.bounds[0]..self.bounds[self.bounds.len() - 1]
+    }
+
+    /// The places of each cluster's rows among its own.
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> + use<'b> {
+        spans(self.bounds)
+    }
+
+    pub fn clusters(self) -> impl Iterator<Item = Self> {
+        self.bounds.windows(2).zip(self.spans()).map(move |(bounds, rows)| Self {
+            bounds,
+            entries: &self.entries[rows.start * self.width..rows.end * self.width],
+            responses: &self.responses[rows],
+            ..self
+        })
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &[Entry]> {
-        (0..self.rows.len()).map(|row| &self.entries[row * self.width..][..self.width])
+        (0..self.responses.len()).map(|row| &self.entries[row * self.width..][..self.width])
     }
 
     /// Each row's entries, and apart from them its absorbed column.
@@ -165,10 +199,17 @@ impl Cluster {
     pub fn times(&self, vector: &DVector<f64>, product: &mut Vec<f64>) {
         let vector = vector.as_slice();
         product.clear();
-        let dot = |row: &[Entry]| row.iter().map(|&(column, x)| x * vector[column]).sum::<f64>();
-        product.extend(self.entries().map(dot));
+        product.resize(self.responses.len(), 0.0);
+        // A row has few entries, so the inner loop is the one over rows.
+        for place in 0..self.width {
+            for (sum, &(column, x)) in
+                product.iter_mut().zip(self.entries[place..].iter().step_by(self.width))
+            {
+                *sum += x * vector[column];
+            }
+        }
         if self.within {
-            centre(product);
+            centre(product, self.bounds);
         }
     }
 }
@@ -185,7 +226,7 @@ impl Sum {
         Self { entries: Vec::new(), places: vec![None; columns] }
     }
 
-    pub fn of(&mut self, cluster: &Cluster, weight: impl Fn(usize) -> f64) -> &[Entry] {
+    pub fn of(&mut self, cluster: &Block, weight: impl Fn(usize) -> f64) -> &[Entry] {
         self.entries.drain(..).for_each(|(column, _)| self.places[column] = None);
         for (row, entries) in cluster.entries().enumerate() {
             for &(column, value) in entries {

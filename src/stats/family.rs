@@ -4,9 +4,10 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::bootstrap::{leave_one_out, student_margin, studentised};
-use super::resamples::{self, Block, Draw, LANES};
+use super::lanes::LANES;
+use super::resamples::{self, Block, Draw};
 use super::resampling::{MOST_INFLATION, MOST_RESAMPLED, Margin, Method, Resampling};
-use super::statistic::Statistic;
+use super::statistic::{Fraction, Statistic};
 
 /// Above this much work for the members' covariance, Šidák's bound stands in for it.
 const MOST_PRODUCTS: usize = 200_000_000;
@@ -21,7 +22,7 @@ pub(crate) struct Member<const N: usize> {
 
 pub(crate) fn joint_margins<const N: usize>(
     members: &[&Member<N>],
-    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<Option<Margin>> {
     let mut margins: Vec<_> =
@@ -32,6 +33,7 @@ pub(crate) fn joint_margins<const N: usize>(
         .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
     let spread: Vec<_> = spread.collect();
     let mut lists = Vec::from_iter(spread.iter().map(|it| &it.0.units[..]));
+    lists.sort_unstable();
     lists.dedup();
     let mut units = lists.concat();
     units.sort();
@@ -66,7 +68,7 @@ fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
 fn largest_resampled<const N: usize>(
     members: &[(&Member<N>, Margin)],
     units: &[u32],
-    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
     // `None` for a member that has every unit, as most do.
@@ -96,11 +98,11 @@ fn largest_resampled<const N: usize>(
 fn largest_normal<const N: usize>(
     members: &[(&Member<N>, Margin)],
     units: &[u32],
-    statistic: &Statistic<impl Fn([f64; N]) -> f64 + Sync, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
     let influence = |(member, _): &(&Member<N>, Margin)| {
-        let mut shifts = DVector::from_vec(leave_one_out(&member.sums, statistic).collect());
+        let mut shifts = DVector::from_vec(leave_one_out(&member.sums, statistic).shifts);
         shifts.normalize_mut();
         shifts
     };
@@ -134,14 +136,14 @@ fn largest_normal<const N: usize>(
 
 #[cfg(test)]
 mod tests {
+    use std::convert::identity;
+
     use super::*;
     use crate::stats::resampling::Random;
 
     fn quantile(members: &[Member<2>]) -> f64 {
         let members: Vec<_> = members.iter().collect();
-        joint_margins(&members, &Statistic::plain(|[sum, count]| sum / count), &Resampling::default())[0]
-            .unwrap()
-            .quantile
+        joint_margins(&members, &Statistic::plain(identity), &Resampling::default())[0].unwrap().quantile
     }
 
     #[test]

@@ -1,7 +1,5 @@
 //! Small numeric routines.
 
-use std::cmp::Ordering;
-
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
     sum / count
@@ -18,15 +16,6 @@ pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)>
     let mut values = values.into_iter();
     let first = values.next()?;
     Some(values.fold((first, first), |(low, high), x| (x.min(low), x.max(high))))
-}
-
-/// Keeps so many of the items, in order, without sorting the rest.
-pub(crate) fn keep_least<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
-    if items.len() > count {
-        items.select_nth_unstable_by(count, &order);
-        items.truncate(count);
-    }
-    items.sort_unstable_by(order);
 }
 
 /// Where a function with one valley is least, by golden sections.

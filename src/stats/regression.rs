@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use nalgebra::{DMatrix, DVector};
 
 use super::basis::Basis;
-use super::design::{Cluster, Design, Products, Sum};
+use super::design::{Block, Design, Products, Sum};
 use super::leverage::Without;
 use super::resampling::{MOST_RESAMPLED, Margin, Method, Resampling};
 use super::wild;
@@ -45,19 +45,19 @@ impl<'a> Regression<'a> {
         let (mut gram, mut of_means) = (Products::new(plain), Products::new(plain));
         let (mut moments, mut sums) = (vec![0.0; columns], vec![0.0; columns]);
         let (mut by_level, mut sum) = (DMatrix::zeros(plain, design.absorbed), Sum::new(plain));
-        design.for_each(|cluster| {
-            cluster.split().for_each(|(entries, _)| gram.add(entries, 1.0));
-            for (entries, response) in cluster.entries().zip(&cluster.responses) {
+        design.for_each_block(|block| {
+            block.split().for_each(|(entries, _)| gram.add(entries, 1.0));
+            for (entries, response) in block.entries().zip(block.responses) {
                 for &(column, value) in entries {
                     moments[column] += value * response;
                     sums[column] += value;
                 }
             }
-            for (entries, level) in cluster.split().map_while(|(entries, level)| Some((entries, level?))) {
+            for (entries, level) in block.split().map_while(|(entries, level)| Some((entries, level?))) {
                 entries.iter().for_each(|&(column, value)| by_level[(column, level - plain)] += value);
             }
-            if design.within {
-                of_means.add(sum.of(cluster, |_| 1.0), 1.0 / cluster.rows.len() as f64);
+            for cluster in block.clusters().take_while(|_| design.within) {
+                of_means.add(sum.of(&cluster, |_| 1.0), 1.0 / cluster.rows().len() as f64);
             }
         });
         // The largest sum of squares before centring sets the scale of the rounding.
@@ -83,39 +83,51 @@ impl<'a> Regression<'a> {
         Some(((self.squared_residuals() / freedom).sqrt(), freedom))
     }
 
-    /// Visits each cluster with its residuals.
-    pub(super) fn for_each(&self, mut visit: impl FnMut(&Cluster, &[f64])) {
+    /// Visits each block of clusters with its residuals.
+    fn for_each_block(&self, mut visit: impl FnMut(Block, &[f64])) {
         let mut residuals = Vec::new();
-        self.design.for_each(|cluster| {
-            cluster.times(&self.coefficients, &mut residuals);
-            residuals.iter_mut().zip(&cluster.responses).for_each(|(fit, response)| *fit = response - *fit);
-            visit(cluster, &residuals);
+        self.design.for_each_block(|block| {
+            block.times(&self.coefficients, &mut residuals);
+            residuals.iter_mut().zip(block.responses).for_each(|(fit, response)| *fit = response - *fit);
+            visit(block, &residuals);
+        });
+    }
+
+    /// Visits each cluster with its residuals.
+    pub(super) fn for_each(&self, mut visit: impl FnMut(&Block, &[f64])) {
+        self.for_each_block(|block, residuals| {
+            block.clusters().zip(block.spans()).for_each(|(cluster, rows)| visit(&cluster, &residuals[rows]));
+        });
+    }
+
+    /// Visits each cluster with the weight of each of its responses in a contrast, and their residuals.
+    fn for_each_weighted(&self, contrast: &DVector<f64>, mut visit: impl FnMut(&[f64], &[f64])) {
+        let (direction, mut weights) = (self.basis.times(&self.basis.tr_mul(contrast)), Vec::new());
+        self.for_each_block(|block, residuals| {
+            block.times(&direction, &mut weights);
+            block.spans().for_each(|rows| visit(&weights[rows.clone()], &residuals[rows]));
         });
     }
 
     pub fn squared_residuals(&self) -> f64 {
         let mut sum = 0.0;
-        self.for_each(|_, residuals| sum += dot(residuals, residuals));
+        self.for_each_block(|_, residuals| sum += dot(residuals, residuals));
         sum
     }
 
     pub fn residuals(&self) -> Vec<f64> {
         let mut all = Vec::with_capacity(self.design.row_count());
-        self.for_each(|_, residuals| all.extend_from_slice(residuals));
+        self.for_each_block(|_, residuals| all.extend_from_slice(residuals));
         all
     }
 
     /// How much each cluster adds to a contrast. Their squares add up to its variance.
     pub fn influences(&self, contrast: &DVector<f64>) -> Vec<f64> {
-        let contrast = self.basis.tr_mul(contrast);
         if self.has_jackknife() {
-            return self.shifts().tr_mul(&contrast).iter().copied().collect();
+            return self.shifts().tr_mul(&self.basis.tr_mul(contrast)).iter().copied().collect();
         }
-        let (direction, mut weights, mut all) = (self.basis.times(&contrast), Vec::new(), Vec::new());
-        self.for_each(|cluster, residuals| {
-            cluster.times(&direction, &mut weights);
-            all.push(dot(&weights, residuals));
-        });
+        let mut all = Vec::new();
+        self.for_each_weighted(contrast, |weights, residuals| all.push(dot(weights, residuals)));
         all
     }
 
@@ -192,15 +204,12 @@ impl<'a> Regression<'a> {
         if let Some((_, support)) = self.support.get().filter(|known| known.0 == *contrast) {
             return *support;
         }
-        let (direction, mut weights) = (self.basis.times(&self.basis.tr_mul(contrast)), Vec::new());
         let (mut shares, mut squared_shares, mut squared_scores) = (0.0, 0.0, 0.0);
-        self.for_each(|cluster, residuals| {
-            // The weight of each response in the contrast.
-            cluster.times(&direction, &mut weights);
-            let share = dot(&weights, &weights);
+        self.for_each_weighted(contrast, |weights, residuals| {
+            let share = dot(weights, weights);
             shares += share;
             squared_shares += share * share;
-            squared_scores += dot(&weights, residuals).powi(2);
+            squared_scores += dot(weights, residuals).powi(2);
         });
         let support = Support {
             effective_clusters: shares * shares / squared_shares,

@@ -4,17 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::lanes::{LANES, Lanes};
 use super::resampling::Resampling;
-
-/// So many resamples are worked out side by side, which the compiler turns into vector instructions. Each one's own
-/// arithmetic keeps its order, so every processor gives the same digits.
-pub(super) const LANES: usize = 64;
 
 /// What each thread keeps, in drawn units.
 const MOST_KEPT: usize = 4 << 20;
-
-/// A value for each of the resamples in a block.
-pub(super) type Lanes<T> = [T; LANES];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Draw {
@@ -28,12 +22,12 @@ pub(super) struct Block {
     /// For each unit.
     pub drawn: Vec<Lanes<u16>>,
     /// How many of the resamples were this one. Five units have only 126, and the last block may have lanes to spare.
-    copies: Lanes<usize>,
+    copies: [usize; LANES],
 }
 
 impl Block {
     /// The result of each resample that has one.
-    pub fn each(&self, results: Lanes<Option<f64>>) -> impl Iterator<Item = f64> + use<> {
+    pub fn each(&self, results: [Option<f64>; LANES]) -> impl Iterator<Item = f64> + use<> {
         let counted = results.into_iter().zip(self.copies);
         counted.flat_map(|(result, copies)| std::iter::repeat_n(result, copies).flatten())
     }
@@ -65,7 +59,7 @@ fn draw(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
         *copies.entry(drawn).or_default() += 1;
     }
     let block = |resamples: &[(Vec<u16>, usize)]| {
-        let mut block = Block { drawn: vec![[0; LANES]; units], copies: [0; LANES] };
+        let mut block = Block { drawn: vec![Lanes::default(); units], copies: [0; LANES] };
         for (lane, (drawn, copies)) in resamples.iter().enumerate() {
             block.drawn.iter_mut().zip(drawn).for_each(|(lanes, &own)| lanes[lane] = own);
             block.copies[lane] = *copies;

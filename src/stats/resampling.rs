@@ -42,6 +42,11 @@ impl Resampling {
         Self { most_units: MOST_RESAMPLED_SPARINGLY, ..self }
     }
 
+    /// With Student's quantile alone. A resampled interval is never narrower, so this rules much out at little cost.
+    pub fn without_resampling(self) -> Self {
+        Self { most_units: 0, ..self }
+    }
+
     /// Each estimate starts the stream afresh, so none depends on names, order or threads.
     pub fn stream(&self) -> Random {
         Random::new(self.seed)

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use super::bootstrap::{Sample, leave_one_out, student_margin};
 use super::numeric::{mean, squares};
 use super::resampling::{Margin, Resampling};
-use super::statistic::Statistic;
+use super::statistic::{Fraction, Statistic};
 
 /// The variance of a series rests on its slowest waves, so many of them (Lazarus, Lewis, Stock and Watson, 2018).
 pub(crate) const WAVES: usize = 4;
@@ -15,14 +15,14 @@ const MOST_CORRELATION: f64 = 0.9;
 /// The interval of a statistic over more than [`WAVES`] blocks that follow each other in time.
 pub(crate) fn series_margin<const N: usize>(
     blocks: &Sample<N>,
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
     let plain = student_margin(blocks, statistic, resampling)?;
     if !plain.has_spread() {
         return Some(plain);
     }
-    let (shifts, count) = (Vec::from_iter(leave_one_out(blocks, statistic)), blocks.len() as f64);
+    let (shifts, count) = (leave_one_out(blocks, statistic).shifts, blocks.len() as f64);
     // Taking out the mean lowers a correlation by about 1 / count.
     let alike = (correlation(&shifts) + 1.0 / count).clamp(0.0, MOST_CORRELATION);
     let power = |wave: usize| {
@@ -66,14 +66,15 @@ pub(crate) fn clearest_cut(values: &[f64], resampling: &Resampling) -> Option<(u
 
 #[cfg(test)]
 mod tests {
+    use std::convert::identity;
+
     use super::*;
 
     #[test]
     fn five_blocks_that_alternate_get_the_plain_error_of_a_mean() {
         // Four waves span all the ways in which five values can differ. Their variance is 1.2.
         let blocks = [1.0, 3.0, 1.0, 3.0, 1.0].map(|value| [value, 1.0]);
-        let margin =
-            series_margin(&blocks, &Statistic::plain(|[sum, count]| sum / count), &Resampling::default());
+        let margin = series_margin(&blocks, &Statistic::plain(identity), &Resampling::default());
         assert!((margin.unwrap().standard_error - (1.2f64 / 5.0).sqrt()).abs() < 1e-12);
     }
 

@@ -1,13 +1,20 @@
 //! A smooth function of column sums, on the scale that its interval is symmetric on.
 
-use super::resamples::{LANES, Lanes};
+/// A numerator and a denominator. Dividing is the slowest step of a bootstrap, and two fractions are compared with
+/// one division.
+pub(crate) type Fraction = [f64; 2];
+
+#[inline(always)]
+pub(crate) fn quotient([above, below]: Fraction) -> f64 {
+    above / below
+}
 
 pub(crate) struct Statistic<F, const N: usize> {
     function: F,
     is_logarithm: bool,
 }
 
-impl<F: Fn([f64; N]) -> f64, const N: usize> Statistic<F, N> {
+impl<F: Fn([f64; N]) -> Fraction, const N: usize> Statistic<F, N> {
     pub fn plain(function: F) -> Self {
         Self { function, is_logarithm: false }
     }
@@ -16,44 +23,48 @@ impl<F: Fn([f64; N]) -> f64, const N: usize> Statistic<F, N> {
         Self { function, is_logarithm: true }
     }
 
-    /// The value at these sums, and how far it moves without a unit.
-    pub(super) fn at(&self, total: [f64; N]) -> (f64, impl Fn(&[f64; N]) -> f64) {
-        let whole = (self.function)(total);
-        let shift = move |unit: &[f64; N]| {
-            let rest = (self.function)(std::array::from_fn(|column| total[column] - unit[column]));
-            if self.is_logarithm { log_ratio(rest, whole) } else { rest - whole }
-        };
-        (self.scaled(whole), shift)
+    pub(super) fn scaled(&self, fraction: Fraction) -> f64 {
+        if self.is_logarithm { quotient(fraction).ln() } else { quotient(fraction) }
     }
 
-    pub(super) fn scaled(&self, value: f64) -> f64 {
-        if self.is_logarithm { value.ln() } else { value }
-    }
-
-    /// The function of one resample's sums, less a unit.
+    /// The function of these sums, less a unit.
     #[inline(always)]
-    pub(super) fn without(&self, totals: &[Lanes<f64>; N], lane: usize, unit: &[f64; N]) -> f64 {
-        let mut sums = [0.0; N];
+    pub(super) fn without(&self, mut sums: [f64; N], unit: &[f64; N]) -> Fraction {
         for column in 0..N {
-            sums[column] = totals[column][lane] - unit[column];
+            sums[column] -= unit[column];
         }
         (self.function)(sums)
     }
 
-    /// How far each resample's statistic moves, where its function goes from `wholes` to `rests`.
+    /// Sets each shift to how far the statistic moves, where `fractions` gives the function for its place: first
+    /// without a unit, and then with it. One that is not `wanted` gets some finite value.
     #[inline(always)]
-    pub(super) fn shifts(&self, rests: &Lanes<f64>, wholes: &Lanes<f64>, shifts: &mut Lanes<f64>) {
-        if !self.is_logarithm {
-            return (0..LANES).for_each(|lane| shifts[lane] = rests[lane] - wholes[lane]);
+    pub(super) fn set_shifts(
+        &self,
+        shifts: &mut [f64],
+        wanted: impl Fn(usize) -> bool,
+        fractions: impl Fn(usize) -> [Fraction; 2],
+    ) {
+        if self.is_logarithm {
+            // A count, since the compiler makes vector instructions of that and not of a flag.
+            let mut far = 0u64;
+            for (place, shift) in shifts.iter_mut().enumerate() {
+                let is_close;
+                (*shift, is_close) = short_series(fractions(place));
+                far += u64::from(!is_close);
+            }
+            if far == 0 {
+                return;
+            }
         }
-        let mut far = 0u64;
-        for lane in 0..LANES {
-            let (shift, is_close) = short_series(rests[lane], wholes[lane]);
-            shifts[lane] = shift;
-            far += u64::from(!is_close);
-        }
-        if far > 0 {
-            (0..LANES).for_each(|lane| shifts[lane] = log_ratio(rests[lane], wholes[lane]));
+        for (place, shift) in shifts.iter_mut().enumerate() {
+            let both @ [rest, whole] = fractions(place);
+            *shift = match short_series(both) {
+                _ if !wanted(place) => 0.0,
+                _ if !self.is_logarithm => quotient(rest) - quotient(whole),
+                (value, true) => value,
+                _ => (quotient(rest) / quotient(whole)).ln(),
+            };
         }
     }
 }
@@ -61,19 +72,12 @@ impl<F: Fn([f64; N]) -> f64, const N: usize> Statistic<F, N> {
 /// ln(a / b) by the series for 2 artanh((a − b) / (a + b)), and whether a is so close to b that this is exact to the
 /// last digit. In a bootstrap it nearly always is.
 #[inline(always)]
-fn short_series(a: f64, b: f64) -> (f64, bool) {
+fn short_series([[a_above, a_below], [b_above, b_below]]: [Fraction; 2]) -> (f64, bool) {
+    let (a, b) = (a_above * b_below, b_above * a_below);
     let z = (a - b) / (a + b);
     let square = z * z;
-    let sum = 2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0 + square * (2.0 / 9.0))));
-    (z * sum, square < 1e-3)
-}
-
-#[inline]
-fn log_ratio(a: f64, b: f64) -> f64 {
-    match short_series(a, b) {
-        (value, true) => value,
-        _ => (a / b).ln(),
-    }
+    let tail = square.mul_add(2.0 / 9.0, 2.0 / 7.0).mul_add(square, 2.0 / 5.0).mul_add(square, 2.0 / 3.0);
+    (z * tail.mul_add(square, 2.0), square < 1e-3)
 }
 
 #[cfg(test)]
@@ -82,10 +86,17 @@ mod tests {
 
     #[test]
     fn the_series_equals_the_logarithm() {
+        let log_ratio = |rest| {
+            let mut shift = [0.0];
+            Statistic::logarithm_of(|sums| sums).set_shifts(&mut shift, |_| true, |_| [rest, [2.0, 2.0]]);
+            shift[0]
+        };
         for rise in [-0.9, -0.0612, -1e-3, 0.0, 2f64.powi(-30), 0.01, 0.065, 0.066, 5.0] {
-            let (found, expected) = (log_ratio(1.0 + rise, 1.0), (1.0 + rise).ln());
+            let (found, expected) = (log_ratio([4.0 * (1.0 + rise), 4.0]), (1.0 + rise).ln());
             assert!((found - expected).abs() <= 1e-15 * expected.abs(), "{rise}: {found}");
         }
-        assert!([0.0, -1.0, f64::NAN, f64::INFINITY].iter().all(|&a| !log_ratio(a, 1.0).is_finite()));
+        for rest in [[0.0, 1.0], [-1.0, 1.0], [1.0, 0.0], [0.0, 0.0], [f64::NAN, 1.0], [f64::INFINITY, 1.0]] {
+            assert!(!log_ratio(rest).is_finite(), "{rest:?}");
+        }
     }
 }

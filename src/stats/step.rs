@@ -56,7 +56,7 @@ impl<'a> StepScan<'a> {
         let mut past = vec![0.0; cuts.len()];
         let mut next = 0;
         fit.for_each(|cluster, residuals| {
-            let (own, rows, block) = (fit.basis.rows(cluster, design.within), &cluster.rows, next % blocks);
+            let (own, rows, block) = (fit.basis.rows(cluster, design.within), &cluster.rows(), next % blocks);
             next += 1;
             past.fill(0.0);
             for (index, (row, residual)) in rows.clone().zip(residuals).enumerate() {

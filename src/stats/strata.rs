@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::bootstrap::{Sample, leave_one_out, total};
+use super::bootstrap::{LeftOut, Sample, leave_one_out};
 use super::numeric::squares;
 use super::resampling::{Margin, Method, Resampling};
-use super::statistic::Statistic;
+use super::statistic::{Fraction, Statistic};
 
 /// An interval takes so many degrees of freedom, as it takes five units without strata.
 const LEAST_FREEDOM: f64 = 4.0;
@@ -21,12 +21,12 @@ fn by_stratum(values: impl Iterator<Item = f64>, strata: &[u32]) -> Vec<Vec<f64>
 pub(crate) fn stratified_margin<const N: usize>(
     sample: &Sample<N>,
     strata: &[u32],
-    statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
     level: &Resampling,
 ) -> Option<Margin> {
     let count = sample.len() as f64;
-    let shifts = leave_one_out(sample, statistic).map(|shift| shift * (count - 1.0) / count);
-    let parts = by_stratum(shifts, strata);
+    let LeftOut { centre, shifts } = leave_one_out(sample, statistic);
+    let parts = by_stratum(shifts.into_iter().map(|shift| shift * (count - 1.0) / count), strata);
     if count - (parts.len() as f64) < LEAST_FREEDOM {
         return None;
     }
@@ -41,7 +41,7 @@ pub(crate) fn stratified_margin<const N: usize>(
     let freedom = (variance * variance / unsteadiness).max(LEAST_FREEDOM);
     // A stratum of one unit shows no spread, so it is taken to spread as the others do.
     let standard_error = (variance * count / measured).sqrt();
-    let centre = statistic.at(total(sample)).0;
+
     let margin = Margin::student(centre, standard_error, freedom, level);
     (centre + standard_error).is_finite().then_some(Margin { method: Method::WithinStrata, ..margin })
 }
@@ -58,6 +58,8 @@ pub(crate) fn deviation_within(values: Vec<f64>, strata: Option<&[u32]>) -> f64 
 
 #[cfg(test)]
 mod tests {
+    use std::convert::identity;
+
     use super::*;
 
     const STRATA: [u32; 6] = [0, 0, 0, 1, 1, 1];
@@ -66,7 +68,7 @@ mod tests {
 
     #[test]
     fn a_mean_has_the_textbook_stratified_error() {
-        let mean = Statistic::plain(|[sum, count]| sum / count);
+        let mean = Statistic::plain(identity);
         let margin = stratified_margin(&VALUES.map(|x| [x, 1.0]), &STRATA, &mean, &Resampling::default());
         let margin = margin.unwrap();
         assert_eq!((margin.centre, margin.freedom), (51.0, 4.0));

@@ -5,7 +5,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use multiversion::multiversion;
 use nalgebra::DVector;
 
-use super::resamples::{self, Draw, LANES, Lanes};
+use super::lanes::{LANES, Lanes};
+use super::resamples::{self, Draw};
 use super::resampling::{NO_SPREAD, Resampling};
 
 /// With weight w, a cluster moves the coefficients by w·`shift`. Where all together move them by δ, leaving it out
@@ -24,26 +25,28 @@ pub(super) fn quantile(clusters: &[Cluster], contrast: &DVector<f64>, resampling
 }
 
 /// |t| of each resample in a block.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-fn studentised(clusters: &[Cluster], picks: &[Lanes<u16>], contrast: &[f64]) -> Lanes<Option<f64>> {
-    let (mut moved, mut weights) = (vec![[0.0; LANES]; contrast.len()], [0.0; LANES]);
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn studentised(clusters: &[Cluster], picks: &[Lanes<u16>], contrast: &[f64]) -> [Option<f64>; LANES] {
+    let (mut moved, mut weights) = (vec![Lanes::default(); contrast.len()], Lanes::default());
     for (cluster, picks) in clusters.iter().zip(picks) {
         set_weights(&mut weights, 1.0, picks);
         for (moved, &shift) in moved.iter_mut().zip(cluster.shift.as_slice()) {
-            add_multiple(moved, shift, &weights);
+            moved.add_multiple(shift, &weights);
         }
     }
-    let [mut without, mut squares, mut values] = [[0.0; LANES]; 3];
+    let [mut without, mut squares, mut values] = [Lanes::default(); 3];
     for (cluster, picks) in clusters.iter().zip(picks) {
         set_weights(&mut without, cluster.own, picks);
         for (moved, &pull) in moved.iter().zip(cluster.pull.as_slice()) {
-            add_multiple(&mut without, -pull, moved);
+            without.add_multiple(-pull, moved);
         }
         for lane in 0..LANES {
-            squares[lane] += without[lane] * without[lane];
+            squares[lane] = without[lane].mul_add(without[lane], squares[lane]);
         }
     }
-    contrast.iter().zip(&moved).for_each(|(&x, moved)| add_multiple(&mut values, x, moved));
+    for (&x, moved) in contrast.iter().zip(&moved) {
+        values.add_multiple(x, moved);
+    }
     std::array::from_fn(|lane| {
         let error = squares[lane].sqrt();
         (error > NO_SPREAD).then(|| values[lane].abs() / error)
@@ -53,7 +56,7 @@ fn studentised(clusters: &[Cluster], picks: &[Lanes<u16>], contrast: &[f64]) -> 
 /// Webb's six weights, times a factor: two would allow too few resamples of a few clusters.
 #[inline(always)]
 fn set_weights(weights: &mut Lanes<f64>, factor: f64, picks: &Lanes<u16>) {
-    for (weight, pick) in weights.iter_mut().zip(picks) {
+    for (weight, pick) in weights.iter_mut().zip(picks.iter()) {
         let size = if *pick < 2 {
             FRAC_1_SQRT_2
         } else if *pick < 4 {
@@ -62,12 +65,5 @@ fn set_weights(weights: &mut Lanes<f64>, factor: f64, picks: &Lanes<u16>) {
             1.5f64.sqrt()
         };
         *weight = size * if pick % 2 == 0 { factor } else { -factor };
-    }
-}
-
-#[inline(always)]
-fn add_multiple(sums: &mut Lanes<f64>, factor: f64, values: &Lanes<f64>) {
-    for lane in 0..LANES {
-        sums[lane] += factor * values[lane];
     }
 }

@@ -100,9 +100,9 @@ impl<'g> Standings<'g> {
         let (workloads, sums): (Vec<_>, Vec<_>) =
             questions.into_iter().map(|((workload, _), sums)| (workload, sums)).unzip();
         let of = |[tokens, seconds, base_tokens, base_seconds]: [f64; 4]| {
-            tokens / seconds / (base_tokens / base_seconds)
+            [tokens / seconds, base_tokens / base_seconds]
         };
-        let value = Some(of(std::array::from_fn(|at| sums.iter().map(|it| it[at]).sum())))
+        let value = Some(stats::quotient(of(std::array::from_fn(|at| sums.iter().map(|it| it[at]).sum()))))
             .filter(|it| it.is_normal())?;
         let (statistic, level) = (Statistic::logarithm_of(of), Resampling::default());
         let margin = stats::stratified_margin(&sums, &workloads, &statistic, &level)

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use super::raw::{RawRow, Sink};
+use super::raw::{RawRow, Sink, is_bare};
 use crate::dataset::Skip;
 use crate::load::schema::text::restored;
 
@@ -57,10 +57,14 @@ fn csv_reader(separator: u8, text: impl Read) -> csv::Reader<impl Read> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
+/// A cell without the spaces around it, and the marks that only kept it safe in its file.
 #[inline]
 fn plain(cell: &str) -> &str {
-    // After a space, the CSV reader takes quotes for text.
-    restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { super::raw::trimmed(cell) })
+    let cleaned = || {
+        // After a space, the CSV reader takes quotes for text.
+        restored(if cell.starts_with(' ') { unwrapped(cell.trim(), "\"") } else { cell.trim() }).trim()
+    };
+    if is_bare(cell) && !cell.starts_with('\'') { cell } else { cleaned() }
 }
 
 /// Reads the rows that follow `above` other lines. The first is the header, unless that is known.
@@ -137,7 +141,7 @@ struct Rows<'a, S> {
 }
 
 impl<S: Sink> Rows<'_, S> {
-    /// `whole` is the text that the cells are parts of, if there is one.
+    /// `whole` is the text that the cells are trimmed parts of, if there is one.
     fn take<'c>(
         &mut self,
         line: u32,
@@ -157,7 +161,7 @@ impl<S: Sink> Rows<'_, S> {
         }
         raw.restart(line);
         let count = match whole {
-            Some(whole) => raw.push_parts(whole, cells.map(super::raw::trimmed)),
+            Some(whole) => raw.push_parts(whole, cells),
             None => cells.enumerate().inspect(|&(column, cell)| raw.push(column, cell, false)).count(),
         };
         let Some(first) = raw.cells().next() else { return Ok(()) };

@@ -15,7 +15,8 @@ pub(super) fn says_it_failed(raw: &RawRow, mapping: &Mapping, values: &Values, r
         || stated.into_iter().flatten().any(|figure| figure > 0.0);
     let says = if has_output { says_broken } else { says_failed };
     let may_say = |column: usize| !has_output || mapping.columns[column].may_say_broken;
-    raw.cells().any(|cell| may_say(cell.column) && says(outcome_name(mapping, cell.column), cell.text))
+    (0..mapping.columns.len()).any(may_say)
+        && raw.cells().any(|cell| may_say(cell.column) && says(outcome_name(mapping, cell.column), cell.text))
 }
 
 fn outcome_name<'m>(mapping: &'m Mapping, column: usize) -> &'m str {

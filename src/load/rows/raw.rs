@@ -29,9 +29,15 @@ pub(crate) struct RawCell<'a> {
 
 /// Nearly every cell ends in plain characters, which is quicker to see than that they are no Unicode spaces.
 #[inline]
+pub(super) fn is_bare(cell: &str) -> bool {
+    [cell.as_bytes().first(), cell.as_bytes().last()]
+        .into_iter()
+        .all(|end| end.is_some_and(u8::is_ascii_graphic))
+}
+
+#[inline]
 pub(crate) fn trimmed(cell: &str) -> &str {
-    let is_bare = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
-    if is_bare(cell.as_bytes().first()) && is_bare(cell.as_bytes().last()) { cell } else { cell.trim() }
+    if is_bare(cell) { cell } else { cell.trim() }
 }
 
 impl RawRow {

@@ -1,6 +1,7 @@
 //! The cases of the three-term regression. Each is one prompt at one length, under one config, depth
 //! and segment.
 
+use std::borrow::Cow;
 use std::num::NonZeroU32;
 
 use foldhash::{HashMap, HashSet};
@@ -10,7 +11,7 @@ use super::estimate::Over;
 use super::row::{FEWEST_UNITS, Row, total};
 use super::study::{Config, Study};
 use crate::acceptance::logit_alpha;
-use crate::dataset::{Basis, Covers, Segment, settings};
+use crate::dataset::{Basis, Covers, Packed, Segment, settings};
 
 /// A segment of fewer tokens is over in a few rounds, and reads far too low even if it keeps every draft.
 pub(crate) const FEWEST_TOKENS: u64 = 16;
@@ -55,8 +56,8 @@ pub(crate) struct FitCase {
     pub basis: Basis,
     /// Some count was worked out from rounded figures.
     pub is_estimated: bool,
-    pub setting: Option<f32>,
-    pub draft_length: Option<f32>,
+    pub setting: Packed<f32>,
+    pub draft_length: Packed<f32>,
     pub logit_alpha: f64,
     pub scale: Scale,
     /// About how many draft tokens were put to the test.
@@ -129,16 +130,18 @@ fn cases(study: &Study, rows: &[Row], (config, drafter): (u32, u32), series: Opt
             segment: row.segment,
             basis: row.basis,
             is_estimated: rows.iter().any(|row| row.estimated),
-            setting: row.setting,
-            draft_length: draft_length.map(|length| length as f32),
+            setting: row.setting.into(),
+            draft_length: draft_length.map(|length| length as f32).into(),
             logit_alpha,
             scale,
             tested: tested as f32,
             is_short: row.segment.is_some() && tokens() < FEWEST_TOKENS,
         })
     };
-    let mut rows = rows.to_vec();
-    rows.sort_by(order);
+    let mut rows = Cow::Borrowed(rows);
+    if !rows.is_sorted_by(|a, b| order(a, b).is_le()) {
+        rows.to_mut().sort_by(order);
+    }
     // In blocks, since a parallel collection holds its items twice.
     let mut cases = Vec::with_capacity(rows.len());
     for block in Vec::from_iter(rows.chunk_by(|a, b| order(a, b).is_eq())).chunks(1 << 15) {

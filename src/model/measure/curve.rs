@@ -1,6 +1,7 @@
 //! The fitted curve of one config: straight, bent, or with a cliff.
 
 use std::collections::BTreeMap;
+use std::convert::identity;
 
 use foldhash::HashMap;
 use nalgebra::DVector;
@@ -128,7 +129,7 @@ pub(crate) fn shared_bend(study: &Study, cases: &[Vec<FitCase>]) -> Option<Bend>
 /// They are independent only where each prompt is one case.
 fn pooled(sample: &Sample) -> Option<Vec<FitCase>> {
     (sample.cases.len() > 2 * POOLED_CASES && sample.units() == sample.cases.len()).then_some(())?;
-    let controls = |case: &FitCase| (case.workload, case.setting.map(f32::to_bits), case.segment);
+    let controls = |case: &FitCase| (case.workload, case.setting.get().map(f32::to_bits), case.segment);
     let mut kinds = HashMap::<_, Vec<_>>::default();
     for (case, place) in sample.cases.iter().zip(0u32..) {
         // By length, and then by place among the cases.
@@ -169,8 +170,11 @@ impl<'e> Evidence<'e> {
         let spline = Spline::<2>::over(&self.distinct);
         let fit = self.sample.fit(|x| spline.columns(x));
         let bend = Some(fit.coefficient(1)).filter(|bend| fit.can_estimate(bend))?;
-        let bend = fit.margin(&bend, &self.study.resampling);
-        (bend.has_spread() && bend.centre.abs() > bend.half_width()).then_some(())?;
+        let if_clear = |level| {
+            Some(fit.margin(&bend, &level)).filter(|it| it.has_spread() && it.centre.abs() > it.half_width())
+        };
+        if_clear(self.study.resampling.without_resampling())?;
+        let bend = if_clear(self.study.resampling)?;
         let chance =
             self.study.resampling.chance(bend.centre / bend.half_width(), self.sample.units() as f64 - 1.0);
         let curve = Curve::new(self, fit, |x| spline.columns(x));
@@ -242,7 +246,7 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
         let level = || {
             let sum = |cases: &[&FitCase]| [cases.iter().map(|it| it.logit_alpha).sum(), cases.len() as f64];
             let sums = Vec::from_iter(sample.cases.chunk_by(|a, b| a.unit == b.unit).map(sum));
-            stats::student_margin(&sums, &Statistic::plain(|[sum, count]| sum / count), &study.resampling)
+            stats::student_margin(&sums, &Statistic::plain(identity), &study.resampling)
         };
         let level = sample.is_within.then(level).flatten();
         Self { evidence, fit, shape, level, depth: sample.typical_depth() }

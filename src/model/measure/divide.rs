@@ -75,7 +75,7 @@ pub(crate) fn of_prompts(study: &Study, prompts: Member<4>) -> Contrast {
 
 /// Of tokens per round, in the intervals that two configs share.
 pub(crate) fn of_intervals(study: &Study, shared: &[Columns], level: &Resampling) -> Contrast {
-    let ratio = moments::in_blocks(shared).positive(|sums| Pair::of(sums).ratio(), level);
+    let ratio = moments::in_blocks(shared).positive(|sums| Pair::of(sums).fraction(), level);
     Contrast::new(ratio, Pair::total(shared).levels(), Pairing::Intervals).judged(&study.budget)
 }
 
@@ -161,7 +161,7 @@ impl Shared {
 
 /// The margins of their log ratios, which hold for a family of so many.
 fn margins(study: &Study, all: &[Shared], family: usize) -> Vec<Option<Margin>> {
-    let (usual, log_ratio) = (&study.resampling, Statistic::logarithm_of(|sums| Pair::of(sums).ratio()));
+    let (usual, log_ratio) = (&study.resampling, Statistic::logarithm_of(|sums| Pair::of(sums).fraction()));
     let is_resampled =
         |shared: &&Shared| shared.strata.is_none() && shared.resampled().units.len() >= FEWEST_UNITS;
     let members = Vec::from_iter(all.iter().filter(is_resampled).map(Shared::resampled));

@@ -34,7 +34,7 @@ impl Term {
         match self {
             Self::PromptTokens => case.prompt_tokens.map(|_| case.doublings),
             Self::Segment => case.segment.map(|segment| f64::from(segment == Segment::Answer)),
-            Self::Depth => case.setting.map(f64::from),
+            Self::Depth => case.setting.get().map(f64::from),
         }
     }
 
@@ -71,7 +71,7 @@ pub(crate) struct End {
 
 /// The median draft length, at which fitted values are turned into tokens per round.
 pub(crate) fn typical_depth(cases: &[&FitCase]) -> Option<f64> {
-    let mut lengths = Vec::from_iter(cases.iter().filter_map(|case| case.draft_length));
+    let mut lengths = Vec::from_iter(cases.iter().filter_map(|case| case.draft_length.get()));
     let middle = lengths.len().checked_sub(1)? / 2;
     Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
 }

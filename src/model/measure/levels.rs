@@ -1,5 +1,7 @@
 //! How much a set of rows accepts, and how fast it decodes.
 
+use std::convert::identity;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -214,7 +216,7 @@ fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>
         Some(sums) => Units::summed(study, rows, weighed, sums),
         None => Units::of(study, rows, weighed),
     };
-    let measured = units.map(|it| it.positive(|[tokens, seconds]| tokens / seconds, &study.resampling));
+    let measured = units.map(|it| it.positive(identity, &study.resampling));
     measured.or_else(|| {
         stated(rows, |row| row.details().stated_tokens_per_s.filter(|_| row.batch.get() == batch))
     })

@@ -37,6 +37,7 @@ impl Metric {
     }
 
     /// Tokens and their cost, in rounds or seconds. A row without drafts makes one token a round.
+    #[inline]
     pub(crate) fn sums(self, row: &Row) -> Option<[f64; 2]> {
         match self {
             Self::Speed => row.timed(),

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::arm::Arm;
 use super::metric::Metric;
 use super::row::{Row, add, total};
-use crate::stats::Member;
+use crate::stats::{Fraction, Member, quotient};
 
 /// One prompt's rows in the base and in the candidate.
 pub(crate) type Sides<'r, 'a> = [&'r [Row<'a>]; 2];
@@ -55,7 +55,12 @@ impl Pair {
 
     /// Candidate over base.
     pub fn ratio(self) -> f64 {
-        (self.candidate_tokens * self.base_cost) / (self.candidate_cost * self.base_tokens)
+        quotient(self.fraction())
+    }
+
+    #[inline]
+    pub fn fraction(self) -> Fraction {
+        [self.candidate_tokens * self.base_cost, self.candidate_cost * self.base_tokens]
     }
 }
 
@@ -93,18 +98,27 @@ pub(crate) fn join<T, K: Ord>(
     })
 }
 
-/// The sums of each prompt that both arms have. A prompt with no request in common is paired as a
+/// Visits each prompt that both arms have, with its sums. One with no request in common is paired as a
 /// whole, since the arms may differ in budget or template on purpose; a comparison's caveats say so.
+pub(crate) fn shared_prompts(base: &Arm, candidate: &Arm, mut visit: impl FnMut(u32, Columns)) {
+    let mut theirs = candidate.prompts.iter().peekable();
+    for ours in &base.prompts {
+        while theirs.next_if(|it| it.unit < ours.unit).is_some() {}
+        let Some(theirs) = theirs.next_if(|it| it.unit == ours.unit) else { continue };
+        let in_common = || same_requests([base, candidate].map(|arm| arm.rows_of(ours.unit)), base.metric);
+        let matched = (ours.has_variants || theirs.has_variants).then(in_common).flatten();
+        visit(ours.unit, matched.unwrap_or(columns(ours.average, theirs.average)));
+    }
+}
+
+/// All of the [`shared_prompts`].
 pub(crate) fn pair(base: &Arm, candidate: &Arm) -> Member<4> {
     let most = base.prompts.len().min(candidate.prompts.len());
     let mut paired = Member { units: Vec::with_capacity(most), sums: Vec::with_capacity(most) };
-    for sides in join([&base.prompts, &candidate.prompts], |prompt| prompt.unit) {
-        let [[ours], [theirs]] = sides else { continue };
-        let in_common = || same_requests([base, candidate].map(|arm| arm.rows_of(ours.unit)), base.metric);
-        let matched = (ours.has_variants || theirs.has_variants).then(in_common).flatten();
-        paired.units.push(ours.unit);
-        paired.sums.push(matched.unwrap_or(columns(ours.average, theirs.average)));
-    }
+    shared_prompts(base, candidate, |unit, sums| {
+        paired.units.push(unit);
+        paired.sums.push(sums);
+    });
     paired
 }
 

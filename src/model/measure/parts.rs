@@ -8,14 +8,15 @@ use super::arm::Arm;
 use super::contrast::Contrast;
 use super::divide::{Family, contrasts};
 use super::metric::Metric;
-use super::pairing::{Pair, pair};
+use super::pairing::{Pair, shared_prompts};
 use super::row::{Rows, split_by};
 use super::study::{Config, Study};
 use crate::dataset::{Segment, names};
 use crate::sorting::ShortList;
-use crate::stats::keep_least;
 
 const MOVERS: usize = 5;
+/// A ratio that is nearer to 1 differs from it only by rounding.
+const LEAST_MOVE: f64 = 1e-9;
 /// A report splits a contrast into no more parts than this. `compare` must find a loss among any number.
 const MOST_PARTS: usize = 50;
 
@@ -144,22 +145,21 @@ fn family<'r, 'a>(
 
 /// The prompts that lost most, and those that gained most.
 fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>, Vec<Mover>) {
-    let paired = pair(base, candidate);
-    let most = |direction: f64| {
-        let moves = paired.sums.iter().map(|&sums| direction * (Pair::of(sums).ratio() - 1.0)).enumerate();
-        let mut largest = Vec::from_iter(moves.filter(|&(_, size)| size > 1e-9));
-        keep_least(&mut largest, MOVERS, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let mover = |(index, _): (usize, f64)| {
-            let row = &base.rows_of(paired.units[index])[0];
-            let sums = Pair::of(paired.sums[index]);
-            Mover {
-                prompt: study.dataset.text(row.prompt).to_owned(),
-                base: sums.base(),
-                candidate: sums.candidate(),
-                ratio: sums.ratio(),
-            }
-        };
-        largest.into_iter().map(mover).collect()
+    // Each with the size of its move, the largest first.
+    let (mut lost, mut gained) = (Vec::<(f64, u32, Pair)>::new(), Vec::new());
+    shared_prompts(base, candidate, |unit, sums| {
+        let (sums, change) = (Pair::of(sums), Pair::of(sums).ratio() - 1.0);
+        let (size, most) = (change.abs(), if change < 0.0 { &mut lost } else { &mut gained });
+        if size > most.get(MOVERS - 1).map_or(LEAST_MOVE, |last| last.0) {
+            most.insert(most.partition_point(|other| other.0 >= size), (size, unit, sums));
+            most.truncate(MOVERS);
+        }
+    });
+    let mover = |(_, unit, sums): (f64, u32, Pair)| Mover {
+        prompt: study.dataset.text(base.rows_of(unit)[0].prompt).to_owned(),
+        base: sums.base(),
+        candidate: sums.candidate(),
+        ratio: sums.ratio(),
     };
-    (most(-1.0), most(1.0))
+    (lost.into_iter().map(mover).collect(), gained.into_iter().map(mover).collect())
 }

@@ -4,7 +4,7 @@ use super::estimate::{Estimate, NoInterval, Over};
 use super::row::{Row, add, by_unit, total};
 use super::study::Study;
 use crate::acceptance::logistic;
-use crate::stats::{self, MOST_RESAMPLED, Margin, Resampling, Statistic};
+use crate::stats::{self, Fraction, MOST_RESAMPLED, Margin, Resampling, Statistic, quotient};
 
 /// Runs that drew their prompts from one source have mean lengths within this factor.
 const SAME_LENGTHS: f64 = 1.5;
@@ -107,7 +107,7 @@ impl<const N: usize> Units<N> {
 
     pub fn margin(
         &self,
-        statistic: &Statistic<impl Fn([f64; N]) -> f64, N>,
+        statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
         resampling: &Resampling,
     ) -> Option<Margin> {
         match self.over {
@@ -133,9 +133,9 @@ impl<const N: usize> Units<N> {
     }
 
     /// The interval of a positive function of the sums, worked out on its logarithm.
-    pub fn positive(&self, function: impl Fn([f64; N]) -> f64, resampling: &Resampling) -> Estimate {
+    pub fn positive(&self, function: impl Fn([f64; N]) -> Fraction, resampling: &Resampling) -> Estimate {
         let margin = self.margin(&Statistic::logarithm_of(&function), resampling);
-        Estimate::from_log(function(self.total()), self.over, self.sums.len(), margin)
+        Estimate::from_log(quotient(function(self.total())), self.over, self.sums.len(), margin)
     }
 }
 
@@ -189,14 +189,14 @@ impl Units<2> {
         match ceiling.filter(|&ceiling| self.sums.iter().all(|&[part, whole]| part <= ceiling * whole)) {
             Some(ceiling) => {
                 let logit =
-                    Statistic::logarithm_of(|[part, whole]| (part + 0.5) / (ceiling * whole - part + 0.5));
+                    Statistic::logarithm_of(|[part, whole]| [part + 0.5, ceiling * whole - part + 0.5]);
                 let slope = log_slope + below / (ceiling * below - above + 0.5);
                 let margin = self.margin(&logit, resampling).map(|it| it.at_least(floor * slope, resampling));
                 Estimate::around(value, over, units, margin, |logit| ceiling * logistic(logit))
             }
             None => {
                 let margin =
-                    self.margin(&Statistic::logarithm_of(|[part, whole]| (part + 0.5) / whole), resampling);
+                    self.margin(&Statistic::logarithm_of(|[part, whole]| [part + 0.5, whole]), resampling);
                 Estimate::from_log(
                     value,
                     over,

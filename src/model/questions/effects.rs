@@ -257,7 +257,10 @@ fn with_workloads(study: &Study, sample: &Sample, mut effect: Effect, is_overall
     let level = study.resampling.shared_by(workloads.len());
     let level = if workloads.len() > MOST_WORKLOADS_RESAMPLED { level.sparing() } else { level };
     let alone = |(&kind, cases): (&u32, &Vec<&FitCase>)| {
-        let own = Some(Sample::new(sample.term, cases.iter().copied())).filter(|_| workloads.len() > 1)?;
+        (workloads.len() > 1).then_some(())?;
+        // A fit reads its cases many times, which is slow while they lie among those of other workloads.
+        let cases = Vec::from_iter(cases.iter().map(|&&case| case));
+        let own = Sample::new(sample.term, cases.iter());
         let estimate = slope(study, &own, &level).ok()?;
         let ratio = span(&own, estimate, own.typical_depth()).ratio;
         Some(InWorkload {

@@ -154,7 +154,7 @@ impl Changes {
         resampling: &Resampling,
     ) -> Estimate {
         let margin = (support >= self.units.over.fewest())
-            .then(|| self.units.margin(&Statistic::plain(|sums| part(&sums)), resampling));
+            .then(|| self.units.margin(&Statistic::plain(|sums| [part(&sums), 1.0]), resampling));
         // Units that only one side has add no degrees of freedom to a part that needs both.
         let margin = margin.flatten().map(|margin| Margin {
             quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),

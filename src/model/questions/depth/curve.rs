@@ -7,6 +7,7 @@ use super::decay::{Decay, DecaySource, decay};
 use crate::acceptance::Projection;
 use crate::model::measure::estimate::Estimate;
 use crate::model::measure::levels::tokens_per_round;
+use crate::model::measure::measured::Measured;
 use crate::model::measure::row::{Row, split_by};
 use crate::model::measure::study::{Config, Study};
 use crate::model::measure::units::Units;
@@ -40,7 +41,11 @@ pub(crate) struct DepthCurve {
 }
 
 /// The curve of one drafter. Trees, and drafters that pick their own length, get measured points only.
-pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPoint>, Option<Decay>) {
+pub(super) fn curve<'a>(
+    study: &Study<'a>,
+    sweep: &[Config<'a>],
+    results: &[Measured],
+) -> (Vec<DepthPoint>, Option<Decay>) {
     let whole = |row: &Row| {
         row.setting
             .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
@@ -49,7 +54,13 @@ pub(super) fn curve<'a>(study: &Study<'a>, sweep: &[Config<'a>]) -> (Vec<DepthPo
     let mut measured = split_by(sweep.iter().flat_map(|config| &config.requests), whole);
     measured.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.unit));
     let point = |&(depth, ref rows): &(usize, Vec<Row<'a>>)| {
-        let tokens_per_round = tokens_per_round(study, rows)?;
+        let has_all_rows = |config: &Config| {
+            config.setting == Some(depth as f64) && config.idle == 0 && config.requests.len() == rows.len()
+        };
+        let tokens_per_round = match sweep.iter().position(has_all_rows) {
+            Some(config) => results[config].levels.tokens_per_round?,
+            None => tokens_per_round(study, rows)?,
+        };
         Some(DepthPoint { depth, tokens_per_round, measured: true, from: depth, bound: None })
     };
     let mut points: Vec<_> = measured.par_iter().filter_map(point).collect();

@@ -15,7 +15,8 @@ use crate::model::measure::study::Study;
 pub(crate) fn depths<'a>(study: &Study<'a>, group: &Group<'a>) -> (Vec<DepthCurve>, Vec<DepthAdvice>) {
     let mut curves = vec![DepthCurve::default(); group.configs.len()];
     for members in group.drafters() {
-        let (points, decay) = curve::curve(study, &group.configs[members.clone()]);
+        let (points, decay) =
+            curve::curve(study, &group.configs[members.clone()], &group.measured[members.clone()]);
         for index in members {
             let reach = group.configs[index].setting.map_or(f64::INFINITY, |depth| 2.0 * depth);
             let points = points.iter().filter(|point| point.depth as f64 <= reach).copied().collect();

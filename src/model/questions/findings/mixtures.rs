@@ -32,7 +32,9 @@ pub(super) fn settings(study: &Study) -> Vec<Key> {
 pub(super) fn hidden_variation(subject: &Subject) -> Option<Suspicion> {
     let dataset = subject.study.dataset;
     let distinct = |value: &dyn Fn(&Row) -> Value| {
-        let mut values: foldhash::HashSet<_> = subject.rows().iter().map(value).collect();
+        let mut last = None;
+        let changes = subject.rows().iter().map(value).filter(|&value| last.replace(value) != Some(value));
+        let mut values = foldhash::HashSet::from_iter(changes);
         values.remove(&Value::Unknown);
         let mut texts: Vec<_> = values.into_iter().map(|it| dataset.value_text(it)).collect();
         texts.order_by(|a, b| natural_order(a, b));

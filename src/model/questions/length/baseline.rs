@@ -8,6 +8,7 @@ use crate::model::measure::metric::Metric;
 use crate::model::measure::row::{Row, Rows, by_unit};
 use crate::model::measure::study::Study;
 use crate::model::measure::units::Units;
+use crate::stats::quotient;
 
 #[derive(Clone, Debug)]
 pub(crate) struct AgainstBaseline {
@@ -59,11 +60,11 @@ fn timed<'a>(study: &Study<'a>, rows: &[Row<'a>], plain: &[Row<'a>]) -> Option<E
         |column: usize| units.sums.iter().filter(|it| it[column] > 0.0).count() >= units.over.fewest();
     // Round time over the baseline's time per token, less the tokens of steps that drafted nothing.
     let break_even = |[seconds, rounds, undrafted, plain, plain_s]: [f64; 5]| {
-        (seconds * plain / plain_s - undrafted) / rounds
+        [seconds * plain / plain_s - undrafted, rounds]
     };
     Some(match has_enough(0) && has_enough(4) {
         true => units.positive(break_even, &study.resampling),
-        false => Estimate::bare(break_even(units.total()), units.over, fewest, NoInterval::TooFew),
+        false => Estimate::bare(quotient(break_even(units.total())), units.over, fewest, NoInterval::TooFew),
     })
 }
 

@@ -6,6 +6,7 @@ use crate::model::measure::estimate::{Estimate, Over};
 use crate::model::measure::row::{Row, add, by_unit};
 use crate::model::measure::study::{Config, Study};
 use crate::model::measure::units::Units;
+use crate::stats::Fraction;
 
 /// A run that stopped before this share of its budget ended by itself, and has no later tokens.
 const FILLED: f64 = 0.9;
@@ -89,6 +90,6 @@ fn mean_kept<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Option<
 }
 
 /// Tokens per round of the second pair of accepted tokens and rounds, over that of the first.
-fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> f64 {
-    (1.0 + later_accepted / later_rounds) / (1.0 + accepted / rounds)
+fn second_over_first([accepted, rounds, later_accepted, later_rounds]: [f64; 4]) -> Fraction {
+    [1.0 + later_accepted / later_rounds, 1.0 + accepted / rounds]
 }

@@ -1,6 +1,7 @@
 //! Whether the model fits poorly: it misses some part of the data, or says little of any prompt.
 
 use std::collections::BTreeMap;
+use std::convert::identity;
 
 use super::tokens;
 use crate::dataset::Segment;
@@ -95,7 +96,7 @@ fn worst_miss<'c>(study: &Study, cases: &[&'c FitCase], residuals: &[f64]) -> Op
     }
     let level = study.resampling.shared_by(parts.len());
     let miss = |(part, cases): (Part, Vec<(&'c FitCase, f64)>)| {
-        let depth = cases.iter().map(|it| it.0.draft_length.map(f64::from)).sum::<Option<f64>>();
+        let depth = cases.iter().map(|it| it.0.draft_length.get().map(f64::from)).sum::<Option<f64>>();
         let depth = depth.map(|sum| sum / cases.len() as f64);
         let logit = stats::mean(cases.iter().map(|it| it.0.logit_alpha));
         let [fitted, observed] =
@@ -103,7 +104,7 @@ fn worst_miss<'c>(study: &Study, cases: &[&'c FitCase], residuals: &[f64]) -> Op
         ((observed / fitted).ln().abs() >= LEAST_MISS).then_some(())?;
         let of_prompt = |own: &[(_, f64)]| [own.iter().map(|it| it.1).sum(), own.len() as f64];
         let sums = Vec::from_iter(cases.chunk_by(|a, b| a.0.unit == b.0.unit).map(of_prompt));
-        let margin = stats::student_margin(&sums, &Statistic::plain(|[sum, count]| sum / count), &level)?;
+        let margin = stats::student_margin(&sums, &Statistic::plain(identity), &level)?;
         (sums.len() >= FEWEST_UNITS && margin.centre.abs() > margin.half_width()).then(|| Miss {
             part,
             cases: cases.iter().map(|it| it.0).collect(),

@@ -229,7 +229,7 @@ fn points(study: &Study, cases: &[&FitCase], residuals: &[f64]) -> Vec<Point> {
     let step = cases.len().div_ceil(MOST_POINTS) | 1;
     let point = |(case, residual): (&&FitCase, &f64)| {
         let [fitted, observed] =
-            [residual, &0.0].map(|it| tokens(case.logit_alpha - it, case.draft_length.map(f64::from)));
+            [residual, &0.0].map(|it| tokens(case.logit_alpha - it, case.draft_length.get().map(f64::from)));
         Point { config: study.configs[case.config as usize].name.into(), fitted, observed }
     };
     by_config.into_values().flatten().step_by(step).map(point).collect()
