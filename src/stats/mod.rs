@@ -7,6 +7,7 @@ mod design;
 mod family;
 mod lanes;
 mod leverage;
+mod logarithm;
 mod numeric;
 mod regression;
 mod resamples;

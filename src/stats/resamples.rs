@@ -1,14 +1,13 @@
 //! The random draws of the bootstraps. Every estimate starts the stream afresh, so those of one size all draw the same ones.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::lanes::{LANES, Lanes};
 use super::resampling::Resampling;
 
-/// What each thread keeps, in drawn units.
-const MOST_KEPT: usize = 4 << 20;
+/// What is kept for later estimates, in drawn units.
+const MOST_KEPT: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Draw {
@@ -34,17 +33,19 @@ impl Block {
 }
 
 pub(super) fn of(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
-    type Kept = BTreeMap<(Draw, usize, usize, u64), Arc<[Block]>>;
-    thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
-    KEPT.with_borrow_mut(|kept| {
-        let key = (kind, units, resampling.resamples, resampling.seed);
-        if !kept.contains_key(&key)
-            && kept.keys().map(|(_, units, resamples, _)| units * resamples).sum::<usize>() > MOST_KEPT
-        {
-            kept.clear();
-        }
-        kept.entry(key).or_insert_with(|| draw(kind, units, resampling)).clone()
-    })
+    type Drawn = Arc<OnceLock<Arc<[Block]>>>;
+    static KEPT: Mutex<BTreeMap<(Draw, usize, usize, u64), Drawn>> = Mutex::new(BTreeMap::new());
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (kind, units, resampling.resamples, resampling.seed);
+    if !kept.contains_key(&key)
+        && kept.keys().map(|(_, units, resamples, _)| units * resamples).sum::<usize>() > MOST_KEPT
+    {
+        kept.clear();
+    }
+    let drawn = kept.entry(key).or_default().clone();
+    // Only the threads that want these very draws wait for them.
+    drop(kept);
+    drawn.get_or_init(|| draw(kind, units, resampling)).clone()
 }
 
 fn draw(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {

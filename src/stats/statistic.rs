@@ -1,6 +1,8 @@
 //! A smooth function of column sums, on the scale that its interval is symmetric on.
 
-/// A numerator and a denominator. Dividing is the slowest step of a bootstrap, and two fractions are compared with
+use super::logarithm;
+
+/// A numerator and a denominator. Dividing is slow, and two fractions are compared with
 /// one division.
 pub(crate) type Fraction = [f64; 2];
 
@@ -21,6 +23,10 @@ impl<F: Fn([f64; N]) -> Fraction, const N: usize> Statistic<F, N> {
 
     pub fn logarithm_of(function: F) -> Self {
         Self { function, is_logarithm: true }
+    }
+
+    pub fn of(&self, sums: [f64; N]) -> f64 {
+        self.scaled((self.function)(sums))
     }
 
     pub(super) fn scaled(&self, fraction: Fraction) -> f64 {
@@ -45,39 +51,30 @@ impl<F: Fn([f64; N]) -> Fraction, const N: usize> Statistic<F, N> {
         wanted: impl Fn(usize) -> bool,
         fractions: impl Fn(usize) -> [Fraction; 2],
     ) {
-        if self.is_logarithm {
-            // A count, since the compiler makes vector instructions of that and not of a flag.
-            let mut far = 0u64;
-            for (place, shift) in shifts.iter_mut().enumerate() {
-                let is_close;
-                (*shift, is_close) = short_series(fractions(place));
-                far += u64::from(!is_close);
-            }
-            if far == 0 {
-                return;
-            }
+        if self.is_logarithm
+            && logarithm::set_if_near_one(
+                shifts,
+                #[inline(always)]
+                |place| divided(fractions(place)),
+            )
+        {
+            return;
         }
         for (place, shift) in shifts.iter_mut().enumerate() {
             let both @ [rest, whole] = fractions(place);
-            *shift = match short_series(both) {
-                _ if !wanted(place) => 0.0,
-                _ if !self.is_logarithm => quotient(rest) - quotient(whole),
-                (value, true) => value,
-                _ => (quotient(rest) / quotient(whole)).ln(),
+            let own = match self.is_logarithm {
+                true => logarithm::of(quotient(divided(both))),
+                false => quotient(rest) - quotient(whole),
             };
+            *shift = if wanted(place) { own } else { 0.0 };
         }
     }
 }
 
-/// ln(a / b) by the series for 2 artanh((a − b) / (a + b)), and whether a is so close to b that this is exact to the
-/// last digit. In a bootstrap it nearly always is.
+/// The first over the second.
 #[inline(always)]
-fn short_series([[a_above, a_below], [b_above, b_below]]: [Fraction; 2]) -> (f64, bool) {
-    let (a, b) = (a_above * b_below, b_above * a_below);
-    let z = (a - b) / (a + b);
-    let square = z * z;
-    let tail = square.mul_add(2.0 / 9.0, 2.0 / 7.0).mul_add(square, 2.0 / 5.0).mul_add(square, 2.0 / 3.0);
-    (z * tail.mul_add(square, 2.0), square < 1e-3)
+fn divided([[a_above, a_below], [b_above, b_below]]: [Fraction; 2]) -> Fraction {
+    [a_above * b_below, b_above * a_below]
 }
 
 #[cfg(test)]
@@ -85,7 +82,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_series_equals_the_logarithm() {
+    fn a_shift_is_the_logarithm_of_the_ratio() {
         let log_ratio = |rest| {
             let mut shift = [0.0];
             Statistic::logarithm_of(|sums| sums).set_shifts(&mut shift, |_| true, |_| [rest, [2.0, 2.0]]);

@@ -2,6 +2,7 @@
 //!
 //! A value is shown only if the user named its column, or if it is a workload or a setting and reads as a label.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
@@ -75,11 +76,15 @@ impl Privacy {
             values
         };
         let (mut values, spread) = rayon::join(values, || spreads(readings, run));
+        let has_prompts = LazyCell::new(|| readings.any(|row| row.prompt.is_some()));
         for (&name, values) in &values {
             let key = readings.strings.find(name);
             let spread = key.and_then(|key| spread.get(&key)).copied().unwrap_or_default();
-            let is_crossed =
-                || values.len() <= MOST_CROSSED && key.is_some_and(|key| is_crossed(readings, key));
+            let is_crossed = || {
+                values.len() <= MOST_CROSSED
+                    && *has_prompts
+                    && key.is_some_and(|key| is_crossed(readings, key))
+            };
             let is_named = marked.contains(name) || options.reveals(name);
             privacy
                 .columns

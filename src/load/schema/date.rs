@@ -50,8 +50,13 @@ pub(crate) fn time_of_day(stamp: &str) -> Option<TimeOfDay> {
     let time = match (stamp.split_once(':'), numbers.next()?, numbers.next()) {
         (Some((before, after)), ..) => {
             let hour: i8 = before.rsplit(is_no_digit).next()?.parse().ok()?;
-            let says = |word: &[u8]| stamp.as_bytes().windows(2).any(|it| it.eq_ignore_ascii_case(word));
-            let hour = match (says(b"pm"), says(b"am")) {
+            let says = |letter: u8| {
+                let mut ends = memchr::memchr2_iter(b'm', b'M', stamp.as_bytes());
+                ends.any(|end| {
+                    stamp.as_bytes()[..end].last().is_some_and(|it| it.eq_ignore_ascii_case(&letter))
+                })
+            };
+            let hour = match (says(b'p'), says(b'a')) {
                 (true, _) => hour % 12 + 12,
                 (_, true) => hour % 12,
                 _ => hour,

@@ -1,10 +1,11 @@
 //! One side of a contrast: some rows of a config, summed for one metric.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::sync::OnceLock;
 
-use super::by_workload::ByWorkload;
-use super::estimate::FEWEST_RUNS;
+use super::by_workload::{Summand, Workloads, by_workload};
+use super::estimate::{FEWEST_RUNS, Over};
 use super::grid::Cell;
 use super::levels::{self, commonest_batch};
 use super::metric::Metric;
@@ -12,8 +13,9 @@ use super::row::{Row, Rows, add, by_unit, split_and_sum, total};
 use super::runs::Run;
 use super::study::Study;
 use super::totals::requests_of_totals;
-use super::units::{Units, are_repeats};
+use super::units::{UnitSums, Units, are_repeats};
 use crate::dataset::Covers;
+use crate::stats::quotient;
 
 /// The rows of one side that have the metric, sorted by unit.
 pub(crate) struct Arm<'a> {
@@ -35,8 +37,12 @@ pub(crate) struct Arm<'a> {
     pub(crate) lengths: Option<(u32, u32)>,
     /// Over all its rows, or as stated where it has none.
     pub level: f64,
+    /// The coarsest of its rows' units.
+    pub(super) over: Option<Over>,
+    /// The rows without a prompt id, which cannot be paired. Those of a part lie far apart, and are slow to read again.
+    unnamed: Vec<Summand>,
     /// Only an unpaired contrast needs these sums. They are kept, since an arm may be in many.
-    by_workload: OnceLock<ByWorkload>,
+    by_workload: OnceLock<Workloads>,
     units: OnceLock<Option<Units<2>>>,
 }
 
@@ -56,6 +62,8 @@ struct Tally {
     whole: [f64; 2],
     lengths: Option<(u32, u32)>,
     prompts: Vec<Prompt>,
+    unnamed: Vec<Summand>,
+    over: Option<Over>,
     /// Of the last prompt: its sums, its repeats and its first variant.
     last: ([f64; 2], f64, (Option<u32>, Option<u32>)),
 }
@@ -64,6 +72,7 @@ impl Tally {
     #[inline]
     fn add(&mut self, row: &Row, own: [f64; 2]) {
         (self.kept, self.whole) = (self.kept + 1, add(self.whole, own));
+        self.over = self.over.max(Some(Over::of(row)));
         if let Some(tokens) = row.prompt_tokens.get() {
             self.lengths = Some(
                 self.lengths.map_or((tokens, tokens), |(least, most)| (least.min(tokens), most.max(tokens))),
@@ -77,6 +86,8 @@ impl Tally {
         } else if row.prompt.is_some() {
             self.prompts.push(Prompt { unit: row.unit, has_variants: false, average: own });
             self.last = (own, 1.0, row.variant());
+        } else {
+            self.unnamed.push(Summand::new(row, own));
         }
     }
 }
@@ -96,30 +107,41 @@ impl<'a> Arm<'a> {
         for (row, sums) in all.iter().filter_map(|row| Some((row, sums_of(row)?))) {
             tally.add(row, sums);
         }
-        let Tally { kept, whole, prompts, .. } = tally;
         let level = match metric {
-            _ if kept > 0 => whole[0] / whole[1],
+            _ if tally.kept > 0 => quotient(tally.whole),
             Metric::Throughput => return None,
             Metric::Speed => levels::speed(study, &all)?.value,
             Metric::TokensPerRound => levels::tokens_per_round(study, &all)?.value,
         };
         let requests = requests_of_totals(study, &all);
         let is_baseline_total = is_baseline && all.iter().all(|row| row.covers == Covers::Run);
-        let rows = if kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
+        let rows = if tally.kept == all.len() { all } else { all.filtered(|row| sums_of(row).is_some()) };
         Some(Self {
-            metric,
-            rows,
-            prompts,
-            runs: vec![],
             requests,
             is_baseline_total,
+            lengths: None,
+            level,
+            ..Self::tallied(metric, rows, tally, is_baseline)
+        })
+    }
+
+    fn tallied(metric: Metric, rows: Rows<'a>, tally: Tally, is_baseline: bool) -> Self {
+        Self {
+            metric,
+            rows,
+            prompts: tally.prompts,
+            runs: vec![],
+            requests: None,
+            is_baseline_total: false,
             is_baseline,
             cell: None,
-            lengths: None,
+            lengths: tally.lengths,
+            level: quotient(tally.whole),
+            over: tally.over,
+            unnamed: tally.unnamed,
             by_workload: OnceLock::new(),
             units: OnceLock::new(),
-            level,
-        })
+        }
     }
 
     /// All of a config. `runs` are those of its serving.
@@ -132,32 +154,38 @@ impl<'a> Arm<'a> {
 
     /// An arm for throughput, which has no prompts to pair and no parts.
     fn of_runs(study: &Study, rows: &'a [Row<'a>], runs: &[Run]) -> Option<Self> {
-        let [tokens, seconds] = runs.iter().map(|run| run.sums).reduce(add)?;
-        let (requests, is_baseline_total) =
-            (requests_of_totals(study, rows), rows.iter().all(|row| row.drafted_nothing()));
-        let (metric, rows, runs) = (Metric::Throughput, Rows::All(rows), runs.to_vec());
+        let whole = runs.iter().map(|run| run.sums).reduce(add)?;
+        let is_baseline = rows.iter().all(|row| row.drafted_nothing());
+        let tally = Tally { whole, over: rows.iter().map(Over::of).max(), ..Tally::default() };
         Some(Self {
-            metric,
-            rows,
-            prompts: vec![],
-            runs,
-            requests,
-            is_baseline_total,
-            is_baseline: is_baseline_total,
-            cell: None,
-            lengths: None,
-            by_workload: OnceLock::new(),
-            units: OnceLock::new(),
-            level: tokens / seconds,
+            runs: runs.to_vec(),
+            requests: requests_of_totals(study, rows),
+            is_baseline_total: is_baseline,
+            ..Self::tallied(Metric::Throughput, Rows::All(rows), tally, is_baseline)
         })
     }
 
-    pub(super) fn by_workload(&self, study: &Study) -> &ByWorkload {
-        self.by_workload.get_or_init(|| ByWorkload::of(study, &self.rows, self.metric))
+    fn summands(&self) -> Cow<'_, [Summand]> {
+        match self.unnamed.len() == self.rows.len() {
+            true => Cow::Borrowed(&self.unnamed),
+            false => {
+                self.rows.iter().filter_map(|row| Some(Summand::new(row, self.metric.sums(row)?))).collect()
+            }
+        }
+    }
+
+    pub(super) fn by_workload(&self, study: &Study) -> &Workloads {
+        self.by_workload.get_or_init(|| by_workload(study, &self.summands()))
     }
 
     pub(super) fn units(&self, study: &Study<'a>) -> Option<&Units<2>> {
-        self.units.get_or_init(|| Units::of(study, &self.rows, |row| self.metric.sums(row))).as_ref()
+        let units = || {
+            let (rows, mut sums) = (self.summands(), UnitSums::with_room(self.rows.len()));
+            rows.iter().for_each(|row| sums.add_to(row.unit, row.sums));
+            sums.over = self.over.filter(|_| !rows.is_empty());
+            Units::summed(study, &self.rows, |row| self.metric.sums(row), sums)
+        };
+        self.units.get_or_init(units).as_ref()
     }
 
     /// An arm for the rows under each value of a key, in the key's order.
@@ -167,25 +195,8 @@ impl<'a> Arm<'a> {
             |row| self.metric.sums(row).and_then(|_| key(row)),
             |tally: &mut Tally, row| self.metric.sums(row).into_iter().for_each(|sums| tally.add(row, sums)),
         );
-        let arm = |(key, (rows, Tally { whole, prompts, lengths, .. }))| {
-            let (metric, rows) = (self.metric, Rows::Some(rows));
-            (
-                key,
-                Self {
-                    metric,
-                    rows,
-                    prompts,
-                    runs: vec![],
-                    requests: None,
-                    is_baseline_total: false,
-                    is_baseline: self.is_baseline,
-                    cell: None,
-                    lengths,
-                    by_workload: OnceLock::new(),
-                    units: OnceLock::new(),
-                    level: whole[0] / whole[1],
-                },
-            )
+        let arm = |(key, (rows, tally))| {
+            (key, Self::tallied(self.metric, Rows::Some(rows), tally, self.is_baseline))
         };
         parts.into_iter().map(arm).collect()
     }

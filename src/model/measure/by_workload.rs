@@ -2,33 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use super::estimate::Over;
-use super::metric::Metric;
-use super::row::{Row, add};
+use foldhash::HashMap;
+
+use super::row::Row;
 use super::study::Study;
+use super::units::UnitSums;
+use crate::dataset::Symbol;
 
 /// The tokens and the cost of each unit, by the rank of its workload.
 pub(super) type Workloads = BTreeMap<u32, Vec<[f64; 2]>>;
 
-pub(super) struct ByWorkload {
-    pub units: Workloads,
-    pub over: Option<Over>,
+/// A row, cut down to what an unpaired contrast needs of it.
+#[derive(Clone, Copy)]
+pub(super) struct Summand {
+    pub unit: u32,
+    workload: Option<Symbol>,
+    /// Its tokens and their cost.
+    pub sums: [f64; 2],
 }
 
-impl ByWorkload {
-    pub fn of(study: &Study, rows: &[Row], metric: Metric) -> Self {
-        let (mut parts, mut over) = (BTreeMap::<_, (u32, Vec<[f64; 2]>)>::new(), None);
-        for row in rows {
-            over = over.max(Some(Over::of(row)));
-            let Some(sums) = metric.sums(row) else { continue };
-            let (last_unit, units) = parts.entry(row.workload).or_default();
-            match units.last_mut().filter(|_| *last_unit == row.unit) {
-                Some(unit) => *unit = add(*unit, sums),
-                None => units.push(sums),
-            }
-            *last_unit = row.unit;
-        }
-        let units = parts.into_iter().map(|(workload, (_, units))| (study.rank(workload), units)).collect();
-        Self { units, over }
+impl Summand {
+    pub fn new(row: &Row, sums: [f64; 2]) -> Self {
+        Self { unit: row.unit, workload: row.workload, sums }
     }
+}
+
+pub(super) fn by_workload(study: &Study, rows: &[Summand]) -> Workloads {
+    let mut parts = HashMap::<_, UnitSums<2>>::default();
+    rows.iter().for_each(|row| parts.entry(row.workload).or_default().add_to(row.unit, row.sums));
+    parts.into_iter().map(|(workload, units)| (study.rank(workload), units.sums)).collect()
 }

@@ -15,9 +15,8 @@ pub(super) fn weighted<'a>(study: &Study<'a>, arms: [&Arm<'a>; 2]) -> Option<[Un
     if study.workloads.len() <= 2 {
         return None;
     }
+    let over = arms[0].over.max(arms[1].over).filter(|&over| over != Over::Time)?;
     let sides = arms.map(|arm| arm.by_workload(study));
-    let over = sides[0].over.max(sides[1].over).filter(|&over| over != Over::Time)?;
-    let sides = sides.map(|side| &side.units);
     let [ours, theirs] = &sides;
     let counts = sides.each_ref().map(|side| side.values().map(Vec::len).sum::<usize>());
     let has_same_share = |(workload, own): (&u32, &Vec<[f64; 2]>)| {

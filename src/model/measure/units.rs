@@ -142,9 +142,10 @@ impl<const N: usize> Units<N> {
 /// Adds up a quantity for each unit, from rows that come sorted by unit.
 #[derive(Default)]
 pub(crate) struct UnitSums<const N: usize> {
-    sums: Vec<[f64; N]>,
+    pub(super) sums: Vec<[f64; N]>,
     ids: Vec<u32>,
-    over: Option<Over>,
+    /// The coarsest of the rows' units; `None` without a row.
+    pub(super) over: Option<Over>,
 }
 
 impl<const N: usize> UnitSums<N> {
@@ -156,11 +157,17 @@ impl<const N: usize> UnitSums<N> {
     pub fn add(&mut self, row: &Row, own: Option<[f64; N]>) {
         let Some(own) = own else { return };
         self.over = self.over.max(Some(Over::of(row)));
-        match self.sums.last_mut().filter(|_| self.ids.last() == Some(&row.unit)) {
+        self.add_to(row.unit, own);
+    }
+
+    /// As [`Self::add`], which leaves `over` to the caller.
+    #[inline]
+    pub(super) fn add_to(&mut self, unit: u32, own: [f64; N]) {
+        match self.sums.last_mut().filter(|_| self.ids.last() == Some(&unit)) {
             Some(sum) => *sum = add(*sum, own),
             None => {
                 self.sums.push(own);
-                self.ids.push(row.unit);
+                self.ids.push(unit);
             }
         }
     }

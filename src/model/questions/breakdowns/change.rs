@@ -7,7 +7,7 @@ use crate::model::measure::pairing::{Columns, Pair, Sides, columns, is_same_leng
 use crate::model::measure::row::{Row, add, total};
 use crate::model::measure::study::Study;
 use crate::model::measure::units::Units;
-use crate::stats::{Margin, Member, Resampling, Statistic};
+use crate::stats::{Fraction, Margin, Member, Resampling, Statistic};
 
 /// Log ratios closer to 0 than this are rounding noise.
 const NOTHING: f64 = 1e-12;
@@ -43,6 +43,9 @@ impl Match {
 }
 
 pub(super) struct Changes {
+    /// The columns of [`Match::Everything`].
+    whole: Units<4>,
+    /// Empty where no row has a prompt id, since nothing can be matched then.
     units: Units<16>,
     /// The units of the side that has fewer.
     fewest: usize,
@@ -90,10 +93,12 @@ impl Changes {
             rows
         });
         let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
-        let sums: Vec<_> = join([&before, &after], |row| row.unit).map(sums_of_unit).collect();
-        let ids =
-            join([&before, &after], |row| row.unit).filter_map(|[a, b]| Some(a.first().or(b.first())?.unit));
-        let ids = Vec::from_iter(ids);
+        let each_unit = || join([&before, &after], |row| row.unit);
+        let id_and_sums = |[a, b]: Sides| {
+            Some((a.first().or(b.first())?.unit, columns(tokens_and_rounds(a), tokens_and_rounds(b))))
+        };
+        let (ids, whole): (Vec<_>, Vec<_>) = each_unit().filter_map(id_and_sums).unzip();
+        let sums = Vec::from_iter(each_unit().take_while(|_| study.prompts > 0).map(sums_of_unit));
         let count = |sums: &[Sums], level: Match| level.columns_of(sums).count();
         let prompts = [count(&sums, Match::Prompts), count(&sums, Match::Requests)];
         let matched = ids.iter().zip(&sums).map(|(&id, sums)| (id, Match::Requests.columns(sums)));
@@ -101,19 +106,21 @@ impl Changes {
         let matched = Member { units, sums: matched };
         // A change in the mix of prompts is one of the parts, so the mix is not held fixed.
         let units = Units { strata: None, ..Units::clustered(study, over, &ids, sums) };
+        let whole = Units { strata: None, ..Units::clustered(study, over, &ids, whole) };
         let matched_units = count(&units.sums, Match::Requests);
-        let sides = |column: usize| units.sums.iter().filter(|sums| sums[column] > 0.0).count();
+        let sides = |column: usize| whole.sums.iter().filter(|sums| sums[column] > 0.0).count();
         let (fewest, shared) = (sides(0).min(sides(2)), count(&units.sums, Match::Prompts));
-        Some(Self { units, fewest, shared, matched, matched_units, prompts })
+        Some(Self { whole, units, fewest, shared, matched, matched_units, prompts })
     }
 
     /// Pooled tokens per round, before and after.
     pub fn levels(&self) -> [f64; 2] {
-        Pair::of(Match::Everything.columns(&self.units.total())).levels()
+        Pair::of(self.whole.total()).levels()
     }
 
     pub fn total(&self, resampling: &Resampling) -> Estimate {
-        self.part(|sums| Match::Everything.log_ratio(sums), self.units.sums.len(), self.fewest, resampling)
+        let log_ratio = Statistic::logarithm_of(|sums| Pair::of(sums).fraction());
+        ratio(&self.whole, &log_ratio, self.whole.sums.len(), self.fewest, resampling)
     }
 
     /// All of the total that is neither output length nor like for like.
@@ -145,7 +152,6 @@ impl Changes {
         Some(unless_nothing(ratio))
     }
 
-    /// Every call draws the same resamples, since the units and the seed are the same.
     fn part(
         &self,
         part: impl Fn(&Sums) -> f64,
@@ -153,16 +159,27 @@ impl Changes {
         support: usize,
         resampling: &Resampling,
     ) -> Estimate {
-        let margin = (support >= self.units.over.fewest())
-            .then(|| self.units.margin(&Statistic::plain(|sums| [part(&sums), 1.0]), resampling));
-        // Units that only one side has add no degrees of freedom to a part that needs both.
-        let margin = margin.flatten().map(|margin| Margin {
-            quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
-            freedom: margin.freedom.min(support as f64 - 1.0),
-            ..margin
-        });
-        unless_nothing(Estimate::from_log(part(&self.units.total()).exp(), self.units.over, units, margin))
+        ratio(&self.units, &Statistic::plain(|sums| [part(&sums), 1.0]), units, support, resampling)
     }
+}
+
+/// From its logarithm, which so many `units` enter and of which `support` have both sides. Every call draws the same
+/// resamples, since the number of all units and the seed are the same.
+fn ratio<const N: usize>(
+    all: &Units<N>,
+    log_ratio: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
+    units: usize,
+    support: usize,
+    resampling: &Resampling,
+) -> Estimate {
+    let margin = (support >= all.over.fewest()).then(|| all.margin(log_ratio, resampling));
+    // Units that only one side has add no degrees of freedom to a part that needs both.
+    let margin = margin.flatten().map(|margin| Margin {
+        quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
+        freedom: margin.freedom.min(support as f64 - 1.0),
+        ..margin
+    });
+    unless_nothing(Estimate::from_log(log_ratio.of(all.total()).exp(), all.over, units, margin))
 }
 
 /// A part that is nothing by construction is exactly 1.

@@ -34,6 +34,7 @@ pub(crate) struct PromptRow {
 
 impl ByPrompt {
     pub(super) fn of(study: &Study, track: &Track) -> Option<Self> {
+        (study.prompts > 0).then_some(())?;
         let named = by_unit(&track.rows).filter(|rows| rows[0].prompt.is_some());
         let mut prompts: Vec<_> =
             named.filter_map(|rows| Some((pooled_tokens_per_round(rows)?, rows))).collect();

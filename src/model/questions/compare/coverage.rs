@@ -70,7 +70,8 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
 pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Side<'_, 'a>) -> Vec<Caveat> {
     let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
     let mut prompts = Prompts { study, shared, only, dead, saturated, collapsed, unmatched };
-    for sides in join([&base.config.requests, &candidate.config.requests], |row| row.unit) {
+    let each_unit = join([&base.config.requests, &candidate.config.requests], |row| row.unit);
+    for sides in each_unit.take_while(|_| study.prompts > 0) {
         match sides {
             [[row, ..], _] | [_, [row, ..]] if row.prompt.is_none() => {}
             [ours, []] => prompts.only[0].push(ours),
