@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::configs::ConfigResult;
 use super::measure::cases::FitCases;
 use super::measure::claim::Claim;
+use super::measure::curve::Bend;
 use super::measure::doubts::Doubts;
 use super::measure::estimate::Over;
 use super::measure::fit::Term;
@@ -110,11 +111,15 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
     doubts.tighten(&mut study.budget);
     let study = &study;
 
-    let Fits { groups, effects, lengths, model } = fits(study);
+    let Fits { measured, bend, effects, model } = fits(study);
+    let groups = Group::all(study, measured);
     let measured = Vec::from_iter(groups.iter().flat_map(|group| &group.measured));
     let length = effects.iter().find(|it| it.term == Term::PromptTokens).map_or(Claim::OPEN, |it| it.claim);
-    let ((comparisons, (configs, depth_advice)), (breakdowns, (segments, findings))) = rayon::join(
-        || rayon::join(|| compare::comparisons(study, &groups), || configs_and_depths(study, &groups)),
+    let (((comparisons, lengths), (configs, depth_advice)), (breakdowns, (segments, findings))) = rayon::join(
+        || {
+            let compared = || (compare::comparisons(study, &groups), length::lengths(study, &groups, bend));
+            rayon::join(compared, || configs_and_depths(study, &groups))
+        },
         || {
             let others = || {
                 (segments::segments(study, &groups), findings::findings(study, &measured, &doubts, length))
@@ -180,26 +185,26 @@ pub(crate) fn analyse(dataset: &Dataset, question: Question) -> Analysis {
 }
 
 /// The results that need the regression cases. Those take much memory, which is freed before the rest starts.
-struct Fits<'a> {
-    groups: Vec<Group<'a>>,
+struct Fits {
+    measured: Vec<Measured>,
+    bend: Option<Bend>,
     effects: Vec<Effect>,
-    lengths: length::Lengths,
     model: Option<whole::Model>,
 }
 
-fn fits<'a>(study: &'a Study<'a>) -> Fits<'a> {
+fn fits(study: &Study) -> Fits {
     let cases = FitCases::of(study);
-    let ((model, effects), (lengths, groups)) = rayon::join(
+    let ((model, effects), (bend, measured)) = rayon::join(
         || {
             let effects = effects::effects(study, &cases);
             (whole::model(study, &cases, Term::ALL.map(|term| slope(&effects, term))), effects)
         },
         || {
-            let groups = Group::all(study, &cases);
-            (length::lengths(study, &cases, &groups), groups)
+            let measured = Measured::all(study, &cases);
+            (length::bend(study, &cases, &measured), measured)
         },
     );
-    Fits { groups, effects, lengths, model }
+    Fits { measured, bend, effects, model }
 }
 
 /// A term's fit over prompts, for all configs together.

@@ -9,6 +9,7 @@ use super::measure::divide::{Family, contrasts};
 use super::measure::estimate::Estimate;
 use super::measure::fit::{Sample, Term};
 use super::measure::group::Group;
+use super::measure::measured::Measured;
 use super::measure::metric::Metric;
 use super::measure::ranking::best_of;
 use super::measure::row::Rows;
@@ -71,7 +72,10 @@ impl<'a> PartialAnalysis<'a> {
     }
 
     fn groups(&self) -> Vec<Group<'_>> {
-        Group::all(&self.study, self.cases.get_or_init(|| FitCases::of(&self.study)))
+        Group::all(
+            &self.study,
+            Measured::all(&self.study, self.cases.get_or_init(|| FitCases::of(&self.study))),
+        )
     }
 
     /// Each later config over the first.

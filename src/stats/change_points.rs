@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::resamples;
 use super::resampling::{Margin, Method, Resampling};
 use super::series::{WAVES, correlation};
 
@@ -302,8 +303,9 @@ impl<'a> Series<'a> {
         let seen = correlation(self.residuals(&[known, new].concat())?.0.as_slice());
         let (basis, count) = (self.basis_with(known, |it| self.means(it)), self.blocks.len());
         let (steps, freedom) = (Self::directions(&basis, shapes), (count - basis.ncols() - 1) as f64);
-        let mut random = self.resampling.stream();
-        let [noise, mut walks] = [(); 2].map(|()| DMatrix::from_fn(count, DRAWS, |_, _| random.normal()));
+        let normals = resamples::normals(2 * count * DRAWS, self.resampling);
+        let [noise, mut walks] = [0, count * DRAWS]
+            .map(|start| DMatrix::from_column_slice(count, DRAWS, &normals[start..][..count * DRAWS]));
         for mut walk in walks.column_iter_mut() {
             (1..count).for_each(|block| walk[block] += walk[block - 1]);
         }

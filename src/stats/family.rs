@@ -1,5 +1,7 @@
 //! Intervals that hold together, by the largest |t| over a family of statistics.
 
+use std::cell::LazyCell;
+
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
@@ -110,8 +112,11 @@ fn largest_normal<const N: usize>(
     let (count, first) = (members.len(), units[0]);
     let correlations = |column: usize| {
         let own = &members[column].0.units;
-        let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
-        own.iter().zip(&influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
+        let by_unit = LazyCell::new(|| {
+            let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
+            own.iter().zip(&influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
+            by_unit
+        });
         let with = |row: usize| -> f64 {
             if members[row].0.units == *own {
                 return influences[row].dot(&influences[column]);

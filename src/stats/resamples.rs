@@ -48,6 +48,15 @@ pub(super) fn of(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Bloc
     drawn.get_or_init(|| draw(kind, units, resampling)).clone()
 }
 
+/// At least so many standard normal draws.
+pub(super) fn normals(count: usize, resampling: &Resampling) -> Arc<[f64]> {
+    static KEPT: Mutex<Option<(u64, Arc<[f64]>)>> = Mutex::new(None);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    kept.take_if(|(seed, draws)| *seed != resampling.seed || draws.len() < count);
+    let mut random = resampling.stream();
+    kept.get_or_insert_with(|| (resampling.seed, (0..count).map(|_| random.normal()).collect())).1.clone()
+}
+
 fn draw(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
     let mut random = resampling.stream();
     let mut copies: BTreeMap<Vec<u16>, usize> = BTreeMap::new();

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::arm::Arm;
-use super::cases::FitCases;
+
 use super::contrast::Contrast;
 use super::grid::{self, Cell};
 use super::measured::Measured;
@@ -35,10 +35,9 @@ pub(crate) struct Sweep {
 }
 
 impl<'a> Group<'a> {
-    pub fn all(study: &'a Study<'a>, cases: &FitCases) -> Vec<Self> {
-        let of_config = |(config, cases): (_, &Vec<_>)| Measured::of(study, config, cases);
-        let mut measured =
-            Vec::from_par_iter(study.configs.par_iter().zip(&cases.all).map(of_config)).into_iter();
+    /// From each of the study's configs, measured.
+    pub fn all(study: &'a Study<'a>, measured: Vec<Measured>) -> Vec<Self> {
+        let mut measured = measured.into_iter();
         let groups = Vec::from_iter(
             study.groups().map(|configs| (configs, Vec::from_iter(measured.by_ref().take(configs.len())))),
         );

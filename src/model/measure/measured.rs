@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cases::FitCase;
+use rayon::prelude::*;
+
+use super::cases::{FitCase, FitCases};
 use super::curve::{ByLength, by_length};
 use super::estimate::Estimate;
 use super::levels::Levels;
@@ -36,7 +38,17 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    pub fn of<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> Self {
+    /// Each of the study's configs.
+    pub fn all(study: &Study, cases: &FitCases) -> Vec<Self> {
+        study
+            .configs
+            .par_iter()
+            .zip(&cases.all)
+            .map(|(config, cases)| Self::of(study, config, cases))
+            .collect()
+    }
+
+    fn of<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[FitCase]) -> Self {
         let rows = &config.requests;
         let ((levels, by_length), (serving, saturated)) = rayon::join(
             || rayon::join(|| Levels::of(study, config.name, rows), || by_length(study, config, cases)),

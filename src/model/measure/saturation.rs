@@ -21,14 +21,14 @@ fn is_saturated(row: &Row) -> bool {
 }
 
 pub(crate) fn saturation<'a>(study: &Study<'a>, config: &Config<'a>) -> Option<Saturation> {
+    config.requests.iter().any(is_saturated).then_some(())?;
     let (mut others, mut kept) = (Vec::with_capacity(config.requests.len()), UnitSums::default());
     for row in config.requests.iter().filter(|row| !is_saturated(row)) {
         others.push(*row);
         kept.add(row, row.kept());
     }
-    let requests = config.requests.len() - others.len();
-    (requests > 0).then(|| Saturation {
-        requests,
+    Some(Saturation {
+        requests: config.requests.len() - others.len(),
         tokens_per_round_without: tokens_per_round_from(study, &others, kept),
     })
 }

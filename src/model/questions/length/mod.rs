@@ -38,19 +38,22 @@ pub(crate) struct Step {
     pub change: Change,
 }
 
-pub(crate) fn lengths<'a>(study: &Study<'a>, cases: &FitCases, groups: &[Group<'a>]) -> Lengths {
+/// The curve of all configs together, where it bends.
+pub(crate) fn bend(study: &Study, cases: &FitCases, configs: &[Measured]) -> Option<Bend> {
+    let drafting = Vec::from_iter(configs.iter().filter(|config| !config.baseline));
+    match drafting[..] {
+        [only] => only.by_length.bend,
+        _ if drafting.iter().all(|config| config.by_length.bend.is_none()) => None,
+        _ => curve::shared_bend(study, &cases.all),
+    }
+}
+
+pub(crate) fn lengths<'a>(study: &Study<'a>, groups: &[Group<'a>], length_bend: Option<Bend>) -> Lengths {
     let configs = || groups.iter().flat_map(|group| &group.measured);
     let step = |config: &Measured| {
         let change = config.by_length.cliff?;
         Some(Step { group: config.group.clone(), config: config.levels.name.clone(), change })
     };
-    let drafting: Vec<_> = configs().filter(|config| !config.baseline).collect();
-    let length_bend = match drafting[..] {
-        [only] => only.by_length.bend,
-        _ if drafting.iter().all(|config| config.by_length.bend.is_none()) => None,
-        _ => curve::shared_bend(study, &cases.all),
-    };
-
     let length_ranges = Vec::from_iter(groups.iter().flat_map(|group| ranges::of_group(study, group)));
     Lengths {
         steps: configs().filter_map(step).collect(),
