@@ -36,8 +36,7 @@ pub(crate) fn student_margin<const N: usize>(
     statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
     resampling: &Resampling,
 ) -> Option<Margin> {
-    let (centre, standard_error) = jackknife(sample, statistic)?;
-    Some(Margin::student(centre, standard_error, sample.len() as f64 - 1.0, resampling))
+    leave_one_out(sample, statistic).student_margin(resampling)
 }
 
 pub(super) struct LeftOut {
@@ -45,6 +44,18 @@ pub(super) struct LeftOut {
     pub centre: f64,
     /// How far it moves without each.
     pub shifts: Vec<f64>,
+}
+
+impl LeftOut {
+    pub fn student_margin(&self, resampling: &Resampling) -> Option<Margin> {
+        let (count, mut sum, mut squares) = (self.shifts.len() as f64, 0.0, 0.0);
+        for shift in &self.shifts {
+            sum += shift;
+            squares += shift * shift;
+        }
+        let standard_error = jackknife_error(count, sum, squares).filter(|_| self.centre.is_finite())?;
+        Some(Margin::student(self.centre, standard_error, count - 1.0, resampling))
+    }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
@@ -122,20 +133,6 @@ fn in_lane<const N: usize>(columns: &[Lanes<f64>; N], lane: usize) -> [f64; N] {
     values
 }
 
-/// The statistic and its leave-one-out standard error.
-fn jackknife<const N: usize>(
-    sample: &Sample<N>,
-    statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
-) -> Option<(f64, f64)> {
-    let LeftOut { centre, shifts } = leave_one_out(sample, statistic);
-    let (mut sum, mut squares) = (0.0, 0.0);
-    for shift in shifts {
-        sum += shift;
-        squares += shift * shift;
-    }
-    Some((centre, jackknife_error(sample.len() as f64, sum, squares)?)).filter(|_| centre.is_finite())
-}
-
 /// From the number of units, and the sum and the squares of the shifts without each.
 fn jackknife_error(count: f64, sum: f64, squares: f64) -> Option<f64> {
     let spread = squares - sum * sum / count;
@@ -158,7 +155,8 @@ mod tests {
         let logit = Statistic::logarithm_of(|[kept, all]| [kept + 0.5, all - kept + 0.5]);
         for (times, kept) in (2..12).flat_map(|times| (0..7).map(move |kept| (times, kept))) {
             let unit = [f64::from(kept), 7.0];
-            assert_eq!(jackknife(&vec![unit; times], &logit).unwrap().1, 0.0);
+            let margin = student_margin(&vec![unit; times], &logit, &Resampling::default());
+            assert_eq!(margin.unwrap().standard_error, 0.0);
         }
     }
 
@@ -172,8 +170,8 @@ mod tests {
         for (lane, found) in studentised(&sample, &block.drawn, &ratio, &whole).into_iter().enumerate() {
             let copies =
                 sample.iter().zip(&block.drawn).flat_map(|(&unit, times)| vec![unit; times[lane].into()]);
-            let (value, error) = jackknife(&Vec::from_iter(copies), &ratio).unwrap();
-            assert!((found.unwrap() - (value - whole.centre).abs() / error).abs() < 1e-9);
+            let own = student_margin(&Vec::from_iter(copies), &ratio, &level).unwrap();
+            assert!((found.unwrap() - (own.centre - whole.centre).abs() / own.standard_error).abs() < 1e-9);
         }
     }
 

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::bootstrap::{leave_one_out, student_margin, studentised};
+use super::bootstrap::{leave_one_out, studentised};
 use super::lanes::LANES;
 use super::resamples::{self, Block, Draw};
 use super::resampling::{MOST_INFLATION, MOST_RESAMPLED, Margin, Method, Resampling};
@@ -22,17 +22,39 @@ pub(crate) struct Member<const N: usize> {
     pub sums: Vec<[f64; N]>,
 }
 
+/// A member with its own margin, and no more of its data than its family needs.
+pub(crate) struct Jackknifed<const N: usize> {
+    units: Vec<u32>,
+    /// Empty where the units are too many to resample.
+    sums: Vec<[f64; N]>,
+    /// How far the statistic moves without each unit, scaled to length 1.
+    influences: DVector<f64>,
+    margin: Option<Margin>,
+}
+
+impl<const N: usize> Jackknifed<N> {
+    pub fn new(
+        Member { units, sums }: Member<N>,
+        statistic: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
+        resampling: &Resampling,
+    ) -> Self {
+        let left_out = leave_one_out(&sums, statistic);
+        let (margin, mut influences) =
+            (left_out.student_margin(resampling), DVector::from_vec(left_out.shifts));
+        influences.normalize_mut();
+        let sums = if units.len() <= resampling.most_units { sums } else { vec![] };
+        Self { units, sums, influences, margin }
+    }
+}
+
 pub(crate) fn joint_margins<const N: usize>(
-    members: &[&Member<N>],
+    members: &[&Jackknifed<N>],
     statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<Option<Margin>> {
-    let mut margins: Vec<_> =
-        members.par_iter().map(|it| student_margin(&it.sums, statistic, resampling)).collect();
-    let spread = members
-        .iter()
-        .zip(&margins)
-        .filter_map(|(&member, margin)| Some((member, margin.filter(Margin::has_spread)?)));
+    let mut margins = Vec::from_iter(members.iter().map(|member| member.margin));
+    let spread =
+        members.iter().filter_map(|&member| Some((member, member.margin.filter(Margin::has_spread)?)));
     let spread: Vec<_> = spread.collect();
     let mut lists = Vec::from_iter(spread.iter().map(|it| &it.0.units[..]));
     lists.sort_unstable();
@@ -46,7 +68,7 @@ pub(crate) fn joint_margins<const N: usize>(
     let joint = if is_resampled {
         Some(resampling.quantile(largest_resampled(&spread, &units, statistic, resampling)))
     } else if spread.len() > 1 && units.len() > MOST_RESAMPLED && is_affordable {
-        Some(resampling.quantile(largest_normal(&spread, &units, statistic, resampling)))
+        Some(resampling.quantile(largest_normal(&spread, &units, resampling)))
     } else {
         None
     };
@@ -62,13 +84,13 @@ pub(crate) fn joint_margins<const N: usize>(
     margins
 }
 
-fn places<const N: usize>(member: &Member<N>, units: &[u32]) -> Vec<usize> {
+fn places<const N: usize>(member: &Jackknifed<N>, units: &[u32]) -> Vec<usize> {
     let mut all = units.iter().enumerate();
     member.units.iter().filter_map(|unit| all.find(|it| it.1 == unit).map(|it| it.0)).collect()
 }
 
 fn largest_resampled<const N: usize>(
-    members: &[(&Member<N>, Margin)],
+    members: &[(&Jackknifed<N>, Margin)],
     units: &[u32],
     statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
@@ -98,30 +120,24 @@ fn largest_resampled<const N: usize>(
 
 /// Normal draws with the correlation that the members' jackknives show.
 fn largest_normal<const N: usize>(
-    members: &[(&Member<N>, Margin)],
+    members: &[(&Jackknifed<N>, Margin)],
     units: &[u32],
-    statistic: &Statistic<impl Fn([f64; N]) -> Fraction + Sync, N>,
     resampling: &Resampling,
 ) -> Vec<f64> {
-    let influence = |(member, _): &(&Member<N>, Margin)| {
-        let mut shifts = DVector::from_vec(leave_one_out(&member.sums, statistic).shifts);
-        shifts.normalize_mut();
-        shifts
-    };
-    let influences: Vec<_> = members.par_iter().map(influence).collect();
+    let influences = Vec::from_iter(members.iter().map(|(member, _)| &member.influences));
     let (count, first) = (members.len(), units[0]);
     let correlations = |column: usize| {
         let own = &members[column].0.units;
         let by_unit = LazyCell::new(|| {
             let mut by_unit = vec![0.0; (units[units.len() - 1] - first) as usize + 1];
-            own.iter().zip(&influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
+            own.iter().zip(influences[column]).for_each(|(unit, x)| by_unit[(unit - first) as usize] = *x);
             by_unit
         });
         let with = |row: usize| -> f64 {
             if members[row].0.units == *own {
-                return influences[row].dot(&influences[column]);
+                return influences[row].dot(influences[column]);
             }
-            let shifts = members[row].0.units.iter().zip(&influences[row]);
+            let shifts = members[row].0.units.iter().zip(influences[row]);
             shifts.map(|(unit, x)| x * by_unit[(unit - first) as usize]).sum()
         };
         Vec::from_iter((0..=column).map(with))
@@ -147,8 +163,10 @@ mod tests {
     use crate::stats::resampling::Random;
 
     fn quantile(members: &[Member<2>]) -> f64 {
-        let members: Vec<_> = members.iter().collect();
-        joint_margins(&members, &Statistic::plain(identity), &Resampling::default())[0].unwrap().quantile
+        let (mean, level) = (Statistic::plain(identity), Resampling::default());
+        let members =
+            Vec::from_iter(members.iter().map(|member| Jackknifed::new(member.clone(), &mean, &level)));
+        joint_margins(&Vec::from_iter(&members), &mean, &level)[0].unwrap().quantile
     }
 
     #[test]

@@ -22,7 +22,7 @@ mod wild;
 pub(crate) use bootstrap::{margin, student_margin};
 pub(crate) use change_points::{ChangePoint, Cycle, DAY, HOUR, Point, change_points, spacing};
 pub(crate) use design::Design;
-pub(crate) use family::{Member, joint_margins};
+pub(crate) use family::{Jackknifed, Member, joint_margins};
 pub(crate) use numeric::{least, mean, range, squares};
 pub(crate) use regression::Regression;
 pub(crate) use resampling::{MOST_RESAMPLED, Margin, Method, Random, Resampling};

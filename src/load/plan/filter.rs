@@ -30,8 +30,8 @@ pub(super) fn select(
     files: &[File],
     options: &LoadOptions,
 ) -> Result<(), Error> {
-    let is_split = readings.any(|row| row.segment.is_some());
-    let joined = if is_split && options.selects() { requests::join(&readings.observations) } else { vec![] };
+    let is_split = options.selects() && readings.any(|row| row.segment.is_some());
+    let joined = if is_split { requests::join(&readings.observations) } else { vec![] };
     let mut kept =
         Kept { rows: vec![true; readings.observations.len()], failed: vec![true; readings.failed.len()] };
     for (block, source) in options.sources.iter().enumerate() {

@@ -53,6 +53,7 @@ impl Reader {
     }
 
     /// Sets any field but a label or `flags`, which need the dataset's strings.
+    #[inline]
     pub fn set(&self, text: &str, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
         let is_true = || truth(text).ok_or(Fault::Value("is not `true` or `false`"));
         match self.field {
@@ -112,6 +113,7 @@ impl Reader {
         }
     }
 
+    #[inline]
     fn set_figure(
         &self,
         count: impl Fn() -> Result<u64, Fault>,
@@ -148,6 +150,7 @@ impl Reader {
         Ok(())
     }
 
+    #[inline]
     pub fn number(&self, text: &str) -> Result<f64, Fault> {
         let (value, unit) = self.marks.parse(text, self.field.kind()).map_err(|fault| match fault {
             number::Fault::NotANumber => NOT_A_NUMBER,
@@ -164,6 +167,7 @@ impl Reader {
         Ok(value / divisor)
     }
 
+    #[inline]
     pub fn count(&self, text: &str) -> Result<u64, Fault> {
         text.parse().or_else(|_| self.whole(self.number(text)?))
     }

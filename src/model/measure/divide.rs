@@ -10,11 +10,11 @@ use super::metric::Metric;
 use super::pairing::{Columns, Pair, pair};
 use super::row::{Row, by_unit};
 use super::runs::{self, RunOrder};
+use super::shared::{Shared, margins};
 use super::study::Study;
-use super::units::Units;
 use super::{moments, unpaired};
 use crate::dataset::FEWEST_UNITS;
-use crate::stats::{self, Margin, Member, Resampling, Statistic};
+use crate::stats::{Margin, Member, Resampling};
 
 /// A base and a candidate.
 pub(crate) type Arms<'r, 'a> = [&'r Arm<'a>; 2];
@@ -56,8 +56,10 @@ impl Family {
 
 pub(crate) fn contrasts<'a>(study: &Study<'a>, pairs: &[Arms<'_, 'a>], family: Family) -> Vec<Contrast> {
     let confidence = family.confidence(&study.resampling, pairs.len());
-    let shared: Vec<_> =
-        pairs.par_iter().map(|[base, candidate]| Shared::of(study, pair(base, candidate))).collect();
+    let shared: Vec<_> = pairs
+        .par_iter()
+        .map(|[base, candidate]| Shared::of(study, pair(base, candidate), confidence.size))
+        .collect();
     let margins = margins(study, &shared, confidence.size);
     let contrast = |((&arms, shared), margin): ((&Arms<'_, 'a>, &Shared), Option<Margin>)| {
         let contrast = divided(study, arms, shared, margin, &confidence).judged(&study.budget);
@@ -69,7 +71,7 @@ pub(crate) fn contrasts<'a>(study: &Study<'a>, pairs: &[Arms<'_, 'a>], family: F
 
 /// Of tokens per round, on some prompts that were paired already.
 pub(crate) fn of_prompts(study: &Study, prompts: Member<4>) -> Contrast {
-    let shared = [Shared::of(study, prompts)];
+    let shared = [Shared::of(study, prompts, 1)];
     shared[0].contrast(margins(study, &shared, 1)[0]).judged(&study.budget)
 }
 
@@ -111,7 +113,7 @@ fn divided<'a>(
         Some(_) => shared.contrast(margin),
         None => apart(study, arms, shared, confidence),
     };
-    if are_identical(arms, &shared.prompts) {
+    if are_identical(arms, shared) {
         let ratio = Estimate::bare(1.0, contrast.ratio.over, contrast.ratio.units, NoInterval::AllEqual);
         return Contrast { ratio, ..contrast };
     }
@@ -119,67 +121,6 @@ fn divided<'a>(
         true => allow_for_runs(study, contrast, arms, level, study.noise_at(&confidence.assumed)),
         false => contrast,
     }
-}
-
-/// The prompts that two arms share, and how they are resampled.
-struct Shared {
-    prompts: Member<4>,
-    clusters: Option<Member<4>>,
-    strata: Option<Vec<u32>>,
-}
-
-impl Shared {
-    fn of(study: &Study, prompts: Member<4>) -> Self {
-        let clusters = study.by_cluster(prompts.units.iter().copied(), &prompts.sums);
-        let strata = clusters.is_none().then(|| study.strata(&prompts.units)).flatten();
-        Self { prompts, clusters, strata }
-    }
-
-    fn resampled(&self) -> &Member<4> {
-        self.clusters.as_ref().unwrap_or(&self.prompts)
-    }
-
-    fn over(&self) -> Over {
-        if self.clusters.is_some() { Over::Clusters } else { Over::Prompts }
-    }
-
-    fn contrast(&self, margin: Option<Margin>) -> Contrast {
-        let sums = Pair::total(&self.prompts.sums);
-        let value = if (sums.ratio() - 1.0).abs() < 1e-12 { 1.0 } else { sums.ratio() };
-        let ratio = Estimate::from_log(value, self.over(), self.resampled().units.len(), margin);
-        Contrast::new(ratio, sums.levels(), Pairing::Prompts(self.prompts.units.len()))
-    }
-
-    /// The prompts weigh as they do in the side that drafts.
-    fn floor(&self, base_drafts: bool) -> f64 {
-        let cost = |sums| if base_drafts { Pair::of(sums).base_cost } else { Pair::of(sums).candidate_cost };
-        let units =
-            Units { over: self.over(), sums: self.resampled().sums.clone(), strata: self.strata.clone() };
-        units.floor(|sums| Pair::of(sums).ratio(), cost)
-    }
-}
-
-/// The margins of their log ratios, which hold for a family of so many.
-fn margins(study: &Study, all: &[Shared], family: usize) -> Vec<Option<Margin>> {
-    let (usual, log_ratio) = (&study.resampling, Statistic::logarithm_of(|sums| Pair::of(sums).fraction()));
-    let is_resampled =
-        |shared: &&Shared| shared.strata.is_none() && shared.resampled().units.len() >= FEWEST_UNITS;
-    let members = Vec::from_iter(all.iter().filter(is_resampled).map(Shared::resampled));
-    let mut joint = stats::joint_margins(&members, &log_ratio, usual).into_iter();
-    let without_strata = all.iter().filter(|shared| shared.strata.is_none()).count();
-    let margin = |shared: &Shared| {
-        if let Some(strata) = &shared.strata {
-            let level = usual.in_family(family, strata.len());
-            return stats::stratified_margin(&shared.prompts.sums, strata, &log_ratio, &level);
-        }
-        let mut margin = is_resampled(&shared).then(|| joint.next())???;
-        if family > without_strata {
-            let student = |count| usual.shared_by(count).student(margin.freedom);
-            margin.quantile *= student(family) / student(without_strata);
-        }
-        Some(margin)
-    };
-    all.iter().map(margin).collect()
 }
 
 /// Arms that ran at the same times shared their traffic, whose changes then cancel.
@@ -200,7 +141,7 @@ fn of_depths(study: &Study, [base, candidate]: Arms, level: &Resampling) -> Opti
 /// For arms that share under five prompts.
 fn apart<'a>(study: &Study<'a>, arms: Arms<'_, 'a>, shared: &Shared, confidence: &Confidence) -> Contrast {
     let (contrast, is_by_run) = unpaired::contrast(study, arms, &confidence.measured, &confidence.assumed);
-    let count = shared.prompts.units.len();
+    let count = shared.prompts;
     if count == 0 {
         return contrast;
     }
@@ -225,11 +166,10 @@ fn recentred(value: f64, over: Over, units: usize, margin: Option<Margin>) -> Es
 }
 
 /// Greedy runs repeat their counts exactly. Times never repeat, so equal ones are one measurement read twice.
-fn are_identical([base, candidate]: Arms, shared: &Member<4>) -> bool {
+fn are_identical([base, candidate]: Arms, shared: &Shared) -> bool {
     let is_timed = base.metric.is_timed();
-    if !is_timed && !shared.sums.is_empty() {
-        let has_all = shared.sums.len() == by_unit(&base.rows).count();
-        return has_all && shared.sums.iter().all(|&sums| Pair::of(sums).is_identical());
+    if !is_timed && shared.prompts > 0 {
+        return shared.are_identical && shared.prompts == by_unit(&base.rows).count();
     }
     let measurements = |arm: &Arm| {
         let times =

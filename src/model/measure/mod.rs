@@ -36,6 +36,7 @@ pub(crate) mod same_mix;
 pub(crate) mod saturation;
 pub(crate) mod serving;
 pub(crate) mod settings;
+mod shared;
 pub(crate) mod speed;
 pub(crate) mod study;
 pub(crate) mod totals;

@@ -102,7 +102,7 @@ impl Ranks {
         if !entries.is_sorted_by_key(place) {
             entries.sort_by_cached_key(place);
         }
-        for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt) {
+        for same_prompt in entries.chunk_by_mut(|a, b| a.prompt == b.prompt).filter(|rows| rows.len() > 1) {
             // Rows without ids are all one prompt's. The start of their content settles most, and is worked out once.
             let start = |entry: &Entry<'a>| {
                 let (covers, run, place, labels, ..) = content(entry.observation);
