@@ -4,7 +4,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 /// Sets each place to the logarithm of its fraction by a short series. Returns whether all are so near 1 that this is
-/// exact to the last digit, as in a bootstrap of many units they nearly always are.
+/// right to nine digits, as in a bootstrap of many units they nearly always are.
 #[inline(always)]
 pub(super) fn set_if_near_one(logarithms: &mut [f64], fraction: impl Fn(usize) -> [f64; 2]) -> bool {
     // The bits of a square sort as it does, with NaN above all.
@@ -12,7 +12,7 @@ pub(super) fn set_if_near_one(logarithms: &mut [f64], fraction: impl Fn(usize) -
     for (place, logarithm) in logarithms.iter_mut().enumerate() {
         let [above, below] = fraction(place);
         let z = (above - below) / (above + below);
-        *logarithm = twice_artanh::<5>(z);
+        *logarithm = twice_artanh::<3>(z);
         largest_square = (z * z).to_bits().max(largest_square);
     }
     f64::from_bits(largest_square) < 1e-3

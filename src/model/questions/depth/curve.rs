@@ -10,7 +10,7 @@ use crate::model::measure::levels::tokens_per_round;
 use crate::model::measure::measured::Measured;
 use crate::model::measure::row::{Row, split_by};
 use crate::model::measure::study::{Config, Study};
-use crate::model::measure::units::Units;
+use crate::model::measure::units::{UnitSums, Units};
 use crate::sorting::ShortList;
 
 /// No drafter is run deeper, and a curve has a point for each depth.
@@ -72,19 +72,45 @@ pub(super) fn curve<'a>(
 
     let decay = decay(&measured);
     let projection = Projection::new(decay.per_position, 2 * deepest);
-    let project = |depth: usize| {
-        let distance = |from: usize| (depth as f64 / from as f64).ln().abs();
-        let reaching = measured.iter().rev().filter(|it| depth <= 2 * it.0);
-        let &(from, ref rows) = reaching.min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)))?;
+    let source = |depth: usize| {
+        let distance = |from: &usize| (depth as f64 / *from as f64).ln().abs();
+        let reaching = measured.iter().rev().map(|it| it.0).filter(|from| depth <= 2 * from);
+        reaching.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    };
+    let project = |&(from, ref rows): &(usize, Vec<Row<'a>>)| {
+        let is_wanted =
+            |&depth: &usize| source(depth) == Some(from) && points.iter().all(|it| it.depth != depth);
+        projected(study, &projection, decay, from, rows, &Vec::from_iter((1..=2 * deepest).filter(is_wanted)))
+    };
+    points.extend(Vec::from_par_iter(measured.par_iter().flat_map_iter(project)));
+    points.order_by_key(|point| point.depth);
+    (points, Some(decay))
+}
+
+/// The points at other `depths` of rows that were measured at the depth `from`.
+fn projected<'a>(
+    study: &Study<'a>,
+    projection: &Projection,
+    decay: Decay,
+    from: usize,
+    rows: &[Row<'a>],
+    depths: &[usize],
+) -> Vec<DepthPoint> {
+    let tokens_and_level = |row: &Row| {
+        row.kept().map(|[accepted, rounds]| (accepted + rounds, projection.level(accepted / rounds, from)))
+    };
+    let levels = Vec::from_iter(rows.iter().take_while(|_| !depths.is_empty()).map(tokens_and_level));
+    let point = |&depth: &usize| {
         // Each request keeps its tokens, and takes as many rounds as they would need.
-        let moved = |row: &Row| {
-            let [accepted, rounds] = row.kept()?;
-            let kept = projection.accepted_per_round(projection.level(accepted / rounds, from), depth);
-            let rounds = (accepted + rounds) / (1.0 + kept);
-            Some([kept * rounds, rounds])
+        let moved = |(tokens, level)| {
+            let kept = projection.accepted_per_round(level, depth);
+            let rounds = tokens / (1.0 + kept);
+            [kept * rounds, rounds]
         };
-        let accepted =
-            Units::of(study, rows, moved)?.count_ratio(Some(depth as f64), Some(1.0), &study.resampling);
+        let mut sums = UnitSums::with_room(rows.len());
+        rows.iter().zip(&levels).for_each(|(row, level)| sums.add(row, level.map(moved)));
+        let units = Units::summed(study, rows, |row| tokens_and_level(row).map(moved), sums)?;
+        let accepted = units.count_ratio(Some(depth as f64), Some(1.0), &study.resampling);
         let side = if depth > from { Bound::AtMost } else { Bound::AtLeast };
         let bound = (decay.from == DecaySource::Assumed).then_some(side);
         Some(DepthPoint {
@@ -95,8 +121,5 @@ pub(super) fn curve<'a>(
             bound,
         })
     };
-    let wanted = (1..=2 * deepest).into_par_iter().filter(|&depth| points.iter().all(|it| it.depth != depth));
-    points.extend(wanted.filter_map(project).collect::<Vec<_>>());
-    points.order_by_key(|point| point.depth);
-    (points, Some(decay))
+    depths.par_iter().filter_map(point).collect()
 }
