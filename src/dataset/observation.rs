@@ -301,6 +301,10 @@ impl Observation {
         {
             return Err("a count is above the limit of 10^12");
         }
+        // Such as −1, written without a sign. `Packed` holds the largest number as the next one.
+        if [self.prompt_tokens, self.batch].iter().any(|size| size.get() >= Some(u32::MAX - 1)) {
+            return Err("the prompt length or the batch size is impossibly large");
+        }
         if self.depth.get().is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
             || details.is_some_and(|it| it.per_position.len() > MAX_DEPTH as usize)
         {
@@ -371,5 +375,7 @@ mod tests {
         assert_eq!(row(10, 4, 2).check(), Ok(()), "some steps draft nothing");
         assert_eq!(row(10, 30, 31).check(), Err("more tokens accepted than drafted"));
         assert_eq!(row(0, 30, 3).check(), Err("draft tokens without any round"));
+        let marked = Observation { prompt_tokens: Some(u32::MAX).into(), ..row(10, 30, 30) };
+        assert_eq!(marked.check(), Err("the prompt length or the batch size is impossibly large"));
     }
 }

@@ -59,6 +59,11 @@ impl<T: Packs> Packed<T> {
         self.is_some().then_some(self.0)
     }
 
+    /// Takes a value where it has none.
+    pub fn fill(&mut self, value: Option<T>) {
+        *self = self.get().or(value).into();
+    }
+
     #[inline]
     pub fn is_some(self) -> bool {
         !self.is_none()

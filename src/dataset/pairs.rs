@@ -9,6 +9,7 @@ use hashbrown::HashTable;
 
 use super::symbol::{Symbol, span, spread};
 
+/// An index of so many lists still fits in the processor's cache.
 const MOST_SEARCHED: usize = 1 << 15;
 
 /// The columns that draftfit has no field for.
@@ -86,7 +87,7 @@ impl<V: Copy + Eq + Hash> Lists<V> {
 
     /// As [`Self::intern`], until there are so many lists that a search would mostly wait for memory. Later ones are
     /// held in the order of their rows, which makes a pass over those quicker too.
-    pub fn share(&mut self, pairs: &[(Symbol, V)]) -> ListId<V> {
+    pub fn intern_while_few(&mut self, pairs: &[(Symbol, V)]) -> ListId<V> {
         if self.len() < MOST_SEARCHED || pairs.is_empty() {
             self.intern(pairs)
         } else {

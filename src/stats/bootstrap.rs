@@ -1,11 +1,12 @@
 //! The symmetric studentised bootstrap for a smooth function of sums over units.
 
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 
-use super::lanes::{LANES, Lanes};
+use super::lanes::{Fused, LANES, Lanes};
 use super::resamples::{self, Draw};
 use super::resampling::{MOST_INFLATION, Margin, Method, NO_SPREAD, Resampling};
-use super::statistic::{Fraction, Statistic};
+use super::statistic::{Change, Fraction, Statistic};
 
 /// Each unit's own sums, in an order that does not depend on the input's.
 pub(crate) type Sample<const N: usize> = [[f64; N]];
@@ -58,24 +59,26 @@ impl LeftOut {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+fma", "x86_64+avx2+fma"))]
 pub(super) fn leave_one_out<F: Fn([f64; N]) -> Fraction, const N: usize>(
     sample: &Sample<N>,
     statistic: &Statistic<F, N>,
 ) -> LeftOut {
+    let fused = Fused(target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")));
     let mut total = [0.0; N];
     for unit in sample {
         for column in 0..N {
             total[column] += unit[column];
         }
     }
-    let (whole, mut shifts) = (statistic.without(total, &[0.0; N]), vec![0.0; sample.len()]);
+    let (whole, mut shifts) = (statistic.fraction(total), vec![0.0; sample.len()]);
     for (units, shifts) in sample.chunks(LANES).zip(shifts.chunks_mut(LANES)) {
         statistic.set_shifts(
+            fused,
             shifts,
             |_| true,
             #[inline(always)]
-            |place| [statistic.without(total, &units[place]), whole],
+            |place| Change { rest: statistic.without(total, &units[place]), whole },
         );
     }
     LeftOut { centre: statistic.scaled(whole), shifts }
@@ -83,38 +86,43 @@ pub(super) fn leave_one_out<F: Fn([f64; N]) -> Fraction, const N: usize>(
 
 /// |t| of each resample in a block, which drew each unit so many `times`. One without spread uses the sample's
 /// standard error. Most of a report on a few hundred prompts is spent here.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+fma", "x86_64+avx2+fma"))]
 pub(super) fn studentised<F: Fn([f64; N]) -> Fraction, const N: usize>(
     units: &Sample<N>,
     times: &[Lanes<u16>],
     statistic: &Statistic<F, N>,
     sample: &Margin,
 ) -> [Option<f64>; LANES] {
+    let fused = Fused(target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")));
     let (mut totals, mut counts) = ([Lanes::<f64>::default(); N], Lanes::<u16>::default());
     for (unit, times) in units.iter().zip(times) {
         for lane in 0..LANES {
             counts[lane] += times[lane];
             for column in 0..N {
-                totals[column][lane] = f64::from(times[lane]).mul_add(unit[column], totals[column][lane]);
+                totals[column][lane] = fused.mul_add(times[lane].into(), unit[column], totals[column][lane]);
             }
         }
     }
     let [mut above, mut below, mut shifts, mut sums, mut squares] = [Lanes::<f64>::default(); 5];
     for lane in 0..LANES {
-        [above[lane], below[lane]] = statistic.without(in_lane(&totals, lane), &[0.0; N]);
+        [above[lane], below[lane]] = statistic.fraction(in_lane(&totals, lane));
     }
     for (unit, times) in units.iter().zip(times) {
         // A unit that was not drawn cannot be left out.
         statistic.set_shifts(
+            fused,
             &mut shifts[..],
             |lane| times[lane] > 0,
             #[inline(always)]
-            |lane| [statistic.without(in_lane(&totals, lane), unit), [above[lane], below[lane]]],
+            |lane| Change {
+                rest: statistic.without(in_lane(&totals, lane), unit),
+                whole: [above[lane], below[lane]],
+            },
         );
         for lane in 0..LANES {
             let counted = f64::from(times[lane]) * shifts[lane];
             sums[lane] += counted;
-            squares[lane] = counted.mul_add(shifts[lane], squares[lane]);
+            squares[lane] = fused.mul_add(counted, shifts[lane], squares[lane]);
         }
     }
     std::array::from_fn(|lane| {

@@ -44,7 +44,8 @@ pub(super) struct Block<'b> {
 }
 
 impl<'a> Design<'a> {
-    /// `sizes` counts each cluster's rows. `row` adds a row's entries, as many for every row, and returns its response.
+    /// `sizes` counts each cluster's rows, at least one. `row` adds a row's entries, as many for every row, and returns
+    /// its response.
     pub fn new(
         columns: usize,
         within: bool,

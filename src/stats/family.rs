@@ -25,7 +25,7 @@ pub(crate) struct Member<const N: usize> {
 /// A member with its own margin, and no more of its data than its family needs.
 pub(crate) struct Jackknifed<const N: usize> {
     units: Vec<u32>,
-    /// Empty where the units are too many to resample.
+    /// Empty above [`MOST_RESAMPLED`] units, which are never resampled.
     sums: Vec<[f64; N]>,
     /// How far the statistic moves without each unit, scaled to length 1.
     influences: DVector<f64>,
@@ -42,7 +42,7 @@ impl<const N: usize> Jackknifed<N> {
         let (margin, mut influences) =
             (left_out.student_margin(resampling), DVector::from_vec(left_out.shifts));
         influences.normalize_mut();
-        let sums = if units.len() <= resampling.most_units { sums } else { vec![] };
+        let sums = if units.len() <= MOST_RESAMPLED { sums } else { vec![] };
         Self { units, sums, influences, margin }
     }
 }
@@ -157,13 +157,12 @@ fn largest_normal<const N: usize>(
 
 #[cfg(test)]
 mod tests {
-    use std::convert::identity;
 
     use super::*;
     use crate::stats::resampling::Random;
 
     fn quantile(members: &[Member<2>]) -> f64 {
-        let (mean, level) = (Statistic::plain(identity), Resampling::default());
+        let (mean, level) = (Statistic::mean(), Resampling::default());
         let members =
             Vec::from_iter(members.iter().map(|member| Jackknifed::new(member.clone(), &mean, &level)));
         joint_margins(&Vec::from_iter(&members), &mean, &level)[0].unwrap().quantile

@@ -1,6 +1,6 @@
 //! Many resamples side by side, which the compiler turns into vector instructions.
 //!
-//! Each resample's own arithmetic keeps its order, and only `mul_add` is fused. So every processor gives the same digits.
+//! Each resample's own arithmetic keeps its order, so the width of the processor's vectors changes no digit.
 
 use std::ops::{Deref, DerefMut};
 
@@ -34,11 +34,22 @@ impl<T> DerefMut for Lanes<T> {
     }
 }
 
-impl Lanes<f64> {
+/// Whether a product and a sum take one instruction. Where the processor has none, a library imitates it at ten times
+/// the cost, so two are used. That changes only the last digit.
+#[derive(Clone, Copy)]
+pub(super) struct Fused(pub bool);
+
+impl Fused {
+    /// a · b + c.
     #[inline(always)]
-    pub fn add_multiple(&mut self, factor: f64, values: &Self) {
+    pub fn mul_add(self, a: f64, b: f64, c: f64) -> f64 {
+        if self.0 { a.mul_add(b, c) } else { a * b + c }
+    }
+
+    #[inline(always)]
+    pub fn add_multiple(self, sums: &mut Lanes<f64>, factor: f64, values: &Lanes<f64>) {
         for lane in 0..LANES {
-            self.0[lane] = factor.mul_add(values.0[lane], self.0[lane]);
+            sums[lane] = self.mul_add(factor, values[lane], sums[lane]);
         }
     }
 }

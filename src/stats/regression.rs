@@ -56,8 +56,10 @@ impl<'a> Regression<'a> {
             for (entries, level) in block.split().map_while(|(entries, level)| Some((entries, level?))) {
                 entries.iter().for_each(|&(column, value)| by_level[(column, level - plain)] += value);
             }
-            for cluster in block.clusters().take_while(|_| design.within) {
-                of_means.add(sum.of(&cluster, |_| 1.0), 1.0 / cluster.rows().len() as f64);
+            if design.within {
+                for cluster in block.clusters() {
+                    of_means.add(sum.of(&cluster, |_| 1.0), 1.0 / cluster.rows().len() as f64);
+                }
             }
         });
         // The largest sum of squares before centring sets the scale of the rounding.

@@ -3,8 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
+
 use super::lanes::{LANES, Lanes};
 use super::resampling::Resampling;
+
+/// With more units, a resample hardly ever comes twice.
+const MOST_RECURRING: usize = 10;
 
 /// What is kept for later estimates, in drawn units.
 const MOST_KEPT: usize = 8 << 20;
@@ -15,6 +20,15 @@ pub(super) enum Draw {
     Times,
     /// One of six weights for each unit.
     Weight,
+}
+
+/// All that the draws depend on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Wanted {
+    kind: Draw,
+    units: usize,
+    resamples: usize,
+    seed: u64,
 }
 
 pub(super) struct Block {
@@ -34,12 +48,10 @@ impl Block {
 
 pub(super) fn of(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
     type Drawn = Arc<OnceLock<Arc<[Block]>>>;
-    static KEPT: Mutex<BTreeMap<(Draw, usize, usize, u64), Drawn>> = Mutex::new(BTreeMap::new());
+    static KEPT: Mutex<BTreeMap<Wanted, Drawn>> = Mutex::new(BTreeMap::new());
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = (kind, units, resampling.resamples, resampling.seed);
-    if !kept.contains_key(&key)
-        && kept.keys().map(|(_, units, resamples, _)| units * resamples).sum::<usize>() > MOST_KEPT
-    {
+    let key = Wanted { kind, units, resamples: resampling.resamples, seed: resampling.seed };
+    if !kept.contains_key(&key) && kept.keys().map(|it| it.units * it.resamples).sum::<usize>() > MOST_KEPT {
         kept.clear();
     }
     let drawn = kept.entry(key).or_default().clone();
@@ -48,7 +60,7 @@ pub(super) fn of(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Bloc
     drawn.get_or_init(|| draw(kind, units, resampling)).clone()
 }
 
-/// At least so many standard normal draws.
+/// At least so many standard normal draws. They start the stream, so the first are the same however many there are.
 pub(super) fn normals(count: usize, resampling: &Resampling) -> Arc<[f64]> {
     static KEPT: Mutex<Option<(u64, Arc<[f64]>)>> = Mutex::new(None);
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
@@ -59,22 +71,23 @@ pub(super) fn normals(count: usize, resampling: &Resampling) -> Arc<[f64]> {
 
 fn draw(kind: Draw, units: usize, resampling: &Resampling) -> Arc<[Block]> {
     let mut random = resampling.stream();
-    let mut copies: BTreeMap<Vec<u16>, usize> = BTreeMap::new();
+    let (mut blocks, mut distinct, mut places) = (Vec::<Block>::new(), 0usize, HashMap::default());
+    let mut drawn = vec![0; units];
     for _ in 0..resampling.resamples {
-        let mut drawn = vec![0; units];
         match kind {
             Draw::Times => random.resample(&mut drawn),
             Draw::Weight => drawn.fill_with(|| random.below(6) as u16),
         }
-        *copies.entry(drawn).or_default() += 1;
+        let place =
+            if units <= MOST_RECURRING { *places.entry(drawn.clone()).or_insert(distinct) } else { distinct };
+        distinct = distinct.max(place + 1);
+        blocks.resize_with(distinct.div_ceil(LANES), || Block {
+            drawn: vec![Lanes::default(); units],
+            copies: [0; LANES],
+        });
+        let (block, lane) = (&mut blocks[place / LANES], place % LANES);
+        block.drawn.iter_mut().zip(&drawn).for_each(|(lanes, &own)| lanes[lane] = own);
+        block.copies[lane] += 1;
     }
-    let block = |resamples: &[(Vec<u16>, usize)]| {
-        let mut block = Block { drawn: vec![Lanes::default(); units], copies: [0; LANES] };
-        for (lane, (drawn, copies)) in resamples.iter().enumerate() {
-            block.drawn.iter_mut().zip(drawn).for_each(|(lanes, &own)| lanes[lane] = own);
-            block.copies[lane] = *copies;
-        }
-        block
-    };
-    Vec::from_iter(copies).chunks(LANES).map(block).collect()
+    blocks.into()
 }

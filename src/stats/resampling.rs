@@ -26,7 +26,7 @@ pub(crate) struct Resampling {
     pub confidence: f64,
     pub resamples: usize,
     pub seed: u64,
-    /// Above this many units, Student's quantile is used.
+    /// Above this many units, Student's quantile is used. It is at most [`MOST_RESAMPLED`].
     pub most_units: usize,
 }
 

@@ -66,7 +66,6 @@ pub(crate) fn clearest_cut(values: &[f64], resampling: &Resampling) -> Option<(u
 
 #[cfg(test)]
 mod tests {
-    use std::convert::identity;
 
     use super::*;
 
@@ -74,7 +73,7 @@ mod tests {
     fn five_blocks_that_alternate_get_the_plain_error_of_a_mean() {
         // Four waves span all the ways in which five values can differ. Their variance is 1.2.
         let blocks = [1.0, 3.0, 1.0, 3.0, 1.0].map(|value| [value, 1.0]);
-        let margin = series_margin(&blocks, &Statistic::plain(identity), &Resampling::default());
+        let margin = series_margin(&blocks, &Statistic::mean(), &Resampling::default());
         assert!((margin.unwrap().standard_error - (1.2f64 / 5.0).sqrt()).abs() < 1e-12);
     }
 

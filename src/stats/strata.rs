@@ -41,7 +41,6 @@ pub(crate) fn stratified_margin<const N: usize>(
     let freedom = (variance * variance / unsteadiness).max(LEAST_FREEDOM);
     // A stratum of one unit shows no spread, so it is taken to spread as the others do.
     let standard_error = (variance * count / measured).sqrt();
-
     let margin = Margin::student(centre, standard_error, freedom, level);
     (centre + standard_error).is_finite().then_some(Margin { method: Method::WithinStrata, ..margin })
 }
@@ -58,7 +57,6 @@ pub(crate) fn deviation_within(values: Vec<f64>, strata: Option<&[u32]>) -> f64 
 
 #[cfg(test)]
 mod tests {
-    use std::convert::identity;
 
     use super::*;
 
@@ -68,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_mean_has_the_textbook_stratified_error() {
-        let mean = Statistic::plain(identity);
+        let mean = Statistic::mean();
         let margin = stratified_margin(&VALUES.map(|x| [x, 1.0]), &STRATA, &mean, &Resampling::default());
         let margin = margin.unwrap();
         assert_eq!((margin.centre, margin.freedom), (51.0, 4.0));

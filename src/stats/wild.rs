@@ -3,9 +3,10 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 use nalgebra::DVector;
 
-use super::lanes::{LANES, Lanes};
+use super::lanes::{Fused, LANES, Lanes};
 use super::resamples::{self, Draw};
 use super::resampling::{NO_SPREAD, Resampling};
 
@@ -25,27 +26,28 @@ pub(super) fn quantile(clusters: &[Cluster], contrast: &DVector<f64>, resampling
 }
 
 /// |t| of each resample in a block.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+fma", "x86_64+avx2+fma"))]
 fn studentised(clusters: &[Cluster], picks: &[Lanes<u16>], contrast: &[f64]) -> [Option<f64>; LANES] {
+    let fused = Fused(target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64")));
     let (mut moved, mut weights) = (vec![Lanes::default(); contrast.len()], Lanes::default());
     for (cluster, picks) in clusters.iter().zip(picks) {
         set_weights(&mut weights, 1.0, picks);
         for (moved, &shift) in moved.iter_mut().zip(cluster.shift.as_slice()) {
-            moved.add_multiple(shift, &weights);
+            fused.add_multiple(moved, shift, &weights);
         }
     }
     let [mut without, mut squares, mut values] = [Lanes::default(); 3];
     for (cluster, picks) in clusters.iter().zip(picks) {
         set_weights(&mut without, cluster.own, picks);
         for (moved, &pull) in moved.iter().zip(cluster.pull.as_slice()) {
-            without.add_multiple(-pull, moved);
+            fused.add_multiple(&mut without, -pull, moved);
         }
         for lane in 0..LANES {
-            squares[lane] = without[lane].mul_add(without[lane], squares[lane]);
+            squares[lane] = fused.mul_add(without[lane], without[lane], squares[lane]);
         }
     }
     for (&x, moved) in contrast.iter().zip(&moved) {
-        values.add_multiple(x, moved);
+        fused.add_multiple(&mut values, x, moved);
     }
     std::array::from_fn(|lane| {
         let error = squares[lane].sqrt();

@@ -148,7 +148,7 @@ fn set_tags(stamps: &[Stamp], run_of: &[u32], privacy: &Privacy, readings: &mut 
             let shown = |&(key, value)| Some((key, *stand_ins.get(&key)?.get(&value).unwrap_or(&value)));
             pairs.clone_from(shared);
             pairs.extend(own.filter_map(shown));
-            *known = (run, tags.share(&pairs));
+            *known = (run, tags.intern_while_few(&pairs));
         }
         row.tags = known.1;
     }

@@ -210,7 +210,7 @@ fn join(facts: &Facts, log: FileRuns, totals: &[(usize, &Run)]) -> Vec<Decision>
             row.drafted = counts.drafted.into();
             row.accepted = counts.accepted.into();
         }
-        row.depth = row.depth.get().or(log.runs[0].depth()).into();
+        row.depth.fill(log.runs[0].depth());
         have_counts &= row.check().is_ok() && (is_only_run || !lacks_counts);
         if row.check().is_err() || (run.is_baseline() && run.drafts.by == By::Given) {
             continue;

@@ -66,9 +66,9 @@ pub(super) fn fill(
     let figure = |name| figure(name, raw, mapping);
     if let Some(requests) = figure("requests").filter(|&requests| requests >= 1.0) {
         let output = figure("total_output_tokens");
-        row.output_tokens = row.output_tokens.get().or(output.map(|tokens| tokens as u64)).into();
+        row.output_tokens.fill(output.map(|tokens| tokens as u64));
         let mean_prompt = figure("total_input_tokens").map(|tokens| (tokens / requests).round() as u32);
-        row.prompt_tokens = row.prompt_tokens.get().or(mean_prompt).into();
+        row.prompt_tokens.fill(mean_prompt);
         let timed = figure("mean_tpot_ms")
             .zip(row.output_tokens.get().filter(|&tokens| output.is_some() || tokens as f64 > requests));
         row.decode_s = row

@@ -57,8 +57,8 @@ pub(super) fn is_shown_by(sample: &Sample, columns: &Columns) -> bool {
 /// Gives a row the counts of its one round.
 pub(super) fn complete(row: &mut Observation, given: StandIns) -> Result<(), &'static str> {
     let with_bonus = given.tokens_per_round.filter(|&length| length >= 1.0 && length.fract() == 0.0);
-    row.drafted = row.drafted.get().or(row.depth.get().map(|depth| depth.ceil() as u64)).into();
-    row.accepted = row.accepted.get().or(with_bonus.map(|length| length as u64 - 1)).into();
+    row.drafted.fill(row.depth.get().map(|depth| depth.ceil() as u64));
+    row.accepted.fill(with_bonus.map(|length| length as u64 - 1));
     row.rounds = Some(1).into();
     match (row.accepted.get(), row.drafted.get()) {
         (None, None | Some(0)) => mark_as_baseline(row),
@@ -174,8 +174,8 @@ impl Request {
             shared.batch = round.batch;
             shared.tags = round.tags;
         }
-        shared.depth = shared.depth.get().filter(|_| shared.depth.get() == round.depth.get()).into();
-        shared.batch = shared.batch.get().filter(|_| shared.batch.get() == round.batch.get()).into();
+        shared.depth = shared.depth.get().filter(|_| shared.depth == round.depth).into();
+        shared.batch = shared.batch.get().filter(|_| shared.batch == round.batch).into();
         let (ours, theirs) = (readings.tags.pairs(shared.tags), readings.tags.pairs(round.tags));
         let common = Vec::from_iter(ours.iter().filter(|pair| theirs.contains(pair)).copied());
         shared.tags = readings.tags.intern(&common);

@@ -212,9 +212,9 @@ impl Derivations {
         let by_length = given.tokens_per_round.zip(rounds).map(|(length, rounds)| (length - 1.0) * rounds);
         let by_drafted = given.acceptance_rate.zip(drafted).map(|(rate, drafted)| rate * drafted);
         let note = "`accepted` is estimated from a stated ratio and a count";
-        row.accepted = match (by_length.or(by_drafted), per_round, rounds, decoded) {
-            (Some(accepted), ..) => self.estimate(row, accepted, note).into(),
-            (_, Some(per_round), Some(rounds), _) => self.estimate(row, per_round * rounds, note).into(),
+        let accepted = match (by_length.or(by_drafted), per_round, rounds, decoded) {
+            (Some(accepted), ..) => self.estimate(row, accepted, note),
+            (_, Some(per_round), Some(rounds), _) => self.estimate(row, per_round * rounds, note),
             (_, Some(per_round), None, _) => {
                 let by_output =
                     decoded.filter(|&tokens| tokens > 0.0).map(|tokens| tokens / (1.0 + per_round));
@@ -225,17 +225,18 @@ impl Derivations {
                 row.rounds = self
                     .estimate(row, rounds, "`rounds` is estimated from a stated ratio and a count")
                     .into();
-                self.estimate(row, per_round * rounds, note).into()
+                self.estimate(row, per_round * rounds, note)
             }
             (_, None, Some(rounds), Some(tokens)) if self.lacks_accepted => {
                 if rounds > tokens + 1.0 {
                     return Err("more rounds than output tokens");
                 }
                 let note = "`accepted` is estimated as `output_tokens` − 1 − `rounds`";
-                self.estimate(row, tokens - rounds, note).into()
+                self.estimate(row, tokens - rounds, note)
             }
-            _ => None.into(),
+            _ => None,
         };
+        row.accepted = accepted.into();
         Ok(())
     }
 

@@ -40,9 +40,9 @@ impl SegmentCounts {
             row.segment = Some(segment);
         }
         let sum = |[first, second]: Parts| first?.checked_add(second?);
-        row.rounds = row.rounds.get().or(sum(self.rounds)).into();
-        row.drafted = row.drafted.get().or(sum(self.drafted)).into();
-        row.accepted = row.accepted.get().or(sum(self.accepted)).into();
+        row.rounds.fill(sum(self.rounds));
+        row.drafted.fill(sum(self.drafted));
+        row.accepted.fill(sum(self.accepted));
     }
 
     /// The segments of a finished row that hold anything. `None` leaves it whole.

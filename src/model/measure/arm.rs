@@ -39,7 +39,7 @@ pub(crate) struct Arm<'a> {
     pub level: f64,
     /// The coarsest of its rows' units.
     pub(super) over: Option<Over>,
-    /// The rows without a prompt id, which cannot be paired. Those of a part lie far apart, and are slow to read again.
+    /// The rows without a prompt id. If all are, these stand in for them, since those of a part lie far apart in memory.
     unnamed: Vec<Summand>,
     /// Only an unpaired contrast needs these sums. They are kept, since an arm may be in many.
     by_workload: OnceLock<Workloads>,
@@ -181,8 +181,7 @@ impl<'a> Arm<'a> {
     pub(super) fn units(&self, study: &Study<'a>) -> Option<&Units<2>> {
         let units = || {
             let (rows, mut sums) = (self.summands(), UnitSums::with_room(self.rows.len()));
-            rows.iter().for_each(|row| sums.add_to(row.unit, row.sums));
-            sums.over = self.over.filter(|_| !rows.is_empty());
+            rows.iter().for_each(|row| row.add_to(&mut sums));
             Units::summed(study, &self.rows, |row| self.metric.sums(row), sums)
         };
         self.units.get_or_init(units).as_ref()

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::estimate::Over;
 use super::row::Row;
 use super::study::Study;
 use super::units::UnitSums;
@@ -15,20 +16,25 @@ pub(super) type Workloads = BTreeMap<u32, Vec<[f64; 2]>>;
 /// A row, cut down to what an unpaired contrast needs of it.
 #[derive(Clone, Copy)]
 pub(super) struct Summand {
-    pub unit: u32,
+    unit: u32,
+    over: Over,
     workload: Option<Symbol>,
     /// Its tokens and their cost.
-    pub sums: [f64; 2],
+    sums: [f64; 2],
 }
 
 impl Summand {
     pub fn new(row: &Row, sums: [f64; 2]) -> Self {
-        Self { unit: row.unit, workload: row.workload, sums }
+        Self { unit: row.unit, over: Over::of(row), workload: row.workload, sums }
+    }
+
+    pub fn add_to(&self, units: &mut UnitSums<2>) {
+        units.add_to(self.unit, self.over, self.sums);
     }
 }
 
 pub(super) fn by_workload(study: &Study, rows: &[Summand]) -> Workloads {
     let mut parts = HashMap::<_, UnitSums<2>>::default();
-    rows.iter().for_each(|row| parts.entry(row.workload).or_default().add_to(row.unit, row.sums));
-    parts.into_iter().map(|(workload, units)| (study.rank(workload), units.sums)).collect()
+    rows.iter().for_each(|row| row.add_to(parts.entry(row.workload).or_default()));
+    parts.into_iter().map(|(workload, units)| (study.rank(workload), units.into_sums())).collect()
 }

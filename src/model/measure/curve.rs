@@ -1,7 +1,6 @@
 //! The fitted curve of one config: straight, bent, or with a cliff.
 
 use std::collections::BTreeMap;
-use std::convert::identity;
 
 use foldhash::HashMap;
 use nalgebra::DVector;
@@ -246,7 +245,7 @@ impl<'e, const N: usize, F: Fn(f64) -> [f64; N]> Curve<'e, F> {
         let level = || {
             let sum = |cases: &[&FitCase]| [cases.iter().map(|it| it.logit_alpha).sum(), cases.len() as f64];
             let sums = Vec::from_iter(sample.cases.chunk_by(|a, b| a.unit == b.unit).map(sum));
-            stats::student_margin(&sums, &Statistic::plain(identity), &study.resampling)
+            stats::student_margin(&sums, &Statistic::mean(), &study.resampling)
         };
         let level = sample.is_within.then(level).flatten();
         Self { evidence, fit, shape, level, depth: sample.typical_depth() }

@@ -201,7 +201,9 @@ fn allow_for_runs<'a>(
             _ => unpaired::of_runs(repeats, level),
         };
         let ratio = contrast.ratio;
-        if margin.is_some_and(|margin| ratio.over == Over::Runs || margin.half_width() > reach(&ratio)) {
+        // Without spread, the two widths are rounding errors.
+        let is_wider = |margin: Margin| margin.has_spread() && margin.half_width() > reach(&ratio);
+        if margin.is_some_and(|margin| ratio.over == Over::Runs || is_wider(margin)) {
             contrast.ratio = recentred(ratio.value, Over::Runs, ours.len().min(theirs.len()), margin);
         }
         if order != RunOrder::Blocks && contrast.ratio.interval().is_some() {

@@ -1,12 +1,10 @@
 //! The configs of one group, set against each other: speed-ups, comparisons, best depths and rankings.
 
-use std::convert::identity;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::arm::Arm;
-
 use super::contrast::Contrast;
 use super::grid::{self, Cell};
 use super::measured::Measured;
@@ -50,7 +48,8 @@ impl<'a> Group<'a> {
         let has_many_baselines = study.has_many_baselines(configs);
         measured.par_iter_mut().zip(configs).for_each(|(own, config)| {
             let runs = Some(runs::units(&own.serving.runs)).filter(|runs| !runs.sums.is_empty());
-            own.pace.throughput = runs.map(|it| it.positive(identity, &study.resampling));
+            own.pace.throughput =
+                runs.map(|it| it.positive(|[tokens, seconds]| [tokens, seconds], &study.resampling));
             own.pace.round_ms = round_ms(study, config, &own.levels);
             own.pace.stated_speedup = stated_speedup(study, config);
             own.pace.decided_by = decided_by;

@@ -1,7 +1,5 @@
 //! How much a set of rows accepts, and how fast it decodes.
 
-use std::convert::identity;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -132,8 +130,8 @@ impl Levels {
             true => Units::of(study, rows, Row::kept_in_steps).map(|it| one_plus_accepted(study, rows, &it)),
             false => tokens_per_round.filter(|_| totals.has_steps),
         };
-        let quotient = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
-        let draft_length = quotient(totals.lengths);
+        let average = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
+        let draft_length = average(totals.lengths);
         let rate = Units::summed(study, rows, Row::kept_of_drafted, totals.rate)
             .map(|it| it.count_ratio(Some(1.0), draft_length, &study.resampling));
 
@@ -148,7 +146,7 @@ impl Levels {
             depth: draft_length.or_else(|| shared_setting(rows)).or(is_baseline.then_some(0.0)),
             estimated: totals.estimated,
             tokens_per_round,
-            mean_of_requests: quotient(totals.of_requests).map(|accepted| 1.0 + accepted),
+            mean_of_requests: average(totals.of_requests).map(|accepted| 1.0 + accepted),
             accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
             tokens_per_step,
             steps_drafted: None,
@@ -216,7 +214,7 @@ fn speed_from<'a>(study: &Study<'a>, rows: &[Row<'a>], sums: Option<UnitSums<2>>
         Some(sums) => Units::summed(study, rows, weighed, sums),
         None => Units::of(study, rows, weighed),
     };
-    let measured = units.map(|it| it.positive(identity, &study.resampling));
+    let measured = units.map(|it| it.positive(|[tokens, seconds]| [tokens, seconds], &study.resampling));
     measured.or_else(|| {
         stated(rows, |row| row.details().stated_tokens_per_s.filter(|_| row.batch.get() == batch))
     })

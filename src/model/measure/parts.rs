@@ -145,17 +145,22 @@ fn family<'r, 'a>(
 
 /// The prompts that lost most, and those that gained most.
 fn movers(study: &Study, base: &Arm, candidate: &Arm) -> (Vec<Mover>, Vec<Mover>) {
-    // Each with the size of its move, the largest first.
-    let (mut lost, mut gained) = (Vec::<(f64, u32, Pair)>::new(), Vec::new());
+    struct Move {
+        size: f64,
+        unit: u32,
+        sums: Pair,
+    }
+    // The largest come first.
+    let (mut lost, mut gained) = (Vec::<Move>::new(), Vec::new());
     shared_prompts(base, candidate, |unit, sums| {
         let (sums, change) = (Pair::of(sums), Pair::of(sums).ratio() - 1.0);
         let (size, most) = (change.abs(), if change < 0.0 { &mut lost } else { &mut gained });
-        if size > most.get(MOVERS - 1).map_or(LEAST_MOVE, |last| last.0) {
-            most.insert(most.partition_point(|other| other.0 >= size), (size, unit, sums));
+        if size > most.get(MOVERS - 1).map_or(LEAST_MOVE, |last| last.size) {
+            most.insert(most.partition_point(|other| other.size >= size), Move { size, unit, sums });
             most.truncate(MOVERS);
         }
     });
-    let mover = |(_, unit, sums): (f64, u32, Pair)| Mover {
+    let mover = |Move { unit, sums, .. }| Mover {
         prompt: study.dataset.text(base.rows_of(unit)[0].prompt).to_owned(),
         base: sums.base(),
         candidate: sums.candidate(),

@@ -1,7 +1,5 @@
 //! Whole runs of a config, and what their order says of the noise between them.
 
-use std::convert::identity;
-
 use serde::Serialize;
 
 use super::estimate::{FEWEST_RUNS, Over};
@@ -77,7 +75,7 @@ pub(crate) fn paired_margin(arms: [&[Run]; 2], resampling: &Resampling) -> Optio
     };
     let changes =
         Some(Vec::from_iter(in_time(arms)?.chunks(2).map(change))).filter(|it| it.len() >= FEWEST_RUNS)?;
-    stats::student_margin(&changes, &Statistic::plain(identity), resampling)
+    stats::student_margin(&changes, &Statistic::mean(), resampling)
 }
 
 /// The fastest run over the slowest.

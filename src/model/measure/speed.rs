@@ -1,7 +1,5 @@
 //! Speed is tokens per round over round time: what a round costs, and whether drafting pays.
 
-use std::convert::identity;
-
 use super::claim::Claim;
 use super::contrast::Contrast;
 use super::estimate::{Estimate, NoInterval};
@@ -81,8 +79,8 @@ pub(super) fn round_ms<'a>(study: &Study<'a>, config: &Config<'a>, levels: &Leve
             .or(row.details().round_ms.map(|each| each * steps));
         Some([milliseconds.filter(|&it| it > 0.0)?, steps])
     };
-    let measured =
-        Units::of(study, &config.requests, timed).map(|it| it.positive(identity, &study.resampling));
+    let measured = Units::of(study, &config.requests, timed)
+        .map(|it| it.positive(|[time, steps]| [time, steps], &study.resampling));
     measured.or_else(|| {
         let (tokens, speed) = (levels.tokens_per_round?, levels.decode_tokens_per_s?);
         Some(Estimate::bare(1000.0 * tokens.value / speed.value, speed.over, speed.units, NoInterval::Stated))

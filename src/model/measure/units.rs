@@ -40,6 +40,11 @@ pub(crate) fn are_repeats(rows: &[Row]) -> bool {
     })
 }
 
+/// Whether so many units have [a floor](Units::floor).
+pub(super) fn has_floor(over: Over, units: usize) -> bool {
+    over <= Over::Requests && (FEWEST_FLOORED..=MOST_RESAMPLED).contains(&units)
+}
+
 impl<const N: usize> Units<N> {
     /// Sums by unit, or by run where there are too few prompts but they were run often.
     /// `None` when no row has the quantity.
@@ -124,7 +129,7 @@ impl<const N: usize> Units<N> {
     /// The least standard error of a pooled level's logarithm. A few long, easy outputs can carry a total, and a
     /// sample that lacks them looks steadier than it is. How far its prompts' own levels spread still shows.
     pub fn floor(&self, level: impl Fn([f64; N]) -> f64, weight: impl Fn([f64; N]) -> f64) -> f64 {
-        if self.over > Over::Requests || !(FEWEST_FLOORED..=MOST_RESAMPLED).contains(&self.sums.len()) {
+        if !has_floor(self.over, self.sums.len()) {
             return 0.0;
         }
         let logs = Vec::from_iter(self.sums.iter().map(|&unit| level(unit).ln()));
@@ -142,10 +147,10 @@ impl<const N: usize> Units<N> {
 /// Adds up a quantity for each unit, from rows that come sorted by unit.
 #[derive(Default)]
 pub(crate) struct UnitSums<const N: usize> {
-    pub(super) sums: Vec<[f64; N]>,
+    sums: Vec<[f64; N]>,
     ids: Vec<u32>,
     /// The coarsest of the rows' units; `None` without a row.
-    pub(super) over: Option<Over>,
+    over: Option<Over>,
 }
 
 impl<const N: usize> UnitSums<N> {
@@ -156,13 +161,16 @@ impl<const N: usize> UnitSums<N> {
     #[inline]
     pub fn add(&mut self, row: &Row, own: Option<[f64; N]>) {
         let Some(own) = own else { return };
-        self.over = self.over.max(Some(Over::of(row)));
-        self.add_to(row.unit, own);
+        self.add_to(row.unit, Over::of(row), own);
     }
 
-    /// As [`Self::add`], which leaves `over` to the caller.
+    pub(super) fn into_sums(self) -> Vec<[f64; N]> {
+        self.sums
+    }
+
     #[inline]
-    pub(super) fn add_to(&mut self, unit: u32, own: [f64; N]) {
+    pub(super) fn add_to(&mut self, unit: u32, over: Over, own: [f64; N]) {
+        self.over = self.over.max(Some(over));
         match self.sums.last_mut().filter(|_| self.ids.last() == Some(&unit)) {
             Some(sum) => *sum = add(*sum, own),
             None => {

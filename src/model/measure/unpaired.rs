@@ -1,7 +1,5 @@
 //! The ratio of two arms that share too few prompts to be paired: each has an error of its own.
 
-use std::convert::identity;
-
 use super::arm::Arm;
 use super::contrast::{Contrast, Pairing};
 use super::estimate::{Estimate, NoInterval, Over};
@@ -108,7 +106,7 @@ impl Alone {
     }
 
     fn over(units: &Units<2>, resampling: &Resampling) -> Self {
-        let margin = units.margin(&Statistic::logarithm_of(identity), resampling);
+        let margin = units.margin(&Statistic::logarithm_of(|[tokens, cost]| [tokens, cost]), resampling);
         Self { margin, over: units.over, units: units.sums.len() }
     }
 }

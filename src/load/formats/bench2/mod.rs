@@ -125,7 +125,7 @@ fn observe(
         .sum::<Option<f64>>()
         .into();
     if let [RequestRow { timing, .. }] = &requests[..] {
-        row.decode_s = row.decode_s.get().or(timing.decode_s).into();
+        row.decode_s.fill(timing.decode_s);
         let per_round = row.rounds.get().and_then(|rounds| segments::events_are_rounds(timing, rounds));
         row.ttft_s = timing.ttft_s.into();
         let details = row.details_mut();

@@ -100,9 +100,9 @@ impl<'a> Site<'a> {
     fn complete(&mut self, other: &Counts) {
         let (Ok(Reply { row, .. }), Some(counts)) = (&mut self.reply, &mut self.counts) else { return };
         self.is_restated |= counts.accepted.and(other.accepted).is_some();
-        row.rounds = row.rounds.get().or(other.rounds).into();
-        row.drafted = row.drafted.get().or(other.drafted).into();
-        row.accepted = row.accepted.get().or(other.accepted).into();
+        row.rounds.fill(other.rounds);
+        row.drafted.fill(other.drafted);
+        row.accepted.fill(other.accepted);
         counts.accepted = counts.accepted.or(other.accepted);
         counts.drafted = counts.drafted.or(other.drafted);
     }

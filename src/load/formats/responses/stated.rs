@@ -1,7 +1,6 @@
 //! What a server's reply says of one request, whether it came whole or in chunks.
 
-use crate::dataset::Packed;
-use crate::dataset::{MAX_DEPTH, Observation, Skip};
+use crate::dataset::{MAX_DEPTH, Observation, Packed, Skip};
 use crate::load::json::{Json, Object, count, total};
 use crate::load::schema::derive::{Derivations, Outcome, StandIns, is_baseline, mark_as_baseline};
 use crate::load::schema::fields::Field;

@@ -111,8 +111,7 @@ fn match_counters(requests: &mut [Request], total: &Total) -> Option<()> {
     let limits = accepted.iter().zip(&rounds).map(|(&accepted, rounds)| accepted..=rounds * depth);
     settle(&mut drafted, &Vec::from_iter(limits), total.drafts.drafted?)?;
     for (index, request) in requests.iter_mut().enumerate() {
-        request.rounds = Some(rounds[index]);
-        request.drafted = Some(drafted[index]);
+        (request.rounds, request.drafted) = (Some(rounds[index]), Some(drafted[index]));
         request.accepted = Some(accepted[index]);
     }
     Some(())
@@ -124,8 +123,7 @@ fn match_average(requests: &mut [Request], length: f64, depth: Option<f32>) -> O
         let own = request.accepted_in(request.chunks);
         let most = request.chunks * depth.unwrap_or(MAX_DEPTH).min(MAX_DEPTH) as u64;
         (own <= most).then_some(())?;
-        request.rounds = Some(request.chunks);
-        request.accepted = Some(own);
+        (request.rounds, request.accepted) = (Some(request.chunks), Some(own));
         (rounds, accepted) = (rounds + request.chunks, accepted + own);
     }
     ((1.0 + accepted as f64 / rounds as f64 - length).abs() <= TOLERANCE * length).then_some(())

@@ -43,18 +43,29 @@ impl Match {
 }
 
 pub(super) struct Changes {
-    /// The columns of [`Match::Everything`].
     whole: Units<4>,
-    /// Empty where no row has a prompt id, since nothing can be matched then.
+    /// `None` where no prompt ran on both sides.
+    parts: Option<Parts>,
+    /// The prompts that ran on both sides, and those of them that have a request in common.
+    pub prompts: [usize; 2],
+}
+
+struct Parts {
     units: Units<16>,
-    /// The units of the side that has fewer.
-    fewest: usize,
+    /// The units that hold a prompt which ran on both sides.
     shared: usize,
     /// The shared prompts that have a request in common, and the units that they are in.
     matched: Member<4>,
     matched_units: usize,
-    /// The same two in prompts, where units are clusters.
-    pub prompts: [usize; 2],
+}
+
+/// The units that a ratio rests on.
+#[derive(Clone, Copy)]
+struct Support {
+    /// Those that enter it.
+    units: usize,
+    /// Those that its degrees of freedom come from: one that only one side has adds none to a part that needs both.
+    informative: usize,
 }
 
 fn tokens_and_rounds(rows: &[Row]) -> [f64; 2] {
@@ -72,9 +83,12 @@ fn at_earlier_repeats([before, after]: Sides) -> Option<Columns> {
         .then(|| columns(tokens_and_rounds(&before), tokens_and_rounds(&after).map(|sum| sum * scale)))
 }
 
-fn sums_of_unit(sides @ [before, after]: Sides) -> Sums {
-    let mut sums =
-        [columns(tokens_and_rounds(before), tokens_and_rounds(after)), [0.0; 4], [0.0; 4], [0.0; 4]];
+fn everything([before, after]: Sides) -> Columns {
+    columns(tokens_and_rounds(before), tokens_and_rounds(after))
+}
+
+fn sums_of_unit(sides @ [before, _]: Sides) -> Sums {
+    let mut sums = [everything(sides), [0.0; 4], [0.0; 4], [0.0; 4]];
     if before.first().is_some_and(|row| row.prompt.is_some()) {
         let budgets = join(sides, |row| row.details().max_tokens).filter_map(at_earlier_repeats);
         sums[Match::Prompts as usize] = at_earlier_repeats(sides).unwrap_or_default();
@@ -94,23 +108,13 @@ impl Changes {
         });
         let over = before.iter().map(Over::of).max()?.max(after.iter().map(Over::of).max()?);
         let each_unit = || join([&before, &after], |row| row.unit);
-        let id_and_sums = |[a, b]: Sides| {
-            Some((a.first().or(b.first())?.unit, columns(tokens_and_rounds(a), tokens_and_rounds(b))))
-        };
+        let id_and_sums = |sides @ [a, b]: Sides| Some((a.first().or(b.first())?.unit, everything(sides)));
         let (ids, whole): (Vec<_>, Vec<_>) = each_unit().filter_map(id_and_sums).unzip();
-        let sums = Vec::from_iter(each_unit().take_while(|_| study.prompts > 0).map(sums_of_unit));
-        let count = |sums: &[Sums], level: Match| level.columns_of(sums).count();
-        let prompts = [count(&sums, Match::Prompts), count(&sums, Match::Requests)];
-        let matched = ids.iter().zip(&sums).map(|(&id, sums)| (id, Match::Requests.columns(sums)));
-        let (units, matched) = matched.filter(|(_, sums)| *sums != [0.0; 4]).unzip();
-        let matched = Member { units, sums: matched };
-        // A change in the mix of prompts is one of the parts, so the mix is not held fixed.
-        let units = Units { strata: None, ..Units::clustered(study, over, &ids, sums) };
-        let whole = Units { strata: None, ..Units::clustered(study, over, &ids, whole) };
-        let matched_units = count(&units.sums, Match::Requests);
-        let sides = |column: usize| whole.sums.iter().filter(|sums| sums[column] > 0.0).count();
-        let (fewest, shared) = (sides(0).min(sides(2)), count(&units.sums, Match::Prompts));
-        Some(Self { whole, units, fewest, shared, matched, matched_units, prompts })
+        // Without prompt ids nothing can be matched.
+        let sums = if study.prompts > 0 { Vec::from_iter(each_unit().map(sums_of_unit)) } else { vec![] };
+        let prompts = [Match::Prompts, Match::Requests].map(|level| level.columns_of(&sums).count());
+        let parts = (prompts[0] > 0).then(|| Parts::of(study, over, &ids, sums));
+        Some(Self { whole: in_any_mix(study, over, &ids, whole), parts, prompts })
     }
 
     /// Pooled tokens per round, before and after.
@@ -119,64 +123,78 @@ impl Changes {
     }
 
     pub fn total(&self, resampling: &Resampling) -> Estimate {
-        let log_ratio = Statistic::logarithm_of(|sums| Pair::of(sums).fraction());
-        ratio(&self.whole, &log_ratio, self.whole.sums.len(), self.fewest, resampling)
+        let on_side = |column: usize| self.whole.sums.iter().filter(|sums| sums[column] > 0.0).count();
+        let support = Support { units: self.whole.sums.len(), informative: on_side(0).min(on_side(2)) };
+        ratio(&self.whole, &Statistic::logarithm_of(|sums| Pair::of(sums).fraction()), support, resampling)
     }
 
     /// All of the total that is neither output length nor like for like.
     pub fn prompt_mix(&self, resampling: &Resampling) -> Option<Estimate> {
+        let parts = self.parts.as_ref()?;
         let part = |sums: &Sums| {
             // What comes from some requests running more often than others; undefined without any in common.
             let repeats = Match::Budgets.log_ratio(sums) - Match::Requests.log_ratio(sums);
             Match::Everything.log_ratio(sums) - Match::Prompts.log_ratio(sums)
                 + if repeats.is_nan() { 0.0 } else { repeats }
         };
-        (self.shared > 0).then(|| self.part(part, self.units.sums.len(), self.shared, resampling))
+        Some(parts.ratio(
+            part,
+            Support { units: parts.units.sums.len(), informative: parts.shared },
+            resampling,
+        ))
     }
 
     pub fn on_shared_prompts(&self, resampling: &Resampling) -> Option<Estimate> {
-        let part = |sums: &Sums| Match::Prompts.log_ratio(sums);
-        (self.shared > 0).then(|| self.part(part, self.shared, self.shared, resampling))
+        let parts = self.parts.as_ref()?;
+        let support = Support { units: parts.shared, informative: parts.shared };
+        Some(parts.ratio(|sums| Match::Prompts.log_ratio(sums), support, resampling))
     }
 
     pub fn output_length(&self, resampling: &Resampling) -> Option<Estimate> {
+        let parts = self.parts.as_ref().filter(|parts| parts.matched_units > 0)?;
         let part = |sums: &Sums| Match::Prompts.log_ratio(sums) - Match::Budgets.log_ratio(sums);
-        let matched = self.matched_units;
-        (matched > 0).then(|| self.part(part, self.shared, matched, resampling))
+        Some(parts.ratio(part, Support { units: parts.shared, informative: parts.matched_units }, resampling))
     }
 
     /// The contrast that a comparison gives for the requests in common.
     pub fn like_for_like(&self, study: &Study) -> Option<Estimate> {
-        let ratio =
-            (self.matched_units > 0).then(|| divide::of_prompts(study, self.matched.clone()).ratio)?;
-        Some(unless_nothing(ratio))
-    }
-
-    fn part(
-        &self,
-        part: impl Fn(&Sums) -> f64,
-        units: usize,
-        support: usize,
-        resampling: &Resampling,
-    ) -> Estimate {
-        ratio(&self.units, &Statistic::plain(|sums| [part(&sums), 1.0]), units, support, resampling)
+        let parts = self.parts.as_ref().filter(|parts| parts.matched_units > 0)?;
+        Some(unless_nothing(divide::of_prompts(study, parts.matched.clone()).ratio))
     }
 }
 
-/// From its logarithm, which so many `units` enter and of which `support` have both sides. Every call draws the same
-/// resamples, since the number of all units and the seed are the same.
+impl Parts {
+    fn of(study: &Study, over: Over, ids: &[u32], sums: Vec<Sums>) -> Self {
+        let matched = ids.iter().zip(&sums).map(|(&id, sums)| (id, Match::Requests.columns(sums)));
+        let (units, matched) = matched.filter(|(_, sums)| *sums != [0.0; 4]).unzip();
+        let matched = Member { units, sums: matched };
+        let units = in_any_mix(study, over, ids, sums);
+        let [shared, matched_units] =
+            [Match::Prompts, Match::Requests].map(|level| level.columns_of(&units.sums).count());
+        Self { units, shared, matched, matched_units }
+    }
+
+    fn ratio(&self, log_ratio: impl Fn(&Sums) -> f64, support: Support, resampling: &Resampling) -> Estimate {
+        ratio(&self.units, &Statistic::plain(|sums| [log_ratio(&sums), 1.0]), support, resampling)
+    }
+}
+
+/// A change in the mix of prompts is one of the parts, so the mix is not held fixed.
+fn in_any_mix<const N: usize>(study: &Study, over: Over, ids: &[u32], sums: Vec<[f64; N]>) -> Units<N> {
+    Units { strata: None, ..Units::clustered(study, over, ids, sums) }
+}
+
+/// The total and its parts draw the same resamples, since the units and the seed are the same.
 fn ratio<const N: usize>(
     all: &Units<N>,
     log_ratio: &Statistic<impl Fn([f64; N]) -> Fraction, N>,
-    units: usize,
-    support: usize,
+    Support { units, informative }: Support,
     resampling: &Resampling,
 ) -> Estimate {
-    let margin = (support >= all.over.fewest()).then(|| all.margin(log_ratio, resampling));
-    // Units that only one side has add no degrees of freedom to a part that needs both.
+    let margin = (informative >= all.over.fewest()).then(|| all.margin(log_ratio, resampling));
     let margin = margin.flatten().map(|margin| Margin {
-        quantile: margin.quantile.max(resampling.student(support as f64 - 1.0)),
-        freedom: margin.freedom.min(support as f64 - 1.0),
+        quantile: margin.quantile.max(resampling.student(informative as f64 - 1.0)),
+        freedom: margin.freedom.min(informative as f64 - 1.0),
         ..margin
     });
     unless_nothing(Estimate::from_log(log_ratio.of(all.total()).exp(), all.over, units, margin))

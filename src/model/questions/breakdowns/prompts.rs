@@ -68,7 +68,7 @@ impl PromptRow {
             prompt: study.dataset.text(first.prompt).to_owned(),
             workload: study.text(rows.iter().find_map(|row| row.workload)),
             max_tokens: first.details().max_tokens,
-            batch: first.batch.get().filter(|_| rows.iter().all(|row| row.batch.get() == first.batch.get())),
+            batch: first.batch.get().filter(|_| rows.iter().all(|row| row.batch == first.batch)),
             observations: rows.len(),
             mean_prompt_tokens: lengths.map(|[tokens, count]| tokens / count),
             mean_output_tokens: mean_output(rows),

@@ -36,7 +36,6 @@ pub(super) fn tracks<'s, 'a>(study: &'s Study<'a>) -> Vec<Track<'s, 'a>> {
         let mut values = dataset.observations.iter().filter_map(|row| dataset.tags.value(row.tags, key));
         values.next().is_some_and(|first| values.any(|value| value != first))
     };
-
     let is_spanned =
         |key: &str| SPANNED.contains(&&*folded(key)) || (study.has.batch && settings::is(key, "batch"));
     // The values of these are never pooled, even in one group. A prompt set's token total may differ by chance.

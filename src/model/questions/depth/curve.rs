@@ -54,6 +54,7 @@ pub(super) fn curve<'a>(
     let mut measured = split_by(sweep.iter().flat_map(|config| &config.requests), whole);
     measured.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.unit));
     let point = |&(depth, ref rows): &(usize, Vec<Row<'a>>)| {
+        // Mostly a depth is one config, whose interval is known already.
         let has_all_rows = |config: &Config| {
             config.setting == Some(depth as f64) && config.idle == 0 && config.requests.len() == rows.len()
         };
@@ -96,20 +97,21 @@ fn projected<'a>(
     rows: &[Row<'a>],
     depths: &[usize],
 ) -> Vec<DepthPoint> {
-    let tokens_and_level = |row: &Row| {
+    // A request's place among the projection's curves is slow to find, and the same for every depth.
+    let tokens_and_place = |row: &Row| {
         row.kept().map(|[accepted, rounds]| (accepted + rounds, projection.level(accepted / rounds, from)))
     };
-    let levels = Vec::from_iter(rows.iter().take_while(|_| !depths.is_empty()).map(tokens_and_level));
+    let places = Vec::from_iter(rows.iter().take_while(|_| !depths.is_empty()).map(tokens_and_place));
     let point = |&depth: &usize| {
         // Each request keeps its tokens, and takes as many rounds as they would need.
-        let moved = |(tokens, level)| {
-            let kept = projection.accepted_per_round(level, depth);
+        let moved = |(tokens, place)| {
+            let kept = projection.accepted_per_round(place, depth);
             let rounds = tokens / (1.0 + kept);
             [kept * rounds, rounds]
         };
         let mut sums = UnitSums::with_room(rows.len());
-        rows.iter().zip(&levels).for_each(|(row, level)| sums.add(row, level.map(moved)));
-        let units = Units::summed(study, rows, |row| tokens_and_level(row).map(moved), sums)?;
+        rows.iter().zip(&places).for_each(|(row, place)| sums.add(row, place.map(moved)));
+        let units = Units::summed(study, rows, |row| tokens_and_place(row).map(moved), sums)?;
         let accepted = units.count_ratio(Some(depth as f64), Some(1.0), &study.resampling);
         let side = if depth > from { Bound::AtMost } else { Bound::AtLeast };
         let bound = (decay.from == DecaySource::Assumed).then_some(side);

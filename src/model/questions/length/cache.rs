@@ -32,7 +32,7 @@ pub(super) fn link(study: &Study, config: &Config) -> Option<CacheLink> {
     let (xx, xy, yy) = (moment(|x, _| x * x), moment(|x, y| x * y), moment(|_, y| y * y));
     let correlation = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
     let cases = by_unit(&config.requests)
-        .flat_map(|rows| rows.chunk_by(|a, b| a.prompt_tokens.get() == b.prompt_tokens.get()))
+        .flat_map(|rows| rows.chunk_by(|a, b| a.prompt_tokens == b.prompt_tokens))
         .filter(|rows| rows.iter().any(|row| pair(row).is_some()));
     let freedom = cases.count() as f64 - 2.0;
     let t = correlation.abs() * (freedom / (1.0 - correlation * correlation)).sqrt();

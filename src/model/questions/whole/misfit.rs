@@ -1,7 +1,6 @@
 //! Whether the model fits poorly: it misses some part of the data, or says little of any prompt.
 
 use std::collections::BTreeMap;
-use std::convert::identity;
 
 use super::tokens;
 use crate::dataset::Segment;
@@ -104,7 +103,7 @@ fn worst_miss<'c>(study: &Study, cases: &[&'c FitCase], residuals: &[f64]) -> Op
         ((observed / fitted).ln().abs() >= LEAST_MISS).then_some(())?;
         let of_prompt = |own: &[(_, f64)]| [own.iter().map(|it| it.1).sum(), own.len() as f64];
         let sums = Vec::from_iter(cases.chunk_by(|a, b| a.0.unit == b.0.unit).map(of_prompt));
-        let margin = stats::student_margin(&sums, &Statistic::plain(identity), &level)?;
+        let margin = stats::student_margin(&sums, &Statistic::mean(), &level)?;
         (sums.len() >= FEWEST_UNITS && margin.centre.abs() > margin.half_width()).then(|| Miss {
             part,
             cases: cases.iter().map(|it| it.0).collect(),
