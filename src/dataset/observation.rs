@@ -18,6 +18,9 @@ pub(crate) struct SourceId(pub u32);
 pub(crate) const MAX_DEPTH: f32 = 1024.0;
 /// The largest count in one row, low enough that no sum over rows overflows.
 pub(crate) const MAX_COUNT: u64 = 1_000_000_000_000;
+/// What a log may hold in place of a value that it lacks: the largest numbers of 32 bits, of which the second is −1
+/// without its sign. [`Packed`] holds that one as the third.
+const MARKERS: [u64; 3] = [i32::MAX as u64, u32::MAX as u64, u32::MAX as u64 - 1];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -288,6 +291,23 @@ impl Observation {
         Some((self.accepted.get()?, rounds))
     }
 
+    fn holds_marker(&self) -> bool {
+        let is_marker = |number: u64| number >= MARKERS[0] && MARKERS.contains(&number);
+        // The log may have counted seconds or milliseconds.
+        let is_marked_time = |seconds: f64| {
+            seconds > 1e6 && [seconds, 1e3 * seconds].iter().any(|it| is_marker(it.round() as u64))
+        };
+        [self.rounds, self.drafted, self.accepted, self.output_tokens]
+            .iter()
+            .any(|count| count.get().is_some_and(is_marker))
+            || [self.prompt_tokens, self.batch]
+                .iter()
+                .any(|size| size.get().is_some_and(|size| is_marker(size.into())))
+            || [self.decode_s, self.ttft_s, self.e2e_s]
+                .iter()
+                .any(|time| time.get().is_some_and(is_marked_time))
+    }
+
     /// Says why the counts cannot all be true.
     pub fn check(&self) -> Result<(), &'static str> {
         let details = self.details.as_deref();
@@ -301,9 +321,10 @@ impl Observation {
         {
             return Err("a count is above the limit of 10^12");
         }
-        // Such as −1, written without a sign. `Packed` holds the largest number as the next one.
-        if [self.prompt_tokens, self.batch].iter().any(|size| size.get() >= Some(u32::MAX - 1)) {
-            return Err("the prompt length or the batch size is impossibly large");
+        if self.holds_marker() {
+            return Err(
+                "a count or a time is the largest 32-bit number, which marks a missing value; leave that cell empty",
+            );
         }
         if self.depth.get().is_some_and(|depth| !(0.0..=MAX_DEPTH).contains(&depth))
             || details.is_some_and(|it| it.per_position.len() > MAX_DEPTH as usize)
@@ -376,6 +397,6 @@ mod tests {
         assert_eq!(row(10, 30, 31).check(), Err("more tokens accepted than drafted"));
         assert_eq!(row(0, 30, 3).check(), Err("draft tokens without any round"));
         let marked = Observation { prompt_tokens: Some(u32::MAX).into(), ..row(10, 30, 30) };
-        assert_eq!(marked.check(), Err("the prompt length or the batch size is impossibly large"));
+        assert!(marked.check().is_err_and(|cause| cause.contains("marks a missing value")));
     }
 }

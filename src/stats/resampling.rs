@@ -57,6 +57,11 @@ impl Resampling {
         Self { confidence: self.confidence.powf(1.0 / count.max(1) as f64), ..*self }
     }
 
+    /// How many times as wide that makes an interval over many units.
+    pub fn widening(&self, count: usize) -> f64 {
+        self.shared_by(count).student(f64::INFINITY) / self.student(f64::INFINITY)
+    }
+
     /// As [`Self::shared_by`], for an interval by Student's t over so many units.
     pub fn in_family(&self, count: usize, units: usize) -> Self {
         self.shared_by(if count > 1 && units < FEWEST_FOR_TAILS { 2 * count } else { count })

@@ -39,6 +39,7 @@ mod prompt_length;
 mod properties;
 mod record;
 mod reference;
+mod request_logs;
 mod responses;
 #[cfg(target_os = "linux")]
 mod safety;

@@ -3,7 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::dataset::settings::{Role, Setting};
-use crate::dataset::{Clusters, Covers, FEWEST_UNITS, Key, Observation, Owner, Readings, Symbol, Value};
+use crate::dataset::words::{counted, quoted};
+use crate::dataset::{
+    Clusters, Covers, FEWEST_UNITS, Finding, Key, Observation, Owner, Readings, Symbol, Value,
+};
 use crate::error::Error;
 use crate::load::options::LoadOptions;
 
@@ -24,12 +27,49 @@ pub(super) fn find(readings: &Readings, options: &LoadOptions) -> Result<Option<
             usual.sort_by_key(|(rank, _)| *rank);
             let mut found = usual.into_iter().filter_map(|(_, key)| Joining::under(readings, key));
             // A value that all of a config's prompts share names its run or its machine.
-            Ok(found.find(|joining| joining.splits_a_config).map(|Joining { clusters, .. }| Clusters {
-                are_too_few: clusters.count < FEWEST_UNITS && readings.key_name(clusters.key) != "cluster",
-                ..clusters
-            }))
+            Ok(found.find(|it| it.splits_a_config || has_many_values(readings, it.clusters.key)).map(
+                |Joining { clusters, .. }| Clusters {
+                    are_too_few: clusters.count < FEWEST_UNITS
+                        && readings.key_name(clusters.key) != "cluster"
+                        && !has_many_values(readings, clusters.key),
+                    ..clusters
+                },
+            ))
         }
     }
+}
+
+/// Whether some run has enough values of a key to resample, each with few of its prompts. Values that each have most
+/// of them name its repeats instead.
+fn has_many_values(readings: &Readings, key: Key) -> bool {
+    #[derive(Default)]
+    struct Run {
+        values: HashSet<Value>,
+        prompts: HashSet<Option<Symbol>>,
+        pairs: usize,
+    }
+    let mut runs = HashMap::<_, Run>::default();
+    let pairs = readings.distinct(|row| ((Owner::of(row), row.run), readings.value(row, key), row.prompt));
+    for (run, value, prompt) in pairs.into_iter().filter(|it| it.1 != Value::Unknown) {
+        let run = runs.entry(run).or_default();
+        run.values.insert(value);
+        run.prompts.insert(prompt);
+        run.pairs += 1;
+    }
+    runs.values()
+        .any(|run| run.values.len() >= FEWEST_UNITS && 2 * run.pairs < run.values.len() * run.prompts.len())
+}
+
+/// Says why there is no interval, where prompt ids join many sessions into a few clusters.
+pub(super) fn joined_by_prompts(readings: &Readings, clusters: &Clusters) -> Option<Finding> {
+    (clusters.count < FEWEST_UNITS && has_many_values(readings, clusters.key)).then_some(())?;
+    let message = format!(
+        "Prompt ids recur across the values of {}, and join them into {}, which is too few for an interval.",
+        quoted(readings.key_name(clusters.key)),
+        counted(clusters.count, "cluster")
+    );
+    let remedy = "If the ids name templates and not requests, read their column as a tag, as in `--column tag:template=prompt_id`.";
+    Some(Finding::new("joined_clusters", clusters.count as u64, message).remedied_by(remedy))
 }
 
 /// What would be resampled without clusters.

@@ -119,6 +119,9 @@ pub(super) fn make(
         rayon::join(|| clusters::find(&readings, options), || arms::design(&readings, &drafts));
     let along = along::of_kept_configs(curves, &readings, &arms, options)?;
     let design = Design { groups, clusters: clusters?, along, base, ..arms };
+    readings
+        .findings
+        .extend(design.clusters.as_ref().and_then(|it| clusters::joined_by_prompts(&readings, it)));
     let plan = Plan {
         suggested_along: along::suggested(
             &Facts { readings: &readings, files, options, privacy: &privacy },

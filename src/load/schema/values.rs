@@ -24,8 +24,11 @@ pub(crate) enum Fault {
 }
 
 const NOT_A_NUMBER: Fault = Fault::Value("is not a number");
-/// llama.cpp's `max_tokens` where there is none.
-const NO_LIMIT: f64 = -1.0;
+
+/// Whether a `max_tokens` says that there is none: −1, as llama.cpp writes it, or that read without a sign.
+fn is_no_limit(max_tokens: f64) -> bool {
+    max_tokens == -1.0 || max_tokens >= u32::MAX.into()
+}
 
 /// How the values of one column are read.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +74,7 @@ impl Reader {
                 row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add)).into();
             }
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
-            Field::MaxTokens if text.parse() == Ok(NO_LIMIT) => {}
+            Field::MaxTokens if text.parse().is_ok_and(is_no_limit) => {}
             Field::Covers => {
                 row.covers = Covers::from_name(text).ok_or(Fault::Value(
                     "is not `request`, `batch`, `interval` or `run`, nor `round` on every row",
@@ -102,7 +105,7 @@ impl Reader {
     /// As [`Self::set`], for a format that stores numbers as such.
     pub fn set_number(&self, number: f64, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
         match number {
-            NO_LIMIT if self.field == Field::MaxTokens => Ok(()),
+            _ if self.field == Field::MaxTokens && is_no_limit(number) => Ok(()),
             _ if !number.is_finite() => Err(NOT_A_NUMBER),
             _ => self.set_figure(
                 || self.whole(number / self.divisor),

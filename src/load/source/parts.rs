@@ -34,9 +34,19 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     Some(if is_shard && !own.is_empty() { folder.join(own) } else { folder.to_owned() })
 }
 
-/// A file's name without the number that BigQuery or the Hugging Face hub gives each shard of a table.
+/// A file's name without the number that Spark, BigQuery or the Hugging Face hub gives each shard of a table.
 pub(crate) fn without_shard(stem: &str) -> &str {
     let is_digit = |c: char| c.is_ascii_digit();
+    // Spark puts the id of its job after five digits.
+    let is_numbered_part = match Vec::from_iter(stem.split(['-', '_', '.']))[..] {
+        ["part" | "shard" | "chunk", number, ref rest @ ..] => {
+            number.parse::<u64>().is_ok() && (rest.is_empty() || number.len() == 5)
+        }
+        _ => false,
+    };
+    if is_numbered_part {
+        return "";
+    }
     let before = stem.trim_end_matches(is_digit);
     let own = match before.strip_suffix("-of-").filter(|it| it.ends_with(is_digit) && before != stem) {
         Some(numbered) => numbered.trim_end_matches(is_digit),

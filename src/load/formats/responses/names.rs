@@ -15,6 +15,9 @@ use crate::load::schema::rounds;
 pub(super) const DESCRIPTIONS: [&str; 9] =
     ["meta", "metadata", "config", "settings", "params", "args", "sampler", "request", "usage"];
 
+/// Objects that hold the lengths or the times of the one measurement beside them.
+pub(super) const OWN_DETAILS: [&str; 4] = ["usage", "timing", "timings", "latency"];
+
 /// SGLang's count of rounds, which makes a measurement without a count of accepted tokens.
 const SGLANG_ROUNDS: &str = "spec_verify_ct";
 
@@ -122,9 +125,10 @@ impl<'a> Names<'a> {
 
     /// Whether an object under this key describes the one around it, and is no result of its own.
     pub fn describes(&self, key: &str, object: &Object) -> bool {
+        let holds_times = OWN_DETAILS.contains(&key);
         let is_result = |key: &str| {
             let Meaning { alias, setting, .. } = self.meaning(key);
-            self.is_speed(key)
+            (!holds_times && self.is_speed(key))
                 || alias.is_some_and(|it| it.field.is_outcome())
                 || setting.is_some_and(|it| it.role == Role::Outcome)
         };

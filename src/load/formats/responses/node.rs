@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::guidellm;
-use super::names::{DESCRIPTIONS, Names};
+use super::names::{DESCRIPTIONS, Names, OWN_DETAILS};
 use crate::dataset::Source;
 use crate::dataset::settings::{ARM, Role, Setting};
 use crate::load::json::{Json, Object, settings};
@@ -102,8 +102,7 @@ impl<'a> Node<'a> {
             }
             all.extend(in_object(&self.object, names).map(|it| Statement { is_entry: true, ..it }));
             for (key, object) in &described {
-                let reach =
-                    if ["usage", "timing", "latency"].contains(&&**key) { Reach::Own } else { Reach::Shared };
+                let reach = if OWN_DETAILS.contains(&&**key) { Reach::Own } else { Reach::Shared };
                 // A prompt in an object of any other name may be only an example.
                 let holds = |it: &Statement| {
                     it.reach == reach && (it.field != Some(Field::Prompt) || DESCRIPTIONS.contains(&&**key))

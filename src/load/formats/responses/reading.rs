@@ -23,6 +23,8 @@ struct Gathering<'a> {
     places: BTreeMap<String, Place>,
     stream: Option<Streamed>,
     failure: Option<String>,
+    /// See [`sites::path_of_counts`].
+    path_of_counts: Option<String>,
 }
 
 pub(super) fn gather(
@@ -31,9 +33,18 @@ pub(super) fn gather(
     source: SourceId,
     readings: &mut Readings,
 ) -> Result<BTreeMap<String, Place>, String> {
-    let mut gathering =
-        Gathering { names, readings, source, places: BTreeMap::new(), stream: None, failure: None };
-    if is_event_stream(&file.read_head().map_err(|cause| cause.to_string())?) {
+    let head = file.read_head().map_err(|cause| cause.to_string())?;
+    let path_of_counts = head.lines().find_map(|line| sites::path_of_counts(&Object::parse(line)?, names));
+    let mut gathering = Gathering {
+        names,
+        readings,
+        source,
+        places: BTreeMap::new(),
+        stream: None,
+        failure: None,
+        path_of_counts,
+    };
+    if is_event_stream(&head) {
         // Other lines are the stream's own fields, or the headers that `curl -i` prints.
         let events = file.for_each_line(|line, text| {
             text.strip_prefix("data:").into_iter().for_each(|data| gathering.take_event(line, data.trim()));
@@ -72,6 +83,9 @@ impl Gathering<'_> {
         }
         sites.sort_by_key(|site| site.text.as_ptr());
         for site in sites {
+            let timed =
+                self.path_of_counts.as_ref().and_then(|path| sites::without_counts(&site, path, self.names));
+            let site = timed.unwrap_or(site);
             let line = first_line.saturating_add(lines.at(site.text) - 1);
             let needs_counts = !self.names.columns.is_for_traffic;
             let is_silent_reply =

@@ -8,12 +8,13 @@ use super::names::{Counts, DESCRIPTIONS, Names};
 use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
+use crate::dataset::settings::ARM;
 use crate::dataset::words::has_word;
 use crate::dataset::{Observation, Readings};
 use crate::limits::NESTING;
 
 use crate::load::json::{Json, Object, outline};
-use crate::load::schema::fields::Field;
+use crate::load::schema::fields::{Field, have_speed};
 use crate::load::schema::text::says_warm_up;
 use crate::load::schema::words::says_baseline;
 
@@ -120,6 +121,29 @@ pub(super) fn find<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
         counted
     };
     if found.is_empty() { vec![Site::uncounted(object.clone())] } else { found }
+}
+
+/// Where a log's line keeps its one request's counts, if that is in an object inside it.
+pub(super) fn path_of_counts(line: &Object, names: &Names) -> Option<String> {
+    let inside = in_object(line.clone(), names, 0).into_iter().filter(|site| !site.path.is_empty());
+    let [site] = <[Site; 1]>::try_from(Vec::from_iter(inside)).ok()?;
+    (site.own.is_none() && site.engine().is_none()).then_some(site.path)
+}
+
+/// A line that names its config and was timed is a request too, though it has nothing at the `path` of the others'
+/// counts. A baseline's are written so.
+pub(super) fn without_counts<'a>(line: &Site<'a>, path: &str, names: &Names) -> Option<Site<'a>> {
+    (line.counts.is_none() && line.path.is_empty() && line.reply.is_ok() && line.engine().is_none())
+        .then_some(())?;
+    let stated = line.nodes[0].statements(names);
+    let fields = Vec::from_iter(stated.iter().filter_map(|it| it.field));
+    (have_speed(&fields) && (fields.contains(&Field::Config) || stated.iter().any(|it| it.column == ARM)))
+        .then(|| Site {
+            text: line.text,
+            path: path.into(),
+            nodes: vec![Rc::default(), line.nodes[0].clone()],
+            ..Site::new(Rc::default(), Ok(Reply::default()))
+        })
 }
 
 /// The key of a ratio that shows drafting, where the sites inside the object would pass for a baseline and no more.

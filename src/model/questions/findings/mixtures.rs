@@ -21,6 +21,8 @@ const RUNS_APART: f64 = 1.5;
 const FEWEST_SHARED: usize = 3;
 /// A tag splits the results when one of its values clearly yields this many times the tokens per round of another.
 const TAG_APART: f64 = 1.2;
+/// Two intervals seldom miss each other by chance, which is strict enough for this many pairs unwidened.
+const PAIRS_ALLOWED_FOR: usize = 6;
 /// A tag with more values is a measurement or an id.
 const MOST_VALUES: usize = 12;
 
@@ -84,12 +86,19 @@ pub(super) fn split_by_tag(subject: &Subject) -> Option<Suspicion> {
         levels.order_by(|a, b| a.1.total_cmp(&b.1).then(study.rank(Some(a.0)).cmp(&study.rank(Some(b.0)))));
         let (low, high) = (*levels.first()?, *levels.last()?);
         (!follows_workload && high.1 >= TAG_APART * low.1).then_some(())?;
+        // The two are the furthest apart of all values, tags and configs.
+        let pairs = levels.len() * (levels.len() - 1) / 2 * subject.tags.len() * study.configs.len();
+        let widening = study.resampling.widening(pairs.div_ceil(PAIRS_ALLOWED_FOR));
         let bounds = |own| {
             let rows = Vec::from_iter(subject.rows().iter().filter(|row| value(row) == Some(own)).copied());
             let level = tokens_per_round(study, &rows)?;
             // A total, or many requests that are all alike, can be taken as it is.
             let is_exact = !rows[0].is_request() || level.no_interval() == Some(NoInterval::AllEqual);
-            level.interval().or(is_exact.then_some((level.value, level.value)))
+            let widened = |bound: f64| level.value + widening * (bound - level.value);
+            level
+                .interval()
+                .map(|(low, high)| (widened(low), widened(high)))
+                .or(is_exact.then_some((level.value, level.value)))
         };
         (bounds(low.0)?.1 < bounds(high.0)?.0).then_some((key, low, high))
     };

@@ -79,10 +79,11 @@ pub(super) fn in_group(study: &Study, configs: &[Measured]) -> Vec<Crossover> {
             rivals().filter_map(|it| it.at(point.prompt_tokens)).all(|it| it.value <= point.value + 1e-9)
         })
     };
-    // The leaders are chosen from the data, so the bands widen with the number of pairs that could cross.
+    // The leaders are chosen from the data, so the bands widen with the number of pairs that could cross in any group.
     let rivals = |own: &Profile| profiles.iter().filter(|other| own.is_comparable(other)).count() - 1;
-    let chances = (profiles.iter().map(rivals).sum::<usize>() / 2).div_ceil(PAIRS_ALLOWED_FOR);
-    let widening = resampling.shared_by(chances).student(f64::INFINITY) / resampling.student(f64::INFINITY);
+    let chances =
+        (profiles.iter().map(rivals).sum::<usize>() / 2).div_ceil(PAIRS_ALLOWED_FOR) * study.group_count;
+    let widening = resampling.widening(chances);
     let leaders: Vec<_> = profiles.iter().filter(leads_somewhere).collect();
     let pairs = leaders.iter().enumerate().flat_map(|(i, a)| leaders[i + 1..].iter().map(move |b| (a, b)));
     pairs.filter(|(a, b)| a.is_comparable(b)).filter_map(|(a, b)| crossover(study, a, b, widening)).collect()
