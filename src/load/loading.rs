@@ -215,7 +215,7 @@ impl<'a> Loading<'a> {
         loading.check_columns(&unreadable)?;
         loading.remove(unreadable);
         let readings = &mut loading.readings;
-        if !readings.observations.is_sorted_by_key(|row| row.source) {
+        if readings.sources.len() > 1 && !readings.observations.is_sorted_by_key(|row| row.source) {
             readings.observations.sort_by_key(|row| row.source);
         }
         super::bursts::drop_times(readings);

@@ -123,6 +123,9 @@ fn count_left_out(draft: &Draft, readings: &mut Readings) {
 fn set_tags(stamps: &[Stamp], run_of: &[u32], privacy: &Privacy, readings: &mut Readings) -> Tags {
     let Readings { observations, tags, strings, .. } = readings;
     let stated = std::mem::take(tags);
+    if stated.keys().is_empty() && stamps.iter().all(|stamp| stamp.tags.is_empty()) {
+        return stated;
+    }
     let is_own = |name: &str| {
         ![FOUND, TOKENIZER].contains(&name)
             && privacy.columns.get(name).is_some_and(|it| !it.is_setting && it.shown != Shown::Not)

@@ -1,5 +1,6 @@
 //! Decides whether each run drafts. That is apart from its counts: a run that was only timed may well draft.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Decision, Draft, Facts};
@@ -115,6 +116,7 @@ pub(super) fn of_each_arm(facts: &Facts, draft: &Draft) -> Vec<Decision> {
     let (mut decisions, mut gaps, mut assumed) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
     let plain = arms.iter().filter(|(_, runs)| runs.iter().all(|(_, run)| run.is_baseline()));
     let with_baseline = BTreeSet::from_iter(plain.map(|((_, group), _)| *group));
+    let has_silent_rows = LazyCell::new(|| facts.readings.any(|row| row.speculation == Speculation::Silent));
     for ((name, group), runs) in arms {
         let mut drafts = runs.iter().map(|(_, run)| run.drafts.clone()).max().unwrap_or_default();
         let is_open = (drafts.value == Drafts::Unknown && !with_baseline.contains(&group))
@@ -127,7 +129,10 @@ pub(super) fn of_each_arm(facts: &Facts, draft: &Draft) -> Vec<Decision> {
             if drafts.value != run.drafts.value || drafts.by == By::Given {
                 decisions.push(Decision::Drafts { run: place, drafts: drafts.clone() });
             }
-            if has_counts && let count @ 1.. = rows_without_counts(facts, run) {
+            if has_counts
+                && *has_silent_rows
+                && let count @ 1.. = rows_without_counts(facts, run)
+            {
                 *gaps.entry(quoted(&name)).or_insert(0) += count;
             }
             let is_reply = facts.source(run.file).kind == Kind::Replies

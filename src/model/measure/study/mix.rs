@@ -1,6 +1,7 @@
 //! Whether a benchmark fixed its mix of workloads, as equal numbers of prompts show.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::config::Config;
 use super::order::Ranks;
@@ -14,7 +15,7 @@ impl FixedMix {
     pub fn of(configs: &[Config], ranks: &Ranks, units: u32) -> Option<Self> {
         let is_fixed =
             |config: &Config| is_even(by_unit(&config.requests).map(|rows| ranks.rank(rows[0].workload)));
-        configs.iter().find(|config| is_fixed(config))?;
+        configs.par_iter().any(is_fixed).then_some(())?;
         let mut workloads = vec![0; units as usize];
         for row in configs.iter().flat_map(|config| &config.requests) {
             workloads[row.unit as usize] = ranks.rank(row.workload);

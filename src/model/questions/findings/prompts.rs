@@ -6,7 +6,7 @@ use super::kind::{Kind, Leaning};
 use super::subject::{Subject, Suspicion};
 use crate::model::measure::estimate::NoInterval;
 use crate::model::measure::pairing::repeat_key;
-use crate::model::measure::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round};
+use crate::model::measure::row::{FEWEST_UNITS, Row, add, by_unit, pooled_tokens_per_round, total};
 use crate::sorting::ShortList;
 use crate::stats;
 
@@ -105,7 +105,18 @@ impl<'a> Dominant<'a> {
     }
 }
 
+/// Whether some prompt is large enough to matter in the smallest workload. One with under half of [`DOMINANT_SHIFT`] of
+/// the tokens and of the rounds cannot move their ratio by all of it.
+fn may_dominate(subject: &Subject) -> bool {
+    let levels = subject.result.by_workload.iter().chain([&subject.result.levels]);
+    let fewest_rounds = levels.filter_map(|it| it.rounds).min().unwrap_or(0) as f64;
+    let is_large = |[accepted, rounds]: [f64; 2]| accepted + rounds > DOMINANT_SHIFT / 2.0 * fewest_rounds;
+    subject.study.has.totals
+        || by_unit(subject.rows()).filter_map(|rows| total(rows, Row::kept)).any(is_large)
+}
+
 pub(super) fn dominant_prompt(subject: &Subject) -> Option<Suspicion> {
+    may_dominate(subject).then_some(())?;
     let (mut requests, mut workloads) = (Kept::with_capacity(subject.rows().len()), HashMap::default());
     for row in subject.rows().iter().filter(|row| row.is_request()) {
         let Some(kept) = row.kept() else { continue };
