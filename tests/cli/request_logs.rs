@@ -77,6 +77,14 @@ fn sparks_text_parts_are_one_config() {
 }
 
 #[test]
+fn parts_that_name_their_configs_stay_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log/part-00000-eagle.csv", "rounds,accepted\n40,60\n");
+    sandbox.write("log/part-00000-mtp.csv", "rounds,accepted\n40,30\n");
+    assert_eq!(items(&sandbox.report(&["log"]).json["configs"]).len(), 2);
+}
+
+#[test]
 fn template_ids_do_not_switch_off_the_clusters_of_sessions() {
     // Each of the 12 sessions uses 3 of 10 templates, and has a level of its own.
     let row = |request: u64| {

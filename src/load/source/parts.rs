@@ -37,10 +37,13 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
 /// A file's name without the number that Spark, BigQuery or the Hugging Face hub gives each shard of a table.
 pub(crate) fn without_shard(stem: &str) -> &str {
     let is_digit = |c: char| c.is_ascii_digit();
-    // Spark puts the id of its job after five digits.
+    // Spark puts the id of its job, of five words or more, before a counter such as `c000`. Other words may name a config.
     let is_numbered_part = match Vec::from_iter(stem.split(['-', '_', '.']))[..] {
         ["part" | "shard" | "chunk", number, ref rest @ ..] => {
-            number.parse::<u64>().is_ok() && (rest.is_empty() || number.len() == 5)
+            let is_counter = |word: &str| word.strip_prefix('c').is_some_and(|it| it.parse::<u64>().is_ok());
+            let is_sparks =
+                number.len() == 5 && rest.len() > 5 && rest.last().is_some_and(|it| is_counter(it));
+            number.parse::<u64>().is_ok() && (rest.is_empty() || is_sparks)
         }
         _ => false,
     };
