@@ -4,44 +4,54 @@ pub(crate) fn logistic(logit: f64) -> f64 {
     1.0 / (1.0 + (-logit).exp())
 }
 
-/// Draft tokens that a round puts to the test, on average: 1 + α + … + α^(depth − 1), and the
-/// slope of that in α. A fractional depth counts its last term in part.
-#[inline]
-fn tested_per_round(alpha: f64, depth: f64) -> (f64, f64) {
-    let whole = depth as u32;
-    let (mut sum, mut slope) = (depth - f64::from(whole), 0.0);
-    for _ in 0..whole {
-        slope = sum + alpha * slope;
-        sum = 1.0 + alpha * sum;
+/// A function's value at some point, with its first derivative and half of its second.
+struct Local {
+    value: f64,
+    slope: f64,
+    bend: f64,
+}
+
+impl Local {
+    /// That of `constant` + α · f(α).
+    #[inline]
+    fn times_alpha(self, alpha: f64, constant: f64) -> Self {
+        let Self { value, slope, bend } = self;
+        Self { value: constant + alpha * value, slope: value + alpha * slope, bend: slope + alpha * bend }
     }
-    (sum, slope)
+}
+
+/// Draft tokens that a round puts to the test, on average: 1 + α + … + α^(depth − 1). A fractional depth counts its
+/// last term in part.
+#[inline]
+fn tested_per_round(alpha: f64, depth: f64) -> Local {
+    let whole = depth as u32;
+    let last = Local { value: depth - f64::from(whole), slope: 0.0, bend: 0.0 };
+    (0..whole).fold(last, |sum, _| sum.times_alpha(alpha, 1.0))
 }
 
 /// Equation 1 of Leviathan et al. (2023).
 pub(crate) fn tokens_per_round(alpha: f64, depth: Option<f64>) -> f64 {
-    depth.map_or(1.0 / (1.0 - alpha), |depth| 1.0 + alpha * tested_per_round(alpha, depth).0)
+    depth.map_or(1.0 / (1.0 - alpha), |depth| 1.0 + alpha * tested_per_round(alpha, depth).value)
 }
 
-/// The alpha at which a round keeps so many tokens on average.
+/// The alpha at which a round keeps so many tokens on average, by Halley's method.
 pub(crate) fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
-    // The curve is convex, so Newton's steps fall straight to the root from any point above it.
-    // From depth 2 on, the first two positions alone keep α + α², which puts a nearer bound on it.
-    let above = if depth < 2.0 {
-        accepted_per_round / depth.min(1.0)
-    } else {
-        (accepted_per_round + 0.25).sqrt() - 0.5
-    };
-    let mut alpha = above.min(1.0);
+    if accepted_per_round >= depth {
+        return 1.0;
+    }
+    // That of a draft without end, which is a little too low.
+    let mut alpha = accepted_per_round / (1.0 + accepted_per_round);
     for _ in 0..100 {
-        let (tested, slope) = tested_per_round(alpha, depth);
-        let step = (alpha * tested - accepted_per_round) / (tested + alpha * slope);
-        alpha -= step.max(0.0);
-        // What is left after a step is about its square.
-        if step < 1e-7 {
+        let Local { value, slope, bend } =
+            tested_per_round(alpha, depth).times_alpha(alpha, -accepted_per_round);
+        let step = value * slope / (slope * slope - value * bend);
+        alpha -= step;
+        // What is left after a step is about its cube, times the square of the depth.
+        if (step * depth).abs() < 1e-3 {
             break;
         }
     }
-    alpha
+    alpha.min(1.0)
 }
 
 /// The log odds of a kept token against a missed one in one request. What is added to each count
@@ -49,7 +59,7 @@ pub(crate) fn alpha(accepted_per_round: f64, depth: f64) -> f64 {
 pub(crate) fn logit_alpha(accepted: f64, rounds: f64, depth: Option<f64>) -> f64 {
     let misses = depth.map_or(rounds + 0.5, |depth| {
         let alpha = alpha(accepted / rounds, depth);
-        rounds * (1.0 - alpha) * tested_per_round(alpha, depth).0 + added_misses(alpha, depth)
+        rounds * (1.0 - alpha) * tested_per_round(alpha, depth).value + added_misses(alpha, depth)
     });
     ((accepted + 0.5) / misses).ln()
 }
@@ -105,8 +115,8 @@ mod tests {
 
     #[test]
     fn alpha_is_recovered_from_the_tokens_that_it_gives() {
-        for depth in [0.3, 1.0, 2.5, 7.0, 1024.0] {
-            for truth in [0.0, 0.05, 0.6, 0.999, 1.0] {
+        for depth in [0.001, 0.3, 1.0, 1.01, 2.0, 2.5, 7.0, 64.0, 1024.0] {
+            for truth in (0..=200).map(|step| f64::from(step) / 200.0).chain([0.999, 0.999_999]) {
                 let found = alpha(tokens_per_round(truth, Some(depth)) - 1.0, depth);
                 assert!((found - truth).abs() < 1e-9, "{truth} at {depth}: {found}");
             }

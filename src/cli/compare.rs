@@ -87,8 +87,9 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         crate::api::answer(&dataset, &options, Some(&comparing), &request.usual())?,
         crate::Report::with_templates,
     )?;
+    let inputs = destination::into_paths(dataset);
     if let Some(folder) = &arguments.output {
-        destination::write_report(&report, folder, &dataset, templates.as_deref())?;
+        destination::write_report(&report, folder, &inputs, templates.as_deref())?;
     }
     console::print(&match print {
         Print::Text => report.text(),

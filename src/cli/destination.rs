@@ -14,17 +14,25 @@ use crate::own_files::replace;
 use crate::report::output;
 use crate::{Dataset, Error};
 
-/// `templates` is the folder that the report's templates came from.
+/// Where a dataset's files are. The rest of it is freed on another thread, since giving back a million rows takes as
+/// long as writing their report.
+pub(super) fn into_paths(mut dataset: Dataset) -> Vec<PathBuf> {
+    let paths = std::mem::take(&mut dataset.files);
+    rayon::spawn(|| drop(dataset));
+    paths
+}
+
+/// `inputs` are the files that the report must not replace, and `templates` is the folder that its templates came from.
 pub(super) fn write_report(
     report: &crate::Report,
     folder: &Path,
-    dataset: &Dataset,
+    inputs: &[PathBuf],
     templates: Option<&Path>,
 ) -> Result<(), Error> {
     progress::stage("Writing");
     let files = report.files()?;
     let templates = templates.into_iter().flat_map(fs::read_dir).flatten().flatten();
-    let inputs = dataset.files.iter().cloned().chain(templates.map(|entry| entry.path()));
+    let inputs = inputs.iter().cloned().chain(templates.map(|entry| entry.path()));
     refuse_inputs(files.iter().map(|file| folder.join(&file.0)), inputs)?;
     output::write(folder, &files)
 }

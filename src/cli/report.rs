@@ -62,6 +62,7 @@ pub(super) fn write(
     dataset.compact();
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     let mut report = crate::api::answer(&dataset, &options, None, &request.usual())?;
+    let inputs = destination::into_paths(dataset);
     if let Some(((customisation, _), campaign)) = customisation.zip(request.campaign.as_ref())
         && let Err(known) = customisation.apply(&mut report.document)
     {
@@ -69,15 +70,13 @@ pub(super) fn write(
     }
     let templates = templates.or(request.campaign.and_then(|campaign| campaign.templates()));
     let report = templates.iter().try_fold(report, Report::with_templates)?;
-    destination::write_report(&report, output, &dataset, templates.as_deref())?;
+    destination::write_report(&report, output, &inputs, templates.as_deref())?;
     console::print(&match print {
         Print::Text => report.text(),
         Print::Markdown => report.markdown()?,
         Print::Json => report.json()?,
         Print::Csv => report.csv()?,
     })?;
-    // The process ends soon, and the system frees a million rows faster than we would.
-    std::mem::forget(dataset);
     Ok(report)
 }
 

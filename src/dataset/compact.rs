@@ -1,8 +1,9 @@
 //! Makes the rows of a large log quicker to analyse, and smaller. No figure changes.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
-use super::{Observation, Owner, Readings};
+use super::{BLOCK_ROWS, Observation, Owner, Readings};
 
 pub(super) fn compact(readings: &mut Readings) {
     readings.tags.drop_index();
@@ -29,17 +30,20 @@ fn forget_request_ids(readings: &mut Readings) {
 }
 
 /// An analysis passes over each config's rows many times, which takes half as long again where a gateway logged them
-/// mixed with those of other configs. A config's rows keep their order.
+/// mixed with those of other configs. Long stretches are enough, and quick to make in a block that fits the
+/// processor's cache. A config's rows keep their order.
 fn gather(rows: &mut [Observation]) {
-    let mut configs = HashMap::default();
-    let mut place = |row: &Observation| {
-        let next = configs.len() as u32;
-        *configs.entry(Owner::of(row)).or_insert(next)
-    };
-    let stretches = rows.chunk_by(|a, b| Owner::of(a) == Owner::of(b));
-    if !stretches.map(|rows| place(&rows[0])).is_sorted() {
-        rows.sort_by_cached_key(place);
-    }
+    rows.par_chunks_mut(BLOCK_ROWS).for_each(|block| {
+        let mut configs = HashMap::default();
+        let mut place = |row: &Observation| {
+            let next = configs.len() as u32;
+            *configs.entry(Owner::of(row)).or_insert(next)
+        };
+        let stretches = block.chunk_by(|a, b| Owner::of(a) == Owner::of(b));
+        if !stretches.map(|rows| place(&rows[0])).is_sorted() {
+            block.sort_by_cached_key(place);
+        }
+    });
 }
 
 #[test]

@@ -31,6 +31,6 @@ pub(crate) use observation::{
 };
 pub(crate) use packed::Packed;
 pub(crate) use pairs::{Number, TagSet, Tags, TotalSet};
-pub(crate) use readings::{CacheSnapshot, Readings};
+pub(crate) use readings::{BLOCK_ROWS, CacheSnapshot, Readings};
 pub(crate) use source::{Finding, HOMEMADE, Kind, PassedOver, Skip, Skipped, Source, UNCLEAR_RIVALS};
 pub(crate) use symbol::{Strings, Symbol, natural_order};

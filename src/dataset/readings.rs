@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::observation::Observation;
@@ -12,6 +12,9 @@ use super::pairs::{TagSet, Tags, TotalSet, Totals};
 use super::source::{Finding, PassedOver, Source};
 use super::symbol::{Strings, Symbol, natural_order};
 use crate::sorting::ShortList;
+
+/// What one thread takes at a time, in a pass over all rows.
+pub(crate) const BLOCK_ROWS: usize = 1 << 14;
 
 /// What a server instance says of its prefix cache.
 #[derive(Clone, Debug)]
@@ -93,7 +96,7 @@ impl Readings {
             values
         };
         self.observations
-            .par_chunks(1 << 14)
+            .par_chunks(BLOCK_ROWS)
             .map(of_part)
             .collect::<Vec<HashSet<T>>>()
             .into_iter()
@@ -101,9 +104,30 @@ impl Readings {
             .collect()
     }
 
+    /// How many rows give each value.
+    pub(crate) fn counts<T: Copy + Eq + Hash + Send>(
+        &self,
+        value: impl Fn(&Observation) -> T + Sync,
+    ) -> HashMap<T, usize> {
+        let of_block = |rows: &[Observation]| {
+            let mut counts = HashMap::<T, usize>::default();
+            for same in rows.chunk_by(|a, b| value(a) == value(b)) {
+                *counts.entry(value(&same[0])).or_default() += same.len();
+            }
+            counts
+        };
+        let mut all = HashMap::default();
+        for (value, count) in
+            Vec::from_par_iter(self.observations.par_chunks(BLOCK_ROWS).map(of_block)).into_iter().flatten()
+        {
+            *all.entry(value).or_default() += count;
+        }
+        all
+    }
+
     /// Whether some row passes the test.
     pub(crate) fn any(&self, test: impl Fn(&Observation) -> bool + Sync) -> bool {
-        self.observations.par_chunks(1 << 14).any(|rows| rows.iter().any(&test))
+        self.observations.par_chunks(BLOCK_ROWS).any(|rows| rows.iter().any(&test))
     }
 
     pub(crate) fn has_cache_counts(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Finds the prompts that share a document or a conversation, and so are resampled together.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::dataset::settings::{Role, Setting};
@@ -25,18 +27,19 @@ pub(super) fn find(readings: &Readings, options: &LoadOptions) -> Result<Option<
             };
             let mut usual = Vec::from_iter(readings.keys(|_| false).into_iter().filter_map(ranked));
             usual.sort_by_key(|(rank, _)| *rank);
-            let mut found = usual.into_iter().filter_map(|(_, key)| Joining::under(readings, key));
-            // A value that all of a config's prompts share names its run or its machine.
-            Ok(found.find(|it| it.splits_a_config || has_many_values(readings, it.clusters.key)).map(
-                |Joining { clusters, .. }| Clusters {
-                    are_too_few: clusters.count < FEWEST_UNITS
-                        && readings.key_name(clusters.key) != "cluster"
-                        && !has_many_values(readings, clusters.key),
-                    ..clusters
-                },
-            ))
+            Ok(usual.into_iter().find_map(|(_, key)| of_usual_column(readings, key)))
         }
     }
+}
+
+/// Those of a column that nobody named. A value that all of a config's prompts share names its run or its machine.
+fn of_usual_column(readings: &Readings, key: Key) -> Option<Clusters> {
+    let Joining { clusters, splits_a_config } = Joining::under(readings, key)?;
+    let has_many_values = LazyCell::new(|| has_many_values(readings, key));
+    (splits_a_config || *has_many_values).then_some(())?;
+    let are_too_few =
+        clusters.count < FEWEST_UNITS && readings.key_name(key) != "cluster" && !*has_many_values;
+    Some(Clusters { are_too_few, ..clusters })
 }
 
 /// Whether some run has enough values of a key to resample, each with few of its prompts. Values that each have most
@@ -62,7 +65,8 @@ fn has_many_values(readings: &Readings, key: Key) -> bool {
 
 /// Says why there is no interval, where prompt ids join many sessions into a few clusters.
 pub(super) fn joined_by_prompts(readings: &Readings, clusters: &Clusters) -> Option<Finding> {
-    (clusters.count < FEWEST_UNITS && has_many_values(readings, clusters.key)).then_some(())?;
+    (clusters.count < FEWEST_UNITS && !clusters.are_too_few && has_many_values(readings, clusters.key))
+        .then_some(())?;
     let message = format!(
         "Prompt ids recur across the values of {}, and join them into {}, which is too few for an interval.",
         quoted(readings.key_name(clusters.key)),

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::dataset::plan::By;
 use crate::dataset::settings::{FOUND, Role, is_known, names_lengths, role};
 use crate::dataset::words::folded;
-use crate::dataset::{Covers, Observation, Readings, SourceId, Symbol, natural_order};
+use crate::dataset::{BLOCK_ROWS, Covers, Observation, Readings, SourceId, Symbol, natural_order};
 use crate::load::options::LoadOptions;
 use crate::load::schema::fields::{Alias, Field};
 use crate::load::schema::labels::{reads_as_label, reads_as_name};
@@ -336,7 +336,7 @@ fn spreads(readings: &Readings, run: fn(&Observation) -> Stated) -> HashMap<Symb
         runs
     };
     let mut runs: HashMap<_, SeenInRun> = HashMap::default();
-    let blocks = Vec::from_par_iter(readings.observations.par_chunks(1 << 14).map(of_block));
+    let blocks = Vec::from_par_iter(readings.observations.par_chunks(BLOCK_ROWS).map(of_block));
     for (identity, seen) in blocks.into_iter().flatten() {
         runs.entry(identity).or_default().add(seen.rows, seen.tags.into_iter());
     }

@@ -71,10 +71,8 @@ fn file_plans(readings: &Readings) -> Vec<FilePlan> {
 }
 
 fn runs(readings: &Readings, design: &Design, draft: &Draft, options: &LoadOptions) -> Vec<RunPlan> {
-    let (mut rows, mut failed) = (HashMap::<_, usize>::default(), HashMap::<_, u64>::default());
-    for same in readings.observations.chunk_by(|a, b| (a.source, Owner::of(a)) == (b.source, Owner::of(b))) {
-        *rows.entry((same[0].source.0 as usize, Owner::of(&same[0]))).or_default() += same.len();
-    }
+    let rows = readings.counts(|row| (row.source.0 as usize, Owner::of(row)));
+    let mut failed = HashMap::<_, u64>::default();
     for row in readings.failed.iter().filter(|row| row.covers != Covers::Run) {
         *failed.entry((row.source.0 as usize, Owner::of(row))).or_default() += 1;
     }

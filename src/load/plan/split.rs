@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::draft::{Draft, Facts};
 use super::privacy::Stated;
 use super::run::{BATCH, CONFIG, DEPTH, DRAFTER, GROUP, Key, REPEAT, Run, Shows, Text};
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::settings::FOUND;
-use crate::dataset::{self, Covers, Kind, Observation, Speculation, TagSet, Tags, Value};
+use crate::dataset::{self, BLOCK_ROWS, Covers, Kind, Observation, Speculation, TagSet, Tags, Value};
 
 pub(super) fn into_runs(facts: &Facts) -> Draft {
     let readings = facts.readings;
@@ -27,24 +28,66 @@ pub(super) fn into_runs(facts: &Facts) -> Draft {
         .chain(&facts.options.along)
         .filter_map(|name| readings.key(name).ok());
     let named = Vec::from_iter(named);
+    let identity = |row: &Observation, index: u32| Identity {
+        stated: Stated::of(row),
+        settings: settings_of[row.tags.index()],
+        named: named.iter().map(|&key| readings.value(row, key)).collect(),
+        own_line: (row.covers == Covers::Run).then_some(index),
+    };
+    let blocks = readings.observations.par_chunks(BLOCK_ROWS).enumerate();
+    let parts =
+        Vec::from_par_iter(blocks.map(|(block, rows)| parts(rows, (block * BLOCK_ROWS) as u32, identity)));
     let mut maker = Maker::new(facts);
     let (mut runs, mut places) = (Vec::<Run>::new(), HashMap::default());
-    let (mut last, mut place) = (None, 0);
-    for (row, index) in readings.observations.iter().zip(0..) {
-        let values = Vec::from_iter(named.iter().map(|&key| readings.value(row, key)));
-        let own_line = (row.covers == Covers::Run).then_some(index);
-        let identity = (Stated::of(row), settings_of[row.tags.index()], values, own_line);
-        if last.as_ref() != Some(&identity) {
-            place = *places.entry(identity.clone()).or_insert_with(|| {
-                runs.push(maker.run(row, &settings, identity.1, &named));
-                runs.len() - 1
-            });
-            last = Some(identity);
-        }
-        runs[place].rows.push(index);
-        runs[place].shows = runs[place].shows.max(shows(row));
+    for Part { identity, rows, shows } in parts.into_iter().flatten() {
+        let place = *places.entry(identity).or_insert_with_key(|identity| {
+            runs.push(maker.run(
+                &readings.observations[rows[0] as usize],
+                &settings,
+                identity.settings,
+                &named,
+            ));
+            runs.len() - 1
+        });
+        runs[place].rows.extend(rows);
+        runs[place].shows = runs[place].shows.max(shows);
     }
     Draft { runs, tentative: maker.tentative, ..Draft::default() }
+}
+
+/// What the rows of a run have in common.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Identity {
+    stated: Stated,
+    settings: TagSet,
+    /// The values of the keys that the options name.
+    named: Vec<Value>,
+    /// A total is a run by itself.
+    own_line: Option<u32>,
+}
+
+/// The rows that a run has in one block.
+struct Part {
+    identity: Identity,
+    rows: Vec<u32>,
+    shows: Shows,
+}
+
+/// In the order of their first rows. The block starts at the index `first`.
+fn parts(block: &[Observation], first: u32, identity: impl Fn(&Observation, u32) -> Identity) -> Vec<Part> {
+    let (mut parts, mut places, mut place) = (Vec::<Part>::new(), HashMap::default(), 0);
+    for (row, index) in block.iter().zip(first..) {
+        let identity = identity(row, index);
+        if parts.get(place).is_none_or(|last| last.identity != identity) {
+            place = *places.entry(identity).or_insert_with_key(|identity| {
+                parts.push(Part { identity: identity.clone(), rows: Vec::new(), shows: shows(row) });
+                parts.len() - 1
+            });
+        }
+        parts[place].rows.push(index);
+        parts[place].shows = parts[place].shows.max(shows(row));
+    }
+    parts
 }
 
 fn shows(row: &Observation) -> Shows {

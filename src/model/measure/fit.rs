@@ -1,13 +1,15 @@
 //! Regresses logit alpha on one term, with the other two and the controls held fixed.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
 use std::iter::repeat_n;
+
+use serde::Serialize;
 
 use super::cases::{FitCase, Scale};
 use super::estimate::{Estimate, Over};
 use super::row::{FEWEST_UNITS, add};
 use super::weights;
-use crate::dataset::{Basis, Segment};
+use crate::dataset::Segment;
 use crate::stats::{self, Design, Regression};
 
 /// In doublings. A prompt whose lengths span less has one length: a chat template can add that much.
@@ -70,10 +72,9 @@ pub(crate) struct End {
 }
 
 /// The median draft length, at which fitted values are turned into tokens per round.
-pub(crate) fn typical_depth(cases: &[&FitCase]) -> Option<f64> {
-    let mut lengths = Vec::from_iter(cases.iter().filter_map(|case| case.draft_length.get()));
-    let middle = lengths.len().checked_sub(1)? / 2;
-    Some(f64::from(*lengths.select_nth_unstable_by(middle, f32::total_cmp).1))
+pub(crate) fn typical_depth(mut depths: Vec<f32>) -> Option<f64> {
+    let middle = depths.len().checked_sub(1)? / 2;
+    Some(f64::from(*depths.select_nth_unstable_by(middle, f32::total_cmp).1))
 }
 
 /// The cases that have a term, sorted by unit.
@@ -91,6 +92,10 @@ pub(crate) struct Sample<'c> {
     pub ends: Option<(f64, f64)>,
     /// The mean of the term's value, and of logit alpha.
     pub means: [f64; 2],
+    /// Of the two, with nothing held fixed.
+    pub covariance: f64,
+    /// `None` for the depth term, which has a depth of its own at each end.
+    pub typical_depth: Option<f64>,
     /// Some count was worked out from rounded figures.
     pub is_estimated: bool,
     /// For each term, whether some case has it.
@@ -99,36 +104,42 @@ pub(crate) struct Sample<'c> {
     sizes: Vec<u32>,
 }
 
-/// A case with a copy of what it is picked and sorted by, since each pass over a million cases is slow.
-struct Listed<'c> {
-    case: &'c FitCase,
-    unit: u32,
-    basis: Basis,
-    scale: Scale,
+/// Keeps the cases that can share a fit: those on the commonest scale and, for segments, of the strongest basis.
+fn keep_alike(term: Term, cases: &mut Vec<&FitCase>) {
+    if term == Term::Segment {
+        let is_scarce = |basis| cases.iter().filter(|case| case.basis == basis).count() < 2 * FEWEST_UNITS;
+        let bases = BTreeSet::from_iter(cases.iter().map(|case| case.basis));
+        let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
+        cases.retain(|case| Some(case.basis) == strongest);
+    }
+    let scale = Scale::commonest(cases.iter().map(|case| case.scale));
+    cases.retain(|case| case.scale == scale);
 }
 
 impl<'c> Sample<'c> {
-    pub fn new(term: Term, cases: impl Iterator<Item = &'c FitCase>) -> Self {
-        let mut too_short = 0;
-        let cases = cases
-            .filter(|case| term.of(case).is_some())
-            .inspect(|case| too_short += usize::from(case.is_short));
-        let listed =
-            |case: &'c FitCase| Listed { case, unit: case.unit, basis: case.basis, scale: case.scale };
-        let mut cases = Vec::from_iter(cases.filter(|case| !case.is_short).map(listed));
-        let had = cases.len();
-        if term == Term::Segment {
-            let is_scarce =
-                |basis| cases.iter().filter(|case| case.basis == basis).count() < 2 * FEWEST_UNITS;
-            let bases: std::collections::BTreeSet<_> = cases.iter().map(|case| case.basis).collect();
-            let strongest = bases.into_iter().min_by_key(|&basis| is_scarce(basis));
-            cases.retain(|case| Some(case.basis) == strongest);
+    /// Each pass over a million cases is slow, so the first one notes which others are needed.
+    pub fn new(term: Term, lists: &[&'c [FitCase]]) -> Self {
+        let mut cases = Vec::<&FitCase>::with_capacity(lists.iter().map(|list| list.len()).sum());
+        let (mut too_short, mut are_alike, mut are_sorted) = (0, true, true);
+        for case in lists.iter().copied().flatten().filter(|case| term.of(case).is_some()) {
+            if case.is_short {
+                too_short += 1;
+                continue;
+            }
+            if let Some(last) = cases.last() {
+                are_alike &= (last.basis, last.scale) == (case.basis, case.scale);
+                are_sorted &= last.unit <= case.unit;
+            }
+            cases.push(case);
         }
-        let scale = Scale::commonest(cases.iter().map(|case| case.scale));
-        cases.retain(|case| case.scale == scale);
-        let left_out = had - cases.len();
-        cases.sort_by_key(|case| case.unit);
-        let mut cases = Vec::from_iter(cases.iter().map(|it| it.case));
+        let had = cases.len();
+        if !are_alike {
+            keep_alike(term, &mut cases);
+        }
+        if !are_sorted {
+            cases.sort_by_key(|case| case.unit);
+        }
+        let (left_out, scale) = (had - cases.len(), cases.first().map_or(Scale::Alpha, |case| case.scale));
 
         let least = if term == Term::PromptTokens { SEVERAL_LENGTHS } else { f64::MIN_POSITIVE };
         let spans = |cases: &[&FitCase]| {
@@ -152,16 +163,34 @@ impl<'c> Sample<'c> {
             cases.retain(|_| kept.next() == Some(true));
             sizes = varying().collect();
         }
-        let (mut sums, mut is_estimated, mut has) = ([0.0; 2], false, [false; 3]);
+        let (mut sums, mut is_estimated, mut has) = ([0.0; 3], false, [false; 3]);
+        let mut depths = Vec::with_capacity(cases.len());
         let ends = stats::range(cases.iter().filter_map(|case| {
             let value = term.of(case)?;
-            sums = add(sums, [value, case.logit_alpha]);
+            sums = add(sums, [value, case.logit_alpha, value * case.logit_alpha]);
             is_estimated |= case.is_estimated;
             Term::ALL.iter().zip(&mut has).for_each(|(term, has)| *has |= term.of(case).is_some());
+            depths.extend(case.draft_length.get().filter(|_| term != Term::Depth));
             Some(value)
         }));
-        let means = sums.map(|sum| sum / cases.len() as f64);
-        Self { term, cases, is_within, left_out, too_short, scale, ends, means, is_estimated, has, sizes }
+        let [value, level, product] = sums.map(|sum| sum / cases.len() as f64);
+        let (means, covariance, typical_depth) =
+            ([value, level], product - value * level, typical_depth(depths));
+        Self {
+            term,
+            cases,
+            is_within,
+            left_out,
+            too_short,
+            scale,
+            ends,
+            means,
+            covariance,
+            typical_depth,
+            is_estimated,
+            has,
+            sizes,
+        }
     }
 
     pub fn units(&self) -> usize {
@@ -172,22 +201,9 @@ impl<'c> Sample<'c> {
         self.cases.first().map_or(Over::Prompts, |case| case.over)
     }
 
-    /// The slope with nothing held fixed, but for a positive factor.
-    pub fn pooled_slope(&self) -> f64 {
-        let [centre, level] = self.means;
-        self.values()
-            .zip(&self.cases)
-            .map(|(value, case)| (value - centre) * (case.logit_alpha - level))
-            .sum()
-    }
-
     /// The term's value in each case.
     pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
         self.cases.iter().filter_map(|case| self.term.of(case))
-    }
-
-    pub fn typical_depth(&self) -> Option<f64> {
-        typical_depth(&self.cases)
     }
 
     /// The straight-line fit, whose slope is column 0.

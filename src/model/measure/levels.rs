@@ -58,6 +58,8 @@ struct Totals {
     has_steps: bool,
     /// Some row has other steps than its rounds.
     steps_differ: bool,
+    /// Some row drafted other than its depth times its rounds.
+    drafts_differ: bool,
     kept: UnitSums<2>,
     rate: UnitSums<2>,
     timed: UnitSums<2>,
@@ -71,7 +73,7 @@ impl Totals {
     }
 
     fn add(&mut self, row: &Row) {
-        let (kept, in_steps) = (row.kept(), row.kept_in_steps());
+        let (kept, in_steps, of_drafted) = (row.kept(), row.kept_in_steps(), row.kept_of_drafted());
         if let Some([accepted, rounds]) = kept {
             self.add_counts(row);
             self.of_requests = add(self.of_requests, [accepted / rounds, 1.0]);
@@ -82,8 +84,11 @@ impl Totals {
         self.has_totals |= !row.is_request();
         self.has_steps |= in_steps.is_some();
         self.steps_differ |= kept != in_steps;
+        let if_full =
+            kept.map(|[accepted, rounds]| [accepted, rounds * f64::from(row.setting.unwrap_or(0.0))]);
+        self.drafts_differ |= of_drafted != if_full;
         self.kept.add(row, kept);
-        self.rate.add(row, row.kept_of_drafted());
+        self.rate.add(row, of_drafted);
         self.timed.add(row, row.timed());
     }
 }
@@ -132,8 +137,13 @@ impl Levels {
         };
         let average = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
         let draft_length = average(totals.lengths);
-        let rate = Units::summed(study, rows, Row::kept_of_drafted, totals.rate)
-            .map(|it| it.count_ratio(Some(1.0), draft_length, &study.resampling));
+        let accepted_per_round = tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0));
+        let rate = match shared_setting(rows).filter(|_| draft_length.is_some() && !totals.drafts_differ) {
+            // Every draft is as long as every other, so the two figures have one interval in two units.
+            Some(depth) => accepted_per_round.map(|estimate| estimate.map(|accepted| accepted / depth)),
+            None => Units::summed(study, rows, Row::kept_of_drafted, totals.rate)
+                .map(|it| it.count_ratio(Some(1.0), draft_length, &study.resampling)),
+        };
 
         Self {
             name: name.to_owned(),
@@ -147,7 +157,7 @@ impl Levels {
             estimated: totals.estimated,
             tokens_per_round,
             mean_of_requests: average(totals.of_requests).map(|accepted| 1.0 + accepted),
-            accepted_per_round: tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0)),
+            accepted_per_round,
             tokens_per_step,
             steps_drafted: None,
             acceptance_rate: rate.or_else(|| stated(rows, |row| row.details().stated_acceptance_rate)),

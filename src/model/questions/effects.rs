@@ -147,7 +147,7 @@ pub(crate) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
         let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
-        let sample = Sample::new(term, members.iter().flat_map(|&index| &cases[index]));
+        let sample = Sample::new(term, &Vec::from_iter(members.iter().map(|&index| &cases[index][..])));
         let effect = with_workloads(study, &sample, effect(study, &sample), *members == drafting);
         let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
         match (term, effect.verdict()) {
@@ -198,7 +198,6 @@ fn effect(study: &Study, sample: &Sample) -> Effect {
         _ if sample.is_estimated => Basis::Estimated,
         _ => Basis::Counted,
     };
-    let at_depth = (term != Term::Depth).then(|| sample.typical_depth()).flatten();
     let undecided = |reason| Effect {
         term,
         group: None,
@@ -209,7 +208,7 @@ fn effect(study: &Study, sample: &Sample) -> Effect {
         basis,
         estimate: None,
         within_prompts: sample.is_within,
-        at_depth,
+        at_depth: sample.typical_depth,
         cells_left_out: sample.left_out,
         cells_too_short: sample.too_short,
         span: None,
@@ -224,10 +223,10 @@ fn effect(study: &Study, sample: &Sample) -> Effect {
         }
         Err(no_fit) => return undecided(Reason::Refused(no_fit)),
     };
-    let span = span(sample, slope, at_depth);
+    let span = span(sample, slope);
     let claim = about(study, term, study.budget.slope(&slope, &span.ratio));
     let reason = if slope.interval().is_some() { Reason::Interval } else { Reason::NoSpread };
-    let opposes_pooled = claim.differs() && sample.pooled_slope() * slope.value < 0.0;
+    let opposes_pooled = claim.differs() && sample.covariance * slope.value < 0.0;
     let rates = Rates { reasoning: span.from.alpha, answer: span.to.alpha, ratio: span.ratio };
     let (span, rates) = if sample.scale == Scale::Rate { (None, Some(rates)) } else { (Some(span), None) };
     Effect { claim, opposes_pooled, estimate: Some(slope), span, rates, ..undecided(reason) }
@@ -260,9 +259,9 @@ fn with_workloads(study: &Study, sample: &Sample, mut effect: Effect, is_overall
         (workloads.len() > 1).then_some(())?;
         // A fit reads its cases many times, which is slow while they lie among those of other workloads.
         let cases = Vec::from_iter(cases.iter().map(|&&case| case));
-        let own = Sample::new(sample.term, cases.iter());
+        let own = Sample::new(sample.term, &[&cases]);
         let estimate = slope(study, &own, &level).ok()?;
-        let ratio = span(&own, estimate, own.typical_depth()).ratio;
+        let ratio = span(&own, estimate).ratio;
         Some(InWorkload {
             workload: study.kind_name(kind),
             claim: about(study, sample.term, study.budget.slope(&estimate, &ratio)),
@@ -298,10 +297,10 @@ fn or_inferred(lacking: Effect, fit: Option<Result<Inferred, NoFit>>) -> Effect 
     }
 }
 
-fn span(sample: &Sample, slope: Estimate, typical_depth: Option<f64>) -> Span {
+fn span(sample: &Sample, slope: Estimate) -> Span {
     let ((low, high), [centre, level]) = (sample.ends.unwrap_or_default(), sample.means);
     // A change in alpha shows most in the deepest draft, so "flat" is judged there.
-    let depth = if sample.term == Term::Depth { Some(high) } else { typical_depth };
+    let depth = if sample.term == Term::Depth { Some(high) } else { sample.typical_depth };
     // Bounded, so that a wild end of an interval stays finite where the depth is unknown.
     let alpha = |slope: f64, at: f64| logistic((level + slope * (at - centre)).clamp(-20.0, 20.0));
     let end = |at: f64| {

@@ -47,6 +47,11 @@ impl<'a> Config<'a> {
         if self.finest.is_empty() { &self.requests } else { &self.finest }
     }
 
+    /// The requests that drafted.
+    pub fn drafting(&self) -> impl Iterator<Item = &Row<'a>> {
+        self.requests.iter().filter(|row| self.idle == 0 || !row.drafted_nothing())
+    }
+
     pub fn group_name(&self) -> Option<String> {
         self.group.map(str::to_owned)
     }

@@ -47,11 +47,9 @@ pub(super) fn curve<'a>(
     results: &[Measured],
 ) -> (Vec<DepthPoint>, Option<Decay>) {
     let whole = |row: &Row| {
-        row.setting
-            .filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST && !row.drafted_nothing())
-            .map(|it| it as usize)
+        row.setting.filter(|it| f32::from(*it as u8) == *it && *it <= DEEPEST).map(|it| it as usize)
     };
-    let mut measured = split_by(sweep.iter().flat_map(|config| &config.requests), whole);
+    let mut measured = split_by(sweep.iter().flat_map(Config::drafting), whole);
     measured.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.unit));
     let point = |&(depth, ref rows): &(usize, Vec<Row<'a>>)| {
         // Mostly a depth is one config, whose interval is known already.

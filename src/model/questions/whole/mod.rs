@@ -125,7 +125,8 @@ pub(crate) fn model(study: &Study, cases: &FitCases, slopes: [Option<Slope>; 3])
         let margin = (prompts >= FEWEST_UNITS).then(|| fit.margin(contrast, &study.resampling));
         Estimate::around(fit.value(contrast), cases[0].over, prompts, margin, |logit| logit)
     };
-    let (typical, at_depth) = (estimate(&fit.mean_row, units.len()), typical_depth(&cases));
+    let typical = estimate(&fit.mean_row, units.len());
+    let at_depth = typical_depth(cases.iter().filter_map(|case| case.draft_length.get()).collect());
     let at = |logit: f64| tokens(typical.value + logit, at_depth);
     let coefficient = |term, (group, level), estimate: Estimate| {
         let added_tokens = Some(estimate.map(|logit| at(logit) - at(0.0)));
