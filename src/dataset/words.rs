@@ -124,9 +124,10 @@ pub(crate) fn word_spans(name: &str) -> Vec<Range<usize>> {
     for (at, next) in name.char_indices().filter(|it| it.1.is_alphanumeric()) {
         let goes_on = |word: &&mut Range<usize>| {
             let last = name[..word.end].chars().next_back().unwrap_or(next);
-            match (last.is_ascii_digit(), next.is_ascii_digit(), &name[word.end..at]) {
-                (true, true, gap) => gap.is_empty() || gap == ".",
-                (false, false, "") => !(last.is_lowercase() && next.is_uppercase()),
+            let gap = &name[word.end..at];
+            match (last.is_ascii_digit(), next.is_ascii_digit()) {
+                (true, true) => gap.is_empty() || gap == ".",
+                (false, false) => gap.is_empty() && !(last.is_lowercase() && next.is_uppercase()),
                 _ => false,
             }
         };

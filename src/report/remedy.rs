@@ -1,7 +1,7 @@
 //! What to run for an interval, or for a better one, given where the counts came from.
 
 use crate::dataset::words::quoted;
-use crate::model::{ConfigResult, Metric, NoInterval, Over};
+use crate::model::{ConfigResult, Estimate, Metric, NoInterval, Over};
 use crate::quoting::command_line;
 
 const ANY_ENGINE: &str =
@@ -53,8 +53,11 @@ pub(super) fn for_stated(metric: Metric) -> &'static str {
 pub(super) const QUIETER: &str = "Stop other work on the machine, fix its clock speeds, and make each run longer; then let the configs take turns.";
 
 /// What a ratio without an interval lacks.
-pub(super) fn for_ratio(over: Over) -> &'static str {
-    match over {
+pub(super) fn for_ratio(ratio: &Estimate) -> &'static str {
+    match ratio.over {
+        _ if ratio.no_interval() == Some(NoInterval::Unbounded) => {
+            "The results are so uneven that the interval has no useful bound: look for extreme values, and measure more."
+        }
         Over::Time => "A log is too short for how slowly its traffic changes: log for longer.",
         Over::Clusters => "An interval takes 5 clusters in each arm.",
         _ => "An interval takes 5 prompts or 3 runs in each arm.",

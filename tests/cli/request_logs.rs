@@ -30,17 +30,57 @@ fn a_marker_for_a_missing_value_makes_a_bad_row_and_not_a_figure() {
 }
 
 #[test]
-fn the_largest_max_tokens_means_no_limit() {
-    let table = "rounds,accepted,max_tokens\n40,60,18446744073709551615\n40,60,4294967295\n40,60,-1\n";
-    let exported = Sandbox::new().write("log.csv", table).ok(&["export", "--strict", "log.csv"]);
-    assert!(exported.lines().count() == 4 && !exported.contains("max_tokens"), "{exported}");
+fn a_count_that_only_describes_a_request_may_be_marked_as_unknown() {
+    for column in ["max_tokens", "cached_tokens", "reasoning_tokens"] {
+        let rows =
+            ["18446744073709551615", "4294967295", "2147483647", "-1"].map(|mark| format!("40,60,{mark}\n"));
+        let table = format!("rounds,accepted,{column}\n{}", rows.concat());
+        let exported = Sandbox::new().write("log.csv", table).ok(&["export", "--strict", "log.csv"]);
+        assert!(exported.lines().count() == 5 && !exported.contains(column), "{exported}");
+    }
+}
+
+#[test]
+fn rows_with_an_empty_config_are_pointed_out() {
+    let named = "a,40,60\nb,40,30\n".repeat(3);
+    let report = report_on(&format!("config,rounds,accepted\n{named},40,50\n,40,52\n"), &[]);
+    assert_eq!(report.finding("unnamed_rows")["count"], 2);
+    assert_near(&report.config("a")["tokens_per_round"], 2.5, 1e-12);
+    assert!(!report_on(&format!("config,rounds,accepted\n{named}"), &[]).has_finding("unnamed_rows"));
+}
+
+#[test]
+fn a_split_request_has_a_speed_from_its_two_latencies() {
+    // 100 tokens after the first, in the 2 seconds from 100 ms to 2,100 ms.
+    let table = "request,segment,rounds,accepted,output_tokens,ttft_ms,e2e_ms\n\
+        r1,reasoning,30,45,76,100,2100\nr1,answer,10,15,25,100,2100\n";
+    assert_near(&report_on(table, &[]).config("table")["decode_tokens_per_s"], 50.0, 1e-9);
+}
+
+#[test]
+fn a_small_canary_passes_the_gate_only_if_it_ran_all_along() {
+    // A request a minute for ten hours, of which the canary gets every seventh for as long as it is up.
+    let outcome = |up_until: u64, has_times: bool| {
+        let row = |minute: u64| {
+            let config = if minute.is_multiple_of(7) && minute < up_until { "canary" } else { "stable" };
+            let time = format!("2026-03-01T{:02}:{:02}:00Z", minute / 60, minute % 60);
+            let [rounds, accepted] = counts(minute);
+            format!("{config},{rounds},{accepted},{}\n", if has_times { &time } else { "" })
+        };
+        let log = format!("config,rounds,accepted,timestamp\n{}", String::from_iter((0..600).map(row)));
+        let sandbox = Sandbox::new();
+        sandbox.write("log.csv", log);
+        sandbox.run(&["compare", "log.csv", "--base", "stable", "--gate", "2%"]).code
+    };
+    assert_eq!([outcome(600, true), outcome(400, true), outcome(600, false)], [0, 3, 3]);
 }
 
 #[test]
 fn a_nested_log_keeps_its_baseline_and_its_times() {
     let line = |request: u64| {
         let [rounds, accepted] = counts(request / 2);
-        let usage = json!({"prompt_tokens": 500, "completion_tokens": 1 + rounds + accepted});
+        let usage =
+            json!({"prompt_tokens": 500, "completion_tokens": 1 + rounds + accepted, "cached_tokens": -1});
         let (config, spec, per_second) = match request % 2 {
             0 => ("off", json!(null), 50.0),
             _ => ("eagle", json!({"rounds": rounds, "drafted": 3 * rounds, "accepted": accepted}), 80.0),

@@ -4,9 +4,9 @@ use crate::dataset::words::quoted;
 use crate::dataset::{Observation, Readings};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
 use crate::load::json;
-use crate::load::rows::builder::Builder;
 use crate::load::rows::raw::{Header, RawRow, Sample};
 use crate::load::rows::totals::check_not_running;
+use crate::load::rows::trial;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::fields::Field;
 use crate::load::schema::number::Marks;
@@ -134,7 +134,7 @@ fn read_file(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Re
     });
     read.map_err(|cause| cause.to_string()).and(outcome)?;
     check_not_running(&accepted)?;
-    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, readings);
+    let mut builder = trial::builder(&sample, Marks::POINT, columns, file.source, readings);
     sample.rows.iter().try_for_each(|raw| builder.add(raw, Observation::default()))?;
     builder.finish()
 }

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::dataset::Skip;
 use crate::load::schema::columns::Rename;
+use crate::load::schema::values::marks_unknown;
 
 /// The text of one valid JSON value. What is missing is `null`.
 #[derive(Clone, Copy)]
@@ -211,6 +212,12 @@ impl<'a> Object<'a> {
     pub fn count<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
         let stated = paths.iter().find_map(|path| Some((self.get(path).number()?, path)));
         stated.map(|(number, path)| count(number, path)).transpose()
+    }
+
+    /// The same for a count that only describes its request, and may be marked as unknown.
+    pub fn optional_count<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
+        let stated = paths.iter().find_map(|path| Some((self.get(path).number()?, path)));
+        stated.filter(|it| !marks_unknown(it.0)).map(|(number, path)| count(number, path)).transpose()
     }
 }
 

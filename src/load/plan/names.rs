@@ -5,13 +5,14 @@ use std::path::Path;
 
 use super::draft::{Decision, Draft, Facts, FileRuns};
 use super::own_names::at_depth;
-use super::run::{BATCH, CONFIG, DEPTH, DRAFTER, GROUP, Key, REPEAT, Run, Text};
+use super::run::{BATCH, CONFIG, DEPTH, DRAFTER, GROUP, Key, REPEAT, Run, Shows, Text};
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::settings::Setting;
-use crate::dataset::words::quoted;
-use crate::dataset::{Covers, Kind};
+use crate::dataset::words::{counted, quoted};
+use crate::dataset::{Covers, Finding, Kind};
 use crate::load::schema::words::{is_stamp_or_hash, without_words};
 use crate::load::source::paths::{components, distinct_tails};
+use crate::quoting::command_line;
 
 /// For each file, the name of its input, if that has one.
 pub(super) type InputNames = Vec<Option<Decided<String>>>;
@@ -54,6 +55,7 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
         let varies = Varies::in_file(runs);
         let is_shared = Sharing::of(runs, inputs).is_some_and(|shared| sharing[&shared] > 1);
         let repeat = stem.is_repeat.then_some(Rule::RepeatMark).or(is_shared.then_some(Rule::SharedName));
+        let mut strays = Vec::new();
         for (place, run) in runs.each() {
             let is_unnamed = run.get(&CONFIG).is_none();
             let drafter = run.settings.get(&DRAFTER).filter(|_| varies.drafter);
@@ -79,15 +81,35 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
                 );
                 name = Decided::new(at_depth(&name.value, depth), By::Guessed(Rule::DrafterOrDepth));
             }
+            strays.extend((name.by == By::Guessed(Rule::FileName)).then_some(run));
             decisions.push(Decision::replace(place, CONFIG, name.value.trim(), name.by));
             decisions.extend(repeat.map(|rule| Decision::guess(place, REPEAT, &*stem.own, rule)));
         }
+        decisions.extend(unnamed_among_named(facts, runs, &strays, &stem.config));
         let columns = [(varies.drafter, "drafter"), (varies.depth, "depth")].into_iter().filter(|it| it.0);
         decisions.extend(columns.map(|(_, column)| {
             Decision::note(runs.file, format!("no config is stated, so each {column} is one config"))
         }));
     }
     decisions
+}
+
+/// Rows that drafted and lack a config, in a table whose other rows have one, may belong to any of those.
+fn unnamed_among_named(facts: &Facts, file: FileRuns, strays: &[&Run], name: &str) -> Option<Decision> {
+    let has_names = file.runs.iter().any(|run| run.get(&CONFIG).is_some());
+    (has_names && strays.iter().any(|run| run.shows == Shows::Drafts)).then_some(())?;
+    let rows: usize = strays.iter().map(|run| run.rows.len()).sum();
+    let message = format!(
+        "In {}, the config is missing from {}. They are shown as {}, which may mix several configs.",
+        facts.shown(file.file),
+        counted(rows, "row"),
+        quoted(name)
+    );
+    let remedy = format!(
+        "Fill in those cells, or leave the rows out with {}.",
+        quoted(&command_line(["--where".into(), format!("config!={name}")]))
+    );
+    Some(Decision::Finding(Finding::new("unnamed_rows", rows as u64, message).remedied_by(remedy)))
 }
 
 /// What makes files runs of one config, where the user named it.

@@ -6,6 +6,7 @@ use super::failures::{is_empty_request, says_it_failed};
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
 use super::tally::Tally;
+
 use super::values::{Flags, Rejection, Values, segment_counts};
 use super::{totals, trace};
 use crate::dataset::requests::made_up_id;
@@ -22,10 +23,8 @@ use crate::load::schema::number::Marks;
 use crate::load::schema::tags::Keeps;
 use crate::load::schema::text::{self, is_total};
 
-/// So many rows show whether a loose alias means what it seems to.
-const TRIAL_ROWS: usize = 1000;
-
-const ROUNDS_HELD: usize = 8 * TRIAL_ROWS;
+/// A trace's rounds are summed up whenever so many have been read.
+const ROUNDS_HELD: usize = 8000;
 
 const SUMS_UP: Skip = Skip::Rule("the row is a total or mean of the others");
 
@@ -67,54 +66,8 @@ fn is_header(raw: &RawRow) -> bool {
         && Columns::default().suffice(&cells)
 }
 
-/// How many of the sample's first rows can be read. `None` where one of them ends the file.
-fn trial(sample: &Sample, marks: Marks, renames: &Columns, doubted: &[Field]) -> Option<usize> {
-    let mut trial = Readings::default();
-    let (mapping, source) =
-        (Mapping::new(sample, marks, renames, doubted, &mut trial), trial.add_source(Source::default()));
-    let mut builder = Builder::with(mapping, source, &mut trial);
-    let read =
-        sample.rows.iter().take(TRIAL_ROWS).try_for_each(|raw| builder.add(raw, Observation::default()));
-    read.ok().map(|()| trial.observations.len())
-}
-
-/// Whether nine rows in ten can be true under these names.
-pub(crate) fn rows_confirm(sample: &Sample, renames: &Columns) -> bool {
-    trial(sample, Marks::POINT, renames, &[])
-        .is_some_and(|kept| 10 * kept >= 9 * sample.rows.len().min(TRIAL_ROWS))
-}
-
-/// The fields whose loose aliases cost the sample some of its rows, as a `k` that is top-k may.
-fn doubted(sample: &Sample, marks: Marks, renames: &Columns) -> Vec<Field> {
-    let mut doubted = Vec::new();
-    let kept = |doubted: &[Field]| trial(sample, marks, renames, doubted);
-    if sample.header.iter().any(|name| renames.meaning(name).is_some_and(|alias| alias.is_loose)) {
-        let mapping = Mapping::new(sample, marks, renames, &[], &mut Readings::default());
-        // A trace's counts are all that it has.
-        for field in
-            mapping.loose_numbers().into_iter().filter(|it| !(mapping.is_trace && it.is_draft_count()))
-        {
-            if kept(&[&doubted[..], &[field]].concat()) > kept(&doubted) {
-                doubted.push(field);
-            }
-        }
-    }
-    doubted
-}
-
 impl<'a, 'd> Builder<'a, 'd> {
-    pub fn new(
-        sample: &Sample,
-        marks: Marks,
-        renames: &'a Columns,
-        source: SourceId,
-        readings: &'d mut Readings,
-    ) -> Self {
-        let mapping = Mapping::new(sample, marks, renames, &doubted(sample, marks, renames), readings);
-        Self::with(mapping, source, readings)
-    }
-
-    fn with(mapping: Mapping<'a>, source: SourceId, readings: &'d mut Readings) -> Self {
+    pub fn new(mapping: Mapping<'a>, source: SourceId, readings: &'d mut Readings) -> Self {
         let (first, last_date) = (readings.observations.len(), None);
         let (names_totals, tags, tally) = (totals::names_totals(&mapping), Vec::new(), Tally::default());
         Self {
@@ -134,7 +87,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     /// For one piece of a file, in a dataset of its own.
     pub fn of_piece(mapping: Mapping<'a>, readings: &'d mut Readings, lines: usize) -> Self {
         readings.observations.reserve_exact(lines);
-        Self { is_piece: true, ..Self::with(mapping, readings.add_source(Source::default()), readings) }
+        Self { is_piece: true, ..Self::new(mapping, readings.add_source(Source::default()), readings) }
     }
 
     /// Ends a piece of a file, for `absorb`.
@@ -211,7 +164,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     ) -> Result<(), Skip> {
         let mapping = Mapping::new(cells, Marks::POINT, columns, &[], readings);
         let (mut builder, mut values, raw) =
-            (Self::with(mapping, row.source, readings), Values::default(), &cells.rows[0]);
+            (Self::new(mapping, row.source, readings), Values::default(), &cells.rows[0]);
         let read =
             values.read(raw, &builder.mapping, row).and_then(|()| values.check(&Observation::default()));
         read.map_err(|(Rejection::Row(cause) | Rejection::File(cause))| {

@@ -25,9 +25,12 @@ pub(crate) enum Fault {
 
 const NOT_A_NUMBER: Fault = Fault::Value("is not a number");
 
-/// Whether a `max_tokens` says that there is none: −1, as llama.cpp writes it, or that read without a sign.
-fn is_no_limit(max_tokens: f64) -> bool {
-    max_tokens == -1.0 || max_tokens >= u32::MAX.into()
+/// Counts that only describe a request. Where one is marked as missing, the request still counts.
+const MAY_BE_UNKNOWN: [Field; 3] = [Field::MaxTokens, Field::CachedTokens, Field::ReasoningTokens];
+
+/// Whether a count says that there is none: −1, as llama.cpp writes it, that read without a sign, or the largest number.
+pub(crate) fn marks_unknown(count: f64) -> bool {
+    count == -1.0 || count >= i32::MAX.into()
 }
 
 /// How the values of one column are read.
@@ -74,7 +77,7 @@ impl Reader {
                 row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add)).into();
             }
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
-            Field::MaxTokens if text.parse().is_ok_and(is_no_limit) => {}
+            field if MAY_BE_UNKNOWN.contains(&field) && text.parse().is_ok_and(marks_unknown) => {}
             Field::Covers => {
                 row.covers = Covers::from_name(text).ok_or(Fault::Value(
                     "is not `request`, `batch`, `interval` or `run`, nor `round` on every row",
@@ -105,7 +108,7 @@ impl Reader {
     /// As [`Self::set`], for a format that stores numbers as such.
     pub fn set_number(&self, number: f64, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
         match number {
-            _ if self.field == Field::MaxTokens && is_no_limit(number) => Ok(()),
+            _ if MAY_BE_UNKNOWN.contains(&self.field) && marks_unknown(number) => Ok(()),
             _ if !number.is_finite() => Err(NOT_A_NUMBER),
             _ => self.set_figure(
                 || self.whole(number / self.divisor),

@@ -8,9 +8,14 @@ use percent_encoding::percent_decode_str;
 /// How a Parquet file starts.
 pub(in crate::load) const MAGIC: &str = "PAR1";
 
+/// Spark puts one of these before `.parquet`.
+const CODECS: [&str; 6] = [".snappy", ".gz", ".zstd", ".lz4", ".lz4raw", ".lz4hadoop"];
+
 /// The folder of the table that a file is a part of, if its name is one that Spark, DuckDB, Arrow or a warehouse gives.
+/// That takes in more names than [`without_shard`] does, since people name their own text files `data_1` too.
 pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
-    let stem = file.file_name()?.to_str()?.strip_suffix(".parquet")?.trim_end_matches(".snappy");
+    let stem = file.file_name()?.to_str()?.strip_suffix(".parquet")?;
+    let stem = CODECS.iter().find_map(|codec| stem.strip_suffix(codec)).unwrap_or(stem);
     let is_plain = |word: &&str| ["part", "data", "chunk", "shard", "export"].contains(word);
     let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
     let is_hash = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -22,12 +27,14 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     let is_shard = own != stem;
     // Iceberg's start with the number of their task.
     let is_iceberg = words.len() > 6 && words[0].len() == 5 && words[..2].iter().all(|word| is_number(word));
+    // A word such as `eagle` in `part-0-eagle` names a table of its own.
+    let is_id = |word: &&str| *word == "tid" || word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_part = words.iter().any(|word| is_number(word))
         && (is_counted
             || is_shard
             || is_iceberg
             || is_padded
-            || words[0] == "part"
+            || (words[0] == "part" && words[1..].iter().all(is_id))
             || (is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4)));
     let folder = file.ancestors().skip(1).find(|folder| partition(folder).is_none()).filter(|_| is_part)?;
     // One folder may hold the shards of several tables, as in `eagle-00000-of-00002`.
@@ -100,6 +107,7 @@ fn parts_are_told_from_tables_of_their_own() {
     let uuid = "part-00000-3f2a-c000.snappy.parquet";
     for part in [
         uuid,
+        "part-00000-tid-51-3f2a-7-1-c000.zstd.parquet",
         "00000000.parquet",
         "data_0.parquet",
         "part.3.parquet",
@@ -116,6 +124,7 @@ fn parts_are_told_from_tables_of_their_own() {
         "run_1.parquet",
         "20261220.parquet",
         "part-0.csv",
+        "part-00000-eagle.parquet",
     ] {
         assert_eq!(table(own), None, "{own}");
     }

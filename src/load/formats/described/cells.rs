@@ -7,8 +7,8 @@ use crate::dataset::words::{folded, listed, quoted, suggestion};
 use crate::dataset::{Observation, Readings, Skip, SourceId, Speculation};
 use crate::limits::check_rows;
 use crate::load::description::Description;
-use crate::load::rows::builder::Builder;
 use crate::load::rows::raw::{Header, RawRow, Sample};
+use crate::load::rows::trial;
 use crate::load::schema::columns::{Columns, Rename, TAG_PREFIX};
 use crate::load::schema::condition::{Condition, Held, number};
 use crate::load::schema::fields::{Alias, Field, Kind, have_speed};
@@ -250,7 +250,7 @@ impl<'d> Rows<'d> {
                 listed(self.seen.iter().map(|name| quoted(name)), 30)
             ));
         }
-        let mut builder = Builder::new(&sample, self.marks, &self.columns, id, readings);
+        let mut builder = trial::builder(&sample, self.marks, &self.columns, id, readings);
         kept.iter().try_for_each(|(raw, speculation, _)| {
             builder.add(raw, Observation { speculation: *speculation, ..Observation::default() })
         })?;

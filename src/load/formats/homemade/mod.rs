@@ -26,9 +26,9 @@ use crate::dataset::words::{listed, quoted};
 use crate::dataset::{Finding, Kind, Readings, SourceId};
 use crate::load::format::{Confidence, Evidence, Format, Unreadable};
 use crate::load::json;
-use crate::load::rows::builder::Builder;
 use crate::load::rows::grid::{Grid, markdown_tables};
 use crate::load::rows::raw::{Header, RawRow, Sample};
+use crate::load::rows::trial;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::fields::Field;
 use crate::load::schema::labels::reads_as_label;
@@ -232,7 +232,7 @@ fn build(
         }
         sample.add(&header.names, &raw);
     }
-    let mut builder = Builder::new(&sample, marks, columns, id, readings);
+    let mut builder = trial::builder(&sample, marks, columns, id, readings);
     sample.rows.iter().zip(rows).try_for_each(|(raw, row)| builder.add(raw, row.known.clone()))?;
     builder.finish()
 }

@@ -13,9 +13,9 @@ use crate::dataset::Readings;
 use crate::dataset::words::{counted, quoted};
 use crate::limits::check_rows;
 use crate::load::format::{Confidence, Evidence, Format, Unreadable, read_each};
-use crate::load::rows::builder::{Builder, rows_confirm};
 use crate::load::rows::parallel::{self, PIECE_BYTES};
 use crate::load::rows::raw::{Header, Sample};
+use crate::load::rows::trial;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::fields::have_speed;
 use crate::load::schema::number::Marks;
@@ -111,7 +111,7 @@ fn survey(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Resul
 fn read_table(file: &InputFile, columns: &Columns, readings: &mut Readings) -> Result<(), String> {
     let (mut header, sample) = survey(file, columns, readings)?;
     if !columns.suffice(&header.names) && !have_speed(&columns.fields(&header.names)) {
-        return Err(columns.complaint(&header.names, |trial| rows_confirm(&sample, trial)));
+        return Err(columns.complaint(&header.names, |trial| trial::rows_confirm(&sample, trial)));
     }
     if !file.parts.is_empty() {
         let parts = counted(file.parts.len(), "part");
@@ -119,7 +119,7 @@ fn read_table(file: &InputFile, columns: &Columns, readings: &mut Readings) -> R
             .source_mut(file.source)
             .note(&format!("its lines and its hash are those of its {parts} in turn"));
     }
-    let mut builder = Builder::new(&sample, Marks::POINT, columns, file.source, readings);
+    let mut builder = trial::builder(&sample, Marks::POINT, columns, file.source, readings);
     let (mapping, mut next_line) = (builder.mapping.clone(), 1u32);
     let batches = paths(file).into_iter().flat_map(|path| {
         let batches = Part::open(file, path, columns).map(|part| {

@@ -1,9 +1,9 @@
 //! Makes a row of a table from a measurement's object and from those around it.
 
 use super::aiperf;
-use super::names::{DESCRIPTIONS, Names, last_key, renamed_value};
+use super::names::{DESCRIPTIONS, Names, is_summary, last_key, renamed_value};
 use super::node::{Reach, Statement, tag};
-use super::sites::{Site, is_summary};
+use super::sites::Site;
 use super::stated::Engine;
 use crate::dataset::settings::{ARM, FOUND};
 use crate::dataset::words::has_word;

@@ -39,10 +39,13 @@ fn read_usage(usage: &Object, reply: &mut Reply) -> Result<(), Skip> {
     set(&mut reply.row.prompt_tokens, usage.count(&["prompt_tokens"])?);
     set(&mut reply.row.output_tokens, usage.count(&["completion_tokens"])?);
     let details = reply.row.details_mut();
-    set(&mut details.cached_tokens, usage.count(&["prompt_tokens_details.cached_tokens", "cached_tokens"])?);
+    set(
+        &mut details.cached_tokens,
+        usage.optional_count(&["prompt_tokens_details.cached_tokens", "cached_tokens"])?,
+    );
     set(
         &mut details.reasoning_tokens,
-        usage.count(&["completion_tokens_details.reasoning_tokens", "reasoning_tokens"])?,
+        usage.optional_count(&["completion_tokens_details.reasoning_tokens", "reasoning_tokens"])?,
     );
     Ok(())
 }
@@ -122,7 +125,8 @@ fn llama_cpp(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
         None => return Ok(()),
     };
     reply.engine = Some(Engine::LlamaCpp);
-    let (fresh, cached) = (timings.count::<u32>(&["prompt_n"])?, timings.count::<u32>(&["cache_n"])?);
+    let (fresh, cached) =
+        (timings.count::<u32>(&["prompt_n"])?, timings.optional_count::<u32>(&["cache_n"])?);
     // Without `cache_n`, `prompt_n` may be only the end of the prompt.
     let whole = fresh.zip(cached).map(|(fresh, cached)| fresh.saturating_add(cached));
     reply.row.prompt_tokens =

@@ -4,12 +4,15 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
+use super::stated::WARM_UP;
+use crate::dataset::Skip;
 use crate::dataset::settings::{Role, Setting};
 use crate::dataset::words::has_word;
 use crate::load::json::{Json, Object, count, outline};
 use crate::load::schema::columns::{Columns, Rename};
 use crate::load::schema::fields::{self, Alias, Field};
 use crate::load::schema::rounds;
+use crate::load::schema::words::says_baseline;
 
 /// Objects that describe the measurements beside them.
 pub(super) const DESCRIPTIONS: [&str; 9] =
@@ -26,6 +29,26 @@ pub(super) struct Meaning {
     pub alias: Option<Alias>,
     pub setting: Option<Setting>,
     pub is_renamed: bool,
+    /// It numbers the rounds of a request.
+    pub is_index: bool,
+    pub says_baseline: bool,
+    pub is_summary: bool,
+    /// Why the counts under it are left out.
+    pub left_out: Option<&'static Skip>,
+}
+
+fn left_out(key: &str) -> Option<&'static Skip> {
+    const SNAPSHOT: &Skip = &Skip::Rule("it is a reading before or after; save the difference of the two");
+    if has_word(key, "warmup warmups") || key.contains("warm_up") {
+        return Some(const { &WARM_UP });
+    }
+    // `pre` and `post` alone may be two arms.
+    let is_reading = has_word(key, "pre post") && has_word(key, "metrics counters snapshot scrape");
+    (is_reading || has_word(key, "before after start end")).then_some(SNAPSHOT)
+}
+
+pub(super) fn is_summary(key: &str) -> bool {
+    has_word(key, "summary total totals overall aggregate")
 }
 
 /// The counts in an object of a harness's own, as far as they can be read.
@@ -69,8 +92,15 @@ impl<'a> Names<'a> {
         if let Some(&known) = self.known.borrow().get(key) {
             return known;
         }
-        let is_renamed = self.columns.rename(key).is_some();
-        let meaning = Meaning { alias: self.columns.meaning(key), setting: Setting::find(key), is_renamed };
+        let meaning = Meaning {
+            alias: self.columns.meaning(key),
+            setting: Setting::find(key),
+            is_renamed: self.columns.rename(key).is_some(),
+            is_index: rounds::is_index(key),
+            says_baseline: says_baseline(key),
+            is_summary: is_summary(key),
+            left_out: left_out(key),
+        };
         self.known.borrow_mut().insert(key.to_owned(), meaning);
         meaning
     }
@@ -146,8 +176,8 @@ impl<'a> Names<'a> {
         let is_vouched_for =
             |key| key == SGLANG_ROUNDS || self.renamed_outcomes().any(|it| last_key(it.1) == key);
         // A list has an item for each round, and so has a trace.
-        let counts_rounds =
-            find(Field::Accepted).is_some_and(|it| it.2.is_nested() || object.keys().any(rounds::is_index));
+        let counts_rounds = find(Field::Accepted)
+            .is_some_and(|it| it.2.is_nested() || object.keys().any(|key| self.meaning(key).is_index));
         let has_weight = || fields::suffice(&fields) || find(Field::Rounds).is_some();
         if !(counts_rounds
             || fields::are_counts(&fields)

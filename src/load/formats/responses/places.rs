@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::Names;
-use super::sites::is_summary;
+use super::names::{Names, is_summary};
 use super::stated::{Engine, NO_COUNTS, Reply, drafted_nothing};
 use super::{aiperf, guidellm, run_rounds};
 use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Observation, Readings, Source, SourceId, Speculation};
-use crate::load::rows::builder::Builder;
 use crate::load::rows::raw::{Header, RawRow, Sample};
+use crate::load::rows::trial;
 use crate::load::schema::derive::NO_ACCEPTED;
 use crate::load::schema::number::Marks;
 
@@ -81,7 +80,7 @@ impl Place {
                 row.speculation = Speculation::Silent;
             }
         }
-        let mut builder = Builder::new(&self.rows, Marks::POINT, names.columns, source, &mut readings);
+        let mut builder = trial::builder(&self.rows, Marks::POINT, names.columns, source, &mut readings);
         let mut rows = self.rows.rows.iter().zip(std::mem::take(&mut self.known));
         let outcome =
             rows.try_for_each(|(raw, known)| builder.add(raw, known)).and_then(|()| builder.finish());

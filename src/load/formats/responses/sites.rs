@@ -9,18 +9,16 @@ use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
 use crate::dataset::settings::ARM;
-use crate::dataset::words::has_word;
+
 use crate::dataset::{Observation, Readings};
 use crate::limits::NESTING;
 
 use crate::load::json::{Json, Object, outline};
 use crate::load::schema::fields::{Field, have_speed};
 use crate::load::schema::text::says_warm_up;
-use crate::load::schema::words::says_baseline;
 
 const TOO_DEEP: Skip =
     Skip::bad("its counts are nested deeper than the limit of 64 levels; save them nearer the top");
-const SNAPSHOT: Skip = Skip::Rule("it is a reading before or after; save the difference of the two");
 
 /// An object that may be a measurement, and what surrounds it.
 pub(super) struct Site<'a> {
@@ -178,8 +176,9 @@ pub(super) fn table<'a>(object: &Object<'a>, names: &Names) -> Vec<Site<'a>> {
 
 fn tables<'a>(object: &Object<'a>, names: &Names, depth: usize) -> Vec<Vec<Site<'a>>> {
     let (around, mut found, mut totals) = (Rc::new(Node::new(object.clone())), Vec::new(), Vec::new());
-    for (key, value) in
-        object.entries().filter(|it| it.1.text().contains('{') && rule(it.0).is_none() && depth < NESTING)
+    for (key, value) in object
+        .entries()
+        .filter(|it| it.1.text().contains('{') && names.meaning(it.0).left_out.is_none() && depth < NESTING)
     {
         let items = Vec::from_iter(value.items().into_iter().flatten().filter_map(Json::object));
         let mut inner = value.object().map_or(Vec::new(), |inner| tables(&inner, names, depth + 1));
@@ -302,13 +301,15 @@ fn children<'a, 'o>(object: &'o Object<'a>, names: &Names, depth: usize) -> Vec<
     let (mut found, others): (Vec<_>, Vec<_>) = found.partition(|(_, sites)| !sites.is_empty());
     // A baseline has no counts, and only its key and its time show it.
     let baseline = |(key, _): (&'o str, _)| {
-        let value = object.entries().find(|it| it.0 == key && says_baseline(key))?.1;
+        (!found.is_empty() && names.meaning(key).says_baseline).then_some(())?;
+        let value = object.entries().find(|it| it.0 == key)?.1;
         let timed = |value: Json<'a>| value.object().filter(|it| it.keys().any(|key| names.is_speed(key)));
         let mut sites = Vec::from_iter(
             value.items().unwrap_or(vec![value]).into_iter().filter_map(timed).map(Site::uncounted),
         );
         sites.iter_mut().filter(|_| value.object().is_none()).for_each(|site| site.under("[]"));
-        let is_its_like = |(key, arm): &(&str, Vec<Site>)| arm[0].path == sites[0].path && !is_summary(key);
+        let is_its_like =
+            |(key, arm): &(&str, Vec<Site>)| arm[0].path == sites[0].path && !names.meaning(key).is_summary;
         (!sites.is_empty() && found.iter().any(is_its_like)).then_some((key, sites))
     };
     let baselines = Vec::from_iter(others.into_iter().filter_map(baseline));
@@ -320,7 +321,8 @@ fn children<'a, 'o>(object: &'o Object<'a>, names: &Names, depth: usize) -> Vec<
         let is_bare = site.path.is_empty();
         let keys =
             site.nodes[0].object.entries().map(|it| it.0).filter(|_| is_bare).take(1).collect::<String>();
-        (rule(key).is_none() && !is_summary(key)).then(|| (site.path.clone(), keys))
+        let meaning = names.meaning(key);
+        (meaning.left_out.is_none() && !meaning.is_summary).then(|| (site.path.clone(), keys))
     };
     let mut shapes: BTreeMap<_, usize> = BTreeMap::new();
     found
@@ -336,23 +338,9 @@ fn children<'a, 'o>(object: &'o Object<'a>, names: &Names, depth: usize) -> Vec<
                 site.names.insert(0, key.to_owned());
             }
             site.under(if is_one_of_several { "*" } else { key });
-            site.reply = rule(key).map_or(site.reply, Err);
+            site.reply = names.meaning(key).left_out.cloned().map_or(site.reply, Err);
             all.push(site);
         }
     }
     all
-}
-
-fn rule(key: &str) -> Option<Skip> {
-    if has_word(key, "warmup warmups") || key.contains("warm_up") {
-        Some(WARM_UP)
-    } else {
-        // `pre` and `post` alone may be two arms.
-        let is_reading = has_word(key, "pre post") && has_word(key, "metrics counters snapshot scrape");
-        (is_reading || has_word(key, "before after start end")).then_some(SNAPSHOT)
-    }
-}
-
-pub(super) fn is_summary(key: &str) -> bool {
-    has_word(key, "summary total totals overall aggregate")
 }

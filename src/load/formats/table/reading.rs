@@ -6,10 +6,10 @@ use super::pieces::Pieces;
 use crate::dataset::words::counted;
 use crate::dataset::{Readings, SourceId};
 use crate::limits::HEAD_BYTES;
-use crate::load::rows::builder::Builder;
 use crate::load::rows::delimited::{Separator, check_width};
 use crate::load::rows::parallel;
 use crate::load::rows::syntax::Syntax;
+use crate::load::rows::trial;
 use crate::load::schema::columns::Columns;
 use crate::load::schema::number::Marks;
 
@@ -38,7 +38,7 @@ pub(crate) fn read(
                 .note(&format!("the header is below {} of other text", counted(above, "line")));
         }
     }
-    let mut builder = Builder::new(&sample, marks, columns, source, readings);
+    let mut builder = trial::builder(&sample, marks, columns, source, readings);
     syntax.scan(start.as_slice().chain(text), &mut builder, |lines, text, above, builder| {
         parallel::read(Pieces::new(text, lines, above, piece_bytes), piece_bytes, builder)
     })?;

@@ -47,7 +47,7 @@ pub(crate) enum Difference {
     ShortOutputs(Vec<String>),
     /// Some rows have no prompt id.
     SomeUnpaired,
-    /// No row has one. With the requests of each, where the candidate has too few.
+    /// No row has one. With the requests of each, where the candidate has fewer and may have lost the others.
     NonePaired(Option<[usize; 2]>),
     /// The two were given one mix of workloads, without these that only the base ran.
     OtherMix {

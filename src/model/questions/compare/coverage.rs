@@ -1,5 +1,7 @@
 //! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
 
+use foldhash::HashSet;
+
 use super::caveats::{Caveat, Difference, Extreme, SUSPECT_SHARE, Side, Whose, examples};
 use super::intervals;
 use crate::model::measure::estimate::NoInterval;
@@ -65,6 +67,23 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
         Some([row.decoded_tokens().or_else(|| row.kept().map(|[accepted, rounds]| accepted + rounds))?, 1.0])
     };
     total(rows, tokens).map(|[sum, count]| sum / count)
+}
+
+/// Whether the candidate served beside the base from the start of one log to its end, as a canary does. It then has
+/// fewer requests because it was given fewer, and not because it stopped early.
+fn shared_the_traffic(study: &Study, base: &[&Row], candidate: &[&Row]) -> bool {
+    let time = |row: &&Row| Some((study.dataset.strings.get(row.date?), row.time?));
+    let [Some(ours), Some(theirs)] =
+        [base, candidate].map(|rows| Option::<Vec<_>>::from_iter(rows.iter().map(time)))
+    else {
+        return false;
+    };
+    let Some((first, last)) = theirs.iter().min().zip(theirs.iter().max()) else { return false };
+    let missed = ours.iter().filter(|time| !(first..=last).contains(time)).count();
+    let logs = HashSet::from_iter(base.iter().map(|row| row.source));
+    first < last
+        && missed as f64 <= SUSPECT_SHARE * ours.len() as f64
+        && candidate.iter().all(|row| logs.contains(&row.source))
 }
 
 pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Side<'_, 'a>) -> Vec<Caveat> {
@@ -162,7 +181,12 @@ impl<'r, 'a> Prompts<'r, 'a> {
         }
         let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
         let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
-        Some(Caveat::new(Difference::NonePaired(is_short.then_some([ours, theirs])), count, is_short))
+        let may_lack_some = is_short && !shared_the_traffic(self.study, &a, &b);
+        Some(Caveat::new(
+            Difference::NonePaired(may_lack_some.then_some([ours, theirs])),
+            count,
+            may_lack_some,
+        ))
     }
 
     fn one_sided(&self, side: Whose, among_them: Option<Extreme>, blocks: bool) -> Option<Caveat> {

@@ -9,7 +9,7 @@ use super::comparison::{Comparison, is_control};
 use super::failures::{self, Fault};
 use crate::dataset::Failures;
 use crate::model::measure::contrast::Need;
-use crate::model::measure::estimate::Over;
+use crate::model::measure::estimate::Estimate;
 use crate::model::measure::group::Group;
 use crate::model::measure::measured::Measured;
 use crate::model::measure::metric::Metric;
@@ -71,7 +71,7 @@ pub(crate) enum Why {
         stands_in: bool,
     },
     BatchesDiffer,
-    NoInterval(Over),
+    NoInterval(Estimate),
     /// A timing clearly fell, and no baselines show that the machine was the same.
     MayBeTheMachine,
 }
@@ -217,7 +217,7 @@ impl Gating<'_, '_> {
             _ if blocker.is_some() => (Gate::Inconclusive, blocker),
             Some(outcome) => (outcome, None),
             None if !comparison.comparable => (Gate::Inconclusive, Some(Why::BatchesDiffer)),
-            None => (Gate::Inconclusive, Some(Why::NoInterval(contrast.ratio.over))),
+            None => (Gate::Inconclusive, Some(Why::NoInterval(contrast.ratio))),
         };
         // The plan must also pass a candidate that equals the base.
         let room = (contrast.ratio.value / floor).ln().abs();

@@ -101,7 +101,7 @@ pub(in crate::report) fn message(
         }
         Difference::NonePaired(requests) => {
             let fewer = requests.map(|[ours, theirs]| {
-                format!(" {candidate} has {} against {}.", counted(theirs, "request"), thousands(ours as u64))
+                format!(" {candidate} has {} against {}, so it may have lost some. To rule that out, give each prompt an id or, for a canary, keep both in one log with time stamps, from when the canary started.", counted(theirs, "request"), thousands(ours as u64))
             });
             format!(
                 "Without prompt ids nothing is paired, so a difference may come from the prompts.{}",

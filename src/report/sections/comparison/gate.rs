@@ -38,7 +38,7 @@ pub(in crate::report) fn reason(naming: &Names, result: &GateResult) -> Option<S
             "An arm has no counts of rounds and accepted tokens.".into()
         }
         Why::BatchesDiffer => "The batch sizes differ.".into(),
-        Why::NoInterval(over) => remedy::for_ratio(*over).into(),
+        Why::NoInterval(ratio) => remedy::for_ratio(ratio).into(),
         Why::MayBeTheMachine => format!(
             "The loss in {} may come from a slower machine. Time a baseline on both sides to find out, or use {} to fail on it.",
             metric_name(result.metric),

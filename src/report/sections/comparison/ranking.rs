@@ -56,7 +56,7 @@ pub(in crate::report) fn answer(page: &Page, ranking: &Ranking) -> Option<Answer
                 in_each_workload(page, ranking).unwrap_or_default(),
                 remedy
                     .filter(|_| lead.over != Over::Time)
-                    .unwrap_or(crate::report::remedy::for_ratio(lead.over).into())
+                    .unwrap_or(crate::report::remedy::for_ratio(&lead).into())
             ),
         ),
         (_, false) if contrast.is_too_noisy() => (

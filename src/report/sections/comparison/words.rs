@@ -285,7 +285,7 @@ fn next_step(page: &Page, lead: &Comparison) -> String {
         _ if !lead.comparable => " The depths differ, so only speed can decide: record `decode_s`.".into(),
         _ if page.analysis.gate.is_some() => String::new(),
         _ if contrast.ratio.bounds().is_none() && matches!(over, Over::Time | Over::Clusters) => {
-            format!(" {}", remedy::for_ratio(over))
+            format!(" {}", remedy::for_ratio(&contrast.ratio))
         }
         Some(Need::Units(needed)) => {
             format!(" About {} would settle it.", more_units(&contrast.ratio, needed))
