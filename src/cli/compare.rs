@@ -87,7 +87,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         crate::api::answer(&dataset, &options, Some(&comparing), &request.usual())?,
         crate::Report::with_templates,
     )?;
-    let inputs = destination::into_paths(dataset);
+    let inputs = destination::free_but_for_paths(dataset);
     if let Some(folder) = &arguments.output {
         destination::write_report(&report, folder, &inputs, templates.as_deref())?;
     }

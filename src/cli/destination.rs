@@ -16,7 +16,7 @@ use crate::{Dataset, Error};
 
 /// Where a dataset's files are. The rest of it is freed on another thread, since giving back a million rows takes as
 /// long as writing their report.
-pub(super) fn into_paths(mut dataset: Dataset) -> Vec<PathBuf> {
+pub(super) fn free_but_for_paths(mut dataset: Dataset) -> Vec<PathBuf> {
     let paths = std::mem::take(&mut dataset.files);
     rayon::spawn(|| drop(dataset));
     paths

@@ -62,7 +62,7 @@ pub(super) fn write(
     dataset.compact();
     dataset.arguments.extend(super::templates::flag(templates.as_deref()));
     let mut report = crate::api::answer(&dataset, &options, None, &request.usual())?;
-    let inputs = destination::into_paths(dataset);
+    let inputs = destination::free_but_for_paths(dataset);
     if let Some(((customisation, _), campaign)) = customisation.zip(request.campaign.as_ref())
         && let Err(known) = customisation.apply(&mut report.document)
     {

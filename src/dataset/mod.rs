@@ -28,6 +28,7 @@ pub(crate) use key::{Key, Value};
 pub(crate) use observation::MAX_COUNT;
 pub(crate) use observation::{
     Basis, Covers, Details, MAX_DEPTH, Observation, Segment, SourceId, Speculation, TimeOfDay, flag,
+    marks_unknown,
 };
 pub(crate) use packed::Packed;
 pub(crate) use pairs::{Number, TagSet, Tags, TotalSet};

@@ -22,6 +22,12 @@ pub(crate) const MAX_COUNT: u64 = 1_000_000_000_000;
 /// without its sign. [`Packed`] holds that one as the third.
 const MARKERS: [u64; 3] = [i32::MAX as u64, u32::MAX as u64, u32::MAX as u64 - 1];
 
+/// Whether a count that only describes its request, such as `cached_tokens`, is marked as missing: by −1, as llama.cpp
+/// writes it, or by the largest number of 32 or 64 bits. The request still counts.
+pub(crate) fn marks_unknown(count: f64) -> bool {
+    count == -1.0 || count >= i64::MAX as f64 || MARKERS.contains(&(count as u64))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Segment {
@@ -279,6 +285,11 @@ impl Observation {
             } = &mut **details;
             visit(flags);
         }
+    }
+
+    /// From the first token to the last, by its two latencies.
+    pub fn seconds_between_latencies(&self) -> Option<f64> {
+        Some(self.e2e_s.get()? - self.ttft_s.get()?).filter(|&seconds| seconds > 0.0)
     }
 
     pub fn drafted_nothing(&self) -> bool {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::observation::{Observation, Segment};
+use super::packed::Packed;
 
 /// A request whose reasoning and answer came as two rows.
 pub(crate) struct Joined {
@@ -37,26 +38,29 @@ pub(crate) fn made_up_id(line: u32) -> String {
 
 pub(crate) fn whole(reasoning: &Observation, answer: &Observation) -> Observation {
     let sum = |count: fn(&Observation) -> Option<u64>| Some(count(reasoning)? + count(answer)?);
-    let ttft_s = reasoning.ttft_s.get().or(answer.ttft_s.get());
-    let e2e_s = answer.e2e_s.get().or(reasoning.e2e_s.get());
-    let in_segments = reasoning.decode_s.get().zip(answer.decode_s.get());
-    // Only where both rows state the same two, since otherwise each may count from the start of its own segment.
-    let is_of_request = (reasoning.ttft_s, reasoning.e2e_s) == (answer.ttft_s, answer.e2e_s);
-    let between_latencies =
-        e2e_s.zip(ttft_s).map(|(last, first)| last - first).filter(|&it| is_of_request && it > 0.0);
     let mut whole = Observation {
         segment: None,
         rounds: sum(|row| row.rounds.get()).into(),
         drafted: sum(|row| row.drafted.get()).into(),
         accepted: sum(|row| row.accepted.get()).into(),
         output_tokens: sum(|row| row.output_tokens.get()).into(),
-        decode_s: in_segments.map(|(first, second)| first + second).or(between_latencies).into(),
+        decode_s: reasoning
+            .decode_s
+            .get()
+            .zip(answer.decode_s.get())
+            .map(|(first, second)| first + second)
+            .into(),
         prompt_tokens: reasoning.prompt_tokens.get().or(answer.prompt_tokens.get()).into(),
-        ttft_s: ttft_s.into(),
-        e2e_s: e2e_s.into(),
+        ttft_s: reasoning.ttft_s.get().or(answer.ttft_s.get()).into(),
+        e2e_s: answer.e2e_s.get().or(reasoning.e2e_s.get()).into(),
         estimated: reasoning.estimated || answer.estimated,
         ..reasoning.clone()
     };
+    // Where the two rows state different latencies, each may count from the start of its own segment.
+    let differ = |[a, b]: [Packed<f64>; 2]| a.is_some() && b.is_some() && a != b;
+    if !differ([reasoning.ttft_s, answer.ttft_s]) && !differ([reasoning.e2e_s, answer.e2e_s]) {
+        whole.decode_s.fill(whole.seconds_between_latencies());
+    }
     let (details, later) = (whole.details_mut(), answer.details());
     details.max_tokens = details.max_tokens.or(later.max_tokens);
     details.reasoning_tokens = reasoning.output_tokens.get().or(details.reasoning_tokens);

@@ -43,8 +43,15 @@ fn warnings(page: &Page) -> Vec<String> {
         idle.map(|names| format!("Nothing is compared in {names}, for want of a base or a candidate."));
     let bears_on_verdicts = |it: &&Finding| {
         it.serious
-            && ["stopped_drafting", "possible_clusters", "clusters", "estimated_throughput"]
-                .contains(&it.code)
+            && [
+                "stopped_drafting",
+                "possible_clusters",
+                "clusters",
+                "joined_clusters",
+                "estimated_throughput",
+                "unnamed_rows",
+            ]
+            .contains(&it.code)
     };
     let findings = page.findings.iter().filter(bears_on_verdicts).map(|it| it.with_its_remedy());
     findings

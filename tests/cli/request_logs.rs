@@ -38,6 +38,8 @@ fn a_count_that_only_describes_a_request_may_be_marked_as_unknown() {
         let exported = Sandbox::new().write("log.csv", table).ok(&["export", "--strict", "log.csv"]);
         assert!(exported.lines().count() == 5 && !exported.contains(column), "{exported}");
     }
+    let total = "covers,rounds,accepted,cached_tokens\nrun,40,60,3000000000\n";
+    assert_says(&Sandbox::new().write("total.csv", total).ok(&["export", "total.csv"]), "3000000000");
 }
 
 #[test]
@@ -46,33 +48,90 @@ fn rows_with_an_empty_config_are_pointed_out() {
     let report = report_on(&format!("config,rounds,accepted\n{named},40,50\n,40,52\n"), &[]);
     assert_eq!(report.finding("unnamed_rows")["count"], 2);
     assert_near(&report.config("a")["tokens_per_round"], 2.5, 1e-12);
+    let compared = Sandbox::new()
+        .write("log.csv", format!("config,rounds,accepted\n{named},40,50\n"))
+        .ok(&["compare", "log.csv", "--base", "a"]);
+    assert_says(&compared, "the config is empty in 1 row");
+    let of_depths =
+        format!("config,rounds,accepted,depth\n{},40,50,2\n,40,52,4\n", named.replace('\n', ",3\n"));
+    assert_eq!(report_on(&of_depths, &[]).finding("unnamed_rows")["count"], 2);
     assert!(!report_on(&format!("config,rounds,accepted\n{named}"), &[]).has_finding("unnamed_rows"));
 }
 
 #[test]
 fn a_split_request_has_a_speed_from_its_two_latencies() {
     // 100 tokens after the first, in the 2 seconds from 100 ms to 2,100 ms.
-    let table = "request,segment,rounds,accepted,output_tokens,ttft_ms,e2e_ms\n\
-        r1,reasoning,30,45,76,100,2100\nr1,answer,10,15,25,100,2100\n";
-    assert_near(&report_on(table, &[]).config("table")["decode_tokens_per_s"], 50.0, 1e-9);
+    let speed = |reasoning: &str, answer: &str| {
+        let header = "request,segment,rounds,accepted,output_tokens,ttft_ms,e2e_ms";
+        let table = format!("{header}\nr1,reasoning,30,45,76,{reasoning}\nr1,answer,10,15,25,{answer}\n");
+        report_on(&table, &[]).config("table")["decode_tokens_per_s"].clone()
+    };
+    for [reasoning, answer] in [["100,2100", "100,2100"], ["100,2100", ","], ["100,", ",2100"]] {
+        assert_near(&speed(reasoning, answer), 50.0, 1e-9);
+    }
+    // Each segment may have a clock of its own.
+    assert!(speed("100,1600", "20,520").is_null());
 }
 
 #[test]
-fn a_small_canary_passes_the_gate_only_if_it_ran_all_along() {
-    // A request a minute for ten hours, of which the canary gets every seventh for as long as it is up.
-    let outcome = |up_until: u64, has_times: bool| {
-        let row = |minute: u64| {
-            let config = if minute.is_multiple_of(7) && minute < up_until { "canary" } else { "stable" };
-            let time = format!("2026-03-01T{:02}:{:02}:00Z", minute / 60, minute % 60);
-            let [rounds, accepted] = counts(minute);
-            format!("{config},{rounds},{accepted},{}\n", if has_times { &time } else { "" })
+fn a_candidate_that_stops_giving_counts_cannot_pass_the_gate() {
+    let outcome = |counted_until: u64| {
+        let row = |request: u64| {
+            let (config, [rounds, accepted]) =
+                (["stable", "canary"][request as usize % 2], counts(request / 2));
+            match config == "stable" || request < counted_until {
+                true => format!("{config},{rounds},{accepted},101,2\n"),
+                false => format!("{config},,,101,2\n"),
+            }
         };
-        let log = format!("config,rounds,accepted,timestamp\n{}", String::from_iter((0..600).map(row)));
-        let sandbox = Sandbox::new();
-        sandbox.write("log.csv", log);
-        sandbox.run(&["compare", "log.csv", "--base", "stable", "--gate", "2%"]).code
+        let log = format!(
+            "config,rounds,accepted,output_tokens,decode_s\n{}",
+            String::from_iter((0..1200).map(row))
+        );
+        Sandbox::new()
+            .write("log.csv", log)
+            .run(&["compare", "log.csv", "--base", "stable", "--gate", "2%"])
+            .code
     };
-    assert_eq!([outcome(600, true), outcome(400, true), outcome(600, false)], [0, 3, 3]);
+    assert_eq!([outcome(1200), outcome(600)], [0, 3]);
+}
+
+#[test]
+fn a_log_of_several_blocks_keeps_each_configs_rows() {
+    let row = |request: u64| {
+        let [rounds, accepted] = counts(request / 2);
+        format!("{},{rounds},{}\n", ["a", "b"][request as usize % 2], accepted + 20 * (request % 2))
+    };
+    let report =
+        report_on(&format!("config,rounds,accepted\n{}", String::from_iter((0..36_000).map(row))), &[]);
+    for (config, tokens_per_round) in [("a", 2.5), ("b", 3.0)] {
+        assert_eq!(report.config(config)["observations"], 18_000);
+        assert_near(&report.config(config)["tokens_per_round"], tokens_per_round, 1e-12);
+    }
+    assert!(items(&report.json["plan"]["runs"]).iter().map(|run| &run["rows"]).eq([18_000; 2]));
+}
+
+#[test]
+fn the_acceptance_rate_has_one_interval_whether_or_not_drafts_fill_their_depth() {
+    let rate = |depth: u64| {
+        let rows = (0..20)
+            .map(|request| format!("{depth},{},{},{}\n", 30 + request, 90 + 3 * request, counts(request)[1]));
+        let table = format!("depth,rounds,drafted,accepted\n{}", String::from_iter(rows));
+        report_on(&table, &[]).config("table")["acceptance_rate"].clone()
+    };
+    let (full, short) = (rate(3), rate(5));
+    for part in ["value", "low", "high"] {
+        assert_near(&full[part], short[part].as_f64().unwrap(), 1e-8);
+    }
+}
+
+#[test]
+fn the_segments_of_a_request_are_joined_across_shards() {
+    let sandbox = Sandbox::new();
+    let header = "config,request,segment,rounds,accepted\n";
+    sandbox.write("log/part-00000.csv", format!("{header}a,r1,reasoning,30,45\na,r2,answer,10,15\n"));
+    sandbox.write("log/part-00001.csv", format!("{header}a,r1,answer,10,15\na,r2,reasoning,30,45\n"));
+    assert_eq!(sandbox.report(&["log"]).config("a")["observations"], 2);
 }
 
 #[test]

@@ -294,6 +294,36 @@ fn the_documented_query_keeps_failed_requests_apart() {
 }
 
 #[test]
+#[ignore = "needs duckdb"]
+fn the_documented_query_shows_a_worse_canary_that_got_its_traffic_at_an_easy_hour() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/production.md")).unwrap();
+    let query = page.rsplit_once("```sql\n").unwrap().1.split_once("```").unwrap().0;
+    // The canary yields 5% less at every hour. From noon it gets 1 request in 3, not 1 in 15, and those draft better.
+    let row = |minute: u64| {
+        let (tokens, every) = if minute < 720 { (200, 15) } else { (300, 3) };
+        let (config, tokens) =
+            if minute.is_multiple_of(every) { ("canary", tokens * 95 / 100) } else { ("stable", tokens) };
+        let (time, tokens) =
+            (format!("2026-03-01 {:02}:{:02}:00", minute / 60, minute % 60), tokens + minute % 7 - 3);
+        format!("{config},{time},100,300,{},{},ok\n", tokens - 100, tokens + 1)
+    };
+    let sandbox = Sandbox::new();
+    let header = "config,timestamp,rounds,drafted,accepted,output_tokens,status\n";
+    sandbox.write("log.csv", header.to_owned() + &String::from_iter((0..1440).map(row)));
+    let script = format!("CREATE VIEW requests AS FROM 'log.csv'; COPY ({query}) TO 'canary.csv'");
+    assert!(
+        Command::new("duckdb")
+            .args(["-c", &script])
+            .current_dir(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let gate = |file| sandbox.run(&["compare", file, "--base", "stable", "--gate", "2%"]).code;
+    assert_eq!([gate("log.csv"), gate("canary.csv")], [3, 1]);
+}
+
+#[test]
 fn a_long_list_a_bare_duration_and_a_session_in_a_struct_are_read() {
     let report = report(&[&parquet("sessions.parquet")]);
     let config = report.config("sessions");

@@ -92,7 +92,7 @@ fn read_request(
     row.tags = readings.tag_set(&TAGS.into_iter().zip(tags.iter().map(AsRef::as_ref)).collect::<Vec<_>>());
     row.prompt_tokens = record.count(&["prompt_tokens", "usage.prompt_tokens"])?.into();
     row.output_tokens = record.count(&["output_tokens", "usage.completion_tokens"])?.into();
-    row.details_mut().max_tokens = record.count(&["max_tokens"])?;
+    row.details_mut().max_tokens = record.count_if_known(&["max_tokens"])?;
     if row.details().max_tokens.is_none() && change.sum("vllm:request_params_max_tokens_count") == Some(1.0) {
         row.details_mut().max_tokens = change.count("vllm:request_params_max_tokens_sum")?;
     }
@@ -102,7 +102,8 @@ fn read_request(
     row.e2e_s = record.get("api_e2e_s").number().into();
     let details = row.details_mut();
     details.cached_tokens = change.count("vllm:prefix_cache_hits_total")?;
-    details.reasoning_tokens = record.count(&["usage.completion_tokens_details.reasoning_tokens"])?;
+    details.reasoning_tokens =
+        record.count_if_known(&["usage.completion_tokens_details.reasoning_tokens"])?;
 
     let picked = columns.pick(&[record], readings.source_mut(row.source));
     columns.apply(&picked, row, readings)?;

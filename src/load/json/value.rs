@@ -7,9 +7,8 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::dataset::Skip;
+use crate::dataset::{Skip, marks_unknown};
 use crate::load::schema::columns::Rename;
-use crate::load::schema::values::marks_unknown;
 
 /// The text of one valid JSON value. What is missing is `null`.
 #[derive(Clone, Copy)]
@@ -208,16 +207,20 @@ impl<'a> Object<'a> {
         self.entries().any(|entry| entry.0 == key)
     }
 
-    /// The count at the first of `paths` that has a number.
-    pub fn count<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
-        let stated = paths.iter().find_map(|path| Some((self.get(path).number()?, path)));
-        stated.map(|(number, path)| count(number, path)).transpose()
+    /// The first of `paths` that has a number, with that number.
+    fn first_number<'p>(&self, paths: &[&'p str]) -> Option<(f64, &'p str)> {
+        paths.iter().find_map(|&path| Some((self.get(path).number()?, path)))
     }
 
-    /// The same for a count that only describes its request, and may be marked as unknown.
-    pub fn optional_count<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
-        let stated = paths.iter().find_map(|path| Some((self.get(path).number()?, path)));
-        stated.filter(|it| !marks_unknown(it.0)).map(|(number, path)| count(number, path)).transpose()
+    /// The count at the first of `paths` that has a number.
+    pub fn count<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
+        self.first_number(paths).map(|(number, path)| count(number, path)).transpose()
+    }
+
+    /// The same for a count that may be [marked as unknown](marks_unknown).
+    pub fn count_if_known<T: TryFrom<u64>>(&self, paths: &[&str]) -> Result<Option<T>, Skip> {
+        let known = self.first_number(paths).filter(|it| !marks_unknown(it.0));
+        known.map(|(number, path)| count(number, path)).transpose()
     }
 }
 

@@ -8,11 +8,11 @@ use super::own_names::at_depth;
 use super::run::{BATCH, CONFIG, DEPTH, DRAFTER, GROUP, Key, REPEAT, Run, Shows, Text};
 use crate::dataset::plan::{By, Decided, Rule};
 use crate::dataset::settings::Setting;
-use crate::dataset::words::{counted, quoted};
+use crate::dataset::words::{counted, listed, quoted};
 use crate::dataset::{Covers, Finding, Kind};
 use crate::load::schema::words::{is_stamp_or_hash, without_words};
+use crate::load::source::parts::without_shard;
 use crate::load::source::paths::{components, distinct_tails};
-use crate::quoting::command_line;
 
 /// For each file, the name of its input, if that has one.
 pub(super) type InputNames = Vec<Option<Decided<String>>>;
@@ -55,7 +55,7 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
         let varies = Varies::in_file(runs);
         let is_shared = Sharing::of(runs, inputs).is_some_and(|shared| sharing[&shared] > 1);
         let repeat = stem.is_repeat.then_some(Rule::RepeatMark).or(is_shared.then_some(Rule::SharedName));
-        let mut strays = Vec::new();
+
         for (place, run) in runs.each() {
             let is_unnamed = run.get(&CONFIG).is_none();
             let drafter = run.settings.get(&DRAFTER).filter(|_| varies.drafter);
@@ -81,35 +81,39 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
                 );
                 name = Decided::new(at_depth(&name.value, depth), By::Guessed(Rule::DrafterOrDepth));
             }
-            strays.extend((name.by == By::Guessed(Rule::FileName)).then_some(run));
+
             decisions.push(Decision::replace(place, CONFIG, name.value.trim(), name.by));
             decisions.extend(repeat.map(|rule| Decision::guess(place, REPEAT, &*stem.own, rule)));
         }
-        decisions.extend(unnamed_among_named(facts, runs, &strays, &stem.config));
+
         let columns = [(varies.drafter, "drafter"), (varies.depth, "depth")].into_iter().filter(|it| it.0);
         decisions.extend(columns.map(|(_, column)| {
             Decision::note(runs.file, format!("no config is stated, so each {column} is one config"))
         }));
     }
+    decisions.extend(unnamed_among_named(facts, draft));
     decisions
 }
 
 /// Rows that drafted and lack a config, in a table whose other rows have one, may belong to any of those.
-fn unnamed_among_named(facts: &Facts, file: FileRuns, strays: &[&Run], name: &str) -> Option<Decision> {
-    let has_names = file.runs.iter().any(|run| run.get(&CONFIG).is_some());
-    (has_names && strays.iter().any(|run| run.shows == Shows::Drafts)).then_some(())?;
-    let rows: usize = strays.iter().map(|run| run.rows.len()).sum();
+fn unnamed_among_named(facts: &Facts, draft: &Draft) -> Option<Decision> {
+    let (mut files, mut rows) = (Vec::new(), 0);
+    for file in draft.by_file().filter(|it| facts.source(it.file).kind == Kind::Table) {
+        let (named, unnamed): (Vec<&Run>, Vec<&Run>) =
+            file.runs.iter().partition(|run| run.get(&CONFIG).is_some());
+        if !named.is_empty() && unnamed.iter().any(|run| run.shows == Shows::Drafts) {
+            files.push(facts.shown(file.file));
+            rows += unnamed.iter().map(|run| run.rows.len() as u64).sum::<u64>();
+        }
+    }
     let message = format!(
-        "In {}, the config is missing from {}. They are shown as {}, which may mix several configs.",
-        facts.shown(file.file),
-        counted(rows, "row"),
-        quoted(name)
+        "In {}, the config is empty in {}. Those are named as if there were no such column, and may mix several configs.",
+        listed(files, 3),
+        counted(rows, "row")
     );
-    let remedy = format!(
-        "Fill in those cells, or leave the rows out with {}.",
-        quoted(&command_line(["--where".into(), format!("config!={name}")]))
-    );
-    Some(Decision::Finding(Finding::new("unnamed_rows", rows as u64, message).remedied_by(remedy)))
+    let finding =
+        Finding::new("unnamed_rows", rows, message).remedied_by("Fill in those cells, or delete the rows.");
+    (rows > 0).then_some(Decision::Finding(finding))
 }
 
 /// What makes files runs of one config, where the user named it.
@@ -160,7 +164,7 @@ impl Varies {
 
 #[derive(Default)]
 struct Stem {
-    /// Distinguishes the file from every other.
+    /// Distinguishes the file from every other, but for the other shards of its table.
     own: String,
     /// The same for the repeats of one config.
     config: String,
@@ -185,8 +189,13 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
     let all = Vec::from_iter(draft.by_file());
     let file = |at: usize| &facts.files[all[at].file];
     let mut paths = Vec::from_iter((0..all.len()).map(|at| (file(at).stem.clone(), 1)));
-    let mut stems =
-        Vec::from_iter(distinct_tails(&paths).into_iter().map(|own| Stem { own, ..Stem::default() }));
+    // The shards of a table are one run.
+    let of_table = |(stem, kept): &(Vec<String>, usize)| {
+        let parts = stem.iter().map(|part| without_shard(part).to_owned());
+        (Vec::from_iter(parts.filter(|part| !part.is_empty())), *kept)
+    };
+    let tables = distinct_tails(&Vec::from_iter(paths.iter().map(of_table)));
+    let mut stems = Vec::from_iter(tables.into_iter().map(|own| Stem { own, ..Stem::default() }));
     let mut alike: BTreeMap<Vec<String>, Vec<usize>> = BTreeMap::new();
     for (at, path) in paths.iter_mut().enumerate() {
         match file(at).fitted.as_ref().and_then(|fitted| fitted.config_stem.clone()) {
@@ -213,8 +222,12 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
         let parts = (0..first.len()).map(|part| if differs(part) { &unmarked[part] } else { &first[part] });
         let parts = Vec::from_iter(parts.filter(|part| !part.is_empty()).cloned());
         let are_repeats = !parts.is_empty() && set.iter().all(|&at| setups(all[at], draft) == setup);
+        let is_one_table = set.iter().all(|&at| stems[at].own == stems[set[0]].own);
         for &at in &set {
-            if are_repeats {
+            if are_repeats && is_one_table {
+                paths[at].0 = parts.clone();
+                notes.push(Decision::note(all[at].file, "read as one of the shards of a table"));
+            } else if are_repeats {
                 (paths[at].0, stems[at].is_repeat) = (parts.clone(), true);
                 notes.push(Decision::note(
                     all[at].file,

@@ -6,7 +6,6 @@ use super::failures::{is_empty_request, says_it_failed};
 use super::mapping::Mapping;
 use super::raw::{RawRow, Sample, Sink};
 use super::tally::Tally;
-
 use super::values::{Flags, Rejection, Values, segment_counts};
 use super::{totals, trace};
 use crate::dataset::requests::made_up_id;

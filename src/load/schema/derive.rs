@@ -163,10 +163,9 @@ impl Derivations {
             }
             _ => {
                 let whole = row.segment.is_none() && row.covers == Covers::Request;
-                let times = row.e2e_s.get().zip(row.ttft_s.get());
-                if let Some((e2e, ttft)) = times.filter(|&(e2e, ttft)| whole && e2e > ttft) {
+                if let Some(seconds) = row.seconds_between_latencies().filter(|_| whole) {
                     self.note("`decode_s` is `e2e_s` − `ttft_s`");
-                    row.decode_s = Some(e2e - ttft).into();
+                    row.decode_s = Some(seconds).into();
                 }
             }
         }

@@ -12,7 +12,7 @@ use super::number::{self, Marks};
 use super::rounds::add_round;
 use super::text::{stated_hash, truth};
 use crate::dataset::words::quoted;
-use crate::dataset::{Basis, Covers, MAX_DEPTH, Observation, Segment};
+use crate::dataset::{Basis, Covers, MAX_DEPTH, Observation, Segment, marks_unknown};
 use crate::dataset::{Strings, Symbol};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +25,13 @@ pub(crate) enum Fault {
 
 const NOT_A_NUMBER: Fault = Fault::Value("is not a number");
 
-/// Counts that only describe a request. Where one is marked as missing, the request still counts.
-const MAY_BE_UNKNOWN: [Field; 3] = [Field::MaxTokens, Field::CachedTokens, Field::ReasoningTokens];
-
-/// Whether a count says that there is none: −1, as llama.cpp writes it, that read without a sign, or the largest number.
-pub(crate) fn marks_unknown(count: f64) -> bool {
-    count == -1.0 || count >= i32::MAX.into()
+/// Whether a number stands for an empty cell. No request reaches a limit that is past 32 bits.
+fn is_unknown(field: Field, number: f64) -> bool {
+    match field {
+        Field::MaxTokens => marks_unknown(number) || number > u32::MAX.into(),
+        Field::CachedTokens | Field::ReasoningTokens => marks_unknown(number),
+        _ => false,
+    }
 }
 
 /// How the values of one column are read.
@@ -77,7 +78,8 @@ impl Reader {
                 row.drafted = Some(lengths.into_iter().fold(0, u64::saturating_add)).into();
             }
             Field::PerPosition => row.details_mut().per_position = self.counts(text)?,
-            field if MAY_BE_UNKNOWN.contains(&field) && text.parse().is_ok_and(marks_unknown) => {}
+            Field::MaxTokens | Field::CachedTokens | Field::ReasoningTokens
+                if text.parse().is_ok_and(|number| is_unknown(self.field, number)) => {}
             Field::Covers => {
                 row.covers = Covers::from_name(text).ok_or(Fault::Value(
                     "is not `request`, `batch`, `interval` or `run`, nor `round` on every row",
@@ -108,7 +110,7 @@ impl Reader {
     /// As [`Self::set`], for a format that stores numbers as such.
     pub fn set_number(&self, number: f64, row: &mut Observation, given: &mut StandIns) -> Result<(), Fault> {
         match number {
-            _ if MAY_BE_UNKNOWN.contains(&self.field) && marks_unknown(number) => Ok(()),
+            _ if is_unknown(self.field, number) => Ok(()),
             _ if !number.is_finite() => Err(NOT_A_NUMBER),
             _ => self.set_figure(
                 || self.whole(number / self.divisor),

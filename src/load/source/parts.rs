@@ -8,34 +8,44 @@ use percent_encoding::percent_decode_str;
 /// How a Parquet file starts.
 pub(in crate::load) const MAGIC: &str = "PAR1";
 
-/// Spark puts one of these before `.parquet`.
-const CODECS: [&str; 6] = [".snappy", ".gz", ".zstd", ".lz4", ".lz4raw", ".lz4hadoop"];
+/// A writer may put one of these before `.parquet`.
+const CODECS: &str = "snappy gz gzip zst zstd lz4 lz4_raw lz4raw lz4hadoop lzo br brotli";
+
+fn is_number(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_hash(word: &str) -> bool {
+    word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Whether a word may be part of the id of a writer's job or task. Any other, such as `eagle` or `8b`, may name a config.
+fn is_of_id(word: &str) -> bool {
+    is_number(word)
+        || ["r", "m", "tid"].contains(&word)
+        || (word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
 
 /// The folder of the table that a file is a part of, if its name is one that Spark, DuckDB, Arrow or a warehouse gives.
 /// That takes in more names than [`without_shard`] does, since people name their own text files `data_1` too.
 pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     let stem = file.file_name()?.to_str()?.strip_suffix(".parquet")?;
-    let stem = CODECS.iter().find_map(|codec| stem.strip_suffix(codec)).unwrap_or(stem);
+    let is_codec = |word| CODECS.split(' ').any(|codec| codec == word);
+    let stem = stem.rsplit_once('.').filter(|it| is_codec(it.1)).map_or(stem, |it| it.0);
     let is_plain = |word: &&str| ["part", "data", "chunk", "shard", "export"].contains(word);
-    let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_hash = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let words = Vec::from_iter(stem.split(['-', '_', '.']));
-    let is_counted = words.iter().any(is_plain) && words.iter().all(|word| is_plain(word) || is_number(word));
-    // As Polars names them. A date has no such zeros.
-    let is_padded = words.len() == 1 && stem.starts_with("000");
+    let has_number = words.iter().any(|word| is_number(word));
+    let is_counted = words.iter().any(is_plain)
+        && words.iter().all(|word| is_plain(word) || is_of_id(word))
+        && (has_number || words.iter().any(|word| is_hash(word)));
+    // As Polars and Hive name them. A date has no such zeros.
+    let is_padded = stem.starts_with("000") && words.iter().all(|word| is_number(word));
     let own = without_shard(stem);
     let is_shard = own != stem;
     // Iceberg's start with the number of their task.
     let is_iceberg = words.len() > 6 && words[0].len() == 5 && words[..2].iter().all(|word| is_number(word));
-    // A word such as `eagle` in `part-0-eagle` names a table of its own.
-    let is_id = |word: &&str| *word == "tid" || word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_part = words.iter().any(|word| is_number(word))
-        && (is_counted
-            || is_shard
-            || is_iceberg
-            || is_padded
-            || (words[0] == "part" && words[1..].iter().all(is_id))
-            || (is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4)));
+    let is_hashed = has_number && is_hash(words[0]) && (words[0].len() > 8 || words.len() > 4);
+    let is_part = is_counted || is_shard || is_iceberg || is_padded || is_hashed;
     let folder = file.ancestors().skip(1).find(|folder| partition(folder).is_none()).filter(|_| is_part)?;
     // One folder may hold the shards of several tables, as in `eagle-00000-of-00002`.
     Some(if is_shard && !own.is_empty() { folder.join(own) } else { folder.to_owned() })
@@ -44,14 +54,10 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
 /// A file's name without the number that Spark, BigQuery or the Hugging Face hub gives each shard of a table.
 pub(crate) fn without_shard(stem: &str) -> &str {
     let is_digit = |c: char| c.is_ascii_digit();
-    // Spark puts the id of its job, of five words or more, before a counter such as `c000`. Other words may name a config.
     let is_numbered_part = match Vec::from_iter(stem.split(['-', '_', '.']))[..] {
-        ["part" | "shard" | "chunk", number, ref rest @ ..] => {
-            let is_counter = |word: &str| word.strip_prefix('c').is_some_and(|it| it.parse::<u64>().is_ok());
-            let is_sparks =
-                number.len() == 5 && rest.len() > 5 && rest.last().is_some_and(|it| is_counter(it));
-            number.parse::<u64>().is_ok() && (rest.is_empty() || is_sparks)
-        }
+        ["part" | "shard" | "chunk", number] | ["part", "r" | "m", number] => is_number(number),
+        // Spark adds the id of its job, of five words or more.
+        ["part", ref rest @ ..] => rest.len() > 5 && rest.iter().all(|word| is_of_id(word)),
         _ => false,
     };
     if is_numbered_part {
@@ -107,7 +113,11 @@ fn parts_are_told_from_tables_of_their_own() {
     let uuid = "part-00000-3f2a-c000.snappy.parquet";
     for part in [
         uuid,
-        "part-00000-tid-51-3f2a-7-1-c000.zstd.parquet",
+        "part-00000-tid-51-3f2a-7-1-c000.lz4_raw.parquet",
+        "part-r-00001.gzip.parquet",
+        "data_1.zstd.parquet",
+        "data_5c1e9f0a-7b4d-4e8a-9c21-0a1b2c3d4e5f.parquet",
+        "000001_0.parquet",
         "00000000.parquet",
         "data_0.parquet",
         "part.3.parquet",
@@ -125,6 +135,8 @@ fn parts_are_told_from_tables_of_their_own() {
         "20261220.parquet",
         "part-0.csv",
         "part-00000-eagle.parquet",
+        "part-0-8b.parquet",
+        "part-0.mtp.parquet",
     ] {
         assert_eq!(table(own), None, "{own}");
     }

@@ -26,8 +26,8 @@ pub(crate) const SPOILED: Skip = Skip::Rule("a request failed, and the counters 
 
 impl Stream {
     pub fn read(record: &Object, picked: Picked, readings: &mut Readings) -> Result<Self, Skip> {
-        let reasoning_tokens =
-            record.count(&["reasoning_tokens", "usage.completion_tokens_details.reasoning_tokens"])?;
+        let reasoning_tokens = record
+            .count_if_known(&["reasoning_tokens", "usage.completion_tokens_details.reasoning_tokens"])?;
         let answer_tokens = record.count(&["answer_and_control_tokens", "answer_tokens"])?;
         let output_tokens = match total([reasoning_tokens, answer_tokens]) {
             None => record.count(&["completion_tokens", "usage.completion_tokens", "output_tokens"])?,
@@ -40,7 +40,7 @@ impl Stream {
             prompt_tokens: record.count(&["prompt_tokens", "usage.prompt_tokens"])?,
             reasoning_tokens,
             output_tokens,
-            max_tokens: record.count(&["settings.max_tokens", "sampling.max_tokens"])?,
+            max_tokens: record.count_if_known(&["settings.max_tokens", "sampling.max_tokens"])?,
             tokens_per_s: record.get("decode_tps").positive(),
             failed: record.get("error").is_set(),
             picked,

@@ -34,7 +34,7 @@ pub(super) fn read(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     row.ttft_s = first.into();
     row.e2e_s = whole.into();
     let details = row.details_mut();
-    details.reasoning_tokens = metrics.count(&["reasoning_token_count.value"])?;
+    details.reasoning_tokens = metrics.count_if_known(&["reasoning_token_count.value"])?;
     details.events = bursts(&metrics).filter(|_| !record.has("spec_decode_acceptance"));
     let start = metadata.get("request_start_ns").number().map(|it| it / 1e9);
     reply.span = start.zip(whole).map(|(start, whole)| (start, start + whole));

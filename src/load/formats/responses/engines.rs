@@ -41,11 +41,11 @@ fn read_usage(usage: &Object, reply: &mut Reply) -> Result<(), Skip> {
     let details = reply.row.details_mut();
     set(
         &mut details.cached_tokens,
-        usage.optional_count(&["prompt_tokens_details.cached_tokens", "cached_tokens"])?,
+        usage.count_if_known(&["prompt_tokens_details.cached_tokens", "cached_tokens"])?,
     );
     set(
         &mut details.reasoning_tokens,
-        usage.optional_count(&["completion_tokens_details.reasoning_tokens", "reasoning_tokens"])?,
+        usage.count_if_known(&["completion_tokens_details.reasoning_tokens", "reasoning_tokens"])?,
     );
     Ok(())
 }
@@ -126,7 +126,7 @@ fn llama_cpp(record: &Object, reply: &mut Reply) -> Result<(), Skip> {
     };
     reply.engine = Some(Engine::LlamaCpp);
     let (fresh, cached) =
-        (timings.count::<u32>(&["prompt_n"])?, timings.optional_count::<u32>(&["cache_n"])?);
+        (timings.count::<u32>(&["prompt_n"])?, timings.count_if_known::<u32>(&["cache_n"])?);
     // Without `cache_n`, `prompt_n` may be only the end of the prompt.
     let whole = fresh.zip(cached).map(|(fresh, cached)| fresh.saturating_add(cached));
     reply.row.prompt_tokens =

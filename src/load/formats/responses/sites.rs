@@ -9,10 +9,8 @@ use super::node::Node;
 use super::stated::{Engine, FAILED, Reply, WARM_UP};
 use crate::dataset::Skip;
 use crate::dataset::settings::ARM;
-
 use crate::dataset::{Observation, Readings};
 use crate::limits::NESTING;
-
 use crate::load::json::{Json, Object, outline};
 use crate::load::schema::fields::{Field, have_speed};
 use crate::load::schema::text::says_warm_up;

@@ -17,6 +17,8 @@ pub(crate) struct Config<'a> {
     pub failures: Failures,
     /// Requests that drafted nothing.
     pub idle: usize,
+    /// Requests that say nothing of their drafts.
+    pub uncounted: usize,
     /// Whole requests (or batches, intervals, runs), sorted by unit.
     pub requests: Vec<Row<'a>>,
     /// Further requests, of which only the outputs count.
@@ -47,7 +49,7 @@ impl<'a> Config<'a> {
         if self.finest.is_empty() { &self.requests } else { &self.finest }
     }
 
-    /// The requests that drafted.
+    /// The requests that drafted. Mostly all did, which spares a look at each.
     pub fn drafting(&self) -> impl Iterator<Item = &Row<'a>> {
         self.requests.iter().filter(|row| self.idle == 0 || !row.drafted_nothing())
     }

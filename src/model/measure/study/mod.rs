@@ -294,19 +294,20 @@ impl<'a> Study<'a> {
         self.ranks.sort(dataset, &mut entries);
         let mut unit_of = self.ranks.units(&entries, first_unit, self.has.totals);
 
-        let mut idle = 0;
+        let (mut idle, mut uncounted) = (0, 0);
+        let count = |Entry { observation: row, .. }: &&Entry| {
+            idle += usize::from(row.drafted_nothing());
+            uncounted += usize::from(
+                row.covers == Covers::Request && row.accepted.is_none() && !row.details().states_acceptance(),
+            );
+        };
         let row = |(index, entry): (usize, &Entry<'a>)| Row {
             observation: entry.observation,
             unit: unit_of(index, entry),
             setting: arm.depth.of(entry.observation),
             first_tokens: self.first_tokens(entry.observation),
         };
-        let mut requests: Vec<Row> = entries
-            .iter()
-            .inspect(|it| idle += usize::from(it.observation.drafted_nothing()))
-            .enumerate()
-            .map(row)
-            .collect();
+        let mut requests: Vec<Row> = entries.iter().inspect(count).enumerate().map(row).collect();
 
         let is_marked = |row: &Row| self.has.flags && dataset.has_flag(row, flag::OUTPUT_ONLY);
         let has_others = !requests.iter().all(is_marked);
@@ -349,6 +350,7 @@ impl<'a> Study<'a> {
             picks_its_length: picks_its_length(&requests),
             failures: arm.failures,
             idle,
+            uncounted,
             requests,
             outputs_only,
             segments: chosen,

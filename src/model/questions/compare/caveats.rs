@@ -42,12 +42,14 @@ pub(crate) enum Difference {
     Queueing(Whose),
     /// The requests that drafted nothing in the base.
     StoppedDrafting(usize),
+    /// Requests without counts, of which the base has so many.
+    Uncounted(usize),
     DeadPrompts(Vec<String>),
     Saturated,
     ShortOutputs(Vec<String>),
     /// Some rows have no prompt id.
     SomeUnpaired,
-    /// No row has one. With the requests of each, where the candidate has fewer and may have lost the others.
+    /// No row has one. With the requests of each, where the candidate has too few.
     NonePaired(Option<[usize; 2]>),
     /// The two were given one mix of workloads, without these that only the base ran.
     OtherMix {

@@ -1,7 +1,5 @@
 //! Signs that a candidate broke on some prompts, which a ratio of totals can hide.
 
-use foldhash::HashSet;
-
 use super::caveats::{Caveat, Difference, Extreme, SUSPECT_SHARE, Side, Whose, examples};
 use super::intervals;
 use crate::model::measure::estimate::NoInterval;
@@ -69,23 +67,6 @@ fn mean_tokens(rows: &[Row]) -> Option<f64> {
     total(rows, tokens).map(|[sum, count]| sum / count)
 }
 
-/// Whether the candidate served beside the base from the start of one log to its end, as a canary does. It then has
-/// fewer requests because it was given fewer, and not because it stopped early.
-fn shared_the_traffic(study: &Study, base: &[&Row], candidate: &[&Row]) -> bool {
-    let time = |row: &&Row| Some((study.dataset.strings.get(row.date?), row.time?));
-    let [Some(ours), Some(theirs)] =
-        [base, candidate].map(|rows| Option::<Vec<_>>::from_iter(rows.iter().map(time)))
-    else {
-        return false;
-    };
-    let Some((first, last)) = theirs.iter().min().zip(theirs.iter().max()) else { return false };
-    let missed = ours.iter().filter(|time| !(first..=last).contains(time)).count();
-    let logs = HashSet::from_iter(base.iter().map(|row| row.source));
-    first < last
-        && missed as f64 <= SUSPECT_SHARE * ours.len() as f64
-        && candidate.iter().all(|row| logs.contains(&row.source))
-}
-
 pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Side<'_, 'a>) -> Vec<Caveat> {
     let (shared, only, dead, saturated, collapsed, unmatched) = Default::default();
     let mut prompts = Prompts { study, shared, only, dead, saturated, collapsed, unmatched };
@@ -99,8 +80,14 @@ pub(super) fn caveats<'a>(study: &Study<'a>, base: &Side<'_, 'a>, candidate: &Si
         }
     }
     let both_draft = !base.config.is_baseline && !candidate.config.is_baseline;
-    let broken = both_draft
-        .then(|| [prompts.stopped(base, candidate), prompts.dead(), prompts.saturated(base, candidate)]);
+    let broken = both_draft.then(|| {
+        [
+            prompts.stopped(base, candidate),
+            prompts.uncounted(base, candidate),
+            prompts.dead(),
+            prompts.saturated(base, candidate),
+        ]
+    });
     let times = [base, candidate].map(|side| moments::of(study, &side.config.requests));
     let of_pairing = match &times {
         [Some(ours), Some(theirs)] => intervals::caveats(
@@ -146,6 +133,14 @@ impl<'r, 'a> Prompts<'r, 'a> {
             .then(|| Caveat::new(Difference::StoppedDrafting(idle(base)), idle(candidate), true))
     }
 
+    fn uncounted(&self, base: &Side, candidate: &Side) -> Option<Caveat> {
+        let share = |side: &Side| side.config.uncounted as f64 / side.config.requests.len() as f64;
+        let is_partly_counted = candidate.config.uncounted < candidate.config.requests.len();
+        (is_partly_counted && share(candidate) > share(base) + SUSPECT_SHARE).then(|| {
+            Caveat::new(Difference::Uncounted(base.config.uncounted), candidate.config.uncounted, true)
+        })
+    }
+
     fn dead(&self) -> Option<Caveat> {
         let (dead, excess) = (&self.dead.found, self.dead.excess());
         (excess > 0.0).then(|| Caveat::new(Difference::DeadPrompts(self.ids(dead)), dead.len(), true))
@@ -181,12 +176,7 @@ impl<'r, 'a> Prompts<'r, 'a> {
         }
         let [ours, theirs] = [base, candidate].map(|side| side.config.requests.len());
         let is_short = are_requests && (theirs as f64) < (1.0 - SUSPECT_SHARE) * ours as f64;
-        let may_lack_some = is_short && !shared_the_traffic(self.study, &a, &b);
-        Some(Caveat::new(
-            Difference::NonePaired(may_lack_some.then_some([ours, theirs])),
-            count,
-            may_lack_some,
-        ))
+        Some(Caveat::new(Difference::NonePaired(is_short.then_some([ours, theirs])), count, is_short))
     }
 
     fn one_sided(&self, side: Whose, among_them: Option<Extreme>, blocks: bool) -> Option<Caveat> {

@@ -19,7 +19,7 @@ pub(in crate::report) fn code(difference: &Difference) -> &'static str {
         Difference::Setting { key, .. } if key == "max_tokens" => "budget",
         Difference::Setting { .. } => "setting",
         Difference::Queueing(_) => "queueing",
-        Difference::StoppedDrafting(_) => "stopped_drafting",
+        Difference::StoppedDrafting(_) | Difference::Uncounted(_) => "stopped_drafting",
         Difference::DeadPrompts(_) => "dead_prompts",
         Difference::Saturated => "saturated",
         Difference::ShortOutputs(_) => "short_outputs",
@@ -86,6 +86,11 @@ pub(in crate::report) fn message(
             counted(count, "request"),
             thousands(*of_base as u64)
         ),
+        Difference::Uncounted(of_base) => format!(
+            "{candidate} has no draft counts for {}, against {} for {base}. Check that it still drafts and logs them.",
+            counted(count, "request"),
+            thousands(*of_base as u64)
+        ),
         Difference::DeadPrompts(ids) => {
             format!("{candidate} accepts next to nothing on {} where {base} does well.", some(ids, "prompt"))
         }
@@ -101,7 +106,12 @@ pub(in crate::report) fn message(
         }
         Difference::NonePaired(requests) => {
             let fewer = requests.map(|[ours, theirs]| {
-                format!(" {candidate} has {} against {}, so it may have lost some. To rule that out, give each prompt an id or, for a canary, keep both in one log with time stamps, from when the canary started.", counted(theirs, "request"), thousands(ours as u64))
+                format!(
+                    " {candidate} has {} against {}, so it may have lost some. In a benchmark, give each prompt an id. \
+                     For a canary, compare sums for each half hour, as `draftfit history` gives them.",
+                    counted(theirs, "request"),
+                    thousands(ours as u64)
+                )
             });
             format!(
                 "Without prompt ids nothing is paired, so a difference may come from the prompts.{}",
