@@ -185,9 +185,7 @@ fn the_documented_query_gives_the_report_of_the_raw_rows() {
     let script = format!(
         "CREATE VIEW requests AS SELECT *, NULL AS status FROM 'raw.csv'; COPY ({query}) TO 'summed.parquet'"
     );
-    let done = Command::new("duckdb").args(["-c", &script]).current_dir(sandbox.path("")).output();
-    let done = done.expect("this test needs duckdb on PATH");
-    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+    duckdb(&sandbox, &script);
     let [raw, summed] = ["raw.csv", "summed.parquet"].map(|name| sandbox.report(&[name, "--strict"]));
     let number = |estimate: &Value, key: &str| estimate[key].as_f64().unwrap();
     let width = |estimate: &Value| number(estimate, "high") - number(estimate, "low");
@@ -208,6 +206,12 @@ fn the_documented_query_gives_the_report_of_the_raw_rows() {
         let slope = number(&ours["estimate"], "value");
         assert_near(&theirs["estimate"], slope, 0.15 * slope.abs());
     }
+}
+
+fn duckdb(sandbox: &Sandbox, script: &str) {
+    let done = Command::new("duckdb").args(["-c", script]).current_dir(sandbox.path("")).output();
+    let done = done.expect("this test needs duckdb on PATH");
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
 }
 
 fn production(name: &str) -> String {
@@ -280,14 +284,7 @@ fn the_documented_query_keeps_failed_requests_apart() {
     let query = page.split_once("```sql\n").unwrap().1.split_once("```").unwrap().0;
     let (sandbox, raw) = (Sandbox::new(), production("requests.csv"));
     let script = format!("CREATE VIEW requests AS FROM '{raw}'; COPY ({query}) TO 'summed.csv'");
-    assert!(
-        Command::new("duckdb")
-            .args(["-c", &script])
-            .current_dir(sandbox.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    duckdb(&sandbox, &script);
     let report = sandbox.report(&["summed.csv"]);
     assert_near(&report.config("k3")["decode_tokens_per_s"], 98.2, 0.05);
     assert_eq!(report.finding("failed_requests")["count"], 10);
@@ -311,14 +308,7 @@ fn the_documented_query_shows_a_worse_canary_that_got_its_traffic_at_an_easy_hou
     let header = "config,timestamp,rounds,drafted,accepted,output_tokens,status\n";
     sandbox.write("log.csv", header.to_owned() + &String::from_iter((0..1440).map(row)));
     let script = format!("CREATE VIEW requests AS FROM 'log.csv'; COPY ({query}) TO 'canary.csv'");
-    assert!(
-        Command::new("duckdb")
-            .args(["-c", &script])
-            .current_dir(sandbox.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    duckdb(&sandbox, &script);
     let gate = |file| sandbox.run(&["compare", file, "--base", "stable", "--gate", "2%"]).code;
     assert_eq!([gate("log.csv"), gate("canary.csv")], [3, 1]);
 }
