@@ -292,6 +292,11 @@ impl Observation {
         Some(self.e2e_s.get()? - self.ttft_s.get()?).filter(|&seconds| seconds > 0.0)
     }
 
+    /// Whether it says what was accepted, by a count or by a ratio.
+    pub fn shows_acceptance(&self) -> bool {
+        self.accepted.is_some() || self.details().states_acceptance()
+    }
+
     pub fn drafted_nothing(&self) -> bool {
         self.drafted.get() == Some(0)
     }

@@ -50,7 +50,7 @@ impl<'a> PartialAnalysis<'a> {
     pub fn slope(&self, term: Term) -> Option<Margin> {
         let cases = self.cases.get_or_init(|| FitCases::of(&self.study));
         let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
-        let sample = Sample::new(term, &Vec::from_iter(cases.iter().map(Vec::as_slice)));
+        let sample = Sample::new(term, cases.iter().map(Vec::as_slice));
         let fit = no_fit::try_fit(&self.study, &sample).ok()?;
         Some(fit.margin(&fit.coefficient(0), &self.study.resampling))
     }

@@ -123,7 +123,8 @@ fn count_left_out(draft: &Draft, readings: &mut Readings) {
 fn set_tags(stamps: &[Stamp], run_of: &[u32], privacy: &Privacy, readings: &mut Readings) -> Tags {
     let Readings { observations, tags, strings, .. } = readings;
     let stated = std::mem::take(tags);
-    if stated.keys().is_empty() && stamps.iter().all(|stamp| stamp.tags.is_empty()) {
+    let keys = stated.keys();
+    if keys.is_empty() && stamps.iter().all(|stamp| stamp.tags.is_empty()) {
         return stated;
     }
     let is_own = |name: &str| {
@@ -131,7 +132,7 @@ fn set_tags(stamps: &[Stamp], run_of: &[u32], privacy: &Privacy, readings: &mut 
             && privacy.columns.get(name).is_some_and(|it| !it.is_setting && it.shown != Shown::Not)
     };
     // For each key that rows keep, the stand-ins of its values.
-    let own_keys = Vec::from_iter(stated.keys().into_iter().filter(|&key| is_own(strings.get(key))));
+    let own_keys = Vec::from_iter(keys.into_iter().filter(|&key| is_own(strings.get(key))));
     let mut stand_ins = HashMap::from_iter(own_keys.iter().map(|&key| (key, HashMap::default())));
     for (key, value) in stated.all().take_while(|_| !privacy.stand_ins.is_empty()) {
         let text = privacy.stand_ins.get(strings.get(key)).and_then(|all| all.get(strings.get(value)));

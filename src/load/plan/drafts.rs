@@ -168,5 +168,5 @@ fn rows_without_counts(facts: &Facts, run: &Run) -> u64 {
     let silent = run
         .observations(facts.readings)
         .filter(|row| row.speculation == Speculation::Silent && run.logged.is_none());
-    silent.filter(|row| row.accepted.is_none() && !row.details().states_acceptance()).count() as u64
+    silent.filter(|row| !row.shows_acceptance()).count() as u64
 }

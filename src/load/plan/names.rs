@@ -55,7 +55,6 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
         let varies = Varies::in_file(runs);
         let is_shared = Sharing::of(runs, inputs).is_some_and(|shared| sharing[&shared] > 1);
         let repeat = stem.is_repeat.then_some(Rule::RepeatMark).or(is_shared.then_some(Rule::SharedName));
-
         for (place, run) in runs.each() {
             let is_unnamed = run.get(&CONFIG).is_none();
             let drafter = run.settings.get(&DRAFTER).filter(|_| varies.drafter);
@@ -81,11 +80,9 @@ pub(super) fn configs(facts: &Facts, draft: &Draft, inputs: &InputNames) -> Vec<
                 );
                 name = Decided::new(at_depth(&name.value, depth), By::Guessed(Rule::DrafterOrDepth));
             }
-
             decisions.push(Decision::replace(place, CONFIG, name.value.trim(), name.by));
             decisions.extend(repeat.map(|rule| Decision::guess(place, REPEAT, &*stem.own, rule)));
         }
-
         let columns = [(varies.drafter, "drafter"), (varies.depth, "depth")].into_iter().filter(|it| it.0);
         decisions.extend(columns.map(|(_, column)| {
             Decision::note(runs.file, format!("no config is stated, so each {column} is one config"))
@@ -224,20 +221,16 @@ fn stems(facts: &Facts, draft: &Draft, inputs: &InputNames) -> (Vec<Decision>, B
         let are_repeats = !parts.is_empty() && set.iter().all(|&at| setups(all[at], draft) == setup);
         let is_one_table = set.iter().all(|&at| stems[at].own == stems[set[0]].own);
         for &at in &set {
-            if are_repeats && is_one_table {
-                paths[at].0 = parts.clone();
-                notes.push(Decision::note(all[at].file, "read as one of the shards of a table"));
-            } else if are_repeats {
-                (paths[at].0, stems[at].is_repeat) = (parts.clone(), true);
-                notes.push(Decision::note(
-                    all[at].file,
-                    format!("read as {}, one of several repeats of its config", quoted(&stems[at].own)),
-                ));
-            } else {
-                notes.push(Decision::note(
-                    all[at].file,
-                    "named like a repeat of another file, but their settings differ",
-                ));
+            let note = match (are_repeats, is_one_table) {
+                (false, _) => "named like a repeat of another file, but their settings differ".into(),
+                (true, true) => "read as one of the shards of a table".into(),
+                (true, false) => {
+                    format!("read as {}, one of several repeats of its config", quoted(&stems[at].own))
+                }
+            };
+            notes.push(Decision::note(all[at].file, note));
+            if are_repeats {
+                (paths[at].0, stems[at].is_repeat) = (parts.clone(), !is_one_table);
             }
         }
     }

@@ -91,13 +91,11 @@ fn parts(block: &[Observation], first: u32, identity: impl Fn(&Observation, u32)
 }
 
 fn shows(row: &Observation) -> Shows {
-    let details = row.details();
-    let has_ratio = details.stated_tokens_per_round.or(details.stated_acceptance_rate).is_some();
     match row.speculation {
         Speculation::On => Shows::Drafts,
         Speculation::Silent => Shows::Silence,
         _ if row.drafted_nothing() => Shows::NoDrafts,
-        _ if row.accepted.is_some() || has_ratio => Shows::Drafts,
+        _ if row.shows_acceptance() => Shows::Drafts,
         Speculation::Possible => Shows::Doubt,
         Speculation::Unstated => Shows::Nothing,
     }

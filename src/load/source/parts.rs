@@ -15,15 +15,13 @@ fn is_number(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn is_hash(word: &str) -> bool {
-    word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+fn is_hex(word: &str, fewest_digits: usize) -> bool {
+    word.len() >= fewest_digits && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Whether a word may be part of the id of a writer's job or task. Any other, such as `eagle` or `8b`, may name a config.
 fn is_of_id(word: &str) -> bool {
-    is_number(word)
-        || ["r", "m", "tid"].contains(&word)
-        || (word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    is_number(word) || ["r", "m", "tid"].contains(&word) || is_hex(word, 4)
 }
 
 /// The folder of the table that a file is a part of, if its name is one that Spark, DuckDB, Arrow or a warehouse gives.
@@ -33,6 +31,7 @@ pub(super) fn table_of(file: &Path) -> Option<PathBuf> {
     let is_codec = |word| CODECS.split(' ').any(|codec| codec == word);
     let stem = stem.rsplit_once('.').filter(|it| is_codec(it.1)).map_or(stem, |it| it.0);
     let is_plain = |word: &&str| ["part", "data", "chunk", "shard", "export"].contains(word);
+    let is_hash = |word: &str| is_hex(word, 8);
     let words = Vec::from_iter(stem.split(['-', '_', '.']));
     let has_number = words.iter().any(|word| is_number(word));
     let is_counted = words.iter().any(is_plain)

@@ -107,7 +107,7 @@ pub(crate) fn by_length<'a>(study: &Study<'a>, config: &Config<'a>, cases: &[Fit
 
 /// `None` where prompt length cannot be fitted.
 pub(crate) fn fit(study: &Study, cases: &[FitCase]) -> Option<ByLength> {
-    let whole = Sample::new(Term::PromptTokens, &[cases]);
+    let whole = Sample::new(Term::PromptTokens, [cases]);
     let pooled = pooled(&whole);
     let evidence = Evidence::new(study, whole, pooled.as_deref())?;
     let line = try_fit(study, &evidence.sample).ok()?;
@@ -119,7 +119,7 @@ pub(crate) fn fit(study: &Study, cases: &[FitCase]) -> Option<ByLength> {
 }
 
 pub(crate) fn shared_bend(study: &Study, cases: &[Vec<FitCase>]) -> Option<Bend> {
-    let whole = Sample::new(Term::PromptTokens, &Vec::from_iter(cases.iter().map(Vec::as_slice)));
+    let whole = Sample::new(Term::PromptTokens, cases.iter().map(Vec::as_slice));
     let evidence = Evidence::new(study, whole, None)?;
     try_fit(study, &evidence.sample).ok()?;
     evidence.bent()?.bend
@@ -153,7 +153,7 @@ fn pooled(sample: &Sample) -> Option<Vec<FitCase>> {
 impl<'e> Evidence<'e> {
     fn new(study: &'e Study, whole: Sample<'e>, pooled: Option<&'e [FitCase]>) -> Option<Self> {
         let (ends, units) = (whole.ends?, whole.units());
-        let sample = pooled.map_or(whole, |cases| Sample::new(Term::PromptTokens, &[cases]));
+        let sample = pooled.map_or(whole, |cases| Sample::new(Term::PromptTokens, [cases]));
         let mut distinct = Vec::from_iter(sample.values());
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();

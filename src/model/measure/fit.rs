@@ -118,10 +118,11 @@ fn keep_alike(term: Term, cases: &mut Vec<&FitCase>) {
 
 impl<'c> Sample<'c> {
     /// Each pass over a million cases is slow, so the first one notes which others are needed.
-    pub fn new(term: Term, lists: &[&'c [FitCase]]) -> Self {
-        let mut cases = Vec::<&FitCase>::with_capacity(lists.iter().map(|list| list.len()).sum());
+    pub fn new(term: Term, lists: impl IntoIterator<Item = &'c [FitCase], IntoIter: Clone>) -> Self {
+        let lists = lists.into_iter();
+        let mut cases = Vec::<&FitCase>::with_capacity(lists.clone().map(<[_]>::len).sum());
         let (mut too_short, mut are_alike, mut are_sorted) = (0, true, true);
-        for case in lists.iter().copied().flatten().filter(|case| term.of(case).is_some()) {
+        for case in lists.flatten().filter(|case| term.of(case).is_some()) {
             if case.is_short {
                 too_short += 1;
                 continue;

@@ -138,7 +138,8 @@ impl Levels {
         let average = |[above, below]: [f64; 2]| (below > 0.0).then(|| above / below);
         let draft_length = average(totals.lengths);
         let accepted_per_round = tokens_per_round.map(|estimate| estimate.map(|tokens| tokens - 1.0));
-        let rate = match shared_setting(rows).filter(|_| draft_length.is_some() && !totals.drafts_differ) {
+        let are_full = draft_length.is_some() && !totals.drafts_differ;
+        let rate = match are_full.then(|| shared_setting(rows)).flatten() {
             // Every draft is as long as every other, so the two figures have one interval in two units.
             Some(depth) => accepted_per_round.map(|estimate| estimate.map(|accepted| accepted / depth)),
             None => Units::summed(study, rows, Row::kept_of_drafted, totals.rate)

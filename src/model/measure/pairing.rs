@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::arm::Arm;
 use super::metric::Metric;
 use super::row::{Row, add, total};
-use crate::stats::{Fraction, Member, quotient};
+use crate::stats::{Fraction, Member, Statistic, quotient};
 
 /// One prompt's rows in the base and in the candidate.
 pub(crate) type Sides<'r, 'a> = [&'r [Row<'a>]; 2];
@@ -56,6 +56,11 @@ impl Pair {
     /// Candidate over base.
     pub fn ratio(self) -> f64 {
         quotient(self.fraction())
+    }
+
+    /// The logarithm of that ratio, as it is resampled.
+    pub fn log_ratio() -> Statistic<impl Fn(Columns) -> Fraction + Sync, 4> {
+        Statistic::logarithm_of(|sums| Self::of(sums).fraction())
     }
 
     #[inline]

@@ -2,11 +2,11 @@
 
 use super::contrast::{Contrast, Pairing};
 use super::estimate::{Estimate, Over};
-use super::pairing::{Columns, Pair};
+use super::pairing::Pair;
 use super::study::Study;
 use super::units::{Units, has_floor};
 use crate::dataset::FEWEST_UNITS;
-use crate::stats::{self, Fraction, Jackknifed, Margin, Member, Statistic};
+use crate::stats::{self, Jackknifed, Margin, Member};
 
 /// What a contrast needs of the shared prompts. A family's are all held at once, so the sums of many are not kept.
 pub(super) struct Shared {
@@ -27,10 +27,6 @@ enum Uncertainty {
     Stratified(Option<Margin>),
     Joint(Jackknifed<4>),
     TooFew,
-}
-
-fn log_ratio() -> Statistic<impl Fn(Columns) -> Fraction + Sync, 4> {
-    Statistic::logarithm_of(|sums| Pair::of(sums).fraction())
 }
 
 impl Shared {
@@ -54,12 +50,12 @@ impl Shared {
                 Uncertainty::Stratified(stats::stratified_margin(
                     &resampled.sums,
                     strata,
-                    &log_ratio(),
+                    &Pair::log_ratio(),
                     &level,
                 ))
             }
             None if units < FEWEST_UNITS => Uncertainty::TooFew,
-            None => Uncertainty::Joint(Jackknifed::new(resampled, &log_ratio(), &study.resampling)),
+            None => Uncertainty::Joint(Jackknifed::new(resampled, &Pair::log_ratio(), &study.resampling)),
         };
         Self { prompts, are_identical, total, units, over, floored, uncertainty }
     }
@@ -84,7 +80,7 @@ pub(super) fn margins(study: &Study, all: &[Shared], family: usize) -> Vec<Optio
         Uncertainty::Joint(member) => Some(member),
         _ => None,
     });
-    let mut joint = stats::joint_margins(&Vec::from_iter(members), &log_ratio(), usual).into_iter();
+    let mut joint = stats::joint_margins(&Vec::from_iter(members), &Pair::log_ratio(), usual).into_iter();
     let without_strata =
         all.iter().filter(|shared| !matches!(shared.uncertainty, Uncertainty::Stratified(_))).count();
     let margin = |shared: &Shared| match shared.uncertainty {

@@ -147,7 +147,7 @@ pub(crate) fn effects(study: &Study, cases: &FitCases) -> Vec<Effect> {
     let fit = |(term, members): &(usize, Vec<usize>)| {
         let term = Term::ALL[*term];
         let cases = if term == Term::Segment { &cases.by_segment } else { &cases.all };
-        let sample = Sample::new(term, &Vec::from_iter(members.iter().map(|&index| &cases[index][..])));
+        let sample = Sample::new(term, members.iter().map(|&index| &cases[index][..]));
         let effect = with_workloads(study, &sample, effect(study, &sample), *members == drafting);
         let configs: Vec<_> = members.iter().map(|&index| &study.configs[index]).collect();
         match (term, effect.verdict()) {
@@ -259,7 +259,7 @@ fn with_workloads(study: &Study, sample: &Sample, mut effect: Effect, is_overall
         (workloads.len() > 1).then_some(())?;
         // A fit reads its cases many times, which is slow while they lie among those of other workloads.
         let cases = Vec::from_iter(cases.iter().map(|&&case| case));
-        let own = Sample::new(sample.term, &[&cases]);
+        let own = Sample::new(sample.term, [&cases[..]]);
         let estimate = slope(study, &own, &level).ok()?;
         let ratio = span(&own, estimate).ratio;
         Some(InWorkload {

@@ -12,7 +12,6 @@ use crate::load::rows::raw::{Header, RawRow};
 use crate::load::schema::columns::TAG_PREFIX;
 use crate::load::schema::fields::Field;
 use crate::load::schema::marks::split_prompt;
-use crate::load::schema::rounds;
 use crate::load::schema::text::short_hash;
 use crate::load::schema::values::Value;
 
@@ -93,7 +92,7 @@ impl<'h> Cells<'h> {
             }
         }
         self.add_surroundings(site, names, known)?;
-        self.number_round(site)?;
+        self.number_round(site, names)?;
         if self.is_total(site, known) {
             known.covers = Covers::Run;
         }
@@ -108,13 +107,13 @@ impl<'h> Cells<'h> {
     }
 
     /// An item of a list such as `steps` may be a round of the request around it. Its place there numbers it.
-    fn number_round(&mut self, site: &Site) -> Result<(), String> {
+    fn number_round(&mut self, site: &Site, names: &Names) -> Result<(), String> {
         let list = site.path.strip_suffix("[]").and_then(|path| path.rsplit('.').next());
         let is_small =
             site.counts.as_ref().is_some_and(|it| it.rounds.is_none() && it.accepted < Some(MOST_IN_A_ROUND));
         let is_listed = list.is_some_and(|key| has_word(key, "steps rounds cycles iterations trace"));
         let ([own, request, ..], true) = (&site.nodes[..], is_small && is_listed) else { return Ok(()) };
-        if own.object.keys().any(rounds::is_index) {
+        if own.object.keys().any(|key| names.meaning(key).is_index) {
             return Ok(());
         }
         let place = site.text.as_ptr().addr() - request.object.text().as_ptr().addr();

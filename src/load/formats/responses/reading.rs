@@ -1,5 +1,6 @@
 //! Gathers one file's measurements, as rows, by the path at which they were found.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::cells::Cells;
@@ -23,8 +24,9 @@ struct Gathering<'a> {
     places: BTreeMap<String, Place>,
     stream: Option<Streamed>,
     failure: Option<String>,
-    /// See [`sites::path_of_counts`].
-    path_of_counts: Option<String>,
+    head: &'a str,
+    /// See [`sites::path_of_counts`]. It takes a second reading of the head, which few files need.
+    path_of_counts: OnceCell<Option<String>>,
 }
 
 pub(super) fn gather(
@@ -34,7 +36,6 @@ pub(super) fn gather(
     readings: &mut Readings,
 ) -> Result<BTreeMap<String, Place>, String> {
     let head = file.read_head().map_err(|cause| cause.to_string())?;
-    let path_of_counts = head.lines().find_map(|line| sites::path_of_counts(&Object::parse(line)?, names));
     let mut gathering = Gathering {
         names,
         readings,
@@ -42,7 +43,8 @@ pub(super) fn gather(
         places: BTreeMap::new(),
         stream: None,
         failure: None,
-        path_of_counts,
+        head: &head,
+        path_of_counts: OnceCell::new(),
     };
     if is_event_stream(&head) {
         // Other lines are the stream's own fields, or the headers that `curl -i` prints.
@@ -61,6 +63,11 @@ pub(super) fn gather(
 }
 
 impl Gathering<'_> {
+    fn path_of_counts(&self) -> Option<String> {
+        let of_line = |line| sites::path_of_counts(&Object::parse(line)?, self.names);
+        self.path_of_counts.get_or_init(|| self.head.lines().find_map(of_line)).clone()
+    }
+
     fn take_event(&mut self, line: u32, data: &str) {
         match Object::parse(&mended(data)) {
             Some(chunk) => self.take_chunk(line, &chunk),
@@ -83,9 +90,7 @@ impl Gathering<'_> {
         }
         sites.sort_by_key(|site| site.text.as_ptr());
         for site in sites {
-            let timed =
-                self.path_of_counts.as_ref().and_then(|path| sites::without_counts(&site, path, self.names));
-            let site = timed.unwrap_or(site);
+            let site = sites::without_counts(&site, || self.path_of_counts(), self.names).unwrap_or(site);
             let line = first_line.saturating_add(lines.at(site.text) - 1);
             let needs_counts = !self.names.columns.is_for_traffic;
             let is_silent_reply =

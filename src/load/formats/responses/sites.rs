@@ -128,18 +128,23 @@ pub(super) fn path_of_counts(line: &Object, names: &Names) -> Option<String> {
 
 /// A line that names its config and was timed is a request too, though it has nothing at the `path` of the others'
 /// counts. A baseline's are written so.
-pub(super) fn without_counts<'a>(line: &Site<'a>, path: &str, names: &Names) -> Option<Site<'a>> {
+pub(super) fn without_counts<'a>(
+    line: &Site<'a>,
+    path: impl FnOnce() -> Option<String>,
+    names: &Names,
+) -> Option<Site<'a>> {
     (line.counts.is_none() && line.path.is_empty() && line.reply.is_ok() && line.engine().is_none())
         .then_some(())?;
     let stated = line.nodes[0].statements(names);
     let fields = Vec::from_iter(stated.iter().filter_map(|it| it.field));
-    (have_speed(&fields) && (fields.contains(&Field::Config) || stated.iter().any(|it| it.column == ARM)))
-        .then(|| Site {
-            text: line.text,
-            path: path.into(),
-            nodes: vec![Rc::default(), line.nodes[0].clone()],
-            ..Site::new(Rc::default(), Ok(Reply::default()))
-        })
+    let names_config = fields.contains(&Field::Config) || stated.iter().any(|it| it.column == ARM);
+    (have_speed(&fields) && names_config).then_some(())?;
+    Some(Site {
+        text: line.text,
+        path: path()?,
+        nodes: vec![Rc::default(), line.nodes[0].clone()],
+        ..Site::new(Rc::default(), Ok(Reply::default()))
+    })
 }
 
 /// The key of a ratio that shows drafting, where the sites inside the object would pass for a baseline and no more.

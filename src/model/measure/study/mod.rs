@@ -297,9 +297,7 @@ impl<'a> Study<'a> {
         let (mut idle, mut uncounted) = (0, 0);
         let count = |Entry { observation: row, .. }: &&Entry| {
             idle += usize::from(row.drafted_nothing());
-            uncounted += usize::from(
-                row.covers == Covers::Request && row.accepted.is_none() && !row.details().states_acceptance(),
-            );
+            uncounted += usize::from(row.covers == Covers::Request && !row.shows_acceptance());
         };
         let row = |(index, entry): (usize, &Entry<'a>)| Row {
             observation: entry.observation,

@@ -125,7 +125,7 @@ impl Changes {
     pub fn total(&self, resampling: &Resampling) -> Estimate {
         let on_side = |column: usize| self.whole.sums.iter().filter(|sums| sums[column] > 0.0).count();
         let support = Support { units: self.whole.sums.len(), informative: on_side(0).min(on_side(2)) };
-        ratio(&self.whole, &Statistic::logarithm_of(|sums| Pair::of(sums).fraction()), support, resampling)
+        ratio(&self.whole, &Pair::log_ratio(), support, resampling)
     }
 
     /// All of the total that is neither output length nor like for like.
